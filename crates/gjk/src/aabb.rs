@@ -1,0 +1,68 @@
+use glam::Vec3;
+
+/// A box whose faces are square to the axes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Aabb {
+    /// The least corner.
+    pub min: Vec3,
+    /// The greatest corner.
+    pub max: Vec3,
+}
+
+impl Aabb {
+    /// The box that reaches `half_size` each way from the origin.
+    #[inline]
+    pub(crate) fn centered(half_size: Vec3) -> Self {
+        Self { min: -half_size, max: half_size }
+    }
+
+    /// As [`from_points`](Self::from_points), and inside out if there are none.
+    #[inline]
+    pub(crate) fn around(points: &[Vec3]) -> Self {
+        Self::from_points(points.iter().copied()).unwrap_or(Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY })
+    }
+
+    /// The least box that holds all of `points`. `None` if there are none.
+    #[inline]
+    pub fn from_points(points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
+        points.into_iter().map(|point| Self { min: point, max: point }).reduce(Self::union)
+    }
+
+    /// The middle of the box.
+    #[inline]
+    pub fn center(&self) -> Vec3 {
+        self.min * 0.5 + self.max * 0.5
+    }
+
+    /// The box's length along each axis.
+    #[inline]
+    pub fn size(&self) -> Vec3 {
+        self.max - self.min
+    }
+
+    /// The least box that holds both.
+    #[inline]
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// Whether the two overlap or touch.
+    #[inline]
+    pub fn intersects(self, other: Self) -> bool {
+        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+
+    /// With each face moved out by `margin`.
+    #[inline]
+    #[must_use]
+    pub fn grown(self, margin: f32) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
+    /// Half the box's length along each axis.
+    #[inline]
+    pub fn half_size(&self) -> Vec3 {
+        self.max * 0.5 - self.min * 0.5
+    }
+}

@@ -1,0 +1,110 @@
+//! Convex hulls of point sets.
+
+mod exact;
+mod lookup;
+mod quickhull;
+mod scan;
+mod span;
+
+use std::fmt;
+
+use glam::Vec3;
+
+use crate::error::check_points;
+use crate::{Aabb, ShapeError, Support};
+use lookup::Lookup;
+use span::Span;
+
+/// The convex hull of a set of points, prepared for queries.
+///
+/// Give it a mesh's vertices and it is that mesh with every hollow filled in. One point, a segment, a flat set and
+/// repeated points are all fine. Prepare it once and share it between poses: a query on thousands of vertices costs
+/// little more than one on dozens.
+///
+/// ```
+/// use topple_gjk::Hull;
+/// use topple_gjk::glam::Vec3;
+///
+/// let hull = Hull::new(&[Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z * 6.0, Vec3::splat(0.1)])?;
+/// assert_eq!((hull.vertices().len(), hull.triangles().len(), hull.volume()), (4, 4, 1.0));
+/// # Ok::<(), topple_gjk::ShapeError>(())
+/// ```
+#[derive(Clone)]
+pub struct Hull {
+    lookup: Lookup,
+    bounds: Aabb,
+    vertices: Vec<Vec3>,
+    triangles: Vec<[u32; 3]>,
+    volume: f32,
+}
+
+impl Hull {
+    /// Finds the exact hull of `points`, in time of order n log n. Fails if there are none or one is not finite.
+    pub fn new(points: &[Vec3]) -> Result<Self, ShapeError> {
+        check_points(points)?;
+        let span = Span::of(points);
+        let (vertices, triangles) = match span {
+            Span::Point => (vec![points[0]], Vec::new()),
+            Span::Line(ends) => (ends.to_vec(), Vec::new()),
+            Span::Plane { across } => span::polygon(points, across),
+            Span::Solid { seed, .. } => quickhull::build(points, seed),
+        };
+        let solid = matches!(span, Span::Solid { flat: false, .. });
+        let volume = if solid { volume(&vertices, &triangles) } else { 0.0 };
+        let bounds = Aabb::around(&vertices);
+        Ok(Self { lookup: Lookup::new(&vertices, bounds), bounds, vertices, triangles, volume })
+    }
+
+    /// The corners: those of the given points that lie neither inside the hull nor within a face or an edge.
+    pub fn vertices(&self) -> &[Vec3] {
+        &self.vertices
+    }
+
+    /// The surface, as indices into [`vertices`](Self::vertices), counter-clockwise seen from outside. A flat hull
+    /// has both its sides; a point or a segment has no triangles.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.triangles
+    }
+
+    /// The volume enclosed. It is exactly 0 if the points lie in a plane, to within the rounding of `f32`.
+    pub fn volume(&self) -> f32 {
+        self.volume
+    }
+}
+
+fn volume(vertices: &[Vec3], triangles: &[[u32; 3]]) -> f32 {
+    let apex = vertices[0].as_dvec3();
+    let cones = triangles.iter().map(|triangle| {
+        let [a, b, c] = triangle.map(|index| vertices[index as usize].as_dvec3() - apex);
+        a.dot(b.cross(c))
+    });
+    (cones.sum::<f64>() / 6.0) as f32
+}
+
+impl Support for Hull {
+    #[inline]
+    fn support(&self, direction: Vec3) -> Vec3 {
+        self.lookup.farthest(direction)
+    }
+
+    #[inline]
+    fn bounds(&self) -> Aabb {
+        self.bounds
+    }
+
+    #[inline(always)]
+    fn core_support(&self, direction: Vec3) -> Vec3 {
+        self.lookup.farthest(direction)
+    }
+}
+
+impl fmt::Debug for Hull {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hull")
+            .field("vertices", &self.vertices.len())
+            .field("triangles", &self.triangles.len())
+            .field("bounds", &self.bounds)
+            .field("volume", &self.volume)
+            .finish()
+    }
+}

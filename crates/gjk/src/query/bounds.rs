@@ -1,0 +1,37 @@
+//! Queries on the boxes of posed shapes.
+
+use glam::{DVec3, Vec3};
+
+use crate::solver::Pair;
+use crate::{Aabb, Pose, Sphere, Support};
+
+/// The least box around a posed shape, in the world. Its corners are NaN if the pose is not finite.
+pub fn aabb(shape: &(impl Support + ?Sized), pose: &Pose) -> Aabb {
+    let Some(pair) = Pair::new(shape, pose, &Sphere::POINT, &Pose::IDENTITY) else {
+        return Aabb { min: Vec3::NAN, max: Vec3::NAN };
+    };
+    let reach = |sign: f64| DVec3::from_array(DVec3::AXES.map(|axis| pair.radius() - pair.gap_along(axis * sign)));
+    Aabb { min: -reach(-1.0).as_vec3(), max: reach(1.0).as_vec3() }
+}
+
+/// Whether the least boxes around two posed shapes, square to the world's axes, overlap or touch.
+///
+/// It is true whenever [`has_intersect`](crate::has_intersect) is. It is no quicker than that, so there is no gain
+/// in calling it first.
+///
+/// ```
+/// use topple_gjk::glam::Vec3;
+/// use topple_gjk::{Pose, Sphere, aabb_intersect, has_intersect};
+///
+/// let (ball, corner) = (Sphere::new(1.0)?, Pose::from_position(Vec3::splat(1.5)));
+/// assert!(aabb_intersect(&ball, &Pose::IDENTITY, &ball, &corner));
+/// assert!(!has_intersect(&ball, &Pose::IDENTITY, &ball, &corner));
+/// # Ok::<(), topple_gjk::ShapeError>(())
+/// ```
+pub fn aabb_intersect(a: &(impl Support + ?Sized), pose_a: &Pose, b: &(impl Support + ?Sized), pose_b: &Pose) -> bool {
+    Pair::new(a, pose_a, b, pose_b).is_some_and(|pair| {
+        // Twice the tolerance, so that rounding cannot part the boxes of shapes that touch.
+        let touching = pair.touching() + pair.tolerance;
+        DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).all(|axis| pair.gap_along(axis) <= touching)
+    })
+}
