@@ -1,0 +1,53 @@
+use std::ops::BitOr;
+
+use glam::{BVec3, Vec3};
+
+/// The world axes along or about which a body may not move. Join them with `|`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LockedAxes(pub(crate) u8);
+
+impl LockedAxes {
+    /// Nothing is locked.
+    pub const NONE: Self = Self(0);
+    /// No movement along X.
+    pub const X: Self = Self(1);
+    /// No movement along Y.
+    pub const Y: Self = Self(2);
+    /// No movement along Z.
+    pub const Z: Self = Self(4);
+    /// No turning about X.
+    pub const ROT_X: Self = Self(8);
+    /// No turning about Y.
+    pub const ROT_Y: Self = Self(16);
+    /// No turning about Z.
+    pub const ROT_Z: Self = Self(32);
+    /// No movement.
+    pub const TRANSLATION: Self = Self(7);
+    /// No turning.
+    pub const ROTATION: Self = Self(56);
+
+    /// Whether all of `axes` are locked.
+    pub const fn contains(self, axes: Self) -> bool {
+        self.0 & axes.0 == axes.0
+    }
+
+    /// Locks or frees `axes`.
+    pub fn set(&mut self, axes: Self, locked: bool) {
+        self.0 = if locked { self.0 | axes.0 } else { self.0 & !axes.0 };
+    }
+
+    /// A linear and an angular velocity with their locked parts at zero.
+    pub(crate) fn constrain(self, linear: Vec3, angular: Vec3) -> (Vec3, Vec3) {
+        let free =
+            |bits: u8, v: Vec3| Vec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), Vec3::ZERO, v);
+        (free(self.0, linear), free(self.0 >> 3, angular))
+    }
+}
+
+impl BitOr for LockedAxes {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}

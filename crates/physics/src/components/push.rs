@@ -1,0 +1,28 @@
+use glam::Vec3;
+
+use super::rules::{Faults, LOAD, PLACE};
+
+/// Something done to a body once.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Push {
+    Force(Vec3, Option<Vec3>),
+    Impulse(Vec3, Option<Vec3>),
+    Torque(Vec3),
+    AngularImpulse(Vec3),
+    Wake,
+    Sleep,
+    Teleport,
+}
+
+impl Push {
+    pub fn is_good(&self, faults: &mut Faults) -> bool {
+        let (field, load, point) = match self {
+            Self::Force(force, point) => ("force", force, point),
+            Self::Impulse(impulse, point) => ("impulse", impulse, point),
+            Self::Torque(torque) => ("torque", torque, &None),
+            Self::AngularImpulse(impulse) => ("angular_impulse", impulse, &None),
+            Self::Wake | Self::Sleep | Self::Teleport => return true,
+        };
+        faults.test(field, load, &LOAD) && point.is_none_or(|point| faults.test("point", &point, &PLACE))
+    }
+}

@@ -1,0 +1,155 @@
+//! The scene as lines that any renderer can draw.
+
+use glam::Vec3;
+use hecs::Entity;
+
+use crate::geometry::{Form, Piece};
+use crate::simulation::{Id, Node};
+use crate::{BodyKind, PhysicsSystem, Transform};
+
+/// What [`debug_lines`](PhysicsSystem::debug_lines) draws. By default that is the shapes and the joints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DebugOptions {
+    /// Each collider's outline.
+    pub shapes: bool,
+    /// Each collider's bounds.
+    pub aabbs: bool,
+    /// The point and normal of each contact that has events on.
+    pub contacts: bool,
+    /// Each joint's anchors and axis.
+    pub joints: bool,
+}
+
+impl DebugOptions {
+    /// Everything.
+    pub const ALL: Self = Self { shapes: true, aabbs: true, contacts: true, joints: true };
+    /// Nothing.
+    pub const NONE: Self = Self { shapes: false, aabbs: false, contacts: false, joints: false };
+
+    builders! {
+        with_shapes: shapes = bool,
+        with_aabbs: aabbs = bool,
+        with_contacts: contacts = bool,
+        with_joints: joints = bool,
+    }
+}
+
+impl Default for DebugOptions {
+    fn default() -> Self {
+        Self { shapes: true, joints: true, ..Self::NONE }
+    }
+}
+
+/// A line in world space.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct DebugLine {
+    /// One end.
+    pub from: Vec3,
+    /// The other.
+    pub to: Vec3,
+    /// What it shows.
+    pub kind: LineKind,
+    /// Whose it is.
+    pub entity: Entity,
+}
+
+/// What a [`DebugLine`] shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LineKind {
+    /// A static collider.
+    Static,
+    /// A kinematic body or a character.
+    Kinematic,
+    /// A dynamic body that is awake.
+    Awake,
+    /// One that is asleep.
+    Asleep,
+    /// A sensor or a field.
+    Sensor,
+    /// Bounds.
+    Aabb,
+    /// A contact.
+    Contact,
+    /// A joint.
+    Joint,
+}
+
+impl LineKind {
+    /// A colour to draw it in: red, green and blue from 0 to 1.
+    pub fn color(self) -> [f32; 3] {
+        match self {
+            Self::Static => [0.75, 0.78, 0.8],
+            Self::Kinematic => [0.8, 0.5, 1.0],
+            Self::Awake => [0.3, 1.0, 0.4],
+            Self::Asleep => [0.3, 0.5, 1.0],
+            Self::Sensor => [0.2, 0.9, 0.9],
+            Self::Aabb => [0.9, 0.8, 0.3],
+            Self::Contact => [1.0, 0.25, 0.2],
+            Self::Joint => [1.0, 0.6, 0.1],
+        }
+    }
+}
+
+/// The size of the marks for points and directions, in metres.
+const MARK: f32 = 0.06;
+
+fn cross(at: Vec3, line: &mut impl FnMut(Vec3, Vec3)) {
+    Vec3::AXES.into_iter().for_each(|axis| line(at - axis * MARK, at + axis * MARK));
+}
+
+impl<T> PhysicsSystem<T> {
+    /// Adds lines that show the scene as PhysX has it to `lines`. Its cost is linear in the colliders.
+    pub fn debug_lines(&self, options: DebugOptions, lines: &mut Vec<DebugLine>) {
+        let nodes = &self.simulation.nodes;
+        for (id, node) in nodes.iter() {
+            let mut draw =
+                |kind: LineKind, from: Vec3, to: Vec3| lines.push(DebugLine { from, to, kind, entity: node.entity });
+            if let Some(built) = node.built.as_ref().filter(|_| options.shapes) {
+                let holder = &nodes[built.holder];
+                let kind = match holder.kind() {
+                    _ if built.collider.sensor => LineKind::Sensor,
+                    Some(BodyKind::Dynamic) if holder.awake().is_some() => LineKind::Awake,
+                    Some(BodyKind::Dynamic) => LineKind::Asleep,
+                    Some(BodyKind::Kinematic) => LineKind::Kinematic,
+                    _ => LineKind::Static,
+                };
+                let place = |point: Vec3| node.world.position + node.world.rotation * point;
+                built.shapes.iter().for_each(|(piece, _)| piece.outline(|from, to| draw(kind, place(from), place(to))));
+            }
+            if let Some(bounds) = options.aabbs.then(|| nodes.bounds(id)).flatten() {
+                let piece = Piece { form: Form::Cuboid(bounds.size() * 0.5), position: bounds.center(), volume: 0.0 };
+                piece.outline(|from, to| draw(LineKind::Aabb, from, to));
+            }
+            if options.joints {
+                self.joint_lines(node, &mut |from, to| draw(LineKind::Joint, from, to));
+            }
+        }
+        for contact in if options.contacts { self.contacts() } else { Vec::new() } {
+            let mut line =
+                |from: Vec3, to: Vec3| lines.push(DebugLine { from, to, kind: LineKind::Contact, entity: contact.a });
+            cross(contact.point, &mut line);
+            line(contact.point, contact.point + contact.normal * 5.0 * MARK);
+        }
+    }
+
+    fn joint_lines(&self, node: &Node, line: &mut impl FnMut(Vec3, Vec3)) {
+        let Some((bond, binding)) = node.parts.joint.as_deref().and_then(|bond| Some((bond, bond.binding?))) else {
+            return;
+        };
+        let end = |id: Option<Id>| id.map(|id| self.simulation.nodes[id].world.rigid());
+        let ends = [end(Some(bond.a)), end(bond.b)];
+        let frames = [0, 1].map(|side| ends[side].unwrap_or(Transform::IDENTITY) * binding.frames[side]);
+        line(frames[0].position, frames[1].position);
+        frames.iter().for_each(|frame| cross(frame.position, line));
+        if !bond.joint.kind.has_length() {
+            let axis = frames[1].rotation * Vec3::X * 5.0 * MARK;
+            line(frames[1].position - axis, frames[1].position + axis);
+            ends.iter()
+                .zip(frames)
+                .for_each(|(end, frame)| end.iter().for_each(|end| line(end.position, frame.position)));
+        }
+    }
+}

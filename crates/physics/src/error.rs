@@ -1,0 +1,136 @@
+//! What can go wrong, and how it is told.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use hecs::Entity;
+
+/// A call that could not be carried out. A bad value in a component is no `Error` but a [`Problem`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument or a setting is out of range.
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    /// A config could not be read.
+    #[error("{}: {message}", place(path.as_deref(), *line))]
+    #[non_exhaustive]
+    Config {
+        /// The file, if it came from one.
+        path: Option<PathBuf>,
+        /// From 1. `None` if no one line is at fault.
+        line: Option<usize>,
+        /// What is wrong, with the key.
+        message: String,
+    },
+    /// A file could not be read or written.
+    #[error("{}: {error}", path.display())]
+    #[non_exhaustive]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the operating system said.
+        error: std::io::Error,
+    },
+    /// A save, recording or decomposition is damaged, of another kind or from a newer release.
+    #[error("{}{message}", path.as_ref().map(|path| format!("{}: ", path.display())).unwrap_or_default())]
+    #[non_exhaustive]
+    Format {
+        /// The file, if it came from one.
+        path: Option<PathBuf>,
+        /// What is wrong.
+        message: String,
+    },
+    /// The history does not hold the step.
+    #[error("step {step} is not in the history, which holds steps {} to {}", held.start(), held.end())]
+    #[non_exhaustive]
+    NotInHistory {
+        /// The step that was asked for.
+        step: u64,
+        /// The steps that can be reached.
+        held: RangeInclusive<u64>,
+    },
+    /// An entity lacks what the call needs.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Entity {
+        /// The entity.
+        entity: Entity,
+        /// A sentence that names it, and what it lacks.
+        message: String,
+    },
+    /// PhysX could not be started.
+    #[error("PhysX: {message}")]
+    #[non_exhaustive]
+    Backend {
+        /// What failed.
+        message: String,
+    },
+}
+
+fn place(path: Option<&Path>, line: Option<usize>) -> String {
+    match (path, line) {
+        (Some(path), Some(line)) => format!("{}:{line}", path.display()),
+        (Some(path), None) => path.display().to_string(),
+        (None, line) => format!("line {}", line.unwrap_or(1)),
+    }
+}
+
+impl Error {
+    pub(crate) fn format(message: impl Into<String>) -> Self {
+        Self::Format { path: None, message: message.into() }
+    }
+
+    pub(crate) fn backend(message: impl Into<String>) -> Self {
+        Self::Backend { message: message.into() }
+    }
+
+    pub(crate) fn io(path: &Path) -> impl Fn(std::io::Error) -> Self + '_ {
+        |error| Self::Io { path: path.to_owned(), error }
+    }
+}
+
+/// A value that the simulation does not take.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{field}` {reason}")]
+#[non_exhaustive]
+pub struct Invalid {
+    /// The field's name, such as `mass`.
+    pub field: String,
+    /// What is wrong, such as `must be from 1e-9 to 1e12, not 0`.
+    pub reason: String,
+}
+
+impl Invalid {
+    pub(crate) fn new(field: &str, reason: impl Into<String>) -> Self {
+        Self { field: field.to_owned(), reason: reason.into() }
+    }
+}
+
+/// A bad value on an entity. The simulation goes on with the last good one.
+///
+/// It prints as a sentence that names the entity and the field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The entity at fault.
+    pub entity: Entity,
+    /// Its [`Name`](crate::Name), if it has one.
+    pub name: Option<String>,
+    /// The field at fault, such as `velocity`.
+    pub field: String,
+    /// What is wrong with it.
+    pub reason: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: `{}` {}", label(self.entity, self.name.as_deref()), self.field, self.reason)
+    }
+}
+
+/// How a message refers to an entity. Control characters in a name are escaped.
+pub(crate) fn label(entity: Entity, name: Option<&str>) -> String {
+    name.map_or_else(|| format!("entity {entity:?}"), |name| format!("{name:?}"))
+}

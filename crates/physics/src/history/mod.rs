@@ -1,0 +1,118 @@
+//! Saves, rewinds and recordings. Each is a snapshot of the simulation's plain state, and the changes since.
+
+mod codec;
+mod container;
+mod files;
+mod format;
+mod format_character;
+mod recorder;
+mod snapshot;
+mod timeline;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use hecs::Entity;
+
+pub use files::{Recording, Save};
+pub(crate) use recorder::Recorder;
+pub(crate) use snapshot::Snapshot;
+pub(crate) use timeline::{Frame, Timeline};
+
+use crate::Error;
+use crate::simulation::{Change, Simulation};
+
+/// Which entity each saved one has become.
+#[derive(Clone, Debug, Default)]
+pub struct EntityMap(pub(crate) HashMap<Entity, Entity>);
+
+impl EntityMap {
+    /// The entity that stands for `saved` now. `None` if `saved` was not there at the step that was restored.
+    pub fn get(&self, saved: Entity) -> Option<Entity> {
+        self.0.get(&saved).copied()
+    }
+
+    /// Each saved entity with its present one, in no order.
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, Entity)> + '_ {
+        self.0.iter().map(|(saved, now)| (*saved, *now))
+    }
+}
+
+/// What a system keeps of its past. With no `exact`, no `history` and no recording, that is nothing.
+pub(crate) struct History {
+    /// How many steps a rewind must be able to reach.
+    span: u32,
+    /// `Some` while a rewind or an exact save could need it.
+    pub timeline: Option<Timeline>,
+    /// The changes since the last step.
+    pub open: Vec<Change>,
+    /// Whether `open` is only what a seek to step 0 took from the first frame.
+    pub borrowed: bool,
+    pub recorder: Option<Recorder>,
+    pub diverged_at: Option<u64>,
+}
+
+impl History {
+    pub fn new(span: u32, simulation: &Simulation) -> Self {
+        let keeps = span > 0 || simulation.settings.exact;
+        let timeline = keeps.then(|| Timeline::new(Arc::new(Snapshot::of(simulation))));
+        Self { span, timeline, open: Vec::new(), borrowed: false, recorder: None, diverged_at: None }
+    }
+
+    /// For a run that goes on from a file.
+    pub fn continuing(span: u32, timeline: &Timeline) -> Self {
+        let mut timeline = timeline.clone();
+        timeline.loaded_at = Some(*timeline.steps().end());
+        Self { span, timeline: Some(timeline), open: Vec::new(), borrowed: false, recorder: None, diverged_at: None }
+    }
+
+    pub fn span(&self) -> u32 {
+        self.span
+    }
+
+    /// Takes a batch that has been applied.
+    pub fn note(&mut self, simulation: &Simulation, changes: &mut Vec<Change>) {
+        if self.timeline.is_some() || self.recorder.is_some() {
+            self.forget_future(simulation.step);
+            self.open.append(changes);
+        }
+        // The batch that loads a large level need not keep its room.
+        if changes.capacity() > simulation.nodes.len().min(1 << 14) * 4 + 1024 {
+            *changes = Vec::new();
+        }
+        changes.clear();
+    }
+
+    pub fn forget_future(&mut self, step: u64) {
+        self.borrowed = false;
+        if let Some(timeline) = &mut self.timeline {
+            timeline.truncate(step);
+        }
+    }
+
+    /// Closes the step that has just run, and takes a checkpoint if one is due.
+    pub fn end_step(&mut self, simulation: &mut Simulation, dt: Option<f32>) -> Result<(), Error> {
+        if self.timeline.is_none() && self.recorder.is_none() {
+            return Ok(());
+        }
+        self.forget_future(simulation.step - 1);
+        let mut frame = Frame { changes: std::mem::take(&mut self.open), dt, check: simulation.step_check() };
+        let due = self.timeline.is_some() && simulation.checkpoint_is_due();
+        let checkpoint = due.then(|| simulation.checkpoint()).transpose()?;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.frame(&frame, simulation, checkpoint.as_deref());
+        }
+        match &mut self.timeline {
+            Some(timeline) => timeline.push(frame, checkpoint, self.span),
+            None => {
+                frame.changes.clear();
+                self.open = frame.changes;
+            }
+        }
+        if self.span == 0 && !simulation.settings.exact {
+            // It was a recording's, and the run has left that.
+            self.timeline = None;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! Writes a run to a file as it goes.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::container::{Kind, MOST_BYTES, Packer, block, too_large};
+use super::{Frame, Snapshot, Timeline};
+use crate::Error;
+use crate::simulation::Simulation;
+
+/// The file gets a checkpoint this many intervals apart, so that a seek need not start from the beginning.
+const SPACING: u64 = 50;
+
+pub(crate) struct Recorder {
+    path: PathBuf,
+    /// After a failed write, the error.
+    file: std::io::Result<File>,
+    packer: Packer,
+    /// In bytes.
+    written: u64,
+}
+
+impl Recorder {
+    /// Starts the file with all of `past`.
+    pub fn create(path: &Path, past: &Timeline) -> Result<Self, Error> {
+        let mut packer = Packer::new(Kind::Recording);
+        packer.block(block::SNAPSHOT, &**past.start());
+        past.frames(past.start().step, *past.steps().end()).for_each(|frame| packer.block(block::FRAME, frame));
+        let file = File::create(path).and_then(|mut file| file.write_all(&packer.bytes).map(|()| file));
+        let written = std::mem::take(&mut packer.bytes).len() as u64;
+        Ok(Self { path: path.to_owned(), file: Ok(file.map_err(Error::io(path))?), packer, written })
+    }
+
+    /// Hands the step to the operating system at once, so that a crash of the game loses none.
+    pub fn frame(&mut self, frame: &Frame, simulation: &Simulation, checkpoint: Option<&Snapshot>) {
+        let Ok(file) = &mut self.file else { return };
+        self.packer.block(block::FRAME, frame);
+        if simulation.step.is_multiple_of(SPACING * u64::from(simulation.settings.checkpoint_interval)) {
+            match checkpoint {
+                Some(checkpoint) => self.packer.block(block::SNAPSHOT, checkpoint),
+                None => self.packer.block(block::SNAPSHOT, &Snapshot::of(simulation)),
+            }
+        }
+        self.written += self.packer.bytes.len() as u64;
+        // A longer file would be refused whole.
+        let outcome = if self.written > MOST_BYTES { Err(too_large()) } else { file.write_all(&self.packer.bytes) };
+        if let Err(error) = outcome {
+            tracing::error!("{}: {error}; the recording ends at step {}", self.path.display(), simulation.step - 1);
+            self.file = Err(error);
+        }
+        self.packer.bytes.clear();
+    }
+
+    pub fn finish(self) -> Result<(), Error> {
+        self.file.map(drop).map_err(Error::io(&self.path))
+    }
+}

@@ -1,0 +1,71 @@
+//! 3D physics for games that use [hecs], on NVIDIA PhysX.
+//!
+//! Put components on entities with ordinary hecs calls, and call [`PhysicsSystem::fixed_update`] once a tick.
+//! It finds what changed, simulates, and writes the results back.
+//!
+//! ```
+//! use topple_physics::{Collider, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform, glam::Vec3, hecs::World};
+//!
+//! let mut physics = PhysicsSystem::new(PhysicsSystemConfig::default())?;
+//! let mut world = World::new();
+//! world.spawn((Transform::IDENTITY, Collider::cuboid(Vec3::new(20.0, 1.0, 20.0))));
+//! let ball = world.spawn((Transform::from_xyz(0.0, 5.0, 0.0), RigidBody::dynamic(), Collider::sphere(0.5)));
+//!
+//! physics.set_simulating(true);
+//! for _ in 0..120 {
+//!     physics.fixed_update(&mut world, 1.0 / 60.0)?;
+//! }
+//! assert!((world.get::<&Transform>(ball)?.position.y - 1.0).abs() < 0.01);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Units are metres, kilograms, seconds and radians. Y is up and the axes are right-handed.
+
+#![deny(unsafe_code)]
+
+#[macro_use]
+mod builders;
+
+mod character;
+mod clock;
+mod components;
+mod config;
+mod debug;
+mod error;
+mod events;
+mod explain;
+mod geometry;
+mod hash;
+mod history;
+mod joints;
+pub mod limits;
+pub mod overlap;
+mod pvd;
+mod px;
+mod queries;
+mod simulation;
+mod sync;
+mod system;
+// For Topple's other crates. It is no part of the API.
+#[doc(hidden)]
+pub mod text;
+
+pub use character::*;
+pub use clock::FixedClock;
+pub use components::{
+    BodyKind, BodyProperties, Collider, ColliderProperties, Decomposition, Field, FieldKind, Heightfield, Layers,
+    LockedAxes, Mass, Mesh, Name, Parent, RigidBody, Shape, Transform, TransformComponent, Unwatched, despawn_tree,
+    world_transform,
+};
+pub use config::{Backend, PhysicsSystemConfig, SolverConfig, SolverKind};
+pub use debug::{DebugLine, DebugOptions, LineKind};
+pub use error::{Error, Invalid, Problem};
+pub use events::{Contact, Event};
+pub use explain::{Explanation, Reason};
+pub use history::{EntityMap, Recording, Save};
+pub use joints::{Joint, JointKind};
+pub use pvd::PvdStatus;
+pub use queries::{Filter, Hit, Intrusion, Material};
+pub use system::{PhysicsSystem, Velocity};
+pub use topple_gjk::Aabb;
+pub use {glam, hecs, topple_gjk as gjk};

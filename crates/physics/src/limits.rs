@@ -1,0 +1,19 @@
+//! The bounds of the values that the simulation takes. Each is far beyond real use, and near enough
+//! that PhysX's arithmetic stays finite.
+
+use std::ops::RangeInclusive;
+
+/// The largest coordinate or size, in metres.
+pub const COORDINATE: f32 = 1e7;
+/// The largest component of a velocity or an acceleration.
+pub const SPEED: f32 = 1e6;
+/// The largest component of a force, torque or impulse.
+pub const FORCE: f32 = 1e15;
+/// A mass in kilograms, or a density in kilograms a cubic metre.
+pub const MASS: RangeInclusive<f32> = 1e-9..=1e12;
+/// The magnitude of a scale.
+pub const SCALE: RangeInclusive<f32> = 1e-6..=1e6;
+/// The time step, in seconds.
+pub const DT: RangeInclusive<f32> = 1e-6..=1.0;
+/// How many ancestors an entity may have.
+pub const DEPTH: usize = 256;

@@ -1,0 +1,244 @@
+//! Rigid actors.
+
+use std::ptr::{NonNull, null};
+
+use glam::{Quat, Vec3};
+use physx_sys::*;
+
+use super::convert::{pose, px_pose, px_vec, user_data, vec};
+use super::runtime::physics;
+use crate::{BodyKind, BodyProperties, Transform, limits};
+
+/// A static, kinematic or dynamic actor. A call that does not fit its kind does nothing.
+pub(crate) struct Actor {
+    raw: NonNull<PxRigidActor>,
+    kind: BodyKind,
+    in_scene: bool,
+}
+
+// SAFETY: an actor is changed only through `&mut` of the system that owns it and its scene.
+unsafe impl Send for Actor {}
+// SAFETY: `&self` only reads.
+unsafe impl Sync for Actor {}
+
+/// In radians a second. PhysX's own 100 would stop a marble from rolling at a walking pace.
+const MAX_SPIN: f32 = 2000.0;
+/// In joules a kilogram: a speed of about 3 cm/s.
+const CALM_ENERGY: f32 = 5e-4;
+
+// In each method below the actor is alive, since `self` owns it; PhysX's actors inherit singly, so the casts
+// keep the address; and `dynamic` gives a pointer only for an actor that takes the call.
+impl Actor {
+    pub fn new(id: u32, kind: BodyKind, at: &Transform) -> Self {
+        // SAFETY: the pose is validated, and the actor is checked before it is used.
+        unsafe {
+            let raw: *mut PxRigidActor = match kind {
+                BodyKind::Static => PxPhysics_createRigidStatic_mut(physics(), &px_pose(at)).cast(),
+                _ => PxPhysics_createRigidDynamic_mut(physics(), &px_pose(at)).cast(),
+            };
+            let actor = Self { raw: NonNull::new(raw).expect("PhysX is out of memory"), kind, in_scene: false };
+            (*raw).userData = user_data(id);
+            if kind == BodyKind::Kinematic {
+                let flags = PxRigidBodyFlags::Kinematic | PxRigidBodyFlags::UseKinematicTargetForSceneQueries;
+                PxRigidBody_setRigidBodyFlags_mut(raw.cast(), flags);
+            }
+            actor
+        }
+    }
+
+    pub fn kind(&self) -> BodyKind {
+        self.kind
+    }
+
+    pub fn in_scene(&self) -> bool {
+        self.in_scene
+    }
+
+    pub(super) fn rigid(&self) -> *mut PxRigidActor {
+        self.raw.as_ptr()
+    }
+
+    pub(super) fn enter_scene(&mut self) -> *mut PxActor {
+        self.in_scene = true;
+        self.rigid().cast()
+    }
+
+    /// Takes a dynamic actor out of its scene, with all its contacts. It wakes nothing.
+    pub fn leave_scene(&mut self) {
+        let Some(raw) = self.simulated() else { return };
+        // SAFETY: see above. It is in a scene, which outlives any call on it.
+        unsafe { PxScene_removeActor_mut(PxActor_getScene(raw.cast()), raw.cast(), false) };
+        self.in_scene = false;
+    }
+
+    fn dynamic(&self) -> Option<*mut PxRigidDynamic> {
+        (self.kind == BodyKind::Dynamic).then(|| self.rigid().cast())
+    }
+
+    fn simulated(&self) -> Option<*mut PxRigidDynamic> {
+        self.dynamic().filter(|_| self.in_scene)
+    }
+
+    pub fn pose(&self) -> Transform {
+        // SAFETY: see above.
+        pose(unsafe { PxRigidActor_getGlobalPose(self.rigid()) })
+    }
+
+    pub fn teleport(&mut self, to: &Transform) {
+        // SAFETY: see above.
+        unsafe { PxRigidActor_setGlobalPose_mut(self.rigid(), &px_pose(to), false) };
+        // Or a target from earlier in this tick would still be reached, and still be seen by queries.
+        self.aim_at(to);
+    }
+
+    /// Sets where a kinematic actor will be after the next step.
+    pub fn aim_at(&mut self, target: &Transform) {
+        if self.kind == BodyKind::Kinematic && self.in_scene {
+            // SAFETY: see above.
+            unsafe { PxRigidDynamic_setKinematicTarget_mut(self.rigid().cast(), &px_pose(target)) }
+        }
+    }
+
+    /// Sets all that does not depend on the shapes or on the time step.
+    pub fn configure(&mut self, body: &BodyProperties, solver: &crate::SolverConfig) {
+        if self.kind == BodyKind::Kinematic {
+            // SAFETY: see above. PhysX cannot sweep a kinematic body, but it can make its contacts ahead of it.
+            unsafe {
+                PxRigidBody_setRigidBodyFlag_mut(self.rigid().cast(), PxRigidBodyFlag::EnableSpeculativeCcd, body.ccd)
+            };
+        }
+        let Some(raw) = self.dynamic() else { return };
+        let mut flags = PxActorFlags::SendSleepNotifies | PxActorFlags::Visualization;
+        // Gravity at any other scale comes as an acceleration in each step.
+        flags.set(PxActorFlags::DisableGravity, body.gravity_scale != 1.0);
+        let sleep_energy = if body.can_sleep { 0.5 * solver.sleep_speed * solver.sleep_speed } else { 0.0 };
+        // SAFETY: see above. Our lock bits are in PhysX's order.
+        unsafe {
+            PxActor_setActorFlags_mut(raw.cast(), flags);
+            PxRigidBody_setRigidBodyFlag_mut(raw.cast(), PxRigidBodyFlag::EnableCcd, body.ccd);
+            PxRigidBody_setMaxLinearVelocity_mut(raw.cast(), body.max_speed.unwrap_or(limits::SPEED));
+            PxRigidBody_setMaxAngularVelocity_mut(raw.cast(), MAX_SPIN);
+            PxRigidDynamic_setRigidDynamicLockFlags_mut(raw, PxRigidDynamicLockFlags::from_bits_truncate(body.lock.0));
+            PxRigidDynamic_setSleepThreshold_mut(raw, sleep_energy);
+        }
+    }
+
+    pub fn set_iterations(&mut self, position: u32, velocity: u32) {
+        let Some(raw) = self.dynamic() else { return };
+        // SAFETY: see above.
+        unsafe { PxRigidDynamic_setSolverIterationCounts_mut(raw, position, velocity) }
+    }
+
+    /// Whether stabilization may calm it. That takes most of the weight off a slow body in contact, which keeps a
+    /// stack still but would stall anything that rolls, swings or is being pushed.
+    pub fn set_calmed(&mut self, calmed: bool) {
+        let Some(raw) = self.dynamic() else { return };
+        // SAFETY: see above.
+        unsafe { PxRigidDynamic_setStabilizationThreshold_mut(raw, if calmed { CALM_ENERGY } else { 0.0 }) }
+    }
+
+    /// PhysX multiplies a velocity by 1 − damping·dt in each step.
+    pub fn set_damping(&mut self, linear: f32, angular: f32) {
+        let Some(raw) = self.dynamic() else { return };
+        // SAFETY: see above.
+        unsafe {
+            PxRigidBody_setLinearDamping_mut(raw.cast(), linear);
+            PxRigidBody_setAngularDamping_mut(raw.cast(), angular);
+        }
+    }
+
+    /// Spreads `mass` through the solid shapes, or through the sensors if `sensors` is set.
+    pub fn set_mass(&mut self, mass: f32, sensors: bool) {
+        let Some(raw) = self.dynamic() else { return };
+        // SAFETY: see above. A dynamic actor never has a triangle mesh.
+        unsafe {
+            PxRigidBodyExt_setMassAndUpdateInertia_1(raw.cast(), mass, null(), sensors);
+            // With no shape, or one so small or large that its moments left f32, it turns as a ball 1 m across.
+            let inertia = vec(PxRigidBody_getMassSpaceInertiaTensor(raw.cast()));
+            let frame = pose(PxRigidBody_getCMassLocalPose(raw.cast()));
+            let sound = inertia.to_array().iter().all(|moment| (1e-24..1e30).contains(moment));
+            if !sound || frame.validate().is_err() || PxRigidActor_getNbShapes(raw.cast()) == 0 {
+                PxRigidBody_setCMassLocalPose_mut(raw.cast(), &px_pose(&Transform::IDENTITY));
+                PxRigidBody_setMassSpaceInertiaTensor_mut(raw.cast(), &px_vec(Vec3::splat(0.1 * mass)));
+            }
+            PxRigidBody_setMass_mut(raw.cast(), mass);
+        }
+    }
+
+    /// The centre of mass and the principal axes in the actor's frame, and the moments about them.
+    pub fn inertia(&self) -> (Vec3, Quat, Vec3) {
+        let Some(raw) = self.dynamic() else { return (Vec3::ZERO, Quat::IDENTITY, Vec3::INFINITY) };
+        // SAFETY: see above.
+        unsafe {
+            let frame = pose(PxRigidBody_getCMassLocalPose(raw.cast()));
+            (frame.position, frame.rotation, vec(PxRigidBody_getMassSpaceInertiaTensor(raw.cast())))
+        }
+    }
+
+    /// Linear and angular.
+    #[inline]
+    pub fn velocity(&self) -> (Vec3, Vec3) {
+        let Some(raw) = self.dynamic() else { return (Vec3::ZERO, Vec3::ZERO) };
+        // SAFETY: see above.
+        unsafe { (vec(PxRigidDynamic_getLinearVelocity(raw)), vec(PxRigidDynamic_getAngularVelocity(raw))) }
+    }
+
+    pub fn set_velocity(&mut self, linear: Vec3, angular: Vec3) {
+        let Some(raw) = self.dynamic() else { return };
+        // SAFETY: see above.
+        unsafe {
+            PxRigidDynamic_setLinearVelocity_mut(raw, &px_vec(linear), false);
+            PxRigidDynamic_setAngularVelocity_mut(raw, &px_vec(angular), false);
+        }
+    }
+
+    /// Accelerates through the next step, without putting off sleep.
+    pub fn accelerate(&mut self, linear: Vec3, angular: Vec3) {
+        let Some(raw) = self.simulated() else { return };
+        // SAFETY: see above.
+        unsafe {
+            PxRigidBody_addForce_mut(raw.cast(), &px_vec(linear), PxForceMode::Acceleration, false);
+            if angular != Vec3::ZERO {
+                PxRigidBody_addTorque_mut(raw.cast(), &px_vec(angular), PxForceMode::Acceleration, false);
+            }
+        }
+    }
+
+    pub fn is_sleeping(&self) -> bool {
+        // SAFETY: see above.
+        self.simulated().is_some_and(|raw| unsafe { PxRigidDynamic_isSleeping(raw) })
+    }
+
+    pub fn wake(&mut self) {
+        let Some(raw) = self.simulated() else { return };
+        // SAFETY: see above.
+        unsafe { PxRigidDynamic_wakeUp_mut(raw) }
+    }
+
+    /// Only for one that is asleep, or has not been stepped since it entered the scene or woke.
+    pub fn sleep(&mut self) {
+        let Some(raw) = self.simulated() else { return };
+        // SAFETY: see above.
+        unsafe { PxRigidDynamic_putToSleep_mut(raw) }
+    }
+
+    /// For how many more seconds it must be still before it may sleep.
+    pub fn wake_counter(&self) -> f32 {
+        // SAFETY: see above.
+        self.dynamic().map_or(0.0, |raw| unsafe { PxRigidDynamic_getWakeCounter(raw) })
+    }
+
+    pub fn set_wake_counter(&mut self, seconds: f32) {
+        let Some(raw) = self.dynamic() else { return };
+        // SAFETY: see above.
+        unsafe { PxRigidDynamic_setWakeCounter_mut(raw, seconds) }
+    }
+}
+
+impl Drop for Actor {
+    fn drop(&mut self) {
+        // SAFETY: we own the actor. PhysX takes it out of its scene and tells its joints. Its shapes outlive it
+        // by their own references, so no material is touched.
+        unsafe { PxRigidActor_release_mut(self.rigid()) }
+    }
+}

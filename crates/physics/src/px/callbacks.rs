@@ -1,0 +1,227 @@
+//! What PhysX calls back during a step: contact modification, contact reports, and sleep.
+
+use std::ffi::c_void;
+use std::mem::{MaybeUninit, offset_of};
+use std::ptr::{NonNull, from_mut, null, null_mut};
+use std::slice;
+
+use glam::Vec3;
+use physx_sys::*;
+
+use super::Scene;
+use super::convert::{id, px_vec, vec};
+use super::shape::collider_id;
+
+/// What one step calls.
+pub(crate) struct Hooks<'a> {
+    /// On any thread, for each pair of which one side is `modified`. It may query the scene, as it was before the step.
+    pub modify: &'a (dyn Fn(&Scene, &mut Patch<'_>) + Sync),
+    /// For each touching pair of shapes of which one side `reports`.
+    pub reports: &'a mut Vec<Report>,
+    /// The actors that fell asleep or woke.
+    pub stirred: &'a mut Vec<u32>,
+}
+
+/// The contact between two shapes in one step.
+#[derive(Clone, Copy)]
+pub(crate) struct Report {
+    pub a: u32,
+    pub b: u32,
+    /// The total along the normal.
+    pub impulse: f32,
+    /// The mean, weighted by impulse.
+    pub point: Vec3,
+    /// From `a` to `b`.
+    pub normal: Vec3,
+    /// The least gap before the step; below zero for an overlap.
+    pub separation: f32,
+    /// Whether CCD found it.
+    pub swept: bool,
+}
+
+/// The contact points of a pair of shapes, before the solver sees them.
+pub(crate) struct Patch<'a> {
+    pub a: u32,
+    pub b: u32,
+    /// Whether it comes from CCD's sweep, with no depth.
+    pub swept: bool,
+    contacts: &'a mut PxContactSet,
+}
+
+// In each method below the set is PhysX's own for the length of the callback, and the index is below its size.
+impl Patch<'_> {
+    fn size(&self) -> u32 {
+        // SAFETY: see above.
+        unsafe { PxContactSet_size(self.contacts) }
+    }
+
+    /// Drops each point for which `keep(point, normal from a to b, separation)` is false.
+    pub fn retain(&mut self, mut keep: impl FnMut(Vec3, Vec3, f32) -> bool) {
+        for i in 0..self.size() {
+            // SAFETY: see above.
+            unsafe {
+                let (point, normal) =
+                    (*PxContactSet_getPoint(self.contacts, i), *PxContactSet_getNormal(self.contacts, i));
+                // A sweep's normal points the other way from any other.
+                let normal = if self.swept { vec(normal) } else { -vec(normal) };
+                if !keep(vec(point), normal, PxContactSet_getSeparation(self.contacts, i)) {
+                    PxContactSet_ignore_mut(self.contacts, i);
+                }
+            }
+        }
+    }
+
+    /// Has friction bring `a` to this velocity relative to `b`, as far as it lies along the surface.
+    pub fn slide(&mut self, velocity: Vec3) {
+        for i in 0..self.size() {
+            // SAFETY: see above.
+            unsafe {
+                let along = velocity.reject_from_normalized(vec(*PxContactSet_getNormal(self.contacts, i)));
+                PxContactSet_setTargetVelocity_mut(self.contacts, i, &px_vec(along));
+            }
+        }
+    }
+}
+
+/// The callback objects of one scene, at a fixed address.
+pub(super) struct Callbacks {
+    shared: NonNull<Shared>,
+    events: *mut PxSimulationEventCallback,
+}
+
+/// The vtable of a PxContactModifyCallback or a PxCCDContactModifyCallback: each has one method before its destructor,
+/// which PhysX never calls.
+type Modifier = &'static [unsafe extern "C" fn(*const c_void, *mut PxContactModifyPair, u32); 1];
+
+/// To PhysX each of the first two fields is a callback object. The others are null between steps.
+#[repr(C)]
+struct Shared {
+    discrete: Modifier,
+    swept: Modifier,
+    modify: *const c_void,
+    reports: *mut Vec<Report>,
+    stirred: *mut Vec<u32>,
+}
+
+impl Callbacks {
+    pub fn new() -> Self {
+        let shared = Shared {
+            discrete: &[on_modify::<false>],
+            swept: &[on_modify::<true>],
+            modify: null(),
+            reports: null_mut(),
+            stirred: null_mut(),
+        };
+        let shared = NonNull::from(Box::leak(Box::new(shared)));
+        let info = SimulationEventCallbackInfo {
+            collision_callback: Some(on_contact),
+            collision_user_data: shared.as_ptr().cast(),
+            wake_sleep_callback: Some(on_sleep),
+            wake_sleep_user_data: shared.as_ptr().cast(),
+            ..SimulationEventCallbackInfo::default()
+        };
+        // SAFETY: the callee copies `info`.
+        Self { shared, events: unsafe { create_simulation_event_callbacks(&info) } }
+    }
+
+    /// The scene must be released before `self` is dropped.
+    pub fn install(&self, desc: &mut PxSceneDesc) {
+        desc.simulationEventCallback = self.events;
+        desc.contactModifyCallback = self.shared.as_ptr().cast();
+        desc.ccdContactModifyCallback = self.shared.as_ptr().wrapping_byte_add(offset_of!(Shared, swept)).cast();
+    }
+
+    /// Routes the callbacks to `hooks` while `step` runs. The caller has the scene to itself.
+    pub fn during(&self, scene: &Scene, hooks: Hooks<'_>, step: impl FnOnce()) {
+        let modify: &(dyn Fn(&mut Patch<'_>) + Sync) = &|patch| (hooks.modify)(scene, patch);
+        let shared = self.shared.as_ptr();
+        // SAFETY: no step is running, so nothing else reads the fields. `hooks` outlives the pointers to it.
+        unsafe {
+            (*shared).modify = (&raw const modify).cast();
+            ((*shared).reports, (*shared).stirred) = (from_mut(hooks.reports), from_mut(hooks.stirred));
+            step();
+            ((*shared).modify, (*shared).reports, (*shared).stirred) = (null(), null_mut(), null_mut());
+        }
+    }
+}
+
+impl Drop for Callbacks {
+    fn drop(&mut self) {
+        // SAFETY: we made both, and the scene that used them is gone.
+        unsafe {
+            destroy_simulation_event_callbacks(self.events);
+            drop(Box::from_raw(self.shared.as_ptr()));
+        }
+    }
+}
+
+unsafe extern "C" fn on_modify<const SWEPT: bool>(this: *const c_void, pairs: *mut PxContactModifyPair, count: u32) {
+    let shared: *const Shared = this.wrapping_byte_sub(if SWEPT { offset_of!(Shared, swept) } else { 0 }).cast();
+    // SAFETY: PhysX calls this only inside `during`, with `count` pairs of live shapes that no other thread has.
+    unsafe {
+        let modify = *(*shared).modify.cast::<&(dyn Fn(&mut Patch<'_>) + Sync)>();
+        for index in 0..count as usize {
+            let pair = &mut *pairs.add(index);
+            let [a, b] = [0, 1].map(|side| collider_id(pair.shape[side], pair.actor[side]));
+            modify(&mut Patch { a, b, swept: SWEPT, contacts: &mut pair.contacts });
+        }
+    }
+}
+
+unsafe extern "C" fn on_contact(
+    shared: *mut c_void,
+    header: *const PxContactPairHeader,
+    pairs: *const PxContactPair,
+    count: u32,
+) {
+    // PhysX makes at most 64 points for a pair of shapes.
+    let mut buffer = [const { MaybeUninit::<PxContactPairPoint>::uninit() }; 64];
+    let removed = PxContactPairFlags::RemovedShape0 | PxContactPairFlags::RemovedShape1;
+    // SAFETY: PhysX calls this on the stepping thread with `count` pairs. A shape and its actor are read only
+    // if the shape is not marked as removed, and only the points that were written are read.
+    unsafe {
+        let Some(reports) = (*shared.cast::<Shared>()).reports.as_mut() else { return };
+        for pair in (0..count as usize).map(|index| &*pairs.add(index)).filter(|pair| !pair.flags.intersects(removed)) {
+            let written = PxContactPair_extractContacts(pair, buffer.as_mut_ptr().cast(), buffer.len() as u32);
+            let points: &[PxContactPairPoint] = slice::from_raw_parts(buffer.as_ptr().cast(), written as usize);
+            let [a, b] = [0, 1].map(|side| collider_id(pair.shapes[side], (*header).actors[side].cast()));
+            let swept = pair.events.contains(PxPairFlags::NotifyTouchCcd);
+            reports.extend(summarise(a, b, swept, points));
+        }
+    }
+}
+
+fn summarise(a: u32, b: u32, swept: bool, points: &[PxContactPairPoint]) -> Option<Report> {
+    let first = points.first()?;
+    // PhysX's normals point from its second shape to its first.
+    let mut report = Report {
+        a,
+        b,
+        impulse: 0.0,
+        point: vec(first.position),
+        normal: -vec(first.normal),
+        separation: first.separation,
+        swept,
+    };
+    let (mut shift, mut push) = (Vec3::ZERO, Vec3::ZERO);
+    for point in points {
+        let impulse = vec(point.impulse).dot(vec(point.normal)).abs();
+        report.impulse += impulse;
+        report.separation = report.separation.min(point.separation);
+        shift += (vec(point.position) - report.point) * impulse;
+        push -= vec(point.normal) * impulse;
+    }
+    if report.impulse > 0.0 {
+        report.point += shift / report.impulse;
+        report.normal = push.normalize_or(report.normal);
+    }
+    Some(report)
+}
+
+unsafe extern "C" fn on_sleep(shared: *mut c_void, actors: *const *const PxActor, count: u32, _waking: bool) {
+    // SAFETY: PhysX calls this on the stepping thread with `count` actors that are in the scene.
+    unsafe {
+        let Some(stirred) = (*shared.cast::<Shared>()).stirred.as_mut() else { return };
+        stirred.extend((0..count as usize).map(|index| id((**actors.add(index)).userData)));
+    }
+}

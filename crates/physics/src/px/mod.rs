@@ -1,0 +1,30 @@
+//! The only code that names a PhysX type or holds `unsafe`: small owners for the PhysX objects that we use.
+//!
+//! Callers give it only validated numbers. PhysX lets these objects be released in any order.
+
+#![allow(unsafe_code)]
+
+mod actor;
+mod callbacks;
+mod convert;
+mod cooking;
+mod geometry;
+mod joint;
+mod pvd;
+mod query;
+mod runtime;
+mod scene;
+mod shape;
+mod transport;
+mod triangles;
+
+pub(crate) use actor::Actor;
+pub(crate) use callbacks::{Hooks, Patch, Report};
+pub(crate) use cooking::{ConvexMesh, TriangleMesh};
+pub(crate) use geometry::{Geometry, Solid, Touch};
+pub(crate) use joint::Joint;
+pub(crate) use pvd::PvdLink;
+pub(crate) use query::Mask;
+pub(crate) use runtime::{Access, LateAccess};
+pub(crate) use scene::{Scene, Workers};
+pub(crate) use shape::{Shape, ShapeSettings};

@@ -1,0 +1,51 @@
+//! The process's one connection to the PhysX Visual Debugger.
+
+use std::sync::atomic::Ordering;
+
+use physx_sys::{PxPvd_connect_mut, PxPvd_disconnect_mut, PxPvdInstrumentationFlags};
+
+use super::runtime::{Access, STREAMING, runtime};
+use super::transport::{outlet, transport};
+use crate::pvd::Outlet;
+
+/// Streams every scene of the process until it is dropped. Make and drop it while holding no [`Access`].
+pub(crate) struct PvdLink(());
+
+impl PvdLink {
+    /// `open` is called only if no other link exists.
+    pub fn connect(open: impl FnOnce() -> Result<Outlet, String>) -> Result<Self, String> {
+        let pvd = runtime().map(|runtime| runtime.pvd).filter(|pvd| !pvd.is_null()).ok_or("PhysX has no PVD")?;
+        let _access = Access::exclusive();
+        if STREAMING.load(Ordering::Relaxed) {
+            return Err("another system of this process has the one connection, which shows this scene too".to_owned());
+        }
+        *outlet() = Some(open()?);
+        // SAFETY: no other thread is in PhysX, and the transport lives for ever.
+        if !unsafe { PxPvd_connect_mut(pvd, transport(), PxPvdInstrumentationFlags::Debug) } {
+            *outlet() = None;
+            return Err("PhysX refused the connection".to_owned());
+        }
+        STREAMING.store(true, Ordering::Relaxed);
+        Ok(Self(()))
+    }
+
+    /// Sends on what has been written. The error says why the stream has ended.
+    pub fn flush(&mut self) -> Result<(), String> {
+        outlet().as_mut().map_or(Ok(()), Outlet::flush)
+    }
+}
+
+impl Drop for PvdLink {
+    fn drop(&mut self) {
+        let access = Access::exclusive();
+        if let Some(runtime) = runtime() {
+            // SAFETY: no other thread is in PhysX, and the PVD is connected.
+            unsafe { PxPvd_disconnect_mut(runtime.pvd) };
+        }
+        STREAMING.store(false, Ordering::Relaxed);
+        let last = outlet().take();
+        // Other systems need not wait while the last bytes are sent.
+        drop(access);
+        drop(last);
+    }
+}

@@ -1,0 +1,167 @@
+//! A PhysX scene and the threads that step it.
+
+use std::ptr::{NonNull, null_mut};
+use std::sync::Arc;
+
+use glam::Vec3;
+use physx_sys::*;
+
+use super::callbacks::Callbacks;
+use super::convert::{id, px_vec};
+use super::runtime::{Access, objects, runtime, tolerances};
+use super::{Actor, Hooks};
+use crate::{BodyKind, Error, SolverConfig, SolverKind};
+
+/// The threads of one system. They outlive each scene that it builds.
+pub(crate) struct Workers(NonNull<PxDefaultCpuDispatcher>);
+
+// SAFETY: a dispatcher is made to be used from any thread.
+unsafe impl Send for Workers {}
+// SAFETY: as above.
+unsafe impl Sync for Workers {}
+
+fn not_started() -> Error {
+    Error::backend("it would not start; a process can hold only one copy of it")
+}
+
+impl Workers {
+    /// With one thread the caller does the work itself; with more it waits for them.
+    pub fn new(threads: u32) -> Result<Arc<Self>, Error> {
+        runtime().ok_or_else(not_started)?;
+        let (count, mode) = (if threads > 1 { threads } else { 0 }, PxDefaultCpuDispatcherWaitForWorkMode::WaitForWork);
+        // SAFETY: the foundation exists, and null asks for no affinity.
+        let raw = NonNull::new(unsafe { phys_PxDefaultCpuDispatcherCreate(count, null_mut(), mode, 0) });
+        raw.map(|raw| Arc::new(Self(raw))).ok_or_else(|| Error::backend(format!("could not start {threads} threads")))
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        // SAFETY: each scene holds an `Arc` of this, so none is left. It joins the threads.
+        unsafe { PxDefaultCpuDispatcher_release_mut(self.0.as_ptr()) }
+    }
+}
+
+/// A query tree is built anew when its actors have moved this many times each, on average.
+const LIFE: usize = 48;
+
+pub(crate) struct Scene {
+    pub(super) raw: NonNull<PxScene>,
+    callbacks: Callbacks,
+    _workers: Arc<Workers>,
+    entering: Vec<*mut PxActor>,
+    /// How much the static and the dynamic query tree have changed since each was built.
+    wear: [usize; 2],
+}
+
+// SAFETY: a scene belongs to no thread, and is changed only through `&mut self`.
+unsafe impl Send for Scene {}
+// SAFETY: PhysX allows queries from many threads while nothing writes; their lazy update is under its own lock.
+unsafe impl Sync for Scene {}
+
+impl Scene {
+    pub fn new(solver: &SolverConfig, gravity: Vec3, workers: Arc<Workers>) -> Result<Self, Error> {
+        let physics = runtime().ok_or_else(not_started)?.physics;
+        // SAFETY: it only fills in defaults.
+        let mut desc = unsafe { PxSceneDesc_new(&tolerances()) };
+        desc.gravity = px_vec(gravity);
+        desc.cpuDispatcher = workers.0.as_ptr().cast();
+        desc.solverType = if solver.kind == SolverKind::Pgs { PxSolverType::Pgs } else { PxSolverType::Tgs };
+        desc.bounceThresholdVelocity = solver.bounce_threshold;
+        desc.flags |= PxSceneFlags::EnableActiveActors | PxSceneFlags::ExcludeKinematicsFromActiveActors;
+        desc.flags |= PxSceneFlags::EnablePcm | PxSceneFlags::EnableCcd;
+        // One more point in the middle of each patch keeps a tall stack from walking.
+        desc.flags |= PxSceneFlags::EnableAveragePoint;
+        desc.flags.set(PxSceneFlags::EnableStabilization, solver.stabilization);
+        desc.ccdMaxPasses = 4;
+        desc.kineKineFilteringMode = PxPairFilteringMode::Kill;
+        desc.staticKineFilteringMode = PxPairFilteringMode::Kill;
+        // The first query after a step refits the trees, so a game that makes none does not pay for that. PhysX's
+        // rebuild over many steps is off, since it loses shapes that move near its end; see `renew_trees`.
+        desc.sceneQueryUpdateMode = PxSceneQueryUpdateMode::BuildDisabledCommitDisabled;
+        let callbacks = Callbacks::new();
+        callbacks.install(&mut desc);
+        let (_access, _objects) = (Access::take(), objects());
+        // SAFETY: the dispatcher and the callbacks are kept in `Self`, and dropped after the scene is released.
+        unsafe {
+            enable_custom_filter_shader(&mut desc, super::shape::filter_pair, 0);
+            let raw = NonNull::new(PxPhysics_createScene_mut(physics, &desc))
+                .ok_or_else(|| Error::backend("could not make a scene"))?;
+            let client = PxScene_getScenePvdClient_mut(raw.as_ptr());
+            if !client.is_null() {
+                let flags = PxPvdSceneFlags::TransmitContacts | PxPvdSceneFlags::TransmitConstraints;
+                PxPvdSceneClient_setScenePvdFlags_mut(client, flags);
+            }
+            Ok(Self { raw, callbacks, _workers: workers, entering: Vec::new(), wear: [0; 2] })
+        }
+    }
+
+    /// Adds all at once each actor that `list` gives to its argument.
+    pub fn add(&mut self, list: impl FnOnce(&mut dyn FnMut(&mut Actor))) {
+        list(&mut |actor| {
+            if !actor.in_scene() {
+                self.wear[usize::from(actor.kind() != BodyKind::Static)] += LIFE / 2;
+                self.entering.push(actor.enter_scene());
+            }
+        });
+        if !self.entering.is_empty() {
+            // SAFETY: the actors were alive just now, and are in no scene.
+            unsafe { PxScene_addActors_mut(self.raw.as_ptr(), self.entering.as_ptr(), self.entering.len() as u32) };
+            self.entering.clear();
+        }
+    }
+
+    pub fn shrink(&mut self) {
+        self.entering = Vec::new();
+    }
+
+    pub fn set_gravity(&mut self, gravity: Vec3) {
+        // SAFETY: the scene is alive.
+        unsafe { PxScene_setGravity_mut(self.raw.as_ptr(), &px_vec(gravity)) }
+    }
+
+    /// Brings the queries' trees up to date with the edits so far.
+    pub fn flush(&mut self) {
+        // SAFETY: the scene is alive, and inherits singly from PxSceneSQSystem.
+        unsafe { PxSceneSQSystem_flushQueryUpdates_mut(self.raw.as_ptr().cast()) }
+    }
+
+    /// Counts a step's moves of dynamic and kinematic actors, and builds a query tree anew once refits have worn it.
+    pub fn renew_trees(&mut self, moves: usize) {
+        self.wear[1] += moves;
+        for (tree, kind) in [PxActorTypeFlags::RigidStatic, PxActorTypeFlags::RigidDynamic].into_iter().enumerate() {
+            // SAFETY: the scene is alive and between steps, and inherits singly from PxSceneQuerySystemBase.
+            unsafe {
+                if self.wear[tree] > LIFE * (PxScene_getNbActors(self.raw.as_ptr(), kind) as usize).max(32) {
+                    self.flush();
+                    PxSceneQuerySystemBase_forceRebuildDynamicTree_mut(self.raw.as_ptr().cast(), tree as u32);
+                    self.wear[tree] = 0;
+                }
+            }
+        }
+    }
+
+    /// Runs one step to its end, and adds the dynamic actors that moved to `moved`.
+    pub fn simulate(&mut self, dt: f32, hooks: Hooks<'_>, moved: &mut Vec<u32>) {
+        let scene = self.raw.as_ptr();
+        // SAFETY: the scene is alive, and the step is over when `fetchResults` returns.
+        self.callbacks.during(self, hooks, || unsafe {
+            PxScene_simulate_mut(scene, dt, null_mut(), null_mut(), 0, true);
+            PxScene_fetchResults_mut(scene, true, null_mut());
+        });
+        // SAFETY: PhysX returns `count` live actors; with none, the pointer may be null and is not read.
+        unsafe {
+            let mut count = 0;
+            let actors = PxScene_getActiveActors_mut(scene, &mut count);
+            moved.extend((0..count as usize).map(|index| id((**actors.add(index)).userData)));
+        }
+    }
+}
+
+impl Drop for Scene {
+    fn drop(&mut self) {
+        let (_access, _objects) = (Access::take(), objects());
+        // SAFETY: we own the scene. Its actors and joints are taken out of it, not freed.
+        unsafe { PxScene_release_mut(self.raw.as_ptr()) }
+    }
+}

@@ -1,0 +1,206 @@
+//! Shapes, the materials that they share, and the filter that decides what a pair of them does.
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use physx_sys::*;
+
+use super::convert::{id, pose, px_pose, user_data};
+use super::runtime::{objects, physics};
+use super::{Actor, Geometry, Solid};
+use crate::{ColliderProperties, Transform};
+
+/// A piece of a collider. One that is shared must be detached from an actor that is to outlive it.
+pub(crate) struct Shape {
+    raw: NonNull<PxShape>,
+    _material: Arc<Material>,
+}
+
+// SAFETY: a shape is changed only through `&mut` of the system that owns it and its scene.
+unsafe impl Send for Shape {}
+// SAFETY: `&self` only reads.
+unsafe impl Sync for Shape {}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct ShapeSettings {
+    /// What events and queries call it. With `None` many actors may share it, it goes by the id of the one that
+    /// was met, and it can never change.
+    pub id: Option<u32>,
+    pub reports: bool,
+    pub modified: bool,
+    pub ccd: bool,
+    pub contact_offset: f32,
+}
+
+// The filter words: layers, mask, and these bits. The shader is one for the process, so it can read nothing else.
+const REPORTS: u32 = 1;
+const MODIFIED: u32 = 2;
+const CCD: u32 = 4;
+
+pub(super) unsafe extern "C" fn filter_pair(info: *mut FilterShaderCallbackInfo) -> PxFilterFlags {
+    // SAFETY: the trampoline passes a struct on its stack.
+    let info = unsafe { &*info };
+    let (a, b) = (&info.filterData0, &info.filterData1);
+    if a.word0 & b.word1 == 0 || b.word0 & a.word1 == 0 {
+        // Shapes are made anew when their layers change, so the pair can be forgotten.
+        return PxFilterFlags::Kill;
+    }
+    let wanted = |bits: u32| (a.word2 | b.word2) & bits != 0;
+    let reports = PxPairFlags::NotifyTouchFound | PxPairFlags::NotifyTouchPersists | PxPairFlags::NotifyContactPoints;
+    let mut flags = PxPairFlags::ContactDefault;
+    flags.set(reports, wanted(REPORTS));
+    flags.set(PxPairFlags::ModifyContacts, wanted(MODIFIED));
+    if wanted(CCD) {
+        // Always reported, since a body that a sweep has put back needs care afterwards.
+        flags |=
+            PxPairFlags::DetectCcdContact | PxPairFlags::NotifyTouchCcd | (reports - PxPairFlags::NotifyTouchPersists);
+    }
+    // SAFETY: it points at the pair's flags, which are ours to set.
+    unsafe { info.pairFlags.write(flags) };
+    PxFilterFlags::empty()
+}
+
+/// Stands for the id of a shared shape.
+const SHARED: u32 = u32::MAX;
+
+/// The id of the collider that `shape` is a piece of, on `actor`.
+///
+/// # Safety
+/// Both must be alive.
+#[inline]
+pub(super) unsafe fn collider_id(shape: *const PxShape, actor: *const PxRigidActor) -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match id((*shape).userData) {
+            SHARED => id((*actor).userData),
+            own => own,
+        }
+    }
+}
+
+impl Shape {
+    /// `geometry`, placed in `frame` of an actor. `None` if PhysX has no room for another material.
+    pub fn new(
+        geometry: &Geometry<'_>,
+        frame: &Transform,
+        collider: &ColliderProperties,
+        settings: &ShapeSettings,
+    ) -> Option<Self> {
+        let (sensor, exclusive) = (collider.sensor, settings.id.is_some());
+        let material = Material::shared(collider)?;
+        let solid = geometry.at(frame);
+        // Sensors are found by queries, which see a pose in the step that it is reached; PhysX's triggers lag.
+        let mut flags = PxShapeFlags::SceneQueryShape | PxShapeFlags::Visualization;
+        flags.set(PxShapeFlags::SimulationShape, !sensor);
+        let bits = [(settings.reports, REPORTS), (settings.modified, MODIFIED), (settings.ccd, CCD)];
+        let word2 = bits.iter().filter(|(on, _)| *on).map(|(_, bit)| bit).sum();
+        let pairing = PxFilterData { word0: collider.layers.0, word1: collider.collides_with.0, word2, word3: 0 };
+        let found_by = super::Mask::of_shape(collider.layers, sensor).data();
+        let _objects = objects();
+        // SAFETY: the geometry and material are alive, and the shape copies the one and counts the other.
+        unsafe {
+            let shape = PxPhysics_createShape_mut(physics(), solid.geometry, material.raw.as_ptr(), exclusive, flags);
+            let raw = NonNull::new(shape)?;
+            (*shape).userData = user_data(settings.id.unwrap_or(SHARED));
+            PxShape_setLocalPose_mut(shape, &solid.pose);
+            PxShape_setSimulationFilterData_mut(shape, &pairing);
+            PxShape_setQueryFilterData_mut(shape, &found_by);
+            PxShape_setContactOffset_mut(shape, settings.contact_offset);
+            Some(Self { raw, _material: material })
+        }
+    }
+
+    /// One that is not shared must be attached only once.
+    pub fn attach(&self, actor: &mut Actor) {
+        let _objects = objects();
+        // SAFETY: both are alive, and a shape is used only by the system that made it.
+        unsafe { PxRigidActor_attachShape_mut(actor.rigid(), self.raw.as_ptr()) };
+    }
+
+    /// It must be attached to `actor`.
+    pub fn detach(&self, actor: &mut Actor) {
+        let _objects = objects();
+        // SAFETY: as in `attach`.
+        unsafe { PxRigidActor_detachShape_mut(actor.rigid(), self.raw.as_ptr(), true) };
+    }
+
+    /// Has PhysX filter its pairs anew. With `modified`, their contacts go through [`Hooks`](super::Hooks) from now on.
+    /// It must not be shared.
+    pub fn refilter(&mut self, modified: bool) {
+        // SAFETY: the shape is alive, and is its actor's alone.
+        unsafe {
+            let mut pairing = PxShape_getSimulationFilterData(self.raw.as_ptr());
+            pairing.word2 |= if modified { MODIFIED } else { 0 };
+            PxShape_setSimulationFilterData_mut(self.raw.as_ptr(), &pairing);
+        }
+    }
+
+    /// The shape, were its actor at `actor`.
+    pub fn solid(&self, actor: &Transform) -> Solid<'_> {
+        // SAFETY: the shape is alive, and its geometry lives inside it.
+        let (geometry, local) =
+            unsafe { (PxShape_getGeometry(self.raw.as_ptr()), PxShape_getLocalPose(self.raw.as_ptr())) };
+        Solid { geometry, pose: px_pose(&(actor.rigid() * pose(local))), owner: PhantomData }
+    }
+}
+
+impl Drop for Shape {
+    fn drop(&mut self) {
+        let shape = self.raw.as_ptr();
+        let _objects = objects();
+        // SAFETY: our reference has kept the shape alive. An actor that was released has detached it, and a
+        // shared shape names none.
+        unsafe {
+            let actor = PxShape_getActor(shape);
+            if !actor.is_null() {
+                PxRigidActor_detachShape_mut(actor, shape, true);
+            }
+            PxShape_release_mut(shape);
+        }
+    }
+}
+
+/// A process has room for 65,535, so equal ones are shared between all systems.
+struct Material {
+    raw: NonNull<PxMaterial>,
+    key: [u32; 3],
+}
+
+// SAFETY: a material is never changed, and is released under `objects`.
+unsafe impl Send for Material {}
+// SAFETY: as above.
+unsafe impl Sync for Material {}
+
+static MATERIALS: Mutex<BTreeMap<[u32; 3], Weak<Material>>> = Mutex::new(BTreeMap::new());
+
+impl Material {
+    fn shared(collider: &ColliderProperties) -> Option<Arc<Self>> {
+        let values = [collider.static_friction.unwrap_or(collider.friction), collider.friction, collider.restitution];
+        let key = values.map(f32::to_bits);
+        let mut materials = MATERIALS.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(material) = materials.get(&key).and_then(Weak::upgrade) {
+            return Some(material);
+        }
+        let _objects = objects();
+        // SAFETY: the values are validated.
+        let raw = NonNull::new(unsafe { PxPhysics_createMaterial_mut(physics(), values[0], values[1], values[2]) })?;
+        let material = Arc::new(Self { raw, key });
+        materials.insert(key, Arc::downgrade(&material));
+        Some(material)
+    }
+}
+
+impl Drop for Material {
+    fn drop(&mut self) {
+        let mut materials = MATERIALS.lock().unwrap_or_else(PoisonError::into_inner);
+        // Another thread may have put a new one in this one's place already.
+        if materials.get(&self.key).is_some_and(|material| material.strong_count() == 0) {
+            materials.remove(&self.key);
+        }
+        let _objects = objects();
+        // SAFETY: this gives up our one reference; a material is a PxRefCounted by single inheritance.
+        unsafe { PxRefCounted_release_mut(self.raw.as_ptr().cast()) }
+    }
+}

@@ -1,0 +1,97 @@
+use std::fmt;
+
+use hecs::Entity;
+
+use crate::simulation::{Id, Simulation};
+use crate::{Layers, px};
+
+/// Which colliders a query may find. The default is every solid one that is on any layer.
+///
+/// ```
+/// use topple_physics::{Filter, Layers, hecs::World};
+///
+/// struct Enemy;
+/// let mut world = World::new();
+/// let player = world.spawn(());
+/// let is_enemy = |entity| world.satisfies::<&Enemy>(entity);
+/// let filter = Filter::default().with_layers(Layers::layer(2)).excluding(player).matching(&is_enemy);
+/// ```
+#[derive(Clone, Copy)]
+pub struct Filter<'a> {
+    layers: Layers,
+    sensors: bool,
+    excluded: [Option<Entity>; 4],
+    listed: &'a [Entity],
+    predicate: Option<&'a (dyn Fn(Entity) -> bool + Sync)>,
+}
+
+impl<'a> Filter<'a> {
+    builders! {
+        with_layers: layers = Layers,
+        with_sensors: sensors = bool,
+    }
+
+    /// Leaves out a collider, or all the colliders of a body. It holds the last four; use
+    /// [`excluding_all`](Self::excluding_all) for more.
+    #[must_use]
+    pub fn excluding(mut self, entity: Entity) -> Self {
+        self.excluded.rotate_right(1);
+        self.excluded[0] = Some(entity);
+        self
+    }
+
+    /// Leaves out these colliders and bodies too, in place of any earlier list.
+    #[must_use]
+    pub fn excluding_all(self, entities: &'a [Entity]) -> Self {
+        Self { listed: entities, ..self }
+    }
+
+    /// Leaves out each collider for whose entity `predicate` is false.
+    #[must_use]
+    pub fn matching(self, predicate: &'a (dyn Fn(Entity) -> bool + Sync)) -> Self {
+        Self { predicate: Some(predicate), ..self }
+    }
+
+    pub(crate) fn mask(&self) -> px::Mask {
+        px::Mask { solids: self.layers, sensors: if self.sensors { self.layers } else { Layers::NONE } }
+    }
+
+    #[inline]
+    fn names_entities(&self) -> bool {
+        self.excluded[0].is_some() || !self.listed.is_empty() || self.predicate.is_some()
+    }
+
+    /// Whether the mask says all, so that PhysX need not ask about each collider.
+    pub(crate) fn is_only_a_mask(&self) -> bool {
+        !self.names_entities() && self.layers != Layers::NONE
+    }
+
+    /// For a collider that the mask has let through, as an empty mask does all.
+    #[inline]
+    pub(crate) fn admits(&self, simulation: &Simulation, id: Id) -> bool {
+        if !self.names_entities() {
+            return self.layers != Layers::NONE;
+        }
+        let (entity, body) = (simulation.nodes[id].entity, simulation.nodes.holder(id).entity);
+        self.layers != Layers::NONE
+            && !self
+                .excluded
+                .iter()
+                .flatten()
+                .chain(self.listed)
+                .any(|&excluded| excluded == entity || excluded == body)
+            && self.predicate.is_none_or(|predicate| predicate(entity))
+    }
+}
+
+impl Default for Filter<'_> {
+    fn default() -> Self {
+        Self { layers: Layers::ALL, sensors: false, excluded: [None; 4], listed: &[], predicate: None }
+    }
+}
+
+impl fmt::Debug for Filter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Filter").field("layers", &self.layers).field("sensors", &self.sensors).finish_non_exhaustive()
+    }
+}

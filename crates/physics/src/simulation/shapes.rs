@@ -1,0 +1,168 @@
+//! Keeps each node's PhysX shapes as its collider says.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::casts::Cast;
+use super::node::Built;
+use super::{Dirty, Id, Node, Simulation};
+use crate::geometry::{Form, Piece, pieces};
+use crate::{BodyKind, Collider, Invalid, Shape, px};
+
+/// The collider that the node's components add up to, and the scale that it takes.
+fn effective(node: &Node) -> Option<(Collider, Vec3)> {
+    let parts = &node.parts;
+    match (&parts.character, &parts.collider) {
+        (Some(character), _) => Some((character.collider(node.world.scale), Vec3::ONE)),
+        (None, Some(collider)) if parts.field.is_some() && !collider.sensor => {
+            Some((collider.clone().with_sensor(true), node.world.scale))
+        }
+        (None, collider) => Some((collider.clone()?, node.world.scale)),
+    }
+}
+
+/// What is amiss with the mix of components, though each is good alone.
+fn misfit(node: &Node, dynamic: bool) -> Option<Invalid> {
+    let parts = &node.parts;
+    let surface =
+        |collider: &Collider| matches!(collider.shape, Shape::Triangles | Shape::Heightfield(_)) && !collider.sensor;
+    if parts.character.is_some() && (parts.body.is_some() || parts.collider.is_some()) {
+        Some(Invalid::new("character", "has a capsule of its own, so the entity's body and collider are ignored"))
+    } else if parts.field.is_some() && parts.collider.is_none() {
+        Some(Invalid::new("field", "needs a collider on its entity, as its region"))
+    } else if dynamic && parts.field.is_none() && parts.collider.as_ref().is_some_and(surface) {
+        Some(Invalid::new("shape", "cannot be triangles on a dynamic body, so its hull is used; try `decomposed`"))
+    } else {
+        None
+    }
+}
+
+fn is_box<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> bool {
+    pieces.into_iter().all(|piece| matches!(piece.form, Form::Cuboid(_)))
+}
+
+/// How many solid colliders that do not give way the scene has had.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Fixtures {
+    #[default]
+    None,
+    One(Id),
+    Many,
+}
+
+impl Simulation {
+    /// Counts such a collider, and says whether there can be seams. Watching for them has a cost in each contact,
+    /// which a lone floor is spared.
+    fn add_fixture(&mut self, id: Id) -> bool {
+        self.fixtures = match self.fixtures {
+            Fixtures::None => Fixtures::One(id),
+            Fixtures::One(first) => match self.nodes.get_mut(first).and_then(|node| node.built.as_mut()) {
+                Some(built) => {
+                    if is_box(built.pieces()) {
+                        built.refilter(true);
+                        self.modifies = true;
+                    }
+                    Fixtures::Many
+                }
+                None => Fixtures::One(id),
+            },
+            Fixtures::Many => Fixtures::Many,
+        };
+        matches!(self.fixtures, Fixtures::Many)
+    }
+
+    /// Takes a node's shapes out of the scene.
+    pub(super) fn unbuild(&mut self, id: Id) {
+        let Some(built) = self.nodes[id].built.take() else { return };
+        let Some(holder) = self.nodes.get_mut(built.holder) else { return };
+        if let Some(actor) = &mut holder.actor {
+            if self.has_slept {
+                let pose = actor.pose();
+                self.work.disturbed.extend(built.shapes.iter().map(|(_, shape)| shape.solid(&pose).bounds()));
+            }
+            if built.is_shared() {
+                built.shapes.iter().for_each(|(_, shape)| shape.detach(actor));
+            }
+        }
+        self.contacts.pairs.doubt();
+        self.sensors.pairs.doubt();
+        self.mark(built.holder, Dirty::MASS);
+        self.edited = true;
+    }
+
+    pub fn build(&mut self, id: Id) {
+        self.unbuild(id);
+        let node = &self.nodes[id];
+        let holder = node.owner.unwrap_or(id);
+        let kind = self.nodes[holder].actor.as_ref().map(px::Actor::kind);
+        let mut fault = misfit(node, kind == Some(BodyKind::Dynamic));
+        if let (Some(kind), Some((collider, scale))) = (kind, effective(node)) {
+            match self.attach(id, holder, kind, collider, scale) {
+                Ok(built) => self.nodes[id].built = Some(built),
+                Err(failure) => fault = Some(failure),
+            }
+            self.mark(holder, Dirty::MASS);
+            // A dynamic body wakes what it touches by itself.
+            if kind != BodyKind::Dynamic || self.nodes[id].parts.field.is_some() {
+                self.disturb(id);
+            }
+        }
+        match fault {
+            Some(fault) if self.faults.get(&id) == Some(&fault) => {}
+            Some(fault) => {
+                self.faults.insert(id, fault.clone());
+                self.report(id, fault);
+            }
+            None => _ = self.faults.remove(&id),
+        }
+    }
+
+    fn attach(
+        &mut self,
+        id: Id,
+        holder: Id,
+        kind: BodyKind,
+        collider: Collider,
+        scale: Vec3,
+    ) -> Result<Built, Invalid> {
+        let dynamic = kind == BodyKind::Dynamic;
+        let mesh = self.nodes[id].parts.mesh.as_ref();
+        let pieces = pieces(&collider.shape, collider.offset, mesh, scale, dynamic || collider.sensor)?;
+        let fixture = !dynamic && !collider.sensor && self.nodes[holder].parts.character.is_none();
+        let seams = fixture && self.add_fixture(id);
+        let body = self.nodes[holder].parts.body;
+        let (events, ccd) = body.map_or((false, false), |body| (body.events, body.ccd && dynamic));
+        let tile = seams && is_box(&pieces);
+        // A shared shape cannot be filtered anew, as a lone fixture's and a jointed body's may have to be.
+        let shared = holder == id && fixture == seams && !self.is_jointed(id);
+        // A body's own offset is enough against a surface, where a wide one only finds more triangles.
+        let offset_share = if pieces.iter().all(Piece::is_convex) { 1.0 } else { 0.1 };
+        let settings = px::ShapeSettings {
+            id: (!shared).then_some(id),
+            reports: self.settings.all_events || events || collider.events || collider.kick > 0.0,
+            modified: tile || collider.one_way || collider.surface_velocity != Vec3::ZERO,
+            ccd,
+            contact_offset: self.settings.solver.contact_offset * offset_share,
+        };
+        self.modifies |= settings.modified;
+
+        let cast = if shared {
+            self.casts.share(collider, pieces, settings)?
+        } else {
+            Arc::new(Cast::new(collider, pieces, &self.in_owner(id), settings)?)
+        };
+        if let Some(actor) = &mut self.nodes[holder].actor {
+            cast.shapes.iter().for_each(|(_, shape)| shape.attach(actor));
+        }
+        Ok(Built { cast, holder })
+    }
+
+    fn is_jointed(&self, body: Id) -> bool {
+        let mut jointed = false;
+        if !self.joints_at.is_empty() {
+            self.nodes.members(body, &mut |member, _| jointed |= self.joints_at.contains_key(&member));
+        }
+        jointed
+    }
+}

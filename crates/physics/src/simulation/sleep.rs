@@ -1,0 +1,149 @@
+//! Wakes what PhysX would leave asleep, and keeps track of who sleeps.
+
+use glam::Vec3;
+
+use super::{Dirty, Id, Node, Simulation};
+use crate::components::Push;
+use crate::{Aabb, Event, Transform, px};
+
+impl Node {
+    /// The regions in which its collider could act on a sleeper, were its actor at `pose`.
+    fn reach(&self, pose: &Transform) -> impl Iterator<Item = Aabb> {
+        let built = self.built.iter().filter(|built| !built.collider.sensor || self.parts.field.is_some());
+        built.flat_map(|built| &built.shapes).map(|(_, shape)| shape.solid(pose).bounds())
+    }
+}
+
+impl Simulation {
+    /// Does nothing for a node that is not a dynamic body.
+    pub fn wake(&mut self, id: Id) {
+        let Some(node) = self.nodes.get_mut(id) else { return };
+        let (Some(actor), Some(body)) = (&mut node.actor, &node.parts.body) else { return };
+        actor.wake();
+        if body.sleeping {
+            self.stirred.push(id);
+        }
+    }
+
+    /// Has the sleepers around a node's collider woken.
+    pub(super) fn disturb(&mut self, id: Id) {
+        if self.has_slept {
+            self.work.disturbed.extend(self.nodes[id].reach(&self.nodes.holder(id).world));
+        }
+    }
+
+    /// The same for all of a body's colliders at both ends of a jump, and for what is joined to it. PhysX would wake
+    /// some of these in the next step, but a snapshot does not hold that it means to.
+    pub(super) fn disturb_jump(&mut self, id: Id, poses: [Transform; 2]) {
+        if !self.has_slept {
+            return;
+        }
+        let mut joined = std::mem::take(&mut self.work.more_ids);
+        self.nodes.members(id, &mut |member, node| {
+            self.work.disturbed.extend(poses.iter().flat_map(|pose| node.reach(pose)));
+            let bonds = self
+                .joints_at
+                .get(&member)
+                .into_iter()
+                .flatten()
+                .filter_map(|&joint| self.nodes[joint].parts.joint.as_ref());
+            joined.extend(bonds.flat_map(|bond| bond.ends()));
+        });
+        joined.drain(..).for_each(|end| self.wake(self.joint_body(end)));
+        self.work.more_ids = joined;
+    }
+
+    /// Has the sleepers woken that are in a moving body's fields, at either of its poses.
+    pub(super) fn disturb_fields(&mut self, id: Id, poses: [Transform; 2]) {
+        self.nodes.members(id, &mut |_, node| {
+            let poses = poses.iter().filter(|_| node.parts.field.is_some());
+            self.work.disturbed.extend(poses.flat_map(|pose| node.reach(pose)));
+        });
+    }
+
+    /// Takes the bodies that are about to be put to sleep out of the scene, to come in again as new ones.
+    ///
+    /// PhysX goes on moving a body that it calls asleep, if that was put to sleep in an island which is awake. And it
+    /// wakes one that was teleported, when it finds the old contacts lost.
+    pub(super) fn withdraw_sleepers(&mut self) {
+        let mut members = std::mem::take(&mut self.work.ids);
+        for index in 0..self.work.pushes.len() {
+            let (id, Push::Sleep) = self.work.pushes[index] else { continue };
+            let Some(node) = self.nodes.get(id).filter(|node| node.actor.as_ref().is_some_and(px::Actor::in_scene))
+            else {
+                continue;
+            };
+            if node.dynamic().is_some_and(|body| body.can_sleep && (!body.sleeping || node.dirty.has(Dirty::JUMP))) {
+                self.nodes.members(id, &mut |member, _| members.push(member));
+                members.drain(..).for_each(|member| self.unlink_joints_at(member));
+                self.nodes[id].actor.iter_mut().for_each(px::Actor::leave_scene);
+                self.mark(id, Dirty::LISTED);
+                self.edited = true;
+            }
+        }
+        self.work.ids = members;
+    }
+
+    pub(super) fn wake_disturbed(&mut self) {
+        let mut sleepers = std::mem::take(&mut self.work.ids);
+        let margin = 2.0 * self.settings.solver.contact_offset + 0.01;
+        for region in self.work.disturbed.drain(..).filter(|_| self.has_slept) {
+            self.scene.visit(region.grown(margin), px::Mask::EVERYTHING, |id| {
+                // The query also shows some shapes that are only near, and which those are depends on its tree.
+                let inside =
+                    || self.nodes.bounds(id).is_some_and(|bounds| bounds.intersects(region.grown(0.9 * margin)));
+                let holder = self.nodes[id].built.as_ref().map_or(id, |built| built.holder);
+                if self.nodes[holder].actor.as_ref().is_some_and(px::Actor::is_sleeping) && inside() {
+                    sleepers.push(holder);
+                }
+            });
+        }
+        sleepers.sort_unstable();
+        sleepers.drain(..).for_each(|id| self.wake(id));
+        self.work.ids = sleepers;
+    }
+
+    /// Asks PhysX about each body that may have woken or fallen asleep.
+    pub(super) fn refresh_sleep(&mut self) {
+        let mut stirred = std::mem::take(&mut self.stirred);
+        stirred.sort_unstable();
+        for id in stirred.drain(..) {
+            let Some(node) = self.nodes.get_mut(id) else { continue };
+            let asleep = node.actor.as_ref().is_some_and(px::Actor::is_sleeping);
+            let Some(body) = node.parts.body.as_mut().filter(|body| body.sleeping != asleep) else { continue };
+            body.sleeping = asleep;
+            if body.events || self.settings.all_events {
+                self.output.events.push(if asleep { Event::Sleep(node.entity) } else { Event::Wake(node.entity) });
+            }
+            if asleep {
+                (body.velocity, body.angular_velocity) = (Vec3::ZERO, Vec3::ZERO);
+                self.has_slept = true;
+            }
+            self.output.changed.push(id);
+        }
+        self.stirred = stirred;
+    }
+
+    /// Keeps a slow body awake if it touches nothing, since nothing is there to stop it.
+    pub(super) fn keep_drifting(&mut self, id: Id) {
+        let counter = self.nodes[id].actor.as_ref().map_or(0.0, px::Actor::wake_counter);
+        if counter <= 0.0 || counter > 1.5 * self.dt {
+            return;
+        }
+        let (mut alone, margin) = (true, 2.0 * self.settings.solver.contact_offset);
+        self.nodes.members(id, &mut |member, _| {
+            alone &= !self.joints_at.contains_key(&member);
+            let Some(bounds) = self.nodes.bounds(member).filter(|_| alone) else { return };
+            self.scene.visit(bounds.grown(1.1 * margin), px::Mask::EVERYTHING, |other| {
+                let node = &self.nodes[other];
+                let acts =
+                    node.parts.field.is_some() || node.built.as_ref().is_some_and(|built| !built.collider.sensor);
+                let near = || self.nodes.bounds(other).is_some_and(|theirs| theirs.intersects(bounds.grown(margin)));
+                alone = alone && !(acts && node.owner != Some(id) && near());
+            });
+        });
+        if alone {
+            self.wake(id);
+        }
+    }
+}

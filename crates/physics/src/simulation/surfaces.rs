@@ -1,0 +1,138 @@
+//! Conveyors, one-way platforms, bumpers, and the seams between flush boxes.
+
+use std::sync::{Mutex, PoisonError};
+
+use glam::Vec3;
+
+use super::{Id, Nodes, Simulation};
+use crate::geometry::Form;
+use crate::{BodyKind, ColliderProperties, Transform, px};
+
+/// What contact modification reads, on any thread, while PhysX steps. All poses are those before the step.
+pub(super) struct Surfaces<'a> {
+    pub nodes: &'a Nodes,
+    pub tick: u64,
+    pub dt: f32,
+    pub supported: &'a [[Id; 2]],
+    pub now_supported: Mutex<Vec<[Id; 2]>>,
+}
+
+/// A contact this near two faces of a box is on an edge.
+const EDGE: f32 = 0.01;
+/// How far outside a face to look for a neighbour.
+const PROBE: f32 = 0.002;
+
+impl Surfaces<'_> {
+    pub fn modify(&self, scene: &px::Scene, patch: &mut px::Patch<'_>) {
+        let (Some(a), Some(b)) = (&self.nodes[patch.a].built, &self.nodes[patch.b].built) else { return };
+        let belt = b.collider.surface_velocity - a.collider.surface_velocity;
+        if belt != Vec3::ZERO {
+            patch.slide(belt);
+        }
+        for (id, built, other, theirs, outward) in [(patch.a, a, patch.b, b, 1.0), (patch.b, b, patch.a, a, -1.0)] {
+            if built.collider.one_way {
+                self.one_way(patch, id, other, outward);
+            }
+            let fixed = self.nodes[built.holder].dynamic().is_none();
+            if let (true, [(piece, _)]) = (fixed, &built.shapes[..])
+                && let Form::Cuboid(half) = piece.form
+            {
+                let frame = self.nodes[id].world_before(self.tick).rigid() * Transform::from_position(piece.position);
+                let covered = |point: Vec3| self.is_inside_neighbour(scene, point, id, &theirs.collider);
+                patch.retain(|point, normal, _| !is_seam(&frame, half, point, normal * outward, covered));
+            }
+        }
+    }
+
+    /// Keeps the contact only for a body that has come from above.
+    fn one_way(&self, patch: &mut px::Patch<'_>, platform: Id, other: Id, outward: f32) {
+        let frame = self.nodes[platform].world;
+        let up = frame.rotation * Vec3::Y * frame.scale.y.signum();
+        // A sweep that meets the top has come from above.
+        let landed = patch.swept || self.supported.binary_search(&[platform, other]).is_ok();
+        let velocity = |id: Id, point: Vec3| self.nodes.holder(id).velocity_at(point, self.tick, self.dt);
+        let mut solid = false;
+        patch.retain(|point, normal, separation| {
+            let falling = (velocity(platform, point) - velocity(other, point)).dot(up);
+            // Deeper than one step's fall explains, the body is on its way through from below or from the side.
+            let from_above = landed || -separation <= 0.02 + 1.5 * falling.max(0.0) * self.dt;
+            let keep = (normal * outward).dot(up) > 0.5 && from_above && (landed || falling > -0.5);
+            solid |= keep;
+            keep
+        });
+        if solid {
+            self.now_supported.lock().unwrap_or_else(PoisonError::into_inner).push([platform, other]);
+        }
+    }
+
+    /// Whether `point` is in a collider other than `id` that does not give way and that `visitor` would meet.
+    fn is_inside_neighbour(&self, scene: &px::Scene, point: Vec3, id: Id, visitor: &ColliderProperties) -> bool {
+        let grain = px::Geometry::sphere(1e-4);
+        let grain = grain.at(&Transform::from_position(point));
+        let inside = |other: Id| {
+            let Some(built) = self.nodes[other].built.as_ref().filter(|_| other != id) else { return false };
+            let holder = &self.nodes[built.holder];
+            holder.kind() != Some(BodyKind::Dynamic)
+                && holder.parts.character.is_none()
+                && built.collider.meets(visitor)
+                && (!built.collider.one_way || self.nodes[id].built.as_ref().is_some_and(|own| own.collider.one_way))
+                && built.shapes.iter().any(|(_, shape)| shape.solid(&holder.world_before(self.tick)).overlaps(&grain))
+        };
+        // The tree has kinematic bodies at their targets, so the search goes where this one's point will be.
+        let holder = self.nodes.holder(id);
+        let then =
+            holder.world.rigid() * Transform::from_position(point).relative_to(&holder.world_before(self.tick).rigid());
+        let region = crate::Aabb { min: point.min(then.position), max: point.max(then.position) }.grown(1e-3);
+        let mut found = false;
+        scene.visit(region, px::Mask::solids(crate::Layers::ALL), |other| found = found || inside(other));
+        found
+    }
+}
+
+/// Whether a contact on a box's edge pushes out of a face that a neighbour covers. PhysX makes contacts a little
+/// before shapes touch, and such a one would trip a body that only slides past the edge.
+fn is_seam(frame: &Transform, half: Vec3, point: Vec3, normal: Vec3, covered: impl Fn(Vec3) -> bool) -> bool {
+    let undo = frame.rotation.inverse();
+    let (point, normal) = (undo * (point - frame.position), undo * normal);
+    if point.abs().cmpgt(half - EDGE).bitmask().count_ones() < 2 {
+        return false;
+    }
+    let inner = (half - PROBE).max(Vec3::ZERO);
+    (0..3).filter(|&axis| normal[axis].abs() > 1e-3).any(|axis| {
+        let mut outside = point.clamp(-inner, inner);
+        outside[axis] = (half[axis] + PROBE).copysign(normal[axis]);
+        covered(frame.position + frame.rotation * outside)
+    })
+}
+
+impl Simulation {
+    /// The speed along the normal at which each body that a bumper met in this step must leave it. Call it before
+    /// the step's velocities are read, and [`Self::kick`] after.
+    pub(super) fn find_kicks(&mut self) {
+        for report in self.work.reports.iter().filter(|report| report.impulse > 0.0) {
+            for (bumper, ball, normal) in [(report.a, report.b, report.normal), (report.b, report.a, -report.normal)] {
+                let (Some(own), Some(theirs)) = (&self.nodes[bumper].built, &self.nodes[ball].built) else { continue };
+                if own.collider.kick > 0.0 && self.nodes[theirs.holder].dynamic().is_some() {
+                    let speed = |id: Id| self.nodes[id].velocity_at(report.point, self.tick(), self.dt).dot(normal);
+                    // PhysX may spread a hit over two steps, so the bounce is worked out here and not read back.
+                    let bounce = 0.5 * (own.collider.restitution + theirs.collider.restitution);
+                    let leaving = speed(own.holder) + bounce * (speed(own.holder) - speed(theirs.holder)).max(0.0);
+                    self.work.kicks.push((theirs.holder, normal, leaving + own.collider.kick));
+                }
+            }
+        }
+    }
+
+    pub(super) fn kick(&mut self) {
+        let mut kicks = std::mem::take(&mut self.work.kicks);
+        // Reports come in an order that depends on the threads.
+        kicks.sort_unstable_by_key(|(id, normal, speed)| (*id, normal.to_array().map(f32::to_bits), speed.to_bits()));
+        for (id, normal, speed) in kicks.drain(..) {
+            let lacking = speed - self.nodes[id].dynamic().map_or(speed, |body| body.velocity.dot(normal));
+            if lacking > 0.0 {
+                self.add_velocity(id, (normal * lacking, Vec3::ZERO));
+            }
+        }
+        self.work.kicks = kicks;
+    }
+}

@@ -1,0 +1,140 @@
+//! The two private components on each entity that a system tracks.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use hecs::Entity;
+
+use super::Syncer;
+use crate::simulation::Id;
+use crate::{Collider, Mesh, RigidBody, Transform};
+
+/// What the entity's components were at the last sync. It is kept small, since every step reads each one.
+#[derive(Default)]
+pub(super) struct Link {
+    /// As it stood in the world, which need not be what the simulation has, bit for bit.
+    pub transform: Bits,
+    /// See [`key`].
+    pub key: u64,
+}
+
+/// All that tells of an edit other than the transform, in one word.
+///
+/// Each part is multiplied by an odd number, so a change of any one always changes the word, and changes of several
+/// cancel once in 2⁶⁴. The entity is among them since `World::take` can carry a link over to another.
+#[inline]
+pub(super) fn key(
+    entity: Entity,
+    has: Has,
+    body: Option<&RigidBody>,
+    collider: Option<&Collider>,
+    mesh: Option<&Mesh>,
+) -> u64 {
+    let stamp = body.map_or(0, |body| body.stamp + 1) << 8 | u64::from(has.0);
+    let parts = [entity.to_bits().get(), stamp, collider.map_or(0, Collider::address), mesh.map_or(0, Mesh::address)];
+    let odd = [0x9E37_79B9_7F4A_7C15, 0xC2B2_AE3D_27D4_EB4F, 0xD6E8_FEB8_6659_FD93, 0xA076_1D64_78BD_642F];
+    parts.into_iter().zip(odd).fold(0, |sum, (part, odd)| sum.wrapping_add(part.wrapping_mul(odd)))
+}
+
+/// Which of the other components it had.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Has(u8);
+
+impl Has {
+    #[inline]
+    pub fn new(transform: bool, parent: bool, joint: bool, character: bool, field: bool) -> Self {
+        let flags = [transform, parent, joint, character, field];
+        Self(flags.into_iter().fold(0, |bits, flag| bits << 1 | u8::from(flag)))
+    }
+}
+
+/// A transform's rotation, position and scale.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bits {
+    pub rotation: [u32; 4],
+    pub position: [u32; 3],
+    pub scale: [u32; 3],
+}
+
+impl Bits {
+    #[inline]
+    pub fn of(transform: &Transform) -> Self {
+        Self {
+            rotation: transform.rotation.to_array().map(f32::to_bits),
+            position: transform.position.to_array().map(f32::to_bits),
+            scale: transform.scale.to_array().map(f32::to_bits),
+        }
+    }
+
+    /// With no branch, so that it becomes a few vector instructions.
+    #[inline]
+    pub fn differs(&self, other: &Self) -> bool {
+        fn apart<const N: usize>(a: [u32; N], b: [u32; N]) -> u32 {
+            (0..N).fold(0, |bits, i| bits | (a[i] ^ b[i]))
+        }
+        apart(self.rotation, other.rotation) | apart(self.position, other.position) | apart(self.scale, other.scale)
+            != 0
+    }
+}
+
+impl Link {
+    /// Notes the components as seen. A stamp is never given twice in a process, so no other body can pass for this one.
+    pub fn see(
+        &mut self,
+        handle: &mut Handle,
+        entity: Entity,
+        has: Has,
+        mut body: Option<&mut RigidBody>,
+        shape: (Option<&Collider>, Option<&Mesh>),
+    ) {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        if let Some(body) = &mut body {
+            body.stamp = NEXT.fetch_add(1, Ordering::Relaxed);
+        }
+        self.key = key(entity, has, body.as_deref(), shape.0, shape.1);
+        handle.seen = (shape.0.cloned(), shape.1.cloned());
+    }
+}
+
+/// The id and token of each handle that has been dropped.
+#[derive(Default)]
+pub(super) struct Bin(Mutex<Vec<(Id, u32)>>);
+
+impl Bin {
+    pub fn lock(&self) -> MutexGuard<'_, Vec<(Id, u32)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Its `Drop` catches every kind of despawn.
+pub(super) struct Handle {
+    pub id: Id,
+    token: u32,
+    bin: Arc<Bin>,
+    /// While these are held, no other value gets their addresses, and a write to a collider moves it.
+    seen: (Option<Collider>, Option<Mesh>),
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        self.bin.lock().push((self.id, self.token));
+    }
+}
+
+impl Syncer {
+    /// The components for an entity of which nothing has been seen yet. An earlier handle to `id` no longer counts.
+    pub(super) fn link(&mut self, id: Id) -> (Link, Handle) {
+        self.next_token = self.next_token.wrapping_add(1);
+        if self.tokens.len() <= id as usize {
+            self.tokens.resize(id as usize + 1, 0);
+        }
+        self.tokens[id as usize] = self.next_token;
+        self.standing.remove(&id);
+        (Link::default(), Handle { id, token: self.next_token, bin: Arc::clone(&self.bin), seen: (None, None) })
+    }
+
+    /// Whether this system made the handle, and has not replaced it.
+    pub(super) fn owns(&self, handle: &Handle) -> bool {
+        Arc::ptr_eq(&handle.bin, &self.bin) && self.tokens.get(handle.id as usize) == Some(&handle.token)
+    }
+}

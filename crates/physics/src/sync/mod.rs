@@ -1,0 +1,66 @@
+//! Keeps a hecs `World` and the simulation in agreement, both ways.
+
+mod adopt;
+mod collect;
+mod examine;
+mod link;
+mod mirror;
+mod publish;
+
+use std::sync::Arc;
+
+use hecs::Entity;
+use rustc_hash::FxHashMap;
+
+use crate::simulation::{Change, Id};
+use crate::{Invalid, Joint};
+
+/// A bad value that has been reported, and is not reported again while it stands.
+struct Standing {
+    fault: Invalid,
+    /// For one that does not stay in the world, such as a force: the last step in which it came.
+    came: Option<u64>,
+}
+
+/// The sync's own state.
+#[derive(Default)]
+pub(crate) struct Syncer {
+    bin: Arc<link::Bin>,
+    /// By id: the token of the node's handle, which tells it from those that had the id before.
+    tokens: Vec<u32>,
+    next_token: u32,
+    /// The entities that the game has reported by hand.
+    pub marked: Vec<Entity>,
+    standing: FxHashMap<Id, Vec<Standing>>,
+    edited: Vec<Entity>,
+    fresh: Vec<Entity>,
+    gone: Vec<Id>,
+    /// Edits that go last in a batch. A parent is set only when all old ones are cleared, so that two entities can
+    /// swap places. A body is removed only when the joints that leave it have done so.
+    last: Vec<Change>,
+    order: Vec<(Id, Entity)>,
+    /// By id, whether a node is to be published.
+    due: Vec<bool>,
+    /// The joints in the order of the last pass, where they agreed with the simulation.
+    agreed_joints: Vec<Option<(Id, Joint)>>,
+}
+
+impl Syncer {
+    /// The bad values that the node has, as of the step `tick`.
+    pub fn standing(&self, id: Id, tick: u64) -> impl Iterator<Item = &Invalid> {
+        let standing = self.standing.get(&id).into_iter().flatten();
+        standing
+            .filter(move |standing| standing.came.is_none_or(|came| came + 1 >= tick))
+            .map(|standing| &standing.fault)
+    }
+
+    /// Gives back the room that a large batch took.
+    pub fn shrink(&mut self) {
+        (self.edited, self.fresh, self.order, self.last) = Default::default();
+    }
+
+    /// The nodes that have had any.
+    pub fn troubled(&self) -> impl Iterator<Item = Id> {
+        self.standing.keys().copied()
+    }
+}

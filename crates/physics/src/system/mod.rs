@@ -1,0 +1,183 @@
+//! The entry point.
+
+mod history;
+mod inspect;
+mod restore;
+
+use std::marker::PhantomData;
+
+use glam::Vec3;
+use hecs::{Entity, World};
+
+pub use inspect::Velocity;
+
+use crate::components::rules::{Faults, RATE};
+use crate::history::History;
+use crate::pvd::Pvd;
+use crate::simulation::{Change, Settings, Simulation};
+use crate::sync::Syncer;
+use crate::{Error, Invalid, PhysicsSystemConfig, PvdStatus, Transform, TransformComponent, limits, px};
+
+/// So many new entities at once are a level being loaded, whose work lists no later step will fill.
+const LEVEL: usize = 4096;
+
+/// Owns a PhysX scene and keeps it in agreement with one hecs [`World`].
+///
+/// `T` is the component that holds an entity's place. Systems are independent: make as many as you like, on any
+/// threads, and drop them in any order.
+///
+/// It adds private components to the entities that it tracks: those with a physics component, and those with a
+/// transform and a [`Name`](crate::Name), [`Mesh`](crate::Mesh) or [`Parent`](crate::Parent).
+pub struct PhysicsSystem<T = Transform> {
+    pub(crate) simulation: Simulation,
+    pub(crate) syncer: Syncer,
+    history: History,
+    config: PhysicsSystemConfig,
+    simulating: bool,
+    /// As the game has set it; the simulation takes it at the next sync.
+    gravity: Vec3,
+    changes: Vec<Change>,
+    /// Whether the problems and departures in the output are those of a finished step, and so may be dropped.
+    told: bool,
+    /// After the simulation, so that the stream shows the scene's end.
+    pvd: Pvd,
+    transform: PhantomData<fn() -> T>,
+}
+
+impl PhysicsSystem {
+    /// A system with an empty scene, and the simulation off.
+    ///
+    /// A PVD viewer that is not there is no error: see [`pvd_status`](Self::pvd_status).
+    pub fn new(config: PhysicsSystemConfig) -> Result<Self, Error> {
+        Self::with_transform(config)
+    }
+}
+
+impl<T: TransformComponent> PhysicsSystem<T> {
+    /// As [`new`](PhysicsSystem::new), for a game with a transform type of its own.
+    pub fn with_transform(config: PhysicsSystemConfig) -> Result<Self, Error> {
+        config.validate()?;
+        let workers = px::Workers::new(config.threads)?;
+        let pvd = Pvd::new(&config);
+        let simulation = Simulation::new(Settings::of(&config), config.gravity, workers)?;
+        Ok(Self {
+            history: History::new(config.history, &simulation),
+            simulation,
+            syncer: Syncer::default(),
+            simulating: false,
+            gravity: config.gravity,
+            config,
+            changes: Vec::new(),
+            told: false,
+            pvd,
+            transform: PhantomData,
+        })
+    }
+
+    /// Runs one tick of `dt` seconds: takes in what gameplay changed, simulates if that is on, and writes back.
+    ///
+    /// There is no accumulator inside; [`FixedClock`](crate::FixedClock) is one. It is an error if `dt` is not from
+    /// a microsecond to a second. A bad value in a component is no error, but one of the
+    /// [`problems`](Self::problems).
+    ///
+    /// The cost is linear in the bodies that are awake, plus a quick look at each entity that is not
+    /// [`Unwatched`](crate::Unwatched).
+    pub fn fixed_update(&mut self, world: &mut World, dt: f32) -> Result<(), Error> {
+        if !limits::DT.contains(&dt) {
+            return Err(Invalid::new("dt", format!("must be from 1e-6 to 1 second, not {dt}")).into());
+        }
+        self.take_in(world);
+        let (known, dt) = (self.simulation.output.problems.len(), self.simulating.then_some(dt));
+        self.simulation.step(dt);
+        self.syncer.publish::<T>(world, &mut self.simulation);
+        self.warn_from(known);
+        self.told = true;
+        self.history.end_step(&mut self.simulation, dt)?;
+        self.pvd.flush();
+        Ok(())
+    }
+
+    /// Takes in what gameplay changed, with no step, so that queries see it at once.
+    pub fn sync(&mut self, world: &mut World) {
+        self.take_in(world);
+        self.syncer.publish::<T>(world, &mut self.simulation);
+    }
+
+    /// Collects, validates and applies.
+    fn take_in(&mut self, world: &mut World) {
+        let output = &mut self.simulation.output;
+        if std::mem::take(&mut self.told) {
+            output.problems.clear();
+            output.departed.clear();
+        }
+        let known = output.problems.len();
+        self.syncer.collect::<T>(world, &self.simulation, &mut self.changes);
+        if self.gravity != self.simulation.gravity {
+            self.changes.push(Change::Gravity(self.gravity));
+        }
+        if !self.changes.is_empty() {
+            self.changes.push(Change::Settle);
+            let before = self.simulation.nodes.len();
+            self.simulation.apply(&self.changes, |_, entity| entity);
+            if self.simulation.nodes.len() >= before + LEVEL {
+                self.simulation.shrink();
+                self.syncer.shrink();
+            }
+            self.history.note(&self.simulation, &mut self.changes);
+            self.warn_from(known);
+        }
+    }
+
+    fn warn_from(&self, first: usize) {
+        self.simulation.output.problems[first..]
+            .iter()
+            .for_each(|problem| tracing::warn!(target: "topple::problem", "{problem}"));
+    }
+}
+
+impl<T> PhysicsSystem<T> {
+    /// Turns the simulation on or off. While it is off, [`fixed_update`](Self::fixed_update) still takes in edits.
+    pub fn set_simulating(&mut self, simulating: bool) {
+        self.simulating = simulating;
+    }
+
+    /// Whether the simulation is on.
+    pub fn is_simulating(&self) -> bool {
+        self.simulating
+    }
+
+    /// Sets gravity, in m/s², and wakes every body if it is new. A bad value changes nothing.
+    pub fn set_gravity(&mut self, gravity: Vec3) -> Result<(), Invalid> {
+        Faults::first(|faults| faults.test("gravity", &gravity, &RATE))?;
+        self.gravity = gravity;
+        Ok(())
+    }
+
+    /// Gravity, in m/s².
+    pub fn gravity(&self) -> Vec3 {
+        self.gravity
+    }
+
+    /// Reports an edit of an [`Unwatched`](crate::Unwatched) entity.
+    pub fn mark_changed(&mut self, entity: Entity) {
+        self.syncer.marked.push(entity);
+    }
+
+    /// The config that it was made with, and the solver settings of any save or recording that it has loaded.
+    pub fn config(&self) -> &PhysicsSystemConfig {
+        &self.config
+    }
+
+    /// The state of the stream to the PhysX Visual Debugger.
+    pub fn pvd_status(&self) -> PvdStatus {
+        self.pvd.status.clone()
+    }
+}
+
+impl<T> std::fmt::Debug for PhysicsSystem<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = f.debug_struct("PhysicsSystem");
+        fields.field("step", &self.simulation.step).field("entities", &self.simulation.nodes.len());
+        fields.field("simulating", &self.simulating).finish_non_exhaustive()
+    }
+}

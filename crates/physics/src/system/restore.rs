@@ -1,0 +1,188 @@
+//! Puts the simulation and the world at a step of a timeline.
+
+use std::borrow::Cow;
+use std::cell::LazyCell;
+use std::sync::Arc;
+
+use hecs::{Entity, World};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::PhysicsSystem;
+use crate::history::{Snapshot, Timeline};
+use crate::simulation::{Change, Edit, Id};
+use crate::{EntityMap, Error, TransformComponent};
+
+/// An entity that will be there after a restore, as the history has it.
+struct Member {
+    serial: u64,
+    saved: Entity,
+    name: Option<Arc<str>>,
+}
+
+/// Who is there after `changes`, by id. A joint that the simulation removes may still be listed.
+fn cast<'a>(start: impl Iterator<Item = (Id, Member)>, changes: impl Iterator<Item = &'a Change>) -> Vec<Member> {
+    let mut members: std::collections::BTreeMap<Id, Member> = start.collect();
+    for change in changes {
+        match change {
+            &Change::Spawn { id, serial, entity } => {
+                _ = members.insert(id, Member { serial, saved: entity, name: None })
+            }
+            Change::Edit(id, Edit::Name(name)) => {
+                members.get_mut(id).into_iter().for_each(|member| member.name.clone_from(name))
+            }
+            Change::Despawn(id) => _ = members.remove(id),
+            _ => {}
+        }
+    }
+    members.into_values().collect()
+}
+
+/// A handle that no world gives out, for a node that has no entity there.
+pub(super) fn stand_in(serial: u64) -> Entity {
+    Entity::from_bits(u64::MAX << 32 | serial).unwrap_or(Entity::DANGLING)
+}
+
+/// Where a restore goes: `step` of `timeline`, with `pending` on top.
+pub(super) struct Goal<'a> {
+    pub timeline: &'a Timeline,
+    pub step: u64,
+    pub pending: &'a [Change],
+    /// The state there, which is taken if the steps up to it do not come out as they did.
+    pub state: Option<&'a Snapshot>,
+}
+
+/// How a restore finds an entity for each member.
+pub(super) enum Casting<'a> {
+    /// Those that are alive stay, and the others get their old handles where those are free.
+    SameWorld,
+    /// The game's choice, else a new entity.
+    Mapped(&'a mut dyn FnMut(Entity, Option<&str>) -> Option<Entity>),
+}
+
+impl<T: TransformComponent> PhysicsSystem<T> {
+    /// Brings the simulation and the world to `goal`. It also gives the first step on the way that diverged.
+    pub(super) fn restore(
+        &mut self,
+        world: &mut World,
+        Goal { timeline, step, pending, state }: Goal<'_>,
+        mut casting: Casting<'_>,
+    ) -> Result<(EntityMap, Option<u64>), Error> {
+        if self.history.recorder.take().is_some() {
+            tracing::warn!("the recording ends at step {}, since the run was put back", self.simulation.step);
+        }
+        // So that entities spawned since the last sync are tracked, and go with the rest.
+        self.syncer.collect::<T>(world, &self.simulation, &mut self.changes);
+        let edited = !self.changes.is_empty() || !(self.history.open.is_empty() || self.history.borrowed);
+        self.simulation.apply(&std::mem::take(&mut self.changes), |_, entity| entity);
+        self.syncer.publish::<T>(world, &mut self.simulation);
+
+        let (now, same_world) = (self.simulation.step, matches!(casting, Casting::SameWorld));
+        // From the checkpoint before the step itself, so that its events come out too.
+        let checkpoint =
+            timeline.checkpoint(if same_world { step.saturating_sub(1).max(timeline.start().step) } else { step });
+        let onward = same_world && !edited && (checkpoint.step..step).contains(&now);
+        let (from, skip) = if onward { (now, self.history.open.len()) } else { (checkpoint.step, 0) };
+        let frames = timeline.frames(from, step);
+        let changes = frames.clone().flat_map(|frame| &frame.changes).skip(skip).chain(pending);
+        let member = |serial: u64, saved: Entity, name: &Option<Arc<str>>| Member { serial, saved, name: name.clone() };
+        let members = if onward {
+            cast(
+                self.simulation.nodes.iter().map(|(id, node)| (id, member(node.serial, node.entity, &node.parts.name))),
+                changes,
+            )
+        } else {
+            cast(
+                checkpoint.states().map(|(id, state)| (id, member(state.serial, state.entity, &state.parts.name))),
+                changes,
+            )
+        };
+        let foreign = timeline.loaded_at.is_some_and(|loaded| from <= loaded);
+        let entities = self.assign(world, &members, &mut casting, foreign);
+        // One that comes and goes on the way has no entity in the world. It must not pass for one that has.
+        let taken = LazyCell::new(|| entities.values().copied().collect::<FxHashSet<Entity>>());
+        let entity = |serial: u64, saved: Entity| match entities.get(&serial) {
+            Some(&entity) => entity,
+            None if same_world && !foreign && !taken.contains(&saved) => saved,
+            None => stand_in(serial),
+        };
+
+        let (all_events, workers) = (self.simulation.settings.all_events, Arc::clone(&self.simulation.workers));
+        let build = |snapshot: &Snapshot| {
+            let mut snapshot = Cow::Borrowed(snapshot);
+            if all_events && !snapshot.settings.all_events {
+                snapshot.to_mut().settings.all_events = true;
+            }
+            snapshot.build(Arc::clone(&workers), entity)
+        };
+        if !onward {
+            self.simulation = build(checkpoint)?;
+        }
+        let mut diverged_at = None;
+        for (index, frame) in frames.enumerate() {
+            if !self.simulation.replay(frame, if index == 0 { skip } else { 0 }, entity)? {
+                diverged_at.get_or_insert(self.simulation.step);
+            }
+        }
+        match state.filter(|_| diverged_at.is_some()) {
+            Some(state) => self.simulation = build(state)?,
+            None => self.simulation.apply(pending, entity),
+        }
+        (self.gravity, self.told) = (self.simulation.gravity, true);
+        Ok((self.show(world, &members, &entities), diverged_at))
+    }
+
+    /// An entity for each member, by its serial. The tracked entities that get no part are despawned.
+    fn assign(
+        &self,
+        world: &mut World,
+        members: &[Member],
+        casting: &mut Casting<'_>,
+        foreign: bool,
+    ) -> FxHashMap<u64, Entity> {
+        let nodes = &self.simulation.nodes;
+        let mut entities: FxHashMap<u64, Entity> = FxHashMap::default();
+        let mut taken: FxHashSet<Entity> = FxHashSet::default();
+        let alive: FxHashMap<u64, Entity> = nodes.iter().map(|(_, node)| (node.serial, node.entity)).collect();
+        for member in members {
+            let chosen = match casting {
+                Casting::SameWorld => alive.get(&member.serial).copied(),
+                Casting::Mapped(choose) => choose(member.saved, member.name.as_deref()),
+            };
+            entities.extend(
+                chosen
+                    .filter(|&entity| world.contains(entity) && taken.insert(entity))
+                    .map(|entity| (member.serial, entity)),
+            );
+        }
+        nodes
+            .iter()
+            .filter(|(_, node)| !taken.contains(&node.entity))
+            .for_each(|(_, node)| _ = world.despawn(node.entity));
+        let mut missing: Vec<&Member> =
+            members.iter().filter(|member| !entities.contains_key(&member.serial)).collect();
+        if !missing.is_empty() && !foreign && matches!(casting, Casting::SameWorld) {
+            // `spawn_at` would despawn whatever has the slot.
+            let mut used: FxHashSet<u32> = world.iter().map(|held| held.entity().id()).collect();
+            for member in missing.extract_if(.., |member| used.insert(member.saved.id())) {
+                world.spawn_at(member.saved, ());
+                entities.insert(member.serial, member.saved);
+            }
+        }
+        entities.extend(missing.into_iter().map(|member| (member.serial, world.spawn(()))));
+        entities
+    }
+
+    /// Writes the simulation into the world.
+    fn show(&mut self, world: &mut World, members: &[Member], entities: &FxHashMap<u64, Entity>) -> EntityMap {
+        let mut map = EntityMap::default();
+        for member in members {
+            let entity = entities[&member.serial];
+            match self.simulation.nodes.find(entity) {
+                Some(_) => _ = map.0.insert(member.saved, entity),
+                None => _ = world.despawn(entity),
+            }
+        }
+        self.syncer.mirror::<T>(world, &mut self.simulation);
+        map
+    }
+}

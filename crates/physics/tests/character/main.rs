@@ -1,0 +1,11 @@
+//! The character controller and the search for things to use, as a game would drive them.
+
+mod bodies;
+mod fixture;
+mod gameplay;
+mod interaction;
+mod jumping;
+mod riding;
+mod routes;
+mod stairs;
+mod walking;

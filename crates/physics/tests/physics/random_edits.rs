@@ -1,0 +1,90 @@
+//! After any edits, PhysX has what the world says, and every begin has one end.
+
+use std::collections::HashSet;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::fixture::*;
+use crate::random::Game;
+
+pub fn seeded(cases: u32) -> Config {
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 0, ..Config::default() }
+}
+
+/// The oracle is GJK on the world's own components, which shares nothing with the sync or with PhysX.
+fn assert_agreement(rig: &mut Rig) {
+    let step = rig.physics.step_count();
+    let expected: HashSet<Entity> =
+        rig.world.query_mut::<Entity>().with::<hecs::Or<&Collider, &Character>>().into_iter().collect();
+    let all = Filter::default().with_sensors(true);
+    let found: HashSet<Entity> =
+        rig.physics.nearest_all(Vec3::ZERO, f32::INFINITY, &all).into_iter().map(|hit| hit.entity).collect();
+    assert_eq!(found, expected, "step {step}");
+    for entity in expected.into_iter().filter(|&entity| !rig.world.satisfies::<&Character>(entity)) {
+        let convex = overlap::Convex::of(&rig.world, entity).unwrap();
+        let centre = rig.pose(entity).transform_point(rig.world.get::<&Collider>(entity).unwrap().offset);
+        let only = |other: Entity| other == entity;
+        for direction in [vec3(0.6, 0.8, 0.0), vec3(0.0, -0.6, 0.8), vec3(-0.8, 0.0, -0.6)] {
+            let origin = centre - direction * 9.0;
+            let want = gjk::cast_ray(convex.shape(), convex.pose(), origin, direction, 99.0).unwrap().t;
+            let got = rig.physics.cast_ray(origin, direction, 99.0, &all.matching(&only)).map(|hit| hit.distance);
+            assert!(
+                got.is_some_and(|got| (got - want).abs() < 0.01 + 1e-6 * centre.length()),
+                "step {step}, {:?}: {got:?}, {want}",
+                rig.physics.name_of(entity)
+            );
+        }
+    }
+    for (entity, body) in &mut rig.world.query::<(Entity, &RigidBody)>() {
+        assert!(body.validate().is_ok());
+        if body.kind == BodyKind::Dynamic {
+            assert_eq!(rig.physics.velocity(entity).unwrap().linear, body.velocity, "step {step}");
+        }
+    }
+    for joint in &mut rig.world.query::<&Joint>() {
+        assert!(rig.world.contains(joint.a) && joint.b.is_none_or(|b| rig.world.contains(b)), "step {step}");
+    }
+}
+
+fn play_in_agreement(seed: u64, exact: bool) -> Game {
+    let mut game = Game::new(seed, config(|config| config.exact = exact));
+    game.spoils = true;
+    for step in 1..=200 {
+        game.play_to(step);
+        assert_agreement(&mut game.rig);
+    }
+    game
+}
+
+/// Here a fast body strikes two others in one step, and PhysX reports only the first.
+#[test]
+fn queries_see_each_body_that_a_sweep_has_put_back() {
+    play_in_agreement(3_188_286_127, true);
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn physx_and_the_world_agree_after_each_step(seed in 0..u64::from(u32::MAX), exact: bool) {
+        let mut game = play_in_agreement(seed, exact);
+        game.rig.world.clear();
+        game.rig.run(1);
+        assert_agreement(&mut game.rig);
+
+        let mut open = HashSet::new();
+        for (step, event) in &game.rig.events {
+            let in_turn = match *event {
+                Event::ContactBegin(contact) => open.insert((contact.a, contact.b, false)),
+                Event::ContactEnd(contact) => open.remove(&(contact.a, contact.b, false)),
+                Event::SensorBegin { sensor, other, .. } => open.insert((sensor, other, true)),
+                Event::SensorEnd { sensor, other, .. } => open.remove(&(sensor, other, true)),
+                _ => true,
+            };
+            prop_assert!(in_turn, "step {step}: {event:?}");
+        }
+        prop_assert!(open.is_empty() && !game.rig.begins().is_empty());
+    }
+}
