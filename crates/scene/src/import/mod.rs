@@ -1,0 +1,126 @@
+//! Mesh files: glTF, GLB, OBJ and STL.
+
+mod gltf;
+mod obj;
+mod polygon;
+mod stl;
+mod surface;
+mod texture;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use glam::Vec3;
+use topple_physics::Mesh;
+
+use crate::{Error, files, limits};
+use surface::Surface;
+use texture::Textures;
+
+/// True if the path ends in `.gltf`, `.glb`, `.obj` or `.stl`, in any letter case.
+pub fn is_mesh_file(path: impl AsRef<Path>) -> bool {
+    matches!(files::extension(path.as_ref()).as_str(), "gltf" | "glb" | "obj" | "stl")
+}
+
+/// A mesh as it came from a file: the [`Mesh`] for physics, what a renderer needs to draw it, and its path.
+///
+/// As a component it sits beside its `Mesh`, and lets a saved scene name the file. Clones share their data.
+///
+/// ```no_run
+/// use topple_physics::{Collider, RigidBody, Transform};
+///
+/// let barrel = topple_scene::Model::load("barrel.glb")?;
+/// let mut world = hecs::World::new();
+/// world.spawn((Transform::IDENTITY, barrel.mesh().clone(), barrel, RigidBody::dynamic(), Collider::mesh_box()));
+/// # Ok::<(), topple_scene::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Model(Arc<Data>);
+
+struct Data {
+    /// The mesh file first, then the files that it names.
+    files: Vec<PathBuf>,
+    mesh: Mesh,
+    normals: Vec<Vec3>,
+    tints: Vec<[f32; 3]>,
+    textures: Textures,
+    colors: OnceLock<Vec<[f32; 3]>>,
+}
+
+impl Model {
+    /// Reads a file's whole default scene, with node transforms applied and in the file's own units.
+    /// Missing textures and materials are no error.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        Self::read(path).map_err(|error| error.in_file(path))
+    }
+
+    fn read(path: &Path) -> Result<Self, Error> {
+        let parse = match files::extension(path).as_str() {
+            "gltf" | "glb" => gltf::parse,
+            "obj" => obj::parse,
+            "stl" => stl::parse,
+            _ => return Err(Error::new("is not a glTF, GLB, OBJ or STL file; export it as one of those")),
+        };
+        let bytes = files::read(path, limits::MESH_BYTES)?;
+        if bytes.starts_with(b"version https://git-lfs") {
+            return Err(Error::new("is a Git LFS pointer and not the mesh; run `git lfs pull`"));
+        }
+        let mut surface = Surface::default();
+        surface.files.push(path.to_owned());
+        parse(bytes, files::folder_of(path), &mut surface)?;
+
+        let Surface { positions, normals, tints, triangles, textures, files } = surface;
+        if triangles.is_empty() {
+            return Err(Error::new("holds no triangles"));
+        }
+        let mesh = Mesh::new(positions, triangles).map_err(|error| Error::new(error.to_string()))?;
+        Ok(Self(Arc::new(Data { files, mesh, normals, tints, textures, colors: OnceLock::new() })))
+    }
+
+    /// The path that it was loaded from.
+    pub fn path(&self) -> &Path {
+        &self.0.files[0]
+    }
+
+    /// That path, and those of the buffers, materials and textures that the file names.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.0.files
+    }
+
+    /// The positions and triangles.
+    pub fn mesh(&self) -> &Mesh {
+        &self.0.mesh
+    }
+
+    /// A unit normal for each position of the mesh. It is zero where the file has none: shade those flat.
+    pub fn normals(&self) -> &[Vec3] {
+        &self.0.normals
+    }
+
+    /// A linear RGB colour for each position of the mesh, or none at all if the file has no colours: the
+    /// material's base colour, times the vertex colour, times the base colour texture at that vertex.
+    ///
+    /// The first call decodes the textures, so a run with no window never pays for them.
+    pub fn colors(&self) -> &[[f32; 3]] {
+        self.0.colors.get_or_init(|| {
+            let mut colors = self.0.tints.clone();
+            self.0.textures.apply(&mut colors);
+            if colors.iter().all(|color| *color == [1.0; 3]) { Vec::new() } else { colors }
+        })
+    }
+}
+
+/// Models are equal if they are clones of one load.
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Model").field(&self.path()).finish()
+    }
+}

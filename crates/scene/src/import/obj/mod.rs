@@ -1,0 +1,89 @@
+//! Wavefront OBJ, through tobj.
+
+mod tidy;
+
+use std::path::{Path, PathBuf};
+
+use glam::{Vec2, Vec3};
+use topple_physics::text::decode;
+
+use super::polygon::triangulate;
+use super::surface::Surface;
+use super::texture::Source;
+use crate::color::srgb_to_linear;
+use crate::{Error, files};
+
+const MTL_BYTES: u64 = 4 << 20;
+
+/// Numbered lines, ended as on Unix, Windows or the classic Mac.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.split(if text.contains('\n') { '\n' } else { '\r' }))
+}
+
+pub(super) fn parse(bytes: Vec<u8>, folder: &Path, surface: &mut Surface) -> Result<(), Error> {
+    let tidied = tidy::obj(&decode(&bytes))?;
+    drop(bytes);
+    let library = read_libraries(&tidied.libraries, folder, surface);
+
+    // tobj's own triangulation is a fan, which is wrong for concave faces.
+    let options = tobj::LoadOptions { single_index: true, triangulate: false, ignore_points: true, ignore_lines: true };
+    let (parts, materials) =
+        tobj::load_obj_buf(&mut tidied.text.as_bytes(), &options, |_| tobj::load_mtl_buf(&mut library.as_bytes()))
+            .map_err(|error| Error::new(format!("is not valid OBJ: {error}")))?;
+    let materials = materials.unwrap_or_default();
+    for part in parts {
+        add_part(&part.mesh, &materials, surface);
+    }
+    Ok(())
+}
+
+/// Every material library that can be read, as one tidy text.
+fn read_libraries(names: &[String], folder: &Path, surface: &mut Surface) -> String {
+    let mut library = String::new();
+    for name in names {
+        // `mtllib` takes a list, but a single name with spaces is more common.
+        let whole = files::resolve(folder, name);
+        let listed = || name.split_whitespace().take(16).map(|name| files::resolve(folder, name)).collect();
+        let paths: Vec<PathBuf> = if whole.is_file() { vec![whole] } else { listed() };
+        for path in paths {
+            surface.depends_on(&path);
+            if let Ok(bytes) = files::read(&path, MTL_BYTES.saturating_sub(library.len() as u64)) {
+                tidy::mtl(&decode(&bytes), files::folder_of(&path), &mut library);
+            }
+        }
+    }
+    library
+}
+
+fn add_part(part: &tobj::Mesh, materials: &[tobj::Material], surface: &mut Surface) {
+    let material = part.material_id.and_then(|id| Some((id, materials.get(id)?)));
+    let diffuse = material.and_then(|(_, material)| material.diffuse).map_or(Vec3::ONE, Vec3::from);
+    let count = part.positions.len() / 3;
+    // An attribute that only some corners have comes out short, and then matches no vertex.
+    let vector = |values: &[f32], i: usize| (values.len() == 3 * count).then(|| Vec3::from_slice(&values[3 * i..]));
+
+    let first = surface.positions.len() as u32;
+    for i in 0..count {
+        let color = vector(&part.vertex_color, i).map_or(Vec3::ONE, |color| color.map(srgb_to_linear));
+        let normal = vector(&part.normals, i).unwrap_or_default();
+        surface.vertex(Vec3::from_slice(&part.positions[3 * i..]), normal, diffuse * color);
+    }
+
+    if let Some((id, material)) = material
+        && let Some(image) = material.diffuse_texture.as_ref().map(PathBuf::from)
+        && part.texcoords.len() == 2 * count
+    {
+        surface.depends_on(&image);
+        let places = part.texcoords.as_chunks().0.iter().map(|&[u, v]| Vec2::new(u, 1.0 - v));
+        surface.textures.get(id, || Some(Source::File(image))).samples.extend((first..).zip(places));
+    }
+
+    let corners: Vec<u32> = part.indices.iter().map(|index| first + index).collect();
+    let mut rest = corners.as_slice();
+    // No arities means that every face is a triangle.
+    let mut arities = part.face_arities.iter();
+    while let Some((face, after)) = rest.split_at_checked(arities.next().map_or(3, |&arity| arity as usize)) {
+        triangulate(&surface.positions, face, &mut surface.triangles);
+        rest = after;
+    }
+}

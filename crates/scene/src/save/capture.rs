@@ -1,0 +1,64 @@
+//! What a world holds, in the terms of a scene file.
+
+use std::collections::{HashMap, HashSet};
+
+use hecs::{Component, Entity, World};
+use topple_physics::{Joint, Name, Parent, Transform};
+
+use crate::action::Kind;
+use crate::schema::{EntitySpec, JointSpec};
+
+pub(super) struct Captured {
+    pub entities: Vec<(Entity, EntitySpec)>,
+    pub joints: Vec<(Entity, JointSpec)>,
+}
+
+impl Captured {
+    pub fn new(world: &World) -> Self {
+        let entities = named::<Transform>(world, Kind::Entity);
+        let names: HashMap<Entity, String> = entities.iter().cloned().collect();
+        let entity = |(entity, name)| {
+            let parent = world.get::<&Parent>(entity).ok().and_then(|parent| names.get(&parent.0).cloned());
+            (entity, EntitySpec { name, parent, ..EntitySpec::capture(world, entity) })
+        };
+        // A joint goes when either end does, even if no step has removed it yet.
+        let joint = |(entity, name)| {
+            let joint = *world.get::<&Joint>(entity).ok()?;
+            let b = match joint.b {
+                Some(b) => Some(names.get(&b)?.clone()),
+                None => None,
+            };
+            Some((entity, JointSpec::new(name, names.get(&joint.a)?.clone(), b, joint)))
+        };
+        Self {
+            entities: entities.into_iter().map(entity).collect(),
+            joints: named::<Joint>(world, Kind::Joint).into_iter().filter_map(joint).collect(),
+        }
+    }
+}
+
+/// The entities with a `T`, oldest first. One with no name, or with an older one's, gets a numbered name.
+fn named<T: Component>(world: &World, kind: Kind) -> Vec<(Entity, String)> {
+    let mut query = world.query::<(Entity, Option<&Name>)>().with::<&T>();
+    let mut entities: Vec<_> = query.iter().map(|(entity, name)| (entity, name.map_or("", |name| &name.0))).collect();
+    entities.sort_unstable_by_key(|(entity, _)| entity.id());
+
+    let given: HashSet<&str> = entities.iter().map(|(_, name)| *name).collect();
+    let mut used = HashSet::from([""]);
+    let mut numbers: HashMap<&str, usize> = HashMap::new();
+    let mut unique = |name| {
+        if used.insert(name) {
+            return name.to_owned();
+        }
+        let (stem, first) = if name.is_empty() { (kind.word(), 0) } else { (name, 1) };
+        let number = numbers.entry(stem).or_insert(first);
+        loop {
+            *number += 1;
+            let numbered = format!("{stem} {number}");
+            if !given.contains(&*numbered) {
+                return numbered;
+            }
+        }
+    };
+    entities.into_iter().map(|(entity, name)| (entity, unique(name))).collect()
+}

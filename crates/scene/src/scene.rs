@@ -1,0 +1,180 @@
+//! A scene file, loaded.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::Vec3;
+use hecs::{Entity, EntityBuilder, World};
+use topple_physics::{Collider, Name, RigidBody, Transform};
+
+use crate::action::Kind;
+use crate::assets::Assets;
+use crate::contents::Contents;
+use crate::document::{Edits, Fault, Format, Pass};
+use crate::schema::EntitySpec;
+use crate::{Error, Model, Player, document, files, is_mesh_file, limits};
+
+/// The entities, joints and actions of a TOML or JSON file, checked and with their meshes loaded.
+///
+/// It keeps the file's text, so that [`save`](Self::save) changes only what differs. The default is an empty
+/// scene, which saves any `World` as a new file.
+#[derive(Clone, Default)]
+pub struct Scene {
+    path: Option<PathBuf>,
+    pub(crate) text: Arc<str>,
+    pub(crate) format: Format,
+    pub(crate) contents: Arc<Contents>,
+    pub(crate) assets: Assets,
+    pub(crate) entities: Vec<Entity>,
+    pub(crate) joints: Vec<Entity>,
+}
+
+type Reader = fn(&str, Format, &mut Assets) -> Result<Contents, Fault>;
+
+impl Scene {
+    /// Reads a scene file. A mesh file gives that mesh a little above a floor.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        if is_mesh_file(path) { Self::dropping(Model::load(path)?) } else { Self::read(path, Contents::read) }
+    }
+
+    /// Reads only the actions of a scene file, to play them on a world from elsewhere, such as a save.
+    pub fn load_actions(path: impl AsRef<Path>) -> Result<Player, Error> {
+        let path = path.as_ref();
+        Ok(if is_mesh_file(path) { Self::default() } else { Self::read(path, Contents::read_actions)? }.player())
+    }
+
+    /// Reads TOML text, whose paths are relative to `folder`.
+    pub fn from_toml(text: &str, folder: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::parse(text, Format::Toml, Assets::default().in_folder(folder.as_ref()), Contents::read)
+    }
+
+    fn read(path: &Path, reader: Reader) -> Result<Self, Error> {
+        let bytes = files::read(path, limits::SCENE_BYTES)?;
+        let text = topple_physics::text::decode(&bytes);
+        if text.contains('\0') {
+            return Err(Error::new("is not a scene in TOML or JSON, nor a glTF, GLB, OBJ or STL file").in_file(path));
+        }
+        let is_json = files::extension(path) == "json" || text.trim_start().starts_with('{');
+        let format = if is_json { Format::Json } else { Format::Toml };
+        let assets = Assets::default().in_folder(files::folder_of(path));
+        let scene = Self::parse(&text, format, assets, reader).map_err(|error| error.in_file(path))?;
+        Ok(Self { path: Some(path.to_owned()), ..scene })
+    }
+
+    fn parse(text: &str, format: Format, mut assets: Assets, reader: Reader) -> Result<Self, Error> {
+        let contents = reader(text, format, &mut assets).map_err(|fault| fault.locate(text))?;
+        Ok(Self { text: text.into(), format, contents: Arc::new(contents), assets, ..Self::default() })
+    }
+
+    fn dropping(model: Model) -> Result<Self, Error> {
+        let (path, bounds) = (model.path().to_owned(), model.mesh().aabb());
+        let across = bounds.size().max_element();
+        let thickness = (across / 4.0).ceil().max(1.0);
+        let floor = EntitySpec {
+            transform: Transform::from_xyz(0.0, -thickness / 2.0, 0.0),
+            collider: Some(Collider::cuboid(Vec3::new(20.0, 1.0, 20.0) * thickness)),
+            ..EntitySpec::named("floor".into())
+        };
+        let mut assets = Assets::default().in_folder(files::folder_of(&path));
+        assets.keep(&model);
+        let stem = path.file_stem().map(|stem| stem.to_string_lossy()).filter(|stem| stem != "floor");
+        let dropped = EntitySpec {
+            transform: Transform::from_position(
+                Vec3::Y * across.clamp(0.05, 1.0) - bounds.center().with_y(bounds.min.y),
+            ),
+            mesh: Some(model.mesh().clone()),
+            model: Some(model),
+            body: Some(RigidBody::dynamic()),
+            collider: Some(Collider::mesh_box()),
+            ..EntitySpec::named(stem.map_or("model".into(), String::from))
+        };
+
+        // By way of text, so that it is checked and saved like any other scene.
+        let tables = [floor, dropped].map(|spec| document::Data::Table(spec.write(&mut assets)));
+        let mut text = Edits::new("", Format::Toml, Pass::Add);
+        text.append(&document::parse("", Format::Toml).map_err(|fault| fault.locate(""))?, "entity", &tables);
+        Self::parse(&text.finish(), Format::Toml, assets, Contents::read)
+            .map_err(|e| Error::new(e.message()).in_file(&path))
+    }
+
+    /// Adds the scene to a world. Each entity gets a [`Name`] and a [`Transform`], and each joint is an entity
+    /// with a `Name` and a [`Joint`](topple_physics::Joint).
+    pub fn spawn(&mut self, world: &mut World) {
+        let Contents { entities, joints, .. } = &*self.contents;
+        let mut builder = EntityBuilder::new();
+        self.entities = entities.iter().map(|spec| spec.spawn(world, &mut builder)).collect();
+
+        let named: HashMap<&String, Entity> =
+            entities.iter().map(|spec| &spec.name).zip(self.entities.iter().copied()).collect();
+        for (spec, &entity) in entities.iter().zip(&self.entities) {
+            EntitySpec::set_parent(world, entity, spec.parent.as_ref().map(|parent| named[parent]));
+        }
+        self.joints = (joints.iter())
+            .map(|spec| (Name::new(&spec.name), spec.between(named[&spec.a], spec.b.as_ref().map(|b| named[b]))))
+            .map(|joint| world.spawn(joint))
+            .collect();
+    }
+
+    /// The entities of the last [`spawn`](Self::spawn), in the file's order, without the joints.
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    /// The joints of the last [`spawn`](Self::spawn), in the file's order.
+    pub fn joints(&self) -> &[Entity] {
+        &self.joints
+    }
+
+    /// The entity of the last [`spawn`](Self::spawn) that the file calls `name`. The search is linear.
+    pub fn find(&self, name: &str) -> Result<Entity, Error> {
+        let names = || self.contents.entities.iter().map(|spec| &*spec.name);
+        let found = names().zip(&self.entities).find(|(known, _)| *known == name);
+        found.map(|(_, entity)| *entity).ok_or_else(|| {
+            let error = Error::new(crate::error::no_such("entity", name, names()));
+            if let Some(path) = &self.path { error.in_file(path) } else { error }
+        })
+    }
+
+    /// The scene file. `None` if it came from text or from a mesh file.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// Every file that it was made from: watch these to reload it when one changes.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut files: Vec<PathBuf> = self.assets.files().cloned().collect();
+        files.sort();
+        files.dedup();
+        files.splice(0..0, self.path.clone());
+        files
+    }
+
+    /// A player for its actions.
+    pub fn player(&self) -> Player {
+        Player::new(Arc::clone(&self.contents), self.assets.clone())
+    }
+
+    /// A player whose actions also reach the entities and joints that have been renamed in `world` since
+    /// [`spawn`](Self::spawn), as they would after a save and a reload.
+    pub fn player_for(&self, world: &World) -> Player {
+        let mut player = self.player();
+        let entities = self.contents.entities.iter().map(|spec| (Kind::Entity, &spec.name)).zip(&self.entities);
+        let joints = self.contents.joints.iter().map(|spec| (Kind::Joint, &spec.name)).zip(&self.joints);
+        for ((kind, old), &entity) in entities.chain(joints) {
+            if let Some(new) = world.get::<&Name>(entity).ok().filter(|new| new.0 != *old) {
+                player.rename(kind, old, &new.0);
+            }
+        }
+        player
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entities = self.contents.entities.len();
+        f.debug_struct("Scene").field("path", &self.path).field("entities", &entities).finish_non_exhaustive()
+    }
+}

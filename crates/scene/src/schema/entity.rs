@@ -1,0 +1,145 @@
+//! The keys of `[[entity]]`.
+
+use glam::Vec3;
+use topple_physics::{Character, Collider, Field, FieldKind, Invalid, Mesh, RigidBody, Transform};
+
+use super::keys::refusal;
+use super::plain::{Plain, Scale, is_off};
+use super::{Keys, body, collider};
+use crate::assets::Assets;
+use crate::document::{Data, Fault, Key, Node, Value};
+use crate::{Color, Model, files};
+
+/// All that a file says of an entity.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct EntitySpec {
+    pub name: String,
+    pub parent: Option<String>,
+    pub transform: Transform,
+    pub mesh: Option<Mesh>,
+    pub model: Option<Model>,
+    pub color: Option<Color>,
+    pub body: Option<RigidBody>,
+    pub collider: Option<Collider>,
+    pub character: Option<Character>,
+    pub field: Option<Field>,
+}
+
+impl EntitySpec {
+    pub fn named(name: String) -> Self {
+        Self { name, ..Self::default() }
+    }
+
+    /// Lays a table's keys over it.
+    pub fn read(&mut self, table: &Node, assets: &mut Assets) -> Result<(), Fault> {
+        let had_both = self.is_body_with_mesh();
+        Keys::read(table, assets, |keys| self.keys(keys))?;
+        if self.is_body_with_mesh() && !had_both && table.get("collider").is_none() {
+            self.collider.get_or_insert_with(Collider::mesh_box);
+        }
+        Ok(())
+    }
+
+    /// Finds the faults that a table has whatever entity it is laid over.
+    pub fn try_keys(table: &Node, assets: &mut Assets) -> Result<(), Fault> {
+        let mut faults = Vec::new();
+        for collider in collider::of_each_form() {
+            match (Self { collider: Some(collider), ..Self::default() }).read(table, assets) {
+                Err(fault) if !fault.is_value => faults.push(fault),
+                _ => return Ok(()),
+            }
+            if table.get("collider").is_none_or(|collider| collider.get("shape").is_some()) {
+                break;
+            }
+        }
+        // The form that has the key says what is wrong with its value.
+        let telling = faults.iter().position(|fault| !fault.message.contains("does not apply"));
+        Err(faults.swap_remove(telling.unwrap_or(0)))
+    }
+
+    pub fn write(&self, assets: &mut Assets) -> Vec<Key> {
+        Keys::write(assets, self, &Self::default(), |keys, spec| spec.keys(keys))
+    }
+
+    fn is_body_with_mesh(&self) -> bool {
+        self.body.is_some() && self.mesh.is_some()
+    }
+
+    fn keys(&mut self, keys: &mut Keys) {
+        keys.key("name", &mut self.name);
+        keys.key("parent", &mut self.parent);
+        keys.key("position", &mut self.transform.position);
+        keys.key("rotation", &mut self.transform.rotation);
+        let mut scale = Scale(self.transform.scale);
+        keys.key("scale", &mut scale);
+        self.transform.scale = scale.0;
+        self.mesh_key(keys);
+        keys.key("color", &mut self.color);
+        keys.component("body", &mut self.body, RigidBody::dynamic, body::body);
+        keys.component("collider", &mut self.collider, Collider::mesh_box, collider::collider);
+        keys.put("collider", |_| (self.is_body_with_mesh() && self.collider.is_none()).then_some(Data::Bool(false)));
+        keys.component("character", &mut self.character, Character::default, body::character);
+        keys.component("field", &mut self.field, || Field::new(FieldKind::Radial), body::field);
+    }
+
+    /// `mesh` is a path, or the points and triangles themselves.
+    fn mesh_key(&mut self, keys: &mut Keys) {
+        keys.put("mesh", |assets| {
+            let mesh = self.mesh.as_ref()?;
+            Some(match self.model.as_ref().filter(|model| model.mesh() == mesh) {
+                Some(model) => Data::Text(files::relative(&assets.folder, model.path())),
+                None => Data::Table(vec![
+                    Key::new("positions", mesh.positions().to_vec().write(1.0)?),
+                    Key::new("triangles", mesh.triangles().to_vec().write(1.0)?),
+                ]),
+            })
+        });
+        let Some(node) = keys.node("mesh") else { return };
+        (self.mesh, self.model) = (None, None);
+        match &node.value {
+            Value::Text(path) => match keys.assets.model(path) {
+                Ok(model) => (self.mesh, self.model) = (Some(model.mesh().clone()), Some(model)),
+                Err(error) => keys.fail("mesh", format!("mesh {error}")),
+            },
+            Value::Table(..) => {
+                if let Err(fault) = Keys::read(node, keys.assets, |keys| self.mesh = written_mesh(keys)) {
+                    keys.report(fault.within("mesh"));
+                }
+            }
+            _ if is_off(node) => {}
+            _ => keys.fail("mesh", format!("`mesh` must be a path in quotes, not {}", node.describe())),
+        }
+    }
+
+    /// Refuses what the simulation would not take. `table` is where it was read from.
+    pub fn validate(&self, table: &Node) -> Result<(), Fault> {
+        self.transform.validate().map_err(|invalid| refusal(table, &invalid))?;
+        let part = |name: &str, checked: Option<Result<(), Invalid>>| {
+            let node = table.get(name).unwrap_or(table);
+            checked.unwrap_or(Ok(())).map_err(|invalid| refusal(node, &invalid).within(name))
+        };
+        part("body", self.body.as_ref().map(RigidBody::validate))?;
+        part("collider", self.collider.as_ref().map(Collider::validate))?;
+        part("character", self.character.as_ref().map(Character::validate))?;
+        part("field", self.field.as_ref().map(Field::validate))?;
+
+        let at = |name| table.get(name).unwrap_or(table).start;
+        if self.mesh.is_none() && self.collider.as_ref().is_some_and(|collider| collider.shape.needs_mesh()) {
+            let message =
+                "its collider is made from a `mesh`, and it has none; add one, or give a `shape` such as \"box\"";
+            return Err(Fault::new(at("collider"), message));
+        }
+        if self.field.is_some() && self.collider.is_none() {
+            return Err(Fault::new(at("field"), "a `field` needs a `collider` for its region"));
+        }
+        Ok(())
+    }
+}
+
+fn written_mesh(keys: &mut Keys) -> Option<Mesh> {
+    keys.require(&["positions", "triangles"], "it");
+    let (positions, triangles) = (keys.get::<Vec<Vec3>>("positions"), keys.get("triangles"));
+    let mesh = keys.accept("positions", Mesh::new(positions?, triangles?))?;
+    keys.assets.count_written(&mesh).map_err(|reason| keys.fail("triangles", format!("it {reason}"))).ok()?;
+    Some(keys.assets.share(mesh))
+}

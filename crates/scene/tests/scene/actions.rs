@@ -1,0 +1,157 @@
+//! Actions, played on a world.
+
+use glam::{Vec3, vec3};
+use topple_physics::{
+    Character, Collider, Joint, Name, Parent, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform,
+};
+use topple_scene::Outcome;
+
+use crate::support::*;
+
+const STAGE: &str = r#"
+entity = [
+  { name = "ball", body = { mass = 2, angular_drag = 0 }, collider = { shape = "sphere", radius = 0.5, friction = 0.9 } },
+  { name = "flag", parent = "ball" },
+  { name = "wall", position = [0, 0, 9], collider = { shape = "box", size = [2, 2, 2] } },
+  { name = "hero", position = [0, 0, -9], character = {} },
+  { name = "door", position = [9, 0, 0], body = {}, collider = { shape = "box", size = [1, 1, 1] } },
+]
+joint = [{ name = "pin", type = "hinge", a = "door", motor_force = 7 }]
+"#;
+
+/// Plays ten steps of a tenth of a second with no gravity.
+fn play(actions: &str) -> (Level, Vec<Outcome>) {
+    let mut level = Level::new(&format!("{STAGE}action = [{actions}]"));
+    let mut physics = PhysicsSystem::new(PhysicsSystemConfig::default()).unwrap();
+    physics.set_gravity(Vec3::ZERO).unwrap();
+    physics.set_simulating(true);
+    let (mut player, mut outcomes) = (level.scene.player(), Vec::new());
+    for step in 1..=10 {
+        outcomes.extend(player.apply(step, &mut level.world, &mut physics));
+        physics.fixed_update(&mut level.world, 0.1).unwrap();
+    }
+    (level, outcomes)
+}
+
+fn problems(outcomes: &[Outcome]) -> Vec<&str> {
+    outcomes
+        .iter()
+        .filter_map(|o| {
+            if let Outcome::Problem { entity, .. } = o { Some(entity.as_deref().unwrap_or_default()) } else { None }
+        })
+        .collect()
+}
+
+#[test]
+fn an_impulse_acts_once_and_a_force_on_each_of_its_steps() {
+    let (level, _) = play(
+        "{ step = 1, entity = 'flag', impulse = [6, 0, 0] }, { step = 3, until = 7, entity = 'ball', force = [0, 8, 0] },
+         { step = 2, entity = 'ball', angular_impulse = [0, 0, 0.1] }",
+    );
+    let ball = level.get::<RigidBody>("ball");
+    assert!(ball.velocity.abs_diff_eq(vec3(3.0, 2.0, 0.0), 1e-4), "{}", ball.velocity);
+    // A ball's inertia is 2/5·m·r², which is 0.2 here.
+    assert_near(ball.angular_velocity.z, 0.5);
+}
+
+#[test]
+fn actions_of_one_step_go_in_file_order() {
+    let (level, _) = play(
+        "{ step = 9, until = 99, entity = 'wall', translate = [1, 0, 0] },
+         { step = 10, entity = 'wall', set = { position = [50, 0, 0] } },
+         { step = 1, until = 10, entity = 'wall', translate = [0, 1, 0] }",
+    );
+    assert_eq!(level.get::<Transform>("wall").position, vec3(50.0, 1.0, 0.0));
+}
+
+#[test]
+fn set_merges_tables_and_a_shape_replaces_the_collider() {
+    let (level, _) = play("{ step = 2, entity = 'ball', set = { collider = { radius = 2 }, body = { drag = 1 } } }");
+    assert_eq!(*level.get::<Collider>("ball"), Collider::sphere(2.0).with_friction(0.9));
+    assert_eq!(level.get::<RigidBody>("ball").total_mass(), 2.0);
+    let (level, _) = play("{ step = 2, entity = 'ball', set = { collider = { shape = 'sphere', radius = 2 } } }");
+    assert_eq!(*level.get::<Collider>("ball"), Collider::sphere(2.0));
+}
+
+#[test]
+fn set_keeps_an_earlier_push_of_the_same_step() {
+    let (level, _) =
+        play("{ step = 2, entity = 'ball', impulse = [2, 0, 0] }, { step = 2, entity = 'ball', set.body.ccd = true }");
+    assert_near(level.get::<RigidBody>("ball").velocity.x, 1.0);
+}
+
+#[test]
+fn entities_and_components_come_and_go() {
+    let (level, outcomes) = play(
+        "{ step = 2, entity = 'ball', despawn = true },
+         { step = 2, spawn = { name = 'ball', parent = 'wall', mesh = 'corner.obj', body = { type = 'static' } } },
+         { step = 3, entity = 'wall', remove = 'collider' }, { step = 3, entity = 'hero', walk = [1, 0, 0] },
+         { step = 8, until = 10, spawn = { name = 'drop' } }",
+    );
+    assert!(outcomes.is_empty() && level.find("flag").is_none() && !level.has::<Collider>("wall"));
+    assert_eq!(Some(level.get::<Parent>("ball").0), level.find("wall"));
+    assert_eq!(*level.get::<Collider>("ball"), Collider::mesh_box());
+    assert_eq!(level.get::<Character>("hero").walk, Vec3::X);
+    assert!(["drop", "drop@9", "drop@10"].iter().all(|name| level.find(name).is_some()));
+}
+
+#[test]
+fn joints_change_come_and_go() {
+    let (level, _) = play("{ step = 2, joint = 'pin', set = { motor_speed = 180 } }");
+    let pin = *level.get::<Joint>("pin");
+    assert_eq!((pin.motor_speed, pin.motor_force), (Some(std::f32::consts::PI), Some(7.0)));
+    let (level, _) = play(
+        "{ step = 2, joint = 'pin', despawn = true, join = { name = 'tow', type = 'rod', a = 'ball', b = 'door' } }",
+    );
+    assert!(level.find("pin").is_none());
+    assert_eq!(level.get::<Joint>("tow").b, level.find("door"));
+}
+
+#[test]
+fn a_ray_sees_the_earlier_actions_of_its_step() {
+    let ray = "{ step = 1, ray = { name = 'r', origin = [0, 0, 2], direction = [0, 0, 1e-30] } }";
+    let (_, outcomes) = play(&format!("{ray}, {{ step = 1, entity = 'wall', translate = [0, 0, 3] }}, {ray}"));
+    for (outcome, want) in [(&outcomes[0], 6.0), (&outcomes[1], 9.0)] {
+        let Outcome::Ray { hit: Some(hit), .. } = outcome else { panic!("{outcome:?}") };
+        assert_near(hit.distance, want);
+    }
+}
+
+#[test]
+fn an_action_that_cannot_be_done_is_reported_once_and_the_run_goes_on() {
+    let (level, outcomes) = play(
+        "{ step = 1, entity = 'door', despawn = true }, { step = 2, until = 9, entity = 'door', force = [1, 0, 0] },
+         { step = 3, entity = 'wall', jump = true }, { step = 4, spawn = { name = 'hero' } },
+         { step = 5, gravity = [0, nan, 0] }, { step = 6, entity = 'ball', set.collider.size = [1, 1, 1] },
+         { step = 7, entity = 'flag', set.collider = { shape = 'hull', points = [[nan, 0, 0]] } },
+         { step = 10, entity = 'wall', translate = [1, 0, 0] }",
+    );
+    assert_eq!(problems(&outcomes), ["door", "wall", "hero", "", "ball", "flag"]);
+    assert_eq!(level.get::<Transform>("wall").position.x, 1.0);
+}
+
+#[test]
+fn actions_can_follow_a_rename() {
+    let mut level = Level::new(&format!("{STAGE}action = [{{ step = 1, entity = 'wall', translate = [1, 0, 0] }}]"));
+    level.get::<Name>("wall").0 = "fence".into();
+    let mut physics = PhysicsSystem::new(PhysicsSystemConfig::default()).unwrap();
+    assert!(level.scene.player_for(&level.world).apply(1, &mut level.world, &mut physics).is_empty());
+    assert_eq!(level.get::<Transform>("fence").position.x, 1.0);
+}
+
+#[test]
+fn a_set_comes_after_an_earlier_impulse() {
+    for (set, speed) in [("velocity = [1, 0, 0]", 1.0), ("mass = 12", 3.0)] {
+        let actions = "{ step = 1, entity = 'flag', impulse = [6, 0, 0] }, { step = 1, entity = 'ball', set.body.";
+        let (level, _) = play(&format!("{actions}{set} }}"));
+        assert_near(level.get::<RigidBody>("ball").velocity.x, speed);
+    }
+}
+
+#[test]
+fn an_action_can_name_one_of_a_repeated_spawn() {
+    let (level, outcomes) =
+        play("{ step = 1, until = 3, spawn.name = 'drop' }, { step = 5, entity = 'drop@2', translate = [4, 0, 0] }");
+    assert_eq!((level.get::<Transform>("drop@2").position.x, outcomes), (4.0, Vec::new()));
+    assert!(level.scene.to_text(&hecs::World::new(), "level.toml").unwrap().contains("drop@2"));
+}

@@ -1,0 +1,241 @@
+//! Damaged files of every kind: each must load or give an error, and what loads must be usable.
+//!
+//! A run is short and always the same. `TOPPLE_FUZZ_SECONDS=300` fuzzes each reader that long, from seed
+//! `TOPPLE_FUZZ_SEED`. A file that causes a panic is kept, and the failure says where.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::time::Instant;
+
+use fastrand::Rng;
+use hecs::World;
+use topple_physics::{Collider, Decomposition, PhysicsSystem, PhysicsSystemConfig, Recording, Save, Shape};
+use topple_scene::{Model, Scene};
+
+use crate::saving::edit_at_random;
+use crate::support::*;
+
+const QUICK_RUNS: u64 = 400;
+
+const NUMBERS: [&str; 16] = [
+    "0",
+    "-1",
+    "1",
+    "2",
+    "7",
+    "31",
+    "0.001",
+    "1e-6",
+    "1e-40",
+    "999999",
+    "1e7",
+    "1e38",
+    "nan",
+    "-inf",
+    "4294967295",
+    "18446744073709551615",
+];
+const MARKS: [&str; 16] =
+    ["[", "]", "{", "}", "\"", "'", ",", ".", "=", "\n", "\r", "\\", "#", "é", "[[entity]]\n", "\\u0000"];
+const WORDS: [u32; 8] = [0, 1, 0x7f7f_ffff, 0x7f80_0000, 0x7fc0_0000, 0x8000_0000, 0x7fff_ffff, u32::MAX];
+
+/// The run of bytes of one class that starts at or after `at`.
+fn run_at(bytes: &[u8], at: usize, class: fn(&u8) -> bool) -> std::ops::Range<usize> {
+    let start = at + bytes[at..].iter().take_while(|byte| !class(byte)).count();
+    start..start + bytes[start..].iter().take_while(|byte| class(byte)).count()
+}
+
+fn mutate(bytes: &mut Vec<u8>, rng: &mut Rng, is_text: bool) {
+    let (at, other) = (rng.usize(..=bytes.len()), rng.usize(..=bytes.len()));
+    let upto = |length: usize| at..(at + length).min(bytes.len());
+    let line = |at| run_at(bytes, run_at(bytes, at, |byte| *byte == b'\n').end, |byte| *byte != b'\n');
+    let word = |at| run_at(bytes, at, |byte| byte.is_ascii_alphabetic() || *byte == b'_');
+    let (range, new) = match rng.u8(if is_text { 0..16 } else { 0..7 }) {
+        0 => (upto(rng.usize(1..20)), Vec::new()),
+        1 => (at..at, bytes[other..(other + rng.usize(..40)).min(bytes.len())].to_vec()),
+        2 if rng.u8(..4) == 0 => (at..bytes.len(), Vec::new()),
+        2 | 3 => (upto(1), vec![rng.u8(..)]),
+        4 => (upto(1), vec![rng.u8(..8)]),
+        5 | 6 if !is_text => (upto(4), rng.choice(WORDS).unwrap().to_le_bytes().into()),
+        5 | 6 => (at..at, rng.choice(MARKS).unwrap().into()),
+        7 | 8 => (line(at), Vec::new()),
+        9 => (line(at), bytes[line(other)].to_vec()),
+        10 => (word(at), bytes[word(other)].to_vec()),
+        _ => (run_at(bytes, at, |byte| b"0123456789.".contains(byte)), rng.choice(NUMBERS).unwrap().into()),
+    };
+    bytes.splice(range, new);
+}
+
+/// Most often, damages one block of a stored file and mends its checksums, so that the damage reaches the reader.
+fn mutate_block(bytes: &mut Vec<u8>, rng: &mut Rng) -> Option<()> {
+    const START: usize = 12;
+    const HEAD: usize = 13;
+    if !bytes.starts_with(b"\x89TOPL") || rng.u8(..20) == 0 {
+        return None;
+    }
+    let (mut block, place) = (START..START, rng.usize(..bytes.len()).max(START));
+    while block.end <= place {
+        let length = u32::from_le_bytes(*bytes.get(block.end + 1..)?.first_chunk()?);
+        block = block.end..block.end + HEAD + length as usize;
+    }
+    let mut payload = bytes.get(block.clone())?[HEAD..].to_vec();
+    mutate(&mut payload, rng, false);
+    let mut head = vec![bytes[block.start]];
+    head.extend([payload.len() as u32, crc32fast::hash(&payload)].map(u32::to_le_bytes).as_flattened());
+    head.extend(crc32fast::hash(&head).to_le_bytes());
+    bytes.splice(block, [head, payload].concat());
+    Some(())
+}
+
+/// Hands damaged copies of the samples to `read`, which says whether it took one.
+fn fuzz(samples: &[(&str, Vec<u8>)], read: fn(&Path, &mut Rng) -> bool) {
+    let setting = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().expect(name));
+    let (seconds, first_seed) = (setting("TOPPLE_FUZZ_SECONDS"), setting("TOPPLE_FUZZ_SEED").unwrap_or(0));
+    let (folder, started) = (Folder::new(), Instant::now());
+    folder.write("corner.obj", CORNER_OBJ);
+    for (name, bytes) in samples {
+        assert!(read(&folder.write(name, bytes), &mut Rng::with_seed(0)), "the sample {name} is refused");
+    }
+
+    let (mut runs, mut taken) = (0, 0);
+    while seconds.map_or(runs < QUICK_RUNS, |seconds| started.elapsed().as_secs() < seconds) {
+        let mut rng = Rng::with_seed(first_seed + runs);
+        let (name, sample) = rng.choice(samples).unwrap();
+        let mut bytes = sample.clone();
+        for _ in 0..rng.u8(1..4) {
+            if mutate_block(&mut bytes, &mut rng).is_none() {
+                mutate(&mut bytes, &mut rng, !sample.contains(&0));
+            }
+        }
+        let path = folder.write(name, &bytes);
+        let Ok(was_taken) = catch_unwind(AssertUnwindSafe(|| read(&path, &mut rng))) else {
+            let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+            std::fs::write(&kept, bytes).unwrap();
+            panic!("seed {} panics; its file is {}", first_seed + runs, kept.display());
+        };
+        (runs, taken) = (runs + 1, taken + u64::from(was_taken));
+    }
+    println!("{runs} files, of which {taken} were taken");
+    assert!(0 < taken && taken < runs, "the damage is too heavy or too light to test anything");
+}
+
+/// Simulates a scene for a few steps.
+fn play(scene: &mut Scene, physics: &mut PhysicsSystem) -> World {
+    let (mut world, mut player) = (World::new(), scene.player());
+    scene.spawn(&mut world);
+    physics.set_simulating(true);
+    for step in 1..=7 {
+        player.apply(step, &mut world, physics);
+        physics.fixed_update(&mut world, 1.0 / 60.0).unwrap();
+    }
+    world
+}
+
+fn physics() -> PhysicsSystem {
+    let mut config = PhysicsSystemConfig::default();
+    config.all_events = true;
+    PhysicsSystem::new(config).unwrap()
+}
+
+#[test]
+fn scenes() {
+    let level = Level::new(EVERY_KEY);
+    let json = level.scene.to_text(&level.world, level.folder.path().join("a.json")).unwrap();
+    let read = |path: &Path, rng: &mut Rng| {
+        let Ok(mut scene) = Scene::load(path) else { return false };
+        play(&mut scene, &mut physics());
+        let mut world = World::new();
+        scene.spawn(&mut world);
+        (0..3).for_each(|_| edit_at_random(&mut world, rng));
+        scene.to_text(&world, path).unwrap();
+        true
+    };
+    fuzz(&[("a.toml", EVERY_KEY.into()), ("a.json", json.into())], read);
+}
+
+#[test]
+fn meshes() {
+    let (mut root, buffer) = corner_gltf();
+    let indices = serde_json::json!({ "bufferView": 1, "componentType": 5121 });
+    root["accessors"][0]["sparse"] =
+        serde_json::json!({ "count": 1, "indices": indices, "values": { "bufferView": 0 } });
+    root["nodes"] =
+        serde_json::json!([{ "children": [1], "scale": [1, 2, 3] }, { "mesh": 0, "rotation": [0, 0, 0, 1] }]);
+    let concave =
+        "v 3 0 0\nv 3 3 0\nv 2 1 0\nv 0 3 0\nvt 0 1\nvn 0 0 1\nusemtl a\nf 1/1/1 5/1/1 6/1/1 7/1/1 -1/1/1 3 2\n";
+    let samples = [
+        ("a.gltf", gltf(root.clone(), &buffer).into()),
+        ("a.glb", glb(&root, &buffer)),
+        ("a.obj", format!("mtllib a.obj\nnewmtl a\nKd 1 0 0\nmap_Kd a.glb\n{CORNER_OBJ}{concave}").into()),
+        ("a.stl", binary_stl("solid")),
+        ("b.stl", ascii_stl(0.0).into()),
+    ];
+    let read = |path: &Path, _: &mut Rng| {
+        let Ok(model) = Model::load(path) else { return false };
+        assert!(model.mesh().hull().volume() >= 0.0 && model.colors().len() <= model.normals().len());
+        Scene::load(path).map(|mut scene| play(&mut scene, &mut physics())).is_ok()
+    };
+    fuzz(&samples, read);
+}
+
+#[test]
+fn configs() {
+    let text = "backend = 'physx'\ngravity = [0, -9.81, 0]\nthreads = 1\npvd_host = '127.0.0.1'\npvd_port = 5425\n\
+                pvd_timeout = 5\nexact = true\nhistory = 8\ncheckpoint_interval = 4\n\n\
+                [solver]\nkind = 'tgs'\nposition_iterations = 4\nvelocity_iterations = 1\njoint_iterations = 8\n\
+                stabilization = true\ncontact_offset = 0.02\nbounce_threshold = 1\nsleep_speed = 0.02\n";
+    let read = |path: &Path, _: &mut Rng| {
+        let Ok(mut config) = PhysicsSystemConfig::load(path) else { return false };
+        // A damaged host or path must not be reached, nor hundreds of threads started.
+        (config.pvd_port, config.pvd_file, config.threads) = (None, None, config.threads.min(2));
+        play(&mut Level::new(EVERY_KEY).scene, &mut PhysicsSystem::new(config).unwrap());
+        true
+    };
+    fuzz(&[("physics.toml", text.into())], read);
+}
+
+/// A save and a recording of a scene with every feature and some open contacts, in plain and in exact mode.
+fn stored_runs() -> [[(&'static str, Vec<u8>); 2]; 2] {
+    let runs = [false, true].map(|exact| {
+        let mut level = Level::new(EVERY_KEY);
+        let mut config = PhysicsSystemConfig::default();
+        (config.exact, config.all_events, config.checkpoint_interval) = (exact, true, 4);
+        let (mut physics, path) = (PhysicsSystem::new(config).unwrap(), level.folder.path().join("run"));
+        physics.record(&path).unwrap();
+        let world = play(&mut level.scene, &mut physics);
+        [physics.save(&world).to_bytes(), std::fs::read(path).unwrap()]
+    });
+    [0, 1].map(|kind| [("plain", runs[0][kind].clone()), ("exact", runs[1][kind].clone())])
+}
+
+#[test]
+fn saves() {
+    let read = |path: &Path, _: &mut Rng| {
+        let (mut world, mut physics) = (World::new(), physics());
+        Save::read(path).and_then(|save| physics.load(&mut world, &save)).is_ok()
+            && (0..5).all(|_| physics.fixed_update(&mut world, 1.0 / 60.0).is_ok())
+    };
+    fuzz(&stored_runs()[0], read);
+}
+
+#[test]
+fn recordings() {
+    let read = |path: &Path, _: &mut Rng| {
+        let (mut world, mut physics) = (World::new(), physics());
+        let Ok(recording) = Recording::read(path) else { return false };
+        let mut there_and_back = recording.steps().chain([*recording.steps().start()]);
+        physics.load_recording(&mut world, &recording).is_ok()
+            && there_and_back.all(|step| physics.seek(&mut world, step).is_ok())
+    };
+    fuzz(&stored_runs()[1], read);
+}
+
+#[test]
+fn decompositions() {
+    let Shape::Hulls(stored) = Level::new(EVERY_KEY).get::<Collider>("dumbbell").shape.clone() else { panic!() };
+    let read = |path: &Path, _: &mut Rng| {
+        let text = "entity = [{ body = {}, collider = { shape = 'decomposed', hulls = 'a.hulls' } }]";
+        Scene::from_toml(text, path.parent().unwrap()).map(|mut scene| play(&mut scene, &mut physics())).is_ok()
+    };
+    fuzz(&[("a.hulls", Decomposition::to_bytes(&stored))], read);
+}

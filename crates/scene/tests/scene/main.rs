@@ -1,0 +1,10 @@
+//! Scene files and mesh import, through the public API.
+
+mod actions;
+mod fuzz;
+mod gltf;
+mod loading;
+mod obj_stl;
+mod refusals;
+mod saving;
+mod support;
