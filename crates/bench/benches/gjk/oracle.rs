@@ -1,0 +1,105 @@
+//! The long run: both libraries against exact arithmetic, on the pairs that topple-gjk's tests draw from.
+
+use std::process::ExitCode;
+
+use fastrand::Rng;
+use glam::Vec3;
+use parry3d::query::details::intersection_test_support_map_support_map;
+use parry3d::shape::SupportMap;
+use parry3d::utils::point_cloud_support_point;
+use topple_bench::Table;
+use topple_gjk::{Hull, distance, has_intersect, penetration};
+
+use crate::lattice::{Case, Shapes};
+use crate::scenes::parry_pose;
+
+const SHAPE_PAIRS: u64 = 250_000;
+const POSES_EACH: u64 = 40;
+/// The part of the shapes' size above which an answer must be right.
+const LIMIT: f64 = 1e-5;
+
+/// parry's `ConvexPolyhedron` refuses flat sets. This has the same support function, and goes to the same GJK.
+struct Points(Vec<Vec3>);
+
+impl SupportMap for Points {
+    fn local_support_point(&self, direction: Vec3) -> Vec3 {
+        point_cloud_support_point(direction, &self.0)
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    pairs: u64,
+    /// Topple's, then parry's.
+    wrong: [u64; 2],
+}
+
+impl Tally {
+    fn count(&mut self, case: &Case, answers: [bool; 2]) {
+        self.pairs += 1;
+        for (wrong, answer) in self.wrong.iter_mut().zip(answers) {
+            *wrong += u64::from(answer != case.overlap);
+        }
+    }
+}
+
+pub fn run() -> ExitCode {
+    let mut rng = Rng::with_seed(10_000_000);
+    let [mut clear, mut everyday, mut touching] = std::array::from_fn(|_| Tally::default());
+    let (mut lopsided, mut worst_distance, mut worst_depth) = (0, 0f64, 0f64);
+    for done in 0..SHAPE_PAIRS {
+        if done.is_multiple_of(SHAPE_PAIRS / 10) {
+            eprintln!("{} pairs checked", done * POSES_EACH);
+        }
+        let shapes = Shapes::random(&mut rng);
+        let [a, b] = shapes.polytopes.each_ref().map(|polytope| Hull::new(&polytope.points).unwrap());
+        for index in 0..POSES_EACH {
+            let case = shapes.case(&mut rng, index % 2 == 0);
+            let [pose_a, pose_b] = &case.poses;
+            let hit = has_intersect(&a, pose_a, &b, pose_b);
+            let answers = [hit, parry_answer(&shapes, &case)];
+            if case.gap.abs() > LIMIT * shapes.size {
+                clear.count(&case, answers);
+                if (0.1..100.0).contains(&shapes.size) {
+                    everyday.count(&case, answers);
+                }
+            } else if case.gap == 0.0 {
+                touching.count(&case, answers);
+            }
+            lopsided += u64::from(hit != has_intersect(&b, pose_b, &a, pose_a));
+
+            // A length cannot be nearer than `f32` holds it.
+            let error = |found: f32, truth: f64| {
+                ((f64::from(found) - truth).abs() - truth * f64::from(f32::EPSILON)) / shapes.size
+            };
+            let depth = penetration(&a, pose_a, &b, pose_b).map_or(0.0, |contact| contact.depth);
+            worst_distance = worst_distance.max(error(distance(&a, pose_a, &b, pose_b).distance, case.gap.max(0.0)));
+            worst_depth = worst_depth.max(error(depth, (-case.gap).max(0.0)));
+        }
+    }
+
+    let mut table = Table::new(&["Wrong answers", "Pairs", "Topple", "parry"]);
+    let rows = [
+        ("Gap or depth above 1e-5 of the size", &clear),
+        ("Of those, 0.1 to 100 m in size", &everyday),
+        ("Touching exactly", &touching),
+    ];
+    for (label, tally) in rows {
+        table.row([label.into(), tally.pairs.to_string(), tally.wrong[0].to_string(), tally.wrong[1].to_string()]);
+    }
+    println!("{table}");
+    println!("Of {} pairs, Topple answered {lopsided} differently when swapped.", SHAPE_PAIRS * POSES_EACH);
+    println!(
+        "Its worst distance was off by {worst_distance:.1e} of the size, and its worst depth by {worst_depth:.1e}."
+    );
+    let right = clear.wrong[0] + touching.wrong[0] + lopsided == 0 && worst_distance.max(worst_depth) <= LIMIT;
+    if right { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// parry's poses have no scale, so it goes into the points, which is exact here.
+fn parry_answer(shapes: &Shapes, case: &Case) -> bool {
+    let scaled = |side: usize| shapes.polytopes[side].points.iter().map(move |&point| point * case.poses[side].scale);
+    let [a, b] = [0, 1].map(|side| Points(scaled(side).collect()));
+    let [pose_a, pose_b] = case.poses.each_ref().map(parry_pose);
+    intersection_test_support_map_support_map(&pose_a.inv_mul(&pose_b), &a, &b)
+}

@@ -1,0 +1,29 @@
+//! The three engines behind one interface.
+
+mod physx;
+mod rapier;
+mod topple;
+
+use glam::Vec3;
+pub use physx::RawPhysx;
+pub use rapier::Rapier;
+pub use topple::Topple;
+
+use crate::scenes::Pose;
+
+/// How far a ray reaches, in metres.
+const REACH: f32 = 100.0;
+
+pub trait Engine {
+    /// Simulates one step, and reads its events if the scene asks for any.
+    fn step(&mut self);
+
+    /// The poses of the scene's bodies in order, then of its characters.
+    fn poses(&self) -> Vec<Pose>;
+
+    /// Finds the first hit of each ray, with its point and normal, and returns how many hit.
+    fn cast(&self, rays: &[(Vec3, Vec3)]) -> usize;
+
+    /// How many contacts have begun or ended so far.
+    fn events(&self) -> usize;
+}

@@ -1,0 +1,140 @@
+//! PhysX through physx-sys alone, with no ECS, at the settings of `crates/physics/src/px`.
+//! While those are the same, the two give the same poses bit for bit, and the table of checks says so.
+//!
+//! PhysX allows one `PxPhysics` a process, so this borrows the one that Topple made.
+
+mod build;
+mod callbacks;
+
+use std::hint::black_box;
+use std::mem::MaybeUninit;
+use std::ptr::{null, null_mut};
+
+use glam::{Quat, Vec3};
+use physx_sys::*;
+use topple_physics::SolverConfig;
+
+use self::build::Builder;
+use self::callbacks::Callbacks;
+use super::{Engine, REACH};
+use crate::scenes::{DT, Pose, Scene};
+
+/// Owns every pointer in it, from `new` until it is dropped.
+pub struct RawPhysx {
+    scene: *mut PxScene,
+    dispatcher: *mut PxDefaultCpuDispatcher,
+    statics: Vec<*mut PxRigidActor>,
+    bodies: Vec<*mut PxRigidActor>,
+    joints: Vec<*mut PxJoint>,
+    callbacks: Callbacks,
+    /// The moves since the query tree was built. It is built anew as often as Topple's.
+    wear: usize,
+}
+
+const TREE_LIFE: usize = 48;
+
+impl RawPhysx {
+    pub fn new(scene: &Scene, threads: usize) -> Self {
+        Self::build(scene, threads, true)
+    }
+
+    /// With a shape for each body, as PhysX's own `PxCreateDynamic` makes them.
+    pub fn unshared(scene: &Scene) -> Self {
+        Self::build(scene, 1, false)
+    }
+
+    fn build(scene: &Scene, threads: usize, share: bool) -> Self {
+        super::topple::start_physx();
+        let solver = SolverConfig::default();
+        // SAFETY: `start_physx` keeps the process's `PxPhysics` alive, and the scenes hold only valid values.
+        unsafe {
+            let physics = phys_PxGetPhysics();
+            // With no workers, PhysX simulates on the calling thread.
+            let workers = if threads == 1 { 0 } else { threads as u32 };
+            let wait = PxDefaultCpuDispatcherWaitForWorkMode::WaitForWork;
+            let dispatcher = phys_PxDefaultCpuDispatcherCreate(workers, null_mut(), wait, 0);
+
+            let mut desc = PxSceneDesc_new(PxPhysics_getTolerancesScale(physics));
+            desc.gravity = vector(Vec3::Y * -9.81);
+            desc.cpuDispatcher = dispatcher.cast();
+            desc.solverType = PxSolverType::Tgs;
+            desc.bounceThresholdVelocity = solver.bounce_threshold;
+            desc.flags |= PxSceneFlags::EnablePcm | PxSceneFlags::EnableAveragePoint | PxSceneFlags::EnableCcd;
+            desc.flags |= PxSceneFlags::EnableActiveActors;
+            desc.flags.set(PxSceneFlags::EnableStabilization, solver.stabilization);
+            desc.sceneQueryUpdateMode = PxSceneQueryUpdateMode::BuildDisabledCommitDisabled;
+            let callbacks = Callbacks::install(&mut desc);
+            let handle = PxPhysics_createScene_mut(physics, &desc);
+
+            let mut builder = Builder::new(physics, scene, solver);
+            let (statics, bodies) = (builder.statics(), builder.bodies(share));
+            for actors in [&statics, &bodies] {
+                PxScene_addActors_mut(handle, actors.as_ptr().cast(), actors.len() as u32);
+            }
+            for (actor, _) in bodies.iter().zip(&scene.bodies).filter(|(_, body)| body.asleep) {
+                PxRigidDynamic_putToSleep_mut(actor.cast());
+            }
+            let joints = builder.joints(&bodies);
+            let wear = bodies.len() * TREE_LIFE / 2;
+            Self { scene: handle, dispatcher, statics, bodies, joints, callbacks, wear }
+        }
+    }
+}
+
+impl Engine for RawPhysx {
+    fn step(&mut self) {
+        // SAFETY: the scene is alive, and each step is fetched before the next begins.
+        unsafe {
+            PxScene_simulate_mut(self.scene, DT, null_mut(), null_mut(), 0, true);
+            PxScene_fetchResults_mut(self.scene, true, null_mut());
+            let mut moved = 0;
+            PxScene_getActiveActors_mut(self.scene, &mut moved);
+            self.wear += moved as usize;
+            if self.wear > TREE_LIFE * self.bodies.len().max(32) {
+                PxSceneSQSystem_flushQueryUpdates_mut(self.scene.cast());
+                PxSceneSQSystem_forceDynamicTreeRebuild_mut(self.scene.cast(), false, true);
+                self.wear = 0;
+            }
+        }
+    }
+
+    fn poses(&self) -> Vec<Pose> {
+        // SAFETY: the actors are alive.
+        let poses = self.bodies.iter().map(|&actor| unsafe { PxRigidActor_getGlobalPose(actor) });
+        poses.map(|PxTransform { p, q }| (Vec3::new(p.x, p.y, p.z), Quat::from_xyzw(q.x, q.y, q.z, q.w))).collect()
+    }
+
+    fn cast(&self, rays: &[(Vec3, Vec3)]) -> usize {
+        let flags = PxHitFlags::Default;
+        let mut hit = MaybeUninit::uninit();
+        // SAFETY: the scene is alive, the directions have unit length, and PhysX only writes to `hit`.
+        unsafe {
+            let filter = PxQueryFilterData_new();
+            let hits = |(origin, direction): &&(Vec3, Vec3)| {
+                let (from, along, hit) = (vector(*origin), vector(*direction), black_box(hit.as_mut_ptr()));
+                PxSceneQueryExt_raycastSingle(self.scene, &from, &along, REACH, flags, hit, &filter, null_mut(), null())
+            };
+            rays.iter().filter(hits).count()
+        }
+    }
+
+    fn events(&self) -> usize {
+        self.callbacks.events()
+    }
+}
+
+impl Drop for RawPhysx {
+    fn drop(&mut self) {
+        // SAFETY: each pointer is released once, and before what it refers to.
+        unsafe {
+            self.joints.iter().for_each(|&joint| PxJoint_release_mut(joint));
+            PxScene_release_mut(self.scene);
+            self.bodies.iter().chain(&self.statics).for_each(|&actor| PxRigidActor_release_mut(actor));
+            PxDefaultCpuDispatcher_release_mut(self.dispatcher);
+        }
+    }
+}
+
+fn vector(v: Vec3) -> PxVec3 {
+    PxVec3 { x: v.x, y: v.y, z: v.z }
+}

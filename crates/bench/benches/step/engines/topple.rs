@@ -1,0 +1,114 @@
+//! Topple as a game uses it: a hecs world and `fixed_update`.
+
+use std::hint::black_box;
+
+use glam::Vec3;
+use hecs::{Entity, EntityBuilder, World};
+use topple_physics::{
+    Character, Collider, Event, Filter, Joint, Mesh, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform,
+    Unwatched,
+};
+
+use super::{Engine, REACH};
+use crate::scenes::{self, ANGULAR_DRAG, DT, FRICTION, Pose, Scene, Shape};
+
+pub struct Topple {
+    pub physics: PhysicsSystem,
+    pub world: World,
+    bodies: Vec<Entity>,
+    walkers: Vec<Entity>,
+    events: usize,
+}
+
+/// Makes Topple create the process's `PxPhysics`, which it then keeps.
+pub(super) fn start_physx() {
+    Topple::new(&Scene::default(), 1);
+}
+
+impl Topple {
+    pub fn new(scene: &Scene, threads: usize) -> Self {
+        Self::with_config(scene, |config| config.threads = threads as u32)
+    }
+
+    pub fn with_config(scene: &Scene, edit: impl FnOnce(&mut PhysicsSystemConfig)) -> Self {
+        let mut topple = Self::unsynced(scene, edit);
+        topple.physics.sync(&mut topple.world);
+        topple
+    }
+
+    /// The world is filled, and the system has not seen it yet.
+    pub fn unsynced(scene: &Scene, edit: impl FnOnce(&mut PhysicsSystemConfig)) -> Self {
+        let mut config = PhysicsSystemConfig::default();
+        edit(&mut config);
+        let mut physics = PhysicsSystem::new(config).expect("PhysX starts");
+        physics.set_simulating(true);
+
+        let mut world = World::new();
+        let hull = |points: &Vec<Vec3>| Collider::hull(points).expect("the points are valid");
+        let hulls: Vec<Collider> = scene.hulls.iter().map(hull).collect();
+        let collider = |shape| {
+            let collider = match shape {
+                Shape::Cuboid(size) => Collider::cuboid(size),
+                Shape::Sphere(radius) => Collider::sphere(radius),
+                Shape::Hull(index) => hulls[index].clone(),
+            };
+            collider.with_friction(FRICTION)
+        };
+        for wall in &scene.walls {
+            world.spawn((Transform::from_position(wall.position), collider(Shape::Cuboid(wall.size))));
+        }
+        if let Some(hills) = &scene.hills {
+            let mesh = Mesh::new(hills.positions.clone(), hills.triangles.clone()).expect("the mesh is valid");
+            world.spawn((Transform::IDENTITY, mesh, Collider::triangles().with_friction(FRICTION)));
+        }
+
+        let mut bodies = Vec::with_capacity(scene.bodies.len());
+        let mut entity = EntityBuilder::new();
+        for body in &scene.bodies {
+            let mut rigid = RigidBody::dynamic().with_mass(body.mass).with_velocity(body.velocity);
+            (rigid.angular_drag, rigid.can_sleep, rigid.events) = (ANGULAR_DRAG, body.asleep, scene.events);
+            if body.asleep {
+                rigid.sleep();
+            }
+            entity.add(Transform::from_position(body.position)).add(rigid).add(collider(body.shape));
+            if scene.unwatched {
+                entity.add(Unwatched);
+            }
+            bodies.push(world.spawn(entity.build()));
+        }
+        for joint in &scene.joints {
+            world.spawn((Joint::ball(bodies[joint.a], joint.b.map(|b| bodies[b]), joint.anchor),));
+        }
+        let walker = |&position: &Vec3| world.spawn((Transform::from_position(position), Character::new(0.3, 1.8)));
+        let walkers = scene.walkers.iter().map(walker).collect();
+        Self { physics, world, bodies, walkers, events: 0 }
+    }
+}
+
+impl Engine for Topple {
+    fn step(&mut self) {
+        let step = self.physics.step_count() as usize;
+        for (index, &walker) in self.walkers.iter().enumerate() {
+            self.world.query_one_mut::<&mut Character>(walker).expect("it walks").walk = scenes::wish(index, step);
+        }
+        self.physics.fixed_update(&mut self.world, DT).expect("the step is valid");
+        let is_contact = |event: &&Event| matches!(event, Event::ContactBegin(_) | Event::ContactEnd(_));
+        self.events += self.physics.events().iter().filter(is_contact).count();
+    }
+
+    fn poses(&self) -> Vec<Pose> {
+        assert!(self.physics.standing_problems().is_empty(), "Topple refused a part of the scene");
+        let transform = |&entity: &Entity| *self.world.get::<&Transform>(entity).expect("nothing is despawned");
+        self.bodies.iter().chain(&self.walkers).map(transform).map(|at| (at.position, at.rotation)).collect()
+    }
+
+    fn cast(&self, rays: &[(Vec3, Vec3)]) -> usize {
+        let filter = Filter::default();
+        let hit = |&(origin, direction)| self.physics.cast_ray(origin, direction, REACH, &filter);
+        rays.iter().filter_map(hit).map(black_box).count()
+    }
+
+    fn events(&self) -> usize {
+        self.events
+    }
+}

@@ -1,0 +1,40 @@
+//! The cost of a step: Topple through `fixed_update`, raw PhysX at the same settings, and Rapier.
+//!
+//! `cargo bench -p topple-bench --bench step [-- [--quick] ROW...]` prints Markdown tables and writes
+//! `target/bench/step.json`. The method is in `docs/performance.md`.
+
+mod allocations;
+mod engines;
+mod race;
+mod rows;
+mod scenes;
+
+use std::process::ExitCode;
+
+use topple_bench::{Filter, write_json};
+
+use crate::rows::{history, idle, memory, peers};
+
+fn main() -> ExitCode {
+    let filter = Filter::from_args();
+    if memory::serve() || !filter.benching() {
+        return ExitCode::SUCCESS;
+    }
+    let names = [peers::ROWS, idle::ROWS, history::ROWS, memory::ROWS].concat();
+    if let Some(word) = filter.unknown(&names) {
+        eprintln!("error: no row is called `{word}`. The rows are: {}", names.join(", "));
+        return ExitCode::FAILURE;
+    }
+
+    let rows = [peers::run, idle::run, history::run, memory::run].map(|run| run(&filter)).concat();
+    match write_json("step", &rows) {
+        Ok(path) => {
+            eprintln!("wrote {}", path.display());
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: could not write target/bench/step.json: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The rows, one module a table. Each `run` prints its table and returns its rows of the JSON report.
+
+pub mod history;
+pub mod idle;
+pub mod memory;
+pub mod peers;
+
+use topple_bench::Table;
+
+fn show(title: &str, table: &Table) {
+    if !table.is_empty() {
+        println!("{title}\n\n{table}");
+    }
+}
+
+/// A time in milliseconds, to three digits or so.
+fn ms(time: f64) -> String {
+    let decimals = [100.0, 10.0, 1.0].iter().filter(|&&limit| time.abs() < limit).count();
+    format!("{time:.decimals$}")
+}
+
+fn ratio(ratio: f64) -> String {
+    format!("{ratio:.2}×")
+}

@@ -1,0 +1,7 @@
+//! What the benchmarks share: fair timing on a noisy machine, Markdown tables and the JSON report.
+
+mod report;
+mod timing;
+
+pub use report::{Filter, Table, write_json};
+pub use timing::{Samples, interleave, median, time};

@@ -1,0 +1,71 @@
+//! Interleaved timing. Contenders take turns, so that a slow spell of the machine falls on all of them alike.
+
+use std::time::Instant;
+
+/// The seconds that one call of `work` takes.
+pub fn time(work: impl FnOnce()) -> f64 {
+    let start = Instant::now();
+    work();
+    start.elapsed().as_secs_f64()
+}
+
+/// The middle value, or the mean of the middle two. NaN if there are none.
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut sorted: Vec<f64> = values.into_iter().collect();
+    sorted.sort_by(f64::total_cmp);
+    match sorted.len() {
+        0 => f64::NAN,
+        n => (sorted[(n - 1) / 2] + sorted[n / 2]) / 2.0,
+    }
+}
+
+/// The seconds that each call of one contender took, in order.
+#[derive(Clone, Debug, Default)]
+pub struct Samples(pub Vec<f64>);
+
+impl Samples {
+    /// The median call, in seconds.
+    pub fn median(&self) -> f64 {
+        median(self.0.iter().copied())
+    }
+
+    /// The mean call, in seconds, over runs that repeat the same calls: each call counts with its median across
+    /// the runs. Calls that are slow by nature keep their weight, and those that were interrupted do not.
+    pub fn mean_of_medians(runs: &[Samples]) -> f64 {
+        let calls = runs.iter().map(|run| run.0.len()).min().unwrap_or(0);
+        (0..calls).map(|call| median(runs.iter().map(|run| run.0[call]))).sum::<f64>() / calls as f64
+    }
+}
+
+/// Calls every contender `rounds` times, taking turns, and returns the samples of each.
+///
+/// The first to go changes each round, so that none always inherits the same neighbour's cache.
+pub fn interleave(rounds: usize, contenders: &mut [&mut dyn FnMut()]) -> Vec<Samples> {
+    let count = contenders.len();
+    let mut samples: Vec<Samples> = (0..count).map(|_| Samples(Vec::with_capacity(rounds))).collect();
+    for round in 0..rounds {
+        for turn in 0..count {
+            let who = (round + turn) % count;
+            samples[who].0.push(time(&mut *contenders[who]));
+        }
+    }
+    samples
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_interrupted_call_does_not_count_and_a_slow_one_does() {
+        let runs = [Samples(vec![1.0, 9.0]), Samples(vec![50.0, 9.0]), Samples(vec![1.0, 9.0])];
+        assert_eq!(Samples::mean_of_medians(&runs), 5.0);
+    }
+
+    #[test]
+    fn contenders_take_turns_at_going_first() {
+        let order = std::cell::RefCell::new(String::new());
+        interleave(2, &mut [&mut || order.borrow_mut().push('a'), &mut || order.borrow_mut().push('b')]);
+        assert_eq!(*order.borrow(), "abba");
+    }
+}
