@@ -1,0 +1,121 @@
+//! Bodies that end up in the air with nothing to land on.
+
+use std::collections::{HashMap, HashSet};
+
+use glam::Vec3;
+use hecs::{Entity, World};
+use topple_physics::{Character, Collider, Field, Filter, Joint, JointKind, Layers, LockedAxes, RigidBody};
+
+use super::{Findings, Simulation, is_mover, layout::shapes, movers};
+use crate::cli::terminal::vector;
+
+/// Slower than this along its pull, in m/s, something is holding a body up.
+const HOVERING: f32 = 0.05;
+
+/// Where a body is pulled, and what it could land on.
+struct Fall {
+    from: Vec3,
+    down: Vec3,
+    layers: Layers,
+    collides_with: Layers,
+}
+
+pub(super) fn falls_forever(simulation: &Simulation, findings: &mut Findings) {
+    let Simulation { world, physics, .. } = simulation;
+    let body_of = |entity| physics.body_of(entity).unwrap_or(entity);
+    let mut falls: HashMap<Entity, Fall> =
+        movers(world).filter_map(|body| Some((body, fall(simulation, body)?))).collect();
+    for (shape, body) in shapes(simulation) {
+        if let (Some(fall), Some((layers, collides_with))) = (falls.get_mut(&body), layers(world, shape)) {
+            (fall.layers, fall.collides_with) = (fall.layers | layers, fall.collides_with | collides_with);
+        }
+    }
+
+    // What falls as well is nothing to land on.
+    let has_ground = |fall: &Fall| {
+        let stops = |entity: Entity| {
+            let meets = layers(world, entity).is_some_and(|(_, collides_with)| collides_with.intersects(fall.layers));
+            meets && !falls.contains_key(&body_of(entity))
+        };
+        let filter = Filter::default().with_layers(fall.collides_with).with_sensors(true).matching(&stops);
+        physics.cast_ray(fall.from, fall.down, f32::INFINITY, &filter).is_some()
+    };
+    let mut lost: HashSet<Entity> = falls.iter().filter(|(_, fall)| !has_ground(fall)).map(|(body, _)| *body).collect();
+
+    // Whatever rests on or is joined to something that stays, or to the world, stays too.
+    let mut ties: HashMap<Option<Entity>, Vec<Option<Entity>>> = HashMap::new();
+    for joint in world.query::<&Joint>().iter() {
+        let (a, b) = (Some(body_of(joint.a)), joint.b.map(body_of));
+        for (end, other) in
+            [(a, b), (b, a)].into_iter().filter(|(end, _)| end.is_none_or(|end| can_hold(world, joint, end)))
+        {
+            ties.entry(other).or_default().push(end);
+        }
+    }
+    for contact in physics.contacts() {
+        for (body, under, way) in [(contact.body_a, contact.body_b, 1.0), (contact.body_b, contact.body_a, -1.0)] {
+            if falls.get(&body).is_some_and(|fall| fall.down.dot(contact.normal * way) > 0.1) {
+                ties.entry(Some(under)).or_default().push(Some(body));
+            }
+        }
+    }
+    let mut staying: Vec<_> = ties.keys().copied().filter(|end| end.is_none_or(|body| !lost.contains(&body))).collect();
+    while let Some(end) = staying.pop() {
+        staying
+            .extend(ties.get(&end).into_iter().flatten().filter(|other| other.is_some_and(|body| lost.remove(&body))));
+    }
+
+    for body in lost {
+        let Fall { from, layers, .. } = falls[&body];
+        let remedy = match layers {
+            Layers::NONE => "It has no solid collider on any layer: give it one, or set its `gravity_scale` to 0.",
+            _ => {
+                "Put something under it or a wall in its way. If it went through the floor, compare their layers, \
+                  or give it `ccd = true`."
+            }
+        };
+        let (step, place) = (physics.step_count(), vector((from * 10.0).round() / 10.0));
+        findings.add(
+            physics,
+            body,
+            "falls_forever",
+            format!("At step {step} it is at {place}, with nothing to land on. {remedy}"),
+        );
+    }
+}
+
+/// No joint acts on a character, and an endless slider lets a body that is falling go on.
+fn can_hold(world: &World, joint: &Joint, body: Entity) -> bool {
+    let is_endless = joint.kind == JointKind::Slider && joint.limits.is_none() && joint.motor_speed.is_none();
+    let runs_down = is_endless && joint.b.is_none_or(|b| !(is_mover(world, b) && is_mover(world, joint.a)));
+    !runs_down && !world.satisfies::<&Character>(body)
+}
+
+/// `None` if it is held up, or nothing pulls it.
+fn fall(Simulation { world, physics, .. }: &Simulation, entity: Entity) -> Option<Fall> {
+    let pull = match (world.get::<&RigidBody>(entity), world.get::<&Character>(entity)) {
+        (_, Ok(character)) if character.is_grounded() => return None,
+        (_, Ok(character)) => physics.gravity() * character.gravity_scale,
+        (Ok(body), _) => {
+            let free = [LockedAxes::X, LockedAxes::Y, LockedAxes::Z].map(|axis| f32::from(!body.lock.contains(axis)));
+            let weight = physics.gravity() * body.gravity_scale;
+            // Its own acceleration counts along gravity only, and one that it drives upwards is flying.
+            let down = weight.normalize_or(physics.gravity().normalize_or_zero());
+            down * down.dot(weight + body.acceleration).max(0.0) * Vec3::from(free)
+        }
+        _ => return None,
+    };
+    let down = pull.try_normalize()?;
+    let from = physics.center_of_mass(entity).or_else(|| Some(physics.interpolated(entity, 1.0)?.position))?;
+    let is_moving = physics.velocity(entity)?.linear.dot(down).abs() > HOVERING;
+    is_moving.then_some(Fall { from, down, layers: Layers::NONE, collides_with: Layers::NONE })
+}
+
+/// The layers that a shape is on and those that it meets, if it can stop a body: it is solid, or a field.
+fn layers(world: &World, entity: Entity) -> Option<(Layers, Layers)> {
+    if let Ok(character) = world.get::<&Character>(entity) {
+        return Some((character.layers, character.collides_with));
+    }
+    let collider = world.get::<&Collider>(entity).ok()?;
+    (!collider.sensor || world.satisfies::<&Field>(entity)).then_some((collider.layers, collider.collides_with))
+}

@@ -1,0 +1,97 @@
+//! Faults that show in an entity as it is loaded or spawned.
+
+use std::collections::{HashMap, HashSet};
+
+use hecs::Entity;
+use topple_physics::{Aabb, BodyKind, Character, Collider, Joint, RigidBody};
+
+use super::{Findings, Simulation, is_mover, is_one_way, name_of};
+use crate::cli::terminal::{number, vector};
+
+/// An overlap under this many metres, and under a tenth of the shape's size, is rounding in the level.
+const HARMLESS_DEPTH: f32 = 0.02;
+/// From this ratio of masses on, a joint stretches and shakes.
+const MASS_RATIO: f32 = 100.0;
+/// The sizes in metres that look meant, for what moves and for what does not.
+const MOVER_SIZES: [f32; 2] = [0.005, 50.0];
+const SCENERY_SIZES: [f32; 2] = [0.005, 20_000.0];
+
+/// Each collider and character, with the body that it is part of.
+pub(super) fn shapes(Simulation { world, physics, .. }: &Simulation) -> impl Iterator<Item = (Entity, Entity)> {
+    let shaped = world.iter().filter(|entity| entity.has::<Collider>() || entity.has::<Character>());
+    shaped.map(|entity| (entity.entity(), physics.body_of(entity.entity()).unwrap_or(entity.entity())))
+}
+
+/// The bounds of each body, over all of its shapes.
+pub(super) fn body_bounds(simulation: &Simulation) -> HashMap<Entity, Aabb> {
+    let mut all: HashMap<Entity, Aabb> = HashMap::new();
+    for (body, bounds) in shapes(simulation).filter_map(|(shape, body)| Some((body, simulation.physics.bounds(shape)?)))
+    {
+        all.entry(body).and_modify(|known| *known = known.union(bounds)).or_insert(bounds);
+    }
+    all
+}
+
+/// Checks the entities that have not been `seen`.
+pub(super) fn check_new(simulation: &Simulation, seen: &mut HashSet<Entity>, findings: &mut Findings) {
+    let new: HashSet<Entity> =
+        simulation.world.iter().map(|held| held.entity()).filter(|&entity| seen.insert(entity)).collect();
+    if !new.is_empty() {
+        let shapes: Vec<_> = shapes(simulation).filter(|(shape, _)| new.contains(shape)).collect();
+        starts_inside(simulation, &shapes, findings);
+        wrong_units(simulation, &shapes, findings);
+        mass_ratios(simulation, findings);
+    }
+}
+
+fn starts_inside(Simulation { world, physics, .. }: &Simulation, shapes: &[(Entity, Entity)], findings: &mut Findings) {
+    for &(shape, body) in shapes.iter().filter(|(_, body)| is_mover(world, *body)) {
+        let size = physics.bounds(shape).map_or(f32::INFINITY, |bounds| bounds.size().max_element());
+        let deepest = physics.penetrations(shape).into_iter().find(|hit| !is_one_way(world, hit.entity));
+        if let Some(hit) = deepest.filter(|hit| hit.depth > HARMLESS_DEPTH.min(size / 10.0)) {
+            let (depth, other, way) = (number(hit.depth), name_of(physics, hit.entity), vector(hit.normal));
+            let message = format!(
+                "It starts {depth} m inside `{other}`, and will be thrown out. Move it that far along {way}, or \
+                 give the two layers that do not meet."
+            );
+            findings.add(physics, body, "starts_inside", message);
+        }
+    }
+}
+
+fn mass_ratios(Simulation { world, physics, .. }: &Simulation, findings: &mut Findings) {
+    let weigh = |end: Entity| {
+        let entity = physics.body_of(end).unwrap_or(end);
+        let body = world.get::<&RigidBody>(entity).ok().filter(|body| body.kind == BodyKind::Dynamic)?;
+        Some((entity, body.total_mass()))
+    };
+    for (entity, joint) in world.query::<(Entity, &Joint)>().iter() {
+        let (Some(a), Some(b)) = (weigh(joint.a), joint.b.and_then(weigh)) else { continue };
+        let ((light, small), (heavy, large)) = if a.1 < b.1 { (a, b) } else { (b, a) };
+        let ratio = (large / small).round();
+        if ratio >= MASS_RATIO {
+            let (joint, heavy) = (name_of(physics, entity), name_of(physics, heavy));
+            let message = format!(
+                "The joint `{joint}` ties it to `{heavy}`, which is {} times as heavy, so the joint will stretch. \
+                 Give it a mass of {} kg or more, or make `{heavy}` lighter.",
+                number(ratio),
+                number(large / 20.0),
+            );
+            findings.add(physics, light, "mass_ratio", message);
+        }
+    }
+}
+
+fn wrong_units(Simulation { world, physics, .. }: &Simulation, shapes: &[(Entity, Entity)], findings: &mut Findings) {
+    for &(shape, body) in shapes {
+        let Some(size) = physics.bounds(shape).map(|bounds| bounds.size().max_element()) else { continue };
+        let [least, most] = if is_mover(world, body) { MOVER_SIZES } else { SCENERY_SIZES };
+        let remedy = match size {
+            size if size > most => "If it was made in centimetres, give it `scale = 0.01`; in millimetres, 0.001.",
+            size if size < least => "It may have been scaled down twice; a `scale` of 100 or 1000 would undo that.",
+            _ => continue,
+        };
+        let message = format!("It is {} m across, and units are metres. {remedy}", number(size));
+        findings.add(physics, shape, "wrong_units", message);
+    }
+}

@@ -1,0 +1,63 @@
+//! The command line: one module a command, over a few that they share.
+
+mod args;
+mod check;
+mod diff;
+mod mesh;
+mod pair;
+mod playback;
+mod report;
+mod run;
+mod simulation;
+mod snapshot;
+mod summary;
+mod terminal;
+mod window;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Args, Command};
+
+/// Any error is bad input or usage, and is told in one line.
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// How a command ended that could do its work.
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Fine,
+    /// `check` found faults, or a `replay` or `diff` differs.
+    Faults,
+}
+
+impl Verdict {
+    fn faults_if(found: bool) -> Self {
+        if found { Self::Faults } else { Self::Fine }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let command = Args::parse().command;
+    terminal::show_warnings();
+    let ended = match command {
+        None => window::start(),
+        Some(Command::Edit(args)) => window::edit(&args),
+        Some(Command::Render(args)) => window::render(&args),
+        Some(Command::Run(args)) => run::run(&args),
+        Some(Command::Mesh(args)) => mesh::describe(&args),
+        Some(Command::Overlap(args)) => pair::overlap(&args),
+        Some(Command::Explain(args)) => pair::explain(&args),
+        Some(Command::Check(args)) => check::check(&args),
+        Some(Command::Replay(args)) => run::replay(&args),
+        Some(Command::Diff(args)) => diff::diff(&args),
+    };
+    match ended {
+        Ok(Verdict::Fine) => ExitCode::SUCCESS,
+        Ok(Verdict::Faults) => ExitCode::from(1),
+        Err(error) => {
+            terminal::tell("error", &error.to_string());
+            ExitCode::from(2)
+        }
+    }
+}

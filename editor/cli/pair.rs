@@ -1,0 +1,104 @@
+//! `topple overlap` and `topple explain`: questions about two entities.
+
+use std::fmt;
+
+use glam::Vec3;
+use hecs::{Entity, World};
+use serde::Serialize;
+use topple_physics::{Name, Transform, overlap};
+use topple_scene::{Scene, plain};
+
+use super::simulation::{Simulation, load_config, load_scene};
+use super::terminal::{number, print, vector};
+use super::{Result, Verdict, args};
+
+#[derive(Serialize)]
+struct Overlap<'a> {
+    #[serde(skip)]
+    names: [&'a str; 2],
+    aabb_intersect: bool,
+    has_intersect: bool,
+    distance: f32,
+    depth: f32,
+    /// From A to B.
+    normal: Vec3,
+    /// The closest points, or the deepest.
+    point_a: Vec3,
+    point_b: Vec3,
+}
+
+#[derive(Serialize)]
+struct Explanation {
+    collides: bool,
+    gap: Option<f32>,
+    message: String,
+}
+
+pub fn overlap(args: &args::Overlap) -> Result<Verdict> {
+    let (mut scene, mut world) = (load_scene(Some(&args.pair.scene))?, World::new());
+    scene.spawn(&mut world);
+    let (a, b) = (scene.find(&args.pair.a)?, scene.find(&args.pair.b)?);
+
+    let apart = overlap::distance(&world, a, b)?;
+    let mut result = Overlap {
+        names: [&args.pair.a, &args.pair.b],
+        aabb_intersect: overlap::aabb_intersect(&world, a, b)?,
+        has_intersect: overlap::has_intersect(&world, a, b)?,
+        distance: apart.distance,
+        depth: 0.0,
+        normal: (apart.point_b - apart.point_a).normalize_or_zero(),
+        point_a: apart.point_a,
+        point_b: apart.point_b,
+    };
+    if let Some(inside) = overlap::penetration(&world, a, b)? {
+        (result.depth, result.normal) = (inside.depth, inside.normal);
+        (result.point_a, result.point_b) = (inside.point_a, inside.point_b);
+    }
+    print(args.output, &result)?;
+    Ok(Verdict::Fine)
+}
+
+pub fn explain(args: &args::Explain) -> Result<Verdict> {
+    let (config, _) = load_config(&args.stepping.engine, Some(&args.pair.scene))?;
+    let mut scene = load_scene(Some(&args.pair.scene))?;
+    let mut simulation = Simulation::start(&mut scene, config, &args.stepping)?;
+    simulation.run_to(args.steps, |_, _| {})?;
+
+    let find = |name| find(&simulation.world, &scene, name);
+    let explanation = simulation.physics.explain(find(&args.pair.a)?, find(&args.pair.b)?);
+    let result = Explanation { collides: explanation.collides, gap: explanation.gap, message: explanation.to_string() };
+    print(args.output, &result)?;
+    Ok(Verdict::Fine)
+}
+
+/// What has the name now, which an action may have spawned; else what had it in the file.
+fn find(world: &World, scene: &Scene, name: &str) -> Result<Entity> {
+    let mut named = world.query::<(Entity, &Name)>().with::<&Transform>();
+    let found = named.iter().find(|(_, known)| known.0 == name).map(|(entity, _)| entity);
+    Ok(found.map_or_else(|| scene.find(name), Ok)?)
+}
+
+impl fmt::Display for Overlap<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [a, b] = self.names.map(plain);
+        let points = if !self.has_intersect {
+            let boxes = if self.aabb_intersect { ", though their bounding boxes overlap" } else { "" };
+            writeln!(f, "{a} and {b} are {} m apart{boxes}.", number(self.distance))?;
+            "closest"
+        } else if self.depth > 0.0 {
+            let (depth, normal) = (number(self.depth), vector(self.normal));
+            writeln!(f, "{a} and {b} overlap. Moving {b} by {depth} m along {normal} parts them.")?;
+            "deepest"
+        } else {
+            writeln!(f, "{a} and {b} touch.")?;
+            "closest"
+        };
+        writeln!(f, "The {points} points are {} and {}.", vector(self.point_a), vector(self.point_b))
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", plain(&self.message))
+    }
+}

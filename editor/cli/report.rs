@@ -1,0 +1,151 @@
+//! What `run` and `replay` gather as they go. Its fields are the JSON output.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use hecs::World;
+use serde::Serialize;
+use topple_physics::{Event, PhysicsSystem};
+use topple_scene::Outcome;
+
+use super::args::Output;
+use super::snapshot::{Snapshot, name_of};
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub steps: u64,
+    pub hash: String,
+    pub entities: Snapshot,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frames: Option<Vec<Frame>>,
+    pub events: Vec<Happening>,
+    pub rays: BTreeMap<String, Option<RayHit>>,
+    pub problems: Vec<Problem>,
+    /// The first step of a replay that was not as recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diverged_at: Option<u64>,
+    #[serde(skip)]
+    pub event_count: u64,
+    #[serde(skip)]
+    most_events: usize,
+    #[serde(skip)]
+    every: Option<u64>,
+}
+
+#[derive(Serialize)]
+pub struct Frame {
+    pub step: u64,
+    pub entities: Snapshot,
+}
+
+#[derive(Serialize)]
+pub struct Happening {
+    pub step: u64,
+    pub kind: &'static str,
+    pub a: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub b: Option<String>,
+    #[serde(flatten)]
+    pub hit: Option<Impact>,
+}
+
+#[derive(Serialize)]
+pub struct Impact {
+    pub impulse: f32,
+    point: Vec3,
+    /// From `a` to `b`.
+    normal: Vec3,
+}
+
+#[derive(Serialize)]
+pub struct RayHit {
+    pub entity: String,
+    pub distance: f32,
+    pub point: Vec3,
+    pub normal: Vec3,
+}
+
+#[derive(Serialize)]
+pub struct Problem {
+    pub step: u64,
+    pub entity: Option<String>,
+    pub message: String,
+}
+
+impl Report {
+    /// How many events the text shows. The others are only counted, so a long run takes no more memory.
+    const EVENTS_SHOWN: usize = 12;
+
+    pub fn new(every: Option<u64>, output: Output) -> Self {
+        let most_events = if output.json { usize::MAX } else { Self::EVENTS_SHOWN };
+        Self { every, frames: every.map(|_| Vec::new()), most_events, ..Self::default() }
+    }
+
+    /// Notes what the last step and its actions brought.
+    pub fn watch(&mut self, world: &World, physics: &PhysicsSystem, outcomes: Vec<Outcome>) {
+        let step = physics.step_count();
+        for outcome in outcomes {
+            match outcome {
+                Outcome::Ray { name, hit, .. } => {
+                    let hit = hit.map(|hit| RayHit {
+                        entity: name_of(physics, hit.entity),
+                        distance: hit.distance,
+                        point: hit.point,
+                        normal: hit.normal,
+                    });
+                    self.rays.insert(name, hit);
+                }
+                Outcome::Problem { entity, message, .. } => {
+                    self.problems.push(Problem { step, entity, message });
+                }
+                _ => {}
+            }
+        }
+        self.note_problems(physics);
+        for event in physics.events() {
+            self.note_event(physics, event);
+        }
+        if let (Some(frames), Some(every)) = (&mut self.frames, self.every)
+            && step.is_multiple_of(every)
+        {
+            frames.push(Frame { step, entities: Snapshot::take(world, physics) });
+        }
+    }
+
+    fn note_problems(&mut self, physics: &PhysicsSystem) {
+        self.problems.extend(physics.problems().iter().map(|problem| Problem {
+            step: physics.step_count(),
+            entity: problem.name.clone().or_else(|| Some(name_of(physics, problem.entity))),
+            message: problem.to_string(),
+        }));
+    }
+
+    fn note_event(&mut self, physics: &PhysicsSystem, event: &Event) {
+        let (kind, a, b, hit) = match event {
+            Event::ContactBegin(contact) => {
+                let impact = Impact { impulse: contact.impulse, point: contact.point, normal: contact.normal };
+                ("contact_begin", contact.a, Some(contact.b), Some(impact))
+            }
+            Event::ContactEnd(contact) => ("contact_end", contact.a, Some(contact.b), None),
+            Event::SensorBegin { sensor, other, .. } => ("sensor_begin", *sensor, Some(*other), None),
+            Event::SensorEnd { sensor, other, .. } => ("sensor_end", *sensor, Some(*other), None),
+            Event::JointBroke { joint, .. } => ("joint_broke", *joint, None, None),
+            _ => return,
+        };
+        self.event_count += 1;
+        if self.events.len() < self.most_events {
+            let (a, b) = (name_of(physics, a), b.map(|b| name_of(physics, b)));
+            self.events.push(Happening { step: physics.step_count(), kind, a, b, hit });
+        }
+    }
+
+    /// Notes the state at the end.
+    pub fn finish(&mut self, world: &World, physics: &PhysicsSystem) {
+        self.steps = physics.step_count();
+        if self.steps == 0 {
+            self.note_problems(physics);
+        }
+        self.hash = format!("{:016x}", physics.state_hash());
+        self.entities = Snapshot::take(world, physics);
+    }
+}

@@ -1,0 +1,83 @@
+//! `topple run` and `topple replay`.
+
+use std::path::PathBuf;
+
+use topple_scene::Scene;
+
+use super::args::{Replay, Run};
+use super::playback::Playback;
+use super::report::Report;
+use super::simulation::{Simulation, check_output, load_config, load_scene};
+use super::terminal::{Progress, print};
+use super::{Result, Verdict};
+
+const DEFAULT_STEPS: u64 = 300;
+
+pub fn run(args: &Run) -> Result<Verdict> {
+    let (mut simulation, inputs) = set_up(args)?;
+    let first = simulation.physics.step_count();
+    let last = args.steps.unwrap_or(first.saturating_add(DEFAULT_STEPS));
+    if last < first {
+        return Err(format!("--steps is the step to stop after, and the save is already at step {first}").into());
+    }
+    if let Some(save) = &args.save {
+        check_output(save, inputs.iter().chain(&args.record))?;
+    }
+    if let Some(recording) = &args.record {
+        check_output(recording, inputs.iter().chain(&args.resume))?;
+        simulation.physics.record(recording)?;
+    }
+
+    let mut report = Report::new(args.every, args.output);
+    simulation.run_to(last, |simulation, outcomes| report.watch(&simulation.world, &simulation.physics, outcomes))?;
+    let Simulation { world, mut physics, .. } = simulation;
+    report.finish(&world, &physics);
+    if let Some(save) = &args.save {
+        physics.save(&world).write(save)?;
+    }
+    if args.record.is_some() {
+        physics.stop_recording()?;
+    }
+    print(args.output, &report)?;
+    Ok(Verdict::Fine)
+}
+
+/// The simulation, and the scene, mesh and config files that it was made from.
+fn set_up(args: &Run) -> Result<(Simulation, Vec<PathBuf>)> {
+    let (mut config, config_file) = load_config(&args.stepping.engine, args.scene.as_deref())?;
+    config.all_events = true;
+    let mut inputs: Vec<PathBuf> = config_file.into_iter().chain(args.scene.clone()).collect();
+    let simulation = match &args.resume {
+        Some(save) => {
+            let player = args.scene.as_ref().map(Scene::load_actions).transpose()?.unwrap_or_default();
+            Simulation::resume(save, player, config, &args.stepping)?
+        }
+        None => {
+            let mut scene = load_scene(args.scene.as_deref())?;
+            inputs.extend(scene.files());
+            Simulation::start(&mut scene, config, &args.stepping)?
+        }
+    };
+    Ok((simulation, inputs))
+}
+
+pub fn replay(args: &Replay) -> Result<Verdict> {
+    let mut playback = Playback::open(&args.file, &args.engine)?;
+    let (first, last) = (playback.step(), args.steps.unwrap_or(playback.last));
+    if !(first..=playback.last).contains(&last) {
+        return Err(format!("{} holds steps {first} to {}, not {last}", args.file.display(), playback.last).into());
+    }
+
+    let mut report = Report::new(args.every, args.output);
+    let mut progress = Progress::new(last - first);
+    while playback.step() < last {
+        playback.advance()?;
+        report.watch(&playback.world, &playback.physics, Vec::new());
+        progress.advance();
+    }
+    drop(progress);
+    report.finish(&playback.world, &playback.physics);
+    report.diverged_at = playback.physics.diverged_at();
+    print(args.output, &report)?;
+    Ok(Verdict::faults_if(report.diverged_at.is_some()))
+}

@@ -1,0 +1,84 @@
+//! Every entity's state at one moment.
+
+use std::collections::HashSet;
+
+use glam::{Quat, Vec3};
+use hecs::{Entity, World};
+use serde::{Serialize, Serializer};
+use topple_physics::{BodyKind, Character, Name, PhysicsSystem, RigidBody, Transform, world_transform};
+
+/// Named states, in the order of spawning. In JSON it is an object.
+#[derive(Default)]
+pub struct Snapshot(pub Vec<(String, State)>);
+
+/// In world space.
+#[derive(Clone, Copy, Serialize)]
+pub struct State {
+    pub position: Vec3,
+    pub rotation: Quat,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub velocity: Option<Vec3>,
+    /// In degrees a second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub angular_velocity: Option<Vec3>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mass: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sleeping: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grounded: Option<bool>,
+}
+
+impl Snapshot {
+    pub fn take(world: &World, physics: &PhysicsSystem) -> Self {
+        let mut query = world.query::<(Entity, Option<&Name>)>().with::<&Transform>();
+        let mut entities: Vec<_> = query.iter().collect();
+        entities.sort_unstable_by_key(|(entity, _)| entity.id());
+        // A game's recording may repeat a name, or have none.
+        let mut used = HashSet::new();
+        let named = entities.into_iter().map(|(entity, name)| {
+            let name = match name {
+                Some(Name(name)) if used.insert(name) => name.clone(),
+                Some(Name(name)) => format!("{name} {}", number_of(entity)),
+                None => number_of(entity),
+            };
+            (name, State::of(entity, world, physics))
+        });
+        Self(named.collect())
+    }
+}
+
+/// What an entity is called, also if it went in the last step.
+pub fn name_of(physics: &PhysicsSystem, entity: Entity) -> String {
+    physics.name_of(entity).map_or_else(|| number_of(entity), String::from)
+}
+
+fn number_of(entity: Entity) -> String {
+    format!("#{}", entity.id())
+}
+
+impl State {
+    fn of(entity: Entity, world: &World, physics: &PhysicsSystem) -> Self {
+        // The simulation has the last good pose, where the component may hold a bad one.
+        let pose = physics.interpolated(entity, 1.0).or_else(|| world_transform(world, entity)).unwrap_or_default();
+        let (body, character) = (world.get::<&RigidBody>(entity).ok(), world.get::<&Character>(entity).ok());
+        let dynamic = body.as_ref().filter(|body| body.kind == BodyKind::Dynamic);
+        let velocity = (body.is_some() || character.is_some()).then(|| physics.velocity(entity));
+        Self {
+            position: pose.position,
+            rotation: pose.rotation.normalize(),
+            velocity: velocity.map(|velocity| velocity.map_or(Vec3::ZERO, |velocity| velocity.linear)),
+            angular_velocity: (velocity.filter(|_| body.is_some()))
+                .map(|velocity| velocity.map_or(Vec3::ZERO, |velocity| velocity.angular.map(f32::to_degrees))),
+            mass: dynamic.map(|body| body.total_mass()),
+            sleeping: dynamic.map(|body| body.is_sleeping()),
+            grounded: character.map(|character| character.is_grounded()),
+        }
+    }
+}
+
+impl Serialize for Snapshot {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, state)| (name, state)))
+    }
+}

@@ -1,0 +1,128 @@
+//! Results go to stdout; warnings, errors and progress go to stderr.
+
+use std::fmt;
+use std::io::{self, BufWriter, Write};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use serde::Serialize;
+use topple_scene::plain;
+use tracing::{Event, Level, Subscriber, field::Field};
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+
+use super::Result;
+use super::args::Output;
+
+/// Holds the progress bar, so that a warning can be written above it.
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// Prints a result as JSON or as text. A reader that leaves early, as `head` does, is no error.
+pub fn print(output: Output, result: &(impl Serialize + fmt::Display)) -> Result<()> {
+    let write = || {
+        let mut out = BufWriter::new(io::stdout().lock());
+        if output.json {
+            serde_json::to_writer(&mut out, result)?;
+            writeln!(out)?;
+        } else {
+            write!(out, "{result}")?;
+        }
+        out.flush()
+    };
+    match write() {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write the result: {error}").into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A message on stderr, after a word such as `warning`.
+pub fn tell(kind: &str, message: &str) {
+    let lines: Vec<_> = message.trim_end().lines().map(plain).collect();
+    // If stderr is closed too, there is no one left to tell.
+    BARS.suspend(|| _ = writeln!(io::stderr(), "{kind}: {}", lines.join("\n  ")));
+}
+
+/// Sends what Topple's libraries log as warnings and errors to stderr.
+pub fn show_warnings() {
+    // It fails only if another subscriber is set, and then that one has the warnings.
+    _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Warnings));
+}
+
+struct Warnings;
+
+impl<S: Subscriber> Layer<S> for Warnings {
+    fn enabled(&self, metadata: &tracing::Metadata<'_>, _: Context<'_, S>) -> bool {
+        // The window system warns of much that a user can neither act on nor need know.
+        *metadata.level() <= Level::WARN && metadata.target().starts_with("topple")
+    }
+
+    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+        let mut parts = Vec::new();
+        event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
+            parts.push(if field.name() == "message" { format!("{value:?}") } else { format!("{field}={value:?}") });
+        });
+        tell("warning", &parts.join(" "));
+    }
+}
+
+/// A bar that appears once a run has proved long, and only on a terminal.
+pub struct Progress {
+    total: u64,
+    done: u64,
+    started: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    const PATIENCE: Duration = Duration::from_millis(500);
+
+    pub fn new(total: u64) -> Self {
+        Self { total, done: 0, started: Instant::now(), bar: None }
+    }
+
+    pub fn advance(&mut self) {
+        self.done += 1;
+        if let Some(bar) = &self.bar {
+            bar.set_position(self.done);
+        } else if self.started.elapsed() > Self::PATIENCE {
+            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} steps, {eta} left");
+            let bar = ProgressBar::new(self.total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+            let bar = BARS.add(bar.with_position(self.done));
+            bar.reset_eta();
+            self.bar = Some(bar);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+/// A number to a few decimals, or with an exponent where those would say nothing.
+pub fn number(value: f32) -> String {
+    let size = value.abs();
+    if size >= 1e7 || (size > 0.0 && size < 1e-3) {
+        return format!("{value:.3e}");
+    }
+    // A float holds about seven digits.
+    let decimals = (5.0 - size.log10().floor()).clamp(0.0, 4.0) as usize;
+    let fixed = format!("{:.decimals$}", value + 0.0);
+    if fixed.contains('.') { fixed.trim_end_matches('0').trim_end_matches('.').into() } else { fixed }
+}
+
+pub fn vector(value: glam::Vec3) -> String {
+    let rounding = value.abs().max_element() * 1e-6;
+    format!("[{}]", value.to_array().map(|part| number(if part.abs() < rounding { 0.0 } else { part })).join(", "))
+}
+
+/// `1 step`, `2 steps`.
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    match number.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}

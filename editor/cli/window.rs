@@ -1,0 +1,69 @@
+//! The commands that draw: bare `topple`, `topple edit` and `topple render`.
+
+use std::fmt;
+
+use serde::Serialize;
+use topple::Editor;
+use topple_physics::Recording;
+use topple_scene::plain;
+
+use super::args::{Edit, Render, Run};
+use super::simulation::{DEFAULT_HZ, Simulation, check_output, load_config, load_scene};
+use super::terminal::{print, tell};
+use super::{Result, Verdict, run};
+
+/// Opens the editor if there is a display, and else runs the built-in scene without one.
+pub fn start() -> Result<Verdict> {
+    match topple::has_display().then(|| edit(&Edit::default())) {
+        Some(Err(error)) if matches!(error.downcast_ref(), Some(topple::Error::NoDisplay)) => {}
+        Some(ended) => return ended,
+        None => {}
+    }
+    tell("note", "there is no display to open the editor on, so this is `topple run` of the built-in scene");
+    run::run(&Run::default())
+}
+
+pub fn edit(args: &Edit) -> Result<Verdict> {
+    let (path, engine) = (args.scene.as_deref(), &args.stepping.engine);
+    let (config, config_file) = load_config(engine, path)?;
+    let mut editor = match path {
+        Some(path) if Recording::is_recording(path) => Editor::recording(path.to_owned()),
+        _ => Editor::scene(load_scene(path)?),
+    };
+    editor = editor.with_config(config).with_hz(args.stepping.hz.unwrap_or(DEFAULT_HZ));
+    if let Some(file) = config_file {
+        editor = editor.with_config_file(file);
+    }
+    if let Some(threads) = engine.threads {
+        editor = editor.with_threads(threads);
+    }
+    editor.run()?;
+    Ok(Verdict::Fine)
+}
+
+#[derive(Serialize)]
+struct Picture {
+    out: String,
+    width: u32,
+    height: u32,
+    steps: u64,
+}
+
+pub fn render(args: &Render) -> Result<Verdict> {
+    let (config, config_file) = load_config(&args.stepping.engine, args.scene.as_deref())?;
+    let mut scene = load_scene(args.scene.as_deref())?;
+    check_output(&args.out, scene.files().iter().chain(&config_file))?;
+    let mut simulation = Simulation::start(&mut scene, config, &args.stepping)?;
+    simulation.run_to(args.steps, |_, _| {})?;
+    topple::render_png(&simulation.world, &args.out, args.size, None)?;
+
+    let [width, height] = args.size;
+    print(args.output, &Picture { out: args.out.display().to_string(), width, height, steps: args.steps })?;
+    Ok(Verdict::Fine)
+}
+
+impl fmt::Display for Picture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Wrote {}: {}×{}, at step {}.", plain(&self.out), self.width, self.height, self.steps)
+    }
+}

@@ -1,0 +1,234 @@
+//! How each entity looks. Drawing, picking and framing all go through this, so they agree.
+
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3, Vec4};
+use hecs::{Entity, World};
+use topple_physics::{
+    BodyKind, Character, Collider, Field, FieldKind, Mesh, Parent, RigidBody, Shape, Transform, world_transform,
+};
+use topple_scene::{Color, Model};
+
+use super::meshes::Meshes;
+use crate::render::{DrawList, Geometry};
+use crate::space::{Bounds, Ray};
+
+/// Keeps the editor from drawing an entity. It still collides, and shows in the tree and the overlays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Hidden;
+
+/// Draws an entity as this shape, whatever its collider is, or with none.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Visual(pub Shape);
+
+/// In linear RGB. Bodies that move are colourful, and the level is grey.
+const DYNAMIC: [Vec3; 6] = [
+    Vec3::new(0.85, 0.27, 0.07),
+    Vec3::new(0.07, 0.33, 0.75),
+    Vec3::new(0.88, 0.56, 0.06),
+    Vec3::new(0.10, 0.50, 0.28),
+    Vec3::new(0.72, 0.10, 0.13),
+    Vec3::new(0.08, 0.50, 0.58),
+];
+const STATIC: [Vec3; 4] = [
+    Vec3::new(0.20, 0.22, 0.25),
+    Vec3::new(0.46, 0.42, 0.35),
+    Vec3::new(0.27, 0.35, 0.47),
+    Vec3::new(0.42, 0.45, 0.46),
+];
+const KINEMATIC: Vec3 = Vec3::new(0.40, 0.22, 0.68);
+const CHARACTER: Vec3 = Vec3::new(0.90, 0.80, 0.55);
+const ASLEEP: Vec3 = Vec3::new(0.06, 0.10, 0.30);
+const AWAKE: Vec3 = Vec3::new(0.95, 0.40, 0.05);
+const SENSOR: Vec4 = Vec4::new(0.25, 0.85, 0.35, 0.22);
+const WATER: Vec4 = Vec4::new(0.05, 0.35, 0.85, 0.45);
+const FIELD: Vec4 = Vec4::new(0.65, 0.80, 0.95, 0.18);
+
+type Seen<'a> = (Option<&'a Mesh>, Option<&'a Model>, Option<&'a Color>, Option<&'a Visual>);
+type Simulated<'a> = (Option<&'a RigidBody>, Option<&'a Collider>, Option<&'a Character>, Option<&'a Field>);
+
+struct Parts<'a> {
+    transform: &'a Transform,
+    parent: Option<&'a Parent>,
+    mesh: Option<&'a Mesh>,
+    model: Option<&'a Model>,
+    color: Option<&'a Color>,
+    visual: Option<&'a Visual>,
+    body: Option<&'a RigidBody>,
+    collider: Option<&'a Collider>,
+    character: Option<&'a Character>,
+    field: Option<&'a Field>,
+}
+
+struct Look<'a> {
+    entity: Entity,
+    geometry: &'a Arc<Geometry>,
+    matrix: Affine3A,
+    stretch: f32,
+    tint: Vec4,
+}
+
+/// What a click meets.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Picked {
+    pub entity: Entity,
+    pub point: Vec3,
+}
+
+#[derive(Default)]
+pub(crate) struct Looks {
+    meshes: Meshes,
+    /// The sleep overlay: sleeping bodies turn slate blue, and those awake orange.
+    pub show_sleep: bool,
+}
+
+/// The nearest body among `parent` and its ancestors, and whether it sleeps.
+fn body_above(world: &World, parent: Option<&Parent>) -> Option<(Entity, BodyKind, bool)> {
+    let ancestors =
+        std::iter::successors(parent.map(|parent| parent.0), |&entity| Some(world.get::<&Parent>(entity).ok()?.0));
+    // A cycle of parents has no world transform, so it never gets here.
+    ancestors
+        .into_iter()
+        .find_map(|entity| world.get::<&RigidBody>(entity).ok().map(|body| (entity, body.kind, body.is_sleeping())))
+}
+
+impl Parts<'_> {
+    fn tint(&self, world: &World, entity: Entity, has_own_colors: bool, show_sleep: bool) -> Vec4 {
+        let region = match self.field {
+            Some(field) => Some(if field.kind == FieldKind::Water { WATER } else { FIELD }),
+            // A pick-up is a sensor too, and one with a look of its own should be seen.
+            None => {
+                (self.collider.is_some_and(|collider| collider.sensor) && self.mesh.is_none() && self.visual.is_none())
+                    .then_some(SENSOR)
+            }
+        };
+        let body =
+            || self.body.map(|body| (entity, body.kind, body.is_sleeping())).or_else(|| body_above(world, self.parent));
+        let color = match (self.color, region) {
+            _ if show_sleep && let Some((_, BodyKind::Dynamic, sleeping)) = body() => {
+                if sleeping {
+                    ASLEEP
+                } else {
+                    AWAKE
+                }
+            }
+            (Some(color), _) => color.linear().into(),
+            _ if has_own_colors => Vec3::ONE,
+            (_, Some(region)) => region.truncate(),
+            _ if self.character.is_some() => CHARACTER,
+            _ => match body() {
+                Some((body, BodyKind::Dynamic, _)) => DYNAMIC[body.id() as usize % DYNAMIC.len()],
+                Some((_, BodyKind::Kinematic, _)) => KINEMATIC,
+                // Neighbours differ a little, so that a wall stands out from its floor.
+                _ => STATIC[entity.id() as usize % STATIC.len()],
+            },
+        };
+        color.extend(region.map_or(1.0, |region| region.w))
+    }
+}
+
+impl Looks {
+    /// `posed` may give an entity's world transform, in place of the one in `world`.
+    fn each(&mut self, world: &World, posed: impl Fn(Entity) -> Option<Transform>, mut visit: impl FnMut(Look)) {
+        let mut query = world.query::<(Entity, &Transform, Option<&Parent>, Seen, Simulated)>().without::<&Hidden>();
+        for (entity, transform, parent, (mesh, model, color, visual), (body, collider, character, field)) in &mut query
+        {
+            let parts = Parts { transform, parent, mesh, model, color, visual, body, collider, character, field };
+            let own = || if parts.parent.is_some() { world_transform(world, entity) } else { Some(*parts.transform) };
+            let Some(mut pose) = posed(entity).or_else(own) else { continue };
+            let model = parts.model.filter(|model| parts.mesh.is_none_or(|mesh| mesh.id() == model.mesh().id()));
+            let (mut offset, mut has_own_colors) = (Vec3::ZERO, false);
+            let form = match (parts.visual.filter(|visual| !visual.0.needs_mesh()), model, parts.mesh, parts.character)
+            {
+                (Some(visual), ..) => self.meshes.shape(&visual.0),
+                (_, Some(model), ..) => {
+                    has_own_colors = parts.color.is_none() && !self.show_sleep && !model.colors().is_empty();
+                    Some(self.meshes.model(model, has_own_colors))
+                }
+                (_, _, Some(mesh), _) => Some(self.meshes.mesh(mesh)),
+                (.., Some(character)) => {
+                    let capsule = character.capsule(pose.scale);
+                    pose = Transform::from_position(pose.position);
+                    self.meshes.shape(&capsule)
+                }
+                _ => {
+                    let Some(collider) = parts.collider else { continue };
+                    offset = collider.offset;
+                    self.meshes.shape(&collider.shape)
+                }
+            };
+            let Some((geometry, size, stretch)) = form else { continue };
+            let (rotation, origin) = (pose.rotation.normalize(), pose.transform_point(offset));
+            let matrix = Affine3A::from_scale_rotation_translation(pose.scale * size, rotation, origin);
+            if matrix.is_finite() && stretch.is_finite() {
+                visit(Look {
+                    entity,
+                    geometry,
+                    matrix,
+                    stretch,
+                    tint: parts.tint(world, entity, has_own_colors, self.show_sleep),
+                });
+            }
+        }
+    }
+
+    /// Starts `list` over with the meshes of `world`.
+    pub fn draw(
+        &mut self,
+        list: &mut DrawList,
+        world: &World,
+        posed: impl Fn(Entity) -> Option<Transform>,
+        is_selected: impl Fn(Entity) -> bool,
+    ) {
+        list.clear();
+        self.each(world, posed, |look| {
+            list.add(look.geometry, look.matrix, look.stretch, look.tint, is_selected(look.entity))
+        });
+        self.meshes.forget_unused();
+    }
+
+    /// The box around the entities that `counts`.
+    pub fn bounds(&mut self, world: &World, counts: impl Fn(Entity) -> bool) -> Bounds {
+        let mut bounds = Bounds::EMPTY;
+        self.each(
+            world,
+            |_| None,
+            |look| {
+                if counts(look.entity) {
+                    bounds = bounds.union(look.geometry.stretched_bounds(look.stretch).transformed(look.matrix));
+                }
+            },
+        );
+        bounds
+    }
+
+    /// What to show of a whole level: a wide floor would make specks of what stands on it, so it is cut back.
+    pub fn worth_seeing(&mut self, world: &World) -> Bounds {
+        let all = self.bounds(world, |_| true);
+        let moves = |entity| world.get::<&RigidBody>(entity).is_ok_and(|body| body.kind != BodyKind::Static);
+        let bodies = self.bounds(world, |entity| moves(entity) || world.satisfies::<&Character>(entity));
+        let Some((_, radius)) = bodies.sphere() else { return all };
+        // Sideways just past the bodies, and down to the ground that they will fall on.
+        let fall = (bodies.max.y - all.min.y).min(radius * 20.0);
+        let margin = Vec3::splat((fall * 0.7 - radius * 0.5).max(radius * 0.1)).with_y(fall);
+        let near = Bounds { min: all.min.max(bodies.min - margin), max: all.max.min(bodies.max + margin) };
+        if all.min.distance(all.max) < 1.6 * near.min.distance(near.max) { all } else { near }
+    }
+
+    /// The nearest thing on `ray`. A body is picked through a see-through region.
+    pub fn pick(&mut self, world: &World, ray: Ray) -> Option<Picked> {
+        let mut hits = Vec::new();
+        self.each(
+            world,
+            |_| None,
+            |look| {
+                let distance = look.geometry.cast(ray.transformed(look.matrix.inverse()), look.stretch);
+                hits.extend(distance.map(|distance| (distance, look.entity, look.tint.w == 1.0)));
+            },
+        );
+        hits.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let solid =
+            hits.iter().find(|hit| hit.2).filter(|hit| world.satisfies::<hecs::Or<&RigidBody, &Character>>(hit.1));
+        solid.or(hits.first()).map(|&(distance, entity, _)| Picked { entity, point: ray.at(distance) })
+    }
+}

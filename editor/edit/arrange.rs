@@ -1,0 +1,134 @@
+//! Moving, turning and scaling the selection.
+
+use std::collections::HashSet;
+
+use glam::{Quat, Vec3};
+use hecs::Entity;
+use topple_physics::{Filter, Joint, Parent, Shape, Transform, world_transform};
+
+use super::{Delta, Session};
+use crate::draw::Looks;
+
+/// The selection as it was when a drag began. Each frame applies the whole drag to this, so errors do not add up.
+pub(crate) struct Held {
+    origin: Vec3,
+    /// Each entity that has no selected ancestor, with its own transform and its parent's in world space.
+    entities: Vec<(Entity, Transform, Option<Transform>)>,
+    /// The joints whose anchors go along.
+    joints: Vec<(Entity, Joint)>,
+}
+
+/// Takes the rounding noise out of a sum such as 0.1 + 0.2.
+fn tidy(value: f32) -> f32 {
+    let round = (f64::from(value) * 1e4).round() / 1e4;
+    if (round - f64::from(value)).abs() < 4e-7 * round.abs() { round as f32 } else { value }
+}
+
+impl Session {
+    /// Where the gizmo stands, and the axes of the entity that it follows.
+    pub fn pivot(&self) -> Option<(Vec3, Quat)> {
+        let place = |&entity: &Entity| match world_transform(&self.world, entity) {
+            Some(pose) => Some((pose.position, pose.rotation.normalize())),
+            // In a run the anchor is where the joint was bound, which is not where it is.
+            None if self.is_in_run() => None,
+            None => {
+                let joint = *self.world.get::<&Joint>(entity).ok()?;
+                let anchor = match joint.kind.has_length() {
+                    true => joint.b.is_none().then_some(joint.anchor_b),
+                    false => joint.anchor.or_else(|| Some(world_transform(&self.world, joint.a)?.position)),
+                };
+                Some((anchor?, Quat::from_rotation_arc(Vec3::Y, joint.axis.normalize_or(Vec3::Y))))
+            }
+        };
+        let places: Vec<_> =
+            self.selection.iter().filter_map(place).filter(|(at, turn)| at.is_finite() && turn.is_finite()).collect();
+        Some((places.iter().map(|place| place.0).sum::<Vec3>() / places.len() as f32, places.last()?.1))
+    }
+
+    pub fn hold(&self) -> Held {
+        let family: HashSet<_> = self.family(&self.selection).into_iter().collect();
+        let top = |&entity: &Entity| {
+            let parent = self.world.get::<&Parent>(entity).ok().map(|parent| parent.0);
+            let frame = parent.and_then(|parent| world_transform(&self.world, parent));
+            let local = *self.world.get::<&Transform>(entity).ok()?;
+            parent.is_none_or(|parent| !family.contains(&parent)).then_some((entity, local, frame))
+        };
+        // A door takes its hinge along. A lamp leaves its rope's hook on the ceiling.
+        let carried = |joint: &Joint| {
+            !joint.kind.has_length() && family.contains(&joint.a) && joint.b.is_none_or(|b| family.contains(&b))
+        };
+        let mut joints = if self.is_in_run() { Vec::new() } else { self.joints() };
+        joints.retain(|(entity, joint)| family.contains(entity) || carried(joint));
+        for (_, joint) in joints.iter_mut().filter(|(_, joint)| !family.contains(&joint.a) && !joint.kind.has_length())
+        {
+            joint.anchor = joint.anchor.or(world_transform(&self.world, joint.a).map(|pose| pose.position));
+        }
+        let origin = self.pivot().map_or(Vec3::ZERO, |pivot| pivot.0);
+        Held { origin, entities: self.selection.iter().filter_map(top).collect(), joints }
+    }
+
+    pub fn arrange(&mut self, held: &Held, delta: Delta) {
+        let (label, turn) = match delta {
+            Delta::Move(_) => ("Move", Quat::IDENTITY),
+            Delta::Turn(axis, angle) => ("Turn", Quat::from_axis_angle(axis, angle)),
+            Delta::Scale(_) => ("Scale", Quat::IDENTITY),
+        };
+        let carry = |point: Vec3| match delta {
+            Delta::Move(by) => point + by,
+            Delta::Turn(..) if turn != Quat::IDENTITY => held.origin + turn * (point - held.origin),
+            _ => point,
+        };
+        self.edit(label, |edit| {
+            for &(entity, mut local, frame) in &held.entities {
+                let pose = frame.map_or(local, |frame| frame * local);
+                let moved =
+                    Transform { position: carry(pose.position), rotation: (turn * pose.rotation).normalize(), ..pose };
+                let new = frame.map_or(moved, |frame| moved.relative_to(&frame));
+                // What the drag does not change keeps its bits, and so its text in the file.
+                if moved.position != pose.position {
+                    local.position = new.position.map(tidy);
+                }
+                match delta {
+                    Delta::Scale(by) => local.scale = (local.scale * by).map(tidy),
+                    _ if turn != Quat::IDENTITY => local.rotation = new.rotation,
+                    _ => {}
+                }
+                if local.validate().is_ok() {
+                    edit.change(entity, |record| record.transform = Some(local));
+                }
+            }
+            for (entity, old) in &held.joints {
+                edit.change(*entity, |record| match &mut record.joint {
+                    Some(joint) if joint.kind.has_length() && joint.b.is_none() => joint.anchor_b = carry(old.anchor_b),
+                    Some(joint) if !joint.kind.has_length() => {
+                        (joint.anchor, joint.axis) = (old.anchor.map(carry), turn * old.axis)
+                    }
+                    _ => {}
+                });
+            }
+            None
+        });
+    }
+
+    /// Lowers the selection until its box rests on what is below it, or lifts it out of that.
+    pub fn drop_selection(&mut self, looks: &mut Looks) {
+        let family: HashSet<_> = self.family(&self.selection).into_iter().collect();
+        let bounds = looks.bounds(&self.world, |entity| family.contains(&entity));
+        if bounds.is_empty() {
+            return;
+        }
+        let size = bounds.max - bounds.min;
+        // A thin plate from the top of the box, a little narrower so that it clears the neighbours.
+        let thickness = (size.max_element() * 0.01).max(1e-3);
+        let plate = Shape::Cuboid { size: (size * 0.98).max(Vec3::splat(1e-3)).with_y(thickness) };
+        let start = Transform::from_position(bounds.center().with_y(bounds.max.y - thickness / 2.0));
+        let others = |entity: Entity| !family.contains(&entity);
+        let hits = self.physics.cast_shape_all(&plate, &start, Vec3::NEG_Y, 1e4, &Filter::default().matching(&others));
+        let nearest = hits.iter().map(|hit| hit.distance).filter(|&distance| distance > 0.0).min_by(f32::total_cmp);
+        let ground = nearest.map_or(0.0, |distance| bounds.max.y - thickness - distance);
+        // A sweep is good to a fraction of a millimetre, and a level's numbers should stay round.
+        let by = ((ground - bounds.min.y) * 1e3).round() / 1e3;
+        self.arrange(&self.hold(), Delta::Move(Vec3::Y * by));
+        self.end_gesture();
+    }
+}

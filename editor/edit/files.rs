@@ -1,0 +1,258 @@
+//! Saving, opening, and reloading what changes on disk.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use hecs::Entity;
+use topple_physics::{Mesh, Name, PhysicsSystemConfig, Recording};
+use topple_scene::{Model, Scene};
+
+use super::disk::{Seen, write_gravity};
+use super::record::{Record, Snapshot};
+use super::run::Run;
+use super::{Session, Source};
+use crate::Error;
+
+/// The files that a session uses, as it last saw them.
+#[derive(Default)]
+pub(crate) struct Files {
+    scene: Option<Seen>,
+    config: Option<Seen>,
+    /// By each mesh file, the files that make it up.
+    models: BTreeMap<PathBuf, Vec<Seen>>,
+    /// The ids of the meshes that reloads have replaced.
+    superseded: HashSet<u64>,
+    /// The scene's file when it was last loaded or saved.
+    agreed: Option<Seen>,
+    /// The undo state that is on disk.
+    saved: u64,
+    /// By file, why it could not be reloaded.
+    pub errors: BTreeMap<PathBuf, String>,
+    /// The scene's file is no longer what was loaded or saved: it is broken, or unsaved edits were in the way.
+    pub conflict: bool,
+}
+
+impl Files {
+    pub(super) fn new(scene: &Scene, config: Option<&Path>) -> Self {
+        let scene = scene.path().map(Seen::new);
+        Self { agreed: scene.clone(), scene, config: config.map(Seen::new), ..Self::default() }
+    }
+
+    pub(super) fn note_model(&mut self, model: &Model) {
+        let files = || model.files().iter().map(|file| Seen::new(file)).collect();
+        self.models.entry(model.path().to_owned()).or_insert_with(files);
+    }
+
+    pub(super) fn is_superseded(&self, mesh: &Mesh) -> bool {
+        self.superseded.contains(&mesh.id())
+    }
+
+    pub fn scene_path(&self) -> Option<&Path> {
+        self.scene.as_ref().map(|seen| seen.path.as_path())
+    }
+
+    /// The scene's file, as last seen, holds this undo state.
+    fn agree(&mut self, state: u64) {
+        (self.agreed, self.saved, self.conflict) = (self.scene.clone(), state, false);
+    }
+
+    fn note<T>(&mut self, path: &Path, outcome: Result<T, impl ToString>) -> Option<T> {
+        self.errors.remove(path);
+        outcome.map_err(|error| self.errors.insert(path.to_owned(), error.to_string())).ok()
+    }
+}
+
+impl Session {
+    /// Whether closing now would lose something that the user made.
+    pub fn is_unsaved(&self) -> bool {
+        self.undo.state() != self.files.saved || self.gravity.is_some() || self.has_run_edits()
+    }
+
+    pub fn name(&self) -> String {
+        let file = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        match &self.source {
+            Source::Game { title, .. } => title.clone(),
+            Source::Recording { path, .. } => file(path),
+            Source::Scene => self.files.scene_path().map_or_else(|| "untitled".to_owned(), file),
+        }
+    }
+
+    pub fn title(&self) -> String {
+        let (name, mark) = (self.name().replace(char::is_control, " "), if self.is_unsaved() { "*" } else { "" });
+        format!("Topple - {name}{mark} - {}", if self.is_running() { "running" } else { "paused" })
+    }
+
+    pub fn watched_files(&self) -> Vec<PathBuf> {
+        let Files { scene, config, models, .. } = &self.files;
+        scene.iter().chain(config).chain(models.values().flatten()).map(|seen| seen.path.clone()).collect()
+    }
+
+    /// Writes the level as it was edited, whatever a run has done since. A recording is written as it is now.
+    fn write_level(&self, path: &Path) -> Result<(), Error> {
+        let level = |run: &Run| if self.is_recording() { self.result().to_world() } else { run.level.to_world() };
+        let level = self.run.as_ref().map(level);
+        Ok(self.scene.save(level.as_ref().unwrap_or(&self.world), path)?)
+    }
+
+    pub fn save(&mut self, path: &Path) -> Result<(), Error> {
+        self.write_level(path)?;
+        self.end_gesture();
+        self.undo.end_gesture();
+        self.say(format!("Saved {}", path.display()));
+        if self.is_recording() {
+            return Ok(());
+        }
+        if let Some(old) = self.files.scene.replace(Seen::new(path)) {
+            self.files.errors.remove(&old.path);
+        }
+        self.files.agree(self.undo.state());
+        if let Some(gravity) = self.gravity {
+            // The one that the level will have when it is opened again.
+            let pinned = self.settings.config_file.as_deref().filter(|_| self.settings.config_is_pinned);
+            let file =
+                topple_scene::find_config(pinned, Some(path)).unwrap_or_else(|| path.with_file_name("physics.toml"));
+            write_gravity(&file, gravity)?;
+            self.say(format!("Saved {}, and gravity in {}", path.display(), file.display()));
+            self.files.config = Some(Seen::new(&file));
+            (self.settings.config.gravity, self.settings.config_file, self.gravity) = (gravity, Some(file), None);
+        }
+        Ok(())
+    }
+
+    /// For when the window is lost with no chance to ask: unsaved work goes to a new file.
+    pub fn rescue(&mut self) {
+        if self.undo.state() == self.files.saved {
+            return;
+        }
+        let base = self.files.scene_path().map_or_else(|| PathBuf::from("untitled"), Path::to_owned);
+        let mut names = (1..1000).map(|number| base.with_extension(format!("rescued-{number}.toml")));
+        let Some(path) = names.find(|path| !path.exists()) else { return };
+        match self.write_level(&path) {
+            Ok(()) => eprintln!("The window closed unexpectedly. The unsaved level is in {}", path.display()),
+            Err(error) => eprintln!("The window closed unexpectedly, and the level could not be saved: {error}"),
+        }
+        self.files.saved = self.undo.state();
+    }
+
+    /// A session for a scene, a mesh or a recording; or for an empty level.
+    pub fn open(&self, path: Option<&Path>) -> Result<Self, Error> {
+        let mut settings = self.settings.clone();
+        if let Some(path) = path.filter(|path| Recording::is_recording(path)) {
+            return Self::new(Source::recording(path.to_owned())?, Scene::default(), settings);
+        }
+        let scene = path.map(Scene::load).transpose()?.unwrap_or_default();
+        if !settings.config_is_pinned && (path.is_some() || settings.config_file.is_some()) {
+            settings.config_file = topple_scene::find_config(None, path);
+            settings.config =
+                settings.config_file.as_ref().map(PhysicsSystemConfig::load).transpose()?.unwrap_or_default();
+        }
+        Self::new(Source::Scene, scene, settings)
+    }
+
+    pub(super) fn note_models(&mut self) {
+        self.world.query_mut::<&Model>().into_iter().for_each(|model| self.files.note_model(model));
+    }
+
+    /// Takes up whatever has changed on disk. Returns whether anything had.
+    pub fn reload_changed(&mut self) -> bool {
+        let config = self.files.config.as_mut().is_some_and(Seen::has_changed);
+        if config {
+            self.reload_config();
+        }
+        let mut models = Vec::new();
+        for (path, files) in &mut self.files.models {
+            // Every file is looked at, so that one change is one reload.
+            if files.iter_mut().fold(false, |changed, file| file.has_changed() | changed) {
+                models.push(path.clone());
+            }
+        }
+        models.iter().for_each(|path| self.reload_model(path));
+        let edited = !self.is_game() && self.files.scene.as_mut().is_some_and(Seen::has_changed);
+        // A scene that failed for want of a mesh may load once that is there.
+        let error = |files: &Files| files.scene_path().and_then(|path| files.errors.get(path)).cloned();
+        let old_error = error(&self.files);
+        if edited || old_error.is_some() {
+            self.reload_scene(false);
+        }
+        config || edited || !models.is_empty() || error(&self.files) != old_error
+    }
+
+    fn reload_config(&mut self) {
+        let Some(path) = self.settings.config_file.clone() else { return };
+        let Some(config) = self.files.note(&path, PhysicsSystemConfig::load(&path)) else { return };
+        let gravity = self.gravity.unwrap_or(config.gravity);
+        let old = std::mem::replace(&mut self.settings.config, config);
+        self.say(format!("Reloaded {}", path.display()));
+        if self.is_in_run() {
+            self.apply_gravity(gravity);
+            self.say(format!("Reloaded {}. Gravity acts now, and the rest from the next run", path.display()));
+        } else {
+            let outcome = self.rebuild(&Snapshot::of(&self.world), false);
+            if self.files.note(&path, outcome).is_none() {
+                self.settings.config = old;
+            }
+        }
+    }
+
+    /// Swaps the mesh in place, so it needs nobody's consent: no edit is touched.
+    fn reload_model(&mut self, path: &Path) {
+        let Some(model) = self.files.note(path, Model::load(path)) else { return };
+        self.files.models.remove(path);
+        self.files.note_model(&model);
+        let swap = |record: &mut Record| {
+            if record.model.as_ref().is_some_and(|old| old.path() == path) {
+                (record.mesh, record.model) = (Some(model.mesh().clone()), Some(model.clone()));
+            }
+        };
+        let in_run = self.run.iter_mut().flat_map(|run| run.level.0.values_mut().chain(run.undo.records_mut()));
+        self.undo.records_mut().chain(in_run).for_each(swap);
+        for (old, mesh) in self.world.query_mut::<(&mut Model, &mut Mesh)>() {
+            if old.path() == path {
+                self.files.superseded.insert(old.mesh().id());
+                (*mesh, *old) = (model.mesh().clone(), model.clone());
+            }
+        }
+        self.sync();
+        self.say(format!("Reloaded {}", path.display()));
+    }
+
+    /// Loads the scene's file again. Unsaved edits are in the way, unless the user has chosen to `discard` them.
+    pub fn reload_scene(&mut self, discard: bool) {
+        let Some(path) = self.files.scene_path().map(Path::to_owned) else { return };
+        // A file that was broken and put back is no news.
+        let is_back =
+            self.files.scene.as_ref().zip(self.files.agreed.as_ref()).is_some_and(|(now, then)| now.is_like(then));
+        self.files.conflict = !is_back;
+        if is_back && !discard {
+            self.files.errors.remove(&path);
+            return;
+        }
+        let Some(mut scene) = self.files.note(&path, Scene::load(&path)) else { return };
+        if (self.undo.state() != self.files.saved || self.has_run_edits()) && !discard {
+            return;
+        }
+
+        let Ok((world, _)) = self.source.original(&mut scene) else { return };
+        let name = |&entity: &Entity| Some(self.world.get::<&Name>(entity).ok()?.0.clone());
+        let (selected, running): (Vec<_>, _) = (self.selection.iter().filter_map(name).collect(), self.is_running());
+        let outcome = self.install(world, 0);
+        if self.files.note(&path, outcome).is_none() {
+            return;
+        }
+        let named: HashMap<_, _> = self
+            .world
+            .query_mut::<(Entity, &Name)>()
+            .into_iter()
+            .map(|(entity, name)| (name.0.clone(), entity))
+            .collect();
+        self.selection = selected.iter().filter_map(|name| named.get(name).copied()).collect();
+        (self.scene, self.run, self.undo) = (scene, None, Default::default());
+        self.files.agree(self.undo.state());
+        for mesh in std::mem::take(&mut self.files.models).keys() {
+            self.files.errors.remove(mesh);
+        }
+        self.note_models();
+        self.set_running(running);
+        self.say(format!("Reloaded {}", path.display()));
+    }
+}

@@ -1,0 +1,192 @@
+//! What the Add menu adds, and importing a mesh.
+
+use std::path::Path;
+
+use glam::Vec3;
+use hecs::Entity;
+use topple_physics::{
+    Character, Collider, Field, Filter, Joint, JointKind, RigidBody, Shape, Transform, world_transform,
+};
+use topple_scene::Model;
+
+use super::Session;
+use super::record::Record;
+use super::structure::Names;
+use crate::Error;
+use crate::draw::Looks;
+use crate::space::Ray;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Prefab {
+    Box,
+    Sphere,
+    Capsule,
+    Cylinder,
+    Floor,
+    Block,
+    Character,
+    Sensor,
+    Water,
+    Wind,
+    Empty,
+    /// Between the two selected entities, or from the one to the world.
+    Joint(JointKind),
+}
+
+impl Prefab {
+    pub const JOINTS: [JointKind; 7] = [
+        JointKind::Fixed,
+        JointKind::Ball,
+        JointKind::Hinge,
+        JointKind::Slider,
+        JointKind::Rod,
+        JointKind::Rope,
+        JointKind::Spring,
+    ];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Box => "Box",
+            Self::Sphere => "Sphere",
+            Self::Capsule => "Capsule",
+            Self::Cylinder => "Cylinder",
+            Self::Floor => "Floor",
+            Self::Block => "Block",
+            Self::Character => "Character",
+            Self::Sensor => "Sensor",
+            Self::Water => "Water",
+            Self::Wind => "Wind",
+            Self::Empty => "Group",
+            Self::Joint(JointKind::Fixed) => "Fixed",
+            Self::Joint(JointKind::Ball) => "Ball",
+            Self::Joint(JointKind::Hinge) => "Hinge",
+            Self::Joint(JointKind::Slider) => "Slider",
+            Self::Joint(JointKind::Rod) => "Rod",
+            Self::Joint(JointKind::Rope) => "Rope",
+            Self::Joint(_) => "Spring",
+        }
+    }
+
+    /// Its components, and the height of its origin above what it stands on.
+    fn record(self) -> (Record, f32) {
+        let fixed = |collider| Record { collider: Some(collider), ..Record::default() };
+        let body = |collider| Record { body: Some(RigidBody::dynamic()), ..fixed(collider) };
+        let region = |size, field| Record { field, ..fixed(Collider::cuboid(size).with_sensor(true)) };
+        match self {
+            Self::Box => (body(Collider::cuboid(Vec3::ONE)), 0.5),
+            Self::Sphere => (body(Collider::sphere(0.5)), 0.5),
+            Self::Capsule => (body(Collider::capsule(0.35, 1.5)), 0.75),
+            Self::Cylinder => (body(Collider::cylinder(0.5, 1.0)), 0.5),
+            Self::Floor => (fixed(Collider::cuboid(Vec3::new(20.0, 1.0, 20.0))), -0.5),
+            Self::Block => (fixed(Collider::cuboid(Vec3::new(4.0, 0.5, 2.0))), 0.25),
+            Self::Character => (Record { character: Some(Character::default()), ..Record::default() }, 0.9),
+            Self::Sensor => (region(Vec3::splat(2.0), None), 1.0),
+            Self::Water => (region(Vec3::new(6.0, 2.0, 6.0), Some(Field::water())), 1.0),
+            Self::Wind => (region(Vec3::new(2.0, 4.0, 2.0), Some(Field::directional(Vec3::Y, 15.0))), 2.0),
+            Self::Empty | Self::Joint(_) => (Record::default(), 0.0),
+        }
+    }
+}
+
+impl Session {
+    /// Where something of `size` can stand in the middle of the picture: on the quarter-metre grid, and on top
+    /// of whatever is in its way.
+    fn free_spot(&self, size: Vec3, looks: &mut Looks) -> Vec3 {
+        let mut spot = self.surface_in_view(looks);
+        let room = Shape::Cuboid { size: (size * 0.98).max(Vec3::splat(1e-3)) };
+        for _ in 0..100 {
+            let place = Transform::from_position(spot + Vec3::Y * size.y / 2.0);
+            let in_the_way = self.physics.overlap_shape(&room, &place, &Filter::default());
+            let bodies: Vec<_> = in_the_way
+                .into_iter()
+                .filter(|&entity| {
+                    self.physics
+                        .body_of(entity)
+                        .is_some_and(|body| self.world.satisfies::<hecs::Or<&RigidBody, &Character>>(body))
+                })
+                .collect();
+            let top = looks.bounds(&self.world, |entity| bodies.contains(&entity)).max.y;
+            if top <= spot.y + size.y * 0.01 {
+                break;
+            }
+            spot.y = top.min(spot.y + 2.0 * size.y);
+        }
+        spot
+    }
+
+    fn surface_in_view(&self, looks: &mut Looks) -> Vec3 {
+        let ray = Ray { origin: self.camera.eye(), direction: self.camera.forward() };
+        let hit = looks.pick(&self.world, ray);
+        let ground =
+            ray.plane(Vec3::ZERO, Vec3::Y).filter(|point| point.distance(ray.origin) < self.camera.distance * 4.0);
+        let spot = hit.map(|hit| hit.point).or(ground).unwrap_or(self.camera.focus);
+        let rounded = ((spot * 4.0).round() / 4.0).with_y(spot.y);
+        let Some(hit) = hit else { return rounded };
+        // Not above a metre higher, or the foot of a tower would mean its roof.
+        let top = looks.bounds(&self.world, |entity| entity == hit.entity).max.y.min(spot.y + 1.0);
+        let below = looks.pick(&self.world, Ray { origin: rounded.with_y(top + 1e-3), direction: Vec3::NEG_Y });
+        rounded.with_y((below.map_or(spot.y, |below| below.point.y) * 1e3).round() / 1e3)
+    }
+
+    fn spawn(&mut self, label: &'static str, name: &str, record: Record) -> Option<Entity> {
+        let record = Record { name: Some(Names::of(&self.world).like(name)), ..record };
+        self.edit(label, |edit| Some(vec![edit.spawn(&record)]));
+        self.end_gesture();
+        self.selection.last().copied()
+    }
+
+    pub fn add(&mut self, prefab: Prefab, looks: &mut Looks) {
+        let (mut record, height) = prefab.record();
+        match prefab {
+            Prefab::Joint(kind) => {
+                let joint = self.joint_for_selection(kind);
+                let Some(joint) = self.report(joint) else { return };
+                record.joint = Some(joint);
+            }
+            Prefab::Floor => record.transform = Some(Transform::from_xyz(0.0, height, 0.0)),
+            _ => {
+                record.transform = Some(Transform::from_position(
+                    self.free_spot(Vec3::new(1.0, 2.0 * height, 1.0), looks) + Vec3::Y * height,
+                ))
+            }
+        }
+        self.spawn("Add", &prefab.label().to_lowercase(), record);
+    }
+
+    fn joint_for_selection(&self, kind: JointKind) -> Result<Joint, &'static str> {
+        const HOW: &str = "A joint needs one selected body, to hold it to the world, or two to join";
+        let moves = |entity| self.physics.body_of(entity).is_some_and(|body| self.world.satisfies::<&RigidBody>(body));
+        let (a, b) = match self.selection[..] {
+            [a] if moves(a) => (a, None),
+            [a, b] if moves(a) && self.physics.body_of(b).is_some() => (a, Some(b)),
+            [b, a] if moves(a) && self.physics.body_of(b).is_some() => (a, Some(b)),
+            _ => return Err(HOW),
+        };
+        let place = |entity| world_transform(&self.world, entity).map(|pose| pose.position).ok_or(HOW);
+        let mut joint = Joint::new(kind, a, b);
+        match b {
+            None if kind.has_length() => joint.anchor_b = place(a)? + Vec3::Y * 2.0,
+            Some(b) if !kind.has_length() && moves(b) => joint.anchor = Some(place(a)?.midpoint(place(b)?)),
+            _ => {}
+        }
+        Ok(joint)
+    }
+
+    /// Adds a mesh file as a dynamic body that stands in the middle of the picture.
+    pub fn import(&mut self, path: &Path, looks: &mut Looks) -> Result<Option<Entity>, Error> {
+        let model = Model::load(path)?;
+        let aabb = model.mesh().aabb();
+        let record = Record {
+            transform: Some(Transform::from_position(
+                self.free_spot(aabb.size(), looks) - aabb.center().with_y(aabb.min.y),
+            )),
+            mesh: Some(model.mesh().clone()),
+            body: Some(RigidBody::dynamic()),
+            collider: Some(Collider::mesh_box()),
+            model: Some(model.clone()),
+            ..Record::default()
+        };
+        self.files.note_model(&model);
+        Ok(self.spawn("Import", &path.file_stem().unwrap_or_default().to_string_lossy(), record))
+    }
+}

@@ -1,0 +1,166 @@
+//! Copies of the components that the editor knows. Undo, reset and duplicate are all made of these.
+
+use std::collections::BTreeMap;
+
+use hecs::{Component, Entity, EntityBuilder, EntityRef, World};
+use topple_physics::{Character, Collider, Field, Joint, Mesh, Name, Parent, RigidBody, Transform};
+use topple_scene::{Color, Model};
+
+use crate::{Hidden, Visual};
+
+/// Marks a duplicate, so that a game's own components, which cannot be cloned, can be made again for it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct CopyOf(pub Entity);
+
+/// A component's name and type stand once, here.
+macro_rules! record {
+    ($($field:ident: $type:ty,)*) => {
+        /// One entity's components.
+        #[derive(Clone, Debug, Default)]
+        pub(crate) struct Record {
+            $(pub $field: Option<$type>,)*
+        }
+
+        impl PartialEq for Record {
+            fn eq(&self, other: &Self) -> bool {
+                $(same(&self.$field, &other.$field))&&*
+            }
+        }
+
+        impl From<EntityRef<'_>> for Record {
+            fn from(entity: EntityRef) -> Self {
+                Self { $($field: entity.get::<&$type>().map(|component| <$type>::clone(&component)),)* }
+            }
+        }
+
+        impl Record {
+            fn add_to(&self, builder: &mut EntityBuilder) {
+                $(if let Some(component) = &self.$field {
+                    builder.add(<$type>::clone(component));
+                })*
+            }
+
+            /// Writes the components in which `self` differs from `old`, and leaves the others as they are now.
+            fn write_changes(&self, old: &Self, world: &mut World, entity: Entity) {
+                $(if !same(&self.$field, &old.$field) {
+                    write(world, entity, self.$field.clone());
+                })*
+            }
+        }
+    };
+}
+
+record! {
+    name: Name,
+    transform: Transform,
+    parent: Parent,
+    mesh: Mesh,
+    model: Model,
+    color: Color,
+    visual: Visual,
+    hidden: Hidden,
+    body: RigidBody,
+    collider: Collider,
+    character: Character,
+    field: Field,
+    joint: Joint,
+    copy_of: CopyOf,
+}
+
+/// Equality under which a NaN from gameplay code is not an edit in every frame.
+#[expect(clippy::eq_op, reason = "only a value that holds a NaN differs from itself")]
+fn same<T: PartialEq + std::fmt::Debug>(a: &T, b: &T) -> bool {
+    a == b || (a != a && format!("{a:?}") == format!("{b:?}"))
+}
+
+fn write<T: Component>(world: &mut World, entity: Entity, component: Option<T>) {
+    match component {
+        Some(component) => _ = world.insert_one(entity, component),
+        None => _ = world.remove_one::<T>(entity),
+    }
+}
+
+impl Record {
+    pub fn of(world: &World, entity: Entity) -> Option<Self> {
+        world.entity(entity).ok().map(Self::from)
+    }
+
+    pub fn spawn(&self, world: &mut World) -> Entity {
+        let mut builder = EntityBuilder::new();
+        self.add_to(&mut builder);
+        world.spawn(builder.build())
+    }
+
+    fn spawn_at(&self, world: &mut World, entity: Entity) {
+        let mut builder = EntityBuilder::new();
+        self.add_to(&mut builder);
+        world.spawn_at(entity, builder.build());
+    }
+
+    /// Gives `entity` what only drawing needs, which the physics history does not hold.
+    pub fn dress(&self, world: &mut World, entity: Entity) {
+        let Self { model, color, visual, hidden, .. } = self.clone();
+        Self { model, color, visual, hidden, ..Self::default() }.write_changes(&Self::default(), world, entity);
+    }
+}
+
+/// One entity before and after an edit. `None` where it did not exist.
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    pub entity: Entity,
+    pub before: Option<Record>,
+    pub after: Option<Record>,
+}
+
+impl Change {
+    pub fn reversed(&self) -> Self {
+        Self { entity: self.entity, before: self.after.clone(), after: self.before.clone() }
+    }
+
+    pub fn is_structural(&self) -> bool {
+        self.before.is_none() || self.after.is_none()
+    }
+
+    /// An entity comes back under its old id, so that parents, joints and the saved file still know it.
+    pub fn apply(&self, world: &mut World) {
+        match (&self.before, &self.after) {
+            (_, None) => _ = world.despawn(self.entity),
+            (Some(before), Some(after)) => after.write_changes(before, world, self.entity),
+            (None, Some(after)) if world.contains(self.entity) => {
+                after.write_changes(&Record::default(), world, self.entity)
+            }
+            (None, Some(after)) => after.spawn_at(world, self.entity),
+        }
+    }
+
+    /// Whether applying it would evict an entity that has taken over the slot, as one spawned in a run can.
+    pub fn is_blocked(&self, slots: &BTreeMap<u32, Entity>) -> bool {
+        self.before.is_none() && slots.get(&self.entity.id()).is_some_and(|&other| other != self.entity)
+    }
+}
+
+/// Every entity of a world.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Snapshot(pub BTreeMap<Entity, Record>);
+
+impl Snapshot {
+    pub fn of(world: &World) -> Self {
+        Self(world.iter().map(|entity| (entity.entity(), Record::from(entity))).collect())
+    }
+
+    /// A new world with the same entities under the same ids.
+    pub fn to_world(&self) -> World {
+        let mut world = World::new();
+        self.0.iter().for_each(|(&entity, record)| record.spawn_at(&mut world, entity));
+        world
+    }
+
+    /// What turns `self` into `other`, removals first.
+    pub fn changes_to(&self, other: &Self) -> Vec<Change> {
+        let gone = self.0.keys().filter(|entity| !other.0.contains_key(entity));
+        let changed = other.0.keys().filter(|entity| self.0.get(entity) != other.0.get(entity));
+        let change =
+            |&entity| Change { entity, before: self.0.get(&entity).cloned(), after: other.0.get(&entity).cloned() };
+        gone.chain(changed).map(change).collect()
+    }
+}

@@ -1,0 +1,139 @@
+//! The undo stack, and the transaction through which every edit goes.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use glam::Vec3;
+use hecs::{Entity, World};
+
+use super::record::{Change, Record};
+
+const DEPTH: usize = 1000;
+
+/// A world that notes how each entity was before it is first touched.
+pub(crate) struct Edit<'a> {
+    world: &'a mut World,
+    before: BTreeMap<Entity, Option<Record>>,
+}
+
+impl<'a> Edit<'a> {
+    pub(super) fn new(world: &'a mut World) -> Self {
+        Self { world, before: BTreeMap::new() }
+    }
+
+    pub fn world(&self) -> &World {
+        self.world
+    }
+
+    pub fn change(&mut self, entity: Entity, change: impl FnOnce(&mut Record)) {
+        let Some(before) = Record::of(self.world, entity) else { return };
+        let mut after = before.clone();
+        change(&mut after);
+        self.before.entry(entity).or_insert_with(|| Some(before.clone()));
+        Change { entity, before: Some(before), after: Some(after) }.apply(self.world);
+    }
+
+    pub fn spawn(&mut self, record: &Record) -> Entity {
+        let entity = record.spawn(self.world);
+        self.before.insert(entity, None);
+        entity
+    }
+
+    pub fn despawn(&mut self, entity: Entity) {
+        self.before.entry(entity).or_insert_with(|| Record::of(self.world, entity));
+        _ = self.world.despawn(entity);
+    }
+
+    pub(super) fn into_changes(self) -> Vec<Change> {
+        let change = |(entity, before)| Change { entity, before, after: Record::of(self.world, entity) };
+        self.before.into_iter().map(change).filter(|change| change.before != change.after).collect()
+    }
+}
+
+pub(super) struct Step {
+    /// Names the state after this step.
+    id: u64,
+    pub label: &'static str,
+    pub changes: Vec<Change>,
+    /// The selection before and after.
+    pub selections: [Vec<Entity>; 2],
+    /// Likewise gravity, if the step may have changed it.
+    pub gravity: Option<[Vec3; 2]>,
+}
+
+impl Step {
+    pub fn new(label: &'static str, changes: Vec<Change>, selections: [Vec<Entity>; 2]) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), label, changes, selections, gravity: None }
+    }
+
+    /// Takes in the step that came just before.
+    fn absorb(&mut self, earlier: Self) {
+        let mut merged: BTreeMap<_, _> = earlier.changes.into_iter().map(|change| (change.entity, change)).collect();
+        for change in self.changes.drain(..) {
+            merged.entry(change.entity).and_modify(|known| known.after = change.after.clone()).or_insert(change);
+        }
+        self.changes = merged.into_values().filter(|change| change.before != change.after).collect();
+        [self.selections[0], _] = earlier.selections;
+        if let Some([first, last]) = earlier.gravity {
+            self.gravity = Some([first, self.gravity.map_or(last, |[_, now]| now)]);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Undo {
+    done: Vec<Step>,
+    undone: Vec<Step>,
+    /// The state under the oldest step.
+    floor: u64,
+    /// Whether the gesture that made the last step is still going on.
+    open: bool,
+}
+
+impl Undo {
+    /// Equal values mean equal worlds, so undoing back to a save counts as saved.
+    pub fn state(&self) -> u64 {
+        self.done.last().map_or(self.floor, |step| step.id)
+    }
+
+    /// Steps of one label within one gesture become one step.
+    pub fn push(&mut self, mut step: Step) {
+        if let Some(earlier) = self.done.pop_if(|last| self.open && last.label == step.label) {
+            step.absorb(earlier);
+        }
+        step.gravity.take_if(|[before, after]| before == after);
+        self.undone.clear();
+        self.open = !step.changes.is_empty() || step.gravity.is_some();
+        if self.open {
+            self.done.push(step);
+        }
+        if self.done.len() > DEPTH {
+            self.floor = self.done.remove(0).id;
+        }
+    }
+
+    /// Drops every step, and stays in the state that they led to.
+    pub fn forget(&mut self) {
+        *self = Self { floor: self.state(), ..Self::default() };
+    }
+
+    pub fn end_gesture(&mut self) {
+        self.open = false;
+    }
+
+    pub fn next(&self, redo: bool) -> Option<&Step> {
+        if redo { self.undone.last() } else { self.done.last() }
+    }
+
+    /// Moves [`Self::next`] to the other stack.
+    pub fn pass(&mut self, redo: bool) {
+        self.open = false;
+        if redo { self.done.extend(self.undone.pop()) } else { self.undone.extend(self.done.pop()) }
+    }
+
+    pub fn records_mut(&mut self) -> impl Iterator<Item = &mut Record> {
+        let changes = self.done.iter_mut().chain(&mut self.undone).flat_map(|step| &mut step.changes);
+        changes.flat_map(|change| [&mut change.before, &mut change.after]).flatten()
+    }
+}

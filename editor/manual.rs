@@ -1,0 +1,19 @@
+//! Runs the examples of the README and the manual as doctests.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {
+        $(#[doc = include_str!($path)] struct $name;)*
+    };
+}
+
+pages! {
+    Bodies: "../docs/bodies.md",
+    Character: "../docs/character.md",
+    Editor: "../docs/editor.md",
+    FromRapier: "../docs/from-rapier.md",
+    Gameplay: "../docs/gameplay.md",
+    Gjk: "../docs/gjk.md",
+    History: "../docs/history.md",
+    Readme: "../README.md",
+    Scenes: "../docs/scenes.md",
+}

@@ -1,0 +1,118 @@
+//! The panel under the picture: the timeline, and tabs for problems, events, step time and the config.
+
+use egui::{Panel, RichText, Ui};
+use topple_physics::PvdStatus;
+
+use super::form::{self, Unit};
+use super::{Workbench, plot, theme, timeline};
+use crate::edit::{Fault, Session};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Tab {
+    Problems,
+    Events,
+    StepTime,
+    Config,
+}
+
+/// Returns whether a problem was clicked, which selects its entity.
+fn problems(ui: &mut Ui, session: &mut Session, faults: &[Fault]) -> bool {
+    if faults.is_empty() {
+        ui.weak("No problems. A value that the simulation refuses would show here, with its entity.");
+    }
+    let mut clicked = false;
+    egui::ScrollArea::vertical().auto_shrink(false).show_rows(
+        ui,
+        ui.spacing().interact_size.y,
+        faults.len(),
+        |ui, visible| {
+            for Fault { entity, step, text } in &faults[visible] {
+                let text = step.map_or_else(|| text.clone(), |step| format!("step {step}: {text}"));
+                let selected = entity.is_some_and(|entity| session.selection == [entity]);
+                if ui.add(egui::Button::selectable(selected, &text).truncate()).on_hover_text(&text).clicked() {
+                    session.select(*entity, false);
+                    clicked = true;
+                }
+            }
+        },
+    );
+    clicked
+}
+
+fn config(ui: &mut Ui, session: &mut Session) {
+    ui.spacing_mut().item_spacing.x = 16.0;
+    ui.columns_const(|[left, right]| {
+        left.spacing_mut().item_spacing.x = 6.0;
+        let mut gravity = session.physics.gravity();
+        form::vector(left, "Gravity", &mut gravity, Unit::ACCELERATION);
+        if gravity != session.physics.gravity() {
+            session.set_gravity(gravity);
+        }
+        let file = session.settings.config_file.as_ref();
+        form::fact(left, "File", file.map_or_else(|| "none".to_owned(), |file| file.display().to_string()));
+        left.weak(match (session.is_in_run(), file) {
+            (true, _) => "Gravity that is changed in a run lasts until the reset.",
+            (_, Some(_)) => "Saving writes gravity to this file. Edit the other keys there: it reloads.",
+            (_, None) => "Saving writes changed gravity to physics.toml beside the scene.",
+        });
+        right.spacing_mut().item_spacing.y = 2.0;
+        let (config, status) = (session.physics.config(), session.physics.pvd_status());
+        form::fact(right, "Steps a second", form::short(session.settings.clock.dt().recip().into()));
+        form::fact(right, "Threads", config.threads.to_string());
+        form::fact(right, "Exact", if config.exact { "yes" } else { "no" });
+        let color = match status {
+            PvdStatus::Off => right.visuals().text_color(),
+            PvdStatus::Streaming => theme::GOOD,
+            _ => theme::BAD,
+        };
+        form::fact(right, "PVD", RichText::new(status.to_string()).color(color));
+    });
+}
+
+impl Workbench {
+    pub(super) fn dock(&mut self, ui: &mut Ui) {
+        let faults = self.session.faults();
+        Panel::bottom("tabs").show(ui, |ui| {
+            ui.add_space(3.0);
+            ui.horizontal(|ui| {
+                let problems = match faults.len() {
+                    0 => RichText::new("Problems"),
+                    count => RichText::new(format!("Problems ({count})")).color(theme::BAD),
+                };
+                let tabs = [
+                    (Tab::Problems, problems),
+                    (Tab::Events, "Events".into()),
+                    (Tab::StepTime, "Step time".into()),
+                    (Tab::Config, "Config".into()),
+                ];
+                for (tab, title) in tabs {
+                    if ui.selectable_label(self.tab == Some(tab), title).clicked() {
+                        self.tab = Some(tab).filter(|&tab| self.tab != Some(tab));
+                    }
+                }
+            });
+        });
+        if let Some(tab) = self.tab {
+            let tallest = (ui.available_height() * 0.6).max(1.0);
+            Panel::bottom("dock").resizable(true).default_size(140.0).size_range(tallest.min(100.0)..=tallest).show(
+                ui,
+                |ui| {
+                    ui.take_available_space();
+                    ui.add_space(4.0);
+                    match tab {
+                        Tab::Problems if problems(ui, &mut self.session, &faults) => self.frame(false),
+                        Tab::Problems => {}
+                        Tab::Events => timeline::events(ui, &mut self.session),
+                        Tab::StepTime => plot::show(ui, &self.session, self.frame_time, self.list.mesh_draw_calls()),
+                        Tab::Config => config(ui, &mut self.session),
+                    }
+                },
+            );
+        }
+        Panel::bottom("timeline").show(ui, |ui| {
+            ui.add_space(3.0);
+            ui.horizontal(|ui| self.timeline_bar(ui));
+            ui.add_space(1.0);
+        });
+    }
+}

@@ -1,0 +1,227 @@
+//! Rows of a label and a value, as in the inspector.
+
+use std::ops::RangeInclusive;
+
+use egui::{DragValue, Response, Ui, vec2};
+use glam::Vec3;
+
+use super::theme::AXES;
+
+const LABEL_WIDTH: f32 = 96.0;
+
+/// What a number measures: how fast a drag changes it, its unit, and the values that make sense.
+#[derive(Clone)]
+pub(super) struct Unit {
+    speed: f32,
+    suffix: &'static str,
+    range: RangeInclusive<f32>,
+    /// From the stored value to the one shown.
+    factor: f32,
+}
+
+impl Unit {
+    pub const METRES: Self = Self::new(0.02, " m");
+    pub const SIZE: Self = Self::METRES.at_least(0.001);
+    pub const SPEED: Self = Self::new(0.05, " m/s");
+    pub const ACCELERATION: Self = Self::new(0.05, " m/s²");
+    pub const FORCE: Self = Self::new(1.0, " N").at_least(0.0);
+    pub const DENSITY: Self = Self::new(2.0, " kg/m³").at_least(0.001);
+    pub const SECONDS: Self = Self::new(0.005, " s").at_least(0.0);
+    pub const PLAIN: Self = Self::new(0.01, "");
+    pub const AMOUNT: Self = Self::PLAIN.at_least(0.0);
+    /// Stored in radians.
+    pub const ANGLE: Self = Self { factor: 180.0 / std::f32::consts::PI, ..Self::new(0.5, "°") };
+    pub const SPIN: Self = Self { suffix: "°/s", ..Self::ANGLE };
+
+    pub const fn new(speed: f32, suffix: &'static str) -> Self {
+        Self { speed, suffix, range: f32::MIN..=f32::MAX, factor: 1.0 }
+    }
+
+    pub const fn at_least(self, least: f32) -> Self {
+        Self { range: least..=*self.range.end(), ..self }
+    }
+
+    pub const fn at_most(self, most: f32) -> Self {
+        Self { range: *self.range.start()..=most, ..self }
+    }
+
+    /// Leaves `value` alone, to the bit, unless the user changes it.
+    pub fn field(&self, ui: &mut Ui, width: f32, value: &mut f32) -> Response {
+        let mut shown = *value * self.factor;
+        let field = DragValue::new(&mut shown)
+            .speed(self.speed)
+            .range(self.range.clone())
+            .clamp_existing_to_range(false)
+            .update_while_editing(false)
+            .clip_text(true)
+            .custom_formatter(|number, _| short(number))
+            .suffix(self.suffix);
+        let response = ui.add_sized(vec2(width.max(0.0), ui.spacing().interact_size.y), field);
+        // Entering a field and leaving it hands back the rounded text.
+        let retyped = short(f64::from(*value * self.factor)).parse() == Ok(shown);
+        if response.changed() && shown.is_finite() && (!retyped || response.dragged()) {
+            *value = shown / self.factor;
+        }
+        response
+    }
+}
+
+/// At most three decimals, and no more than are needed.
+pub(super) fn short(number: f64) -> String {
+    if number.abs() >= 1e7 {
+        return format!("{number:.2e}");
+    }
+    let text = format!("{number:.*}", if number.abs() < 100.0 { 3 } else { 1 });
+    match text.trim_end_matches('0').trim_end_matches('.') {
+        "-0" => "0".to_owned(),
+        text => text.to_owned(),
+    }
+}
+
+pub(super) fn row<R>(ui: &mut Ui, label: &str, value: impl FnOnce(&mut Ui) -> R) -> R {
+    let line = |ui: &mut Ui| {
+        let (size, layout) = (vec2(LABEL_WIDTH, ui.spacing().interact_size.y), *ui.layout());
+        ui.allocate_ui_with_layout(size, layout, |ui| {
+            ui.set_min_size(size);
+            ui.add(egui::Label::new(label).truncate());
+        });
+        value(ui)
+    };
+    ui.push_id(label, |ui| ui.horizontal(line).inner).inner
+}
+
+pub(super) fn number(ui: &mut Ui, label: &str, value: &mut f32, unit: Unit) {
+    row(ui, label, |ui| unit.field(ui, ui.available_width(), value));
+}
+
+pub(super) fn count<N: egui::emath::Numeric>(ui: &mut Ui, label: &str, value: &mut N, range: RangeInclusive<N>) {
+    let field =
+        DragValue::new(value).speed(0.05).range(range).clamp_existing_to_range(false).update_while_editing(false);
+    row(ui, label, |ui| ui.add_sized(vec2(ui.available_width(), ui.spacing().interact_size.y), field));
+}
+
+pub(super) fn vector(ui: &mut Ui, label: &str, value: &mut Vec3, unit: Unit) {
+    let hint = unit.suffix.trim();
+    let unit = Unit { suffix: "", ..unit };
+    row(ui, label, |ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.spacing_mut().button_padding.x = 2.0;
+        let width = ((ui.available_width() - 6.0) / 3.0).floor();
+        for (axis, color) in AXES.into_iter().enumerate() {
+            let response = unit.field(ui, width, &mut value[axis]);
+            ui.painter().vline(response.rect.left() + 1.0, response.rect.y_range().shrink(2.0), (2.0, color));
+            response.on_hover_text(format!("{} = {} {hint}", ["x", "y", "z"][axis], value[axis] * unit.factor));
+        }
+    });
+}
+
+pub(super) fn switch(ui: &mut Ui, label: &str, value: &mut bool) {
+    row(ui, label, |ui| ui.checkbox(value, ""));
+}
+
+/// A number that can be off. `off` says what that means, and `first` is its value when turned on.
+pub(super) fn optional(ui: &mut Ui, label: &str, value: &mut Option<f32>, off: &str, first: f32, unit: Unit) {
+    row(ui, label, |ui| {
+        let mut on = value.is_some();
+        if ui.checkbox(&mut on, "").changed() {
+            *value = on.then_some(first);
+        }
+        match value {
+            Some(value) => unit.field(ui, ui.available_width(), value),
+            None => ui.weak(off),
+        }
+    });
+}
+
+/// Returns the option that the user has just changed to.
+pub(super) fn choice(ui: &mut Ui, label: &str, current: &str, options: &[&'static str]) -> Option<&'static str> {
+    let mut chosen = None;
+    row(ui, label, |ui| {
+        let combo = egui::ComboBox::from_id_salt("choice").width(ui.available_width()).height(400.0);
+        combo.selected_text(current).show_ui(ui, |ui| {
+            for &option in options {
+                if ui.selectable_label(option == current, option).clicked() && option != current {
+                    chosen = Some(option);
+                }
+            }
+        });
+    });
+    chosen
+}
+
+/// One of several named values.
+pub(super) fn variant<T: Copy + PartialEq>(ui: &mut Ui, label: &str, value: &mut T, options: &[(&'static str, T)]) {
+    let names: Vec<_> = options.iter().map(|option| option.0).collect();
+    let chosen =
+        choice(ui, label, options.iter().find(|option| option.1 == *value).map_or("other", |option| option.0), &names);
+    *value = options.iter().find(|option| Some(option.0) == chosen).map_or(*value, |option| option.1);
+}
+
+/// A capsule is at least as high as it is wide: the number that is not being edited gives way.
+pub(super) fn capsule(ui: &mut Ui, radius: &mut f32, height: &mut f32) {
+    let before = (*radius, *height);
+    number(ui, "Radius", radius, Unit::SIZE);
+    number(ui, "Height", height, Unit::SIZE);
+    if *radius > before.0 {
+        *height = height.max(2.0 * *radius);
+    } else if *height < before.1 {
+        *radius = radius.min(*height / 2.0);
+    }
+}
+
+/// A mask of 32 layers, shown as its numbers.
+pub(super) fn layers(ui: &mut Ui, label: &str, mask: &mut u32) {
+    let list = |mask: u32| {
+        (0..32).filter(|bit| mask >> bit & 1 == 1).map(|bit| bit.to_string()).collect::<Vec<_>>().join(", ")
+    };
+    let summary = match mask.count_ones() {
+        0 => "none".to_owned(),
+        32 => "all".to_owned(),
+        17.. => format!("all but {}", list(!*mask)),
+        _ => list(*mask),
+    };
+    row(ui, label, |ui| {
+        let combo = egui::ComboBox::from_id_salt("layers").width(ui.available_width()).truncate();
+        combo.close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside).selected_text(summary).show_ui(ui, |ui| {
+            for line in 0..4 {
+                ui.horizontal(|ui| {
+                    ui.spacing_mut().item_spacing.x = 2.0;
+                    for bit in line * 8..line * 8 + 8 {
+                        let button = egui::Button::new(bit.to_string()).selected(*mask >> bit & 1 == 1);
+                        *mask ^= u32::from(ui.add_sized([28.0, 20.0], button).clicked()) << bit;
+                    }
+                });
+            }
+            ui.horizontal(|ui| {
+                ui.selectable_value(mask, u32::MAX, "All");
+                ui.selectable_value(mask, 0, "None");
+            });
+        });
+    });
+}
+
+/// Something that can be read and not changed.
+pub(super) fn fact(ui: &mut Ui, label: &str, value: impl Into<egui::WidgetText>) {
+    row(ui, label, |ui| ui.add(egui::Label::new(value).truncate()));
+}
+
+pub(super) fn triple(vector: Vec3) -> String {
+    vector.to_array().map(|part| short(part.into())).join(", ")
+}
+
+/// Fields that few need, folded away.
+pub(super) fn more(ui: &mut Ui, label: &str, body: impl FnOnce(&mut Ui)) {
+    ui.scope(|ui| {
+        ui.visuals_mut().collapsing_header_frame = false;
+        egui::CollapsingHeader::new(egui::RichText::new(label).weak()).show_unindented(ui, body);
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn numbers_are_shown_short() {
+        let shown = [0.0, -0.0001, 10.0, 100.0, 0.25, -9.81, 1234.56, f64::NAN].map(super::short);
+        assert_eq!(shown, ["0", "0", "10", "100", "0.25", "-9.81", "1234.6", "NaN"]);
+    }
+}

@@ -1,0 +1,106 @@
+//! The fields of a collider.
+
+use egui::Ui;
+use glam::Vec3;
+use topple_physics::{Collider, Mesh, Shape};
+
+use crate::panels::form::{self, Unit};
+
+const OF_MESH: [&str; 8] = ["mesh box", "mesh hull", "decomposed", "triangles", "box", "sphere", "capsule", "cylinder"];
+
+fn name(shape: &Shape) -> &'static str {
+    match shape {
+        Shape::MeshBox => "mesh box",
+        Shape::MeshHull => "mesh hull",
+        Shape::Decomposed => "decomposed",
+        Shape::Triangles => "triangles",
+        Shape::Cuboid { .. } => "box",
+        Shape::Sphere { .. } => "sphere",
+        Shape::Capsule { .. } => "capsule",
+        Shape::Cylinder { .. } => "cylinder",
+        Shape::Hull(_) => "hull",
+        Shape::Hulls(_) => "hulls",
+        Shape::Heightfield(_) => "heightfield",
+        _ => "other",
+    }
+}
+
+fn extent(shape: &Shape) -> Vec3 {
+    match *shape {
+        Shape::Cuboid { size } => size,
+        Shape::Sphere { radius } => Vec3::splat(2.0 * radius),
+        Shape::Capsule { radius, height } | Shape::Cylinder { radius, height } => {
+            Vec3::new(2.0 * radius, height, 2.0 * radius)
+        }
+        Shape::Hull(ref points) => points.aabb().size(),
+        _ => Vec3::ONE,
+    }
+}
+
+/// The shape of this name that fills a box of `size`.
+fn fitted(name: &str, size: Vec3) -> Shape {
+    let size = size.max(Vec3::splat(size.max_element() * 0.01).max(Vec3::splat(1e-3)));
+    let radius = size.x.max(size.z) / 2.0;
+    match name {
+        "mesh box" => Shape::MeshBox,
+        "mesh hull" => Shape::MeshHull,
+        "decomposed" => Shape::Decomposed,
+        "triangles" => Shape::Triangles,
+        "sphere" => Shape::Sphere { radius: size.max_element() / 2.0 },
+        "capsule" => Shape::Capsule { radius, height: size.y.max(2.0 * radius) },
+        "cylinder" => Shape::Cylinder { radius, height: size.y },
+        _ => Shape::Cuboid { size },
+    }
+}
+
+/// Returns whether another kind of shape was chosen. That is fitted to `mesh`, or else to the old shape.
+pub(super) fn form(ui: &mut Ui, shape: &mut Shape, mesh: Option<&Mesh>) -> bool {
+    let chosen = form::choice(ui, "Shape", name(shape), if mesh.is_some() { &OF_MESH } else { &OF_MESH[4..] });
+    if let Some(name) = chosen {
+        *shape = fitted(name, mesh.map_or_else(|| extent(shape), |mesh| mesh.aabb().size()));
+    }
+    match shape {
+        Shape::Cuboid { size } => form::vector(ui, "Size", size, Unit::SIZE),
+        Shape::Sphere { radius } => form::number(ui, "Radius", radius, Unit::SIZE),
+        Shape::Capsule { radius, height } => form::capsule(ui, radius, height),
+        Shape::Cylinder { radius, height } => {
+            form::number(ui, "Radius", radius, Unit::SIZE);
+            form::number(ui, "Height", height, Unit::SIZE);
+        }
+        Shape::Hull(points) => form::fact(ui, "Points", points.positions().len().to_string()),
+        Shape::Hulls(parts) => form::fact(ui, "Hulls", parts.hulls().len().to_string()),
+        Shape::Heightfield(terrain) => {
+            form::fact(
+                ui,
+                "Heights",
+                format!("{} by {}", terrain.columns(), terrain.heights().len() / terrain.columns()),
+            );
+        }
+        _ => {}
+    }
+    chosen.is_some()
+}
+
+pub(in crate::panels) fn shape(ui: &mut Ui, collider: &mut Collider, mesh: Option<&Mesh>) {
+    if let (true, Some(mesh)) = (form(ui, &mut collider.shape, mesh), mesh) {
+        collider.offset = if collider.shape.needs_mesh() { Vec3::ZERO } else { mesh.aabb().center() };
+    }
+}
+
+pub(super) fn fields(ui: &mut Ui, collider: &mut Collider, mesh: Option<&Mesh>) {
+    shape(ui, collider, mesh);
+    form::number(ui, "Friction", &mut collider.friction, Unit::AMOUNT);
+    form::number(ui, "Restitution", &mut collider.restitution, Unit::AMOUNT.at_most(1.0));
+    form::switch(ui, "Sensor", &mut collider.sensor);
+    form::more(ui, "Offset, layers and surface", |ui| {
+        let friction = collider.friction;
+        form::vector(ui, "Offset", &mut collider.offset, Unit::METRES);
+        form::layers(ui, "Layers", &mut collider.layers.0);
+        form::layers(ui, "Collides with", &mut collider.collides_with.0);
+        form::optional(ui, "Static friction", &mut collider.static_friction, "as friction", friction, Unit::AMOUNT);
+        form::vector(ui, "Conveyor", &mut collider.surface_velocity, Unit::SPEED);
+        form::number(ui, "Kick", &mut collider.kick, Unit::SPEED.at_least(0.0));
+        form::switch(ui, "One way", &mut collider.one_way);
+        form::switch(ui, "Events", &mut collider.events);
+    });
+}

@@ -1,0 +1,107 @@
+//! A field for a path, with the folder's entries under it to click on.
+
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+
+use egui::Ui;
+use egui::text::{CCursor, CCursorRange};
+
+pub(super) struct PathField {
+    text: String,
+    /// The folder that `entries` lists.
+    listed: Option<PathBuf>,
+    /// Folders first, which end in a separator.
+    entries: Vec<String>,
+    /// The characters to select when the field next takes the keyboard.
+    select: Option<[usize; 2]>,
+}
+
+fn expand(text: &str) -> PathBuf {
+    // File managers copy paths in quotes.
+    let text = text.trim().trim_matches(['"', '\'']);
+    match (text.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => text.into(),
+    }
+}
+
+impl PathField {
+    /// Starts with `name` in `folder`. The name is selected, so that typing replaces it.
+    pub fn new(folder: &Path, name: &str) -> Self {
+        let text = folder.join(name).to_string_lossy().into_owned();
+        let end = text.chars().count();
+        Self { text, listed: None, entries: Vec::new(), select: Some([end - name.chars().count(), end]) }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        expand(&self.text)
+    }
+
+    /// The text up to its last separator, and the rest.
+    fn split(&self) -> (&str, &str) {
+        self.text.split_at(self.text.rfind(std::path::is_separator).map_or(0, |index| index + 1))
+    }
+
+    fn set(&mut self, text: String) {
+        self.select = Some([text.chars().count(); 2]);
+        self.text = text;
+    }
+
+    fn list(&mut self, wanted: fn(&Path) -> bool) {
+        let folder = Path::new(".").join(expand(self.split().0));
+        if self.listed.as_ref() == Some(&folder) {
+            return;
+        }
+        let entry = |entry: std::fs::DirEntry| {
+            let (path, name) =
+                (entry.path(), entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'))?);
+            if path.is_dir() { Some(format!("{name}{MAIN_SEPARATOR}")) } else { wanted(&path).then_some(name) }
+        };
+        self.entries = std::fs::read_dir(&folder).into_iter().flatten().flatten().filter_map(entry).collect();
+        self.entries.sort_by_cached_key(|name| (!name.ends_with(MAIN_SEPARATOR), name.to_lowercase()));
+        self.entries.insert(0, format!("..{MAIN_SEPARATOR}"));
+        self.listed = Some(folder);
+    }
+
+    /// Returns whether the user has settled on the path, by Enter or a double click.
+    pub fn show(&mut self, ui: &mut Ui, wanted: fn(&Path) -> bool) -> bool {
+        let before = self.text.clone();
+        let mut output = egui::TextEdit::singleline(&mut self.text).desired_width(f32::INFINITY).show(ui);
+        let mut settled = output.response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+        // A whole path, typed or pasted after the folder, replaces it.
+        if let Some(rest) = self.text.strip_prefix(before.trim_end_matches(|c| !std::path::is_separator(c)))
+            && rest.len() < self.text.len()
+            && (expand(rest).is_absolute() || rest == "~")
+        {
+            self.set(rest.to_owned());
+        }
+        if settled && self.path().is_dir() {
+            settled = false;
+            self.set(self.path().join("").to_string_lossy().into_owned());
+        }
+        if let Some([start, end]) = self.select.take().or(settled.then(|| [self.text.chars().count(); 2])) {
+            output.response.request_focus();
+            output.state.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(start), CCursor::new(end))));
+            output.state.store(ui.ctx(), output.response.id);
+        }
+        self.list(wanted);
+        let (folder, name) = self.split();
+        let mut clicked = None;
+        egui::Frame::NONE.fill(ui.visuals().extreme_bg_color).inner_margin(4).show(ui, |ui| {
+            let area = egui::ScrollArea::vertical().auto_shrink(false).max_height(220.0).min_scrolled_height(220.0);
+            area.id_salt(folder).show_rows(ui, ui.spacing().interact_size.y, self.entries.len(), |ui, visible| {
+                ui.with_layout(egui::Layout::top_down_justified(egui::Align::Min), |ui| {
+                    for entry in &self.entries[visible] {
+                        let response = ui.add(egui::Button::selectable(entry == name, entry).truncate());
+                        settled |= response.double_clicked() && entry == name;
+                        clicked = clicked.take().or(response.clicked().then(|| expand(folder).join(entry)));
+                    }
+                });
+            });
+        });
+        if let Some(path) = clicked {
+            let path = if path.ends_with("..") { path.canonicalize().map_or(path, |up| up.join("")) } else { path };
+            self.set(path.to_string_lossy().into_owned());
+        }
+        settled
+    }
+}

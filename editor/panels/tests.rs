@@ -1,0 +1,275 @@
+//! The panels, driven by mouse and keyboard events with no window.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use egui::{Event, Key, Modifiers, PointerButton, Pos2, RawInput, Rect, pos2, vec2};
+use glam::Vec3;
+use topple_physics::{Collider, RigidBody, Shape};
+use topple_scene::Scene;
+
+use super::*;
+use crate::Editor;
+
+const LEVEL: &str = r#"
+entity = [
+  { name = "floor", position = [0, -0.5, 0], collider = { shape = "box", size = [20, 1, 20] } },
+  { name = "crate", position = [-2, 0.5, 0], body = { mass = 7.123456 }, collider = { shape = "box", size = [1, 1, 1] } },
+  { name = "ball", position = [2, 0.5, 0], body = {}, collider = { shape = "sphere", radius = 0.5 } },
+]"#;
+
+struct Desk {
+    bench: Workbench,
+    context: egui::Context,
+    size: egui::Vec2,
+    time: f64,
+    /// All text on screen, and its middle.
+    texts: Vec<(String, Pos2)>,
+    wants_frame: bool,
+}
+
+impl Desk {
+    fn new(level: &str) -> Self {
+        let bench = Editor::scene(Scene::from_toml(level, "").unwrap()).into_workbench().unwrap();
+        let mut desk = Self {
+            bench,
+            context: context(),
+            size: vec2(1280.0, 800.0),
+            time: 0.0,
+            texts: Vec::new(),
+            wants_frame: true,
+        };
+        desk.send([]);
+        desk
+    }
+
+    fn pass(&mut self, input: RawInput) {
+        self.time += 0.1;
+        let input =
+            RawInput { screen_rect: Some(Rect::from_min_size(Pos2::ZERO, self.size)), time: Some(self.time), ..input };
+        let output = self.context.run_ui(input, |ui| self.bench.show(ui, egui::TextureId::User(0)));
+        self.wants_frame = output.viewport_output[&egui::ViewportId::ROOT].repaint_delay < Duration::MAX;
+        self.texts.clear();
+        let mut shapes: Vec<_> = output.shapes.iter().map(|clipped| &clipped.shape).collect();
+        while let Some(shape) = shapes.pop() {
+            match shape {
+                egui::Shape::Vec(inner) => shapes.extend(inner),
+                egui::Shape::Text(text) => {
+                    self.texts.push((text.galley.text().to_owned(), text.visual_bounding_rect().center()))
+                }
+                _ => {}
+            }
+        }
+        output.drop_without_applying_deltas();
+    }
+
+    /// Each event in a pass of its own, then the passes that egui needs to settle.
+    fn send(&mut self, events: impl IntoIterator<Item = Event>) {
+        events.into_iter().for_each(|event| self.pass(RawInput { events: vec![event], ..Default::default() }));
+        (0..4).for_each(|_| self.pass(RawInput::default()));
+    }
+
+    fn drag(&mut self, from: Pos2, to: Pos2) {
+        let button = |pos, pressed| Event::PointerButton {
+            pos,
+            button: PointerButton::Primary,
+            pressed,
+            modifiers: Modifiers::NONE,
+        };
+        self.send([Event::PointerMoved(from), button(from, true), Event::PointerMoved(to), button(to, false)]);
+    }
+
+    fn shows(&self, text: &str) -> bool {
+        self.texts.iter().any(|(shown, _)| shown.contains(text))
+    }
+
+    /// The middle of the topmost text that reads so.
+    fn text(&self, text: &str) -> Pos2 {
+        self.texts
+            .iter()
+            .find(|(shown, _)| shown == text)
+            .unwrap_or_else(|| panic!("no {text:?} in {:?}", self.texts))
+            .1
+    }
+
+    fn click(&mut self, text: &str) {
+        self.drag(self.text(text), self.text(text));
+    }
+
+    fn key(&mut self, modifiers: Modifiers, key: Key) {
+        self.send([true, false].map(|pressed| Event::Key {
+            key,
+            physical_key: None,
+            pressed,
+            repeat: false,
+            modifiers,
+        }));
+    }
+
+    fn enter(&mut self, text: &str) {
+        self.send([Event::Text(text.into())]);
+        self.key(Modifiers::NONE, Key::Enter);
+    }
+
+    fn on_screen(&self, point: Vec3) -> Pos2 {
+        let at = self.bench.viewport.screen(&self.bench.session).project(point).unwrap();
+        pos2(at.x, at.y)
+    }
+
+    fn mass(&self) -> f32 {
+        self.bench.session.world.get::<&RigidBody>(self.bench.session.find("crate").unwrap()).unwrap().total_mass()
+    }
+}
+
+#[test]
+fn a_click_selects_and_a_drag_of_the_gizmo_moves_in_snapped_steps() {
+    let mut desk = Desk::new(LEVEL);
+    let place = desk.bench.session.place("ball");
+    desk.drag(desk.on_screen(place), desk.on_screen(place));
+    desk.click("Snap");
+    let arm = 70.0 * desk.bench.viewport.screen(&desk.bench.session).metres_per_point(place);
+    desk.drag(desk.on_screen(place + Vec3::Y * arm), desk.on_screen(place + Vec3::Y * (arm + 0.79)));
+    assert_eq!(desk.bench.session.place("ball"), Vec3::new(2.0, 1.25, 0.0));
+}
+
+#[test]
+fn the_inspector_changes_only_what_is_typed() {
+    let mut desk = Desk::new(LEVEL);
+    desk.click("crate");
+    desk.click("7.123");
+    desk.key(Modifiers::NONE, Key::Enter);
+    assert_eq!((desk.mass(), desk.bench.session.is_unsaved()), (7.123456, false));
+    desk.click("7.123");
+    desk.key(Modifiers::NONE, Key::Delete);
+    desk.enter("12");
+    assert_eq!(desk.mass(), 12.0);
+    desk.key(Modifiers::COMMAND, Key::Z);
+    assert_eq!(desk.mass(), 7.123456);
+}
+
+#[test]
+fn a_typed_number_goes_to_its_entity_when_another_is_clicked() {
+    let mut desk = Desk::new(&LEVEL.replace("body = {}", "body = { mass = 7.123456 }"));
+    desk.click("crate");
+    desk.click("7.123");
+    desk.key(Modifiers::NONE, Key::Delete);
+    desk.send([Event::Text("50".into())]);
+    desk.click("ball");
+    assert_eq!((desk.mass(), desk.shows("7.123")), (50.0, true));
+}
+
+#[test]
+fn a_rename_to_a_taken_name_is_refused() {
+    let mut desk = Desk::new(LEVEL);
+    desk.click("crate");
+    for name in ["ball", "barrel"] {
+        desk.key(Modifiers::NONE, Key::F2);
+        desk.enter(name);
+        assert!(desk.shows("already named \"ball\"") || name == "barrel");
+    }
+    assert_eq!(desk.bench.session.place("barrel").x, -2.0);
+}
+
+#[test]
+fn two_selected_entities_show_their_distance() {
+    let mut desk = Desk::new(LEVEL);
+    desk.click("crate");
+    desk.send([Event::ModifiersChanged(Modifiers::COMMAND)]);
+    desk.click("ball");
+    assert!(desk.shows("crate and ball") && desk.shows("3 m"), "{:?}", desk.texts);
+}
+
+#[test]
+fn a_drag_in_the_tree_changes_the_parent() {
+    let mut desk = Desk::new(LEVEL);
+    desk.drag(desk.text("ball"), desk.text("crate"));
+    let session = &desk.bench.session;
+    assert_eq!(session.family(&[session.find("crate").unwrap()]).len(), 2);
+}
+
+#[test]
+fn a_click_on_a_problem_selects_its_entity() {
+    let mut desk = Desk::new(&format!("{LEVEL}\naction = [{{ step = 1, entity = \"ball\", impulse = [nan, 0, 0] }}]"));
+    desk.key(Modifiers::NONE, Key::Period);
+    desk.click("Problems (1)");
+    let problem = desk.texts.iter().find(|(text, _)| text.contains("impulse")).unwrap().0.clone();
+    desk.click(&problem);
+    assert_eq!(desk.bench.session.selection, [desk.bench.session.find("ball").unwrap()]);
+}
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
+#[test]
+fn a_dropped_mesh_is_imported_and_shows_the_chosen_collider() {
+    let (mut desk, folder) = (Desk::new(LEVEL), tempfile::tempdir().unwrap());
+    let path = folder.path().join("rock.obj");
+    std::fs::write(&path, "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n").unwrap();
+    desk.pass(RawInput { dropped_files: vec![Arc::new(Dropped(path))], ..Default::default() });
+    desk.send([]);
+    assert_eq!(desk.bench.picture(1.0).0.lines.len(), 12);
+    desk.click("mesh box");
+    desk.click("mesh hull");
+    desk.click("Done");
+    assert_eq!(desk.bench.picture(1.0).0.lines.len(), 6);
+    let session = &desk.bench.session;
+    assert_eq!(session.world.get::<&Collider>(session.find("rock").unwrap()).unwrap().shape, Shape::MeshHull);
+}
+
+#[test]
+fn closing_with_unsaved_work_asks_and_can_save_it() {
+    let (mut desk, folder) = (Desk::new(LEVEL), tempfile::tempdir().unwrap());
+    desk.click("Add");
+    desk.click("Cylinder");
+    desk.bench.ask_to_quit();
+    desk.send([]);
+    desk.click("Cancel");
+    assert!(!desk.bench.has_quit());
+    desk.bench.ask_to_quit();
+    desk.send([]);
+    desk.click("Save");
+    desk.enter(&folder.path().join("mine").to_string_lossy());
+    assert!(desk.bench.has_quit());
+    assert!(std::fs::read_to_string(folder.path().join("mine.toml")).unwrap().contains("cylinder"));
+}
+
+#[test]
+fn draw_calls_follow_distinct_meshes_and_not_entities() {
+    let shapes =
+        [r#""box", size = [1, 2, SIZE]"#, r#""sphere", radius = SIZE"#, r#""capsule", radius = SIZE, height = 3"#];
+    let calls = |count: usize| {
+        let entity = |i: usize| {
+            let shape = shapes[i % 3].replace("SIZE", &format!("0.{}", i + 1));
+            format!("[[entity]]\nname = \"{i}\"\nposition = [{}, 0, 0]\ncollider = {{ shape = {shape} }}\n", 3 * i)
+        };
+        Desk::new(&(0..count).map(entity).collect::<String>()).bench.picture(1.0).0.mesh_draw_calls()
+    };
+    // A cube and a ball, each once for its shadow and once lit.
+    assert_eq!([calls(3), calls(600)], [4, 4]);
+}
+
+#[test]
+fn every_panel_lays_out_in_any_window_and_then_rests() {
+    let mut desk = Desk::new(LEVEL);
+    desk.click("crate");
+    desk.key(Modifiers::NONE, Key::Period);
+    desk.key(Modifiers::NONE, Key::F1);
+    for size in [vec2(1.0, 1.0), vec2(200.0, 90.0), vec2(3000.0, 2000.0)] {
+        for tab in [dock::Tab::Problems, dock::Tab::Events, dock::Tab::StepTime, dock::Tab::Config] {
+            (desk.size, desk.bench.tab) = (size, Some(tab));
+            (0..3).for_each(|_| desk.send([]));
+            desk.bench.picture(2.0);
+            assert!(!desk.wants_frame && !desk.bench.session.is_unsaved(), "at {size}");
+        }
+    }
+}

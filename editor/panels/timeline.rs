@@ -1,0 +1,135 @@
+//! The timeline's bar, and the events of the step that it points at.
+
+use egui::{Rect, RichText, Sense, Ui, vec2};
+use hecs::Entity;
+use topple_physics::Event;
+
+use super::commands::Command;
+use super::toolbar::Icon;
+use super::{Workbench, form, theme};
+use crate::edit::{Session, label};
+
+impl Workbench {
+    pub(super) fn timeline_bar(&mut self, ui: &mut Ui) {
+        self.icon_button(ui, Icon::Back, Command::StepBack);
+        self.icon_button(ui, Icon::Forward, Command::Step);
+        let session = &mut self.session;
+        let (rect, response) =
+            ui.allocate_exact_size(vec2((ui.available_width() - 190.0).max(20.0), 20.0), Sense::CLICK | Sense::DRAG);
+        let track = Rect::from_center_size(rect.center(), vec2(rect.width() - 12.0, 6.0));
+        ui.painter().rect_filled(track, 3.0, ui.visuals().extreme_bg_color);
+        let Some((first, last)) = session.timeline().map(|steps| steps.into_inner()) else {
+            ui.weak("Play, then drag back in time");
+            return;
+        };
+        let span = (last - first).max(1) as f32;
+        if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.is_pointer_button_down_on()) {
+            session.seek(first + (((pointer.x - track.left()) / track.width()).clamp(0.0, 1.0) * span).round() as u64);
+        }
+        let step = session.step();
+        let place = |step: u64| track.left() + track.width() * step.saturating_sub(first) as f32 / span;
+        let x = place(step);
+        ui.painter().rect_filled(track, 3.0, ui.visuals().widgets.hovered.bg_fill);
+        ui.painter().rect_filled(track.with_max_x(x), 3.0, theme::PLOT);
+        let mut marks: Vec<f32> = session
+            .eventful_steps()
+            .filter(|step| (first..=last).contains(step))
+            .map(|step| place(step).round())
+            .collect();
+        marks.dedup();
+        marks
+            .into_iter()
+            .for_each(|x| _ = ui.painter().vline(x, track.bottom() + 2.0..=track.bottom() + 6.0, (1.0, theme::ACCENT)));
+        ui.painter().circle_filled(egui::pos2(x, track.center().y), 6.0, egui::Color32::WHITE);
+        let seconds = step as f32 * session.physics.dt();
+        let mut hint =
+            "Drag to an earlier step: an edit there starts a new future. A mark is a step with a new contact."
+                .to_owned();
+        if !session.physics.config().exact && !session.is_recording() {
+            hint += "\nWithout `exact = true` in the config, a step that is visited again may differ a little.";
+        }
+        response.on_hover_text(hint);
+        let text = if step < last {
+            format!("step {step} of {last}  ·  {seconds:.2} s")
+        } else {
+            format!("step {step}  ·  {seconds:.2} s")
+        };
+        ui.add(egui::Label::new(text).truncate());
+    }
+}
+
+/// Names an entity that may have gone in this very step.
+fn name(session: &Session, entity: Entity) -> String {
+    session
+        .physics
+        .name_of(entity)
+        .map_or_else(|| label(&session.world, entity), |name| name.replace(char::is_control, " "))
+}
+
+/// What happened, to whom, and with what impulse.
+fn describe(event: &Event) -> (&'static str, Vec<Entity>, Option<f32>) {
+    match *event {
+        Event::ContactBegin(ref contact) => ("contact begins", vec![contact.a, contact.b], Some(contact.impulse)),
+        Event::ContactEnd(ref contact) => ("contact ends", vec![contact.a, contact.b], None),
+        Event::SensorBegin { sensor, other, .. } => ("enters sensor", vec![other, sensor], None),
+        Event::SensorEnd { sensor, other, .. } => ("leaves sensor", vec![other, sensor], None),
+        Event::JointBroke { joint, .. } => ("joint breaks", vec![joint], None),
+        Event::Sleep(entity) => ("falls asleep", vec![entity], None),
+        Event::Wake(entity) => ("wakes", vec![entity], None),
+        _ => ("event", Vec::new(), None),
+    }
+}
+
+/// A list of which only the rows in view are made. A click on one selects its entities.
+fn list(
+    ui: &mut Ui,
+    session: &Session,
+    title: &str,
+    count: usize,
+    row: impl Fn(usize) -> (&'static str, Vec<Entity>, Option<f32>),
+) -> Option<Vec<Entity>> {
+    let mut clicked = None;
+    ui.label(RichText::new(format!("{title}: {count}")).strong());
+    egui::ScrollArea::vertical().id_salt(title).auto_shrink(false).show_rows(
+        ui,
+        ui.spacing().interact_size.y,
+        count,
+        |ui, visible| {
+            for (what, entities, impulse) in visible.map(row) {
+                let names = entities.iter().map(|&entity| name(session, entity)).collect::<Vec<_>>().join(", ");
+                let impulse =
+                    impulse.map_or_else(String::new, |impulse| format!(" ({} N·s)", form::short(impulse.into())));
+                let text =
+                    if what.is_empty() { format!("{names}{impulse}") } else { format!("{what}: {names}{impulse}") };
+                if ui.add(egui::Button::selectable(false, text).truncate()).clicked() {
+                    clicked = Some(entities);
+                }
+            }
+        },
+    );
+    clicked
+}
+
+pub(super) fn events(ui: &mut Ui, session: &mut Session) {
+    if !session.is_in_run() {
+        ui.weak("Play or step, and the events and contacts of each step show here.");
+        return;
+    }
+    let (events, mut contacts) = (session.physics.events(), session.physics.contacts());
+    let narrowed = session.selection.len() == 1;
+    contacts.retain(|contact| {
+        !narrowed
+            || [contact.a, contact.b, contact.body_a, contact.body_b]
+                .iter()
+                .any(|entity| session.selection.contains(entity))
+    });
+    let clicked = ui.columns_const(|[left, right]| {
+        let title = if narrowed { "Contacts of the selection" } else { "Contacts" };
+        let contact = |index: usize| ("", vec![contacts[index].a, contacts[index].b], None);
+        let event = list(left, session, "Events in this step", events.len(), |index| describe(&events[index]));
+        list(right, session, title, contacts.len(), contact).or(event)
+    });
+    if let Some(entities) = clicked {
+        session.selection = entities.into_iter().filter(|&entity| session.world.contains(entity)).collect();
+    }
+}

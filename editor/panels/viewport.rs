@@ -1,0 +1,246 @@
+//! What the mouse and the keys do over the picture.
+
+use std::time::Duration;
+
+use egui::{PointerButton, Rect, Response, Sense, Ui};
+use glam::{Vec2, Vec3};
+
+use super::Workbench;
+use crate::Key;
+use crate::draw::Looks;
+use crate::edit::{Delta, Gizmo, Handle, Held, Pull, Session, Snap, Tool};
+use crate::space::Screen;
+
+/// Radians for each point that the mouse moves.
+const TURN_RATE: f32 = 0.005;
+/// A press that moves less than this many points is a click.
+const CLICK_SLOP: f32 = 4.0;
+
+/// What the button that is down has taken hold of.
+enum Grip {
+    /// It may still become a click.
+    Undecided,
+    Orbit,
+    Pan,
+    Fly,
+    Handle {
+        gizmo: Gizmo,
+        handle: Handle,
+        held: Held,
+        delta: Option<Delta>,
+    },
+    /// Pulls in the plane through this point that faces the camera.
+    Body(Vec3),
+    /// The button is the game's, or its drag was cancelled.
+    Nothing,
+}
+
+struct Drag {
+    button: PointerButton,
+    start: Vec2,
+    last: Vec2,
+    grip: Grip,
+}
+
+pub(super) struct Viewport {
+    pub rect: Rect,
+    pub tool: Tool,
+    pub local: bool,
+    pub snapping: bool,
+    pub snap: Snap,
+    drag: Option<Drag>,
+}
+
+impl Default for Viewport {
+    fn default() -> Self {
+        Self { rect: Rect::ZERO, tool: Tool::Move, local: false, snapping: false, snap: Snap::default(), drag: None }
+    }
+}
+
+pub(super) fn point(pos: egui::Pos2) -> Vec2 {
+    Vec2::new(pos.x, pos.y)
+}
+
+impl Viewport {
+    pub fn screen(&self, session: &Session) -> Screen {
+        Screen { camera: session.view(), corner: point(self.rect.min), size: point(self.rect.size().to_pos2()) }
+    }
+
+    /// None while running, when a drag pulls bodies.
+    pub fn gizmo(&self, session: &Session) -> Option<Gizmo> {
+        let (origin, own) = session.pivot().filter(|_| !session.is_running())?;
+        let rotation = if self.local || self.tool == Tool::Scale { own } else { glam::Quat::IDENTITY };
+        Some(Gizmo { tool: self.tool, origin, rotation, screen: self.screen(session) })
+    }
+
+    /// The handle that is being dragged, and what the drag has done.
+    pub fn dragged(&self) -> Option<(Handle, Option<Delta>)> {
+        match self.drag.as_ref()?.grip {
+            Grip::Handle { handle, delta, .. } => Some((handle, delta)),
+            _ => None,
+        }
+    }
+
+    pub fn is_dragging_handle(&self) -> bool {
+        self.dragged().is_some()
+    }
+
+    pub fn is_flying(&self) -> bool {
+        matches!(self.drag, Some(Drag { grip: Grip::Fly, .. }))
+    }
+
+    pub fn cancel_drag(&mut self, session: &mut Session) {
+        let Some(Drag { grip, .. }) = &mut self.drag else { return };
+        if let Grip::Handle { held, delta: Some(delta), .. } = std::mem::replace(grip, Grip::Nothing) {
+            let none = match delta {
+                Delta::Move(_) => Delta::Move(Vec3::ZERO),
+                Delta::Turn(axis, _) => Delta::Turn(axis, 0.0),
+                Delta::Scale(_) => Delta::Scale(Vec3::ONE),
+            };
+            session.arrange(&held, none);
+        }
+    }
+
+    fn press(&self, button: PointerButton, pointer: Vec2, alt: bool, session: &mut Session, looks: &mut Looks) -> Grip {
+        let playing = session.is_game() && session.is_running();
+        match button {
+            PointerButton::Secondary if playing => return Grip::Orbit,
+            PointerButton::Secondary => return Grip::Fly,
+            PointerButton::Primary if alt => return Grip::Orbit,
+            PointerButton::Primary if playing && session.input.mouse_is_used.get() => return Grip::Nothing,
+            PointerButton::Primary => {}
+            _ => return Grip::Pan,
+        }
+        if let Some((gizmo, handle)) = self.gizmo(session).and_then(|gizmo| Some((gizmo, gizmo.handle_at(pointer)?))) {
+            return Grip::Handle { gizmo, handle, held: session.hold(), delta: None };
+        }
+        let picked =
+            session.is_running().then(|| looks.pick(&session.world, self.screen(session).ray(pointer))).flatten();
+        let pull = picked.and_then(|picked| Pull::new(&session.world, &session.physics, picked.entity, picked.point));
+        session.set_pull(pull);
+        pull.map_or(Grip::Undecided, |pull| Grip::Body(pull.target))
+    }
+
+    fn follow_mouse(
+        &mut self,
+        ui: &Ui,
+        response: &Response,
+        session: &mut Session,
+        looks: &mut Looks,
+        elapsed: Duration,
+    ) {
+        let (mouse, modifiers) = ui.input(|input| (input.pointer.clone(), input.modifiers));
+        let pointer = mouse.latest_pos().map(point);
+        let buttons = [PointerButton::Primary, PointerButton::Secondary, PointerButton::Middle];
+        if let Some((button, start)) = buttons.into_iter().find(|&button| mouse.button_pressed(button)).zip(pointer)
+            && self.drag.is_none()
+            && response.is_pointer_button_down_on()
+        {
+            self.drag = Some(Drag {
+                button,
+                start,
+                last: start,
+                grip: self.press(button, start, modifiers.alt, session, looks),
+            });
+        }
+        let screen = self.screen(session);
+        let Some(drag) = &mut self.drag else { return };
+        let pointer = pointer.unwrap_or(drag.last);
+        let is_click = pointer.distance(drag.start) < CLICK_SLOP;
+        if matches!(drag.grip, Grip::Undecided) && !is_click {
+            drag.grip = if modifiers.shift { Grip::Pan } else { Grip::Orbit };
+        }
+        let moved = pointer - std::mem::replace(&mut drag.last, pointer);
+        let camera = &mut session.camera;
+        match &mut drag.grip {
+            Grip::Orbit => camera.orbit(moved * TURN_RATE),
+            Grip::Pan => {
+                camera.focus +=
+                    camera.rotation() * Vec3::new(-moved.x, moved.y, 0.0) * screen.metres_per_point(camera.focus)
+            }
+            Grip::Fly => {
+                use egui::Key::{A, D, E, Q, S, W};
+                let axis =
+                    |less, more| ui.input(|input| f32::from(input.key_down(more)) - f32::from(input.key_down(less)));
+                let wish = camera.rotation() * Vec3::new(axis(A, D), 0.0, axis(W, S)) + Vec3::Y * axis(Q, E);
+                camera.look(moved * TURN_RATE * 0.6);
+                camera.focus +=
+                    wish * camera.distance * if modifiers.shift { 1.8 } else { 0.6 } * elapsed.as_secs_f32();
+            }
+            Grip::Handle { gizmo, handle, held, delta } if delta.is_some() || !is_click => {
+                let snap = (self.snapping != modifiers.command).then_some(self.snap);
+                if let Some(new) = gizmo.drag(*handle, drag.start, pointer, snap).filter(|new| Some(*new) != *delta) {
+                    session.arrange(held, *delta.insert(new));
+                }
+            }
+            Grip::Body(grabbed) => {
+                let target = screen.ray(pointer).plane(*grabbed, camera.forward());
+                session.set_pull(session.pull().map(|mut pull| {
+                    pull.target = target.unwrap_or(pull.target);
+                    pull
+                }));
+            }
+            _ => {}
+        }
+        if !mouse.button_down(drag.button) {
+            // A handle that was clicked and not dragged lets the click through to what is behind it.
+            if is_click && matches!(drag.grip, Grip::Undecided | Grip::Body(_) | Grip::Handle { delta: None, .. }) {
+                let picked = looks.pick(&session.world, screen.ray(pointer)).map(|picked| picked.entity);
+                session.select(picked, modifiers.command || modifiers.shift);
+            }
+            session.set_pull(None);
+            self.drag = None;
+        }
+    }
+}
+
+impl Workbench {
+    pub(super) fn show_viewport(&mut self, ui: &mut Ui, picture: egui::TextureId, elapsed: Duration) {
+        use egui::emath::GuiRounding;
+        let rect = ui.available_rect_before_wrap().round_to_pixels(ui.pixels_per_point());
+        let response = ui.allocate_rect(rect, Sense::CLICK | Sense::DRAG);
+        self.viewport.rect = rect;
+        if std::mem::take(&mut self.needs_framing) {
+            let aspect = self.viewport.screen(&self.session).aspect();
+            self.session.camera.fill(self.looks.worth_seeing(&self.session.world), aspect);
+        }
+        self.viewport.follow_mouse(ui, &response, &mut self.session, &mut self.looks, elapsed);
+        if response.hovered() && !self.viewport.is_dragging_handle() {
+            let (scroll, pinch) = ui.input(|input| (input.smooth_scroll_delta().y, input.zoom_delta()));
+            self.session.camera.zoom((-scroll * 0.003).exp() / pinch);
+        }
+        let pointer = response.hover_pos().map(point);
+        let ray = pointer.map(|pointer| self.viewport.screen(&self.session).ray(pointer));
+        self.session.input.pointer = ray.map(|ray| (ray.origin, ray.direction));
+        let held = matches!(self.viewport.drag, Some(Drag { button: PointerButton::Primary, .. }));
+        self.session.input.set(Key::MouseLeft, held);
+
+        let painter = ui.painter_at(rect);
+        painter.image(
+            picture,
+            rect,
+            Rect::from_min_max(egui::pos2(0.0, 0.0), egui::pos2(1.0, 1.0)),
+            egui::Color32::WHITE,
+        );
+        self.paint_over(&painter, pointer.filter(|_| self.viewport.drag.is_none()));
+    }
+
+    /// Hands the keyboard to the game, unless it is being typed on.
+    pub(super) fn feed_game(&mut self, ui: &Ui) {
+        let (game, busy) = (&mut self.session.input, self.was_typing || self.dialog.is_some());
+        ui.input(|input| {
+            for event in &input.events {
+                match *event {
+                    egui::Event::Key { key, physical_key, pressed, modifiers, .. }
+                        if !(pressed && (busy || modifiers.command)) =>
+                    {
+                        Key::from_egui(physical_key.unwrap_or(key)).inspect(|&key| game.set(key, pressed));
+                    }
+                    // Their releases will go to another window.
+                    egui::Event::WindowFocused(false) => game.hold_only(&[]),
+                    _ => {}
+                }
+            }
+        });
+    }
+}

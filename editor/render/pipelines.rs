@@ -1,0 +1,190 @@
+//! The render pipelines, built once from shaders/.
+
+use wgpu::{BindGroupLayout, CompareFunction, RenderPipeline, TextureFormat, VertexStepMode, vertex_attr_array};
+
+use super::draw_list::{Instance, Line};
+use super::geometry::Vertex;
+
+pub(super) const COLOR: TextureFormat = TextureFormat::Rgba8Unorm;
+pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
+pub(super) const MASK: TextureFormat = TextureFormat::R8Unorm;
+pub(super) const SAMPLES: u32 = 4;
+
+/// A pipeline for meshes seen from both sides, and one for solids, indexed by `Geometry::solid`.
+pub(super) type BySolidity = [RenderPipeline; 2];
+
+pub(super) struct Pipelines {
+    pub globals_layout: BindGroupLayout,
+    pub shadow_layout: BindGroupLayout,
+    pub mask_layout: BindGroupLayout,
+    pub shadow: BySolidity,
+    pub opaque: BySolidity,
+    pub translucent: BySolidity,
+    pub mask: BySolidity,
+    pub sky: RenderPipeline,
+    pub grid: RenderPipeline,
+    pub lines: RenderPipeline,
+    pub top_lines: RenderPipeline,
+    pub outline: RenderPipeline,
+}
+
+/// What differs between our pipelines.
+#[derive(Clone, Copy)]
+struct Recipe<'a> {
+    module: &'a wgpu::ShaderModule,
+    vertex: &'a str,
+    fragment: Option<&'a str>,
+    groups: &'a [Option<&'a BindGroupLayout>],
+    buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
+    target: TextureFormat,
+    samples: u32,
+    /// Blended things do not write depth.
+    blend: bool,
+    depth: Option<CompareFunction>,
+    strip: bool,
+    cull: bool,
+}
+
+impl Recipe<'_> {
+    fn build(self, device: &wgpu::Device) -> RenderPipeline {
+        let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: self.groups, immediate_size: 0 };
+        let blend = self.blend.then_some(wgpu::BlendState::ALPHA_BLENDING);
+        let targets = [Some(wgpu::ColorTargetState { format: self.target, blend, write_mask: wgpu::ColorWrites::ALL })];
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(self.vertex),
+            layout: Some(&device.create_pipeline_layout(&layout)),
+            vertex: wgpu::VertexState {
+                module: self.module,
+                entry_point: Some(self.vertex),
+                buffers: self.buffers,
+                compilation_options: Default::default(),
+            },
+            fragment: self.fragment.map(|entry| wgpu::FragmentState {
+                module: self.module,
+                entry_point: Some(entry),
+                targets: &targets,
+                compilation_options: Default::default(),
+            }),
+            primitive: wgpu::PrimitiveState {
+                topology: match self.strip {
+                    true => wgpu::PrimitiveTopology::TriangleStrip,
+                    false => wgpu::PrimitiveTopology::TriangleList,
+                },
+                cull_mode: self.cull.then_some(wgpu::Face::Back),
+                ..Default::default()
+            },
+            depth_stencil: self.depth.map(|compare| wgpu::DepthStencilState {
+                format: DEPTH,
+                depth_write_enabled: Some(!self.blend),
+                depth_compare: Some(compare),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: wgpu::MultisampleState { count: self.samples, ..Default::default() },
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+
+    fn build_both(self, device: &wgpu::Device) -> BySolidity {
+        [false, true].map(|cull| Self { cull, ..self }.build(device))
+    }
+}
+
+fn shader(device: &wgpu::Device, source: &str) -> wgpu::ShaderModule {
+    let source = [include_str!("../../shaders/common.wgsl"), source].concat();
+    device.create_shader_module(wgpu::ShaderModuleDescriptor {
+        label: None,
+        source: wgpu::ShaderSource::Wgsl(source.into()),
+    })
+}
+
+fn group_layout(device: &wgpu::Device, types: &[wgpu::BindingType]) -> BindGroupLayout {
+    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
+    let entry = |(&ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+    let entries: Vec<_> = types.iter().zip(0..).map(entry).collect();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+}
+
+fn buffer<T>(step_mode: VertexStepMode, attributes: &[wgpu::VertexAttribute]) -> Option<wgpu::VertexBufferLayout<'_>> {
+    Some(wgpu::VertexBufferLayout { array_stride: size_of::<T>() as u64, step_mode, attributes })
+}
+
+impl Pipelines {
+    pub fn new(device: &wgpu::Device) -> Self {
+        use wgpu::BindingType;
+        let texture = |sample_type| BindingType::Texture {
+            sample_type,
+            view_dimension: wgpu::TextureViewDimension::D2,
+            multisampled: false,
+        };
+        let uniform = BindingType::Buffer {
+            ty: wgpu::BufferBindingType::Uniform,
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        };
+        let comparison = BindingType::Sampler(wgpu::SamplerBindingType::Comparison);
+        let globals_layout = group_layout(device, &[uniform]);
+        let shadow_layout = group_layout(device, &[texture(wgpu::TextureSampleType::Depth), comparison]);
+        let mask_layout = group_layout(device, &[texture(wgpu::TextureSampleType::Float { filterable: false })]);
+
+        let vertex = vertex_attr_array![0 => Float32x3, 1 => Float32x4, 2 => Float32x3];
+        let instance =
+            vertex_attr_array![3 => Float32x3, 4 => Float32x3, 5 => Float32x3, 6 => Float32x4, 7 => Float32x4];
+        let line = vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Unorm8x4];
+        let globals = &[Some(&globals_layout)];
+        let mesh = Recipe {
+            module: &shader(device, include_str!("../../shaders/mesh.wgsl")),
+            vertex: "vs_main",
+            fragment: Some("fs_main"),
+            groups: &[Some(&globals_layout), Some(&shadow_layout)],
+            buffers: &[
+                buffer::<Vertex>(VertexStepMode::Vertex, &vertex),
+                buffer::<Instance>(VertexStepMode::Instance, &instance),
+            ],
+            target: COLOR,
+            samples: SAMPLES,
+            blend: false,
+            depth: Some(CompareFunction::GreaterEqual),
+            strip: false,
+            cull: false,
+        };
+        let plain = Recipe { groups: globals, samples: 1, ..mesh };
+        let backdrop = Recipe {
+            module: &shader(device, include_str!("../../shaders/backdrop.wgsl")),
+            groups: globals,
+            buffers: &[],
+            strip: true,
+            ..mesh
+        };
+        let lines = Recipe {
+            module: &shader(device, include_str!("../../shaders/line.wgsl")),
+            buffers: &[buffer::<Line>(VertexStepMode::Instance, &line)],
+            blend: true,
+            ..backdrop
+        };
+        let outline = Recipe {
+            module: &shader(device, include_str!("../../shaders/outline.wgsl")),
+            groups: &[Some(&globals_layout), Some(&mask_layout)],
+            buffers: &[],
+            blend: true,
+            depth: None,
+            ..plain
+        };
+        let shadow = Recipe { vertex: "vs_shadow", fragment: None, depth: Some(CompareFunction::Less), ..plain };
+        Self {
+            shadow: shadow.build_both(device),
+            opaque: mesh.build_both(device),
+            translucent: Recipe { blend: true, ..mesh }.build_both(device),
+            mask: Recipe { fragment: Some("fs_mask"), target: MASK, depth: None, ..plain }.build_both(device),
+            sky: Recipe { vertex: "vs_sky", fragment: Some("fs_sky"), ..backdrop }.build(device),
+            grid: Recipe { vertex: "vs_grid", fragment: Some("fs_grid"), blend: true, ..backdrop }.build(device),
+            lines: lines.build(device),
+            top_lines: Recipe { depth: Some(CompareFunction::Always), ..lines }.build(device),
+            outline: outline.build(device),
+            globals_layout,
+            shadow_layout,
+            mask_layout,
+        }
+    }
+}

@@ -1,0 +1,297 @@
+//! The passes of one picture: shadows, the scene, then the selection's outline.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat4, Vec3};
+use wgpu::util::DeviceExt;
+use wgpu::{BindingResource, BufferUsages, LoadOp, RenderPass, StoreOp, TextureView};
+
+use super::draw_list::DrawList;
+use super::pipelines::{BySolidity, DEPTH, Pipelines};
+use super::targets::{Targets, bind, texture};
+use super::{Geometry, Gpu};
+use crate::Error;
+use crate::space::{Bounds, Camera};
+
+const TO_SUN: Vec3 = Vec3::new(-0.42, 0.80, 0.43);
+
+/// How a [`DrawList`] is looked at.
+pub(crate) struct View {
+    pub camera: Camera,
+    /// In pixels.
+    pub size: [u32; 2],
+    pub pixels_per_point: f32,
+    pub grid: bool,
+}
+
+/// `Globals` of shaders/common.wgsl.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Globals {
+    view_projection: Mat4,
+    inverse_view_projection: Mat4,
+    light_projection: Mat4,
+    eye: Vec3,
+    shadow_texel: f32,
+    to_sun: Vec3,
+    focus_distance: f32,
+    size: [f32; 2],
+    pixels_per_point: f32,
+    grid_cell: f32,
+}
+
+/// Some bytes of the instance buffer, and how many items they are.
+#[derive(Clone, PartialEq)]
+struct Span(Range<u64>, u32);
+
+/// One instanced call.
+#[derive(PartialEq)]
+struct Call {
+    geometry: u64,
+    solid: bool,
+    instances: Span,
+}
+
+/// Everything that decides a picture: an equal one is not drawn again.
+#[derive(Default, PartialEq)]
+struct Plan {
+    globals: Vec<u8>,
+    instances: Vec<u8>,
+    opaque: Vec<Call>,
+    translucent: Vec<Call>,
+    outlined: Vec<Call>,
+    lines: Option<Span>,
+    top_lines: Option<Span>,
+    grid: bool,
+}
+
+impl Plan {
+    fn store<T: Pod>(&mut self, items: &[T]) -> Option<Span> {
+        let start = self.instances.len() as u64;
+        self.instances.extend_from_slice(bytemuck::cast_slice(items));
+        (!items.is_empty()).then_some(Span(start..self.instances.len() as u64, items.len() as u32))
+    }
+}
+
+struct MeshBuffers {
+    vertices: wgpu::Buffer,
+    indices: wgpu::Buffer,
+    count: u32,
+}
+
+pub(crate) struct Renderer {
+    pipelines: Pipelines,
+    targets: Targets,
+    globals: wgpu::Buffer,
+    globals_group: wgpu::BindGroup,
+    shadow_map: TextureView,
+    shadow_group: wgpu::BindGroup,
+    instances: wgpu::Buffer,
+    meshes: HashMap<u64, MeshBuffers>,
+    drawn: Plan,
+}
+
+fn writable(gpu: &Gpu, size: usize, usage: BufferUsages) -> wgpu::Buffer {
+    let usage = usage | BufferUsages::COPY_DST;
+    gpu.device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: size as u64,
+        usage,
+        mapped_at_creation: false,
+    })
+}
+
+fn upload(gpu: &Gpu, geometry: &Geometry) -> MeshBuffers {
+    let buffer = |contents, usage| {
+        gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+    };
+    MeshBuffers {
+        vertices: buffer(bytemuck::cast_slice(&geometry.vertices), BufferUsages::VERTEX),
+        indices: buffer(bytemuck::cast_slice(&geometry.indices), BufferUsages::INDEX),
+        count: geometry.indices.len() as u32,
+    }
+}
+
+/// The sun's view of the scene, or of the part near the camera's focus; and the width of a texel in it.
+fn light_projection(camera: &Camera, scene: Bounds, texels: f32) -> (Mat4, f32) {
+    let (scene_center, scene_radius) = scene.sphere().unwrap_or((camera.focus, 1.0));
+    let reach = camera.distance * 1.6;
+    let (center, radius) =
+        if scene_radius < reach { (scene_center, scene_radius * 1.15) } else { (camera.focus, reach) };
+    // Whole steps of size and of place keep shadows from crawling while things move.
+    let radius = ((radius.max(1e-3).log2() * 4.0).ceil() / 4.0).exp2();
+    let texel = 2.0 * radius / texels;
+    let view = glam::camera::rh::view::look_to_mat4(Vec3::ZERO, -TO_SUN.normalize(), Vec3::Y);
+    let at = (view.transform_point3(center) / texel).round() * texel;
+    let depth = (center.distance(scene_center) + scene_radius).clamp(radius, radius * 100.0) * 1.1;
+    let projection = glam::camera::rh::proj::directx::orthographic;
+    (projection(at.x - radius, at.x + radius, at.y - radius, at.y + radius, -at.z - depth, -at.z + depth) * view, texel)
+}
+
+impl Renderer {
+    pub fn new(gpu: &Gpu) -> Self {
+        let pipelines = Pipelines::new(&gpu.device);
+        let globals = writable(gpu, size_of::<Globals>(), BufferUsages::UNIFORM);
+        let shadow_side = if gpu.is_software() { 1536 } else { 4096 }.min(gpu.largest_texture());
+        let shadow_map = texture(gpu, [shadow_side; 2], DEPTH, 1);
+        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            compare: Some(wgpu::CompareFunction::LessEqual),
+            ..Default::default()
+        });
+        let shadow_resources = [BindingResource::TextureView(&shadow_map), BindingResource::Sampler(&sampler)];
+        Self {
+            targets: Targets::new(gpu, &pipelines, [1, 1]),
+            globals_group: bind(gpu, &pipelines.globals_layout, &[globals.as_entire_binding()]),
+            shadow_group: bind(gpu, &pipelines.shadow_layout, &shadow_resources),
+            instances: writable(gpu, 4096, BufferUsages::VERTEX),
+            meshes: HashMap::new(),
+            drawn: Plan::default(),
+            pipelines,
+            globals,
+            shadow_map,
+        }
+    }
+
+    /// The last picture. It is a new texture after each change of size.
+    pub fn picture(&self) -> &TextureView {
+        &self.targets.picture
+    }
+
+    /// The last picture as RGB bytes.
+    pub fn read(&self, gpu: &Gpu) -> Result<Vec<u8>, Error> {
+        self.targets.read(gpu)
+    }
+
+    /// Records the passes that draw `list`; none if the last picture shows it already.
+    pub fn draw(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, list: &DrawList, view: &View) {
+        let size = view.size.map(|side| side.clamp(1, gpu.largest_texture()));
+        if self.targets.size != size {
+            self.targets = Targets::new(gpu, &self.pipelines, size);
+        }
+        let plan = self.plan(gpu, list, view);
+        if plan == self.drawn {
+            return;
+        }
+        if self.instances.size() < plan.instances.len() as u64 {
+            self.instances = writable(gpu, plan.instances.len().next_power_of_two(), BufferUsages::VERTEX);
+        }
+        gpu.queue.write_buffer(&self.instances, 0, &plan.instances);
+        gpu.queue.write_buffer(&self.globals, 0, &plan.globals);
+        self.record(encoder, &plan);
+        self.drawn = plan;
+    }
+
+    fn plan(&mut self, gpu: &Gpu, list: &DrawList, view: &View) -> Plan {
+        let (camera, size) = (&view.camera, self.targets.size.map(|side| side as f32));
+        let view_projection = camera.view_projection(size[0] / size[1]);
+        let (light_projection, shadow_texel) =
+            light_projection(camera, list.bounds, self.shadow_map.texture().width() as f32);
+        let globals = Globals {
+            view_projection,
+            inverse_view_projection: view_projection.as_dmat4().inverse().as_mat4(),
+            light_projection,
+            eye: camera.eye(),
+            shadow_texel,
+            to_sun: TO_SUN.normalize(),
+            focus_distance: camera.distance,
+            size,
+            pixels_per_point: view.pixels_per_point,
+            grid_cell: 10f32.powf((camera.distance.max(camera.eye().y.abs()) / 25.0).log10().round()),
+        };
+        let mut plan = Plan { globals: bytemuck::bytes_of(&globals).to_vec(), grid: view.grid, ..Plan::default() };
+        plan.instances.reserve(self.drawn.instances.len());
+        self.meshes.retain(|id, _| list.batches.contains_key(id));
+        for (&geometry, batch) in list.batches.iter().filter(|(_, batch)| !batch.geometry.indices.is_empty()) {
+            self.meshes.entry(geometry).or_insert_with(|| upload(gpu, &batch.geometry));
+            let [opaque, translucent, outlined] = [&batch.opaque, &batch.translucent, &batch.outlined].map(|items| {
+                plan.store(items).map(|instances| Call { geometry, solid: batch.geometry.solid, instances })
+            });
+            plan.opaque.extend(opaque);
+            plan.translucent.extend(translucent);
+            plan.outlined.extend(outlined);
+        }
+        plan.lines = plan.store(&list.lines);
+        plan.top_lines = plan.store(&list.top_lines);
+        plan
+    }
+
+    fn record(&self, encoder: &mut wgpu::CommandEncoder, plan: &Plan) {
+        let (pipelines, targets) = (&self.pipelines, &self.targets);
+        let color = |view, resolve_target, load, store| wgpu::RenderPassColorAttachment {
+            view,
+            depth_slice: None,
+            resolve_target,
+            ops: wgpu::Operations { load, store },
+        };
+        let black = LoadOp::Clear(wgpu::Color::BLACK);
+
+        let mut pass = self.begin(encoder, None, Some((&self.shadow_map, 1.0, StoreOp::Store)));
+        self.draw_meshes(&mut pass, &pipelines.shadow, &plan.opaque);
+        drop(pass);
+
+        let scene = color(&targets.multisampled, Some(&targets.picture), black, StoreOp::Discard);
+        let mut pass = self.begin(encoder, Some(scene), Some((&targets.depth, 0.0, StoreOp::Discard)));
+        pass.set_bind_group(1, &self.shadow_group, &[]);
+        self.draw_meshes(&mut pass, &pipelines.opaque, &plan.opaque);
+        pass.set_pipeline(&pipelines.sky);
+        pass.draw(0..3, 0..1);
+        if plan.grid {
+            pass.set_pipeline(&pipelines.grid);
+            pass.draw(0..4, 0..1);
+        }
+        self.draw_meshes(&mut pass, &pipelines.translucent, &plan.translucent);
+        for (pipeline, lines) in [(&pipelines.lines, &plan.lines), (&pipelines.top_lines, &plan.top_lines)] {
+            let Some(Span(bytes, count)) = lines.clone() else { continue };
+            pass.set_pipeline(pipeline);
+            pass.set_vertex_buffer(0, self.instances.slice(bytes));
+            pass.draw(0..4, 0..count);
+        }
+        drop(pass);
+
+        if !plan.outlined.is_empty() {
+            let mut pass = self.begin(encoder, Some(color(&targets.mask, None, black, StoreOp::Store)), None);
+            self.draw_meshes(&mut pass, &pipelines.mask, &plan.outlined);
+            drop(pass);
+            let mut pass = self.begin(encoder, Some(color(&targets.picture, None, LoadOp::Load, StoreOp::Store)), None);
+            pass.set_pipeline(&pipelines.outline);
+            pass.set_bind_group(1, &targets.mask_group, &[]);
+            pass.draw(0..3, 0..1);
+        }
+    }
+
+    /// `depth` is a texture, the value that it is cleared to, and whether it is kept.
+    fn begin<'e>(
+        &self,
+        encoder: &'e mut wgpu::CommandEncoder,
+        color: Option<wgpu::RenderPassColorAttachment>,
+        depth: Option<(&TextureView, f32, StoreOp)>,
+    ) -> RenderPass<'e> {
+        let colors = [color];
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &colors[..usize::from(colors[0].is_some())],
+            depth_stencil_attachment: depth.map(|(view, clear, store)| wgpu::RenderPassDepthStencilAttachment {
+                view,
+                depth_ops: Some(wgpu::Operations { load: LoadOp::Clear(clear), store }),
+                stencil_ops: None,
+            }),
+            ..Default::default()
+        });
+        pass.set_bind_group(0, &self.globals_group, &[]);
+        pass
+    }
+
+    fn draw_meshes(&self, pass: &mut RenderPass, pipelines: &BySolidity, calls: &[Call]) {
+        for Call { geometry, solid, instances: Span(bytes, count) } in calls {
+            let mesh = &self.meshes[geometry];
+            pass.set_pipeline(&pipelines[usize::from(*solid)]);
+            pass.set_vertex_buffer(0, mesh.vertices.slice(..));
+            pass.set_vertex_buffer(1, self.instances.slice(bytes.clone()));
+            pass.set_index_buffer(mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
+            pass.draw_indexed(0..mesh.count, 0, 0..*count);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+// The sky, and the grid on the plane y = 0.
+
+struct Point {
+    @builtin(position) clip: vec4<f32>,
+    @location(0) position: vec3<f32>,
+}
+
+@vertex
+fn vs_sky(@builtin(vertex_index) index: u32) -> Point {
+    let corner = screen_triangle(index);
+    // Depth runs from 1 at the eye to 0 at infinity, where a point is a direction.
+    let direction = globals.inverse_view_projection * vec4(corner, 0.0, 1.0);
+    return Point(vec4(corner, 0.0, 1.0), direction.xyz);
+}
+
+@fragment
+fn fs_sky(in: Point) -> @location(0) vec4<f32> {
+    let height = normalize(in.position).y;
+    let above = mix(HORIZON, vec3(0.09, 0.19, 0.42), sqrt(saturate(height * 1.4)));
+    let below = mix(vec3(0.040, 0.047, 0.062), HORIZON, exp(min(height, 0.0) * 14.0));
+    return vec4(encode(select(below, above, height > 0.0)), 1.0);
+}
+
+fn grid_reach() -> f32 {
+    return max(globals.focus_distance, abs(globals.eye.y)) * 5.0;
+}
+
+@vertex
+fn vs_grid(@builtin(vertex_index) index: u32) -> Point {
+    let corner = (vec2(f32(index & 1u), f32(index >> 1u)) * 2.0 - 1.0) * grid_reach() + globals.eye.xz;
+    let position = vec3(corner.x, 0.0, corner.y);
+    return Point(lifted(position, 0.001), position);
+}
+
+// Coverage of lines one point wide, which fade before they crowd into a pattern.
+fn grid_lines(at: vec2<f32>, pixel: vec2<f32>, cell: f32) -> f32 {
+    let away = abs(fract(at / cell + 0.5) - 0.5) * cell / pixel;
+    let cover = saturate(1.0 - away) * (1.0 - smoothstep(vec2(0.04), vec2(0.3), pixel / cell));
+    return max(cover.x, cover.y);
+}
+
+@fragment
+fn fs_grid(in: Point) -> @location(0) vec4<f32> {
+    let at = in.position.xz;
+    let pixel = fwidth(at) * globals.pixels_per_point;
+    let cell = globals.grid_cell;
+    var color = vec4(0.80, 0.84, 0.92, max(0.13 * grid_lines(at, pixel, cell), 0.28 * grid_lines(at, pixel, cell * 10.0)));
+    let axis = saturate(1.2 - abs(at) / pixel);
+    color = mix(color, vec4(0.90, 0.35, 0.35, 0.55), axis.y);
+    color = mix(color, vec4(0.35, 0.55, 0.95, 0.55), axis.x);
+    return vec4(color.rgb, color.a * (1.0 - smoothstep(0.3, 1.0, distance(at, globals.eye.xz) / grid_reach())));
+}

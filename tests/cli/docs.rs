@@ -1,0 +1,21 @@
+//! The examples of the manual work as they stand.
+
+use crate::support::*;
+
+fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
+    let blocks: Vec<_> = page.split("```").filter_map(|block| block.strip_prefix(language)).collect();
+    assert!(!blocks.is_empty());
+    blocks
+}
+
+#[test]
+fn each_scene_is_sound_and_takes_each_command() {
+    let folder = Folder::new();
+    for scene in blocks(include_str!("../../docs/scenes.md"), "toml") {
+        folder.write("level.toml", scene);
+        folder.exits(0, "check level.toml");
+        for line in blocks(include_str!("../../docs/cli.md"), "sh").concat().trim().lines() {
+            assert_eq!(folder.exits(0, line.strip_prefix("topple").unwrap()).err, "");
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The `topple` binary, driven as a user would.
+
+mod check;
+mod docs;
+mod history;
+mod inputs;
+mod questions;
+mod run;
+mod support;

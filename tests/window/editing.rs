@@ -1,0 +1,87 @@
+//! Select, edit, undo, save and reload.
+
+use std::fs;
+
+use crate::driver::{App, LEVEL, near};
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
+fn select_move_undo_redo_and_save() {
+    let app = App::open();
+    let start = app.rest();
+    app.drag(start, start);
+    // The gizmo's green arm rises from the box's centre.
+    app.drag([start[0], start[1] - 60], [start[0], start[1] - 20]);
+    app.wait_for_title("level.toml* - paused");
+    let moved = app.wait_for_box("the move", |place| near(place, [start[0], start[1] + 40]));
+
+    app.keys("ctrl+z");
+    app.wait_for_title("level.toml - paused");
+    app.wait_for_box("the undo", |place| near(place, start));
+    app.keys("ctrl+y");
+    app.wait_for_box("the redo", |place| near(place, moved));
+
+    app.keys("ctrl+s");
+    app.wait_for_title("level.toml - paused");
+    let saved = app.read("level.toml");
+    let changed: Vec<_> = saved.lines().zip(LEVEL.lines()).filter(|(new, old)| new != old).collect();
+    assert!(matches!(changed[..], [(new, "position = [0, 3, 0]")] if new.starts_with("position = [0, ")), "{saved}");
+}
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
+fn duplicate_rename_and_delete_reach_the_file() {
+    let app = App::open();
+    let place = app.rest();
+    app.drag(place, place);
+    app.keys("ctrl+d F2");
+    app.settle();
+    app.text("spare\n");
+    app.keys("ctrl+s");
+    app.wait("the copy in the file", |app| app.read("level.toml").contains("name = \"spare\"").then_some(()));
+    app.keys("Delete ctrl+s");
+    app.wait("the file as it was", |app| (app.read("level.toml") == LEVEL).then_some(()));
+}
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
+fn a_changed_file_reloads_unless_it_is_broken_or_would_lose_edits() {
+    let app = App::open();
+    let start = app.rest();
+    fs::write(app.path("level.toml"), LEVEL.replace("[0, 3, 0]", "[0, 1, 0]")).unwrap();
+    let lowered = app.wait_for_box("the reload", |place| place[1] > start[1] + 30);
+
+    let warning = |app: &App| app.picture().pixels.iter().filter(|&&pixel| pixel == [84, 44, 40]).count() > 2000;
+    fs::write(app.path("level.toml"), "[[entity]\n").unwrap();
+    app.wait("the error", |app| warning(app).then_some(()));
+    assert!(app.rest()[1] > start[1] + 30);
+    fs::write(app.path("level.toml"), LEVEL.replace("[0, 3, 0]", "[0, 1, 0]")).unwrap();
+    app.wait("the error to go", |app| (!warning(app)).then_some(()));
+
+    app.drag(lowered, lowered);
+    app.keys("ctrl+d");
+    app.wait_for_title("level.toml* - paused");
+    fs::write(app.path("level.toml"), LEVEL).unwrap();
+    app.wait("the warning", |app| warning(app).then_some(()));
+    assert!(app.rest()[1] > start[1] + 30 && app.title().contains('*'));
+}
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
+fn closing_with_unsaved_work_asks_first() {
+    let mut app = App::open();
+    let place = app.rest();
+    app.drag(place, place);
+    app.keys("Delete");
+    app.wait_for_title("level.toml* - paused");
+    app.close();
+    app.settle();
+    app.keys("Escape");
+    app.settle();
+    assert_eq!((app.title().as_str(), app.read("level.toml").as_str()), ("Topple - level.toml* - paused", LEVEL));
+    app.close();
+    app.settle();
+    app.keys("Return");
+    app.wait_for_exit();
+    assert!(!app.read("level.toml").contains("\"box\"  #"));
+}

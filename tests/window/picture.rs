@@ -1,0 +1,63 @@
+//! Pixels, from a PNG or from the screen; and `topple render`.
+
+use std::process::Command;
+
+use crate::driver::LEVEL;
+
+pub struct Picture {
+    pub width: usize,
+    pub pixels: Vec<[u8; 3]>,
+}
+
+impl Picture {
+    pub fn from_png(bytes: &[u8]) -> Self {
+        let mut reader = png::Decoder::new(std::io::Cursor::new(bytes)).read_info().expect("a PNG");
+        let mut data = vec![0; reader.output_buffer_size().unwrap()];
+        let frame = reader.next_frame(&mut data).unwrap();
+        Self { width: frame.width as usize, pixels: data.as_chunks::<3>().0.to_vec() }
+    }
+
+    /// The middle of the level's box, which is the one magenta thing.
+    pub fn find_box(&self) -> Option<[i32; 2]> {
+        let is_magenta = |&[r, g, b]: &[u8; 3]| r > 90 && b > 90 && g < r / 3;
+        let found: Vec<_> =
+            self.pixels.iter().enumerate().filter(|(_, pixel)| is_magenta(pixel)).map(|(index, _)| index).collect();
+        // The inspector has a swatch of the same colour.
+        let found: Vec<_> = found.into_iter().filter(|index| index % self.width < self.width * 3 / 4).collect();
+        let middle = |part: &dyn Fn(usize) -> usize| {
+            let mut values: Vec<_> = found.iter().map(|&index| part(index)).collect();
+            values.sort_unstable();
+            values.get(values.len() / 2).map(|&value| value as i32)
+        };
+        Some([middle(&|index| index % self.width)?, middle(&|index| index / self.width)?])
+    }
+}
+
+fn render(configure: impl FnOnce(&mut Command) -> &mut Command) -> (std::process::Output, Option<Picture>) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("level.toml"), LEVEL).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_topple"));
+    command.args(["render", "level.toml", "--steps", "120", "--out", "out.png"]).current_dir(&folder);
+    let output = configure(command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY")).output().unwrap();
+    (output, std::fs::read(folder.path().join("out.png")).ok().map(|bytes| Picture::from_png(&bytes)))
+}
+
+#[test]
+#[ignore = "needs a graphics adapter: run tests/run"]
+fn render_draws_a_lit_box_and_its_shadow_with_no_display() {
+    let (output, picture) = render(|command| command);
+    let picture = picture.unwrap_or_else(|| panic!("{output:?}"));
+    let [x, y] = picture.find_box().expect("the box is in the picture");
+    assert!((x - picture.width as i32 / 2).abs() < picture.width as i32 / 4, "the box is at {x}, {y}");
+    let floor = picture.pixels.iter().filter(|[r, g, b]| *g > 60 && *r < g / 3 && *b < g / 3).map(|pixel| pixel[1]);
+    let (shaded, lit): (Vec<u8>, Vec<u8>) = floor.partition(|&green| green < 190);
+    assert!(lit.len() > shaded.len() && shaded.len() > 2000, "{} lit and {} shaded", lit.len(), shaded.len());
+}
+
+#[test]
+fn with_no_adapter_the_message_says_what_to_install() {
+    // There is no DirectX on Linux, so this leaves no backend.
+    let (output, picture) = render(|command| command.env("WGPU_BACKEND", "dx12"));
+    assert_eq!((output.status.code(), picture.is_some()), (Some(2), false));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("mesa-vulkan-drivers"), "{output:?}");
+}

@@ -1,0 +1,49 @@
+//! The window as a window: idle, resized, hidden, scaled.
+
+use std::time::Duration;
+
+use crate::driver::App;
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
+fn paused_and_untouched_it_draws_nothing() {
+    let app = App::open();
+    let place = app.rest();
+    app.drag(place, place);
+    app.keys("period F2");
+    app.settle();
+    app.settle();
+    let frames = app.frames();
+    // Nor does a file that is none of its business wake it.
+    std::fs::write(app.path("notes.txt"), "unrelated").unwrap();
+    std::thread::sleep(Duration::from_secs(1));
+    assert_eq!(app.frames(), frames);
+}
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
+fn it_comes_back_from_being_tiny_and_from_being_hidden() {
+    let mut app = App::open();
+    let start = app.rest();
+    app.resize(1, 1);
+    app.resize(900, 600);
+    app.window_command("windowunmap", &[]);
+    app.window_command("windowmap", &[]);
+    app.settle();
+    app.wait_for_box("the same picture", |place| place == start);
+    assert!(!app.read("log").contains("graphics"), "{}", app.read("log"));
+    app.close();
+    app.wait_for_exit();
+}
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
+fn a_click_lands_on_a_scaled_display() {
+    let app = App::start("level.toml", |command| _ = command.env("WINIT_X11_SCALE_FACTOR", "1.5"));
+    app.keys("F11");
+    let place = app.rest();
+    app.drag(place, place);
+    app.keys("Delete");
+    app.wait("the box to go", |app| app.picture().find_box().is_none().then_some(()));
+    assert!(app.picture().pixels.iter().any(|&[r, g, b]| g > 190 && r < 60 && b < 60), "the floor went too");
+}
