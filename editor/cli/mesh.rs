@@ -4,7 +4,7 @@ use std::fmt;
 
 use glam::Vec3;
 use serde::Serialize;
-use topple_physics::Decomposition;
+use topple_physics::{Decomposition, disk};
 use topple_scene::Model;
 
 use super::simulation::check_output;
@@ -32,7 +32,7 @@ pub fn describe(args: &args::Mesh) -> Result<Verdict> {
     if let Some(path) = &args.decompose {
         check_output(path, model.files())?;
         let decomposition = Decomposition::new(mesh);
-        std::fs::write(path, decomposition.to_bytes()).map_err(|error| format!("{}: {error}", path.display()))?;
+        disk::replace(path, &decomposition.to_bytes()).map_err(|error| format!("{}: {error}", path.display()))?;
         hulls = Some(decomposition.hulls().len());
     }
     let corners = mesh.triangles().iter().map(|triangle| triangle.map(|i| mesh.positions()[i as usize].as_dvec3()));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hecs::World;
 use topple_physics::{PhysicsSystem, PhysicsSystemConfig, Recording, Save, limits};
-use topple_scene::{Outcome, Player, Scene, find_config};
+use topple_scene::{Outcome, Player, Scene, find_config, is_mesh_file};
 
 use super::Result;
 use super::args::{Engine, Stepping};
@@ -48,6 +48,8 @@ pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path
         "its folder does not exist"
     } else if inputs.into_iter().any(|input| identity(input) == identity(output)) {
         "this command uses that file for something else"
+    } else if is_mesh_file(output) && output.exists() {
+        "it is a mesh"
     } else {
         return Ok(());
     };

@@ -1,7 +1,7 @@
 //! Telling whether a file has changed, and replacing one safely.
 
 use std::hash::{DefaultHasher, Hasher};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, ops::Range};
@@ -54,21 +54,7 @@ impl Seen {
 
 /// Writes beside `path` and renames, so that a failure leaves the old file whole.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let write = || -> io::Result<()> {
-        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let old = fs::metadata(&target).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
-            return Err(io::Error::other("it is read-only or not a regular file"));
-        }
-        let folder =
-            target.parent().filter(|folder| folder.is_dir()).ok_or(io::Error::other("its folder does not exist"))?;
-        let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-        old.map(|old| draft.as_file().set_permissions(old.permissions())).transpose()?;
-        draft.write_all(bytes)?;
-        draft.as_file().sync_all()?;
-        draft.persist(&target).map(drop).map_err(|failed| failed.error)
-    };
-    write().map_err(|error| Error::file(path, format!("cannot be written: {error}")))
+    topple_physics::disk::replace(path, bytes).map(drop).map_err(|error| Error::file(path, error))
 }
 
 /// Changes the one key in a config file, which need not exist yet.

@@ -55,6 +55,17 @@ fn a_replay_needs_nothing_but_its_file() {
 }
 
 #[test]
+fn a_recording_of_no_steps_holds_the_level() {
+    for config in ["exact = true", "exact = false"] {
+        let folder = stack(1.0);
+        folder.write("physics.toml", config);
+        let loaded = folder.json("run level.toml --steps 0 --record run.rec");
+        assert_near(&loaded["entities"]["box 0"]["position"], &[0.0, 0.6, 0.0], 1e-6);
+        assert_eq!(folder.json("replay run.rec"), loaded);
+    }
+}
+
+#[test]
 fn diff_names_the_first_step_entity_and_field() {
     let folder = Folder::new();
     for (name, push, steps) in [("a", 1.0, 100), ("same", 1.0, 100), ("pushed", 1.001, 100), ("short", 1.0, 60)] {

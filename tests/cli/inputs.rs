@@ -50,6 +50,11 @@ fn an_output_never_destroys_an_input() {
         folder.refuses(&format!("run level.toml {flags}"), &["cannot be written"]);
     }
     folder.refuses("mesh corner.obj --decompose corner.obj", &["cannot be written"]);
+    folder.json("run level.toml --steps 1 --save first.save");
+    folder.refuses("run level.toml --resume first.save --save corner.obj", &["cannot be written", "mesh"]);
+    std::fs::hard_link(folder.path("level.toml"), folder.path("twin")).unwrap();
+    folder.json("run level.toml --steps 1 --record twin");
+    assert_eq!(std::fs::read_to_string(folder.path("corner.obj")).unwrap(), CORNER_OBJ);
     assert_eq!(std::fs::read(folder.path("level.toml")).unwrap(), level);
 }
 

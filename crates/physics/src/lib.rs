@@ -46,7 +46,9 @@ mod queries;
 mod simulation;
 mod sync;
 mod system;
-// For Topple's other crates. It is no part of the API.
+// For Topple's other crates. They are no part of the API.
+#[doc(hidden)]
+pub mod disk;
 #[doc(hidden)]
 pub mod text;
 

@@ -1,7 +1,7 @@
 //! Finding, reading and writing files.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use crate::Error;
@@ -80,25 +80,4 @@ fn not_found(path: &Path) -> String {
         Some(twin) if twin.path().exists() => format!("file not found; did you mean `{}`?", twin.file_name().display()),
         _ => "file not found".into(),
     }
-}
-
-/// Replaces a file in one move, so that a crash or a full disk leaves the old one whole.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let write = || {
-        // Renaming onto a link would replace the link and leave its file as it was.
-        let target = identity(path);
-        let old = fs::metadata(&target).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
-            return Err(io::Error::other("it is read-only or not a regular file"));
-        }
-        // Made as an ordinary file, since a temporary one would be private to its owner.
-        let mut draft = tempfile::Builder::new().make_in(folder_of(&target), |path| File::create_new(path))?;
-        if let Some(old) = old {
-            draft.as_file().set_permissions(old.permissions())?;
-        }
-        draft.write_all(bytes)?;
-        draft.as_file().sync_all()?;
-        draft.persist(&target).map(drop).map_err(|failed| failed.error)
-    };
-    write().map_err(|error| Error::new(format!("cannot be written: {error}")).in_file(path))
 }

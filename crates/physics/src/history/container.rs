@@ -1,6 +1,6 @@
 //! The frame around every stored file: a magic word, a version, and checksummed blocks.
 
-use std::io::Write as _;
+use std::fs::File;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
@@ -233,18 +233,10 @@ pub(super) fn too_large() -> std::io::Error {
     std::io::Error::new(std::io::ErrorKind::FileTooLarge, "the file would be larger than the limit of 1 GiB")
 }
 
-/// Replaces the file at once: a crash leaves either the old one or the new one.
-pub(super) fn write_file(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+/// Replaces the file at once, unless it would be too large to read again.
+pub(super) fn write_file(path: &Path, bytes: &[u8]) -> std::io::Result<File> {
     if bytes.len() as u64 > MOST_BYTES {
         return Err(too_large());
     }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut builder = tempfile::Builder::new();
-    // As for any new file, and not the owner-only rights of a temporary one.
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.prefix(".topple").tempfile_in(folder).map_err(|error| std::io::Error::from(error.kind()))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
+    crate::disk::replace(path, bytes)
 }

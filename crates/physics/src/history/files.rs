@@ -121,7 +121,7 @@ impl Save {
 
     /// Writes its file atomically. One over 1 GiB, which could not be read again, is an error.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        write_file(path.as_ref(), &self.to_bytes()).map_err(Error::io(path.as_ref()))
+        write_file(path.as_ref(), &self.to_bytes()).map(drop).map_err(Error::io(path.as_ref()))
     }
 
     /// Reads a file.

@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::container::{Kind, MOST_BYTES, Packer, block, too_large};
+use super::container::{Kind, MOST_BYTES, Packer, block, too_large, write_file};
 use super::{Frame, Snapshot, Timeline};
 use crate::Error;
 use crate::simulation::Simulation;
@@ -19,6 +20,8 @@ pub(crate) struct Recorder {
     packer: Packer,
     /// In bytes.
     written: u64,
+    /// The step of the file's first state.
+    first: u64,
 }
 
 impl Recorder {
@@ -27,9 +30,9 @@ impl Recorder {
         let mut packer = Packer::new(Kind::Recording);
         packer.block(block::SNAPSHOT, &**past.start());
         past.frames(past.start().step, *past.steps().end()).for_each(|frame| packer.block(block::FRAME, frame));
-        let file = File::create(path).and_then(|mut file| file.write_all(&packer.bytes).map(|()| file));
+        let file = write_file(path, &packer.bytes).map_err(Error::io(path))?;
         let written = std::mem::take(&mut packer.bytes).len() as u64;
-        Ok(Self { path: path.to_owned(), file: Ok(file.map_err(Error::io(path))?), packer, written })
+        Ok(Self { path: path.to_owned(), file: Ok(file), packer, written, first: past.start().step })
     }
 
     /// Hands the step to the operating system at once, so that a crash of the game loses none.
@@ -52,7 +55,12 @@ impl Recorder {
         self.packer.bytes.clear();
     }
 
-    pub fn finish(self) -> Result<(), Error> {
-        self.file.map(drop).map_err(Error::io(&self.path))
+    /// Changes are written with their step. A file with no step would hold none, so it gets the state that they led to.
+    pub fn finish(self, simulation: &Simulation) -> Result<(), Error> {
+        self.file.map_err(Error::io(&self.path))?;
+        if simulation.step == self.first {
+            Self::create(&self.path, &Timeline::new(Arc::new(Snapshot::of(simulation))))?;
+        }
+        Ok(())
     }
 }

@@ -177,6 +177,6 @@ impl<T: TransformComponent> PhysicsSystem<T> {
 
     /// Ends the recording, if there is one. The error is that of a write which failed earlier.
     pub fn stop_recording(&mut self) -> Result<(), Error> {
-        self.history.recorder.take().map_or(Ok(()), Recorder::finish)
+        self.history.recorder.take().map_or(Ok(()), |recorder| recorder.finish(&self.simulation))
     }
 }

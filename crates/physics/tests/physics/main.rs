@@ -25,3 +25,4 @@ mod surfaces;
 mod sync;
 mod threads;
 mod validation;
+mod writing;
