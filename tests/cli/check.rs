@@ -55,6 +55,41 @@ fn bodies_parts_and_characters_that_start_inside() {
     assert_has(&folder.exits(1, "check level.toml").out, &["0.3 m inside `floor`", "along [0, 1, 0]"]);
 }
 
+/// Cubes about the origin, each with its half side and whether its faces look outwards.
+fn shells(cubes: &[(f32, bool)]) -> String {
+    const SIDES: [[i32; 4]; 6] = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+    let mut text = String::new();
+    for &(half, outwards) in cubes {
+        for corner in 0..8 {
+            let [x, y, z] = [1, 2, 4].map(|bit| if corner & bit > 0 { half } else { -half });
+            text += &format!("v {x} {y} {z}\n");
+        }
+        for [a, b, c, d] in SIDES.map(|side| side.map(|corner| corner - 8)) {
+            text += &if outwards { format!("f {a} {b} {c} {d}\n") } else { format!("f {d} {c} {b} {a}\n") };
+        }
+    }
+    text
+}
+
+#[test]
+fn a_body_in_a_rock_starts_inside_and_one_in_a_room_does_not() {
+    let places = [("rock", -15), ("room", -7), ("house", 0), ("two-sided", 7), ("fog", 15)];
+    let entities = places.map(|(mesh, x)| {
+        let mask = if mesh == "fog" { 1 } else { 0 };
+        format!(
+            "{{ mesh = '{mesh}.obj', position = [{x}, 4, 0], collider = {{ shape = 'triangles', collides_with = [{mask}] }} }},
+             {{ name = 'in the {mesh}', position = [{x}, 4, 0], body = {{}}, {BALL} }},"
+        )
+    });
+    let folder = Folder::with_level(&entities.concat(), "");
+    folder.write("rock.obj", shells(&[(2.0, true)]));
+    folder.write("room.obj", shells(&[(2.0, false)]));
+    folder.write("house.obj", shells(&[(2.0, false), (2.2, true)]));
+    folder.write("two-sided.obj", shells(&[(2.0, false), (2.0, true)]));
+    folder.write("fog.obj", shells(&[(2.0, true)]));
+    assert_eq!(findings(&folder), ["in the rock starts_inside"]);
+}
+
 #[test]
 fn what_falls_forever_however_it_gets_there() {
     let folder = Folder::with_level(

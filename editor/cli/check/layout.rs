@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use hecs::Entity;
 use topple_physics::{Aabb, BodyKind, Character, Collider, Joint, RigidBody};
 
-use super::{Findings, Simulation, is_mover, is_one_way, name_of};
+use super::{Findings, Simulation, buried, is_mover, is_one_way, name_of};
 use crate::cli::terminal::{number, vector};
 
 /// An overlap under this many metres, and under a tenth of the shape's size, is rounding in the level.
@@ -44,7 +44,8 @@ pub(super) fn check_new(simulation: &Simulation, seen: &mut HashSet<Entity>, fin
     }
 }
 
-fn starts_inside(Simulation { world, physics, .. }: &Simulation, shapes: &[(Entity, Entity)], findings: &mut Findings) {
+fn starts_inside(simulation: &Simulation, shapes: &[(Entity, Entity)], findings: &mut Findings) {
+    let (Simulation { world, physics, .. }, meshes) = (simulation, buried::meshes(simulation));
     for &(shape, body) in shapes.iter().filter(|(_, body)| is_mover(world, *body)) {
         let size = physics.bounds(shape).map_or(f32::INFINITY, |bounds| bounds.size().max_element());
         let deepest = physics.penetrations(shape).into_iter().find(|hit| !is_one_way(world, hit.entity));
@@ -53,6 +54,13 @@ fn starts_inside(Simulation { world, physics, .. }: &Simulation, shapes: &[(Enti
             let message = format!(
                 "It starts {depth} m inside `{other}`, and will be thrown out. Move it that far along {way}, or \
                  give the two layers that do not meet."
+            );
+            findings.add(physics, body, "starts_inside", message);
+        } else if let Some(mesh) = buried::buried_in(simulation, shape, &meshes) {
+            let message = format!(
+                "It starts wholly inside `{}`, whose triangles are solid only from outside, so it will fall through \
+                 them. Move it out; or, if the mesh is a room, flip its faces to look inwards.",
+                name_of(physics, mesh)
             );
             findings.add(physics, body, "starts_inside", message);
         }

@@ -1,5 +1,6 @@
 //! `topple check`: looks at a level as loaded, then plays it and looks again.
 
+mod buried;
 mod falling;
 mod layout;
 mod speed;
