@@ -80,7 +80,8 @@ impl<T> PhysicsSystem<T> {
 
     /// Where to draw the entity, in world space, `alpha` of the way through the last step.
     ///
-    /// It changes nothing, and a teleport is not blended. `None` for an entity that is not tracked.
+    /// It changes nothing. A teleport is not blended, nor is a move that a [`sync`](Self::sync) has taken in since the
+    /// step. `None` for an entity that is not tracked.
     pub fn interpolated(&self, entity: Entity, alpha: f32) -> Option<Transform> {
         let (_, node) = self.placed(entity)?;
         let (before, now) = (node.world_before(self.simulation.step), node.world);
@@ -95,10 +96,11 @@ impl<T> PhysicsSystem<T> {
         })
     }
 
-    /// The velocity of a dynamic body; for anything else, how it moved in the last step.
+    /// The velocity of a dynamic body; for anything else, how it moved in the last step. If a [`sync`](Self::sync) has
+    /// moved it since, it is how it will move in the next.
     pub fn velocity(&self, entity: Entity) -> Option<Velocity> {
         let (_, node) = self.placed(entity)?;
-        let measured = || node.motion(self.simulation.step, self.simulation.dt);
+        let measured = || node.motion(self.simulation.step.max(node.moved_at), self.simulation.dt);
         let (linear, angular) = node.dynamic().map_or_else(measured, |body| (body.velocity, body.angular_velocity));
         Some(Velocity { linear, angular })
     }

@@ -296,3 +296,19 @@ fn a_fast_kinematic_bat_with_ccd_hits_a_ball_at_rest() {
         assert!(rig.pos(ball).x > rig.pos(bat).x, "phase {phase}");
     }
 }
+
+#[test]
+fn a_platform_has_its_velocity_between_a_sync_and_the_step_too() {
+    let mut rig = Rig::new();
+    let platform = rig.spawn((Transform::IDENTITY, RigidBody::kinematic(), cube(1.0)));
+    rig.run(1);
+    for _ in 0..3 {
+        rig.edit::<Transform>(platform).position.x += 2.0 * DT;
+        rig.sync();
+        near(rig.physics.velocity(platform).unwrap().linear, Vec3::X * 2.0, 1e-4);
+        rig.run(1);
+        near(rig.physics.velocity(platform).unwrap().linear, Vec3::X * 2.0, 1e-4);
+    }
+    rig.run(1);
+    assert_eq!(rig.physics.velocity(platform).unwrap().linear, Vec3::ZERO);
+}
