@@ -1,7 +1,9 @@
 //! Mends what CCD leaves behind.
 
-use super::{Id, Simulation};
-use crate::Aabb;
+use glam::Vec3;
+
+use super::{Id, Node, Simulation};
+use crate::{Aabb, px};
 
 impl Simulation {
     /// CCD puts the bodies that a fast one meets back to where they met, but tells the queries only of those that have
@@ -25,8 +27,45 @@ impl Simulation {
             self.nodes[id].actor.iter_mut().for_each(|actor| actor.teleport(&actor.pose()));
             self.edited = true;
         }
+        if !paths.is_empty() {
+            self.rouse_struck(&paths);
+        }
         paths.clear();
         (self.work.ids, self.work.paths) = (fast, paths);
+    }
+
+    /// A sweep also moves a body that sleeps, or that stabilization holds still, and PhysX neither wakes it nor lists it
+    /// as active before the next step. Those along `paths` are made both now.
+    fn rouse_struck(&mut self, paths: &[Aabb]) {
+        let mut struck = std::mem::take(&mut self.work.more_ids);
+        let hits = self.work.reports.iter().filter(|report| report.swept && report.impulse > 0.0);
+        struck.extend(hits.flat_map(|report| [report.a, report.b]).filter_map(|id| self.nodes[id].owner));
+        // A hit that was not reported shows in the velocity.
+        let moves = |node: &Node| node.actor.as_ref().is_some_and(|actor| actor.velocity().0 != Vec3::ZERO);
+        for path in paths {
+            // The query also shows some shapes that are only near, and which those are depends on its tree.
+            self.scene.visit(path.grown(self.settings.solver.contact_offset), px::Mask::EVERYTHING, |id| {
+                let inside = || self.nodes.bounds(id).is_some_and(|bounds| bounds.intersects(*path));
+                struck.extend(self.nodes[id].owner.filter(|&body| moves(&self.nodes[body]) && inside()));
+            });
+        }
+        struck.retain(|&body| self.nodes[body].dynamic().is_some());
+        struck.sort_unstable();
+        struck.dedup();
+        for body in &self.active {
+            if let Ok(index) = struck.binary_search(body) {
+                struck.remove(index);
+            }
+        }
+        for body in struck.drain(..) {
+            if self.nodes[body].actor.as_ref().is_some_and(px::Actor::is_sleeping) {
+                self.wake(body);
+            }
+            self.nodes[body].actor.iter_mut().for_each(|actor| actor.teleport(&actor.pose()));
+            self.active.push(body);
+            self.edited = true;
+        }
+        self.work.more_ids = struck;
     }
 
     /// All that a dynamic body can have reached in the step, whichever way it bounced and turned.

@@ -98,3 +98,44 @@ fn a_whole_chain_can_be_put_to_sleep_in_mid_swing() {
     rig.run(1);
     near(rig.pos(links[2]), places[2], 0.01);
 }
+
+/// A bullet of 0.1 kg at 300 m/s has 30 N·s. It reaches its mark in a different step of each run.
+#[test]
+fn a_sleeper_has_a_bullets_momentum_in_the_step_of_the_hit() {
+    for exact in [false, true] {
+        for start in 0..14 {
+            let mut rig = Rig::with(config(|config| (config.gravity, config.exact) = (Vec3::ZERO, exact)));
+            let mark = rig.dynamic(Transform::IDENTITY, cube(1.0));
+            rig.edit::<RigidBody>(mark).sleep();
+            let bullet = RigidBody::dynamic().with_mass(0.1).with_ccd(true).with_velocity(Vec3::X * 300.0);
+            let bullet = rig.spawn((at(-3.0 - 5.0 * start as f32, 0.0, 0.0), Collider::sphere(0.05), bullet));
+            for _ in 0..20 {
+                rig.run(1);
+                near(0.1 * rig.vel(bullet).x + rig.vel(mark).x, 30.0, 0.01);
+                assert_eq!(rig.body(mark).is_sleeping(), rig.vel(mark) == Vec3::ZERO);
+                let face = rig.physics.cast_ray(Vec3::X * 99.0, -Vec3::X, 999.0, &Filter::default().excluding(bullet));
+                near(face.unwrap().point.x, rig.pos(mark).x + 0.5, 1e-3);
+            }
+            near(rig.vel(mark).x, 30.0 / 1.1, 1.0);
+        }
+    }
+}
+
+/// Stabilization holds the stack still whether or not it may sleep. Friction has no time to act in the step of the hit.
+#[test]
+fn a_still_stack_has_a_bullets_momentum_in_the_step_of_the_hit() {
+    for can_sleep in [true, false] {
+        let mut rig = Rig::floor();
+        let crate_body = RigidBody::dynamic().with_can_sleep(can_sleep);
+        let stack = [0.5, 1.5, 2.5].map(|y| rig.spawn((at(0.0, y, 0.0), cube(1.0), crate_body.clone())));
+        rig.run(240);
+        assert_eq!(rig.body(stack[1]).is_sleeping(), can_sleep);
+        let bullet = RigidBody::dynamic().with_mass(0.1).with_ccd(true).with_velocity(Vec3::X * 300.0);
+        let bullet = rig.spawn((at(-3.0, 1.5, 0.0), Collider::sphere(0.05), bullet));
+        rig.run(1);
+        near(rig.vel(bullet).x, 30.0 / 1.1, 0.1);
+        near(rig.vel(stack[1]).x, 30.0 / 1.1, 0.1);
+        // They meet after 2.45 m of the bullet's 5, and go on together.
+        near(rig.pos(stack[1]).x, 30.0 / 1.1 * (DT - 2.45 / 300.0), 0.02);
+    }
+}
