@@ -124,6 +124,15 @@ impl Simulation {
         self.stirred = stirred;
     }
 
+    /// Puts off by one step the sleep of a body whose speed has just leapt. PhysX judges by how far it went before any
+    /// sweep, so one that was struck late in the step would be stopped dead in the next. To wake it outright would
+    /// keep a stack up for good, since that sags a little at each checkpoint.
+    pub(super) fn keep_jolted(&mut self, id: Id) {
+        if let Some(actor) = self.nodes[id].actor.as_mut().filter(|actor| actor.wake_counter() <= 0.0) {
+            actor.set_wake_counter(0.5 * self.dt);
+        }
+    }
+
     /// Keeps a slow body awake if it touches nothing, since nothing is there to stop it.
     pub(super) fn keep_drifting(&mut self, id: Id) {
         let counter = self.nodes[id].actor.as_ref().map_or(0.0, px::Actor::wake_counter);

@@ -110,11 +110,14 @@ impl Simulation {
 
     fn read_back(&mut self) {
         let (active, mut slow) = (take(&mut self.active), take(&mut self.work.more_ids));
-        let slow_speed = self.settings.solver.sleep_speed;
+        let still = self.settings.solver.sleep_speed * self.settings.solver.sleep_speed;
         for &id in &active {
-            let velocity = self.read_body(id);
-            if (1e-8..slow_speed * slow_speed).contains(&velocity.length_squared()) {
+            let before = self.nodes[id].parts.body.as_ref().map_or(0.0, |body| body.velocity.length_squared());
+            let after = self.read_body(id).length_squared();
+            if (1e-8..still).contains(&after) {
                 slow.push(id);
+            } else if after > 4.0 * before.max(still) {
+                self.keep_jolted(id);
             }
         }
         // One that has just fallen asleep is not listed as active, and has its last pose to give.

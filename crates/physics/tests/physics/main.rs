@@ -14,6 +14,7 @@ mod hierarchy;
 mod history;
 mod jointed_pairs;
 mod joints;
+mod momentum;
 mod pvd;
 mod queries;
 mod random;

@@ -12,7 +12,7 @@ pub struct Game {
     pub spoils: bool,
 }
 
-fn vector(random: &mut Rng, reach: f32) -> Vec3 {
+pub fn vector(random: &mut Rng, reach: f32) -> Vec3 {
     (vec3(random.f32(), random.f32(), random.f32()) * 2.0 - 1.0) * reach
 }
 
