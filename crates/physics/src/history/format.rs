@@ -13,7 +13,7 @@ use crate::components::Push;
 use crate::components::rules::{AMOUNT, Faults, PLACE, RATE, Rule};
 use crate::events::Pair;
 use crate::joints::{Binding, Bond};
-use crate::simulation::{Change, Edit, Packed, Parts, Pose, Settings};
+use crate::simulation::{Change, Edit, Packed, Parts, Pose, Rest, Settings};
 use crate::{
     BodyKind, BodyProperties, Collider, ColliderProperties, Contact, Decomposition, Field, FieldKind, Heightfield,
     Invalid, Joint, JointKind, Layers, LockedAxes, Mass, Mesh, PhysicsSystemConfig, Shape, SolverConfig, SolverKind,
@@ -119,8 +119,13 @@ stored_struct!(Settings { solver, exact, checkpoint_interval, all_events } where
 });
 stored_struct!(Contact { a, b, body_a, body_b, point, normal, impulse });
 stored_struct!(Pair { ids, contact, seen });
+stored_struct!(Rest { place, seconds, lenient } where |rest| Faults::first(|faults| {
+    faults.test("position", &rest.place.position, &PLACE);
+    unit(&rest.place.with_scale(Vec3::ONE), faults);
+    faults.test("seconds", &rest.seconds, &AMOUNT)
+}));
 stored_struct!(NodeState {
-    entity, serial, parts, world, previous, moved_at, wake_counter, lagging
+    entity, serial, parts, world, previous, moved_at, wake_counter, lagging, rest
 } where |state| Faults::first(|faults| {
     let previous = state.previous.with_scale(Vec3::ONE);
     faults.test("position", &previous.position, &PLACE);

@@ -10,7 +10,7 @@ use super::Frame;
 use crate::components::Push;
 use crate::events::{Pair, Pairs};
 use crate::joints::Bond;
-use crate::simulation::{Dirty, Id, Node, Parts, Pose, Settings, Simulation};
+use crate::simulation::{Dirty, Id, Node, Parts, Pose, Rest, Settings, Simulation};
 use crate::{BodyKind, Error, Transform, px};
 
 #[derive(Clone)]
@@ -41,6 +41,7 @@ pub(crate) struct NodeState {
     pub wake_counter: Option<f32>,
     /// Where a kinematic body stands that has yet to reach `world`.
     pub lagging: Option<Transform>,
+    pub rest: Option<Rest>,
 }
 
 impl Snapshot {
@@ -57,6 +58,7 @@ impl Snapshot {
                 .as_ref()
                 .map_or(Some(0.0), |actor| (!actor.is_sleeping()).then(|| actor.wake_counter())),
             lagging: None,
+            rest: None,
         };
         let mut nodes: Vec<Option<NodeState>> =
             (0..simulation.nodes.end()).map(|id| simulation.nodes.get(id).map(state)).collect();
@@ -67,6 +69,9 @@ impl Snapshot {
             {
                 state.lagging = Some(actor.pose());
             }
+        }
+        for (&id, &rest) in &simulation.rests {
+            nodes[id as usize].iter_mut().for_each(|state| state.rest = Some(rest));
         }
         let book = |pairs: &Pairs| [pairs.sorted(), pairs.closed.clone()];
         Self {
@@ -179,6 +184,9 @@ impl Snapshot {
             simulation.has_slept |= state.wake_counter.is_none();
             if node.parts.body.is_some_and(|body| body.sleeping != state.wake_counter.is_none()) {
                 simulation.stirred.push(id);
+            }
+            if let Some(rest) = state.rest {
+                simulation.set_rest(id, rest);
             }
         }
     }

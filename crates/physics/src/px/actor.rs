@@ -111,7 +111,6 @@ impl Actor {
         let mut flags = PxActorFlags::SendSleepNotifies | PxActorFlags::Visualization;
         // Gravity at any other scale comes as an acceleration in each step.
         flags.set(PxActorFlags::DisableGravity, body.gravity_scale != 1.0);
-        let sleep_energy = if body.can_sleep { 0.5 * solver.sleep_speed * solver.sleep_speed } else { 0.0 };
         // SAFETY: see above. Our lock bits are in PhysX's order.
         unsafe {
             PxActor_setActorFlags_mut(raw.cast(), flags);
@@ -119,8 +118,14 @@ impl Actor {
             PxRigidBody_setMaxLinearVelocity_mut(raw.cast(), body.max_speed.unwrap_or(limits::SPEED));
             PxRigidBody_setMaxAngularVelocity_mut(raw.cast(), MAX_SPIN);
             PxRigidDynamic_setRigidDynamicLockFlags_mut(raw, PxRigidDynamicLockFlags::from_bits_truncate(body.lock.0));
-            PxRigidDynamic_setSleepThreshold_mut(raw, sleep_energy);
         }
+        self.set_sleep_speed(body, solver.sleep_speed);
+    }
+
+    pub fn set_sleep_speed(&mut self, body: &BodyProperties, speed: f32) {
+        let Some(raw) = self.dynamic() else { return };
+        // SAFETY: see above.
+        unsafe { PxRigidDynamic_setSleepThreshold_mut(raw, if body.can_sleep { 0.5 * speed * speed } else { 0.0 }) }
     }
 
     pub fn set_iterations(&mut self, position: u32, velocity: u32) {

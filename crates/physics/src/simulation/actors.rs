@@ -26,6 +26,7 @@ impl Simulation {
             return;
         }
         self.detach(id);
+        self.rests.remove(&id);
         self.nodes[id].actor = None;
     }
 

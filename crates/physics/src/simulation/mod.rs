@@ -12,6 +12,7 @@ mod hierarchy;
 mod node;
 mod nodes;
 mod packed;
+mod rest;
 mod settle;
 mod shapes;
 mod sleep;
@@ -30,6 +31,7 @@ pub(crate) use change::{Change, Edit};
 pub(crate) use node::{Dirty, Id, Node, Parts};
 pub(crate) use nodes::Nodes;
 pub(crate) use packed::{Packed, Pose};
+pub(crate) use rest::Rest;
 
 use crate::components::Push;
 use crate::events::{Contacts, Sensors};
@@ -152,6 +154,8 @@ pub(crate) struct Simulation {
     pub pushed: Vec<Id>,
     /// The dynamic bodies that moved in the last step.
     pub active: Vec<Id>,
+    /// Of each awake body that is slow.
+    pub rests: FxHashMap<Id, Rest>,
     /// False until something has slept, which spares the search for sleepers.
     pub has_slept: bool,
     /// Whether the scene was edited since a step last brought its query trees up to date.
@@ -188,6 +192,7 @@ impl Simulation {
             aimed: Vec::new(),
             pushed: Vec::new(),
             active: Vec::new(),
+            rests: FxHashMap::default(),
             has_slept: false,
             edited: false,
             modifies: false,

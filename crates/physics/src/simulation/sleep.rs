@@ -23,6 +23,7 @@ impl Simulation {
         if body.sleeping {
             self.stirred.push(id);
         }
+        self.end_rest(id);
     }
 
     /// Has the sleepers around a node's collider woken.
@@ -118,6 +119,7 @@ impl Simulation {
             if asleep {
                 (body.velocity, body.angular_velocity) = (Vec3::ZERO, Vec3::ZERO);
                 self.has_slept = true;
+                self.end_rest(id);
             }
             self.output.changed.push(id);
         }

@@ -119,6 +119,7 @@ impl Simulation {
             } else if after > 4.0 * before.max(still) {
                 self.keep_jolted(id);
             }
+            self.watch_rest(id);
         }
         // One that has just fallen asleep is not listed as active, and has its last pose to give.
         self.stirred.sort_unstable();

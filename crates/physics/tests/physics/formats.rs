@@ -108,6 +108,8 @@ fn write_files() {
     rig.spawn((Name::new("sleeper"), at(0.0, 0.5, 0.0), cube(1.0), RigidBody::dynamic()));
     let ball =
         rig.spawn((Name::new("ball"), at(9.0, 50.0, 0.0), Collider::sphere(0.5), RigidBody::dynamic().with_mass(2.0)));
+    // Slow enough that its rest is being watched.
+    rig.spawn((at(0.0, 9.0, 60.0), RigidBody::dynamic().with_gravity_scale(0.0).with_velocity(Vec3::X * 0.02)));
     let doomed = rig.spawn((Name::new("doomed"), Transform::IDENTITY));
     rig.run(49);
     rig.world.despawn(doomed).unwrap();

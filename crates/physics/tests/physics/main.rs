@@ -19,6 +19,7 @@ mod pvd;
 mod queries;
 mod random;
 mod random_edits;
+mod rest;
 mod shapes;
 mod sharing;
 mod sleep;

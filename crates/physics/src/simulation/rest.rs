@@ -1,0 +1,66 @@
+//! Lets bodies sleep that tremble in place.
+//!
+//! PhysX judges rest by speed, and the sleep speed is low so that a slow roll goes on. But a settled heap trembles
+//! faster than that, and so does a stack at each checkpoint of an exact run. So a body that has gone nowhere for a
+//! while is judged more leniently, until it does go somewhere.
+
+use super::{Id, Pose, Simulation};
+
+/// For this many seconds its mean speed must stay under the sleep speed.
+const PATIENCE: f32 = 1.0;
+/// Its sleep speed is then so many times the config's.
+const LENIENCE: f32 = 10.0;
+
+/// Where an awake body has been hovering, and for how long.
+#[derive(Clone, Copy)]
+pub(crate) struct Rest {
+    pub place: Pose,
+    pub seconds: f32,
+    /// Whether it had already done so for a whole spell.
+    pub lenient: bool,
+}
+
+impl Simulation {
+    /// For a body that PhysX moved in this step, once that has been read.
+    #[inline]
+    pub(super) fn watch_rest(&mut self, id: Id) {
+        let (node, reach) = (&self.nodes[id], self.settings.solver.sleep_speed * PATIENCE);
+        let (Some(body), Some(actor)) = (node.dynamic().filter(|body| body.can_sleep), &node.actor) else { return };
+        if body.velocity.length() * self.dt >= reach {
+            return self.end_rest(id);
+        }
+        let rest = self.rests.entry(id).or_insert(Rest { place: Pose::of(&node.world), seconds: 0.0, lenient: false });
+        // A turn counts as PhysX counts spin: by how far it takes the body's mass.
+        let turn = node.world.rotation * glam::Quat::from_array(rest.place.rotation).inverse();
+        let swing = 4.0 * turn.xyz().length_squared() * actor.inertia().2.max_element() / body.total_mass;
+        if node.world.position.distance_squared(rest.place.position) + swing < reach * reach {
+            rest.seconds += self.dt;
+            if rest.seconds >= PATIENCE {
+                self.set_rest(id, Rest { place: Pose::of(&node.world), seconds: 0.0, lenient: true });
+            }
+        } else {
+            self.end_rest(id);
+        }
+    }
+
+    #[inline]
+    pub(super) fn end_rest(&mut self, id: Id) {
+        if !self.rests.is_empty() && self.rests.remove(&id).is_some_and(|rest| rest.lenient) {
+            self.set_sleep_speed(id, 1.0);
+        }
+    }
+
+    pub fn set_rest(&mut self, id: Id, rest: Rest) {
+        self.rests.insert(id, rest);
+        if rest.lenient {
+            self.set_sleep_speed(id, LENIENCE);
+        }
+    }
+
+    fn set_sleep_speed(&mut self, id: Id, factor: f32) {
+        let node = &mut self.nodes[id];
+        if let (Some(actor), Some(body)) = (&mut node.actor, &node.parts.body) {
+            actor.set_sleep_speed(body, factor * self.settings.solver.sleep_speed);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! What has settled falls asleep, and what still goes somewhere does not.
+
+use fastrand::Rng;
+
+use crate::fixture::*;
+use crate::random::vector;
+
+fn sleeps_within(rig: &mut Rig, bodies: &[Entity], seconds: u32) -> bool {
+    (0..seconds).any(|_| {
+        rig.run(60);
+        bodies.iter().all(|&body| rig.body(body).is_sleeping())
+    })
+}
+
+fn tower(exact: bool, height: u8) -> (Rig, Vec<Entity>) {
+    let mut rig = Rig::with(config(|config| config.exact = exact));
+    rig.add_floor();
+    let cubes = (0..height).map(|n| rig.dynamic(at(0.0, 0.5 + f32::from(n), 0.0), cube(1.0))).collect();
+    (rig, cubes)
+}
+
+#[test]
+fn a_tall_stack_falls_asleep_upright_in_an_exact_run_too() {
+    for (exact, height) in [(false, 10), (true, 5), (true, 10), (true, 15)] {
+        let (mut rig, cubes) = tower(exact, height);
+        assert!(sleeps_within(&mut rig, &cubes, 5), "{height} high");
+        near(rig.pos(cubes[cubes.len() - 1]), Vec3::Y * (f32::from(height) - 0.5), 0.04);
+    }
+}
+
+#[test]
+fn a_restored_stack_falls_asleep_in_the_same_step() {
+    let (mut whole, cubes) = tower(true, 10);
+    let saves: Vec<Save> = whole.track(120, |rig| rig.physics.save(&rig.world));
+    assert!(whole.body(cubes[0]).is_sleeping());
+    for save in saves.iter().step_by(17) {
+        let mut rig = Rig::new();
+        rig.physics.load(&mut rig.world, &Save::from_bytes(&save.to_bytes()).unwrap()).unwrap();
+        rig.run(120 - save.step() as u32);
+        assert_eq!(rig.physics.state_hash(), whole.physics.state_hash(), "from step {}", save.step());
+    }
+}
+
+#[test]
+fn a_jumbled_heap_falls_asleep() {
+    for exact in [false, true] {
+        let (mut random, mut rig) = (Rng::with_seed(1), Rig::with(config(|config| config.exact = exact)));
+        rig.add_floor();
+        for side in [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z] {
+            rig.spawn((Transform::from_position(side * 3.0), Collider::cuboid(12.0 - side.abs() * 11.0)));
+        }
+        let drop = |n: u8| {
+            let place = Vec3::from([n % 3, n / 9, n / 3 % 3].map(f32::from)) * 1.5 + vec3(-1.5, 1.0, -1.5);
+            let turn = Quat::from_scaled_axis(vector(&mut random, 2.0));
+            rig.dynamic(Transform::from_position(place).with_rotation(turn), cube(0.8))
+        };
+        let heap: Vec<Entity> = (0..135).map(drop).collect();
+        assert!(sleeps_within(&mut rig, &heap, 20), "exact: {exact}");
+    }
+}
+
+/// Both go at twice the sleep speed, which is well under that for a body that trembles.
+#[test]
+fn a_slow_glide_and_a_slow_turn_go_on() {
+    let mut rig = Rig::space();
+    let speed = 2.0 * rig.physics.config().solver.sleep_speed;
+    let free = || RigidBody::dynamic().with_angular_drag(0.0);
+    // A plank's radius of gyration is its length over √12.
+    let spin = speed / (20.0 / 12f32.sqrt());
+    let glider = rig.spawn((at(0.0, 30.0, 0.0), cube(1.0), free().with_velocity(Vec3::X * speed)));
+    let plank = Collider::cuboid(vec3(20.0, 0.1, 0.1));
+    let plank = rig.spawn((Transform::IDENTITY, plank, free().with_angular_velocity(Vec3::Y * spin)));
+    rig.run(600);
+    near(rig.pos(glider).x, 10.0 * speed, 1e-3);
+    near(rig.body(plank).angular_velocity.y, spin, 1e-4);
+}
+
+/// A swing of 3 cm on a rod of 1 m is at most 0.09 m/s.
+#[test]
+fn a_small_swing_goes_on() {
+    let mut rig = Rig::new();
+    let bob = rig.dynamic(at(0.03, -1.0, 0.0), Collider::sphere(0.05));
+    rig.spawn((Joint::new(JointKind::Rod, bob, None),));
+    rig.run(480);
+    near(greatest(rig.track(120, |rig| rig.pos(bob).x)), 0.03, 0.005);
+}
