@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Replaces a file in one move, so that a crash or a full disk leaves the old one whole. It gives the new file, open
 /// at its end.
@@ -14,7 +14,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<File> {
 
 fn write_and_rename(path: &Path, bytes: &[u8]) -> io::Result<File> {
     // Renaming onto a link would replace the link and leave its file as it was.
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let target = follow_links(path)?;
     let old = fs::metadata(&target).ok();
     // A rename asks only the folder, so it would replace these too.
     if old.as_ref().is_some_and(|old| !old.is_file()) {
@@ -34,4 +34,15 @@ fn write_and_rename(path: &Path, bytes: &[u8]) -> io::Result<File> {
     draft.as_file_mut().write_all(bytes)?;
     draft.as_file().sync_all()?;
     draft.persist(&target).map_err(|failed| failed.error)
+}
+
+/// Unlike `canonicalize`, it also follows a link to a file that is yet to be made.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..40 {
+        let Ok(next) = path.read_link() else { return Ok(path) };
+        path.pop();
+        path.push(next);
+    }
+    Err(io::Error::new(io::ErrorKind::InvalidInput, "its links go round in a circle"))
 }

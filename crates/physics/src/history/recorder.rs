@@ -32,7 +32,9 @@ impl Recorder {
         past.frames(past.start().step, *past.steps().end()).for_each(|frame| packer.block(block::FRAME, frame));
         let file = write_file(path, &packer.bytes).map_err(Error::io(path))?;
         let written = std::mem::take(&mut packer.bytes).len() as u64;
-        Ok(Self { path: path.to_owned(), file: Ok(file), packer, written, first: past.start().step })
+        // The game may change its working folder before `finish`.
+        let path = std::path::absolute(path).map_err(Error::io(path))?;
+        Ok(Self { path, file: Ok(file), packer, written, first: past.start().step })
     }
 
     /// Hands the step to the operating system at once, so that a crash of the game loses none.

@@ -71,3 +71,17 @@ fn a_pipe_is_refused_and_not_waited_for() {
         assert!(pipe.exists() && !pipe.is_file());
     });
 }
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_file_yet_to_be_made_is_followed_and_a_circle_is_refused() {
+    use std::os::unix::fs::symlink;
+    with_old_file(|old, write| {
+        let [link, circle] = ["link", "circle"].map(|name| old.with_file_name(name));
+        symlink("new", &link).unwrap();
+        write(&link).unwrap();
+        assert!(link.is_symlink() && old.with_file_name("new").is_file());
+        symlink("circle", &circle).unwrap();
+        assert!(write(&circle).is_err() && circle.is_symlink());
+    });
+}
