@@ -1,5 +1,7 @@
 //! Bodies that are wholly inside a closed triangle mesh. They touch none of its triangles, so no overlap shows them.
 
+use std::cell::LazyCell;
+
 use glam::Vec3;
 use hecs::Entity;
 use topple_physics::{Collider, Filter, Hit, Shape};
@@ -20,13 +22,18 @@ pub(super) fn meshes(Simulation { world, .. }: &Simulation) -> Vec<Entity> {
 pub(super) fn buried_in(simulation: &Simulation, shape: Entity, meshes: &[Entity]) -> Option<Entity> {
     let physics = &simulation.physics;
     let bounds = physics.bounds(shape)?;
-    let centre = (bounds.min + bounds.max) / 2.0;
+    // The middle of a concave shape need not be in it.
+    let is_it = |entity: Entity| entity == shape;
+    let own = Filter::default().matching(&is_it);
+    let point = LazyCell::new(|| physics.nearest((bounds.min + bounds.max) / 2.0, bounds.size().length(), &own));
     let encloses = |&mesh: &Entity| {
         let Some(around) = physics.bounds(mesh) else { return false };
         let is_within = around.min.cmple(bounds.min).all() && bounds.max.cmple(around.max).all();
         let mut ways = WAYS.into_iter().flat_map(|way| [way, -way]).map(Vec3::normalize);
         is_within
-            && ways.all(|way| sees_a_back(simulation, mesh, centre, way, around.size().length()))
+            && point.is_some_and(|hit| {
+                ways.all(|way| sees_a_back(simulation, mesh, hit.point, way, around.size().length()))
+            })
             && physics.explain(shape, mesh).collides
     };
     meshes.iter().copied().find(encloses)
