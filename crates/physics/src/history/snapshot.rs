@@ -181,7 +181,7 @@ impl Snapshot {
                 actor.aim_at(&node.world);
                 simulation.aimed.push(id);
             }
-            simulation.has_slept |= state.wake_counter.is_none();
+            simulation.may_sleep |= state.wake_counter.is_none();
             if node.parts.body.is_some_and(|body| body.sleeping != state.wake_counter.is_none()) {
                 simulation.stirred.push(id);
             }

@@ -47,7 +47,7 @@ impl Simulation {
         let Some(actor) = node.actor.as_mut().filter(|actor| actor.in_scene()) else { return };
         let world = node.world;
         if actor.kind() == BodyKind::Kinematic && !jump {
-            let before = (self.has_slept && !self.roles.fields.is_empty()).then(|| actor.pose());
+            let before = (self.may_sleep && !self.roles.fields.is_empty()).then(|| actor.pose());
             actor.aim_at(&world);
             self.aimed.push(id);
             before.into_iter().for_each(|before| self.disturb_fields(id, [before, world]));

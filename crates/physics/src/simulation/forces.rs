@@ -49,7 +49,7 @@ impl Simulation {
                     {
                         actor.sleep();
                         (body.velocity, body.angular_velocity) = (Vec3::ZERO, Vec3::ZERO);
-                        (self.has_slept, parked) = (true, true);
+                        (self.may_sleep, parked) = (true, true);
                         self.stirred.push(id);
                         self.output.changed.push(id);
                     }

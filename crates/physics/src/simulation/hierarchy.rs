@@ -55,6 +55,10 @@ impl Simulation {
         let rearranged = dirty.has(Dirty::ROLE)
             || (owner, placed, world.scale) != (node.owner, node.placed, node.world.scale)
             || (inside && (above.rearranged || dirty.has(Dirty::PLACE)));
+        if owner != node.owner {
+            // Now, while the actor that has its shapes is still there, and still in its place.
+            self.unbuild(id);
+        }
         let node = &mut self.nodes[id];
         node.dirty = node.dirty.without(Dirty::PLACE | Dirty::ROLE);
         if node.dirty == Dirty::default() && dirty != Dirty::default() {

@@ -156,8 +156,8 @@ pub(crate) struct Simulation {
     pub active: Vec<Id>,
     /// Of each awake body that is slow.
     pub rests: FxHashMap<Id, Rest>,
-    /// False until something has slept, which spares the search for sleepers.
-    pub has_slept: bool,
+    /// False until something has slept or come near to it, which spares the search for sleepers.
+    pub may_sleep: bool,
     /// Whether the scene was edited since a step last brought its query trees up to date.
     pub edited: bool,
     /// Whether any shape has had its contacts modified.
@@ -193,7 +193,7 @@ impl Simulation {
             pushed: Vec::new(),
             active: Vec::new(),
             rests: FxHashMap::default(),
-            has_slept: false,
+            may_sleep: false,
             edited: false,
             modifies: false,
             fixtures: shapes::Fixtures::default(),

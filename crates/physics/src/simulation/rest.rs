@@ -4,12 +4,16 @@
 //! faster than that, and so does a stack at each checkpoint of an exact run. So a body that has gone nowhere for a
 //! while is judged more leniently, until it does go somewhere.
 
+use glam::Vec3;
+
 use super::{Id, Pose, Simulation};
 
 /// For this many seconds its mean speed must stay under the sleep speed.
 const PATIENCE: f32 = 1.0;
 /// Its sleep speed is then so many times the config's.
 const LENIENCE: f32 = 10.0;
+/// A turn of more radians than this is no trembling, however small the body.
+const WOBBLE: f32 = 0.1;
 
 /// Where an awake body has been hovering, and for how long.
 #[derive(Clone, Copy)]
@@ -29,11 +33,15 @@ impl Simulation {
         if body.velocity.length() * self.dt >= reach {
             return self.end_rest(id);
         }
-        let rest = self.rests.entry(id).or_insert(Rest { place: Pose::of(&node.world), seconds: 0.0, lenient: false });
-        // A turn counts as PhysX counts spin: by how far it takes the body's mass.
-        let turn = node.world.rotation * glam::Quat::from_array(rest.place.rotation).inverse();
-        let swing = 4.0 * turn.xyz().length_squared() * actor.inertia().2.max_element() / body.total_mass;
-        if node.world.position.distance_squared(rest.place.position) + swing < reach * reach {
+        let Some(rest) = self.rests.get_mut(&id) else {
+            return self.set_rest(id, Rest { place: Pose::of(&node.world), seconds: 0.0, lenient: false });
+        };
+        // As PhysX does with speed, it takes the centre of mass, and a turn by how far that moves the mass.
+        let (then, (centre, _, moments)) = (rest.place.with_scale(Vec3::ONE), actor.inertia());
+        let shift = node.world.rigid().transform_point(centre) - then.transform_point(centre);
+        let turn = 2.0 * (node.world.rotation * then.rotation.inverse()).xyz().length();
+        let way = shift.length_squared() + turn * turn * moments.max_element() / body.total_mass;
+        if way < reach * reach && turn < WOBBLE {
             rest.seconds += self.dt;
             if rest.seconds >= PATIENCE {
                 self.set_rest(id, Rest { place: Pose::of(&node.world), seconds: 0.0, lenient: true });
@@ -52,6 +60,7 @@ impl Simulation {
 
     pub fn set_rest(&mut self, id: Id, rest: Rest) {
         self.rests.insert(id, rest);
+        self.may_sleep = true;
         if rest.lenient {
             self.set_sleep_speed(id, LENIENCE);
         }

@@ -77,7 +77,7 @@ impl Simulation {
         let Some(built) = self.nodes[id].built.take() else { return };
         let Some(holder) = self.nodes.get_mut(built.holder) else { return };
         if let Some(actor) = &mut holder.actor {
-            if self.has_slept {
+            if self.may_sleep {
                 let pose = actor.pose();
                 self.work.disturbed.extend(built.shapes.iter().map(|(_, shape)| shape.solid(&pose).bounds()));
             }

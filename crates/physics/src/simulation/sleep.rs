@@ -28,7 +28,7 @@ impl Simulation {
 
     /// Has the sleepers around a node's collider woken.
     pub(super) fn disturb(&mut self, id: Id) {
-        if self.has_slept {
+        if self.may_sleep {
             self.work.disturbed.extend(self.nodes[id].reach(&self.nodes.holder(id).world));
         }
     }
@@ -36,7 +36,7 @@ impl Simulation {
     /// The same for all of a body's colliders at both ends of a jump, and for what is joined to it. PhysX would wake
     /// some of these in the next step, but a snapshot does not hold that it means to.
     pub(super) fn disturb_jump(&mut self, id: Id, poses: [Transform; 2]) {
-        if !self.has_slept {
+        if !self.may_sleep {
             return;
         }
         let mut joined = std::mem::take(&mut self.work.more_ids);
@@ -52,6 +52,17 @@ impl Simulation {
         });
         joined.drain(..).for_each(|end| self.wake(self.joint_body(end)));
         self.work.more_ids = joined;
+    }
+
+    /// The same for the place that a body is leaving, if its move `to` the next is a sudden one. It can be gone before
+    /// what it held up has felt it go, and that would sleep on in the air.
+    #[inline]
+    pub(super) fn disturb_leap(&mut self, id: Id, to: Vec3) {
+        let node = &self.nodes[id];
+        let last = node.world.position.distance(node.world_before(self.step).position);
+        if to.distance(node.world.position) > 4.0 * last.max(self.settings.solver.contact_offset) {
+            self.nodes.members(id, &mut |_, member| self.work.disturbed.extend(member.reach(&node.world)));
+        }
     }
 
     /// Has the sleepers woken that are in a moving body's fields, at either of its poses.
@@ -88,13 +99,14 @@ impl Simulation {
     pub(super) fn wake_disturbed(&mut self) {
         let mut sleepers = std::mem::take(&mut self.work.ids);
         let margin = 2.0 * self.settings.solver.contact_offset + 0.01;
-        for region in self.work.disturbed.drain(..).filter(|_| self.has_slept) {
+        for region in self.work.disturbed.drain(..).filter(|_| self.may_sleep) {
             self.scene.visit(region.grown(margin), px::Mask::EVERYTHING, |id| {
                 // The query also shows some shapes that are only near, and which those are depends on its tree.
                 let inside =
                     || self.nodes.bounds(id).is_some_and(|bounds| bounds.intersects(region.grown(0.9 * margin)));
                 let holder = self.nodes[id].built.as_ref().map_or(id, |built| built.holder);
-                if self.nodes[holder].actor.as_ref().is_some_and(px::Actor::is_sleeping) && inside() {
+                // One that is still awake may be about to fall asleep in the very step that would move it.
+                if self.nodes[holder].dynamic().is_some_and(|body| body.can_sleep) && inside() {
                     sleepers.push(holder);
                 }
             });
@@ -118,8 +130,11 @@ impl Simulation {
             }
             if asleep {
                 (body.velocity, body.angular_velocity) = (Vec3::ZERO, Vec3::ZERO);
-                self.has_slept = true;
+                self.may_sleep = true;
                 self.end_rest(id);
+            } else if let Some(actor) = node.actor.as_mut().filter(|actor| actor.wake_counter() <= 0.0) {
+                // Woken by a neighbour, it would sleep again as soon as that had gone, and be left in the air.
+                actor.wake();
             }
             self.output.changed.push(id);
         }

@@ -151,6 +151,9 @@ impl Simulation {
         if !(RATE.holds(&linear) && RATE.holds(&angular)) {
             (body.velocity, body.angular_velocity) = (bounded(linear, limits::SPEED), bounded(angular, limits::SPEED));
         }
+        if self.may_sleep {
+            self.disturb_leap(id, pose.position);
+        }
         self.move_to(id, pose);
         linear
     }

@@ -39,6 +39,11 @@ fn a_steady_step_with_every_feature_allocates_nothing() {
     rig.spawn((at(10.0, 0.0, 0.0), Collider::cuboid(vec3(6.0, 0.5, 6.0)), Field::water().with_density(0.5)));
     rig.spawn((at(0.0, 3.0, 9.0), cube(1.0).with_one_way(true)));
     rig.spawn((at(0.0, 4.0, 9.0), cube(1.0), awake.with_gravity_scale(0.5)));
+    rig.spawn((
+        at(0.0, 9.0, 20.0),
+        cube(1.0),
+        RigidBody::dynamic().with_gravity_scale(0.0).with_velocity(Vec3::X * 0.1),
+    ));
     let lift = rig.spawn((at(0.0, 9.0, -9.0), cube(1.0), RigidBody::kinematic()));
     let mut count = 0;
     for _ in 0..2 {

@@ -23,6 +23,7 @@ mod rest;
 mod shapes;
 mod sharing;
 mod sleep;
+mod support;
 mod surfaces;
 mod sync;
 mod threads;

@@ -75,12 +75,27 @@ fn a_slow_glide_and_a_slow_turn_go_on() {
     near(rig.body(plank).angular_velocity.y, spin, 1e-4);
 }
 
-/// A swing of 3 cm on a rod of 1 m is at most 0.09 m/s.
+/// A swing of 3 cm on an arm of 1 m is at most 0.09 m/s. The body's origin is at the bob, or at the pivot.
 #[test]
 fn a_small_swing_goes_on() {
-    let mut rig = Rig::new();
-    let bob = rig.dynamic(at(0.03, -1.0, 0.0), Collider::sphere(0.05));
-    rig.spawn((Joint::new(JointKind::Rod, bob, None),));
-    rig.run(480);
-    near(greatest(rig.track(120, |rig| rig.pos(bob).x)), 0.03, 0.005);
+    for origin in [0.0, 1.0] {
+        let (mut rig, lean) = (Rig::new(), Quat::from_rotation_z(0.03));
+        let place = Transform::from_position(lean * Vec3::Y * (origin - 1.0)).with_rotation(lean);
+        let bob = Collider::sphere(0.05).with_offset(Vec3::NEG_Y * origin);
+        let bob = rig.spawn((place, bob, RigidBody::dynamic().with_angular_drag(0.0)));
+        rig.spawn((Joint::hinge(bob, None, Vec3::ZERO, Vec3::Z),));
+        rig.run(240);
+        let swing = rig.track(120, |rig| rig.physics.center_of_mass(bob).unwrap().x);
+        near(greatest(swing), 0.03, 0.005);
+        assert!(!rig.body(bob).is_sleeping());
+    }
+}
+
+#[test]
+fn a_tiny_top_spins_on() {
+    let mut rig = Rig::space();
+    let spinning = RigidBody::dynamic().with_angular_drag(0.0).with_angular_velocity(Vec3::Y * 10.0);
+    let top = rig.spawn((Transform::IDENTITY, Collider::sphere(0.01), spinning));
+    rig.run(300);
+    near(rig.body(top).angular_velocity.y, 10.0, 0.01);
 }
