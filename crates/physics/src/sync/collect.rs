@@ -1,9 +1,9 @@
 //! Finds what gameplay has changed.
 
-use hecs::{Entity, Satisfies, World};
+use hecs::{Entity, Or, Satisfies, Without, World};
 
 use super::Syncer;
-use super::link::{Bits, Handle, Has, Link, key};
+use super::link::{Handle, Has, Link, key};
 use crate::simulation::{Change, Node, Simulation};
 use crate::{Character, Collider, Field, Joint, Mesh, Parent, RigidBody, TransformComponent, Unwatched};
 
@@ -65,14 +65,26 @@ impl Syncer {
 
     /// Lists the watched entities that differ from what was last seen. False if a link is on the wrong entity.
     fn find_edits<T: TransformComponent>(&mut self, world: &mut World, simulation: &Simulation) -> bool {
-        type Common<'a, T> = (Option<&'a T>, Option<&'a RigidBody>, Option<&'a Collider>, Option<&'a Mesh>);
+        type Common<'a> = (Entity, &'a Link, (Option<&'a RigidBody>, Option<&'a Collider>, Option<&'a Mesh>));
         type Rare<'a> = (Satisfies<&'a Parent>, Satisfies<&'a Joint>, Satisfies<&'a Character>, Satisfies<&'a Field>);
+        // Most entities are so. They have a loop of their own, which is the shorter for knowing it.
+        type Plain<'a, T> = Without<&'a T, Or<Or<&'a Parent, &'a Joint>, Or<&'a Character, &'a Field>>>;
         self.edited.clear();
-        let watched = world.query_mut::<(Entity, &Link, Common<'_, T>, Rare<'_>)>().without::<&Unwatched>();
-        for (entity, link, (transform, body, collider, mesh), (parent, joint, character, field)) in watched {
+        for ((entity, link, (body, collider, mesh)), transform) in
+            world.query_mut::<(Common<'_>, Plain<'_, T>)>().without::<&Unwatched>()
+        {
+            let has = Has::new(true, false, false, false, false);
+            if link.has_moved(transform) | (link.key != key(entity, has, body, collider, mesh)) {
+                self.edited.push(entity);
+            }
+        }
+        for ((entity, link, (body, collider, mesh)), transform, (parent, joint, character, field)) in
+            world.query_mut::<(Common<'_>, Option<&T>, Rare<'_>)>().without::<Or<&Unwatched, Plain<'_, T>>>()
+        {
             let has = Has::new(transform.is_some(), parent, joint, character, field);
-            let moved = transform.is_some_and(|transform| link.transform.differs(&Bits::of(&transform.to_transform())));
-            if moved | (link.key != key(entity, has, body, collider, mesh)) {
+            if transform.is_some_and(|transform| link.has_moved(transform))
+                | (link.key != key(entity, has, body, collider, mesh))
+            {
                 self.edited.push(entity);
             }
         }

@@ -7,7 +7,7 @@ use hecs::Entity;
 
 use super::Syncer;
 use crate::simulation::Id;
-use crate::{Collider, Mesh, RigidBody, Transform};
+use crate::{Collider, Mesh, RigidBody, Transform, TransformComponent};
 
 /// What the entity's components were at the last sync. It is kept small, since every step reads each one.
 #[derive(Default)]
@@ -66,18 +66,22 @@ impl Bits {
         }
     }
 
-    /// With no branch, so that it becomes a few vector instructions.
     #[inline]
-    pub fn differs(&self, other: &Self) -> bool {
-        fn apart<const N: usize>(a: [u32; N], b: [u32; N]) -> u32 {
-            (0..N).fold(0, |bits, i| bits | (a[i] ^ b[i]))
-        }
-        apart(self.rotation, other.rotation) | apart(self.position, other.position) | apart(self.scale, other.scale)
-            != 0
+    fn words(&self) -> [u64; 5] {
+        let Self { rotation: r, position: p, scale: s } = *self;
+        let pairs = [[r[0], r[1]], [r[2], r[3]], [p[0], p[1]], [p[2], s[0]], [s[1], s[2]]];
+        pairs.map(|[low, high]| u64::from(low) | u64::from(high) << 32)
     }
 }
 
 impl Link {
+    /// With no branch, and two numbers at a time.
+    #[inline]
+    pub fn has_moved(&self, transform: &impl TransformComponent) -> bool {
+        let (seen, now) = (self.transform.words(), Bits::of(&transform.to_transform()).words());
+        (0..5).fold(0, |bits, i| bits | (seen[i] ^ now[i])) != 0
+    }
+
     /// Notes the components as seen. A stamp is never given twice in a process, so no other body can pass for this one.
     pub fn see(
         &mut self,
