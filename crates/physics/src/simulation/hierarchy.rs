@@ -128,7 +128,8 @@ impl Simulation {
         let (mut carriers, mut stack) = (std::mem::take(&mut self.work.carriers), std::mem::take(&mut self.work.ids));
         let tick = self.tick();
         for index in 0..carriers.len() {
-            stack.extend(&self.nodes[carriers[index]].children);
+            let (carrier, disturbed) = (carriers[index], self.work.disturbed.len());
+            stack.extend(&self.nodes[carrier].children);
             while let Some(id) = stack.pop() {
                 let node = &self.nodes[id];
                 let (Some(local), Some(parent)) = (node.parts.local(), node.parts.parent) else { continue };
@@ -143,6 +144,10 @@ impl Simulation {
                 self.sensors.stir(id);
                 self.move_actor(id, false);
                 stack.extend(&self.nodes[id].children);
+            }
+            if self.work.disturbed.len() > disturbed && self.is_settling(carrier) {
+                // What it carries would wake it again in every step.
+                self.work.disturbed.truncate(disturbed);
             }
         }
         for id in carriers.drain(..) {

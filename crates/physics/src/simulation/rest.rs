@@ -51,6 +51,14 @@ impl Simulation {
         }
     }
 
+    /// Whether it is a dynamic body that is slow enough to fall asleep.
+    pub(super) fn is_settling(&self, id: Id) -> bool {
+        let is_slow = |velocity: Vec3| velocity.length() < self.settings.solver.sleep_speed;
+        self.nodes[id]
+            .dynamic()
+            .is_some_and(|body| body.can_sleep && is_slow(body.velocity) && is_slow(body.angular_velocity))
+    }
+
     #[inline]
     pub(super) fn end_rest(&mut self, id: Id) {
         if !self.rests.is_empty() && self.rests.remove(&id).is_some_and(|rest| rest.lenient) {

@@ -59,7 +59,7 @@ impl Simulation {
     #[inline]
     pub(super) fn disturb_leap(&mut self, id: Id, to: Vec3) {
         let node = &self.nodes[id];
-        let last = node.world.position.distance(node.world_before(self.step).position);
+        let last = node.awake().map_or(0.0, |_| node.world.position.distance(node.previous.position));
         if to.distance(node.world.position) > 4.0 * last.max(self.settings.solver.contact_offset) {
             self.nodes.members(id, &mut |_, member| self.work.disturbed.extend(member.reach(&node.world)));
         }
@@ -112,6 +112,7 @@ impl Simulation {
             });
         }
         sleepers.sort_unstable();
+        sleepers.dedup();
         sleepers.drain(..).for_each(|id| self.wake(id));
         self.work.ids = sleepers;
     }

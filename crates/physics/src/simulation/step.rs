@@ -50,6 +50,7 @@ impl Simulation {
         self.kick();
         self.break_joints();
         self.settle();
+        self.refresh_sleep();
         self.update_sensors();
     }
 
@@ -111,9 +112,11 @@ impl Simulation {
     fn read_back(&mut self) {
         let (active, mut slow) = (take(&mut self.active), take(&mut self.work.more_ids));
         let still = self.settings.solver.sleep_speed * self.settings.solver.sleep_speed;
+        // As it is now, so that the order of the list does not matter.
+        let may_sleep = self.may_sleep;
         for &id in &active {
             let before = self.nodes[id].parts.body.as_ref().map_or(0.0, |body| body.velocity.length_squared());
-            let after = self.read_body(id).length_squared();
+            let after = self.read_body(id, may_sleep).length_squared();
             if (1e-8..still).contains(&after) {
                 slow.push(id);
             } else if after > 4.0 * before.max(still) {
@@ -129,7 +132,7 @@ impl Simulation {
             let dozed =
                 |node: &super::Node| node.awake().is_some() && node.actor.as_ref().is_some_and(px::Actor::is_sleeping);
             if self.nodes.get(id).is_some_and(dozed) {
-                self.read_body(id);
+                self.read_body(id, may_sleep);
             }
         }
         self.active = active;
@@ -139,7 +142,7 @@ impl Simulation {
     }
 
     #[inline]
-    fn read_body(&mut self, id: Id) -> Vec3 {
+    fn read_body(&mut self, id: Id, may_sleep: bool) -> Vec3 {
         let node = &mut self.nodes[id];
         let (Some(actor), Some(body)) = (&mut node.actor, &mut node.parts.body) else { return Vec3::ZERO };
         let (pose, (linear, angular)) = (actor.pose(), actor.velocity());
@@ -151,7 +154,7 @@ impl Simulation {
         if !(RATE.holds(&linear) && RATE.holds(&angular)) {
             (body.velocity, body.angular_velocity) = (bounded(linear, limits::SPEED), bounded(angular, limits::SPEED));
         }
-        if self.may_sleep {
+        if may_sleep {
             self.disturb_leap(id, pose.position);
         }
         self.move_to(id, pose);

@@ -99,3 +99,30 @@ fn a_tiny_top_spins_on() {
     rig.run(300);
     near(rig.body(top).angular_velocity.y, 10.0, 0.01);
 }
+
+#[test]
+fn a_cart_that_carries_another_body_falls_asleep() {
+    for exact in [false, true] {
+        let (mut rig, cart) = tower(exact, 1);
+        rig.spawn((Parent(cart[0]), at(0.0, 0.9, 0.0), RigidBody::kinematic(), cube(1.0), Field::radial(0.0)));
+        assert!(sleeps_within(&mut rig, &cart, 5), "with a field, exact: {exact}");
+        let (mut rig, cart) = tower(exact, 1);
+        rig.spawn((Parent(cart[0]), at(0.0, 1.045, 0.0), RigidBody::fixed(), cube(1.0)));
+        assert!(sleeps_within(&mut rig, &cart, 5), "with a static body, exact: {exact}");
+    }
+}
+
+#[test]
+fn a_body_that_flies_past_wakes_no_sleeper_however_often_it_is_paused() {
+    let (mut rig, cubes) = tower(false, 1);
+    rig.run_until_asleep(cubes[0]);
+    let flying = RigidBody::dynamic().with_gravity_scale(0.0).with_velocity(Vec3::X * 10.0);
+    rig.spawn((at(-3.0, 0.7, 0.0), cube(0.5).with_collides_with(Layers::NONE), flying));
+    for _ in 0..40 {
+        for simulating in [false, true] {
+            rig.physics.set_simulating(simulating);
+            rig.run(1);
+            assert!(rig.body(cubes[0]).is_sleeping());
+        }
+    }
+}

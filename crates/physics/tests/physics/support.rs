@@ -97,6 +97,28 @@ fn nothing_hangs_when_its_support_is_gone_within_a_step() {
         .for_each(|(seed, exact)| assert_nothing_hangs(seed, exact));
 }
 
+/// The plank's origin hardly moves. The shot comes in each step between two checkpoints, early and late in the step.
+#[test]
+fn a_load_follows_a_seesaw_that_a_shot_tips() {
+    for (wait, (height, share)) in (0..12).flat_map(|wait| {
+        [(2.5, 0.002), (2.5, 0.005), (2.5, 0.01), (5.0, 0.01), (6.0, 0.02), (1.3, 0.004)].map(|shot| (wait, shot))
+    }) {
+        let mut rig = Rig::with(config(|config| config.exact = true));
+        rig.spawn((at(0.0, 0.8, 0.0), Collider::cuboid(vec3(0.2, 0.2, 1.0))));
+        let plank = rig.dynamic(at(0.0, 1.0, 0.0), Collider::cuboid(vec3(8.0, 0.2, 1.0)));
+        let loads = [-3.0, 3.0].map(|x| rig.dynamic(at(x, 1.35, 0.0), cube(0.5)));
+        rig.run(180 + wait);
+        assert!(rig.body(plank).is_sleeping());
+        let shot = RigidBody::dynamic().with_ccd(true).with_velocity(Vec3::NEG_Y * 400.0);
+        rig.spawn((at(3.7, height, 0.0), shot.with_mass(share * rig.body(plank).total_mass()), Collider::sphere(0.05)));
+        rig.run(3);
+        assert!(
+            loads.iter().all(|&load| !rig.body(load).is_sleeping()),
+            "after {wait} steps, from {height} m, of {share} of its mass"
+        );
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 
