@@ -1,52 +1,32 @@
 //! No query touches the heap.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::hint::black_box;
 
+use allocation_counter::measure;
 use fastrand::Rng;
 use topple_gjk::glam::Vec3;
 use topple_gjk::{PairCache, aabb_intersect, cast_ray, distance, has_intersect, penetration, time_of_impact};
 
 use crate::models::Model;
 
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
-
-struct Counting;
-
-// SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller upholds `alloc`'s contract.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: `pointer` came from `System.alloc` with this layout.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
 #[test]
 fn queries_do_not_allocate() {
     let mut rng = Rng::with_seed(10);
-    let models: Vec<_> = (0..40).map(|_| Model::random(&mut rng, 1.5)).collect();
-    let before = ALLOCATIONS.get();
-    assert!(before > 0, "making the shapes should have been counted");
-    let mut cache = PairCache::new();
-    // A shape against itself is the longest search for a depth.
-    for (a, b) in models.iter().flat_map(|a| models.iter().map(move |b| (a, b))) {
-        black_box(has_intersect(&a.shape, &a.pose, &b.shape, &b.pose));
-        black_box(aabb_intersect(&a.shape, &a.pose, &b.shape, &b.pose));
-        black_box(distance(&a.shape, &a.pose, &b.shape, &b.pose));
-        black_box(penetration(&a.shape, &a.pose, &b.shape, &b.pose));
-        black_box(cache.distance(&a.shape, &a.pose, &b.shape, &b.pose));
-        black_box(cast_ray(&a.shape, &a.pose, b.pose.position * 3.0, -b.pose.position, 9.0));
-        black_box(time_of_impact(&a.shape, &a.pose, Vec3::X, &b.shape, &b.pose, Vec3::Y, 9.0));
-    }
-    assert_eq!(ALLOCATIONS.get(), before);
+    let mut models = Vec::new();
+    let making = measure(|| models.extend((0..40).map(|_| Model::random(&mut rng, 1.5))));
+    assert!(making.count_total > 0, "making the shapes should have been counted");
+    let queries = measure(|| {
+        let mut cache = PairCache::new();
+        // A shape against itself is the longest search for a depth.
+        for (a, b) in models.iter().flat_map(|a| models.iter().map(move |b| (a, b))) {
+            black_box(has_intersect(&a.shape, &a.pose, &b.shape, &b.pose));
+            black_box(aabb_intersect(&a.shape, &a.pose, &b.shape, &b.pose));
+            black_box(distance(&a.shape, &a.pose, &b.shape, &b.pose));
+            black_box(penetration(&a.shape, &a.pose, &b.shape, &b.pose));
+            black_box(cache.distance(&a.shape, &a.pose, &b.shape, &b.pose));
+            black_box(cast_ray(&a.shape, &a.pose, b.pose.position * 3.0, -b.pose.position, 9.0));
+            black_box(time_of_impact(&a.shape, &a.pose, Vec3::X, &b.shape, &b.pose, Vec3::Y, 9.0));
+        }
+    });
+    assert_eq!(queries.count_total, 0);
 }

@@ -1,32 +1,6 @@
 //! A steady step takes nothing from the Rust heap.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use crate::fixture::*;
-
-thread_local! {
-    static COUNT: Cell<u64> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: it only counts, and leaves the work to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        COUNT.set(COUNT.get() + 1);
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
 
 #[test]
 fn a_steady_step_with_every_feature_allocates_nothing() {
@@ -45,15 +19,14 @@ fn a_steady_step_with_every_feature_allocates_nothing() {
         RigidBody::dynamic().with_gravity_scale(0.0).with_velocity(Vec3::X * 0.1),
     ));
     let lift = rig.spawn((at(0.0, 9.0, -9.0), cube(1.0), RigidBody::kinematic()));
-    let mut count = 0;
-    for _ in 0..2 {
-        count = COUNT.get();
+    let mut run = || {
         for _ in 0..60 {
             rig.edit::<Transform>(lift).position.x += 0.01;
             rig.edit::<RigidBody>(blocks[9]).apply_force(Vec3::X);
             rig.physics.fixed_update(&mut rig.world, DT).unwrap();
             assert!(rig.physics.cast_ray(Vec3::Y * 9.0, Vec3::NEG_Y, 99.0, &Filter::default()).is_some());
         }
-    }
-    assert_eq!(COUNT.get() - count, 0);
+    };
+    run();
+    assert_eq!(allocation_counter::measure(run).count_total, 0);
 }
