@@ -89,10 +89,7 @@ impl Solid {
                 Aabb { min: centre - reach, max: centre + reach }
             }
             Self::Round { ends: [a, b], radius } => Aabb { min: a.min(*b), max: a.max(*b) }.grown(*radius),
-            Self::Hull { mesh, pose } => {
-                let gjk::Aabb { min, max } = gjk::aabb(mesh.hull(), pose);
-                Aabb { min, max }
-            }
+            Self::Hull { mesh, pose } => gjk::aabb(mesh.hull(), pose),
         }
     }
 

@@ -75,7 +75,7 @@ impl Simulation {
                     && !is_near_miss(nodes, &report, tick, self.dt) =>
                 {
                     begun.push(ids);
-                    pairs.open.entry(ids).or_insert(Pair::new(nodes, ids, 0))
+                    pairs.open.entry(ids).or_insert(Pair::new(nodes, ids))
                 }
                 None => continue,
             };

@@ -16,9 +16,13 @@ pub(crate) struct Pair {
 }
 
 impl Pair {
-    pub fn new(nodes: &Nodes, ids: [Id; 2], seen: u64) -> Self {
+    pub fn new(nodes: &Nodes, ids: [Id; 2]) -> Self {
         let [(a, body_a), (b, body_b)] = ids.map(|id| (nodes[id].entity, nodes.holder(id).entity));
-        Self { ids, contact: Contact { a, b, body_a, body_b, point: Vec3::ZERO, normal: Vec3::Y, impulse: 0.0 }, seen }
+        Self {
+            ids,
+            contact: Contact { a, b, body_a, body_b, point: Vec3::ZERO, normal: Vec3::Y, impulse: 0.0 },
+            seen: 0,
+        }
     }
 
     pub fn renamed(&self, rename: impl Fn(hecs::Entity) -> hecs::Entity) -> Self {

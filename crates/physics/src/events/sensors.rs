@@ -99,7 +99,7 @@ impl Sensors {
         self.emit_closed(&mut simulation.output.events);
         for ids in self.found.drain(..) {
             self.pairs.open.entry(ids).or_insert_with(|| {
-                let pair = Pair::new(&simulation.nodes, ids, 0);
+                let pair = Pair::new(&simulation.nodes, ids);
                 let Contact { a: sensor, b: other, body_b: body, .. } = pair.contact;
                 simulation.output.events.push(Event::SensorBegin { sensor, other, body });
                 pair

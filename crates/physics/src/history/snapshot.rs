@@ -112,11 +112,12 @@ impl Snapshot {
     /// PhysX keeps state that cannot be read, so this is the only way to get the same scene twice.
     pub fn build(
         &self,
+        settings: Settings,
         workers: Arc<px::Workers>,
         entity: impl Fn(u64, Entity) -> Entity,
     ) -> Result<Simulation, Error> {
         let _access = px::Access::take();
-        let mut simulation = Simulation::new(self.settings, self.gravity, workers)?;
+        let mut simulation = Simulation::new(settings, self.gravity, workers)?;
         (simulation.step, simulation.dt) = (self.step, self.dt);
         simulation.nodes.next_serial = self.next_serial;
         simulation.nodes.reserve(self.nodes.len());
@@ -208,7 +209,7 @@ impl Simulation {
 
     /// Goes on in a new scene, from a snapshot of this one.
     pub fn start_over(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        let mut fresh = snapshot.build(Arc::clone(&self.workers), |_, entity| entity)?;
+        let mut fresh = snapshot.build(snapshot.settings, Arc::clone(&self.workers), |_, entity| entity)?;
         fresh.output = std::mem::take(&mut self.output);
         fresh.faults = std::mem::take(&mut self.faults);
         *self = fresh;

@@ -211,8 +211,9 @@ impl<T> PhysicsSystem<T> {
         let mut others = simulation.near(bounds, &Filter::default());
         others.sort_unstable();
         others.dedup();
+        others.retain(|&other| simulation.obstacle(id, other).is_none());
         let deepest = |other: Id| {
-            let (normal, depth) = simulation.depth(id, other).filter(|_| simulation.obstacle(id, other).is_none())?;
+            let (normal, depth) = simulation.depth(id, other)?;
             Some(Intrusion { entity: nodes[other].entity, body: nodes.holder(other).entity, depth, normal })
         };
         let mut found: Vec<Intrusion> = others.into_iter().filter_map(deepest).collect();

@@ -1,6 +1,5 @@
 //! Puts the simulation and the world at a step of a timeline.
 
-use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::sync::Arc;
 
@@ -108,11 +107,9 @@ impl<T: TransformComponent> PhysicsSystem<T> {
 
         let (all_events, workers) = (self.simulation.settings.all_events, Arc::clone(&self.simulation.workers));
         let build = |snapshot: &Snapshot| {
-            let mut snapshot = Cow::Borrowed(snapshot);
-            if all_events && !snapshot.settings.all_events {
-                snapshot.to_mut().settings.all_events = true;
-            }
-            snapshot.build(Arc::clone(&workers), entity)
+            let mut settings = snapshot.settings;
+            settings.all_events |= all_events;
+            snapshot.build(settings, Arc::clone(&workers), entity)
         };
         if !onward {
             self.simulation = build(checkpoint)?;
