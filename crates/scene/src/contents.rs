@@ -30,8 +30,12 @@ type Index<'a> = HashMap<&'a str, usize>;
 
 impl Contents {
     pub fn read(text: &str, format: Format, assets: &mut Assets) -> Result<Self, Fault> {
-        let root = document::parse(text, format)?;
-        let lists = lists(&root, assets)?;
+        Self::from_tree(&document::parse(text, format)?, text, assets)
+    }
+
+    /// For a `text` that has been parsed already.
+    pub fn from_tree(root: &Node, text: &str, assets: &mut Assets) -> Result<Self, Fault> {
+        let lists = lists(root, assets)?;
 
         let entities = each(lists.entities, "entity", |number, table| {
             let mut spec = EntitySpec::named(format!("#{number}"));

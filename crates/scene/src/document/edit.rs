@@ -152,9 +152,11 @@ impl<'a> Edits<'a> {
     }
 
     fn add_pairs(&mut self, table: &Node, added: &[String]) {
-        let pairs = pair_spans(table);
         if added.is_empty() {
-        } else if table.style() == Style::Inline {
+            return;
+        }
+        let pairs = pair_spans(table);
+        if table.style() == Style::Inline {
             self.add_inline(table, &pairs, added);
         } else {
             let last = pairs.last().cloned().unwrap_or(table.span());

@@ -72,6 +72,7 @@ impl Scene {
             text = relocate::translate(&text, self.format, format)?;
         }
 
+        let mut root = document::parse(&text, format)?;
         let mut reloaded = None;
         for _ in 0..ROUNDS {
             let (contents, entities, joints) = match &reloaded {
@@ -84,7 +85,6 @@ impl Scene {
             let mut edited = text.clone();
             let mut orphans = Vec::new();
             for pass in [Pass::Add, Pass::Remove] {
-                let root = document::parse(&edited, format)?;
                 let mut edits = Edits::new(&edited, format, pass);
                 entities.apply(&root, &mut edits);
                 joints.apply(&root, &mut edits);
@@ -95,13 +95,19 @@ impl Scene {
                     Some(list) => edits.remove_items(list, |index| orphans[index]),
                     None => {}
                 }
-                edited = edits.finish();
+                let next = edits.finish();
+                if next != edited {
+                    // So that a large file's two trees are not held at once.
+                    drop(root);
+                    root = document::parse(&next, format)?;
+                    edited = next;
+                }
             }
             if edited == text && reloaded.is_some() {
                 break;
             }
             text = edited;
-            reloaded = Some(Contents::read(&text, format, &mut assets)?);
+            reloaded = Some(Contents::from_tree(&root, &text, &mut assets)?);
         }
         Ok(text)
     }
