@@ -5,7 +5,8 @@ use std::fmt;
 use glam::Vec3;
 use hecs::{Entity, World};
 use serde::Serialize;
-use topple_physics::{Name, Transform, overlap};
+use topple_physics::overlap::Convex;
+use topple_physics::{Name, Transform};
 use topple_scene::{Scene, plain};
 
 use super::simulation::{Simulation, load_config, load_scene};
@@ -39,18 +40,19 @@ pub fn overlap(args: &args::Overlap) -> Result<Verdict> {
     scene.spawn(&mut world);
     let (a, b) = (scene.find(&args.pair.a)?, scene.find(&args.pair.b)?);
 
-    let apart = overlap::distance(&world, a, b)?;
+    let (a, b) = (Convex::of(&world, a)?, Convex::of(&world, b)?);
+    let apart = a.distance(&b);
     let mut result = Overlap {
         names: [&args.pair.a, &args.pair.b],
-        aabb_intersect: overlap::aabb_intersect(&world, a, b)?,
-        has_intersect: overlap::has_intersect(&world, a, b)?,
+        aabb_intersect: a.aabb_intersect(&b),
+        has_intersect: a.has_intersect(&b),
         distance: apart.distance,
         depth: 0.0,
         normal: (apart.point_b - apart.point_a).normalize_or_zero(),
         point_a: apart.point_a,
         point_b: apart.point_b,
     };
-    if let Some(inside) = overlap::penetration(&world, a, b)? {
+    if let Some(inside) = a.penetration(&b) {
         (result.depth, result.normal) = (inside.depth, inside.normal);
         (result.point_a, result.point_b) = (inside.point_a, inside.point_b);
     }

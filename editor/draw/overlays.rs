@@ -5,8 +5,9 @@ use std::f32::consts::TAU;
 
 use glam::Vec3;
 use hecs::{Entity, World};
+use topple_physics::overlap::Convex;
 use topple_physics::{
-    DebugLine, DebugOptions, Joint, JointKind, LineKind, Mesh, PhysicsSystem, Transform, overlap, world_transform,
+    DebugLine, DebugOptions, Joint, JointKind, LineKind, Mesh, PhysicsSystem, Transform, world_transform,
 };
 
 use crate::render::{DrawList, Line};
@@ -100,17 +101,15 @@ pub(crate) struct Pair {
 
 impl Pair {
     pub fn of(world: &World, a: Entity, b: Entity) -> Result<Self, topple_physics::Error> {
-        let apart = overlap::distance(world, a, b)?;
-        let (gap, points) = match overlap::penetration(world, a, b)? {
+        let (a, b) = (Convex::of(world, a)?, Convex::of(world, b)?);
+        let (gap, points) = match a.penetration(&b) {
             Some(inside) => (-inside.depth, [inside.point_a, inside.point_b]),
-            None => (apart.distance, [apart.point_a, apart.point_b]),
+            None => {
+                let apart = a.distance(&b);
+                (apart.distance, [apart.point_a, apart.point_b])
+            }
         };
-        Ok(Self {
-            boxes_meet: overlap::aabb_intersect(world, a, b)?,
-            intersect: overlap::has_intersect(world, a, b)?,
-            gap,
-            points,
-        })
+        Ok(Self { boxes_meet: a.aabb_intersect(&b), intersect: a.has_intersect(&b), gap, points })
     }
 
     pub fn line(&self) -> Line {

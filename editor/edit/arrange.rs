@@ -1,7 +1,5 @@
 //! Moving, turning and scaling the selection.
 
-use std::collections::HashSet;
-
 use glam::{Quat, Vec3};
 use hecs::Entity;
 use topple_physics::{Filter, Joint, Parent, Shape, Transform, world_transform};
@@ -46,7 +44,7 @@ impl Session {
     }
 
     pub fn hold(&self) -> Held {
-        let family: HashSet<_> = self.family(&self.selection).into_iter().collect();
+        let family = self.family(&self.selection);
         let top = |&entity: &Entity| {
             let parent = self.world.get::<&Parent>(entity).ok().map(|parent| parent.0);
             let frame = parent.and_then(|parent| world_transform(&self.world, parent));
@@ -112,7 +110,7 @@ impl Session {
 
     /// Lowers the selection until its box rests on what is below it, or lifts it out of that.
     pub fn drop_selection(&mut self, looks: &mut Looks) {
-        let family: HashSet<_> = self.family(&self.selection).into_iter().collect();
+        let family = self.family(&self.selection);
         let bounds = looks.bounds(&self.world, |entity| family.contains(&entity));
         if bounds.is_empty() {
             return;

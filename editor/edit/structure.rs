@@ -43,19 +43,20 @@ impl Names {
 }
 
 impl Session {
-    /// `roots` and all their descendants, each once, in the order in which they were made.
-    pub fn family(&self, roots: &[Entity]) -> Vec<Entity> {
+    /// `roots` and all their descendants.
+    pub fn family(&self, roots: &[Entity]) -> HashSet<Entity> {
+        if roots.is_empty() {
+            return HashSet::new();
+        }
         let mut children: HashMap<Entity, Vec<Entity>> = HashMap::new();
         for (child, parent) in self.world.query::<(Entity, &Parent)>().iter() {
             children.entry(parent.0).or_default().push(child);
         }
-        let (mut family, mut waiting) = (Vec::new(), roots.to_vec());
+        let (mut family, mut waiting) = (HashSet::new(), roots.to_vec());
         while let Some(entity) = waiting.pop() {
-            family.push(entity);
+            family.insert(entity);
             waiting.extend(children.remove(&entity).unwrap_or_default());
         }
-        family.sort_unstable_by_key(|entity| entity.id());
-        family.dedup();
         family
     }
 
@@ -65,7 +66,7 @@ impl Session {
 
     /// With their children, and the joints that hold them.
     pub fn delete_selection(&mut self) {
-        let mut doomed: HashSet<_> = self.family(&self.selection).into_iter().collect();
+        let mut doomed = self.family(&self.selection);
         let loose = |joint: &Joint| doomed.contains(&joint.a) || joint.b.is_some_and(|b| doomed.contains(&b));
         let only_a_joint = |entity| !self.world.satisfies::<&Transform>(entity);
         let joints: Vec<_> =
@@ -80,8 +81,9 @@ impl Session {
 
     /// With their children, and the joints that hold nothing else.
     pub fn duplicate_selection(&mut self) {
-        let mut originals = self.family(&self.selection);
-        let family: HashSet<_> = originals.iter().copied().collect();
+        let family = self.family(&self.selection);
+        let mut originals: Vec<_> = family.iter().copied().collect();
+        originals.sort_unstable_by_key(|entity| entity.id());
         let inner = |joint: &Joint| family.contains(&joint.a) && joint.b.is_none_or(|b| family.contains(&b));
         let joints = self.joints().into_iter().filter(|(entity, joint)| inner(joint) && !family.contains(entity));
         originals.extend(joints.map(|(entity, _)| entity));

@@ -18,7 +18,6 @@ mod toolbar;
 mod tree;
 mod viewport;
 
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use egui::{Panel, Ui};
@@ -147,7 +146,7 @@ impl Workbench {
         let session = &self.session;
         let (world, blend) = (&session.world, session.blend());
         let posed = |entity| blend.and_then(|blend| session.physics.interpolated(entity, blend));
-        let selected: HashSet<_> = session.family(&session.selection).into_iter().collect();
+        let selected = session.family(&session.selection);
         self.looks.show_sleep = self.overlays.sleep;
         self.looks.draw(&mut self.list, world, posed, |entity| selected.contains(&entity));
         draw_tethers(&mut self.list, world, posed);
@@ -201,7 +200,7 @@ impl Workbench {
         };
         let joined = session.selection.iter().filter_map(ends).flatten().flatten();
         let roots: Vec<_> = joined.chain(session.selection.iter().copied()).collect();
-        let family: HashSet<_> = session.family(&roots).into_iter().collect();
+        let family = session.family(&roots);
         let bounds =
             match self.looks.bounds(&session.world, |entity| all || family.is_empty() || family.contains(&entity)) {
                 bounds if all || family.is_empty() => bounds,

@@ -87,7 +87,7 @@ impl Tree {
         ui.add_space(4.0);
         ui.add(egui::TextEdit::singleline(&mut self.search).hint_text("Search entities").desired_width(f32::INFINITY));
         let active = session.selection.last().copied();
-        let reveal = active.filter(|_| std::mem::replace(&mut self.revealed, active) != active);
+        let reveal = active.filter(|_| self.revealed != active);
         let ancestors = std::iter::successors(reveal, |&entity| parent_of(&session.world, entity));
         ancestors.skip(1).take(session.world.len() as usize).for_each(|ancestor| _ = self.folded.remove(&ancestor));
         self.revealed = active;
