@@ -201,7 +201,10 @@ impl ApplicationHandler<FileChanged> for App {
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         let now = Instant::now();
-        let reloaded = self.reload_at.take_if(|at| *at <= now).is_some() && self.workbench.session.reload_changed();
+        let reloaded = self.reload_at.take_if(|at| *at <= now).is_some_and(|_| {
+            self.watcher.renew();
+            self.workbench.session.reload_changed()
+        });
         if (self.frame_at.take_if(|at| *at <= now).is_some() || reloaded)
             && let Some(shown) = &self.shown
         {

@@ -1,7 +1,7 @@
 //! Wakes the loop when a file that is in use may have changed.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use notify::{EventKind, RecursiveMode, Watcher as _};
 
@@ -10,6 +10,23 @@ pub(super) struct Watcher {
     inner: Option<notify::RecommendedWatcher>,
     files: Vec<PathBuf>,
     folders: BTreeSet<PathBuf>,
+}
+
+/// The folders that exist on the way to each file, from the one that it shares with the first file. A folder that
+/// is deleted, renamed or made again shows in the one above it.
+fn folders_of(files: &[PathBuf]) -> BTreeSet<PathBuf> {
+    // A link is changed either by replacing it or by writing its target.
+    let places = files.iter().flat_map(|file| [std::path::absolute(file), file.canonicalize()]).flatten();
+    let parents: Vec<_> = places.filter_map(|file| file.parent().map(Path::to_owned)).collect();
+    let mut folders = BTreeSet::new();
+    for parent in &parents {
+        for (folder, real) in parent.ancestors().filter_map(|folder| Some((folder, folder.canonicalize().ok()?))) {
+            if !folders.insert(real) || parents[0].starts_with(folder) {
+                break;
+            }
+        }
+    }
+    folders
 }
 
 impl Watcher {
@@ -25,18 +42,55 @@ impl Watcher {
     }
 
     pub fn watch(&mut self, files: Vec<PathBuf>) {
-        let Some(inner) = self.inner.as_mut().filter(|_| files != self.files) else { return };
-        // A link is changed either by replacing it or by writing its target.
-        let places = files.iter().flat_map(|file| [std::path::absolute(file), file.canonicalize()]).flatten();
-        let folders: BTreeSet<_> = places.filter_map(|file| file.parent()?.canonicalize().ok()).collect();
-        for gone in self.folders.difference(&folders) {
-            inner.unwatch(gone).ok();
+        if files != self.files {
+            self.files = files;
+            self.renew();
         }
-        for new in folders.difference(&self.folders) {
-            if let Err(error) = inner.watch(new, RecursiveMode::NonRecursive) {
-                tracing::warn!("files in {} will not reload when they change: {error}", new.display());
+    }
+
+    /// A watch stays with its folder and not with the name, so call this after a wake, before the files are read.
+    pub fn renew(&mut self) {
+        let Some(inner) = &mut self.inner else { return };
+        let old = std::mem::replace(&mut self.folders, folders_of(&self.files));
+        old.iter().for_each(|folder| _ = inner.unwatch(folder));
+        for folder in &self.folders {
+            if let Err(error) = inner.watch(folder, RecursiveMode::NonRecursive)
+                && !old.contains(folder)
+            {
+                tracing::warn!("files in {} will not reload when they change: {error}", folder.display());
             }
         }
-        (self.files, self.folders) = (files, folders);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::sync::mpsc;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_folder_that_is_deleted_or_swapped_is_followed() {
+        let root = tempfile::tempdir().unwrap();
+        let (assets, rock) = (root.path().join("assets"), root.path().join("assets/rocks/rock.obj"));
+        let make = || fs::create_dir_all(rock.parent().unwrap()).unwrap();
+        make();
+        let (sender, wakes) = mpsc::channel();
+        let mut watcher = Watcher::new(move || _ = sender.send(()));
+        watcher.watch(vec![root.path().join("level.toml"), rock.clone()]);
+        let mut notices = |what: &str, change: &dyn Fn()| {
+            change();
+            wakes.recv_timeout(Duration::from_secs(30)).expect(what);
+            watcher.renew();
+            while wakes.recv_timeout(Duration::from_millis(100)).is_ok() {}
+        };
+        let write = || fs::write(&rock, "v 0 0 0").unwrap();
+        notices("the deletion", &|| fs::remove_dir_all(&assets).unwrap());
+        notices("the new folder", &make);
+        notices("a file in the new folder", &write);
+        notices("the swap", &|| fs::rename(&assets, root.path().join("old")).map(|()| make()).unwrap());
+        notices("a file in the swapped folder", &write);
     }
 }

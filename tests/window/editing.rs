@@ -68,6 +68,29 @@ fn a_changed_file_reloads_unless_it_is_broken_or_would_lose_edits() {
 
 #[test]
 #[ignore = "needs a display: run tests/run"]
+fn a_mesh_reloads_after_its_folder_was_deleted_and_made_again() {
+    let write = |folder: &std::path::Path, y: i32| {
+        let corners = format!("v -1 {y} 1\nv 1 {y} 1\nv 0 {y} -1\nv 0 {} 0\n", y + 2);
+        fs::create_dir_all(folder).unwrap();
+        fs::write(folder.join("box.obj"), corners + "f 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n").unwrap();
+    };
+    let app = App::start("level.toml", |command| {
+        let folder = command.get_current_dir().unwrap();
+        write(&folder.join("assets"), 0);
+        let level = LEVEL.replace("collider = { shape = \"box\", size = [2, 2, 2] }", "mesh = \"assets/box.obj\"");
+        fs::write(folder.join("level.toml"), level).unwrap();
+    });
+    let start = app.rest();
+    fs::remove_dir_all(app.path("assets")).unwrap();
+    app.settle();
+    write(&app.path("assets"), -2);
+    app.wait_for_box("the new folder's mesh", |place| place[1] > start[1] + 30);
+    write(&app.path("assets"), 0);
+    app.wait_for_box("a change in the new folder", |place| near(place, start));
+}
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
 fn closing_with_unsaved_work_asks_first() {
     let mut app = App::open();
     let place = app.rest();
