@@ -1,9 +1,13 @@
 //! Moving, turning and scaling the selection.
 
+use std::collections::HashSet;
+
 use glam::{Quat, Vec3};
 use hecs::Entity;
 use topple_physics::{Filter, Joint, Parent, Shape, Transform, world_transform};
 
+use super::record::Record;
+use super::undo::Edit;
 use super::{Delta, Session};
 use crate::draw::Looks;
 
@@ -20,6 +24,45 @@ pub(crate) struct Held {
 fn tidy(value: f32) -> f32 {
     let round = (f64::from(value) * 1e4).round() / 1e4;
     if (round - f64::from(value)).abs() < 4e-7 * round.abs() { round as f32 } else { value }
+}
+
+/// A turn about `origin` and then a shift, in world space. Scaling is no part of it, and moves no anchor.
+#[derive(Clone, Copy)]
+struct Motion {
+    origin: Vec3,
+    turn: Quat,
+    shift: Vec3,
+}
+
+impl Motion {
+    /// `None` if a pose is one that gameplay has spoilt.
+    fn between(from: Transform, to: Transform) -> Option<Self> {
+        let turn = match from.rotation == to.rotation {
+            true => Quat::IDENTITY,
+            false => (to.rotation * from.rotation.conjugate()).normalize(),
+        };
+        let shift = to.position - from.position;
+        (turn.is_finite() && shift.is_finite()).then_some(Self { origin: from.position, turn, shift })
+    }
+
+    fn apply(self, point: Vec3) -> Vec3 {
+        let turned = if self.turn == Quat::IDENTITY { point } else { self.origin + self.turn * (point - self.origin) };
+        turned + self.shift
+    }
+
+    /// Sets the anchors and axes of `joints`, which are as they were before the motion.
+    fn carry(self, edit: &mut Edit, joints: &[(Entity, Joint)]) {
+        let anchor = |old: Vec3| Some(self.apply(old)).filter(|&new| new != old).map_or(old, |new| new.map(tidy));
+        for (entity, old) in joints {
+            edit.change(*entity, |record| match &mut record.joint {
+                Some(joint) if joint.kind.has_length() && joint.b.is_none() => joint.anchor_b = anchor(old.anchor_b),
+                Some(joint) if !joint.kind.has_length() => {
+                    (joint.anchor, joint.axis) = (old.anchor.map(anchor), self.turn * old.axis)
+                }
+                _ => {}
+            });
+        }
+    }
 }
 
 impl Session {
@@ -51,6 +94,12 @@ impl Session {
             let local = *self.world.get::<&Transform>(entity).ok()?;
             parent.is_none_or(|parent| !family.contains(&parent)).then_some((entity, local, frame))
         };
+        let origin = self.pivot().map_or(Vec3::ZERO, |pivot| pivot.0);
+        Held { origin, entities: self.selection.iter().filter_map(top).collect(), joints: self.carried_by(&family) }
+    }
+
+    /// The joints whose anchors go along with `family`. In a run none do: each is bound to its bodies.
+    fn carried_by(&self, family: &HashSet<Entity>) -> Vec<(Entity, Joint)> {
         // A door takes its hinge along. A lamp leaves its rope's hook on the ceiling.
         let carried = |joint: &Joint| {
             !joint.kind.has_length() && family.contains(&joint.a) && joint.b.is_none_or(|b| family.contains(&b))
@@ -61,26 +110,39 @@ impl Session {
         {
             joint.anchor = joint.anchor.or(world_transform(&self.world, joint.a).map(|pose| pose.position));
         }
-        let origin = self.pivot().map_or(Vec3::ZERO, |pivot| pivot.0);
-        Held { origin, entities: self.selection.iter().filter_map(top).collect(), joints }
+        joints
+    }
+
+    /// Gives an entity these components, as one edit. A new position or rotation takes its joints along, as a drag
+    /// of the handle does.
+    pub fn rewrite(&mut self, entity: Entity, new: Record) {
+        let old = self.world.get::<&Transform>(entity).ok().map(|old| *old);
+        let is_moved =
+            |(old, new): (Transform, Transform)| (old.position, old.rotation) != (new.position, new.rotation);
+        let from = world_transform(&self.world, entity).filter(|_| old.zip(new.transform).is_some_and(is_moved));
+        let joints = from.map(|_| self.carried_by(&self.family(&[entity]))).unwrap_or_default();
+        self.edit("Edit", |edit| {
+            edit.change(entity, |record| *record = new);
+            Motion::between(from?, world_transform(edit.world(), entity)?)?.carry(edit, &joints);
+            None
+        });
     }
 
     pub fn arrange(&mut self, held: &Held, delta: Delta) {
-        let (label, turn) = match delta {
-            Delta::Move(_) => ("Move", Quat::IDENTITY),
-            Delta::Turn(axis, angle) => ("Turn", Quat::from_axis_angle(axis, angle)),
-            Delta::Scale(_) => ("Scale", Quat::IDENTITY),
+        let (label, turn, shift) = match delta {
+            Delta::Move(by) => ("Move", Quat::IDENTITY, by),
+            Delta::Turn(axis, angle) => ("Turn", Quat::from_axis_angle(axis, angle), Vec3::ZERO),
+            Delta::Scale(_) => ("Scale", Quat::IDENTITY, Vec3::ZERO),
         };
-        let carry = |point: Vec3| match delta {
-            Delta::Move(by) => point + by,
-            Delta::Turn(..) if turn != Quat::IDENTITY => held.origin + turn * (point - held.origin),
-            _ => point,
-        };
+        let motion = Motion { origin: held.origin, turn, shift };
         self.edit(label, |edit| {
             for &(entity, mut local, frame) in &held.entities {
                 let pose = frame.map_or(local, |frame| frame * local);
-                let moved =
-                    Transform { position: carry(pose.position), rotation: (turn * pose.rotation).normalize(), ..pose };
+                let moved = Transform {
+                    position: motion.apply(pose.position),
+                    rotation: (turn * pose.rotation).normalize(),
+                    ..pose
+                };
                 let new = frame.map_or(moved, |frame| moved.relative_to(&frame));
                 // What the drag does not change keeps its bits, and so its text in the file.
                 if moved.position != pose.position {
@@ -95,15 +157,7 @@ impl Session {
                     edit.change(entity, |record| record.transform = Some(local));
                 }
             }
-            for (entity, old) in &held.joints {
-                edit.change(*entity, |record| match &mut record.joint {
-                    Some(joint) if joint.kind.has_length() && joint.b.is_none() => joint.anchor_b = carry(old.anchor_b),
-                    Some(joint) if !joint.kind.has_length() => {
-                        (joint.anchor, joint.axis) = (old.anchor.map(carry), turn * old.axis)
-                    }
-                    _ => {}
-                });
-            }
+            motion.carry(edit, &held.joints);
             None
         });
     }

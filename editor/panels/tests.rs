@@ -148,6 +148,35 @@ fn the_inspector_changes_only_what_is_typed() {
 }
 
 #[test]
+fn a_typed_position_or_rotation_takes_the_hinge_along_and_leaves_the_ropes_hook() {
+    let mut desk = Desk::new(
+        r#"
+        entity = [{ name = "door", position = [4.5, 2, 0], rotation = [0, 0, 11], body = {}, collider = { shape = "sphere", radius = 1 } }]
+        joint = [
+          { name = "hinge", type = "hinge", a = "door", anchor = [3.5, 2, 0], axis = [0, 1, 0] },
+          { name = "rope", type = "rope", a = "door", anchor_b = [4, 9, 0] },
+        ]"#,
+    );
+    let joint = |desk: &Desk, name| {
+        let session = &desk.bench.session;
+        *session.world.get::<&topple_physics::Joint>(session.find(name).unwrap()).unwrap()
+    };
+    desk.click("door");
+    for (old, new) in [("4.5", "6.6"), ("11", "101")] {
+        let shown = desk.texts.iter().find(|(text, _)| text.trim_end_matches('°') == old).unwrap().0.clone();
+        desk.click(&shown);
+        desk.key(Modifiers::COMMAND, Key::A);
+        desk.enter(new);
+    }
+    let hinge = joint(&desk, "hinge");
+    assert!(hinge.anchor.unwrap().abs_diff_eq(Vec3::new(6.6, 1.0, 0.0), 1e-5), "{hinge:?}");
+    assert!(hinge.axis.abs_diff_eq(Vec3::NEG_X, 1e-5), "{hinge:?}");
+    assert_eq!(joint(&desk, "rope").anchor_b, Vec3::new(4.0, 9.0, 0.0));
+    desk.key(Modifiers::COMMAND, Key::Z);
+    assert_eq!((joint(&desk, "hinge").anchor, joint(&desk, "hinge").axis), (Some(Vec3::new(5.6, 2.0, 0.0)), Vec3::Y));
+}
+
+#[test]
 fn a_typed_number_goes_to_its_entity_when_another_is_clicked() {
     let mut desk = Desk::new(&LEVEL.replace("body = {}", "body = { mass = 7.123456 }"));
     desk.click("crate");

@@ -68,10 +68,7 @@ pub(super) fn edit_entity(session: &mut Session, entity: Entity, fields: impl Fn
     }
     session.notice = None;
     if validate(&before).is_err() || session.report(validate(&after)).is_some() {
-        session.edit("Edit", |edit| {
-            edit.change(entity, |record| *record = after);
-            None
-        });
+        session.rewrite(entity, after);
     }
 }
 
