@@ -8,7 +8,7 @@ use hecs::Entity;
 use topple_physics::Name;
 use topple_scene::{Outcome, Player};
 
-use super::record::{Change, Snapshot};
+use super::record::Snapshot;
 use super::timeline::{Moment, Timeline};
 use super::undo::Undo;
 use super::{Pull, Session, Source};
@@ -48,10 +48,6 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub fn note_edit(&mut self, step: u64, changes: &[Change]) {
-        self.timeline.note_edit(step, changes);
-    }
-
     pub fn forget_undo(&mut self) {
         self.was_edited |= std::mem::take(&mut self.undo).next(false).is_some();
     }

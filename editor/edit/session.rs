@@ -219,7 +219,7 @@ impl Session {
         // A game may have opted an entity out of the search for edits.
         changes.iter().for_each(|change| self.physics.mark_changed(change.entity));
         match &mut self.run {
-            Some(run) => run.note_edit(self.physics.step_count(), changes),
+            Some(run) => run.timeline.note_edit(&self.world, self.physics.step_count(), changes),
             None => self.world.query_mut::<&mut Joint>().into_iter().for_each(Joint::rebind),
         }
         self.sync();

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 
 use glam::Vec3;
 use hecs::{Entity, World};
-use topple_physics::{Event, PhysicsSystem};
+use topple_physics::{Event, PhysicsSystem, RigidBody};
 
 use super::record::{Change, Record, Snapshot};
 
@@ -36,6 +36,8 @@ pub(super) struct Timeline {
     moments: Vec<Moment>,
     /// Of a game, each edit and the step that it followed.
     edits: Vec<(u64, Vec<Change>)>,
+    /// How many bodies slept before the last of those edits.
+    sleepers: usize,
     /// Whether the world was moved through time and the game was not.
     game_is_elsewhere: bool,
     /// Whether nothing has happened since such a move. It shows a step without the edits that once followed it.
@@ -59,11 +61,32 @@ impl Timeline {
         wanted.min(HISTORY_BUDGET / entities.max(1)).clamp(60, 30_000).max(settings.config.history)
     }
 
-    pub fn note_edit(&mut self, step: u64, changes: &[Change]) {
-        if self.is_game {
-            self.forget_after(step);
-            self.edits.push((step, changes.to_vec()));
+    /// Call it before the sync. A drag is an edit in each frame, and only those that woke something are kept
+    /// apart: the rest have left no trace that the next does not cover.
+    pub fn note_edit(&mut self, world: &World, step: u64, changes: &[Change]) {
+        if !self.is_game {
+            return;
         }
+        self.forget_after(step);
+        let sleepers = world.query::<&RigidBody>().iter().filter(|body| body.is_sleeping()).count();
+        let woke_nothing = std::mem::replace(&mut self.sleepers, sleepers) == sleepers;
+        let goes_on =
+            |(old, new): (&Change, &Change)| old.entity == new.entity && !old.is_structural() && !new.is_structural();
+        match self
+            .edits
+            .last_mut()
+            .filter(|(after, last)| woke_nothing && *after == step && last.len() == changes.len())
+        {
+            Some((_, last)) if last.iter().zip(changes).all(goes_on) => {
+                last.iter_mut().zip(changes).for_each(|(old, new)| old.after.clone_from(&new.after))
+            }
+            _ => self.edits.push((step, changes.to_vec())),
+        }
+    }
+
+    #[cfg(test)]
+    pub fn edits_kept(&self) -> usize {
+        self.edits.len()
     }
 
     /// After each step that is run or replayed.
