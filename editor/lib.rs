@@ -41,8 +41,12 @@ mod game;
 mod launch;
 #[cfg(doctest)]
 mod manual;
+// For the binary. It is no part of the API.
+#[doc(hidden)]
+pub mod output;
 mod panels;
 mod render;
+mod rescue;
 mod space;
 
 // For the binary. It is no part of the API.

@@ -1,6 +1,7 @@
 //! The window and its loop. It sleeps until input, a changed file or the running simulation needs a frame.
 
 mod canvas;
+mod exits;
 mod input;
 mod watcher;
 
@@ -16,6 +17,7 @@ use self::canvas::Canvas;
 use self::watcher::Watcher;
 use crate::Error;
 use crate::panels::Workbench;
+use crate::rescue::Rescuer;
 
 /// A program that writes a file in several goes has this long to finish before the file is read.
 const SETTLE: Duration = Duration::from_millis(120);
@@ -34,7 +36,7 @@ pub fn has_display() -> bool {
 }
 
 /// Shows `workbench` until the user closes it.
-pub(crate) fn run(workbench: Workbench) -> Result<(), Error> {
+pub(crate) fn run(mut workbench: Workbench) -> Result<(), Error> {
     if !has_display() {
         return Err(Error::NoDisplay);
     }
@@ -48,13 +50,16 @@ pub(crate) fn run(workbench: Workbench) -> Result<(), Error> {
     })?;
     let proxy = event_loop.create_proxy();
     let watcher = Watcher::new(move || _ = proxy.send_event(FileChanged));
+    let rescuer = Rescuer::spawn();
+    workbench.session.protect(rescuer.clone());
+    for file in &workbench.session.files.rescued {
+        tracing::warn!("an editor that closed unexpectedly left unsaved work in {}", file.display());
+    }
     let mut app =
         App { workbench, watcher, shown: None, hidden: false, frame_at: None, reload_at: None, failure: None };
-    let outcome = event_loop.run_app(&mut app).map_err(Error::graphics).and(app.failure.take().map_or(Ok(()), Err));
-    if outcome.is_err() {
-        app.workbench.session.rescue();
-    }
-    outcome
+    // Dropped before the window, whose end may be a crash if the display is gone.
+    let _guard = exits::guard(&rescuer);
+    event_loop.run_app(&mut app).map_err(Error::graphics).and(app.failure.take().map_or(Ok(()), Err))
 }
 
 struct FileChanged;
@@ -86,14 +91,6 @@ struct App {
     frame_at: Option<Instant>,
     reload_at: Option<Instant>,
     failure: Option<Error>,
-}
-
-impl Drop for App {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            self.workbench.session.rescue();
-        }
-    }
 }
 
 impl App {
@@ -173,7 +170,6 @@ impl ApplicationHandler<FileChanged> for App {
         match event {
             WindowEvent::RedrawRequested => return self.frame(event_loop),
             WindowEvent::Destroyed => {
-                self.workbench.session.rescue();
                 self.shown = None;
                 event_loop.exit();
             }
@@ -185,12 +181,6 @@ impl ApplicationHandler<FileChanged> for App {
             && egui.on_window_event(window, &event).repaint
         {
             window.request_redraw();
-        }
-    }
-
-    fn exiting(&mut self, _: &ActiveEventLoop) {
-        if !self.workbench.has_quit() {
-            self.workbench.session.rescue();
         }
     }
 

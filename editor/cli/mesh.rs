@@ -4,10 +4,10 @@ use std::fmt;
 
 use glam::Vec3;
 use serde::Serialize;
+use topple::output::{self, Kind};
 use topple_physics::{Decomposition, disk};
 use topple_scene::Model;
 
-use super::simulation::check_output;
 use super::terminal::{number, print, vector};
 use super::{Result, Verdict, args};
 
@@ -30,7 +30,7 @@ pub fn describe(args: &args::Mesh) -> Result<Verdict> {
     let mesh = model.mesh();
     let mut hulls = None;
     if let Some(path) = &args.decompose {
-        check_output(path, model.files())?;
+        output::check(path, Kind::Hulls, model.files())?;
         let decomposition = Decomposition::new(mesh);
         disk::replace(path, &decomposition.to_bytes()).map_err(|error| format!("{}: {error}", path.display()))?;
         hulls = Some(decomposition.hulls().len());

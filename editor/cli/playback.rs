@@ -40,6 +40,7 @@ impl Playback {
         let mut config = engine.config.as_ref().map(PhysicsSystemConfig::load).transpose()?.unwrap_or_default();
         config.threads = engine.threads.unwrap_or(config.threads);
         config.all_events = true;
+        topple::output::check_pvd(&config, [])?;
         Ok(Self { world: World::new(), physics: PhysicsSystem::new(config)?, last: 0 })
     }
 

@@ -2,29 +2,26 @@
 
 use std::path::PathBuf;
 
+use topple::output::{self, Kind};
 use topple_scene::Scene;
 
 use super::args::{Replay, Run};
 use super::playback::Playback;
 use super::report::Report;
-use super::simulation::{Simulation, check_output, load_config, load_scene};
+use super::simulation::{Simulation, load_config, load_scene};
 use super::terminal::{Progress, print};
 use super::{Result, Verdict};
 
 const DEFAULT_STEPS: u64 = 300;
 
 pub fn run(args: &Run) -> Result<Verdict> {
-    let (mut simulation, inputs) = set_up(args)?;
+    let mut simulation = set_up(args)?;
     let first = simulation.physics.step_count();
     let last = args.steps.unwrap_or(first.saturating_add(DEFAULT_STEPS));
     if last < first {
         return Err(format!("--steps is the step to stop after, and the save is already at step {first}").into());
     }
-    if let Some(save) = &args.save {
-        check_output(save, inputs.iter().chain(&args.record))?;
-    }
     if let Some(recording) = &args.record {
-        check_output(recording, inputs.iter().chain(&args.resume))?;
         simulation.physics.record(recording)?;
     }
 
@@ -42,23 +39,25 @@ pub fn run(args: &Run) -> Result<Verdict> {
     Ok(Verdict::Fine)
 }
 
-/// The simulation, and the scene, mesh and config files that it was made from.
-fn set_up(args: &Run) -> Result<(Simulation, Vec<PathBuf>)> {
+/// The outputs are checked first, since a system opens its PVD file as it is made.
+fn set_up(args: &Run) -> Result<Simulation> {
     let (mut config, config_file) = load_config(&args.stepping.engine, args.scene.as_deref())?;
     config.all_events = true;
-    let mut inputs: Vec<PathBuf> = config_file.into_iter().chain(args.scene.clone()).collect();
-    let simulation = match &args.resume {
+    let in_use: Vec<PathBuf> =
+        [config_file, config.pvd_file.clone(), args.scene.clone()].into_iter().flatten().collect();
+    if let Some(save) = &args.save {
+        output::check(save, Kind::Save, in_use.iter().chain(&args.record))?;
+    }
+    if let Some(recording) = &args.record {
+        output::check(recording, Kind::Recording, in_use.iter().chain(&args.resume))?;
+    }
+    match &args.resume {
         Some(save) => {
             let player = args.scene.as_ref().map(Scene::load_actions).transpose()?.unwrap_or_default();
-            Simulation::resume(save, player, config, &args.stepping)?
+            Simulation::resume(save, player, config, &args.stepping)
         }
-        None => {
-            let mut scene = load_scene(args.scene.as_deref())?;
-            inputs.extend(scene.files());
-            Simulation::start(&mut scene, config, &args.stepping)?
-        }
-    };
-    Ok((simulation, inputs))
+        None => Simulation::start(&mut load_scene(args.scene.as_deref())?, config, &args.stepping),
+    }
 }
 
 pub fn replay(args: &Replay) -> Result<Verdict> {

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use hecs::World;
+use topple::output;
 use topple_physics::{PhysicsSystem, PhysicsSystemConfig, Recording, Save, limits};
-use topple_scene::{Outcome, Player, Scene, find_config, is_mesh_file};
+use topple_scene::{Outcome, Player, Scene, find_config};
 
 use super::Result;
 use super::args::{Engine, Stepping};
@@ -30,30 +31,8 @@ pub fn load_config(engine: &Engine, scene: Option<&Path>) -> Result<(PhysicsSyst
     let file = find_config(engine.config.as_deref(), scene);
     let mut config = file.as_ref().map(PhysicsSystemConfig::load).transpose()?.unwrap_or_default();
     config.threads = engine.threads.unwrap_or(config.threads);
-    if let Some(stream) = config.pvd_file.as_ref().filter(|stream| stream.is_file()) {
-        check_output(stream, file.iter().chain(&scene.map(Path::to_owned)))?;
-    }
+    output::check_pvd(&config, file.iter().chain(&scene.map(Path::to_owned)))?;
     Ok((config, file))
-}
-
-/// Refuses an output that could not be written, or that would destroy an input, before any time is spent.
-pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    let folder = output.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let unwritten =
-        |path: &Path| Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    let identity = |path: &Path| path.canonicalize().ok().or_else(|| unwritten(path));
-    let reason = if output.is_dir() {
-        "it is a folder"
-    } else if folder.is_some_and(|folder| !folder.is_dir()) {
-        "its folder does not exist"
-    } else if inputs.into_iter().any(|input| identity(input) == identity(output)) {
-        "this command uses that file for something else"
-    } else if is_mesh_file(output) && output.exists() {
-        "it is a mesh"
-    } else {
-        return Ok(());
-    };
-    Err(format!("{}: cannot be written: {reason}", output.display()).into())
 }
 
 pub struct Simulation {

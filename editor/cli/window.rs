@@ -4,11 +4,12 @@ use std::fmt;
 
 use serde::Serialize;
 use topple::Editor;
+use topple::output::{self, Kind};
 use topple_physics::Recording;
 use topple_scene::plain;
 
 use super::args::{Edit, Render, Run};
-use super::simulation::{DEFAULT_HZ, Simulation, check_output, load_config, load_scene};
+use super::simulation::{DEFAULT_HZ, Simulation, load_config, load_scene};
 use super::terminal::{print, tell};
 use super::{Result, Verdict, run};
 
@@ -52,7 +53,7 @@ struct Picture {
 pub fn render(args: &Render) -> Result<Verdict> {
     let (config, config_file) = load_config(&args.stepping.engine, args.scene.as_deref())?;
     let mut scene = load_scene(args.scene.as_deref())?;
-    check_output(&args.out, scene.files().iter().chain(&config_file))?;
+    output::check(&args.out, Kind::Png, scene.files().iter().chain(&config_file).chain(&config.pvd_file))?;
     let mut simulation = Simulation::start(&mut scene, config, &args.stepping)?;
     simulation.run_to(args.steps, |_, _| {})?;
     topple::render_png(&simulation.world, &args.out, args.size, None)?;

@@ -1,20 +1,25 @@
 //! A picture of a world, with no window.
 
+use std::io::Write;
 use std::path::Path;
 
 use hecs::World;
 
-use super::Looks;
+use super::looks::Looks;
 use super::overlays::draw_tethers;
-use crate::edit::write_atomically;
-use crate::render::{DrawList, Gpu, Renderer, View};
-use crate::{Camera, Error};
+use crate::error::Error;
+use crate::output::{self, Kind};
+use crate::render::{DrawList, Gpu, Renderer, Tile, View};
+use crate::space::Camera;
 
-/// Larger pictures need gigabytes for their anti-aliasing.
 const LARGEST_SIDE: u32 = 8192;
+/// Anti-aliasing takes about 40 bytes a pixel, so a larger picture is drawn in parts of at most this size.
+const LARGEST_TILE: [u32; 2] = [1920, 1080];
 
 /// Draws `world` from `camera`, or as the editor first shows it, and writes a PNG of `size` pixels. It needs a
 /// graphics adapter, which may be a software one, and no display.
+///
+/// Each side is from 1 to 8192 pixels. It is an error if `path` holds a file that is not a PNG.
 ///
 /// ```no_run
 /// let mut world = topple::hecs::World::new();
@@ -23,18 +28,16 @@ const LARGEST_SIDE: u32 = 8192;
 /// # Ok::<(), topple::Error>(())
 /// ```
 pub fn render_png(world: &World, path: impl AsRef<Path>, size: [u32; 2], camera: Option<Camera>) -> Result<(), Error> {
-    let path = path.as_ref();
+    let (path, [width, height]) = (path.as_ref(), size);
     if camera.is_some_and(|camera| !camera.is_usable()) {
         return Err(Error::file(path, "the camera must be finite, at a distance above zero"));
     }
-    let gpu = Gpu::new(&wgpu::Instance::new(Gpu::instance_descriptor()), None)?;
-    let ([width, height], largest) = (size, gpu.largest_texture().min(LARGEST_SIDE));
-    if size.iter().any(|side| !(1..=largest).contains(side)) {
-        return Err(Error::file(
-            path,
-            format!("each side must be from 1 to {largest} pixels, not {width} by {height}"),
-        ));
+    if size.iter().any(|side| !(1..=LARGEST_SIDE).contains(side)) {
+        let message = format!("each side must be from 1 to {LARGEST_SIDE} pixels, not {width} by {height}");
+        return Err(Error::file(path, message));
     }
+    output::check(path, Kind::Png, [])?;
+    let gpu = Gpu::new(&wgpu::Instance::new(Gpu::instance_descriptor()), None)?;
     let (mut looks, mut list) = (Looks::default(), DrawList::default());
     looks.draw(&mut list, world, |_| None, |_| false);
     draw_tethers(&mut list, world, |_| None);
@@ -44,16 +47,42 @@ pub fn render_png(world: &World, path: impl AsRef<Path>, size: [u32; 2], camera:
         whole
     });
     let view = View { camera, size, pixels_per_point: (height as f32 / 900.0).max(1.0), grid: true };
-    let (mut renderer, mut encoder) = (Renderer::new(&gpu), gpu.device.create_command_encoder(&Default::default()));
-    renderer.draw(&gpu, &mut encoder, &list, &view);
-    gpu.queue.submit([encoder.finish()]);
-    let pixels = renderer.read(&gpu)?;
 
-    let mut bytes = Vec::new();
+    // Equal tiles use the same textures. Even sides keep the pixel quads in which shaders take derivatives.
+    let tile = [0, 1].map(|axis| size[axis].div_ceil(size[axis].div_ceil(LARGEST_TILE[axis])).next_multiple_of(2));
+    let (mut renderer, mut bytes) = (gpu.checked(|| Ok(Renderer::new(&gpu)))?, Vec::new());
+    let failed = |error| Error::file(path, error);
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgb);
-    let written =
-        encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels).and_then(|()| writer.finish()));
-    written.map_err(|error| Error::file(path, error))?;
-    write_atomically(path, &bytes)
+    let mut writer = encoder.write_header().map_err(failed)?;
+    let mut rows = writer.stream_writer().map_err(failed)?;
+    for top in (0..height).step_by(tile[1] as usize) {
+        let band = gpu.checked(|| draw_band(&gpu, &mut renderer, &list, &view, tile, top))?;
+        rows.write_all(&band).map_err(|error| Error::file(path, error))?;
+    }
+    rows.finish().and_then(|()| writer.finish()).map_err(failed)?;
+    topple_physics::disk::replace(path, &bytes).map(drop).map_err(|error| Error::file(path, error))
+}
+
+/// The RGB bytes of one row of tiles of `size`, which starts `top` pixels down.
+fn draw_band(
+    gpu: &Gpu,
+    renderer: &mut Renderer,
+    list: &DrawList,
+    view: &View,
+    size: [u32; 2],
+    top: u32,
+) -> Result<Vec<u8>, Error> {
+    let ([width, height], bytes) = (view.size, |pixels: u32| pixels as usize * 3);
+    let mut band = vec![0; bytes(width * size[1].min(height - top))];
+    for left in (0..width).step_by(size[0] as usize) {
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        renderer.draw_tile(gpu, &mut encoder, list, view, Tile { corner: [left, top], size });
+        gpu.queue.submit([encoder.finish()]);
+        let (tile, used) = (renderer.read(gpu)?, bytes(size[0].min(width - left)));
+        for (row, part) in band.chunks_mut(bytes(width)).zip(tile.chunks(bytes(size[0]))) {
+            row[bytes(left)..][..used].copy_from_slice(&part[..used]);
+        }
+    }
+    Ok(band)
 }

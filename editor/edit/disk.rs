@@ -53,7 +53,7 @@ impl Seen {
 }
 
 /// Writes beside `path` and renames, so that a failure leaves the old file whole.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     topple_physics::disk::replace(path, bytes).map(drop).map_err(|error| Error::file(path, error))
 }
 

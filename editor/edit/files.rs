@@ -12,6 +12,8 @@ use super::record::{Record, Snapshot};
 use super::run::Run;
 use super::{Session, Source};
 use crate::Error;
+use crate::output::{self, Kind};
+use crate::rescue::Rescuer;
 
 /// The files that a session uses, as it last saw them.
 #[derive(Default)]
@@ -30,12 +32,21 @@ pub(crate) struct Files {
     pub errors: BTreeMap<PathBuf, String>,
     /// The scene's file is no longer what was loaded or saved: it is broken, or unsaved edits were in the way.
     pub conflict: bool,
+    /// The rescue files that earlier editors left of this level, the newest last.
+    pub rescued: Vec<PathBuf>,
 }
 
 impl Files {
     pub(super) fn new(scene: &Scene, config: Option<&Path>) -> Self {
         let scene = scene.path().map(Seen::new);
         Self { agreed: scene.clone(), scene, config: config.map(Seen::new), ..Self::default() }
+    }
+
+    /// The level belongs in `path`, if anywhere, but was read from elsewhere and so is not saved.
+    pub(super) fn stand_in_for(&mut self, path: Option<&Path>) {
+        self.scene = path.map(Seen::new);
+        // No undo step has this number.
+        self.agree(u64::MAX);
     }
 
     pub(super) fn note_model(&mut self, model: &Model) {
@@ -65,7 +76,11 @@ impl Files {
 impl Session {
     /// Whether closing now would lose something that the user made.
     pub fn is_unsaved(&self) -> bool {
-        self.undo.state() != self.files.saved || self.gravity.is_some() || self.has_run_edits()
+        self.is_level_unsaved() || self.has_run_edits()
+    }
+
+    pub(super) fn is_level_unsaved(&self) -> bool {
+        self.undo.state() != self.files.saved || self.gravity.is_some()
     }
 
     pub fn name(&self) -> String {
@@ -94,7 +109,26 @@ impl Session {
         Ok(self.scene.save(level.as_ref().unwrap_or(&self.world), path)?)
     }
 
+    /// The config that a level at `path` will have when it is opened again.
+    fn config_for(&self, path: &Path) -> PathBuf {
+        let pinned = self.settings.config_file.as_deref().filter(|_| self.settings.config_is_pinned);
+        topple_scene::find_config(pinned, Some(path)).unwrap_or_else(|| path.with_file_name("physics.toml"))
+    }
+
+    /// Refuses a place where saving would destroy something that is not a scene.
+    pub fn check_save(&self, path: &Path) -> Result<(), Error> {
+        // The level's own file may have been broken since, by a slip in a text editor.
+        let is_own = self.files.scene_path().is_some_and(|own| output::is_same_file(own, path));
+        if is_own && path.is_file() && matches!(Kind::by_magic(path), Ok(None)) {
+            return Ok(());
+        }
+        let configs = [self.config_for(path), path.with_file_name("physics.toml")];
+        let in_use = configs.iter().chain(&self.settings.config_file).chain(&self.settings.config.pvd_file);
+        output::check(path, Kind::Scene, in_use)
+    }
+
     pub fn save(&mut self, path: &Path) -> Result<(), Error> {
+        self.check_save(path)?;
         self.write_level(path)?;
         self.end_gesture();
         self.undo.end_gesture();
@@ -106,32 +140,21 @@ impl Session {
             self.files.errors.remove(&old.path);
         }
         self.files.agree(self.undo.state());
+        let outcome = self.save_gravity(path);
+        self.back_up(&[]);
+        outcome
+    }
+
+    fn save_gravity(&mut self, path: &Path) -> Result<(), Error> {
         if let Some(gravity) = self.gravity {
-            // The one that the level will have when it is opened again.
-            let pinned = self.settings.config_file.as_deref().filter(|_| self.settings.config_is_pinned);
-            let file =
-                topple_scene::find_config(pinned, Some(path)).unwrap_or_else(|| path.with_file_name("physics.toml"));
+            let file = self.config_for(path);
+            output::check(&file, Kind::Config, [])?;
             write_gravity(&file, gravity)?;
             self.say(format!("Saved {}, and gravity in {}", path.display(), file.display()));
             self.files.config = Some(Seen::new(&file));
             (self.settings.config.gravity, self.settings.config_file, self.gravity) = (gravity, Some(file), None);
         }
         Ok(())
-    }
-
-    /// For when the window is lost with no chance to ask: unsaved work goes to a new file.
-    pub fn rescue(&mut self) {
-        if self.undo.state() == self.files.saved {
-            return;
-        }
-        let base = self.files.scene_path().map_or_else(|| PathBuf::from("untitled"), Path::to_owned);
-        let mut names = (1..1000).map(|number| base.with_extension(format!("rescued-{number}.toml")));
-        let Some(path) = names.find(|path| !path.exists()) else { return };
-        match self.write_level(&path) {
-            Ok(()) => eprintln!("The window closed unexpectedly. The unsaved level is in {}", path.display()),
-            Err(error) => eprintln!("The window closed unexpectedly, and the level could not be saved: {error}"),
-        }
-        self.files.saved = self.undo.state();
     }
 
     /// A session for a scene, a mesh or a recording; or for an empty level.
@@ -248,6 +271,8 @@ impl Session {
         self.selection = selected.iter().filter_map(|name| named.get(name).copied()).collect();
         (self.scene, self.run, self.undo) = (scene, None, Default::default());
         self.files.agree(self.undo.state());
+        self.rescuer.iter().for_each(Rescuer::discard);
+        self.back_up(&[]);
         for mesh in std::mem::take(&mut self.files.models).keys() {
             self.files.errors.remove(mesh);
         }

@@ -41,7 +41,7 @@ impl Session {
         step.gravity = Some([self.physics.gravity(), gravity]);
         self.apply_gravity(gravity);
         self.undo.end_gesture();
-        self.undo.push(step);
+        self.push(step);
         self.undo.end_gesture();
         if was_recording {
             // There was no level before it.

@@ -8,6 +8,7 @@ mod keep;
 mod prefab;
 mod pull;
 mod record;
+mod recovery;
 mod run;
 mod session;
 mod source;
@@ -18,7 +19,6 @@ mod timeline;
 mod undo;
 
 pub(crate) use arrange::Held;
-pub(crate) use disk::write_atomically;
 pub(crate) use gizmo::{Delta, Gizmo, Handle, Snap, Tool};
 pub(crate) use prefab::Prefab;
 pub(crate) use pull::Pull;

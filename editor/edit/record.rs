@@ -85,16 +85,18 @@ impl Record {
         world.entity(entity).ok().map(Self::from)
     }
 
-    pub fn spawn(&self, world: &mut World) -> Entity {
+    pub fn builder(&self) -> EntityBuilder {
         let mut builder = EntityBuilder::new();
         self.add_to(&mut builder);
-        world.spawn(builder.build())
+        builder
+    }
+
+    pub fn spawn(&self, world: &mut World) -> Entity {
+        world.spawn(self.builder().build())
     }
 
     fn spawn_at(&self, world: &mut World, entity: Entity) {
-        let mut builder = EntityBuilder::new();
-        self.add_to(&mut builder);
-        world.spawn_at(entity, builder.build());
+        world.spawn_at(entity, self.builder().build());
     }
 
     /// Gives `entity` what only drawing needs, which the physics history does not hold.
@@ -153,6 +155,13 @@ impl Snapshot {
         let mut world = World::new();
         self.0.iter().for_each(|(&entity, record)| record.spawn_at(&mut world, entity));
         world
+    }
+
+    /// The same of a world, with no snapshot on the way.
+    pub fn copy(world: &World) -> World {
+        let mut copy = World::new();
+        world.iter().for_each(|entity| Record::from(entity).spawn_at(&mut copy, entity.entity()));
+        copy
     }
 
     /// What turns `self` into `other`, removals first.

@@ -13,7 +13,8 @@ use super::files::Files;
 use super::record::{Change, Record, Snapshot};
 use super::run::Run;
 use super::undo::{Edit, Step, Undo};
-use crate::{Camera, Error, Game, Input};
+use crate::rescue::{RescueFile, Rescuer};
+use crate::{Camera, Error, Game, Input, output};
 
 /// Shows one of a game's own components: its name, and its text if the entity has one.
 pub(crate) type Shown = (&'static str, fn(EntityRef) -> Option<String>);
@@ -68,6 +69,10 @@ pub(crate) struct Session {
     /// Of the level. A run has its own.
     pub(super) undo: Undo,
     pub(super) run: Option<Run>,
+    /// Only the level that is open in a window has one.
+    pub(super) rescuer: Option<Rescuer>,
+    /// The rescue file that it was read from, until a rescuer takes that over.
+    pub(super) recovered_from: Option<RescueFile>,
 }
 
 impl Session {
@@ -92,6 +97,8 @@ impl Session {
             game,
             undo: Undo::default(),
             run: None,
+            rescuer: None,
+            recovered_from: None,
             settings,
             source,
             scene,
@@ -117,6 +124,7 @@ impl Session {
         // A game must see the events that it will see when it ships, and no others.
         config.all_events |= !self.is_game();
         config.validate()?;
+        output::check_pvd(&config, &self.watched_files())?;
         if config.pvd_port.is_some() || config.pvd_file.is_some() {
             // The old stream has to end before the new one starts.
             self.physics = PhysicsSystem::new(PhysicsSystemConfig::default())?;
@@ -178,7 +186,7 @@ impl Session {
         self.apply_gravity(gravity);
         let mut step = Step::new("Gravity", Vec::new(), [(); 2].map(|()| self.selection.clone()));
         step.gravity = Some([before, self.physics.gravity()]);
-        self.undo_mut().push(step);
+        self.push(step);
     }
 
     pub(super) fn apply_gravity(&mut self, gravity: Vec3) {
@@ -211,7 +219,14 @@ impl Session {
             }
         }
         let selections = [selected, self.selection.clone()];
-        self.undo_mut().push(Step::new(label, changes, selections));
+        self.push(Step::new(label, changes, selections));
+    }
+
+    /// Makes a step that has been done one that can be undone.
+    pub(super) fn push(&mut self, step: Step) {
+        let of_level = self.run.is_none().then(|| step.changes.clone());
+        self.undo_mut().push(step);
+        of_level.inspect(|changes| self.back_up(changes));
     }
 
     /// Brings the physics up to date with changes that are in the world already.
@@ -275,6 +290,9 @@ impl Session {
         self.selection = selection;
         self.settle(&changes);
         gravity.into_iter().for_each(|gravity| self.apply_gravity(gravity));
+        if self.run.is_none() {
+            self.back_up(&changes);
+        }
         self.say(format!("{}: {label}", if redo { "Redone" } else { "Undone" }));
     }
 

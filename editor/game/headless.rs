@@ -4,7 +4,7 @@ use hecs::World;
 use topple_physics::{FixedClock, PhysicsSystem, PhysicsSystemConfig};
 
 use super::{Game, Hud, Input, Key, SetupResult, Tick, set_up};
-use crate::{Camera, Error};
+use crate::{Camera, Error, output};
 
 /// Runs a game as the editor does, with no window and with the keys that a test gives it.
 ///
@@ -44,6 +44,7 @@ pub struct Headless<G> {
 }
 
 fn start(world: &mut World, config: &PhysicsSystemConfig) -> Result<PhysicsSystem, Error> {
+    output::check_pvd(config, [])?;
     let mut physics = PhysicsSystem::new(config.clone())?;
     // So that the first tick's queries find the level.
     physics.sync(world);

@@ -83,7 +83,10 @@ impl Workbench {
 
     fn leave_now(&mut self, leave: Leave) {
         match leave {
-            Leave::Quit => self.quit = true,
+            Leave::Quit => {
+                self.session.abandon();
+                self.quit = true;
+            }
             Leave::For(session) => self.replace_session(*session),
             Leave::New => {
                 let outcome = self.session.open(None).map(|session| self.replace_session(session));
@@ -152,7 +155,7 @@ impl Workbench {
                 if !is_scene_file(&path) {
                     path.add_extension("toml");
                 }
-                if path.exists() {
+                if path.exists() && self.session.check_save(&path).is_ok() {
                     return self.dialog = Some(Dialog::Overwrite { path, changed_on_disk: false, then });
                 }
                 return self.write(&path, then);

@@ -10,6 +10,7 @@ mod keys;
 mod paint;
 mod paths;
 mod plot;
+mod recovery;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -119,6 +120,7 @@ impl Workbench {
             self.dock(ui);
         }
         self.file_warnings(ui);
+        self.offer_rescued(ui);
         egui::CentralPanel::no_frame().show(ui, |ui| self.show_viewport(ui, picture, elapsed));
         self.import_window(ui);
         self.keys_window(ui);
@@ -214,7 +216,8 @@ impl Workbench {
     }
 
     /// Takes up another level.
-    fn replace_session(&mut self, session: Session) {
+    fn replace_session(&mut self, mut session: Session) {
+        self.session.abandon().into_iter().for_each(|rescuer| session.protect(rescuer));
         *self = Self { overlays: self.overlays, grid: self.grid, ..Self::new(session, true) };
     }
 }

@@ -10,6 +10,8 @@ pub(super) const BAD: Color32 = Color32::from_rgb(255, 122, 112);
 pub(super) const PLOT: Color32 = Color32::from_rgb(104, 170, 250);
 /// The toolbar while a run is in progress, so that nobody builds a level in one by mistake.
 pub(super) const IN_RUN: Color32 = Color32::from_rgb(38, 58, 84);
+/// Behind the offer of a rescue file.
+pub(super) const OFFER: Color32 = Color32::from_rgb(88, 68, 28);
 
 /// An egui context with the editor's look.
 pub(crate) fn context() -> egui::Context {

@@ -37,6 +37,19 @@ impl Gpu {
         Ok(Self { adapter, device, queue, lost })
     }
 
+    /// Fails if the device refuses any of `work`, which would otherwise be a warning and a black picture.
+    pub fn checked<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        let outcome = work();
+        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        match errors.first() {
+            Some(wgpu::Error::OutOfMemory { .. }) => Err(Error::graphics("there is not enough memory for the picture")),
+            Some(error) => Err(Error::graphics(error)),
+            None => outcome,
+        }
+    }
+
     /// After a driver reset, everything made on this device has to be made again.
     pub fn is_lost(&self) -> bool {
         self.lost.load(Ordering::Relaxed)

@@ -12,4 +12,4 @@ pub(crate) use draw_list::{DrawList, Line};
 pub(crate) use geometry::{Geometry, Vertex};
 pub(crate) use gpu::Gpu;
 pub(crate) use primitives::Primitives;
-pub(crate) use renderer::{Renderer, View};
+pub(crate) use renderer::{Renderer, Tile, View};

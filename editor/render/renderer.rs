@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec3};
+use glam::{Mat4, UVec2, Vec2, Vec3};
 use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, BufferUsages, LoadOp, RenderPass, StoreOp, TextureView};
 
@@ -24,6 +24,22 @@ pub(crate) struct View {
     pub size: [u32; 2],
     pub pixels_per_point: f32,
     pub grid: bool,
+}
+
+/// A rectangle of a view's pixels, from the top left. It may reach past the view.
+#[derive(Clone, Copy)]
+pub(crate) struct Tile {
+    pub corner: [u32; 2],
+    pub size: [u32; 2],
+}
+
+impl Tile {
+    /// From the clip space of a picture of `whole` pixels to the tile's.
+    fn crop(self, whole: Vec2) -> Mat4 {
+        let [corner, size] = [self.corner, self.size].map(|pixels| UVec2::from(pixels).as_vec2());
+        let shift = (whole - 2.0 * corner - size) / size;
+        Mat4::from_translation(Vec3::new(shift.x, -shift.y, 0.0)) * Mat4::from_scale((whole / size).extend(1.0))
+    }
 }
 
 /// `Globals` of shaders/common.wgsl.
@@ -169,10 +185,22 @@ impl Renderer {
     /// Records the passes that draw `list`; none if the last picture shows it already.
     pub fn draw(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, list: &DrawList, view: &View) {
         let size = view.size.map(|side| side.clamp(1, gpu.largest_texture()));
-        if self.targets.size != size {
-            self.targets = Targets::new(gpu, &self.pipelines, size);
+        self.draw_tile(gpu, encoder, list, &View { size, ..*view }, Tile { corner: [0, 0], size });
+    }
+
+    /// The same for a part of the view, which then is the whole [picture](Self::picture).
+    pub fn draw_tile(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        list: &DrawList,
+        view: &View,
+        tile: Tile,
+    ) {
+        if self.targets.size != tile.size {
+            self.targets = Targets::new(gpu, &self.pipelines, tile.size);
         }
-        let plan = self.plan(gpu, list, view);
+        let plan = self.plan(gpu, list, view, tile);
         if plan == self.drawn {
             return;
         }
@@ -185,9 +213,10 @@ impl Renderer {
         self.drawn = plan;
     }
 
-    fn plan(&mut self, gpu: &Gpu, list: &DrawList, view: &View) -> Plan {
-        let (camera, size) = (&view.camera, self.targets.size.map(|side| side as f32));
-        let view_projection = camera.view_projection(size[0] / size[1]);
+    fn plan(&mut self, gpu: &Gpu, list: &DrawList, view: &View, tile: Tile) -> Plan {
+        let (camera, size) = (&view.camera, tile.size.map(|side| side as f32));
+        let whole = UVec2::from(view.size).as_vec2();
+        let view_projection = tile.crop(whole) * camera.view_projection(whole.x / whole.y);
         let (light_projection, shadow_texel) =
             light_projection(camera, list.bounds, self.shadow_map.texture().width() as f32);
         let globals = Globals {

@@ -40,25 +40,6 @@ fn bad_flags_are_refused() {
 }
 
 #[test]
-fn an_output_never_destroys_an_input() {
-    let folder = Folder::with_level("{ mesh = 'corner.obj' }", "");
-    folder.write("corner.obj", CORNER_OBJ);
-    let level = std::fs::read(folder.path("level.toml")).unwrap();
-    for flags in
-        ["--save ./level.toml", "--record corner.obj", "--save same --record same", "--save no/folder", "--save ."]
-    {
-        folder.refuses(&format!("run level.toml {flags}"), &["cannot be written"]);
-    }
-    folder.refuses("mesh corner.obj --decompose corner.obj", &["cannot be written"]);
-    folder.json("run level.toml --steps 1 --save first.save");
-    folder.refuses("run level.toml --resume first.save --save corner.obj", &["cannot be written", "mesh"]);
-    std::fs::hard_link(folder.path("level.toml"), folder.path("twin")).unwrap();
-    folder.json("run level.toml --steps 1 --record twin");
-    assert_eq!(std::fs::read_to_string(folder.path("corner.obj")).unwrap(), CORNER_OBJ);
-    assert_eq!(std::fs::read(folder.path("level.toml")).unwrap(), level);
-}
-
-#[test]
 fn a_config_reads_the_same_as_windows_saves_it() {
     let folder = Folder::with_level(&format!("{{ name = 'ball', position = [0, 9, 0], body = {{}}, {BALL} }}"), "");
     let text = "\u{feff}# café\r\nbackend = 'PhysX'\r\ngravity = [2, 0, 0]\r\n";

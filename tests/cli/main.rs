@@ -4,6 +4,7 @@ mod check;
 mod docs;
 mod history;
 mod inputs;
+mod outputs;
 mod questions;
 mod run;
 mod support;

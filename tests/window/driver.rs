@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use std::process::{Child, Command};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -38,14 +38,10 @@ static DISPLAY: LazyLock<Mutex<RustConnection>> =
 
 pub struct App {
     process: Child,
+    command: Command,
     window: u32,
     x11: MutexGuard<'static, RustConnection>,
     folder: tempfile::TempDir,
-}
-
-fn xdotool(arguments: &[&str]) -> String {
-    let output = Command::new("xdotool").args(arguments).output().expect("xdotool is installed");
-    String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
 impl App {
@@ -63,15 +59,32 @@ impl App {
         command.args(["edit", file]).current_dir(&folder).stderr(File::create(folder.path().join("log")).unwrap());
         command.env_remove("WAYLAND_DISPLAY").env("WINIT_X11_SCALE_FACTOR", "1").env("TOPPLE_LOG_FRAMES", "1");
         prepare(&mut command);
-        let mut app = Self { process: command.spawn().unwrap(), window: 0, x11, folder };
-        let id = app.process.id().to_string();
-        let search = ["search", "--all", "--onlyvisible", "--pid", &id, "--name", "^Topple"];
-        app.window = app.wait("the window", |_| xdotool(&search).parse().ok());
-        app.wait("the first frame", |app| (app.frames() > 0).then_some(()));
-        app.resize(900, 600);
-        // With no window manager, nothing else gives it the keyboard.
-        app.window_command("windowfocus", &[]);
+        let mut app = Self { process: command.spawn().unwrap(), command, window: 0, x11, folder };
+        app.take_window();
         app
+    }
+
+    /// The same command in the same folder, once the last has ended.
+    pub fn start_again(&mut self) {
+        self.process = self.command.stderr(File::create(self.path("log")).unwrap()).spawn().unwrap();
+        self.take_window();
+    }
+
+    fn take_window(&mut self) {
+        let id = self.process.id().to_string();
+        let search = ["search", "--all", "--onlyvisible", "--pid", &id, "--name", "^Topple"];
+        self.window = self.wait("the window", |app| app.xdotool(&search).parse().ok());
+        self.wait("the first frame", |app| (app.frames() > 0).then_some(()));
+        self.resize(900, 600);
+        // With no window manager, nothing else gives it the keyboard.
+        self.window_command("windowfocus", &[]);
+    }
+
+    /// On the editor's display.
+    fn xdotool(&self, arguments: &[&str]) -> String {
+        let display = self.command.get_envs().filter_map(|(name, value)| Some((name, value?)));
+        let output = Command::new("xdotool").args(arguments).envs(display).output().expect("xdotool is installed");
+        String::from_utf8_lossy(&output.stdout).trim().to_owned()
     }
 
     /// Until `probe` gives something.
@@ -102,7 +115,7 @@ impl App {
     }
 
     pub fn window_command(&self, command: &str, arguments: &[&str]) -> String {
-        xdotool(&[&[command, &self.window.to_string()], arguments].concat())
+        self.xdotool(&[&[command, &self.window.to_string()], arguments].concat())
     }
 
     pub fn title(&self) -> String {
@@ -120,17 +133,17 @@ impl App {
     }
 
     pub fn keys(&self, keys: &str) {
-        xdotool(&[&["key"], &keys.split(' ').collect::<Vec<_>>()[..]].concat());
+        self.xdotool(&[&["key"], &keys.split(' ').collect::<Vec<_>>()[..]].concat());
     }
 
     pub fn text(&self, text: &str) {
-        xdotool(&["type", text]);
+        self.xdotool(&["type", text]);
     }
 
     pub fn press_and_move(&self, from: [i32; 2], to: [i32; 2]) {
         let (window, [x0, y0], [x1, y1]) =
             (self.window.to_string(), from.map(|it| it.to_string()), to.map(|it| it.to_string()));
-        xdotool(&[
+        self.xdotool(&[
             "mousemove",
             "--window",
             &window,
@@ -147,7 +160,7 @@ impl App {
     }
 
     pub fn release(&self) {
-        xdotool(&["mouseup", "1"]);
+        self.xdotool(&["mouseup", "1"]);
     }
 
     /// With the left button; a click if the two are equal.
@@ -194,9 +207,22 @@ impl App {
         self.x11.flush().unwrap();
     }
 
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -s {name} {}", self.process.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    pub fn wait_for_end(&mut self) -> ExitStatus {
+        let start = Instant::now();
+        while self.process.try_wait().unwrap().is_none() {
+            assert!(start.elapsed() < PATIENCE, "it goes on: {}", self.read("log"));
+            std::thread::sleep(Duration::from_millis(40));
+        }
+        self.process.wait().unwrap()
+    }
+
     pub fn wait_for_exit(&mut self) {
-        self.wait("the window to close", |app| app.title().is_empty().then_some(()));
-        assert!(self.process.wait().unwrap().success(), "{}", self.read("log"));
+        assert!(self.wait_for_end().success(), "{}", self.read("log"));
     }
 }
 

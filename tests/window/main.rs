@@ -7,4 +7,5 @@ mod driver;
 mod editing;
 mod picture;
 mod playing;
+mod rescue;
 mod surface;

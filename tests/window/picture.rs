@@ -55,6 +55,23 @@ fn render_draws_a_lit_box_and_its_shadow_with_no_display() {
 }
 
 #[test]
+#[ignore = "needs a graphics adapter: run tests/run"]
+fn a_picture_that_is_drawn_in_tiles_is_a_small_one_enlarged() {
+    let [small, large] =
+        ["701x701", "2103x2103"].map(|size| render(|command| command.args(["--size", size])).1.unwrap());
+    // Colours are equal but for edges. The seams are in the middle, and the last tiles overhang by a pixel.
+    for (columns, rows) in [(0..701, 0..701), (345..356, 0..701), (0..701, 345..356), (700..701, 0..701)] {
+        let places: Vec<_> = rows.flat_map(|y| columns.clone().map(move |x| (x, y))).collect();
+        let differs = |&&(x, y): &&(usize, usize)| {
+            let (a, b) = (small.pixels[y * 701 + x], large.pixels[(3 * y + 1) * 2103 + 3 * x + 1]);
+            (0..3).any(|channel| a[channel].abs_diff(b[channel]) > 12)
+        };
+        let wrong = places.iter().filter(differs).count();
+        assert!(wrong < places.len() / 40, "{wrong} of {} pixels differ", places.len());
+    }
+}
+
+#[test]
 fn with_no_adapter_the_message_says_what_to_install() {
     // There is no DirectX on Linux, so this leaves no backend.
     let (output, picture) = render(|command| command.env("WGPU_BACKEND", "dx12"));

@@ -125,12 +125,24 @@ fn gravity_is_saved_into_the_config_and_the_config_reloads() {
 }
 
 #[test]
-fn a_lost_window_leaves_unsaved_work_in_a_new_file() {
+fn saving_replaces_only_a_scene() {
     let (folder, path, mut session) = on_disk(LEVEL);
-    session.drag("box", Delta::Move(Vec3::X));
-    session.rescue();
-    assert_eq!(opened(&folder.path().join("level.rescued-1.toml")).place("box").x, 1.0);
-    assert_eq!(fs::read_to_string(path).unwrap(), LEVEL);
+    for (name, text) in [("Cargo.toml", "[package]"), ("data.json", "{\"a\": 1}"), ("physics.toml", "# Defaults.")] {
+        let other = folder.path().join(name);
+        fs::write(&other, text).unwrap();
+        assert!(session.save(&other).unwrap_err().to_string().contains(name));
+        assert_eq!(fs::read_to_string(other).unwrap(), text);
+    }
+    fs::write(folder.path().join("other.toml"), DOOR).unwrap();
+    fs::write(&path, "[[entity]").unwrap();
+    session.save(&path).unwrap();
+    session.save(&folder.path().join("other.toml")).unwrap();
+
+    // Nor does gravity go into a level that has a config's name.
+    fs::write(folder.path().join("physics.toml"), DOOR).unwrap();
+    session.set_gravity(Vec3::Y);
+    assert!(session.save(&path).unwrap_err().to_string().contains("physics.toml") && session.is_unsaved());
+    assert_eq!(fs::read_to_string(folder.path().join("physics.toml")).unwrap(), DOOR);
 }
 
 const SHOVE: &str = "\n[[action]]\nstep = 1\nentity = \"box\"\nimpulse = [120, 0, 0]\n";

@@ -3,6 +3,7 @@
 mod editing;
 mod files;
 mod games;
+mod rescue;
 mod runs;
 
 use std::path::Path;

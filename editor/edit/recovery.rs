@@ -1,0 +1,75 @@
+//! Feeding the rescue file, and taking up one that was left behind.
+
+use std::path::{Path, PathBuf};
+
+use topple_scene::Scene;
+
+use super::record::{Change, Record, Snapshot};
+use super::session::Session;
+use super::source::Source;
+use crate::error::Error;
+use crate::rescue::{Level, RescueFile, Rescuer};
+
+impl Session {
+    /// The file that rescue files are named after.
+    fn rescue_base(&self) -> PathBuf {
+        match (&self.source, self.files.scene_path()) {
+            (Source::Game { title, .. }, _) if title.contains(char::is_alphanumeric) => {
+                let words = title.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+                words.collect::<Vec<_>>().join("-").chars().take(48).collect::<String>().into()
+            }
+            (Source::Scene, Some(path)) => path.to_owned(),
+            _ => "untitled".into(),
+        }
+    }
+
+    /// Makes this the level whose edits `rescuer` keeps, and looks for what earlier editors have left of it.
+    pub fn protect(&mut self, rescuer: Rescuer) {
+        self.recovered_from.take().into_iter().for_each(|file| rescuer.adopt(file));
+        self.rescuer = Some(rescuer);
+        if self.is_level_unsaved() {
+            self.back_up(&[]);
+        }
+        if !self.is_recording() {
+            self.files.rescued = RescueFile::left_behind(&self.rescue_base());
+        }
+    }
+
+    /// Gives up the unsaved edits, as the user has chosen to. Returns the rescuer, for the next level.
+    pub fn abandon(&mut self) -> Option<Rescuer> {
+        self.rescuer.take().inspect(Rescuer::discard)
+    }
+
+    /// Call it after each change to the level, or to what of it is saved.
+    pub(super) fn back_up(&self, changes: &[Change]) {
+        let Some(rescuer) = &self.rescuer else { return };
+        if !self.is_level_unsaved() {
+            return rescuer.discard();
+        }
+        let level = || {
+            let world = self.run.as_ref().map_or_else(|| Snapshot::copy(&self.world), |run| run.level.to_world());
+            Level { path: self.rescue_base(), scene: self.scene.clone(), world }
+        };
+        let entities = changes.iter().map(|change| (change.entity, change.after.as_ref().map(Record::builder)));
+        rescuer.note(level, entities, self.gravity);
+    }
+
+    /// A session for this level as a rescue file has it, with those edits still to be saved.
+    pub fn recover(&self, path: &Path) -> Result<Self, Error> {
+        let mut file = RescueFile::claim(path).map_err(|error| Error::file(path, error))?;
+        let (text, gravity) = file.read().map_err(|error| Error::file(path, error))?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let scene = Scene::from_toml(&text, folder).map_err(|error| Error::file(path, error))?;
+        let mut session = Self::new(Source::Scene, scene, self.settings.clone())?;
+        session.files.stand_in_for(self.files.scene_path());
+        gravity.into_iter().for_each(|gravity| session.apply_gravity(gravity));
+        session.say(format!("Recovered {}. Save to keep it", path.display()));
+        session.recovered_from = Some(file);
+        Ok(session)
+    }
+
+    pub fn delete_rescued(&mut self, path: &Path) -> Result<(), Error> {
+        self.files.rescued.retain(|known| known != path);
+        RescueFile::claim(path).and_then(RescueFile::remove).map_err(|error| Error::file(path, error))
+    }
+}

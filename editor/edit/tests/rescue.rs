@@ -1,0 +1,100 @@
+use std::fs;
+use std::path::PathBuf;
+
+use super::*;
+use crate::draw::Looks;
+use crate::edit::Prefab;
+use crate::rescue::Rescuer;
+
+/// An editor on `level.toml`, whose rescuer writes only when it is told to.
+fn editor(folder: &Path) -> (Session, Rescuer) {
+    let (mut session, rescuer) = (opened(&folder.join("level.toml")), Rescuer::default());
+    session.protect(rescuer.clone());
+    (session, rescuer)
+}
+
+fn folder() -> (tempfile::TempDir, PathBuf, [PathBuf; 2]) {
+    let folder = tempfile::tempdir().unwrap();
+    let [level, first, second] =
+        ["level.toml", "level.rescued-1.toml", "level.rescued-2.toml"].map(|name| folder.path().join(name));
+    fs::write(&level, [LEVEL, DOOR].concat()).unwrap();
+    (folder, level, [first, second])
+}
+
+#[test]
+fn after_any_edits_the_rescue_file_is_what_a_save_would_write() {
+    for seed in 0..4 {
+        let ((folder, level, [rescued, _]), mut random) = (folder(), fastrand::Rng::with_seed(seed));
+        let (mut session, rescuer) = editor(folder.path());
+        for turn in 0..60 {
+            session.selection = Vec::from_iter(random.choice(session.entities()));
+            match random.u8(0..10) {
+                0 => session.add(Prefab::Box, &mut Looks::default()),
+                1 => session.add(Prefab::Joint(topple_physics::JointKind::Hinge), &mut Looks::default()),
+                2 => session.duplicate_selection(),
+                3 => session.delete_selection(),
+                4 => session.arrange(&session.hold(), Delta::Move(Vec3::Y)),
+                5 | 6 => session.undo(),
+                7 => session.redo(),
+                8 if turn % 3 == 0 => session.save(&level).unwrap(),
+                _ => {
+                    session.step_once();
+                    session.keep_result();
+                }
+            }
+            session.end_gesture();
+            if random.bool() {
+                rescuer.flush();
+                let wanted = session.is_unsaved().then(|| session.scene.to_text(&session.world, &level).unwrap());
+                assert_eq!(fs::read_to_string(&rescued).ok(), wanted, "seed {seed}, turn {turn}");
+            }
+        }
+    }
+}
+
+#[test]
+fn work_that_was_left_behind_is_recovered_with_its_gravity_and_goes_once_saved() {
+    let (folder, level, [rescued, _]) = folder();
+    fs::write(level.with_file_name("physics.toml"), "").unwrap();
+    let (mut lost, rescuer) = editor(folder.path());
+    lost.drag("box", Delta::Move(Vec3::X));
+    lost.set_gravity(Vec3::Y * -1.5);
+    // What a run does is no part of the level.
+    lost.steps(5);
+    rescuer.finish();
+
+    let (first, rescuer) = editor(folder.path());
+    assert_eq!((first.files.rescued.as_slice(), first.place("box").x), (std::slice::from_ref(&rescued), 0.0));
+    let mut session = first.recover(&rescued).unwrap();
+    session.protect(rescuer.clone());
+    rescuer.flush();
+    assert_eq!((session.title().as_str(), session.physics.gravity().y), ("Topple - level.toml* - paused", -1.5));
+    assert!(rescued.exists() && session.files.rescued.is_empty());
+    session.save(&level).unwrap();
+    rescuer.flush();
+    assert_eq!(fs::read_to_string(&level).unwrap(), [LEVEL, DOOR].concat().replace("[0, 5, 0]", "[1, 5, 0]"));
+    assert!(!rescued.exists() && fs::read_to_string(level.with_file_name("physics.toml")).unwrap().contains("-1.5"));
+}
+
+#[test]
+fn editors_of_one_level_leave_each_others_files_alone() {
+    let (folder, _, files) = folder();
+    let mut editors = [1.0, 2.0].map(|x| {
+        let (mut session, rescuer) = editor(folder.path());
+        session.drag("box", Delta::Move(Vec3::X * x));
+        rescuer.flush();
+        (session, rescuer)
+    });
+    let places = || files.each_ref().map(|file| file.exists().then(|| opened(file).place("box").x));
+    assert_eq!(places(), [Some(1.0), Some(2.0)]);
+    let (mut third, third_rescuer) = editor(folder.path());
+    assert!(third.files.rescued.is_empty() && third.recover(&files[0]).is_err());
+    assert!(third.delete_rescued(&files[0]).is_err());
+
+    // The first one's file is deleted by hand, and the third takes the name.
+    fs::remove_file(&files[0]).unwrap();
+    third.drag("box", Delta::Move(Vec3::X * 3.0));
+    third_rescuer.flush();
+    editors.iter_mut().for_each(|(session, _)| session.abandon().unwrap().finish());
+    assert_eq!(places(), [Some(3.0), None]);
+}

@@ -1,0 +1,46 @@
+//! The offer of unsaved work that an earlier editor left behind.
+
+use std::path::Path;
+
+use egui::{Color32, Frame, Panel, Ui};
+
+use super::dialogs::Leave;
+use super::{Workbench, theme};
+
+fn is_older(file: &Path, than: &Path) -> bool {
+    let [file, than] = [file, than].map(|path| path.metadata().and_then(|file| file.modified()).ok());
+    file < than
+}
+
+impl Workbench {
+    /// One file at a time, the newest first.
+    pub(super) fn offer_rescued(&mut self, ui: &mut Ui) {
+        let session = &self.session;
+        let Some(path) = session.files.rescued.last().cloned() else { return };
+        let name = path.file_name().unwrap_or_default().display();
+        let mut text = format!("An editor that closed unexpectedly left unsaved work in {name}.");
+        if session.is_game() {
+            text += " It opens with `topple edit`.";
+        } else if session.files.scene_path().is_some_and(|level| is_older(&path, level)) {
+            text += &format!(" {} has been changed since.", session.name());
+        }
+        Panel::top("rescued").frame(Frame::NONE.fill(theme::OFFER).inner_margin(8)).show(ui, |ui| {
+            ui.visuals_mut().override_text_color = Some(Color32::WHITE);
+            ui.label(text);
+            ui.horizontal_wrapped(|ui| {
+                // A game's world comes from its own code, which a scene cannot stand in for.
+                if !self.session.is_game() && ui.button("Recover").clicked() {
+                    let outcome = self.session.recover(&path).map(|session| self.leave(Leave::For(Box::new(session))));
+                    self.session.report(outcome);
+                }
+                if ui.button("Not now").clicked() {
+                    self.session.files.rescued.pop();
+                }
+                if ui.button("Delete the file").clicked() {
+                    let outcome = self.session.delete_rescued(&path);
+                    self.session.report(outcome);
+                }
+            });
+        });
+    }
+}
