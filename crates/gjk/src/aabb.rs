@@ -2,6 +2,7 @@ use glam::Vec3;
 
 /// A box whose faces are square to the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(alias("Bounds", "BoundingBox"))]
 pub struct Aabb {
     /// The least corner.
     pub min: Vec3,

@@ -12,6 +12,7 @@ use glam::{Quat, Vec3};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias("Isometry", "Transform", "Transform3D"))]
 pub struct Pose {
     /// Where the shape's own origin is in the world.
     pub position: Vec3,

@@ -8,6 +8,7 @@ use crate::{Aabb, ShapeError, Support};
 
 /// A box centred on its origin.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(alias("Box", "BoxCollider", "BoxShape3D"))]
 pub struct Cuboid {
     half_size: Vec3,
 }
@@ -46,6 +47,7 @@ impl Support for Cuboid {
 
 /// A ball centred on its origin. Under an unequal scale it is an ellipsoid.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(alias("Ball", "SphereCollider", "SphereShape3D"))]
 pub struct Sphere {
     radius: f32,
 }
@@ -88,6 +90,7 @@ impl Support for Sphere {
 
 /// A capsule along Y, centred on its origin.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(alias("CapsuleCollider", "CapsuleShape3D"))]
 pub struct Capsule {
     radius: f32,
     half_segment: f32,
@@ -135,6 +138,7 @@ impl Support for Capsule {
 
 /// A cylinder along Y, centred on its origin.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(alias = "CylinderShape3D")]
 pub struct Cylinder {
     radius: f32,
     half_height: f32,

@@ -32,6 +32,7 @@ use crate::Aabb;
 /// assert!(!seen(Vec3::new(3.0, 0.0, 2.0)));
 /// # Ok::<(), topple_gjk::ShapeError>(())
 /// ```
+#[doc(alias("SupportMap", "Shape3D"))]
 pub trait Support {
     /// A point of the shape that lies farthest along `direction`, both in the shape's own space. Of several that
     /// tie, any will do. Queries always pass a direction of unit length.

@@ -30,6 +30,7 @@ use span::Span;
 /// # Ok::<(), topple_gjk::ShapeError>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias("ConvexPolyhedron", "convex_hull", "MeshCollider", "ConvexPolygonShape3D"))]
 pub struct Hull {
     lookup: Lookup,
     bounds: Aabb,

@@ -1,6 +1,6 @@
 //! The farthest of a short list of points, eight at a time.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use wide::f32x8;
 
 /// Eight points, an axis to a register.
@@ -48,5 +48,9 @@ pub(super) fn farthest(blocks: &[Block], center: Vec3, direction: Vec3) -> Vec3 
 /// Any lane if there is a NaN.
 #[inline(always)]
 fn highest_lane(heights: f32x8) -> usize {
-    heights.simd_eq(f32x8::splat(heights.fast_reduce_max())).to_bitmask().trailing_zeros() as usize % 8
+    // The reductions of `wide` shuffle with a legacy SSE instruction, in inline assembly. Amid AVX code, that makes a
+    // query up to ten times slower on some processors.
+    let (low, high) = heights.as_array().split_at(4);
+    let highest = Vec4::from_slice(low).max(Vec4::from_slice(high)).max_element();
+    heights.simd_eq(f32x8::splat(highest)).to_bitmask().trailing_zeros() as usize % 8
 }

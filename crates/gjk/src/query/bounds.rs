@@ -6,6 +6,7 @@ use crate::solver::Pair;
 use crate::{Aabb, Pose, Sphere, Support};
 
 /// The least box around a posed shape, in the world. Its corners are NaN if the pose is not finite.
+#[doc(alias("compute_aabb", "get_aabb"))]
 pub fn aabb(shape: &(impl Support + ?Sized), pose: &Pose) -> Aabb {
     let Some(pair) = Pair::new(shape, pose, &Sphere::POINT, &Pose::IDENTITY) else {
         return Aabb { min: Vec3::NAN, max: Vec3::NAN };

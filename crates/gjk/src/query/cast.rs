@@ -13,6 +13,7 @@ const MAX_ADVANCES: usize = 64;
 /// Where a cast first touches, from [`cast_ray`] or [`time_of_impact`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias("RayIntersection", "ShapeCastHit", "RaycastHit"))]
 pub struct Hit {
     /// When, in lengths of the ray's direction or in the velocities' unit of time. 0 if it touches from the start.
     pub t: f32,
@@ -36,6 +37,7 @@ pub struct Hit {
 /// assert_eq!((hit.t, hit.point, hit.normal), (3.0, Vec3::new(0.5, 1.0, 0.0), Vec3::Y));
 /// # Ok::<(), topple_gjk::ShapeError>(())
 /// ```
+#[doc(alias("cast_ray_and_get_normal", "Raycast", "intersect_ray"))]
 pub fn cast_ray(
     shape: &(impl Support + ?Sized),
     pose: &Pose,
@@ -63,6 +65,7 @@ pub fn cast_ray(
 /// assert!((hit.unwrap().t - 0.01).abs() < 1e-6);
 /// # Ok::<(), topple_gjk::ShapeError>(())
 /// ```
+#[doc(alias("cast_shapes", "sweep", "SweepTest", "cast_motion"))]
 pub fn time_of_impact(
     a: &(impl Support + ?Sized),
     pose_a: &Pose,

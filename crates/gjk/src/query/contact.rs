@@ -10,6 +10,7 @@ use crate::{Pose, Support};
 /// How far apart two shapes are, from [`distance`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "ClosestPoints")]
 pub struct Distance {
     /// The length of the gap: 0 if the shapes touch or overlap, infinite if a pose is not finite.
     pub distance: f32,
@@ -26,6 +27,7 @@ impl Distance {
 /// How far two shapes overlap, from [`penetration`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "Contact")]
 pub struct Penetration {
     /// The length of the least move that leaves the shapes just touching.
     pub depth: f32,
@@ -48,6 +50,7 @@ pub struct Penetration {
 /// assert!(!has_intersect(&cube, &Pose::IDENTITY, &cube, &Pose::from_position(Vec3::X * 1.001)));
 /// # Ok::<(), topple_gjk::ShapeError>(())
 /// ```
+#[doc(alias("intersection_test", "overlap", "intersect_shape"))]
 pub fn has_intersect(a: &(impl Support + ?Sized), pose_a: &Pose, b: &(impl Support + ?Sized), pose_b: &Pose) -> bool {
     match BallContact::new(a, pose_a, b, pose_b) {
         Some(contact) => contact.has_intersect(),
@@ -73,6 +76,7 @@ fn search_intersect(a: &(impl Support + ?Sized), pose_a: &Pose, b: &(impl Suppor
 /// assert_eq!((gap.distance, gap.point_a, gap.point_b), (3.0, Vec3::Y, Vec3::Y * 4.0));
 /// # Ok::<(), topple_gjk::ShapeError>(())
 /// ```
+#[doc(alias("closest_points", "ClosestPoint"))]
 pub fn distance(a: &(impl Support + ?Sized), pose_a: &Pose, b: &(impl Support + ?Sized), pose_b: &Pose) -> Distance {
     match BallContact::new(a, pose_a, b, pose_b) {
         Some(contact) => contact.distance(),
@@ -101,6 +105,7 @@ fn search_distance(a: &(impl Support + ?Sized), pose_a: &Pose, b: &(impl Support
 /// assert!(pose.position.abs_diff_eq(Vec3::new(3.0, 1.5, 0.0), 1e-5));
 /// # Ok::<(), topple_gjk::ShapeError>(())
 /// ```
+#[doc(alias("contact", "ComputePenetration", "collide_shape", "epa"))]
 pub fn penetration(
     a: &(impl Support + ?Sized),
     pose_a: &Pose,
