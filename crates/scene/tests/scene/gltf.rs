@@ -1,6 +1,6 @@
 //! glTF and GLB import.
 
-use glam::Vec3;
+use glam::{Mat4, Vec3};
 use serde_json::{Value, json};
 use topple_scene::{Error, Model};
 
@@ -21,11 +21,22 @@ fn view(root: &mut Value, buffer: &mut Vec<u8>, bytes: &[u8]) -> usize {
     views.len() - 1
 }
 
+/// Appends an accessor, and gives its index.
+fn push(root: &mut Value, accessor: Value) -> usize {
+    let accessors = root["accessors"].as_array_mut().unwrap();
+    accessors.push(accessor);
+    accessors.len() - 1
+}
+
+fn accessor<const N: usize>(root: &mut Value, buffer: &mut Vec<u8>, kind: &str, elements: &[[f32; N]]) -> usize {
+    let view = view(root, buffer, &floats(elements.as_flattened()));
+    push(root, json!({ "bufferView": view, "componentType": 5126, "count": elements.len(), "type": kind }))
+}
+
 fn add_attribute(root: &mut Value, buffer: &mut Vec<u8>, name: &str, values: &[f32]) {
     let (view, kind) = (view(root, buffer, &floats(values)), format!("VEC{}", values.len() / 4));
-    let accessors = root["accessors"].as_array_mut().unwrap();
-    accessors.push(json!({ "bufferView": view, "componentType": 5126, "count": 4, "type": kind }));
-    root["meshes"][0]["primitives"][0]["attributes"][name] = (accessors.len() - 1).into();
+    let accessor = push(root, json!({ "bufferView": view, "componentType": 5126, "count": 4, "type": kind }));
+    root["meshes"][0]["primitives"][0]["attributes"][name] = accessor.into();
 }
 
 #[test]
@@ -148,12 +159,113 @@ fn colour_is_factor_times_vertex_colour_times_texture() {
 }
 
 #[test]
-fn compression_is_refused_by_name_and_other_extensions_pass() {
+fn a_required_extension_is_refused_by_name_unless_it_leaves_triangles_be() {
     let needing = |name: &str| edited(|root, _| root["extensionsRequired"] = json!([name]));
-    for name in ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "EXT_mesh_gpu_instancing"] {
+    for name in ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "ACME_displacement"] {
         assert_says(needing(name), &[name]);
     }
-    assert_near(volume(&needing("KHR_texture_basisu").unwrap()), 1.0 / 6.0);
+    for name in ["KHR_texture_basisu", "KHR_materials_unlit", "KHR_lights_punctual", "KHR_mesh_quantization"] {
+        assert_near(volume(&needing(name).unwrap()), 1.0 / 6.0);
+    }
+    assert!(edited(|root, _| root["extensionsUsed"] = json!(["ACME_displacement"])).is_ok());
+}
+
+/// The corner on two joints: its tip at Z on node 2, its X corner half on each, and the rest on node 1.
+fn skinned(edit: impl FnOnce(&mut Value)) -> Result<Model, Error> {
+    edited(|root, buffer| {
+        let joints = view(root, buffer, [[0, 1, 9, 9]; 4].as_flattened());
+        let joints = push(root, json!({ "bufferView": joints, "componentType": 5121, "count": 4, "type": "VEC4" }));
+        root["meshes"][0]["primitives"][0]["attributes"]["JOINTS_0"] = joints.into();
+        let weights = [[1.0, 0.0, 0.0, 0.0], [2.0, 2.0, 0.0, 0.0], [0.0; 4], [0.0, 1.0, 0.0, 0.0]];
+        add_attribute(root, buffer, "WEIGHTS_0", weights.as_flattened());
+        let binds = [Mat4::IDENTITY, Mat4::from_translation(-Vec3::Z)].map(|matrix| matrix.to_cols_array());
+        let binds = accessor(root, buffer, "MAT4", &binds);
+        root["skins"] = json!([{ "joints": [1, 2], "inverseBindMatrices": binds }]);
+        root["nodes"] = json!([
+            { "mesh": 0, "skin": 0, "scale": [-0.01, 0.01, 0.01], "translation": [50, 0, 0] },
+            { "children": [2], "translation": [0, 5, 0] },
+            { "translation": [0, 0, 1] },
+        ]);
+        edit(root);
+    })
+}
+
+#[test]
+fn a_skinned_mesh_follows_its_joints_and_not_its_node() {
+    let at_rest = skinned(|_| {}).unwrap();
+    assert_eq!(bounds(&at_rest), [[0.0, 5.0, 0.0], [1.0, 6.0, 1.0]]);
+    assert_near(volume(&at_rest), 1.0 / 6.0);
+    let posed = skinned(|root| root["nodes"][2]["translation"] = json!([4, 0, 3])).unwrap();
+    for corner in [[0.0, 5.0, 0.0], [3.0, 5.0, 1.0], [0.0, 6.0, 0.0], [4.0, 5.0, 3.0]] {
+        assert!(posed.mesh().positions().contains(&corner.into()), "{corner:?}");
+    }
+    assert_near(volume(&skinned(|root| root["nodes"][1]["scale"] = json!([-2, 1, 1])).unwrap()), 2.0 / 6.0);
+    let unbound = skinned(|root| root["skins"][0]["inverseBindMatrices"] = Value::Null).unwrap();
+    assert_eq!(bounds(&unbound)[1], [1.0, 6.0, 2.0]);
+    let rigid = skinned(|root| root["meshes"][0]["primitives"][0]["attributes"] = json!({ "POSITION": 0 })).unwrap();
+    assert_eq!(bounds(&rigid)[1], [50.0, 0.01, 0.01]);
+}
+
+#[test]
+fn a_broken_skin_is_refused() {
+    assert_says(skinned(|root| root["nodes"][0]["skin"] = 3.into()), &["skin 3"]);
+    assert_says(skinned(|root| root["skins"][0]["joints"] = json!([1])), &["skin 0", "joint 1"]);
+    assert_says(skinned(|root| root["skins"][0]["joints"] = json!([1, 8])), &["node 8"]);
+    assert_says(skinned(|root| root["skins"][0]["inverseBindMatrices"] = 0.into()), &["inverse bind"]);
+    assert_says(skinned(|root| root["nodes"][2]["children"] = json!([1])), &["cycle"]);
+}
+
+#[test]
+fn each_instance_is_placed_within_its_node() {
+    let instanced = |edit: fn(&mut Value)| {
+        edited(|root, buffer| {
+            let attributes = json!({
+                "TRANSLATION": accessor(root, buffer, "VEC3", &[[0.0; 3], [5.0, 0.0, 0.0]]),
+                "ROTATION": accessor(root, buffer, "VEC4", &[[0.0, 0.0, 0.0, 1.0], [1.0, 0.0, 0.0, 0.0]]),
+                "SCALE": accessor(root, buffer, "VEC3", &[[1.0; 3], [-1.0, 3.0, 1.0]]),
+            });
+            root["nodes"][0]["scale"] = json!([2, 1, 1]);
+            root["nodes"][0]["extensions"] = json!({ "EXT_mesh_gpu_instancing": { "attributes": attributes } });
+            edit(root);
+        })
+    };
+    for model in [instanced(|_| {}), instanced(|root| root["extensionsRequired"] = json!(["EXT_mesh_gpu_instancing"]))] {
+        let model = model.unwrap();
+        assert_eq!(bounds(&model), [[0.0, -3.0, -1.0], [10.0, 1.0, 1.0]]);
+        assert_near(volume(&model), 2.0 * (1.0 + 3.0) / 6.0);
+    }
+    assert_says(instanced(|root| root["accessors"][2]["count"] = 1.into()), &["node 0", "counts"]);
+    let countless = |root: &mut Value| (2..5).for_each(|i| root["accessors"][i]["count"] = u64::MAX.into());
+    assert_says(instanced(countless), &["limit"]);
+}
+
+#[test]
+fn an_integer_may_be_written_as_a_decimal() {
+    let (mut root, buffer) = corner_gltf();
+    root["nodes"][0]["translation"] = json!([-2.0, 1.5e-1, 0]);
+    root["buffers"][0]["uri"] = "v1.0 2.0.bin".into();
+    root["asset"]["generator"] = "\"3.0".into();
+    let text = root.to_string().replace(":0", ":0.0").replace("[0]", "[0.0]").replace(":12", ":1.2e1");
+    let folder = Folder::new();
+    folder.write("v1.0 2.0.bin", buffer);
+    let model = Model::load(folder.write("a.gltf", text.replace("5126", "5126.0"))).unwrap();
+    assert_eq!(bounds(&model), [[-2.0, 0.15, 0.0], [-1.0, 1.15, 1.0]]);
+    assert_says(import("a.gltf", text.replace("\"count\":4", "\n\"count\":4.5")), &["a.gltf:2:", "4.5"]);
+}
+
+#[test]
+fn unknown_chunks_are_passed_over() {
+    let with_chunk = |bytes: Vec<u8>, is_second: bool| {
+        let at = if is_second { 20 + u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize } else { bytes.len() };
+        let mut bytes = [&bytes[..at], b"\x04\0\0\0ACMEdata", &bytes[at..]].concat();
+        let length = bytes.len() as u32;
+        bytes[8..12].copy_from_slice(&length.to_le_bytes());
+        import("a.glb", bytes)
+    };
+    let (root, buffer) = corner_gltf();
+    for is_second in [true, false] {
+        assert_near(volume(&with_chunk(glb(&root, &buffer), is_second).unwrap()), 1.0 / 6.0);
+    }
 }
 
 #[test]

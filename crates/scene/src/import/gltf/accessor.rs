@@ -1,10 +1,11 @@
 //! Typed views of buffers: interleaved, sparse and quantised ones too.
 
-use glam::DVec4;
+use glam::{DMat4, DVec4};
 use gltf::json::accessor::{ComponentType, sparse::Sparse};
 use gltf::json::validation::Checked::Valid;
 
-use super::{Buffers, item};
+use super::buffers::Buffers;
+use super::root::item;
 use crate::Error;
 
 /// Elements at even distances, all known to lie inside `bytes`.
@@ -83,7 +84,7 @@ impl<'a> Accessor<'a> {
         };
         Ok(Self {
             count: count as usize,
-            width: width.min(4),
+            width,
             unit: unit.filter(|_| accessor.normalized),
             dense: accessor.buffer_view.map(|view| dense(view.value())).transpose()?,
             sparse: accessor.sparse.as_ref().map(sparse).transpose()?,
@@ -97,16 +98,22 @@ impl<'a> Accessor<'a> {
 
     /// An element, padded with zeros. `None` past the end.
     pub fn get(&self, index: usize) -> Option<DVec4> {
-        let mut element = DVec4::ZERO;
+        let element = DVec4::from_array(self.numbers(index)?);
+        Some(self.unit.map_or(element, |unit| (element / unit).max(DVec4::NEG_ONE)))
+    }
+
+    /// `None` past the end, or if the elements are not 4×4 matrices.
+    pub fn matrix(&self, index: usize) -> Option<DMat4> {
+        self.numbers(index).filter(|_| self.width == 16).map(|numbers| DMat4::from_cols_array(&numbers))
+    }
+
+    fn numbers<const N: usize>(&self, index: usize) -> Option<[f64; N]> {
         if index >= self.count {
             return None;
         }
-        if let Some((run, at)) = self.replacement(index).or(self.dense.as_ref().map(|run| (run, index))) {
-            for lane in 0..self.width {
-                element[lane] = run.number(at, lane);
-            }
-        }
-        Some(self.unit.map_or(element, |unit| (element / unit).max(DVec4::NEG_ONE)))
+        let source = self.replacement(index).or(self.dense.as_ref().map(|run| (run, index)));
+        let number = |lane| source.filter(|_| lane < self.width).map_or(0.0, |(run, at)| run.number(at, lane));
+        Some(std::array::from_fn(number))
     }
 
     fn replacement(&self, index: usize) -> Option<(&Run<'a>, usize)> {

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::{Root, item};
+use super::root::{Root, item};
 use crate::{Error, files, limits};
 
 pub(super) struct Buffers<'a> {

@@ -1,55 +1,68 @@
 //! The node tree: which meshes the scene shows, and where.
 
-use glam::{DMat4, DQuat, DVec3, DVec4};
-use serde::Deserialize;
+use std::collections::HashSet;
 
-use super::{Root, check_objects, item};
+use glam::{DMat4, DQuat, DVec3, DVec4};
+
+use super::accessor::Accessor;
+use super::buffers::Buffers;
+use super::root::{Instancing, Node, Root, check_objects, item};
 use crate::Error;
 
-#[derive(Deserialize)]
-pub(super) struct Scene {
-    #[serde(default)]
-    nodes: Vec<usize>,
+/// One copy of a mesh.
+pub(super) struct Placed {
+    pub mesh: usize,
+    pub matrix: DMat4,
+    pub skin: Option<usize>,
 }
 
-/// In doubles, so that a deep tree with large offsets loses nothing.
-#[derive(Deserialize)]
-pub(super) struct Node {
-    #[serde(default)]
-    children: Vec<usize>,
-    mesh: Option<usize>,
-    matrix: Option<[f64; 16]>,
-    translation: Option<[f64; 3]>,
-    rotation: Option<[f64; 4]>,
-    scale: Option<[f64; 3]>,
-}
-
-impl Node {
-    fn matrix(&self) -> DMat4 {
-        if let Some(matrix) = &self.matrix {
-            return DMat4::from_cols_array(matrix);
-        }
-        let rotation = self.rotation.and_then(|rotation| DVec4::from(rotation).try_normalize());
-        DMat4::from_scale_rotation_translation(
-            self.scale.map_or(DVec3::ONE, DVec3::from),
-            rotation.map_or(DQuat::IDENTITY, DQuat::from_vec4),
-            self.translation.map_or(DVec3::ZERO, DVec3::from),
-        )
-    }
-}
-
-/// Each mesh of the default scene, else of the first, with its matrix. With no scene, all that the file has.
-pub(super) fn placed_meshes(root: &Root) -> Result<Vec<(usize, DMat4)>, Error> {
+/// Each mesh of the default scene, else of the first. With no scene, all that the file has.
+pub(super) fn placed_meshes(buffers: &Buffers) -> Result<Vec<Placed>, Error> {
+    let root = buffers.root;
     let tops = if !root.scenes.is_empty() {
         item(&root.scenes, root.scene.unwrap_or(0), "scene")?.nodes.clone()
     } else if root.nodes.is_empty() {
-        return Ok((0..root.meshes.len()).map(|mesh| (mesh, DMat4::IDENTITY)).collect());
+        return Ok((0..root.meshes.len()).map(|mesh| Placed { mesh, matrix: DMat4::IDENTITY, skin: None }).collect());
     } else {
-        let children: std::collections::HashSet<_> = root.nodes.iter().flat_map(|node| &node.children).collect();
-        (0..root.nodes.len()).filter(|node| !children.contains(node)).collect()
+        parentless(root)
     };
 
     let mut placed = Vec::new();
+    walk(root, tops, |index, matrix| {
+        let node = &root.nodes[index];
+        let Some(mesh) = node.mesh else { return Ok(()) };
+        let instancing = node.extensions.as_ref().and_then(|extensions| extensions.instancing.as_ref());
+        let copies = match instancing.filter(|instancing| !instancing.attributes.is_empty()) {
+            Some(_) if node.skin.is_some() => {
+                return Err(Error::new(format!("node {index} has a skin and instances; export it without instancing")));
+            }
+            Some(instancing) => instances(buffers, index, instancing)?,
+            None => vec![DMat4::IDENTITY],
+        };
+        check_objects(placed.len() + copies.len())?;
+        placed.extend(copies.into_iter().map(|copy| Placed { mesh, matrix: matrix * copy, skin: node.skin }));
+        Ok(())
+    })?;
+    Ok(placed)
+}
+
+/// Where each node is, whether or not the scene lists it. `None` for those in or below a cycle.
+pub(super) fn world_matrices(root: &Root) -> Result<Vec<Option<DMat4>>, Error> {
+    let mut matrices = vec![None; root.nodes.len()];
+    walk(root, parentless(root), |index, matrix| {
+        matrices[index] = Some(matrix);
+        Ok(())
+    })?;
+    Ok(matrices)
+}
+
+fn parentless(root: &Root) -> Vec<usize> {
+    let children: HashSet<_> = root.nodes.iter().flat_map(|node| &node.children).collect();
+    (0..root.nodes.len()).filter(|node| !children.contains(node)).collect()
+}
+
+/// Visits `tops` and all below them, each with its matrix in the world.
+fn walk(root: &Root, tops: Vec<usize>, mut visit: impl FnMut(usize, DMat4) -> Result<(), Error>) -> Result<(), Error> {
     let mut visits = tops.len();
     check_objects(visits)?;
     let mut pending: Vec<_> = tops.into_iter().rev().map(|node| (node, DMat4::IDENTITY, 0)).collect();
@@ -61,9 +74,40 @@ pub(super) fn placed_meshes(root: &Root) -> Result<Vec<(usize, DMat4)>, Error> {
         // Nodes with several parents can place exponentially many copies.
         visits += node.children.len();
         check_objects(visits)?;
-        let matrix = parent * node.matrix();
-        placed.extend(node.mesh.map(|mesh| (mesh, matrix)));
+        let matrix = parent * local_matrix(node);
+        visit(index, matrix)?;
         pending.extend(node.children.iter().rev().map(|&child| (child, matrix, depth + 1)));
     }
-    Ok(placed)
+    Ok(())
+}
+
+/// The copies of a node's mesh, in the node's own space.
+fn instances(buffers: &Buffers, node: usize, Instancing { attributes }: &Instancing) -> Result<Vec<DMat4>, Error> {
+    let mut counts = HashSet::new();
+    for &accessor in attributes.values() {
+        counts.insert(item(&buffers.root.accessors, accessor, "accessor")?.count.0 as usize);
+    }
+    let [count] = Vec::from_iter(counts)[..] else {
+        return Err(Error::new(format!("the instance attributes of node {node} differ in their counts")));
+    };
+    check_objects(count)?;
+    let open = |name: &str| attributes.get(name).map(|&accessor| Accessor::new(buffers, accessor)).transpose();
+    let parts = [open("TRANSLATION")?, open("ROTATION")?, open("SCALE")?];
+    let copy = |index| {
+        let [translation, rotation, scale] = parts.each_ref().map(|part| part.as_ref()?.get(index));
+        compose(translation.map(DVec4::truncate), rotation, scale.map(DVec4::truncate))
+    };
+    Ok((0..count).map(copy).collect())
+}
+
+fn local_matrix(node: &Node) -> DMat4 {
+    match &node.matrix {
+        Some(matrix) => DMat4::from_cols_array(matrix),
+        None => compose(node.translation.map(DVec3::from), node.rotation.map(DVec4::from), node.scale.map(DVec3::from)),
+    }
+}
+
+fn compose(translation: Option<DVec3>, rotation: Option<DVec4>, scale: Option<DVec3>) -> DMat4 {
+    let rotation = rotation.and_then(DVec4::try_normalize).map_or(DQuat::IDENTITY, DQuat::from_vec4);
+    DMat4::from_scale_rotation_translation(scale.unwrap_or(DVec3::ONE), rotation, translation.unwrap_or(DVec3::ZERO))
 }

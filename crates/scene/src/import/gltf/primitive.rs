@@ -1,4 +1,4 @@
-//! One primitive's triangles, moved to where its node puts them.
+//! One primitive's triangles, moved to where its node or its skin puts them.
 
 use std::collections::HashMap;
 
@@ -7,8 +7,9 @@ use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
 
 use super::accessor::Accessor;
+use super::buffers::Buffers;
 use super::material::BaseColor;
-use super::{Buffers, Root, item};
+use super::root::{Root, item};
 use crate::Error;
 use crate::import::surface::Surface;
 
@@ -37,7 +38,8 @@ fn corners(primitive: &Primitive, i: usize) -> [usize; 3] {
     }
 }
 
-pub(super) fn add(buffers: &Buffers, primitive: &Primitive, matrix: DMat4, surface: &mut Surface) -> Result<(), Error> {
+/// `matrix_of` gives a vertex's matrix, by its index.
+pub(super) fn add(buffers: &Buffers, primitive: &Primitive, matrix_of: impl Fn(usize) -> Result<DMat4, Error>, surface: &mut Surface) -> Result<(), Error> {
     let count = triangle_count(buffers.root, primitive)?;
     let Some(positions) = attribute(primitive, Semantic::Positions).filter(|_| count > 0) else { return Ok(()) };
     let positions = Accessor::new(buffers, positions)?;
@@ -54,11 +56,9 @@ pub(super) fn add(buffers: &Buffers, primitive: &Primitive, matrix: DMat4, surfa
     let (normals, colors) = (optional(Semantic::Normals), optional(Semantic::Colors(0)));
     let vector = |accessor: &Option<Accessor>, index| accessor.as_ref()?.get(index).map(DVec4::truncate);
     let base = BaseColor::new(buffers, primitive.material.map(|material| material.value()));
-    let mirrored = matrix.determinant() < 0.0;
-    let normal_matrix = DMat3::from_mat4(matrix).inverse().transpose();
 
     // Only vertices that a triangle uses are kept: primitives may share one long list.
-    let first = surface.positions.len() as u32;
+    let (first, first_triangle) = (surface.positions.len() as u32, surface.triangles.len());
     let mut kept = Vec::new();
     let mut known = HashMap::new();
     for i in 0..count {
@@ -71,19 +71,25 @@ pub(super) fn add(buffers: &Buffers, primitive: &Primitive, matrix: DMat4, surfa
                 first + kept.len() as u32 - 1
             });
         }
-        if mirrored {
-            triangle.swap(1, 2);
-        }
         surface.triangles.push(triangle);
     }
 
+    let mut mirrored = Vec::with_capacity(kept.len());
     for &index in &kept {
         let position = positions.get(index).ok_or_else(|| {
             Error::new(format!("a triangle names vertex {index} of a primitive with {}", positions.count))
         })?;
+        let matrix = matrix_of(index)?;
+        mirrored.push(matrix.determinant() < 0.0);
+        let normal_matrix = DMat3::from_mat4(matrix).inverse().transpose();
         let normal = vector(&normals, index).map_or(Vec3::ZERO, |n| (normal_matrix * n).normalize_or_zero().as_vec3());
         let color = vector(&colors, index).map_or(Vec3::ONE, |color| color.as_vec3());
         surface.vertex((matrix * position.with_w(1.0)).truncate().as_vec3(), normal, base.factor * color);
+    }
+    for triangle in &mut surface.triangles[first_triangle..] {
+        if mirrored[(triangle[0] - first) as usize] {
+            triangle.swap(1, 2);
+        }
     }
     if let Some(map) = base.map {
         let uvs = optional(Semantic::TexCoords(map.set));
