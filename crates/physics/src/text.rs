@@ -1,30 +1,47 @@
-//! Text files as editors save them.
+//! Text files as editors save them: UTF-8, UTF-16 or Latin-1, with or without a byte order mark.
 
 use std::borrow::Cow;
 
-/// Decodes UTF-8 or UTF-16, with or without a byte order mark. Any other bytes are read as Latin-1.
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+/// A line that is not in the encoding of the rest of its file.
+#[derive(Debug, thiserror::Error)]
+#[error("this line is not valid {encoding}, as the rest of the file is; retype its special characters and save as UTF-8")]
+pub struct MixedEncoding {
+    /// Counted from 1.
+    pub line: usize,
+    encoding: &'static str,
+}
+
+/// For a file that is only ever read. A stray byte becomes U+FFFD, and spoils nothing else.
 ///
 /// ```
 /// assert_eq!(topple_physics::text::decode(b"\xEF\xBB\xBFa = 1"), "a = 1");
 /// assert_eq!(topple_physics::text::decode(b"\xFF\xFEa\0\xE9\0"), "aé");
 /// assert_eq!(topple_physics::text::decode(b"caf\xE9"), "café");
+/// assert_eq!(topple_physics::text::decode(b"caf\xC3\xA9 \xA9"), "café \u{fffd}");
 /// ```
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    match bytes {
-        [0xEF, 0xBB, 0xBF, rest @ ..] => String::from_utf8_lossy(rest),
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        // With no mark, UTF-16 shows by the zero half of its first, ASCII, character.
-        [1..=127, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => match std::str::from_utf8(bytes) {
-            Ok(text) => Cow::Borrowed(text),
-            Err(_) => bytes.iter().copied().map(char::from).collect(),
-        },
-    }
+    unmarked(bytes).decode(bytes).0
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Cow<'static, str> {
-    let units = bytes.as_chunks::<2>().0.iter().map(|pair| unit(*pair));
-    char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+/// For a file that may be saved again, where a stray byte would be lost.
+pub fn decode_exactly(bytes: &[u8]) -> Result<String, MixedEncoding> {
+    let mut decoder = unmarked(bytes).new_decoder();
+    let mut text = String::with_capacity(decoder.max_utf8_buffer_length_without_replacement(bytes.len()).unwrap_or(0));
+    if decoder.decode_to_string_without_replacement(bytes, &mut text, true).0 != DecoderResult::InputEmpty {
+        return Err(MixedEncoding { line: 1 + text.matches('\n').count(), encoding: decoder.encoding().name() });
+    }
+    text.shrink_to_fit();
+    Ok(text)
+}
+
+/// The encoding that holds unless a byte order mark names another. Each format here starts with an ASCII character.
+fn unmarked(bytes: &[u8]) -> &'static Encoding {
+    match bytes {
+        [_, 0, ..] => UTF_16LE,
+        [0, ..] => UTF_16BE,
+        _ if !bytes.is_ascii() && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()) => WINDOWS_1252,
+        _ => UTF_8,
+    }
 }

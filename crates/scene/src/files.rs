@@ -71,6 +71,12 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
     })
 }
 
+/// The text of a file that may be saved again.
+pub(crate) fn text(path: &Path, bytes: &[u8]) -> Result<String, Error> {
+    let decoded = topple_physics::text::decode_exactly(bytes);
+    decoded.map_err(|mixed| Error::new(mixed.to_string()).on_line(mixed.line).in_file(path))
+}
+
 /// A project made on Windows or macOS often differs from its files in letter case only.
 fn not_found(path: &Path) -> String {
     let lower = |name: &std::ffi::OsStr| name.to_string_lossy().to_lowercase();

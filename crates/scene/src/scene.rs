@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use hecs::{Entity, EntityBuilder, World};
-use topple_physics::{Collider, Name, RigidBody, Transform};
+use topple_physics::{Collider, Name, RigidBody, Transform, text};
 
 use crate::action::Kind;
 use crate::assets::Assets;
@@ -53,10 +53,11 @@ impl Scene {
 
     fn read(path: &Path, reader: Reader) -> Result<Self, Error> {
         let bytes = files::read(path, limits::SCENE_BYTES)?;
-        let text = topple_physics::text::decode(&bytes);
-        if text.contains('\0') {
+        if text::decode(&bytes).contains('\0') {
             return Err(Error::new("is not a scene in TOML or JSON, nor a glTF, GLB, OBJ or STL file").in_file(path));
         }
+        let text = files::text(path, &bytes)?;
+        drop(bytes);
         let is_json = files::extension(path) == "json" || text.trim_start().starts_with('{');
         let format = if is_json { Format::Json } else { Format::Toml };
         let assets = Assets::default().in_folder(files::folder_of(path));

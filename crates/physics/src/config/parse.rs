@@ -24,7 +24,8 @@ impl PhysicsSystemConfig {
         if bytes.len() as u64 > MAX_BYTES {
             return Err(refuse(None, "a config may be at most 1 MiB".to_owned()));
         }
-        parse(&crate::text::decode(&bytes)).map_err(|(line, why)| refuse(Some(line), why))
+        let text = crate::text::decode_exactly(&bytes).map_err(|mixed| refuse(Some(mixed.line), mixed.to_string()))?;
+        parse(&text).map_err(|(line, why)| refuse(Some(line), why))
     }
 
     /// Reads a config from the text of a file.
