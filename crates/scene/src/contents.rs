@@ -2,10 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use topple_physics::BodyKind;
-
 use crate::action::{self, Action, Kind};
 use crate::assets::Assets;
+use crate::crowd::{self, Culprit};
 use crate::document::{self, Fault, Format, Node, Value};
 use crate::error::{no_such, quoted};
 use crate::limits;
@@ -43,8 +42,7 @@ impl Contents {
             spec.validate(table).map(|()| spec)
         })?;
         let entity_index = index(entities.iter().map(|spec| &*spec.name), lists.entities, "entity", text)?;
-        check_parents(&entities, lists.entities, &entity_index)?;
-        check_heaps(&entities, lists.entities)?;
+        let parents = parents(&entities, lists.entities, &entity_index)?;
 
         let joints = each(lists.joints, "joint", |number, table| {
             let spec = JointSpec::from_table(format!("joint #{number}"), table, assets)?;
@@ -57,6 +55,13 @@ impl Contents {
 
         let actions = each(lists.actions, "action", |_, table| Action::read(table, assets))?;
         check_targets(lists.actions, &entity_index, &joint_index)?;
+        crowd::check(&entities, &parents, &actions, assets).map_err(|(culprit, message)| {
+            let (what, tables, index) = match culprit {
+                Culprit::Entity(index) => ("entity", lists.entities, index),
+                Culprit::Action(index) => ("action", lists.actions, index),
+            };
+            Fault::new(tables[index].start, message).within(label(what, index + 1, &tables[index]))
+        })?;
         Ok(Self { entities, joints, actions })
     }
 
@@ -142,7 +147,8 @@ fn unknown<'a>(name: &str, node: &Node, what: &str, known: impl Iterator<Item = 
     Fault::new(node.start, no_such(what, name, known))
 }
 
-fn check_parents(entities: &[EntitySpec], tables: &[Node], index: &Index) -> Result<(), Fault> {
+/// Each entity's parent, if they make no cycle and none is too deep.
+fn parents(entities: &[EntitySpec], tables: &[Node], index: &Index) -> Result<Vec<Option<usize>>, Fault> {
     let node = |i: usize| tables[i].get("parent").unwrap_or(&tables[i]);
     let parents = each(tables, "entity", |number, _| {
         entities[number - 1].parent.as_ref().map(|parent| find(parent, node(number - 1), index)).transpose()
@@ -173,28 +179,7 @@ fn check_parents(entities: &[EntitySpec], tables: &[Node], index: &Index) -> Res
             }
         }
     }
-    Ok(())
-}
-
-/// Bodies in one place all touch one another, so their contacts grow with the square of their number.
-fn check_heaps(entities: &[EntitySpec], tables: &[Node]) -> Result<(), Fault> {
-    let mut heaps = HashMap::new();
-    let count = |number: usize, table: &Node| {
-        let spec = &entities[number - 1];
-        if spec.collider.is_some() && spec.body.as_ref().is_some_and(|body| body.kind == BodyKind::Dynamic) {
-            let heap = heaps.entry((&spec.parent, spec.transform.position.to_array().map(f32::to_bits))).or_insert(0);
-            *heap += 1;
-            if *heap > limits::BODIES_IN_ONE_PLACE {
-                let most = limits::BODIES_IN_ONE_PLACE;
-                return Err(Fault::new(
-                    table.start,
-                    format!("more than the limit of {most} bodies have its `position`"),
-                ));
-            }
-        }
-        Ok(())
-    };
-    each(tables, "entity", count).map(drop)
+    Ok(parents)
 }
 
 /// Refuses a name that nothing ever has. Whether it is there at the action's step shows only in the run.

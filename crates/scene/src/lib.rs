@@ -27,6 +27,7 @@ mod action;
 mod assets;
 mod color;
 mod contents;
+mod crowd;
 mod document;
 mod error;
 mod files;

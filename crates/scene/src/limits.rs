@@ -8,8 +8,13 @@ pub const SCENE_BYTES: u64 = 64 << 20;
 pub const SCENE_TOKENS: usize = 16_000_000;
 /// Entities in a scene, and likewise joints and actions.
 pub const ENTITIES: usize = 250_000;
-/// Dynamic bodies that start at the very same position.
+/// Dynamic bodies and characters that start inside one another: one, and those of at least half its size that it
+/// overlaps.
 pub const BODIES_IN_ONE_PLACE: usize = 1000;
+/// Pairs of shapes that start inside one another, where at least one is a dynamic body's or a character's.
+pub const OVERLAPPING_PAIRS: usize = 1_000_000;
+/// Such pairs whose bounding boxes start inside one another, whether or not the shapes do.
+pub const NEARBY_PAIRS: usize = 10_000_000;
 /// Bytes in a name.
 pub const NAME_BYTES: usize = 1024;
 

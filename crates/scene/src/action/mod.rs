@@ -90,6 +90,20 @@ impl Action {
         Ok(action)
     }
 
+    pub fn steps(&self) -> &RangeInclusive<u64> {
+        &self.steps
+    }
+
+    /// The table of the entity that it spawns.
+    pub fn spawn(&self) -> Option<&Node> {
+        self.world_deeds.iter().find_map(|deed| if let WorldDeed::Spawn(table) = deed { Some(table) } else { None })
+    }
+
+    /// Whether it turns the simulation on or off.
+    pub fn simulate(&self) -> Option<bool> {
+        self.world_deeds.iter().find_map(|deed| if let WorldDeed::Simulate(on) = deed { Some(*on) } else { None })
+    }
+
     fn check(&self, keys: &mut Keys, table: &Node) {
         let for_joints = |deed: &Deed| matches!(deed, Deed::Set(_) | Deed::Despawn);
         match &self.target {

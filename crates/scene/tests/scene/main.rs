@@ -1,6 +1,8 @@
 //! Scene files and mesh import, through the public API.
 
 mod actions;
+mod crowds;
+mod encodings;
 mod fuzz;
 mod gltf;
 mod loading;
