@@ -1,6 +1,7 @@
 //! A scene's text, read and checked.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use crate::action::{self, Action, Kind};
 use crate::assets::Assets;
@@ -15,7 +16,7 @@ use crate::schema::{EntitySpec, JointSpec, Keys};
 pub(crate) struct Contents {
     pub entities: Vec<EntitySpec>,
     pub joints: Vec<JointSpec>,
-    pub actions: Vec<Action>,
+    pub actions: Arc<[Action]>,
 }
 
 /// The three lists of a file.
@@ -62,14 +63,14 @@ impl Contents {
             };
             Fault::new(tables[index].start, message).within(label(what, index + 1, &tables[index]))
         })?;
-        Ok(Self { entities, joints, actions })
+        Ok(Self { entities, joints, actions: actions.into() })
     }
 
     /// The actions alone, for a world that comes from elsewhere.
     pub fn read_actions(text: &str, format: Format, assets: &mut Assets) -> Result<Self, Fault> {
         let root = document::parse(text, format)?;
         let actions = each(lists(&root, assets)?.actions, "action", |_, table| Action::read(table, assets))?;
-        Ok(Self { actions, ..Self::default() })
+        Ok(Self { actions: actions.into(), ..Self::default() })
     }
 }
 

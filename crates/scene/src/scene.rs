@@ -155,7 +155,7 @@ impl Scene {
 
     /// A player for its actions.
     pub fn player(&self) -> Player {
-        Player::new(Arc::clone(&self.contents), self.assets.clone())
+        Player::new(Arc::clone(&self.contents.actions), self.assets.clone())
     }
 
     /// A player whose actions also reach the entities and joints that have been renamed in `world` since

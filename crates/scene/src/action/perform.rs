@@ -4,15 +4,37 @@ use std::collections::HashSet;
 
 use hecs::{Component, Entity, EntityBuilder, World};
 use topple_physics::{
-    Character, Collider, Field, Filter, Joint, Name, Parent, PhysicsSystem, RigidBody, Transform, despawn_tree, limits,
+    Character, Collider, Field, Filter, Hit, Joint, Name, Parent, PhysicsSystem, RigidBody, Transform, despawn_tree, limits,
 };
 
-use super::names::Directory;
-use super::{Action, Deed, Kind, Outcome, Part, Push, Ray, WorldDeed};
+use super::names::{Directory, Kind};
+use super::table::{Action, Deed, Part, Push, Ray, WorldDeed};
 use crate::assets::Assets;
 use crate::document::Node;
 use crate::error::quoted;
 use crate::schema::{EntitySpec, JointSpec};
+
+/// What an action has to tell.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// A ray was cast.
+    #[non_exhaustive]
+    Ray {
+        /// The ray's name.
+        name: String,
+        /// `None` is a miss.
+        hit: Option<Hit>,
+    },
+    /// An action could not be done, as when its entity is gone. Bad values are the physics system's to report.
+    #[non_exhaustive]
+    Problem {
+        /// The name of the entity or joint that it was for. `None` if it was for the whole world.
+        entity: Option<String>,
+        /// What went wrong.
+        message: String,
+    },
+}
 
 /// What the actions of one step work on.
 pub(super) struct Stage<'a> {

@@ -5,18 +5,18 @@ use std::fmt;
 use std::sync::Arc;
 
 use hecs::World;
-use topple_physics::{Hit, PhysicsSystem};
+use topple_physics::PhysicsSystem;
 
 use super::names::{Directory, Kind};
-use super::perform::Stage;
+use super::perform::{Outcome, Stage};
+use super::table::Action;
 use crate::assets::Assets;
-use crate::contents::Contents;
 
 /// Does a scene's actions to a world, through the same calls that a game has. Get one from
 /// [`Scene::player`](crate::Scene::player).
 #[derive(Clone, Default)]
 pub struct Player {
-    contents: Arc<Contents>,
+    actions: Arc<[Action]>,
     assets: Assets,
     /// The actions of one step, by step.
     single: HashMap<u64, Vec<usize>>,
@@ -28,38 +28,16 @@ pub struct Player {
     last_step: u64,
 }
 
-/// What an action has to tell.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Outcome {
-    /// A ray was cast.
-    #[non_exhaustive]
-    Ray {
-        /// The ray's name.
-        name: String,
-        /// `None` is a miss.
-        hit: Option<Hit>,
-    },
-    /// An action could not be done, as when its entity is gone. Bad values are the physics system's to report.
-    #[non_exhaustive]
-    Problem {
-        /// The name of the entity or joint that it was for. `None` if it was for the whole world.
-        entity: Option<String>,
-        /// What went wrong.
-        message: String,
-    },
-}
-
 impl Player {
-    pub(crate) fn new(contents: Arc<Contents>, assets: Assets) -> Self {
-        let mut player = Self { contents: Arc::clone(&contents), assets, ..Self::default() };
-        for (index, action) in contents.actions.iter().enumerate() {
+    pub(crate) fn new(actions: Arc<[Action]>, assets: Assets) -> Self {
+        let mut player = Self { actions: Arc::clone(&actions), assets, ..Self::default() };
+        for (index, action) in actions.iter().enumerate() {
             match (*action.steps.start(), *action.steps.end()) {
                 (step, until) if step == until => player.single.entry(step).or_default().push(index),
                 _ => player.repeated.push(index),
             }
         }
-        player.repeated.sort_by_key(|&index| contents.actions[index].steps.start());
+        player.repeated.sort_by_key(|&index| actions[index].steps.start());
         player
     }
 
@@ -73,7 +51,7 @@ impl Player {
         if step <= std::mem::replace(&mut self.last_step, step) {
             self.failed.clear();
         }
-        let actions = &self.contents.actions;
+        let actions = &self.actions;
         let begun = self.repeated.iter().take_while(|&&index| *actions[index].steps.start() <= step);
         let mut due: Vec<usize> = begun.copied().filter(|&index| actions[index].steps.contains(&step)).collect();
         due.extend(self.single.get(&step).into_iter().flatten());
@@ -99,12 +77,12 @@ impl Player {
 
     /// The last step that has an action, or 0.
     pub fn last_step(&self) -> u64 {
-        self.contents.actions.iter().map(|action| *action.steps.end()).max().unwrap_or(0)
+        self.actions.iter().map(|action| *action.steps.end()).max().unwrap_or(0)
     }
 }
 
 impl fmt::Debug for Player {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Player").field("actions", &self.contents.actions.len()).finish_non_exhaustive()
+        f.debug_struct("Player").field("actions", &self.actions.len()).finish_non_exhaustive()
     }
 }

@@ -49,7 +49,7 @@ pub(crate) fn check(
         let Some(parent) = spec.parent.as_deref().map_or(Some(None), |name| named.get(name).copied().map(Some)) else {
             continue;
         };
-        for moment in moments.within(actions[*index].steps()).take(room.max(1)) {
+        for moment in moments.within(&actions[*index].steps).take(room.max(1)) {
             let place = Place::new(id, spec, parent.as_ref());
             let solid = Solid::new(spec, &place).map(|solid| (Culprit::Action(*index), solid));
             batches.entry(moment).or_default().extend(solid);
@@ -84,6 +84,6 @@ fn spawns(actions: &[Action], assets: &mut Assets) -> Vec<(usize, EntitySpec)> {
         Some((index, spec))
     };
     let mut spawns: Vec<_> = actions.iter().enumerate().filter_map(read).collect();
-    spawns.sort_by_key(|(index, _)| *actions[*index].steps().start());
+    spawns.sort_by_key(|(index, _)| *actions[*index].steps.start());
     spawns
 }

@@ -12,7 +12,7 @@ pub(super) struct Moments {
 impl Moments {
     pub fn new(actions: &[Action]) -> Self {
         let mut switches: Vec<_> =
-            actions.iter().filter_map(|action| Some((*action.steps().start(), action.simulate()?))).collect();
+            actions.iter().filter_map(|action| Some((*action.steps.start(), action.simulate()?))).collect();
         switches.sort_by_key(|&(step, _)| step);
         let (mut pauses, mut since) = (Vec::new(), None);
         for (step, on) in switches {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Format, Node, Value};
+use super::tree::{Format, Node, Value};
 use crate::error::steers;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::data::{Data, Key};
 use super::layout::{Layout, children, collect_pairs, extent, item_spans, pair_spans};
-use super::{Data, Entry, Format, Key, Node, Style, Value};
+use super::tree::{Entry, Format, Node, Style, Value};
 
 /// Adding and removing are done in turn, each on a fresh tree, so that neither has to mind the other's commas.
 #[derive(Clone, Copy, PartialEq)]

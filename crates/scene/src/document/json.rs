@@ -1,7 +1,8 @@
 //! JSON text to a tree. serde_json keeps no positions, lets a repeated key pass, and refuses the `NaN` and
 //! `Infinity` that Python writes, so it only decodes the strings.
 
-use super::{DEPTH, Entry, Fault, Node, Style, Value, insert, too_deep, too_many_tokens};
+use super::fault::Fault;
+use super::tree::{DEPTH, Entry, Node, Style, Value, insert, too_deep, too_many_tokens};
 use crate::error::quoted;
 use crate::limits;
 

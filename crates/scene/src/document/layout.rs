@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, Range};
 
-use super::{Entry, Node, Style};
+use super::tree::{Entry, Node, Style};
 
 #[derive(Clone, Copy)]
 pub(super) struct Layout<'a>(pub &'a str);

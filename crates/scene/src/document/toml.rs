@@ -7,7 +7,8 @@ use toml_parser::lexer::TokenKind;
 use toml_parser::parser::{EventReceiver, ValidateWhitespace, parse_document};
 use toml_parser::{ErrorSink, Expected, ParseError, Raw, Source, Span};
 
-use super::{DEPTH, Entry, Fault, Node, Style, Value, insert, too_deep, too_many_tokens};
+use super::fault::Fault;
+use super::tree::{DEPTH, Entry, Node, Style, Value, insert, too_deep, too_many_tokens};
 use crate::error::quoted;
 use crate::limits;
 

@@ -1,6 +1,7 @@
 //! Mesh files: glTF, GLB, OBJ and STL.
 
 mod gltf;
+mod lines;
 mod obj;
 mod polygon;
 mod stl;

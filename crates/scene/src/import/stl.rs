@@ -6,6 +6,7 @@ use std::path::Path;
 
 use glam::Vec3;
 
+use super::lines::lines;
 use super::surface::{Surface, check_triangles};
 use crate::Error;
 use crate::error::quoted;
@@ -63,7 +64,7 @@ fn ascii(text: &str, add: Add) -> Result<(), Error> {
     let is = |word: &str, keyword: &str| word.eq_ignore_ascii_case(keyword);
     let mut corners = Vec::new();
     let mut in_facet = None;
-    for (line, content) in super::obj::lines(text) {
+    for (line, content) in lines(text) {
         let fail = |message: String| Error::new(message).on_line(line);
         let mut words = content.split_whitespace();
         while let Some(word) = words.next() {

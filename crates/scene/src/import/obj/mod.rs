@@ -15,11 +15,6 @@ use crate::{Error, files};
 
 const MTL_BYTES: u64 = 4 << 20;
 
-/// Numbered lines, ended as on Unix, Windows or the classic Mac.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.split(if text.contains('\n') { '\n' } else { '\r' }))
-}
-
 pub(super) fn parse(bytes: Vec<u8>, folder: &Path, surface: &mut Surface) -> Result<(), Error> {
     let tidied = tidy::obj(&decode(&bytes))?;
     drop(bytes);

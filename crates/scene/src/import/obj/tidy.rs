@@ -5,8 +5,8 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use super::lines;
 use crate::error::quoted;
+use crate::import::lines::lines;
 use crate::import::surface::check_triangles;
 use crate::{Error, files, limits};
 
