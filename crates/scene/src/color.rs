@@ -8,6 +8,7 @@
 /// assert_eq!(orange.0, [1.0, 128.0 / 255.0, 0.0]);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(alias("albedo_color", "Colour"))]
 pub struct Color(pub [f32; 3]);
 
 impl Color {

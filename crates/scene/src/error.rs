@@ -1,20 +1,33 @@
 //! The crate's one error type, and the wording that its messages share.
 
 use std::borrow::Cow;
-use std::fmt;
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, io};
 
 /// Why a scene or a mesh could not be read or written. It prints as `file:line: message`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// If the system refused to read or write that file, its [`source`](std::error::Error::source) is the [`io::Error`].
+#[derive(Clone, Debug)]
 pub struct Error {
     file: Option<PathBuf>,
     line: Option<usize>,
     message: String,
+    source: Option<Arc<AssertUnwindSafe<io::Error>>>,
 }
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { file: None, line: None, message: message.into() }
+        Self { file: None, line: None, message: message.into(), source: None }
+    }
+
+    pub(crate) fn io(file: &Path, error: io::Error) -> Self {
+        Self::new(error.to_string()).in_file(file).caused_by(error)
+    }
+
+    pub(crate) fn caused_by(self, error: io::Error) -> Self {
+        Self { source: Some(Arc::new(AssertUnwindSafe(error))), ..self }
     }
 
     pub(crate) fn on_line(mut self, line: usize) -> Self {
@@ -56,7 +69,20 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+/// Errors are equal if they print alike.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.file, self.line, &self.message) == (&other.file, other.line, &other.message)
+    }
+}
+
+impl Eq for Error {}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&self.source.as_ref()?.0)
+    }
+}
 
 /// Text from a file, made safe to print: characters that would steer a terminal are written as escapes.
 ///

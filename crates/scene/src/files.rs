@@ -66,9 +66,14 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
         Ok(bytes)
     };
     read().map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => Error::new(not_found(path)).in_file(path),
-        _ => Error::new(error.to_string()).in_file(path),
+        io::ErrorKind::NotFound => Error::new(not_found(path)).in_file(path).caused_by(error),
+        _ => Error::io(path, error),
     })
+}
+
+/// The old file stays whole until the new one is.
+pub(crate) fn write(path: &Path, text: &str) -> Result<(), Error> {
+    topple_physics::disk::replace(path, text.as_bytes()).map(drop).map_err(|error| Error::io(path, error))
 }
 
 /// The text of a file that may be saved again.

@@ -21,6 +21,7 @@ use crate::{Error, Model, Player, document, files, is_mesh_file, limits};
 /// It keeps the file's text, so that [`save`](Self::save) changes only what differs. The default is an empty
 /// scene, which saves any `World` as a new file.
 #[derive(Clone, Default)]
+#[doc(alias("PackedScene", "Prefab", "Level"))]
 pub struct Scene {
     path: Option<PathBuf>,
     pub(crate) text: Arc<str>,
@@ -35,6 +36,7 @@ type Reader = fn(&str, Format, &mut Assets) -> Result<Contents, Fault>;
 
 impl Scene {
     /// Reads a scene file. A mesh file gives that mesh a little above a floor.
+    #[doc(alias = "LoadScene")]
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         if is_mesh_file(path) { Self::dropping(Model::load(path)?) } else { Self::read(path, Contents::read) }
@@ -103,6 +105,7 @@ impl Scene {
 
     /// Adds the scene to a world. Each entity gets a [`Name`] and a [`Transform`], and each joint is an entity
     /// with a `Name` and a [`Joint`](topple_physics::Joint).
+    #[doc(alias = "instantiate")]
     pub fn spawn(&mut self, world: &mut World) {
         let Contents { entities, joints, .. } = &*self.contents;
         let mut builder = EntityBuilder::new();
@@ -130,6 +133,7 @@ impl Scene {
     }
 
     /// The entity of the last [`spawn`](Self::spawn) that the file calls `name`. The search is linear.
+    #[doc(alias("get_node", "find_child"))]
     pub fn find(&self, name: &str) -> Result<Entity, Error> {
         let names = || self.contents.entities.iter().map(|spec| &*spec.name);
         let found = names().zip(&self.entities).find(|(known, _)| *known == name);

@@ -15,6 +15,7 @@ use crate::assets::Assets;
 /// Does a scene's actions to a world, through the same calls that a game has. Get one from
 /// [`Scene::player`](crate::Scene::player).
 #[derive(Clone, Default)]
+#[doc(alias("AnimationPlayer", "PlayableDirector", "Timeline"))]
 pub struct Player {
     actions: Arc<[Action]>,
     assets: Assets,

@@ -37,6 +37,7 @@ pub fn is_mesh_file(path: impl AsRef<Path>) -> bool {
 /// # Ok::<(), topple_scene::Error>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias("MeshFilter", "MeshInstance3D", "GLTFDocument", "gltf", "obj", "stl"))]
 pub struct Model(Arc<Data>);
 
 struct Data {

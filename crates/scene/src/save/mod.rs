@@ -23,9 +23,9 @@ const ROUNDS: usize = 4;
 
 impl Scene {
     /// Writes [`to_text`](Self::to_text) to `path`. The old file stays whole until the new one is.
+    #[doc(alias("SaveScene", "pack"))]
     pub fn save(&self, world: &World, path: impl AsRef<Path>) -> Result<(), Error> {
-        let written = topple_physics::disk::replace(path.as_ref(), self.to_text(world, &path)?.as_bytes());
-        written.map(drop).map_err(|error| Error::new(error.to_string()).in_file(path.as_ref()))
+        files::write(path.as_ref(), &self.to_text(world, &path)?)
     }
 
     /// The text of a scene file at `path` that loads as `world` is now: every entity with a

@@ -1,5 +1,8 @@
 //! Bad scenes, and what is said about them.
 
+use std::error::Error;
+use std::io::ErrorKind;
+
 use topple_scene::{Scene, limits};
 
 use crate::support::*;
@@ -85,6 +88,16 @@ fn a_missing_file_is_named() {
     refuses("[[action]]\nstep = 1\nspawn = { mesh = 'lost.glb' }", &[":5:", "lost.glb"]);
     assert_says(Scene::load("no such level.toml"), &["no such level.toml", "not found"]);
     assert_says(Scene::load(Folder::new().path()), &["folder"]);
+}
+
+#[test]
+fn what_the_system_refuses_is_the_source() {
+    let kind = |error: topple_scene::Error| Some(error.source()?.downcast_ref::<std::io::Error>()?.kind());
+    let level = Level::new("");
+    let lost = level.folder.path().join("lost/level.toml");
+    assert_eq!(kind(Scene::load(&lost).unwrap_err()), Some(ErrorKind::NotFound));
+    assert_eq!(kind(level.scene.save(&level.world, &lost).unwrap_err()), Some(ErrorKind::NotFound));
+    assert_eq!(kind(Scene::from_toml("=", ".").unwrap_err()), None);
 }
 
 #[test]
