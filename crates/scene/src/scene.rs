@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use hecs::{Entity, EntityBuilder, World};
-use topple_physics::{Collider, Name, RigidBody, Transform, text};
+use topple_physics::{Collider, Name, RigidBody, Transform, TransformComponent, text};
 
 use crate::action::Kind;
 use crate::assets::Assets;
@@ -107,9 +107,14 @@ impl Scene {
     /// with a `Name` and a [`Joint`](topple_physics::Joint).
     #[doc(alias = "instantiate")]
     pub fn spawn(&mut self, world: &mut World) {
+        self.spawn_with_transform::<Transform>(world);
+    }
+
+    /// As [`spawn`](Self::spawn), for a game with a transform type of its own.
+    pub fn spawn_with_transform<T: TransformComponent>(&mut self, world: &mut World) {
         let Contents { entities, joints, .. } = &*self.contents;
         let mut builder = EntityBuilder::new();
-        self.entities = entities.iter().map(|spec| spec.spawn(world, &mut builder)).collect();
+        self.entities = entities.iter().map(|spec| spec.spawn::<T>(world, &mut builder)).collect();
 
         let named: HashMap<&String, Entity> =
             entities.iter().map(|spec| &spec.name).zip(self.entities.iter().copied()).collect();

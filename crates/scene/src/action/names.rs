@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use hecs::{Entity, World};
-use topple_physics::{Joint, Name, Transform};
+use hecs::{Component, Entity, World};
+use topple_physics::{Joint, Name};
 
 use crate::document::Node;
 
@@ -77,14 +77,15 @@ impl Directory {
     }
 
     /// What an action means by a name.
-    pub fn resolve(&mut self, world: &World, kind: Kind, name: &str) -> Option<Entity> {
+    pub fn resolve<T: Component>(&mut self, world: &World, kind: Kind, name: &str) -> Option<Entity> {
         let renamed = &self.renamed[kind as usize];
         let (new, is_anothers) = (renamed.get(name).cloned(), renamed.values().any(|new| new == name));
-        let found = new.and_then(|new| self.find(world, kind, &new));
-        if found.is_some() || is_anothers { found } else { self.find(world, kind, name) }
+        let found = new.and_then(|new| self.find::<T>(world, kind, &new));
+        if found.is_some() || is_anothers { found } else { self.find::<T>(world, kind, name) }
     }
 
-    pub fn find(&mut self, world: &World, kind: Kind, name: &str) -> Option<Entity> {
+    /// An entity counts if it has a transform, of type `T`.
+    pub fn find<T: Component>(&mut self, world: &World, kind: Kind, name: &str) -> Option<Entity> {
         let still_named = |entity: &Entity| {
             let is_kind = world.satisfies::<&Joint>(*entity) == (kind == Kind::Joint);
             is_kind && world.get::<&Name>(*entity).is_ok_and(|known| known.0 == name)
@@ -95,11 +96,11 @@ impl Directory {
         }
         let owned = |(entity, name): (Entity, &Name)| (name.0.clone(), entity);
         self.known = [
-            world.query::<(Entity, &Name)>().with::<&Transform>().iter().map(owned).collect(),
+            world.query::<(Entity, &Name)>().with::<&T>().iter().map(owned).collect(),
             world.query::<(Entity, &Name)>().with::<&Joint>().iter().map(owned).collect(),
         ];
         self.is_fresh = true;
-        self.find(world, kind, name)
+        self.find::<T>(world, kind, name)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use hecs::{Component, Entity, EntityBuilder, World};
 use topple_physics::{
-    Character, Collider, Field, Filter, Hit, Joint, Name, Parent, PhysicsSystem, RigidBody, Transform, despawn_tree, limits,
+    Character, Collider, Field, Filter, Hit, Joint, Name, Parent, PhysicsSystem, RigidBody, TransformComponent, despawn_tree, limits,
 };
 
 use super::names::{Directory, Kind};
@@ -37,9 +37,9 @@ pub enum Outcome {
 }
 
 /// What the actions of one step work on.
-pub(super) struct Stage<'a> {
+pub(super) struct Stage<'a, T> {
     pub world: &'a mut World,
-    pub physics: &'a mut PhysicsSystem,
+    pub physics: &'a mut PhysicsSystem<T>,
     pub assets: &'a mut Assets,
     pub directory: &'a mut Directory,
     pub step: u64,
@@ -48,7 +48,7 @@ pub(super) struct Stage<'a> {
     pub pushed: HashSet<Entity>,
 }
 
-impl Stage<'_> {
+impl<T: TransformComponent> Stage<'_, T> {
     /// A failure gives the name that the action was for, and the reason.
     pub fn perform(&mut self, action: &Action) -> Result<(), (String, String)> {
         if let Some((kind, name)) = &action.target {
@@ -76,7 +76,7 @@ impl Stage<'_> {
     }
 
     fn find(&mut self, kind: Kind, name: &str) -> Result<Entity, String> {
-        let found = self.directory.resolve(self.world, kind, name);
+        let found = self.directory.resolve::<T>(self.world, kind, name);
         found.ok_or_else(|| format!("there is no {} named {} at this step", kind.word(), quoted(name)))
     }
 
@@ -86,7 +86,7 @@ impl Stage<'_> {
 
     /// Refuses a name that something other than `owner` has.
     fn check_free(&mut self, kind: Kind, name: &str, owner: Option<Entity>) -> Result<(), String> {
-        match self.directory.find(self.world, kind, name) {
+        match self.directory.find::<T>(self.world, kind, name) {
             Some(other) if Some(other) != owner => Err(format!("the name {} is in use", quoted(name))),
             _ => Ok(()),
         }
@@ -98,22 +98,27 @@ impl Stage<'_> {
             return self.check_free(kind, &name, None).map(|()| name);
         }
         let (mut free, mut tries) = (name.clone(), 0);
-        while self.directory.find(self.world, kind, &free).is_some() {
+        while self.directory.find::<T>(self.world, kind, &free).is_some() {
             free = if tries == 0 { format!("{name}@{}", self.step) } else { format!("{name}@{}.{tries}", self.step) };
             tries += 1;
         }
         Ok(free)
     }
 
-    fn get<T: Component>(&mut self, entity: Entity, what: &str) -> Result<&mut T, String> {
-        self.world.query_one_mut::<&mut T>(entity).map_err(|_| format!("it has no {what}"))
+    fn get<C: Component>(&mut self, entity: Entity, what: &str) -> Result<&mut C, String> {
+        self.world.query_one_mut::<&mut C>(entity).map_err(|_| format!("it has no {what}"))
     }
 
     fn deed(&mut self, kind: Kind, entity: Entity, deed: &Deed) -> Result<(), String> {
         match deed {
             Deed::Set(table) if kind == Kind::Joint => self.set_joint(entity, table)?,
             Deed::Set(table) => self.set(entity, table)?,
-            Deed::Translate(by) => self.get::<Transform>(entity, "transform")?.position += *by,
+            Deed::Translate(by) => {
+                let own = self.get::<T>(entity, "transform")?;
+                let mut transform = own.to_transform();
+                transform.position += *by;
+                own.set_transform(transform);
+            }
             Deed::Push(push) => self.push(entity, *push)?,
             Deed::Walk(velocity) => self.get::<Character>(entity, "character")?.walk = *velocity,
             Deed::Jump => self.get::<Character>(entity, "character")?.jump(),
@@ -160,7 +165,7 @@ impl Stage<'_> {
             self.physics.sync(self.world);
             self.pushed.clear();
         }
-        let mut spec = EntitySpec::capture(self.world, entity);
+        let mut spec = EntitySpec::capture::<T>(self.world, entity);
         spec.read(table, self.assets).map_err(|fault| fault.message)?;
         self.check_free(Kind::Entity, &spec.name, Some(entity))?;
         if table.get("parent").is_some() {
@@ -168,7 +173,7 @@ impl Stage<'_> {
             EntitySpec::set_parent(self.world, entity, parent);
         }
         self.directory.add(Kind::Entity, spec.name.clone(), entity);
-        spec.assign(self.world, entity);
+        spec.assign::<T>(self.world, entity);
         Ok(())
     }
 
@@ -190,7 +195,7 @@ impl Stage<'_> {
         spec.read(table, self.assets).map_err(|fault| fault.message)?;
         let parent = self.find_some(spec.parent.as_ref())?;
         spec.name = self.new_name(Kind::Entity, spec.name, table, repeats)?;
-        let entity = spec.spawn(self.world, &mut EntityBuilder::new());
+        let entity = spec.spawn::<T>(self.world, &mut EntityBuilder::new());
         EntitySpec::set_parent(self.world, entity, parent);
         self.directory.add(Kind::Entity, spec.name, entity);
         Ok(())

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use hecs::World;
-use topple_physics::PhysicsSystem;
+use topple_physics::{PhysicsSystem, TransformComponent};
 
 use super::names::{Directory, Kind};
 use super::perform::{Outcome, Stage};
@@ -48,7 +48,9 @@ impl Player {
 
     /// Does the actions of `step`, in the file's order. Call it just before that step's `fixed_update`; the
     /// first step is 1. Steps may come in any order, as they do after a rewind.
-    pub fn apply(&mut self, step: u64, world: &mut World, physics: &mut PhysicsSystem) -> Vec<Outcome> {
+    ///
+    /// It reads, writes and spawns the transform type that `physics` has.
+    pub fn apply(&mut self, step: u64, world: &mut World, physics: &mut PhysicsSystem<impl TransformComponent>) -> Vec<Outcome> {
         if step <= std::mem::replace(&mut self.last_step, step) {
             self.failed.clear();
         }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use hecs::{Component, Entity, World};
-use topple_physics::{Joint, Name, Parent, Transform};
+use topple_physics::{Joint, Name, Parent, TransformComponent};
 
 use crate::action::Kind;
 use crate::schema::{EntitySpec, JointSpec};
@@ -14,12 +14,12 @@ pub(super) struct Captured {
 }
 
 impl Captured {
-    pub fn new(world: &World) -> Self {
-        let entities = named::<Transform>(world, Kind::Entity);
+    pub fn new<T: TransformComponent>(world: &World) -> Self {
+        let entities = named::<T>(world, Kind::Entity);
         let names: HashMap<Entity, String> = entities.iter().cloned().collect();
         let entity = |(entity, name)| {
             let parent = world.get::<&Parent>(entity).ok().and_then(|parent| names.get(&parent.0).cloned());
-            (entity, EntitySpec { name, parent, ..EntitySpec::capture(world, entity) })
+            (entity, EntitySpec { name, parent, ..EntitySpec::capture::<T>(world, entity) })
         };
         // A joint goes when either end does, even if no step has removed it yet.
         let joint = |(entity, name)| {

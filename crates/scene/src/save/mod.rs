@@ -8,6 +8,7 @@ mod relocate;
 use std::path::Path;
 
 use hecs::World;
+use topple_physics::{Transform, TransformComponent};
 
 use crate::action::Kind;
 use crate::assets::Assets;
@@ -25,11 +26,16 @@ impl Scene {
     /// Writes [`to_text`](Self::to_text) to `path`. The old file stays whole until the new one is.
     #[doc(alias("SaveScene", "pack"))]
     pub fn save(&self, world: &World, path: impl AsRef<Path>) -> Result<(), Error> {
-        files::write(path.as_ref(), &self.to_text(world, &path)?)
+        self.save_with_transform::<Transform>(world, path.as_ref())
+    }
+
+    /// As [`save`](Self::save), for a game with a transform type of its own.
+    pub fn save_with_transform<T: TransformComponent>(&self, world: &World, path: impl AsRef<Path>) -> Result<(), Error> {
+        files::write(path.as_ref(), &self.text_of(&Captured::new::<T>(world), path.as_ref())?)
     }
 
     /// The text of a scene file at `path` that loads as `world` is now: every entity with a
-    /// [`Transform`](topple_physics::Transform), and every joint. A path that ends in `.json` gives JSON.
+    /// [`Transform`], and every joint. A path that ends in `.json` gives JSON.
     ///
     /// Comments, order, layout and untouched values stay as they were loaded. An entity is matched to its place
     /// in the file by being the one that [`spawn`](Self::spawn) made, or else by its name, and new ones go last. So
@@ -51,7 +57,10 @@ impl Scene {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn to_text(&self, world: &World, path: impl AsRef<Path>) -> Result<String, Error> {
-        let path = path.as_ref();
+        self.text_of(&Captured::new::<Transform>(world), path.as_ref())
+    }
+
+    fn text_of(&self, wanted: &Captured, path: &Path) -> Result<String, Error> {
         if is_mesh_file(path) {
             return Err(Error::new("is the name of a mesh file; save the scene as .toml or .json").in_file(path));
         }
@@ -61,7 +70,7 @@ impl Scene {
             _ => self.format,
         };
         let assets = self.assets.in_folder(files::folder_of(path));
-        self.edit(&Captured::new(world), format, assets)
+        self.edit(wanted, format, assets)
             .map_err(|fault| Error::new(format!("not saved: {}", fault.message)).in_file(path))
     }
 

@@ -1,20 +1,20 @@
 //! An entity's description to and from its components.
 
 use hecs::{Component, Entity, EntityBuilder, World};
-use topple_physics::{Name, Parent};
+use topple_physics::{Name, Parent, TransformComponent};
 
 use super::EntitySpec;
 
 impl EntitySpec {
     /// What an entity has now. Its parent is left for the caller to name.
-    pub fn capture(world: &World, entity: Entity) -> Self {
+    pub fn capture<P: TransformComponent>(world: &World, entity: Entity) -> Self {
         fn copy<T: Component + Clone>(world: &World, entity: Entity) -> Option<T> {
             world.get::<&T>(entity).ok().map(|component| T::clone(&component))
         }
         Self {
             name: copy::<Name>(world, entity).unwrap_or_default().0,
             parent: None,
-            transform: copy(world, entity).unwrap_or_default(),
+            transform: world.get::<&P>(entity).map(|own| own.to_transform()).unwrap_or_default(),
             mesh: copy(world, entity),
             model: copy(world, entity),
             color: copy(world, entity),
@@ -26,13 +26,13 @@ impl EntitySpec {
     }
 
     /// Spawns it with all but its [`Parent`], which may not be there yet.
-    pub fn spawn(&self, world: &mut World, builder: &mut EntityBuilder) -> Entity {
+    pub fn spawn<P: TransformComponent>(&self, world: &mut World, builder: &mut EntityBuilder) -> Entity {
         fn add<T: Component + Clone>(builder: &mut EntityBuilder, component: &Option<T>) {
             if let Some(component) = component {
                 builder.add(component.clone());
             }
         }
-        builder.add(Name::new(&self.name)).add(self.transform);
+        builder.add(Name::new(&self.name)).add(P::from_transform(self.transform));
         add(builder, &self.mesh);
         add(builder, &self.model);
         add(builder, &self.color);
@@ -44,9 +44,13 @@ impl EntitySpec {
     }
 
     /// Writes the components that differ from the entity's, as gameplay code would.
-    pub fn assign(self, world: &mut World, entity: Entity) {
+    pub fn assign<P: TransformComponent>(self, world: &mut World, entity: Entity) {
         put(world, entity, Some(Name(self.name)));
-        put(world, entity, Some(self.transform));
+        if let Ok(own) = world.query_one_mut::<&mut P>(entity)
+            && own.to_transform() != self.transform
+        {
+            own.set_transform(self.transform);
+        }
         put(world, entity, self.mesh);
         put(world, entity, self.model);
         put(world, entity, self.color);

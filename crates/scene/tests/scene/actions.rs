@@ -2,7 +2,7 @@
 
 use glam::{Vec3, vec3};
 use topple_physics::{
-    Character, Collider, Joint, Name, Parent, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform,
+    Character, Collider, Joint, Name, Parent, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform, TransformComponent,
 };
 use topple_scene::Outcome;
 
@@ -154,4 +154,51 @@ fn an_action_can_name_one_of_a_repeated_spawn() {
         play("{ step = 1, until = 3, spawn.name = 'drop' }, { step = 5, entity = 'drop@2', translate = [4, 0, 0] }");
     assert_eq!((level.get::<Transform>("drop@2").position.x, outcomes), (4.0, Vec::new()));
     assert!(level.scene.to_text(&hecs::World::new(), "level.toml").unwrap().contains("drop@2"));
+}
+
+/// A game's transform, with a field that physics knows nothing of.
+struct Place(Transform, u8);
+
+impl TransformComponent for Place {
+    fn to_transform(&self) -> Transform {
+        self.0
+    }
+
+    fn from_transform(transform: Transform) -> Self {
+        Self(transform, 0)
+    }
+
+    fn set_transform(&mut self, transform: Transform) {
+        self.0 = transform;
+    }
+}
+
+#[test]
+fn a_game_with_its_own_transform_plays_and_saves_the_same() {
+    let actions = "
+        { step = 1, entity = 'ball', impulse = [2, 0, 0] },
+        { step = 2, until = 4, entity = 'wall', translate = [0, 1, 0] },
+        { step = 5, entity = 'wall', set = { scale = 2 } },
+        { step = 6, spawn = { name = 'coin', parent = 'wall', position = [0, 4, 0] } },
+        { step = 7, entity = 'coin', translate = [1, 0, 0] },";
+    let (ours, _) = play(actions);
+
+    let (mut scene, mut world) = (ours.scene.clone(), hecs::World::new());
+    scene.spawn_with_transform::<Place>(&mut world);
+    let wall = scene.find("wall").unwrap();
+    world.get::<&mut Place>(wall).unwrap().1 = 7;
+    let mut physics = PhysicsSystem::<Place>::with_transform(PhysicsSystemConfig::default()).unwrap();
+    physics.set_gravity(Vec3::ZERO).unwrap();
+    physics.set_simulating(true);
+    let mut player = scene.player();
+    for step in 1..=10 {
+        assert_eq!(player.apply(step, &mut world, &mut physics), []);
+        physics.fixed_update(&mut world, 0.1).unwrap();
+    }
+    let place = world.query_one_mut::<&Place>(wall).unwrap();
+    assert_eq!((place.0.position, place.0.scale, place.1), (vec3(0.0, 3.0, 9.0), Vec3::splat(2.0), 7));
+    assert_eq!(world.query_mut::<&Transform>().into_iter().count(), 0);
+
+    scene.save_with_transform::<Place>(&world, &ours.path).unwrap();
+    assert_eq!(std::fs::read_to_string(&ours.path).unwrap(), ours.scene.to_text(&ours.world, &ours.path).unwrap());
 }
