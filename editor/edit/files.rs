@@ -7,7 +7,7 @@ use hecs::Entity;
 use topple_physics::{Mesh, Name, PhysicsSystemConfig, Recording};
 use topple_scene::{Model, Scene};
 
-use super::disk::{Seen, write_gravity};
+use super::disk::Seen;
 use super::record::{Record, Snapshot};
 use super::run::Run;
 use super::{Session, Source};
@@ -149,7 +149,7 @@ impl Session {
         if let Some(gravity) = self.gravity {
             let file = self.config_for(path);
             output::check(&file, Kind::Config, [])?;
-            write_gravity(&file, gravity)?;
+            topple_scene::write_gravity(&file, gravity)?;
             self.say(format!("Saved {}, and gravity in {}", path.display(), file.display()));
             self.files.config = Some(Seen::new(&file));
             (self.settings.config.gravity, self.settings.config_file, self.gravity) = (gravity, Some(file), None);

@@ -6,14 +6,6 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::Error;
 
-/// The config file for a run: `explicit` if given, else `physics.toml` beside the scene, else
-/// `configs/physics.toml` under the working folder. `None` means the defaults.
-pub fn find_config(explicit: Option<&Path>, scene: Option<&Path>) -> Option<PathBuf> {
-    let beside = scene.map(|scene| folder_of(scene).join("physics.toml"));
-    let mut usual = beside.into_iter().chain([Path::new("configs").join("physics.toml")]);
-    explicit.map(Path::to_owned).or_else(|| usual.find(|path| path.is_file()))
-}
-
 pub(crate) fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(Path::new(""))
 }

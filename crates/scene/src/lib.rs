@@ -26,6 +26,7 @@
 mod action;
 mod assets;
 mod color;
+mod config;
 mod contents;
 mod crowd;
 mod document;
@@ -45,4 +46,4 @@ pub use scene::Scene;
 pub use schema::{rotation_from_degrees, rotation_to_degrees};
 // For the editor. They are no part of the API.
 #[doc(hidden)]
-pub use {error::plain, files::find_config};
+pub use {config::{find_config, write_gravity}, error::plain};

@@ -45,7 +45,7 @@ impl<'a> Edits<'a> {
         }
         edited += &self.text[done..];
         // Blocks start with the blank line that sets them off, and a new file has nothing to set them off from.
-        if self.text.is_empty() && !edited.is_empty() { edited.trim_start().to_owned() + self.newline } else { edited }
+        if self.text.is_empty() && !edited.is_empty() { edited.trim().to_owned() + self.newline } else { edited }
     }
 
     /// Writes over a value that is written inline.
@@ -159,6 +159,9 @@ impl<'a> Edits<'a> {
         let pairs = pair_spans(table);
         if table.style() == Style::Inline {
             self.add_inline(table, &pairs, added);
+        } else if pairs.is_empty() && table.span().is_empty() {
+            // The top of a file has no header to follow, and its first line may be another table's.
+            self.insert(0, added.join(self.newline) + self.newline);
         } else {
             let last = pairs.last().cloned().unwrap_or(table.span());
             let start = [self.newline, self.text.indent(last.start).unwrap_or("")].concat();

@@ -1,6 +1,7 @@
 //! Scene files and mesh import, through the public API.
 
 mod actions;
+mod config;
 mod crowds;
 mod encodings;
 mod fuzz;

@@ -1,0 +1,30 @@
+//! The config file that goes with a scene.
+
+use std::path::{Path, PathBuf};
+
+use glam::Vec3;
+
+use crate::document::{self, Data, Edits, Fault, Format, Key, Pass, Value};
+use crate::{Error, files, limits};
+
+/// The config file for a run: `explicit` if given, else `physics.toml` beside the scene, else
+/// `configs/physics.toml` under the working folder. `None` means the defaults.
+pub fn find_config(explicit: Option<&Path>, scene: Option<&Path>) -> Option<PathBuf> {
+    let beside = scene.map(|scene| files::folder_of(scene).join("physics.toml"));
+    let mut usual = beside.into_iter().chain([Path::new("configs").join("physics.toml")]);
+    explicit.map(Path::to_owned).or_else(|| usual.find(|path| path.is_file()))
+}
+
+/// Changes `gravity` in a config file, which need not exist yet. The rest stays, as it does when a scene is saved.
+pub fn write_gravity(path: &Path, gravity: Vec3) -> Result<(), Error> {
+    let bytes = if path.exists() { files::read(path, limits::SCENE_BYTES)? } else { Vec::new() };
+    let text = files::text(path, &bytes)?;
+    let root = document::parse(&text, Format::Toml).map_err(|fault| fault.locate(&text).in_file(path))?;
+    if let Some(table) = root.get("gravity").filter(|old| matches!(old.value, Value::Table(..))) {
+        return Err(Fault::new(table.start, "`gravity` must be three numbers, not a table").locate(&text).in_file(path));
+    }
+    let mut edits = Edits::new(&text, Format::Toml, Pass::Add);
+    let numbers = gravity.to_array().map(|number| Data::Number(number.to_string().parse().unwrap_or(f64::NAN)));
+    edits.update(&root, &[], &[Key::new("gravity", Data::List(numbers.into()))]);
+    files::write(path, &edits.finish())
+}
