@@ -6,7 +6,9 @@ use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_12
 
 /// A line that is not in the encoding of the rest of its file.
 #[derive(Debug, thiserror::Error)]
-#[error("this line is not valid {encoding}, as the rest of the file is; retype its special characters and save as UTF-8")]
+#[error(
+    "this line is not valid {encoding}, as the rest of the file is; retype its special characters and save as UTF-8"
+)]
 pub struct MixedEncoding {
     /// Counted from 1.
     pub line: usize,

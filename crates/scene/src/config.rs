@@ -21,7 +21,9 @@ pub fn write_gravity(path: &Path, gravity: Vec3) -> Result<(), Error> {
     let text = files::text(path, &bytes)?;
     let root = document::parse(&text, Format::Toml).map_err(|fault| fault.locate(&text).in_file(path))?;
     if let Some(table) = root.get("gravity").filter(|old| matches!(old.value, Value::Table(..))) {
-        return Err(Fault::new(table.start, "`gravity` must be three numbers, not a table").locate(&text).in_file(path));
+        return Err(Fault::new(table.start, "`gravity` must be three numbers, not a table")
+            .locate(&text)
+            .in_file(path));
     }
     let mut edits = Edits::new(&text, Format::Toml, Pass::Add);
     let numbers = gravity.to_array().map(|number| Data::Number(number.to_string().parse().unwrap_or(f64::NAN)));

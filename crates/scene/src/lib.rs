@@ -46,4 +46,7 @@ pub use scene::Scene;
 pub use schema::{rotation_from_degrees, rotation_to_degrees};
 // For the editor. They are no part of the API.
 #[doc(hidden)]
-pub use {config::{find_config, write_gravity}, error::plain};
+pub use {
+    config::{find_config, write_gravity},
+    error::plain,
+};

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use hecs::{Component, Entity, EntityBuilder, World};
 use topple_physics::{
-    Character, Collider, Field, Filter, Hit, Joint, Name, Parent, PhysicsSystem, RigidBody, TransformComponent, despawn_tree, limits,
+    Character, Collider, Field, Filter, Hit, Joint, Name, Parent, PhysicsSystem, RigidBody, TransformComponent,
+    despawn_tree, limits,
 };
 
 use super::names::{Directory, Kind};

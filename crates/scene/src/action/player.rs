@@ -50,7 +50,12 @@ impl Player {
     /// first step is 1. Steps may come in any order, as they do after a rewind.
     ///
     /// It reads, writes and spawns the transform type that `physics` has.
-    pub fn apply(&mut self, step: u64, world: &mut World, physics: &mut PhysicsSystem<impl TransformComponent>) -> Vec<Outcome> {
+    pub fn apply(
+        &mut self,
+        step: u64,
+        world: &mut World,
+        physics: &mut PhysicsSystem<impl TransformComponent>,
+    ) -> Vec<Outcome> {
         if step <= std::mem::replace(&mut self.last_step, step) {
             self.failed.clear();
         }

@@ -33,9 +33,10 @@ impl Moments {
     /// That step for each spawn of an action that can add to a crowd: its first, and those that a pause holds up.
     pub fn within(&self, steps: &RangeInclusive<u64>) -> impl Iterator<Item = u64> {
         let (first, last) = (*steps.start(), *steps.end());
-        let held = self.after(first).iter().take_while(move |pause| pause.start <= last).flat_map(move |pause| {
-            (pause.start.max(first.saturating_add(1))..=pause.end.min(last)).map(|_| pause.end)
-        });
+        let held =
+            self.after(first).iter().take_while(move |pause| pause.start <= last).flat_map(move |pause| {
+                (pause.start.max(first.saturating_add(1))..=pause.end.min(last)).map(|_| pause.end)
+            });
         std::iter::once(self.of(first)).chain(held)
     }
 

@@ -30,7 +30,11 @@ impl Scene {
     }
 
     /// As [`save`](Self::save), for a game with a transform type of its own.
-    pub fn save_with_transform<T: TransformComponent>(&self, world: &World, path: impl AsRef<Path>) -> Result<(), Error> {
+    pub fn save_with_transform<T: TransformComponent>(
+        &self,
+        world: &World,
+        path: impl AsRef<Path>,
+    ) -> Result<(), Error> {
         files::write(path.as_ref(), &self.text_of(&Captured::new::<T>(world), path.as_ref())?)
     }
 

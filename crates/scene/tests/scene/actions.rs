@@ -2,7 +2,8 @@
 
 use glam::{Vec3, vec3};
 use topple_physics::{
-    Character, Collider, Joint, Name, Parent, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform, TransformComponent,
+    Character, Collider, Joint, Name, Parent, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform,
+    TransformComponent,
 };
 use topple_scene::Outcome;
 

@@ -12,8 +12,14 @@ const MOON: Vec3 = Vec3::new(-0.0, -1.62, 0.0);
 fn comments_and_layout_survive() {
     let solver = "[solver]\r\nstabilization = false\r\n";
     let cases = [
-        ("# Mars\ngravity = [\n  0.0,\n  -3.7,  # m/s²\n  0,\n]\n".into(), "# Mars\ngravity = [\n  0.0,\n  -1.62,  # m/s²\n  0,\n]\n".into()),
-        (format!("threads  = 2 # few\r\n\r\n{solver}"), format!("threads  = 2 # few\r\ngravity = [0, -1.62, 0]\r\n\r\n{solver}")),
+        (
+            "# Mars\ngravity = [\n  0.0,\n  -3.7,  # m/s²\n  0,\n]\n".into(),
+            "# Mars\ngravity = [\n  0.0,\n  -1.62,  # m/s²\n  0,\n]\n".into(),
+        ),
+        (
+            format!("threads  = 2 # few\r\n\r\n{solver}"),
+            format!("threads  = 2 # few\r\ngravity = [0, -1.62, 0]\r\n\r\n{solver}"),
+        ),
         (solver.into(), format!("gravity = [0, -1.62, 0]\r\n{solver}")),
     ];
     for (before, after) in cases {

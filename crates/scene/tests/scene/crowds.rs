@@ -30,7 +30,9 @@ fn bodies_and_characters_that_overlap_are_counted_wherever_their_origins_are() {
     assert_says(load(1100, |i| format!("position = {}, character = {{}}", near(i))), &CROWD);
     assert_says(load(1100, |i| format!("position = {}, scale = 900, body = {{}}, {CUBE}", near(i) * 900.0)), &CROWD);
     let offset = |i| {
-        format!("position = [{i}, 0, 0], body = {{}}, collider = {{ shape = 'sphere', radius = 1, offset = [-{i}, 0, 0] }}")
+        format!(
+            "position = [{i}, 0, 0], body = {{}}, collider = {{ shape = 'sphere', radius = 1, offset = [-{i}, 0, 0] }}"
+        )
     };
     assert_says(load(1100, offset), &CROWD);
     // Thin cards at all angles, which cut through one another.

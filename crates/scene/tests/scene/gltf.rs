@@ -229,7 +229,8 @@ fn each_instance_is_placed_within_its_node() {
             edit(root);
         })
     };
-    for model in [instanced(|_| {}), instanced(|root| root["extensionsRequired"] = json!(["EXT_mesh_gpu_instancing"]))] {
+    for model in [instanced(|_| {}), instanced(|root| root["extensionsRequired"] = json!(["EXT_mesh_gpu_instancing"]))]
+    {
         let model = model.unwrap();
         assert_eq!(bounds(&model), [[0.0, -3.0, -1.0], [10.0, 1.0, 1.0]]);
         assert_near(volume(&model), 2.0 * (1.0 + 3.0) / 6.0);
@@ -256,7 +257,8 @@ fn an_integer_may_be_written_as_a_decimal() {
 #[test]
 fn unknown_chunks_are_passed_over() {
     let with_chunk = |bytes: Vec<u8>, is_second: bool| {
-        let at = if is_second { 20 + u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize } else { bytes.len() };
+        let at =
+            if is_second { 20 + u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize } else { bytes.len() };
         let mut bytes = [&bytes[..at], b"\x04\0\0\0ACMEdata", &bytes[at..]].concat();
         let length = bytes.len() as u32;
         bytes[8..12].copy_from_slice(&length.to_le_bytes());

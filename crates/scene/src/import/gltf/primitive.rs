@@ -39,7 +39,12 @@ fn corners(primitive: &Primitive, i: usize) -> [usize; 3] {
 }
 
 /// `matrix_of` gives a vertex's matrix, by its index.
-pub(super) fn add(buffers: &Buffers, primitive: &Primitive, matrix_of: impl Fn(usize) -> Result<DMat4, Error>, surface: &mut Surface) -> Result<(), Error> {
+pub(super) fn add(
+    buffers: &Buffers,
+    primitive: &Primitive,
+    matrix_of: impl Fn(usize) -> Result<DMat4, Error>,
+    surface: &mut Surface,
+) -> Result<(), Error> {
     let count = triangle_count(buffers.root, primitive)?;
     let Some(positions) = attribute(primitive, Semantic::Positions).filter(|_| count > 0) else { return Ok(()) };
     let positions = Accessor::new(buffers, positions)?;

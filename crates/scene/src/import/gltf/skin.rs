@@ -53,7 +53,11 @@ impl<'a> Skinning<'a> {
                 total += weights[lane];
             }
         }
-        if total > 0.0 { Ok(blend / total) } else { self.joint(self.sets[0][0].get(vertex).ok_or_else(short)?.x as usize) }
+        if total > 0.0 {
+            Ok(blend / total)
+        } else {
+            self.joint(self.sets[0][0].get(vertex).ok_or_else(short)?.x as usize)
+        }
     }
 
     fn joint(&self, joint: usize) -> Result<DMat4, Error> {
