@@ -39,6 +39,8 @@ pub fn decode_exactly(bytes: &[u8]) -> Result<String, MixedEncoding> {
 }
 
 /// The encoding that holds unless a byte order mark names another. Each format here starts with an ASCII character.
+///
+/// A statistical detector will not do: chardetng knows no UTF-16, and takes `±½` in Latin-1 for Cyrillic.
 fn unmarked(bytes: &[u8]) -> &'static Encoding {
     match bytes {
         [_, 0, ..] => UTF_16LE,

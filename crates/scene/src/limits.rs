@@ -11,9 +11,9 @@ pub const ENTITIES: usize = 250_000;
 /// Dynamic bodies and characters that start inside one another: one, and those of at least half its size that it
 /// overlaps.
 pub const BODIES_IN_ONE_PLACE: usize = 1000;
-/// Pairs of shapes that start inside one another, where at least one is a dynamic body's or a character's.
-pub const OVERLAPPING_PAIRS: usize = 1_000_000;
-/// Such pairs whose bounding boxes start inside one another, whether or not the shapes do.
+/// Contacts, in all, of the dynamic bodies and characters that start inside more others than a packed pile allows.
+pub const CROWDED_PAIRS: usize = 600_000;
+/// Pairs of shapes, at least one of them a dynamic body's or a character's, whose bounding boxes overlap at the start.
 pub const NEARBY_PAIRS: usize = 10_000_000;
 /// Bytes in a name.
 pub const NAME_BYTES: usize = 1024;

@@ -55,8 +55,16 @@ fn parents_bring_bodies_together_or_keep_them_apart() {
 
 #[test]
 fn smaller_heaps_add_up() {
-    let heaps = load(2700, |i| format!("position = [{}, 0, 0], body = {{}}, {CUBE}", i % 3 * 10));
-    assert_says(heaps, &["limit of 1000000 pairs"]);
+    let heaps = load(1800, |i| format!("position = [{}, 0, 0], body = {{}}, {CUBE}", i % 2 * 10));
+    assert_says(heaps, &["limit of 600000 contacts"]);
+}
+
+#[test]
+fn small_bodies_that_overlap_count_with_all_that_they_would_touch() {
+    for size in [0.005, 0.02] {
+        let heap = load(3000, |i| format!("position = {}, scale = {size}, body = {{}}, {CUBE}", near(i)));
+        assert_says(heap, &["limit of 600000 contacts"]);
+    }
 }
 
 #[test]
@@ -70,6 +78,9 @@ fn a_dense_level_is_no_crowd() {
         }
     };
     load(27_000, grain).unwrap();
+    // A deep pile of grains that has sunk into itself.
+    let sunk = |i: usize| Vec3::new((i % 25) as f32, (i / 25 % 25) as f32, (i / 625) as f32) * 0.026;
+    load(15_000, |i| format!("position = {}, scale = 0.03, body = {{}}, {CUBE}", sunk(i))).unwrap();
     load(3000, |i| format!("position = [0, {}, 0], body = {{}}, {CUBE}", i as f32 * 0.98)).unwrap();
     // Long planks side by side and askew, whose bounding boxes all overlap.
     let plank = |i: usize| {
