@@ -11,7 +11,7 @@ use super::args::Diff;
 use super::playback::Playback;
 use super::snapshot::{Snapshot, State};
 use super::terminal::{Progress, print};
-use super::{Result, Verdict};
+use super::verdict::{Result, Verdict};
 
 /// All `None` if there is no difference. `a` and `b` are the two values.
 #[derive(Default, Serialize)]

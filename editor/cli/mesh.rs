@@ -8,8 +8,9 @@ use topple::output::{self, Kind};
 use topple_physics::{Decomposition, disk};
 use topple_scene::Model;
 
+use super::args;
 use super::terminal::{number, print, vector};
-use super::{Result, Verdict, args};
+use super::verdict::{Result, Verdict};
 
 #[derive(Serialize)]
 struct Description {

@@ -12,6 +12,7 @@ mod simulation;
 mod snapshot;
 mod summary;
 mod terminal;
+mod verdict;
 mod window;
 
 use std::process::ExitCode;
@@ -19,23 +20,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use args::{Args, Command};
-
-/// Any error is bad input or usage, and is told in one line.
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
-
-/// How a command ended that could do its work.
-#[derive(Clone, Copy, PartialEq)]
-enum Verdict {
-    Fine,
-    /// `check` found faults, or a `replay` or `diff` differs.
-    Faults,
-}
-
-impl Verdict {
-    fn faults_if(found: bool) -> Self {
-        if found { Self::Faults } else { Self::Fine }
-    }
-}
+use verdict::Verdict;
 
 pub fn main() -> ExitCode {
     let command = Args::parse().command;

@@ -9,9 +9,10 @@ use topple_physics::overlap::Convex;
 use topple_physics::{Name, Transform};
 use topple_scene::{Scene, plain};
 
+use super::args;
 use super::simulation::{Simulation, load_config, load_scene};
 use super::terminal::{number, print, vector};
-use super::{Result, Verdict, args};
+use super::verdict::{Result, Verdict};
 
 #[derive(Serialize)]
 struct Overlap<'a> {

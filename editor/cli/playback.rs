@@ -5,8 +5,8 @@ use std::path::Path;
 use hecs::World;
 use topple_physics::{PhysicsSystem, PhysicsSystemConfig, Recording, Save};
 
-use super::Result;
 use super::args::Engine;
+use super::verdict::Result;
 
 pub struct Playback {
     pub world: World,

@@ -10,7 +10,7 @@ use super::playback::Playback;
 use super::report::Report;
 use super::simulation::{Simulation, load_config, load_scene};
 use super::terminal::{Progress, print};
-use super::{Result, Verdict};
+use super::verdict::{Result, Verdict};
 
 const DEFAULT_STEPS: u64 = 300;
 

@@ -7,9 +7,9 @@ use topple::output;
 use topple_physics::{PhysicsSystem, PhysicsSystemConfig, Recording, Save, limits};
 use topple_scene::{Outcome, Player, Scene, find_config};
 
-use super::Result;
 use super::args::{Engine, Stepping};
 use super::terminal::{Progress, tell};
+use super::verdict::Result;
 
 const BUILT_IN: &str = include_str!("../../configs/demo.toml");
 

@@ -11,8 +11,8 @@ use topple_scene::plain;
 use tracing::{Event, Level, Subscriber, field::Field};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-use super::Result;
 use super::args::Output;
+use super::verdict::Result;
 
 /// Holds the progress bar, so that a warning can be written above it.
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);

@@ -9,9 +9,10 @@ use topple_physics::Recording;
 use topple_scene::plain;
 
 use super::args::{Edit, Render, Run};
+use super::run;
 use super::simulation::{DEFAULT_HZ, Simulation, load_config, load_scene};
 use super::terminal::{print, tell};
-use super::{Result, Verdict, run};
+use super::verdict::{Result, Verdict};
 
 /// Opens the editor if there is a display, and else runs the built-in scene without one.
 pub fn start() -> Result<Verdict> {

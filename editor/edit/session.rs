@@ -1,43 +1,20 @@
 //! One open level: its world, its physics, the selection, and undo.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use glam::Vec3;
-use hecs::{Entity, EntityRef, World};
-use topple_physics::{FixedClock, Joint, PhysicsSystem, PhysicsSystemConfig};
+use hecs::{Entity, World};
+use topple_physics::{Joint, PhysicsSystem, PhysicsSystemConfig};
 use topple_scene::Scene;
 
 use super::Source;
-use super::files::Files;
 use super::record::{Change, Record, Snapshot};
 use super::run::Run;
+use super::settings::Settings;
 use super::undo::{Edit, Step, Undo};
+use super::watched::Files;
 use crate::rescue::{RescueFile, Rescuer};
 use crate::{Camera, Error, Game, Input, output};
-
-/// Shows one of a game's own components: its name, and its text if the entity has one.
-pub(crate) type Shown = (&'static str, fn(EntityRef) -> Option<String>);
-
-/// What the caller chose, which outlasts the level.
-#[derive(Clone, Default)]
-pub(crate) struct Settings {
-    pub config: PhysicsSystemConfig,
-    pub config_file: Option<PathBuf>,
-    /// Whether that file was asked for, and so is that of every level. Otherwise each level has the one beside it.
-    pub config_is_pinned: bool,
-    pub threads: Option<u32>,
-    pub clock: FixedClock,
-    pub shown: Vec<Shown>,
-}
-
-impl Settings {
-    pub fn set_hz(&mut self, hz: f32) -> Result<(), Error> {
-        // A run keeps real time down to 5 frames a second, at any step rate.
-        self.clock = FixedClock::new(hz)?.with_max_steps((hz / 5.0).ceil() as u32);
-        Ok(())
-    }
-}
 
 /// A line for the status bar.
 pub(crate) struct Notice {

@@ -4,16 +4,9 @@ use egui::{Panel, RichText, Ui};
 use topple_physics::PvdStatus;
 
 use super::form::{self, Unit};
-use super::{Workbench, plot, theme, timeline};
+use super::workbench::{Tab, Workbench};
+use super::{plot, theme, timeline};
 use crate::edit::{Fault, Session};
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Tab {
-    Problems,
-    Events,
-    StepTime,
-    Config,
-}
 
 /// Returns whether a problem was clicked, which selects its entity.
 fn problems(ui: &mut Ui, session: &mut Session, faults: &[Fault]) -> bool {

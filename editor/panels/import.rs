@@ -6,8 +6,8 @@ use egui::Ui;
 use glam::Vec3;
 use topple_physics::{BodyKind, Shape};
 
-use super::dialogs::Leave;
 use super::inspector::{body_kind, collider_shape, edit_entity};
+use super::question::Leave;
 use super::{Workbench, form, theme};
 use crate::Error;
 use crate::edit::{Record, label};

@@ -1,4 +1,6 @@
 //! A field for a path, with the folder's entries under it to click on.
+//!
+//! The file-dialog crates for egui lag behind its releases, and a native dialog needs a desktop portal or GTK.
 
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 

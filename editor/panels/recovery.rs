@@ -4,7 +4,7 @@ use std::path::Path;
 
 use egui::{Color32, Frame, Panel, Ui};
 
-use super::dialogs::Leave;
+use super::question::Leave;
 use super::{Workbench, theme};
 
 fn is_older(file: &Path, than: &Path) -> bool {

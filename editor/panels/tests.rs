@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, RawInput, Rect, pos2, vec2};
 use glam::Vec3;
 use topple_physics::{Collider, RigidBody, Shape};
 use topple_scene::Scene;
 
-use super::*;
+use super::workbench::Tab;
+use super::{Workbench, context};
 use crate::Editor;
 
 const LEVEL: &str = r#"
@@ -294,7 +296,7 @@ fn every_panel_lays_out_in_any_window_and_then_rests() {
     desk.key(Modifiers::NONE, Key::Period);
     desk.key(Modifiers::NONE, Key::F1);
     for size in [vec2(1.0, 1.0), vec2(200.0, 90.0), vec2(3000.0, 2000.0)] {
-        for tab in [dock::Tab::Problems, dock::Tab::Events, dock::Tab::StepTime, dock::Tab::Config] {
+        for tab in [Tab::Problems, Tab::Events, Tab::StepTime, Tab::Config] {
             (desk.size, desk.bench.tab) = (size, Some(tab));
             (0..3).for_each(|_| desk.send([]));
             desk.bench.picture(2.0);

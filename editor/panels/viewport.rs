@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use egui::{PointerButton, Rect, Response, Sense, Ui};
+use egui::{PointerButton, Rect, Response, Ui};
 use glam::{Vec2, Vec3};
 
-use super::Workbench;
-use crate::Key;
 use crate::draw::Looks;
 use crate::edit::{Delta, Gizmo, Handle, Held, Pull, Session, Snap, Tool};
 use crate::space::Screen;
@@ -85,6 +83,11 @@ impl Viewport {
         self.dragged().is_some()
     }
 
+    /// The button that went down over the picture, while it is down.
+    pub fn held_button(&self) -> Option<PointerButton> {
+        self.drag.as_ref().map(|drag| drag.button)
+    }
+
     pub fn is_flying(&self) -> bool {
         matches!(self.drag, Some(Drag { grip: Grip::Fly, .. }))
     }
@@ -121,7 +124,7 @@ impl Viewport {
         pull.map_or(Grip::Undecided, |pull| Grip::Body(pull.target))
     }
 
-    fn follow_mouse(
+    pub fn follow_mouse(
         &mut self,
         ui: &Ui,
         response: &Response,
@@ -191,56 +194,5 @@ impl Viewport {
             session.set_pull(None);
             self.drag = None;
         }
-    }
-}
-
-impl Workbench {
-    pub(super) fn show_viewport(&mut self, ui: &mut Ui, picture: egui::TextureId, elapsed: Duration) {
-        use egui::emath::GuiRounding;
-        let rect = ui.available_rect_before_wrap().round_to_pixels(ui.pixels_per_point());
-        let response = ui.allocate_rect(rect, Sense::CLICK | Sense::DRAG);
-        self.viewport.rect = rect;
-        if std::mem::take(&mut self.needs_framing) {
-            let aspect = self.viewport.screen(&self.session).aspect();
-            self.session.camera.fill(self.looks.worth_seeing(&self.session.world), aspect);
-        }
-        self.viewport.follow_mouse(ui, &response, &mut self.session, &mut self.looks, elapsed);
-        if response.hovered() && !self.viewport.is_dragging_handle() {
-            let (scroll, pinch) = ui.input(|input| (input.smooth_scroll_delta().y, input.zoom_delta()));
-            self.session.camera.zoom((-scroll * 0.003).exp() / pinch);
-        }
-        let pointer = response.hover_pos().map(point);
-        let ray = pointer.map(|pointer| self.viewport.screen(&self.session).ray(pointer));
-        self.session.input.pointer = ray.map(|ray| (ray.origin, ray.direction));
-        let held = matches!(self.viewport.drag, Some(Drag { button: PointerButton::Primary, .. }));
-        self.session.input.set(Key::MouseLeft, held);
-
-        let painter = ui.painter_at(rect);
-        painter.image(
-            picture,
-            rect,
-            Rect::from_min_max(egui::pos2(0.0, 0.0), egui::pos2(1.0, 1.0)),
-            egui::Color32::WHITE,
-        );
-        self.paint_over(&painter, pointer.filter(|_| self.viewport.drag.is_none()));
-    }
-
-    /// Hands the keyboard to the game, unless it is being typed on.
-    pub(super) fn feed_game(&mut self, ui: &Ui) {
-        let (game, busy) = (&mut self.session.input, self.was_typing || self.dialog.is_some());
-        ui.input(|input| {
-            for event in &input.events {
-                match *event {
-                    egui::Event::Key { key, physical_key, pressed, modifiers, .. }
-                        if !(pressed && (busy || modifiers.command)) =>
-                    {
-                        Key::from_egui(physical_key.unwrap_or(key)).inspect(|&key| game.set(key, pressed));
-                    }
-                    // Their releases will go to another window.
-                    egui::Event::WindowFocused(false) => game.hold_only(&[]),
-                    _ => {}
-                }
-            }
-        });
     }
 }

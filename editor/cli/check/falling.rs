@@ -6,7 +6,10 @@ use glam::Vec3;
 use hecs::{Entity, World};
 use topple_physics::{Character, Collider, Field, Filter, Joint, JointKind, Layers, LockedAxes, RigidBody};
 
-use super::{Findings, Simulation, is_mover, layout::shapes, movers};
+use super::findings::Findings;
+use super::layout::shapes;
+use super::roles::{is_mover, movers};
+use crate::cli::simulation::Simulation;
 use crate::cli::terminal::vector;
 
 /// Slower than this along its pull, in m/s, something is holding a body up.

@@ -5,7 +5,11 @@ use std::collections::{HashMap, HashSet};
 use hecs::Entity;
 use topple_physics::{Aabb, BodyKind, Character, Collider, Joint, RigidBody};
 
-use super::{Findings, Simulation, buried, is_mover, is_one_way, name_of};
+use super::buried;
+use super::findings::Findings;
+use super::roles::{is_mover, is_one_way};
+use crate::cli::simulation::Simulation;
+use crate::cli::snapshot::name_of;
 use crate::cli::terminal::{number, vector};
 
 /// An overlap under this many metres, and under a tenth of the shape's size, is rounding in the level.

@@ -2,21 +2,24 @@
 
 mod buried;
 mod falling;
+mod findings;
 mod layout;
+mod roles;
 mod speed;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 
 use hecs::{Entity, World};
 use serde::Serialize;
-use topple_physics::{BodyKind, Character, Collider, PhysicsSystem, RigidBody};
+use topple_physics::{BodyKind, Character, RigidBody};
 use topple_scene::{Outcome, plain};
 
+use self::findings::Findings;
+use super::args;
 use super::simulation::{Simulation, load_config, load_scene};
-use super::snapshot::name_of;
 use super::terminal::{Progress, count, print};
-use super::{Result, Verdict, args};
+use super::verdict::{Result, Verdict};
 
 /// How long a level is played past its last action, and at most, in seconds.
 const SETTLING: f32 = 10.0;
@@ -28,23 +31,6 @@ struct Finding {
     kind: &'static str,
     /// What is wrong, and then the remedy.
     message: String,
-}
-
-/// The first finding of each kind for each entity.
-#[derive(Default)]
-struct Findings(BTreeMap<(Option<String>, &'static str), String>);
-
-impl Findings {
-    fn add(&mut self, physics: &PhysicsSystem, entity: Entity, kind: &'static str, message: String) {
-        self.0.entry((Some(name_of(physics, entity)), kind)).or_insert(message);
-    }
-
-    fn add_problems(&mut self, physics: &PhysicsSystem) {
-        for problem in physics.problems() {
-            let message = format!("`{}` {}.", problem.field, problem.reason);
-            self.add(physics, problem.entity, "rejected_value", message);
-        }
-    }
 }
 
 #[derive(Serialize)]
@@ -115,20 +101,6 @@ fn is_at_rest(world: &World) -> bool {
     };
     world.query::<&RigidBody>().iter().all(is_still)
         && world.query::<&Character>().iter().all(|character| character.is_grounded() && character.walk.length() == 0.0)
-}
-
-/// A dynamic body or a character: what the level's faults happen to.
-fn is_mover(world: &World, entity: Entity) -> bool {
-    world.satisfies::<&Character>(entity)
-        || world.get::<&RigidBody>(entity).is_ok_and(|body| body.kind == BodyKind::Dynamic)
-}
-
-fn is_one_way(world: &World, entity: Entity) -> bool {
-    world.get::<&Collider>(entity).is_ok_and(|collider| collider.one_way)
-}
-
-fn movers(world: &World) -> impl Iterator<Item = Entity> {
-    world.iter().map(|entity| entity.entity()).filter(|&entity| is_mover(world, entity))
 }
 
 impl fmt::Display for Checked {

@@ -7,7 +7,11 @@ use glam::Vec3;
 use hecs::{Entity, World};
 use topple_physics::{Aabb, BodyKind, Filter, RigidBody};
 
-use super::{Findings, Simulation, is_one_way, layout::body_bounds, name_of};
+use super::findings::Findings;
+use super::layout::body_bounds;
+use super::roles::is_one_way;
+use crate::cli::simulation::Simulation;
+use crate::cli::snapshot::name_of;
 use crate::cli::terminal::number;
 
 /// A move of fewer metres in a step passes through nothing that a level is built of.

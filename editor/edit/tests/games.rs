@@ -133,7 +133,7 @@ fn a_long_drag_in_a_paused_game_is_kept_as_one_edit() {
     session.choose("ship");
     let held = session.hold();
     (1..=200).for_each(|frame| session.arrange(&held, Delta::Move(Vec3::Y * frame as f32 / 100.0)));
-    assert_eq!(session.run.as_ref().unwrap().timeline.edits_kept(), 1);
+    assert_eq!(session.run.as_ref().unwrap().timeline.edits.len(), 1);
     play(&mut session, Key::A, 10);
     session.seek(15);
     play(&mut session, Key::A, 1);

@@ -14,7 +14,6 @@ use topple_scene::{Color, rotation_from_degrees, rotation_to_degrees};
 
 pub(super) use self::body::kind as body_kind;
 pub(super) use self::collider::shape as collider_shape;
-use super::Workbench;
 use super::form::{self, Unit};
 use crate::Hidden;
 use crate::edit::{Record, Session, label};
@@ -73,6 +72,30 @@ pub(super) fn edit_entity(session: &mut Session, entity: Entity, fields: impl Fn
 }
 
 impl Inspector {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
+        ui.add_space(4.0);
+        ui.take_available_width();
+        let Some(&entity) = session.selection.last() else {
+            self.name = None;
+            ui.weak("Click something in the picture or the tree to inspect it.");
+            ui.weak("Select two, with Ctrl, to see their distance and why they do or do not collide.");
+            return;
+        };
+        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            match session.selection[..] {
+                [_] => {}
+                [a, b] => pair::show(ui, session, a, b),
+                ref all => _ = ui.weak(format!("{} are selected. This is the last:", all.len())),
+            }
+            self.name(ui, session, entity);
+            for fault in session.faults().iter().filter(|fault| fault.entity == Some(entity)).take(3) {
+                ui.colored_label(super::theme::BAD, &fault.text);
+            }
+            ui.add_space(2.0);
+            edit_entity(session, entity, |session, record| self.components(ui, session, entity, record));
+        });
+    }
+
     fn name(&mut self, ui: &mut Ui, session: &mut Session, entity: Entity) {
         let (owner, mut text) = self.name.take().unwrap_or_else(|| (entity, label(&session.world, entity)));
         let field = egui::TextEdit::singleline(&mut text).font(egui::TextStyle::Heading).desired_width(f32::INFINITY);
@@ -164,32 +187,5 @@ fn add_component(ui: &mut Ui, record: &mut Record) {
     }
     if offer("Colour", record.color.is_none()) {
         record.color = Color::from_hex("#e8873a");
-    }
-}
-
-impl Workbench {
-    pub(super) fn inspect(&mut self, ui: &mut Ui) {
-        let (session, inspector) = (&mut self.session, &mut self.inspector);
-        ui.add_space(4.0);
-        ui.take_available_width();
-        let Some(&entity) = session.selection.last() else {
-            inspector.name = None;
-            ui.weak("Click something in the picture or the tree to inspect it.");
-            ui.weak("Select two, with Ctrl, to see their distance and why they do or do not collide.");
-            return;
-        };
-        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            match session.selection[..] {
-                [_] => {}
-                [a, b] => pair::show(ui, session, a, b),
-                ref all => _ = ui.weak(format!("{} are selected. This is the last:", all.len())),
-            }
-            inspector.name(ui, session, entity);
-            for fault in session.faults().iter().filter(|fault| fault.entity == Some(entity)).take(3) {
-                ui.colored_label(super::theme::BAD, &fault.text);
-            }
-            ui.add_space(2.0);
-            edit_entity(session, entity, |session, record| inspector.components(ui, session, entity, record));
-        });
     }
 }
