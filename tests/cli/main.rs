@@ -3,6 +3,7 @@
 mod check;
 mod docs;
 mod history;
+mod imports;
 mod inputs;
 mod outputs;
 mod questions;
