@@ -37,6 +37,7 @@ pub mod limits;
 mod save;
 mod scene;
 mod schema;
+mod skin;
 
 pub use action::{Outcome, Player};
 pub use color::Color;
@@ -44,6 +45,7 @@ pub use error::Error;
 pub use import::{Model, is_mesh_file};
 pub use scene::Scene;
 pub use schema::{rotation_from_degrees, rotation_to_degrees};
+pub use skin::{Bone, Clip, Skin};
 // For the editor. They are no part of the API.
 #[doc(hidden)]
 pub use {

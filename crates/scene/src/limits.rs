@@ -28,5 +28,9 @@ pub const SCENE_TRIANGLES: usize = 8_000_000;
 pub const FACE_CORNERS: usize = 10_000;
 /// JSON objects in a glTF file, and likewise nodes and primitives placed in its scene.
 pub const GLTF_OBJECTS: usize = 1_000_000;
+/// Weights in a skin, over all its vertices.
+pub const SKIN_WEIGHTS: usize = 32_000_000;
+/// Keyframe values in a glTF file. Channels past it are left out, which is no error.
+pub const KEYFRAMES: usize = 16_000_000;
 /// Pixels along a side of a texture. A larger one is left out, which is no error.
 pub const TEXTURE_SIDE: usize = 8192;

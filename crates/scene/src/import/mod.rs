@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 use glam::Vec3;
 use topple_physics::Mesh;
 
-use crate::{Error, files, limits};
+use crate::{Error, Skin, files, limits};
 use surface::Surface;
 use texture::Textures;
 
@@ -44,6 +44,7 @@ struct Data {
     /// The mesh file first, then the files that it names.
     files: Vec<PathBuf>,
     mesh: Mesh,
+    skin: Option<Skin>,
     normals: Vec<Vec3>,
     tints: Vec<[f32; 3]>,
     textures: Textures,
@@ -73,12 +74,12 @@ impl Model {
         surface.files.push(path.to_owned());
         parse(bytes, files::folder_of(path), &mut surface)?;
 
-        let Surface { positions, normals, tints, triangles, textures, files } = surface;
+        let Surface { positions, normals, tints, triangles, textures, files, skin } = surface;
         if triangles.is_empty() {
             return Err(Error::new("holds no triangles"));
         }
         let mesh = Mesh::new(positions, triangles).map_err(|error| Error::new(error.to_string()))?;
-        Ok(Self(Arc::new(Data { files, mesh, normals, tints, textures, colors: OnceLock::new() })))
+        Ok(Self(Arc::new(Data { files, mesh, skin, normals, tints, textures, colors: OnceLock::new() })))
     }
 
     /// The path that it was loaded from.
@@ -94,6 +95,11 @@ impl Model {
     /// The positions and triangles.
     pub fn mesh(&self) -> &Mesh {
         &self.0.mesh
+    }
+
+    /// The skeleton, weights and animations of a skinned glTF file.
+    pub fn skin(&self) -> Option<&Skin> {
+        self.0.skin.as_ref()
     }
 
     /// A unit normal for each position of the mesh. It is zero where the file has none: shade those flat.

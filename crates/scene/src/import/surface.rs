@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use glam::Vec3;
 
 use super::texture::Textures;
-use crate::{Error, limits};
+use crate::{Error, Skin, limits};
 
 /// Triangles with their looks. `positions`, `normals` and `tints` run in parallel.
 #[derive(Default)]
@@ -17,6 +17,7 @@ pub(super) struct Surface {
     pub triangles: Vec<[u32; 3]>,
     pub textures: Textures,
     pub files: Vec<PathBuf>,
+    pub skin: Option<Skin>,
 }
 
 impl Surface {

@@ -179,6 +179,22 @@ fn meshes() {
 }
 
 #[test]
+fn skins() {
+    let (root, buffer) = crate::skins::arm();
+    let read = |path: &Path, rng: &mut Rng| {
+        let Ok(model) = Model::load(path) else { return false };
+        let Some(skin) = model.skin() else { return false };
+        let mut pose = skin.rest_pose();
+        skin.clips().iter().for_each(|clip| clip.sample(rng.f32() * 1.2 * clip.duration(), &mut pose));
+        let vertices = skin.deform(&skin.bone_matrices(&pose)).count();
+        assert_eq!(vertices, model.mesh().positions().len());
+        assert!((0..vertices).flat_map(|vertex| skin.weights(vertex)).all(|(bone, _)| bone < pose.len()));
+        true
+    };
+    fuzz(&[("a.gltf", gltf(root.clone(), &buffer).into()), ("a.glb", glb(&root, &buffer))], read);
+}
+
+#[test]
 fn configs() {
     let text = "backend = 'physx'\ngravity = [0, -9.81, 0]\nthreads = 1\npvd_host = '127.0.0.1'\npvd_port = 5425\n\
                 pvd_timeout = 5\nexact = true\nhistory = 8\ncheckpoint_interval = 4\n\n\

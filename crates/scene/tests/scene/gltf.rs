@@ -14,7 +14,7 @@ fn edited(edit: impl FnOnce(&mut Value, &mut Vec<u8>)) -> Result<Model, Error> {
 }
 
 /// Appends a buffer view, and gives its index.
-fn view(root: &mut Value, buffer: &mut Vec<u8>, bytes: &[u8]) -> usize {
+pub fn view(root: &mut Value, buffer: &mut Vec<u8>, bytes: &[u8]) -> usize {
     let views = root["bufferViews"].as_array_mut().unwrap();
     views.push(json!({ "buffer": 0, "byteOffset": buffer.len(), "byteLength": bytes.len() }));
     buffer.extend(bytes);
@@ -22,18 +22,18 @@ fn view(root: &mut Value, buffer: &mut Vec<u8>, bytes: &[u8]) -> usize {
 }
 
 /// Appends an accessor, and gives its index.
-fn push(root: &mut Value, accessor: Value) -> usize {
+pub fn push(root: &mut Value, accessor: Value) -> usize {
     let accessors = root["accessors"].as_array_mut().unwrap();
     accessors.push(accessor);
     accessors.len() - 1
 }
 
-fn accessor<const N: usize>(root: &mut Value, buffer: &mut Vec<u8>, kind: &str, elements: &[[f32; N]]) -> usize {
+pub fn accessor<const N: usize>(root: &mut Value, buffer: &mut Vec<u8>, kind: &str, elements: &[[f32; N]]) -> usize {
     let view = view(root, buffer, &floats(elements.as_flattened()));
     push(root, json!({ "bufferView": view, "componentType": 5126, "count": elements.len(), "type": kind }))
 }
 
-fn add_attribute(root: &mut Value, buffer: &mut Vec<u8>, name: &str, values: &[f32]) {
+pub fn add_attribute(root: &mut Value, buffer: &mut Vec<u8>, name: &str, values: &[f32]) {
     let (view, kind) = (view(root, buffer, &floats(values)), format!("VEC{}", values.len() / 4));
     let accessor = push(root, json!({ "bufferView": view, "componentType": 5126, "count": 4, "type": kind }));
     root["meshes"][0]["primitives"][0]["attributes"][name] = accessor.into();

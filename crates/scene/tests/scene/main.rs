@@ -10,4 +10,5 @@ mod loading;
 mod obj_stl;
 mod refusals;
 mod saving;
+mod skins;
 mod support;

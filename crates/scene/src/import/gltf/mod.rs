@@ -4,15 +4,19 @@
 //! so the data is read here, with every bound checked.
 
 mod accessor;
+mod animation;
 mod buffers;
 mod extensions;
 mod glb;
 mod material;
+mod names;
 mod nodes;
 mod primitive;
+mod rig;
 mod root;
 mod skin;
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use topple_physics::text::decode;
@@ -20,6 +24,7 @@ use topple_physics::text::decode;
 use super::surface::{Surface, check_triangles};
 use crate::Error;
 use buffers::Buffers;
+use rig::Rig;
 use root::{Root, check_objects, item};
 use skin::Skinning;
 
@@ -43,11 +48,20 @@ pub(super) fn parse(bytes: Vec<u8>, folder: &Path, surface: &mut Surface) -> Res
 
     let is_skinned = meshes.iter().any(|placed| placed.skin.is_some());
     let joints = if is_skinned { nodes::world_matrices(&root)? } else { Vec::new() };
+    let rig = is_skinned.then(|| Rig::new(&buffers, &meshes)).transpose()?.map(RefCell::new);
     for (primitive, placed) in primitives {
         let skinning = placed.skin.map_or(Ok(None), |skin| Skinning::new(&buffers, skin, &joints, primitive))?;
-        let matrix = |vertex| skinning.as_ref().map_or(Ok(placed.matrix), |skinning| skinning.matrix(vertex));
+        let part = rig.as_ref().map(|rig| (rig, rig.borrow_mut().part(&buffers, primitive, placed)));
+        // It is asked once for each vertex that is kept, in their order.
+        let matrix = |vertex| {
+            if let Some((rig, part)) = &part {
+                rig.borrow_mut().add(part, skinning.as_ref(), vertex)?;
+            }
+            skinning.as_ref().map_or(Ok(placed.matrix), |skinning| skinning.matrix(vertex))
+        };
         primitive::add(&buffers, primitive, matrix, surface)?;
     }
+    surface.skin = rig.and_then(|rig| rig.into_inner().finish());
     for file in buffers.files() {
         surface.depends_on(&file);
     }

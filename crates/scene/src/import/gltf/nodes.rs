@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use glam::{DMat4, DQuat, DVec3, DVec4};
+use topple_physics::Transform;
 
 use super::accessor::Accessor;
 use super::buffers::Buffers;
@@ -11,6 +12,7 @@ use crate::Error;
 
 /// One copy of a mesh.
 pub(super) struct Placed {
+    pub node: Option<usize>,
     pub mesh: usize,
     pub matrix: DMat4,
     pub skin: Option<usize>,
@@ -22,13 +24,15 @@ pub(super) fn placed_meshes(buffers: &Buffers) -> Result<Vec<Placed>, Error> {
     let tops = if !root.scenes.is_empty() {
         item(&root.scenes, root.scene.unwrap_or(0), "scene")?.nodes.clone()
     } else if root.nodes.is_empty() {
-        return Ok((0..root.meshes.len()).map(|mesh| Placed { mesh, matrix: DMat4::IDENTITY, skin: None }).collect());
+        return Ok((0..root.meshes.len())
+            .map(|mesh| Placed { node: None, mesh, matrix: DMat4::IDENTITY, skin: None })
+            .collect());
     } else {
         parentless(root)
     };
 
     let mut placed = Vec::new();
-    walk(root, tops, |index, matrix| {
+    walk(root, tops, |index, _, matrix| {
         let node = &root.nodes[index];
         let Some(mesh) = node.mesh else { return Ok(()) };
         let instancing = node.extensions.as_ref().and_then(|extensions| extensions.instancing.as_ref());
@@ -40,7 +44,12 @@ pub(super) fn placed_meshes(buffers: &Buffers) -> Result<Vec<Placed>, Error> {
             None => vec![DMat4::IDENTITY],
         };
         check_objects(placed.len() + copies.len())?;
-        placed.extend(copies.into_iter().map(|copy| Placed { mesh, matrix: matrix * copy, skin: node.skin }));
+        placed.extend(copies.into_iter().map(|copy| Placed {
+            node: Some(index),
+            mesh,
+            matrix: matrix * copy,
+            skin: node.skin,
+        }));
         Ok(())
     })?;
     Ok(placed)
@@ -49,11 +58,21 @@ pub(super) fn placed_meshes(buffers: &Buffers) -> Result<Vec<Placed>, Error> {
 /// Where each node is, whether or not the scene lists it. `None` for those in or below a cycle.
 pub(super) fn world_matrices(root: &Root) -> Result<Vec<Option<DMat4>>, Error> {
     let mut matrices = vec![None; root.nodes.len()];
-    walk(root, parentless(root), |index, matrix| {
+    walk(root, parentless(root), |index, _, matrix| {
         matrices[index] = Some(matrix);
         Ok(())
     })?;
     Ok(matrices)
+}
+
+/// Each node once, after its parent: its index, that parent, and its matrix in the world.
+pub(super) fn top_down(root: &Root) -> Result<Vec<(usize, Option<usize>, DMat4)>, Error> {
+    let (mut order, mut seen) = (Vec::new(), HashSet::new());
+    walk(root, parentless(root), |index, parent, matrix| {
+        order.extend(seen.insert(index).then_some((index, parent, matrix)));
+        Ok(())
+    })?;
+    Ok(order)
 }
 
 fn parentless(root: &Root) -> Vec<usize> {
@@ -61,12 +80,16 @@ fn parentless(root: &Root) -> Vec<usize> {
     (0..root.nodes.len()).filter(|node| !children.contains(node)).collect()
 }
 
-/// Visits `tops` and all below them, each with its matrix in the world.
-fn walk(root: &Root, tops: Vec<usize>, mut visit: impl FnMut(usize, DMat4) -> Result<(), Error>) -> Result<(), Error> {
+/// Visits `tops` and all below them, each with its parent and its matrix in the world.
+fn walk(
+    root: &Root,
+    tops: Vec<usize>,
+    mut visit: impl FnMut(usize, Option<usize>, DMat4) -> Result<(), Error>,
+) -> Result<(), Error> {
     let mut visits = tops.len();
     check_objects(visits)?;
-    let mut pending: Vec<_> = tops.into_iter().rev().map(|node| (node, DMat4::IDENTITY, 0)).collect();
-    while let Some((index, parent, depth)) = pending.pop() {
+    let mut pending: Vec<_> = tops.into_iter().rev().map(|node| (node, None, DMat4::IDENTITY, 0)).collect();
+    while let Some((index, parent, above, depth)) = pending.pop() {
         let node = item(&root.nodes, index, "node")?;
         if depth >= root.nodes.len() {
             return Err(Error::new(format!("has a cycle of nodes, at or above node {index}")));
@@ -74,9 +97,9 @@ fn walk(root: &Root, tops: Vec<usize>, mut visit: impl FnMut(usize, DMat4) -> Re
         // Nodes with several parents can place exponentially many copies.
         visits += node.children.len();
         check_objects(visits)?;
-        let matrix = parent * local_matrix(node);
-        visit(index, matrix)?;
-        pending.extend(node.children.iter().rev().map(|&child| (child, matrix, depth + 1)));
+        let matrix = above * local_matrix(node);
+        visit(index, parent, matrix)?;
+        pending.extend(node.children.iter().rev().map(|&child| (child, Some(index), matrix, depth + 1)));
     }
     Ok(())
 }
@@ -98,6 +121,21 @@ fn instances(buffers: &Buffers, node: usize, Instancing { attributes }: &Instanc
         compose(translation.map(DVec4::truncate), rotation, scale.map(DVec4::truncate))
     };
     Ok((0..count).map(copy).collect())
+}
+
+/// A matrix loses its shear.
+pub(super) fn local_transform(node: &Node) -> Transform {
+    let (scale, rotation, position) = match &node.matrix {
+        Some(_) if local_matrix(node).determinant().is_normal() => local_matrix(node).to_scale_rotation_translation(),
+        Some(_) => (DVec3::ZERO, DQuat::IDENTITY, local_matrix(node).w_axis.truncate()),
+        None => (
+            node.scale.map_or(DVec3::ONE, DVec3::from),
+            node.rotation.map_or(DQuat::IDENTITY, DQuat::from_array),
+            node.translation.map_or(DVec3::ZERO, DVec3::from),
+        ),
+    };
+    let rotation = DVec4::from(rotation).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4);
+    Transform { position: position.as_vec3(), rotation: rotation.as_quat(), scale: scale.as_vec3() }
 }
 
 fn local_matrix(node: &Node) -> DMat4 {

@@ -18,6 +18,7 @@ pub(super) struct Root {
     pub scenes: Vec<Scene>,
     pub nodes: Vec<Node>,
     pub skins: Vec<Skin>,
+    pub animations: Value,
     pub meshes: Vec<json::Mesh>,
     pub accessors: Vec<json::Accessor>,
     pub buffer_views: Vec<json::buffer::View>,
@@ -38,6 +39,7 @@ pub(super) struct Scene {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Node {
+    name: Value,
     pub children: Vec<usize>,
     pub mesh: Option<usize>,
     pub skin: Option<usize>,
@@ -66,6 +68,13 @@ pub(super) struct Instancing {
 pub(super) struct Skin {
     pub joints: Vec<usize>,
     pub inverse_bind_matrices: Option<usize>,
+}
+
+impl Node {
+    /// Empty if it has none.
+    pub fn name(&self) -> &str {
+        self.name.as_str().unwrap_or("")
+    }
 }
 
 impl Root {
@@ -104,6 +113,15 @@ pub(super) fn check_objects(count: usize) -> Result<(), Error> {
         return Err(Error::new(format!("has more than the limit of {} nodes and other objects", limits::GLTF_OBJECTS)));
     }
     Ok(())
+}
+
+pub(super) fn index(value: &Value) -> Option<usize> {
+    value.as_u64()?.try_into().ok()
+}
+
+/// The items of a list, or none.
+pub(super) fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 pub(super) fn item<'a, T>(items: &'a [T], index: usize, what: &str) -> Result<&'a T, Error> {

@@ -14,7 +14,7 @@ const SETS: u32 = 16;
 
 /// A skin in the pose that the file's nodes have, and how one primitive hangs on it.
 pub(super) struct Skinning<'a> {
-    index: usize,
+    pub index: usize,
     joints: &'a [usize],
     inverse_binds: Option<Accessor<'a>>,
     /// Where each node of the file is.
@@ -42,30 +42,38 @@ impl<'a> Skinning<'a> {
         Ok(Some(Self { index, joints: &skin.joints, inverse_binds, nodes, sets }))
     }
 
-    /// The blend of a vertex's joints. Weights need not add up to 1, and with none it follows its first joint.
-    pub fn matrix(&self, vertex: usize) -> Result<DMat4, Error> {
+    /// A vertex's joints, with weights scaled to add up to 1. With no weight at all it follows its first joint.
+    pub fn weights(&self, vertex: usize) -> Result<Vec<(usize, f64)>, Error> {
         let short = || Error::new(format!("vertex {vertex} of a skinned mesh has no joints or weights"));
-        let (mut blend, mut total) = (DMat4::ZERO, 0.0);
+        let mut found = Vec::with_capacity(4);
         for [joints, weights] in &self.sets {
             let (joints, weights) = joints.get(vertex).zip(weights.get(vertex)).ok_or_else(short)?;
-            for lane in (0..4).filter(|&lane| weights[lane] > 0.0) {
-                blend += self.joint(joints[lane] as usize)? * weights[lane];
-                total += weights[lane];
-            }
+            found.extend((0..4).filter(|&lane| weights[lane] > 0.0).map(|lane| (joints[lane] as usize, weights[lane])));
         }
-        if total > 0.0 {
-            Ok(blend / total)
-        } else {
-            self.joint(self.sets[0][0].get(vertex).ok_or_else(short)?.x as usize)
+        if found.is_empty() {
+            found.push((self.sets[0][0].get(vertex).ok_or_else(short)?.x as usize, 1.0));
         }
+        let total: f64 = found.iter().map(|(_, weight)| weight).sum();
+        found.iter_mut().for_each(|(_, weight)| *weight /= total);
+        Ok(found)
     }
 
-    fn joint(&self, joint: usize) -> Result<DMat4, Error> {
+    /// The blend of a vertex's joints.
+    pub fn matrix(&self, vertex: usize) -> Result<DMat4, Error> {
+        self.weights(vertex)?.into_iter().try_fold(DMat4::ZERO, |blend, (joint, weight)| {
+            let (node, inverse_bind) = self.binding(joint)?;
+            let place = item(self.nodes, node, "node")?
+                .ok_or_else(|| Error::new(format!("has a cycle of nodes, at or above node {node}")))?;
+            Ok(blend + place * inverse_bind * weight)
+        })
+    }
+
+    /// A joint's node, and its inverse bind matrix.
+    pub fn binding(&self, joint: usize) -> Result<(usize, DMat4), Error> {
         let lacks = |what: &str| Error::new(format!("skin {} has no {what} {joint}", self.index));
         let node = *self.joints.get(joint).ok_or_else(|| lacks("joint"))?;
-        let place = item(self.nodes, node, "node")?
-            .ok_or_else(|| Error::new(format!("has a cycle of nodes, at or above node {node}")))?;
+        item(self.nodes, node, "node")?;
         let inverse_bind = self.inverse_binds.as_ref().map_or(Some(DMat4::IDENTITY), |all| all.matrix(joint));
-        Ok(place * inverse_bind.ok_or_else(|| lacks("inverse bind matrix for joint"))?)
+        Ok((node, inverse_bind.ok_or_else(|| lacks("inverse bind matrix for joint"))?))
     }
 }
