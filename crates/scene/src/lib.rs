@@ -42,7 +42,7 @@ mod skin;
 pub use action::{Outcome, Player};
 pub use color::Color;
 pub use error::Error;
-pub use import::{Model, is_mesh_file};
+pub use import::{AlphaMode, Image, Model, Paint, Part, Texture, is_mesh_file};
 pub use scene::Scene;
 pub use schema::{rotation_from_degrees, rotation_to_degrees};
 pub use skin::{Bone, Clip, Skin};

@@ -3,6 +3,7 @@
 mod gltf;
 mod lines;
 mod obj;
+mod paint;
 mod polygon;
 mod stl;
 mod surface;
@@ -16,8 +17,9 @@ use glam::Vec3;
 use topple_physics::Mesh;
 
 use crate::{Error, Skin, files, limits};
+pub use paint::{AlphaMode, Paint, Part};
 use surface::Surface;
-use texture::Textures;
+pub use texture::{Image, Texture};
 
 /// True if the path ends in `.gltf`, `.glb`, `.obj` or `.stl`, in any letter case.
 pub fn is_mesh_file(path: impl AsRef<Path>) -> bool {
@@ -46,8 +48,7 @@ struct Data {
     mesh: Mesh,
     skin: Option<Skin>,
     normals: Vec<Vec3>,
-    tints: Vec<[f32; 3]>,
-    textures: Textures,
+    paint: Paint,
     colors: OnceLock<Vec<[f32; 3]>>,
 }
 
@@ -74,12 +75,13 @@ impl Model {
         surface.files.push(path.to_owned());
         parse(bytes, files::folder_of(path), &mut surface)?;
 
-        let Surface { positions, normals, tints, triangles, textures, files, skin } = surface;
+        surface.end_part(Part::PLAIN);
+        let Surface { positions, normals, paint, triangles, files, skin, .. } = surface;
         if triangles.is_empty() {
             return Err(Error::new("holds no triangles"));
         }
         let mesh = Mesh::new(positions, triangles).map_err(|error| Error::new(error.to_string()))?;
-        Ok(Self(Arc::new(Data { files, mesh, skin, normals, tints, textures, colors: OnceLock::new() })))
+        Ok(Self(Arc::new(Data { files, mesh, skin, normals, paint, colors: OnceLock::new() })))
     }
 
     /// The path that it was loaded from.
@@ -107,14 +109,18 @@ impl Model {
         &self.0.normals
     }
 
-    /// A linear RGB colour for each position of the mesh, or none at all if the file has no colours: the
-    /// material's base colour, times the vertex colour, times the base colour texture at that vertex.
+    /// Its materials and textures.
+    pub fn paint(&self) -> &Paint {
+        &self.0.paint
+    }
+
+    /// For a renderer with no textures, a linear RGB colour for each position of the mesh, or none at all if the file
+    /// has no colours: the material's base colour, times the vertex colour, times the texture at that vertex.
     ///
     /// The first call decodes the textures, so a run with no window never pays for them.
     pub fn colors(&self) -> &[[f32; 3]] {
         self.0.colors.get_or_init(|| {
-            let mut colors = self.0.tints.clone();
-            self.0.textures.apply(&mut colors);
+            let colors = self.0.paint.sampled(self.0.mesh.triangles());
             if colors.iter().all(|color| *color == [1.0; 3]) { Vec::new() } else { colors }
         })
     }

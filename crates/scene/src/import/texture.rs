@@ -1,14 +1,19 @@
-//! Base colour textures, sampled once at each vertex. That is exact for the palette textures of most game kits.
+//! Base colour textures. They are decoded only when asked for, so a run with no window never pays for them.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::fmt;
+use std::hash::{DefaultHasher, Hasher};
 use std::io::Cursor;
 use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use glam::Vec2;
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
 
-use crate::color::srgb_to_linear;
 use crate::{files, limits};
 
 /// Where a PNG or JPEG image is.
@@ -17,56 +22,78 @@ pub(super) enum Source {
     Bytes(Vec<u8>),
 }
 
-/// Images that are still to be decoded, each with the vertices that it colours.
-#[derive(Default)]
-pub(super) struct Textures(BTreeMap<usize, Texture>);
-
-pub(super) struct Texture {
-    source: Option<Source>,
-    /// A vertex and its place in the image, from the top left corner.
-    pub samples: Vec<(u32, Vec2)>,
-}
+/// The textures of one file. Clones share them: give one to the surface of each model that is cut from that file.
+#[derive(Clone, Default)]
+pub(super) struct Textures(Rc<RefCell<BTreeMap<usize, Option<Texture>>>>);
 
 impl Textures {
     /// More images than this are left out.
     const MOST: usize = 256;
 
     /// The texture with the importer's number `key`. `source` is asked once for each.
-    pub fn get(&mut self, key: usize, source: impl FnOnce() -> Option<Source>) -> &mut Texture {
-        let room = self.0.len() < Self::MOST;
-        self.0.entry(key).or_insert_with(|| Texture { source: room.then(source).flatten(), samples: Vec::new() })
-    }
-
-    /// Multiplies colours by their texels. An image that cannot be read leaves its colours as they are.
-    pub fn apply(&self, colors: &mut [[f32; 3]]) {
-        for texture in self.0.values() {
-            let image = match &texture.source {
-                Some(Source::File(path)) => files::read(path, limits::MESH_BYTES).ok().and_then(|b| Image::decode(&b)),
-                Some(Source::Bytes(bytes)) => Image::decode(bytes),
-                None => None,
-            };
-            let Some(image) = image else { continue };
-            for &(vertex, uv) in &texture.samples {
-                for (channel, texel) in colors[vertex as usize].iter_mut().zip(image.sample(uv)) {
-                    *channel *= srgb_to_linear(f32::from(texel) / 255.0);
-                }
-            }
-        }
+    pub fn get(&self, key: usize, source: impl FnOnce() -> Option<Source>) -> Option<Texture> {
+        let mut known = self.0.borrow_mut();
+        let room = known.len() < Self::MOST;
+        known.entry(key).or_insert_with(|| Some(Texture(Arc::new((room.then(source)??, OnceLock::new()))))).clone()
     }
 }
 
-struct Image {
-    width: usize,
-    height: usize,
-    channels: usize,
-    pixels: Vec<u8>,
+/// A PNG or JPEG image that a [`Model`](crate::Model) is painted with. Clones share their data.
+#[derive(Clone)]
+pub struct Texture(Arc<(Source, OnceLock<u64>)>);
+
+impl Texture {
+    fn bytes(&self) -> Option<Cow<'_, [u8]>> {
+        match &self.0.0 {
+            Source::File(path) => files::read(path, limits::MESH_BYTES).ok().map(Cow::Owned),
+            Source::Bytes(bytes) => Some(Cow::Borrowed(bytes)),
+        }
+    }
+
+    /// A hash of the encoded image, so that a renderer uploads it once however many models and files have it.
+    pub fn id(&self) -> u64 {
+        *self.0.1.get_or_init(|| {
+            let mut hasher = DefaultHasher::new();
+            hasher.write(&self.bytes().unwrap_or_default());
+            hasher.finish()
+        })
+    }
+
+    /// Decodes it anew. `None` if it is missing, broken, or past [`limits::TEXTURE_SIDE`].
+    pub fn decode(&self) -> Option<Image> {
+        let bytes = self.bytes()?;
+        if bytes.starts_with(b"\x89PNG") { Image::png(&bytes) } else { Image::jpeg(&bytes) }
+    }
+}
+
+impl fmt::Debug for Texture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Texture").finish_non_exhaustive()
+    }
+}
+
+/// A decoded [`Texture`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Image {
+    /// In pixels, at least 1.
+    pub width: usize,
+    /// In pixels, at least 1.
+    pub height: usize,
+    /// sRGB with opacity, row by row from the top.
+    pub pixels: Vec<[u8; 4]>,
 }
 
 impl Image {
-    fn decode(bytes: &[u8]) -> Option<Self> {
-        let image = if bytes.starts_with(b"\x89PNG") { Self::png(bytes) } else { Self::jpeg(bytes) }?;
-        let size = image.width * image.height * image.channels;
-        (size > 0 && image.pixels.len() >= size).then_some(image)
+    fn new(width: usize, height: usize, channels: usize, bytes: &[u8]) -> Option<Self> {
+        let rgba = |pixel: &[u8]| match *pixel {
+            [r, g, b, a] => [r, g, b, a],
+            [r, g, b] => [r, g, b, 255],
+            [grey, a] => [grey, grey, grey, a],
+            _ => [pixel[0], pixel[0], pixel[0], 255],
+        };
+        let bytes = bytes.get(..width * height * channels).filter(|bytes| !bytes.is_empty())?;
+        Some(Self { width, height, pixels: bytes.chunks(channels).map(rgba).collect() })
     }
 
     fn png(bytes: &[u8]) -> Option<Self> {
@@ -78,12 +105,7 @@ impl Image {
         }
         let mut pixels = vec![0; reader.output_buffer_size()?];
         let info = reader.next_frame(&mut pixels).ok()?;
-        Some(Self {
-            width: info.width as usize,
-            height: info.height as usize,
-            channels: info.color_type.samples(),
-            pixels,
-        })
+        Self::new(info.width as usize, info.height as usize, info.color_type.samples(), &pixels)
     }
 
     fn jpeg(bytes: &[u8]) -> Option<Self> {
@@ -95,16 +117,16 @@ impl Image {
         let pixels = decoder.decode().ok()?;
         let info = decoder.info()?;
         let channels = decoder.output_colorspace()?.num_components();
-        Some(Self { width: info.width.into(), height: info.height.into(), channels, pixels })
+        Self::new(info.width.into(), info.height.into(), channels, &pixels)
     }
 
-    fn sample(&self, uv: Vec2) -> [u8; 3] {
+    pub(super) fn sample(&self, uv: Vec2) -> [u8; 3] {
         // Coordinates repeat, but 1 itself is the far edge and not the near one.
         let texel = |t: f32, size: usize| {
             let t = if (0.0..=1.0).contains(&t) { t } else { t.rem_euclid(1.0) };
             ((t * size as f32) as usize).min(size - 1)
         };
-        let pixel = &self.pixels[(texel(uv.y, self.height) * self.width + texel(uv.x, self.width)) * self.channels..];
-        if self.channels < 3 { [pixel[0]; 3] } else { [pixel[0], pixel[1], pixel[2]] }
+        let [r, g, b, _] = self.pixels[texel(uv.y, self.height) * self.width + texel(uv.x, self.width)];
+        [r, g, b]
     }
 }

@@ -159,6 +159,28 @@ fn colour_is_factor_times_vertex_colour_times_texture() {
 }
 
 #[test]
+fn a_material_gives_its_mask_and_its_sides() {
+    let model = edited(|root, _| {
+        root["meshes"][0]["primitives"][0]["material"] = 0.into();
+        let pbr = json!({ "baseColorFactor": [1, 1, 1, 0.75] });
+        root["materials"] = json!([{ "pbrMetallicRoughness": pbr, "alphaMode": "MASK", "alphaCutoff": 0.25 }]);
+    });
+    let model = model.unwrap();
+    let [part] = &model.paint().parts[..] else { panic!("not one part") };
+    assert_eq!((part.alpha, part.opacity, part.two_sided), (topple_scene::AlphaMode::Mask(0.25), 0.75, false));
+    assert_eq!(part.triangles, 0..model.mesh().triangles().len());
+}
+
+#[test]
+fn mostly_black_vertex_colours_with_no_material_are_left_out() {
+    let colors = |values: [f32; 4]| {
+        let colors = values.map(|value| [value, 0.0, 0.0]);
+        edited(|root, buffer| add_attribute(root, buffer, "COLOR_0", colors.as_flattened())).unwrap().colors().len()
+    };
+    assert_eq!([colors([0.0, 0.0, 0.0, 1.0]), colors([0.0, 0.5, 0.5, 1.0])], [0, 4]);
+}
+
+#[test]
 fn a_required_extension_is_refused_by_name_unless_it_leaves_triangles_be() {
     let needing = |name: &str| edited(|root, _| root["extensionsRequired"] = json!([name]));
     for name in ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "ACME_displacement"] {

@@ -1,15 +1,18 @@
-//! The base colour of a material. Whatever is missing or malformed falls back to white.
+//! A material's base colour, opacity and sides. Whatever is missing or malformed falls back to opaque white.
 
 use glam::{Affine2, Vec2, Vec3};
 use serde_json::Value;
 
 use super::buffers::{Buffers, embedded};
+use crate::import::paint::{AlphaMode, Part};
 use crate::import::surface::Surface;
-use crate::import::texture::Source;
+use crate::import::texture::{Source, Texture};
 
 pub(super) struct BaseColor {
     pub factor: Vec3,
     pub map: Option<Map>,
+    /// With no texture yet.
+    pub part: Part,
 }
 
 pub(super) struct Map {
@@ -29,7 +32,15 @@ impl BaseColor {
             }
             old => (&old["diffuseFactor"], &old["diffuseTexture"]),
         };
-        Self { factor: numbers(factor, 1.0).into(), map: Map::new(buffers, texture) }
+        let alpha = match material["alphaMode"].as_str() {
+            Some("MASK") => AlphaMode::Mask(material["alphaCutoff"].as_f64().unwrap_or(0.5) as f32),
+            Some("BLEND") => AlphaMode::Blend,
+            _ => AlphaMode::Opaque,
+        };
+        let [r, g, b, opacity] = numbers(factor, 1.0);
+        let two_sided = material.is_null() || material["doubleSided"] == true;
+        let part = Part { opacity: opacity.clamp(0.0, 1.0), alpha, two_sided, ..Part::PLAIN };
+        Self { factor: Vec3::new(r, g, b), map: Map::new(buffers, texture), part }
     }
 }
 
@@ -46,11 +57,10 @@ impl Map {
         Some(Self { image, set: set as u32, transform })
     }
 
-    /// Notes where vertices lie in the image, for when the colours are asked for.
-    pub fn sample(&self, buffers: &Buffers, places: impl Iterator<Item = (u32, Vec2)>, surface: &mut Surface) {
+    pub fn texture(&self, buffers: &Buffers, surface: &mut Surface) -> Option<Texture> {
+        let image = &buffers.root.images[self.image];
         let mut file = None;
-        let source = || {
-            let image = &buffers.root.images[self.image];
+        let texture = surface.textures.get(self.image, || {
             let bytes = match image["uri"].as_str() {
                 Some(uri) => {
                     file = buffers.path(uri);
@@ -62,12 +72,9 @@ impl Map {
                 None => buffers.view(index(&image["bufferView"])?).ok()?.0.to_vec(),
             };
             buffers.spend(bytes.len()).ok().map(|()| Source::Bytes(bytes))
-        };
-        let places = places.map(|(vertex, uv)| (vertex, self.transform.transform_point2(uv)));
-        surface.textures.get(self.image, source).samples.extend(places);
-        if let Some(file) = file {
-            surface.depends_on(&file);
-        }
+        });
+        file.inspect(|file| surface.depends_on(file));
+        texture
     }
 }
 

@@ -79,6 +79,11 @@ pub(super) fn add(
         surface.triangles.push(triangle);
     }
 
+    // With no material to show them, colours that are mostly black are the weights of some game's own shader.
+    let is_black = |&&index: &&usize| vector(&colors, index).is_some_and(|color| color.max_element() < 0.01);
+    let are_weights = primitive.material.is_none() && 2 * kept.iter().filter(is_black).count() > kept.len();
+    let colors = colors.filter(|_| !are_weights);
+
     let mut mirrored = Vec::with_capacity(kept.len());
     for &index in &kept {
         let position = positions.get(index).ok_or_else(|| {
@@ -96,11 +101,14 @@ pub(super) fn add(
             triangle.swap(1, 2);
         }
     }
-    if let Some(map) = base.map {
-        let uvs = optional(Semantic::TexCoords(map.set));
-        let places =
-            (first..).zip(kept).filter_map(|(vertex, i)| Some((vertex, vector(&uvs, i)?.truncate().as_vec2())));
-        map.sample(buffers, places, surface);
+    let mut part = base.part;
+    if let Some(map) = base.map
+        && let Some(uvs) = optional(Semantic::TexCoords(map.set))
+    {
+        let place = |index| uvs.get(index).unwrap_or_default().truncate().truncate().as_vec2();
+        surface.map(first, kept.into_iter().map(|index| map.transform.transform_point2(place(index))));
+        part.texture = map.texture(buffers, surface);
     }
+    surface.end_part(part);
     Ok(())
 }

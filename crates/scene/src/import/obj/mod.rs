@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use glam::{Vec2, Vec3};
 use topple_physics::text::decode;
 
+use super::paint::{AlphaMode, Part};
 use super::polygon::triangulate;
 use super::surface::Surface;
 use super::texture::Source;
@@ -64,13 +65,23 @@ fn add_part(part: &tobj::Mesh, materials: &[tobj::Material], surface: &mut Surfa
         surface.vertex(Vec3::from_slice(&part.positions[3 * i..]), normal, diffuse * color);
     }
 
+    let opacity = material.and_then(|(_, material)| material.dissolve).map_or(1.0, |opacity| opacity.min(1.0));
+    // Some exporters write `d 0` for what is opaque.
+    let mut painted = match opacity > 0.0 && opacity < 1.0 {
+        true => Part { opacity, alpha: AlphaMode::Blend, ..Part::PLAIN },
+        false if material.is_some_and(|(_, material)| material.dissolve_texture.is_some()) => {
+            Part { alpha: AlphaMode::Mask(0.5), ..Part::PLAIN }
+        }
+        false => Part::PLAIN,
+    };
     if let Some((id, material)) = material
         && let Some(image) = material.diffuse_texture.as_ref().map(PathBuf::from)
         && part.texcoords.len() == 2 * count
     {
         surface.depends_on(&image);
         let places = part.texcoords.as_chunks().0.iter().map(|&[u, v]| Vec2::new(u, 1.0 - v));
-        surface.textures.get(id, || Some(Source::File(image))).samples.extend((first..).zip(places));
+        surface.map(first, places);
+        painted.texture = surface.textures.get(id, || Some(Source::File(image)));
     }
 
     let corners: Vec<u32> = part.indices.iter().map(|index| first + index).collect();
@@ -81,4 +92,5 @@ fn add_part(part: &tobj::Mesh, materials: &[tobj::Material], surface: &mut Surfa
         triangulate(&surface.positions, face, &mut surface.triangles);
         rest = after;
     }
+    surface.end_part(painted);
 }

@@ -158,7 +158,7 @@ fn absolute(written: &str, count: usize) -> Option<usize> {
     usize::try_from(if index < 0 { count as i64 + 1 + index } else { index }).ok().filter(|&index| index > 0)
 }
 
-/// Appends each material's name, colour and texture. Names get a prefix, since tobj refuses an empty one.
+/// Appends each material's name, colour, opacity and texture. Names get a prefix, since tobj refuses an empty one.
 pub(super) fn mtl(text: &str, folder: &Path, library: &mut String) {
     for (_, content) in lines(text) {
         let (keyword, rest) = content.trim().split_once(char::is_whitespace).unwrap_or((content.trim(), ""));
@@ -167,6 +167,9 @@ pub(super) fn mtl(text: &str, folder: &Path, library: &mut String) {
         let _ = match keyword {
             "newmtl" => writeln!(library, "newmtl _{rest}"),
             "Kd" if color.len() == 3 => writeln!(library, "Kd {}", color.join(" ")),
+            "d" if is_number(rest) => writeln!(library, "d {rest}"),
+            // Exporters name the colour's own image here, so that image's opacity is the mask.
+            "map_d" => writeln!(library, "map_d mask"),
             "map_Kd" if !rest.is_empty() => {
                 // Options such as `-s 1 1 1` come before the name.
                 let name = if rest.starts_with('-') { rest.rsplit(' ').next().unwrap_or(rest) } else { rest };
