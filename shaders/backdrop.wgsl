@@ -15,7 +15,7 @@ fn vs_sky(@builtin(vertex_index) index: u32) -> Point {
 
 @fragment
 fn fs_sky(in: Point) -> @location(0) vec4<f32> {
-    let height = normalize(in.position).y;
+    let height = select(normalize(in.position).y, -1.0, globals.orthographic > 0.0);
     let above = mix(HORIZON, vec3(0.09, 0.19, 0.42), sqrt(saturate(height * 1.4)));
     let below = mix(vec3(0.040, 0.047, 0.062), HORIZON, exp(min(height, 0.0) * 14.0));
     return vec4(encode(select(below, above, height > 0.0)), 1.0);

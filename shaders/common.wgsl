@@ -13,6 +13,9 @@ struct Globals {
     size: vec2<f32>,
     pixels_per_point: f32,
     grid_cell: f32,
+    forward: vec3<f32>,
+    // 1 in a view with no perspective, else 0.
+    orthographic: f32,
 }
 
 @group(0) @binding(0) var<uniform> globals: Globals;
@@ -25,9 +28,13 @@ fn encode(linear: vec3<f32>) -> vec3<f32> {
     return select(1.055 * pow(c, vec3(1.0 / 2.4)) - 0.055, 12.92 * c, c < vec3(0.0031308));
 }
 
+fn way_to_eye(position: vec3<f32>) -> vec3<f32> {
+    return select(globals.eye - position, -globals.forward * globals.focus_distance, globals.orthographic > 0.0);
+}
+
 // Same place on screen, a little nearer: lines and the grid then win over the faces that they lie on.
 fn lifted(position: vec3<f32>, share: f32) -> vec4<f32> {
-    return globals.view_projection * vec4(mix(position, globals.eye, share), 1.0);
+    return globals.view_projection * vec4(position + way_to_eye(position) * share, 1.0);
 }
 
 fn screen_triangle(index: u32) -> vec2<f32> {

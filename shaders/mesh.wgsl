@@ -2,6 +2,8 @@
 
 @group(1) @binding(0) var shadow_map: texture_depth_2d;
 @group(1) @binding(1) var shadow_sampler: sampler_comparison;
+@group(2) @binding(0) var image: texture_2d<f32>;
+@group(2) @binding(1) var image_sampler: sampler;
 
 struct Input {
     @location(0) position: vec3<f32>,
@@ -14,6 +16,9 @@ struct Input {
     // w: how far the two ends of a capsule are pulled from the middle.
     @location(6) origin: vec4<f32>,
     @location(7) tint: vec4<f32>,
+    @location(8) uv: vec2<f32>,
+    // Opacity, the cutoff of a mask, whether it blends, and whether it has only one side.
+    @location(9) finish: vec4<f32>,
 }
 
 struct Surface {
@@ -21,6 +26,9 @@ struct Surface {
     @location(0) position: vec3<f32>,
     @location(1) normal: vec3<f32>,
     @location(2) color: vec4<f32>,
+    @location(3) uv: vec2<f32>,
+    // As in the input, but w is the side that shows: 1 for the front, -1 for the back, 0 for both.
+    @location(4) finish: vec4<f32>,
 }
 
 fn world_position(in: Input) -> vec3<f32> {
@@ -39,7 +47,24 @@ fn vs_main(in: Input) -> Surface {
     // The cofactor matrix keeps normals true under unequal scale, and needs no inverse.
     let cofactor = mat3x3(cross(in.y_axis, in.z_axis), cross(in.z_axis, in.x_axis), cross(in.x_axis, in.y_axis));
     let normal = normalize(cofactor * in.normal.xyz);
-    return Surface(globals.view_projection * vec4(position, 1.0), position, normal, vec4(in.color, 1.0) * in.tint);
+    let finish = vec4(in.finish.xyz, in.finish.w * sign(dot(in.x_axis, cofactor[0])));
+    let color = vec4(in.color, 1.0) * in.tint;
+    return Surface(globals.view_projection * vec4(position, 1.0), position, normal, color, in.uv, finish);
+}
+
+@vertex
+fn vs_painted_shadow(in: Input) -> Surface {
+    let clip = globals.light_projection * vec4(world_position(in), 1.0);
+    return Surface(clip, vec3(0.0), vec3(0.0), in.tint, in.uv, vec4(in.finish.xyz, 0.0));
+}
+
+// The texture's colour, and how much of the pixel the material covers.
+fn paint(in: Surface, front: bool) -> vec4<f32> {
+    let texel = textureSample(image, image_sampler, in.uv);
+    let opacity = texel.a * in.finish.x;
+    let masked = select(1.0, saturate((opacity - in.finish.y) / max(fwidth(opacity), 1e-3) + 0.5), in.finish.y > 0.0);
+    let shows = in.finish.w * select(-1.0, 1.0, front) > -0.5;
+    return vec4(texel.rgb, select(0.0, mix(masked, opacity, in.finish.z), shows));
 }
 
 fn sunlight(position: vec3<f32>, normal: vec3<f32>) -> f32 {
@@ -53,17 +78,41 @@ fn sunlight(position: vec3<f32>, normal: vec3<f32>) -> f32 {
     return mix(lit * 0.25, 1.0, smoothstep(0.9, 1.0, max(abs(light.x), abs(light.y))));
 }
 
-@fragment
-fn fs_main(in: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4<f32> {
-    let to_eye = normalize(globals.eye - in.position);
+fn shade(in: Surface, front: bool, base: vec4<f32>) -> vec4<f32> {
+    let to_eye = normalize(way_to_eye(in.position));
     // Open meshes are seen from both sides. Mirroring flips the winding and the cofactor alike.
     let normal = normalize(in.normal) * select(-1.0, 1.0, front);
     let sun = max(dot(normal, globals.to_sun), 0.0) * sunlight(in.position, normal);
     let sky = mix(vec3(0.17, 0.16, 0.16), vec3(0.30, 0.34, 0.42), normal.y * 0.5 + 0.5);
     let fill = 0.14 * max(dot(normal, to_eye), 0.0);
     let shine = 0.12 * sun * pow(max(dot(normal, normalize(globals.to_sun + to_eye)), 0.0), 48.0);
-    let color = in.color.rgb * (sky + fill + sun * vec3(0.86, 0.80, 0.70)) + shine;
-    return vec4(encode(color), in.color.a);
+    let color = base.rgb * (sky + fill + sun * vec3(0.86, 0.80, 0.70)) + shine;
+    return vec4(encode(color), base.a);
+}
+
+@fragment
+fn fs_main(in: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4<f32> {
+    return shade(in, front, in.color);
+}
+
+@fragment
+fn fs_painted(in: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4<f32> {
+    return shade(in, front, in.color * paint(in, front));
+}
+
+@fragment
+fn fs_painted_shadow(in: Surface) {
+    if paint(in, true).a < 0.5 {
+        discard;
+    }
+}
+
+@fragment
+fn fs_painted_mask(in: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4<f32> {
+    if paint(in, front).a < 0.05 {
+        discard;
+    }
+    return vec4(1.0);
 }
 
 @fragment

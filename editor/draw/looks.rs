@@ -1,14 +1,16 @@
 //! How each entity looks. Drawing, picking and framing all go through this, so they agree.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3, Vec4};
 use hecs::{Entity, World};
 use topple_physics::{
-    BodyKind, Character, Collider, Field, FieldKind, Mesh, Parent, RigidBody, Shape, Transform, world_transform,
+    BodyKind, Character, Collider, Field, FieldKind, Mesh, Name, Parent, RigidBody, Shape, Transform, world_transform,
 };
 use topple_scene::{Color, Model};
 
+use super::arrows::draw_field;
 use super::meshes::Meshes;
 use crate::render::{DrawList, Geometry};
 use crate::space::{Bounds, Ray};
@@ -42,6 +44,8 @@ const ASLEEP: Vec3 = Vec3::new(0.06, 0.10, 0.30);
 const AWAKE: Vec3 = Vec3::new(0.95, 0.40, 0.05);
 const SENSOR: Vec4 = Vec4::new(0.25, 0.85, 0.35, 0.22);
 const WATER: Vec4 = Vec4::new(0.05, 0.35, 0.85, 0.45);
+/// With no opacity, so that only its edges are drawn.
+const OUTLINE: Vec4 = Vec4::new(0.25, 0.90, 0.45, 0.0);
 const FIELD: Vec4 = Vec4::new(0.65, 0.80, 0.95, 0.18);
 
 type Seen<'a> = (Option<&'a Mesh>, Option<&'a Model>, Option<&'a Color>, Option<&'a Visual>);
@@ -66,6 +70,7 @@ struct Look<'a> {
     matrix: Affine3A,
     stretch: f32,
     tint: Vec4,
+    field: Option<(&'a Field, Transform)>,
 }
 
 /// What a click meets.
@@ -78,17 +83,36 @@ pub(crate) struct Picked {
 #[derive(Default)]
 pub(crate) struct Looks {
     meshes: Meshes,
+    /// Out of the way while editing, and so neither drawn nor picked.
+    pub hidden: HashSet<Entity>,
     /// The sleep overlay: sleeping bodies turn slate blue, and those awake orange.
     pub show_sleep: bool,
 }
 
+/// `parent`, its parent and so on. A cycle ends where the simulation's depth does.
+fn ancestors<'a>(world: &'a World, parent: Option<&'a Parent>) -> impl Iterator<Item = Entity> {
+    std::iter::successors(parent.map(|parent| parent.0), |&entity| Some(world.get::<&Parent>(entity).ok()?.0))
+        .take(topple_physics::limits::DEPTH)
+}
+
+/// Goes by the name less a copy's number, so that a duplicate and a reopened level keep their colours.
+fn color_number(world: &World, entity: Entity) -> usize {
+    let Ok(name) = world.get::<&Name>(entity) else { return entity.id() as usize };
+    let numbered = name.0.rsplit_once('_').filter(|(_, number)| number.parse::<u32>().is_ok());
+    let stem = numbered.map_or(&*name.0, |(stem, _)| stem);
+    stem.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into())) as usize
+}
+
+/// What is drawn as a mesh or a visual, and the bodies that those belong to.
+fn dressed(world: &World) -> HashSet<Entity> {
+    let mut query = world.query::<(Entity, Option<&Parent>)>().with::<hecs::Or<&Mesh, &Visual>>().without::<&Hidden>();
+    let with_body = |(entity, parent)| [Some(entity), body_above(world, parent).map(|body| body.0)];
+    query.iter().flat_map(with_body).flatten().collect()
+}
+
 /// The nearest body among `parent` and its ancestors, and whether it sleeps.
 fn body_above(world: &World, parent: Option<&Parent>) -> Option<(Entity, BodyKind, bool)> {
-    let ancestors =
-        std::iter::successors(parent.map(|parent| parent.0), |&entity| Some(world.get::<&Parent>(entity).ok()?.0));
-    // A cycle of parents has no world transform, so it never gets here.
-    ancestors
-        .into_iter()
+    ancestors(world, parent)
         .find_map(|entity| world.get::<&RigidBody>(entity).ok().map(|body| (entity, body.kind, body.is_sleeping())))
 }
 
@@ -117,10 +141,10 @@ impl Parts<'_> {
             (_, Some(region)) => region.truncate(),
             _ if self.character.is_some() => CHARACTER,
             _ => match body() {
-                Some((body, BodyKind::Dynamic, _)) => DYNAMIC[body.id() as usize % DYNAMIC.len()],
+                Some((body, BodyKind::Dynamic, _)) => DYNAMIC[color_number(world, body) % DYNAMIC.len()],
                 Some((_, BodyKind::Kinematic, _)) => KINEMATIC,
                 // Neighbours differ a little, so that a wall stands out from its floor.
-                _ => STATIC[entity.id() as usize % STATIC.len()],
+                _ => STATIC[color_number(world, entity) % STATIC.len()],
             },
         };
         color.extend(region.map_or(1.0, |region| region.w))
@@ -130,20 +154,25 @@ impl Parts<'_> {
 impl Looks {
     /// `posed` may give an entity's world transform, in place of the one in `world`.
     fn each(&mut self, world: &World, posed: impl Fn(Entity) -> Option<Transform>, mut visit: impl FnMut(Look)) {
+        let dressed = std::cell::LazyCell::new(|| dressed(world));
         let mut query = world.query::<(Entity, &Transform, Option<&Parent>, Seen, Simulated)>().without::<&Hidden>();
         for (entity, transform, parent, (mesh, model, color, visual), (body, collider, character, field)) in &mut query
         {
+            if self.hidden.contains(&entity) {
+                continue;
+            }
             let parts = Parts { transform, parent, mesh, model, color, visual, body, collider, character, field };
             let own = || if parts.parent.is_some() { world_transform(world, entity) } else { Some(*parts.transform) };
             let Some(mut pose) = posed(entity).or_else(own) else { continue };
             let model = parts.model.filter(|model| parts.mesh.is_none_or(|mesh| mesh.id() == model.mesh().id()));
-            let (mut offset, mut has_own_colors) = (Vec3::ZERO, false);
+            let (mut offset, mut has_own_colors, mut is_outline) = (Vec3::ZERO, false, false);
             let form = match (parts.visual.filter(|visual| !visual.0.needs_mesh()), model, parts.mesh, parts.character)
             {
                 (Some(visual), ..) => self.meshes.shape(&visual.0),
                 (_, Some(model), ..) => {
-                    has_own_colors = parts.color.is_none() && !self.show_sleep && !model.colors().is_empty();
-                    Some(self.meshes.model(model, has_own_colors))
+                    let (form, is_colored) = self.meshes.model(model, parts.color.is_none() && !self.show_sleep);
+                    has_own_colors = is_colored;
+                    Some(form)
                 }
                 (_, _, Some(mesh), _) => Some(self.meshes.mesh(mesh)),
                 (.., Some(character)) => {
@@ -154,6 +183,10 @@ impl Looks {
                 _ => {
                     let Some(collider) = parts.collider else { continue };
                     offset = collider.offset;
+                    // It stands in for a look that is there already, and would only hide that.
+                    is_outline = !collider.sensor
+                        && (body, color, field) == (None, None, None)
+                        && ancestors(world, parent).any(|above| dressed.contains(&above));
                     self.meshes.shape(&collider.shape)
                 }
             };
@@ -166,7 +199,8 @@ impl Looks {
                     geometry,
                     matrix,
                     stretch,
-                    tint: parts.tint(world, entity, has_own_colors, self.show_sleep),
+                    tint: if is_outline { OUTLINE } else { parts.tint(world, entity, has_own_colors, self.show_sleep) },
+                    field: field.map(|field| (field, pose)),
                 });
             }
         }
@@ -182,7 +216,10 @@ impl Looks {
     ) {
         list.clear();
         self.each(world, posed, |look| {
-            list.add(look.geometry, look.matrix, look.stretch, look.tint, is_selected(look.entity))
+            list.add(look.geometry, look.matrix, look.stretch, look.tint, is_selected(look.entity));
+            if let Some((field, pose)) = look.field {
+                draw_field(&mut list.lines, field, pose, look.geometry.stretched_bounds(look.stretch), look.matrix);
+            }
         });
         self.meshes.forget_unused();
     }
@@ -202,6 +239,18 @@ impl Looks {
         bounds
     }
 
+    /// Each entity that is drawn, with the corners of its box.
+    pub fn boxes(&mut self, world: &World, mut visit: impl FnMut(Entity, [Vec3; 8])) {
+        self.each(
+            world,
+            |_| None,
+            |look| {
+                let corners = look.geometry.stretched_bounds(look.stretch).corners();
+                visit(look.entity, corners.map(|corner| look.matrix.transform_point3(corner)));
+            },
+        );
+    }
+
     /// What to show of a whole level: a wide floor would make specks of what stands on it, so it is cut back.
     pub fn worth_seeing(&mut self, world: &World) -> Bounds {
         let all = self.bounds(world, |_| true);
@@ -217,6 +266,10 @@ impl Looks {
 
     /// The nearest thing on `ray`. A body is picked through a see-through region.
     pub fn pick(&mut self, world: &World, ray: Ray) -> Option<Picked> {
+        self.pick_among(world, ray, |_| true)
+    }
+
+    pub fn pick_among(&mut self, world: &World, ray: Ray, counts: impl Fn(Entity) -> bool) -> Option<Picked> {
         let mut hits = Vec::new();
         self.each(
             world,
@@ -226,6 +279,7 @@ impl Looks {
                 hits.extend(distance.map(|distance| (distance, look.entity, look.tint.w == 1.0)));
             },
         );
+        hits.retain(|hit| counts(hit.1));
         hits.sort_by(|a, b| a.0.total_cmp(&b.0));
         let solid =
             hits.iter().find(|hit| hit.2).filter(|hit| world.satisfies::<hecs::Or<&RigidBody, &Character>>(hit.1));

@@ -1,13 +1,13 @@
 //! The geometry for each shape and mesh, made once and shared by all entities that have it.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use glam::Vec3;
 use topple_physics::{Mesh, Shape};
-use topple_scene::Model;
+use topple_scene::{AlphaMode, Model, Part, Texture};
 
-use crate::render::{Geometry, Primitives, Vertex};
+use crate::render::{Finish, Geometry, Image, Patch, Primitives, Vertex};
 
 /// A geometry, the scale that gives it its size, and a capsule's stretch.
 pub(super) type Form<'a> = (&'a Arc<Geometry>, Vec3, f32);
@@ -25,17 +25,49 @@ struct Cached {
     geometry: Arc<Geometry>,
     /// Keeps the address in the key from being used again.
     _owner: (Option<Model>, Option<Shape>),
+    /// Whether it has colours or textures of its own.
+    is_colored: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Meshes {
     primitives: Primitives,
     cache: HashMap<Key, Cached>,
+    /// By the texture's id. `None` for one that cannot be read.
+    images: HashMap<u64, Option<Weak<Image>>>,
 }
 
 fn plain(mesh: Option<&Mesh>) -> Geometry {
     let (positions, triangles) = mesh.map(|mesh| (mesh.positions(), mesh.triangles())).unwrap_or_default();
-    Geometry::shaded(positions, triangles, |_| Vec3::ONE)
+    Geometry::shaded(positions, triangles, |_| Vertex::WHITE)
+}
+
+fn finish(part: &Part) -> Finish {
+    let byte = |share: f32| (share * 255.0).round() as u8;
+    Finish {
+        opacity: byte(part.opacity),
+        cutoff: if let AlphaMode::Mask(cutoff) = part.alpha { byte(cutoff) } else { 0 },
+        blends: byte((part.alpha == AlphaMode::Blend).into()),
+        one_sided: byte((!part.two_sided).into()),
+    }
+}
+
+/// If it is not `painted`, it is white and seen from both sides.
+fn of_model(model: &Model, painted: bool) -> Geometry {
+    let (positions, triangles, paint) = (model.mesh().positions(), model.mesh().triangles(), model.paint());
+    let placed = |(&position, &normal)| Vertex { position, normal, ..Vertex::WHITE };
+    let mut vertices: Vec<_> = positions.iter().zip(model.normals()).map(placed).collect();
+    for part in paint.parts.iter().filter(|_| painted) {
+        let finish = finish(part);
+        for index in triangles[part.triangles.clone()].as_flattened().iter().map(|&index| index as usize) {
+            vertices[index] =
+                Vertex { color: paint.tints[index].into(), uv: paint.uvs[index], finish, ..vertices[index] };
+        }
+    }
+    match model.normals().contains(&Vec3::ZERO) {
+        true => Geometry::shaded(positions, triangles, |index| vertices[index]),
+        false => Geometry::new(vertices, triangles.as_flattened().to_vec(), false),
+    }
 }
 
 impl Meshes {
@@ -44,37 +76,64 @@ impl Meshes {
         self.cache.retain(|_, cached| Arc::strong_count(&cached.geometry) > 1);
     }
 
-    fn cached(
-        &mut self,
-        key: Key,
-        model: Option<&Model>,
-        shape: Option<&Shape>,
-        make: impl FnOnce() -> Geometry,
-    ) -> Form<'_> {
-        let cached = || Cached { geometry: Arc::new(make()), _owner: (model.cloned(), shape.cloned()) };
+    fn cached(&mut self, key: Key, shape: Option<&Shape>, make: impl FnOnce() -> Geometry) -> Form<'_> {
+        let cached = || Cached { geometry: Arc::new(make()), _owner: (None, shape.cloned()), is_colored: false };
         (&self.cache.entry(key).or_insert_with(cached).geometry, Vec3::ONE, 0.0)
     }
 
     /// A mesh of points alone is drawn as its hull.
     pub fn mesh(&mut self, mesh: &Mesh) -> Form<'_> {
-        self.cached(Key::Mesh(mesh.id()), None, None, || match mesh.triangles() {
+        self.cached(Key::Mesh(mesh.id()), None, || match mesh.triangles() {
             [] => plain(Shape::Hull(mesh.clone()).to_mesh().as_ref()),
             _ => plain(Some(mesh)),
         })
     }
 
-    pub fn model(&mut self, model: &Model, colored: bool) -> Form<'_> {
-        self.cached(Key::Model(model.normals().as_ptr().addr(), colored), Some(model), None, || {
-            let (positions, triangles) = (model.mesh().positions(), model.mesh().triangles());
-            let color =
-                |index: usize| model.colors().get(index).filter(|_| colored).map_or(Vec3::ONE, |&color| color.into());
-            if model.normals().contains(&Vec3::ZERO) {
-                return Geometry::shaded(positions, triangles, color);
+    fn image(&mut self, texture: &Texture) -> Option<Arc<Image>> {
+        let id = texture.id();
+        if let Some(known) = self.images.get(&id)
+            && let Some(image) = known.as_ref()?.upgrade()
+        {
+            return Some(image);
+        }
+        let image = texture.decode().map(|image| Arc::new(Image::new(id, [image.width, image.height], image.pixels)));
+        self.images.insert(id, image.as_ref().map(Arc::downgrade));
+        image
+    }
+
+    /// Neighbouring parts with one texture share a patch, and a model with nothing to hide or texture needs none.
+    fn patches(&mut self, parts: &[Part]) -> Vec<Patch> {
+        let mut patches: Vec<Patch> = Vec::new();
+        for part in parts {
+            let image = part.texture.as_ref().and_then(|texture| self.image(texture));
+            let indices = 3 * part.triangles.start as u32..3 * part.triangles.end as u32;
+            match patches
+                .last_mut()
+                .filter(|last| last.image.as_ref().map(Arc::as_ptr) == image.as_ref().map(Arc::as_ptr))
+            {
+                Some(last) => last.indices.end = indices.end,
+                None => patches.push(Patch { indices, image }),
             }
-            let vertex = |(index, (&position, &normal))| Vertex { position, normal, end: 0.0, color: color(index) };
-            let vertices = positions.iter().zip(model.normals()).enumerate().map(vertex).collect();
-            Geometry::new(vertices, triangles.as_flattened().to_vec(), false)
-        })
+        }
+        let is_plain = parts.iter().all(|part| part.two_sided && part.alpha == AlphaMode::Opaque);
+        if is_plain && patches.iter().all(|patch| patch.image.is_none()) { Vec::new() } else { patches }
+    }
+
+    /// And whether that form has colours of its own.
+    pub fn model(&mut self, model: &Model, painted: bool) -> (Form<'_>, bool) {
+        let key = Key::Model(model.normals().as_ptr().addr(), painted);
+        if !self.cache.contains_key(&key) {
+            let mut geometry = of_model(model, painted);
+            if painted {
+                geometry.patches = self.patches(&model.paint().parts);
+            }
+            let is_colored = geometry.patches.iter().any(|patch| patch.image.is_some())
+                || geometry.vertices.iter().any(|vertex| vertex.color != Vec3::ONE);
+            self.cache
+                .insert(key, Cached { geometry: Arc::new(geometry), _owner: (Some(model.clone()), None), is_colored });
+        }
+        let cached = &self.cache[&key];
+        ((&cached.geometry, Vec3::ONE, 0.0), cached.is_colored)
     }
 
     /// `None` for a shape that is made of the entity's mesh.
@@ -88,8 +147,8 @@ impl Meshes {
             }
             &Shape::Cylinder { radius, height } => (&self.primitives.cylinder, Vec3::new(radius, height, radius), 0.0),
             // Not the key of the mesh itself, which may have triangles of its own.
-            Shape::Hull(points) => self.cached(Key::Mesh(!points.id()), None, None, drawn),
-            Shape::Hulls(parts) => self.cached(Key::Hulls(parts.hulls().as_ptr().addr()), None, Some(shape), drawn),
+            Shape::Hull(points) => self.cached(Key::Mesh(!points.id()), None, drawn),
+            Shape::Hulls(parts) => self.cached(Key::Hulls(parts.hulls().as_ptr().addr()), Some(shape), drawn),
             Shape::Heightfield(terrain) => self.mesh(terrain.mesh()),
             _ => return None,
         })

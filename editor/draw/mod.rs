@@ -1,5 +1,6 @@
 //! From a world to a [`DrawList`](crate::render::DrawList).
 
+mod arrows;
 mod looks;
 mod meshes;
 mod overlays;

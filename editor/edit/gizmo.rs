@@ -70,7 +70,7 @@ impl Gizmo {
     }
 
     fn towards_eye(&self) -> Vec3 {
-        (self.screen.camera.eye() - self.origin).normalize_or_zero()
+        self.screen.camera.towards_eye(self.origin)
     }
 
     /// Each handle as points on screen: an arm's two ends, a plane's corners, the near part of a ring.

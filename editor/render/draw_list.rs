@@ -59,7 +59,7 @@ impl DrawList {
     /// Empties the list, and keeps the memory of the batches that were in use.
     pub fn clear(&mut self) {
         self.batches.retain(|_, batch| {
-            let used = !(batch.opaque.is_empty() && batch.translucent.is_empty());
+            let used = !(batch.opaque.is_empty() && batch.translucent.is_empty() && batch.outlined.is_empty());
             batch.opaque.clear();
             batch.translucent.clear();
             batch.outlined.clear();
@@ -70,6 +70,7 @@ impl DrawList {
         self.bounds = Bounds::EMPTY;
     }
 
+    /// With no opacity, only its edges are drawn.
     pub fn add(&mut self, geometry: &Arc<Geometry>, mut matrix: Affine3A, stretch: f32, tint: Vec4, outlined: bool) {
         if geometry.solid && matrix.matrix3.determinant() < 0.0 {
             matrix.matrix3.x_axis = -matrix.matrix3.x_axis;
@@ -82,7 +83,13 @@ impl DrawList {
             outlined: Vec::new(),
         });
         let instance = Instance::new(matrix, stretch, tint);
-        if tint.w < 1.0 { &mut batch.translucent } else { &mut batch.opaque }.push(instance);
+        if tint.w > 0.0 {
+            if tint.w < 1.0 { &mut batch.translucent } else { &mut batch.opaque }.push(instance);
+        } else {
+            let color = tint.map(f32::sqrt).with_w(1.0).to_array().map(|channel| (channel * 255.0) as u8);
+            let edges = geometry.edges(stretch).map(|edge| edge.map(|end| matrix.transform_point3(end)));
+            self.lines.extend(edges.map(|[start, end]| Line { start, end, color }));
+        }
         if outlined {
             batch.outlined.push(instance);
         }
@@ -93,7 +100,10 @@ impl DrawList {
         let used = |instances: &Vec<Instance>| usize::from(!instances.is_empty());
         self.batches
             .values()
-            .map(|batch| 2 * used(&batch.opaque) + used(&batch.translucent) + used(&batch.outlined))
+            .map(|batch| {
+                let passes = 2 * used(&batch.opaque) + used(&batch.translucent) + used(&batch.outlined);
+                passes * batch.geometry.patches.len().max(1)
+            })
             .sum()
     }
 }

@@ -1,11 +1,14 @@
 //! Triangles ready for the GPU.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
+use super::image::Image;
 use crate::space::{Bounds, Ray};
 
 /// Faces that meet at a sharper angle than this cosine keep their edge.
@@ -21,6 +24,36 @@ pub(crate) struct Vertex {
     /// The end of a capsule that this vertex moves with: +1, -1, or 0 in any other shape.
     pub end: f32,
     pub color: Vec3,
+    pub uv: Vec2,
+    pub finish: Finish,
+}
+
+impl Vertex {
+    pub const WHITE: Self = Self {
+        position: Vec3::ZERO,
+        normal: Vec3::ZERO,
+        end: 0.0,
+        color: Vec3::ONE,
+        uv: Vec2::ZERO,
+        finish: Finish { opacity: 255, cutoff: 0, blends: 0, one_sided: 0 },
+    };
+}
+
+/// What a material hides, each in 255ths.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct Finish {
+    pub opacity: u8,
+    /// What is less opaque than this is a hole.
+    pub cutoff: u8,
+    pub blends: u8,
+    pub one_sided: u8,
+}
+
+/// Some of a geometry's indices, and their texture.
+pub(crate) struct Patch {
+    pub indices: Range<u32>,
+    pub image: Option<Arc<Image>>,
 }
 
 /// One distinct mesh: all its instances share a draw call.
@@ -31,17 +64,22 @@ pub(crate) struct Geometry {
     pub bounds: Bounds,
     /// Closed and the same when mirrored, so back faces can be culled.
     pub solid: bool,
+    /// All of the indices, if it has materials; else none.
+    pub patches: Vec<Patch>,
+    edges: OnceLock<Vec<[u32; 2]>>,
 }
 
 impl Geometry {
     pub fn new(vertices: Vec<Vertex>, indices: Vec<u32>, solid: bool) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let bounds = vertices.iter().fold(Bounds::EMPTY, |bounds, vertex| bounds.including(vertex.position));
-        Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), vertices, indices, bounds, solid }
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Self { id, vertices, indices, bounds, solid, patches: Vec::new(), edges: OnceLock::new() }
     }
 
-    /// Shades curved parts smoothly and keeps sharp edges. `color` takes the index of a position.
-    pub fn shaded(positions: &[Vec3], triangles: &[[u32; 3]], color: impl Fn(usize) -> Vec3) -> Self {
+    /// Shades curved parts smoothly and keeps sharp edges. `painted` gives the rest of a vertex, by the index of
+    /// its position.
+    pub fn shaded(positions: &[Vec3], triangles: &[[u32; 3]], painted: impl Fn(usize) -> Vertex) -> Self {
         let face = |triangle: &[u32; 3]| {
             let [a, b, c] = triangle.map(|index| positions[index as usize]);
             (b - a).cross(c - a)
@@ -57,7 +95,7 @@ impl Geometry {
             }
         }
         let (mut vertices, mut indices) = (Vec::new(), Vec::with_capacity(triangles.len() * 3));
-        let mut known: HashMap<[u32; 10], u32> = HashMap::new();
+        let mut known: HashMap<[u32; 13], u32> = HashMap::new();
         for (number, triangle) in triangles.iter().enumerate() {
             for &index in triangle {
                 let neighbours = &around[&place(index)];
@@ -68,8 +106,7 @@ impl Geometry {
                     }
                     _ => units[number],
                 };
-                let (position, color) = (positions[index as usize], color(index as usize));
-                let vertex = Vertex { position, normal, end: 0.0, color };
+                let vertex = Vertex { position: positions[index as usize], normal, ..painted(index as usize) };
                 indices.push(*known.entry(bytemuck::cast(vertex)).or_insert_with(|| {
                     vertices.push(vertex);
                     vertices.len() as u32 - 1
@@ -84,16 +121,31 @@ impl Geometry {
         Bounds { min: self.bounds.min - Vec3::Y * stretch, max: self.bounds.max + Vec3::Y * stretch }
     }
 
-    /// Where along `ray`, given in the mesh's own space, the nearest triangle lies.
+    fn corner(&self, index: u32, stretch: f32) -> Vec3 {
+        let vertex = &self.vertices[index as usize];
+        vertex.position + Vec3::Y * vertex.end * stretch
+    }
+
+    /// The creases and seams: the edges that no second triangle has.
+    pub fn edges(&self, stretch: f32) -> impl Iterator<Item = [Vec3; 2]> {
+        let edges = self.edges.get_or_init(|| {
+            let sides = self.indices.as_chunks::<3>().0.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+            let all: std::collections::HashSet<_> = sides.clone().collect();
+            sides.filter(|&[a, b]| !all.contains(&[b, a])).collect()
+        });
+        edges.iter().map(move |edge| edge.map(|index| self.corner(index, stretch)))
+    }
+
+    /// Where along `ray`, given in the mesh's own space, the nearest triangle lies that shows from there.
     pub fn cast(&self, ray: Ray, stretch: f32) -> Option<f32> {
         if !self.stretched_bounds(stretch).is_hit_by(ray) {
             return None;
         }
-        let corner = |index: u32| {
-            let vertex = &self.vertices[index as usize];
-            vertex.position + Vec3::Y * vertex.end * stretch
+        let hit = |triangle: &[u32; 3]| {
+            let [a, b, c] = triangle.map(|index| self.corner(index, stretch));
+            let has_back = || self.vertices[triangle[0] as usize].finish.one_sided == 0;
+            ray.triangle([a, b, c]).filter(|_| has_back() || (b - a).cross(c - a).dot(ray.direction) < 0.0)
         };
-        let hits = self.indices.as_chunks::<3>().0.iter().filter_map(|triangle| ray.triangle(triangle.map(corner)));
-        hits.min_by(f32::total_cmp)
+        self.indices.as_chunks::<3>().0.iter().filter_map(hit).min_by(f32::total_cmp)
     }
 }

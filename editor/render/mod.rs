@@ -3,13 +3,16 @@
 mod draw_list;
 mod geometry;
 mod gpu;
+mod image;
 mod pipelines;
 mod primitives;
 mod renderer;
 mod targets;
+mod uploads;
 
 pub(crate) use draw_list::{DrawList, Line};
-pub(crate) use geometry::{Geometry, Vertex};
+pub(crate) use geometry::{Finish, Geometry, Patch, Vertex};
 pub(crate) use gpu::Gpu;
+pub(crate) use image::Image;
 pub(crate) use primitives::Primitives;
 pub(crate) use renderer::{Renderer, Tile, View};

@@ -10,17 +10,24 @@ pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
 pub(super) const MASK: TextureFormat = TextureFormat::R8Unorm;
 pub(super) const SAMPLES: u32 = 4;
 
-/// A pipeline for meshes seen from both sides, and one for solids, indexed by `Geometry::solid`.
-pub(super) type BySolidity = [RenderPipeline; 2];
+/// The pipelines of one pass over the meshes.
+pub(super) struct MeshPass {
+    /// For meshes seen from both sides.
+    pub open: RenderPipeline,
+    pub solid: RenderPipeline,
+    /// For meshes with materials. It takes the texture as group 2.
+    pub painted: RenderPipeline,
+}
 
 pub(super) struct Pipelines {
     pub globals_layout: BindGroupLayout,
     pub shadow_layout: BindGroupLayout,
     pub mask_layout: BindGroupLayout,
-    pub shadow: BySolidity,
-    pub opaque: BySolidity,
-    pub translucent: BySolidity,
-    pub mask: BySolidity,
+    pub image_layout: BindGroupLayout,
+    pub shadow: MeshPass,
+    pub opaque: MeshPass,
+    pub translucent: MeshPass,
+    pub mask: MeshPass,
     pub sky: RenderPipeline,
     pub grid: RenderPipeline,
     pub lines: RenderPipeline,
@@ -43,13 +50,18 @@ struct Recipe<'a> {
     depth: Option<CompareFunction>,
     strip: bool,
     cull: bool,
+    /// Opacity decides how many of a pixel's samples are covered, which needs no sorting.
+    covers: bool,
 }
 
 impl Recipe<'_> {
     fn build(self, device: &wgpu::Device) -> RenderPipeline {
         let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: self.groups, immediate_size: 0 };
         let blend = self.blend.then_some(wgpu::BlendState::ALPHA_BLENDING);
-        let targets = [Some(wgpu::ColorTargetState { format: self.target, blend, write_mask: wgpu::ColorWrites::ALL })];
+        let write_mask = if self.covers { wgpu::ColorWrites::COLOR } else { wgpu::ColorWrites::ALL };
+        let targets = [Some(wgpu::ColorTargetState { format: self.target, blend, write_mask })];
+        // The shadow pass has no colours.
+        let targets = &targets[..usize::from(self.samples > 1 || self.depth.is_none())];
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(self.vertex),
             layout: Some(&device.create_pipeline_layout(&layout)),
@@ -62,7 +74,7 @@ impl Recipe<'_> {
             fragment: self.fragment.map(|entry| wgpu::FragmentState {
                 module: self.module,
                 entry_point: Some(entry),
-                targets: &targets,
+                targets,
                 compilation_options: Default::default(),
             }),
             primitive: wgpu::PrimitiveState {
@@ -80,14 +92,24 @@ impl Recipe<'_> {
                 stencil: Default::default(),
                 bias: Default::default(),
             }),
-            multisample: wgpu::MultisampleState { count: self.samples, ..Default::default() },
+            multisample: wgpu::MultisampleState {
+                count: self.samples,
+                mask: !0,
+                alpha_to_coverage_enabled: self.covers,
+            },
             multiview_mask: None,
             cache: None,
         })
     }
 
-    fn build_both(self, device: &wgpu::Device) -> BySolidity {
-        [false, true].map(|cull| Self { cull, ..self }.build(device))
+    fn build_pass(self, device: &wgpu::Device, image: &BindGroupLayout, vertex: &str, fragment: &str) -> MeshPass {
+        let groups = &[self.groups[0], self.groups.get(1).copied().flatten(), Some(image)];
+        let covers = self.samples > 1 && !self.blend;
+        MeshPass {
+            open: self.build(device),
+            solid: Self { cull: true, ..self }.build(device),
+            painted: Recipe { vertex, fragment: Some(fragment), groups, covers, ..self }.build(device),
+        }
     }
 }
 
@@ -127,8 +149,11 @@ impl Pipelines {
         let globals_layout = group_layout(device, &[uniform]);
         let shadow_layout = group_layout(device, &[texture(wgpu::TextureSampleType::Depth), comparison]);
         let mask_layout = group_layout(device, &[texture(wgpu::TextureSampleType::Float { filterable: false })]);
+        let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+        let image_layout =
+            group_layout(device, &[texture(wgpu::TextureSampleType::Float { filterable: true }), sampler]);
 
-        let vertex = vertex_attr_array![0 => Float32x3, 1 => Float32x4, 2 => Float32x3];
+        let vertex = vertex_attr_array![0 => Float32x3, 1 => Float32x4, 2 => Float32x3, 8 => Float32x2, 9 => Unorm8x4];
         let instance =
             vertex_attr_array![3 => Float32x3, 4 => Float32x3, 5 => Float32x3, 6 => Float32x4, 7 => Float32x4];
         let line = vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Unorm8x4];
@@ -148,6 +173,7 @@ impl Pipelines {
             depth: Some(CompareFunction::GreaterEqual),
             strip: false,
             cull: false,
+            covers: false,
         };
         let plain = Recipe { groups: globals, samples: 1, ..mesh };
         let backdrop = Recipe {
@@ -173,10 +199,15 @@ impl Pipelines {
         };
         let shadow = Recipe { vertex: "vs_shadow", fragment: None, depth: Some(CompareFunction::Less), ..plain };
         Self {
-            shadow: shadow.build_both(device),
-            opaque: mesh.build_both(device),
-            translucent: Recipe { blend: true, ..mesh }.build_both(device),
-            mask: Recipe { fragment: Some("fs_mask"), target: MASK, depth: None, ..plain }.build_both(device),
+            shadow: shadow.build_pass(device, &image_layout, "vs_painted_shadow", "fs_painted_shadow"),
+            opaque: mesh.build_pass(device, &image_layout, "vs_main", "fs_painted"),
+            translucent: Recipe { blend: true, ..mesh }.build_pass(device, &image_layout, "vs_main", "fs_painted"),
+            mask: Recipe { fragment: Some("fs_mask"), target: MASK, depth: None, ..plain }.build_pass(
+                device,
+                &image_layout,
+                "vs_main",
+                "fs_painted_mask",
+            ),
             sky: Recipe { vertex: "vs_sky", fragment: Some("fs_sky"), ..backdrop }.build(device),
             grid: Recipe { vertex: "vs_grid", fragment: Some("fs_grid"), blend: true, ..backdrop }.build(device),
             lines: lines.build(device),
@@ -185,6 +216,7 @@ impl Pipelines {
             globals_layout,
             shadow_layout,
             mask_layout,
+            image_layout,
         }
     }
 }

@@ -32,8 +32,7 @@ fn cube() -> Geometry {
             let (normal, u, v) =
                 (Vec3::AXES[axis] * sign, Vec3::AXES[(axis + 1) % 3] * sign, Vec3::AXES[(axis + 2) % 3]);
             indices.extend([0, 1, 2, 0, 2, 3].map(|index| index + vertices.len() as u32));
-            let vertex =
-                |corner: Vec3| Vertex { position: (normal + corner) * 0.5, normal, end: 0.0, color: Vec3::ONE };
+            let vertex = |corner: Vec3| Vertex { position: (normal + corner) * 0.5, normal, ..Vertex::WHITE };
             vertices.extend([-u - v, u - v, u + v, v - u].map(vertex));
         }
     }
@@ -76,7 +75,7 @@ fn lathe(outline: &[Ring]) -> Geometry {
             for column in 0..columns {
                 let (sin, cos) = (TAU * (quarter * SEGMENTS / 4 + column) as f32 / SEGMENTS as f32).sin_cos();
                 let turned = |[radius, height]: [f32; 2]| Vec3::new(radius * sin, height, radius * cos);
-                vertices.push(Vertex { position: turned(point), normal: turned(normal), end, color });
+                vertices.push(Vertex { position: turned(point), normal: turned(normal), end, color, ..Vertex::WHITE });
             }
         }
         for row in 0..outline.len() as u32 - 1 {

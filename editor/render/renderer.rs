@@ -1,17 +1,16 @@
 //! The passes of one picture: shadows, the scene, then the selection's outline.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, UVec2, Vec2, Vec3};
-use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, BufferUsages, LoadOp, RenderPass, StoreOp, TextureView};
 
+use super::Gpu;
 use super::draw_list::DrawList;
-use super::pipelines::{BySolidity, DEPTH, Pipelines};
+use super::pipelines::{DEPTH, MeshPass, Pipelines};
 use super::targets::{Targets, bind, texture};
-use super::{Geometry, Gpu};
+use super::uploads::Uploads;
 use crate::Error;
 use crate::space::{Bounds, Camera};
 
@@ -56,6 +55,8 @@ struct Globals {
     size: [f32; 2],
     pixels_per_point: f32,
     grid_cell: f32,
+    forward: Vec3,
+    orthographic: f32,
 }
 
 /// Some bytes of the instance buffer, and how many items they are.
@@ -91,12 +92,6 @@ impl Plan {
     }
 }
 
-struct MeshBuffers {
-    vertices: wgpu::Buffer,
-    indices: wgpu::Buffer,
-    count: u32,
-}
-
 pub(crate) struct Renderer {
     pipelines: Pipelines,
     targets: Targets,
@@ -105,7 +100,7 @@ pub(crate) struct Renderer {
     shadow_map: TextureView,
     shadow_group: wgpu::BindGroup,
     instances: wgpu::Buffer,
-    meshes: HashMap<u64, MeshBuffers>,
+    uploads: Uploads,
     drawn: Plan,
 }
 
@@ -117,17 +112,6 @@ fn writable(gpu: &Gpu, size: usize, usage: BufferUsages) -> wgpu::Buffer {
         usage,
         mapped_at_creation: false,
     })
-}
-
-fn upload(gpu: &Gpu, geometry: &Geometry) -> MeshBuffers {
-    let buffer = |contents, usage| {
-        gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
-    };
-    MeshBuffers {
-        vertices: buffer(bytemuck::cast_slice(&geometry.vertices), BufferUsages::VERTEX),
-        indices: buffer(bytemuck::cast_slice(&geometry.indices), BufferUsages::INDEX),
-        count: geometry.indices.len() as u32,
-    }
 }
 
 /// The sun's view of the scene, or of the part near the camera's focus; and the width of a texel in it.
@@ -164,7 +148,7 @@ impl Renderer {
             globals_group: bind(gpu, &pipelines.globals_layout, &[globals.as_entire_binding()]),
             shadow_group: bind(gpu, &pipelines.shadow_layout, &shadow_resources),
             instances: writable(gpu, 4096, BufferUsages::VERTEX),
-            meshes: HashMap::new(),
+            uploads: Uploads::new(gpu, &pipelines.image_layout),
             drawn: Plan::default(),
             pipelines,
             globals,
@@ -230,12 +214,13 @@ impl Renderer {
             size,
             pixels_per_point: view.pixels_per_point,
             grid_cell: 10f32.powf((camera.distance.max(camera.eye().y.abs()) / 25.0).log10().round()),
+            forward: camera.forward(),
+            orthographic: camera.orthographic.into(),
         };
         let mut plan = Plan { globals: bytemuck::bytes_of(&globals).to_vec(), grid: view.grid, ..Plan::default() };
         plan.instances.reserve(self.drawn.instances.len());
-        self.meshes.retain(|id, _| list.batches.contains_key(id));
+        self.uploads.update(gpu, list);
         for (&geometry, batch) in list.batches.iter().filter(|(_, batch)| !batch.geometry.indices.is_empty()) {
-            self.meshes.entry(geometry).or_insert_with(|| upload(gpu, &batch.geometry));
             let [opaque, translucent, outlined] = [&batch.opaque, &batch.translucent, &batch.outlined].map(|items| {
                 plan.store(items).map(|instances| Call { geometry, solid: batch.geometry.solid, instances })
             });
@@ -313,14 +298,21 @@ impl Renderer {
         pass
     }
 
-    fn draw_meshes(&self, pass: &mut RenderPass, pipelines: &BySolidity, calls: &[Call]) {
+    fn draw_meshes(&self, pass: &mut RenderPass, pipelines: &MeshPass, calls: &[Call]) {
         for Call { geometry, solid, instances: Span(bytes, count) } in calls {
-            let mesh = &self.meshes[geometry];
-            pass.set_pipeline(&pipelines[usize::from(*solid)]);
+            let mesh = self.uploads.mesh(*geometry);
             pass.set_vertex_buffer(0, mesh.vertices.slice(..));
             pass.set_vertex_buffer(1, self.instances.slice(bytes.clone()));
             pass.set_index_buffer(mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
-            pass.draw_indexed(0..mesh.count, 0, 0..*count);
+            if mesh.patches.is_empty() {
+                pass.set_pipeline(if *solid { &pipelines.solid } else { &pipelines.open });
+                pass.draw_indexed(0..mesh.count, 0, 0..*count);
+            }
+            for (indices, image) in &mesh.patches {
+                pass.set_pipeline(&pipelines.painted);
+                pass.set_bind_group(2, image, &[]);
+                pass.draw_indexed(indices.clone(), 0, 0..*count);
+            }
         }
     }
 }

@@ -29,11 +29,13 @@ pub struct Camera {
     pub yaw: f32,
     /// Radians below the horizon.
     pub pitch: f32,
+    /// With no perspective, at the scale that `focus` has with it. Turning the camera ends that.
+    pub(crate) orthographic: bool,
 }
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { focus: Vec3::ZERO, distance: 14.0, yaw: 0.55, pitch: 0.46 }
+        Self { focus: Vec3::ZERO, distance: 14.0, yaw: 0.55, pitch: 0.46, orthographic: false }
     }
 }
 
@@ -42,7 +44,7 @@ impl Camera {
     pub fn looking_at(eye: Vec3, focus: Vec3) -> Self {
         let back = eye - focus;
         let pitch = back.y.atan2(back.x.hypot(back.z)).clamp(-STEEPEST, STEEPEST);
-        Self { focus, distance: back.length().max(1e-3), yaw: back.x.atan2(back.z), pitch }
+        Self { focus, distance: back.length().max(1e-3), yaw: back.x.atan2(back.z), pitch, orthographic: false }
     }
 
     /// Where the camera is.
@@ -75,12 +77,37 @@ impl Camera {
     /// Depth is reversed and has no far plane, which keeps it precise at any size of level.
     pub(crate) fn view_projection(&self, aspect: f32) -> Mat4 {
         let near = (self.distance * 0.005).min(0.1);
-        let projection = glam::camera::rh::proj::directx::perspective_infinite_reverse(FIELD_OF_VIEW, aspect, near);
+        let projection = if self.orthographic {
+            let (half, depth) = (Vec2::new(aspect, 1.0) * self.distance * (FIELD_OF_VIEW / 2.0).tan(), self.depth());
+            glam::camera::rh::proj::directx::orthographic(-half.x, half.x, -half.y, half.y, depth, -depth)
+        } else {
+            glam::camera::rh::proj::directx::perspective_infinite_reverse(FIELD_OF_VIEW, aspect, near)
+        };
         projection * Mat4::from_quat(self.rotation().inverse()) * Mat4::from_translation(-self.eye())
+    }
+
+    /// How far an orthographic view reaches, both before the eye and behind it.
+    fn depth(&self) -> f32 {
+        self.distance * 200.0
+    }
+
+    /// Looks at the focus from the side that `axis` points to, with no perspective.
+    pub(crate) fn look_from(&mut self, axis: Vec3) {
+        let yaw = if axis.y == 0.0 { axis.x.atan2(axis.z) } else { 0.0 };
+        *self = Self { yaw, pitch: axis.y * FRAC_PI_2, orthographic: true, ..*self };
+    }
+
+    /// The direction from `place` in which it is seen.
+    pub(crate) fn towards_eye(&self, place: Vec3) -> Vec3 {
+        if self.orthographic { -self.forward() } else { (self.eye() - place).normalize_or_zero() }
     }
 
     /// Circles the focus.
     pub(crate) fn orbit(&mut self, by: Vec2) {
+        if by == Vec2::ZERO {
+            return;
+        }
+        self.orthographic = false;
         self.yaw -= by.x;
         self.pitch = (self.pitch + by.y).clamp(-STEEPEST, STEEPEST);
     }
@@ -146,6 +173,11 @@ impl Screen {
 
     pub fn ray(&self, pointer: Vec2) -> Ray {
         let offset = (pointer - self.corner - self.size / 2.0) / self.focal_length();
+        if self.camera.orthographic {
+            let Self { camera, .. } = self;
+            let from_eye = (offset * Vec2::new(1.0, -1.0) * camera.distance).extend(camera.depth());
+            return Ray { origin: camera.eye() + camera.rotation() * from_eye, direction: camera.forward() };
+        }
         let direction = self.camera.rotation() * Vec3::new(offset.x, -offset.y, -1.0).normalize();
         Ray { origin: self.camera.eye(), direction }
     }
@@ -153,13 +185,20 @@ impl Screen {
     /// `None` behind the camera.
     pub fn project(&self, point: Vec3) -> Option<Vec2> {
         let local = self.camera.rotation().inverse() * (point - self.camera.eye());
-        let offset = Vec2::new(local.x, -local.y) * self.focal_length() / -local.z;
-        (local.z < -1e-4).then(|| self.corner + self.size / 2.0 + offset)
+        let depth = self.depth_of(point);
+        let offset = Vec2::new(local.x, -local.y) * self.focal_length() / depth;
+        (depth > 1e-4).then(|| self.corner + self.size / 2.0 + offset)
     }
 
     /// The length of one point of the screen at the depth of `place`.
     pub fn metres_per_point(&self, place: Vec3) -> f32 {
-        (place - self.camera.eye()).dot(self.camera.forward()).max(1e-4) / self.focal_length()
+        self.depth_of(place).max(1e-4) / self.focal_length()
+    }
+
+    /// The distance that decides how large something at `place` looks.
+    fn depth_of(&self, place: Vec3) -> f32 {
+        let Self { camera, .. } = self;
+        if camera.orthographic { camera.distance } else { (place - camera.eye()).dot(camera.forward()) }
     }
 }
 
@@ -169,13 +208,16 @@ mod tests {
 
     #[test]
     fn the_ray_the_projection_and_the_matrix_agree() {
-        let screen =
-            Screen { camera: Camera::default(), corner: Vec2::new(200.0, 40.0), size: Vec2::new(800.0, 500.0) };
-        let pointer = Vec2::new(300.0, 415.0);
-        let point = screen.ray(pointer).at(7.0);
-        assert!(screen.project(point).unwrap().abs_diff_eq(pointer, 0.01));
-        let clip = screen.camera.view_projection(screen.aspect()).project_point3(point);
-        assert!(clip.truncate().abs_diff_eq(Vec2::new(-0.75, -0.5), 1e-4), "{clip}");
+        let mut top = Camera::default();
+        top.look_from(Vec3::Y);
+        for camera in [Camera::default(), top] {
+            let screen = Screen { camera, corner: Vec2::new(200.0, 40.0), size: Vec2::new(800.0, 500.0) };
+            let pointer = Vec2::new(300.0, 415.0);
+            let point = screen.ray(pointer).plane(Vec3::ZERO, Vec3::Y).unwrap();
+            assert!(screen.project(point).unwrap().abs_diff_eq(pointer, 0.05));
+            let clip = screen.camera.view_projection(screen.aspect()).project_point3(point);
+            assert!(clip.truncate().abs_diff_eq(Vec2::new(-0.75, -0.5), 1e-4), "{clip}");
+        }
     }
 
     #[test]

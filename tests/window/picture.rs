@@ -72,6 +72,33 @@ fn a_picture_that_is_drawn_in_tiles_is_a_small_one_enlarged() {
 }
 
 #[test]
+#[ignore = "needs a graphics adapter: run tests/run"]
+fn a_texture_shows_between_its_corners_and_a_mask_cuts_holes() {
+    let magenta = |middle: [u8; 4], mask: &str| {
+        let picture = render(|command| {
+            let folder = command.get_current_dir().unwrap();
+            // Blue at the corners, which is all that sampling at the vertices would see.
+            let mut pixels = [[0, 0, 255, 255]; 16];
+            [5, 6, 9, 10].into_iter().for_each(|index| pixels[index] = middle);
+            let mut encoder = png::Encoder::new(std::fs::File::create(folder.join("a.png")).unwrap(), 4, 4);
+            encoder.set_color(png::ColorType::Rgba);
+            encoder.write_header().unwrap().write_image_data(pixels.as_flattened()).unwrap();
+            let quad = "mtllib a.mtl\nusemtl a\nv 0 0 0\nv 0 0 1\nv 1 0 1\nv 1 0 0\n\
+                        vt 0 0\nvt 0 1\nvt 1 1\nvt 1 0\nf 1/1 2/2 3/3 4/4\n";
+            let material = format!("newmtl a\nmap_Kd a.png\n{mask}");
+            for (file, text) in [("a.obj", quad), ("a.mtl", &material), ("level.toml", "[[entity]]\nmesh = 'a.obj'")] {
+                std::fs::write(folder.join(file), text).unwrap();
+            }
+            command.args(["--size", "160x120"])
+        });
+        picture.1.unwrap().find_box().is_some()
+    };
+    assert!(magenta([255, 0, 255, 0], ""));
+    let unmasked = [0, 255].map(|opacity| magenta([255, 0, 255, opacity], "map_d a.png"));
+    assert_eq!(unmasked, [false, true]);
+}
+
+#[test]
 fn with_no_adapter_the_message_says_what_to_install() {
     // There is no DirectX on Linux, so this leaves no backend.
     let (output, picture) = render(|command| command.env("WGPU_BACKEND", "dx12"));
