@@ -34,6 +34,9 @@
 #![forbid(unsafe_code)]
 
 mod app;
+// For the binary. It is no part of the API.
+#[doc(hidden)]
+pub mod check;
 mod draw;
 mod edit;
 mod error;

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
+pub use topple::check::{number, vector};
 use topple_scene::plain;
 use tracing::{Event, Level, Subscriber, field::Field};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
@@ -100,23 +101,6 @@ impl Drop for Progress {
     fn drop(&mut self) {
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
     }
-}
-
-/// A number to a few decimals, or with an exponent where those would say nothing.
-pub fn number(value: f32) -> String {
-    let size = value.abs();
-    if size >= 1e7 || (size > 0.0 && size < 1e-3) {
-        return format!("{value:.3e}");
-    }
-    // A float holds about seven digits.
-    let decimals = (5.0 - size.log10().floor()).clamp(0.0, 4.0) as usize;
-    let fixed = format!("{:.decimals$}", value + 0.0);
-    if fixed.contains('.') { fixed.trim_end_matches('0').trim_end_matches('.').into() } else { fixed }
-}
-
-pub fn vector(value: glam::Vec3) -> String {
-    let rounding = value.abs().max_element() * 1e-6;
-    format!("[{}]", value.to_array().map(|part| number(if part.abs() < rounding { 0.0 } else { part })).join(", "))
 }
 
 /// `1 step`, `2 steps`.

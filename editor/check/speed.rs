@@ -10,9 +10,8 @@ use topple_physics::{Aabb, BodyKind, Filter, RigidBody};
 use super::findings::Findings;
 use super::layout::body_bounds;
 use super::roles::is_one_way;
-use crate::cli::simulation::Simulation;
-use crate::cli::snapshot::name_of;
-use crate::cli::terminal::number;
+use super::simulation::Simulation;
+use super::words::{name_of, number};
 
 /// A move of fewer metres in a step passes through nothing that a level is built of.
 const HARMLESS_MOVE: f32 = 0.1;

@@ -9,8 +9,8 @@ use topple_physics::{Character, Collider, Field, Filter, Joint, JointKind, Layer
 use super::findings::Findings;
 use super::layout::shapes;
 use super::roles::{is_mover, movers};
-use crate::cli::simulation::Simulation;
-use crate::cli::terminal::vector;
+use super::simulation::Simulation;
+use super::words::vector;
 
 /// Slower than this along its pull, in m/s, something is holding a body up.
 const HOVERING: f32 = 0.05;

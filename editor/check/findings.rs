@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hecs::Entity;
 use topple_physics::PhysicsSystem;
 
-use crate::cli::snapshot::name_of;
+use super::words::name_of;
 
 /// The first finding of each kind for each entity.
 #[derive(Default)]

@@ -6,7 +6,7 @@ use glam::Vec3;
 use hecs::Entity;
 use topple_physics::{Collider, Filter, Hit, Shape};
 
-use crate::cli::simulation::Simulation;
+use super::simulation::Simulation;
 
 /// Askew, so that no ray runs along a face or an edge of a mesh that is lined up with the axes.
 const WAYS: [Vec3; 3] = [Vec3::new(0.02, 1.0, 0.01), Vec3::new(1.0, 0.01, 0.02), Vec3::new(0.01, 0.02, 1.0)];

@@ -8,9 +8,8 @@ use topple_physics::{Aabb, BodyKind, Character, Collider, Joint, RigidBody};
 use super::buried;
 use super::findings::Findings;
 use super::roles::{is_mover, is_one_way};
-use crate::cli::simulation::Simulation;
-use crate::cli::snapshot::name_of;
-use crate::cli::terminal::{number, vector};
+use super::simulation::Simulation;
+use super::words::{name_of, number, vector};
 
 /// An overlap under this many metres, and under a tenth of the shape's size, is rounding in the level.
 const HARMLESS_DEPTH: f32 = 0.02;
