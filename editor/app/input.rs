@@ -10,7 +10,14 @@ pub(super) fn in_order(mut input: RawInput) -> Vec<RawInput> {
     let mut groups = vec![Vec::new()];
     let mut decided = false;
     for event in std::mem::take(&mut input.events) {
-        let decides = matches!(event, Event::PointerButton { .. } | Event::Key { pressed: true, repeat: false, .. });
+        let decides = matches!(
+            event,
+            Event::PointerButton { .. }
+                | Event::Key { pressed: true, repeat: false, .. }
+                | Event::Cut
+                | Event::Copy
+                | Event::Paste(_)
+        );
         let last = groups.last_mut().expect("starts with one");
         // A key's text belongs with the key.
         if (decides && !last.is_empty()) || (decided && !matches!(event, Event::Text(_))) {

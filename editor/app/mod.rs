@@ -122,6 +122,11 @@ impl App {
         }
         let mut delay =
             output.viewport_output.get(&egui::ViewportId::ROOT).map_or(Duration::MAX, |root| root.repaint_delay);
+        let mut asked = output.viewport_output.values().flat_map(|viewport| &viewport.commands);
+        if asked.any(|command| matches!(command, egui::ViewportCommand::RequestPaste)) {
+            let pasted = egui.clipboard_text().map(egui::Event::Paste);
+            egui.egui_input_mut().events.extend(pasted);
+        }
         egui.handle_platform_output(window, output.platform_output);
         canvas.update_textures(&mut output.textures_delta);
         match target {

@@ -286,3 +286,12 @@ impl Looks {
         solid.or(hits.first()).map(|&(distance, entity, _)| Picked { entity, point: ray.at(distance) })
     }
 }
+
+#[cfg(test)]
+impl Looks {
+    pub fn tint_of(&mut self, world: &World, entity: Entity) -> Option<Vec4> {
+        let mut tint = None;
+        self.each(world, |_| None, |look| tint = tint.or((look.entity == entity).then_some(look.tint)));
+        tint
+    }
+}

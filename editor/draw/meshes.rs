@@ -129,6 +129,13 @@ impl Meshes {
             }
             let is_colored = geometry.patches.iter().any(|patch| patch.image.is_some())
                 || geometry.vertices.iter().any(|vertex| vertex.color != Vec3::ONE);
+            // White is what a part with no material gets, and in the sun it would show no form.
+            for part in model.paint().parts.iter().filter(|part| is_colored && part.texture.is_none()) {
+                for &index in &geometry.indices[3 * part.triangles.start..3 * part.triangles.end] {
+                    let color = &mut geometry.vertices[index as usize].color;
+                    *color = if *color == Vec3::ONE { Vec3::splat(0.55) } else { *color };
+                }
+            }
             self.cache
                 .insert(key, Cached { geometry: Arc::new(geometry), _owner: (Some(model.clone()), None), is_colored });
         }

@@ -4,9 +4,11 @@ mod arrows;
 mod looks;
 mod meshes;
 mod overlays;
+mod pair;
 mod picture;
 
 pub(crate) use looks::Looks;
 pub use looks::{Hidden, Visual};
-pub(crate) use overlays::{Overlays, Pair, draw_tethers};
+pub(crate) use overlays::{Overlays, draw_motion, draw_tethers};
+pub(crate) use pair::Pair;
 pub use picture::render_png;

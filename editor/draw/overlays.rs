@@ -1,20 +1,23 @@
-//! The lines over the scene: tethers, the physics overlays, and the query between two selected entities.
+//! The lines over the scene: tethers, the physics overlays, and a body's trail.
 
 use std::collections::HashSet;
 use std::f32::consts::TAU;
 
 use glam::Vec3;
 use hecs::{Entity, World};
-use topple_physics::overlap::Convex;
 use topple_physics::{
     DebugLine, DebugOptions, Joint, JointKind, LineKind, Mesh, PhysicsSystem, Transform, world_transform,
 };
 
+use super::arrows::arrow;
 use crate::render::{DrawList, Line};
 use crate::{Hidden, Visual};
 
 const SELECTED: [u8; 4] = [130, 255, 150, 255];
-const QUERY: [u8; 4] = [255, 240, 90, 255];
+const TRAIL: [u8; 4] = [104, 170, 250, 255];
+const VELOCITY: [u8; 4] = [255, 176, 64, 255];
+/// A velocity's arrow is the way that it goes in this many seconds.
+const ARROW_SECONDS: f32 = 0.25;
 
 /// Which overlays are on.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -89,30 +92,11 @@ pub(crate) fn draw_tethers(list: &mut DrawList, world: &World, posed: impl Fn(En
     }
 }
 
-/// What GJK says of two entities.
-pub(crate) struct Pair {
-    pub boxes_meet: bool,
-    pub intersect: bool,
-    /// Negative where they overlap: the depth.
-    pub gap: f32,
-    /// The closest points, or the deepest.
-    pub points: [Vec3; 2],
-}
-
-impl Pair {
-    pub fn of(world: &World, a: Entity, b: Entity) -> Result<Self, topple_physics::Error> {
-        let (a, b) = (Convex::of(world, a)?, Convex::of(world, b)?);
-        let (gap, points) = match a.penetration(&b) {
-            Some(inside) => (-inside.depth, [inside.point_a, inside.point_b]),
-            None => {
-                let apart = a.distance(&b);
-                (apart.distance, [apart.point_a, apart.point_b])
-            }
-        };
-        Ok(Self { boxes_meet: a.aabb_intersect(&b), intersect: a.has_intersect(&b), gap, points })
-    }
-
-    pub fn line(&self) -> Line {
-        Line { start: self.points[0], end: self.points[1], color: QUERY }
+/// The way that a body has come to `here`, and its velocity there.
+pub(crate) fn draw_motion(list: &mut DrawList, trail: impl Iterator<Item = Vec3>, here: Vec3, velocity: Vec3) {
+    let points: Vec<_> = trail.chain([here]).collect();
+    list.lines.extend(points.windows(2).map(|ends| Line { start: ends[0], end: ends[1], color: TRAIL }));
+    if velocity.length() > 0.02 {
+        list.top_lines.extend(arrow(here, here + velocity * ARROW_SECONDS, VELOCITY));
     }
 }

@@ -7,6 +7,7 @@ use hecs::Entity;
 use topple_physics::{Filter, Joint, Parent, Shape, Transform, world_transform};
 
 use super::record::Record;
+use super::shaping::HeldCollider;
 use super::undo::Edit;
 use super::{Delta, Session};
 use crate::draw::Looks;
@@ -18,6 +19,8 @@ pub(crate) struct Held {
     entities: Vec<(Entity, Transform, Option<Transform>)>,
     /// The joints whose anchors go along.
     joints: Vec<(Entity, Joint)>,
+    /// If there is one, the drag changes that alone.
+    collider: Option<Box<HeldCollider>>,
 }
 
 /// Takes the rounding noise out of a sum such as 0.1 + 0.2.
@@ -68,6 +71,9 @@ impl Motion {
 impl Session {
     /// Where the gizmo stands, and the axes of the entity that it follows.
     pub fn pivot(&self) -> Option<(Vec3, Quat)> {
+        if let Some(collider) = self.held_collider() {
+            return Some(collider.pivot());
+        }
         let place = |&entity: &Entity| match world_transform(&self.world, entity) {
             Some(pose) => Some((pose.position, pose.rotation.normalize())),
             // In a run the anchor is where the joint was bound, which is not where it is.
@@ -81,13 +87,18 @@ impl Session {
                 Some((anchor?, Quat::from_rotation_arc(Vec3::Y, joint.axis.normalize_or(Vec3::Y))))
             }
         };
-        let places: Vec<_> =
-            self.selection.iter().filter_map(place).filter(|(at, turn)| at.is_finite() && turn.is_finite()).collect();
+        let places: Vec<_> = self
+            .unlocked_selection()
+            .iter()
+            .filter_map(place)
+            .filter(|(at, turn)| at.is_finite() && turn.is_finite())
+            .collect();
         Some((places.iter().map(|place| place.0).sum::<Vec3>() / places.len() as f32, places.last()?.1))
     }
 
     pub fn hold(&self) -> Held {
-        let family = self.family(&self.selection);
+        let selection = self.unlocked_selection();
+        let family = self.family(&selection);
         let top = |&entity: &Entity| {
             let parent = self.world.get::<&Parent>(entity).ok().map(|parent| parent.0);
             let frame = parent.and_then(|parent| world_transform(&self.world, parent));
@@ -95,7 +106,12 @@ impl Session {
             parent.is_none_or(|parent| !family.contains(&parent)).then_some((entity, local, frame))
         };
         let origin = self.pivot().map_or(Vec3::ZERO, |pivot| pivot.0);
-        Held { origin, entities: self.selection.iter().filter_map(top).collect(), joints: self.carried_by(&family) }
+        Held {
+            origin,
+            entities: selection.iter().filter_map(top).collect(),
+            joints: self.carried_by(&family),
+            collider: self.held_collider().map(Box::new),
+        }
     }
 
     /// The joints whose anchors go along with `family`. In a run none do: each is bound to its bodies.
@@ -129,6 +145,9 @@ impl Session {
     }
 
     pub fn arrange(&mut self, held: &Held, delta: Delta) {
+        if let Some(collider) = &held.collider {
+            return self.reshape(collider, delta);
+        }
         let (label, turn, shift) = match delta {
             Delta::Move(by) => ("Move", Quat::IDENTITY, by),
             Delta::Turn(axis, angle) => ("Turn", Quat::from_axis_angle(axis, angle), Vec3::ZERO),
@@ -180,7 +199,7 @@ impl Session {
         let ground = nearest.map_or(0.0, |distance| bounds.max.y - thickness - distance);
         // A sweep is good to a fraction of a millimetre, and a level's numbers should stay round.
         let by = ((ground - bounds.min.y) * 1e3).round() / 1e3;
-        self.arrange(&self.hold(), Delta::Move(Vec3::Y * by));
+        self.arrange(&Held { collider: None, ..self.hold() }, Delta::Move(Vec3::Y * by));
         self.end_gesture();
     }
 }

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use hecs::Entity;
-use topple_physics::{Mesh, Name, PhysicsSystemConfig, Recording};
+use topple_physics::{Mesh, PhysicsSystemConfig, Recording};
 use topple_scene::{Model, Scene};
 
 use super::disk::Seen;
 use super::record::{Record, Snapshot};
 use super::run::Run;
+use super::undo::Step;
 use super::watched::Files;
 use super::{Session, Source};
 use crate::Error;
@@ -19,7 +20,7 @@ use crate::rescue::Rescuer;
 impl Session {
     /// Whether closing now would lose something that the user made.
     pub fn is_unsaved(&self) -> bool {
-        self.is_level_unsaved() || self.has_run_edits()
+        self.is_level_unsaved() || self.has_run_edits() || self.layers.are_unsaved()
     }
 
     pub(super) fn is_level_unsaved(&self) -> bool {
@@ -83,7 +84,7 @@ impl Session {
             self.files.errors.remove(&old.path);
         }
         self.files.agree(self.undo.state());
-        let outcome = self.save_gravity(path);
+        let outcome = self.save_gravity(path).and_then(|()| self.layers.save(path));
         self.back_up(&[]);
         outcome
     }
@@ -182,6 +183,33 @@ impl Session {
         self.say(format!("Reloaded {}", path.display()));
     }
 
+    /// Carries undo, the selection and the marks over by name from `old` to the world that has replaced it. The
+    /// replacing is a step of undo too.
+    fn go_on_from(&mut self, old: Snapshot) {
+        let new = Snapshot::of(&self.world);
+        let name = |record: &Record| record.name.as_ref().map(|name| (name.0.clone(), record.transform.is_some()));
+        let mut named: HashMap<_, _> = new.0.iter().map(|(&entity, record)| (name(record), entity)).collect();
+        let mut handles: HashMap<Entity, Entity> =
+            old.0.iter().filter_map(|(&entity, record)| Some((entity, named.remove(&name(record))?))).collect();
+        // What the new world lacks gets a handle that no other has, as if it had been deleted from it.
+        let mut map = |entity| *handles.entry(entity).or_insert_with(|| self.world.spawn(()));
+        self.undo.map_entities(&mut map);
+        self.selection.iter_mut().for_each(|entity| *entity = map(*entity));
+        self.marks.iter_mut().for_each(|marked| *marked = marked.drain().map(&mut map).collect());
+        let moved = |(entity, mut record): (Entity, Record)| {
+            record.map_entities(&mut map);
+            record.copy_of = None;
+            (map(entity), record)
+        };
+        let old = Snapshot(old.0.into_iter().map(moved).collect());
+        handles.values().filter(|entity| !new.0.contains_key(entity)).for_each(|&gone| _ = self.world.despawn(gone));
+        let selected = self.selection.clone();
+        self.touch();
+        self.undo.end_gesture();
+        self.undo.push(Step::new("Reload", old.changes_to(&new), [selected, self.selection.clone()]));
+        self.undo.end_gesture();
+    }
+
     /// Loads the scene's file again. Unsaved edits are in the way, unless the user has chosen to `discard` them.
     pub fn reload_scene(&mut self, discard: bool) {
         let Some(path) = self.files.scene_path().map(Path::to_owned) else { return };
@@ -199,20 +227,14 @@ impl Session {
         }
 
         let Ok((world, _)) = self.source.original(&mut scene) else { return };
-        let name = |&entity: &Entity| Some(self.world.get::<&Name>(entity).ok()?.0.clone());
-        let (selected, running): (Vec<_>, _) = (self.selection.iter().filter_map(name).collect(), self.is_running());
+        let old = self.run.as_ref().map_or_else(|| Snapshot::of(&self.world), |run| run.level.clone());
+        let (selection, running) = (self.selection.clone(), self.is_running());
         let outcome = self.install(world, 0);
         if self.files.note(&path, outcome).is_none() {
             return;
         }
-        let named: HashMap<_, _> = self
-            .world
-            .query_mut::<(Entity, &Name)>()
-            .into_iter()
-            .map(|(entity, name)| (name.0.clone(), entity))
-            .collect();
-        self.selection = selected.iter().filter_map(|name| named.get(name).copied()).collect();
-        (self.scene, self.run, self.undo) = (scene, None, Default::default());
+        (self.scene, self.run, self.selection) = (scene, None, selection);
+        self.go_on_from(old);
         self.files.agree(self.undo.state());
         self.rescuer.iter().for_each(Rescuer::discard);
         self.back_up(&[]);

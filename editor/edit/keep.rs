@@ -24,6 +24,9 @@ impl Session {
 
     /// Ends the run where it is. It is one step of the level's undo.
     pub fn keep_result(&mut self) {
+        // A key that is held now is no part of the level.
+        self.set_running(false);
+        self.steer();
         let Some(run) = self.run.take() else { return };
         let (kept, gravity, was_recording) = (self.result(), self.physics.gravity(), self.is_recording());
         if let Source::Recording { recording, .. } = &self.source {

@@ -11,6 +11,7 @@ use topple_scene::Outcome;
 use super::record::Snapshot;
 use super::run::{Fault, Run};
 use super::timeline::{Moment, Timeline};
+use super::tracks::Tracks;
 use super::undo::Undo;
 use super::{Pull, Session, Source};
 use crate::game::{Hud, Tick};
@@ -68,6 +69,8 @@ impl Session {
     }
 
     pub(super) fn new_run(&self, level: Snapshot) -> Run {
+        let mut tracks = Tracks::default();
+        tracks.note(&self.world, &self.physics);
         Run {
             level,
             undo: Undo::default(),
@@ -78,6 +81,11 @@ impl Session {
             hud: Hud::default(),
             camera_before: self.camera,
             player: self.scene.player_for(&self.world),
+            taken_over: Default::default(),
+            followed: None,
+            camera_at_start: None,
+            tracks,
+            survey: None,
             faults: Vec::new(),
             step_times: VecDeque::new(),
         }
@@ -137,6 +145,7 @@ impl Session {
             Source::Recording { .. } => self.open_recording(),
             _ => self.rebuild(&run.level, false),
         };
+        self.camera = run.camera_at_start.unwrap_or(self.camera);
         if self.report(outcome).is_none() {
             self.run = Some(Run { running: false, ..run });
         } else if lost_edits {
@@ -166,7 +175,7 @@ impl Session {
     /// The camera to draw with.
     pub fn view(&self) -> Camera {
         let mut camera = self.camera;
-        if let (Some(run), Some(blend), true) = (&self.run, self.blend(), self.is_game()) {
+        if let (Some(run), Some(blend), true) = (&self.run, self.blend(), self.is_played()) {
             camera.focus = run.camera_before.focus.lerp(camera.focus, blend);
         }
         camera
@@ -176,7 +185,7 @@ impl Session {
     fn step_on(&mut self, playing: bool) {
         let start = Instant::now();
         // Playing a game from an earlier step is for trying again.
-        let replays = self.is_in_past() && self.pull().is_none() && !(playing && self.is_game());
+        let replays = self.is_in_past() && self.pull().is_none() && !self.is_steering() && !(playing && self.is_game());
         let outcome = if replays { self.go_to(self.step() + 1) } else { self.step_live() };
         let at_end = replays && self.is_recording() && !self.is_in_past();
         if self.report(outcome).is_none() {
@@ -185,7 +194,14 @@ impl Session {
             self.set_running(false);
             self.say("The recording ends here. Playing on simulates further");
         }
+        if !self.is_game() {
+            self.follow();
+        }
         if let Some(run) = &mut self.run {
+            if !replays {
+                run.tracks.note(&self.world, &self.physics);
+                run.survey.iter().for_each(|survey| survey.cancel());
+            }
             run.timeline.note_events(&self.physics);
             run.step_times.push_back(start.elapsed().as_secs_f32() * 1e3);
             run.step_times.drain(..run.step_times.len().saturating_sub(PLOTTED));
@@ -194,6 +210,7 @@ impl Session {
 
     fn step_live(&mut self) -> Result<(), Error> {
         self.catch_up()?;
+        self.steer();
         let moment = Moment {
             input: self.input.clone(),
             camera: self.camera,

@@ -85,6 +85,14 @@ impl Record {
         world.entity(entity).ok().map(Self::from)
     }
 
+    /// Points it at other entities.
+    pub fn map_entities(&mut self, mut map: impl FnMut(Entity) -> Entity) {
+        self.parent = self.parent.map(|parent| Parent(map(parent.0)));
+        if let Some(joint) = &mut self.joint {
+            (joint.a, joint.b) = (map(joint.a), joint.b.map(map));
+        }
+    }
+
     pub fn builder(&self) -> EntityBuilder {
         let mut builder = EntityBuilder::new();
         self.add_to(&mut builder);

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use topple_physics::{Name, Transform};
 use topple_scene::Scene;
 
 use super::record::{Change, Record, Snapshot};
 use super::session::Session;
 use super::source::Source;
 use crate::error::Error;
-use crate::rescue::{Level, RescueFile, Rescuer};
+use crate::rescue::{Level, RescueFile, Rescuer, split_positions};
 
 impl Session {
     /// The file that rescue files are named after.
@@ -59,9 +60,17 @@ impl Session {
         let mut file = RescueFile::claim(path).map_err(|error| Error::file(path, error))?;
         let (text, gravity) = file.read().map_err(|error| Error::file(path, error))?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let scene = Scene::from_toml(&text, folder).map_err(|error| Error::file(path, error))?;
+        let (text, positions) = split_positions(&text).map_err(|error| Error::file(path, error))?;
+        let scene = Scene::from_toml(text, folder).map_err(|error| Error::file(path, error))?;
         let mut session = Self::new(Source::Scene, scene, self.settings.clone())?;
+        if !positions.is_empty() {
+            for (name, transform) in session.world.query_mut::<(&Name, &mut Transform)>() {
+                transform.position = positions.get(&name.0).copied().unwrap_or(transform.position);
+            }
+            session.settle(&[]);
+        }
         session.files.stand_in_for(self.files.scene_path());
+        session.read_layer_names();
         gravity.into_iter().for_each(|gravity| session.apply_gravity(gravity));
         session.say(format!("Recovered {}. Save to keep it", path.display()));
         session.recovered_from = Some(file);

@@ -1,13 +1,15 @@
 //! What a run keeps: the level that a reset brings back, and all that has happened since.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use hecs::Entity;
 use topple_scene::Player;
 
+use super::job::Job;
 use super::pull::Pull;
 use super::record::Snapshot;
 use super::timeline::Timeline;
+use super::tracks::Tracks;
 use super::undo::Undo;
 use crate::Camera;
 use crate::game::Hud;
@@ -32,6 +34,14 @@ pub(super) struct Run {
     pub hud: Hud,
     /// As it was before the last tick, so that a camera that follows moves as smoothly as what it follows.
     pub camera_before: Camera,
+    /// What the keys have steered, and what the camera last followed.
+    pub taken_over: BTreeSet<Entity>,
+    pub followed: Option<Entity>,
+    /// The camera before it first followed, which a reset brings back.
+    pub camera_at_start: Option<Camera>,
+    pub tracks: Tracks,
+    /// Goes through a recording for its eventful steps and its tracks.
+    pub survey: Option<Job<(BTreeSet<u64>, Tracks)>>,
     pub player: Player,
     pub faults: Vec<Fault>,
     /// In milliseconds.

@@ -3,18 +3,58 @@
 //! The physics history does the moving. It knows nothing of a game's own state, so a game that goes on from an
 //! earlier step is set up anew and fed the input that it had, up to that step.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
 use hecs::{Entity, World};
-use topple_physics::PhysicsSystem;
+use topple_physics::{PhysicsSystem, PhysicsSystemConfig, Recording};
 
+use super::job::Job;
 use super::record::Snapshot;
+use super::run::Run;
 use super::timeline::Timeline;
+use super::tracks::{Sample, Tracks};
 use super::{Session, Source};
 use crate::Error;
 
+/// Plays a recording through, for its eventful steps and its tracks.
+fn survey(
+    recording: &Recording,
+    config: PhysicsSystemConfig,
+    goes_on: &dyn Fn() -> bool,
+) -> Option<(BTreeSet<u64>, Tracks)> {
+    let (mut world, mut physics) = (World::new(), PhysicsSystem::new(config).ok()?);
+    physics.load_recording(&mut world, recording).ok()?;
+    let (mut timeline, mut tracks) = (Timeline::new(false), Tracks::default());
+    for step in physics.history().take_while(|_| goes_on()) {
+        physics.seek(&mut world, step).ok()?;
+        timeline.note_events(&physics);
+        tracks.note(&world, &physics);
+    }
+    Some((timeline.eventful, tracks))
+}
+
 impl Session {
+    /// Takes in what the survey of a recording has found. Returns whether that is still to come.
+    pub fn await_survey(&mut self) -> bool {
+        let Some(run) = &mut self.run else { return false };
+        let Some((found, is_over)) = run.survey.as_ref().map(Job::poll) else { return false };
+        found.into_iter().for_each(|found| (run.timeline.eventful, run.tracks) = found);
+        run.survey.take_if(|_| is_over).is_none()
+    }
+
+    /// The body that the last selected entity is or is part of, in a run.
+    pub fn tracked(&self) -> Option<Entity> {
+        self.physics.body_of(*self.selection.last()?).filter(|_| self.is_in_run())
+    }
+
+    /// That body's way through the timeline.
+    pub fn track(&self) -> impl Iterator<Item = Sample> {
+        let last = *self.physics.history().end();
+        let samples = self.run.iter().zip(self.tracked()).flat_map(|(run, body)| run.tracks.of(body));
+        samples.take_while(move |sample| sample.step <= last)
+    }
+
     /// The number of the last step of the run; 0 for the level.
     pub fn step(&self) -> u64 {
         self.physics.step_count()
@@ -111,13 +151,17 @@ impl Session {
         let mut config = recording.config().clone();
         config.threads = self.settings.threads.unwrap_or(config.threads);
         config.history = Timeline::length(0, &self.settings);
-        let (mut world, mut physics) = (World::new(), PhysicsSystem::new(config)?);
+        let (mut world, mut physics) = (World::new(), PhysicsSystem::new(config.clone())?);
         physics.load_recording(&mut world, recording)?;
+        let copy = recording.clone();
+        let survey = Job::spawn(move |report, goes_on| {
+            survey(&copy, config, goes_on).into_iter().for_each(|found| _ = report.send(found))
+        });
         if let Some(warning) = recording.warning() {
             self.say(warning);
         }
         (self.world, self.physics) = (world, physics);
-        self.run = Some(self.new_run(Snapshot::default()));
+        self.run = Some(Run { survey, ..self.new_run(Snapshot::default()) });
         self.touch();
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! One open level: its world, its physics, the selection, and undo.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use glam::Vec3;
@@ -8,6 +9,7 @@ use topple_physics::{Joint, PhysicsSystem, PhysicsSystemConfig};
 use topple_scene::Scene;
 
 use super::Source;
+use super::layers::LayerNames;
 use super::record::{Change, Record, Snapshot};
 use super::run::Run;
 use super::settings::Settings;
@@ -34,6 +36,11 @@ pub(crate) struct Session {
     pub notice: Option<Notice>,
     pub settings: Settings,
     pub files: Files,
+    pub layers: LayerNames,
+    /// Whether the handles work on the collider of the last selected entity.
+    pub shapes_collider: bool,
+    /// By [`Mark`](super::Mark), the entities that were given it.
+    pub(super) marks: [HashSet<Entity>; 2],
     /// Changes whenever the world may have.
     pub revision: u64,
     /// The level's gravity, if it was edited and is not yet in the config file.
@@ -69,6 +76,9 @@ impl Session {
             speed: 1.0,
             notice: None,
             files: Files::new(&scene, settings.config_file.as_deref()),
+            layers: LayerNames::default(),
+            shapes_collider: false,
+            marks: Default::default(),
             revision: 0,
             gravity: None,
             game,
@@ -89,7 +99,14 @@ impl Session {
         if session.is_game() {
             session.original = Snapshot::of(&session.world);
         }
+        session.read_layer_names();
         Ok(session)
+    }
+
+    pub(super) fn read_layer_names(&mut self) {
+        let beside = self.files.scene_path().or(self.settings.config_file.as_deref());
+        let outcome = beside.map(LayerNames::read).transpose();
+        self.layers = self.report(outcome).flatten().unwrap_or_default();
     }
 
     /// Puts `world` in place with a new physics system, which holds no trace of an earlier run.
@@ -207,7 +224,7 @@ impl Session {
     }
 
     /// Brings the physics up to date with changes that are in the world already.
-    fn settle(&mut self, changes: &[Change]) {
+    pub(super) fn settle(&mut self, changes: &[Change]) {
         // A game may have opted an entity out of the search for edits.
         changes.iter().for_each(|change| self.physics.mark_changed(change.entity));
         match &mut self.run {

@@ -1,6 +1,7 @@
 //! Where a level comes from, and making a fresh world of it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use hecs::{Entity, World};
 use topple_physics::Recording;
@@ -15,7 +16,7 @@ pub(crate) type Setup = Box<dyn FnMut() -> Result<(World, Box<dyn Game>), Error>
 pub(crate) enum Source {
     Scene,
     Game { title: String, setup: Setup },
-    Recording { path: PathBuf, recording: Box<Recording> },
+    Recording { path: PathBuf, recording: Arc<Recording> },
 }
 
 /// A world before its first step, and the game that goes with it.
@@ -23,7 +24,7 @@ pub(super) type Fresh = (World, Option<Box<dyn Game>>);
 
 impl Source {
     pub fn recording(path: PathBuf) -> Result<Self, Error> {
-        Ok(Self::Recording { recording: Box::new(Recording::read(&path)?), path })
+        Ok(Self::Recording { recording: Arc::new(Recording::read(&path)?), path })
     }
 
     /// The world as the source has it. A recording's comes with its physics, so it is empty here.

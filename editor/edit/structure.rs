@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use glam::Vec3;
 use hecs::{Entity, World};
 use topple_physics::{Joint, Name, Parent, Transform, world_transform};
 
@@ -66,7 +67,10 @@ impl Session {
 
     /// With their children, and the joints that hold them.
     pub fn delete_selection(&mut self) {
-        let mut doomed = self.family(&self.selection);
+        let mut doomed = self.family(&self.unlocked_selection());
+        if doomed.is_empty() && !self.selection.is_empty() {
+            return self.say("That is locked");
+        }
         let loose = |joint: &Joint| doomed.contains(&joint.a) || joint.b.is_some_and(|b| doomed.contains(&b));
         let only_a_joint = |entity| !self.world.satisfies::<&Transform>(entity);
         let joints: Vec<_> =
@@ -79,33 +83,70 @@ impl Session {
         self.end_gesture();
     }
 
-    /// With their children, and the joints that hold nothing else.
-    pub fn duplicate_selection(&mut self) {
+    /// With their children, and the joints that hold nothing else; oldest first.
+    pub(super) fn selection_as_records(&self) -> Vec<(Entity, Record)> {
         let family = self.family(&self.selection);
-        let mut originals: Vec<_> = family.iter().copied().collect();
-        originals.sort_unstable_by_key(|entity| entity.id());
+        let mut entities: Vec<_> = family.iter().copied().collect();
+        entities.sort_unstable_by_key(|entity| entity.id());
         let inner = |joint: &Joint| family.contains(&joint.a) && joint.b.is_none_or(|b| family.contains(&b));
         let joints = self.joints().into_iter().filter(|(entity, joint)| inner(joint) && !family.contains(entity));
-        originals.extend(joints.map(|(entity, _)| entity));
-        let (mut names, selection) = (Names::of(&self.world), self.selection.clone());
-        self.edit("Duplicate", |edit| {
+        entities.extend(joints.map(|(entity, _)| entity));
+        entities.into_iter().filter_map(|entity| Some((entity, Record::of(&self.world, entity)?))).collect()
+    }
+
+    /// Adds `originals` under free names, tied to one another as they are, and selects the copies of `selected`.
+    pub(super) fn spawn_copies(
+        &mut self,
+        label: &'static str,
+        originals: Vec<(Entity, Record)>,
+        selected: Vec<Entity>,
+    ) {
+        let mut names = Names::of(&self.world);
+        self.edit(label, |edit| {
             let mut copies = HashMap::new();
-            for &original in &originals {
-                let mut record = Record::of(edit.world(), original)?;
+            for (original, mut record) in originals {
                 record.name = record.name.map(|name| names.like(&name.0));
-                record.copy_of.get_or_insert(CopyOf(original));
                 copies.insert(original, edit.spawn(&record));
             }
             let copy = |entity| copies.get(&entity).copied().unwrap_or(entity);
-            for &entity in copies.values() {
+            copies.values().for_each(|&entity| edit.change(entity, |record| record.map_entities(copy)));
+            Some(selected.into_iter().map(copy).collect())
+        });
+        self.end_gesture();
+    }
+
+    pub fn duplicate_selection(&mut self) {
+        let mut originals = self.selection_as_records();
+        originals.iter_mut().for_each(|(original, record)| _ = record.copy_of.get_or_insert(CopyOf(*original)));
+        self.spawn_copies("Duplicate", originals, self.selection.clone());
+    }
+
+    /// Puts the selection under a new entity in its middle, and moves nothing.
+    pub fn group_selection(&mut self) {
+        let family = self.family(&self.selection);
+        let top = |&entity: &Entity| {
+            let parent = self.world.get::<&Parent>(entity).ok().map(|parent| parent.0);
+            let pose = world_transform(&self.world, entity)?;
+            parent.is_none_or(|parent| !family.contains(&parent)).then_some((entity, parent, pose))
+        };
+        let tops: Vec<_> = self.selection.iter().filter_map(top).collect();
+        let Some(&(_, parent, _)) = tops.first() else { return };
+        let parent = parent.filter(|_| tops.iter().all(|top| top.1 == parent));
+        let outer = parent.and_then(|parent| world_transform(&self.world, parent)).unwrap_or(Transform::IDENTITY);
+        let middle = tops.iter().map(|top| top.2.relative_to(&outer).position).sum::<Vec3>() / tops.len() as f32;
+        let local = Transform::from_position((middle * 4.0).round() / 4.0);
+        let name = Some(Names::of(&self.world).like("group"));
+        self.edit("Group", |edit| {
+            let group =
+                edit.spawn(&Record { name, transform: Some(local), parent: parent.map(Parent), ..Record::default() });
+            for (entity, old_parent, pose) in tops {
                 edit.change(entity, |record| {
-                    record.parent = record.parent.map(|parent| Parent(copy(parent.0)));
-                    if let Some(joint) = &mut record.joint {
-                        (joint.a, joint.b) = (copy(joint.a), joint.b.map(copy));
-                    }
+                    let mut transform = record.transform.filter(|_| old_parent == parent).unwrap_or(pose);
+                    transform.position -= local.position;
+                    (record.parent, record.transform) = (Some(Parent(group)), Some(transform));
                 });
             }
-            Some(selection.into_iter().map(copy).collect())
+            Some(vec![group])
         });
         self.end_gesture();
     }

@@ -132,6 +132,15 @@ impl Undo {
         if redo { self.done.extend(self.undone.pop()) } else { self.undone.extend(self.done.pop()) }
     }
 
+    /// For a world in which the entities have other handles.
+    pub fn map_entities(&mut self, mut map: impl FnMut(Entity) -> Entity) {
+        self.records_mut().for_each(|record| record.map_entities(&mut map));
+        for step in self.done.iter_mut().chain(&mut self.undone) {
+            let changed = step.changes.iter_mut().map(|change| &mut change.entity);
+            changed.chain(step.selections.iter_mut().flatten()).for_each(|entity| *entity = map(*entity));
+        }
+    }
+
     pub fn records_mut(&mut self) -> impl Iterator<Item = &mut Record> {
         let changes = self.done.iter_mut().chain(&mut self.undone).flat_map(|step| &mut step.changes);
         changes.flat_map(|change| [&mut change.before, &mut change.after]).flatten()

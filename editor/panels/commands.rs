@@ -2,7 +2,9 @@
 
 use egui::{Key, Modifiers};
 
-use crate::edit::{Prefab, Tool};
+use glam::Vec3;
+
+use crate::edit::{Mark, Prefab, Tool};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Command {
@@ -15,11 +17,20 @@ pub(super) enum Command {
     Faster,
     Tool(Tool),
     ToggleLocal,
+    ToggleCollider,
+    /// From the side that this points to.
+    LookFrom(Vec3),
     Frame,
     FrameAll,
     Panels,
     Undo,
     Redo,
+    Cut,
+    Copy,
+    Paste,
+    Group,
+    Mark(Mark),
+    Unmark(Mark),
     Duplicate,
     Delete,
     DropToGround,
@@ -53,12 +64,24 @@ pub(super) const KEYS: &[(Modifiers, Key, Command, &str)] = &[
     (NONE, Key::E, Command::Tool(Tool::Turn), "Turn"),
     (NONE, Key::R, Command::Tool(Tool::Scale), "Scale"),
     (NONE, Key::X, Command::ToggleLocal, "World or local axes"),
+    (NONE, Key::C, Command::ToggleCollider, "Handles for the collider"),
+    (NONE, Key::Num7, Command::LookFrom(Vec3::Y), "Top view"),
+    (NONE, Key::Num1, Command::LookFrom(Vec3::Z), "Front view"),
+    (NONE, Key::Num3, Command::LookFrom(Vec3::X), "Side view"),
     (NONE, Key::F, Command::Frame, "Frame the selection"),
     (NONE, Key::Home, Command::FrameAll, "Frame everything"),
     (NONE, Key::F11, Command::Panels, "Hide or show the panels"),
     (CTRL, Key::Z, Command::Undo, "Undo"),
     (CTRL, Key::Y, Command::Redo, "Redo"),
     (CTRL_SHIFT, Key::Z, Command::Redo, "Redo"),
+    (CTRL, Key::X, Command::Cut, "Cut"),
+    (CTRL, Key::C, Command::Copy, "Copy"),
+    (CTRL, Key::V, Command::Paste, "Paste"),
+    (CTRL, Key::G, Command::Group, "Group"),
+    (NONE, Key::H, Command::Mark(Mark::Hidden), "Hide or show"),
+    (SHIFT, Key::H, Command::Unmark(Mark::Hidden), "Show all"),
+    (NONE, Key::L, Command::Mark(Mark::Locked), "Lock or unlock"),
+    (SHIFT, Key::L, Command::Unmark(Mark::Locked), "Unlock all"),
     (CTRL, Key::D, Command::Duplicate, "Duplicate"),
     (NONE, Key::Delete, Command::Delete, "Delete"),
     (CTRL, Key::Backspace, Command::Delete, "Delete"),
@@ -77,6 +100,8 @@ pub(super) const KEYS: &[(Modifiers, Key, Command, &str)] = &[
 
 pub(super) const MOUSE: &[(&str, &str)] = &[
     ("Click", "Select; with Ctrl or Shift, add or remove"),
+    ("Ctrl+drag", "Add what is in a box to the selection"),
+    ("Click an axis in the corner", "Look along it"),
     ("Drag, Alt+drag", "Orbit"),
     ("Middle drag, Shift+drag", "Pan"),
     ("Wheel", "Zoom"),

@@ -148,6 +148,16 @@ impl Workbench {
                     Some(_) => {}
                 }
             }
+            Dialog::Reset => {
+                ui.heading("Reset, and drop the edits made in this run?");
+                ui.label("To keep them, keep this result: the world as it is now becomes the level.");
+                match buttons(ui, &["Reset", "Keep this result"], Some(0)) {
+                    None => self.dialog = Some(Dialog::Reset),
+                    Some(0) => self.session.reset(),
+                    Some(1) => self.session.keep_result(),
+                    Some(_) => {}
+                }
+            }
             Dialog::Overwrite { path, changed_on_disk, then } => {
                 ui.heading(format!("Replace {}?", path.file_name().unwrap_or_default().display()));
                 ui.label(match changed_on_disk {

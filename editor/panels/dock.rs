@@ -1,4 +1,4 @@
-//! The panel under the picture: the timeline, and tabs for problems, events, step time and the config.
+//! The panel under the picture: the timeline, and tabs for problems, events, plots, layers and the config.
 
 use egui::{Panel, RichText, Ui};
 use topple_physics::PvdStatus;
@@ -9,9 +9,9 @@ use super::{plot, theme, timeline};
 use crate::edit::{Fault, Session};
 
 /// Returns whether a problem was clicked, which selects its entity.
-fn problems(ui: &mut Ui, session: &mut Session, faults: &[Fault]) -> bool {
+fn problems(ui: &mut Ui, session: &mut Session, faults: &[Fault], is_checking: bool) -> bool {
     if faults.is_empty() {
-        ui.weak("No problems. A value that the simulation refuses would show here, with its entity.");
+        ui.weak(if is_checking { "Checking the level…" } else { "No problems found." });
     }
     let mut clicked = false;
     egui::ScrollArea::vertical().auto_shrink(false).show_rows(
@@ -30,6 +30,20 @@ fn problems(ui: &mut Ui, session: &mut Session, faults: &[Fault]) -> bool {
         },
     );
     clicked
+}
+
+fn layers(ui: &mut Ui, names: &mut [String; 32]) {
+    ui.weak("Saving writes the names to layer-names.toml, for all the levels in the folder.");
+    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        ui.columns(4, |columns| {
+            for (layer, name) in names.iter_mut().enumerate() {
+                columns[layer % 4].horizontal(|ui| {
+                    ui.monospace(format!("{layer:2}"));
+                    ui.add(egui::TextEdit::singleline(name).char_limit(40).desired_width(f32::INFINITY));
+                });
+            }
+        });
+    });
 }
 
 fn config(ui: &mut Ui, session: &mut Session) {
@@ -64,7 +78,8 @@ fn config(ui: &mut Ui, session: &mut Session) {
 
 impl Workbench {
     pub(super) fn dock(&mut self, ui: &mut Ui) {
-        let faults = self.session.faults();
+        let mut faults = self.session.faults();
+        self.review.add_to(&mut faults);
         Panel::bottom("tabs").show(ui, |ui| {
             ui.add_space(3.0);
             ui.horizontal(|ui| {
@@ -75,7 +90,9 @@ impl Workbench {
                 let tabs = [
                     (Tab::Problems, problems),
                     (Tab::Events, "Events".into()),
+                    (Tab::Speed, "Speed".into()),
                     (Tab::StepTime, "Step time".into()),
+                    (Tab::Layers, "Layers".into()),
                     (Tab::Config, "Config".into()),
                 ];
                 for (tab, title) in tabs {
@@ -93,10 +110,16 @@ impl Workbench {
                     ui.take_available_space();
                     ui.add_space(4.0);
                     match tab {
-                        Tab::Problems if problems(ui, &mut self.session, &faults) => self.frame(false),
+                        Tab::Problems if problems(ui, &mut self.session, &faults, self.review.is_busy()) => {
+                            self.frame(false)
+                        }
                         Tab::Problems => {}
                         Tab::Events => timeline::events(ui, &mut self.session),
-                        Tab::StepTime => plot::show(ui, &self.session, self.frame_time, self.list.mesh_draw_calls()),
+                        Tab::Speed => plot::speed(ui, &mut self.session),
+                        Tab::Layers => layers(ui, &mut self.session.layers.names),
+                        Tab::StepTime => {
+                            plot::step_time(ui, &self.session, self.frame_time, self.list.mesh_draw_calls())
+                        }
                         Tab::Config => config(ui, &mut self.session),
                     }
                 },

@@ -1,6 +1,7 @@
 //! The editor's face: egui panels over a [`Session`](crate::edit::Session). It needs no window, only an egui context.
 
 mod commands;
+mod compass;
 mod dialogs;
 mod dock;
 mod form;

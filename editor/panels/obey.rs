@@ -10,14 +10,22 @@ impl Workbench {
     /// `letters_are_taken` while a game or the flying camera reads the keyboard.
     pub(super) fn read_keys(&mut self, ui: &Ui, letters_are_taken: bool) {
         let typing = ui.ctx().text_edit_focused() || self.was_typing;
-        let popup = ui.ctx().any_popup_open();
+        let popup = self.had_popup;
         for event in ui.input(|input| input.events.clone()) {
+            // The window turns these keys into events of their own.
+            match &event {
+                _ if typing || popup => {}
+                egui::Event::Cut => self.commands.push(Command::Cut),
+                egui::Event::Copy => self.commands.push(Command::Copy),
+                egui::Event::Paste(text) if !self.viewport.is_dragging_handle() => self.session.paste(text),
+                _ => {}
+            }
             let egui::Event::Key { key, pressed: true, repeat, modifiers, .. } = event else { continue };
             let Some(&(needed, _, command, _)) = KEYS.iter().find(|row| row.1 == key && modifiers.matches_exact(row.0))
             else {
                 continue;
             };
-            let is_letter = needed.is_none() && key.name().len() == 1;
+            let is_letter = !needed.command && key.name().len() == 1;
             let anywhere =
                 matches!(command, Command::Play | Command::Reset | Command::Save | Command::Quit | Command::Keys);
             if (repeat && !command.repeats()) || ((typing || popup) && !anywhere) || (is_letter && letters_are_taken) {
@@ -37,15 +45,20 @@ impl Workbench {
             Command::StepBack => session.timeline().is_some_and(|steps| session.step() > *steps.start()),
             Command::Undo => session.undo_label().is_some(),
             Command::Redo => session.redo_label().is_some(),
-            Command::Duplicate | Command::Delete | Command::DropToGround | Command::Rename => {
-                !session.selection.is_empty()
-            }
+            Command::Cut
+            | Command::Copy
+            | Command::Group
+            | Command::Mark(_)
+            | Command::Duplicate
+            | Command::Delete
+            | Command::DropToGround
+            | Command::Rename => !session.selection.is_empty(),
             Command::New | Command::Open => !session.is_game(),
             _ => true,
         }
     }
 
-    pub(super) fn obey(&mut self, command: Command) {
+    pub(super) fn obey(&mut self, ui: &Ui, command: Command) {
         if self.viewport.is_dragging_handle() {
             if command == Command::Deselect {
                 self.viewport.cancel_drag(&mut self.session);
@@ -58,6 +71,7 @@ impl Workbench {
         let session = &mut self.session;
         match command {
             Command::Play => session.set_running(!session.is_running()),
+            Command::Reset if session.has_run_edits() => self.dialog = Some(Dialog::Reset),
             Command::Reset => session.reset(),
             Command::Keep => session.keep_result(),
             Command::Step => session.step_once(),
@@ -70,6 +84,17 @@ impl Workbench {
             }
             Command::Tool(tool) => self.viewport.tool = tool,
             Command::ToggleLocal => self.viewport.local ^= true,
+            Command::ToggleCollider => session.shapes_collider ^= true,
+            Command::LookFrom(axis) => session.camera.look_from(axis),
+            Command::Cut | Command::Copy => {
+                let Some(text) = session.report(session.copy()) else { return };
+                ui.ctx().copy_text(text);
+                if command == Command::Cut { session.delete_selection() } else { session.say("Copied as scene text") }
+            }
+            Command::Paste => ui.ctx().send_viewport_cmd(egui::ViewportCommand::RequestPaste),
+            Command::Group => session.group_selection(),
+            Command::Mark(mark) => session.toggle_mark(&session.selection.clone(), mark),
+            Command::Unmark(mark) => session.clear_marks(mark),
             Command::Frame => self.frame(false),
             Command::FrameAll => self.frame(true),
             Command::Panels => self.show_panels ^= true,

@@ -8,7 +8,6 @@ use super::form::{short, triple};
 use super::theme::{ACCENT, AXES};
 use crate::draw::Pair;
 use crate::edit::{Delta, Gizmo, Handle, Tool};
-use crate::space::Screen;
 
 const HOT: Color32 = Color32::from_rgb(255, 236, 110);
 
@@ -59,24 +58,15 @@ fn paint_gizmo(painter: &Painter, gizmo: &Gizmo, hot: Option<Handle>) {
     }
 }
 
-fn paint_compass(painter: &Painter, screen: &Screen) {
-    let center = painter.clip_rect().right_top() + vec2(-42.0, 42.0);
-    let mut axes = [0, 1, 2].map(|axis| (axis, screen.camera.rotation().inverse() * Vec3::AXES[axis]));
-    axes.sort_by(|a, b| a.1.z.total_cmp(&b.1.z));
-    for (axis, seen) in axes {
-        let tip = center + vec2(seen.x, -seen.y) * 26.0;
-        painter.line_segment([center, tip], (2.0, AXES[axis]));
-        painter.circle_filled(tip, 7.5, AXES[axis]);
-        painter.text(tip, Align2::CENTER_CENTER, ["X", "Y", "Z"][axis], FontId::monospace(10.0), Color32::BLACK);
-    }
-}
-
 impl Workbench {
     pub(super) fn paint_over(&self, painter: &Painter, pointer: Option<Vec2>) {
         let (session, rect) = (&self.session, self.viewport.rect);
         let screen = self.viewport.screen(session);
         let project = |point: Vec3| screen.project(point).map(pos).filter(|at| at.is_finite());
-        paint_compass(painter, &screen);
+        if let Some([from, to]) = self.viewport.selection_box() {
+            let area = Rect::from_two_pos(pos(from), pos(to));
+            painter.rect(area, 0.0, ACCENT.gamma_multiply(0.12), (1.0, ACCENT), egui::StrokeKind::Inside);
+        }
 
         if let Some(gizmo) = self.viewport.gizmo(session) {
             let dragged = self.viewport.dragged();
@@ -91,7 +81,7 @@ impl Workbench {
             }
         }
         if let [a, b] = session.selection[..]
-            && let Ok(pair) = Pair::of(&session.world, a, b)
+            && let Ok(pair) = Pair::of(&session.world, &session.physics, a, b)
             && let [Some(from), Some(to)] = pair.points.map(project)
         {
             [from, to].into_iter().for_each(|at| _ = painter.circle(at, 4.0, HOT, (1.0, Color32::BLACK)));
@@ -127,6 +117,13 @@ impl Workbench {
                 "Drop a mesh to import it, or a scene to open it"
             }
             _ if session.world.is_empty() => "Start with Add > Floor, or drop a mesh here",
+            _ if let Some((_, help)) = session.steered() => {
+                if session.is_running() {
+                    help
+                } else {
+                    "F4 to play, and steer it with the keys"
+                }
+            }
             _ if session.is_recording() && !session.is_running() => "F4 plays the recording",
             _ if !session.is_in_run() && session.selection.is_empty() => "F4 to play",
             _ => return,

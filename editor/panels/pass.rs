@@ -5,23 +5,32 @@ use std::time::{Duration, Instant};
 use egui::{Panel, Ui};
 
 use super::workbench::Workbench;
-use crate::draw::{Pair, draw_tethers};
+use crate::draw::{Pair, draw_motion, draw_tethers};
+use crate::edit::Mark;
 use crate::render::{DrawList, Line, View};
+
+/// How often work in the background is looked at.
+const POLL: Duration = Duration::from_millis(200);
 
 impl Workbench {
     /// One pass: input, then gameplay and physics, then the panels. `picture` will hold [`Self::picture`].
     pub fn show(&mut self, ui: &mut Ui, picture: egui::TextureId) {
         let now = ui.input(|input| input.time);
         let elapsed = Duration::from_secs_f64(self.last_time.map_or(0.0, |last| (now - last).clamp(0.0, 1.0)));
-        let playing = self.session.is_game() && self.session.is_running();
         if self.dialog.is_none() {
-            self.read_keys(ui, playing || self.viewport.is_flying());
+            self.read_keys(ui, self.session.is_played() || self.viewport.is_flying());
             self.take_dropped_files(ui);
         }
         self.feed_game(ui);
         let start = Instant::now();
         self.session.advance(elapsed);
         self.stepping += start.elapsed();
+        if !ui.input(|input| input.pointer.any_down()) {
+            self.review.update(&self.session);
+        }
+        if self.session.await_survey() || self.review.is_busy() {
+            ui.ctx().request_repaint_after(POLL);
+        }
         let seen = (self.session.revision, self.session.selection.clone(), self.session.is_running());
 
         self.toolbar(ui);
@@ -45,10 +54,11 @@ impl Workbench {
         self.show_dialog(ui);
 
         let commands = std::mem::take(&mut self.commands);
-        commands.iter().for_each(|&command| self.obey(command));
+        commands.iter().for_each(|&command| self.obey(ui, command));
         if !ui.input(|input| input.pointer.any_down()) {
             self.session.end_gesture();
         }
+        self.had_popup = ui.ctx().any_popup_open();
         self.was_typing = ui.ctx().text_edit_focused();
         let moving = (self.session.is_running() && self.dialog.is_none()) || self.viewport.is_flying();
         self.last_time = moving.then_some(now);
@@ -66,7 +76,8 @@ impl Workbench {
         let session = &self.session;
         let (world, blend) = (&session.world, session.blend());
         let posed = |entity| blend.and_then(|blend| session.physics.interpolated(entity, blend));
-        let selected = session.family(&session.selection);
+        let selected = session.family(if session.is_played() && !session.is_game() { &[] } else { &session.selection });
+        self.looks.hidden = session.marked(Mark::Hidden);
         self.looks.show_sleep = self.overlays.sleep;
         self.looks.draw(&mut self.list, world, posed, |entity| selected.contains(&entity));
         draw_tethers(&mut self.list, world, posed);
@@ -79,7 +90,14 @@ impl Workbench {
         self.list.lines.extend(&lines[0]);
         self.list.top_lines.extend(&lines[1]);
         if let [a, b] = session.selection[..] {
-            self.list.top_lines.extend(Pair::of(world, a, b).ok().map(|pair| pair.line()));
+            self.list.top_lines.extend(Pair::of(world, &session.physics, a, b).ok().map(|pair| pair.line()));
+        }
+        if let Some(body) = session.tracked().filter(|_| !session.is_played())
+            && let Some(pose) = session.physics.interpolated(body, blend.unwrap_or(1.0))
+            && let Some(velocity) = session.physics.velocity(body)
+        {
+            let trail = session.track().take_while(|sample| sample.step < session.step()).map(|sample| sample.position);
+            draw_motion(&mut self.list, trail, pose.position, velocity.linear);
         }
         let game_lines = session.hud().into_iter().flat_map(|hud| &hud.lines);
         self.list.lines.extend(game_lines.map(|&(from, to, color)| Line::new(from, to, color.0)));

@@ -28,6 +28,8 @@ pub(super) enum Dialog {
     Unsaved(Leave),
     /// Saving with edits that were made during a run.
     RunEdits(Option<Leave>),
+    /// Resetting with such edits.
+    Reset,
     Overwrite {
         path: PathBuf,
         changed_on_disk: bool,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use egui::{PointerButton, Rect, Sense, Ui};
 
+use super::compass;
 use super::viewport::point;
 use super::workbench::Workbench;
 use crate::Key;
@@ -37,6 +38,7 @@ impl Workbench {
             egui::Color32::WHITE,
         );
         self.paint_over(&painter, pointer.filter(|_| self.viewport.held_button().is_none()));
+        compass::show(ui, rect, &mut self.session.camera);
     }
 
     /// Hands the keyboard to the game, unless it is being typed on.

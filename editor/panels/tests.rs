@@ -68,7 +68,12 @@ impl Desk {
     /// Each event in a pass of its own, then the passes that egui needs to settle.
     fn send(&mut self, events: impl IntoIterator<Item = Event>) {
         events.into_iter().for_each(|event| self.pass(RawInput { events: vec![event], ..Default::default() }));
-        (0..4).for_each(|_| self.pass(RawInput::default()));
+        self.pass(RawInput::default());
+        while self.bench.review.is_busy() && !self.context.input(|input| input.pointer.any_down()) {
+            std::thread::sleep(Duration::from_millis(2));
+            self.bench.review.update(&self.bench.session);
+        }
+        (0..3).for_each(|_| self.pass(RawInput::default()));
     }
 
     fn drag(&mut self, from: Pos2, to: Pos2) {
@@ -228,6 +233,74 @@ fn a_click_on_a_problem_selects_its_entity() {
     assert_eq!(desk.bench.session.selection, [desk.bench.session.find("ball").unwrap()]);
 }
 
+#[test]
+fn problems_has_what_a_check_finds_until_it_is_mended() {
+    let mut desk = Desk::new(&LEVEL.replace("[2, 0.5, 0]", "[-1.7, 0.5, 0]"));
+    desk.click("Problems (2)");
+    assert!(desk.shows("inside `crate`"), "{:?}", desk.texts);
+    desk.click("ball");
+    desk.key(Modifiers::NONE, Key::Delete);
+    assert!(desk.shows("No problems"));
+}
+
+#[test]
+fn a_box_selects_what_is_in_it_and_not_locked_or_hidden() {
+    let mut desk = Desk::new(LEVEL);
+    desk.key(Modifiers::NONE, Key::Num7);
+    let boxed = |desk: &mut Desk| {
+        desk.key(Modifiers::NONE, Key::Escape);
+        desk.bench.picture(1.0);
+        desk.send([Event::ModifiersChanged(Modifiers::COMMAND)]);
+        desk.drag(desk.on_screen(Vec3::new(-2.6, 0.0, -0.6)), desk.on_screen(Vec3::new(2.6, 0.0, 0.6)));
+        desk.send([Event::ModifiersChanged(Modifiers::NONE)]);
+        desk.bench.session.selection.len()
+    };
+    assert_eq!(boxed(&mut desk), 2);
+    for (name, key, left) in [("crate", Key::L, 1), ("ball", Key::H, 0)] {
+        desk.bench.session.selection = Vec::from_iter(desk.bench.session.find(name));
+        desk.key(Modifiers::NONE, key);
+        assert_eq!(boxed(&mut desk), left);
+    }
+    assert!(!desk.bench.session.is_unsaved());
+}
+
+#[test]
+fn escape_closes_a_menu_and_leaves_the_selection() {
+    let mut desk = Desk::new(LEVEL);
+    desk.click("crate");
+    for (menu, item) in [("Add", "Cylinder"), ("View", "Grid")] {
+        desk.click(menu);
+        assert!(desk.shows(item));
+        desk.key(Modifiers::NONE, Key::Escape);
+        assert!(!desk.shows(item) && desk.bench.session.selection.len() == 1);
+    }
+}
+
+#[test]
+fn reset_asks_before_it_drops_edits() {
+    let mut desk = Desk::new(LEVEL);
+    desk.key(Modifiers::NONE, Key::Period);
+    desk.click("crate");
+    desk.key(Modifiers::NONE, Key::Delete);
+    for (answer, is_back) in [(Key::Escape, false), (Key::Enter, true)] {
+        desk.key(Modifiers::SHIFT, Key::F4);
+        desk.key(Modifiers::NONE, answer);
+        assert_eq!(desk.bench.session.find("crate").is_some(), is_back);
+    }
+}
+
+#[test]
+fn a_pair_is_measured_against_a_levels_triangles() {
+    let mut desk = Desk::new(
+        r#"entity = [
+          { name = "pit", collider = { shape = "heightfield", size = [30, 30], heights = [[9, 9, 9, 9], [9, 0, 0, 9], [9, 0, 0, 9], [9, 9, 9, 9]] } },
+          { name = "ball", position = [0, 0.75, 0], body = {}, collider = { shape = "sphere", radius = 0.5 } },
+        ]"#,
+    );
+    desk.key(Modifiers::COMMAND, Key::A);
+    assert!(desk.shows("Distance") && desk.texts.iter().any(|(text, _)| text == "0.25 m"), "{:?}", desk.texts);
+}
+
 #[derive(Debug)]
 struct Dropped(PathBuf);
 
@@ -296,7 +369,7 @@ fn every_panel_lays_out_in_any_window_and_then_rests() {
     desk.key(Modifiers::NONE, Key::Period);
     desk.key(Modifiers::NONE, Key::F1);
     for size in [vec2(1.0, 1.0), vec2(200.0, 90.0), vec2(3000.0, 2000.0)] {
-        for tab in [Tab::Problems, Tab::Events, Tab::StepTime, Tab::Config] {
+        for tab in [Tab::Problems, Tab::Events, Tab::Speed, Tab::StepTime, Tab::Layers, Tab::Config] {
             (desk.size, desk.bench.tab) = (size, Some(tab));
             (0..3).for_each(|_| desk.send([]));
             desk.bench.picture(2.0);

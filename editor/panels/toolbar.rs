@@ -1,11 +1,12 @@
 //! The bars along the top and the bottom: menus, tools, play buttons, and status.
 
 use egui::{Align, Button, Color32, Frame, Layout, Panel, Rect, Shape, Stroke, Ui, vec2};
+use glam::Vec3;
 
 use super::commands::{Command, SPEEDS};
 use super::form::{self, Unit};
 use super::{Workbench, theme};
-use crate::edit::{Prefab, Tool};
+use crate::edit::{self, Prefab, Tool};
 
 /// The bundled font has no media symbols, so these are painted.
 #[derive(Clone, Copy)]
@@ -78,7 +79,12 @@ impl Workbench {
         use Command::*;
         ui.menu_button("File", |ui| self.items(ui, &[&[New, Open, Import], &[Save, SaveAs], &[Quit]]));
         ui.menu_button("Edit", |ui| {
-            self.items(ui, &[&[Undo, Redo], &[Duplicate, Delete, Rename, DropToGround], &[SelectAll, Deselect]]);
+            let marks = [edit::Mark::Hidden, edit::Mark::Locked].map(|mark| [Mark(mark), Unmark(mark)]);
+            let changes = [Duplicate, Delete, Rename, Group, DropToGround];
+            self.items(
+                ui,
+                &[&[Undo, Redo], &[Cut, Copy, Paste], &changes, marks.as_flattened(), &[SelectAll, Deselect]],
+            );
         });
         ui.menu_button("Add", |ui| {
             let bodies = [Prefab::Box, Prefab::Sphere, Prefab::Capsule, Prefab::Cylinder, Prefab::Character].map(Add);
@@ -100,7 +106,7 @@ impl Workbench {
             ui.checkbox(&mut overlays.sleep, "Sleep (blue: asleep)");
             ui.checkbox(&mut self.grid, "Grid");
             ui.separator();
-            self.items(ui, &[&[Frame, FrameAll, Panels]]);
+            self.items(ui, &[&[Vec3::Y, Vec3::Z, Vec3::X].map(LookFrom), &[Frame, FrameAll, Panels]]);
         });
         self.commands.extend(ui.button("Keys").on_hover_text(tip(Keys)).clicked().then_some(Keys));
     }
@@ -112,6 +118,7 @@ impl Workbench {
                 .on_hover_text(tip(Command::Tool(tool)));
         }
         ui.separator();
+        ui.toggle_value(&mut self.session.shapes_collider, "Collider").on_hover_text(tip(Command::ToggleCollider));
         ui.toggle_value(&mut viewport.local, "Local").on_hover_text(tip(Command::ToggleLocal));
         ui.toggle_value(&mut viewport.snapping, "Snap")
             .on_hover_text("Drag in whole steps. Holding Ctrl does the opposite");

@@ -8,7 +8,7 @@ use topple_physics::{BodyKind, Character, Collider, Field, Joint, Parent, RigidB
 
 use super::commands::Command;
 use super::theme;
-use crate::edit::{Session, label};
+use crate::edit::{Mark, Session, label};
 
 const ROW_HEIGHT: f32 = 19.0;
 const INDENT: f32 = 12.0;
@@ -41,6 +41,21 @@ fn kind(world: &World, entity: Entity) -> (&'static str, Color32) {
         _ if collider.as_ref().is_some_and(|collider| collider.sensor) => ("sensor", theme::GOOD),
         _ if collider.is_some() => ("collider", Color32::from_gray(150)),
         _ => ("no physics", Color32::from_gray(80)),
+    }
+}
+
+/// An eye or a padlock: bright if the mark is on, and faint where a click would put it.
+fn paint_mark(painter: &egui::Painter, mark: Mark, at: egui::Pos2, is_on: bool) {
+    let color = if is_on { theme::ACCENT } else { Color32::from_gray(160) };
+    if mark == Mark::Locked {
+        painter.circle_stroke(at - vec2(0.0, 2.0), 2.5, (1.2, color));
+        painter.rect_filled(Rect::from_center_size(at + vec2(0.0, 2.0), vec2(9.0, 6.0)), 1.0, color);
+        return;
+    }
+    painter.add(Shape::ellipse_stroke(at, vec2(5.5, 3.0), (1.0, color)));
+    painter.circle_filled(at, 1.7, color);
+    if is_on {
+        painter.line_segment([at + vec2(-5.0, 5.0), at + vec2(5.0, -5.0)], (1.3, color));
     }
 }
 
@@ -146,17 +161,25 @@ impl Tree {
         }
         painter.circle_filled(left + vec2(11.0, 0.0), 3.5, color);
         let font = TextStyle::Body.resolve(ui.style());
-        painter.text(left + vec2(20.0, 0.0), Align2::LEFT_CENTER, label(&session.world, entity), font, text_color);
+        let marks = [(Mark::Hidden, 10.0), (Mark::Locked, 28.0)]
+            .map(|(mark, inset)| (mark, rect.right_center() - vec2(inset, 0.0)));
+        let shown = marks.iter().filter(|(mark, _)| response.hovered() || session.has_mark(entity, *mark));
+        shown.clone().for_each(|&(mark, at)| paint_mark(&painter, mark, at, session.has_mark(entity, mark)));
+        let room = rect.with_max_x(shown.map(|(_, at)| at.x - 9.0).fold(rect.right(), f32::min));
+        let name = label(&session.world, entity);
+        painter.with_clip_rect(room).text(left + vec2(20.0, 0.0), Align2::LEFT_CENTER, name, font, text_color);
+        let is_at =
+            |at: egui::Pos2| response.interact_pointer_pos().is_some_and(|pointer| (pointer.x - at.x).abs() < 9.0);
+        let on_mark = marks.into_iter().find(|&(_, at)| is_at(at));
 
         let modifiers = ui.input(|input| input.modifiers);
         let on_arrow =
             has_children && response.interact_pointer_pos().is_some_and(|pointer| (pointer.x - left.x).abs() < 7.0);
-        let anchor = session
-            .selection
-            .last()
-            .and_then(|&last| rows.iter().position(|row| row.entity == last).filter(|_| modifiers.shift));
+        let last = session.selection.last().filter(|_| modifiers.shift && response.clicked());
+        let anchor = last.and_then(|&last| rows.iter().position(|row| row.entity == last));
         match (response.clicked(), anchor) {
             (false, _) => {}
+            _ if let Some((mark, _)) = on_mark => session.toggle_mark(&[entity], mark),
             _ if on_arrow => _ = self.folded.remove(&entity) || self.folded.insert(entity),
             (_, Some(anchor)) => {
                 session.selection = rows[anchor.min(index)..=anchor.max(index)].iter().map(|row| row.entity).collect()
@@ -168,7 +191,9 @@ impl Tree {
             session.select(Some(entity), false);
         }
         response.context_menu(|ui| {
-            for command in [Command::Frame, Command::Rename, Command::Duplicate, Command::Delete] {
+            for command in
+                [Command::Frame, Command::Rename, Command::Copy, Command::Duplicate, Command::Group, Command::Delete]
+            {
                 let (label, key) = command.text();
                 commands.extend(ui.add(egui::Button::new(label).shortcut_text(key)).clicked().then_some(command));
             }

@@ -6,7 +6,7 @@ use egui::{PointerButton, Rect, Response, Ui};
 use glam::{Vec2, Vec3};
 
 use crate::draw::Looks;
-use crate::edit::{Delta, Gizmo, Handle, Held, Pull, Session, Snap, Tool};
+use crate::edit::{Delta, Gizmo, Handle, Held, Mark, Pull, Session, Snap, Tool};
 use crate::space::Screen;
 
 /// Radians for each point that the mouse moves.
@@ -21,6 +21,8 @@ enum Grip {
     Orbit,
     Pan,
     Fly,
+    /// Selects what is in a box.
+    Box,
     Handle {
         gizmo: Gizmo,
         handle: Handle,
@@ -59,6 +61,20 @@ pub(super) fn point(pos: egui::Pos2) -> Vec2 {
     Vec2::new(pos.x, pos.y)
 }
 
+/// Adds what lies mostly within a box on the screen. A floor behind it does not.
+fn select_within(session: &mut Session, looks: &mut Looks, screen: &Screen, min: Vec2, max: Vec2) {
+    let mut passed = session.marked(Mark::Locked);
+    passed.extend(&session.selection);
+    looks.boxes(&session.world, |entity, corners| {
+        let center = corners[0].midpoint(corners[7]);
+        let is_within =
+            |corner: Vec3| screen.project(corner.midpoint(center)).is_some_and(|at| at.clamp(min, max) == at);
+        if !passed.contains(&entity) && corners.into_iter().all(is_within) {
+            session.selection.push(entity);
+        }
+    });
+}
+
 impl Viewport {
     pub fn screen(&self, session: &Session) -> Screen {
         Screen { camera: session.view(), corner: point(self.rect.min), size: point(self.rect.size().to_pos2()) }
@@ -88,6 +104,11 @@ impl Viewport {
         self.drag.as_ref().map(|drag| drag.button)
     }
 
+    /// The corners of the box that is being dragged out.
+    pub fn selection_box(&self) -> Option<[Vec2; 2]> {
+        self.drag.as_ref().filter(|drag| matches!(drag.grip, Grip::Box)).map(|drag| [drag.start, drag.last])
+    }
+
     pub fn is_flying(&self) -> bool {
         matches!(self.drag, Some(Drag { grip: Grip::Fly, .. }))
     }
@@ -105,7 +126,7 @@ impl Viewport {
     }
 
     fn press(&self, button: PointerButton, pointer: Vec2, alt: bool, session: &mut Session, looks: &mut Looks) -> Grip {
-        let playing = session.is_game() && session.is_running();
+        let playing = session.is_played();
         match button {
             PointerButton::Secondary if playing => return Grip::Orbit,
             PointerButton::Secondary => return Grip::Fly,
@@ -151,7 +172,11 @@ impl Viewport {
         let pointer = pointer.unwrap_or(drag.last);
         let is_click = pointer.distance(drag.start) < CLICK_SLOP;
         if matches!(drag.grip, Grip::Undecided) && !is_click {
-            drag.grip = if modifiers.shift { Grip::Pan } else { Grip::Orbit };
+            drag.grip = match modifiers {
+                _ if modifiers.command => Grip::Box,
+                _ if modifiers.shift => Grip::Pan,
+                _ => Grip::Orbit,
+            };
         }
         let moved = pointer - std::mem::replace(&mut drag.last, pointer);
         let camera = &mut session.camera;
@@ -188,8 +213,12 @@ impl Viewport {
         if !mouse.button_down(drag.button) {
             // A handle that was clicked and not dragged lets the click through to what is behind it.
             if is_click && matches!(drag.grip, Grip::Undecided | Grip::Body(_) | Grip::Handle { delta: None, .. }) {
-                let picked = looks.pick(&session.world, screen.ray(pointer)).map(|picked| picked.entity);
-                session.select(picked, modifiers.command || modifiers.shift);
+                let locked = session.marked(Mark::Locked);
+                let picked = looks.pick_among(&session.world, screen.ray(pointer), |entity| !locked.contains(&entity));
+                session.select(picked.map(|picked| picked.entity), modifiers.command || modifiers.shift);
+            }
+            if matches!(drag.grip, Grip::Box) {
+                select_within(session, looks, &screen, drag.start.min(pointer), drag.start.max(pointer));
             }
             session.set_pull(None);
             self.drag = None;

@@ -10,7 +10,7 @@ use super::question::Dialog;
 use super::tree::Tree;
 use super::viewport::Viewport;
 use crate::draw::{Looks, Overlays};
-use crate::edit::Session;
+use crate::edit::{Review, Session};
 use crate::render::{DrawList, Line};
 use crate::space::Bounds;
 
@@ -19,7 +19,9 @@ use crate::space::Bounds;
 pub(super) enum Tab {
     Problems,
     Events,
+    Speed,
     StepTime,
+    Layers,
     Config,
 }
 
@@ -43,6 +45,9 @@ pub(crate) struct Workbench {
     pub(super) show_panels: bool,
     /// Asked for in this pass, and obeyed at its end.
     pub(super) commands: Vec<Command>,
+    pub(super) review: Review,
+    /// As of the last pass, since egui knows neither before the panels are laid out.
+    pub(super) had_popup: bool,
     pub(super) was_typing: bool,
     /// When the last pass began, if time was passing in it.
     pub(super) last_time: Option<f64>,
@@ -72,6 +77,8 @@ impl Workbench {
             show_keys: false,
             show_panels: true,
             commands: Vec::new(),
+            review: Review::default(),
+            had_popup: false,
             was_typing: false,
             last_time: None,
             frame_time: Duration::ZERO,

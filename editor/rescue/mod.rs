@@ -2,6 +2,8 @@
 
 mod file;
 mod rescuer;
+mod spread;
 
 pub(crate) use file::RescueFile;
 pub(crate) use rescuer::{Level, Rescuer};
+pub(crate) use spread::split_positions;

@@ -136,6 +136,10 @@ impl App {
         self.xdotool(&[&["key"], &keys.split(' ').collect::<Vec<_>>()[..]].concat());
     }
 
+    pub fn hold(&self, key: &str, down: bool) {
+        self.xdotool(&[if down { "keydown" } else { "keyup" }, key]);
+    }
+
     pub fn text(&self, text: &str) {
         self.xdotool(&["type", text]);
     }

@@ -108,3 +108,15 @@ fn closing_with_unsaved_work_asks_first() {
     app.wait_for_exit();
     assert!(!app.read("level.toml").contains("\"box\"  #"));
 }
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
+fn copy_and_paste_go_through_the_clipboard() {
+    let app = App::open();
+    app.keys("ctrl+a ctrl+c ctrl+v");
+    app.wait_for_title("level.toml* - paused");
+    app.keys("ctrl+s");
+    app.wait_for_title("level.toml - paused");
+    let saved = app.read("level.toml");
+    assert!(saved.starts_with(LEVEL) && saved.contains("\"box_2\"") && saved.contains("\"floor_2\""), "{saved}");
+}

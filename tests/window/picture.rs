@@ -77,8 +77,8 @@ fn a_texture_shows_between_its_corners_and_a_mask_cuts_holes() {
     let magenta = |middle: [u8; 4], mask: &str| {
         let picture = render(|command| {
             let folder = command.get_current_dir().unwrap();
-            // Blue at the corners, which is all that sampling at the vertices would see.
-            let mut pixels = [[0, 0, 255, 255]; 16];
+            // Green at the corners, which is all that sampling at the vertices would see.
+            let mut pixels = [[0, 255, 0, 255]; 16];
             [5, 6, 9, 10].into_iter().for_each(|index| pixels[index] = middle);
             let mut encoder = png::Encoder::new(std::fs::File::create(folder.join("a.png")).unwrap(), 4, 4);
             encoder.set_color(png::ColorType::Rgba);

@@ -85,3 +85,24 @@ fn a_running_body_can_be_dragged() {
     app.wait_for_box("the box to follow the mouse", |place| near(place, target));
     app.release();
 }
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
+fn the_keys_walk_a_selected_character() {
+    let app = App::start("level.toml", |command| {
+        let level = LEVEL.replace(
+            "body = {}\ncollider = { shape = \"box\", size = [2, 2, 2] }",
+            "character = { gravity_scale = 0 }",
+        );
+        std::fs::write(command.get_current_dir().unwrap().join("level.toml"), level).unwrap();
+    });
+    let place = app.rest();
+    let floor = |app: &App| app.picture().pixels.iter().filter(|&&[r, g, b]| g > 150 && r < 60 && b < 60).count();
+    app.keys("ctrl+a F4");
+    app.wait_for_title("running");
+    app.hold("d", true);
+    app.wait("the floor to be left behind", |app| (floor(app) < 50).then_some(()));
+    app.hold("d", false);
+    app.wait_for_box("the character, still in view", |now| (now[0] - place[0]).abs() < 60);
+    assert_eq!(app.title(), "Topple - level.toml - running");
+}

@@ -1,10 +1,12 @@
 //! The session, driven as the panels drive it.
 
+mod building;
 mod editing;
 mod files;
 mod games;
 mod rescue;
 mod runs;
+mod steering;
 
 use std::path::Path;
 

@@ -98,3 +98,21 @@ fn editors_of_one_level_leave_each_others_files_alone() {
     editors.iter_mut().for_each(|(session, _)| session.abandon().unwrap().finish());
     assert_eq!(places(), [Some(3.0), None]);
 }
+
+#[test]
+fn a_crowd_that_cannot_be_saved_is_still_rescued() {
+    let (folder, level, [rescued, _]) = folder();
+    let (mut session, rescuer) = editor(folder.path());
+    session.choose("box");
+    for _ in 0..11 {
+        let originals = session.selection.clone();
+        session.duplicate_selection();
+        session.selection.extend(originals);
+    }
+    let error = session.save(&level).unwrap_err().to_string();
+    assert!(error.contains("not saved") && error.contains("box") && session.is_unsaved(), "{error}");
+    rescuer.finish();
+    let recovered = opened(&level).recover(&rescued).unwrap();
+    assert_eq!(recovered.world.len(), session.world.len());
+    assert_eq!(["box", "box_2048", "door"].map(|name| recovered.place(name).y), [5.0, 5.0, 2.0]);
+}

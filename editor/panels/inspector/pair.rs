@@ -14,11 +14,11 @@ pub(super) fn show(ui: &mut Ui, session: &Session, a: Entity, b: Entity) {
         ui.strong(format!("{} and {}", label(world, a), label(world, b)));
         let explanation = session.physics.explain(a, b);
         ui.colored_label(if explanation.collides { theme::GOOD } else { theme::ACCENT }, explanation.to_string());
-        match Pair::of(world, a, b) {
+        match Pair::of(world, &session.physics, a, b) {
             Ok(pair) => {
                 let answer = |yes| if yes { "yes" } else { "no" };
                 form::fact(ui, "Boxes meet", answer(pair.boxes_meet));
-                form::fact(ui, "Hulls meet", answer(pair.intersect));
+                form::fact(ui, "Shapes meet", answer(pair.intersect));
                 form::fact(
                     ui,
                     if pair.gap < 0.0 { "Depth" } else { "Distance" },

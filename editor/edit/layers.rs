@@ -1,0 +1,52 @@
+//! The names of the collision layers. They have a file of their own, so scenes and configs need no key for them.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::Error;
+
+const FILE: &str = "layer-names.toml";
+
+#[derive(Default)]
+pub(crate) struct LayerNames {
+    /// Empty for a layer with no name.
+    pub names: [String; 32],
+    saved: [String; 32],
+}
+
+impl LayerNames {
+    /// Those of the folder that `level` is in.
+    pub(super) fn read(level: &Path) -> Result<Self, Error> {
+        let (path, mut names) = (level.with_file_name(FILE), <[String; 32]>::default());
+        if path.is_file() {
+            let bytes = std::fs::read(&path).map_err(|error| Error::file(&path, error))?;
+            let table: BTreeMap<String, String> = toml::from_str(&topple_physics::text::decode(&bytes))
+                .map_err(|error| Error::file(&path, error.message()))?;
+            for (key, name) in table {
+                let slot = key.parse().ok().and_then(|layer: usize| names.get_mut(layer));
+                *slot.ok_or_else(|| Error::file(&path, format!("{key:?} is not a layer from 0 to 31")))? = name;
+            }
+        }
+        Ok(Self { saved: names.clone(), names })
+    }
+
+    pub(super) fn are_unsaved(&self) -> bool {
+        self.names != self.saved
+    }
+
+    /// Lays the edited names over the file as it is now, since other levels share it.
+    pub(super) fn save(&mut self, level: &Path) -> Result<(), Error> {
+        if !self.are_unsaved() {
+            return Ok(());
+        }
+        let (path, mut names) = (level.with_file_name(FILE), Self::read(level)?.names);
+        for layer in (0..32).filter(|&layer| self.names[layer] != self.saved[layer]) {
+            names[layer].clone_from(&self.names[layer]);
+        }
+        let line = |(layer, name): (usize, &String)| format!("{layer} = {}\n", toml::Value::from(name.as_str()));
+        let text: String = names.iter().enumerate().filter(|(_, name)| !name.is_empty()).map(line).collect();
+        topple_physics::disk::replace(&path, text.as_bytes()).map_err(|error| Error::file(&path, error))?;
+        *self = Self { saved: names.clone(), names };
+        Ok(())
+    }
+}

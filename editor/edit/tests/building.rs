@@ -1,0 +1,98 @@
+use std::fs;
+
+use topple_physics::{Collider, Joint, Shape};
+
+use super::*;
+use crate::draw::Looks;
+use crate::edit::Mark;
+
+#[test]
+fn a_paste_in_another_folder_has_the_children_the_joints_and_the_mesh() {
+    let (from, to) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    fs::write(from.path().join("knob.obj"), "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n").unwrap();
+    fs::write(from.path().join("a.toml"), DOOR.replace("parent =", "mesh = 'knob.obj'\nparent =")).unwrap();
+    fs::write(to.path().join("b.toml"), LEVEL).unwrap();
+    let (mut source, mut target) = (opened(&from.path().join("a.toml")), opened(&to.path().join("b.toml")));
+    for name in ["door", "knob"] {
+        source.choose(name);
+        target.paste(&source.copy().unwrap());
+    }
+    target.save(&to.path().join("b.toml")).unwrap();
+    let reopened = opened(&to.path().join("b.toml"));
+    assert_eq!([reopened.place("knob"), reopened.place("knob_2")], [source.place("knob"); 2]);
+    assert_eq!(Some(reopened.world.get::<&Joint>(reopened.find("hinge").unwrap()).unwrap().a), reopened.find("door"));
+    assert_eq!(reopened.world.query::<&topple_scene::Model>().iter().count(), 2);
+
+    target.paste("Dear all,");
+    assert!(target.notice.unwrap().text.starts_with("Not pasted"));
+}
+
+#[test]
+fn grouping_moves_nothing_and_a_locked_group_holds_its_members() {
+    let mut session = session(&[LEVEL, DOOR].concat());
+    let places = |session: &Session| ["box", "door", "knob"].map(|name| session.place(name));
+    let before = places(&session);
+    session.selection = ["box", "knob"].map(|name| session.find(name).unwrap()).into();
+    session.group_selection();
+    assert_eq!(session.family(&session.selection).len(), 3);
+    session.toggle_mark(&session.selection.clone(), Mark::Locked);
+    session.drag("box", Delta::Move(Vec3::X));
+    session.delete_selection();
+    places(&session).into_iter().zip(before).for_each(|(now, then)| assert_near(now, then.into(), 1e-5));
+    session.undo();
+    assert!(!session.is_unsaved());
+}
+
+#[test]
+fn the_handles_shape_a_collider_in_world_units_and_leave_the_entity() {
+    let mut session = session(&LEVEL.replace("[0, 5, 0]", "[0, 5, 0]\nscale = 2\nrotation = [0, 90, 0]"));
+    session.shapes_collider = true;
+    session.drag("box", Delta::Move(Vec3::X));
+    session.drag("box", Delta::Scale(Vec3::new(1.0, 3.0, 1.0)));
+    let entity = session.find("box").unwrap();
+    assert_near(session.physics.bounds(entity).unwrap().center(), [1.0, 5.0, 0.0], 1e-4);
+    assert_eq!(session.world.get::<&Collider>(entity).unwrap().shape, Shape::Cuboid { size: Vec3::new(1.0, 3.0, 1.0) });
+    assert_eq!(session.place("box"), Vec3::Y * 5.0);
+}
+
+#[test]
+fn undo_goes_back_through_a_reload_that_reordered_the_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("level.toml");
+    fs::write(&path, [LEVEL, DOOR].concat()).unwrap();
+    let mut session = opened(&path);
+    session.choose("door");
+    session.delete_selection();
+    session.drag("box", Delta::Move(Vec3::X));
+    session.save(&path).unwrap();
+    fs::write(&path, format!("[[entity]]\nname = 'new'\n{}", LEVEL.replace("[0, 5, 0]", "[7, 5, 0]"))).unwrap();
+    assert!(session.reload_changed() && !session.is_unsaved());
+    for x in [1.0, 0.0, 0.0] {
+        session.undo();
+        assert_eq!((session.place("box").x, session.find("new")), (x, None));
+    }
+    assert_near(session.place("knob"), [4.8, 2.0, 0.0], 1e-6);
+    assert_eq!(Some(session.world.get::<&Joint>(session.find("hinge").unwrap()).unwrap().a), session.find("door"));
+    (0..3).for_each(|_| session.redo());
+    assert_eq!((session.place("box").x, session.world.len(), session.is_unsaved()), (7.0, 3, false));
+}
+
+#[test]
+fn layer_names_are_saved_beside_the_level() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut session) = (folder.path().join("level.toml"), session(LEVEL));
+    session.layers.names[3] = "the \"player\"".into();
+    assert!(session.is_unsaved());
+    session.save(&path).unwrap();
+    assert_eq!(opened(&path).layers.names, session.layers.names);
+    assert_eq!((fs::read_to_string(&path).unwrap().as_str(), session.is_unsaved()), (LEVEL, false));
+}
+
+#[test]
+fn a_copy_and_a_reordered_level_keep_their_colours() {
+    let tint = |session: &Session, name| Looks::default().tint_of(&session.world, session.find(name).unwrap());
+    let (mut first, second) = (session(LEVEL), session(&[DOOR, LEVEL].concat()));
+    first.choose("box");
+    first.duplicate_selection();
+    assert_eq!([tint(&first, "box_2"), tint(&second, "box")], [tint(&first, "box"); 2]);
+}

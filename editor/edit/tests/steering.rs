@@ -1,0 +1,63 @@
+use super::*;
+use crate::Key;
+
+const HERO: &str = "[[entity]]\nname = 'hero'\nposition = [3, 0.9, 0]\ncharacter = { walk = [1, 0, 0] }\n";
+
+impl Session {
+    fn play_to(&mut self, step: u64) {
+        self.set_running(true);
+        while self.step() < step {
+            self.advance(self.step_duration());
+        }
+    }
+}
+
+#[test]
+fn the_keys_steer_the_selected_character_once_they_are_used() {
+    let mut session = session(&[LEVEL, HERO].concat());
+    session.camera.yaw = 0.0;
+    session.choose("hero");
+    session.play_to(60);
+    assert_near(session.place("hero"), [4.0, 0.9, 0.0], 0.1);
+    session.input.set(Key::W, true);
+    session.play_to(120);
+    session.input.set(Key::W, false);
+    session.play_to(180);
+    assert_near(session.place("hero"), [4.0, 0.9, -4.0], 0.1);
+    assert_near(session.camera.focus, session.place("hero").into(), 0.01);
+
+    // A key that is pressed in the past starts a new future.
+    session.seek(60);
+    session.input.set(Key::S, true);
+    session.play_to(120);
+    assert_near(session.place("hero"), [4.0, 0.9, 4.0], 0.1);
+    session.keep_result();
+    session.steps(30);
+    assert_near(session.place("hero"), [4.0, 0.9, 4.0], 0.1);
+}
+
+#[test]
+fn a_body_that_is_selected_later_has_its_whole_track() {
+    let mut session = session(LEVEL);
+    session.steps(30);
+    session.choose("box");
+    let track: Vec<_> = session.track().collect();
+    assert_eq!((track.len(), track[0].position.y), (31, 5.0));
+    assert!((track[30].speed - 9.81 / 2.0).abs() < 0.1);
+}
+
+#[test]
+fn an_opened_recording_has_its_marks_before_it_is_played() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut played) = (folder.path().join("fall.rec"), session(LEVEL));
+    played.step_once();
+    played.physics.record(&path).unwrap();
+    played.steps(90);
+    played.physics.stop_recording().unwrap();
+    let mut opened = played.open(Some(&path)).unwrap();
+    while opened.await_survey() {
+        std::thread::yield_now();
+    }
+    // It falls 4.5 m, which takes 0.958 s.
+    assert!(opened.eventful_steps().next().is_some_and(|step| step.abs_diff(58) <= 1));
+}

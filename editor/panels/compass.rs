@@ -1,0 +1,35 @@
+//! The axes in the corner of the picture. A click on one looks along it.
+
+use egui::{Align2, Color32, FontId, Rect, Sense, Ui, vec2};
+use glam::Vec3;
+
+use super::theme::AXES;
+use crate::Camera;
+
+pub(super) fn show(ui: &Ui, picture: Rect, camera: &mut Camera) {
+    let (painter, center) = (ui.painter_at(picture), picture.right_top() + vec2(-42.0, 42.0));
+    let inverse = camera.rotation().inverse();
+    let mut ends: Vec<_> =
+        (0..6).map(|end| (end % 3, Vec3::AXES[end % 3] * if end < 3 { 1.0 } else { -1.0 })).collect();
+    ends.sort_by(|a, b| (inverse * a.1).z.total_cmp(&(inverse * b.1).z));
+    for (axis, way) in ends {
+        let (seen, is_positive) = (inverse * way, way[axis] > 0.0);
+        let tip = center + vec2(seen.x, -seen.y) * 26.0;
+        let area = Rect::from_center_size(tip, vec2(15.0, 15.0));
+        let response =
+            ui.interact(area, ui.make_persistent_id(("compass", axis, is_positive)), Sense::CLICK | Sense::DRAG);
+        let color = if response.hovered() { Color32::WHITE } else { AXES[axis] };
+        if is_positive {
+            painter.line_segment([center, tip], (2.0, AXES[axis]));
+            painter.circle_filled(tip, 7.5, color);
+            painter.text(tip, Align2::CENTER_CENTER, ["X", "Y", "Z"][axis], FontId::monospace(10.0), Color32::BLACK);
+        } else {
+            painter.circle(tip, 5.5, color.gamma_multiply(0.3), (1.0, color));
+        }
+        if response.clicked() {
+            // The end that already faces the eye hides its opposite.
+            camera.look_from(if camera.orthographic && seen.z > 0.999 { -way } else { way });
+            ui.ctx().request_repaint();
+        }
+    }
+}
