@@ -17,3 +17,5 @@ pub const SCALE: RangeInclusive<f32> = 1e-6..=1e6;
 pub const DT: RangeInclusive<f32> = 1e-6..=1.0;
 /// How many ancestors an entity may have.
 pub const DEPTH: usize = 256;
+/// How many shapes a dynamic or kinematic body may have. A collider is one, or one for each of its hulls.
+pub const SHAPES: usize = 65_535;

@@ -34,7 +34,8 @@ pub struct ColliderProperties {
     pub offset: Vec3,
     /// The friction while sliding, 0.5 by default. A pair uses the mean of its two.
     pub friction: f32,
-    /// The friction at rest; `None` means the same as [`friction`](Self::friction).
+    /// The friction at rest; `None` means the same as [`friction`](Self::friction). So does a lower value, and a
+    /// problem says so.
     pub static_friction: Option<f32>,
     /// How much speed a bounce keeps, from 0 to 1. A pair uses the mean of its two.
     pub restitution: f32,
@@ -175,6 +176,11 @@ impl ColliderProperties {
             one_way: false,
             kick: 0.0,
         }
+    }
+
+    /// PhysX takes none that is less than the friction while sliding.
+    pub(crate) fn friction_at_rest(&self) -> f32 {
+        self.static_friction.map_or(self.friction, |at_rest| at_rest.max(self.friction))
     }
 
     /// Whether each side's mask holds a layer of the other.

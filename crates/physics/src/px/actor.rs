@@ -4,6 +4,7 @@ use std::ptr::{NonNull, null};
 
 use glam::{Quat, Vec3};
 use physx_sys::*;
+use thin_vec::ThinVec;
 
 use super::convert::{pose, px_pose, px_vec, user_data, vec};
 use super::runtime::physics;
@@ -12,6 +13,8 @@ use crate::{BodyKind, BodyProperties, Transform, limits};
 /// A static, kinematic or dynamic actor. A call that does not fit its kind does nothing.
 pub(crate) struct Actor {
     raw: NonNull<PxRigidActor>,
+    /// Of a static one: more actors in the same place, for the shapes that the first has no room for.
+    annexes: ThinVec<*mut PxRigidActor>,
     kind: BodyKind,
     in_scene: bool,
 }
@@ -21,6 +24,8 @@ unsafe impl Send for Actor {}
 // SAFETY: `&self` only reads.
 unsafe impl Sync for Actor {}
 
+/// How many shapes each part of a static actor takes. PhysX counts them in 16 bits, and searches them to detach one.
+const STATIC_SHAPES: u32 = 2048;
 /// In radians a second. PhysX's own 100 would stop a marble from rolling at a walking pace.
 const MAX_SPIN: f32 = 2000.0;
 /// In joules a kilogram: a speed of about 3 cm/s.
@@ -36,7 +41,8 @@ impl Actor {
                 BodyKind::Static => PxPhysics_createRigidStatic_mut(physics(), &px_pose(at)).cast(),
                 _ => PxPhysics_createRigidDynamic_mut(physics(), &px_pose(at)).cast(),
             };
-            let actor = Self { raw: NonNull::new(raw).expect("PhysX is out of memory"), kind, in_scene: false };
+            let checked = NonNull::new(raw).expect("PhysX is out of memory");
+            let actor = Self { raw: checked, annexes: ThinVec::new(), kind, in_scene: false };
             (*raw).userData = user_data(id);
             if kind == BodyKind::Kinematic {
                 let flags = PxRigidBodyFlags::Kinematic | PxRigidBodyFlags::UseKinematicTargetForSceneQueries;
@@ -58,9 +64,42 @@ impl Actor {
         self.raw.as_ptr()
     }
 
-    pub(super) fn enter_scene(&mut self) -> *mut PxActor {
+    fn parts(&self) -> impl DoubleEndedIterator<Item = *mut PxRigidActor> {
+        std::iter::once(self.rigid()).chain(self.annexes.iter().copied())
+    }
+
+    /// The part that takes the next shape.
+    pub(super) fn roomy_part(&mut self) -> *mut PxRigidActor {
+        // SAFETY: see above. A new part is checked before it is used, and a scene outlives any call on it.
+        unsafe {
+            let has_room = |&part: &*mut PxRigidActor| {
+                self.kind != BodyKind::Static || PxRigidActor_getNbShapes(part) < STATIC_SHAPES
+            };
+            if let Some(part) = self.parts().rfind(has_room) {
+                return part;
+            }
+            let annex: *mut PxRigidActor = PxPhysics_createRigidStatic_mut(physics(), &px_pose(&self.pose())).cast();
+            annex.as_mut().expect("PhysX is out of memory").userData = (*self.rigid()).userData;
+            if self.in_scene {
+                PxScene_addActor_mut(PxActor_getScene(self.rigid().cast()), annex.cast(), null());
+            }
+            self.annexes.push(annex);
+            annex
+        }
+    }
+
+    /// How many more shapes it can take.
+    pub fn room(&self) -> usize {
+        match self.kind {
+            BodyKind::Static => usize::MAX,
+            // SAFETY: see above.
+            _ => limits::SHAPES - unsafe { PxRigidActor_getNbShapes(self.rigid()) } as usize,
+        }
+    }
+
+    pub(super) fn enter_scene(&mut self) -> impl Iterator<Item = *mut PxActor> {
         self.in_scene = true;
-        self.rigid().cast()
+        self.parts().map(|part| part.cast())
     }
 
     /// Takes a dynamic actor out of its scene, with all its contacts. It wakes nothing.
@@ -86,7 +125,7 @@ impl Actor {
 
     pub fn teleport(&mut self, to: &Transform) {
         // SAFETY: see above.
-        unsafe { PxRigidActor_setGlobalPose_mut(self.rigid(), &px_pose(to), false) };
+        self.parts().for_each(|part| unsafe { PxRigidActor_setGlobalPose_mut(part, &px_pose(to), false) });
         // Or a target from earlier in this tick would still be reached, and still be seen by queries.
         self.aim_at(to);
     }
@@ -244,6 +283,6 @@ impl Drop for Actor {
     fn drop(&mut self) {
         // SAFETY: we own the actor. PhysX takes it out of its scene and tells its joints. Its shapes outlive it
         // by their own references, so no material is touched.
-        unsafe { PxRigidActor_release_mut(self.rigid()) }
+        self.parts().for_each(|part| unsafe { PxRigidActor_release_mut(part) });
     }
 }

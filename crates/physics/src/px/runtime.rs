@@ -5,9 +5,11 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use physx_sys::*;
+
+use crate::Error;
 
 /// Made on first use and never released, so that systems and cooked meshes can be dropped in any order.
 pub(super) struct Runtime {
@@ -36,6 +38,10 @@ pub(super) fn runtime() -> Option<&'static Runtime> {
         (!physics.is_null() && phys_PxInitExtensions(physics, pvd)).then_some(Runtime { physics, pvd })
     };
     RUNTIME.get_or_init(start).as_ref()
+}
+
+pub(super) fn not_started() -> Error {
+    Error::backend("it would not start; a process can hold only one copy of it")
 }
 
 /// For code that can only be reached once a scene exists.
@@ -77,13 +83,6 @@ unsafe extern "C" fn report(code: PxErrorCode, message: *const i8, _file: *const
         // These include a hull that would not cook, which the caller then tries in another way.
         _ => tracing::debug!("PhysX: {message}"),
     }
-}
-
-/// Held while shapes, materials and scenes are made or released: all of them read PhysX's table of materials,
-/// which a new material may move.
-pub(super) fn objects() -> MutexGuard<'static, ()> {
-    static OBJECTS: Mutex<()> = Mutex::new(());
-    OBJECTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 static GATE: RwLock<()> = RwLock::new(());

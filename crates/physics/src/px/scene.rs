@@ -1,4 +1,4 @@
-//! A PhysX scene and the threads that step it.
+//! A PhysX scene.
 
 use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
@@ -8,39 +8,10 @@ use physx_sys::*;
 
 use super::callbacks::Callbacks;
 use super::convert::{id, px_vec};
-use super::runtime::{Access, objects, runtime, tolerances};
-use super::{Actor, Hooks};
+use super::materials::{objects, stepping};
+use super::runtime::{Access, not_started, runtime, tolerances};
+use super::{Actor, Hooks, Workers};
 use crate::{BodyKind, Error, SolverConfig, SolverKind};
-
-/// The threads of one system. They outlive each scene that it builds.
-pub(crate) struct Workers(NonNull<PxDefaultCpuDispatcher>);
-
-// SAFETY: a dispatcher is made to be used from any thread.
-unsafe impl Send for Workers {}
-// SAFETY: as above.
-unsafe impl Sync for Workers {}
-
-fn not_started() -> Error {
-    Error::backend("it would not start; a process can hold only one copy of it")
-}
-
-impl Workers {
-    /// With one thread the caller does the work itself; with more it waits for them.
-    pub fn new(threads: u32) -> Result<Arc<Self>, Error> {
-        runtime().ok_or_else(not_started)?;
-        let (count, mode) = (if threads > 1 { threads } else { 0 }, PxDefaultCpuDispatcherWaitForWorkMode::WaitForWork);
-        // SAFETY: the foundation exists, and null asks for no affinity.
-        let raw = NonNull::new(unsafe { phys_PxDefaultCpuDispatcherCreate(count, null_mut(), mode, 0) });
-        raw.map(|raw| Arc::new(Self(raw))).ok_or_else(|| Error::backend(format!("could not start {threads} threads")))
-    }
-}
-
-impl Drop for Workers {
-    fn drop(&mut self) {
-        // SAFETY: each scene holds an `Arc` of this, so none is left. It joins the threads.
-        unsafe { PxDefaultCpuDispatcher_release_mut(self.0.as_ptr()) }
-    }
-}
 
 /// A query tree is built anew when its actors have moved this many times each, on average.
 const LIFE: usize = 48;
@@ -65,13 +36,12 @@ impl Scene {
         // SAFETY: it only fills in defaults.
         let mut desc = unsafe { PxSceneDesc_new(&tolerances()) };
         desc.gravity = px_vec(gravity);
-        desc.cpuDispatcher = workers.0.as_ptr().cast();
+        desc.cpuDispatcher = workers.dispatcher();
         desc.solverType = if solver.kind == SolverKind::Pgs { PxSolverType::Pgs } else { PxSolverType::Tgs };
         desc.bounceThresholdVelocity = solver.bounce_threshold;
         desc.flags |= PxSceneFlags::EnableActiveActors | PxSceneFlags::ExcludeKinematicsFromActiveActors;
         desc.flags |= PxSceneFlags::EnablePcm | PxSceneFlags::EnableCcd;
-        // One more point in the middle of each patch keeps a tall stack from walking.
-        desc.flags |= PxSceneFlags::EnableAveragePoint;
+        // `EnableAveragePoint` must stay off: on triangles it overruns an array on the stack.
         desc.flags.set(PxSceneFlags::EnableStabilization, solver.stabilization);
         desc.ccdMaxPasses = 4;
         desc.kineKineFilteringMode = PxPairFilteringMode::Kill;
@@ -101,7 +71,7 @@ impl Scene {
         list(&mut |actor| {
             if !actor.in_scene() {
                 self.wear[usize::from(actor.kind() != BodyKind::Static)] += LIFE / 2;
-                self.entering.push(actor.enter_scene());
+                self.entering.extend(actor.enter_scene());
             }
         });
         if !self.entering.is_empty() {
@@ -143,7 +113,7 @@ impl Scene {
 
     /// Runs one step to its end, and adds the dynamic actors that moved to `moved`.
     pub fn simulate(&mut self, dt: f32, hooks: Hooks<'_>, moved: &mut Vec<u32>) {
-        let scene = self.raw.as_ptr();
+        let (scene, _stepping) = (self.raw.as_ptr(), stepping());
         // SAFETY: the scene is alive, and the step is over when `fetchResults` returns.
         self.callbacks.during(self, hooks, || unsafe {
             PxScene_simulate_mut(scene, dt, null_mut(), null_mut(), 0, true);

@@ -1,21 +1,20 @@
-//! Shapes, the materials that they share, and the filter that decides what a pair of them does.
+//! Shapes, and the filter that decides what a pair of them does.
 
-use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use physx_sys::*;
 
 use super::convert::{id, pose, px_pose, user_data};
-use super::runtime::{objects, physics};
+use super::materials::{Surface, objects};
+use super::runtime::physics;
 use super::{Actor, Geometry, Solid};
 use crate::{ColliderProperties, Transform};
 
 /// A piece of a collider. One that is shared must be detached from an actor that is to outlive it.
 pub(crate) struct Shape {
     raw: NonNull<PxShape>,
-    _material: Arc<Material>,
+    surface: Surface,
 }
 
 // SAFETY: a shape is changed only through `&mut` of the system that owns it and its scene.
@@ -89,7 +88,7 @@ impl Shape {
         settings: &ShapeSettings,
     ) -> Option<Self> {
         let (sensor, exclusive) = (collider.sensor, settings.id.is_some());
-        let material = Material::shared(collider)?;
+        let surface = Surface::new(collider.friction_at_rest(), collider.friction, collider.restitution);
         let solid = geometry.at(frame);
         // Sensors are found by queries, which see a pose in the step that it is reached; PhysX's triggers lag.
         let mut flags = PxShapeFlags::SceneQueryShape | PxShapeFlags::Visualization;
@@ -98,17 +97,21 @@ impl Shape {
         let word2 = bits.iter().filter(|(on, _)| *on).map(|(_, bit)| bit).sum();
         let pairing = PxFilterData { word0: collider.layers.0, word1: collider.collides_with.0, word2, word3: 0 };
         let found_by = super::Mask::of_shape(collider.layers, sensor).data();
-        let _objects = objects();
+        let mut objects = objects();
+        let material = objects.acquire(surface)?;
         // SAFETY: the geometry and material are alive, and the shape copies the one and counts the other.
         unsafe {
-            let shape = PxPhysics_createShape_mut(physics(), solid.geometry, material.raw.as_ptr(), exclusive, flags);
-            let raw = NonNull::new(shape)?;
+            let shape = PxPhysics_createShape_mut(physics(), solid.geometry, material, exclusive, flags);
+            let Some(raw) = NonNull::new(shape) else {
+                objects.release(surface);
+                return None;
+            };
             (*shape).userData = user_data(settings.id.unwrap_or(SHARED));
             PxShape_setLocalPose_mut(shape, &solid.pose);
             PxShape_setSimulationFilterData_mut(shape, &pairing);
             PxShape_setQueryFilterData_mut(shape, &found_by);
             PxShape_setContactOffset_mut(shape, settings.contact_offset);
-            Some(Self { raw, _material: material })
+            Some(Self { raw, surface })
         }
     }
 
@@ -116,7 +119,11 @@ impl Shape {
     pub fn attach(&self, actor: &mut Actor) {
         let _objects = objects();
         // SAFETY: both are alive, and a shape is used only by the system that made it.
-        unsafe { PxRigidActor_attachShape_mut(actor.rigid(), self.raw.as_ptr()) };
+        unsafe {
+            // A shared one cannot tell which part of the actor has it, so that is always the first.
+            let host = if PxShape_isExclusive(self.raw.as_ptr()) { actor.roomy_part() } else { actor.rigid() };
+            PxRigidActor_attachShape_mut(host, self.raw.as_ptr());
+        }
     }
 
     /// It must be attached to `actor`.
@@ -149,7 +156,7 @@ impl Shape {
 impl Drop for Shape {
     fn drop(&mut self) {
         let shape = self.raw.as_ptr();
-        let _objects = objects();
+        let mut objects = objects();
         // SAFETY: our reference has kept the shape alive. An actor that was released has detached it, and a
         // shared shape names none.
         unsafe {
@@ -159,48 +166,6 @@ impl Drop for Shape {
             }
             PxShape_release_mut(shape);
         }
-    }
-}
-
-/// A process has room for 65,535, so equal ones are shared between all systems.
-struct Material {
-    raw: NonNull<PxMaterial>,
-    key: [u32; 3],
-}
-
-// SAFETY: a material is never changed, and is released under `objects`.
-unsafe impl Send for Material {}
-// SAFETY: as above.
-unsafe impl Sync for Material {}
-
-static MATERIALS: Mutex<BTreeMap<[u32; 3], Weak<Material>>> = Mutex::new(BTreeMap::new());
-
-impl Material {
-    fn shared(collider: &ColliderProperties) -> Option<Arc<Self>> {
-        let values = [collider.static_friction.unwrap_or(collider.friction), collider.friction, collider.restitution];
-        let key = values.map(f32::to_bits);
-        let mut materials = MATERIALS.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(material) = materials.get(&key).and_then(Weak::upgrade) {
-            return Some(material);
-        }
-        let _objects = objects();
-        // SAFETY: the values are validated.
-        let raw = NonNull::new(unsafe { PxPhysics_createMaterial_mut(physics(), values[0], values[1], values[2]) })?;
-        let material = Arc::new(Self { raw, key });
-        materials.insert(key, Arc::downgrade(&material));
-        Some(material)
-    }
-}
-
-impl Drop for Material {
-    fn drop(&mut self) {
-        let mut materials = MATERIALS.lock().unwrap_or_else(PoisonError::into_inner);
-        // Another thread may have put a new one in this one's place already.
-        if materials.get(&self.key).is_some_and(|material| material.strong_count() == 0) {
-            materials.remove(&self.key);
-        }
-        let _objects = objects();
-        // SAFETY: this gives up our one reference; a material is a PxRefCounted by single inheritance.
-        unsafe { PxRefCounted_release_mut(self.raw.as_ptr().cast()) }
+        objects.release(self.surface);
     }
 }

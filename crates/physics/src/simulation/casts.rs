@@ -8,6 +8,8 @@ use crate::geometry::{Form, Piece};
 use crate::hash::StableHasher;
 use crate::{Collider, Invalid, Material, Transform, px};
 
+pub(super) const NO_MATERIAL: &str = "makes one material more than the 65,535 that a process can have";
+
 /// The PhysX shapes of a collider at one scale.
 pub(crate) struct Cast {
     /// The node's own, or what its character or field makes of it.
@@ -26,15 +28,14 @@ impl Cast {
         frame: &Transform,
         settings: px::ShapeSettings,
     ) -> Result<Self, Invalid> {
-        let full = || Invalid::new("friction", "makes one material more than the 65,535 that a process can have");
+        let full = || Invalid::new("friction", NO_MATERIAL);
         let mut shapes = Vec::with_capacity(pieces.len());
         for piece in pieces {
             let shape = px::Shape::new(&piece.geometry()?, frame, &collider, &settings).ok_or_else(full)?;
             shapes.push((piece, shape));
         }
         let (friction, restitution) = (collider.friction, collider.restitution);
-        let material =
-            Material { friction, static_friction: collider.static_friction.unwrap_or(friction), restitution };
+        let material = Material { friction, static_friction: collider.friction_at_rest(), restitution };
         Ok(Self { collider, shapes: shapes.into(), material, settings })
     }
 

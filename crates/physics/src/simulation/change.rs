@@ -168,7 +168,7 @@ impl Simulation {
             (Some(old), Some(new)) => {
                 let form = |c: &Character| (c.radius, c.current_height(), c.layers, c.collides_with);
                 let before = form(old);
-                let state = std::mem::take(&mut old.state);
+                let state = if new.state.memory.is_some() { new.state.clone() } else { std::mem::take(&mut old.state) };
                 **old = Character { state, ..*new };
                 if before == form(old) {
                     return;
@@ -176,7 +176,7 @@ impl Simulation {
                 Dirty::SHAPE
             }
             (old, new) => {
-                *old = new.map(|new| Box::new(Character { state: Default::default(), ..*new }));
+                *old = new.cloned().map(Box::new);
                 Dirty::ROLE | Dirty::BODY | Dirty::MASS
             }
         };

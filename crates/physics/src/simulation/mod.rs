@@ -112,8 +112,7 @@ pub(crate) struct Work {
     pub carriers: Vec<Id>,
     pub reports: Vec<px::Report>,
     descent: hierarchy::Descent,
-    /// A body, a normal, and the speed along it that a bumper gives.
-    kicks: Vec<(Id, Vec3, f32)>,
+    kicks: Vec<surfaces::Kick>,
     supported: Vec<[Id; 2]>,
     paths: Vec<Aabb>,
     /// Free for any one function to use.
@@ -162,6 +161,8 @@ pub(crate) struct Simulation {
     pub edited: bool,
     /// Whether any shape has had its contacts modified.
     modifies: bool,
+    /// The colliders that there was no room for.
+    crowded_out: BTreeSet<Id>,
     fixtures: shapes::Fixtures,
     casts: casts::Casts,
     pub work: Work,
@@ -196,6 +197,7 @@ impl Simulation {
             may_sleep: false,
             edited: false,
             modifies: false,
+            crowded_out: BTreeSet::new(),
             fixtures: shapes::Fixtures::default(),
             casts: casts::Casts::default(),
             work: Work::default(),

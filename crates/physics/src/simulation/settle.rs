@@ -8,6 +8,7 @@ use crate::BodyKind;
 impl Simulation {
     /// Each pass goes in the order of the ids, so the result does not depend on the order of the edits.
     pub fn settle(&mut self) {
+        self.readmit();
         if self.work.dirty.is_empty() && self.work.pushes.is_empty() && self.work.disturbed.is_empty() {
             return;
         }

@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::casts::Cast;
+use super::casts::{Cast, NO_MATERIAL};
 use super::node::Built;
 use super::{Dirty, Id, Node, Simulation};
 use crate::geometry::{Form, Piece, pieces};
 use crate::{BodyKind, Collider, Invalid, Shape, px};
+
+const NO_SHAPE: &str = "would give its body more than the 65,535 shapes that one which moves can have";
+/// A collider of more hulls than this is not shared.
+const MOST_SHARED: usize = 1024;
 
 /// The collider that the node's components add up to, and the scale that it takes.
 fn effective(node: &Node) -> Option<(Collider, Vec3)> {
@@ -34,7 +38,10 @@ fn misfit(node: &Node, dynamic: bool) -> Option<Invalid> {
     } else if dynamic && parts.field.is_none() && parts.collider.as_ref().is_some_and(surface) {
         Some(Invalid::new("shape", "cannot be triangles on a dynamic body, so its hull is used; try `decomposed`"))
     } else {
-        None
+        let collider = parts.collider.as_ref()?;
+        let (at_rest, friction) = (collider.static_friction?, collider.friction);
+        let reason = || format!("of {at_rest} is below `friction`, so {friction} is used at rest too");
+        (at_rest < friction).then(|| Invalid::new("static_friction", reason()))
     }
 }
 
@@ -91,6 +98,27 @@ impl Simulation {
         self.edited = true;
     }
 
+    /// Has the colliders built again that were left out for lack of room, if there may be some now.
+    pub(super) fn readmit(&mut self) {
+        if self.crowded_out.is_empty() {
+            return;
+        }
+        let has_material = px::has_room_for_material();
+        for id in self.crowded_out.clone() {
+            let due = match self.faults.get(&id).map(|fault| &*fault.reason) {
+                Some(NO_MATERIAL) => has_material,
+                Some(NO_SHAPE) => self.nodes[self.joint_body(id)].dirty.has(Dirty::MASS),
+                _ => {
+                    self.crowded_out.remove(&id);
+                    false
+                }
+            };
+            if due {
+                self.mark(id, Dirty::SHAPE);
+            }
+        }
+    }
+
     pub fn build(&mut self, id: Id) {
         self.unbuild(id);
         let node = &self.nodes[id];
@@ -100,7 +128,10 @@ impl Simulation {
         if let (Some(kind), Some((collider, scale))) = (kind, effective(node)) {
             match self.attach(id, holder, kind, collider, scale) {
                 Ok(built) => self.nodes[id].built = Some(built),
-                Err(failure) => fault = Some(failure),
+                Err(failure) => {
+                    self.crowded_out.extend(matches!(&*failure.reason, NO_MATERIAL | NO_SHAPE).then_some(id));
+                    fault = Some(failure);
+                }
             }
             self.mark(holder, Dirty::MASS);
             // A dynamic body wakes what it touches by itself.
@@ -129,13 +160,16 @@ impl Simulation {
         let dynamic = kind == BodyKind::Dynamic;
         let mesh = self.nodes[id].parts.mesh.as_ref();
         let pieces = pieces(&collider.shape, collider.offset, mesh, scale, dynamic || collider.sensor)?;
+        if self.nodes[holder].actor.as_ref().is_some_and(|actor| actor.room() < pieces.len()) {
+            return Err(Invalid::new("shape", NO_SHAPE));
+        }
         let fixture = !dynamic && !collider.sensor && self.nodes[holder].parts.character.is_none();
         let seams = fixture && self.add_fixture(id);
         let body = self.nodes[holder].parts.body;
         let (events, ccd) = body.map_or((false, false), |body| (body.events, body.ccd && dynamic));
         let tile = seams && is_box(&pieces);
         // A shared shape cannot be filtered anew, as a lone fixture's and a jointed body's may have to be.
-        let shared = holder == id && fixture == seams && !self.is_jointed(id);
+        let shared = holder == id && fixture == seams && pieces.len() <= MOST_SHARED && !self.is_jointed(id);
         // A body's own offset is enough against a surface, where a wide one only finds more triangles.
         let offset_share = if pieces.iter().all(Piece::is_convex) { 1.0 } else { 0.1 };
         let settings = px::ShapeSettings {

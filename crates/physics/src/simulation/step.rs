@@ -10,7 +10,7 @@ use super::surfaces::Surfaces;
 use super::{Id, Simulation};
 use crate::components::Push;
 use crate::components::rules::{PLACE, RATE};
-use crate::{Invalid, Transform, limits, px};
+use crate::{Invalid, LockedAxes, Transform, limits, px};
 
 impl Simulation {
     /// Counts a step, and simulates it if there is a `dt`.
@@ -151,6 +151,12 @@ impl Simulation {
             return Vec3::ZERO;
         }
         (body.velocity, body.angular_velocity) = (linear, angular);
+        if body.lock != LockedAxes::NONE {
+            // PhysX keeps the body from moving on a locked axis, but leaves it the velocity that contacts gave it.
+            (body.velocity, body.angular_velocity) = body.lock.constrain(linear, angular);
+            actor.set_velocity(body.velocity, body.angular_velocity);
+        }
+        let (linear, angular) = (body.velocity, body.angular_velocity);
         if !(RATE.holds(&linear) && RATE.holds(&angular)) {
             (body.velocity, body.angular_velocity) = (bounded(linear, limits::SPEED), bounded(angular, limits::SPEED));
         }

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use glam::Vec3;
 
-use super::{Id, Nodes, Simulation};
+use super::{Id, Nodes, Simulation, Work};
 use crate::geometry::Form;
 use crate::{BodyKind, ColliderProperties, Transform, px};
 
@@ -105,11 +105,20 @@ fn is_seam(frame: &Transform, half: Vec3, point: Vec3, normal: Vec3, covered: im
     })
 }
 
+/// What a bumper does to a body.
+pub(super) struct Kick {
+    body: Id,
+    normal: Vec3,
+    /// Along the normal: first that at which the body must leave, and then what it lacks of that.
+    speed: f32,
+    report: usize,
+}
+
 impl Simulation {
-    /// The speed along the normal at which each body that a bumper met in this step must leave it. Call it before
-    /// the step's velocities are read, and [`Self::kick`] after.
+    /// Works out what each bumper adds to the bodies that it met in this step, and counts that in their reports. Call
+    /// it before the step's velocities are read, and [`Self::kick`] after.
     pub(super) fn find_kicks(&mut self) {
-        for report in self.work.reports.iter().filter(|report| report.impulse > 0.0) {
+        for (index, report) in self.work.reports.iter().enumerate().filter(|(_, report)| report.impulse > 0.0) {
             for (bumper, ball, normal) in [(report.a, report.b, report.normal), (report.b, report.a, -report.normal)] {
                 let (Some(own), Some(theirs)) = (&self.nodes[bumper].built, &self.nodes[ball].built) else { continue };
                 if own.collider.kick > 0.0 && self.nodes[theirs.holder].dynamic().is_some() {
@@ -117,21 +126,34 @@ impl Simulation {
                     // PhysX may spread a hit over two steps, so the bounce is worked out here and not read back.
                     let bounce = 0.5 * (own.collider.restitution + theirs.collider.restitution);
                     let leaving = speed(own.holder) + bounce * (speed(own.holder) - speed(theirs.holder)).max(0.0);
-                    self.work.kicks.push((theirs.holder, normal, leaving + own.collider.kick));
+                    let speed = leaving + own.collider.kick;
+                    self.work.kicks.push(Kick { body: theirs.holder, normal, speed, report: index });
                 }
+            }
+        }
+        let Work { kicks, reports, .. } = &mut self.work;
+        // Reports come in an order that depends on the threads.
+        kicks.sort_unstable_by_key(|kick| {
+            let (report, normal) = (&reports[kick.report], kick.normal.to_array().map(f32::to_bits));
+            (kick.body, normal, kick.speed.to_bits(), report.a, report.b, report.point.to_array().map(f32::to_bits))
+        });
+        for kicks in kicks.chunk_by_mut(|a, b| a.body == b.body) {
+            let node = &self.nodes[kicks[0].body];
+            let (Some(body), Some(actor)) = (node.dynamic(), &node.actor) else { continue };
+            let mut velocity = actor.velocity().0;
+            for kick in kicks {
+                velocity = body.lock.constrain(velocity, Vec3::ZERO).0;
+                kick.speed = (kick.speed - velocity.dot(kick.normal)).max(0.0);
+                velocity += kick.normal * kick.speed;
+                reports[kick.report].impulse += body.total_mass * kick.speed;
             }
         }
     }
 
     pub(super) fn kick(&mut self) {
         let mut kicks = std::mem::take(&mut self.work.kicks);
-        // Reports come in an order that depends on the threads.
-        kicks.sort_unstable_by_key(|(id, normal, speed)| (*id, normal.to_array().map(f32::to_bits), speed.to_bits()));
-        for (id, normal, speed) in kicks.drain(..) {
-            let lacking = speed - self.nodes[id].dynamic().map_or(speed, |body| body.velocity.dot(normal));
-            if lacking > 0.0 {
-                self.add_velocity(id, (normal * lacking, Vec3::ZERO));
-            }
+        for kick in kicks.drain(..).filter(|kick| kick.speed > 0.0) {
+            self.add_velocity(kick.body, (kick.normal * kick.speed, Vec3::ZERO));
         }
         self.work.kicks = kicks;
     }

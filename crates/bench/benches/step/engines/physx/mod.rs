@@ -59,7 +59,7 @@ impl RawPhysx {
             desc.cpuDispatcher = dispatcher.cast();
             desc.solverType = PxSolverType::Tgs;
             desc.bounceThresholdVelocity = solver.bounce_threshold;
-            desc.flags |= PxSceneFlags::EnablePcm | PxSceneFlags::EnableAveragePoint | PxSceneFlags::EnableCcd;
+            desc.flags |= PxSceneFlags::EnablePcm | PxSceneFlags::EnableCcd;
             desc.flags |= PxSceneFlags::EnableActiveActors;
             desc.flags.set(PxSceneFlags::EnableStabilization, solver.stabilization);
             desc.sceneQueryUpdateMode = PxSceneQueryUpdateMode::BuildDisabledCommitDisabled;
