@@ -5,8 +5,9 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use glam::Vec3;
 
 use super::mover::Mover;
-use super::solid::{Capsule, Solid, is_within};
+use super::solid::{Capsule, Solid};
 use super::surroundings::{Obstacle, Touch};
+use crate::geometry::triangle::is_within;
 
 /// The level ways out, tried before up and down.
 const COMPASS: [(f32, f32); 4] =

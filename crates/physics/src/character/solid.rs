@@ -2,6 +2,7 @@
 
 use glam::{Quat, Vec3, Vec3Swizzles};
 
+use crate::geometry::triangle::{front, is_within};
 use crate::{Aabb, Mesh, gjk};
 
 /// Upright, with `half` from its centre to the centre of each cap.
@@ -77,8 +78,8 @@ pub(super) enum Solid {
 
 impl Solid {
     /// `None` if it has no area.
-    pub fn triangle(corners @ [a, b, c]: [Vec3; 3]) -> Option<Self> {
-        Some(Self::Triangle { corners, normal: (b - a).cross(c - a).try_normalize()? })
+    pub fn triangle(corners: [Vec3; 3]) -> Option<Self> {
+        Some(Self::Triangle { corners, normal: front(&corners)? })
     }
 
     pub fn bounds(&self) -> Aabb {
@@ -107,11 +108,6 @@ impl Solid {
         };
         Gap { distance: to_axis.distance - capsule.radius, ..to_axis }
     }
-}
-
-/// Whether `point` is over or under the triangle.
-pub(super) fn is_within(&[a, b, c]: &[Vec3; 3], normal: Vec3, point: Vec3) -> bool {
-    [(a, b), (b, c), (c, a)].iter().all(|&(from, to)| (to - from).cross(point - from).dot(normal) >= 0.0)
 }
 
 /// Both sides are solid, but an axis that passes through it is sent to the front.

@@ -5,6 +5,7 @@ mod convex;
 mod decompose;
 mod outline;
 mod piece;
+pub(crate) mod triangle;
 mod unit;
 
 use std::sync::OnceLock;

@@ -127,8 +127,9 @@ impl Piece {
         if alike(size.x, size.z) && half > 0.0 && tall > wide {
             return Self::new(Form::Capsule { radius: wide, half: tall - wide }, volume(wide, tall - wide));
         }
-        let points = if half > 0.0 { unit::capsule(1.0, (half / radius).min(1e6)) } else { unit::BALL.clone() };
-        let scale = bounded(&points, (size * radius).map(fit));
+        let reach = (0.5 * height / radius).clamp(1.0, 1e6);
+        let points = unit::capsule_of_about(reach);
+        let scale = bounded(&points, (size * radius * Vec3::new(1.0, reach / points.aabb().max.y, 1.0)).map(fit));
         Self::new(Form::Convex(points, scale), volume(radius, half) * size.element_product())
     }
 

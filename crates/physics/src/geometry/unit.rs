@@ -1,7 +1,8 @@
 //! Round shapes as point sets.
 
+use std::collections::BTreeMap;
 use std::f32::consts::TAU;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use glam::Vec3;
 
@@ -43,4 +44,14 @@ pub(super) fn capsule(radius: f32, half: f32) -> Mesh {
         points.map(move |point| *point * radius + Vec3::Y * half * side)
     };
     point_set(cap(1.0).chain(cap(-1.0)))
+}
+
+/// A capsule of radius 1 whose tips are within 1% of `reach` from its middle. Each is made and cooked once, and
+/// there are 128 to a doubling.
+pub(super) fn capsule_of_about(reach: f32) -> Mesh {
+    static MADE: Mutex<BTreeMap<u32, Mesh>> = Mutex::new(BTreeMap::new());
+    let rounded = reach.to_bits() & !0xFFFF;
+    let half = f32::from_bits(rounded) - 1.0;
+    let make = || if half > 0.0 { capsule(1.0, half) } else { BALL.clone() };
+    MADE.lock().unwrap_or_else(PoisonError::into_inner).entry(rounded).or_insert_with(make).clone()
 }

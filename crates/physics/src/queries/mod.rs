@@ -2,12 +2,14 @@
 
 mod filter;
 mod measure;
+mod surface;
 
 use glam::Vec3;
 use hecs::Entity;
 
 pub use filter::Filter;
 pub(crate) use measure::TOUCH;
+use surface::Sweep;
 
 use crate::components::rules::PLACE;
 use crate::geometry::{Piece, pieces};
@@ -84,10 +86,13 @@ impl Simulation {
     }
 
     /// Each collider among `ids` with its nearest touch, nearest first.
-    fn hits(&self, mut ids: Vec<Id>, touch: impl Fn(&px::Solid<'_>) -> Option<px::Touch>) -> Vec<Hit> {
+    fn hits(&self, mut ids: Vec<Id>, touch: impl Fn(&Piece, px::Solid<'_>) -> Option<px::Touch>) -> Vec<Hit> {
         ids.sort_unstable();
         ids.dedup();
-        let best = |id: Id| self.hit(id, self.nodes.solids(id).filter_map(|solid| touch(&solid)).min_by(nearer)?);
+        let best = |id: Id| {
+            let shapes = self.nodes[id].built.as_ref()?.pieces().zip(self.nodes.solids(id));
+            self.hit(id, shapes.filter_map(|(piece, solid)| touch(piece, solid)).min_by(nearer)?)
+        };
         let mut hits: Vec<Hit> = ids.into_iter().filter_map(best).collect();
         hits.sort_by(|a, b| a.distance.total_cmp(&b.distance));
         hits
@@ -125,7 +130,7 @@ impl<T> PhysicsSystem<T> {
             false
         };
         self.simulation.scene.ray(origin, direction, reach, filter.mask(), Some(&mut note));
-        self.simulation.hits(ids, |solid| solid.ray(origin, direction, reach))
+        self.simulation.hits(ids, |_, solid| solid.ray(origin, direction, reach))
     }
 
     /// The first collider that `shape` meets as it moves from `from` along `direction`.
@@ -140,7 +145,10 @@ impl<T> PhysicsSystem<T> {
         let (simulation, (direction, reach)) = (&self.simulation, aim(from.position, direction, max_distance)?);
         let sweep = |piece: &Piece| {
             let (geometry, admit) = (piece.geometry().ok()?, &mut |id| filter.admits(simulation, id));
-            simulation.scene.sweep(&geometry.at(&from.tamed()), direction, reach, filter.mask(), admit)
+            let sweep = Sweep { piece, from: from.tamed(), direction };
+            let (id, touch) =
+                simulation.scene.sweep(&geometry.at(&sweep.from), direction, reach, filter.mask(), admit)?;
+            Some((id, sweep.on_face(touch, simulation.nodes.solids(id))))
         };
         let (id, touch) = probe(shape, from).iter().filter_map(sweep).min_by(|a, b| nearer(&a.1, &b.1))?;
         simulation.hit(id, touch)
@@ -158,23 +166,29 @@ impl<T> PhysicsSystem<T> {
         let Some((direction, reach)) = aim(from.position, direction, max_distance) else { return Vec::new() };
         with_solids(shape, from, |moving| {
             let mut ids = Vec::new();
-            for solid in moving {
+            for (_, solid) in moving {
                 self.simulation.scene.sweep(solid, direction, reach, filter.mask(), &mut |id| {
                     ids.extend(filter.admits(&self.simulation, id).then_some(id));
                     false
                 });
             }
-            self.simulation
-                .hits(ids, |solid| moving.iter().filter_map(|own| solid.sweep(own, direction, reach)).min_by(nearer))
+            self.simulation.hits(ids, |_, solid| {
+                let touch = |&(piece, own): &(&Piece, px::Solid<'_>)| {
+                    let sweep = Sweep { piece, from: from.tamed(), direction };
+                    Some(sweep.on_face(solid.sweep(&own, direction, reach)?, [solid].into_iter()))
+                };
+                moving.iter().filter_map(touch).min_by(nearer)
+            })
         })
     }
 
     /// The colliders that `shape` overlaps at `at`.
     pub fn overlap_shape(&self, shape: &Shape, at: &Transform, filter: &Filter<'_>) -> Vec<Entity> {
         with_solids(shape, at, |own| {
-            let ids = own.iter().flat_map(|solid| self.simulation.near(solid.bounds(), filter)).collect();
+            let ids = own.iter().flat_map(|(_, solid)| self.simulation.near(solid.bounds(), filter)).collect();
             let inside = px::Touch { distance: 0.0, point: at.position, normal: Vec3::ZERO };
-            let hits = self.simulation.hits(ids, |solid| own.iter().any(|own| solid.overlaps(own)).then_some(inside));
+            let hits =
+                self.simulation.hits(ids, |_, solid| own.iter().any(|(_, own)| solid.overlaps(own)).then_some(inside));
             hits.into_iter().map(|hit| hit.entity).collect()
         })
     }
@@ -199,7 +213,7 @@ impl<T> PhysicsSystem<T> {
     pub fn nearest_all(&self, point: Vec3, max_distance: f32, filter: &Filter<'_>) -> Vec<Hit> {
         let Some((_, reach)) = aim(point, Vec3::X, max_distance) else { return Vec::new() };
         let ids = self.simulation.near(Aabb { min: point, max: point }.grown(reach), filter);
-        self.simulation.hits(ids, |solid| solid.nearest(point).filter(|touch| touch.distance <= max_distance))
+        self.simulation.hits(ids, |piece, solid| surface::nearest(piece, &solid, point, max_distance))
     }
 
     /// The solid colliders that the entity's own is inside of and would collide with, deepest first.
@@ -222,8 +236,8 @@ impl<T> PhysicsSystem<T> {
     }
 }
 
-fn with_solids<R>(shape: &Shape, at: &Transform, query: impl FnOnce(&[px::Solid<'_>]) -> R) -> R {
+fn with_solids<R>(shape: &Shape, at: &Transform, query: impl FnOnce(&[(&Piece, px::Solid<'_>)]) -> R) -> R {
     let pieces = probe(shape, at);
-    let geometries: Vec<px::Geometry<'_>> = pieces.iter().filter_map(|piece| piece.geometry().ok()).collect();
-    query(&geometries.iter().map(|geometry| geometry.at(&at.tamed())).collect::<Vec<_>>())
+    let geometries: Vec<_> = pieces.iter().filter_map(|piece| Some((piece, piece.geometry().ok()?))).collect();
+    query(&geometries.iter().map(|(piece, geometry)| (*piece, geometry.at(&at.tamed()))).collect::<Vec<_>>())
 }
