@@ -57,7 +57,7 @@ pub use clock::FixedClock;
 pub use components::{
     BodyKind, BodyProperties, Collider, ColliderProperties, Decomposition, Field, FieldKind, Heightfield, Layers,
     LockedAxes, Mass, Mesh, Name, Parent, RigidBody, Shape, Transform, TransformComponent, Unwatched, despawn_tree,
-    world_transform,
+    despawn_trees, world_transform,
 };
 pub use config::{Backend, PhysicsSystemConfig, SolverConfig, SolverKind};
 pub use debug::{DebugLine, DebugOptions, LineKind};

@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::net::{IpAddr, Shutdown, SocketAddr, TcpStream, ToSocketAddrs};
+use std::path::Path;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -45,7 +46,7 @@ impl Pvd {
         let mut pvd = Self { link: None, status: PvdStatus::Off };
         let link = match (&config.pvd_file, config.pvd_port) {
             (Some(path), _) => PvdLink::connect(|| {
-                let outlet = File::create(path).and_then(|file| Outlet::new(file, None));
+                let outlet = create(path).and_then(|file| Outlet::new(file, None));
                 outlet.map_err(|error| format!("{}: {error}", path.display()))
             }),
             (None, Some(port)) => PvdLink::connect(|| {
@@ -73,6 +74,16 @@ impl Pvd {
         tracing::warn!("PVD: {reason}; the simulation runs without it");
         (self.link, self.status) = (None, PvdStatus::Failed(reason));
     }
+}
+
+/// Replaces only an earlier stream.
+fn create(path: &Path) -> io::Result<File> {
+    const MAGIC: [u8; 4] = 837_150_850_u32.to_le_bytes();
+    let mut start = Vec::new();
+    if path.is_file() && File::open(path)?.take(4).read_to_end(&mut start)? > 0 && start != MAGIC {
+        return Err(io::Error::new(io::ErrorKind::AlreadyExists, "it is a file of another kind, and is left as it is"));
+    }
+    File::create(path)
 }
 
 fn connect(host: &str, port: u16, timeout: Duration) -> io::Result<TcpStream> {

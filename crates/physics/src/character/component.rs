@@ -11,6 +11,9 @@ use crate::{Invalid, Layers, Shape, limits};
 ///
 /// Set [`walk`](Self::walk), call [`jump`](Self::jump), and each step moves the entity's transform.
 /// It needs no body and no collider. The entity's scale stretches its radius and heights, and nothing else.
+///
+/// Assigning it a whole one that has been simulated, such as a server's, also sets its jumps used, its timers and its
+/// crouch. Assigning it a new one keeps those.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Character {

@@ -17,6 +17,7 @@ pub(crate) struct Scratch {
     /// The characters that have moved, and whether each one's actor must jump there.
     pub(super) moved: Vec<(Id, bool)>,
     ids: Vec<Id>,
+    crowd: Vec<(u32, Id)>,
     triangles: Vec<u32>,
 }
 
@@ -31,6 +32,9 @@ pub(super) enum Moment {
 /// A character's capsule is immovable to the solver, so it keeps this share of its radius away from dynamic bodies:
 /// they then feel only its limited push, and one that it stands on has room to start rising.
 const DYNAMIC_MARGIN: f32 = 0.02;
+
+/// Of the other characters around it, one heeds only so many of the nearest.
+const CROWD: usize = 24;
 
 impl Simulation {
     /// A node's rigid pose. That of a dynamic body at the end of the step is a forecast, made only for one ridden.
@@ -63,7 +67,7 @@ impl Simulation {
         moment: Moment,
         scratch: &mut Scratch,
     ) {
-        let Scratch { around, strayed, ids, triangles, .. } = scratch;
+        let Scratch { around, strayed, ids, crowd, triangles, .. } = scratch;
         around.obstacles.clear();
         around.slop = (5e-4 * character.radius).max(2.4e-7 * origin.abs().max_element());
         if character.collides_with == Layers::NONE {
@@ -71,8 +75,20 @@ impl Simulation {
         }
         let search = Aabb { min: region.min + origin, max: region.max + origin };
         self.scene.visit(search.grown(*strayed + 4.0 * around.slop), px::Mask::solids(character.collides_with), |id| {
-            ids.push(id);
+            let node = &self.nodes[id];
+            let Some(other) = &node.parts.character else { return ids.push(id) };
+            let ([radius, height, _], at) = (other.sizes(node.world.scale), node.world.position);
+            let reach = Vec3::new(radius, 0.5 * height, radius) + 4.0 * around.slop;
+            if other.collides_with.intersects(character.layers)
+                && search.intersects(Aabb { min: at - reach, max: at + reach })
+            {
+                crowd.push((at.distance_squared(origin).to_bits(), id));
+            }
         });
+        if crowd.len() > CROWD {
+            crowd.select_nth_unstable(CROWD);
+        }
+        ids.extend(crowd.drain(..).take(CROWD).map(|(_, id)| id));
         // The tree's order and its near misses depend on its past. Sorted and checked exactly, the result does not.
         ids.sort_unstable();
         ids.dedup();

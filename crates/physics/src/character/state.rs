@@ -93,6 +93,15 @@ impl Clone for State {
     }
 }
 
+impl State {
+    /// What a character takes from a state that was assigned to it, which may come from another world. It is blank if
+    /// there is nothing to take.
+    pub fn assigned_over(&self, own: &Self) -> Self {
+        let memory = self.memory.as_deref().filter(|_| self != own);
+        Self { memory: memory.map(|memory| Box::new(Memory { hits: Vec::new(), anchor: None, ..*memory })) }
+    }
+}
+
 impl Memory {
     /// Checks one that was read from a file.
     pub fn validate(&self) -> Result<(), Invalid> {

@@ -135,7 +135,9 @@ impl Simulation {
     fn arrive(&self, id: Id, character: &mut Character, scratch: &mut Scratch) -> Vec3 {
         let (origin, masks) = (self.nodes[id].world.position, [character.layers.0, character.collides_with.0]);
         let same_masks = std::mem::replace(&mut character.state.masks, masks) == masks;
-        if same_masks && character.state.position == Some(origin) {
+        // One that was assigned whole knows that it stands, but not on what.
+        let anchored = character.state.ground.is_none() || character.state.anchor.is_some();
+        if anchored && same_masks && character.state.position == Some(origin) {
             return origin;
         }
         // A parent that has moved it may have moved the ground too, which must not carry it a second time.
@@ -143,7 +145,7 @@ impl Simulation {
         let with_parent = carried_to.is_some();
         let written = carried_to.or(character.state.position).map_or(Vec3::INFINITY, |position| origin - position);
         let nudged = same_masks && written.length() < character.radius;
-        if nudged && !with_parent && written.y == 0.0 {
+        if anchored && nudged && !with_parent && written.y == 0.0 {
             return origin;
         }
         let moment = if with_parent { Moment::End(None) } else { Moment::Start };

@@ -1,7 +1,6 @@
 use std::fmt;
 
 use hecs::{Entity, World};
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Transform, TransformComponent};
 use crate::limits;
@@ -60,17 +59,34 @@ fn compose<T: TransformComponent>(world: &World, entity: Entity, depth: usize) -
     }
 }
 
-/// Despawns `root` and all of its descendants. Its cost is linear in the entities that have a [`Parent`].
+/// Despawns `root` and all of its descendants.
+///
+/// Each call looks at every entity that has a [`Parent`], so for many roots use [`despawn_trees`].
+#[doc(alias = "despawn_recursive", alias = "queue_free", alias = "Destroy")]
 pub fn despawn_tree(world: &mut World, root: Entity) {
-    let mut children: FxHashMap<Entity, Vec<Entity>> = FxHashMap::default();
-    for (child, parent) in world.query_mut::<(Entity, &Parent)>() {
-        children.entry(parent.0).or_default().push(child);
-    }
-    let mut seen = FxHashSet::default();
-    let mut doomed = vec![root];
+    despawn_trees(world, [root]);
+}
+
+/// Despawns each of `roots` and all of their descendants, with one look at every entity that has a [`Parent`].
+///
+/// ```
+/// use topple_physics::{Parent, despawn_trees, hecs::World};
+///
+/// let mut world = World::new();
+/// let ships = [world.spawn(()), world.spawn(())];
+/// world.spawn((Parent(ships[1]),));
+/// despawn_trees(&mut world, ships);
+/// assert!(world.is_empty());
+/// ```
+pub fn despawn_trees(world: &mut World, roots: impl IntoIterator<Item = Entity>) {
+    let mut links: Vec<(Entity, Entity)> =
+        world.query_mut::<(&Parent, Entity)>().into_iter().map(|(parent, child)| (parent.0, child)).collect();
+    links.sort_by_key(|link| link.0);
+    let mut doomed: Vec<Entity> = roots.into_iter().collect();
     while let Some(entity) = doomed.pop() {
-        if seen.insert(entity) && world.despawn(entity).is_ok() {
-            doomed.extend(children.remove(&entity).unwrap_or_default());
+        if world.despawn(entity).is_ok() {
+            let children = &links[links.partition_point(|link| link.0 < entity)..];
+            doomed.extend(children.iter().take_while(|link| link.0 == entity).map(|link| link.1));
         }
     }
 }

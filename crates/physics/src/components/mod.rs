@@ -15,7 +15,7 @@ mod transform;
 pub use body::{BodyKind, BodyProperties, Mass, RigidBody};
 pub use collider::{Collider, ColliderProperties};
 pub use field::{Field, FieldKind};
-pub use hierarchy::{Name, Parent, Unwatched, despawn_tree, world_transform};
+pub use hierarchy::{Name, Parent, Unwatched, despawn_tree, despawn_trees, world_transform};
 pub use layers::Layers;
 pub use locked_axes::LockedAxes;
 pub use mesh::Mesh;

@@ -70,9 +70,13 @@ impl History {
         self.span
     }
 
+    pub fn is_kept(&self) -> bool {
+        self.timeline.is_some() || self.recorder.is_some()
+    }
+
     /// Takes a batch that has been applied.
     pub fn note(&mut self, simulation: &Simulation, changes: &mut Vec<Change>) {
-        if self.timeline.is_some() || self.recorder.is_some() {
+        if self.is_kept() {
             self.forget_future(simulation.step);
             self.open.append(changes);
         }
@@ -92,7 +96,7 @@ impl History {
 
     /// Closes the step that has just run, and takes a checkpoint if one is due.
     pub fn end_step(&mut self, simulation: &mut Simulation, dt: Option<f32>) -> Result<(), Error> {
-        if self.timeline.is_none() && self.recorder.is_none() {
+        if !self.is_kept() {
             return Ok(());
         }
         self.forget_future(simulation.step - 1);

@@ -3,9 +3,9 @@
 use hecs::{Entity, Or, Satisfies, Without, World};
 
 use super::Syncer;
-use super::link::{Handle, Has, Link, key};
+use super::link::{Handle, Has, Link, key, name_key};
 use crate::simulation::{Change, Node, Simulation};
-use crate::{Character, Collider, Field, Joint, Mesh, Parent, RigidBody, TransformComponent, Unwatched};
+use crate::{Character, Collider, Field, Joint, Mesh, Name, Parent, RigidBody, TransformComponent, Unwatched};
 
 impl Syncer {
     /// Adds the validated changes since the last call to `changes`, in an order that depends only on the ids.
@@ -15,12 +15,12 @@ impl Syncer {
         simulation: &Simulation,
         changes: &mut Vec<Change>,
     ) {
-        self.find_despawns(simulation);
-        let handles: usize = world.archetypes().filter(|a| a.has::<Handle>()).map(|a| a.len() as usize).sum();
-        // A handle that was carried into or out of this world was never dropped, and shows only in the count.
-        if handles + self.gone.len() != simulation.nodes.len() || !self.find_edits::<T>(world, simulation) {
+        if self.has_strays | !self.unwatched.are_sound(world, simulation) || !self.find_edits::<T>(world, simulation) {
             self.drop_strays(world, simulation);
             self.find_edits::<T>(world, simulation);
+        }
+        if self.watches_names {
+            self.find_renames(world);
         }
         self.edited.extend(self.marked.drain(..).filter(|&entity| world.satisfies::<&Link>(entity)));
         self.adopt::<T>(world, simulation, changes);
@@ -42,7 +42,7 @@ impl Syncer {
         changes.append(&mut self.last);
     }
 
-    fn find_despawns(&mut self, simulation: &Simulation) {
+    pub(super) fn find_despawns(&mut self, simulation: &Simulation) {
         let mut dropped = self.bin.lock();
         let current = dropped.drain(..).filter(|&(id, token)| self.tokens[id as usize] == token);
         self.gone.extend(current.map(|(id, _)| id).filter(|&id| simulation.nodes.get(id).is_some()));
@@ -102,6 +102,11 @@ impl Syncer {
         });
         self.compare::<Field>(world, simulation, |node, field| node.parts.field.as_deref() == Some(field));
         sound
+    }
+
+    fn find_renames(&mut self, world: &mut World) {
+        let named = world.query_mut::<(Entity, &Handle, Option<&Name>)>().without::<&Unwatched>().into_iter();
+        self.edited.extend(named.filter(|(_, handle, name)| handle.name != name_key(*name)).map(|(entity, ..)| entity));
     }
 
     /// Few entities have these components, so they are compared by value with the simulation's own.

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use hecs::{Entity, World};
 
-use super::link::{Bits, Handle, Has, Link};
+use super::link::{Bits, Handle, Has, Link, name_key};
 use super::{Standing, Syncer};
 use crate::components::rules::Faults;
 use crate::geometry::NO_MESH;
@@ -63,6 +63,7 @@ impl Syncer {
         let (parent, joint) = (parent.copied(), joint.copied());
         let has =
             Has::new(transform.is_some(), parent.is_some(), joint.is_some(), character.is_some(), field.is_some());
+        handle.name = name_key(name);
         if name.map(|name| &*name.0) != good.name.as_deref() {
             exam.edit(Edit::Name(name.map(|name| name.0.as_str().into())));
         }
@@ -204,15 +205,17 @@ impl Exam<'_> {
             return good.map_or((), |_| self.edit(Edit::Character(None)));
         };
         let defaults = Character::default();
-        character.state.clone_from(&good.unwrap_or(&defaults).state);
+        let own = &good.unwrap_or(&defaults).state;
+        let assigned = character.state.assigned_over(own);
+        character.state.clone_from(if assigned.memory.is_some() { &assigned } else { own });
         let settings = |character: &Character| Character { state: Default::default(), ..*character };
         let (mut new, mut faults) = (settings(character), Faults::default());
         new.repair(good.unwrap_or(&defaults), &mut faults);
         if self.sort(faults) {
             character.velocity = new.velocity;
         }
-        if good.map(settings).as_ref() != Some(&new) {
-            self.edit(Edit::Character(Some(new)));
+        if assigned.memory.is_some() || good.map(settings).as_ref() != Some(&new) {
+            self.edit(Edit::Character(Some(Character { state: assigned, ..new })));
         }
     }
 

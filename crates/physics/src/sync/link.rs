@@ -1,13 +1,14 @@
 //! The two private components on each entity that a system tracks.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hecs::Entity;
 
 use super::Syncer;
 use crate::simulation::Id;
-use crate::{Collider, Mesh, RigidBody, Transform, TransformComponent};
+use crate::{Collider, Mesh, Name, RigidBody, Transform, TransformComponent};
 
 /// What the entity's components were at the last sync. It is kept small, since every step reads each one.
 #[derive(Default)]
@@ -34,6 +35,10 @@ pub(super) fn key(
     let parts = [entity.to_bits().get(), stamp, collider.map_or(0, Collider::address), mesh.map_or(0, Mesh::address)];
     let odd = [0x9E37_79B9_7F4A_7C15, 0xC2B2_AE3D_27D4_EB4F, 0xD6E8_FEB8_6659_FD93, 0xA076_1D64_78BD_642F];
     parts.into_iter().zip(odd).fold(0, |sum, (part, odd)| sum.wrapping_add(part.wrapping_mul(odd)))
+}
+
+pub(super) fn name_key(name: Option<&Name>) -> u64 {
+    name.map_or(0, |name| rustc_hash::FxBuildHasher.hash_one(name))
 }
 
 /// Which of the other components it had.
@@ -100,13 +105,20 @@ impl Link {
     }
 }
 
-/// The id and token of each handle that has been dropped.
+/// What a system shares with its handles.
 #[derive(Default)]
-pub(super) struct Bin(Mutex<Vec<(Id, u32)>>);
+pub(super) struct Bin {
+    /// The id and token of each handle that has been dropped.
+    dropped: Mutex<Vec<(Id, u32)>>,
+    /// The identity of the system's world; 0 before it has one, and after the system has gone.
+    pub world: AtomicUsize,
+    /// Whether another system has taken that world over.
+    pub ousted: AtomicBool,
+}
 
 impl Bin {
     pub fn lock(&self) -> MutexGuard<'_, Vec<(Id, u32)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.dropped.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -114,6 +126,8 @@ impl Bin {
 pub(super) struct Handle {
     pub id: Id,
     token: u32,
+    /// See [`name_key`].
+    pub name: u64,
     bin: Arc<Bin>,
     /// While these are held, no other value gets their addresses, and a write to a collider moves it.
     seen: (Option<Collider>, Option<Mesh>),
@@ -134,7 +148,16 @@ impl Syncer {
         }
         self.tokens[id as usize] = self.next_token;
         self.standing.remove(&id);
-        (Link::default(), Handle { id, token: self.next_token, bin: Arc::clone(&self.bin), seen: (None, None) })
+        (
+            Link::default(),
+            Handle { id, token: self.next_token, name: 0, bin: Arc::clone(&self.bin), seen: (None, None) },
+        )
+    }
+
+    /// The handle's system, if that is another one which is simulating the world with this identity.
+    pub(super) fn rival(&self, handle: &Handle, world: usize) -> Option<Arc<Bin>> {
+        let is_rival = !Arc::ptr_eq(&handle.bin, &self.bin) && handle.bin.world.load(Ordering::Relaxed) == world;
+        is_rival.then(|| Arc::clone(&handle.bin))
     }
 
     /// Whether this system made the handle, and has not replaced it.

@@ -3,7 +3,7 @@
 use hecs::{Component, Entity, World};
 
 use super::Syncer;
-use super::link::{Bits, Has};
+use super::link::{Bits, Has, name_key};
 use crate::simulation::{Id, Simulation};
 use crate::{Name, Parent, RigidBody, TransformComponent};
 
@@ -49,6 +49,7 @@ impl Syncer {
         put(world, entity, parts.character.as_deref().cloned());
         put(world, entity, parts.field.as_deref().copied());
         let (mut link, mut handle) = self.link(id);
+        handle.name = name_key(world.query_one_mut::<&Name>(entity).ok());
         let Ok((transform, body)) = world.query_one_mut::<(Option<&T>, Option<&mut RigidBody>)>(entity) else { return };
         link.transform = transform.map(|transform| Bits::of(&transform.to_transform())).unwrap_or_default();
         let has = Has::new(

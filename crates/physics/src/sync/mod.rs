@@ -1,11 +1,13 @@
 //! Keeps a hecs `World` and the simulation in agreement, both ways.
 
 mod adopt;
+mod claim;
 mod collect;
 mod examine;
 mod link;
 mod mirror;
 mod publish;
+mod unwatched;
 
 use std::sync::Arc;
 
@@ -31,6 +33,11 @@ pub(crate) struct Syncer {
     next_token: u32,
     /// The entities that the game has reported by hand.
     pub marked: Vec<Entity>,
+    /// Whether a change of name alone is an edit, as it must be where a history is kept.
+    pub watches_names: bool,
+    /// Whether the world may have handles that are not this system's, or lack some that are.
+    has_strays: bool,
+    unwatched: unwatched::Rows,
     standing: FxHashMap<Id, Vec<Standing>>,
     edited: Vec<Entity>,
     fresh: Vec<Entity>,

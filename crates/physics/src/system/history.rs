@@ -134,6 +134,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// As [`rewind`](Self::rewind), but either way: the later steps stay until the next step, or a sync that finds an
     /// edit. The events, contacts and problems are then those of `step`. One step forward costs about one step.
     pub fn seek(&mut self, world: &mut World, step: u64) -> Result<EntityMap, Error> {
+        self.syncer.claim(world, &self.simulation, false)?;
         let held = self.history();
         let Some(timeline) = self.history.timeline.take_if(|_| held.contains(&step)) else {
             return Err(Error::NotInHistory { step, held });

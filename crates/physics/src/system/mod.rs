@@ -77,7 +77,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// Runs one tick of `dt` seconds: takes in what gameplay changed, simulates if that is on, and writes back.
     ///
     /// There is no accumulator inside; [`FixedClock`](crate::FixedClock) is one. It is an error if `dt` is not from
-    /// a microsecond to a second. A bad value in a component is no error, but one of the
+    /// a microsecond to a second, if the system still has entities in another world, or if a newer system has
+    /// taken this one over. A bad value in a component is no error, but one of the
     /// [`problems`](Self::problems).
     ///
     /// The cost is linear in the bodies that are awake, plus a quick look at each entity that is not
@@ -86,7 +87,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         if !limits::DT.contains(&dt) {
             return Err(Invalid::new("dt", format!("must be from 1e-6 to 1 second, not {dt}")).into());
         }
-        self.take_in(world);
+        self.take_in(world)?;
         let (known, dt) = (self.simulation.output.problems.len(), self.simulating.then_some(dt));
         self.simulation.step(dt);
         self.syncer.publish::<T>(world, &mut self.simulation);
@@ -98,13 +99,19 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     }
 
     /// Takes in what gameplay changed, with no step, so that queries see it at once.
+    ///
+    /// Given a world that [`fixed_update`](Self::fixed_update) would refuse, it logs an error and does nothing.
     pub fn sync(&mut self, world: &mut World) {
-        self.take_in(world);
-        self.syncer.publish::<T>(world, &mut self.simulation);
+        match self.take_in(world) {
+            Ok(()) => self.syncer.publish::<T>(world, &mut self.simulation),
+            Err(refusal) => tracing::error!("{refusal}"),
+        }
     }
 
     /// Collects, validates and applies.
-    fn take_in(&mut self, world: &mut World) {
+    fn take_in(&mut self, world: &mut World) -> Result<(), Invalid> {
+        self.syncer.claim(world, &self.simulation, false)?;
+        self.syncer.watches_names = self.history.is_kept();
         let output = &mut self.simulation.output;
         if std::mem::take(&mut self.told) {
             output.problems.clear();
@@ -126,6 +133,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             self.history.note(&self.simulation, &mut self.changes);
             self.warn_from(known);
         }
+        Ok(())
     }
 
     fn warn_from(&self, first: usize) {

@@ -66,6 +66,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         Goal { timeline, step, pending, state }: Goal<'_>,
         mut casting: Casting<'_>,
     ) -> Result<(EntityMap, Option<u64>), Error> {
+        self.syncer.claim(world, &self.simulation, matches!(casting, Casting::Mapped(_)))?;
         if self.history.recorder.take().is_some() {
             tracing::warn!("the recording ends at step {}, since the run was put back", self.simulation.step);
         }
