@@ -126,3 +126,47 @@ fn a_loaded_run_repeats_bit_for_bit() {
         }
     }
 }
+
+#[test]
+fn a_client_that_is_assigned_the_character_of_the_server_goes_on_as_that_does() {
+    for corrected_at in [5, 14, 26, 45, 70, 130] {
+        let [mut server, mut client] = [0, 7].map(|others| {
+            let mut stage = Stage::empty(Make::Boxes);
+            // So that the two worlds number their floors otherwise.
+            (0..others).for_each(|n| {
+                _ = stage.block(vec3(50.0 + 2.0 * n as f32, 0.0, 0.0), vec3(51.0 + 2.0 * n as f32, 1.0, 1.0))
+            });
+            stage.block(vec3(-20.0, -1.0, -20.0), vec3(20.0, 0.0, 20.0));
+            stage.set(|hero| hero.air_jumps = 1);
+            stage.put_feet(Vec3::ZERO);
+            stage
+        });
+        let input = |stage: &mut Stage, step: usize| {
+            stage.set(|hero| {
+                (hero.walk, hero.crouch) = (Vec3::X * 2.0, (20..60).contains(&step));
+                [10, 25, 40, 50, 72, 84, 131].contains(&step).then(|| hero.jump());
+            });
+            stage.run(1);
+        };
+        (0..corrected_at).for_each(|step| input(&mut server, step));
+        client.run(corrected_at);
+        let place = *server.world.get::<&Transform>(server.hero).unwrap();
+        client.world.insert(client.hero, (place, server.character())).unwrap();
+        for step in corrected_at..160 {
+            [&mut server, &mut client].into_iter().for_each(|stage| input(stage, step));
+            client.expect_feet(server.feet(), 1e-4);
+            assert_eq!(client.character().is_crouching(), server.character().is_crouching());
+        }
+    }
+}
+
+#[test]
+fn a_crowd_at_one_point_spreads_out_over_the_floor() {
+    let mut stage = Stage::new();
+    let crowd: Vec<Entity> =
+        (0..200).map(|_| stage.world.spawn((Transform::from_xyz(0.0, 0.9, 0.0), Character::default()))).collect();
+    stage.run(30);
+    let places: Vec<Vec3> = crowd.iter().map(|&one| stage.position(one)).collect();
+    assert!(places.iter().all(|place| place.y > 0.89));
+    assert!(places.iter().filter(|place| place.xz().length() < 0.3).count() < 10);
+}

@@ -166,3 +166,20 @@ pub fn boxes(parts: &[(Vec3, Vec3)]) -> Mesh {
 pub fn sheet(side: f32, cells: usize) -> Mesh {
     Heightfield::new(&vec![0.0; (cells + 1).pow(2)], cells + 1, Vec2::splat(side)).unwrap().mesh().clone()
 }
+
+/// Rolling ground about y = 0, of 16 by 16 cells.
+pub fn hills(side: f32, height: f32) -> Heightfield {
+    let heights: Vec<f32> = (0..17 * 17).map(|n| height * ((n % 17) as f32).sin() * ((n / 17) as f32).cos()).collect();
+    Heightfield::new(&heights, 17, Vec2::splat(side)).unwrap()
+}
+
+/// Runs the calling test again in a process of its own, for what a process has only one of.
+pub fn alone(test: fn()) {
+    if std::env::var_os("TOPPLE_TEST_ALONE").is_some() {
+        return test();
+    }
+    let (thread, mut command) = (std::thread::current(), std::process::Command::new(std::env::current_exe().unwrap()));
+    let done = command.args(["--exact", thread.name().unwrap()]).env("TOPPLE_TEST_ALONE", "1").output().unwrap();
+    let said = String::from_utf8_lossy(&done.stdout);
+    assert!(done.status.success() && said.contains("1 passed"), "{}\n{said}", done.status);
+}

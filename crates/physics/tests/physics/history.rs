@@ -214,3 +214,18 @@ fn a_recording_opens_whose_run_was_loaded_with_more_events_on() {
     rig.run(200);
     assert_eq!(Recording::read(folder.path().join("run.rec")).unwrap().steps(), 4..=205);
 }
+
+#[test]
+fn a_rewind_gives_an_entity_the_name_that_it_had_then() {
+    let mut rig = Rig::with(exact(1));
+    let post = rig.spawn((Name::new("aaa"), Transform::IDENTITY, cube(1.0)));
+    rig.run(3);
+    rig.edit::<Name>(post).0.make_ascii_uppercase();
+    rig.run(20);
+    rig.world.remove_one::<Name>(post).unwrap();
+    rig.run(5);
+    for (step, name) in [(24, None), (23, Some("AAA")), (4, Some("AAA")), (3, Some("aaa"))] {
+        rig.physics.rewind(&mut rig.world, step).unwrap();
+        assert_eq!(rig.world.get::<&Name>(post).ok().as_deref().map(|name| &*name.0), name, "step {step}");
+    }
+}

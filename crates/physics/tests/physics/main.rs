@@ -3,6 +3,7 @@
 
 mod allocation;
 mod bodies;
+mod capacity;
 mod config;
 mod events;
 mod explain;
@@ -27,5 +28,7 @@ mod support;
 mod surfaces;
 mod sync;
 mod threads;
+mod triangles;
 mod validation;
+mod worlds;
 mod writing;

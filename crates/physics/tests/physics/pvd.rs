@@ -3,19 +3,8 @@
 
 use std::io::Read;
 use std::net::TcpListener;
-use std::process::Command;
 
 use crate::fixture::*;
-
-fn alone(name: &str, test: fn()) {
-    if std::env::var_os("TOPPLE_TEST_ALONE").is_some() {
-        return test();
-    }
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    let done = command.args(["--exact", &format!("pvd::{name}")]).env("TOPPLE_TEST_ALONE", "1").output().unwrap();
-    let said = String::from_utf8_lossy(&done.stdout);
-    assert!(done.status.success() && said.contains("1 passed"), "{}\n{said}", done.status);
-}
 
 fn falling(config: PhysicsSystemConfig, count: u32) -> Rig {
     let mut rig = Rig::with(config);
@@ -37,7 +26,7 @@ fn holds(stream: &[u8], text: &str) -> bool {
 
 #[test]
 fn a_viewer_gets_the_scene_and_each_step_and_a_second_system_can_connect_after() {
-    alone("a_viewer_gets_the_scene_and_each_step_and_a_second_system_can_connect_after", || {
+    alone(|| {
         let sizes = [10, 110].map(|steps| {
             let (listener, config) = listening();
             let viewer = std::thread::spawn(move || {
@@ -60,7 +49,7 @@ fn a_viewer_gets_the_scene_and_each_step_and_a_second_system_can_connect_after()
 
 #[test]
 fn a_file_gets_the_stream_while_other_systems_run_on_other_threads() {
-    alone("a_file_gets_the_stream_while_other_systems_run_on_other_threads", || {
+    alone(|| {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("run.pxd2");
         std::thread::scope(|scope| {
@@ -75,7 +64,7 @@ fn a_file_gets_the_stream_while_other_systems_run_on_other_threads() {
 
 #[test]
 fn a_viewer_that_is_missing_stalls_or_leaves_does_not_stop_the_run() {
-    alone("a_viewer_that_is_missing_stalls_or_leaves_does_not_stop_the_run", || {
+    alone(|| {
         for (how, why) in [("missing", "no viewer"), ("stalls", "stalled"), ("leaves", "cut off")] {
             let (listener, config) = listening();
             let listener = (how != "missing").then_some(listener);
@@ -90,5 +79,22 @@ fn a_viewer_that_is_missing_stalls_or_leaves_does_not_stop_the_run() {
             rig.run(60);
             near(rig.vel(ball).y, -G, 1e-3);
         }
+    });
+}
+
+#[test]
+fn a_stream_replaces_only_an_earlier_stream() {
+    alone(|| {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("run.pxd2");
+        let status = || {
+            let mut rig = falling(config(|config| config.pvd_file = Some(path.clone())), 2);
+            rig.run(1);
+            rig.physics.pvd_status()
+        };
+        assert_eq!([status(), status()], [PvdStatus::Streaming, PvdStatus::Streaming]);
+        std::fs::write(&path, "entity = []").unwrap();
+        assert!(matches!(status(), PvdStatus::Failed(why) if why.contains("another kind")));
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "entity = []");
     });
 }

@@ -23,7 +23,13 @@ fn place(random: &mut Rng) -> Transform {
 
 fn collider(random: &mut Rng) -> Collider {
     let size = 0.3 + random.f32() * 0.5;
-    let mut collider = match random.u32(0..7) {
+    let mut collider = match random.u32(0..8) {
+        7 => Collider::hulls(
+            Decomposition::from_hulls(
+                [-0.2, 0.0].map(|low| boxes(&[(Vec3::splat(low), Vec3::splat(low + 0.3))])).into(),
+            )
+            .unwrap(),
+        ),
         0 | 1 => Collider::cuboid(vector(random, 0.2) + size),
         2 | 3 => Collider::sphere(size * 0.6),
         4 => Collider::capsule(size * 0.4, size * 1.5),
@@ -45,9 +51,11 @@ fn collider(random: &mut Rng) -> Collider {
 }
 
 fn body(random: &mut Rng) -> RigidBody {
-    match random.u32(0..10) {
+    match random.u32(0..12) {
         0 => RigidBody::fixed(),
-        1 => RigidBody::kinematic().with_velocity(vector(random, 0.5)),
+        1 => RigidBody::kinematic().with_velocity(vector(random, 0.5)).with_ccd(random.bool()),
+        4 => RigidBody::dynamic().with_velocity(vector(random, 30.0)).with_drag(3.0).with_ccd(true),
+        5 => RigidBody::dynamic().with_lock(LockedAxes::Z | LockedAxes::ROT_X | LockedAxes::ROT_Y),
         2 => RigidBody::dynamic().with_density(5.0).with_ccd(true),
         3 => RigidBody::dynamic().with_gravity_scale(0.5).with_drag(0.3),
         _ => RigidBody::dynamic().with_mass(0.5 + random.f32()).with_angular_drag(2.0),
@@ -71,6 +79,10 @@ impl Game {
         for x in [-50.0, 50.0] {
             rig.spawn((Name::new(format!("floor {x}")), at(x, -0.5, 0.0), Collider::cuboid(vec3(100.0, 1.0, 200.0))));
         }
+        let ground = Collider::heightfield(hills(8.0, 0.3));
+        rig.spawn((Name::new("floor of hills"), at(-3.0, 0.3, 0.0), ground));
+        let ramp = at(2.0, 0.6, 2.0).with_rotation(Quat::from_rotation_z(0.3)).with_scale(vec3(1.0, 1.0, -2.0));
+        rig.spawn((Name::new("floor that slopes"), ramp, sheet(3.0, 2), Collider::triangles()));
         // Far enough from the rest to fall asleep.
         for n in 0..3 {
             rig.spawn((

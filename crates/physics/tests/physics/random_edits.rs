@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::fixture::*;
-use crate::random::Game;
+use crate::random::{Game, vector};
 
 pub fn seeded(cases: u32) -> Config {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
@@ -22,7 +22,10 @@ fn assert_agreement(rig: &mut Rig) {
     let found: HashSet<Entity> =
         rig.physics.nearest_all(Vec3::ZERO, f32::INFINITY, &all).into_iter().map(|hit| hit.entity).collect();
     assert_eq!(found, expected, "step {step}");
-    for entity in expected.into_iter().filter(|&entity| !rig.world.satisfies::<&Character>(entity)) {
+    let is_convex = |collider: hecs::Ref<'_, Collider>| {
+        !matches!(collider.shape, Shape::Triangles | Shape::Heightfield(_) | Shape::Hulls(_))
+    };
+    for entity in expected.into_iter().filter(|&entity| rig.world.get::<&Collider>(entity).is_ok_and(is_convex)) {
         let convex = overlap::Convex::of(&rig.world, entity).unwrap();
         let centre = rig.pose(entity).transform_point(rig.world.get::<&Collider>(entity).unwrap().offset);
         let only = |other: Entity| other == entity;
@@ -58,10 +61,20 @@ fn play_in_agreement(seed: u64, exact: bool) -> Game {
     game
 }
 
-/// Here a fast body strikes two others in one step, and PhysX reports only the first.
+/// PhysX reports only the first of the hits that a fast body makes in one step.
 #[test]
 fn queries_see_each_body_that_a_sweep_has_put_back() {
-    play_in_agreement(3_188_286_127, true);
+    let (mut rig, random) = (Rig::space(), &mut fastrand::Rng::with_seed(4));
+    for n in 0..40 {
+        let place = vector(random, 3.0);
+        let body =
+            RigidBody::dynamic().with_ccd(n % 4 == 0).with_velocity(-place * if n % 4 == 0 { 40.0 } else { 2.0 });
+        rig.spawn((Transform::from_position(place), Collider::sphere(0.4).with_restitution(1.0), body));
+    }
+    for _ in 0..12 {
+        rig.run(1);
+        assert_agreement(&mut rig);
+    }
 }
 
 proptest! {

@@ -144,3 +144,15 @@ fn a_dynamic_trough_holds_a_ball_also_from_stored_hulls() {
         near(rig.pos(ball).y, 0.5, 0.06);
     }
 }
+
+#[test]
+fn a_squashed_capsule_reaches_as_far_as_its_scale_says() {
+    let mut rig = Rig::new();
+    let capsule = rig.spawn((Transform::IDENTITY, Collider::capsule(0.3, 1.0)));
+    for n in 0..30 {
+        let (height, scale) = (0.6 + 0.173 * n as f32, vec3(1.0 + 0.1 * n as f32, 0.7, 0.5));
+        rig.world.insert(capsule, (Transform::IDENTITY.with_scale(scale), Collider::capsule(0.3, height))).unwrap();
+        rig.sync();
+        near(rig.physics.bounds(capsule).unwrap().size(), vec3(0.6, height, 0.6) * scale, 1e-3);
+    }
+}

@@ -109,3 +109,28 @@ fn ccd_stops_at_the_top_of_a_one_way_platform_and_not_at_its_underside() {
         near(rig.pos(ball).y, if side > 0.0 { 0.3 } else { 17.0 - phase }, 0.1);
     }
 }
+
+#[test]
+fn the_impulse_of_a_hit_on_a_bumper_is_all_the_momentum_that_it_gave() {
+    let mut rig = Rig::space();
+    rig.spawn((at(0.0, -0.5, 0.0), Collider::cuboid(vec3(9.0, 1.0, 9.0)).with_kick(25.0)));
+    let body = RigidBody::dynamic().with_mass(3.0).with_velocity(Vec3::NEG_Y * 4.0);
+    let ball = rig.spawn((at(0.0, 1.0, 0.0), Collider::sphere(0.5), body));
+    rig.run(20);
+    near(rig.vel(ball).y, 25.0, 0.01);
+    near(rig.begins()[0].impulse, 3.0 * (4.0 + 25.0), 0.1);
+}
+
+#[test]
+fn a_static_friction_below_the_friction_is_a_problem() {
+    let mut rig = Rig::new();
+    let floor = rig.spawn((Transform::IDENTITY, cube(1.0).with_friction(0.8).with_static_friction(0.2)));
+    rig.run(2);
+    assert!(
+        matches!(&rig.problems[..], [problem] if problem.field == "static_friction" && problem.reason.contains("0.8"))
+    );
+    assert_eq!(rig.physics.nearest(Vec3::Y, 9.0, &Filter::default()).unwrap().material.static_friction, 0.8);
+    rig.edit::<Collider>(floor).static_friction = Some(0.9);
+    rig.run(1);
+    assert_eq!(rig.physics.standing_problems(), []);
+}

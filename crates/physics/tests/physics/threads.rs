@@ -1,7 +1,7 @@
 //! Many systems, and many threads.
 
 use crate::fixture::*;
-use crate::random::Game;
+use crate::random::{Game, vector};
 
 fn hash_of(seed: u64, threads: u32) -> u64 {
     let mut game = Game::new(seed, config(|config| config.threads = threads));
@@ -54,4 +54,37 @@ fn systems_worlds_and_meshes_move_between_threads_and_drop_in_any_order() {
         last.pos(block).y
     });
     near(height.join().unwrap(), 0.5, 0.01);
+}
+
+#[test]
+fn random_games_off_the_main_thread_come_out_the_same_on_one_to_four_threads() {
+    let games = std::env::var("PROPTEST_CASES").map_or(12, |cases| cases.parse().unwrap());
+    for seed in 100..100 + games {
+        let hashes = [1, 2, 3, 4].map(|threads| std::thread::spawn(move || hash_of(seed, threads)).join().unwrap());
+        assert_eq!(hashes, [hashes[0]; 4], "seed {seed}");
+    }
+}
+
+#[test]
+fn crates_on_hills_and_fast_balls_among_bats_come_out_the_same_on_any_threads() {
+    let hashes = [1, 2, 3, 4, 2, 3, 4].map(|threads| {
+        let (mut rig, random) =
+            (Rig::with(config(|config| config.threads = threads)), &mut fastrand::Rng::with_seed(2));
+        rig.spawn((Transform::IDENTITY, Collider::heightfield(hills(40.0, 1.0))));
+        for n in 0..150 {
+            rig.dynamic(
+                at((n % 10) as f32 * 1.5 - 7.0, 2.0 + (n / 100) as f32 * 1.5, (n / 10 % 10) as f32 * 1.5 - 7.0),
+                cube(1.0),
+            );
+        }
+        for n in 0..60 {
+            let body = if n % 6 == 0 { RigidBody::kinematic() } else { RigidBody::dynamic() };
+            let (place, size) = (vector(random, 6.0), if n % 6 == 0 { 2.0 } else { 0.3 });
+            let body = body.with_ccd(true).with_velocity(vector(random, 9.0) - place * 8.0);
+            rig.spawn((Transform::from_position(place + Vec3::Y * 20.0), cube(size), body));
+        }
+        rig.run(50);
+        rig.physics.state_hash()
+    });
+    assert_eq!(hashes, [hashes[0]; 7]);
 }
