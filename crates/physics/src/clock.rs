@@ -17,6 +17,7 @@ use crate::{Invalid, limits};
 /// # Ok::<(), topple_physics::Invalid>(())
 /// ```
 #[derive(Clone, Debug)]
+#[doc(alias = "timestep", alias = "fixedDeltaTime", alias = "accumulator")]
 pub struct FixedClock {
     period: f64,
     /// In steps.

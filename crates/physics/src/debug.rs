@@ -3,8 +3,8 @@
 use glam::Vec3;
 use hecs::Entity;
 
+use crate::bodies::{Id, Node};
 use crate::geometry::{Form, Piece};
-use crate::simulation::{Id, Node};
 use crate::{BodyKind, PhysicsSystem, Transform};
 
 /// What [`debug_lines`](PhysicsSystem::debug_lines) draws. By default that is the shapes and the joints.
@@ -102,8 +102,9 @@ fn cross(at: Vec3, line: &mut impl FnMut(Vec3, Vec3)) {
 
 impl<T> PhysicsSystem<T> {
     /// Adds lines that show the scene as PhysX has it to `lines`. Its cost is linear in the colliders.
+    #[doc(alias = "DebugRenderPipeline", alias = "gizmos")]
     pub fn debug_lines(&self, options: DebugOptions, lines: &mut Vec<DebugLine>) {
-        let nodes = &self.simulation.nodes;
+        let nodes = self.bodies();
         for (id, node) in nodes.iter() {
             let mut draw =
                 |kind: LineKind, from: Vec3, to: Vec3| lines.push(DebugLine { from, to, kind, entity: node.entity });
@@ -136,15 +137,16 @@ impl<T> PhysicsSystem<T> {
     }
 
     fn joint_lines(&self, node: &Node, line: &mut impl FnMut(Vec3, Vec3)) {
-        let Some((bond, binding)) = node.parts.joint.as_deref().and_then(|bond| Some((bond, bond.binding?))) else {
+        let Some((record, binding)) = node.parts.joint.as_deref().and_then(|record| Some((record, record.binding?)))
+        else {
             return;
         };
-        let end = |id: Option<Id>| id.map(|id| self.simulation.nodes[id].world.rigid());
-        let ends = [end(Some(bond.a)), end(bond.b)];
+        let end = |id: Option<Id>| id.map(|id| self.bodies()[id].world.rigid());
+        let ends = [end(Some(record.a)), end(record.b)];
         let frames = [0, 1].map(|side| ends[side].unwrap_or(Transform::IDENTITY) * binding.frames[side]);
         line(frames[0].position, frames[1].position);
         frames.iter().for_each(|frame| cross(frame.position, line));
-        if !bond.joint.kind.has_length() {
+        if !record.joint.kind.has_length() {
             let axis = frames[1].rotation * Vec3::X * 5.0 * MARK;
             line(frames[1].position - axis, frames[1].position + axis);
             ends.iter()

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use hecs::Entity;
+use serde::{Deserialize, Serialize};
 
 /// A call that could not be carried out. A bad value in a component is no `Error` but a [`Problem`].
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +32,7 @@ pub enum Error {
         /// The file.
         path: PathBuf,
         /// What the operating system said.
+        #[source]
         error: std::io::Error,
     },
     /// A save, recording or decomposition is damaged, of another kind or from a newer release.
@@ -92,7 +94,8 @@ impl Error {
 }
 
 /// A value that the simulation does not take.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[error("`{field}` {reason}")]
 #[non_exhaustive]
 pub struct Invalid {
@@ -111,7 +114,8 @@ impl Invalid {
 /// A bad value on an entity. The simulation goes on with the last good one.
 ///
 /// It prints as a sentence that names the entity and the field.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Problem {
     /// The entity at fault.

@@ -26,48 +26,45 @@
 #[macro_use]
 mod builders;
 
-mod character;
+mod bodies;
 mod clock;
 mod components;
 mod config;
 mod debug;
 mod error;
 mod events;
-mod explain;
+mod features;
 mod geometry;
 mod hash;
 mod history;
-mod joints;
 pub mod limits;
+mod outlet;
 pub mod overlap;
 mod pvd;
 mod px;
 mod queries;
+mod rules;
 mod simulation;
 mod sync;
 mod system;
+mod transform;
 // For Topple's other crates. They are no part of the API.
 #[doc(hidden)]
 pub mod disk;
 #[doc(hidden)]
 pub mod text;
 
-pub use character::*;
 pub use clock::FixedClock;
-pub use components::{
-    BodyKind, BodyProperties, Collider, ColliderProperties, Decomposition, Field, FieldKind, Heightfield, Layers,
-    LockedAxes, Mass, Mesh, Name, Parent, RigidBody, Shape, Transform, TransformComponent, Unwatched, despawn_tree,
-    despawn_trees, world_transform,
-};
+pub use components::*;
 pub use config::{Backend, PhysicsSystemConfig, SolverConfig, SolverKind};
 pub use debug::{DebugLine, DebugOptions, LineKind};
 pub use error::{Error, Invalid, Problem};
 pub use events::{Contact, Event};
-pub use explain::{Explanation, Reason};
+pub use geometry::{Decomposition, Heightfield, Mesh, Shape};
 pub use history::{EntityMap, Recording, Save};
-pub use joints::{Joint, JointKind};
 pub use pvd::PvdStatus;
-pub use queries::{Filter, Hit, Intrusion, Material};
+pub use queries::{Explanation, Filter, Hit, Intrusion, Material, Reach, Reason};
 pub use system::{PhysicsSystem, Velocity};
 pub use topple_gjk::Aabb;
+pub use transform::{Transform, TransformComponent};
 pub use {glam, hecs, topple_gjk as gjk};

@@ -2,11 +2,14 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
-use super::rules::{AMOUNT, Faults, MASS, RATE, SIGNED};
-use super::{LockedAxes, Push};
+use super::LockedAxes;
+use super::push::Push;
+use super::table::{Repair, Table, Unit, row};
 use crate::Invalid;
+use crate::rules::{AMOUNT, Checked, Faults, MASS, RATE, Rule, SIGNED};
 
 /// Makes an entity a body, shaped by its own [`Collider`](crate::Collider) and those of its descendants.
 ///
@@ -19,13 +22,19 @@ use crate::Invalid;
 /// body.velocity = Vec3::X;
 /// body.apply_impulse(Vec3::new(0.0, 20.0, 0.0));
 /// ```
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+#[doc(alias = "Rigidbody", alias = "RigidBody3D", alias = "StaticBody3D", alias = "AnimatableBody3D")]
+#[doc(alias = "RigidBodyBuilder")]
 pub struct RigidBody {
     /// Set by the sync and cleared by every write, so that the search for edits reads 16 bytes a body.
+    #[serde(skip)]
     pub(crate) stamp: u64,
     pub(crate) inner: Box<Inner>,
 }
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename = "RigidBody", default, deny_unknown_fields)]
 pub(crate) struct Inner {
     pub properties: BodyProperties,
     /// A [`Push::Sleep`] before the others. A level's bodies are often spawned asleep, and this allocates nothing.
@@ -46,21 +55,24 @@ impl Inner {
     }
 }
 
-/// How a body moves.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum BodyKind {
-    /// By forces and contacts.
-    #[default]
-    Dynamic,
-    /// It does not.
-    Static,
-    /// By its transform or its velocity. It pushes dynamic bodies, and nothing pushes it.
-    Kinematic,
+choices! {
+    /// How a body moves.
+    #[derive(Default)]
+    #[doc(alias = "RigidBodyType", alias = "isKinematic")]
+    pub enum BodyKind {
+        /// By forces and contacts.
+        #[default]
+        Dynamic = "dynamic",
+        /// It does not.
+        Static = "static",
+        /// By its transform or its velocity. It pushes dynamic bodies, and nothing pushes it.
+        Kinematic = "kinematic",
+    }
 }
 
 /// How heavy a body is. Either way the mass is spread evenly through its solid colliders.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Mass {
     /// In kilograms.
@@ -69,41 +81,70 @@ pub enum Mass {
     Density(f32),
 }
 
-/// The fields of a [`RigidBody`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct BodyProperties {
+table! {
+    /// The fields of a [`RigidBody`].
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct BodyProperties as body, built by RigidBody;
+
     /// How it moves.
-    pub kind: BodyKind,
+    pub kind: BodyKind = BodyKind::Dynamic => { with: with_kind(BodyKind), row: row("Type").key("type") }
     /// 1 kg by default.
-    pub mass: Mass,
+    pub mass: Mass = Mass::Total(1.0) => { rule: MASS, row: row("Mass").shown(body.kind == BodyKind::Dynamic) }
     /// Of the centre of mass, in m/s and world space. Each step updates that of a dynamic body; a kinematic
     /// body is moved by it. A dynamic body that is made kinematic stops, unless the same edit sets this.
-    pub velocity: Vec3,
+    #[doc(alias = "linvel", alias = "linear_velocity")]
+    pub velocity: Vec3 = Vec3::ZERO => {
+        with: with_velocity(Vec3),
+        rule: RATE,
+        row: row("Velocity").unit(Unit::SPEED).shown(body.kind != BodyKind::Static),
+    }
     /// In radians a second and world space; otherwise as [`velocity`](Self::velocity). The simulation holds it
     /// to 2,000.
-    pub angular_velocity: Vec3,
+    #[doc(alias = "angvel")]
+    pub angular_velocity: Vec3 = Vec3::ZERO => {
+        with: with_angular_velocity(Vec3),
+        rule: RATE,
+        row: row("Spin (°/s)").unit(Unit::SPIN).shown(body.kind != BodyKind::Static),
+    }
     /// A constant acceleration beside gravity, in m/s².
-    pub acceleration: Vec3,
+    pub acceleration: Vec3 = Vec3::ZERO => {
+        with: with_acceleration(Vec3),
+        rule: RATE,
+        row: row("Acceleration").unit(Unit::ACCELERATION).advanced(),
+    }
     /// How much of gravity acts on it, 1 by default.
-    pub gravity_scale: f32,
+    pub gravity_scale: f32 = 1.0 => {
+        with: with_gravity_scale(f32),
+        rule: SIGNED,
+        row: row("Gravity scale").advanced(),
+    }
     /// Speed decays as e^(−drag·t). 0 by default.
-    pub drag: f32,
+    #[doc(alias = "linear_damping", alias = "linear_damp")]
+    pub drag: f32 = 0.0 => { with: with_drag(f32), rule: AMOUNT, row: row("Drag").advanced() }
     /// The same for spin, 0.05 by default.
-    pub angular_drag: f32,
+    #[doc(alias = "angular_damping", alias = "angular_damp")]
+    pub angular_drag: f32 = 0.05 => { with: with_angular_drag(f32), rule: AMOUNT, row: row("Angular drag").advanced() }
     /// The top speed, in m/s.
-    pub max_speed: Option<f32>,
+    pub max_speed: Option<f32> = None => {
+        with: with_max_speed(f32),
+        rule: AMOUNT,
+        row: row("Top speed").unit(Unit::SPEED).optional("none", 20.0).advanced(),
+    }
     /// The axes that it may not move on.
-    pub lock: LockedAxes,
+    pub lock: LockedAxes = LockedAxes::NONE => { with: with_lock(LockedAxes), row: row("Lock").advanced() }
     /// Whether it may fall asleep when at rest, true by default.
-    pub can_sleep: bool,
+    pub can_sleep: bool = true => { with: with_can_sleep(bool), row: row("Can sleep").advanced() }
     /// Keeps it from passing through things at speed. Set it on whichever body is fast, dynamic or kinematic.
-    pub ccd: bool,
+    #[doc(alias = "continuous_cd", alias = "collisionDetectionMode", alias = "ccd_enabled")]
+    pub ccd: bool = false => { with: with_ccd(bool), row: row("Fast (CCD)").advanced() }
     /// Whether its sleep, its waking and the contacts of all its colliders are reported as
     /// [`Event`](crate::Event)s.
-    pub events: bool,
-    pub(crate) sleeping: bool,
-    pub(crate) total_mass: f32,
+    pub events: bool = false => { with: with_events(bool), row: row("Events").advanced() }
+
+    private {
+        sleeping: bool = false,
+        total_mass: f32 = 0.0,
+    }
 }
 
 impl RigidBody {
@@ -141,32 +182,20 @@ impl RigidBody {
         self
     }
 
-    builders! {
-        with_kind: kind = BodyKind,
-        with_velocity: velocity = Vec3,
-        with_angular_velocity: angular_velocity = Vec3,
-        with_acceleration: acceleration = Vec3,
-        with_gravity_scale: gravity_scale = f32,
-        with_drag: drag = f32,
-        with_angular_drag: angular_drag = f32,
-        with_max_speed: max_speed = Some(f32),
-        with_lock: lock = LockedAxes,
-        with_can_sleep: can_sleep = bool,
-        with_ccd: ccd = bool,
-        with_events: events = bool,
-    }
-
     /// Pushes at the centre of mass during the next step, in newtons.
+    #[doc(alias = "add_force", alias = "AddForce", alias = "apply_central_force")]
     pub fn apply_force(&mut self, force: Vec3) {
         self.push(Push::Force(force, None));
     }
 
     /// Pushes at a point in world space during the next step.
+    #[doc(alias = "AddForceAtPosition", alias = "add_force_at_point")]
     pub fn apply_force_at(&mut self, force: Vec3, point: Vec3) {
         self.push(Push::Force(force, Some(point)));
     }
 
     /// Twists during the next step, in newton metres.
+    #[doc(alias = "AddTorque", alias = "add_torque")]
     pub fn apply_torque(&mut self, torque: Vec3) {
         self.push(Push::Torque(torque));
     }
@@ -182,11 +211,13 @@ impl RigidBody {
     }
 
     /// Adds angular momentum, in newton metre seconds.
+    #[doc(alias = "apply_torque_impulse")]
     pub fn apply_angular_impulse(&mut self, impulse: Vec3) {
         self.push(Push::AngularImpulse(impulse));
     }
 
     /// Wakes the body. Any edit that could make it move does so too.
+    #[doc(alias = "wake_up", alias = "WakeUp")]
     pub fn wake(&mut self) {
         self.push(Push::Wake);
     }
@@ -203,7 +234,7 @@ impl RigidBody {
 
     /// The first value that the simulation would not take.
     pub fn validate(&self) -> Result<(), Invalid> {
-        Faults::first(|faults| { **self }.repair(&BodyProperties::default(), faults))
+        self.first_fault()
     }
 
     fn push(&mut self, push: Push) {
@@ -229,46 +260,27 @@ impl BodyProperties {
             _ => self.total_mass,
         }
     }
-
-    pub(crate) fn repair(&mut self, good: &Self, faults: &mut Faults) {
-        let (field, amount) = match self.mass {
-            Mass::Total(amount) => ("mass", amount),
-            Mass::Density(amount) => ("density", amount),
-        };
-        if !faults.test(field, &amount, &MASS) {
-            self.mass = good.mass;
-        }
-        faults.check("velocity", &mut self.velocity, good.velocity, &RATE);
-        faults.check("angular_velocity", &mut self.angular_velocity, good.angular_velocity, &RATE);
-        faults.check("acceleration", &mut self.acceleration, good.acceleration, &RATE);
-        faults.check("gravity_scale", &mut self.gravity_scale, good.gravity_scale, &SIGNED);
-        faults.check("drag", &mut self.drag, good.drag, &AMOUNT);
-        faults.check("angular_drag", &mut self.angular_drag, good.angular_drag, &AMOUNT);
-        faults.check_some("max_speed", &mut self.max_speed, good.max_speed, &AMOUNT);
-    }
 }
 
 impl Default for BodyProperties {
     fn default() -> Self {
-        Self {
-            kind: BodyKind::Dynamic,
-            mass: Mass::Total(1.0),
-            velocity: Vec3::ZERO,
-            angular_velocity: Vec3::ZERO,
-            acceleration: Vec3::ZERO,
-            gravity_scale: 1.0,
-            drag: 0.0,
-            angular_drag: 0.05,
-            max_speed: None,
-            lock: LockedAxes::NONE,
-            can_sleep: true,
-            ccd: false,
-            events: false,
-            sleeping: false,
-            total_mass: 0.0,
+        Self::blank()
+    }
+}
+
+impl Checked<f32> for Mass {
+    fn check(&mut self, good: &Self, field: &str, rule: &Rule<f32>, faults: &mut Faults) {
+        let (field, amount) = match *self {
+            Self::Total(amount) => (field, amount),
+            Self::Density(amount) => ("density", amount),
+        };
+        if !faults.test(field, &amount, rule) {
+            *self = *good;
         }
     }
 }
+
+table_behind!(RigidBody, BodyProperties);
 
 impl Default for RigidBody {
     /// [`RigidBody::dynamic`].

@@ -2,10 +2,12 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
-use super::rules::{AMOUNT, FRACTION, Faults, PLACE, RATE};
-use super::{Decomposition, Heightfield, Layers, Mesh, Shape};
-use crate::Invalid;
+use super::Layers;
+use super::table::{Repair, Table, Unit, row};
+use crate::rules::{AMOUNT, FRACTION, Faults, PLACE, RATE};
+use crate::{Decomposition, Heightfield, Invalid, Mesh, Shape};
 
 /// What an entity collides with and how. With no [`RigidBody`](crate::RigidBody) on it or above it, it is static.
 ///
@@ -18,47 +20,69 @@ use crate::Invalid;
 /// let mut ball = Collider::sphere(0.5).with_restitution(0.8);
 /// ball.friction = 0.1;
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+#[doc(alias = "ColliderBuilder", alias = "CollisionShape3D", alias = "PhysicMaterial")]
 pub struct Collider(
     // The sync keeps a clone, so a write moves the value to a new address: that is how an edit is seen.
     Arc<ColliderProperties>,
 );
 
-/// The fields of a [`Collider`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct ColliderProperties {
+table! {
+    /// The fields of a [`Collider`].
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct ColliderProperties as collider, built by Collider;
+
     /// The form, which the entity's scale then stretches.
-    pub shape: Shape,
+    pub shape: Shape = Shape::MeshBox => { row: row("Shape") }
     /// Moves the shape from the entity's origin, in the entity's scaled space.
-    pub offset: Vec3,
+    pub offset: Vec3 = Vec3::ZERO => {
+        with: with_offset(Vec3),
+        rule: PLACE,
+        row: row("Offset").unit(Unit::METRES).advanced(),
+    }
     /// The friction while sliding, 0.5 by default. A pair uses the mean of its two.
-    pub friction: f32,
+    pub friction: f32 = 0.5 => { with: with_friction(f32), rule: AMOUNT, row: row("Friction") }
     /// The friction at rest; `None` means the same as [`friction`](Self::friction). So does a lower value, and a
     /// problem says so.
-    pub static_friction: Option<f32>,
+    pub static_friction: Option<f32> = None => {
+        with: with_static_friction(f32),
+        rule: AMOUNT,
+        row: row("Static friction").optional("as friction", collider.friction).advanced(),
+    }
     /// How much speed a bounce keeps, from 0 to 1. A pair uses the mean of its two.
-    pub restitution: f32,
+    #[doc(alias = "bounciness", alias = "bounce")]
+    pub restitution: f32 = 0.0 => { with: with_restitution(f32), rule: FRACTION, row: row("Restitution") }
     /// A sensor pushes nothing and adds no mass. It reports the solid colliders that enter and leave it.
-    pub sensor: bool,
+    #[doc(alias = "isTrigger", alias = "trigger", alias = "Area3D")]
+    pub sensor: bool = false => { with: with_sensor(bool), row: row("Sensor") }
     /// The layers that it is on.
-    pub layers: Layers,
+    #[doc(alias = "collision_layer", alias = "memberships")]
+    pub layers: Layers = Layers::DEFAULT => { with: with_layers(Layers), row: row("Layers").advanced() }
     /// The layers that it meets. Both sides of a pair must agree.
-    pub collides_with: Layers,
-    /// Whether its contacts are reported as [`Event`](crate::Event)s. One side of a pair is enough.
-    pub events: bool,
+    #[doc(alias = "collision_mask")]
+    pub collides_with: Layers = Layers::ALL => {
+        with: with_collides_with(Layers),
+        row: row("Collides with").advanced(),
+    }
     /// Makes it a conveyor: the velocity of its surface, in world space.
-    pub surface_velocity: Vec3,
+    pub surface_velocity: Vec3 = Vec3::ZERO => {
+        with: with_surface_velocity(Vec3),
+        rule: RATE,
+        row: row("Conveyor").unit(Unit::SPEED).advanced(),
+    }
     /// Makes it solid only from its local +Y side.
-    pub one_way: bool,
+    pub one_way: bool = false => { with: with_one_way(bool), row: row("One way").advanced() }
     /// Makes it a bumper: the speed that it adds along the normal, on top of the bounce.
-    pub kick: f32,
+    pub kick: f32 = 0.0 => { with: with_kick(f32), rule: AMOUNT, row: row("Kick").unit(Unit::SPEED).advanced() }
+    /// Whether its contacts are reported as [`Event`](crate::Event)s. One side of a pair is enough.
+    pub events: bool = false => { with: with_events(bool), row: row("Events").advanced() }
 }
 
 impl Collider {
     /// A solid collider on layer 0 that meets every layer.
     pub fn new(shape: Shape) -> Self {
-        Self(Arc::new(ColliderProperties::new(shape)))
+        Self::from(ColliderProperties { shape, ..ColliderProperties::blank() })
     }
 
     /// The bounding box of the entity's [`Mesh`].
@@ -72,6 +96,7 @@ impl Collider {
     }
 
     /// The triangles of the entity's [`Mesh`]. See [`Shape::Triangles`].
+    #[doc(alias = "trimesh", alias = "MeshCollider", alias = "ConcavePolygonShape3D")]
     pub fn triangles() -> Self {
         Self::new(Shape::Triangles)
     }
@@ -82,11 +107,13 @@ impl Collider {
     }
 
     /// A box of this full size, not half extents.
+    #[doc(alias = "BoxCollider", alias = "BoxShape3D")]
     pub fn cuboid(size: Vec3) -> Self {
         Self::new(Shape::Cuboid { size })
     }
 
     /// A ball.
+    #[doc(alias = "ball", alias = "SphereCollider")]
     pub fn sphere(radius: f32) -> Self {
         Self::new(Shape::Sphere { radius })
     }
@@ -102,6 +129,7 @@ impl Collider {
     }
 
     /// The convex hull of `points`. It is an error if there are none, or if one is not finite.
+    #[doc(alias = "convex_hull", alias = "ConvexPolygonShape3D")]
     pub fn hull(points: &[Vec3]) -> Result<Self, Invalid> {
         let points = Mesh::new(points.to_vec(), Vec::new()).map_err(|fault| Invalid::new("points", fault.reason))?;
         Ok(Self::new(Shape::Hull(points)))
@@ -117,20 +145,6 @@ impl Collider {
         Self::new(Shape::Heightfield(heightfield))
     }
 
-    builders! {
-        with_offset: offset = Vec3,
-        with_friction: friction = f32,
-        with_static_friction: static_friction = Some(f32),
-        with_restitution: restitution = f32,
-        with_sensor: sensor = bool,
-        with_layers: layers = Layers,
-        with_collides_with: collides_with = Layers,
-        with_events: events = bool,
-        with_surface_velocity: surface_velocity = Vec3,
-        with_one_way: one_way = bool,
-        with_kick: kick = f32,
-    }
-
     /// The first value that the simulation would not take.
     pub fn validate(&self) -> Result<(), Invalid> {
         Faults::first(|faults| self.repaired(None, faults))
@@ -143,14 +157,7 @@ impl Collider {
         if !fixed.shape.is_good(faults) {
             fixed.shape = good?.shape.clone();
         }
-        let defaults = ColliderProperties::new(Shape::MeshBox);
-        let good = good.map_or(&defaults, Deref::deref);
-        faults.check("offset", &mut fixed.offset, good.offset, &PLACE);
-        faults.check("friction", &mut fixed.friction, good.friction, &AMOUNT);
-        faults.check_some("static_friction", &mut fixed.static_friction, good.static_friction, &AMOUNT);
-        faults.check("restitution", &mut fixed.restitution, good.restitution, &FRACTION);
-        faults.check("surface_velocity", &mut fixed.surface_velocity, good.surface_velocity, &RATE);
-        faults.check("kick", &mut fixed.kick, good.kick, &AMOUNT);
+        fixed.repair(good.map_or(&ColliderProperties::blank(), Deref::deref), faults);
         Some(if faults.0.len() == known { self.clone() } else { Self::from(fixed) })
     }
 
@@ -161,23 +168,6 @@ impl Collider {
 }
 
 impl ColliderProperties {
-    fn new(shape: Shape) -> Self {
-        Self {
-            shape,
-            offset: Vec3::ZERO,
-            friction: 0.5,
-            static_friction: None,
-            restitution: 0.0,
-            sensor: false,
-            layers: Layers::DEFAULT,
-            collides_with: Layers::ALL,
-            events: false,
-            surface_velocity: Vec3::ZERO,
-            one_way: false,
-            kick: 0.0,
-        }
-    }
-
     /// PhysX takes none that is less than the friction while sliding.
     pub(crate) fn friction_at_rest(&self) -> f32 {
         self.static_friction.map_or(self.friction, |at_rest| at_rest.max(self.friction))
@@ -188,6 +178,8 @@ impl ColliderProperties {
         self.layers.intersects(other.collides_with) && other.layers.intersects(self.collides_with)
     }
 }
+
+table_behind!(Collider, ColliderProperties);
 
 impl Default for Collider {
     /// [`Collider::mesh_box`].

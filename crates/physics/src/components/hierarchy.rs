@@ -1,19 +1,20 @@
 use std::fmt;
 
 use hecs::{Entity, World};
+use serde::{Deserialize, Serialize};
 
-use super::{Transform, TransformComponent};
-use crate::limits;
+use crate::{Transform, TransformComponent, limits};
 
 /// Makes the entity's transform relative to another entity's.
 ///
 /// A collider with no body of its own joins the body of its nearest ancestor that has one. If the parent is
 /// despawned, the child stays where it is and loses this component; [`despawn_tree`] takes both.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[doc(alias = "ChildOf")]
 pub struct Parent(pub Entity);
 
 /// What problems, explanations, saves and recordings call the entity.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Name(pub String);
 
 impl Name {
@@ -33,7 +34,7 @@ impl fmt::Display for Name {
 ///
 /// It is still simulated and written to, and its spawn and despawn are seen. After any other edit, call
 /// [`mark_changed`](crate::PhysicsSystem::mark_changed).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unwatched;
 
 /// The entity's transform in world space, through its ancestors. `None` if it has no [`Transform`], or if

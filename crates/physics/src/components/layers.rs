@@ -12,7 +12,8 @@ use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Not};
 /// assert!(phasing.intersects(WALLS) && !phasing.contains(WALLS));
 /// assert_eq!((Layers::DEFAULT | GHOST_WALLS).iter().collect::<Vec<_>>(), [0, 3]);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[doc(alias = "InteractionGroups", alias = "CollisionGroups", alias = "LayerMask")]
 pub struct Layers(pub u32);
 
 impl Layers {

@@ -1,9 +1,14 @@
 use std::ops::BitOr;
 
 use glam::{BVec3, Vec3};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// The world axes along or about which a body may not move. Join them with `|`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+// Not `bitflags`, whose `contains` takes `&self` and would break `LockedAxes::contains(a, b)`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(transparent)]
+#[doc(alias = "RigidbodyConstraints", alias = "axis_lock")]
 pub struct LockedAxes(pub(crate) u8);
 
 impl LockedAxes {
@@ -36,6 +41,10 @@ impl LockedAxes {
         self.0 = if locked { self.0 | axes.0 } else { self.0 & !axes.0 };
     }
 
+    pub(crate) fn from_bits(bits: u8) -> Option<Self> {
+        (bits < 64).then_some(Self(bits))
+    }
+
     /// A linear and an angular velocity with their locked parts at zero.
     pub(crate) fn constrain(self, linear: Vec3, angular: Vec3) -> (Vec3, Vec3) {
         let free =
@@ -49,5 +58,12 @@ impl BitOr for LockedAxes {
 
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for LockedAxes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_bits(u8::deserialize(deserializer)?)
+            .ok_or_else(|| D::Error::custom("there are only six axes to lock"))
     }
 }

@@ -1,24 +1,41 @@
 //! The components that a game puts on its entities.
 
+#[macro_use]
+mod declare;
+
 mod body;
+mod character;
+pub(crate) mod character_state;
 mod collider;
+pub(crate) mod extra;
 mod field;
 mod hierarchy;
+mod joint;
 mod layers;
 mod locked_axes;
-mod mesh;
-mod push;
-pub(crate) mod rules;
-mod shape;
-mod transform;
+pub(crate) mod push;
+#[doc(hidden)]
+pub mod table;
 
 pub use body::{BodyKind, BodyProperties, Mass, RigidBody};
+pub use character::Character;
+pub use character_state::CharacterHit;
 pub use collider::{Collider, ColliderProperties};
 pub use field::{Field, FieldKind};
 pub use hierarchy::{Name, Parent, Unwatched, despawn_tree, despawn_trees, world_transform};
+pub use joint::{Joint, JointKind};
 pub use layers::Layers;
 pub use locked_axes::LockedAxes;
-pub use mesh::Mesh;
-pub(crate) use push::Push;
-pub use shape::{Decomposition, Heightfield, Shape};
-pub use transform::{Transform, TransformComponent};
+
+/// Calls the macro `then` with the key and the type of each component that is a table and nothing more. The sync,
+/// storage, scene files and the editor all take them from this list.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_extras {
+    ($then:ident) => {
+        $then! {
+            character: Character,
+            field: Field,
+        }
+    };
+}

@@ -1,9 +1,11 @@
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
-use super::rules::{Faults, LOAD, PLACE};
+use crate::rules::{Faults, LOAD, PLACE};
 
 /// Something done to a body once.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Push {
     Force(Vec3, Option<Vec3>),
     Impulse(Vec3, Option<Vec3>),

@@ -8,7 +8,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::Invalid;
-use crate::components::rules::{AMOUNT, Faults, RATE, Rule};
+use crate::rules::{AMOUNT, Faults, RATE, Rule};
 
 /// The settings of a [`PhysicsSystem`](crate::PhysicsSystem). Every key of its TOML form is optional.
 ///

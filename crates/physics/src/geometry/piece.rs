@@ -159,7 +159,10 @@ impl Piece {
                     .shifted(cooked.centre * *scale)
             }
             Form::Triangles(mesh, scale) => {
-                let cooked = mesh.prepared().triangles.get_or_init(|| px::TriangleMesh::cook(mesh));
+                let cooked = mesh
+                    .prepared()
+                    .triangles
+                    .get_or_init(|| px::TriangleMesh::cook(mesh.positions(), mesh.triangles()));
                 let cooked = cooked.as_ref().ok_or_else(|| Invalid::new("shape", "has no triangle with an area"))?;
                 px::Geometry::triangles(cooked, *scale)
             }

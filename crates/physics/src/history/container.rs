@@ -3,12 +3,16 @@
 use std::fs::File;
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
+use glam::Vec3;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
 
-use super::codec::{Read, Reader, Stored, Writer, put_list};
-use crate::{Decomposition, Error, Mesh};
+use super::payload::{self, Payload, Unreadable};
+use crate::geometry::stored::Library;
+use crate::{Decomposition, Error, Invalid, Mesh};
 
-const VERSION: u32 = 1;
+/// A new field, component or feature needs no new version: only a change to what an old one means does.
+const VERSION: u32 = 2;
 /// The largest file that is read or written, in bytes.
 pub(super) const MOST_BYTES: u64 = 1 << 30;
 
@@ -47,6 +51,8 @@ pub(super) mod block {
     pub const END: u8 = 5;
     pub const STATE: u8 = 6;
     pub const CUT: u8 = 7;
+    /// The first that this release does not know.
+    pub const UNKNOWN: u8 = 8;
     /// A reader skips the kinds from here up that it does not know.
     pub const OPTIONAL: u8 = 128;
 }
@@ -78,34 +84,44 @@ fn cpu() -> String {
 /// Makes the bytes of a file, block by block.
 pub(super) struct Packer {
     pub bytes: Vec<u8>,
-    writer: Writer,
+    payload: Vec<u8>,
+    /// The ids of the meshes that have been written, and of those whose hulls have.
+    meshes: FxHashSet<u64>,
+    cuts: FxHashSet<u64>,
+}
+
+/// A mesh's points and triangles.
+type Points = (Vec<Vec3>, Vec<[u32; 3]>);
+
+fn points(mesh: &Mesh) -> (&[Vec3], &[[u32; 3]]) {
+    (mesh.positions(), mesh.triangles())
 }
 
 impl Packer {
     pub fn new(kind: Kind) -> Self {
-        let mut packer =
-            Self { bytes: [&kind.magic()[..], &VERSION.to_le_bytes()].concat(), writer: Writer::default() };
+        let bytes = [&kind.magic()[..], &VERSION.to_le_bytes()].concat();
+        let mut packer = Self { bytes, payload: Vec::new(), meshes: FxHashSet::default(), cuts: FxHashSet::default() };
         packer.block(block::BUILD, &this_build());
         packer
     }
 
     /// Adds a block, after the meshes that it is the first to name, and the hulls that they have been cut into.
-    pub fn block(&mut self, kind: u8, value: &impl Stored) {
-        self.writer.bytes.clear();
-        value.put(&mut self.writer);
-        for mesh in self.writer.new_meshes.drain(..) {
-            let mut data = Writer::default();
-            mesh.id().put(&mut data);
-            put_mesh(&mesh, &mut data);
-            frame(&mut self.bytes, block::MESH, &data.bytes);
+    pub fn block(&mut self, kind: u8, value: &impl Serialize) {
+        let (mut payload, mut named) = (std::mem::take(&mut self.payload), Library::default());
+        payload.clear();
+        payload::write(value, &mut named, &mut payload);
+        for (id, mesh) in named.0 {
+            if self.meshes.insert(id) {
+                self.block(block::MESH, &(id, points(&mesh)));
+            }
+            if let Some(Some(parts)) = mesh.prepared().decomposition.get()
+                && self.cuts.insert(id)
+            {
+                self.block(block::CUT, &(id, parts.hulls().iter().map(points).collect::<Vec<_>>()));
+            }
         }
-        for (id, parts) in self.writer.new_cuts.drain(..) {
-            let mut data = Writer::default();
-            (id, parts.hulls().len() as u32).put(&mut data);
-            parts.hulls().iter().for_each(|hull| put_mesh(hull, &mut data));
-            frame(&mut self.bytes, block::CUT, &data.bytes);
-        }
-        frame(&mut self.bytes, kind, &self.writer.bytes);
+        frame(&mut self.bytes, kind, &payload);
+        self.payload = payload;
     }
 }
 
@@ -129,11 +145,10 @@ pub(super) struct Unpacked {
 }
 
 /// Calls `visit` with each whole block other than the build, the meshes and the optional ones.
-/// It must read the block to its end.
 pub(super) fn unpack(
     bytes: &[u8],
     kind: Kind,
-    mut visit: impl FnMut(u8, &mut Reader<'_>) -> Read<()>,
+    mut visit: impl FnMut(u8, Payload<'_>) -> Result<(), Unreadable>,
 ) -> Result<Unpacked, Error> {
     let name = kind.name();
     let Some(rest) = bytes.strip_prefix(kind.magic()) else {
@@ -144,16 +159,17 @@ pub(super) fn unpack(
         return Err(Error::format(format!("this is not a Topple {name}{hint}")));
     };
     let (version, mut rest) = rest.split_first_chunk().ok_or_else(|| damaged(kind, "it ends too soon"))?;
-    match u32::from_le_bytes(*version) {
-        VERSION => {}
+    let version = u32::from_le_bytes(*version);
+    match version {
+        1..=VERSION => {}
         0 => return Err(damaged(kind, "its version is 0")),
         newer => {
             return Err(Error::format(format!(
-                "the {name} has format version {newer}, from a newer Topple; this one reads {VERSION}"
+                "the {name} has format version {newer}, from a newer Topple; this one reads up to {VERSION}"
             )));
         }
     }
-    let (mut meshes, mut build) = (FxHashMap::default(), String::new());
+    let (mut meshes, mut build) = (Library::default(), String::new());
     let mut room = MOST_BYTES as usize + bytes.len().saturating_mul(16);
     while let Some((head, tail)) = rest.split_first_chunk::<HEAD>() {
         let word = |at: usize| u32::from_le_bytes([head[at], head[at + 1], head[at + 2], head[at + 3]]);
@@ -173,44 +189,38 @@ pub(super) fn unpack(
             }
             return Err(bad_sum());
         }
-        let (mut reader, mut mesh) = (Reader { bytes: payload, meshes: &meshes, room: &mut room }, None);
+        let payload = Payload { version, bytes: payload, meshes: &mut meshes, room: &mut room };
         let read = match head[0] {
-            block::BUILD => String::get(&mut reader).map(|text| build = text),
-            block::MESH => {
-                u64::get(&mut reader).and_then(|id| read_mesh(&mut reader).map(|read| mesh = Some((id, read))))
-            }
-            block::CUT => read_cut(&mut reader),
-            block::OPTIONAL.. => {
-                reader.bytes = &[];
+            block::BUILD => payload.read().map(|text| build = text),
+            block::MESH => payload.read().and_then(|(id, points)| {
+                meshes.0.insert(id, mesh(points)?);
                 Ok(())
-            }
-            other => visit(other, &mut reader),
+            }),
+            block::CUT => read_cut(payload),
+            block::OPTIONAL.. => Ok(()),
+            newer @ block::UNKNOWN.. => Err(Unreadable::Newer(format!("an unknown block, of kind {newer}"))),
+            other => visit(other, payload),
         };
-        read.map_err(|why| damaged(kind, &why))?;
-        if !reader.bytes.is_empty() {
-            return Err(damaged(kind, "a block is longer than what it holds"));
-        }
-        meshes.extend(mesh);
+        read.map_err(|why| match why {
+            Unreadable::Damaged(why) => damaged(kind, &why),
+            Unreadable::Newer(what) => {
+                Error::format(format!("the {name} is from a newer release of Topple: it has {what}"))
+            }
+        })?;
         rest = tail;
     }
     Ok(Unpacked { build, cut_short: !rest.is_empty() })
 }
 
-fn put_mesh(mesh: &Mesh, out: &mut Writer) {
-    put_list(mesh.positions(), out);
-    put_list(mesh.triangles(), out);
-}
-
-fn read_mesh(from: &mut Reader<'_>) -> Read<Mesh> {
-    Mesh::new(Stored::get(from)?, Stored::get(from)?).map_err(|fault| fault.to_string())
+fn mesh((positions, triangles): Points) -> Result<Mesh, Invalid> {
+    Mesh::new(positions, triangles)
 }
 
 /// Gives a mesh its hulls, so that the file needs neither the time nor the code that cut them.
-fn read_cut(from: &mut Reader<'_>) -> Read<()> {
-    let (mesh, count) = <(Mesh, u32)>::get(from)?;
-    let hulls = (0..count).map(|_| read_mesh(from)).collect::<Read<Vec<Mesh>>>()?;
-    let parts = Decomposition::from_hulls(hulls).map_err(|fault| fault.to_string())?;
-    _ = mesh.prepared().decomposition.set(Some(parts));
+fn read_cut(payload: Payload<'_>) -> Result<(), Unreadable> {
+    let (whole, hulls): (Mesh, Vec<Points>) = payload.read()?;
+    let parts = Decomposition::from_hulls(hulls.into_iter().map(mesh).collect::<Result<_, _>>()?)?;
+    _ = whole.prepared().decomposition.set(Some(parts));
     Ok(())
 }
 

@@ -6,9 +6,11 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::codec::{Read, Reader, Stored};
 use super::container::{Kind, Packer, block, damaged, read_file, this_build, unpack, write_file};
-use super::{Frame, Snapshot, Timeline};
+use super::payload::{Payload, Unreadable};
+use super::timeline::{Frame, Timeline};
+use super::validate;
+use crate::simulation::Snapshot;
 use crate::{Decomposition, Error, PhysicsSystemConfig};
 
 /// All that physics knows at one step: entities, names, shapes, joints, sleep and open contacts.
@@ -37,28 +39,38 @@ pub struct Recording {
     cut_short: bool,
 }
 
-fn read_step(timeline: &mut Option<Timeline>, kind: u8, from: &mut Reader<'_>) -> Read<()> {
+fn read_snapshot(payload: Payload<'_>) -> Result<Arc<Snapshot>, Unreadable> {
+    let snapshot = payload.read()?;
+    validate::snapshot(&snapshot)?;
+    Ok(Arc::new(snapshot))
+}
+
+fn read_step(timeline: &mut Option<Timeline>, kind: u8, payload: Payload<'_>) -> Result<(), Unreadable> {
     match (kind, timeline.as_mut()) {
-        (block::SNAPSHOT, None) => *timeline = Some(Timeline::new(Arc::new(Snapshot::get(from)?))),
+        (block::SNAPSHOT, None) => *timeline = Some(Timeline::new(read_snapshot(payload)?)),
         (block::SNAPSHOT, Some(timeline)) => {
-            let snapshot = Snapshot::get(from)?;
-            if !snapshot.settings.runs_like(&timeline.start().settings) || !timeline.mark(Arc::new(snapshot)) {
-                return Err("a checkpoint is out of place".to_owned());
+            let snapshot = read_snapshot(payload)?;
+            if !snapshot.settings().runs_like(&timeline.start().settings()) || !timeline.mark(snapshot) {
+                return Err(Unreadable::Damaged("a checkpoint is out of place".to_owned()));
             }
         }
-        (block::FRAME, Some(timeline)) => timeline.append(Frame::get(from)?),
+        (block::FRAME, Some(timeline)) => {
+            let frame = payload.read()?;
+            validate::frame(&frame)?;
+            timeline.append(frame);
+        }
         _ => return Err(out_of_place(kind)),
     }
     Ok(())
 }
 
-fn out_of_place(kind: u8) -> String {
-    format!("a block of kind {kind} is out of place")
+fn out_of_place(kind: u8) -> Unreadable {
+    Unreadable::Damaged(format!("a block of kind {kind} is out of place"))
 }
 
 fn config_of(timeline: &Timeline) -> PhysicsSystemConfig {
-    let mut config = PhysicsSystemConfig { gravity: timeline.start().gravity, ..PhysicsSystemConfig::default() };
-    timeline.start().settings.apply_to(&mut config);
+    let mut config = PhysicsSystemConfig { gravity: timeline.start().bodies.gravity, ..PhysicsSystemConfig::default() };
+    timeline.start().settings().apply_to(&mut config);
     config
 }
 
@@ -91,23 +103,23 @@ impl Save {
     pub fn to_bytes(&self) -> Vec<u8> {
         let (mut packer, start) = (Packer::new(Kind::Save), self.timeline.start());
         packer.block(block::SNAPSHOT, &**start);
-        self.timeline.frames(start.step, self.step()).for_each(|frame| packer.block(block::FRAME, frame));
+        self.timeline.frames(start.step(), self.step()).for_each(|frame| packer.block(block::FRAME, frame));
         self.state.iter().for_each(|state| packer.block(block::STATE, &**state));
-        packer.block(block::END, &(self.pending.clone(), self.simulating));
+        packer.block(block::END, &(&self.pending, self.simulating));
         packer.bytes
     }
 
     /// From the bytes of a file. It is an error if they are damaged or from a newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let (mut timeline, mut state, mut end) = (None, None, None);
-        let file = unpack(bytes, Kind::Save, |kind, from| match kind {
-            _ if end.is_some() => Err("it goes on after its end".to_owned()),
-            block::END => Stored::get(from).map(|read| end = Some(read)),
-            block::STATE => Snapshot::get(from).map(|read| state = Some(Arc::new(read))),
-            _ => read_step(&mut timeline, kind, from),
+        let file = unpack(bytes, Kind::Save, |kind, payload| match kind {
+            _ if end.is_some() => Err(Unreadable::Damaged("it goes on after its end".to_owned())),
+            block::END => Ok(validate::frame(&end.insert(payload.read::<(Frame, bool)>()?).0)?),
+            block::STATE => read_snapshot(payload).map(|read| state = Some(read)),
+            _ => read_step(&mut timeline, kind, payload),
         })?;
         if let (Some(timeline), Some(state)) = (&timeline, &state)
-            && (state.step != *timeline.steps().end() || !state.settings.runs_like(&timeline.start().settings))
+            && (state.step() != *timeline.steps().end() || !state.settings().runs_like(&timeline.start().settings()))
         {
             return Err(damaged(Kind::Save, "its last state is out of place"));
         }
@@ -180,7 +192,7 @@ impl Decomposition {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let mut parts = None;
         let file = unpack(bytes, Kind::Decomposition, |kind, from| match (kind, &parts) {
-            (block::END, None) => Self::get(from).map(|read| parts = Some(read)),
+            (block::END, None) => from.read().map(|read| parts = Some(read)),
             _ => Err(out_of_place(kind)),
         })?;
         parts.filter(|_| !file.cut_short).ok_or_else(|| damaged(Kind::Decomposition, "it has been cut short"))

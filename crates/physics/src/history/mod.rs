@@ -1,13 +1,13 @@
 //! Saves, rewinds and recordings. Each is a snapshot of the simulation's plain state, and the changes since.
 
-mod codec;
+mod aliases;
 mod container;
 mod files;
-mod format;
-mod format_character;
+mod payload;
 mod recorder;
-mod snapshot;
 mod timeline;
+mod v1;
+mod validate;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,7 +16,6 @@ use hecs::Entity;
 
 pub use files::{Recording, Save};
 pub(crate) use recorder::Recorder;
-pub(crate) use snapshot::Snapshot;
 pub(crate) use timeline::{Frame, Timeline};
 
 use crate::Error;
@@ -28,6 +27,8 @@ pub struct EntityMap(pub(crate) HashMap<Entity, Entity>);
 
 impl EntityMap {
     /// The entity that stands for `saved` now. `None` if `saved` was not there at the step that was restored.
+    ///
+    /// After a rewind or a seek, `saved` may be any handle that the entity has had in this world.
     pub fn get(&self, saved: Entity) -> Option<Entity> {
         self.0.get(&saved).copied()
     }
@@ -39,6 +40,7 @@ impl EntityMap {
 }
 
 /// What a system keeps of its past. With no `exact`, no `history` and no recording, that is nothing.
+#[derive(Default)]
 pub(crate) struct History {
     /// How many steps a rewind must be able to reach.
     span: u32,
@@ -50,20 +52,25 @@ pub(crate) struct History {
     pub borrowed: bool,
     pub recorder: Option<Recorder>,
     pub diverged_at: Option<u64>,
+    pub aliases: aliases::Aliases,
+    /// After a seek, the first serial of the later steps.
+    pub fork: Option<u64>,
+    /// Whether it is a recording's, whose own handles are the ones that a viewer asks for.
+    pub is_recording: bool,
 }
 
 impl History {
     pub fn new(span: u32, simulation: &Simulation) -> Self {
-        let keeps = span > 0 || simulation.settings.exact;
-        let timeline = keeps.then(|| Timeline::new(Arc::new(Snapshot::of(simulation))));
-        Self { span, timeline, open: Vec::new(), borrowed: false, recorder: None, diverged_at: None }
+        let keeps = span > 0 || simulation.bodies().settings().exact;
+        let timeline = keeps.then(|| Timeline::new(Arc::new(simulation.snapshot())));
+        Self { span, timeline, ..Self::default() }
     }
 
     /// For a run that goes on from a file.
     pub fn continuing(span: u32, timeline: &Timeline) -> Self {
         let mut timeline = timeline.clone();
         timeline.loaded_at = Some(*timeline.steps().end());
-        Self { span, timeline: Some(timeline), open: Vec::new(), borrowed: false, recorder: None, diverged_at: None }
+        Self { span, timeline: Some(timeline), ..Self::default() }
     }
 
     pub fn span(&self) -> u32 {
@@ -77,11 +84,11 @@ impl History {
     /// Takes a batch that has been applied.
     pub fn note(&mut self, simulation: &Simulation, changes: &mut Vec<Change>) {
         if self.is_kept() {
-            self.forget_future(simulation.step);
+            self.forget_future(simulation.bodies().steps());
             self.open.append(changes);
         }
         // The batch that loads a large level need not keep its room.
-        if changes.capacity() > simulation.nodes.len().min(1 << 14) * 4 + 1024 {
+        if changes.capacity() > simulation.bodies().len().min(1 << 14) * 4 + 1024 {
             *changes = Vec::new();
         }
         changes.clear();
@@ -89,6 +96,7 @@ impl History {
 
     pub fn forget_future(&mut self, step: u64) {
         self.borrowed = false;
+        self.fork.take().into_iter().for_each(|fork| self.aliases.forget(fork..));
         if let Some(timeline) = &mut self.timeline {
             timeline.truncate(step);
         }
@@ -99,7 +107,7 @@ impl History {
         if !self.is_kept() {
             return Ok(());
         }
-        self.forget_future(simulation.step - 1);
+        self.forget_future(simulation.bodies().steps() - 1);
         let mut frame = Frame { changes: std::mem::take(&mut self.open), dt, check: simulation.step_check() };
         let due = self.timeline.is_some() && simulation.checkpoint_is_due();
         let checkpoint = due.then(|| simulation.checkpoint()).transpose()?;
@@ -113,7 +121,7 @@ impl History {
                 self.open = frame.changes;
             }
         }
-        if self.span == 0 && !simulation.settings.exact {
+        if self.span == 0 && !simulation.bodies().settings().exact {
             // It was a recording's, and the run has left that.
             self.timeline = None;
         }

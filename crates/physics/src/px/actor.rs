@@ -8,14 +8,31 @@ use thin_vec::ThinVec;
 
 use super::convert::{pose, px_pose, px_vec, user_data, vec};
 use super::runtime::physics;
-use crate::{BodyKind, BodyProperties, Transform, limits};
+use crate::{Transform, limits};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ActorKind {
+    Static,
+    Kinematic,
+    Dynamic,
+}
+
+/// All of a body that does not depend on its shapes or on the time step.
+pub(crate) struct BodyDesc {
+    pub ccd: bool,
+    /// Whether the scene's gravity acts on it.
+    pub gravity: bool,
+    pub max_speed: f32,
+    /// A bit for each locked axis, moves before turns.
+    pub locks: u8,
+}
 
 /// A static, kinematic or dynamic actor. A call that does not fit its kind does nothing.
 pub(crate) struct Actor {
     raw: NonNull<PxRigidActor>,
     /// Of a static one: more actors in the same place, for the shapes that the first has no room for.
     annexes: ThinVec<*mut PxRigidActor>,
-    kind: BodyKind,
+    kind: ActorKind,
     in_scene: bool,
 }
 
@@ -34,17 +51,17 @@ const CALM_ENERGY: f32 = 5e-4;
 // In each method below the actor is alive, since `self` owns it; PhysX's actors inherit singly, so the casts
 // keep the address; and `dynamic` gives a pointer only for an actor that takes the call.
 impl Actor {
-    pub fn new(id: u32, kind: BodyKind, at: &Transform) -> Self {
+    pub fn new(id: u32, kind: ActorKind, at: &Transform) -> Self {
         // SAFETY: the pose is validated, and the actor is checked before it is used.
         unsafe {
             let raw: *mut PxRigidActor = match kind {
-                BodyKind::Static => PxPhysics_createRigidStatic_mut(physics(), &px_pose(at)).cast(),
+                ActorKind::Static => PxPhysics_createRigidStatic_mut(physics(), &px_pose(at)).cast(),
                 _ => PxPhysics_createRigidDynamic_mut(physics(), &px_pose(at)).cast(),
             };
             let checked = NonNull::new(raw).expect("PhysX is out of memory");
             let actor = Self { raw: checked, annexes: ThinVec::new(), kind, in_scene: false };
             (*raw).userData = user_data(id);
-            if kind == BodyKind::Kinematic {
+            if kind == ActorKind::Kinematic {
                 let flags = PxRigidBodyFlags::Kinematic | PxRigidBodyFlags::UseKinematicTargetForSceneQueries;
                 PxRigidBody_setRigidBodyFlags_mut(raw.cast(), flags);
             }
@@ -52,8 +69,13 @@ impl Actor {
         }
     }
 
-    pub fn kind(&self) -> BodyKind {
+    pub fn kind(&self) -> ActorKind {
         self.kind
+    }
+
+    #[inline]
+    pub fn is_dynamic(&self) -> bool {
+        self.kind == ActorKind::Dynamic
     }
 
     pub fn in_scene(&self) -> bool {
@@ -73,7 +95,7 @@ impl Actor {
         // SAFETY: see above. A new part is checked before it is used, and a scene outlives any call on it.
         unsafe {
             let has_room = |&part: &*mut PxRigidActor| {
-                self.kind != BodyKind::Static || PxRigidActor_getNbShapes(part) < STATIC_SHAPES
+                self.kind != ActorKind::Static || PxRigidActor_getNbShapes(part) < STATIC_SHAPES
             };
             if let Some(part) = self.parts().rfind(has_room) {
                 return part;
@@ -91,7 +113,7 @@ impl Actor {
     /// How many more shapes it can take.
     pub fn room(&self) -> usize {
         match self.kind {
-            BodyKind::Static => usize::MAX,
+            ActorKind::Static => usize::MAX,
             // SAFETY: see above.
             _ => limits::SHAPES - unsafe { PxRigidActor_getNbShapes(self.rigid()) } as usize,
         }
@@ -111,7 +133,7 @@ impl Actor {
     }
 
     fn dynamic(&self) -> Option<*mut PxRigidDynamic> {
-        (self.kind == BodyKind::Dynamic).then(|| self.rigid().cast())
+        (self.kind == ActorKind::Dynamic).then(|| self.rigid().cast())
     }
 
     fn simulated(&self) -> Option<*mut PxRigidDynamic> {
@@ -132,15 +154,14 @@ impl Actor {
 
     /// Sets where a kinematic actor will be after the next step.
     pub fn aim_at(&mut self, target: &Transform) {
-        if self.kind == BodyKind::Kinematic && self.in_scene {
+        if self.kind == ActorKind::Kinematic && self.in_scene {
             // SAFETY: see above.
             unsafe { PxRigidDynamic_setKinematicTarget_mut(self.rigid().cast(), &px_pose(target)) }
         }
     }
 
-    /// Sets all that does not depend on the shapes or on the time step.
-    pub fn configure(&mut self, body: &BodyProperties, solver: &crate::SolverConfig) {
-        if self.kind == BodyKind::Kinematic {
+    pub fn configure(&mut self, body: &BodyDesc) {
+        if self.kind == ActorKind::Kinematic {
             // SAFETY: see above. PhysX cannot sweep a kinematic body, but it can make its contacts ahead of it.
             unsafe {
                 PxRigidBody_setRigidBodyFlag_mut(self.rigid().cast(), PxRigidBodyFlag::EnableSpeculativeCcd, body.ccd)
@@ -148,23 +169,22 @@ impl Actor {
         }
         let Some(raw) = self.dynamic() else { return };
         let mut flags = PxActorFlags::SendSleepNotifies | PxActorFlags::Visualization;
-        // Gravity at any other scale comes as an acceleration in each step.
-        flags.set(PxActorFlags::DisableGravity, body.gravity_scale != 1.0);
+        flags.set(PxActorFlags::DisableGravity, !body.gravity);
         // SAFETY: see above. Our lock bits are in PhysX's order.
         unsafe {
             PxActor_setActorFlags_mut(raw.cast(), flags);
             PxRigidBody_setRigidBodyFlag_mut(raw.cast(), PxRigidBodyFlag::EnableCcd, body.ccd);
-            PxRigidBody_setMaxLinearVelocity_mut(raw.cast(), body.max_speed.unwrap_or(limits::SPEED));
+            PxRigidBody_setMaxLinearVelocity_mut(raw.cast(), body.max_speed);
             PxRigidBody_setMaxAngularVelocity_mut(raw.cast(), MAX_SPIN);
-            PxRigidDynamic_setRigidDynamicLockFlags_mut(raw, PxRigidDynamicLockFlags::from_bits_truncate(body.lock.0));
+            PxRigidDynamic_setRigidDynamicLockFlags_mut(raw, PxRigidDynamicLockFlags::from_bits_truncate(body.locks));
         }
-        self.set_sleep_speed(body, solver.sleep_speed);
     }
 
-    pub fn set_sleep_speed(&mut self, body: &BodyProperties, speed: f32) {
+    /// At zero it never sleeps.
+    pub fn set_sleep_speed(&mut self, speed: f32) {
         let Some(raw) = self.dynamic() else { return };
         // SAFETY: see above.
-        unsafe { PxRigidDynamic_setSleepThreshold_mut(raw, if body.can_sleep { 0.5 * speed * speed } else { 0.0 }) }
+        unsafe { PxRigidDynamic_setSleepThreshold_mut(raw, 0.5 * speed * speed) }
     }
 
     pub fn set_iterations(&mut self, position: u32, velocity: u32) {
@@ -175,10 +195,10 @@ impl Actor {
 
     /// Whether stabilization may calm it. That takes most of the weight off a slow body in contact, which keeps a
     /// stack still but would stall anything that rolls, swings or is being pushed.
-    pub fn set_calmed(&mut self, calmed: bool) {
+    pub fn set_stabilized(&mut self, stabilized: bool) {
         let Some(raw) = self.dynamic() else { return };
         // SAFETY: see above.
-        unsafe { PxRigidDynamic_setStabilizationThreshold_mut(raw, if calmed { CALM_ENERGY } else { 0.0 }) }
+        unsafe { PxRigidDynamic_setStabilizationThreshold_mut(raw, if stabilized { CALM_ENERGY } else { 0.0 }) }
     }
 
     /// PhysX multiplies a velocity by 1 − damping·dt in each step.

@@ -8,19 +8,12 @@ use std::slice;
 use glam::Vec3;
 use physx_sys::*;
 
-use super::Scene;
 use super::convert::{id, px_vec, vec};
 use super::shape::collider_id;
 
-/// What one step calls.
-pub(crate) struct Hooks<'a> {
-    /// On any thread, for each pair of which one side is `modified`. It may query the scene, as it was before the step.
-    pub modify: &'a (dyn Fn(&Scene, &mut Patch<'_>) + Sync),
-    /// For each touching pair of shapes of which one side `reports`.
-    pub reports: &'a mut Vec<Report>,
-    /// The actors that fell asleep or woke.
-    pub stirred: &'a mut Vec<u32>,
-}
+/// Called on any thread, for each pair of which one side wants to be modified. It may query the scene, as it was
+/// before the step.
+pub(crate) type Modify<'a> = &'a (dyn Fn(&mut Patch<'_>) + Sync);
 
 /// The contact between two shapes in one step.
 #[derive(Clone, Copy)]
@@ -93,14 +86,14 @@ pub(super) struct Callbacks {
 /// which PhysX never calls.
 type Modifier = &'static [unsafe extern "C" fn(*const c_void, *mut PxContactModifyPair, u32); 1];
 
-/// To PhysX each of the first two fields is a callback object. The others are null between steps.
+/// To PhysX each of the first two fields is a callback object. The others are null between calls.
 #[repr(C)]
 struct Shared {
     discrete: Modifier,
     swept: Modifier,
     modify: *const c_void,
     reports: *mut Vec<Report>,
-    stirred: *mut Vec<u32>,
+    sleep_changes: *mut Vec<u32>,
 }
 
 impl Callbacks {
@@ -110,7 +103,7 @@ impl Callbacks {
             swept: &[on_modify::<true>],
             modify: null(),
             reports: null_mut(),
-            stirred: null_mut(),
+            sleep_changes: null_mut(),
         };
         let shared = NonNull::from(Box::leak(Box::new(shared)));
         let info = SimulationEventCallbackInfo {
@@ -131,16 +124,25 @@ impl Callbacks {
         desc.ccdContactModifyCallback = self.shared.as_ptr().wrapping_byte_add(offset_of!(Shared, swept)).cast();
     }
 
-    /// Routes the callbacks to `hooks` while `step` runs. The caller has the scene to itself.
-    pub fn during(&self, scene: &Scene, hooks: Hooks<'_>, step: impl FnOnce()) {
-        let modify: &(dyn Fn(&mut Patch<'_>) + Sync) = &|patch| (hooks.modify)(scene, patch);
+    /// Routes contact modification to `modify` while `work` runs. The caller has the scene to itself.
+    pub fn modifying(&self, modify: Modify<'_>, work: impl FnOnce()) {
         let shared = self.shared.as_ptr();
-        // SAFETY: no step is running, so nothing else reads the fields. `hooks` outlives the pointers to it.
+        // SAFETY: no step is running, so nothing else reads the field. `modify` outlives the pointer to it.
         unsafe {
             (*shared).modify = (&raw const modify).cast();
-            ((*shared).reports, (*shared).stirred) = (from_mut(hooks.reports), from_mut(hooks.stirred));
-            step();
-            ((*shared).modify, (*shared).reports, (*shared).stirred) = (null(), null_mut(), null_mut());
+            work();
+            (*shared).modify = null();
+        }
+    }
+
+    /// Has the events put in these lists while `work` runs.
+    pub fn reporting(&mut self, reports: &mut Vec<Report>, sleep_changes: &mut Vec<u32>, work: impl FnOnce()) {
+        let shared = self.shared.as_ptr();
+        // SAFETY: as in `modifying`.
+        unsafe {
+            ((*shared).reports, (*shared).sleep_changes) = (from_mut(reports), from_mut(sleep_changes));
+            work();
+            ((*shared).reports, (*shared).sleep_changes) = (null_mut(), null_mut());
         }
     }
 }
@@ -157,9 +159,9 @@ impl Drop for Callbacks {
 
 unsafe extern "C" fn on_modify<const SWEPT: bool>(this: *const c_void, pairs: *mut PxContactModifyPair, count: u32) {
     let shared: *const Shared = this.wrapping_byte_sub(if SWEPT { offset_of!(Shared, swept) } else { 0 }).cast();
-    // SAFETY: PhysX calls this only inside `during`, with `count` pairs of live shapes that no other thread has.
+    // SAFETY: PhysX calls this only inside `modifying`, with `count` pairs of live shapes that no other thread has.
     unsafe {
-        let modify = *(*shared).modify.cast::<&(dyn Fn(&mut Patch<'_>) + Sync)>();
+        let modify = *(*shared).modify.cast::<Modify<'_>>();
         for index in 0..count as usize {
             let pair = &mut *pairs.add(index);
             let [a, b] = [0, 1].map(|side| collider_id(pair.shape[side], pair.actor[side]));
@@ -221,7 +223,7 @@ fn summarise(a: u32, b: u32, swept: bool, points: &[PxContactPairPoint]) -> Opti
 unsafe extern "C" fn on_sleep(shared: *mut c_void, actors: *const *const PxActor, count: u32, _waking: bool) {
     // SAFETY: PhysX calls this on the stepping thread with `count` actors that are in the scene.
     unsafe {
-        let Some(stirred) = (*shared.cast::<Shared>()).stirred.as_mut() else { return };
-        stirred.extend((0..count as usize).map(|index| id((**actors.add(index)).userData)));
+        let Some(sleep_changes) = (*shared.cast::<Shared>()).sleep_changes.as_mut() else { return };
+        sleep_changes.extend((0..count as usize).map(|index| id((**actors.add(index)).userData)));
     }
 }

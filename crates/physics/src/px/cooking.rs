@@ -57,19 +57,19 @@ impl ConvexMesh {
 }
 
 impl TriangleMesh {
-    /// `None` if no triangle has an area.
-    pub fn cook(mesh: &crate::Mesh) -> Option<Self> {
-        let (mut params, insertion) = tools().filter(|_| !mesh.triangles().is_empty())?;
+    /// From finite points, and indices that are in range. `None` if no triangle has an area.
+    pub fn cook(points: &[Vec3], triangles: &[[u32; 3]]) -> Option<Self> {
+        let (mut params, insertion) = tools().filter(|_| !triangles.is_empty())?;
         params.suppressTriangleMeshRemapTable = true;
         let mut desc = PxTriangleMeshDesc::new();
-        point_at(&mut desc.obj.points, mesh.positions());
-        point_at(&mut desc.obj.triangles, mesh.triangles());
+        point_at(&mut desc.obj.points, points);
+        point_at(&mut desc.obj.triangles, triangles);
         if !desc.is_valid() {
             return None;
         }
         let mut result = PxTriangleMeshCookingResult::Success;
         let _access = Access::take();
-        // SAFETY: the descriptor points into `mesh`, whose points are finite and whose indices are in range.
+        // SAFETY: the descriptor points into the two lists, which are validated.
         NonNull::new(unsafe { phys_PxCreateTriangleMesh(&params, &desc.obj, insertion, &mut result) }).map(Self)
     }
 }

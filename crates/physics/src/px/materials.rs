@@ -15,7 +15,7 @@ const MOST: usize = 65_535;
 
 /// The bits of the static friction, the friction and the restitution.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Surface([u32; 3]);
+pub(crate) struct Surface([u32; 3]);
 
 impl Surface {
     pub fn new(static_friction: f32, friction: f32, restitution: f32) -> Self {

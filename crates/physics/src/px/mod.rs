@@ -1,6 +1,6 @@
 //! The only code that names a PhysX type or holds `unsafe`: small owners for the PhysX objects that we use.
 //!
-//! Callers give it only validated numbers. PhysX lets these objects be released in any order.
+//! Callers give it plain descriptors, of validated numbers. PhysX lets these objects be released in any order.
 
 #![allow(unsafe_code)]
 
@@ -22,15 +22,15 @@ mod transport;
 mod triangles;
 mod workers;
 
-pub(crate) use actor::Actor;
-pub(crate) use callbacks::{Hooks, Patch, Report};
+pub(crate) use actor::{Actor, ActorKind, BodyDesc};
+pub(crate) use callbacks::{Patch, Report};
 pub(crate) use cooking::{ConvexMesh, TriangleMesh};
 pub(crate) use geometry::{Geometry, Solid, Touch};
-pub(crate) use joint::Joint;
-pub(crate) use materials::has_room_for_material;
+pub(crate) use joint::{Joint, JointDesc, JointForm, Motion, Motor, SixAxes};
+pub(crate) use materials::{Surface, has_room_for_material};
 pub(crate) use pvd::PvdLink;
 pub(crate) use query::Mask;
 pub(crate) use runtime::{Access, LateAccess};
-pub(crate) use scene::Scene;
-pub(crate) use shape::{Shape, ShapeSettings};
+pub(crate) use scene::{Results, Scene, SceneDesc};
+pub(crate) use shape::{Shape, ShapeDesc, Wants};
 pub(crate) use workers::Workers;

@@ -6,7 +6,7 @@ use physx_sys::{PxPvd_connect_mut, PxPvd_disconnect_mut, PxPvdInstrumentationFla
 
 use super::runtime::{Access, STREAMING, runtime};
 use super::transport::{outlet, transport};
-use crate::pvd::Outlet;
+use crate::outlet::Outlet;
 
 /// Streams every scene of the process until it is dropped. Make and drop it while holding no [`Access`].
 pub(crate) struct PvdLink(());

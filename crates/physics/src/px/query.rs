@@ -12,28 +12,25 @@ use super::convert::{px_vec, vec};
 use super::geometry::{GUARD, HIT};
 use super::shape::collider_id;
 use super::{Geometry, Scene, Solid, Touch};
-use crate::{Aabb, Layers, Transform};
+use crate::{Aabb, Transform};
 
-/// Which shapes a query is shown: those that share a bit with it. An empty mask is shown all of them.
+/// Which shapes a query is shown: those that share a layer with it. An empty mask is shown all of them.
 #[derive(Clone, Copy)]
 pub(crate) struct Mask {
-    pub solids: Layers,
-    pub sensors: Layers,
+    pub solids: u32,
+    pub sensors: u32,
 }
 
 impl Mask {
-    pub const EVERYTHING: Self = Self { solids: Layers::NONE, sensors: Layers::NONE };
+    pub const EVERYTHING: Self = Self { solids: 0, sensors: 0 };
+    pub const SOLIDS: Self = Self::of_shape(u32::MAX, false);
 
-    pub fn solids(layers: Layers) -> Self {
-        Self::of_shape(layers, false)
-    }
-
-    pub fn of_shape(layers: Layers, sensor: bool) -> Self {
-        if sensor { Self { sensors: layers, ..Self::EVERYTHING } } else { Self { solids: layers, ..Self::EVERYTHING } }
+    pub const fn of_shape(layers: u32, sensor: bool) -> Self {
+        if sensor { Self { sensors: layers, solids: 0 } } else { Self { solids: layers, sensors: 0 } }
     }
 
     pub(super) fn data(self) -> PxFilterData {
-        PxFilterData { word0: self.solids.0, word1: self.sensors.0, word2: 0, word3: 0 }
+        PxFilterData { word0: self.solids, word1: self.sensors, word2: 0, word3: 0 }
     }
 }
 

@@ -2,16 +2,35 @@
 
 use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::Vec3;
 use physx_sys::*;
 
-use super::callbacks::Callbacks;
+use super::callbacks::{Callbacks, Modify};
 use super::convert::{id, px_vec};
 use super::materials::{objects, stepping};
 use super::runtime::{Access, not_started, runtime, tolerances};
-use super::{Actor, Hooks, Workers};
-use crate::{BodyKind, Error, SolverConfig, SolverKind};
+use super::{Actor, ActorKind, Report, Workers};
+use crate::Error;
+
+pub(crate) struct SceneDesc {
+    pub gravity: Vec3,
+    /// The solver, if not TGS.
+    pub pgs: bool,
+    pub stabilization: bool,
+    pub bounce_threshold: f32,
+}
+
+/// The lists that a step adds to.
+pub(crate) struct Results<'a> {
+    /// For each touching pair of shapes of which one side wants reports.
+    pub reports: &'a mut Vec<Report>,
+    /// The actors that fell asleep or woke.
+    pub sleep_changes: &'a mut Vec<u32>,
+    /// The dynamic actors that moved.
+    pub active: &'a mut Vec<u32>,
+}
 
 /// A query tree is built anew when its actors have moved this many times each, on average.
 const LIFE: usize = 48;
@@ -23,6 +42,7 @@ pub(crate) struct Scene {
     entering: Vec<*mut PxActor>,
     /// How much the static and the dynamic query tree have changed since each was built.
     wear: [usize; 2],
+    may_step: AtomicBool,
 }
 
 // SAFETY: a scene belongs to no thread, and is changed only through `&mut self`.
@@ -31,18 +51,18 @@ unsafe impl Send for Scene {}
 unsafe impl Sync for Scene {}
 
 impl Scene {
-    pub fn new(solver: &SolverConfig, gravity: Vec3, workers: Arc<Workers>) -> Result<Self, Error> {
+    pub fn new(scene: &SceneDesc, workers: Arc<Workers>) -> Result<Self, Error> {
         let physics = runtime().ok_or_else(not_started)?.physics;
         // SAFETY: it only fills in defaults.
         let mut desc = unsafe { PxSceneDesc_new(&tolerances()) };
-        desc.gravity = px_vec(gravity);
+        desc.gravity = px_vec(scene.gravity);
         desc.cpuDispatcher = workers.dispatcher();
-        desc.solverType = if solver.kind == SolverKind::Pgs { PxSolverType::Pgs } else { PxSolverType::Tgs };
-        desc.bounceThresholdVelocity = solver.bounce_threshold;
+        desc.solverType = if scene.pgs { PxSolverType::Pgs } else { PxSolverType::Tgs };
+        desc.bounceThresholdVelocity = scene.bounce_threshold;
         desc.flags |= PxSceneFlags::EnableActiveActors | PxSceneFlags::ExcludeKinematicsFromActiveActors;
         desc.flags |= PxSceneFlags::EnablePcm | PxSceneFlags::EnableCcd;
         // `EnableAveragePoint` must stay off: on triangles it overruns an array on the stack.
-        desc.flags.set(PxSceneFlags::EnableStabilization, solver.stabilization);
+        desc.flags.set(PxSceneFlags::EnableStabilization, scene.stabilization);
         desc.ccdMaxPasses = 4;
         desc.kineKineFilteringMode = PxPairFilteringMode::Kill;
         desc.staticKineFilteringMode = PxPairFilteringMode::Kill;
@@ -62,7 +82,14 @@ impl Scene {
                 let flags = PxPvdSceneFlags::TransmitContacts | PxPvdSceneFlags::TransmitConstraints;
                 PxPvdSceneClient_setScenePvdFlags_mut(client, flags);
             }
-            Ok(Self { raw, callbacks, _workers: workers, entering: Vec::new(), wear: [0; 2] })
+            Ok(Self {
+                raw,
+                callbacks,
+                _workers: workers,
+                entering: Vec::new(),
+                wear: [0; 2],
+                may_step: AtomicBool::new(false),
+            })
         }
     }
 
@@ -70,7 +97,7 @@ impl Scene {
     pub fn add(&mut self, list: impl FnOnce(&mut dyn FnMut(&mut Actor))) {
         list(&mut |actor| {
             if !actor.in_scene() {
-                self.wear[usize::from(actor.kind() != BodyKind::Static)] += LIFE / 2;
+                self.wear[usize::from(actor.kind() != ActorKind::Static)] += LIFE / 2;
                 self.entering.extend(actor.enter_scene());
             }
         });
@@ -111,19 +138,33 @@ impl Scene {
         }
     }
 
-    /// Runs one step to its end, and adds the dynamic actors that moved to `moved`.
-    pub fn simulate(&mut self, dt: f32, hooks: Hooks<'_>, moved: &mut Vec<u32>) {
+    /// Allows one call of [`Self::simulate`].
+    pub fn begin_step(&mut self) {
+        *self.may_step.get_mut() = true;
+    }
+
+    /// Runs the step, and keeps its results for [`Self::end_step`]. It takes `&self` so that `modify` may query.
+    pub fn simulate(&self, dt: f32, modify: Modify<'_>) {
+        assert!(self.may_step.swap(false, Ordering::Relaxed), "a step is begun before it is simulated");
         let (scene, _stepping) = (self.raw.as_ptr(), stepping());
-        // SAFETY: the scene is alive, and the step is over when `fetchResults` returns.
-        self.callbacks.during(self, hooks, || unsafe {
+        // SAFETY: the scene is alive, the flag lets in one caller, and no callback runs once the results are there.
+        self.callbacks.modifying(modify, || unsafe {
             PxScene_simulate_mut(scene, dt, null_mut(), null_mut(), 0, true);
+            PxScene_checkResults_mut(scene, true);
+        });
+    }
+
+    pub fn end_step(&mut self, results: Results<'_>) {
+        let scene = self.raw.as_ptr();
+        // SAFETY: the scene is alive, and has been simulated.
+        self.callbacks.reporting(results.reports, results.sleep_changes, || unsafe {
             PxScene_fetchResults_mut(scene, true, null_mut());
         });
         // SAFETY: PhysX returns `count` live actors; with none, the pointer may be null and is not read.
         unsafe {
             let mut count = 0;
             let actors = PxScene_getActiveActors_mut(scene, &mut count);
-            moved.extend((0..count as usize).map(|index| id((**actors.add(index)).userData)));
+            results.active.extend((0..count as usize).map(|index| id((**actors.add(index)).userData)));
         }
     }
 }

@@ -9,7 +9,7 @@ use super::convert::{id, pose, px_pose, user_data};
 use super::materials::{Surface, objects};
 use super::runtime::physics;
 use super::{Actor, Geometry, Solid};
-use crate::{ColliderProperties, Transform};
+use crate::Transform;
 
 /// A piece of a collider. One that is shared must be detached from an actor that is to outlive it.
 pub(crate) struct Shape {
@@ -23,20 +23,29 @@ unsafe impl Send for Shape {}
 unsafe impl Sync for Shape {}
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct ShapeSettings {
+pub(crate) struct ShapeDesc {
     /// What events and queries call it. With `None` many actors may share it, it goes by the id of the one that
     /// was met, and it can never change.
     pub id: Option<u32>,
-    pub reports: bool,
-    pub modified: bool,
-    pub ccd: bool,
+    pub surface: Surface,
+    pub sensor: bool,
+    pub layers: u32,
+    pub collides_with: u32,
+    pub wants: Wants,
     pub contact_offset: f32,
 }
 
-// The filter words: layers, mask, and these bits. The shader is one for the process, so it can read nothing else.
-const REPORTS: u32 = 1;
-const MODIFIED: u32 = 2;
-const CCD: u32 = 4;
+bitflags::bitflags! {
+    /// What a shape asks of each pair that it is in. The filter shader is one for the process, so it can read only
+    /// this and the layers.
+    #[derive(Clone, Copy, PartialEq)]
+    pub(crate) struct Wants: u32 {
+        const REPORTS = 1;
+        /// Its contacts are modified before the solver sees them.
+        const MODIFIED = 1 << 1;
+        const CCD = 1 << 2;
+    }
+}
 
 pub(super) unsafe extern "C" fn filter_pair(info: *mut FilterShaderCallbackInfo) -> PxFilterFlags {
     // SAFETY: the trampoline passes a struct on its stack.
@@ -46,12 +55,12 @@ pub(super) unsafe extern "C" fn filter_pair(info: *mut FilterShaderCallbackInfo)
         // Shapes are made anew when their layers change, so the pair can be forgotten.
         return PxFilterFlags::Kill;
     }
-    let wanted = |bits: u32| (a.word2 | b.word2) & bits != 0;
+    let wants = Wants::from_bits_retain(a.word2 | b.word2);
     let reports = PxPairFlags::NotifyTouchFound | PxPairFlags::NotifyTouchPersists | PxPairFlags::NotifyContactPoints;
     let mut flags = PxPairFlags::ContactDefault;
-    flags.set(reports, wanted(REPORTS));
-    flags.set(PxPairFlags::ModifyContacts, wanted(MODIFIED));
-    if wanted(CCD) {
+    flags.set(reports, wants.contains(Wants::REPORTS));
+    flags.set(PxPairFlags::ModifyContacts, wants.contains(Wants::MODIFIED));
+    if wants.contains(Wants::CCD) {
         // Always reported, since a body that a sweep has put back needs care afterwards.
         flags |=
             PxPairFlags::DetectCcdContact | PxPairFlags::NotifyTouchCcd | (reports - PxPairFlags::NotifyTouchPersists);
@@ -81,22 +90,15 @@ pub(super) unsafe fn collider_id(shape: *const PxShape, actor: *const PxRigidAct
 
 impl Shape {
     /// `geometry`, placed in `frame` of an actor. `None` if PhysX has no room for another material.
-    pub fn new(
-        geometry: &Geometry<'_>,
-        frame: &Transform,
-        collider: &ColliderProperties,
-        settings: &ShapeSettings,
-    ) -> Option<Self> {
-        let (sensor, exclusive) = (collider.sensor, settings.id.is_some());
-        let surface = Surface::new(collider.friction_at_rest(), collider.friction, collider.restitution);
+    pub fn new(geometry: &Geometry<'_>, frame: &Transform, desc: &ShapeDesc) -> Option<Self> {
+        let (sensor, surface, exclusive) = (desc.sensor, desc.surface, desc.id.is_some());
         let solid = geometry.at(frame);
         // Sensors are found by queries, which see a pose in the step that it is reached; PhysX's triggers lag.
         let mut flags = PxShapeFlags::SceneQueryShape | PxShapeFlags::Visualization;
         flags.set(PxShapeFlags::SimulationShape, !sensor);
-        let bits = [(settings.reports, REPORTS), (settings.modified, MODIFIED), (settings.ccd, CCD)];
-        let word2 = bits.iter().filter(|(on, _)| *on).map(|(_, bit)| bit).sum();
-        let pairing = PxFilterData { word0: collider.layers.0, word1: collider.collides_with.0, word2, word3: 0 };
-        let found_by = super::Mask::of_shape(collider.layers, sensor).data();
+        let pairing =
+            PxFilterData { word0: desc.layers, word1: desc.collides_with, word2: desc.wants.bits(), word3: 0 };
+        let found_by = super::Mask::of_shape(desc.layers, sensor).data();
         let mut objects = objects();
         let material = objects.acquire(surface)?;
         // SAFETY: the geometry and material are alive, and the shape copies the one and counts the other.
@@ -106,11 +108,11 @@ impl Shape {
                 objects.release(surface);
                 return None;
             };
-            (*shape).userData = user_data(settings.id.unwrap_or(SHARED));
+            (*shape).userData = user_data(desc.id.unwrap_or(SHARED));
             PxShape_setLocalPose_mut(shape, &solid.pose);
             PxShape_setSimulationFilterData_mut(shape, &pairing);
             PxShape_setQueryFilterData_mut(shape, &found_by);
-            PxShape_setContactOffset_mut(shape, settings.contact_offset);
+            PxShape_setContactOffset_mut(shape, desc.contact_offset);
             Some(Self { raw, surface })
         }
     }
@@ -133,13 +135,12 @@ impl Shape {
         unsafe { PxRigidActor_detachShape_mut(actor.rigid(), self.raw.as_ptr(), true) };
     }
 
-    /// Has PhysX filter its pairs anew. With `modified`, their contacts go through [`Hooks`](super::Hooks) from now on.
-    /// It must not be shared.
-    pub fn refilter(&mut self, modified: bool) {
+    /// Has PhysX filter its pairs anew. It `wants` more from now on. It must not be shared.
+    pub fn refilter(&mut self, wants: Wants) {
         // SAFETY: the shape is alive, and is its actor's alone.
         unsafe {
             let mut pairing = PxShape_getSimulationFilterData(self.raw.as_ptr());
-            pairing.word2 |= if modified { MODIFIED } else { 0 };
+            pairing.word2 |= wants.bits();
             PxShape_setSimulationFilterData_mut(self.raw.as_ptr(), &pairing);
         }
     }

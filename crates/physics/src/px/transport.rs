@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use physx_sys::PxPvdTransport;
 
-use crate::pvd::Outlet;
+use crate::outlet::Outlet;
 
 /// Where the bytes go. With `None` they are dropped.
 pub(super) fn outlet() -> MutexGuard<'static, Option<Outlet>> {

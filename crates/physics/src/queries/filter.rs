@@ -1,8 +1,10 @@
+use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::{Mutex, PoisonError};
 
 use hecs::Entity;
 
-use crate::simulation::{Id, Simulation};
+use crate::bodies::{Bodies, Id};
 use crate::{Layers, px};
 
 /// Which colliders a query may find. The default is every solid one that is on any layer.
@@ -17,12 +19,26 @@ use crate::{Layers, px};
 /// let filter = Filter::default().with_layers(Layers::layer(2)).excluding(player).matching(&is_enemy);
 /// ```
 #[derive(Clone, Copy)]
+#[doc(alias = "QueryFilter", alias = "QueryTriggerInteraction")]
 pub struct Filter<'a> {
     layers: Layers,
     sensors: bool,
-    excluded: [Option<Entity>; 4],
+    /// The latest first.
+    excluded: [Option<Entity>; IN_PLACE],
+    /// Those that were excluded before them.
+    spilled: &'static [Entity],
     listed: &'a [Entity],
     predicate: Option<&'a (dyn Fn(Entity) -> bool + Sync)>,
+}
+
+const IN_PLACE: usize = 16;
+
+fn intern(list: Vec<Entity>) -> &'static [Entity] {
+    static LISTS: Mutex<BTreeSet<&'static [Entity]>> = Mutex::new(BTreeSet::new());
+    let mut lists = LISTS.lock().unwrap_or_else(PoisonError::into_inner);
+    let list = lists.get(&list[..]).copied().unwrap_or_else(|| list.leak());
+    lists.insert(list);
+    list
 }
 
 impl<'a> Filter<'a> {
@@ -31,10 +47,16 @@ impl<'a> Filter<'a> {
         with_sensors: sensors = bool,
     }
 
-    /// Leaves out a collider, or all the colliders of a body. It holds the last four; use
-    /// [`excluding_all`](Self::excluding_all) for more.
+    /// Leaves out a collider, or all the colliders of a body.
+    ///
+    /// It holds sixteen in place. Each distinct list that is longer is kept until the process ends, since a filter is
+    /// `Copy`; [`excluding_all`](Self::excluding_all) takes any number at no cost.
     #[must_use]
     pub fn excluding(mut self, entity: Entity) -> Self {
+        if self.excluded[IN_PLACE - 1].is_some() {
+            let earlier = std::mem::take(&mut self.excluded).into_iter().flatten();
+            self.spilled = intern(earlier.chain(self.spilled.iter().copied()).collect());
+        }
         self.excluded.rotate_right(1);
         self.excluded[0] = Some(entity);
         self
@@ -53,7 +75,7 @@ impl<'a> Filter<'a> {
     }
 
     pub(crate) fn mask(&self) -> px::Mask {
-        px::Mask { solids: self.layers, sensors: if self.sensors { self.layers } else { Layers::NONE } }
+        px::Mask { solids: self.layers.0, sensors: if self.sensors { self.layers.0 } else { 0 } }
     }
 
     #[inline]
@@ -68,16 +90,17 @@ impl<'a> Filter<'a> {
 
     /// For a collider that the mask has let through, as an empty mask does all.
     #[inline]
-    pub(crate) fn admits(&self, simulation: &Simulation, id: Id) -> bool {
+    pub(crate) fn admits(&self, bodies: &Bodies, id: Id) -> bool {
         if !self.names_entities() {
             return self.layers != Layers::NONE;
         }
-        let (entity, body) = (simulation.nodes[id].entity, simulation.nodes.holder(id).entity);
+        let (entity, body) = (bodies[id].entity, bodies.holder(id).entity);
         self.layers != Layers::NONE
             && !self
                 .excluded
                 .iter()
-                .flatten()
+                .map_while(Option::as_ref)
+                .chain(self.spilled)
                 .chain(self.listed)
                 .any(|&excluded| excluded == entity || excluded == body)
             && self.predicate.is_none_or(|predicate| predicate(entity))
@@ -86,7 +109,14 @@ impl<'a> Filter<'a> {
 
 impl Default for Filter<'_> {
     fn default() -> Self {
-        Self { layers: Layers::ALL, sensors: false, excluded: [None; 4], listed: &[], predicate: None }
+        Self {
+            layers: Layers::ALL,
+            sensors: false,
+            excluded: [None; IN_PLACE],
+            spilled: &[],
+            listed: &[],
+            predicate: None,
+        }
     }
 }
 

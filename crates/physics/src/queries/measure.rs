@@ -3,53 +3,49 @@
 use glam::Vec3;
 use topple_gjk::{self as gjk, Pose};
 
+use crate::bodies::{Bodies, Id};
 use crate::geometry::{Form, Piece};
 use crate::overlap::Convex;
-use crate::simulation::{Id, Simulation};
 use crate::{Transform, px};
 
 /// A gap below this is the solver's slack.
-pub(crate) const TOUCH: f32 = 1e-3;
+pub(super) const TOUCH: f32 = 1e-3;
 
-impl Simulation {
-    /// The way and the distance that take the collider `a` out of `b`, for their deepest pair of shapes.
-    pub(crate) fn depth(&self, a: Id, b: Id) -> Option<(Vec3, f32)> {
-        let shapes = |id: Id| {
-            let (node, holder) = (&self.nodes[id], self.nodes.holder(id));
-            node.built
-                .iter()
-                .flat_map(|built| &built.shapes)
-                .map(move |(piece, shape)| (piece, &node.world, shape.solid(&holder.world)))
-        };
-        let depths = shapes(a).flat_map(|(own, at, solid)| {
-            shapes(b).filter_map(move |(other, there, theirs)| match (own.is_convex(), other.is_convex()) {
-                // PhysX's own figure can be centimetres too large.
-                (true, true) => Convex::of_piece(other, there)
-                    .penetration(&Convex::of_piece(own, at))
-                    .map(|way| (way.normal, way.depth)),
-                (true, false) => theirs.penetration(&solid).or_else(|| sunk(&Convex::of_piece(own, at), &theirs)),
-                (false, true) => solid
-                    .penetration(&theirs)
-                    .or_else(|| sunk(&Convex::of_piece(other, there), &solid))
-                    .map(|(way, depth)| (-way, depth)),
-                (false, false) => None,
-            })
-        });
-        depths.max_by(|p, q| p.1.total_cmp(&q.1))
-    }
+/// The way and the distance that take the collider `a` out of `b`, for their deepest pair of shapes.
+pub(super) fn depth(bodies: &Bodies, a: Id, b: Id) -> Option<(Vec3, f32)> {
+    let shapes = |id: Id| {
+        let (node, holder) = (&bodies[id], bodies.holder(id));
+        node.built
+            .iter()
+            .flat_map(|built| &built.shapes)
+            .map(move |(piece, shape)| (piece, &node.world, shape.solid(&holder.world)))
+    };
+    let depths = shapes(a).flat_map(|(own, at, solid)| {
+        shapes(b).filter_map(move |(other, there, theirs)| match (own.is_convex(), other.is_convex()) {
+            // PhysX's own figure can be centimetres too large.
+            (true, true) => Convex::of_piece(other, there)
+                .penetration(&Convex::of_piece(own, at))
+                .map(|way| (way.normal, way.depth)),
+            (true, false) => theirs.penetration(&solid).or_else(|| sunk(&Convex::of_piece(own, at), &theirs)),
+            (false, true) => solid
+                .penetration(&theirs)
+                .or_else(|| sunk(&Convex::of_piece(other, there), &solid))
+                .map(|(way, depth)| (-way, depth)),
+            (false, false) => None,
+        })
+    });
+    depths.max_by(|p, q| p.1.total_cmp(&q.1))
+}
 
-    pub(crate) fn gap(&self, a: Id, b: Id) -> f32 {
-        let pieces = |id: Id| {
-            let node = &self.nodes[id];
-            node.built.iter().flat_map(|built| &built.shapes).map(|(piece, _)| (piece, &node.world))
-        };
-        let pairs = pieces(a).flat_map(|first| {
-            pieces(b).map(move |second| if first.0.is_convex() { (first, second) } else { (second, first) })
-        });
-        pairs
-            .map(|(own, other)| gap_to(&Convex::of_piece(own.0, own.1), other.0, other.1))
-            .fold(f32::INFINITY, f32::min)
-    }
+pub(super) fn gap(bodies: &Bodies, a: Id, b: Id) -> f32 {
+    let pieces = |id: Id| {
+        let node = &bodies[id];
+        node.built.iter().flat_map(|built| &built.shapes).map(|(piece, _)| (piece, &node.world))
+    };
+    let pairs = pieces(a).flat_map(|first| {
+        pieces(b).map(move |second| if first.0.is_convex() { (first, second) } else { (second, first) })
+    });
+    pairs.map(|(own, other)| gap_to(&Convex::of_piece(own.0, own.1), other.0, other.1)).fold(f32::INFINITY, f32::min)
 }
 
 /// The way and the distance to the front of the triangles that cut through `own`. PhysX sees none that has the

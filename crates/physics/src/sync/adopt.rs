@@ -6,12 +6,14 @@ use hecs::{Entity, Or, World};
 use rustc_hash::FxHashSet;
 
 use super::Syncer;
-use super::link::Handle;
+use super::extras::{self, AnyExtra};
+use super::handle::Handle;
+use crate::bodies::Bodies;
 use crate::hash::StableHasher;
-use crate::simulation::{Change, Simulation};
-use crate::{Character, Collider, Field, Joint, Mesh, Name, Parent, RigidBody, Transform, TransformComponent};
+use crate::simulation::Change;
+use crate::{Collider, Joint, Mesh, Name, Parent, RigidBody, Transform, TransformComponent};
 
-type Physical<'a> = Or<Or<&'a RigidBody, &'a Collider>, Or<&'a Joint, Or<&'a Character, &'a Field>>>;
+type Physical<'a> = Or<Or<&'a RigidBody, &'a Collider>, Or<&'a Joint, AnyExtra<'a>>>;
 /// These are tracked so that saves and recordings show them.
 type Scenery<'a, T> = (&'a T, Or<&'a Name, Or<&'a Mesh, &'a Parent>>);
 
@@ -26,7 +28,7 @@ impl Syncer {
     pub(super) fn adopt<T: TransformComponent>(
         &mut self,
         world: &mut World,
-        simulation: &Simulation,
+        bodies: &Bodies,
         changes: &mut Vec<Change>,
     ) {
         let mut fresh = std::mem::take(&mut self.fresh);
@@ -42,12 +44,12 @@ impl Syncer {
             index += 1;
         }
         fresh.sort_unstable_by_key(|entity| entity.id());
-        if simulation.settings.exact {
+        if bodies.settings().exact {
             fresh.sort_by_cached_key(|&entity| rank::<T>(world, entity));
         }
-        let ids = simulation.nodes.free_ids().zip(simulation.nodes.next_serial..);
+        let ids = bodies.free_ids().zip(bodies.next_serial..);
         for (entity, (id, serial)) in fresh.drain(..).zip(ids) {
-            _ = world.insert(entity, self.link(id));
+            _ = world.insert(entity, self.track(id));
             changes.push(Change::Spawn { id, serial, entity });
             self.edited.push(entity);
         }
@@ -89,13 +91,9 @@ impl Fingerprint {
         }
         let joint = held.get::<&Joint>().map(|joint| Joint { a: Entity::DANGLING, b: None, ..*joint });
         let body = held.get::<&RigidBody>().map(|body| (**body, body.inner.pushes().collect::<Vec<_>>()));
-        let (collider, mesh, field) = (held.get::<&Collider>(), held.get::<&Mesh>(), held.get::<&Field>());
-        let character = held.get::<&Character>();
-        _ = write!(
-            self,
-            "{:?}",
-            (joint, body, collider.as_deref(), mesh.as_deref(), field.as_deref(), character.as_deref())
-        );
+        let (collider, mesh) = (held.get::<&Collider>(), held.get::<&Mesh>());
+        _ = write!(self, "{:?}", (joint, body, collider.as_deref(), mesh.as_deref()));
+        extras::print(&held, self);
     }
 }
 

@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering;
 use hecs::World;
 
 use super::Syncer;
-use super::link::Handle;
+use super::handle::Handle;
 use crate::Invalid;
-use crate::simulation::Simulation;
+use crate::bodies::Bodies;
 
 /// No entity has this. It only gives a world a column.
 struct Mark(#[expect(dead_code, reason = "a column of no size has no address")] u8);
@@ -24,13 +24,13 @@ fn identity(world: &mut World) -> usize {
 impl Syncer {
     /// Takes `world` for this system's, unless that would mix two worlds or two systems. With `leaving`, the system's
     /// last world may still have entities. Call it before each [`Self::collect`].
-    pub fn claim(&mut self, world: &mut World, simulation: &Simulation, leaving: bool) -> Result<(), Invalid> {
+    pub fn claim(&mut self, world: &mut World, bodies: &Bodies, leaving: bool) -> Result<(), Invalid> {
         let identity = identity(world);
-        self.find_despawns(simulation);
+        self.find_despawns(bodies);
         let moved = self.bin.world.load(Ordering::Relaxed) != identity;
         // A handle that was carried into or out of this world was never dropped, and shows only in the count.
         let handles: usize = world.archetypes().filter(|a| a.has::<Handle>()).map(|a| a.len() as usize).sum();
-        self.has_strays = moved || handles + self.gone.len() != simulation.nodes.len();
+        self.has_strays = moved || handles + self.gone.len() != bodies.len();
         if !self.has_strays {
             return Ok(());
         }
@@ -46,7 +46,7 @@ impl Syncer {
                 "has been taken over by another PhysicsSystem; a world can have only one",
             ));
         }
-        if moved && !leaving && own + self.gone.len() < simulation.nodes.len() {
+        if moved && !leaving && own + self.gone.len() < bodies.len() {
             let reason = "is not the one that this PhysicsSystem simulates; make a system for each world, or clear or \
                           drop the first world";
             return Err(Invalid::new("world", reason));

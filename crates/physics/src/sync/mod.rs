@@ -3,8 +3,10 @@
 mod adopt;
 mod claim;
 mod collect;
+mod exam;
 mod examine;
-mod link;
+mod extras;
+mod handle;
 mod mirror;
 mod publish;
 mod unwatched;
@@ -12,22 +14,15 @@ mod unwatched;
 use std::sync::Arc;
 
 use hecs::Entity;
-use rustc_hash::FxHashMap;
 
-use crate::simulation::{Change, Id};
-use crate::{Invalid, Joint};
-
-/// A bad value that has been reported, and is not reported again while it stands.
-struct Standing {
-    fault: Invalid,
-    /// For one that does not stay in the world, such as a force: the last step in which it came.
-    came: Option<u64>,
-}
+use crate::Joint;
+use crate::bodies::Id;
+use crate::simulation::Change;
 
 /// The sync's own state.
 #[derive(Default)]
 pub(crate) struct Syncer {
-    bin: Arc<link::Bin>,
+    bin: Arc<handle::Bin>,
     /// By id: the token of the node's handle, which tells it from those that had the id before.
     tokens: Vec<u32>,
     next_token: u32,
@@ -38,7 +33,6 @@ pub(crate) struct Syncer {
     /// Whether the world may have handles that are not this system's, or lack some that are.
     has_strays: bool,
     unwatched: unwatched::Rows,
-    standing: FxHashMap<Id, Vec<Standing>>,
     edited: Vec<Entity>,
     fresh: Vec<Entity>,
     gone: Vec<Id>,
@@ -53,21 +47,8 @@ pub(crate) struct Syncer {
 }
 
 impl Syncer {
-    /// The bad values that the node has, as of the step `tick`.
-    pub fn standing(&self, id: Id, tick: u64) -> impl Iterator<Item = &Invalid> {
-        let standing = self.standing.get(&id).into_iter().flatten();
-        standing
-            .filter(move |standing| standing.came.is_none_or(|came| came + 1 >= tick))
-            .map(|standing| &standing.fault)
-    }
-
     /// Gives back the room that a large batch took.
     pub fn shrink(&mut self) {
         (self.edited, self.fresh, self.order, self.last) = Default::default();
-    }
-
-    /// The nodes that have had any.
-    pub fn troubled(&self) -> impl Iterator<Item = Id> {
-        self.standing.keys().copied()
     }
 }

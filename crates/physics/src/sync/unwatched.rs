@@ -2,16 +2,16 @@
 
 use hecs::{Entity, World};
 
-use super::link::Handle;
+use super::handle::Handle;
 use crate::Unwatched;
-use crate::simulation::Simulation;
+use crate::bodies::Bodies;
 
 /// By archetype, the unwatched entities in the order of their rows, as they last were.
 #[derive(Default)]
-pub(super) struct Rows(Vec<Seen>);
+pub(super) struct Rows(Vec<Archetype>);
 
 #[derive(Default)]
-struct Seen {
+struct Archetype {
     ids: Vec<u32>,
     entities: Vec<Entity>,
 }
@@ -20,9 +20,9 @@ impl Rows {
     /// Whether each handle is still on the entity that it was given to.
     ///
     /// A spawn takes a new last row. So where the ids are in their old order, the last row speaks for all.
-    pub fn are_sound(&mut self, world: &World, simulation: &Simulation) -> bool {
+    pub fn are_sound(&mut self, world: &World, bodies: &Bodies) -> bool {
         let mut sound = true;
-        self.0.resize_with(world.archetypes().len(), Seen::default);
+        self.0.resize_with(world.archetypes().len(), Archetype::default);
         for (archetype, seen) in world.archetypes().zip(&mut self.0).filter(|(held, _)| held.has::<Unwatched>()) {
             let (Some(handles), ids) = (archetype.get::<&Handle>(), archetype.ids()) else { continue };
             if ids == seen.ids && seen.entities.last().is_none_or(|&last| world.contains(last)) {
@@ -33,7 +33,7 @@ impl Rows {
             for (row, entity) in seen.entities.iter_mut().enumerate() {
                 let is_here = |entity: Entity| entity.id() == ids[row] && world.contains(entity);
                 if !is_here(*entity) {
-                    *entity = simulation.nodes.get(handles[row].id).map_or(Entity::DANGLING, |node| node.entity);
+                    *entity = bodies.get(handles[row].id).map_or(Entity::DANGLING, |node| node.entity);
                     sound &= is_here(*entity);
                 }
             }

@@ -8,8 +8,8 @@ use hecs::{Entity, World};
 use rustc_hash::FxHashMap;
 
 use super::PhysicsSystem;
-use super::restore::{Casting, Goal, stand_in};
-use crate::history::{Frame, History, Recorder, Snapshot, Timeline};
+use super::restore::{Goal, Mapping, stand_in};
+use crate::history::{Frame, History, Recorder, Timeline};
 use crate::simulation::{Change, Edit};
 use crate::{EntityMap, Error, Name, Recording, Save, TransformComponent};
 
@@ -22,20 +22,21 @@ use crate::{EntityMap, Error, Name, Recording, Save, TransformComponent};
 /// were not there, and spawns those that were. A game's other components are its own to restore. It ends any recording.
 impl<T: TransformComponent> PhysicsSystem<T> {
     /// The state as of the last step or sync. `world` gives the entities' present names.
+    #[doc(alias = "snapshot")]
     pub fn save(&self, world: &World) -> Save {
-        let (mut state, mut renames) = (Snapshot::of(&self.simulation), Vec::new());
-        for (id, node) in (0..).zip(&mut state.nodes).filter_map(|(id, node)| Some((id, node.as_mut()?))) {
+        let (mut state, mut renames) = (self.simulation.snapshot(), Vec::new());
+        for node in &mut state.bodies.nodes {
             let is_new = |name: &hecs::Ref<'_, Name>| Some(&*name.0) != node.parts.name.as_deref();
             if let Some(name) = world.get::<&Name>(node.entity).ok().filter(is_new) {
                 node.parts.name = Some(name.0.as_str().into());
-                renames.push(Change::Edit(id, Edit::Name(node.parts.name.clone())));
+                renames.push(Change::Edit(node.id, Edit::Name(node.parts.name.clone())));
             }
         }
         let state = Arc::new(state);
         match self.exact_past() {
             Some((timeline, mut pending)) => {
                 pending.changes.append(&mut renames);
-                let state = (timeline.start().step < state.step).then_some(state);
+                let state = (timeline.start().step() < state.step()).then_some(state);
                 Save::new(timeline, pending, state, self.simulating)
             }
             None => Save::new(Timeline::new(state), Frame::default(), None, self.simulating),
@@ -45,15 +46,15 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// In an exact run: the steps since the last checkpoint, and the changes since those. They may be from before a
     /// load or a rewind, so they are given the entities of today.
     fn exact_past(&self) -> Option<(Timeline, Frame)> {
-        let nodes = &self.simulation.nodes;
-        let timeline = self.history.timeline.as_ref().filter(|_| self.simulation.settings.exact)?;
+        let nodes = self.bodies();
+        let timeline = self.history.timeline.as_ref().filter(|_| self.bodies().settings().exact)?;
         let alive: FxHashMap<u64, Entity> = nodes.iter().map(|(_, node)| (node.serial, node.entity)).collect();
         let entity = |serial: u64, old: Entity| match alive.get(&serial) {
             Some(&entity) => entity,
             None if nodes.find(old).is_some() => stand_in(serial),
             None => old,
         };
-        let mut timeline = timeline.excerpt(self.simulation.step);
+        let mut timeline = timeline.excerpt(self.bodies().steps());
         let mut pending = Frame { changes: self.history.open.clone(), ..Frame::default() };
         timeline.rename(entity);
         pending.rename(entity);
@@ -63,7 +64,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// Goes on from a save, with new entities.
     ///
     /// It also takes the save's step count, gravity, solver settings, `exact` and `checkpoint_interval`, and whether
-    /// it was simulating. `all_events` is on if either side has it on.
+    /// it was simulating. The [`events`](Self::events) and problems are then those of the saved step. `all_events` is on if either side has it on.
     pub fn load(&mut self, world: &mut World, save: &Save) -> Result<EntityMap, Error> {
         self.load_mapped(world, save, |_, _| None)
     }
@@ -78,9 +79,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     ) -> Result<EntityMap, Error> {
         save.warning().iter().for_each(|warning| tracing::warn!("the save: {warning}"));
         let (timeline, pending) = (&save.timeline, &save.pending.changes);
-        let goal = Goal { timeline, step: save.step(), pending, state: save.state.as_deref() };
-        let (map, diverged_at) = self.restore(world, goal, Casting::Mapped(&mut choose))?;
-        self.simulation.output = Default::default();
+        let goal = Goal { timeline, step: save.step(), pending, state: save.state.as_ref() };
+        let (map, diverged_at) = self.restore(world, goal, Mapping::Mapped(&mut choose))?;
         self.simulating = save.simulating;
         match save.state.as_ref().filter(|_| diverged_at.is_some()) {
             Some(state) => self.adopt_timeline(&Timeline::new(Arc::clone(state))),
@@ -90,7 +90,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             }
         }
         self.history.diverged_at = diverged_at;
-        if self.history.span() == 0 && !self.simulation.settings.exact {
+        if self.history.span() == 0 && !self.bodies().settings().exact {
             (self.history.timeline, self.history.open) = (None, Vec::new());
         }
         Ok(map)
@@ -101,23 +101,23 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     pub fn load_recording(&mut self, world: &mut World, recording: &Recording) -> Result<EntityMap, Error> {
         recording.warning().iter().for_each(|warning| tracing::warn!("the recording: {warning}"));
         let timeline = &recording.timeline;
-        let goal = Goal { timeline, step: timeline.start().step, pending: timeline.setup(), state: None };
-        let (map, _) = self.restore(world, goal, Casting::Mapped(&mut |_, _| None))?;
+        let goal = Goal { timeline, step: timeline.start().step(), pending: timeline.setup(), state: None };
+        let (map, _) = self.restore(world, goal, Mapping::Mapped(&mut |_, _| None))?;
         self.adopt_timeline(timeline);
-        (self.history.open, self.history.borrowed) = (timeline.setup().to_vec(), true);
+        (self.history.open, self.history.borrowed, self.history.is_recording) = (timeline.setup().to_vec(), true, true);
         self.simulating = true;
         Ok(map)
     }
 
     fn adopt_timeline(&mut self, timeline: &Timeline) {
-        self.simulation.settings.apply_to(&mut self.config);
+        self.simulation.bodies().settings().apply_to(&mut self.config);
         self.history = History::continuing(self.config.history, timeline);
     }
 
     /// The steps that [`seek`](Self::seek) and [`rewind`](Self::rewind) can reach: at least the last
     /// [`history`](crate::PhysicsSystemConfig::history) of them. Step 0 is the world as it was first synced.
     pub fn history(&self) -> RangeInclusive<u64> {
-        self.history.timeline.as_ref().map_or(self.simulation.step..=self.simulation.step, Timeline::steps)
+        self.history.timeline.as_ref().map_or(self.bodies().steps()..=self.bodies().steps(), Timeline::steps)
     }
 
     /// Puts the world back as it was just after `step`, and forgets the later steps. The game then runs them again.
@@ -125,6 +125,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     ///
     /// An entity that comes back has its old handle, unless the game has since given that slot to an untracked one, or
     /// the step lies within a checkpoint interval of a load. The map gives each one either way.
+    #[doc(alias = "rollback")]
     pub fn rewind(&mut self, world: &mut World, step: u64) -> Result<EntityMap, Error> {
         let map = self.seek(world, step)?;
         self.history.forget_future(step);
@@ -134,7 +135,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// As [`rewind`](Self::rewind), but either way: the later steps stay until the next step, or a sync that finds an
     /// edit. The events, contacts and problems are then those of `step`. One step forward costs about one step.
     pub fn seek(&mut self, world: &mut World, step: u64) -> Result<EntityMap, Error> {
-        self.syncer.claim(world, &self.simulation, false)?;
+        self.syncer.claim(world, self.simulation.bodies(), false)?;
         let held = self.history();
         let Some(timeline) = self.history.timeline.take_if(|_| held.contains(&step)) else {
             return Err(Error::NotInHistory { step, held });
@@ -142,12 +143,13 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let setup = if step == 0 && *held.end() == 0 { self.history.open.clone() } else { Vec::new() };
         let setup = if step == 0 && setup.is_empty() { timeline.setup().to_vec() } else { setup };
         let goal = Goal { timeline: &timeline, step, pending: &setup, state: None };
-        let restored = self.restore(world, goal, Casting::SameWorld);
+        let restored = self.restore(world, goal, Mapping::SameWorld);
         if let Some(frame) = timeline.frames(step.saturating_sub(1).max(*held.start()), step).next() {
             self.simulating = frame.dt.is_some();
         }
         (self.history.timeline, self.history.open, self.history.borrowed) = (Some(timeline), setup, true);
         let (map, diverged_at) = restored?;
+        self.history.fork = Some(self.bodies().next_serial);
         self.history.diverged_at = self.history.diverged_at.or(diverged_at);
         Ok(map)
     }
@@ -167,7 +169,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             self.history.open = pending.changes;
             return Ok(());
         }
-        let start = Timeline::new(Arc::new(Snapshot::of(&self.simulation)));
+        let start = Timeline::new(Arc::new(self.simulation.snapshot()));
         let recorder = Recorder::create(path.as_ref(), &start)?;
         // The replay will start in a new scene, so the run must too. The changes so far are in the snapshot.
         self.simulation.start_over(start.start())?;

@@ -4,11 +4,11 @@ use glam::Vec3;
 use hecs::Entity;
 
 use super::PhysicsSystem;
-use crate::simulation::{Id, Node};
+use crate::bodies::{Id, Node};
 use crate::{Aabb, Contact, Event, Problem, Transform};
 
 /// How something moves, in world space.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Velocity {
     /// In metres a second.
@@ -19,72 +19,65 @@ pub struct Velocity {
 
 impl<T> PhysicsSystem<T> {
     pub(crate) fn placed(&self, entity: Entity) -> Option<(Id, &Node)> {
-        let id = self.simulation.nodes.find(entity)?;
-        Some((id, &self.simulation.nodes[id])).filter(|(_, node)| node.placed)
+        let id = self.bodies().find(entity)?;
+        Some((id, &self.bodies()[id])).filter(|(_, node)| node.placed)
     }
 
     /// The number of steps so far, paused ones included.
     pub fn step_count(&self) -> u64 {
-        self.simulation.step
+        self.bodies().steps()
     }
 
     /// The `dt` of the last step that simulated.
     pub fn dt(&self) -> f32 {
-        self.simulation.dt
+        self.bodies().dt()
     }
 
     /// What happened in the last step, in an order that equal runs repeat.
     ///
     /// The slice does not borrow the world, so a game may despawn while it goes through them.
     pub fn events(&self) -> &[Event] {
-        &self.simulation.output.events
+        &self.bodies().outcome().events
     }
 
     /// The contacts that have begun and not ended, each as it last was. Only pairs that have events on are among them.
     pub fn contacts(&self) -> Vec<Contact> {
-        self.simulation.contacts.pairs.sorted().into_iter().map(|pair| pair.contact).collect()
+        self.simulation.contacts()
     }
 
     /// The problems that first came up in the last step, or in the syncs since it.
     ///
     /// Each is also logged as a `tracing` warning with the target `topple::problem`.
     pub fn problems(&self) -> &[Problem] {
-        &self.simulation.output.problems
+        &self.bodies().outcome().problems
     }
 
     /// All the problems that have not been mended.
     pub fn standing_problems(&self) -> Vec<Problem> {
-        let mut ids: Vec<Id> = self.syncer.troubled().chain(self.simulation.faults.keys().copied()).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        ids.into_iter().flat_map(|id| self.problems_of(id)).collect()
-    }
-
-    pub(crate) fn problems_of(&self, id: Id) -> impl Iterator<Item = Problem> {
-        let faults = self.syncer.standing(id, self.simulation.tick()).chain(self.simulation.faults.get(&id));
-        faults.filter_map(move |fault| Some(self.simulation.nodes.get(id)?.problem(fault.clone())))
+        self.bodies().troubled().into_iter().flat_map(|id| self.bodies().problems_of(id)).collect()
     }
 
     /// The entity's [`Name`](crate::Name) as the system last saw it, also for one that went in the last step.
     pub fn name_of(&self, entity: Entity) -> Option<&str> {
-        match self.simulation.nodes.find(entity) {
-            Some(id) => self.simulation.nodes[id].parts.name.as_deref(),
-            None => self.simulation.output.departed.iter().rfind(|gone| gone.0 == entity).map(|gone| &*gone.1),
+        match self.bodies().find(entity) {
+            Some(id) => self.bodies()[id].parts.name.as_deref(),
+            None => self.bodies().outcome().departed.iter().rfind(|gone| gone.0 == entity).map(|gone| &*gone.1),
         }
     }
 
     /// A hash of the bits of every body's and character's pose and velocity. Its cost is linear.
     pub fn state_hash(&self) -> u64 {
-        self.simulation.hash(0..self.simulation.nodes.end())
+        self.bodies().hash(0..self.bodies().end())
     }
 
     /// Where to draw the entity, in world space, `alpha` of the way through the last step.
     ///
     /// It changes nothing. A teleport is not blended, nor is a move that a [`sync`](Self::sync) has taken in since the
     /// step. `None` for an entity that is not tracked.
+    #[doc(alias = "interpolation", alias = "get_global_transform_interpolated")]
     pub fn interpolated(&self, entity: Entity, alpha: f32) -> Option<Transform> {
         let (_, node) = self.placed(entity)?;
-        let (before, now) = (node.world_before(self.simulation.step), node.world);
+        let (before, now) = (node.world_before(self.bodies().steps()), node.world);
         if before == now || alpha >= 1.0 || alpha.is_nan() {
             return Some(now);
         }
@@ -100,14 +93,14 @@ impl<T> PhysicsSystem<T> {
     /// moved it since, it is how it will move in the next.
     pub fn velocity(&self, entity: Entity) -> Option<Velocity> {
         let (_, node) = self.placed(entity)?;
-        let measured = || node.motion(self.simulation.step.max(node.moved_at), self.simulation.dt);
+        let measured = || node.motion(self.bodies().steps().max(node.moved_at), self.bodies().dt());
         let (linear, angular) = node.dynamic().map_or_else(measured, |body| (body.velocity, body.angular_velocity));
         Some(Velocity { linear, angular })
     }
 
     /// The bounds of the entity's own collider or character, in world space.
     pub fn bounds(&self, entity: Entity) -> Option<Aabb> {
-        self.simulation.nodes.bounds(self.placed(entity)?.0)
+        self.bodies().bounds(self.placed(entity)?.0)
     }
 
     /// The centre of mass of a dynamic body, in world space.
@@ -118,6 +111,6 @@ impl<T> PhysicsSystem<T> {
 
     /// The nearest of the entity and its ancestors that is a body or a character.
     pub fn body_of(&self, entity: Entity) -> Option<Entity> {
-        self.placed(entity)?.1.owner.map(|owner| self.simulation.nodes[owner].entity)
+        self.placed(entity)?.1.owner.map(|owner| self.bodies()[owner].entity)
     }
 }

@@ -11,10 +11,11 @@ use hecs::{Entity, World};
 
 pub use inspect::Velocity;
 
-use crate::components::rules::{Faults, RATE};
+use crate::bodies::{Bodies, Settings};
 use crate::history::History;
 use crate::pvd::Pvd;
-use crate::simulation::{Change, Settings, Simulation};
+use crate::rules::{Faults, RATE};
+use crate::simulation::{Change, Simulation};
 use crate::sync::Syncer;
 use crate::{Error, Invalid, PhysicsSystemConfig, PvdStatus, Transform, TransformComponent, limits, px};
 
@@ -28,9 +29,10 @@ const LEVEL: usize = 4096;
 ///
 /// It adds private components to the entities that it tracks: those with a physics component, and those with a
 /// transform and a [`Name`](crate::Name), [`Mesh`](crate::Mesh) or [`Parent`](crate::Parent).
+#[doc(alias = "PhysicsPipeline", alias = "PhysicsWorld", alias = "PhysicsScene", alias = "PhysicsServer3D")]
 pub struct PhysicsSystem<T = Transform> {
-    pub(crate) simulation: Simulation,
-    pub(crate) syncer: Syncer,
+    simulation: Simulation,
+    syncer: Syncer,
     history: History,
     config: PhysicsSystemConfig,
     simulating: bool,
@@ -83,14 +85,15 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     ///
     /// The cost is linear in the bodies that are awake, plus a quick look at each entity that is not
     /// [`Unwatched`](crate::Unwatched).
+    #[doc(alias = "step", alias = "Simulate", alias = "FixedUpdate", alias = "_physics_process")]
     pub fn fixed_update(&mut self, world: &mut World, dt: f32) -> Result<(), Error> {
         if !limits::DT.contains(&dt) {
             return Err(Invalid::new("dt", format!("must be from 1e-6 to 1 second, not {dt}")).into());
         }
         self.take_in(world)?;
-        let (known, dt) = (self.simulation.output.problems.len(), self.simulating.then_some(dt));
+        let (known, dt) = (self.bodies().outcome().problems.len(), self.simulating.then_some(dt));
         self.simulation.step(dt);
-        self.syncer.publish::<T>(world, &mut self.simulation);
+        self.syncer.publish::<T>(world, self.simulation.output());
         self.warn_from(known);
         self.told = true;
         self.history.end_step(&mut self.simulation, dt)?;
@@ -101,32 +104,33 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// Takes in what gameplay changed, with no step, so that queries see it at once.
     ///
     /// Given a world that [`fixed_update`](Self::fixed_update) would refuse, it logs an error and does nothing.
+    #[doc(alias = "SyncTransforms")]
     pub fn sync(&mut self, world: &mut World) {
         match self.take_in(world) {
-            Ok(()) => self.syncer.publish::<T>(world, &mut self.simulation),
+            Ok(()) => self.syncer.publish::<T>(world, self.simulation.output()),
             Err(refusal) => tracing::error!("{refusal}"),
         }
     }
 
     /// Collects, validates and applies.
     fn take_in(&mut self, world: &mut World) -> Result<(), Invalid> {
-        self.syncer.claim(world, &self.simulation, false)?;
+        self.syncer.claim(world, self.simulation.bodies(), false)?;
         self.syncer.watches_names = self.history.is_kept();
-        let output = &mut self.simulation.output;
+        let output = &mut self.simulation.output().1.outcome;
         if std::mem::take(&mut self.told) {
             output.problems.clear();
             output.departed.clear();
         }
         let known = output.problems.len();
-        self.syncer.collect::<T>(world, &self.simulation, &mut self.changes);
-        if self.gravity != self.simulation.gravity {
+        self.syncer.collect::<T>(world, self.simulation.bodies(), &mut self.changes);
+        if self.gravity != self.bodies().gravity() {
             self.changes.push(Change::Gravity(self.gravity));
         }
         if !self.changes.is_empty() {
             self.changes.push(Change::Settle);
-            let before = self.simulation.nodes.len();
+            let before = self.bodies().len();
             self.simulation.apply(&self.changes, |_, entity| entity);
-            if self.simulation.nodes.len() >= before + LEVEL {
+            if self.bodies().len() >= before + LEVEL {
                 self.simulation.shrink();
                 self.syncer.shrink();
             }
@@ -137,13 +141,18 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     }
 
     fn warn_from(&self, first: usize) {
-        self.simulation.output.problems[first..]
+        self.bodies().outcome().problems[first..]
             .iter()
             .for_each(|problem| tracing::warn!(target: "topple::problem", "{problem}"));
     }
 }
 
 impl<T> PhysicsSystem<T> {
+    #[inline]
+    pub(crate) fn bodies(&self) -> &Bodies {
+        self.simulation.bodies()
+    }
+
     /// Turns the simulation on or off. While it is off, [`fixed_update`](Self::fixed_update) still takes in edits.
     pub fn set_simulating(&mut self, simulating: bool) {
         self.simulating = simulating;
@@ -185,7 +194,7 @@ impl<T> PhysicsSystem<T> {
 impl<T> std::fmt::Debug for PhysicsSystem<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut fields = f.debug_struct("PhysicsSystem");
-        fields.field("step", &self.simulation.step).field("entities", &self.simulation.nodes.len());
+        fields.field("step", &self.bodies().steps()).field("entities", &self.bodies().len());
         fields.field("simulating", &self.simulating).finish_non_exhaustive()
     }
 }

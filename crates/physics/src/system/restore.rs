@@ -7,8 +7,9 @@ use hecs::{Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PhysicsSystem;
-use crate::history::{Snapshot, Timeline};
-use crate::simulation::{Change, Edit, Id};
+use crate::bodies::{Id, Output};
+use crate::history::Timeline;
+use crate::simulation::{Change, Edit, Snapshot};
 use crate::{EntityMap, Error, TransformComponent};
 
 /// An entity that will be there after a restore, as the history has it.
@@ -19,7 +20,10 @@ struct Member {
 }
 
 /// Who is there after `changes`, by id. A joint that the simulation removes may still be listed.
-fn cast<'a>(start: impl Iterator<Item = (Id, Member)>, changes: impl Iterator<Item = &'a Change>) -> Vec<Member> {
+fn members_after<'a>(
+    start: impl Iterator<Item = (Id, Member)>,
+    changes: impl Iterator<Item = &'a Change>,
+) -> Vec<Member> {
     let mut members: std::collections::BTreeMap<Id, Member> = start.collect();
     for change in changes {
         match change {
@@ -47,11 +51,11 @@ pub(super) struct Goal<'a> {
     pub step: u64,
     pub pending: &'a [Change],
     /// The state there, which is taken if the steps up to it do not come out as they did.
-    pub state: Option<&'a Snapshot>,
+    pub state: Option<&'a Arc<Snapshot>>,
 }
 
 /// How a restore finds an entity for each member.
-pub(super) enum Casting<'a> {
+pub(super) enum Mapping<'a> {
     /// Those that are alive stay, and the others get their old handles where those are free.
     SameWorld,
     /// The game's choice, else a new entity.
@@ -64,40 +68,45 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         &mut self,
         world: &mut World,
         Goal { timeline, step, pending, state }: Goal<'_>,
-        mut casting: Casting<'_>,
+        mut mapping: Mapping<'_>,
     ) -> Result<(EntityMap, Option<u64>), Error> {
-        self.syncer.claim(world, &self.simulation, matches!(casting, Casting::Mapped(_)))?;
+        self.syncer.claim(world, self.simulation.bodies(), matches!(mapping, Mapping::Mapped(_)))?;
         if self.history.recorder.take().is_some() {
-            tracing::warn!("the recording ends at step {}, since the run was put back", self.simulation.step);
+            tracing::warn!("the recording ends at step {}, since the run was put back", self.bodies().steps());
         }
         // So that entities spawned since the last sync are tracked, and go with the rest.
-        self.syncer.collect::<T>(world, &self.simulation, &mut self.changes);
+        self.syncer.collect::<T>(world, self.simulation.bodies(), &mut self.changes);
         let edited = !self.changes.is_empty() || !(self.history.open.is_empty() || self.history.borrowed);
         self.simulation.apply(&std::mem::take(&mut self.changes), |_, entity| entity);
-        self.syncer.publish::<T>(world, &mut self.simulation);
+        self.syncer.publish::<T>(world, self.simulation.output());
 
-        let (now, same_world) = (self.simulation.step, matches!(casting, Casting::SameWorld));
+        let (now, same_world) = (self.bodies().steps(), matches!(mapping, Mapping::SameWorld));
         // From the checkpoint before the step itself, so that its events come out too.
         let checkpoint =
-            timeline.checkpoint(if same_world { step.saturating_sub(1).max(timeline.start().step) } else { step });
-        let onward = same_world && !edited && (checkpoint.step..step).contains(&now);
-        let (from, skip) = if onward { (now, self.history.open.len()) } else { (checkpoint.step, 0) };
+            timeline.checkpoint(if same_world { step.saturating_sub(1).max(timeline.start().step()) } else { step });
+        let onward = same_world && !edited && (checkpoint.step()..step).contains(&now);
+        let (from, skip) = if onward { (now, self.history.open.len()) } else { (checkpoint.step(), 0) };
         let frames = timeline.frames(from, step);
         let changes = frames.clone().flat_map(|frame| &frame.changes).skip(skip).chain(pending);
         let member = |serial: u64, saved: Entity, name: &Option<Arc<str>>| Member { serial, saved, name: name.clone() };
         let members = if onward {
-            cast(
-                self.simulation.nodes.iter().map(|(id, node)| (id, member(node.serial, node.entity, &node.parts.name))),
+            members_after(
+                self.bodies().iter().map(|(id, node)| (id, member(node.serial, node.entity, &node.parts.name))),
                 changes,
             )
         } else {
-            cast(
-                checkpoint.states().map(|(id, state)| (id, member(state.serial, state.entity, &state.parts.name))),
+            members_after(
+                checkpoint
+                    .bodies
+                    .nodes
+                    .iter()
+                    .map(|state| (state.id, member(state.serial, state.entity, &state.parts.name))),
                 changes,
             )
         };
         let foreign = timeline.loaded_at.is_some_and(|loaded| from <= loaded);
-        let entities = self.assign(world, &members, &mut casting, foreign);
+        let alive: FxHashMap<u64, Entity> = self.bodies().iter().map(|(_, node)| (node.serial, node.entity)).collect();
+        let entities = self.assign(world, &members, &alive, &mut mapping, foreign);
         // One that comes and goes on the way has no entity in the world. It must not pass for one that has.
         let taken = LazyCell::new(|| entities.values().copied().collect::<FxHashSet<Entity>>());
         let entity = |serial: u64, saved: Entity| match entities.get(&serial) {
@@ -106,27 +115,61 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             None => stand_in(serial),
         };
 
-        let (all_events, workers) = (self.simulation.settings.all_events, Arc::clone(&self.simulation.workers));
-        let build = |snapshot: &Snapshot| {
-            let mut settings = snapshot.settings;
+        let (all_events, workers) = (self.bodies().settings().all_events, self.bodies().workers());
+        let build = |snapshot: &Arc<Snapshot>| {
+            let (mut snapshot, mut settings) = (Arc::clone(snapshot), snapshot.settings());
             settings.all_events |= all_events;
-            snapshot.build(settings, Arc::clone(&workers), entity)
+            snapshot.rename(entity);
+            snapshot.build(settings, Arc::clone(&workers))
         };
         if !onward {
             self.simulation = build(checkpoint)?;
         }
         let mut diverged_at = None;
         for (index, frame) in frames.enumerate() {
-            if !self.simulation.replay(frame, if index == 0 { skip } else { 0 }, entity)? {
-                diverged_at.get_or_insert(self.simulation.step);
+            if !frame.replay(&mut self.simulation, if index == 0 { skip } else { 0 }, entity)? {
+                diverged_at.get_or_insert(self.bodies().steps());
             }
         }
         match state.filter(|_| diverged_at.is_some()) {
             Some(state) => self.simulation = build(state)?,
             None => self.simulation.apply(pending, entity),
         }
-        (self.gravity, self.told) = (self.simulation.gravity, true);
-        Ok((self.show(world, &members, &entities), diverged_at))
+        (self.gravity, self.told) = (self.bodies().gravity(), true);
+        let mut map = self.show(world, &members, &entities);
+        if same_world {
+            self.history.aliases.age(timeline.start().step(), now.max(step), |serial| {
+                alive.contains_key(&serial) || entities.contains_key(&serial)
+            });
+            self.add_aliases(&mut map, &members, &alive, &entities);
+        }
+        Ok((map, diverged_at))
+    }
+
+    /// Has `map` also know each entity by the handles that it has had beside the one in the history.
+    fn add_aliases(
+        &mut self,
+        map: &mut EntityMap,
+        members: &[Member],
+        alive: &FxHashMap<u64, Entity>,
+        entities: &FxHashMap<u64, Entity>,
+    ) {
+        let (bodies, history) = (self.simulation.bodies(), &mut self.history);
+        let present = |serial: u64| entities.get(&serial).copied().filter(|&entity| bodies.find(entity).is_some());
+        for (serial, old) in history.aliases.iter() {
+            present(serial).into_iter().for_each(|entity| _ = map.0.entry(old).or_insert(entity));
+        }
+        for member in members {
+            let Some(entity) = present(member.serial).filter(|&entity| entity != member.saved) else { continue };
+            if alive.get(&member.serial) != Some(&entity) {
+                history.aliases.add(member.serial, member.saved, bodies.steps());
+                history.aliases.add(member.serial, entity, bodies.steps());
+            }
+            // After a load the history has another world's handles, which must not hide this one's.
+            if !history.is_recording {
+                map.0.insert(entity, entity);
+            }
+        }
     }
 
     /// An entity for each member, by its serial. The tracked entities that get no part are despawned.
@@ -134,17 +177,17 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         &self,
         world: &mut World,
         members: &[Member],
-        casting: &mut Casting<'_>,
+        alive: &FxHashMap<u64, Entity>,
+        mapping: &mut Mapping<'_>,
         foreign: bool,
     ) -> FxHashMap<u64, Entity> {
-        let nodes = &self.simulation.nodes;
+        let nodes = self.bodies();
         let mut entities: FxHashMap<u64, Entity> = FxHashMap::default();
         let mut taken: FxHashSet<Entity> = FxHashSet::default();
-        let alive: FxHashMap<u64, Entity> = nodes.iter().map(|(_, node)| (node.serial, node.entity)).collect();
         for member in members {
-            let chosen = match casting {
-                Casting::SameWorld => alive.get(&member.serial).copied(),
-                Casting::Mapped(choose) => choose(member.saved, member.name.as_deref()),
+            let chosen = match mapping {
+                Mapping::SameWorld => alive.get(&member.serial).copied(),
+                Mapping::Mapped(choose) => choose(member.saved, member.name.as_deref()),
             };
             entities.extend(
                 chosen
@@ -158,7 +201,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             .for_each(|(_, node)| _ = world.despawn(node.entity));
         let mut missing: Vec<&Member> =
             members.iter().filter(|member| !entities.contains_key(&member.serial)).collect();
-        if !missing.is_empty() && !foreign && matches!(casting, Casting::SameWorld) {
+        if !missing.is_empty() && !foreign && matches!(mapping, Mapping::SameWorld) {
             // `spawn_at` would despawn whatever has the slot.
             let mut used: FxHashSet<u32> = world.iter().map(|held| held.entity().id()).collect();
             for member in missing.extract_if(.., |member| used.insert(member.saved.id())) {
@@ -175,12 +218,14 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let mut map = EntityMap::default();
         for member in members {
             let entity = entities[&member.serial];
-            match self.simulation.nodes.find(entity) {
+            match self.bodies().find(entity) {
                 Some(_) => _ = map.0.insert(member.saved, entity),
                 None => _ = world.despawn(entity),
             }
         }
-        self.syncer.mirror::<T>(world, &mut self.simulation);
+        let output = self.simulation.output().1;
+        *output = Output { outcome: std::mem::take(&mut output.outcome), ..Output::default() };
+        self.syncer.mirror::<T>(world, self.simulation.bodies());
         map
     }
 }

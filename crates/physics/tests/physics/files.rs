@@ -109,8 +109,8 @@ fn only_an_optional_block_may_be_unknown() {
 fn with_number(file: &[u8], kind: u8, from: f32, to: f32) -> Vec<u8> {
     resealed(file, |found, payload| {
         for at in (4..=payload.len()).filter(|_| found == kind) {
-            if payload[at - 4..at] == from.to_le_bytes() {
-                payload[at - 4..at].copy_from_slice(&to.to_le_bytes());
+            if payload[at - 4..at] == from.to_be_bytes() {
+                payload[at - 4..at].copy_from_slice(&to.to_be_bytes());
             }
         }
     })

@@ -1,0 +1,155 @@
+//! Keeps each node's PhysX actor as its components say.
+
+use glam::Vec3;
+
+use super::{Bodies, Dirty, Id, LetGo, Node, Parts, damping};
+use crate::{BodyKind, BodyProperties, Mass, Shape, limits, px};
+
+impl Bodies {
+    /// Gives the node the kind of actor that it needs, or none.
+    pub(super) fn fit_actor(&mut self, id: Id, let_go: LetGo<'_>) {
+        let node = &self.nodes[id];
+        let alone = node.parts.collider.is_some() && node.owner.is_none();
+        let wanted = node.kind().or(alone.then_some(BodyKind::Static)).filter(|_| node.placed).map(actor_kind);
+        if wanted == node.actor.as_ref().map(px::Actor::kind) {
+            return;
+        }
+        self.drop_actor(id, let_go);
+        let node = &mut self.nodes[id];
+        node.actor = wanted.map(|kind| px::Actor::new(id, kind, &node.world));
+        self.sleep_changes.extend(node.parts.body.is_some_and(|body| body.sleeping).then_some(id));
+        self.mark(id, Dirty::BODY | Dirty::MASS);
+    }
+
+    pub(super) fn drop_actor(&mut self, id: Id, let_go: LetGo<'_>) {
+        if self.nodes[id].actor.is_none() {
+            return;
+        }
+        self.detach(id, let_go);
+        self.litter.actors += 1;
+        self.rests.remove(&id);
+        self.nodes[id].actor = None;
+    }
+
+    /// Takes the shapes and joints of a node, and of the descendants that share its actor, off that actor.
+    pub(super) fn detach(&mut self, id: Id, let_go: LetGo<'_>) {
+        let mut below = vec![id];
+        while let Some(member) = below.pop() {
+            below.extend(self.nodes[member].children.iter().filter(|&&child| self.nodes[child].actor.is_none()));
+            self.unbuild(member);
+            let_go(self, member);
+            self.mark(member, Dirty::SHAPE);
+        }
+    }
+
+    /// Brings an actor to its node's pose. A kinematic one gets there in the next step, unless it must `jump`.
+    pub fn move_actor(&mut self, id: Id, jump: bool) {
+        let node = &mut self.nodes[id];
+        let Some(actor) = node.actor.as_mut().filter(|actor| actor.in_scene()) else { return };
+        let world = node.world;
+        if actor.kind() == px::ActorKind::Kinematic && !jump {
+            let before = (self.may_sleep && self.has_fields).then(|| actor.pose());
+            actor.aim_at(&world);
+            self.aimed.push(id);
+            before.into_iter().for_each(|before| self.disturb_fields(id, [before, world]));
+        } else {
+            let before = actor.pose();
+            actor.teleport(&world);
+            self.wake(id);
+            self.disturb_jump(id, [before, world]);
+        }
+        self.edited = true;
+    }
+
+    pub(super) fn update_mass(&mut self, id: Id) {
+        let Some(body) = self.nodes[id].parts.body else { return };
+        let (mut solid, mut sensed) = (None, None);
+        self.nodes.members(id, &mut |_, member| {
+            if let Some(built) = &member.built {
+                let total = if built.collider.sensor { &mut sensed } else { &mut solid };
+                *total.get_or_insert(0.0) += built.shapes.iter().map(|(piece, _)| piece.volume).sum::<f32>();
+            }
+        });
+        let mass = match body.mass {
+            Mass::Total(kilograms) => kilograms,
+            // With no shape at all it is taken to fill a cubic metre.
+            Mass::Density(density) => density * solid.or(sensed).unwrap_or(1.0),
+        };
+        let node = &mut self.nodes[id];
+        let total_mass = mass.clamp(*limits::MASS.start(), *limits::MASS.end());
+        node.parts.body = Some(BodyProperties { total_mass, ..body });
+        if let Some(actor) = &mut node.actor {
+            actor.set_mass(total_mass, solid.is_none());
+        }
+        self.output.changed.push(id);
+        self.mark(id, Dirty::TUNE);
+        self.wake(id);
+    }
+
+    pub(super) fn configure(&mut self, id: Id) {
+        let node = &mut self.nodes[id];
+        let (Some(body), Some(actor)) = (&mut node.parts.body, &mut node.actor) else { return };
+        // Gravity at any other scale comes as an acceleration in each step.
+        let (gravity, max_speed) = (body.gravity_scale == 1.0, body.max_speed.unwrap_or(limits::SPEED));
+        actor.configure(&px::BodyDesc { ccd: body.ccd, gravity, max_speed, locks: body.lock.0 });
+        actor.set_sleep_speed(if body.can_sleep { self.settings.solver.sleep_speed } else { 0.0 });
+        if !actor.is_dynamic() {
+            return;
+        }
+        (body.velocity, body.angular_velocity) = body.lock.constrain(body.velocity, body.angular_velocity);
+        actor.set_velocity(body.velocity, body.angular_velocity);
+        damp(actor, body, self.dt);
+        if body.velocity != Vec3::ZERO || body.angular_velocity != Vec3::ZERO {
+            self.suspend_stabilization(id);
+        }
+        self.output.changed.push(id);
+        self.wake(id);
+    }
+
+    /// Drag is exact for one length of step, so a new length sets it anew. True if it is a new one.
+    pub fn set_dt(&mut self, dt: f32) -> bool {
+        if std::mem::replace(&mut self.dt, dt) == dt {
+            return false;
+        }
+        for id in 0..self.nodes.end() {
+            if let Some(Node { parts: Parts { body: Some(body), .. }, actor: Some(actor), .. }) = self.nodes.get_mut(id)
+            {
+                damp(actor, body, dt);
+            }
+        }
+        true
+    }
+
+    /// Sets how hard the solver works on a body, and whether stabilization may calm it.
+    pub fn tune(&mut self, id: Id, joint_iterations: impl Fn(&Self, Id) -> u32) {
+        if self.nodes[id].dynamic().is_none() {
+            return;
+        }
+        let (mut iterations, mut stabilized) = (self.settings.iterations(), true);
+        self.nodes.members(id, &mut |_, node| {
+            let rolls =
+                |shape: &Shape| matches!(shape, Shape::Sphere { .. } | Shape::Capsule { .. } | Shape::Cylinder { .. });
+            stabilized &=
+                !node.built.as_ref().is_some_and(|built| !built.collider.sensor && rolls(&built.collider.shape));
+        });
+        self.joints_of(id, |joint| (iterations, stabilized) = (iterations.max(joint_iterations(self, joint)), false));
+        let node = &mut self.nodes[id];
+        node.stabilized = stabilized;
+        if let Some(actor) = &mut node.actor {
+            actor.set_iterations(iterations, self.settings.solver.velocity_iterations);
+            actor.set_stabilized(stabilized);
+        }
+    }
+}
+
+fn actor_kind(kind: BodyKind) -> px::ActorKind {
+    match kind {
+        BodyKind::Dynamic => px::ActorKind::Dynamic,
+        BodyKind::Static => px::ActorKind::Static,
+        BodyKind::Kinematic => px::ActorKind::Kinematic,
+    }
+}
+
+fn damp(actor: &mut px::Actor, body: &BodyProperties, dt: f32) {
+    actor.set_damping(damping(body.drag, dt), damping(body.angular_drag, dt));
+}

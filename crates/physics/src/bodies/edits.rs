@@ -1,0 +1,143 @@
+//! Takes edits into the mirror, and marks what PhysX must catch up with.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use hecs::Entity;
+
+use super::{Bodies, Dirty, Id, LetGo, Node, Packed, Parts};
+use crate::components::push::Push;
+use crate::{BodyProperties, Collider, Field, Mesh, Transform, limits};
+
+// Each method takes the id of a node that is there, and values that have been validated.
+impl Bodies {
+    pub fn reserve(&mut self, additional: usize) {
+        self.nodes.reserve(additional);
+    }
+
+    /// The id must be free.
+    pub fn spawn(&mut self, id: Id, entity: Entity, serial: u64) {
+        self.nodes.insert(id, Node::new(entity, serial));
+        self.nodes.next_serial = self.nodes.next_serial.max(serial.saturating_add(1));
+    }
+
+    pub fn mark(&mut self, id: Id, flags: Dirty) {
+        let node = &mut self.nodes[id];
+        if node.dirty.is_empty() {
+            self.work.dirty.push(id);
+        }
+        node.dirty |= flags;
+    }
+
+    /// For a feature to write its own component. It must [`mark`](Self::mark) what follows.
+    pub fn parts_mut(&mut self, id: Id) -> &mut Parts {
+        &mut self.nodes[id].parts
+    }
+
+    pub fn set_name(&mut self, id: Id, name: Option<Arc<str>>) {
+        self.nodes[id].parts.name = name;
+    }
+
+    pub fn set_transform(&mut self, id: Id, transform: Option<Transform>) {
+        self.nodes[id].parts.transform = transform.map(Packed::of);
+        self.mark(id, Dirty::PLACE);
+    }
+
+    pub fn set_mesh(&mut self, id: Id, mesh: Option<Mesh>) {
+        let parts = &mut self.nodes[id].parts;
+        parts.mesh = mesh;
+        if parts.collider.as_ref().is_some_and(|collider| collider.shape.needs_mesh()) {
+            self.mark(id, Dirty::SHAPE);
+        }
+    }
+
+    pub fn set_collider(&mut self, id: Id, collider: Option<Collider>) {
+        self.nodes[id].parts.collider = collider;
+        self.mark(id, Dirty::SHAPE);
+    }
+
+    /// A field makes its collider a sensor that sleepers must feel.
+    pub fn set_field(&mut self, id: Id, field: Option<Field>) {
+        let own = &mut self.nodes[id].parts.field;
+        let flags = if own.is_some() == field.is_some() { Dirty::LISTED } else { Dirty::SHAPE };
+        match (own, field) {
+            (Some(old), Some(new)) => **old = new,
+            (old, new) => *old = new.map(Box::new),
+        }
+        self.has_fields = true;
+        self.work.disturbed.extend(self.nodes.bounds(id));
+        self.mark(id, flags);
+    }
+
+    /// It is carried out when the batch is settled.
+    pub fn push(&mut self, id: Id, push: Push) {
+        match push {
+            Push::Teleport => self.mark(id, Dirty::PLACE | Dirty::JUMP),
+            _ => self.work.pushes.push((id, push)),
+        }
+    }
+
+    pub fn set_parent(&mut self, id: Id, parent: Option<Id>, let_go: LetGo<'_>) {
+        let sound = |&parent: &Id| {
+            let mut line = std::iter::once(parent).chain(self.nodes.ancestors(parent));
+            line.by_ref().take(limits::DEPTH).all(|above| above != id) && line.next().is_none()
+        };
+        let parent = parent.filter(|&parent| self.nodes.get(parent).is_some()).filter(sound);
+        if let Some(old) = std::mem::replace(&mut self.nodes[id].parts.parent, parent) {
+            let siblings = &mut self.nodes[old].children;
+            if let Ok(index) = siblings.binary_search(&id) {
+                siblings.remove(index);
+            }
+            // Now, since its old body may be despawned later in this batch and would no longer find it.
+            if self.nodes[id].actor.is_none() {
+                self.detach(id, let_go);
+            }
+        }
+        if let Some(parent) = parent {
+            // Sorted, so that the order does not depend on how the node came by its children.
+            let siblings = &mut self.nodes[parent].children;
+            siblings.insert(siblings.partition_point(|&sibling| sibling < id), id);
+        }
+        self.mark(id, Dirty::PLACE | Dirty::ROLE);
+    }
+
+    pub fn set_body(&mut self, id: Id, new: Option<BodyProperties>) {
+        let node = &mut self.nodes[id];
+        let old = node.parts.body;
+        let (sleeping, total_mass) = old.map_or((false, 0.0), |old| (old.sleeping, old.total_mass));
+        node.parts.body = new.map(|new| BodyProperties { sleeping, total_mass, ..new });
+        // The shapes of a body carry its `ccd` and `events`.
+        let role = |body: Option<BodyProperties>| body.map(|body| (body.kind, body.ccd, body.events));
+        let mut flags = Dirty::BODY;
+        if role(old) != role(new) {
+            flags |= Dirty::ROLE | Dirty::MASS;
+        }
+        if old.map(|body| body.mass) != new.map(|body| body.mass) {
+            flags |= Dirty::MASS;
+        }
+        self.mark(id, flags);
+    }
+
+    pub fn set_gravity(&mut self, gravity: Vec3) {
+        self.gravity = gravity;
+        self.scene.set_gravity(gravity);
+        for id in 0..self.nodes.end() {
+            self.wake(id);
+        }
+    }
+
+    /// No joint may be on the node, or have it as an end.
+    pub fn despawn(&mut self, id: Id, let_go: LetGo<'_>) {
+        self.release_children(id, let_go);
+        self.unbuild(id);
+        self.drop_actor(id, let_go);
+        self.set_parent(id, None, let_go);
+        self.faults.remove(&id);
+        self.standing.remove(&id);
+        self.forces.retain(|force| force.0 != id);
+        if let Some(node) = self.nodes.remove(id) {
+            self.output.outcome.departed.extend(node.parts.name.map(|name| (node.entity, name)));
+        }
+        self.work.gone.push(id);
+    }
+}

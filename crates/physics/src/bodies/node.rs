@@ -1,0 +1,207 @@
+//! The simulation's record of one entity.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use glam::Vec3;
+use hecs::Entity;
+use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
+
+use super::shape_set::ShapeSet;
+use super::{JointRecord, Packed, Pose};
+use crate::{BodyKind, BodyProperties, Collider, Invalid, Mesh, Problem, Transform, px};
+
+/// A node's index. The lowest free one is always taken, so equal runs have equal ids.
+pub(crate) type Id = u32;
+
+macro_rules! parts {
+    ($($key:ident: $extra:ident,)*) => {
+        parts! {
+            @all name: Arc<str>, parent: Id, transform: Packed, mesh: Mesh, body: BodyProperties, collider: Collider,
+            joint: Box<JointRecord>, $($key: Box<crate::$extra>,)*
+        }
+    };
+    (@all $($key:ident: $type:ty,)*) => {
+        /// The last good value of each of an entity's components.
+        #[derive(Clone, Default, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub(crate) struct Parts {
+            $(#[serde(skip_serializing_if = "Option::is_none")] pub $key: Option<$type>,)*
+        }
+    };
+}
+crate::with_extras!(parts);
+
+impl Parts {
+    /// Its transform, which is relative to its parent.
+    #[inline]
+    pub fn local(&self) -> Option<Transform> {
+        self.transform.map(Packed::get)
+    }
+}
+
+bitflags::bitflags! {
+    /// What about a node PhysX has not caught up with.
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub(crate) struct Dirty: u16 {
+        /// Its own transform or its parent is another.
+        const PLACE = 1;
+        /// What it is to its descendants has changed: it became a body, or another kind, or stopped being one.
+        const ROLE = 1 << 1;
+        /// Its pose in the world is another.
+        const MOVED = 1 << 2;
+        /// The move is a jump, even for a kinematic body.
+        const JUMP = 1 << 3;
+        const SHAPE = 1 << 4;
+        const MASS = 1 << 5;
+        const BODY = 1 << 6;
+        /// Its joint must be made anew.
+        const RELINK = 1 << 7;
+        /// Its joint's settings have changed.
+        const JOINT = 1 << 8;
+        /// How the solver should treat its body may have changed.
+        const TUNE = 1 << 9;
+        /// Only which features list it may have changed.
+        const LISTED = 1 << 10;
+        /// A joint has begun or ceased to keep its body from colliding with another.
+        const FILTER = 1 << 11;
+    }
+}
+
+/// A collider as it stands in the scene.
+pub(crate) struct Built {
+    pub set: Arc<ShapeSet>,
+    /// The node whose actor has the shapes.
+    pub holder: Id,
+}
+
+impl Built {
+    /// Has PhysX filter its pairs anew, unless its set is shared. See [`px::Shape::refilter`].
+    pub fn refilter(&mut self, wants: px::Wants) {
+        if let Some(set) = Arc::get_mut(&mut self.set).filter(|set| !set.is_shared()) {
+            set.shapes.iter_mut().for_each(|(_, shape)| shape.refilter(wants));
+        }
+    }
+}
+
+impl Deref for Built {
+    type Target = ShapeSet;
+
+    fn deref(&self) -> &ShapeSet {
+        &self.set
+    }
+}
+
+pub(crate) struct Node {
+    pub entity: Entity,
+    /// Unlike the id and the entity, it is never used again within one run.
+    pub serial: u64,
+    pub parts: Parts,
+    pub children: ThinVec<Id>,
+    /// Whether it has a transform, so that `world` means something.
+    pub placed: bool,
+    pub world: Transform,
+    /// The pose before the step `moved_at`. After a jump it is the pose after.
+    pub previous: Pose,
+    pub moved_at: u64,
+    /// The nearest of itself and its ancestors that is a body or a character.
+    pub owner: Option<Id>,
+    pub dirty: Dirty,
+    /// Whether stabilization may calm its body while nothing pushes it.
+    pub stabilized: bool,
+    pub actor: Option<px::Actor>,
+    pub built: Option<Built>,
+}
+
+impl Node {
+    pub fn new(entity: Entity, serial: u64) -> Self {
+        Self {
+            entity,
+            serial,
+            parts: Parts::default(),
+            children: ThinVec::new(),
+            placed: false,
+            world: Transform::IDENTITY,
+            previous: Pose::of(&Transform::IDENTITY),
+            moved_at: 0,
+            owner: None,
+            dirty: Dirty::empty(),
+            stabilized: false,
+            actor: None,
+            built: None,
+        }
+    }
+
+    pub fn problem(&self, Invalid { field, reason }: Invalid) -> Problem {
+        Problem { entity: self.entity, name: self.parts.name.as_deref().map(str::to_owned), field, reason }
+    }
+
+    /// The kind of body that its own components make it. A character is a kinematic body to PhysX.
+    pub fn kind(&self) -> Option<BodyKind> {
+        if self.parts.character.is_some() { Some(BodyKind::Kinematic) } else { self.parts.body.map(|body| body.kind) }
+    }
+
+    /// Its body, if that is placed and of this kind.
+    pub fn body_of_kind(&self, kind: BodyKind) -> Option<&BodyProperties> {
+        self.parts.body.as_ref().filter(|body| self.placed && self.parts.character.is_none() && body.kind == kind)
+    }
+
+    pub fn is_sensor(&self) -> bool {
+        self.built.as_ref().is_some_and(|built| built.collider.sensor)
+    }
+
+    /// Its body, if that is being simulated as a dynamic one.
+    pub fn dynamic(&self) -> Option<&BodyProperties> {
+        self.parts.body.as_ref().filter(|_| self.actor.as_ref().is_some_and(px::Actor::is_dynamic))
+    }
+
+    /// Its body, if that is dynamic and was awake when last asked.
+    pub fn awake(&self) -> Option<&BodyProperties> {
+        self.dynamic().filter(|body| !body.sleeping)
+    }
+
+    /// Whether the simulation decides where it is, whatever its parent does.
+    pub fn moves_itself(&self) -> bool {
+        self.parts.character.is_some() || self.kind() == Some(BodyKind::Dynamic)
+    }
+
+    pub fn set_world(&mut self, world: Transform, tick: u64, smooth: bool) {
+        if !smooth {
+            self.previous = Pose::of(&world);
+        } else if self.moved_at != tick {
+            self.previous = Pose::of(&self.world);
+        }
+        (self.world, self.moved_at) = (world, tick);
+    }
+
+    /// Where it was before the step `tick`.
+    pub fn world_before(&self, tick: u64) -> Transform {
+        if self.moved_at == tick { self.previous.with_scale(self.world.scale) } else { self.world }
+    }
+
+    /// The centre of mass in world space.
+    pub fn centre(&self) -> Vec3 {
+        self.world.position + self.world.rotation * self.actor.as_ref().map_or(Vec3::ZERO, |actor| actor.inertia().0)
+    }
+
+    /// Its linear and angular velocity over the step `tick`, which took `dt`, as its poses show them.
+    pub fn motion(&self, tick: u64, dt: f32) -> (Vec3, Vec3) {
+        let before = self.world_before(tick);
+        let turn = self.world.rotation * before.rotation.inverse();
+        let turn = if turn.w < 0.0 { -turn } else { turn };
+        let angle = 2.0 * turn.xyz().length().atan2(turn.w);
+        let spin =
+            if before.rotation == self.world.rotation { Vec3::ZERO } else { turn.xyz().normalize_or_zero() * angle };
+        ((self.world.position - before.position) / dt, spin / dt)
+    }
+
+    /// The velocity of its point at `point` going into the step `tick`.
+    pub fn velocity_at(&self, point: Vec3, tick: u64, dt: f32) -> Vec3 {
+        let (linear, angular) = match self.dynamic() {
+            Some(body) => (body.velocity, body.angular_velocity),
+            None => self.motion(tick, dt),
+        };
+        linear + angular.cross(point - self.centre())
+    }
+}

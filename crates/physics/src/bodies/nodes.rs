@@ -1,0 +1,156 @@
+//! The store of nodes, and walks through it.
+
+use std::collections::BTreeSet;
+use std::ops::{Index, IndexMut};
+
+use hecs::Entity;
+use rustc_hash::FxHashMap;
+
+use super::{Id, Node};
+use crate::{Aabb, BodyKind, px};
+
+/// All nodes, by id.
+#[derive(Default)]
+pub(crate) struct Nodes {
+    slots: Vec<Option<Node>>,
+    free: BTreeSet<Id>,
+    by_entity: FxHashMap<Entity, Id>,
+    pub next_serial: u64,
+}
+
+impl Nodes {
+    #[inline]
+    pub fn get(&self, id: Id) -> Option<&Node> {
+        self.slots.get(id as usize)?.as_ref()
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, id: Id) -> Option<&mut Node> {
+        self.slots.get_mut(id as usize)?.as_mut()
+    }
+
+    pub fn find(&self, entity: Entity) -> Option<Id> {
+        self.by_entity.get(&entity).copied()
+    }
+
+    pub fn len(&self) -> usize {
+        self.slots.len() - self.free.len()
+    }
+
+    /// One more than the highest id that has been used.
+    pub fn end(&self) -> Id {
+        self.slots.len() as Id
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Id, &Node)> {
+        (0..).zip(&self.slots).filter_map(|(id, slot)| Some((id, slot.as_ref()?)))
+    }
+
+    /// The ids that new nodes take, in turn.
+    pub fn free_ids(&self) -> impl Iterator<Item = Id> + '_ {
+        self.free.iter().copied().chain(self.end()..)
+    }
+
+    pub fn reserve(&mut self, additional: usize) {
+        self.slots.reserve(additional.saturating_sub(self.free.len()));
+        self.by_entity.reserve(additional);
+    }
+
+    /// Makes free ids up to `end`.
+    pub fn extend_to(&mut self, end: Id) {
+        self.free.extend(self.end()..end);
+        self.slots.resize_with(self.slots.len().max(end as usize), || None);
+    }
+
+    /// The id must be free.
+    pub fn insert(&mut self, id: Id, node: Node) {
+        self.extend_to(id);
+        if !self.free.remove(&id) {
+            self.slots.push(None);
+        }
+        self.by_entity.insert(node.entity, id);
+        self.slots[id as usize] = Some(node);
+    }
+
+    pub fn remove(&mut self, id: Id) -> Option<Node> {
+        let node = self.slots.get_mut(id as usize)?.take()?;
+        self.free.insert(id);
+        // After `World::clear` a new node may have the same `Entity` already.
+        if self.find(node.entity) == Some(id) {
+            self.by_entity.remove(&node.entity);
+        }
+        Some(node)
+    }
+
+    /// The node whose actor has the collider of `id`, which must be built.
+    pub fn holder(&self, id: Id) -> &Node {
+        &self[self[id].built.as_ref().map_or(id, |built| built.holder)]
+    }
+
+    /// The node whose actor moves `id`: its body, or else itself.
+    pub fn body_of(&self, id: Id) -> Id {
+        self[id].owner.filter(|&owner| self.get(owner).is_some()).unwrap_or(id)
+    }
+
+    /// Whether the sensor `id` overlaps the solid collider `other`, and is meant to see it.
+    pub fn senses(&self, id: Id, other: Id) -> bool {
+        let built = |id: Id| self.get(id).and_then(|node| node.built.as_ref());
+        let (Some(sensor), Some(solid)) = (built(id), built(other)) else { return false };
+        let moves = |holder: Id| self[holder].kind().is_some_and(|kind| kind != BodyKind::Static);
+        sensor.collider.sensor
+            && !solid.collider.sensor
+            && sensor.holder != solid.holder
+            && (moves(sensor.holder) || moves(solid.holder))
+            && sensor.collider.meets(&solid.collider)
+            && self.solids(id).any(|region| self.solids(other).any(|shape| shape.overlaps(&region)))
+    }
+
+    /// The shapes of a node's collider, where its transform has them.
+    pub fn solids(&self, id: Id) -> impl Iterator<Item = px::Solid<'_>> {
+        let built = self.get(id).and_then(|node| node.built.as_ref());
+        built.into_iter().flat_map(|built| built.shapes.iter().map(|(_, shape)| shape.solid(&self[built.holder].world)))
+    }
+
+    pub fn bounds(&self, id: Id) -> Option<Aabb> {
+        self.solids(id).map(|solid| solid.bounds()).reduce(Aabb::union)
+    }
+
+    /// Calls `visit` for the node `owner` and each descendant that belongs to it, parents first.
+    pub fn members(&self, owner: Id, visit: &mut impl FnMut(Id, &Node)) {
+        self.members_from(owner, owner, visit);
+    }
+
+    /// The same as a list.
+    pub fn member_ids(&self, owner: Id) -> Vec<Id> {
+        let mut ids = Vec::new();
+        self.members(owner, &mut |member, _| ids.push(member));
+        ids
+    }
+
+    fn members_from(&self, id: Id, owner: Id, visit: &mut impl FnMut(Id, &Node)) {
+        visit(id, &self[id]);
+        for &child in self[id].children.iter().filter(|&&child| self[child].owner == Some(owner)) {
+            self.members_from(child, owner, visit);
+        }
+    }
+
+    pub fn ancestors(&self, id: Id) -> impl Iterator<Item = Id> + '_ {
+        std::iter::successors(self[id].parts.parent, |&parent| self[parent].parts.parent)
+    }
+}
+
+impl Index<Id> for Nodes {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: Id) -> &Node {
+        self.get(id).expect("an id is dropped from every list when its node goes")
+    }
+}
+
+impl IndexMut<Id> for Nodes {
+    #[inline]
+    fn index_mut(&mut self, id: Id) -> &mut Node {
+        self.get_mut(id).expect("an id is dropped from every list when its node goes")
+    }
+}

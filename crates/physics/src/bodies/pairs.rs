@@ -1,0 +1,80 @@
+//! The book of pairs that have begun and not ended, which contacts and sensors both keep.
+
+use hecs::Entity;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Bodies, Id, Nodes};
+use crate::Contact;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Pair {
+    pub ids: [Id; 2],
+    /// A sensor's pair uses only the entities.
+    pub contact: Contact,
+    /// The last step in which it was found.
+    pub seen: u64,
+}
+
+impl Pair {
+    pub fn new(nodes: &Nodes, ids: [Id; 2]) -> Self {
+        Self { ids, contact: Contact::between(ids.map(|id| (nodes[id].entity, nodes.holder(id).entity))), seen: 0 }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Pairs {
+    pub open: FxHashMap<[Id; 2], Pair>,
+    /// Those that have ended and wait to be told.
+    pub closed: Vec<Pair>,
+}
+
+/// [`Pairs`] as a snapshot holds them.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Book {
+    pub open: Vec<Pair>,
+    pub closed: Vec<Pair>,
+}
+
+impl Book {
+    pub fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
+        self.open.iter_mut().chain(&mut self.closed).for_each(|pair| pair.contact.map_entities(map));
+    }
+}
+
+impl Pairs {
+    pub fn from_book(book: &Book) -> Self {
+        Self { open: book.open.iter().map(|pair| (pair.ids, *pair)).collect(), closed: book.closed.clone() }
+    }
+
+    pub fn to_book(&self) -> Book {
+        Book { open: self.sorted(), closed: self.closed.clone() }
+    }
+
+    /// After a settle: closes the pairs of nodes that have gone, and those whose colliders are another body's or, by
+    /// whether each is a sensor, no longer `fit`.
+    pub fn close_unfit(&mut self, bodies: &Bodies, fit: impl Fn([bool; 2]) -> bool) {
+        if !bodies.has_lost_colliders() {
+            return;
+        }
+        let sensor = |id: Id| Some(bodies.get(id).filter(|_| !bodies.has_gone(id))?.built.as_ref()?.collider.sensor);
+        let same_bodies =
+            |pair: &Pair| pair.ids.map(|id| bodies.holder(id).entity) == [pair.contact.body_a, pair.contact.body_b];
+        self.close(|pair| !matches!(pair.ids.map(sensor), [Some(a), Some(b)] if fit([a, b]) && same_bodies(pair)));
+    }
+
+    pub fn close(&mut self, mut over: impl FnMut(&Pair) -> bool) {
+        let from = self.closed.len();
+        self.closed.extend(self.open.extract_if(|_, pair| over(pair)).map(|(_, pair)| pair));
+        self.closed[from..].sort_unstable_by_key(|pair| pair.ids);
+    }
+
+    /// The open pairs, by their ids.
+    pub fn sorted(&self) -> Vec<Pair> {
+        let mut pairs: Vec<Pair> = self.open.values().copied().collect();
+        pairs.sort_unstable_by_key(|pair| pair.ids);
+        pairs
+    }
+}

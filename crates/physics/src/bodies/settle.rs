@@ -1,0 +1,75 @@
+//! The passes that bring PhysX up to date with the mirror.
+//!
+//! Each goes in the order of the ids, so the result does not depend on the order of the edits.
+
+use super::{Bodies, Dirty, Id, LetGo, Work};
+
+impl Bodies {
+    pub fn needs_settling(&mut self) -> bool {
+        self.readmit();
+        let Work { dirty, pushes, disturbed, unbuilt, .. } = &self.work;
+        *unbuilt || !(dirty.is_empty() && pushes.is_empty() && disturbed.is_empty())
+    }
+
+    pub fn settle_actors(&mut self, let_go: LetGo<'_>) {
+        self.place();
+        self.each_dirty(Dirty::SHAPE, |this, id| this.fit_actor(id, let_go));
+        self.each_dirty(Dirty::MOVED, |this, id| this.move_actor(id, this.nodes[id].dirty.intersects(Dirty::JUMP)));
+        self.each_dirty(Dirty::SHAPE, Self::build);
+        self.each_dirty(Dirty::MASS, Self::update_mass);
+        self.each_dirty(Dirty::BODY, Self::configure);
+        self.withdraw_sleepers(let_go);
+        self.scene.add(|add| {
+            for &id in &self.work.dirty {
+                self.nodes.get_mut(id).and_then(|node| node.actor.as_mut()).map(&mut *add);
+            }
+        });
+    }
+
+    /// Calls `work` for each node that has any of `flags`. What it marks is for later passes.
+    pub fn each_dirty(&mut self, flags: Dirty, mut work: impl FnMut(&mut Self, Id)) {
+        self.work.dirty.sort_unstable();
+        self.work.dirty.dedup();
+        for index in 0..self.work.dirty.len() {
+            let id = self.work.dirty[index];
+            if self.nodes.get(id).is_some_and(|node| node.dirty.intersects(flags)) {
+                work(self, id);
+            }
+        }
+    }
+
+    /// Clears the marks, and calls `relist` for each node that had any, or has gone.
+    pub fn clear_marks(&mut self, mut relist: impl FnMut(&Self, Id)) {
+        for index in 0..self.work.dirty.len() {
+            let id = self.work.dirty[index];
+            if let Some(node) = self.nodes.get_mut(id)
+                && std::mem::take(&mut node.dirty).intersects(Dirty::MOVED | Dirty::SHAPE)
+            {
+                self.moved.note(id);
+                self.edited = true;
+            }
+        }
+        self.work.gone.sort_unstable();
+        self.work.dirty.iter().chain(&self.work.gone).for_each(|&id| relist(self, id));
+        self.work.dirty.clear();
+    }
+
+    /// Whether a node with this id has gone in the batch that is being settled. Another may have the id by now.
+    pub fn has_gone(&self, id: Id) -> bool {
+        self.work.gone.binary_search(&id).is_ok()
+    }
+
+    /// Whether any node has gone, or any collider has been taken out, in the batch that is being settled.
+    pub fn has_lost_colliders(&self) -> bool {
+        self.work.unbuilt || !self.work.gone.is_empty()
+    }
+
+    pub fn end_settling(&mut self) {
+        self.work.gone.clear();
+        self.work.unbuilt = false;
+        // A caller that only syncs must not grow the list without end.
+        if self.moved.ids.len() > 4 * self.nodes.len() + 64 {
+            self.moved.note_all();
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! A collider as PhysX has it, and the sharing of one between equal colliders.
+
+use std::sync::{Arc, Weak};
+
+use rustc_hash::FxHashMap;
+
+use crate::geometry::{Form, Piece};
+use crate::hash::StableHasher;
+use crate::{Collider, Invalid, Transform, px};
+
+pub(super) const NO_MATERIAL: &str = "makes one material more than the 65,535 that a process can have";
+
+/// The PhysX shapes of a collider at one scale.
+pub(crate) struct ShapeSet {
+    /// The node's own, or what its character or field makes of it.
+    pub collider: Collider,
+    pub shapes: Box<[(Piece, px::Shape)]>,
+    /// The friction, that at rest and the restitution, which spare each hit a cache miss.
+    pub material: [f32; 3],
+    desc: px::ShapeDesc,
+}
+
+impl ShapeSet {
+    /// With the pieces placed in `frame` of their actor.
+    pub fn new(
+        collider: Collider,
+        pieces: Vec<Piece>,
+        frame: &Transform,
+        desc: px::ShapeDesc,
+    ) -> Result<Self, Invalid> {
+        let full = || Invalid::new("friction", NO_MATERIAL);
+        let mut shapes = Vec::with_capacity(pieces.len());
+        for piece in pieces {
+            let shape = px::Shape::new(&piece.geometry()?, frame, &desc).ok_or_else(full)?;
+            shapes.push((piece, shape));
+        }
+        let material = [collider.friction, collider.friction_at_rest(), collider.restitution];
+        Ok(Self { collider, shapes: shapes.into(), material, desc })
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.desc.id.is_none()
+    }
+
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.shapes.iter().map(|(piece, _)| piece)
+    }
+}
+
+/// The shared shape sets that were made lately. A thousand equal crates then take one shape's memory, and it stays in
+/// the CPU's cache. No result depends on whether a set was found here or made anew.
+#[derive(Default)]
+pub(super) struct ShapeCache(FxHashMap<u64, Weak<ShapeSet>>);
+
+/// A level in which every collider differs would otherwise pay for an entry each.
+const REMEMBERED: usize = 4096;
+
+impl ShapeCache {
+    /// For a collider at its actor's origin, whose `desc` names no id.
+    pub fn share(
+        &mut self,
+        collider: Collider,
+        pieces: Vec<Piece>,
+        desc: px::ShapeDesc,
+    ) -> Result<Arc<ShapeSet>, Invalid> {
+        let key = key(&collider, &pieces, &desc);
+        let equal = |set: &Arc<ShapeSet>| set.desc == desc && set.collider == collider && set.pieces().eq(&pieces);
+        if let Some(set) = self.0.get(&key).and_then(Weak::upgrade).filter(equal) {
+            return Ok(set);
+        }
+        let set = Arc::new(ShapeSet::new(collider, pieces, &Transform::IDENTITY, desc)?);
+        if self.0.len() >= REMEMBERED {
+            self.0.clear();
+        }
+        self.0.insert(key, Arc::downgrade(&set));
+        Ok(set)
+    }
+}
+
+/// A hash of what colliders most often differ in.
+fn key(collider: &Collider, pieces: &[Piece], desc: &px::ShapeDesc) -> u64 {
+    let mut hasher = StableHasher::default();
+    hasher.floats(&[collider.friction, collider.restitution]);
+    hasher.word(u64::from(collider.layers.0) << 32 | u64::from(collider.collides_with.0));
+    hasher.word(u64::from(desc.wants.bits()) << 1 | u64::from(desc.sensor));
+    if let Some(piece) = pieces.first() {
+        hasher.floats(piece.position.as_ref());
+        match &piece.form {
+            Form::Cuboid(half) => hasher.floats(half.as_ref()),
+            Form::Sphere(radius) => hasher.floats(&[*radius]),
+            Form::Capsule { radius, half } => hasher.floats(&[*radius, *half]),
+            Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => {
+                hasher.word(mesh.id());
+                hasher.floats(scale.as_ref());
+            }
+        }
+    }
+    hasher.finish()
+}

@@ -1,0 +1,198 @@
+//! Keeps each node's PhysX shapes as its collider says.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::node::Built;
+use super::shape_set::{NO_MATERIAL, ShapeSet};
+use super::{Bodies, Dirty, Id, Node};
+use crate::geometry::{Form, Piece, pieces};
+use crate::{Collider, Invalid, Shape, px};
+
+const NO_SHAPE: &str = "would give its body more than the 65,535 shapes that one which moves can have";
+/// A collider of more hulls than this is not shared.
+const MOST_SHARED: usize = 1024;
+
+/// The collider that the node's components add up to, and the scale that it takes.
+fn effective(node: &Node) -> Option<(Collider, Vec3)> {
+    let parts = &node.parts;
+    match (&parts.character, &parts.collider) {
+        (Some(character), _) => Some((character.collider(node.world.scale), Vec3::ONE)),
+        (None, Some(collider)) if parts.field.is_some() && !collider.sensor => {
+            Some((collider.clone().with_sensor(true), node.world.scale))
+        }
+        (None, collider) => Some((collider.clone()?, node.world.scale)),
+    }
+}
+
+/// What is amiss with the mix of components, though each is good alone.
+fn misfit(node: &Node, dynamic: bool) -> Option<Invalid> {
+    let parts = &node.parts;
+    let surface =
+        |collider: &Collider| matches!(collider.shape, Shape::Triangles | Shape::Heightfield(_)) && !collider.sensor;
+    if parts.character.is_some() && (parts.body.is_some() || parts.collider.is_some()) {
+        Some(Invalid::new("character", "has a capsule of its own, so the entity's body and collider are ignored"))
+    } else if parts.field.is_some() && parts.collider.is_none() {
+        Some(Invalid::new("field", "needs a collider on its entity, as its region"))
+    } else if dynamic && parts.field.is_none() && parts.collider.as_ref().is_some_and(surface) {
+        Some(Invalid::new("shape", "cannot be triangles on a dynamic body, so its hull is used; try `decomposed`"))
+    } else {
+        let collider = parts.collider.as_ref()?;
+        let (at_rest, friction) = (collider.static_friction?, collider.friction);
+        let reason = || format!("of {at_rest} is below `friction`, so {friction} is used at rest too");
+        (at_rest < friction).then(|| Invalid::new("static_friction", reason()))
+    }
+}
+
+fn is_box<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> bool {
+    pieces.into_iter().all(|piece| matches!(piece.form, Form::Cuboid(_)))
+}
+
+/// How many solid colliders that do not give way the scene has had.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Fixtures {
+    #[default]
+    None,
+    One(Id),
+    Many,
+}
+
+impl Bodies {
+    /// Counts such a collider, and says whether there can be seams. Watching for them has a cost in each contact,
+    /// which a lone floor is spared.
+    fn add_fixture(&mut self, id: Id) -> bool {
+        self.fixtures = match self.fixtures {
+            Fixtures::None => Fixtures::One(id),
+            Fixtures::One(first) => match self.nodes.get_mut(first).and_then(|node| node.built.as_mut()) {
+                Some(built) => {
+                    if is_box(built.pieces()) {
+                        built.refilter(px::Wants::MODIFIED);
+                        self.modifies = true;
+                    }
+                    Fixtures::Many
+                }
+                None => Fixtures::One(id),
+            },
+            Fixtures::Many => Fixtures::Many,
+        };
+        matches!(self.fixtures, Fixtures::Many)
+    }
+
+    /// Takes a node's shapes out of the scene.
+    pub(super) fn unbuild(&mut self, id: Id) {
+        let Some(built) = self.nodes[id].built.take() else { return };
+        let Some(holder) = self.nodes.get_mut(built.holder) else { return };
+        if let Some(actor) = &mut holder.actor {
+            if self.may_sleep {
+                let pose = actor.pose();
+                self.work.disturbed.extend(built.shapes.iter().map(|(_, shape)| shape.solid(&pose).bounds()));
+            }
+            if built.is_shared() {
+                built.shapes.iter().for_each(|(_, shape)| shape.detach(actor));
+            }
+        }
+        self.work.unbuilt = true;
+        self.litter.shapes += built.shapes.len();
+        self.mark(built.holder, Dirty::MASS);
+        self.edited = true;
+    }
+
+    /// Has the colliders built again that were left out for lack of room, if there may be some now.
+    pub(super) fn readmit(&mut self) {
+        if self.crowded_out.is_empty() {
+            return;
+        }
+        let has_material = px::has_room_for_material();
+        for id in self.crowded_out.clone() {
+            let due = match self.faults.get(&id).map(|fault| &*fault.reason) {
+                Some(NO_MATERIAL) => has_material,
+                Some(NO_SHAPE) => self.nodes[self.body_of(id)].dirty.intersects(Dirty::MASS),
+                _ => {
+                    self.crowded_out.remove(&id);
+                    false
+                }
+            };
+            if due {
+                self.mark(id, Dirty::SHAPE);
+            }
+        }
+    }
+
+    pub(super) fn build(&mut self, id: Id) {
+        self.unbuild(id);
+        let node = &self.nodes[id];
+        let holder = node.owner.unwrap_or(id);
+        let dynamic = self.nodes[holder].actor.as_ref().map(px::Actor::is_dynamic);
+        let mut fault = misfit(node, dynamic == Some(true));
+        if let (Some(dynamic), Some((collider, scale))) = (dynamic, effective(node)) {
+            match self.attach(id, holder, dynamic, collider, scale) {
+                Ok(built) => self.nodes[id].built = Some(built),
+                Err(failure) => {
+                    self.crowded_out.extend(matches!(&*failure.reason, NO_MATERIAL | NO_SHAPE).then_some(id));
+                    fault = Some(failure);
+                }
+            }
+            self.mark(holder, Dirty::MASS);
+            // A dynamic body wakes what it touches by itself.
+            if !dynamic || self.nodes[id].parts.field.is_some() {
+                self.disturb(id);
+            }
+        }
+        self.set_fault(id, fault);
+    }
+
+    /// Has PhysX filter a body's pairs anew, which it does not by itself when a joint comes or goes.
+    pub fn refilter(&mut self, body: Id) {
+        for member in self.nodes.member_ids(body) {
+            let node = &mut self.nodes[member];
+            match &mut node.built {
+                _ if node.dirty.intersects(Dirty::SHAPE) => {}
+                // Its pairs are all new then, and while it is jointed its shapes are its own.
+                Some(built) if built.is_shared() => self.build(member),
+                Some(built) => built.refilter(px::Wants::empty()),
+                None => {}
+            }
+        }
+    }
+
+    fn attach(&mut self, id: Id, holder: Id, dynamic: bool, collider: Collider, scale: Vec3) -> Result<Built, Invalid> {
+        let mesh = self.nodes[id].parts.mesh.as_ref();
+        let pieces = pieces(&collider.shape, collider.offset, mesh, scale, dynamic || collider.sensor)?;
+        if self.nodes[holder].actor.as_ref().is_some_and(|actor| actor.room() < pieces.len()) {
+            return Err(Invalid::new("shape", NO_SHAPE));
+        }
+        let fixture = !dynamic && !collider.sensor && self.nodes[holder].parts.character.is_none();
+        let seams = fixture && self.add_fixture(id);
+        let body = self.nodes[holder].parts.body;
+        let (events, ccd) = body.map_or((false, false), |body| (body.events, body.ccd && dynamic));
+        let tile = seams && is_box(&pieces);
+        // A shared shape cannot be filtered anew, as a lone fixture's and a jointed body's may have to be.
+        let shared = holder == id && fixture == seams && pieces.len() <= MOST_SHARED && !self.is_jointed(id);
+        // A body's own offset is enough against a surface, where a wide one only finds more triangles.
+        let offset_share = if pieces.iter().all(Piece::is_convex) { 1.0 } else { 0.1 };
+        let mut wants = px::Wants::empty();
+        wants.set(px::Wants::REPORTS, self.settings.all_events || events || collider.events || collider.kick > 0.0);
+        wants.set(px::Wants::MODIFIED, tile || collider.one_way || collider.surface_velocity != Vec3::ZERO);
+        wants.set(px::Wants::CCD, ccd);
+        self.modifies |= wants.contains(px::Wants::MODIFIED);
+        let desc = px::ShapeDesc {
+            id: (!shared).then_some(id),
+            surface: px::Surface::new(collider.friction_at_rest(), collider.friction, collider.restitution),
+            sensor: collider.sensor,
+            layers: collider.layers.0,
+            collides_with: collider.collides_with.0,
+            wants,
+            contact_offset: self.settings.solver.contact_offset * offset_share,
+        };
+        let set = if shared {
+            self.shape_cache.share(collider, pieces, desc)?
+        } else {
+            Arc::new(ShapeSet::new(collider, pieces, &self.in_owner(id), desc)?)
+        };
+        if let Some(actor) = &mut self.nodes[holder].actor {
+            set.shapes.iter().for_each(|(_, shape)| shape.attach(actor));
+        }
+        Ok(Built { set, holder })
+    }
+}

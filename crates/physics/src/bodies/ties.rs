@@ -1,0 +1,78 @@
+//! Which nodes the joints tie together, since that bears on their sleep, their shapes and the solver's effort.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Bodies, Id};
+use crate::{Joint, Transform};
+
+/// A joint as the simulation holds it.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct JointRecord {
+    pub joint: Joint,
+    pub a: Id,
+    pub b: Option<Id>,
+    /// `None` until both ends have a place.
+    pub binding: Option<Binding>,
+}
+
+/// How the ends lay when the joint was bound.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Binding {
+    /// The joint's frame in the unscaled frame of `a`, and in that of `b` or the world. Its X is the axis.
+    pub frames: [Transform; 2],
+    pub distance: f32,
+}
+
+/// Called with an end of joints whose actor is about to go, for the joints to let go of it.
+pub(crate) type LetGo<'a> = &'a mut dyn FnMut(&mut Bodies, Id);
+
+impl JointRecord {
+    pub fn ends(&self) -> impl Iterator<Item = Id> + use<> {
+        std::iter::once(self.a).chain(self.b)
+    }
+}
+
+impl Bodies {
+    pub fn has_joints(&self) -> bool {
+        !self.joints_at.is_empty()
+    }
+
+    /// The nodes of the joints that have `end` as one, sorted.
+    pub fn joints_at(&self, end: Id) -> &[Id] {
+        self.joints_at.get(&end).map_or(&[], Vec::as_slice)
+    }
+
+    /// Calls `visit` with each joint at the body or at a collider of it.
+    pub fn joints_of(&self, body: Id, mut visit: impl FnMut(Id)) {
+        if self.has_joints() {
+            self.nodes.members(body, &mut |member, _| self.joints_at(member).iter().for_each(|&joint| visit(joint)));
+        }
+    }
+
+    pub fn is_jointed(&self, body: Id) -> bool {
+        let mut jointed = false;
+        self.joints_of(body, |_| jointed = true);
+        jointed
+    }
+
+    pub fn tie(&mut self, joint: Id, end: Id) {
+        let joints = self.joints_at.entry(end).or_default();
+        joints.insert(joints.partition_point(|&other| other < joint), joint);
+    }
+
+    pub fn untie(&mut self, joint: Id, end: Id) {
+        if let Some(joints) = self.joints_at.get_mut(&end) {
+            joints.retain(|&other| other != joint);
+            if joints.is_empty() {
+                self.joints_at.remove(&end);
+            }
+        }
+    }
+
+    /// Gives the joints that were at `end`.
+    pub fn untie_all(&mut self, end: Id) -> Vec<Id> {
+        self.joints_at.remove(&end).unwrap_or_default()
+    }
+}

@@ -1,0 +1,217 @@
+//! The macros that declare a component's fields once.
+
+/// Declares a struct, and from the same lines its defaults, builders, validation, serde form, scene keys and rows in
+/// the inspector.
+///
+/// | Part | Is |
+/// |---|---|
+/// | `as this` | The name by which a `row` may read the other fields |
+/// | `built by T` | The type that gets the builders: the struct, or one that dereferences to it |
+/// | `kind(field: Type = default)` | The field, if any, that the defaults of the others depend on |
+/// | `then f` | A function that repairs what is wrong only between fields |
+/// | `with`, `rule`, `row` | A field's builder, what makes it good, and its [`Row`](super::table::Row) |
+/// | `private` | The fields that a game does not write |
+///
+/// Topple's files leave out a field that is at its default, so a default that has been released never changes.
+macro_rules! table {
+    (
+        $(#[$meta:meta])*
+        pub struct $name:ident as $this:ident, built by $builder:ty
+            $(, kind($kind:ident: $kind_type:ty = $kind_default:expr))? $(, then $together:path)?;
+        $(
+            $(#[$field_meta:meta])*
+            pub $field:ident: $type:ty = $default:expr => {
+                $(with: $with:ident($argument:ty),)?
+                $(rule: $rule:ident $(as $fault:literal)?,)?
+                row: $row:expr $(,)?
+            }
+        )*
+        $(private { $($private:ident: $private_type:ty = $private_default:expr,)* })?
+    ) => {
+        $(#[$meta])*
+        #[non_exhaustive]
+        pub struct $name {
+            $($(#[$field_meta])* pub $field: $type,)*
+            $($(pub(crate) $private: $private_type,)*)?
+        }
+
+        impl $name {
+            fn of_kind($($kind: $kind_type)?) -> Self {
+                Self { $($field: $default,)* $($($private: $private_default,)*)? }
+            }
+        }
+
+        impl $builder {$($(
+            #[doc = concat!("Sets `", stringify!($field), "`.")]
+            #[must_use]
+            pub fn $with(mut self, $field: $argument) -> Self {
+                self.$field = $field.into();
+                self
+            }
+        )?)*}
+
+        const _: () = {
+            use $crate::components::table::{Identical, Repair, Row, Slot, Table, Value};
+            use $crate::rules::Faults;
+
+            impl Table for $name {
+                fn walk(&mut self, visit: &mut dyn FnMut(&Row, Slot<'_>)) {
+                    let kind_of = |_table: &Self| ($(_table.$kind,)?);
+                    $({
+                        let ($this, before) = (&*self, kind_of(self));
+                        let (row, _) = ($row, $this);
+                        let key = if row.key.is_empty() { stringify!($field) } else { row.key };
+                        visit(&Row { key, $(range: $rule.range,)? ..row }, self.$field.slot());
+                        if kind_of(self) != before {
+                            *self = self.own_defaults();
+                        }
+                    })*
+                }
+
+                fn defaults(&self) -> [Box<dyn Table>; 2] {
+                    [Box::new(Self::blank()), Box::new(self.own_defaults())]
+                }
+
+                fn blank() -> Self {
+                    Self::of_kind($($kind_default)?)
+                }
+            }
+
+            impl Repair for $name {
+                fn own_defaults(&self) -> Self {
+                    Self::of_kind($(self.$kind)?)
+                }
+
+                fn repair(&mut self, good: &Self, faults: &mut Faults) {
+                    $(
+                        self.$field.repair_within(Some(&good.$field), faults);
+                        $(
+                            let field = [$($fault,)? stringify!($field)][0];
+                            $crate::rules::Checked::check(&mut self.$field, &good.$field, field, &$rule, faults);
+                        )?
+                    )*
+                    $($together(self, good, faults);)?
+                }
+            }
+
+            impl Identical for $name {
+                fn is(&self, other: &Self) -> bool {
+                    $(self.$field.is(&other.$field))&&* $($(&& self.$private.is(&other.$private))*)?
+                }
+            }
+
+            impl Value for $name {
+                fn slot(&mut self) -> Slot<'_> {
+                    Slot::Table(self)
+                }
+
+                fn first(_: &Row) -> Self {
+                    Self::blank()
+                }
+
+                fn repair_within(&mut self, good: Option<&Self>, faults: &mut Faults) {
+                    self.repair(good.unwrap_or(&self.own_defaults()), faults);
+                }
+            }
+
+            table!(@serde $name, $($kind = $kind_default)?; $($field: $type,)* $($($private: $private_type,)*)?);
+        };
+    };
+
+    (@serde $name:ident, $($kind:ident = $kind_default:expr)?; $($field:ident: $type:ty,)*) => {
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                use serde::ser::SerializeStruct;
+                let defaults = $crate::geometry::stored::Library::is_open().then(|| [Self::blank(), self.own_defaults()]);
+                $(let $field = !defaults.as_ref().is_some_and(|all| all.iter().all(|one| one.$field.is(&self.$field)));)*
+                let mut fields = serializer.serialize_struct(stringify!($name), 0 $(+ usize::from($field))*)?;
+                $(if $field {
+                    fields.serialize_field(stringify!($field), &self.$field)?;
+                })*
+                fields.end()
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                #[derive(serde::Deserialize)]
+                #[serde(deny_unknown_fields)]
+                struct $name {
+                    $(#[serde(default, deserialize_with = "crate::components::table::given")] $field: Option<$type>,)*
+                }
+                let given = $name::deserialize(deserializer)?;
+                let defaults = Self::of_kind($(given.$kind.unwrap_or($kind_default))?);
+                Ok(Self { $($field: given.$field.unwrap_or(defaults.$field),)* })
+            }
+        }
+    };
+}
+
+/// Declares an enum with the word that files and the inspector have for each variant.
+macro_rules! choices {
+    (
+        $(#[$meta:meta])*
+        pub enum $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)* }
+    ) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        $(#[$meta])*
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[$variant_meta])* #[serde(rename = $word)] $variant,)*
+        }
+
+        impl $name {
+            #[doc(hidden)]
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+        }
+
+        const _: () = {
+            use $crate::components::table::{Choice, Identical, Row, Slot, Value};
+
+            impl Choice for $name {
+                fn words(&self) -> &'static [&'static str] {
+                    &[$($word),*]
+                }
+
+                fn index(&self) -> usize {
+                    *self as usize
+                }
+
+                fn choose(&mut self, index: usize) {
+                    *self = Self::ALL[index];
+                }
+            }
+
+            impl Identical for $name {}
+
+            impl Value for $name {
+                fn slot(&mut self) -> Slot<'_> {
+                    Slot::Choice(self)
+                }
+
+                fn first(_: &Row) -> Self {
+                    Self::ALL[0]
+                }
+            }
+        };
+    };
+}
+
+/// Makes a handle a table, as the struct that it dereferences to is.
+macro_rules! table_behind {
+    ($handle:ty, $table:ty) => {
+        impl Table for $handle {
+            fn walk(&mut self, visit: &mut dyn FnMut(&super::table::Row, super::table::Slot<'_>)) {
+                (**self).walk(visit);
+            }
+
+            fn defaults(&self) -> [Box<dyn Table>; 2] {
+                (**self).defaults()
+            }
+
+            fn blank() -> Self {
+                Self::from(<$table>::blank())
+            }
+        }
+    };
+}

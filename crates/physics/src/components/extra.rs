@@ -1,0 +1,30 @@
+//! What the sync asks of the components that `with_extras` lists.
+
+use std::fmt::Debug;
+
+use hecs::Entity;
+
+use super::table::Repair;
+use crate::Invalid;
+use crate::rules::Faults;
+
+/// A component that few entities have, so that it is compared by value with the simulation's copy in each step.
+pub(crate) trait Extra: Repair + hecs::Component + Clone + PartialEq + Debug {
+    /// The value to give the simulation, with no bad field, if it differs from the `good` one that it has.
+    fn edit(&mut self, good: Option<&Self>, faults: &mut Faults) -> Option<Self> {
+        let mut new = self.clone();
+        new.repair(good.unwrap_or(&self.own_defaults()), faults);
+        (good != Some(&new)).then_some(new)
+    }
+
+    /// Checks one that was read from a file, with the state that it keeps.
+    fn validate_stored(&self) -> Result<(), Invalid> {
+        self.first_fault()
+    }
+
+    /// Takes what a step writes from the simulation's copy.
+    fn take_results(&mut self, _simulated: &Self) {}
+
+    /// Shows `map` each entity that it names.
+    fn map_entities(&mut self, _map: &mut dyn FnMut(&mut Entity)) {}
+}

@@ -1,0 +1,108 @@
+//! What happened in a step.
+
+use glam::Vec3;
+use hecs::Entity;
+use serde::{Deserialize, Serialize};
+
+/// Something that happened in the last step. See [`events`](crate::PhysicsSystem::events).
+///
+/// Each begin gets exactly one end, so an end may name an entity that has been despawned.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[doc(alias = "CollisionEvent", alias = "OnCollisionEnter", alias = "OnTriggerEnter", alias = "body_entered")]
+#[non_exhaustive]
+pub enum Event {
+    /// Two colliders pushed on each other for the first time.
+    ContactBegin(Contact),
+    /// They parted, or one has gone. Sleep ends no contact. The point and normal are the last ones, with no impulse.
+    ContactEnd(Contact),
+    /// A solid collider came into a sensor.
+    #[non_exhaustive]
+    SensorBegin {
+        /// The sensor's entity.
+        sensor: Entity,
+        /// The entity of the collider or character that it sees.
+        other: Entity,
+        /// The body that `other` is part of, or `other` itself.
+        body: Entity,
+    },
+    /// It left, or one of the two has gone.
+    #[non_exhaustive]
+    SensorEnd {
+        /// The sensor's entity.
+        sensor: Entity,
+        /// The entity that it saw.
+        other: Entity,
+        /// The body that `other` is part of, or `other` itself.
+        body: Entity,
+    },
+    /// A joint met more than its break force, and has been removed.
+    #[non_exhaustive]
+    JointBroke {
+        /// The entity that had the [`Joint`](crate::Joint).
+        joint: Entity,
+        /// Its first end.
+        a: Entity,
+        /// Its second end; `None` is the world.
+        b: Option<Entity>,
+    },
+    /// A body fell asleep.
+    Sleep(Entity),
+    /// A body woke.
+    Wake(Entity),
+}
+
+/// Two colliders in contact.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[doc(alias = "ContactPair", alias = "Collision", alias = "ContactManifold")]
+#[non_exhaustive]
+pub struct Contact {
+    /// One collider's entity.
+    pub a: Entity,
+    /// The other's.
+    pub b: Entity,
+    /// The body that `a` is part of, or `a` itself.
+    pub body_a: Entity,
+    /// The body that `b` is part of, or `b` itself.
+    pub body_b: Entity,
+    /// The middle of where they push, in world space.
+    pub point: Vec3,
+    /// From `a` to `b`.
+    pub normal: Vec3,
+    /// The step's total along the normal, in newton seconds.
+    pub impulse: f32,
+}
+
+impl Event {
+    pub(crate) fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
+        match self {
+            Self::ContactBegin(contact) | Self::ContactEnd(contact) => contact.map_entities(map),
+            Self::SensorBegin { sensor, other, body } | Self::SensorEnd { sensor, other, body } => {
+                [sensor, other, body].into_iter().for_each(map)
+            }
+            Self::JointBroke { joint, a, b } => [joint, a].into_iter().chain(b).for_each(map),
+            Self::Sleep(body) | Self::Wake(body) => map(body),
+        }
+    }
+}
+
+impl Contact {
+    /// One that has yet to be measured, between each collider and its body.
+    pub(crate) fn between([(a, body_a), (b, body_b)]: [(Entity, Entity); 2]) -> Self {
+        Self { a, b, body_a, body_b, point: Vec3::ZERO, normal: Vec3::Y, impulse: 0.0 }
+    }
+
+    pub(crate) fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
+        [&mut self.a, &mut self.b, &mut self.body_a, &mut self.body_b].into_iter().for_each(map);
+    }
+
+    /// The collider that `entity`, a collider or a body, is touching here. `None` if it has no part in this.
+    pub fn other(&self, entity: Entity) -> Option<Entity> {
+        if entity == self.a || entity == self.body_a {
+            Some(self.b)
+        } else {
+            (entity == self.b || entity == self.body_b).then_some(self.a)
+        }
+    }
+}

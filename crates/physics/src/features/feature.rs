@@ -1,0 +1,48 @@
+//! The calls that every feature takes.
+
+use std::collections::BTreeSet;
+
+use hecs::Entity;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::Invalid;
+use crate::bodies::{Bodies, Id};
+
+pub(crate) trait Feature: Default {
+    /// What a snapshot must hold of it, beside the nodes and their components.
+    type State: Clone + Default + PartialEq + Serialize + DeserializeOwned;
+
+    /// The node has changed, or gone.
+    fn relist(&mut self, _bodies: &Bodies, _id: Id) {}
+
+    /// PhysX has caught up with a batch of changes.
+    fn settled(&mut self, _bodies: &Bodies) {}
+
+    fn state(&self) -> Self::State {
+        Self::State::default()
+    }
+
+    /// For nodes that have just been restored, and are yet to be settled.
+    fn restore(_bodies: &mut Bodies, _state: &Self::State) -> Self {
+        Self::default()
+    }
+
+    /// Shows `map` each entity that a state names.
+    fn map_entities(_state: &mut Self::State, _map: &mut dyn FnMut(&mut Entity)) {}
+
+    /// Checks a state that was read from a file.
+    fn validate(_state: &Self::State) -> Result<(), Invalid> {
+        Ok(())
+    }
+}
+
+/// Puts a node in a list of those that need work in every step, or takes it out.
+#[inline]
+pub(super) fn enlist(list: &mut BTreeSet<Id>, id: Id, member: bool) {
+    if member {
+        list.insert(id);
+    } else if !list.is_empty() {
+        list.remove(&id);
+    }
+}

@@ -1,0 +1,142 @@
+//! Keeps PhysX's joints as the records say.
+
+use super::records::{stir, stir_end};
+use super::{Joints, lower};
+use crate::bodies::{Binding, Bodies, Dirty, Id, JointRecord};
+use crate::{BodyKind, Transform, px};
+
+/// A joint as it stands in the scene.
+pub(super) struct Constraint {
+    pub joint: px::Joint,
+    /// The nodes whose actors it holds, lowest first. `None` is the world.
+    bodies: [Option<Id>; 2],
+    collide: bool,
+}
+
+impl Constraint {
+    /// `None` if nothing that it holds can move.
+    fn new(bodies: &Bodies, record: &JointRecord, binding: &Binding) -> Option<Self> {
+        let ends = [Some(record.a), record.b];
+        let mut held = ends.map(|end| Some(bodies.body_of(end?)).filter(|&body| bodies[body].actor.is_some()));
+        lower::masses(bodies, record).filter(|_| held[0] != held[1])?;
+        let [a, b] = [0, 1].map(|side| match (ends[side], held[side], binding.frames[side]) {
+            (Some(end), Some(body), frame) => (bodies[body].actor.as_ref(), bodies.in_owner(end) * frame),
+            (Some(end), None, frame) => (None, bodies[end].world.rigid() * frame),
+            (None, _, frame) => (None, frame),
+        });
+        held.sort_unstable();
+        let joint = px::Joint::new(lower::describe(bodies, record).form, a, b)?;
+        Some(Self { joint, bodies: held, collide: record.joint.collide })
+    }
+
+    fn pair(&self) -> Option<[Id; 2]> {
+        Some([self.bodies[0]?, self.bodies[1]?])
+    }
+}
+
+impl Joints {
+    /// Call it once the actors are settled.
+    pub fn settle(&mut self, bodies: &mut Bodies) {
+        if bodies.has_joints() {
+            bodies.each_dirty(Dirty::SHAPE | Dirty::MOVED | Dirty::MASS, mark_joints);
+        }
+        bodies.each_dirty(Dirty::RELINK | Dirty::JOINT, |bodies, id| self.update(bodies, id));
+        self.sort_out_pairs(bodies);
+        bodies.each_dirty(Dirty::FILTER, Bodies::refilter);
+        bodies.each_dirty(Dirty::TUNE, |bodies, id| bodies.tune(id, lower::iterations));
+    }
+
+    /// A spring's settings depend on the length of the step.
+    pub fn retime(&mut self, bodies: &Bodies) {
+        (0..bodies.end()).for_each(|id| self.configure(bodies, id));
+    }
+
+    fn update(&mut self, bodies: &mut Bodies, id: Id) {
+        let Some(mut record) = bodies.parts_mut(id).joint.take() else { return };
+        let placed = record.ends().all(|end| bodies[end].placed);
+        let anew = bodies[id].dirty.intersects(Dirty::RELINK);
+        if placed && (record.binding.is_none() || (anew && record.joint.kind.has_length())) {
+            let b = record.b.map_or(Transform::IDENTITY, |b| bodies[b].world);
+            let now = lower::bind(&record.joint, &bodies[record.a].world, &b);
+            // A rope's anchors follow the scale of its ends, and its length stays.
+            record.binding = Some(Binding { distance: record.binding.unwrap_or(now).distance, ..now });
+        }
+        if anew {
+            self.replace(bodies, id, None);
+            let made = record.binding.filter(|_| placed).and_then(|binding| Constraint::new(bodies, &record, &binding));
+            self.replace(bodies, id, made);
+        }
+        record.ends().for_each(|end| stir_end(bodies, end));
+        bodies.parts_mut(id).joint = Some(record);
+        self.configure(bodies, id);
+    }
+
+    /// Sets all that can change in place. It wakes nothing.
+    fn configure(&mut self, bodies: &Bodies, id: Id) {
+        if let Some(record) = bodies.get(id).and_then(|node| node.parts.joint.as_deref())
+            && let Some(constraint) = self.constraints.get_mut(&id)
+        {
+            constraint.joint.configure(&lower::describe(bodies, record));
+        }
+    }
+
+    /// Sets the constraint of the node `id`, and sees to the bodies of the old one and the new.
+    pub(super) fn replace(&mut self, bodies: &mut Bodies, id: Id, new: Option<Constraint>) {
+        for constraint in self.constraints.remove(&id).iter().chain(&new) {
+            constraint.bodies.into_iter().flatten().for_each(|body| stir(bodies, body));
+            if let Some(pair) = constraint.pair() {
+                self.remade.push((pair, id));
+                if !constraint.collide {
+                    bodies.mark(lesser_end(bodies, pair), Dirty::FILTER);
+                }
+            }
+        }
+        self.constraints.extend(new.map(|constraint| (id, constraint)));
+    }
+
+    /// PhysX asks only one joint of a pair whether the pair may collide: the first that was made since any was
+    /// released. So where a pair has several, or has had, one that forbids it is made again last.
+    fn sort_out_pairs(&mut self, bodies: &mut Bodies) {
+        let mut remade = std::mem::take(&mut self.remade);
+        remade.sort_unstable();
+        remade.dedup();
+        for changes in remade.chunk_by(|a, b| a.0 == b.0) {
+            let (pair, changed) = changes[0];
+            if pair.iter().any(|&body| bodies.get(body).is_none()) {
+                continue;
+            }
+            let (mut count, mut forbidding) = (0, None);
+            bodies.joints_of(lesser_end(bodies, pair), |id| {
+                if let Some(constraint) = self.constraints.get(&id).filter(|constraint| constraint.pair() == Some(pair))
+                {
+                    (count, forbidding) = (count + 1, forbidding.or((!constraint.collide).then_some(id)));
+                }
+            });
+            if let Some(id) = forbidding.filter(|&id| count > 1 || changes.len() > 1 || id != changed) {
+                bodies.mark(id, Dirty::RELINK);
+                self.update(bodies, id);
+            }
+        }
+        self.remade.clear();
+    }
+}
+
+/// Marks the joints that a change of the node bears on.
+fn mark_joints(bodies: &mut Bodies, id: Id) {
+    let (dirty, carried) =
+        (bodies[id].dirty, bodies[bodies.body_of(id)].kind().is_some_and(|kind| kind != BodyKind::Static));
+    if dirty.intersects(Dirty::SHAPE) || (dirty.intersects(Dirty::MOVED) && !carried) {
+        (0..bodies.joints_at(id).len()).for_each(|index| bodies.mark(bodies.joints_at(id)[index], Dirty::RELINK));
+    }
+    if dirty.intersects(Dirty::MASS) {
+        let mut joints = Vec::new();
+        bodies.joints_of(id, |joint| joints.push(joint));
+        joints.into_iter().for_each(|joint| bodies.mark(joint, Dirty::JOINT));
+    }
+}
+
+/// The body of a pair that has fewer joints and, as a rule, fewer contacts.
+fn lesser_end(bodies: &Bodies, pair: [Id; 2]) -> Id {
+    let load = |body: Id| (bodies[body].dynamic().is_none(), bodies.joints_at(body).len());
+    if load(pair[0]) <= load(pair[1]) { pair[0] } else { pair[1] }
+}

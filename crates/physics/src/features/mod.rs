@@ -1,0 +1,80 @@
+//! What the simulation does beside plain bodies. Each feature owns its state, and none knows of another.
+//!
+//! The calls that all take alike are those of [`Feature`]. Where each acts in a step is in `simulation/step.rs`.
+
+mod ccd;
+mod characters;
+mod contacts;
+mod feature;
+mod fields;
+mod joints;
+mod motion;
+mod sensors;
+mod surfaces;
+
+use hecs::Entity;
+use serde::{Deserialize, Serialize};
+
+use self::feature::Feature;
+use crate::Invalid;
+use crate::bodies::{Bodies, Id};
+
+macro_rules! features {
+    ($($name:ident: $type:ty,)*) => {
+        #[derive(Default)]
+        pub(crate) struct Features {
+            $(pub $name: $type,)*
+        }
+
+        /// Each feature's part of a snapshot.
+        #[derive(Clone, Default, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub(crate) struct FeatureStates {
+            $(#[serde(skip_serializing_if = "is_blank")] pub $name: <$type as Feature>::State,)*
+        }
+
+        impl Features {
+            pub fn relist(&mut self, bodies: &Bodies, id: Id) {
+                $(self.$name.relist(bodies, id);)*
+            }
+
+            pub fn settled(&mut self, bodies: &Bodies) {
+                $(self.$name.settled(bodies);)*
+            }
+
+            pub fn state(&self) -> FeatureStates {
+                FeatureStates { $($name: self.$name.state(),)* }
+            }
+
+            pub fn restore(bodies: &mut Bodies, states: &FeatureStates) -> Self {
+                Self { $($name: Feature::restore(bodies, &states.$name),)* }
+            }
+        }
+
+        impl FeatureStates {
+            pub fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
+                $(<$type>::map_entities(&mut self.$name, map);)*
+            }
+
+            pub fn validate(&self) -> Result<(), Invalid> {
+                $(<$type>::validate(&self.$name)?;)*
+                Ok(())
+            }
+        }
+    };
+}
+
+features! {
+    motion: motion::Motion,
+    characters: characters::Characters,
+    joints: joints::Joints,
+    fields: fields::Fields,
+    surfaces: surfaces::Surfaces,
+    ccd: ccd::Ccd,
+    contacts: contacts::Contacts,
+    sensors: sensors::Sensors,
+}
+
+fn is_blank<T: Default + PartialEq>(state: &T) -> bool {
+    *state == T::default()
+}

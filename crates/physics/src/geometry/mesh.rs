@@ -1,0 +1,122 @@
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use glam::Vec3;
+use topple_gjk::{Aabb, Hull};
+
+use super::{Decomposition, convex};
+use crate::hash::StableHasher;
+use crate::rules::within;
+use crate::{Invalid, px};
+
+/// Points and triangles, as a component that mesh colliders and the [`overlap`](crate::overlap) queries read.
+///
+/// A clone is cheap. Clones share the points, and also the hull and PhysX's cooked data, each of which is
+/// prepared once, on first use.
+///
+/// ```
+/// use topple_physics::{Mesh, glam::Vec3};
+///
+/// let triangle = Mesh::new(vec![Vec3::ZERO, Vec3::Z, Vec3::X], vec![[0, 1, 2]])?;
+/// assert_eq!(triangle.aabb().size(), Vec3::new(1.0, 0.0, 1.0));
+/// # Ok::<(), topple_physics::Invalid>(())
+/// ```
+#[derive(Clone)]
+#[doc(alias = "TriMesh")]
+pub struct Mesh(Arc<Data>);
+
+struct Data {
+    positions: Vec<Vec3>,
+    triangles: Vec<[u32; 3]>,
+    aabb: Aabb,
+    id: u64,
+    hull: OnceLock<Hull>,
+    prepared: Prepared,
+}
+
+/// What is worked out from a mesh once, on first use.
+#[derive(Default)]
+pub(crate) struct Prepared {
+    /// The plain hull, and the one mirrored in X: PhysX cannot mirror a hull by its scale.
+    pub(super) convex: [OnceLock<Option<convex::Cooked>>; 2],
+    pub(super) triangles: OnceLock<Option<px::TriangleMesh>>,
+    pub decomposition: OnceLock<Option<Decomposition>>,
+    pub(super) creases: OnceLock<Vec<[u32; 2]>>,
+    pub(super) hull_creases: OnceLock<Vec<[u32; 2]>>,
+}
+
+/// A mesh is in its own units, which a small scale may bring down to metres.
+const REACH: f32 = 1e9;
+
+impl Mesh {
+    /// A mesh whose triangles wind counter-clockwise as seen from outside. With no triangles it is a point set.
+    ///
+    /// It is an error if there are no points, if one is not finite, or if an index is out of range.
+    pub fn new(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Result<Self, Invalid> {
+        if let Some(index) = positions.iter().position(|point| !within(*point, REACH)) {
+            let reason = format!("must be finite and within ±1e9, but point {index} is {}", positions[index]);
+            return Err(Invalid::new("positions", reason));
+        }
+        let aabb = Aabb::from_points(positions.iter().copied())
+            .ok_or_else(|| Invalid::new("positions", "must hold at least one point"))?;
+        if let Some(index) = triangles.as_flattened().iter().find(|&&index| index as usize >= positions.len()) {
+            let reason = format!("refer to point {index}, but there are only {}", positions.len());
+            return Err(Invalid::new("triangles", reason));
+        }
+        let mut hasher = StableHasher::default();
+        hasher.word(positions.len() as u64);
+        positions.iter().for_each(|point| hasher.floats(point.as_ref()));
+        triangles.as_flattened().iter().for_each(|&index| hasher.word(index.into()));
+        let (id, hull, prepared) = (hasher.finish(), OnceLock::new(), Prepared::default());
+        Ok(Self(Arc::new(Data { positions, triangles, aabb, id, hull, prepared })))
+    }
+
+    /// The points.
+    pub fn positions(&self) -> &[Vec3] {
+        &self.0.positions
+    }
+
+    /// Three indices into [`positions`](Self::positions) for each triangle.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.0.triangles
+    }
+
+    /// The bounds of the points.
+    pub fn aabb(&self) -> Aabb {
+        self.0.aabb
+    }
+
+    /// A hash of the points and triangles, the same in every process: a key for caches.
+    pub fn id(&self) -> u64 {
+        self.0.id
+    }
+
+    /// The convex hull of the points. The first call takes n log n.
+    pub fn hull(&self) -> &Hull {
+        self.0.hull.get_or_init(|| Hull::new(self.positions()).expect("a mesh has points, and they are finite"))
+    }
+
+    pub(crate) fn prepared(&self) -> &Prepared {
+        &self.0.prepared
+    }
+
+    #[inline]
+    pub(crate) fn address(&self) -> u64 {
+        Arc::as_ptr(&self.0).addr() as u64
+    }
+}
+
+impl PartialEq for Mesh {
+    fn eq(&self, other: &Self) -> bool {
+        self.address() == other.address()
+            || (self.id() == other.id()
+                && self.positions() == other.positions()
+                && self.triangles() == other.triangles())
+    }
+}
+
+impl fmt::Debug for Mesh {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Mesh({} points, {} triangles, {:016x})", self.positions().len(), self.triangles().len(), self.id())
+    }
+}

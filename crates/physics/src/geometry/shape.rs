@@ -1,0 +1,174 @@
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::Mesh;
+use crate::Invalid;
+use crate::rules::{Faults, LENGTH};
+
+/// The form of a [`Collider`](crate::Collider), before the entity's scale.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[doc(alias = "SharedShape", alias = "Shape3D")]
+#[non_exhaustive]
+pub enum Shape {
+    /// The bounding box of the entity's [`Mesh`]. A flat one is given a little thickness.
+    MeshBox,
+    /// The convex hull of the entity's [`Mesh`].
+    MeshHull,
+    /// The triangles of the entity's [`Mesh`], solid from their front. For static and kinematic bodies: on
+    /// a dynamic one the hull stands in, and a problem says so.
+    Triangles,
+    /// The entity's [`Mesh`] cut into hulls, so that a dynamic body can be concave. It needs the `decompose`
+    /// feature, and the step that first meets the mesh does the cutting; [`Shape::Hulls`] takes a stored result.
+    Decomposed,
+    /// A box.
+    Cuboid {
+        /// The full extent along each axis.
+        size: Vec3,
+    },
+    /// A ball. Under an unequal scale it is a hull in the form of an ellipsoid.
+    Sphere {
+        /// In metres.
+        radius: f32,
+    },
+    /// A capsule along Y.
+    Capsule {
+        /// In metres.
+        radius: f32,
+        /// From tip to tip: at least twice the radius.
+        height: f32,
+    },
+    /// A cylinder along Y, simulated as a prism of 64 sides.
+    Cylinder {
+        /// In metres.
+        radius: f32,
+        /// From cap to cap.
+        height: f32,
+    },
+    /// The convex hull of these points.
+    Hull(Mesh),
+    /// Several hulls.
+    Hulls(Decomposition),
+    /// Terrain. Like [`Shape::Triangles`], it is for static and kinematic bodies.
+    Heightfield(Heightfield),
+}
+
+// Every collider has one, so what is larger than a size stays behind a thin pointer.
+const _: () = assert!(size_of::<Shape>() <= 16);
+
+impl Shape {
+    /// Whether the shape is made from the entity's [`Mesh`].
+    pub fn needs_mesh(&self) -> bool {
+        matches!(self, Self::MeshBox | Self::MeshHull | Self::Triangles | Self::Decomposed)
+    }
+
+    pub(crate) fn is_good(&self, faults: &mut Faults) -> bool {
+        match self {
+            Self::Cuboid { size } => size.to_array().iter().all(|side| faults.test("size", side, &LENGTH)),
+            Self::Sphere { radius } => faults.test("radius", radius, &LENGTH),
+            Self::Capsule { radius, height } if *height > 0.0 && *height < 2.0 * radius && radius.is_finite() => {
+                faults
+                    .add("height", format!("of a capsule must be at least twice its radius of {radius}, not {height}"));
+                false
+            }
+            Self::Capsule { radius, height } | Self::Cylinder { radius, height } => {
+                faults.test("radius", radius, &LENGTH) && faults.test("height", height, &LENGTH)
+            }
+            _ => true,
+        }
+    }
+}
+
+/// A concave form as a set of convex hulls. A clone is cheap.
+///
+/// Cutting a mesh up takes seconds, so keep the result with [`to_bytes`](Self::to_bytes).
+#[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "convex_decomposition", alias = "vhacd")]
+pub struct Decomposition(Arc<Vec<Mesh>>);
+
+impl Decomposition {
+    /// From one point set for each hull; there must be at least one.
+    pub fn from_hulls(hulls: Vec<Mesh>) -> Result<Self, Invalid> {
+        if hulls.is_empty() {
+            return Err(Invalid::new("hulls", "must hold at least one hull"));
+        }
+        Ok(Self(hulls.into()))
+    }
+
+    /// The points of each hull.
+    pub fn hulls(&self) -> &[Mesh] {
+        &self.0
+    }
+}
+
+/// A grid of heights over the XZ plane, centred on the origin. A clone is cheap.
+///
+/// ```
+/// use topple_physics::{Heightfield, glam::Vec2};
+///
+/// // Two rows of three: a ridge along Z, 1 m high.
+/// let ridge = Heightfield::new(&[0.0, 1.0, 0.0, 0.0, 1.0, 0.0], 3, Vec2::new(10.0, 4.0))?;
+/// assert_eq!(ridge.mesh().triangles().len(), 4);
+/// # Ok::<(), topple_physics::Invalid>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "TerrainCollider", alias = "HeightMapShape3D")]
+pub struct Heightfield(Arc<Grid>);
+
+#[derive(Debug, PartialEq)]
+struct Grid {
+    mesh: Mesh,
+    columns: u32,
+}
+
+impl Heightfield {
+    /// `heights` are rows of `columns` values each. A row runs along +X and the rows follow one another along +Z.
+    /// `size` is the full extent along X and Z. It takes at least two rows and two columns.
+    pub fn new(heights: &[f32], columns: usize, size: Vec2) -> Result<Self, Invalid> {
+        let rows = heights.len() / columns.max(1);
+        if columns < 2 || rows < 2 || rows * columns != heights.len() || heights.len() > u32::MAX as usize {
+            let reason =
+                format!("must be at least 2 full rows of at least 2, not {} in rows of {columns}", heights.len());
+            return Err(Invalid::new("heights", reason));
+        }
+        Faults::first(|faults| size.to_array().map(|side| faults.test("size", &side, &LENGTH)))?;
+        let along = |index: usize, count: usize| index as f32 / (count - 1) as f32 - 0.5;
+        let positions = (heights.iter().enumerate())
+            .map(|(i, &y)| Vec3::new(along(i % columns, columns) * size.x, y, along(i / columns, rows) * size.y))
+            .collect();
+        let width = columns as u32;
+        let cells = (0..rows as u32 - 1).flat_map(|row| (0..width - 1).map(move |column| row * width + column));
+        let triangles = cells.flat_map(|i| [[i, i + width, i + 1], [i + 1, i + width, i + width + 1]]).collect();
+        let mesh = Mesh::new(positions, triangles).map_err(|fault| Invalid::new("heights", fault.reason))?;
+        Ok(Self(Arc::new(Grid { mesh, columns: width })))
+    }
+
+    /// The heights, row by row.
+    pub fn heights(&self) -> impl ExactSizeIterator<Item = f32> + '_ {
+        self.0.mesh.positions().iter().map(|point| point.y)
+    }
+
+    /// The number of heights in a row.
+    pub fn columns(&self) -> usize {
+        self.0.columns as usize
+    }
+
+    /// The full extent along X and Z.
+    pub fn size(&self) -> Vec2 {
+        let size = self.0.mesh.aabb().size();
+        Vec2::new(size.x, size.z)
+    }
+
+    /// The surface as triangles.
+    pub fn mesh(&self) -> &Mesh {
+        &self.0.mesh
+    }
+
+    /// From the two parts as they were stored.
+    pub(crate) fn from_grid(mesh: Mesh, columns: u32) -> Option<Self> {
+        (columns >= 2 && mesh.positions().len().is_multiple_of(columns as usize))
+            .then(|| Self(Arc::new(Grid { mesh, columns })))
+    }
+}

@@ -1,0 +1,62 @@
+//! What a block holds, as bytes: MessagePack with named fields, or the fixed layout of format version 1.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::v1;
+use crate::Invalid;
+use crate::geometry::stored::Library;
+
+/// Why a block with a good checksum cannot be read.
+pub(super) enum Unreadable {
+    Damaged(String),
+    /// It has this, of which this release knows nothing.
+    Newer(String),
+}
+
+impl From<Invalid> for Unreadable {
+    fn from(fault: Invalid) -> Self {
+        Self::Damaged(fault.to_string())
+    }
+}
+
+/// Adds `value` to `bytes`, and each mesh that it names to `meshes`.
+pub(super) fn write(value: &impl Serialize, meshes: &mut Library, bytes: &mut Vec<u8>) {
+    meshes.open(|| rmp_serde::encode::write_named(bytes, value)).expect("plain data can be written to memory");
+}
+
+pub(super) struct Payload<'a> {
+    pub version: u32,
+    pub bytes: &'a [u8],
+    pub meshes: &'a mut Library,
+    /// See [`v1::Reader`].
+    pub room: &'a mut usize,
+}
+
+impl Payload<'_> {
+    /// It must hold one `T` and no more.
+    pub fn read<T: v1::Old + DeserializeOwned>(self) -> Result<T, Unreadable> {
+        let Self { version, mut bytes, meshes, room } = self;
+        let value = if version == 1 {
+            let mut reader = v1::Reader { bytes, meshes, room };
+            let value = T::get(&mut reader).map_err(Unreadable::Damaged)?;
+            bytes = reader.bytes;
+            value
+        } else {
+            meshes.open(|| rmp_serde::from_read(&mut bytes)).map_err(sort)?
+        };
+        if bytes.is_empty() {
+            Ok(value)
+        } else {
+            Err(Unreadable::Damaged("a block is longer than what it holds".to_owned()))
+        }
+    }
+}
+
+fn sort(error: rmp_serde::decode::Error) -> Unreadable {
+    let why = error.to_string().replace(char::is_control, " ");
+    match why.split_once(", expected").or_else(|| why.split_once(", there are no")) {
+        Some((unknown, _)) if why.starts_with("unknown ") => Unreadable::Newer(format!("an {unknown}")),
+        _ => Unreadable::Damaged(why),
+    }
+}

@@ -1,0 +1,98 @@
+//! What counts as a good value, and how a bad one is swapped for the last good one.
+
+use std::fmt::Display;
+
+use glam::Vec3;
+
+use crate::{Invalid, limits};
+
+/// A test for a value, and the words that complete "must be …".
+pub(crate) struct Rule<V> {
+    holds: fn(&V) -> bool,
+    wanted: &'static str,
+    /// What an editor should keep each number within.
+    pub range: [f32; 2],
+}
+
+impl<V> Rule<V> {
+    pub const fn new(holds: fn(&V) -> bool, wanted: &'static str) -> Self {
+        Self { holds, wanted, range: [f32::MIN, f32::MAX] }
+    }
+
+    pub const fn edited_within(self, least: f32, most: f32) -> Self {
+        Self { range: [least, most], ..self }
+    }
+
+    pub fn holds(&self, value: &V) -> bool {
+        (self.holds)(value)
+    }
+}
+
+/// False for NaN too, since no comparison with it holds.
+pub(crate) fn within(vector: Vec3, limit: f32) -> bool {
+    vector.abs().cmple(Vec3::splat(limit)).all()
+}
+
+pub(crate) const PLACE: Rule<Vec3> = Rule::new(|v| within(*v, limits::COORDINATE), "finite and within ±1e7 m");
+pub(crate) const RATE: Rule<Vec3> = Rule::new(|v| within(*v, limits::SPEED), "finite and within ±1e6");
+pub(crate) const LOAD: Rule<Vec3> = Rule::new(|v| within(*v, limits::FORCE), "finite and within ±1e15");
+pub(crate) const DIRECTION: Rule<Vec3> = Rule::new(|v| v.try_normalize().is_some(), "finite and not zero");
+pub(crate) const SIGNED: Rule<f32> = Rule::new(|v| v.abs() <= limits::SPEED, "finite and within ±1e6");
+pub(crate) const AMOUNT: Rule<f32> =
+    Rule::new(|v| (0.0..=limits::SPEED).contains(v), "from 0 to 1e6").edited_within(0.0, limits::SPEED);
+pub(crate) const STRENGTH: Rule<f32> =
+    Rule::new(|v| (0.0..=limits::FORCE).contains(v), "from 0 to 1e15").edited_within(0.0, limits::FORCE);
+pub(crate) const FRACTION: Rule<f32> = Rule::new(|v| (0.0..=1.0).contains(v), "from 0 to 1").edited_within(0.0, 1.0);
+pub(crate) const LENGTH: Rule<f32> = Rule::new(|v| *v > 0.0 && *v <= limits::COORDINATE, "above 0 and at most 1e7 m")
+    .edited_within(1e-3, limits::COORDINATE);
+pub(crate) const MASS: Rule<f32> =
+    Rule::new(|v| limits::MASS.contains(v), "from 1e-9 to 1e12").edited_within(1e-3, 1e12);
+
+/// The bad values met while repairing a component.
+#[derive(Default)]
+pub(crate) struct Faults(pub Vec<Invalid>);
+
+impl Faults {
+    /// Notes a fault if `value` breaks the rule, and says whether it is good.
+    pub fn test<V: Display>(&mut self, field: &str, value: &V, rule: &Rule<V>) -> bool {
+        let good = rule.holds(value);
+        if !good {
+            self.add(field, format!("must be {}, not {value}", rule.wanted));
+        }
+        good
+    }
+
+    pub fn add(&mut self, field: &str, reason: impl Into<String>) {
+        self.0.push(Invalid::new(field, reason));
+    }
+
+    /// The first fault that `repair` finds.
+    pub fn first<R>(repair: impl FnOnce(&mut Self) -> R) -> Result<(), Invalid> {
+        let mut faults = Self::default();
+        repair(&mut faults);
+        faults.0.into_iter().next().map_or(Ok(()), Err)
+    }
+}
+
+/// A value that a [`Rule`] for `V` can judge.
+pub(crate) trait Checked<V> {
+    /// Takes the value of `good` if it breaks the rule.
+    fn check(&mut self, good: &Self, field: &str, rule: &Rule<V>, faults: &mut Faults);
+}
+
+impl<V: Display + Copy> Checked<V> for V {
+    fn check(&mut self, good: &Self, field: &str, rule: &Rule<V>, faults: &mut Faults) {
+        if !faults.test(field, self, rule) {
+            *self = *good;
+        }
+    }
+}
+
+/// `None` is always good.
+impl<V: Display + Copy> Checked<V> for Option<V> {
+    fn check(&mut self, good: &Self, field: &str, rule: &Rule<V>, faults: &mut Faults) {
+        if self.is_some_and(|value| !faults.test(field, &value, rule)) {
+            *self = *good;
+        }
+    }
+}
