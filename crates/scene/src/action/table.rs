@@ -158,22 +158,7 @@ fn deeds(keys: &mut Keys, target: Kind) -> Vec<Deed> {
 }
 
 fn world_deeds(keys: &mut Keys) -> Vec<WorldDeed> {
-    let mut ray = None;
-    let blank = || Ray {
-        name: String::new(),
-        origin: Vec3::ZERO,
-        direction: Vec3::ZERO,
-        max_distance: f32::INFINITY,
-        layers: Layers::ALL,
-    };
-    keys.component("ray", &mut ray, blank, |keys, ray| {
-        keys.require(&["name", "origin", "direction"], "it");
-        keys.key("name", &mut ray.name);
-        keys.key("origin", &mut ray.origin);
-        keys.key("direction", &mut ray.direction);
-        keys.key("max_distance", &mut ray.max_distance);
-        keys.key("layers", &mut ray.layers);
-    });
+    let ray = ray(keys);
     let deeds = [
         tried(keys, "spawn", |table, assets| EntitySpec::default().read(table, assets)).map(WorldDeed::Spawn),
         tried(keys, "join", |table, assets| JointSpec::from_table(String::new(), table, assets).map(drop))
@@ -183,4 +168,19 @@ fn world_deeds(keys: &mut Keys) -> Vec<WorldDeed> {
         ray.map(WorldDeed::Ray),
     ];
     deeds.into_iter().flatten().collect()
+}
+
+fn ray(keys: &mut Keys) -> Option<Ray> {
+    let table = keys.node("ray").filter(|_| keys.has("ray"))?;
+    let (origin, direction) = (Vec3::ZERO, Vec3::ZERO);
+    let mut ray = Ray { name: String::new(), origin, direction, max_distance: f32::INFINITY, layers: Layers::ALL };
+    let read = Keys::read(table, keys.assets, |keys| {
+        keys.require(&["name", "origin", "direction"], "it");
+        keys.key("name", &mut ray.name);
+        keys.key("origin", &mut ray.origin);
+        keys.key("direction", &mut ray.direction);
+        keys.key("max_distance", &mut ray.max_distance);
+        keys.key("layers", &mut ray.layers);
+    });
+    read.map(|()| ray).map_err(|fault| keys.report(fault.within("ray"))).ok()
 }

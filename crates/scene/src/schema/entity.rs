@@ -1,29 +1,49 @@
 //! The keys of `[[entity]]`.
 
 use glam::Vec3;
-use topple_physics::{Character, Collider, Field, FieldKind, Invalid, Mesh, RigidBody, Transform};
+use topple_physics::{Collider, Invalid, Mesh, RigidBody, Transform};
 
 use super::keys::refusal;
 use super::plain::{Plain, Scale, is_off};
-use super::{Keys, body, collider};
+use super::{Keys, shape};
 use crate::assets::Assets;
 use crate::document::{Data, Fault, Key, Node, Value};
 use crate::{Color, Model, files};
 
-/// All that a file says of an entity.
-#[derive(Clone, Default, PartialEq)]
-pub(crate) struct EntitySpec {
-    pub name: String,
-    pub parent: Option<String>,
-    pub transform: Transform,
-    pub mesh: Option<Mesh>,
-    pub model: Option<Model>,
-    pub color: Option<Color>,
-    pub body: Option<RigidBody>,
-    pub collider: Option<Collider>,
-    pub character: Option<Character>,
-    pub field: Option<Field>,
+macro_rules! entity_spec {
+    ($($key:ident: $extra:ident,)*) => {
+        /// All that a file says of an entity.
+        #[derive(Clone, Default, PartialEq)]
+        pub(crate) struct EntitySpec {
+            pub name: String,
+            pub parent: Option<String>,
+            pub transform: Transform,
+            pub mesh: Option<Mesh>,
+            pub model: Option<Model>,
+            pub color: Option<Color>,
+            pub body: Option<RigidBody>,
+            pub collider: Option<Collider>,
+            $(pub $key: Option<topple_physics::$extra>,)*
+        }
+
+        impl EntitySpec {
+            fn extra_keys(&mut self, keys: &mut Keys) {
+                $(keys.component(stringify!($key), &mut self.$key);)*
+            }
+
+            /// The key of each component that it has, and what the simulation says of that.
+            fn verdicts(&self) -> impl Iterator<Item = (&'static str, Result<(), Invalid>)> {
+                let verdicts = [
+                    ("body", self.body.as_ref().map(RigidBody::validate)),
+                    ("collider", self.collider.as_ref().map(Collider::validate)),
+                    $((stringify!($key), self.$key.as_ref().map(|extra| extra.validate())),)*
+                ];
+                verdicts.into_iter().filter_map(|(key, verdict)| Some((key, verdict?)))
+            }
+        }
+    };
 }
+topple_physics::with_extras!(entity_spec);
 
 impl EntitySpec {
     pub fn named(name: String) -> Self {
@@ -43,7 +63,7 @@ impl EntitySpec {
     /// Finds the faults that a table has whatever entity it is laid over.
     pub fn try_keys(table: &Node, assets: &mut Assets) -> Result<(), Fault> {
         let mut faults = Vec::new();
-        for collider in collider::of_each_form() {
+        for collider in shape::of_each_form() {
             match (Self { collider: Some(collider), ..Self::default() }).read(table, assets) {
                 Err(fault) if !fault.is_value => faults.push(fault),
                 _ => return Ok(()),
@@ -75,11 +95,14 @@ impl EntitySpec {
         self.transform.scale = scale.0;
         self.mesh_key(keys);
         keys.key("color", &mut self.color);
-        keys.component("body", &mut self.body, RigidBody::dynamic, body::body);
-        keys.component("collider", &mut self.collider, Collider::mesh_box, collider::collider);
+        keys.component("body", &mut self.body);
+        if keys.node("collider").and_then(|collider| collider.get("shape")).is_some_and(|shape| !is_off(shape)) {
+            // A collider that is given a shape is a new one.
+            self.collider = None;
+        }
+        keys.component("collider", &mut self.collider);
         keys.put("collider", |_| (self.is_body_with_mesh() && self.collider.is_none()).then_some(Data::Bool(false)));
-        keys.component("character", &mut self.character, Character::default, body::character);
-        keys.component("field", &mut self.field, || Field::new(FieldKind::Radial), body::field);
+        self.extra_keys(keys);
     }
 
     /// `mesh` is a path, or the points and triangles themselves.
@@ -114,14 +137,9 @@ impl EntitySpec {
     /// Refuses what the simulation would not take. `table` is where it was read from.
     pub fn validate(&self, table: &Node) -> Result<(), Fault> {
         self.transform.validate().map_err(|invalid| refusal(table, &invalid))?;
-        let part = |name: &str, checked: Option<Result<(), Invalid>>| {
-            let node = table.get(name).unwrap_or(table);
-            checked.unwrap_or(Ok(())).map_err(|invalid| refusal(node, &invalid).within(name))
-        };
-        part("body", self.body.as_ref().map(RigidBody::validate))?;
-        part("collider", self.collider.as_ref().map(Collider::validate))?;
-        part("character", self.character.as_ref().map(Character::validate))?;
-        part("field", self.field.as_ref().map(Field::validate))?;
+        for (name, verdict) in self.verdicts() {
+            verdict.map_err(|invalid| refusal(table.get(name).unwrap_or(table), &invalid).within(name))?;
+        }
 
         let at = |name| table.get(name).unwrap_or(table).start;
         if self.mesh.is_none() && self.collider.as_ref().is_some_and(|collider| collider.shape.needs_mesh()) {

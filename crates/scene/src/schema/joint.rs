@@ -8,19 +8,6 @@ use super::keys::refusal;
 use crate::assets::Assets;
 use crate::document::{Fault, Key, Node};
 
-const KINDS: [(&str, JointKind); 7] = [
-    ("fixed", JointKind::Fixed),
-    ("ball", JointKind::Ball),
-    ("hinge", JointKind::Hinge),
-    ("slider", JointKind::Slider),
-    ("rod", JointKind::Rod),
-    ("rope", JointKind::Rope),
-    ("spring", JointKind::Spring),
-];
-
-const PIVOT_KEYS: [&str; 6] = ["anchor", "axis", "limits", "swing_limit", "motor_speed", "motor_force"];
-const LENGTH_KEYS: [&str; 5] = ["anchor_a", "anchor_b", "length", "stiffness", "damping"];
-
 /// A joint with names for its ends.
 #[derive(Clone, PartialEq)]
 pub(crate) struct JointSpec {
@@ -58,8 +45,11 @@ impl JointSpec {
 
     /// Finds the faults that a table has whatever joint it is laid over.
     pub fn try_keys(table: &Node, assets: &mut Assets) -> Result<(), Fault> {
-        let has_length = LENGTH_KEYS.iter().any(|key| table.get(key).is_some());
-        Self::blank(String::new(), if has_length { JointKind::Rope } else { JointKind::Hinge }).read(table, assets)
+        let tries = JointKind::ALL.iter().map(|&kind| Self::blank(String::new(), kind).read(table, assets).err());
+        let Some(mut faults) = tries.collect::<Option<Vec<Fault>>>() else { return Ok(()) };
+        // The kind that has the key says what is wrong with its value.
+        let telling = faults.iter().position(|fault| !fault.message.contains("does not apply"));
+        Err(faults.swap_remove(telling.unwrap_or(0)))
     }
 
     pub fn write(&self, assets: &mut Assets) -> Vec<Key> {
@@ -84,37 +74,13 @@ impl JointSpec {
 
     fn keys(&mut self, keys: &mut Keys) {
         keys.key("name", &mut self.name);
-        let mut kind = self.joint.kind;
-        if keys.choice("type", &mut kind, &KINDS) && kind != self.joint.kind {
-            self.joint = Joint::new(kind, Entity::DANGLING, None);
-        }
-        keys.key("a", &mut self.a);
-        keys.key("b", &mut self.b);
-
-        let joint = &mut self.joint;
-        if kind.has_length() {
-            keys.key("anchor_a", &mut joint.anchor_a);
-            keys.key("anchor_b", &mut joint.anchor_b);
-            keys.key("length", &mut joint.length);
-            keys.key("stiffness", &mut joint.stiffness);
-            keys.key("damping", &mut joint.damping);
-        } else {
-            keys.key("anchor", &mut joint.anchor);
-            keys.key("axis", &mut joint.axis);
-            if kind == JointKind::Slider {
-                keys.key("limits", &mut joint.limits);
-                keys.key("motor_speed", &mut joint.motor_speed);
-            } else {
-                keys.degrees("limits", &mut joint.limits);
-                keys.degrees("motor_speed", &mut joint.motor_speed);
-            }
-            keys.key("motor_force", &mut joint.motor_force);
-            keys.degrees("swing_limit", &mut joint.swing_limit);
-        }
-        let (own, other) =
-            if kind.has_length() { (&LENGTH_KEYS[..], &PIVOT_KEYS[..]) } else { (&PIVOT_KEYS[..], &LENGTH_KEYS[..]) };
-        keys.exclude(other, || format!("this type, which has `{}`", own.join("`, `")));
-        keys.key("break_force", &mut joint.break_force);
-        keys.key("collide", &mut joint.collide);
+        keys.rows(&mut self.joint, |keys, row| {
+            match row.key {
+                "a" => keys.key("a", &mut self.a),
+                "b" => keys.key("b", &mut self.b),
+                _ => return false,
+            };
+            true
+        });
     }
 }

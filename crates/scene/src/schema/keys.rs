@@ -2,7 +2,7 @@
 
 use topple_physics::Invalid;
 
-use super::plain::{Plain, Read, choose, is_off};
+use super::plain::{Plain, Read, choose};
 use crate::assets::Assets;
 use crate::document::{Data, Fault, Key, Node, Value};
 use crate::error::{nearest, quoted};
@@ -34,13 +34,17 @@ impl<'a> Keys<'a> {
         keys.fault.map_or(Ok(()), Err)
     }
 
+    /// The keys that `list` writes.
+    pub fn written(assets: &mut Assets, list: impl FnOnce(&mut Keys)) -> Vec<Key> {
+        let mut keys = Keys { assets, table: None, known: Vec::new(), fault: None, written: Vec::new() };
+        list(&mut keys);
+        keys.written
+    }
+
     /// The keys of `value`, with those marked that `default` has too.
     pub fn write<T: Clone>(assets: &mut Assets, value: &T, default: &T, list: impl Fn(&mut Keys, &mut T)) -> Vec<Key> {
-        let [mut keys, defaults] = [value, default].map(|value| {
-            let mut keys = Keys { assets, table: None, known: Vec::new(), fault: None, written: Vec::new() };
-            list(&mut keys, &mut value.clone());
-            keys.written
-        });
+        let [mut keys, defaults] =
+            [value, default].map(|value| Keys::written(assets, |keys| list(keys, &mut value.clone())));
         for key in &mut keys {
             key.is_default = Key::find(&defaults, &key.name) == Some(&key.data);
         }
@@ -73,12 +77,8 @@ impl<'a> Keys<'a> {
         self.in_units(name, value, 1.0)
     }
 
-    /// The same for radians, which a file has as degrees.
-    pub fn degrees<T: Plain>(&mut self, name: &'static str, value: &mut T) -> bool {
-        self.in_units(name, value, 1_f64.to_radians())
-    }
-
-    fn in_units<T: Plain>(&mut self, name: &'static str, value: &mut T, unit: f64) -> bool {
+    /// `unit` is the size of the file's unit in the API's.
+    pub fn in_units<T: Plain>(&mut self, name: &'static str, value: &mut T, unit: f64) -> bool {
         self.put(name, |_| value.write(unit));
         self.parse(name, |node| T::read(node, unit)).map(|read| *value = read).is_some()
     }
@@ -104,28 +104,6 @@ impl<'a> Keys<'a> {
         let message = format!("{part}`{name}` must be {}, not {}", mismatch.wanted, mismatch.node.describe());
         self.report(Fault::new(mismatch.node.start, message));
         None
-    }
-
-    /// A component that has a table of its own. `false` takes it away.
-    pub fn component<T: Clone>(
-        &mut self,
-        name: &'static str,
-        component: &mut Option<T>,
-        default: impl FnOnce() -> T,
-        list: impl Fn(&mut Keys, &mut T),
-    ) {
-        match self.node(name) {
-            None => {
-                self.put(name, |assets| Some(Data::Table(Keys::write(assets, component.as_ref()?, &default(), list))))
-            }
-            Some(node) if is_off(node) => *component = None,
-            Some(node) => {
-                let component = component.get_or_insert_with(default);
-                if let Err(fault) = Keys::read(node, self.assets, |keys| list(keys, component)) {
-                    self.report(fault.within(name));
-                }
-            }
-        }
     }
 
     pub fn report(&mut self, fault: Fault) {

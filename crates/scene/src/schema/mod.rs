@@ -1,12 +1,12 @@
 //! The keys of a scene file. Each table lists its keys once, and that one list both reads and writes it.
 
-mod body;
-mod collider;
 mod entity;
 mod joint;
 mod keys;
 mod plain;
 mod rotation;
+mod shape;
+mod table;
 mod world;
 
 pub(crate) use entity::EntitySpec;

@@ -1,4 +1,4 @@
-//! The keys of `collider`.
+//! The keys of a shape.
 
 use glam::{Vec2, Vec3};
 use topple_physics::{Collider, Decomposition, Heightfield, Invalid, Mesh, Shape};
@@ -78,32 +78,19 @@ pub(super) fn of_each_form() -> impl Iterator<Item = Collider> {
     FORMS.iter().map(|(_, form)| Collider::new(form.blank().0))
 }
 
-pub(super) fn collider(keys: &mut Keys, collider: &mut Collider) {
-    let mut form = Form::of(&collider.shape);
+pub(super) fn keys(keys: &mut Keys, shape: &mut Shape) {
+    let mut form = Form::of(shape);
     if keys.choice("shape", &mut form, &FORMS) {
-        let (shape, required) = form.blank();
-        *collider = Collider::new(shape);
+        let required;
+        (*shape, required) = form.blank();
         keys.require(required, form.name());
     }
-    let collider = &mut **collider;
-    shape(keys, &mut collider.shape);
+    sizes(keys, shape);
     let hint = if keys.has("shape") { "" } else { "; give a `shape` that has it" };
     keys.exclude(&SHAPE_KEYS, || format!("the shape \"{}\"{hint}", form.name()));
-
-    keys.key("offset", &mut collider.offset);
-    keys.key("friction", &mut collider.friction);
-    keys.key("static_friction", &mut collider.static_friction);
-    keys.key("restitution", &mut collider.restitution);
-    keys.key("sensor", &mut collider.sensor);
-    keys.key("layers", &mut collider.layers);
-    keys.key("collides_with", &mut collider.collides_with);
-    keys.key("surface_velocity", &mut collider.surface_velocity);
-    keys.key("one_way", &mut collider.one_way);
-    keys.key("kick", &mut collider.kick);
-    keys.key("events", &mut collider.events);
 }
 
-fn shape(keys: &mut Keys, shape: &mut Shape) {
+fn sizes(keys: &mut Keys, shape: &mut Shape) {
     match shape {
         Shape::Cuboid { size } => _ = keys.key("size", size),
         Shape::Sphere { radius } => _ = keys.key("radius", radius),

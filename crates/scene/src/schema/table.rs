@@ -1,0 +1,119 @@
+//! The keys of any component, from its table in the physics crate.
+
+use topple_physics::table::{Row, Slot, Table};
+use topple_physics::{LockedAxes, Mass};
+
+use super::plain::{Plain, Read, choose, is_off, wanted};
+use super::{Keys, shape};
+use crate::assets::Assets;
+use crate::document::{Data, Key, Node, Value};
+
+impl Keys<'_> {
+    /// A component that has a table of its own. `false` takes it away.
+    pub fn component<T: Table>(&mut self, name: &'static str, component: &mut Option<T>) {
+        if let Some(node) = self.node(name) {
+            *component = (!is_off(node)).then(|| component.take().unwrap_or_else(T::blank));
+        }
+        component.iter_mut().for_each(|table| self.subtable(name, table));
+    }
+
+    fn subtable(&mut self, name: &'static str, table: &mut dyn Table) {
+        self.put(name, |assets| Some(Data::Table(write(assets, table))));
+        if let Some(node) = self.node(name)
+            && let Err(fault) = Keys::read(node, self.assets, |keys| keys.rows(table, own))
+        {
+            self.report(fault.within(name));
+        }
+    }
+
+    /// Reads or writes each row of `table`, other than those that `special` says it has seen to.
+    pub fn rows(&mut self, table: &mut dyn Table, mut special: impl FnMut(&mut Self, &Row) -> bool) {
+        let (mut particular, mut foreign) = (Vec::new(), Vec::new());
+        table.walk(&mut |row, slot| {
+            match row.applies {
+                Some(false) => return foreign.push(row.key),
+                Some(true) => particular.push(row.key),
+                None => {}
+            }
+            if !special(self, row) {
+                self.slot(row, slot);
+            }
+        });
+        self.exclude(&foreign, || format!("this type, which has `{}`", particular.join("`, `")));
+    }
+
+    fn slot(&mut self, row: &Row, slot: Slot<'_>) {
+        let (name, unit) = (row.key, if row.unit.is_angle { 1_f64.to_radians() } else { 1.0 });
+        match slot {
+            Slot::Flag(value) => _ = self.key(name, value),
+            Slot::Count(value) => _ = self.key(name, value),
+            Slot::Number(value) => _ = self.in_units(name, value, unit),
+            Slot::Vector(value) => _ = self.in_units(name, value, unit),
+            Slot::Rotation(value) => _ = self.key(name, value),
+            Slot::Range(value) => _ = self.in_units(name, value, unit),
+            Slot::Layers(value) => _ = self.key(name, value),
+            Slot::Axes(value) => _ = self.key(name, value),
+            Slot::Mass(value) => mass(self, value),
+            Slot::Shape(value) => shape::keys(self, value),
+            // A file has a name for it, which only the table's owner can look up.
+            Slot::Entity(_) => {}
+            Slot::Choice(value) => {
+                let (mut index, words) = (value.index(), value.words().iter().copied().zip(0..).collect::<Vec<_>>());
+                self.choice(name, &mut index, &words);
+                value.choose(index);
+            }
+            Slot::Optional(value) => {
+                self.node(name).inspect(|node| value.turn(!is_off(node), row));
+                value.value().into_iter().for_each(|slot| self.slot(row, slot));
+            }
+            Slot::Table(table) => self.subtable(name, table),
+        }
+    }
+}
+
+/// No row is special.
+fn own(_: &mut Keys, _: &Row) -> bool {
+    false
+}
+
+/// The keys of `table`, with those marked that need not be written.
+fn write(assets: &mut Assets, table: &mut dyn Table) -> Vec<Key> {
+    let defaults = table.defaults().map(|mut default| Keys::written(assets, |keys| keys.rows(&mut *default, own)));
+    let mut keys = Keys::written(assets, |keys| keys.rows(table, own));
+    for key in &mut keys {
+        key.is_default = defaults.iter().all(|defaults| Key::find(defaults, &key.name) == Some(&key.data));
+    }
+    keys
+}
+
+fn mass(keys: &mut Keys, mass: &mut Mass) {
+    keys.put("mass", |_| if let Mass::Total(total) = *mass { total.write(1.0) } else { None });
+    keys.put("density", |_| if let Mass::Density(density) = *mass { density.write(1.0) } else { None });
+    match (keys.get("mass"), keys.get("density")) {
+        (Some(_), Some(_)) => keys.fail("density", "give `mass` or `density`, not both"),
+        (Some(total), None) => *mass = Mass::Total(total),
+        (None, Some(density)) => *mass = Mass::Density(density),
+        (None, None) => {}
+    }
+}
+
+const AXES: [(&str, LockedAxes); 6] = [
+    ("x", LockedAxes::X),
+    ("y", LockedAxes::Y),
+    ("z", LockedAxes::Z),
+    ("rot_x", LockedAxes::ROT_X),
+    ("rot_y", LockedAxes::ROT_Y),
+    ("rot_z", LockedAxes::ROT_Z),
+];
+
+impl Plain for LockedAxes {
+    fn read(node: &Node, _: f64) -> Read<'_, Self> {
+        let Value::List(items, _) = &node.value else { return wanted(node, "a list such as [\"y\", \"rot_x\"]") };
+        items.iter().try_fold(Self::NONE, |lock, item| Ok(lock | choose(item, &AXES)?))
+    }
+
+    fn write(&self, _: f64) -> Option<Data> {
+        let locked = AXES.iter().filter(|(_, axis)| self.contains(*axis));
+        Some(Data::List(locked.map(|(name, _)| Data::Text((*name).into())).collect()))
+    }
+}
