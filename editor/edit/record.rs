@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hecs::{Component, Entity, EntityBuilder, EntityRef, World};
-use topple_physics::{Character, Collider, Field, Joint, Mesh, Name, Parent, RigidBody, Transform};
+use topple_physics::{Collider, Joint, Mesh, Name, Parent, RigidBody, Transform};
 use topple_scene::{Color, Model};
 
 use crate::{Hidden, Visual};
@@ -50,22 +50,26 @@ macro_rules! record {
     };
 }
 
-record! {
-    name: Name,
-    transform: Transform,
-    parent: Parent,
-    mesh: Mesh,
-    model: Model,
-    color: Color,
-    visual: Visual,
-    hidden: Hidden,
-    body: RigidBody,
-    collider: Collider,
-    character: Character,
-    field: Field,
-    joint: Joint,
-    copy_of: CopyOf,
+macro_rules! record_with {
+    ($($key:ident: $extra:ident,)*) => {
+        record! {
+            name: Name,
+            transform: Transform,
+            parent: Parent,
+            mesh: Mesh,
+            model: Model,
+            color: Color,
+            visual: Visual,
+            hidden: Hidden,
+            body: RigidBody,
+            collider: Collider,
+            $($key: topple_physics::$extra,)*
+            joint: Joint,
+            copy_of: CopyOf,
+        }
+    };
 }
+topple_physics::with_extras!(record_with);
 
 /// Equality under which a NaN from gameplay code is not an edit in every frame.
 #[expect(clippy::eq_op, reason = "only a value that holds a NaN differs from itself")]

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use egui::{DragValue, Response, Ui, vec2};
 use glam::Vec3;
+use topple_physics::table::Row;
 
 use super::theme::AXES;
 
@@ -22,27 +23,25 @@ pub(super) struct Unit {
 impl Unit {
     pub const METRES: Self = Self::new(0.02, " m");
     pub const SIZE: Self = Self::METRES.at_least(0.001);
-    pub const SPEED: Self = Self::new(0.05, " m/s");
     pub const ACCELERATION: Self = Self::new(0.05, " m/s²");
-    pub const FORCE: Self = Self::new(1.0, " N").at_least(0.0);
     pub const DENSITY: Self = Self::new(2.0, " kg/m³").at_least(0.001);
-    pub const SECONDS: Self = Self::new(0.005, " s").at_least(0.0);
     pub const PLAIN: Self = Self::new(0.01, "");
-    pub const AMOUNT: Self = Self::PLAIN.at_least(0.0);
     /// Stored in radians.
     pub const ANGLE: Self = Self { factor: 180.0 / std::f32::consts::PI, ..Self::new(0.5, "°") };
-    pub const SPIN: Self = Self { suffix: "°/s", ..Self::ANGLE };
 
     pub const fn new(speed: f32, suffix: &'static str) -> Self {
         Self { speed, suffix, range: f32::MIN..=f32::MAX, factor: 1.0 }
     }
 
-    pub const fn at_least(self, least: f32) -> Self {
-        Self { range: least..=*self.range.end(), ..self }
+    /// Of a field of a component.
+    pub fn of(row: &Row) -> Self {
+        let factor = if row.unit.is_angle { Self::ANGLE.factor } else { 1.0 };
+        let [least, most] = row.range.map(|end| (end * factor).clamp(f32::MIN, f32::MAX));
+        Self { speed: row.unit.step, suffix: row.unit.symbol, range: least..=most, factor }
     }
 
-    pub const fn at_most(self, most: f32) -> Self {
-        Self { range: *self.range.start()..=most, ..self }
+    pub const fn at_least(self, least: f32) -> Self {
+        Self { range: least..=*self.range.end(), ..self }
     }
 
     /// Leaves `value` alone, to the bit, unless the user changes it.
@@ -157,11 +156,15 @@ pub(super) fn variant<T: Copy + PartialEq>(ui: &mut Ui, label: &str, value: &mut
     *value = options.iter().find(|option| Some(option.0) == chosen).map_or(*value, |option| option.1);
 }
 
-/// A capsule is at least as high as it is wide: the number that is not being edited gives way.
 pub(super) fn capsule(ui: &mut Ui, radius: &mut f32, height: &mut f32) {
     let before = (*radius, *height);
     number(ui, "Radius", radius, Unit::SIZE);
     number(ui, "Height", height, Unit::SIZE);
+    fit_capsule(before, radius, height);
+}
+
+/// A capsule is at least as high as it is wide: the number that has not been edited since `before` gives way.
+pub(super) fn fit_capsule(before: (f32, f32), radius: &mut f32, height: &mut f32) {
     if *radius > before.0 {
         *height = height.max(2.0 * *radius);
     } else if *height < before.1 {

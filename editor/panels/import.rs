@@ -6,7 +6,7 @@ use egui::Ui;
 use glam::Vec3;
 use topple_physics::{BodyKind, Shape};
 
-use super::inspector::{body_kind, collider_shape, edit_entity};
+use super::inspector::{collider_shape, edit_entity, table_row};
 use super::question::Leave;
 use super::{Workbench, form, theme};
 use crate::Error;
@@ -63,7 +63,7 @@ impl Workbench {
                     (transform.scale, rescaled) = (Vec3::splat(scale), true);
                 }
                 form::fact(ui, "Size", format!("{} m", form::triple(aabb.size() * transform.scale)));
-                record.body.iter_mut().for_each(|body| body_kind(ui, body));
+                record.body.iter_mut().for_each(|body| table_row(ui, body, "type"));
                 record.collider.iter_mut().for_each(|collider| collider_shape(ui, collider, Some(mesh)));
                 if let Some((text, is_warning)) = advice(record) {
                     ui.colored_label(if is_warning { theme::BAD } else { ui.visuals().weak_text_color() }, text);

@@ -170,7 +170,6 @@ fn scene_has_no_cycle() {
 }
 
 #[test]
-#[ignore = "the crate still has one"]
 fn physics_has_no_cycle_at_its_top_or_among_its_features() {
     let imports = Crate::read("crates/physics/src").imports();
     assert_none([cycles(&imports, &[]), cycles(&imports, &["features".to_owned()])].concat());

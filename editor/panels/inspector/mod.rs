@@ -1,19 +1,20 @@
 //! The inspector. It edits a copy of the entity's components, and hands any difference to the session.
 
-mod body;
-mod collider;
 mod joint;
 mod others;
 mod pair;
+mod shape;
+mod table;
 
 use egui::Ui;
-use glam::{Quat, Vec3};
+use glam::Vec3;
 use hecs::Entity;
-use topple_physics::{Character, Collider, Field, Invalid, Joint, RigidBody, Transform};
-use topple_scene::{Color, rotation_from_degrees, rotation_to_degrees};
+use topple_physics::table::Table;
+use topple_physics::{Collider, Field, Invalid, Joint, RigidBody, Transform};
+use topple_scene::Color;
 
-pub(super) use self::body::kind as body_kind;
-pub(super) use self::collider::shape as collider_shape;
+pub(super) use self::shape::of_collider as collider_shape;
+pub(super) use self::table::one as table_row;
 use super::form::{self, Unit};
 use crate::Hidden;
 use crate::edit::{Record, Session, label};
@@ -24,8 +25,6 @@ pub(super) struct Inspector {
     pub rename: bool,
     /// The name as typed so far.
     name: Option<(Entity, String)>,
-    /// The angles last typed. A rotation has many sets of them, and the fields must not flip to another.
-    angles: Option<(Quat, Vec3)>,
 }
 
 /// A heading that folds, with a button that removes the component.
@@ -48,14 +47,29 @@ fn section<T>(
     ui.add_space(4.0);
 }
 
-fn validate(record: &Record) -> Result<(), Invalid> {
-    record.transform.as_ref().map_or(Ok(()), Transform::validate)?;
-    record.body.as_ref().map_or(Ok(()), RigidBody::validate)?;
-    record.collider.as_ref().map_or(Ok(()), Collider::validate)?;
-    record.character.as_ref().map_or(Ok(()), Character::validate)?;
-    record.field.as_ref().map_or(Ok(()), Field::validate)?;
-    record.joint.as_ref().map_or(Ok(()), Joint::validate)
+macro_rules! extras {
+    ($($key:ident: $extra:ident,)*) => {
+        fn validate(record: &Record) -> Result<(), Invalid> {
+            record.transform.as_ref().map_or(Ok(()), Transform::validate)?;
+            record.body.as_ref().map_or(Ok(()), RigidBody::validate)?;
+            record.collider.as_ref().map_or(Ok(()), Collider::validate)?;
+            $(record.$key.as_ref().map_or(Ok(()), |extra| extra.validate())?;)*
+            record.joint.as_ref().map_or(Ok(()), Joint::validate)
+        }
+
+        fn extra_sections(ui: &mut Ui, session: &Session, record: &mut Record) {
+            $(section(ui, stringify!($extra), &mut record.$key, true, |ui, extra| others::extra(ui, extra, &session.world));)*
+        }
+
+        /// Adds the one that `is_chosen` says, by its name and whether the entity lacks it.
+        fn add_extra(record: &mut Record, mut is_chosen: impl FnMut(&'static str, bool) -> bool) {
+            $(if is_chosen(stringify!($extra), record.$key.is_none()) {
+                record.$key = Some(Table::blank());
+            })*
+        }
+    };
 }
+topple_physics::with_extras!(extras);
 
 /// Lets `fields` change a copy of the entity. A change that would make a good entity bad is refused.
 pub(super) fn edit_entity(session: &mut Session, entity: Entity, fields: impl FnOnce(&Session, &mut Record)) {
@@ -117,44 +131,29 @@ impl Inspector {
         }
     }
 
-    fn transform(&mut self, ui: &mut Ui, transform: &mut Transform) {
-        form::vector(ui, "Position", &mut transform.position, Unit::METRES);
-        let typed = self.angles.filter(|&(rotation, _)| rotation == transform.rotation);
-        let before = typed.map_or_else(|| rotation_to_degrees(transform.rotation), |(_, degrees)| degrees);
-        let mut degrees = before;
-        form::vector(ui, "Rotation", &mut degrees, Unit::new(0.5, "°"));
-        if degrees.to_array().map(f32::to_bits) != before.to_array().map(f32::to_bits) {
-            let degrees = degrees.map(|angle| if angle.is_finite() { angle } else { 0.0 });
-            transform.rotation = rotation_from_degrees(degrees);
-            self.angles = Some((transform.rotation, degrees));
-        }
-        form::vector(ui, "Scale", &mut transform.scale, Unit::PLAIN);
-    }
-
     fn components(&mut self, ui: &mut Ui, session: &Session, entity: Entity, record: &mut Record) {
         let parent = record.parent;
         section(ui, "Transform", &mut record.transform, false, |ui, transform| {
-            self.transform(ui, transform);
+            form::vector(ui, "Position", &mut transform.position, Unit::METRES);
+            table::rotation(ui, "Rotation", &mut transform.rotation);
+            form::vector(ui, "Scale", &mut transform.scale, Unit::PLAIN);
             parent.inspect(|parent| form::fact(ui, "Parent", label(&session.world, parent.0)));
         });
         let (has_mesh, had_body) = (record.mesh.is_some(), record.body.is_some());
-        section(ui, "Body", &mut record.body, true, |ui, body| body::fields(ui, body, session.is_in_run()));
+        section(ui, "Body", &mut record.body, true, |ui, body| others::body(ui, body, session.is_in_run()));
         let mesh = record.mesh.clone();
         // In a file, a field and a body with a mesh always have a collider.
         let is_needed = record.field.is_some() || (has_mesh && had_body);
         section(ui, "Collider", &mut record.collider, !is_needed, |ui, collider| {
-            collider::fields(ui, collider, mesh.as_ref())
+            others::collider(ui, collider, mesh.as_ref())
         });
-        section(ui, "Character", &mut record.character, true, |ui, character| {
-            others::character(ui, character, &session.world)
-        });
-        section(ui, "Field", &mut record.field, true, others::field);
+        extra_sections(ui, session, record);
         let alone = record.transform.is_none();
         section(ui, "Joint", &mut record.joint, !alone, |ui, joint| joint::fields(ui, joint, session));
         let model = record.model.clone();
         section(ui, "Mesh", &mut record.mesh, false, |ui, mesh| others::mesh(ui, mesh, model.as_ref()));
         section(ui, "Colour", &mut record.color, true, others::color);
-        section(ui, "Visual", &mut record.visual, true, |ui, visual| _ = collider::form(ui, &mut visual.0, None));
+        section(ui, "Visual", &mut record.visual, true, |ui, visual| _ = shape::form(ui, &mut visual.0, None));
         section(ui, "Hidden", &mut record.hidden, true, |_, Hidden| {});
         for (name, show) in &session.settings.shown {
             section(ui, name, &mut session.world.entity(entity).ok().and_then(show), false, |ui, text| {
@@ -178,12 +177,12 @@ fn add_component(ui: &mut Ui, record: &mut Record) {
     if offer("Collider", record.collider.is_none() && !walks) {
         record.collider = Some(fitting());
     }
-    if offer("Field", record.field.is_none() && !walks) {
+    let (is_solid, had_field, fitting) =
+        (record.body.is_some() || record.collider.is_some(), record.field.is_some(), fitting());
+    add_extra(record, |name, lacks| offer(name, lacks && !walks && (name != "Character" || !is_solid)));
+    if record.field.is_some() && !had_field {
         record.field = Some(Field::directional(Vec3::Y, 15.0));
-        record.collider.get_or_insert_with(fitting).sensor = true;
-    }
-    if offer("Character", !walks && record.body.is_none() && record.collider.is_none()) {
-        record.character = Some(Character::default());
+        record.collider.get_or_insert(fitting).sensor = true;
     }
     if offer("Colour", record.color.is_none()) {
         record.color = Color::from_hex("#e8873a");

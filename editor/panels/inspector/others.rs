@@ -1,69 +1,59 @@
-//! The fields of characters, force fields, meshes and colours.
+//! What the inspector does for a component beyond the rows of its table, and the fields of meshes and colours.
+
+use std::any::Any;
 
 use egui::Ui;
 use hecs::World;
-use topple_physics::{Character, Field, FieldKind, Mesh};
+use topple_physics::table::{Slot, Table};
+use topple_physics::{BodyKind, Character, Collider, Field, FieldKind, Mesh, RigidBody};
 use topple_scene::{Color, Model};
 
+use super::{shape, table};
 use crate::edit::label;
-use crate::panels::form::{self, Unit};
+use crate::panels::form;
 
-pub(super) fn character(ui: &mut Ui, character: &mut Character, world: &World) {
-    form::capsule(ui, &mut character.radius, &mut character.height);
-    form::number(ui, "Step height", &mut character.step_height, Unit::METRES.at_least(0.0));
-    form::number(ui, "Steepest slope", &mut character.max_slope, Unit::ANGLE.at_least(0.0).at_most(89.0));
-    form::number(ui, "Jump speed", &mut character.jump_speed, Unit::SPEED.at_least(0.0));
-    form::count(ui, "Air jumps", &mut character.air_jumps, 0..=100);
-    form::vector(ui, "Walk", &mut character.walk, Unit::SPEED);
-    form::vector(ui, "Velocity", &mut character.velocity, Unit::SPEED);
-    form::fact(
+pub(super) fn body(ui: &mut Ui, body: &mut RigidBody, in_run: bool) {
+    let before = **body;
+    let facts = |ui: &mut Ui| {
+        if before.kind == BodyKind::Dynamic && in_run {
+            form::fact(ui, "State", if before.is_sleeping() { "asleep" } else { "awake" });
+        }
+    };
+    table::rows(
         ui,
-        "Stands on",
-        character.ground().map_or_else(|| "nothing".to_owned(), |ground| label(world, ground.entity)),
+        body,
+        &mut |ui, _, slot| {
+            let Slot::Mass(mass) = slot else { return Some(slot) };
+            table::mass(ui, mass, before.total_mass());
+            None
+        },
+        facts,
     );
-    form::more(ui, "Crouching, layers and more", |ui| {
-        form::switch(ui, "Crouch", &mut character.crouch);
-        form::number(ui, "Crouch height", &mut character.crouch_height, Unit::SIZE);
-        form::number(ui, "Coyote time", &mut character.coyote_time, Unit::SECONDS);
-        form::number(ui, "Jump buffer", &mut character.jump_buffer, Unit::SECONDS);
-        form::number(ui, "Top fall speed", &mut character.max_fall_speed, Unit::SPEED.at_least(0.0));
-        form::number(ui, "Gravity scale", &mut character.gravity_scale, Unit::AMOUNT);
-        form::number(ui, "Push force", &mut character.push_force, Unit::FORCE);
-        form::layers(ui, "Layers", &mut character.layers.0);
-        form::layers(ui, "Collides with", &mut character.collides_with.0);
-    });
 }
 
-pub(super) fn field(ui: &mut Ui, field: &mut Field) {
-    let (mut kind, strength) = (field.kind, field.strength);
-    form::variant(
-        ui,
-        "Type",
-        &mut kind,
-        &[("radial", FieldKind::Radial), ("directional", FieldKind::Directional), ("water", FieldKind::Water)],
-    );
-    if kind != field.kind {
-        *field = Field::new(kind);
-        field.strength = if kind == FieldKind::Water { 0.0 } else { strength };
+pub(super) fn collider(ui: &mut Ui, collider: &mut Collider, mesh: Option<&Mesh>) {
+    shape::of_collider(ui, collider, mesh);
+    table::rows(ui, collider, &mut |_, _, slot| Some(slot).filter(|slot| !matches!(slot, Slot::Shape(_))), |_| {});
+}
+
+/// Any component that `with_extras` lists.
+pub(super) fn extra<T: Table + Clone + Any>(ui: &mut Ui, extra: &mut T, world: &World) {
+    let before: &dyn Any = &extra.clone();
+    table::rows(ui, extra, &mut table::plain, |ui| {
+        if let Some(character) = before.downcast_ref::<Character>() {
+            let ground = character.ground().map(|ground| label(world, ground.entity));
+            form::fact(ui, "Stands on", ground.unwrap_or_else(|| "nothing".to_owned()));
+        }
+    });
+    let after: &mut dyn Any = extra;
+    if let (Some(before), Some(after)) = (before.downcast_ref::<Character>(), after.downcast_mut::<Character>()) {
+        form::fit_capsule((before.radius, before.height), &mut after.radius, &mut after.height);
     }
-    if kind == FieldKind::Water {
-        form::number(ui, "Density", &mut field.density, Unit::DENSITY);
-    } else {
-        form::number(
-            ui,
-            "Strength",
-            &mut field.strength,
-            if field.by_force { Unit::new(0.5, " N") } else { Unit::ACCELERATION },
-        );
-        form::switch(ui, "Is a force", &mut field.by_force);
-        form::optional(ui, "Falloff", &mut field.falloff, "none", 5.0, Unit::SIZE);
+    if let (Some(before), Some(after)) = (before.downcast_ref::<Field>(), after.downcast_mut::<Field>())
+        && ![before.kind, FieldKind::Water].contains(&after.kind)
+    {
+        after.strength = before.strength;
     }
-    if kind == FieldKind::Directional {
-        form::vector(ui, "Direction", &mut field.direction, Unit::PLAIN);
-    }
-    form::number(ui, "Drag", &mut field.drag, Unit::AMOUNT);
-    form::number(ui, "Angular drag", &mut field.angular_drag, Unit::AMOUNT);
-    form::vector(ui, "Flow", &mut field.flow, Unit::SPEED);
 }
 
 pub(super) fn mesh(ui: &mut Ui, mesh: &Mesh, model: Option<&Model>) {

@@ -1,4 +1,4 @@
-//! The fields of a collider.
+//! The fields of a shape.
 
 use egui::Ui;
 use glam::Vec3;
@@ -81,26 +81,8 @@ pub(super) fn form(ui: &mut Ui, shape: &mut Shape, mesh: Option<&Mesh>) -> bool 
     chosen.is_some()
 }
 
-pub(in crate::panels) fn shape(ui: &mut Ui, collider: &mut Collider, mesh: Option<&Mesh>) {
+pub(in crate::panels) fn of_collider(ui: &mut Ui, collider: &mut Collider, mesh: Option<&Mesh>) {
     if let (true, Some(mesh)) = (form(ui, &mut collider.shape, mesh), mesh) {
         collider.offset = if collider.shape.needs_mesh() { Vec3::ZERO } else { mesh.aabb().center() };
     }
-}
-
-pub(super) fn fields(ui: &mut Ui, collider: &mut Collider, mesh: Option<&Mesh>) {
-    shape(ui, collider, mesh);
-    form::number(ui, "Friction", &mut collider.friction, Unit::AMOUNT);
-    form::number(ui, "Restitution", &mut collider.restitution, Unit::AMOUNT.at_most(1.0));
-    form::switch(ui, "Sensor", &mut collider.sensor);
-    form::more(ui, "Offset, layers and surface", |ui| {
-        let friction = collider.friction;
-        form::vector(ui, "Offset", &mut collider.offset, Unit::METRES);
-        form::layers(ui, "Layers", &mut collider.layers.0);
-        form::layers(ui, "Collides with", &mut collider.collides_with.0);
-        form::optional(ui, "Static friction", &mut collider.static_friction, "as friction", friction, Unit::AMOUNT);
-        form::vector(ui, "Conveyor", &mut collider.surface_velocity, Unit::SPEED);
-        form::number(ui, "Kick", &mut collider.kick, Unit::SPEED.at_least(0.0));
-        form::switch(ui, "One way", &mut collider.one_way);
-        form::switch(ui, "Events", &mut collider.events);
-    });
 }

@@ -1,0 +1,138 @@
+//! The rows of any component, from its table in the physics crate.
+
+use egui::Ui;
+use glam::{Quat, Vec3};
+use topple_physics::table::{Optional, Row, Slot, Table};
+use topple_physics::{LockedAxes, Mass};
+use topple_scene::{rotation_from_degrees, rotation_to_degrees};
+
+use super::shape;
+use crate::panels::form::{self, Unit};
+
+/// Draws a row in a way of its own, or gives it back.
+pub(super) type Special<'a> = &'a mut dyn for<'s> FnMut(&mut Ui, &Row, Slot<'s>) -> Option<Slot<'s>>;
+
+/// The common rows, then `facts`, then the others folded away.
+pub(super) fn rows(ui: &mut Ui, table: &mut dyn Table, special: Special<'_>, facts: impl FnOnce(&mut Ui)) {
+    let mut draw = |ui: &mut Ui, advanced: bool| {
+        let mut others = false;
+        table.walk(&mut |row, slot| {
+            others |= row.shown && row.advanced != advanced;
+            if row.shown && row.advanced == advanced {
+                special(ui, row, slot).into_iter().for_each(|slot| value(ui, row, slot));
+            }
+        });
+        others
+    };
+    let has_more = draw(ui, false);
+    facts(ui);
+    if has_more {
+        form::more(ui, "More", |ui| _ = draw(ui, true));
+    }
+}
+
+/// The one row with this key.
+pub(in crate::panels) fn one(ui: &mut Ui, table: &mut dyn Table, key: &str) {
+    table.walk(&mut |row, slot| {
+        if row.key == key {
+            value(ui, row, slot);
+        }
+    });
+}
+
+fn value(ui: &mut Ui, row: &Row, slot: Slot<'_>) {
+    let (label, unit) = (row.label, Unit::of(row));
+    match slot {
+        Slot::Flag(flag) => form::switch(ui, label, flag),
+        Slot::Count(count) => form::count(ui, label, count, 0..=100),
+        Slot::Number(number) => form::number(ui, label, number, unit),
+        Slot::Vector(vector) => form::vector(ui, label, vector, unit),
+        Slot::Rotation(turn) => rotation(ui, label, turn),
+        Slot::Range(range) => form::row(ui, label, |ui| ends(ui, range, &unit)),
+        Slot::Layers(layers) => form::layers(ui, label, &mut layers.0),
+        Slot::Axes(lock) => {
+            locks(ui, "Lock moving", lock, [LockedAxes::X, LockedAxes::Y, LockedAxes::Z]);
+            locks(ui, "Lock turning", lock, [LockedAxes::ROT_X, LockedAxes::ROT_Y, LockedAxes::ROT_Z]);
+        }
+        Slot::Mass(amount) => mass(ui, amount, 1.0),
+        Slot::Shape(form) => _ = shape::form(ui, form, None),
+        // Only a joint has one, and it lists the world's entities itself.
+        Slot::Entity(_) => {}
+        Slot::Choice(choice) => {
+            let (mut index, words) = (choice.index(), choice.words().iter().copied().zip(0..).collect::<Vec<_>>());
+            form::variant(ui, label, &mut index, &words);
+            choice.choose(index);
+        }
+        Slot::Optional(inner) => optional(ui, row, inner),
+        Slot::Table(table) => _ = ui.push_id(label, |ui| ui.indent(label, |ui| rows(ui, table, &mut plain, |_| {}))),
+    }
+}
+
+/// No row is special.
+pub(super) fn plain<'s>(_: &mut Ui, _: &Row, slot: Slot<'s>) -> Option<Slot<'s>> {
+    Some(slot)
+}
+
+/// A switch, and the value beside it if it is small, or else below.
+pub(super) fn optional(ui: &mut Ui, row: &Row, inner: &mut dyn Optional) {
+    let is_below = form::row(ui, row.label, |ui| {
+        let mut on = inner.value().is_some();
+        if ui.checkbox(&mut on, "").changed() {
+            inner.turn(on, row);
+        }
+        match inner.value() {
+            None => _ = ui.weak(row.off),
+            Some(Slot::Number(number)) => _ = Unit::of(row).field(ui, ui.available_width(), number),
+            Some(Slot::Range(range)) => ends(ui, range, &Unit::of(row)),
+            Some(_) => return true,
+        }
+        false
+    });
+    if let Some(slot) = inner.value().filter(|_| is_below) {
+        ui.push_id(row.key, |ui| value(ui, &Row { label: "", ..*row }, slot));
+    }
+}
+
+fn ends(ui: &mut Ui, range: &mut [f32; 2], unit: &Unit) {
+    let width = (ui.available_width() - ui.spacing().item_spacing.x) / 2.0;
+    range.iter_mut().for_each(|end| _ = unit.field(ui, width, end));
+}
+
+/// It remembers the angles last typed. A rotation has many sets of them, and the fields must not flip to another.
+pub(super) fn rotation(ui: &mut Ui, label: &str, rotation: &mut Quat) {
+    let id = ui.scope_id().with(("angles", label));
+    let typed = ui.data(|data| data.get_temp::<(Quat, Vec3)>(id)).filter(|(then, _)| then == rotation);
+    let before = typed.map_or_else(|| rotation_to_degrees(*rotation), |(_, degrees)| degrees);
+    let mut degrees = before;
+    form::vector(ui, label, &mut degrees, Unit::new(0.5, "°"));
+    if degrees.to_array().map(f32::to_bits) != before.to_array().map(f32::to_bits) {
+        let degrees = degrees.map(|angle| if angle.is_finite() { angle } else { 0.0 });
+        *rotation = rotation_from_degrees(degrees);
+        ui.data_mut(|data| data.insert_temp(id, (*rotation, degrees)));
+    }
+}
+
+fn locks(ui: &mut Ui, label: &str, lock: &mut LockedAxes, axes: [LockedAxes; 3]) {
+    form::row(ui, label, |ui| {
+        for (axis, name) in axes.into_iter().zip(["X", "Y", "Z"]) {
+            let mut locked = lock.contains(axis);
+            ui.checkbox(&mut locked, name);
+            lock.set(axis, locked);
+        }
+    });
+}
+
+/// `total` is what a density comes to.
+pub(super) fn mass(ui: &mut Ui, mass: &mut Mass, total: f32) {
+    let (mut kilograms, mut density) = match *mass {
+        Mass::Total(given) => (given, None),
+        Mass::Density(given) => (total, Some(given)),
+        _ => (total, None),
+    };
+    match density {
+        Some(_) => form::fact(ui, "Mass", format!("{} kg", form::short(kilograms.into()))),
+        None => form::number(ui, "Mass", &mut kilograms, Unit::new(0.05, " kg").at_least(0.001)),
+    }
+    form::optional(ui, "Density", &mut density, "from the mass", 500.0, Unit::DENSITY);
+    *mass = density.map_or(Mass::Total(kilograms), Mass::Density);
+}
