@@ -129,17 +129,25 @@ impl Session {
         joints
     }
 
-    /// Gives an entity these components, as one edit. A new position or rotation takes its joints along, as a drag
-    /// of the handle does.
-    pub fn rewrite(&mut self, entity: Entity, new: Record) {
-        let old = self.world.get::<&Transform>(entity).ok().map(|old| *old);
-        let is_moved =
-            |(old, new): (Transform, Transform)| (old.position, old.rotation) != (new.position, new.rotation);
-        let from = world_transform(&self.world, entity).filter(|_| old.zip(new.transform).is_some_and(is_moved));
-        let joints = from.map(|_| self.carried_by(&self.family(&[entity]))).unwrap_or_default();
+    /// Gives entities these components, as one edit. A new position or rotation takes joints along, as a drag of the
+    /// handle does.
+    pub fn rewrite(&mut self, records: Vec<(Entity, Record)>) {
+        let is_moved = |(entity, new): &&(Entity, Record)| {
+            let both = self.world.get::<&Transform>(*entity).ok().zip(new.transform);
+            both.is_some_and(|(old, new)| (old.position, old.rotation) != (new.position, new.rotation))
+        };
+        let family = self.family(&Vec::from_iter(records.iter().filter(is_moved).map(|(entity, _)| *entity)));
+        let with_carrier = |(entity, joint): (Entity, Joint)| {
+            let carrier = if family.contains(&joint.a) { joint.a } else { entity };
+            Some((carrier, world_transform(&self.world, carrier)?, (entity, joint)))
+        };
+        let joints: Vec<_> = self.carried_by(&family).into_iter().filter_map(with_carrier).collect();
         self.edit("Edit", |edit| {
-            edit.change(entity, |record| *record = new);
-            Motion::between(from?, world_transform(edit.world(), entity)?)?.carry(edit, &joints);
+            records.into_iter().for_each(|(entity, new)| edit.change(entity, |record| *record = new));
+            for (carrier, from, joint) in joints {
+                let motion = world_transform(edit.world(), carrier).and_then(|to| Motion::between(from, to));
+                motion.inspect(|motion| motion.carry(edit, &[joint]));
+            }
             None
         });
     }

@@ -172,11 +172,16 @@ pub(super) fn fit_capsule(before: (f32, f32), radius: &mut f32, height: &mut f32
     }
 }
 
-/// A mask of 32 layers, shown as its numbers.
+/// Gives the names that the [`layers`] of this pass show.
+pub(super) fn name_layers(ui: &Ui, names: &[String; 32]) {
+    ui.data_mut(|data| data.insert_temp(egui::Id::unique("layer names"), names.clone()));
+}
+
+/// A mask of 32 layers, shown as their names or numbers.
 pub(super) fn layers(ui: &mut Ui, label: &str, mask: &mut u32) {
-    let list = |mask: u32| {
-        (0..32).filter(|bit| mask >> bit & 1 == 1).map(|bit| bit.to_string()).collect::<Vec<_>>().join(", ")
-    };
+    let names: [String; 32] = ui.data(|data| data.get_temp(egui::Id::unique("layer names"))).unwrap_or_default();
+    let name = |bit: usize| if names[bit].is_empty() { bit.to_string() } else { names[bit].clone() };
+    let list = |mask: u32| (0..32).filter(|bit| mask >> bit & 1 == 1).map(name).collect::<Vec<_>>().join(", ");
     let summary = match mask.count_ones() {
         0 => "none".to_owned(),
         32 => "all".to_owned(),
@@ -186,6 +191,10 @@ pub(super) fn layers(ui: &mut Ui, label: &str, mask: &mut u32) {
     row(ui, label, |ui| {
         let combo = egui::ComboBox::from_id_salt("layers").width(ui.available_width()).truncate();
         combo.close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside).selected_text(summary).show_ui(ui, |ui| {
+            for (bit, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+                *mask ^=
+                    u32::from(ui.checkbox(&mut (*mask >> bit & 1 == 1), format!("{name} ({bit})")).changed()) << bit;
+            }
             for line in 0..4 {
                 ui.horizontal(|ui| {
                     ui.spacing_mut().item_spacing.x = 2.0;

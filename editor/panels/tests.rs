@@ -234,6 +234,36 @@ fn a_click_on_a_problem_selects_its_entity() {
 }
 
 #[test]
+fn a_change_to_several_goes_to_each_and_is_one_step() {
+    let mut desk = Desk::new(LEVEL);
+    let mass = |desk: &Desk, name| {
+        desk.bench.session.world.get::<&RigidBody>(desk.bench.session.find(name).unwrap()).unwrap().total_mass()
+    };
+    desk.bench.session.selection = ["floor", "ball", "crate"].map(|name| desk.bench.session.find(name).unwrap()).into();
+    desk.send([]);
+    desk.click("mass");
+    assert_eq!(mass(&desk, "ball"), 7.123456);
+    for (old, new) in [("7.123", "12"), ("-2", "5")] {
+        desk.click(old);
+        desk.key(Modifiers::COMMAND, Key::A);
+        desk.enter(new);
+    }
+    let places = |desk: &Desk| ["floor", "ball"].map(|name| desk.bench.session.place(name).to_array());
+    assert_eq!((mass(&desk, "ball"), places(&desk)), (12.0, [[5.0, -0.5, 0.0], [5.0, 0.5, 0.0]]));
+    desk.key(Modifiers::COMMAND, Key::Z);
+    assert_eq!(places(&desk), [[0.0, -0.5, 0.0], [2.0, 0.5, 0.0]]);
+}
+
+#[test]
+fn a_sensor_lists_what_is_in_it_and_shows_its_size_in_the_world() {
+    let zone = r#"{ name = "zone", position = [2, 0, 0], scale = 3, collider = { shape = "sphere", radius = 0.5, sensor = true } },"#;
+    let mut desk = Desk::new(&LEVEL.replace("entity = [", &format!("entity = [{zone}")));
+    desk.click("zone");
+    let times_shown = |name| desk.texts.iter().filter(|(text, _)| text == name).count();
+    assert_eq!(["ball", "crate", "floor", "3, 3, 3 m"].map(times_shown), [2, 1, 1, 1]);
+}
+
+#[test]
 fn problems_has_what_a_check_finds_until_it_is_mended() {
     let mut desk = Desk::new(&LEVEL.replace("[2, 0.5, 0]", "[-1.7, 0.5, 0]"));
     desk.click("Problems (2)");

@@ -120,3 +120,22 @@ fn copy_and_paste_go_through_the_clipboard() {
     let saved = app.read("level.toml");
     assert!(saved.starts_with(LEVEL) && saved.contains("\"box_2\"") && saved.contains("\"floor_2\""), "{saved}");
 }
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
+fn a_typed_value_goes_to_all_that_are_selected() {
+    let app = App::start("level.toml", |command| {
+        std::fs::write(command.get_current_dir().unwrap().join("level.toml"), LEVEL.to_owned() + "[[entity]]\n")
+            .unwrap();
+    });
+    app.keys("ctrl+a F2");
+    app.settle();
+    // Past the heading of the transform, to its x.
+    app.keys("Tab Tab");
+    app.settle();
+    app.text("1.5\n");
+    app.keys("ctrl+s");
+    app.wait("all three in the file", |app| {
+        (app.read("level.toml").matches("position = [1.5, ").count() == 3).then_some(())
+    });
+}

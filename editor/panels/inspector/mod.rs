@@ -3,6 +3,8 @@
 mod joint;
 mod others;
 mod pair;
+mod sensor;
+mod several;
 mod shape;
 mod table;
 
@@ -10,7 +12,7 @@ use egui::Ui;
 use glam::Vec3;
 use hecs::Entity;
 use topple_physics::table::Table;
-use topple_physics::{Collider, Field, Invalid, Joint, RigidBody, Transform};
+use topple_physics::{Collider, Field, Invalid, Joint, RigidBody, Transform, world_transform};
 use topple_scene::Color;
 
 pub(super) use self::shape::of_collider as collider_shape;
@@ -71,7 +73,7 @@ macro_rules! extras {
 }
 topple_physics::with_extras!(extras);
 
-/// Lets `fields` change a copy of the entity. A change that would make a good entity bad is refused.
+/// Lets `fields` change a copy of the last selected entity. The other selected ones follow.
 pub(super) fn edit_entity(session: &mut Session, entity: Entity, fields: impl FnOnce(&Session, &mut Record)) {
     let Some(before) = Record::of(&session.world, entity) else { return };
     let mut after = before.clone();
@@ -80,8 +82,17 @@ pub(super) fn edit_entity(session: &mut Session, entity: Entity, fields: impl Fn
         return;
     }
     session.notice = None;
-    if validate(&before).is_err() || session.report(validate(&after)).is_some() {
-        session.rewrite(entity, after);
+    let mut changed = several::followers(session, &before, &after);
+    changed.push((entity, after));
+    rewrite(session, changed);
+}
+
+/// Unless that would make a good entity bad.
+fn rewrite(session: &mut Session, changed: Vec<(Entity, Record)>) {
+    let was_good = |entity| Record::of(&session.world, entity).is_some_and(|record| validate(&record).is_ok());
+    let outcome = changed.iter().filter(|(entity, _)| was_good(*entity)).try_for_each(|(_, record)| validate(record));
+    if !changed.is_empty() && session.report(outcome).is_some() {
+        session.rewrite(changed);
     }
 }
 
@@ -96,17 +107,22 @@ impl Inspector {
             return;
         };
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            match session.selection[..] {
-                [_] => {}
-                [a, b] => pair::show(ui, session, a, b),
-                ref all => _ = ui.weak(format!("{} are selected. This is the last:", all.len())),
+            if let [a, b] = session.selection[..] {
+                pair::show(ui, session, a, b);
+            }
+            if session.selection.len() > 1 {
+                let matched = several::differences(ui, session);
+                rewrite(session, matched);
             }
             self.name(ui, session, entity);
             for fault in session.faults().iter().filter(|fault| fault.entity == Some(entity)).take(3) {
                 ui.colored_label(super::theme::BAD, &fault.text);
             }
+            let clicked = sensor::show(ui, session, entity);
             ui.add_space(2.0);
+            form::name_layers(ui, &session.layers.names);
             edit_entity(session, entity, |session, record| self.components(ui, session, entity, record));
+            clicked.inspect(|&other| session.select(Some(other), false));
         });
     }
 
@@ -145,7 +161,8 @@ impl Inspector {
         // In a file, a field and a body with a mesh always have a collider.
         let is_needed = record.field.is_some() || (has_mesh && had_body);
         section(ui, "Collider", &mut record.collider, !is_needed, |ui, collider| {
-            others::collider(ui, collider, mesh.as_ref())
+            let scale = world_transform(&session.world, entity).map_or(Vec3::ONE, |pose| pose.scale);
+            others::collider(ui, collider, mesh.as_ref(), scale)
         });
         extra_sections(ui, session, record);
         let alone = record.transform.is_none();

@@ -3,6 +3,7 @@
 use std::any::Any;
 
 use egui::Ui;
+use glam::Vec3;
 use hecs::World;
 use topple_physics::table::{Slot, Table};
 use topple_physics::{BodyKind, Character, Collider, Field, FieldKind, Mesh, RigidBody};
@@ -31,8 +32,9 @@ pub(super) fn body(ui: &mut Ui, body: &mut RigidBody, in_run: bool) {
     );
 }
 
-pub(super) fn collider(ui: &mut Ui, collider: &mut Collider, mesh: Option<&Mesh>) {
+pub(super) fn collider(ui: &mut Ui, collider: &mut Collider, mesh: Option<&Mesh>, scale: Vec3) {
     shape::of_collider(ui, collider, mesh);
+    shape::in_the_world(ui, &mut collider.shape, mesh, scale);
     table::rows(ui, collider, &mut |_, _, slot| Some(slot).filter(|slot| !matches!(slot, Slot::Shape(_))), |_| {});
 }
 

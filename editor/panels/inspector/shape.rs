@@ -8,7 +8,7 @@ use crate::panels::form::{self, Unit};
 
 const OF_MESH: [&str; 8] = ["mesh box", "mesh hull", "decomposed", "triangles", "box", "sphere", "capsule", "cylinder"];
 
-fn name(shape: &Shape) -> &'static str {
+pub(super) fn name(shape: &Shape) -> &'static str {
     match shape {
         Shape::MeshBox => "mesh box",
         Shape::MeshHull => "mesh hull",
@@ -33,6 +33,7 @@ fn extent(shape: &Shape) -> Vec3 {
             Vec3::new(2.0 * radius, height, 2.0 * radius)
         }
         Shape::Hull(ref points) => points.aabb().size(),
+        Shape::Heightfield(ref terrain) => terrain.mesh().aabb().size(),
         _ => Vec3::ONE,
     }
 }
@@ -81,8 +82,48 @@ pub(super) fn form(ui: &mut Ui, shape: &mut Shape, mesh: Option<&Mesh>) -> bool 
     chosen.is_some()
 }
 
-pub(in crate::panels) fn of_collider(ui: &mut Ui, collider: &mut Collider, mesh: Option<&Mesh>) {
-    if let (true, Some(mesh)) = (form(ui, &mut collider.shape, mesh), mesh) {
-        collider.offset = if collider.shape.needs_mesh() { Vec3::ZERO } else { mesh.aabb().center() };
+/// Gives a collider the shape of this name, fitted to `mesh` or else to its old shape.
+pub(super) fn fit(collider: &mut Collider, name: &str, mesh: Option<&Mesh>) {
+    let Some(bounds) = mesh.map(Mesh::aabb) else {
+        collider.shape = fitted(name, extent(&collider.shape));
+        return;
+    };
+    collider.shape = fitted(name, bounds.size());
+    collider.offset = if collider.shape.needs_mesh() { Vec3::ZERO } else { bounds.center() };
+}
+
+/// Gives `own` the size that has changed from `old` to `new`, if it is of their kind.
+pub(super) fn follow(old: &Shape, new: &Shape, own: &mut Shape) {
+    let is_primitive = OF_MESH[4..].contains(&name(own));
+    if is_primitive && [old, new].map(name) == [name(own); 2] {
+        let size = Vec3::select(extent(old).cmpeq(extent(new)), extent(own), extent(new));
+        *own = if let Shape::Cuboid { .. } = own { Shape::Cuboid { size } } else { fitted(name(own), size) };
     }
+}
+
+pub(in crate::panels) fn of_collider(ui: &mut Ui, collider: &mut Collider, mesh: Option<&Mesh>) {
+    let is_new = form(ui, &mut collider.shape, mesh);
+    let kind = name(&collider.shape);
+    let can_fit = mesh.is_some() && OF_MESH[4..].contains(&kind);
+    let is_asked = can_fit && form::row(ui, "", |ui| ui.button("Fit to mesh").clicked());
+    if mesh.is_some() && (is_new || is_asked) {
+        fit(collider, kind, mesh);
+    }
+}
+
+/// Its size under its entity's `scale`, where that differs from the size above. A box's can be typed.
+pub(super) fn in_the_world(ui: &mut Ui, shape: &mut Shape, mesh: Option<&Mesh>, scale: Vec3) {
+    let own = match (&*shape, mesh) {
+        (shape, Some(mesh)) if shape.needs_mesh() => mesh.aabb().size(),
+        (Shape::Hulls(_), _) => return,
+        _ if scale.abs() == Vec3::ONE => return,
+        (shape, _) => extent(shape),
+    };
+    let before = own * scale.abs();
+    let Shape::Cuboid { size } = shape else {
+        return form::fact(ui, "In the world", format!("{} m", form::triple(before)));
+    };
+    let mut typed = before;
+    form::vector(ui, "In the world", &mut typed, Unit::SIZE);
+    *size = Vec3::select(typed.cmpeq(before), *size, typed / scale.abs());
 }
