@@ -62,6 +62,7 @@ impl Desk {
                 _ => {}
             }
         }
+        assert!(!self.shows("use of widget ID"), "two widgets have one id: {:?}", self.texts);
         output.drop_without_applying_deltas();
     }
 

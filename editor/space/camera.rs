@@ -78,17 +78,12 @@ impl Camera {
     pub(crate) fn view_projection(&self, aspect: f32) -> Mat4 {
         let near = (self.distance * 0.005).min(0.1);
         let projection = if self.orthographic {
-            let (half, depth) = (Vec2::new(aspect, 1.0) * self.distance * (FIELD_OF_VIEW / 2.0).tan(), self.depth());
-            glam::camera::rh::proj::directx::orthographic(-half.x, half.x, -half.y, half.y, depth, -depth)
+            let (half, depth) = (Vec2::new(aspect, 1.0) * self.distance * (FIELD_OF_VIEW / 2.0).tan(), self.distance * 1000.0);
+            glam::camera::rh::proj::directx::orthographic(-half.x, half.x, -half.y, half.y, depth, 0.0)
         } else {
             glam::camera::rh::proj::directx::perspective_infinite_reverse(FIELD_OF_VIEW, aspect, near)
         };
         projection * Mat4::from_quat(self.rotation().inverse()) * Mat4::from_translation(-self.eye())
-    }
-
-    /// How far an orthographic view reaches, both before the eye and behind it.
-    fn depth(&self) -> f32 {
-        self.distance * 200.0
     }
 
     /// Looks at the focus from the side that `axis` points to, with no perspective.
@@ -175,7 +170,7 @@ impl Screen {
         let offset = (pointer - self.corner - self.size / 2.0) / self.focal_length();
         if self.camera.orthographic {
             let Self { camera, .. } = self;
-            let from_eye = (offset * Vec2::new(1.0, -1.0) * camera.distance).extend(camera.depth());
+            let from_eye = (offset * Vec2::new(1.0, -1.0) * camera.distance).extend(0.0);
             return Ray { origin: camera.eye() + camera.rotation() * from_eye, direction: camera.forward() };
         }
         let direction = self.camera.rotation() * Vec3::new(offset.x, -offset.y, -1.0).normalize();

@@ -39,7 +39,7 @@ fn section<T>(
 ) {
     let Some(value) = component else { return };
     let header = egui::CollapsingHeader::new(egui::RichText::new(title).strong()).default_open(true);
-    let bar = header.show_unindented(ui, |ui| fields(ui, value)).header_response.rect;
+    let bar = header.show_unindented(ui, |ui| ui.push_id(title, |ui| fields(ui, value))).header_response.rect;
     let corner = egui::Rect::from_min_max(bar.right_top() - egui::vec2(22.0, 0.0), bar.right_bottom());
     if removable
         && ui.place(corner, egui::Button::new("×").frame_when_inactive(false)).on_hover_text("Remove").clicked()
