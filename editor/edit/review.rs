@@ -45,7 +45,7 @@ fn start(session: &Session) -> Option<Job<Vec<Found>>> {
         let failed = |text| _ = report.send(vec![(Fault { entity: None, step: None, text }, false)]);
         // What cannot be saved may be a crowd, whose first step would take all memory.
         if let Some(error) = scene.to_text(&world, path).err().filter(|_| !is_game) {
-            return failed(error.to_string());
+            return failed(format!("As it is, the level would be {}", error.message()));
         }
         let Some(mut physics) = PhysicsSystem::new(config).ok().filter(|_| goes_on()) else { return };
         physics.set_simulating(true);

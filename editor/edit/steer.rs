@@ -1,8 +1,8 @@
 //! Playing with no code: in a run, the keys steer what is selected, and the camera follows it.
 
-use glam::Vec2;
+use glam::{Quat, Vec2, Vec3};
 use hecs::{Entity, EntityRef, World};
-use topple_physics::Character;
+use topple_physics::{Character, Parent, Transform};
 
 use super::session::Session;
 use crate::{Camera, Input, Key};
@@ -61,6 +61,14 @@ fn walk(entity: EntityRef, controls: Controls, camera: &Camera) {
     character.crouch = controls.crouch;
     if controls.space_pressed {
         character.jump();
+    }
+    // As in glTF, a model faces its own +Z.
+    if let Some(mut transform) = entity.get::<&mut Transform>().filter(|_| way != Vec3::ZERO && !entity.has::<Parent>())
+    {
+        let facing = Quat::from_rotation_y(way.x.atan2(way.z));
+        if transform.rotation.angle_between(facing) > 0.01 {
+            transform.rotation = transform.rotation.slerp(facing, 0.25);
+        }
     }
 }
 

@@ -78,7 +78,8 @@ impl Camera {
     pub(crate) fn view_projection(&self, aspect: f32) -> Mat4 {
         let near = (self.distance * 0.005).min(0.1);
         let projection = if self.orthographic {
-            let (half, depth) = (Vec2::new(aspect, 1.0) * self.distance * (FIELD_OF_VIEW / 2.0).tan(), self.distance * 1000.0);
+            let (half, depth) =
+                (Vec2::new(aspect, 1.0) * self.distance * (FIELD_OF_VIEW / 2.0).tan(), self.distance * 1000.0);
             glam::camera::rh::proj::directx::orthographic(-half.x, half.x, -half.y, half.y, depth, 0.0)
         } else {
             glam::camera::rh::proj::directx::perspective_infinite_reverse(FIELD_OF_VIEW, aspect, near)

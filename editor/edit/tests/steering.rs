@@ -24,6 +24,8 @@ fn the_keys_steer_the_selected_character_once_they_are_used() {
     session.input.set(Key::W, false);
     session.play_to(180);
     assert_near(session.place("hero"), [4.0, 0.9, -4.0], 0.1);
+    let pose = world_transform(&session.world, session.selection[0]).unwrap();
+    assert_near(pose.rotation * Vec3::Z, [0.0, 0.0, -1.0], 0.02);
     assert_near(session.camera.focus, session.place("hero").into(), 0.01);
 
     // A key that is pressed in the past starts a new future.
