@@ -113,7 +113,10 @@ fn closing_with_unsaved_work_asks_first() {
 #[ignore = "needs a display: run tests/run"]
 fn copy_and_paste_go_through_the_clipboard() {
     let app = App::open();
-    app.keys("ctrl+a ctrl+c ctrl+v");
+    app.keys("ctrl+a ctrl+c");
+    // The clipboard is written after a frame, and read at the key.
+    app.settle();
+    app.keys("ctrl+v");
     app.wait_for_title("level.toml* - paused");
     app.keys("ctrl+s");
     app.wait_for_title("level.toml - paused");
