@@ -19,11 +19,15 @@ pub const DEFAULT_HZ: f32 = 60.0;
 pub fn load_scene(path: Option<&Path>) -> Result<Scene> {
     match path {
         None => Ok(Scene::from_toml(BUILT_IN, "")?),
-        Some(path) => Scene::load(path).map_err(|error| match Recording::is_recording(path) {
+        Some(path) => Scene::load(path).inspect(tell_warnings).map_err(|error| match Recording::is_recording(path) {
             true => format!("{} is a recording; open it with `topple replay` or `topple edit`", path.display()).into(),
             false => error.into(),
         }),
     }
+}
+
+fn tell_warnings(scene: &Scene) {
+    scene.warnings().iter().for_each(|warning| tell("warning", &warning.to_string()));
 }
 
 /// The config for a scene, with `--threads` applied, and the file that it came from.

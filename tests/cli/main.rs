@@ -5,6 +5,7 @@ mod docs;
 mod history;
 mod imports;
 mod inputs;
+mod levels;
 mod outputs;
 mod questions;
 mod run;

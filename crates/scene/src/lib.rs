@@ -25,6 +25,7 @@
 
 mod action;
 mod assets;
+mod authored;
 mod color;
 mod config;
 mod contents;
@@ -33,19 +34,26 @@ mod document;
 mod error;
 mod files;
 mod import;
+mod instance;
+mod library;
 pub mod limits;
+mod prefab;
 mod save;
 mod scene;
 mod schema;
 mod skin;
+mod warning;
 
 pub use action::{Outcome, Player};
 pub use color::Color;
 pub use error::Error;
 pub use import::{AlphaMode, Image, Model, Paint, Part, Texture, is_mesh_file};
+pub use instance::{Instance, Piece};
+pub use prefab::Prefab;
 pub use scene::Scene;
 pub use schema::{rotation_from_degrees, rotation_to_degrees};
 pub use skin::{Bone, Clip, Skin};
+pub use warning::Warning;
 // For the editor. They are no part of the API.
 #[doc(hidden)]
 pub use {

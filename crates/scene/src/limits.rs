@@ -15,6 +15,10 @@ pub const BODIES_IN_ONE_PLACE: usize = 1000;
 pub const CROWDED_PAIRS: usize = 600_000;
 /// Pairs of shapes, at least one of them a dynamic body's or a character's, whose bounding boxes overlap at the start.
 pub const NEARBY_PAIRS: usize = 10_000_000;
+/// Files that are placed one inside another, the scene itself included.
+pub const NESTING: usize = 16;
+/// Entities and joints in all the distinct files that a scene places, at any depth.
+pub const PIECES: usize = 1_000_000;
 /// Bytes in a name.
 pub const NAME_BYTES: usize = 1024;
 

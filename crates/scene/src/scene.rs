@@ -7,14 +7,15 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use hecs::{Entity, EntityBuilder, World};
-use topple_physics::{Collider, Name, RigidBody, Transform, TransformComponent, text};
+use topple_physics::{Collider, Name, RigidBody, Transform, TransformComponent};
 
 use crate::action::Kind;
 use crate::assets::Assets;
-use crate::contents::Contents;
-use crate::document::{Edits, Fault, Format, Pass};
-use crate::schema::EntitySpec;
-use crate::{Error, Model, Player, document, files, is_mesh_file, limits};
+use crate::contents::{Contents, Placement};
+use crate::document::{Edits, Fault, Format, Node, Pass};
+use crate::library::Library;
+use crate::schema::{EntitySpec, JointSpec};
+use crate::{Error, Model, Piece, Player, Warning, document, files, is_mesh_file};
 
 /// The entities, joints and actions of a TOML or JSON file, checked and with their meshes loaded.
 ///
@@ -28,48 +29,70 @@ pub struct Scene {
     pub(crate) format: Format,
     pub(crate) contents: Arc<Contents>,
     pub(crate) assets: Assets,
+    pub(crate) library: Library,
     pub(crate) entities: Vec<Entity>,
     pub(crate) joints: Vec<Entity>,
 }
 
-type Reader = fn(&str, Format, &mut Assets) -> Result<Contents, Fault>;
+type Reader = fn(&mut Library, &Node, &str, &mut Assets) -> Result<Contents, Fault>;
 
 impl Scene {
     /// Reads a scene file. A mesh file gives that mesh a little above a floor.
     #[doc(alias = "LoadScene")]
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        if is_mesh_file(path) { Self::dropping(Model::load(path)?) } else { Self::read(path, Contents::read) }
+        if is_mesh_file(path) {
+            Self::dropping(Model::load(path)?)
+        } else {
+            Self::read(path, Assets::default(), Library::contents)
+        }
+    }
+
+    /// As [`load`](Self::load), for an editor: a box stands in for a mesh, hulls or instance file that cannot be
+    /// read, and a [warning](Warning::missing_file) has its path. A save keeps all that the scene says of it.
+    pub fn load_lenient(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        if is_mesh_file(path) { Self::load(path) } else { Self::read(path, Assets::lenient(), Library::contents) }
     }
 
     /// Reads only the actions of a scene file, to play them on a world from elsewhere, such as a save.
     pub fn load_actions(path: impl AsRef<Path>) -> Result<Player, Error> {
         let path = path.as_ref();
-        Ok(if is_mesh_file(path) { Self::default() } else { Self::read(path, Contents::read_actions)? }.player())
+        let reader: Reader = |library, root, _, assets| {
+            Contents::read_actions(root, assets, &mut |path, assets| library.get(path, assets))
+        };
+        Ok(if is_mesh_file(path) { Self::default() } else { Self::read(path, Assets::default(), reader)? }.player())
     }
 
     /// Reads TOML text, whose paths are relative to `folder`.
     pub fn from_toml(text: &str, folder: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::parse(text, Format::Toml, Assets::default().in_folder(folder.as_ref()), Contents::read)
+        Self::parse(text, Format::Toml, None, Assets::default().in_folder(folder.as_ref()), Library::contents)
     }
 
-    fn read(path: &Path, reader: Reader) -> Result<Self, Error> {
-        let bytes = files::read(path, limits::SCENE_BYTES)?;
-        if text::decode(&bytes).contains('\0') {
-            return Err(Error::new("is not a scene in TOML or JSON, nor a glTF, GLB, OBJ or STL file").in_file(path));
-        }
-        let text = files::text(path, &bytes)?;
-        drop(bytes);
-        let is_json = files::extension(path) == "json" || text.trim_start().starts_with('{');
-        let format = if is_json { Format::Json } else { Format::Toml };
-        let assets = Assets::default().in_folder(files::folder_of(path));
-        let scene = Self::parse(&text, format, assets, reader).map_err(|error| error.in_file(path))?;
-        Ok(Self { path: Some(path.to_owned()), ..scene })
+    /// The same, with stand-ins as in [`load_lenient`](Self::load_lenient).
+    pub fn from_toml_lenient(text: &str, folder: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::parse(text, Format::Toml, None, Assets::lenient().in_folder(folder.as_ref()), Library::contents)
     }
 
-    fn parse(text: &str, format: Format, mut assets: Assets, reader: Reader) -> Result<Self, Error> {
-        let contents = reader(text, format, &mut assets).map_err(|fault| fault.locate(text))?;
-        Ok(Self { text: text.into(), format, contents: Arc::new(contents), assets, ..Self::default() })
+    fn read(path: &Path, assets: Assets, reader: Reader) -> Result<Self, Error> {
+        let (text, format) = document::read(path)?;
+        Self::parse(&text, format, Some(path), assets.in_folder(files::folder_of(path)), reader)
+    }
+
+    pub(crate) fn parse(
+        text: &str,
+        format: Format,
+        path: Option<&Path>,
+        mut assets: Assets,
+        reader: Reader,
+    ) -> Result<Self, Error> {
+        let mut library = Library::default().inside(path);
+        let contents = document::parse(text, format).and_then(|root| reader(&mut library, &root, text, &mut assets));
+        let mut contents = contents.map_err(|fault| path.into_iter().fold(fault.locate(text), Error::in_file))?;
+        let own = contents.warnings.drain(..).map(|warning| path.into_iter().fold(warning, Warning::in_file));
+        contents.warnings = assets.warnings.drain(..).chain(own).collect();
+        let (path, contents) = (path.map(Path::to_owned), Arc::new(contents));
+        Ok(Self { path, text: text.into(), format, contents, assets, library, ..Self::default() })
     }
 
     fn dropping(model: Model) -> Result<Self, Error> {
@@ -99,7 +122,7 @@ impl Scene {
         let tables = [floor, dropped].map(|spec| document::Data::Table(spec.write(&mut assets)));
         let mut text = Edits::new("", Format::Toml, Pass::Add);
         text.append(&document::parse("", Format::Toml).map_err(|fault| fault.locate(""))?, "entity", &tables);
-        Self::parse(&text.finish(), Format::Toml, assets, Contents::read)
+        Self::parse(&text.finish(), Format::Toml, None, assets, Library::contents)
             .map_err(|e| Error::new(e.message()).in_file(&path))
     }
 
@@ -112,22 +135,43 @@ impl Scene {
 
     /// As [`spawn`](Self::spawn), for a game with a transform type of its own.
     pub fn spawn_with_transform<T: TransformComponent>(&mut self, world: &mut World) {
-        let Contents { entities, joints, .. } = &*self.contents;
+        let Contents { entities, parents, placements, .. } = &*self.contents;
+        let mut pieces = [HashMap::new(), HashMap::new()];
+        for Placement { pieces: file, slots, .. } in placements {
+            for (kind, pieces) in pieces.iter_mut().enumerate() {
+                let named = slots[kind].iter().zip(file.own_names(kind));
+                pieces.extend(named.filter_map(|(slot, name)| Some((slot.index?, Piece(name.into())))));
+            }
+        }
+
         let mut builder = EntityBuilder::new();
-        self.entities = entities.iter().map(|spec| spec.spawn::<T>(world, &mut builder)).collect();
+        let entity = |(index, spec): (usize, &EntitySpec)| {
+            pieces[0].remove(&index).map(|piece| builder.add(piece));
+            spec.spawn::<T>(world, &mut builder)
+        };
+        self.entities = entities.iter().enumerate().map(entity).collect();
+        for (parent, &entity) in parents.iter().zip(&self.entities) {
+            EntitySpec::set_parent(world, entity, parent.map(|parent| self.entities[parent]));
+        }
 
         let named: HashMap<&String, Entity> =
             entities.iter().map(|spec| &spec.name).zip(self.entities.iter().copied()).collect();
-        for (spec, &entity) in entities.iter().zip(&self.entities) {
-            EntitySpec::set_parent(world, entity, spec.parent.as_ref().map(|parent| named[parent]));
-        }
-        self.joints = (joints.iter())
-            .map(|spec| (Name::new(&spec.name), spec.between(named[&spec.a], spec.b.as_ref().map(|b| named[b]))))
-            .map(|joint| world.spawn(joint))
-            .collect();
+        let joint = |(index, spec): (usize, &JointSpec)| {
+            pieces[1].remove(&index).map(|piece| builder.add(piece));
+            builder.add(Name::new(&spec.name)).add(spec.between(named[&spec.a], spec.b.as_ref().map(|b| named[b])));
+            world.spawn(builder.build())
+        };
+        self.joints = self.contents.live_joints().map(joint).collect();
     }
 
-    /// The entities of the last [`spawn`](Self::spawn), in the file's order, without the joints.
+    /// What loading went on past: physics of a glTF file that cannot be honoured, names of pieces that an instance
+    /// no longer has, and files that have a stand-in.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.contents.warnings
+    }
+
+    /// The entities of the last [`spawn`](Self::spawn), without the joints: the file's own in its order, and then
+    /// the pieces of its instances.
     pub fn entities(&self) -> &[Entity] {
         &self.entities
     }
@@ -155,7 +199,7 @@ impl Scene {
 
     /// Every file that it was made from: watch these to reload it when one changes.
     pub fn files(&self) -> Vec<PathBuf> {
-        let mut files: Vec<PathBuf> = self.assets.files().cloned().collect();
+        let mut files: Vec<PathBuf> = self.assets.files().chain(self.library.files()).cloned().collect();
         files.sort();
         files.dedup();
         files.splice(0..0, self.path.clone());
@@ -172,7 +216,7 @@ impl Scene {
     pub fn player_for(&self, world: &World) -> Player {
         let mut player = self.player();
         let entities = self.contents.entities.iter().map(|spec| (Kind::Entity, &spec.name)).zip(&self.entities);
-        let joints = self.contents.joints.iter().map(|spec| (Kind::Joint, &spec.name)).zip(&self.joints);
+        let joints = self.contents.live_joints().map(|(_, spec)| (Kind::Joint, &spec.name)).zip(&self.joints);
         for ((kind, old), &entity) in entities.chain(joints) {
             if let Some(new) = world.get::<&Name>(entity).ok().filter(|new| new.0 != *old) {
                 player.rename(kind, old, &new.0);

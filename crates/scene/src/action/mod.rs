@@ -5,7 +5,7 @@ mod perform;
 mod player;
 mod table;
 
-pub(crate) use names::{Kind, names_given, names_used, stem};
+pub(crate) use names::{Given, Kind, names_used};
 pub use perform::Outcome;
 pub use player::Player;
 pub(crate) use table::Action;

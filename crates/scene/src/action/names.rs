@@ -1,11 +1,12 @@
 //! The names in an action, and finding what has them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use hecs::{Component, Entity, World};
 use topple_physics::{Joint, Name};
 
 use crate::document::Node;
+use crate::instance::prefixes;
 
 /// Entities and joints have names of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,8 +44,34 @@ pub(crate) fn names_used(action: &Node) -> impl Iterator<Item = (Kind, &str, &No
     entities.chain(name_at(action, Kind::Joint, &["joint"]))
 }
 
-/// The names that an action's table brings into the world.
-pub(crate) fn names_given(action: &Node) -> impl Iterator<Item = (Kind, &str)> {
+/// The names that actions bring into the world.
+pub(crate) struct Given<'a> {
+    names: HashSet<(Kind, &'a str)>,
+    /// Those that are instances, and so bring the names below theirs.
+    instances: HashSet<&'a str>,
+}
+
+impl<'a> Given<'a> {
+    pub fn by(actions: impl Iterator<Item = &'a Node> + Clone) -> Self {
+        let spawns = actions.clone().filter_map(|action| action.get("spawn"));
+        let instances = spawns.filter(|spawn| spawn.get("instance").is_some());
+        Self {
+            names: actions.flat_map(names_given).collect(),
+            instances: instances.filter_map(|spawn| spawn.get("name")?.text()).collect(),
+        }
+    }
+
+    pub fn has(&self, kind: Kind, name: &str) -> bool {
+        [name, stem(name)].iter().any(|name| self.names.contains(&(kind, name)))
+            || prefixes(name).flat_map(|root| [root, stem(root)]).any(|root| self.instances.contains(root))
+    }
+
+    pub fn names(&self, kind: Kind) -> impl Iterator<Item = &'a str> {
+        self.names.iter().filter(move |name| name.0 == kind).map(|name| name.1)
+    }
+}
+
+fn names_given(action: &Node) -> impl Iterator<Item = (Kind, &str)> {
     let target = if action.get("joint").is_some() { Kind::Joint } else { Kind::Entity };
     let places = [(Kind::Entity, "spawn"), (Kind::Joint, "join"), (target, "set")];
     places
@@ -105,7 +132,7 @@ impl Directory {
 }
 
 /// A name without the `@step` by which a spawn that repeats tells its entities apart.
-pub(crate) fn stem(name: &str) -> &str {
+fn stem(name: &str) -> &str {
     let parts = name.rsplit_once('@').filter(|(_, step)| step.starts_with(|first: char| first.is_ascii_digit()));
     parts.map_or(name, |(stem, _)| stem)
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use hecs::{Component, Entity, EntityBuilder, World};
 use topple_physics::{
-    Character, Collider, Field, Filter, Hit, Joint, Name, Parent, PhysicsSystem, RigidBody, TransformComponent,
-    despawn_tree, limits,
+    Character, Collider, Field, Filter, Hit, Joint, Name, Parent, PhysicsSystem, RigidBody, Transform,
+    TransformComponent, despawn_tree, limits,
 };
 
 use super::names::{Directory, Kind};
@@ -13,6 +13,7 @@ use super::table::{Action, Deed, Part, Push, Ray, WorldDeed};
 use crate::assets::Assets;
 use crate::document::Node;
 use crate::error::quoted;
+use crate::prefab::Pieces;
 use crate::schema::{EntitySpec, JointSpec};
 
 /// What an action has to tell.
@@ -61,7 +62,7 @@ impl<T: TransformComponent> Stage<'_, T> {
         let repeats = action.steps.start() != action.steps.end();
         for deed in &action.world_deeds {
             let (table, done) = match deed {
-                WorldDeed::Spawn(table) => (Some(table), self.spawn(table, repeats)),
+                WorldDeed::Spawn(table) => (Some(table), self.spawn(table, action.pieces.as_deref(), repeats)),
                 WorldDeed::Join(table) => (Some(table), self.join(table, repeats)),
                 WorldDeed::Gravity(gravity) => (None, self.physics.set_gravity(*gravity).map_err(|e| e.to_string())),
                 WorldDeed::Simulate(on) => {
@@ -191,13 +192,23 @@ impl<T: TransformComponent> Stage<'_, T> {
         Ok(())
     }
 
-    fn spawn(&mut self, table: &Node, repeats: bool) -> Result<(), String> {
+    fn spawn(&mut self, table: &Node, pieces: Option<&Pieces>, repeats: bool) -> Result<(), String> {
         let mut spec = EntitySpec::named("spawned".into());
         spec.read(table, self.assets).map_err(|fault| fault.message)?;
         let parent = self.find_some(spec.parent.as_ref())?;
         spec.name = self.new_name(Kind::Entity, spec.name, table, repeats)?;
         let entity = spec.spawn::<T>(self.world, &mut EntityBuilder::new());
         EntitySpec::set_parent(self.world, entity, parent);
+        if let Some(pieces) = pieces {
+            let at = Transform::in_world::<T>(self.world, entity).unwrap_or_default();
+            let spawned = pieces.spawn::<T>(self.world, entity, &spec.name, &at);
+            for (kind, all) in [Kind::Entity, Kind::Joint].into_iter().zip(spawned) {
+                for piece in all {
+                    let name = self.get::<Name>(piece, "name")?.0.clone();
+                    self.directory.add(kind, name, piece);
+                }
+            }
+        }
         self.directory.add(Kind::Entity, spec.name, entity);
         Ok(())
     }

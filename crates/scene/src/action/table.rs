@@ -1,6 +1,7 @@
 //! An action, as read from its table.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use glam::Vec3;
 use topple_physics::Layers;
@@ -8,11 +9,14 @@ use topple_physics::Layers;
 use super::names::Kind;
 use crate::assets::Assets;
 use crate::document::{Fault, Node};
+use crate::prefab::Pieces;
 use crate::schema::{EntitySpec, JointSpec, Keys};
 
 /// Its deeds are done in order: the target's first, then the world's.
 pub(crate) struct Action {
     pub steps: RangeInclusive<u64>,
+    /// Of the instance that it spawns.
+    pub pieces: Option<Arc<Pieces>>,
     pub(super) target: Option<(Kind, String)>,
     pub(super) deeds: Vec<Deed>,
     pub(super) world_deeds: Vec<WorldDeed>,
@@ -70,7 +74,7 @@ pub(super) struct Ray {
 
 impl Action {
     pub fn read(table: &Node, assets: &mut Assets) -> Result<Self, Fault> {
-        let mut action = Self { steps: 1..=1, target: None, deeds: Vec::new(), world_deeds: Vec::new() };
+        let mut action = Self { steps: 1..=1, pieces: None, target: None, deeds: Vec::new(), world_deeds: Vec::new() };
         Keys::read(table, assets, |keys| {
             action.steps = steps(keys);
             let [entity, joint] = [Kind::Entity, Kind::Joint].map(|kind| Some((kind, keys.get(kind.word())?)));

@@ -21,6 +21,17 @@ impl Fault {
         Self { message: format!("{owner}: {}", self.message), ..self }
     }
 
+    /// The same for many, in one pass over the text.
+    pub fn locate_all(mut faults: Vec<Self>, text: &str) -> impl Iterator<Item = Error> {
+        faults.sort_by_key(|fault| fault.at);
+        let (mut bytes, mut passed, mut line) = (text.bytes(), 0, 1);
+        faults.into_iter().map(move |fault| {
+            line += bytes.by_ref().take((fault.at - passed) as usize).filter(|&byte| byte == b'\n').count();
+            passed = fault.at;
+            Error::new(fault.message).on_line(line)
+        })
+    }
+
     pub fn locate(self, text: &str) -> Error {
         Error::new(self.message).on_line(line_at(text, self.at))
     }

@@ -9,11 +9,24 @@ mod layout;
 mod toml;
 mod tree;
 
-use crate::limits;
+use std::path::Path;
+
+use crate::{Error, files, limits};
 pub(crate) use data::{Data, Key};
 pub(crate) use edit::{Edits, Pass};
 pub(crate) use fault::{Fault, line_at};
 pub(crate) use tree::{Format, Node, Value};
+
+/// The text of a scene file, and its format.
+pub(crate) fn read(path: &Path) -> Result<(String, Format), Error> {
+    let bytes = files::read(path, limits::SCENE_BYTES)?;
+    if topple_physics::text::decode(&bytes).contains('\0') {
+        return Err(Error::new("is not a scene in TOML or JSON, nor a glTF, GLB, OBJ or STL file").in_file(path));
+    }
+    let text = files::text(path, &bytes)?;
+    let is_json = files::extension(path) == "json" || text.trim_start().starts_with('{');
+    Ok((text, if is_json { Format::Json } else { Format::Toml }))
+}
 
 /// The top table of a text.
 pub(crate) fn parse(text: &str, format: Format) -> Result<Node, Fault> {

@@ -5,21 +5,31 @@ use std::collections::{HashMap, HashSet};
 use hecs::{Component, Entity, World};
 use topple_physics::{Joint, Name, Parent, TransformComponent};
 
+use crate::Piece;
 use crate::action::Kind;
 use crate::schema::{EntitySpec, JointSpec};
 
 pub(super) struct Captured {
-    pub entities: Vec<(Entity, EntitySpec)>,
-    pub joints: Vec<(Entity, JointSpec)>,
+    pub entities: Vec<EntitySpec>,
+    pub joints: Vec<JointSpec>,
+    /// For each of those entities, and each of those joints.
+    pub found: [Vec<Found>; 2],
+}
+
+/// What tells which part of a file something is.
+pub(super) struct Found {
+    pub entity: Entity,
+    pub piece: Option<Piece>,
 }
 
 impl Captured {
     pub fn new<T: TransformComponent>(world: &World) -> Self {
         let entities = named::<T>(world, Kind::Entity);
         let names: HashMap<Entity, String> = entities.iter().cloned().collect();
+        let found = |entity| Found { entity, piece: world.get::<&Piece>(entity).ok().as_deref().cloned() };
         let entity = |(entity, name)| {
             let parent = world.get::<&Parent>(entity).ok().and_then(|parent| names.get(&parent.0).cloned());
-            (entity, EntitySpec { name, parent, ..EntitySpec::capture::<T>(world, entity) })
+            (found(entity), EntitySpec { name, parent, ..EntitySpec::capture::<T>(world, entity) })
         };
         // A joint goes when either end does, even if no step has removed it yet.
         let joint = |(entity, name)| {
@@ -28,12 +38,11 @@ impl Captured {
                 Some(b) => Some(names.get(&b)?.clone()),
                 None => None,
             };
-            Some((entity, JointSpec::new(name, names.get(&joint.a)?.clone(), b, joint)))
+            Some((found(entity), JointSpec::new(name, names.get(&joint.a)?.clone(), b, joint)))
         };
-        Self {
-            entities: entities.into_iter().map(entity).collect(),
-            joints: named::<Joint>(world, Kind::Joint).into_iter().filter_map(joint).collect(),
-        }
+        let (found_entities, entities) = entities.into_iter().map(entity).unzip();
+        let (found_joints, joints) = named::<Joint>(world, Kind::Joint).into_iter().filter_map(joint).unzip();
+        Self { entities, joints, found: [found_entities, found_joints] }
     }
 }
 

@@ -1,8 +1,6 @@
 //! How a file's entities or joints differ from a world's.
 
-use std::collections::HashMap;
-
-use hecs::Entity;
+use std::collections::{HashMap, HashSet};
 
 use crate::action::Kind;
 use crate::assets::Assets;
@@ -35,50 +33,45 @@ impl Spec for JointSpec {
 }
 
 pub(super) struct Comparison<'a> {
-    pub kind: Kind,
-    /// For each table of the file, its name there and its name now. `None` if it is gone.
-    pub names: Vec<(&'a str, Option<&'a str>)>,
+    kind: Kind,
+    /// For each table of the file, its name now. `None` if it is gone.
+    names: Vec<Option<&'a str>>,
     /// The tables that differ, by their place in the file, with their old keys and their new.
     changed: HashMap<usize, [Vec<Key>; 2]>,
     added: Vec<Data>,
 }
 
 impl<'a> Comparison<'a> {
-    /// `spawned` has the entities that were made from `old`, if any were.
+    /// `old` are the file's own, and `matches` has the place of each in `new`. The `pieces` of that have no table.
     pub fn new<S: Spec>(
         kind: Kind,
         old: &'a [S],
-        spawned: &[Entity],
-        new: &'a [(Entity, S)],
+        matches: &[Option<usize>],
+        new: &'a [S],
+        pieces: &HashSet<usize>,
         assets: &mut Assets,
     ) -> Self {
-        let mut by_entity: HashMap<Entity, &(Entity, S)> = new.iter().map(|pair| (pair.0, pair)).collect();
-        let mut matches: Vec<_> = (0..old.len()).map(|index| by_entity.remove(spawned.get(index)?)).collect();
-        let mut rest: HashMap<&str, &(Entity, S)> = by_entity.into_values().map(|pair| (pair.1.name(), pair)).collect();
-        for (found, spec) in matches.iter_mut().zip(old) {
-            *found = found.or_else(|| rest.remove(spec.name()));
-        }
+        let matches: Vec<Option<usize>> =
+            matches[..old.len()].iter().map(|at| at.filter(|at| !pieces.contains(at))).collect();
+        let kept: HashSet<usize> = matches.iter().flatten().copied().collect();
+        let added = new.iter().enumerate().filter(|(index, _)| !kept.contains(index) && !pieces.contains(index));
 
-        let pairs = || old.iter().zip(&matches).map(|(old, new)| (old, new.map(|pair| &pair.1)));
+        let pairs = || old.iter().zip(&matches).map(|(old, index)| (old, index.map(|index| &new[index])));
         let changed = pairs().enumerate().filter_map(|(index, (old, new))| {
             new.filter(|&new| new != old).map(|new| (index, [old.keys(assets), new.keys(assets)]))
         });
         Self {
             kind,
-            names: pairs().map(|(old, new)| (old.name(), new.map(S::name))).collect(),
+            names: pairs().map(|(_, new)| new.map(S::name)).collect(),
             changed: changed.collect(),
-            added: new
-                .iter()
-                .filter(|pair| rest.contains_key(pair.1.name()))
-                .map(|pair| Data::Table(pair.1.keys(assets)))
-                .collect(),
+            added: added.map(|(_, spec)| Data::Table(spec.keys(assets))).collect(),
         }
     }
 
     pub fn apply(&self, root: &Node, edits: &mut Edits) {
         if let Some(list) = root.get(self.kind.word()) {
             let mut shifted = false;
-            for (index, (table, (_, name))) in list.items().iter().zip(&self.names).enumerate() {
+            for (index, (table, name)) in list.items().iter().zip(&self.names).enumerate() {
                 let Some(name) = name else {
                     shifted = true;
                     continue;
@@ -93,7 +86,7 @@ impl<'a> Comparison<'a> {
                     edits.update(table, old, new);
                 }
             }
-            edits.remove_items(list, |index| self.names.get(index).is_some_and(|(_, name)| name.is_none()));
+            edits.remove_items(list, |index| self.names.get(index).is_some_and(Option::is_none));
         }
         edits.append(root, self.kind.word(), &self.added);
     }

@@ -3,20 +3,24 @@
 mod actions;
 mod capture;
 mod list;
+mod overrides;
 mod relocate;
+mod wanted;
 
 use std::path::Path;
 
-use hecs::World;
+use hecs::{Entity, World};
 use topple_physics::{Transform, TransformComponent};
 
 use crate::action::Kind;
 use crate::assets::Assets;
-use crate::contents::Contents;
 use crate::document::{self, Edits, Fault, Format, Pass};
+use crate::library::Library;
 use crate::{Error, Scene, files, is_mesh_file};
 use capture::Captured;
 use list::Comparison;
+use overrides::Overrides;
+use wanted::Wanted;
 
 /// A key's default can depend on other keys, as a collider's does on `mesh`. So the edited text is read again
 /// and mended, which settles in a round or two.
@@ -35,7 +39,7 @@ impl Scene {
         world: &World,
         path: impl AsRef<Path>,
     ) -> Result<(), Error> {
-        files::write(path.as_ref(), &self.text_of(&Captured::new::<T>(world), path.as_ref())?)
+        files::write(path.as_ref(), &self.text_of(Captured::new::<T>(world), path.as_ref())?)
     }
 
     /// The text of a scene file at `path` that loads as `world` is now: every entity with a
@@ -46,6 +50,8 @@ impl Scene {
     /// save a world from elsewhere with a scene that has not been spawned.
     /// Actions follow a rename, and go when their entity does. The scene itself does not change, so saving
     /// after an undo brings back all that an earlier save took out.
+    ///
+    /// Of an [`Instance`](crate::Instance), it writes only how the pieces differ from their file.
     ///
     /// It is an error if the world holds a value that loading would refuse.
     ///
@@ -61,10 +67,37 @@ impl Scene {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn to_text(&self, world: &World, path: impl AsRef<Path>) -> Result<String, Error> {
-        self.text_of(&Captured::new::<Transform>(world), path.as_ref())
+        self.text_of(Captured::new::<Transform>(world), path.as_ref())
     }
 
-    fn text_of(&self, wanted: &Captured, path: &Path) -> Result<String, Error> {
+    /// The scene as `world` is now, with every mention of the file `from` changed to `to`, and loaded anew with
+    /// stand-ins. Nothing is written: spawn the result in place of this scene, and save it when the user says.
+    ///
+    /// It is an error if `to` cannot be read, or if only a file that this one places names `from`.
+    pub fn relink(&self, world: &World, from: impl AsRef<Path>, to: impl AsRef<Path>) -> Result<Self, Error> {
+        let (from, to, folder) = (from.as_ref(), to.as_ref(), &self.assets.folder);
+        let unsaved = folder.join("unsaved");
+        let text = self.to_text(world, self.path().unwrap_or(&unsaved))?;
+        let (old, new, mut is_named) = (files::identity(from), files::relative(folder, to), false);
+        let linked = relocate::rewrite(&text, self.format, |written| {
+            (files::identity(&files::resolve(folder, written)) == old).then(|| new.clone()).inspect(|_| is_named = true)
+        });
+        let linked = linked.map_err(|fault| fault.locate(&text))?;
+        if !is_named {
+            return Err(
+                Error::new("is not named by this scene itself; relink it in the file that names it").in_file(from)
+            );
+        }
+        let assets = Assets::lenient().in_folder(folder);
+        let scene = Self::parse(&linked, self.format, self.path(), assets, Library::contents)?;
+        let is_new = |file: &Path| files::identity(file) == files::identity(to);
+        match scene.warnings().iter().find(|warning| warning.missing_file().is_some_and(is_new)) {
+            Some(warning) => Err(warning.cause().clone()),
+            None => Ok(scene),
+        }
+    }
+
+    fn text_of(&self, captured: Captured, path: &Path) -> Result<String, Error> {
         if is_mesh_file(path) {
             return Err(Error::new("is the name of a mesh file; save the scene as .toml or .json").in_file(path));
         }
@@ -73,13 +106,26 @@ impl Scene {
             "toml" => Format::Toml,
             _ => self.format,
         };
-        let assets = self.assets.in_folder(files::folder_of(path));
-        self.edit(wanted, format, assets)
+        self.edit(captured, format, path)
             .map_err(|fault| Error::new(format!("not saved: {}", fault.message)).in_file(path))
     }
 
-    fn edit(&self, wanted: &Captured, format: Format, mut assets: Assets) -> Result<String, Fault> {
-        wanted.entities.iter().filter_map(|(_, spec)| spec.model.as_ref()).for_each(|model| assets.keep(model));
+    /// The entities that were spawned from each of its entities, and from each of its joints.
+    fn spawned(&self) -> [Vec<Option<Entity>>; 2] {
+        let mut joints = vec![None; self.contents.joints.len()];
+        self.contents.live_joints().zip(&self.joints).for_each(|((index, _), &joint)| joints[index] = Some(joint));
+        [self.entities.iter().copied().map(Some).collect(), joints]
+    }
+
+    fn edit(&self, captured: Captured, format: Format, path: &Path) -> Result<String, Fault> {
+        let (mut assets, mut library) =
+            (self.assets.in_folder(files::folder_of(path)), self.library.inside(Some(path)));
+        for model in captured.entities.iter().filter_map(|spec| spec.model.as_ref()) {
+            assets.is_lenient |= model.is_stand_in();
+            assets.keep(model);
+        }
+        let wanted = Wanted::new(captured, &self.contents, self.spawned(), &mut library, &mut assets);
+        let (wanted, mut matches) = wanted.map_err(|error| Fault::new(0, format!("instance {error}")))?;
         let mut text = relocate::paths(&self.text, self.format, &self.assets.folder, &assets.folder)?;
         if format != self.format {
             text = relocate::translate(&text, self.format, format)?;
@@ -88,12 +134,13 @@ impl Scene {
         let mut root = document::parse(&text, format)?;
         let mut reloaded = None;
         for _ in 0..ROUNDS {
-            let (contents, entities, joints) = match &reloaded {
-                None => (&*self.contents, &self.entities[..], &self.joints[..]),
-                Some(contents) => (contents, &[][..], &[][..]),
-            };
-            let entities = Comparison::new(Kind::Entity, &contents.entities, entities, &wanted.entities, &mut assets);
-            let joints = Comparison::new(Kind::Joint, &contents.joints, joints, &wanted.joints, &mut assets);
+            let old = reloaded.as_ref().unwrap_or(&*self.contents);
+            let (entities, joints) = (&old.entities[..old.own[0]], &old.joints[..old.own[1]]);
+            let entities =
+                Comparison::new(Kind::Entity, entities, &matches[0], &wanted.entities, &wanted.pieces[0], &mut assets);
+            let joints =
+                Comparison::new(Kind::Joint, joints, &matches[1], &wanted.joints, &wanted.pieces[1], &mut assets);
+            let overrides = Overrides::new(&root, old, &wanted, &matches, &mut assets);
 
             let mut edited = text.clone();
             let mut orphans = Vec::new();
@@ -101,9 +148,10 @@ impl Scene {
                 let mut edits = Edits::new(&edited, format, pass);
                 entities.apply(&root, &mut edits);
                 joints.apply(&root, &mut edits);
+                overrides.apply(&root, &mut edits);
                 match root.get("action") {
                     Some(list) if pass == Pass::Add => {
-                        orphans = actions::follow(list, [&entities, &joints], &mut edits)
+                        orphans = actions::follow(list, old, &wanted, &matches, &mut edits)
                     }
                     Some(list) => edits.remove_items(list, |index| orphans[index]),
                     None => {}
@@ -120,7 +168,7 @@ impl Scene {
                 break;
             }
             text = edited;
-            reloaded = Some(Contents::from_tree(&root, &text, &mut assets)?);
+            matches = wanted.matches_by_name(reloaded.insert(library.contents(&root, &text, &mut assets)?));
         }
         Ok(text)
     }

@@ -8,7 +8,7 @@ use super::plain::{Plain, Scale, is_off};
 use super::{Keys, shape};
 use crate::assets::Assets;
 use crate::document::{Data, Fault, Key, Node, Value};
-use crate::{Color, Model, files};
+use crate::{Color, Instance, Model, files};
 
 macro_rules! entity_spec {
     ($($key:ident: $extra:ident,)*) => {
@@ -20,7 +20,8 @@ macro_rules! entity_spec {
             pub transform: Transform,
             pub mesh: Option<Mesh>,
             pub model: Option<Model>,
-            pub color: Option<Color>,
+            pub instance: Option<Instance>,
+    pub color: Option<Color>,
             pub body: Option<RigidBody>,
             pub collider: Option<Collider>,
             $(pub $key: Option<topple_physics::$extra>,)*
@@ -62,6 +63,9 @@ impl EntitySpec {
 
     /// Finds the faults that a table has whatever entity it is laid over.
     pub fn try_keys(table: &Node, assets: &mut Assets) -> Result<(), Fault> {
+        if let Some(instance) = table.get("instance") {
+            return Err(Fault::new(instance.start, "`instance` can be given only to a new entity"));
+        }
         let mut faults = Vec::new();
         for collider in shape::of_each_form() {
             match (Self { collider: Some(collider), ..Self::default() }).read(table, assets) {
@@ -93,6 +97,7 @@ impl EntitySpec {
         let mut scale = Scale(self.transform.scale);
         keys.key("scale", &mut scale);
         self.transform.scale = scale.0;
+        self.instance_key(keys);
         self.mesh_key(keys);
         keys.key("color", &mut self.color);
         keys.component("body", &mut self.body);
@@ -105,12 +110,31 @@ impl EntitySpec {
         self.extra_keys(keys);
     }
 
-    /// `mesh` is a path, or the points and triangles themselves.
+    fn instance_key(&mut self, keys: &mut Keys) {
+        keys.put("instance", |assets| {
+            Some(Data::Text(files::relative(&assets.folder, self.instance.as_ref()?.path())))
+        });
+        let Some(node) = keys.node("instance") else { return };
+        self.instance = node.text().map(|path| Instance::new(files::resolve(&keys.assets.folder, path)));
+        if self.instance.is_none() && !is_off(node) {
+            keys.fail("instance", format!("`instance` must be a path in quotes, not {}", node.describe()));
+        }
+    }
+
+    /// `mesh` is a path, a node of a file, or the points and triangles themselves.
     fn mesh_key(&mut self, keys: &mut Keys) {
         keys.put("mesh", |assets| {
             let mesh = self.mesh.as_ref()?;
             Some(match self.model.as_ref().filter(|model| model.mesh() == mesh) {
-                Some(model) => Data::Text(files::relative(&assets.folder, model.path())),
+                Some(model) => {
+                    let file = Data::Text(files::relative(&assets.folder, model.path()));
+                    match model.node() {
+                        Some(node) => {
+                            Data::Table(vec![Key::new("file", file), Key::new("node", Data::Text(node.into()))])
+                        }
+                        None => file,
+                    }
+                }
                 None => Data::Table(vec![
                     Key::new("positions", mesh.positions().to_vec().write(1.0)?),
                     Key::new("triangles", mesh.triangles().to_vec().write(1.0)?),
@@ -120,12 +144,18 @@ impl EntitySpec {
         let Some(node) = keys.node("mesh") else { return };
         (self.mesh, self.model) = (None, None);
         match &node.value {
-            Value::Text(path) => match keys.assets.model(path) {
+            Value::Text(path) => match keys.assets.model(path, None) {
                 Ok(model) => (self.mesh, self.model) = (Some(model.mesh().clone()), Some(model)),
                 Err(error) => keys.fail("mesh", format!("mesh {error}")),
             },
             Value::Table(..) => {
-                if let Err(fault) = Keys::read(node, keys.assets, |keys| self.mesh = written_mesh(keys)) {
+                let read = |keys: &mut Keys| match keys.has("file") || keys.has("node") {
+                    true => {
+                        (self.mesh, self.model) = node_mesh(keys).map(|model| (model.mesh().clone(), model)).unzip()
+                    }
+                    false => self.mesh = written_mesh(keys),
+                };
+                if let Err(fault) = Keys::read(node, keys.assets, read) {
                     keys.report(fault.within("mesh"));
                 }
             }
@@ -152,6 +182,12 @@ impl EntitySpec {
         }
         Ok(())
     }
+}
+
+fn node_mesh(keys: &mut Keys) -> Option<Model> {
+    keys.require(&["file", "node"], "it");
+    let (file, node) = (keys.get::<String>("file"), keys.get::<String>("node"));
+    keys.assets.model(&file?, Some(&node?)).map_err(|error| keys.fail("file", error.to_string())).ok()
 }
 
 fn written_mesh(keys: &mut Keys) -> Option<Mesh> {

@@ -19,6 +19,7 @@ macro_rules! components {
                     transform: world.get::<&P>(entity).map(|own| own.to_transform()).unwrap_or_default(),
                     mesh: copy(world, entity),
                     model: copy(world, entity),
+                    instance: copy(world, entity),
                     color: copy(world, entity),
                     body: copy(world, entity),
                     collider: copy(world, entity),
@@ -36,6 +37,7 @@ macro_rules! components {
                 builder.add(Name::new(&self.name)).add(P::from_transform(self.transform));
                 add(builder, &self.mesh);
                 add(builder, &self.model);
+                add(builder, &self.instance);
                 add(builder, &self.color);
                 add(builder, &self.body);
                 add(builder, &self.collider);

@@ -14,6 +14,7 @@ use topple_scene::{Model, Scene};
 
 use crate::saving::edit_at_random;
 use crate::support::*;
+use crate::{authored, instances};
 
 const QUICK_RUNS: u64 = 400;
 
@@ -92,7 +93,7 @@ fn fuzz(samples: &[(&str, Vec<u8>)], read: fn(&Path, &mut Rng) -> bool) {
     let setting = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().expect(name));
     let (seconds, first_seed) = (setting("TOPPLE_FUZZ_SECONDS"), setting("TOPPLE_FUZZ_SEED").unwrap_or(0));
     let (folder, started) = (Folder::new(), Instant::now());
-    folder.write("corner.obj", CORNER_OBJ);
+    instances::write_parts(&folder);
     for (name, bytes) in samples {
         assert!(read(&folder.write(name, bytes), &mut Rng::with_seed(0)), "the sample {name} is refused");
     }
@@ -192,6 +193,41 @@ fn skins() {
         true
     };
     fuzz(&[("a.gltf", gltf(root.clone(), &buffer).into()), ("a.glb", glb(&root, &buffer))], read);
+}
+
+#[test]
+fn levels() {
+    let read = |path: &Path, rng: &mut Rng| {
+        let Ok(mut scene) = Scene::load_lenient(path) else { return false };
+        play(&mut scene, &mut physics());
+        let mut world = World::new();
+        scene.spawn(&mut world);
+        assert_eq!(scene.to_text(&world, path).unwrap(), topple_physics::text::decode(&std::fs::read(path).unwrap()));
+        (0..3).for_each(|_| edit_at_random(&mut world, rng));
+        scene.to_text(&world, path).unwrap();
+        true
+    };
+    fuzz(&[("a.toml", format!("{}{}", instances::TOWN, instances::ADDITIONS).into())], read);
+}
+
+#[test]
+fn authored_physics() {
+    let named = ["a-rigid", "UCP_a-rigid_01", "b-colonly", "UBX_b", "c-noimp"]
+        .map(|name| serde_json::json!({ "name": name, "mesh": 0 }));
+    let (named, (root, buffer)) = (instances::nodes(named.into(), ().into()), crate::skins::arm());
+    let samples = [authored::khr_sample(), authored::omi_sample(), named, gltf(root, &buffer)];
+    let read = |path: &Path, _: &mut Rng| {
+        let Ok(mut scene) = Scene::from_toml("entity = [{ instance = 'a.gltf' }]", path.parent().unwrap()) else {
+            return false;
+        };
+        play(&mut scene, &mut physics());
+        let mut world = World::new();
+        scene.spawn(&mut world);
+        world.query_mut::<&mut topple_scene::Instance>().into_iter().for_each(|instance| instance.unpack());
+        scene.to_text(&world, path.with_extension("toml")).unwrap();
+        true
+    };
+    fuzz(&samples.map(|text| ("a.gltf", text.into())), read);
 }
 
 #[test]

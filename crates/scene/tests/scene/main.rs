@@ -1,11 +1,13 @@
 //! Scene files and mesh import, through the public API.
 
 mod actions;
+mod authored;
 mod config;
 mod crowds;
 mod encodings;
 mod fuzz;
 mod gltf;
+mod instances;
 mod loading;
 mod obj_stl;
 mod refusals;

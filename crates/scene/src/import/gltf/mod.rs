@@ -15,6 +15,7 @@ mod primitive;
 mod rig;
 mod root;
 mod skin;
+mod tree;
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -24,9 +25,12 @@ use topple_physics::text::decode;
 use super::surface::{Surface, check_triangles};
 use crate::Error;
 use buffers::Buffers;
+pub(crate) use names::unique;
 use rig::Rig;
 use root::{Root, check_objects, item};
+pub(crate) use root::{index, list};
 use skin::Skinning;
+pub(crate) use tree::Tree;
 
 pub(super) fn parse(bytes: Vec<u8>, folder: &Path, surface: &mut Surface) -> Result<(), Error> {
     let (json, binary) = glb::split(&bytes)?;

@@ -5,10 +5,12 @@ use std::collections::{HashMap, HashSet};
 /// Longer names are cut, to leave room for the path of an instance.
 const LENGTH: usize = 200;
 
+pub(super) fn cut(name: &str) -> &str {
+    &name[..name.char_indices().map(|(at, _)| at).find(|&at| at >= LENGTH).unwrap_or(name.len())]
+}
+
 /// The first of each name keeps it, and later ones get `name 2`, `name 3`. An empty one is `fallback`.
-pub(super) fn unique<'a>(names: impl Iterator<Item = &'a str>, fallback: &'a str) -> Vec<String> {
-    let cut =
-        |name: &'a str| &name[..name.char_indices().map(|(at, _)| at).find(|&at| at >= LENGTH).unwrap_or(name.len())];
+pub(crate) fn unique<'a>(names: impl Iterator<Item = &'a str>, fallback: &'a str) -> Vec<String> {
     let names: Vec<&str> = names.map(cut).collect();
     let given: HashSet<&str> = names.iter().copied().collect();
     let mut counts: HashMap<&str, usize> = HashMap::new();

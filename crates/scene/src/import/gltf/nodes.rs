@@ -21,38 +21,40 @@ pub(super) struct Placed {
 /// Each mesh of the default scene, else of the first. With no scene, all that the file has.
 pub(super) fn placed_meshes(buffers: &Buffers) -> Result<Vec<Placed>, Error> {
     let root = buffers.root;
-    let tops = if !root.scenes.is_empty() {
-        item(&root.scenes, root.scene.unwrap_or(0), "scene")?.nodes.clone()
-    } else if root.nodes.is_empty() {
-        return Ok((0..root.meshes.len())
-            .map(|mesh| Placed { node: None, mesh, matrix: DMat4::IDENTITY, skin: None })
-            .collect());
-    } else {
-        parentless(root)
+    let Some(tops) = tops(root)? else {
+        let alone = |mesh| Placed { node: None, mesh, matrix: DMat4::IDENTITY, skin: None };
+        return Ok((0..root.meshes.len()).map(alone).collect());
     };
-
     let mut placed = Vec::new();
     walk(root, tops, |index, _, matrix| {
-        let node = &root.nodes[index];
-        let Some(mesh) = node.mesh else { return Ok(()) };
-        let instancing = node.extensions.as_ref().and_then(|extensions| extensions.instancing.as_ref());
-        let copies = match instancing.filter(|instancing| !instancing.attributes.is_empty()) {
-            Some(_) if node.skin.is_some() => {
-                return Err(Error::new(format!("node {index} has a skin and instances; export it without instancing")));
-            }
-            Some(instancing) => instances(buffers, index, instancing)?,
-            None => vec![DMat4::IDENTITY],
-        };
+        let Node { mesh: Some(mesh), skin, .. } = root.nodes[index] else { return Ok(()) };
+        let copies = copies(buffers, index)?;
         check_objects(placed.len() + copies.len())?;
-        placed.extend(copies.into_iter().map(|copy| Placed {
-            node: Some(index),
-            mesh,
-            matrix: matrix * copy,
-            skin: node.skin,
-        }));
+        placed.extend(copies.into_iter().map(|copy| Placed { node: Some(index), mesh, matrix: matrix * copy, skin }));
         Ok(())
     })?;
     Ok(placed)
+}
+
+/// The nodes at the top of the scene. `None` if the file has neither scenes nor nodes.
+pub(super) fn tops(root: &Root) -> Result<Option<Vec<usize>>, Error> {
+    if root.scenes.is_empty() {
+        return Ok((!root.nodes.is_empty()).then(|| parentless(root)));
+    }
+    Ok(Some(item(&root.scenes, root.scene.unwrap_or(0), "scene")?.nodes.clone()))
+}
+
+/// Where a node shows its mesh, in its own space.
+pub(super) fn copies(buffers: &Buffers, index: usize) -> Result<Vec<DMat4>, Error> {
+    let node = &buffers.root.nodes[index];
+    let instancing = node.extensions.as_ref().and_then(|extensions| extensions.instancing.as_ref());
+    match instancing.filter(|instancing| node.mesh.is_some() && !instancing.attributes.is_empty()) {
+        Some(_) if node.skin.is_some() => {
+            Err(Error::new(format!("node {index} has a skin and instances; export it without instancing")))
+        }
+        Some(instancing) => instances(buffers, index, instancing),
+        None => Ok(vec![DMat4::IDENTITY]),
+    }
 }
 
 /// Where each node is, whether or not the scene lists it. `None` for those in or below a cycle.
@@ -81,7 +83,7 @@ fn parentless(root: &Root) -> Vec<usize> {
 }
 
 /// Visits `tops` and all below them, each with its parent and its matrix in the world.
-fn walk(
+pub(super) fn walk(
     root: &Root,
     tops: Vec<usize>,
     mut visit: impl FnMut(usize, Option<usize>, DMat4) -> Result<(), Error>,
@@ -138,7 +140,7 @@ pub(super) fn local_transform(node: &Node) -> Transform {
     Transform { position: position.as_vec3(), rotation: rotation.as_quat(), scale: scale.as_vec3() }
 }
 
-fn local_matrix(node: &Node) -> DMat4 {
+pub(super) fn local_matrix(node: &Node) -> DMat4 {
     match &node.matrix {
         Some(matrix) => DMat4::from_cols_array(matrix),
         None => compose(node.translation.map(DVec3::from), node.rotation.map(DVec4::from), node.scale.map(DVec3::from)),

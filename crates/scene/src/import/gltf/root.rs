@@ -19,6 +19,7 @@ pub(super) struct Root {
     pub nodes: Vec<Node>,
     pub skins: Vec<Skin>,
     pub animations: Value,
+    pub extensions: Value,
     pub meshes: Vec<json::Mesh>,
     pub accessors: Vec<json::Accessor>,
     pub buffer_views: Vec<json::buffer::View>,
@@ -54,6 +55,8 @@ pub(super) struct Node {
 pub(super) struct NodeExtensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub instancing: Option<Instancing>,
+    #[serde(flatten)]
+    pub others: serde_json::Map<String, Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -115,12 +118,12 @@ pub(super) fn check_objects(count: usize) -> Result<(), Error> {
     Ok(())
 }
 
-pub(super) fn index(value: &Value) -> Option<usize> {
+pub(crate) fn index(value: &Value) -> Option<usize> {
     value.as_u64()?.try_into().ok()
 }
 
 /// The items of a list, or none.
-pub(super) fn list(value: &Value) -> &[Value] {
+pub(crate) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 

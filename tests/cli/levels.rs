@@ -1,0 +1,18 @@
+//! Instances on the command line.
+
+use crate::support::*;
+
+#[test]
+fn an_override_that_matches_nothing_is_a_warning_and_a_missing_file_is_refused() {
+    let folder = Folder::new();
+    folder.write(
+        "level.toml",
+        "entity = [{ name = 'a', instance = 'part.toml' }]\noverride = [{ entity = 'a/bal', scale = 2 }]",
+    );
+    assert!(folder.exits(2, "run level.toml --steps 1").err.contains("part.toml: file not found"));
+
+    folder.write("part.toml", "entity = [{ name = 'ball', body = {}, collider = { shape = 'sphere', radius = 1 } }]");
+    let run = folder.exits(0, "run level.toml --steps 1");
+    assert!(run.out.contains("a/ball"));
+    assert!(["warning", "level.toml:2", "`a/bal`", "`ball`"].iter().all(|word| run.err.contains(word)), "{}", run.err);
+}
