@@ -95,7 +95,12 @@ impl Assets {
     fn node(&mut self, path: &Path, name: &str) -> Result<Model, Error> {
         let (tree, key) = (self.tree(path)?, (self.identity(path), Some(name.to_owned())));
         self.models.get(&key).cloned().ok_or_else(|| {
-            // Finding the nearest takes a look at every node, so it is not done for one stand-in after another.
+            if let Some(failure) =
+                tree.nodes.iter().find_map(|node| node.failure.as_ref().filter(|_| node.name == name))
+            {
+                return failure.clone().in_file(path);
+            }
+            // Finding the nearest is slow, so it is not done for one stand-in after another.
             let names = tree.nodes.iter().filter(|node| !self.is_lenient && node.mesh.is_some());
             Error::new(no_such("node with a mesh", name, names.map(|node| &*node.name))).in_file(path)
         })

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use topple_physics::Collider;
 
 use crate::assets::Assets;
+use crate::authored::Authored;
 use crate::contents::Contents;
 use crate::document::{self, Fault, Node};
 use crate::prefab::Pieces;
@@ -117,7 +118,7 @@ impl Library {
 
     fn read(&mut self, path: &Path, assets: &mut Assets) -> Result<Pieces, Error> {
         if import::is_gltf(path) {
-            let (entities, joints, warnings) = authored::read(&*assets.tree(path)?);
+            let Authored { entities, joints, warnings } = authored::read(&*assets.tree(path)?)?;
             assets.warnings.extend(warnings.into_iter().map(|text| Warning::new(Error::new(text).in_file(path))));
             return Ok(Pieces::new(path, entities, joints));
         }

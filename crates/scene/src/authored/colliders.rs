@@ -6,9 +6,9 @@ use serde_json::Value;
 use topple_physics::{Layers, Mesh};
 
 use super::draft::{Draft, KHR, OMI, item};
-use super::shapes::{self, Geometry};
+use super::shapes::{self, Geometry, Lack};
 use crate::import::{Tree, index, list};
-use crate::{Model, limits};
+use crate::{Error, Model, limits};
 
 /// A material's friction, if it gives none.
 const FRICTION: f64 = 0.6;
@@ -18,7 +18,7 @@ pub(super) struct Reader<'a> {
     /// The layer of each collision system, from 1. Layer 0 is for what is in none.
     systems: HashMap<&'a str, u32>,
     /// The triangles of each node that a collider has named, and how many more there is room for.
-    geometries: HashMap<usize, Option<Mesh>>,
+    geometries: HashMap<usize, Result<Option<Mesh>, Error>>,
     room: usize,
 }
 
@@ -33,17 +33,17 @@ impl<'a> Reader<'a> {
         Self { tree, systems, geometries: HashMap::new(), room: limits::TRIANGLES }
     }
 
-    pub fn read(&mut self, draft: &mut Draft, node: usize) {
+    pub fn read(&mut self, draft: &mut Draft, node: usize) -> Result<(), Error> {
         let (tree, own) = (self.tree, &self.tree.nodes[node]);
         if own.is_collapsed {
-            return;
+            return Ok(());
         }
         // A file may say the same in both families.
         let family = if own.extensions[KHR].is_object() { KHR } else { OMI };
         for (key, sensor) in [("collider", false), ("trigger", true)] {
             let part = &own.extensions[family][key];
             let Some(geometry) = self.geometry(part, family) else { continue };
-            if let Some(entity) = add(draft, node, geometry, sensor) {
+            if let Some(entity) = add(draft, node, geometry, sensor)? {
                 self.material(draft, node, entity, &part["physicsMaterial"], family);
                 self.filter(draft, node, entity, &part["collisionFilter"], family);
             }
@@ -57,16 +57,17 @@ impl<'a> Reader<'a> {
             let shape = item(&tree.extensions[extension][all], at);
             let is_trigger = |node: usize| tree.nodes[node].extensions[OMI]["type"] == "trigger";
             let sensor = shape.is_some_and(|shape| shape["isTrigger"] == true) || own.parent.is_some_and(is_trigger);
-            add(draft, node, self.shape(shape, false), sensor);
+            add(draft, node, self.shape(shape, false), sensor)?;
         }
+        Ok(())
     }
 
-    fn shape(&self, shape: Option<&Value>, is_khr: bool) -> Result<Geometry, String> {
+    fn shape(&self, shape: Option<&Value>, is_khr: bool) -> Result<Geometry, Lack> {
         shapes::read(self.tree, shape.ok_or("it names a shape that the file lacks")?, is_khr)
     }
 
     /// `None` if it has none, as when it only groups the nodes below it.
-    fn geometry(&mut self, part: &Value, family: &str) -> Option<Result<Geometry, String>> {
+    fn geometry(&mut self, part: &Value, family: &str) -> Option<Result<Geometry, Lack>> {
         let (tree, geometry) = (self.tree, part.get("geometry").unwrap_or(part));
         let is_convex = geometry["convexHull"] == true;
         Some(if let Some(at) = geometry.get("shape").filter(|at| **at != -1) {
@@ -76,10 +77,12 @@ impl<'a> Reader<'a> {
             shapes::mesh(tree, at).map(|mesh| shapes::of_mesh(mesh, is_convex))
         } else if let Some(at) = geometry.get("node") {
             let (known, room) = (&mut self.geometries, &mut self.room);
-            let mesh = index(at)
-                .and_then(|at| known.entry(at).or_insert_with(|| tree.geometry(at, Model::mesh, room)).clone());
-            mesh.map(|mesh| shapes::of_mesh(mesh, is_convex))
-                .ok_or_else(|| "it names a node with no triangles, or too many".into())
+            let mesh =
+                index(at).map(|at| known.entry(at).or_insert_with(|| tree.geometry(at, Model::mesh, room)).clone());
+            let mesh = mesh.unwrap_or(Ok(None)).map_err(Lack::Unreadable);
+            mesh.and_then(|mesh| {
+                Ok(shapes::of_mesh(mesh.ok_or("it names a node with no triangles, or too many")?, is_convex))
+            })
         } else {
             part.get("geometry")?;
             Err("its `geometry` has no `shape`, `mesh` or `node`".into())
@@ -140,8 +143,13 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn add(draft: &mut Draft, node: usize, geometry: Result<Geometry, String>, sensor: bool) -> Option<usize> {
-    let what = if sensor { "trigger" } else { "collider" };
-    let (shape, mesh) = geometry.map_err(|why| draft.warn(node, format!("its {what} is left out: {why}"))).ok()?;
-    draft.add_collider(node, shape, mesh, sensor)
+fn add(draft: &mut Draft, node: usize, geometry: Result<Geometry, Lack>, sensor: bool) -> Result<Option<usize>, Error> {
+    match geometry {
+        Ok((shape, mesh)) => Ok(draft.add_collider(node, shape, mesh, sensor)),
+        Err(Lack::Unreadable(error)) => Err(error),
+        Err(Lack::Unusable(why)) => {
+            draft.warn(node, format!("its {} is left out: {why}", if sensor { "trigger" } else { "collider" }));
+            Ok(None)
+        }
+    }
 }

@@ -39,6 +39,15 @@ fn suffix(name: &str) -> Option<Suffix> {
     SUFFIXES.iter().find(|(word, _)| last.eq_ignore_ascii_case(word)).map(|(_, suffix)| *suffix)
 }
 
+fn prefix(name: &str) -> Option<Fit> {
+    PREFIXES.iter().find(|(prefix, _)| name.starts_with(prefix)).map(|(_, fit)| *fit)
+}
+
+/// Whether a name makes a collider of its mesh.
+pub(super) fn is_physics(name: &str) -> bool {
+    prefix(name).is_some() || suffix(name).is_some_and(|suffix| suffix != Suffix::Skipped)
+}
+
 /// `has_extensions` is whether the file has physics of that kind. Says of each node whether it is to be left out.
 pub(super) fn read(draft: &mut Draft, has_extensions: bool) -> Vec<bool> {
     let nodes = &draft.tree.nodes;
@@ -85,7 +94,6 @@ pub(super) fn read(draft: &mut Draft, has_extensions: bool) -> Vec<bool> {
 /// Makes a collider of each mesh with a prefix, and gives the nodes that those are for.
 fn unreal(draft: &mut Draft, is_skipped: &[bool]) -> HashSet<usize> {
     let nodes = &draft.tree.nodes;
-    let prefix = |label: &str| PREFIXES.iter().find(|(prefix, _)| label.starts_with(prefix)).map(|(_, fit)| *fit);
     let drawn =
         || nodes.iter().zip(0..).filter(|&(node, index)| !is_skipped[index] && prefix(&node.labels[0]).is_none());
     // A mesh may be placed many times under one name, each time with its own colliders beside it or under it.

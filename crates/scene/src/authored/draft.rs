@@ -15,6 +15,13 @@ use crate::schema::{EntitySpec, JointSpec};
 pub(super) const KHR: &str = "KHR_physics_rigid_bodies";
 pub(super) const OMI: &str = "OMI_physics_body";
 
+pub(crate) struct Authored {
+    pub entities: Vec<EntitySpec>,
+    pub joints: Vec<JointSpec>,
+    /// One for each thing that cannot be honoured.
+    pub warnings: Vec<String>,
+}
+
 pub(super) struct Draft<'a> {
     pub tree: &'a Tree,
     /// One for each node, and then those that hold a collider for which a node has no room.
@@ -106,7 +113,7 @@ impl<'a> Draft<'a> {
         Some(entity)
     }
 
-    pub fn finish(mut self, is_skipped: &[bool]) -> (Vec<EntitySpec>, Vec<JointSpec>, Vec<String>) {
+    pub fn finish(mut self, is_skipped: &[bool]) -> Authored {
         // The nodes come first, so they keep their names.
         let names = unique(self.entities.iter().map(|spec| &*spec.name), "node");
         let added = self.entities.iter_mut().zip(names).skip(self.tree.nodes.len());
@@ -118,7 +125,7 @@ impl<'a> Draft<'a> {
         };
         self.entities.retain(|spec| stay(&spec.name, &spec.parent));
         self.joints.retain(|spec| stay(&spec.a, &spec.b));
-        (self.entities, self.joints, self.warnings)
+        Authored { entities: self.entities, joints: self.joints, warnings: self.warnings }
     }
 }
 

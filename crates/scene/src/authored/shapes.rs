@@ -7,6 +7,7 @@ use serde_json::Value;
 use topple_physics::{Mesh, Shape};
 
 use super::draft::{number, vector};
+use crate::Error;
 use crate::error::quoted;
 use crate::import::{Tree, index};
 
@@ -20,12 +21,27 @@ pub(super) fn of_mesh(mesh: Mesh, is_convex: bool) -> Geometry {
     if is_convex { (Shape::Hull(mesh), None) } else { (Shape::Triangles, Some(mesh)) }
 }
 
-pub(super) fn mesh(tree: &Tree, at: &Value) -> Result<Mesh, String> {
-    let model = index(at).and_then(|mesh| tree.meshes.get(mesh)?.as_ref());
-    model.map(|model| model.mesh().clone()).ok_or_else(|| "it names no mesh that has triangles".into())
+/// Why a collider has no shape.
+pub(super) enum Lack {
+    /// The file says what cannot be honoured, which is a warning.
+    Unusable(String),
+    /// Its mesh cannot be read, which is an error.
+    Unreadable(Error),
 }
 
-pub(super) fn read(tree: &Tree, shape: &Value, is_khr: bool) -> Result<Geometry, String> {
+impl<T: Into<String>> From<T> for Lack {
+    fn from(why: T) -> Self {
+        Self::Unusable(why.into())
+    }
+}
+
+pub(super) fn mesh(tree: &Tree, at: &Value) -> Result<Mesh, Lack> {
+    let model =
+        index(at).and_then(|mesh| tree.meshes.get(mesh)).cloned().unwrap_or(Ok(None)).map_err(Lack::Unreadable)?;
+    Ok(model.ok_or("it names no mesh that has triangles")?.mesh().clone())
+}
+
+pub(super) fn read(tree: &Tree, shape: &Value, is_khr: bool) -> Result<Geometry, Lack> {
     let kind = shape["type"].as_str().unwrap_or_default();
     // `OMI_collider` has the sizes beside the type.
     let sizes = shape.get(kind).unwrap_or(shape);
@@ -53,7 +69,7 @@ pub(super) fn read(tree: &Tree, shape: &Value, is_khr: bool) -> Result<Geometry,
             return Ok(of_mesh(mesh.map_err(|invalid| invalid.to_string())?, false));
         }
         "convex" | "hull" | "trimesh" => return Ok(of_mesh(mesh(tree, &sizes["mesh"])?, kind != "trimesh")),
-        _ => return Err(format!("the shape {} is not known", quoted(kind))),
+        _ => return Err(format!("the shape {} is not known", quoted(kind)).into()),
     };
     Ok((shape, None))
 }

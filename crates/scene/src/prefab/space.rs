@@ -20,6 +20,13 @@ fn follow<T: PartialEq>(own: &mut T, old: T, new: T) {
     }
 }
 
+/// An editor may have moved it along already, with rounding of its own.
+fn follow_vector(own: &mut Vec3, old: Vec3, new: Vec3) {
+    if *own == old || own.abs_diff_eq(new, 1e-4 + 1e-6 * new.length()) {
+        *own = new;
+    }
+}
+
 /// Each has its own place in the list, whichever components there are.
 fn directions(spec: &mut EntitySpec) -> [Option<&mut Vec3>; 7] {
     let body = spec.body.as_deref_mut().map(|b| [&mut b.velocity, &mut b.angular_velocity, &mut b.acceleration]);
@@ -44,7 +51,7 @@ impl InWorldSpace for EntitySpec {
     fn follow(&mut self, mut old: Self, mut new: Self) {
         for ((own, old), new) in directions(self).into_iter().zip(directions(&mut old)).zip(directions(&mut new)) {
             if let (Some(own), Some(old), Some(new)) = (own, old, new) {
-                follow(own, *old, *new);
+                follow_vector(own, *old, *new);
             }
         }
     }
@@ -78,9 +85,11 @@ impl InWorldSpace for JointSpec {
 
     fn follow(&mut self, old: Self, new: Self) {
         let [mut own, old, new] = [&*self, &old, &new].map(|spec| spec.between(Entity::DANGLING, None));
-        follow(&mut own.anchor, old.anchor, new.anchor);
-        follow(&mut own.axis, old.axis, new.axis);
-        follow(&mut own.anchor_b, old.anchor_b, new.anchor_b);
+        if let (Some(own), Some(old), Some(new)) = (&mut own.anchor, old.anchor, new.anchor) {
+            follow_vector(own, old, new);
+        }
+        follow_vector(&mut own.axis, old.axis, new.axis);
+        follow_vector(&mut own.anchor_b, old.anchor_b, new.anchor_b);
         follow(&mut own.length, old.length, new.length);
         follow(&mut own.limits, old.limits, new.limits);
         *self = Self::new(self.name.clone(), self.a.clone(), self.b.clone(), own);

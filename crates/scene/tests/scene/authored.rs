@@ -206,6 +206,23 @@ fn what_cannot_be_honoured_is_a_warning_that_names_the_node() {
     run(&mut level, 2);
 }
 
+#[test]
+fn a_mesh_that_cannot_be_read_is_an_error_only_if_something_collides_by_it() {
+    let lost = |tree: Value| nodes(tree, Value::Null).replace("data:", "lost.bin?");
+    let (look, body) = (json!({ "name": "look", "mesh": 0 }), khr("body", json!({ "motion": {} })));
+    assert_warns(&open(lost(json!([look, body]))), &[["look", "lost.bin"]]);
+    let shaped = |geometry| khr("shaped", json!({ "collider": { "geometry": geometry } }));
+    let named = json!({ "name": "wall-col", "mesh": 0 });
+    for tree in [
+        json!([look]),
+        json!([named, body]),
+        json!([shaped(json!({ "mesh": 0 }))]),
+        json!([look, shaped(json!({ "node": 0 }))]),
+    ] {
+        assert_says(topple_scene::Prefab::load(Folder::new().write("a.gltf", lost(tree))), &["a.gltf", "lost.bin"]);
+    }
+}
+
 fn meshes(names: &[&str]) -> Value {
     names.iter().map(|name| json!({ "name": name, "mesh": 0 })).collect()
 }

@@ -182,6 +182,8 @@ fn what_is_in_world_space_goes_with_the_instance() {
 
     *level.get::<Transform>("front") = Transform::from_xyz(20.0, 0.0, 0.0);
     assert!(!text(&level).contains("override"));
+    level.get::<Joint>("front/pin").anchor = Some(Vec3::new(20.00001, 0.0, 1.0));
+    assert!(!text(&level).contains("override"));
     assert_eq!(reopened(level).get::<Joint>("front/pin").anchor, Some(Vec3::new(20.0, 0.0, 1.0)));
 }
 

@@ -22,7 +22,7 @@ pub(crate) struct Tree<M> {
     /// Those of the default scene, each after its parent.
     pub nodes: Vec<TreeNode<M>>,
     /// All the meshes of the file, since a collider may name any. `None` for one that has no triangles.
-    pub meshes: Vec<Option<M>>,
+    pub meshes: Vec<Result<Option<M>, Error>>,
     pub extensions: Value,
     pub triangles: usize,
     /// The buffers that were read.
@@ -45,6 +45,8 @@ pub(crate) struct TreeNode<M> {
     /// It is scaled to nothing.
     pub is_collapsed: bool,
     pub mesh: Option<M>,
+    /// Why its mesh could not be read.
+    pub failure: Option<Error>,
     pub extensions: Value,
 }
 
@@ -80,14 +82,13 @@ impl<M: Clone> Tree<M> {
             finish,
         };
 
-        // A damaged mesh is an error only if the scene shows it.
         let meshes: Vec<_> =
             (0..root.meshes.len()).map(|mesh| reader.read(mesh, None, DMat4::IDENTITY, &[DMat4::IDENTITY])).collect();
         let mut nodes = reader.nodes(&meshes)?;
         name(&mut nodes);
         Ok(Self {
             nodes,
-            meshes: meshes.into_iter().map(|mesh| mesh.ok().flatten()).collect(),
+            meshes,
             extensions: root.extensions.clone(),
             triangles: reader.triangles,
             files: buffers.files().collect(),
@@ -95,18 +96,25 @@ impl<M: Clone> Tree<M> {
         })
     }
 
-    /// The triangles of a node of the file and of all below it, in its own space. `room` bounds the work.
-    pub fn geometry(&self, top: usize, mesh_of: impl Fn(&M) -> &Mesh, room: &mut usize) -> Option<Mesh> {
-        let own = |node: usize| Some(mesh_of(self.meshes.get(self.sources[node].0?)?.as_ref()?));
-        if self.sources.get(top)?.1.is_empty() {
-            return own(top).cloned();
+    /// The triangles of a node of the file and of all below it, in its own space. `None` if it has none, or more than
+    /// there is `room` for.
+    pub fn geometry(&self, top: usize, mesh_of: impl Fn(&M) -> &Mesh, room: &mut usize) -> Result<Option<Mesh>, Error> {
+        let own = |node: usize| match item(&self.sources, node, "node")?.0 {
+            Some(mesh) => Ok(item(&self.meshes, mesh, "mesh")?.as_ref().map_err(Error::clone)?.as_ref().map(&mesh_of)),
+            None => Ok::<_, Error>(None),
+        };
+        if item(&self.sources, top, "node")?.1.is_empty() {
+            return Ok(own(top)?.cloned());
         }
         let (mut positions, mut triangles) = (Vec::new(), Vec::new());
         let (mut pending, mut seen) = (vec![(top, DMat4::IDENTITY)], HashSet::from([top]));
         while let Some((node, matrix)) = pending.pop() {
-            let children = &self.sources[node].1;
-            *room = room.checked_sub(children.len() + own(node).map_or(0, |mesh| mesh.triangles().len()))?;
-            if let Some(mesh) = own(node) {
+            let (children, mesh) = (&self.sources[node].1, own(node)?);
+            let Some(left) = room.checked_sub(children.len() + mesh.map_or(0, |mesh| mesh.triangles().len())) else {
+                return Ok(None);
+            };
+            *room = left;
+            if let Some(mesh) = mesh {
                 let (first, order) =
                     (positions.len() as u32, if matrix.determinant() < 0.0 { [0, 2, 1] } else { [0, 1, 2] });
                 triangles.extend(mesh.triangles().iter().map(|triangle| order.map(|corner| first + triangle[corner])));
@@ -114,10 +122,10 @@ impl<M: Clone> Tree<M> {
                     .extend(mesh.positions().iter().map(|p| (matrix * p.as_dvec3().extend(1.0)).truncate().as_vec3()));
             }
             for &child in children.iter().filter(|&&child| seen.insert(child)) {
-                pending.push((child, matrix * self.sources.get(child)?.2));
+                pending.push((child, matrix * item(&self.sources, child, "node")?.2));
             }
         }
-        Mesh::new(positions, triangles).ok()
+        Ok(Mesh::new(positions, triangles).ok())
     }
 }
 
@@ -172,13 +180,13 @@ impl<M: Clone, F: FnMut(Surface) -> Result<M, Error>> Reader<'_, F> {
             };
             let copies = nodes::copies(self.buffers, index)?;
             let mesh = match node.mesh.filter(|_| !is_collapsed) {
-                None => None,
+                None => Ok(None),
                 Some(mesh) if node.skin.is_none() && copies == [DMat4::IDENTITY] && (0..4).all(is_near) => {
-                    item(meshes, mesh, "mesh")?.clone()?
+                    item(meshes, mesh, "mesh")?.clone()
                 }
                 Some(mesh) => {
                     let copies: Vec<DMat4> = copies.into_iter().map(|copy| matrix * copy).collect();
-                    self.read(mesh, node.skin, placed.inverse(), &copies)?
+                    self.read(mesh, node.skin, placed.inverse(), &copies)
                 }
             };
             tree.push(TreeNode {
@@ -187,7 +195,8 @@ impl<M: Clone, F: FnMut(Surface) -> Result<M, Error>> Reader<'_, F> {
                 transform,
                 world,
                 is_collapsed,
-                mesh,
+                failure: mesh.as_ref().err().cloned(),
+                mesh: mesh.unwrap_or(None),
                 extensions: node.extensions.as_ref().map_or(Value::Null, |all| all.others.clone().into()),
                 ..TreeNode::new([node.name().into(), mesh_name(node.mesh)])
             });
@@ -208,6 +217,7 @@ impl<M> TreeNode<M> {
             world: Transform::IDENTITY,
             is_collapsed: false,
             mesh: None,
+            failure: None,
             extensions: Value::Null,
         }
     }
