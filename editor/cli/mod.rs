@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod diff;
+mod joints;
 mod mesh;
 mod pair;
 mod playback;

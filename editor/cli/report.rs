@@ -9,6 +9,7 @@ use topple_physics::{Event, PhysicsSystem};
 use topple_scene::Outcome;
 
 use super::args::Output;
+use super::joints::{self, Joints};
 use super::snapshot::{Snapshot, name_of};
 
 #[derive(Default, Serialize)]
@@ -16,6 +17,7 @@ pub struct Report {
     pub steps: u64,
     pub hash: String,
     pub entities: Snapshot,
+    pub joints: Joints,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frames: Option<Vec<Frame>>,
     pub events: Vec<Happening>,
@@ -147,5 +149,6 @@ impl Report {
         }
         self.hash = format!("{:016x}", physics.state_hash());
         self.entities = Snapshot::take(world, physics);
+        self.joints = joints::read(world, physics);
     }
 }

@@ -3,7 +3,7 @@
 use egui::Ui;
 use glam::{Quat, Vec3};
 use topple_physics::table::{Optional, Row, Slot, Table};
-use topple_physics::{LockedAxes, Mass};
+use topple_physics::{Freedom, LockedAxes, Mass};
 use topple_scene::{rotation_from_degrees, rotation_to_degrees};
 
 use super::shape;
@@ -54,6 +54,7 @@ fn value(ui: &mut Ui, row: &Row, slot: Slot<'_>) {
             locks(ui, "Lock moving", lock, [LockedAxes::X, LockedAxes::Y, LockedAxes::Z]);
             locks(ui, "Lock turning", lock, [LockedAxes::ROT_X, LockedAxes::ROT_Y, LockedAxes::ROT_Z]);
         }
+        Slot::Freedom(axis) => freedom(ui, row, axis),
         Slot::Mass(amount) => mass(ui, amount, 1.0),
         Slot::Shape(form) => _ = shape::form(ui, form, None),
         // Only a joint has one, and it lists the world's entities itself.
@@ -90,6 +91,14 @@ pub(super) fn optional(ui: &mut Ui, row: &Row, inner: &mut dyn Optional) {
     });
     if let Some(slot) = inner.value().filter(|_| is_below) {
         ui.push_id(row.key, |ui| value(ui, &Row { label: "", ..*row }, slot));
+    }
+}
+
+fn freedom(ui: &mut Ui, row: &Row, axis: &mut Freedom) {
+    let limited = if matches!(axis, Freedom::Limited(_)) { *axis } else { Freedom::Limited([-row.first, row.first]) };
+    form::variant(ui, row.label, axis, &[("locked", Freedom::Locked), ("free", Freedom::Free), ("limited", limited)]);
+    if let Freedom::Limited(range) = axis {
+        ui.push_id(row.key, |ui| form::row(ui, "", |ui| ends(ui, range, &Unit::of(row))));
     }
 }
 

@@ -11,6 +11,7 @@ pub(crate) mod extra;
 mod field;
 mod hierarchy;
 mod joint;
+mod joint_axes;
 mod layers;
 mod locked_axes;
 pub(crate) mod push;
@@ -24,6 +25,7 @@ pub use collider::{Collider, ColliderProperties};
 pub use field::{Field, FieldKind};
 pub use hierarchy::{Name, Parent, Unwatched, despawn_tree, despawn_trees, world_transform};
 pub use joint::{Joint, JointKind};
+pub use joint_axes::{Freedom, JointAxes, JointAxis, JointFrame};
 pub use layers::Layers;
 pub use locked_axes::LockedAxes;
 

@@ -5,7 +5,7 @@
 use glam::{Quat, Vec3};
 use hecs::Entity;
 
-use super::{Layers, LockedAxes, Mass};
+use super::{Freedom, Layers, LockedAxes, Mass};
 use crate::rules::Faults;
 use crate::{Invalid, Shape};
 
@@ -135,6 +135,7 @@ pub enum Slot<'a> {
     Range(&'a mut [f32; 2]),
     Layers(&'a mut Layers),
     Axes(&'a mut LockedAxes),
+    Freedom(&'a mut Freedom),
     Mass(&'a mut Mass),
     Shape(&'a mut Shape),
     Entity(&'a mut Entity),

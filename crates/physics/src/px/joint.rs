@@ -1,5 +1,4 @@
-//! Joints: PhysX's distance joint for those with a length, its cheaper spherical joint for a free ball, and its
-//! six-axis joint for the rest.
+//! Joints: PhysX's distance joint for those with a length, and its six-axis joint for the rest.
 
 use std::f32::consts::PI;
 use std::ptr::{NonNull, null_mut};
@@ -8,15 +7,16 @@ use glam::{Quat, Vec3};
 use physx_sys::*;
 
 use super::Actor;
-use super::convert::{px_pose, px_vec};
+use super::convert::{px_pose, px_vec, vec};
 use super::runtime::{physics, tolerances};
-use crate::Transform;
+use crate::{Freedom, Transform};
 
 #[derive(Clone, Copy)]
 pub(crate) struct JointDesc {
     pub form: JointForm,
     pub collide: bool,
     pub break_force: Option<f32>,
+    pub break_torque: Option<f32>,
 }
 
 #[derive(Clone, Copy)]
@@ -27,57 +27,29 @@ pub(crate) enum JointForm {
         most: f32,
         spring: Option<[f32; 2]>,
     },
-    Spherical,
     SixAxes(SixAxes),
 }
 
 /// What the frame in `a` may do in the frame in `b`.
 #[derive(Clone, Copy)]
 pub(crate) struct SixAxes {
-    /// Along X, Y and Z.
-    pub linear: [Motion<[f32; 2]>; 3],
-    /// About X.
-    pub twist: Motion<[f32; 2]>,
-    /// Of X, within a cone of this half angle.
-    pub swing: Motion<f32>,
-    /// It drives the twist or, where that is locked, the move along X.
-    pub motor: Option<Motor>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Motion<Limit> {
-    Locked,
-    Free,
-    Limited(Limit),
+    /// Along X, Y and Z, and then about them.
+    pub axes: [Freedom; 6],
+    /// How far X may swing about Y and about Z.
+    pub cone: Option<[f32; 2]>,
+    pub drive: Drive,
+    pub friction: f32,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Motor {
-    pub speed: f32,
-    pub force: Option<f32>,
-}
-
-impl SixAxes {
-    pub const LOCKED: Self =
-        Self { linear: [Motion::Locked; 3], twist: Motion::Locked, swing: Motion::Locked, motor: None };
-
-    fn slides(&self) -> bool {
-        self.twist == Motion::Locked
-    }
-}
-
-impl<Limit> Motion<Limit> {
-    pub fn within(limit: Option<Limit>) -> Self {
-        limit.map_or(Self::Free, Self::Limited)
-    }
-
-    fn raw(&self) -> PxD6Motion {
-        match self {
-            Self::Locked => PxD6Motion::Locked,
-            Self::Free => PxD6Motion::Free,
-            Self::Limited(_) => PxD6Motion::Limited,
-        }
-    }
+pub(crate) struct Drive {
+    pub axis: usize,
+    pub target: Option<f32>,
+    pub rotation: Option<Quat>,
+    pub speed: Option<f32>,
+    pub stiffness: f32,
+    pub damping: f32,
+    pub force: f32,
 }
 
 pub(crate) struct Joint {
@@ -113,7 +85,6 @@ impl Joint {
         let joint: *mut PxJoint = unsafe {
             match form {
                 JointForm::Distance { .. } => phys_PxDistanceJointCreate(physics(), first, &from, second, &to).cast(),
-                JointForm::Spherical => phys_PxSphericalJointCreate(physics(), first, &from, second, &to).cast(),
                 JointForm::SixAxes(_) => phys_PxD6JointCreate(physics(), first, &from, second, &to).cast(),
             }
         };
@@ -133,14 +104,13 @@ impl Joint {
         let raw = self.raw.as_ptr();
         // SAFETY: see above.
         unsafe {
-            PxJoint_setBreakForce_mut(raw, desc.break_force.unwrap_or(f32::MAX), f32::MAX);
+            PxJoint_setBreakForce_mut(raw, desc.break_force.unwrap_or(f32::MAX), desc.break_torque.unwrap_or(f32::MAX));
             PxJoint_setConstraintFlag_mut(raw, PxConstraintFlag::CollisionEnabled, desc.collide);
             PxJoint_setConstraintFlag_mut(raw, PxConstraintFlag::DriveLimitsAreForces, true);
         }
         self.form = desc.form;
         match desc.form {
             JointForm::Distance { least, most, spring } => self.configure_distance(least, most, spring),
-            JointForm::Spherical => {}
             JointForm::SixAxes(axes) => self.configure_axes(&axes),
         }
     }
@@ -164,72 +134,98 @@ impl Joint {
         }
     }
 
-    fn configure_axes(&mut self, axes: &SixAxes) {
-        if axes.linear == SixAxes::LOCKED.linear && axes.twist == Motion::Locked && axes.swing == Motion::Locked {
-            return;
-        }
+    fn configure_axes(&mut self, &SixAxes { axes, cone, drive, friction }: &SixAxes) {
+        use PxD6Axis::*;
         let raw: *mut PxD6Joint = self.raw.as_ptr().cast();
         // PhysX's angle wraps at half a turn, so it is measured from the middle of the limits.
-        let middle = if let Motion::Limited([low, high]) = axes.twist { 0.5 * (low + high) } else { 0.0 };
+        let middle = if let Freedom::Limited([low, high]) = axes[3] { 0.5 * (low + high) } else { 0.0 };
         let frame = self.frame * Transform::IDENTITY.with_rotation(Quat::from_rotation_x(middle));
-        let (gain, force) = axes.motor.map_or((0.0, None), |motor| (MOTOR_GAIN, motor.force));
+        let range = |axis: usize| if let Freedom::Limited(range) = axes[axis] { range } else { [-3.1, 3.1] };
+        let swings = cone.is_some() || axes[4..].iter().any(|axis| matches!(axis, Freedom::Limited(_)));
+        let mut target = [0.0; 6];
+        target[drive.axis] = drive.target.unwrap_or(0.0);
+        let turn = drive.rotation.unwrap_or(Quat::from_scaled_axis(Vec3::from_slice(&target[3..])));
+        let target =
+            Transform::from_position(Vec3::from_slice(&target)).with_rotation(Quat::from_rotation_x(-middle) * turn);
         // SAFETY: see above. Each limit is given a reach that keeps it in the solver, so a fast body meets it in time.
         unsafe {
             PxJoint_setLocalPose_mut(raw.cast(), PxJointActorIndex::Actor0, &px_pose(&frame));
-            for (axis, motion) in [PxD6Axis::X, PxD6Axis::Y, PxD6Axis::Z].into_iter().zip(axes.linear) {
-                PxD6Joint_setMotion_mut(raw, axis, motion.raw());
-                if let Motion::Limited([low, high]) = motion {
+            for (index, axis) in [X, Y, Z, Twist, Swing1, Swing2].into_iter().enumerate() {
+                let motion = match axes[index] {
+                    Freedom::Locked => PxD6Motion::Locked,
+                    Freedom::Free if index < 4 || !swings => PxD6Motion::Free,
+                    _ => PxD6Motion::Limited,
+                };
+                PxD6Joint_setMotion_mut(raw, axis, motion);
+                if let (0..3, Freedom::Limited([low, high])) = (index, axes[index]) {
                     let limit = PxJointLinearLimitPair_new(&tolerances(), low, high, high - low + 1.0);
                     PxD6Joint_setLinearLimit_mut(raw, axis, &limit);
                 }
             }
-            PxD6Joint_setMotion_mut(raw, PxD6Axis::Twist, axes.twist.raw());
-            if let Motion::Limited(limits) = axes.twist {
-                let half = half_turn(limits);
-                PxD6Joint_setTwistLimit_mut(raw, &PxJointAngularLimitPair_new(-half, half, 2.0 * half + 0.1));
+            let half = half_turn(range(3));
+            PxD6Joint_setTwistLimit_mut(raw, &PxJointAngularLimitPair_new(-half, half, 2.0 * half + 0.1));
+            if let Some([y, z]) = cone {
+                PxD6Joint_setSwingLimit_mut(raw, &PxJointLimitCone_new(y, z, y.min(z) * 0.49));
+            } else if swings {
+                let [y, z] = [range(4), range(5)];
+                PxD6Joint_setPyramidSwingLimit_mut(raw, &PxJointLimitPyramid_new(y[0], y[1], z[0], z[1], 7.0));
             }
-            PxD6Joint_setMotion_mut(raw, PxD6Axis::Swing1, axes.swing.raw());
-            PxD6Joint_setMotion_mut(raw, PxD6Axis::Swing2, axes.swing.raw());
-            if let Motion::Limited(angle) = axes.swing {
-                PxD6Joint_setSwingLimit_mut(raw, &PxJointLimitCone_new(angle, angle, angle * 0.49));
+            let spring = |stiffness| PxD6JointDrive_new_1(stiffness, drive.damping, drive.force, false);
+            let brake = || PxD6JointDrive_new_1(0.0, if friction > 0.0 { MOTOR_GAIN } else { 0.0 }, friction, true);
+            let slots = [PxD6Drive::X, PxD6Drive::Y, PxD6Drive::Z, PxD6Drive::Twist, PxD6Drive::Swing];
+            for (index, slot) in slots.into_iter().enumerate() {
+                let motor = match (index == drive.axis.min(4), drive.target, drive.speed) {
+                    _ if index >= 3 && drive.rotation.is_some() => spring(drive.stiffness),
+                    (true, Some(_), _) => spring(drive.stiffness),
+                    (true, _, Some(_)) if drive.damping > 0.0 => spring(0.0),
+                    (true, _, Some(_)) => PxD6JointDrive_new_1(0.0, MOTOR_GAIN, drive.force, true),
+                    _ => brake(),
+                };
+                PxD6Joint_setDrive_mut(raw, slot, &motor);
             }
-            let motor = PxD6JointDrive_new_1(0.0, gain, force.unwrap_or(f32::MAX), true);
-            PxD6Joint_setDrive_mut(raw, if axes.slides() { PxD6Drive::X } else { PxD6Drive::Twist }, &motor);
+            PxD6Joint_setDrivePosition_mut(raw, &px_pose(&target), false);
         }
-        self.drive(axes.motor.map_or(0.0, |motor| motor.speed));
+        self.drive(drive.axis, drive.speed.unwrap_or(0.0));
     }
 
-    fn drive(&mut self, speed: f32) {
-        let (raw, speed) = (self.raw.as_ptr().cast(), Vec3::X * speed);
+    fn drive(&mut self, axis: usize, speed: f32) {
+        let (raw, speed) = (self.raw.as_ptr().cast(), Vec3::AXES[axis % 3] * speed);
+        let [linear, angular] = if axis < 3 { [speed, Vec3::ZERO] } else { [Vec3::ZERO, -speed] };
         // SAFETY: see above. PhysX takes the turning speed, unlike the sliding one, as that of its first actor
         // against its second.
-        unsafe { PxD6Joint_setDriveVelocity_mut(raw, &px_vec(speed), &px_vec(-speed), false) }
+        unsafe { PxD6Joint_setDriveVelocity_mut(raw, &px_vec(linear), &px_vec(angular), false) }
     }
 
     pub fn has_running_motor(&self) -> bool {
-        matches!(self.form, JointForm::SixAxes(SixAxes { motor: Some(motor), .. }) if motor.speed != 0.0)
+        matches!(self.form, JointForm::SixAxes(axes) if axes.drive.speed.is_some_and(|speed| speed != 0.0))
+    }
+
+    /// The force and the torque that it put on `a` in the last step.
+    pub fn load(&self) -> [Vec3; 2] {
+        let [mut force, mut torque] = [px_vec(Vec3::ZERO); 2];
+        // SAFETY: see above.
+        unsafe { PxConstraint_getForce(PxJoint_getConstraint(self.raw.as_ptr()), &mut force, &mut torque) };
+        [-vec(force), -vec(torque)]
     }
 
     /// Slows the motor so that the next step ends at a limit at most, since a strong one would push through it.
     /// False if it had to.
     pub fn run_motor(&mut self, dt: f32) -> bool {
-        let JointForm::SixAxes(axes @ SixAxes { motor: Some(Motor { speed, .. }), .. }) = self.form else {
+        let JointForm::SixAxes(SixAxes { axes, drive: Drive { speed: Some(speed), axis, .. }, .. }) = self.form else {
             return true;
         };
         // SAFETY: see above.
         let (travel, [low, high]) = unsafe {
-            match (axes.twist, axes.linear[0]) {
-                (Motion::Limited(limits), _) => {
+            match (axis, axes[axis]) {
+                (3, Freedom::Limited(limits)) => {
                     (PxD6Joint_getTwistAngle(self.raw.as_ptr().cast()), [-half_turn(limits), half_turn(limits)])
                 }
-                (Motion::Locked, Motion::Limited(limits)) => {
-                    (PxJoint_getRelativeTransform(self.raw.as_ptr()).p.x, limits)
-                }
+                (0, Freedom::Limited(limits)) => (PxJoint_getRelativeTransform(self.raw.as_ptr()).p.x, limits),
                 _ => return true,
             }
         };
         let eased = speed.max((low - travel) / dt).min((high - travel) / dt);
-        self.drive(eased);
+        self.drive(axis, eased);
         eased == speed
     }
 

@@ -26,7 +26,7 @@ pub(crate) use actor::{Actor, ActorKind, BodyDesc};
 pub(crate) use callbacks::{Patch, Report};
 pub(crate) use cooking::{ConvexMesh, TriangleMesh};
 pub(crate) use geometry::{Geometry, Solid, Touch};
-pub(crate) use joint::{Joint, JointDesc, JointForm, Motion, Motor, SixAxes};
+pub(crate) use joint::{Drive, Joint, JointDesc, JointForm, SixAxes};
 pub(crate) use materials::{Surface, has_room_for_material};
 pub(crate) use pvd::PvdLink;
 pub(crate) use query::Mask;

@@ -14,7 +14,7 @@ use glam::Vec3;
 pub(crate) use change::{Change, Edit};
 pub(crate) use snapshot::Snapshot;
 
-use crate::bodies::{Bodies, Nodes, Output, Settings};
+use crate::bodies::{Bodies, Id, Nodes, Output, Settings};
 use crate::features::Features;
 use crate::{Contact, Error, px};
 
@@ -47,6 +47,11 @@ impl Simulation {
 
     pub fn contacts(&self) -> Vec<Contact> {
         self.features.contacts.open()
+    }
+
+    /// The force and the torque that the node's joint put on its `a` in the last step.
+    pub fn joint_load(&self, id: Id) -> [Vec3; 2] {
+        self.features.joints.load(id)
     }
 
     /// Gives back the room that a large batch took.

@@ -2,6 +2,7 @@
 
 mod history;
 mod inspect;
+mod joints;
 mod restore;
 
 use std::marker::PhantomData;
@@ -10,6 +11,7 @@ use glam::Vec3;
 use hecs::{Entity, World};
 
 pub use inspect::Velocity;
+pub use joints::JointState;
 
 use crate::bodies::{Bodies, Settings};
 use crate::history::History;

@@ -1,12 +1,13 @@
 //! The keys of `[[joint]]`.
 
 use hecs::Entity;
-use topple_physics::{Joint, JointKind};
+use topple_physics::{Freedom, Joint, JointKind};
 
 use super::Keys;
 use super::keys::refusal;
+use super::plain::{Plain, Read, choose, wanted};
 use crate::assets::Assets;
-use crate::document::{Fault, Key, Node};
+use crate::document::{Data, Fault, Key, Node, Value};
 
 /// A joint with names for its ends.
 #[derive(Clone, PartialEq)]
@@ -69,7 +70,10 @@ impl JointSpec {
     pub fn validate(&self, table: &Node) -> Result<(), Fault> {
         let same_ends = self.b.as_ref() == Some(&self.a);
         let joint = self.between(Entity::DANGLING, same_ends.then_some(Entity::DANGLING));
-        joint.validate().map_err(|invalid| refusal(table, &invalid))
+        joint.validate().map_err(|invalid| {
+            let within = invalid.field.split_once('.').and_then(|(key, _)| table.get(key));
+            refusal(within.unwrap_or(table), &invalid)
+        })
     }
 
     fn keys(&mut self, keys: &mut Keys) {
@@ -82,5 +86,23 @@ impl JointSpec {
             };
             true
         });
+    }
+}
+
+impl Plain for Freedom {
+    fn read(node: &Node, unit: f64) -> Read<'_, Self> {
+        match node.value {
+            Value::List(..) => Plain::read(node, unit).map(Self::Limited),
+            _ => choose(node, &[("locked", Self::Locked), ("free", Self::Free)])
+                .or_else(|_| wanted(node, "\"locked\", \"free\" or a low and a high value")),
+        }
+    }
+
+    fn write(&self, unit: f64) -> Option<Data> {
+        match self {
+            Self::Limited(limits) => limits.write(unit),
+            Self::Free => Some(Data::Text("free".into())),
+            _ => Some(Data::Text("locked".into())),
+        }
     }
 }

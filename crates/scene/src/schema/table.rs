@@ -53,6 +53,7 @@ impl Keys<'_> {
             Slot::Range(value) => _ = self.in_units(name, value, unit),
             Slot::Layers(value) => _ = self.key(name, value),
             Slot::Axes(value) => _ = self.key(name, value),
+            Slot::Freedom(value) => _ = self.in_units(name, value, unit),
             Slot::Mass(value) => mass(self, value),
             Slot::Shape(value) => shape::keys(self, value),
             // A file has a name for it, which only the table's owner can look up.

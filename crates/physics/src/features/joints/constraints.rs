@@ -55,10 +55,11 @@ impl Joints {
         let Some(mut record) = bodies.parts_mut(id).joint.take() else { return };
         let placed = record.ends().all(|end| bodies[end].placed);
         let anew = bodies[id].dirty.intersects(Dirty::RELINK);
-        if placed && (record.binding.is_none() || (anew && record.joint.kind.has_length())) {
+        let is_local = record.joint.kind.has_length() || record.joint.frame_a.and(record.joint.frame_b).is_some();
+        if placed && (record.binding.is_none() || (anew && is_local)) {
             let b = record.b.map_or(Transform::IDENTITY, |b| bodies[b].world);
             let now = lower::bind(&record.joint, &bodies[record.a].world, &b);
-            // A rope's anchors follow the scale of its ends, and its length stays.
+            // Anchors and frames in the ends' own space follow their scale, and a rope's length stays.
             record.binding = Some(Binding { distance: record.binding.unwrap_or(now).distance, ..now });
         }
         if anew {

@@ -1,33 +1,36 @@
-//! From a joint's component to what PhysX is asked for. A kind of joint is one arm of [`describe`].
+//! From a joint's component to what PhysX is asked for.
 
 use glam::{Quat, Vec3};
 
 use crate::bodies::{Binding, Bodies, Id, JointRecord};
-use crate::px::{JointDesc, JointForm, Motion, Motor, SixAxes};
-use crate::{Joint, JointKind, Transform};
+use crate::px::{Drive, JointDesc, JointForm, SixAxes};
+use crate::{Joint, JointFrame, JointKind, Transform};
 
 pub(super) fn describe(bodies: &Bodies, record: &JointRecord) -> JointDesc {
     let joint = &record.joint;
-    let motor = joint.motor_speed.map(|speed| Motor { speed, force: joint.motor_force });
-    let (travel, driven) = (Motion::within(joint.limits), SixAxes { motor, ..SixAxes::LOCKED });
-    let distance = |slack: bool| {
+    let form = if joint.kind.has_length() {
         let most = joint.length.or(record.binding.map(|binding| binding.distance)).unwrap_or_default();
-        JointForm::Distance { least: (!slack).then_some(most), most, spring: spring(bodies, record) }
+        let least = (joint.kind != JointKind::Rope).then_some(most);
+        JointForm::Distance { least, most, spring: spring(bodies, record) }
+    } else {
+        JointForm::SixAxes(six_axes(joint))
     };
-    let form = match joint.kind {
-        JointKind::Fixed => JointForm::SixAxes(SixAxes::LOCKED),
-        JointKind::Ball if (joint.limits, joint.swing_limit, joint.motor_speed) == (None, None, None) => {
-            JointForm::Spherical
-        }
-        JointKind::Ball => {
-            JointForm::SixAxes(SixAxes { twist: travel, swing: Motion::within(joint.swing_limit), ..driven })
-        }
-        JointKind::Hinge => JointForm::SixAxes(SixAxes { twist: travel, ..driven }),
-        JointKind::Slider => JointForm::SixAxes(SixAxes { linear: [travel, Motion::Locked, Motion::Locked], ..driven }),
-        JointKind::Rod | JointKind::Spring => distance(false),
-        JointKind::Rope => distance(true),
+    JointDesc { form, collide: joint.collide, break_force: joint.break_force, break_torque: joint.break_torque }
+}
+
+fn six_axes(joint: &Joint) -> SixAxes {
+    let drive = Drive {
+        axis: joint.main_axis() as usize,
+        target: joint.motor_target,
+        rotation: joint.motor_rotation.map(Quat::normalize),
+        speed: joint.motor_speed,
+        stiffness: joint.motor_stiffness,
+        damping: joint.motor_damping,
+        force: joint.motor_force.unwrap_or(f32::MAX),
     };
-    JointDesc { form, collide: joint.collide, break_force: joint.break_force }
+    let cone = joint.swing_limit.filter(|_| joint.kind == JointKind::Ball);
+    let cone = cone.map(|about_y| [about_y, joint.swing_limit_z.unwrap_or(about_y)]);
+    SixAxes { axes: joint.freedoms().to_array(), cone, drive, friction: joint.friction }
 }
 
 /// For ends that are at `a` and `b`.
@@ -35,9 +38,17 @@ pub(super) fn bind(joint: &Joint, a: &Transform, b: &Transform) -> Binding {
     let frames = if joint.kind.has_length() {
         [joint.anchor_a * a.scale, joint.anchor_b * b.scale].map(Transform::from_position)
     } else {
-        let axis = Quat::from_rotation_arc(Vec3::X, joint.axis.normalize());
-        let pivot = Transform::from_position(joint.anchor.unwrap_or(a.position)).with_rotation(axis);
-        [a, b].map(|end| pivot.relative_to(&end.rigid()))
+        let scaled = |frame: JointFrame, end: &Transform| {
+            Transform::from_position(frame.position * end.scale).with_rotation(frame.rotation.normalize())
+        };
+        let given = [joint.frame_a.map(|frame| scaled(frame, a)), joint.frame_b.map(|frame| scaled(frame, b))];
+        let pivot = match given {
+            [Some(frame), _] => a.rigid() * frame,
+            [_, Some(frame)] => b.rigid() * frame,
+            _ => Transform::from_position(joint.anchor.unwrap_or(a.position))
+                .with_rotation(Quat::from_rotation_arc(Vec3::X, joint.axis.normalize())),
+        };
+        [(given[0], a), (given[1], b)].map(|(frame, end)| frame.unwrap_or_else(|| pivot.relative_to(&end.rigid())))
     };
     let frames = frames.map(|frame| frame.clamped().rigid());
     Binding { frames, distance: (a.rigid() * frames[0]).position.distance((b.rigid() * frames[1]).position) }

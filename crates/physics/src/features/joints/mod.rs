@@ -29,7 +29,7 @@ impl Feature for Joints {
     fn relist(&mut self, bodies: &Bodies, id: Id) {
         let record = bodies.get(id).and_then(|node| node.parts.joint.as_deref());
         let is_lively = record.is_some_and(|record| {
-            let breaks = record.joint.break_force.is_some();
+            let breaks = record.joint.break_force.or(record.joint.break_torque).is_some();
             self.constraints.get(&id).is_some_and(|constraint| breaks || constraint.joint.has_running_motor())
         });
         enlist(&mut self.lively, id, is_lively);
@@ -49,6 +49,11 @@ impl Feature for Joints {
 }
 
 impl Joints {
+    /// The force and the torque that a joint put on `a` in the last step.
+    pub fn load(&self, id: Id) -> [glam::Vec3; 2] {
+        self.constraints.get(&id).map(|constraint| constraint.joint.load()).unwrap_or_default()
+    }
+
     /// Keeps the bodies of running motors awake, however slowly they turn, until they reach a limit.
     pub fn run_motors(&mut self, bodies: &mut Bodies) {
         for id in &self.lively {

@@ -1,0 +1,31 @@
+//! The named joints, as the JSON output has them.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use hecs::{Entity, World};
+use serde::Serialize;
+use topple_physics::{Joint, Name, PhysicsSystem};
+
+use super::snapshot::name_of;
+
+pub type Joints = BTreeMap<String, Reading>;
+
+/// Angles are in degrees.
+#[derive(Serialize)]
+pub struct Reading {
+    position: f32,
+    speed: f32,
+    force: Vec3,
+    torque: Vec3,
+}
+
+pub fn read(world: &World, physics: &PhysicsSystem) -> Joints {
+    let reading = |(entity, joint): (Entity, &Joint)| {
+        let state = physics.joint_state(entity)?;
+        let [position, speed] =
+            [state.position, state.speed].map(|value| if joint.turns() { value.to_degrees() } else { value });
+        Some((name_of(physics, entity), Reading { position, speed, force: state.force, torque: state.torque }))
+    };
+    world.query::<(Entity, &Joint)>().with::<&Name>().iter().filter_map(reading).collect()
+}
