@@ -1,5 +1,7 @@
 //! The joints of `KHR_physics_rigid_bodies` and `OMI_physics_joint`, which limit each of six axes.
 
+use std::f32::consts::{PI, TAU};
+
 use glam::{Quat, Vec3};
 use serde_json::{Value, json};
 use topple_physics::Transform;
@@ -10,8 +12,7 @@ use crate::schema::JointSpec;
 
 const OMI: &str = "OMI_physics_joint";
 
-/// How far apart two frames may start, in metres or radians, on an axis that is locked.
-const SLACK: f32 = 0.02;
+const AXES: [&str; 6] = ["x", "y", "z", "rot_x", "rot_y", "rot_z"];
 
 type Range = [f32; 2];
 const LOCKED: Option<Range> = Some([0.0; 2]);
@@ -27,6 +28,8 @@ struct Freedom {
     cone: Option<(usize, f32)>,
     /// The stiffness and the damping of a limit that is soft.
     spring: Option<(f32, f32)>,
+    /// A round limit on several axes has been given to each of them.
+    is_squared: bool,
 }
 
 impl Freedom {
@@ -47,11 +50,44 @@ impl Freedom {
                     [_, _, ..] if high == 0.0 => axes.iter().for_each(|axis| freedom.axes[first + axis] = LOCKED),
                     [_, _, _] if first == 0 => freedom.distance = Some([low.max(0.0), high]),
                     [a, b] if first == 3 => freedom.cone = Some((3 - a - b, high)),
+                    [_, _, ..] => freedom.square(axes.iter().map(|axis| first + axis), high),
                     _ => axes.iter().for_each(|axis| freedom.axes[first + axis] = Some([low, high])),
                 }
             }
         }
         freedom
+    }
+
+    fn square(&mut self, axes: impl Iterator<Item = usize>, reach: f32) {
+        self.is_squared = true;
+        axes.for_each(|axis| _ = self.axes[axis].get_or_insert([-reach, reach]));
+    }
+
+    /// The kind of joint that allows this, and which axis is its own. What a generic one lacks is squared.
+    fn kind(&mut self) -> (&'static str, usize) {
+        let is_free = |axes: &[Option<Range>]| axes.iter().all(Option::is_none);
+        let is_ball = |twist: usize| (0..3).all(|axis| axis == twist || self.axes[3 + axis].is_none());
+        match (&self.open(0)[..], &self.open(3)[..], self.distance, self.cone) {
+            ([], [], ..) => return ("fixed", 3),
+            ([], &[axis], _, None) => return ("hinge", 3 + axis),
+            ([], _, _, Some((twist, _))) if is_ball(twist) => return ("ball", 3 + twist),
+            ([], _, _, None) if is_free(&self.axes[3..]) => return ("ball", 3),
+            (&[axis], [], None, _) => return ("slider", axis),
+            (.., Some([0.0, _]), None) if is_free(&self.axes) => return ("rope", 0),
+            (.., Some([low, high]), None) if is_free(&self.axes) && low == high => {
+                return (if self.spring.is_some() { "spring" } else { "rod" }, 0);
+            }
+            _ => {}
+        }
+        if let Some([_, reach]) = self.distance {
+            self.square(0..3, reach);
+        }
+        if let Some((twist, reach)) = self.cone {
+            self.square((3..6).filter(|&axis| axis != 3 + twist), reach);
+        }
+        // Only a twist can go all the way round, so that is given to the axis that turns the most.
+        let span = |axis: &usize| self.axes[*axis].map_or(f32::INFINITY, |[low, high]| high - low);
+        ("generic", (3..6).rev().max_by(|a, b| span(a).total_cmp(&span(b))).unwrap_or(3))
     }
 
     /// Those of the three axes from `first` on that are not locked.
@@ -83,7 +119,7 @@ pub(super) fn read(draft: &mut Draft, node: usize) {
         (None, None) => return,
     };
     let made =
-        link(draft, node, family, joint).and_then(|link| convert(draft, node, &link, joint["enableCollision"] == true));
+        link(draft, node, family, joint).and_then(|link| convert(draft, node, link, joint["enableCollision"] == true));
     match made {
         Ok(spec) => draft.joints.push(spec),
         Err(why) => draft.warn(node, format!("its joint is left out: {why}")),
@@ -112,107 +148,130 @@ fn link<'a>(draft: &Draft<'a>, node: usize, family: &str, joint: &Value) -> Resu
     Ok(link)
 }
 
-/// Picks the kind of joint, and gives it its keys.
-fn convert(draft: &mut Draft, node: usize, link: &Link, collide: bool) -> Result<JointSpec, String> {
-    let Link { own, connected, freedom, .. } = link;
-    // A joint measures `a` against `b`, and only `b` can be the world.
-    let (a, b, sign) = if connected.body.is_some() { (connected, own, 1.0) } else { (own, connected, -1.0) };
-    let name = |end: &End| end.body.map(|body| draft.tree.nodes[body].name.as_str());
-    let mut keys = json!({ "a": name(a), "b": name(b), "collide": collide });
-    let mut is_soft = freedom.spring.is_some();
-
-    let (linear, angular) = (freedom.open(0), freedom.open(3));
-    let is_free = |axes: &[Option<Range>]| axes.iter().all(Option::is_none);
-    let (kind, axis) = match (&linear[..], &angular[..], freedom.distance, freedom.cone) {
-        ([], [], ..) => ("fixed", None),
-        ([], &[axis], _, None) => ("hinge", Some(3 + axis)),
-        ([], _, _, Some((axis, swing))) => {
-            keys["swing_limit"] = json!((swing < std::f32::consts::PI).then_some(swing.to_degrees()));
-            ("ball", Some(3 + axis))
-        }
-        ([], ..) if is_free(&freedom.axes[3..]) => ("ball", None),
-        (&[axis], [], None, _) => ("slider", Some(axis)),
-        (.., Some([low, high]), None) if is_free(&freedom.axes) && (low == 0.0 || low == high) => {
-            let local =
-                |end: &End| end.body.map_or(end.frame, |body| end.frame.relative_to(&draft.tree.nodes[body].world));
-            [keys["anchor_a"], keys["anchor_b"]] = [a, b].map(|end| json!(local(end).position.to_array()));
-            keys["length"] = high.into();
-            match freedom.spring {
-                _ if low == 0.0 => ("rope", None),
-                None => ("rod", None),
-                Some((stiffness, damping)) => {
-                    (keys["stiffness"], keys["damping"], is_soft) = (stiffness.into(), damping.into(), false);
-                    ("spring", None)
-                }
-            }
-        }
-        _ => {
-            return Err(
-                "its limits are not those of a fixed, ball, hinge or slider joint, nor of a rod or a rope".into()
-            );
-        }
-    };
-    keys["type"] = kind.into();
-    if is_soft {
-        draft.warn(node, "the soft limits of its joint are made hard");
-    }
-
-    let start = offsets(own.frame, connected.frame, axis.map_or(0, |axis| axis % 3));
-    if (0..6).any(|axis| freedom.axes[axis] == LOCKED && start[axis].abs() > SLACK) {
-        draft.warn(node, "the two frames of its joint do not meet, and it holds its bodies as they are placed");
-    }
-    if keys.get("length").is_none() {
-        keys["anchor"] = json!(a.frame.position.to_array());
-    }
-    // As a scene file has an amount of the axis, which is zero as the bodies are placed.
-    let amount = |value: f32| sign * if axis >= Some(3) { value.to_degrees() } else { value };
-    if let Some(axis) = axis {
-        keys["axis"] = json!((own.frame.rotation * Vec3::AXES[axis % 3]).to_array());
-        let reach = if axis < 3 { 1e6 } else { std::f32::consts::PI };
-        let bounded = |end: f32| if end.is_finite() { end } else { reach.copysign(end) };
-        let ends = freedom.axes[axis].map(|range| range.map(|end| amount(bounded(end) - start[axis])));
-        keys["limits"] = json!(ends.map(|[from, to]| [from.min(to), from.max(to)]));
-    }
-    let name = format!("{} joint", draft.tree.nodes[node].name);
-    let make = |keys: &Value| {
-        as_table(keys, |table, assets| {
-            let spec = JointSpec::from_table(name.clone(), table, assets)?;
-            spec.validate(table).map(|()| spec)
-        })
-    };
-    let mut spec = make(&keys)?;
-
-    for drive in link.drives {
-        let driven =
-            index(&drive["axis"]).filter(|&at| at < 3).map(|at| if drive["type"] == "angular" { at + 3 } else { at });
-        let Some(axis) = axis.filter(|&axis| driven == Some(axis) && kind != "ball") else {
-            draft.warn(node, "a drive of its joint is left out: only the axis of a hinge or a slider can have one");
-            continue;
-        };
-        let value = |key: &str| number(&drive[key]).unwrap_or(0.0);
-        let mut driven = keys.clone();
-        driven["motor_force"] = drive["maxForce"].clone();
-        if value("stiffness") > 0.0 {
-            driven["motor_target"] = amount(value("positionTarget") - start[axis]).into();
-            (driven["motor_stiffness"], driven["motor_damping"]) = (value("stiffness").into(), value("damping").into());
-        } else if value("damping") > 0.0 {
-            driven["motor_speed"] = amount(value("velocityTarget")).into();
-        }
-        match make(&driven) {
-            Ok(made) => (spec, keys) = (made, driven),
-            Err(why) => draft.warn(node, format!("a drive of its joint is left out: {why}")),
-        }
-    }
-    Ok(spec)
+/// How the file's axes and amounts are those of a scene file's joint.
+struct Basis {
+    /// The axis that becomes X. The other two follow it in turn.
+    main: usize,
+    /// −1 if the joint measures the file's own node against its connected one.
+    sign: f32,
 }
 
-/// Where `other` is in `frame` on each of the six axes: its twist about `main`, and its swing about the others.
-fn offsets(frame: Transform, other: Transform, main: usize) -> [f32; 6] {
-    let undo = frame.rotation.inverse();
-    let (shift, turn) = (undo * (other.position - frame.position), undo * other.rotation);
-    let turn = if turn.w < 0.0 { -turn } else { turn };
-    let twist = Vec3::AXES[main] * 2.0 * turn.xyz()[main].atan2(turn.w);
-    let swing = turn * Quat::from_scaled_axis(-twist);
-    let angles = twist + swing.to_scaled_axis();
-    [shift.x, shift.y, shift.z, angles.x, angles.y, angles.z]
+impl Basis {
+    fn key(&self, axis: usize) -> &'static str {
+        AXES[axis / 3 * 3 + (axis + 3 - self.main % 3) % 3]
+    }
+
+    fn turn(&self) -> Quat {
+        Quat::from_axis_angle(Vec3::ONE.normalize(), (self.main % 3) as f32 * TAU / 3.0)
+    }
+
+    fn amount(&self, axis: usize, value: f32) -> f32 {
+        self.sign * if axis < 3 { value } else { value.to_degrees() }
+    }
+
+    fn range(&self, axis: usize, range: Range) -> Range {
+        let reach = match axis {
+            0..3 => 1e6,
+            _ if axis == self.main && range[1] - range[0] <= TAU => TAU,
+            _ => PI - 1e-6,
+        };
+        let [from, to] = range.map(|end| self.amount(axis, end.clamp(-reach, reach)));
+        [from.min(to), from.max(to)]
+    }
+}
+
+/// Gives a link the keys of a joint.
+fn convert(draft: &mut Draft, node: usize, link: Link, collide: bool) -> Result<JointSpec, String> {
+    let (Link { own, connected, mut freedom, drives }, nodes) = (link, &draft.tree.nodes);
+    let (kind, main) = freedom.kind();
+    // A joint measures `a` against `b`, and only `b` can be the world.
+    let (ends, sign) = if connected.body.is_some() { ([connected, own], 1.0) } else { ([own, connected], -1.0) };
+    let basis = Basis { main, sign };
+    let [a, b] = ends.map(|end| end.body.map(|body| &nodes[body].name));
+    let frames = ends.map(|End { body, frame }| {
+        let frame = frame.with_rotation(frame.rotation * basis.turn());
+        // The scale of a body moves its frame, and a mirror does not turn it.
+        let body = body.map_or(Transform::IDENTITY, |body| nodes[body].world);
+        frame.relative_to(&body).with_rotation(body.rotation.inverse() * frame.rotation)
+    });
+
+    let mut keys = json!({ "type": kind, "a": a, "b": b, "collide": collide });
+    if let ("rope" | "rod" | "spring", Some([_, length])) = (kind, freedom.distance) {
+        [keys["anchor_a"], keys["anchor_b"]] = frames.map(|frame| json!(frame.position.to_array()));
+        keys["length"] = length.into();
+    } else {
+        let table =
+            |frame: Transform| json!({ "position": frame.position.to_array(), "rotation": frame.rotation.to_array() });
+        [keys["frame_a"], keys["frame_b"]] = frames.map(table);
+    }
+    let range = |axis: usize| freedom.axes[axis].map(|range| basis.range(axis, range));
+    match kind {
+        "spring" => {
+            (keys["stiffness"], keys["damping"]) =
+                freedom.spring.take().map(|(k, c)| (k.into(), c.into())).unwrap_or_default()
+        }
+        "hinge" | "slider" | "ball" => keys["limits"] = json!(range(main)),
+        "generic" => {
+            for axis in (0..6).filter(|&axis| freedom.axes[axis] != LOCKED) {
+                keys["axes"][basis.key(axis)] = range(axis).map_or("free".into(), |range| json!(range));
+            }
+        }
+        _ => {}
+    }
+    if let Some((_, swing)) = freedom.cone.filter(|&(_, swing)| kind == "ball" && swing < PI) {
+        keys["swing_limit"] = swing.to_degrees().into();
+    }
+    if freedom.spring.is_some() {
+        draft.warn(node, "the soft limits of its joint are made hard");
+    }
+    if freedom.is_squared {
+        draft.warn(node, "a round limit of its joint is made square");
+    }
+
+    let mut drives =
+        drives.iter().filter(|drive| ["stiffness", "damping"].iter().any(|key| number(&drive[key]) > Some(0.0)));
+    let mut is_left_out = false;
+    for drive in drives.by_ref() {
+        let axis =
+            index(&drive["axis"]).filter(|&at| at < 3).map(|at| if drive["type"] == "angular" { at + 3 } else { at });
+        let can_drive = |&axis: &usize| {
+            freedom.axes[axis] != LOCKED && (kind == "generic" || (axis == main && keys["length"].is_null()))
+        };
+        let Some(axis) = axis.filter(can_drive) else {
+            is_left_out = true;
+            continue;
+        };
+        motor_keys(&mut keys, drive, axis, &basis);
+        if drive["mode"] == "acceleration" {
+            draft.warn(node, "the drive of its joint is by acceleration, and is taken as by force");
+        }
+        break;
+    }
+    if is_left_out || drives.next().is_some() {
+        draft.warn(
+            node,
+            "a drive of its joint is left out, since a joint has one motor, on an axis that it leaves free",
+        );
+    }
+
+    as_table(&keys, |table, assets| {
+        let spec = JointSpec::from_table(format!("{} joint", nodes[node].name), table, assets)?;
+        spec.validate(table).map(|()| spec)
+    })
+}
+
+fn motor_keys(keys: &mut Value, drive: &Value, axis: usize, basis: &Basis) {
+    let value = |key: &str| number(&drive[key]).unwrap_or(0.0);
+    if keys["type"] == "generic" {
+        keys["motor_axis"] = basis.key(axis).into();
+    }
+    if value("stiffness") > 0.0 {
+        keys["motor_target"] = basis.amount(axis, value("positionTarget")).into();
+        keys["motor_stiffness"] = value("stiffness").into();
+    }
+    if value("damping") > 0.0 {
+        keys["motor_speed"] = basis.amount(axis, value("velocityTarget")).into();
+        keys["motor_damping"] = value("damping").into();
+    }
+    keys["motor_force"] = drive["maxForce"].clone();
 }

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 use hecs::Entity;
-use topple_physics::{JointKind, Transform};
+use topple_physics::{Freedom, Joint, JointAxes, JointFrame, JointKind, Transform};
 
 use crate::schema::{EntitySpec, JointSpec};
 
@@ -63,22 +63,28 @@ impl InWorldSpace for JointSpec {
             return self;
         }
         let mut joint = self.between(Entity::DANGLING, None);
+        let (signs, size) = (at.scale.signum(), at.scale.abs().element_sum() / 3.0);
+        // In a mirror, a turn goes the other way round.
+        let hand = signs.element_product();
         if joint.kind.has_length() {
             if self.b.is_none() {
                 joint.anchor_b = at.transform_point(joint.anchor_b);
             }
-            joint.length = joint.length.map(|length| length * at.scale.abs().element_sum() / 3.0);
+            joint.length = joint.length.map(|length| length * size);
+        } else if joint.frame_a.is_some() || joint.frame_b.is_some() {
+            for frame in [&mut joint.frame_a, &mut joint.frame_b].into_iter().flatten() {
+                frame.rotation = mirrored(frame.rotation, signs * hand);
+            }
+            if let Some(frame) = joint.frame_b.as_mut().filter(|_| self.b.is_none()) {
+                *frame = JointFrame::new(at.transform_point(frame.position), at.rotation.normalize() * frame.rotation);
+            }
+            stretch(&mut joint, signs * size, signs * hand);
         } else {
             joint.anchor = joint.anchor.map(|anchor| at.transform_point(anchor));
-            let (axis, stretched) = (joint.axis, at.scale * joint.axis);
-            let stretch = stretched.length() / axis.length();
-            joint.axis = at.rotation.normalize() * stretched / stretch;
-            if joint.kind == JointKind::Slider {
-                joint.limits = joint.limits.map(|limits| limits.map(|limit| limit * stretch));
-            } else {
-                // In a mirror, a turn goes the other way round.
-                joint.axis *= at.scale.element_product().signum();
-            }
+            let stretched = at.scale * joint.axis;
+            let along = stretched.length() / joint.axis.length();
+            joint.axis = at.rotation.normalize() * stretched / along;
+            stretch(&mut joint, Vec3::new(along, size, size), Vec3::new(hand, 1.0, 1.0));
         }
         Self::new(self.name, self.a, self.b, joint)
     }
@@ -88,12 +94,52 @@ impl InWorldSpace for JointSpec {
         if let (Some(own), Some(old), Some(new)) = (&mut own.anchor, old.anchor, new.anchor) {
             follow_vector(own, old, new);
         }
+        follow(&mut own.frame_a, old.frame_a, new.frame_a);
+        if let (Some(own), Some(old), Some(new)) = (&mut own.frame_b, old.frame_b, new.frame_b) {
+            follow_vector(&mut own.position, old.position, new.position);
+            if own.rotation == old.rotation
+                || [new.rotation, -new.rotation].iter().any(|q| q.abs_diff_eq(own.rotation, 1e-4))
+            {
+                own.rotation = new.rotation;
+            }
+        }
         follow_vector(&mut own.axis, old.axis, new.axis);
         follow_vector(&mut own.anchor_b, old.anchor_b, new.anchor_b);
         follow(&mut own.length, old.length, new.length);
         follow(&mut own.limits, old.limits, new.limits);
+        follow(&mut own.axes, old.axes, new.axes);
+        follow(&mut own.motor_target, old.motor_target, new.motor_target);
+        follow(&mut own.motor_speed, old.motor_speed, new.motor_speed);
+        follow(&mut own.motor_rotation, old.motor_rotation, new.motor_rotation);
         *self = Self::new(self.name.clone(), self.a.clone(), self.b.clone(), own);
     }
+}
+
+/// Multiplies a joint's limits and targets `along` and `about` each axis of its frame.
+fn stretch(joint: &mut Joint, along: Vec3, about: Vec3) {
+    let factors = [along.x, along.y, along.z, about.x, about.y, about.z];
+    let range = |[low, high]: [f32; 2], by: f32| if by < 0.0 { [high * by, low * by] } else { [low * by, high * by] };
+    let mut axes = joint.axes.to_array();
+    for (axis, by) in axes.iter_mut().zip(factors) {
+        if let Freedom::Limited(limits) = axis {
+            *limits = range(*limits, by);
+        }
+    }
+    joint.axes = JointAxes::from_array(axes);
+    let first_open = || axes.iter().position(|axis| *axis != Freedom::Locked);
+    let by = factors[match joint.kind {
+        JointKind::Generic => joint.motor_axis.map(|axis| axis as usize).or_else(first_open).unwrap_or(3),
+        JointKind::Slider => 0,
+        _ => 3,
+    }];
+    joint.limits = joint.limits.map(|limits| range(limits, by));
+    [&mut joint.motor_target, &mut joint.motor_speed].into_iter().flatten().for_each(|amount| *amount *= by);
+    joint.motor_rotation = joint.motor_rotation.map(|turn| mirrored(turn, about));
+}
+
+/// `signs` are −1 for the axes about which turns are reversed.
+fn mirrored(rotation: Quat, signs: Vec3) -> Quat {
+    Quat::from_vec4((rotation.xyz() * signs).extend(rotation.w))
 }
 
 /// Where each entity is in the world. In a cycle of `parents`, one of them counts as having none.

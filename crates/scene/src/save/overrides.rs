@@ -171,6 +171,9 @@ fn changes(base: &[Key], now: &[Key], written: Option<(&Node, &[Key])>, level: L
                 let written = node(&key.name).zip(was(&key.name).map(Data::keys));
                 Data::Table(changes(old, new, written, Level::Component(&key.name)))
             }
+            (Some(Data::Table(_)), Data::Table(new)) => {
+                Data::Table(new.iter().map(|key| Key::new(&key.name, key.data.clone())).collect())
+            }
             (_, data) => data.clone(),
         };
         Key::new(&key.name, data)
@@ -179,8 +182,13 @@ fn changes(base: &[Key], now: &[Key], written: Option<(&Node, &[Key])>, level: L
         matches!(entry.node.value, Value::Bool(false))
             && [base, now].iter().all(|keys| Key::find(keys, &entry.key).is_none())
     });
-    // One of these two takes the place of the other.
-    let is_replaced = |name: &str| level == Level::Component("body") && ["mass", "density"].contains(&name);
+    // A key that takes the place of another leaves no room for that one, even as `false`.
+    let has = |names: [&str; 2]| names.iter().any(|name| Key::find(now, name).is_some());
+    let is_replaced = |name: &str| match level {
+        Level::Component("body") => ["mass", "density"].contains(&name),
+        Level::Top(Kind::Joint) => ["anchor", "axis"].contains(&name) && has(["frame_a", "frame_b"]),
+        _ => false,
+    };
     let off = gone().filter(|name| !is_reset(name) && !is_replaced(name));
     let off = off.chain(kept_off.map(|entry| &*entry.key)).map(|name| Key::new(name, Data::Bool(false)));
     now.iter().filter(|key| is_reset(&key.name) || is_due(&key.name)).map(change).chain(off).collect()

@@ -65,6 +65,7 @@ pub fn khr_sample() -> String {
         { "name": "look", "mesh": 0, "children": [6] },
         { "mesh": 0, "translation": [0, 3, 0] },
         khr("pin", json!({ "joint": { "connectedNode": 1, "joint": 0 } })),
+        khr("rail", json!({ "joint": { "connectedNode": 0, "joint": 1 } })),
     ]);
     let shapes = json!([
         { "type": "sphere", "sphere": { "radius": 2 } },
@@ -74,7 +75,13 @@ pub fn khr_sample() -> String {
     let shared = json!({
         "physicsMaterials": [{ "staticFriction": 0.75, "restitution": 0.25 }],
         "collisionFilters": [{ "collisionSystems": ["a"], "notCollideWithSystems": ["b"] }, { "collisionSystems": ["b"], "collideWithSystems": ["a"] }],
-        "physicsJoints": [{ "limits": [{ "linearAxes": [0, 1, 2], "max": 2 }] }],
+        "physicsJoints": [
+            { "limits": [{ "linearAxes": [0, 1, 2], "max": 2 }] },
+            {
+                "limits": [{ "linearAxes": [1], "min": -1, "max": 1 }, { "angularAxes": [2], "min": 0, "max": 0 }],
+                "drives": [{ "type": "angular", "axis": 0, "velocityTarget": 1, "damping": 2, "maxForce": 9 }],
+            },
+        ],
     });
     nodes(tree, json!({ "KHR_implicit_shapes": { "shapes": shapes }, KHR: shared }))
 }
@@ -177,6 +184,38 @@ fn limits_and_drives_are_of_the_connected_node_in_the_frame_of_the_joint() {
     assert!((ball_after(jointed(json!({ "limits": slider }), 0.0, true), 240).y + 3.0).abs() < 0.02);
     let drive = json!({ "type": "linear", "mode": "force", "axis": 1, "velocityTarget": 1, "damping": 1e5 });
     assert!((ball_after(jointed(json!({ "limits": slider, "drives": [drive] }), 0.0, false), 60).y - 1.0).abs() < 0.05);
+}
+
+#[test]
+fn a_joint_of_no_named_kind_is_generic_and_its_drive_is_a_spring() {
+    let turns = json!({ "angularAxes": [0, 1, 2], "min": 0, "max": 0 });
+    let limits = json!([turns, { "linearAxes": [1], "min": -2, "max": 3 }, { "linearAxes": [2], "min": 0, "max": 0 }]);
+    let drive =
+        json!({ "type": "linear", "mode": "force", "axis": 0, "positionTarget": 2, "stiffness": 100, "damping": 20 });
+    for (is_on_ball, rest) in [(false, [3.0, -2.0, 0.0]), (true, [-1.0, -3.0, 0.0])] {
+        let level = jointed(json!({ "limits": limits, "drives": [drive, drive] }), 0.0, is_on_ball);
+        assert_warns(&level, &[[if is_on_ball { "moving" } else { "fixed" }, "one motor"]]);
+        let ball = ball_after(level, 240);
+        assert!(ball.abs_diff_eq(rest.into(), 0.02), "{ball}");
+    }
+}
+
+#[test]
+fn a_joint_does_the_same_however_its_instance_is_turned_scaled_or_mirrored() {
+    let lock = |key: &str, axes: &[u8]| json!({ key: axes, "min": 0, "max": 0 });
+    let hinge = json!([lock("linearAxes", &[0, 1, 2]), lock("angularAxes", &[0, 1]), { "angularAxes": [2], "min": -0.5, "max": 0.75 }]);
+    let slider = json!([lock("linearAxes", &[0, 2]), lock("angularAxes", &[0, 1, 2]), { "linearAxes": [1], "min": -2, "max": 3 }]);
+    for (limits, rest) in [(hinge, Vec3::new(0.5_f32.cos(), -0.5_f32.sin(), 0.0)), (slider, Vec3::new(1.0, -2.0, 0.0))]
+    {
+        for scale in [[2.0; 3], [-1.0, 1.0, 1.0], [1.0, 1.0, -1.0]] {
+            let place = format!("position = [3, 4, 5], rotation = [0, 70, 0], scale = {scale:?}");
+            let folder = jointed(json!({ "limits": limits }), 0.0, false).folder;
+            let level = open_in(folder, &format!("entity = [{{ name = 'i', instance = 'a.gltf', {place} }}]"));
+            let wanted = level.get::<topple_physics::Transform>("i").transform_point(rest);
+            let ball = ball_after(level, 240);
+            assert!(ball.distance(wanted) < 0.05, "{scale:?}: {ball}, not {wanted}");
+        }
+    }
 }
 
 #[test]

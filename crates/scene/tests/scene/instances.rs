@@ -215,6 +215,17 @@ fn a_save_writes_only_overrides_and_they_survive_a_new_export() {
 }
 
 #[test]
+fn an_override_can_give_a_joint_frames_and_take_them_away() {
+    let framed = |position| Some(topple_physics::JointFrame::new(position, Quat::IDENTITY));
+    let mut level = town("");
+    for frame in [framed(Vec3::X), framed(Vec3::ZERO), None] {
+        level.get::<Joint>("front/pin").frame_a = frame;
+        level = reopened(level);
+        assert_eq!(level.get::<Joint>("front/pin").frame_a, frame);
+    }
+}
+
+#[test]
 fn removing_a_piece_takes_all_that_hangs_on_it() {
     let mut level = town(ADDITIONS);
     for name in ["house/wall", "front/door"] {
