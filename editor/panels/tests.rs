@@ -362,6 +362,24 @@ fn a_dropped_mesh_is_imported_and_shows_the_chosen_collider() {
 }
 
 #[test]
+fn a_primitive_is_fitted_to_its_mesh_and_layers_show_their_names() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("log.obj");
+    std::fs::write(&path, "v 0 0 0\nv 1 0 0\nv 0 6 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n").unwrap();
+    let collider = "{ shape = 'cylinder', radius = 9, height = 9 }";
+    let mut desk =
+        Desk::new(&format!("entity = [{{ name = 'log', mesh = '{}', collider = {collider} }}]", path.display()));
+    desk.bench.session.layers.names[0] = "scenery".into();
+    ["log", "Fit to mesh", "More", "scenery"].into_iter().for_each(|text| desk.click(text));
+    assert!(desk.shows("scenery (0)"));
+    let bounds = desk.bench.session.physics.bounds(desk.bench.session.selection[0]).unwrap();
+    assert!(
+        bounds.min.abs_diff_eq(Vec3::ZERO, 0.06) && bounds.max.abs_diff_eq(Vec3::new(1.0, 6.0, 1.0), 0.06),
+        "{bounds:?}"
+    );
+}
+
+#[test]
 fn closing_with_unsaved_work_asks_and_can_save_it() {
     let (mut desk, folder) = (Desk::new(LEVEL), tempfile::tempdir().unwrap());
     desk.click("Add");
