@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use hecs::Entity;
-use topple_physics::{Mesh, PhysicsSystemConfig, Recording};
-use topple_scene::{Model, Scene};
+use hecs::{Entity, World};
+use topple_physics::{Mesh, PhysicsSystemConfig, Recording, Transform};
+use topple_scene::{Model, Prefab, Scene};
 
 use super::disk::Seen;
 use super::record::{Record, Snapshot};
@@ -16,6 +16,16 @@ use super::{Session, Source};
 use crate::Error;
 use crate::output::{self, Kind};
 use crate::rescue::Rescuer;
+
+/// A mesh file as a whole, and if asked each of its nodes by name.
+fn models_of(path: &Path, with_nodes: bool) -> Result<HashMap<Option<String>, Model>, topple_scene::Error> {
+    let mut world = World::new();
+    if with_nodes {
+        Prefab::load(path)?.spawn(&mut world, "file", Transform::IDENTITY);
+    }
+    world.spawn((Model::load(path)?,));
+    Ok(world.query_mut::<&Model>().into_iter().map(|model| (model.node().map(str::to_owned), model.clone())).collect())
+}
 
 impl Session {
     /// Whether closing now would lose something that the user made.
@@ -133,13 +143,16 @@ impl Session {
                 models.push(path.clone());
             }
         }
-        models.iter().for_each(|path| self.reload_model(path));
+        let has_nodes = models.iter().fold(false, |has_nodes, path| self.reload_model(path) | has_nodes);
         let edited = !self.is_game() && self.files.scene.as_mut().is_some_and(Seen::has_changed);
         // A scene that failed for want of a mesh may load once that is there.
         let error = |files: &Files| files.scene_path().and_then(|path| files.errors.get(path)).cloned();
         let old_error = error(&self.files);
         if edited || old_error.is_some() {
             self.reload_scene(false);
+        } else if has_nodes && !self.is_game() && !self.is_unsaved() {
+            // Nodes may also have come, gone or moved.
+            self.reload_scene(true);
         }
         config || edited || !models.is_empty() || error(&self.files) != old_error
     }
@@ -161,26 +174,29 @@ impl Session {
         }
     }
 
-    /// Swaps the mesh in place, so it needs nobody's consent: no edit is touched.
-    fn reload_model(&mut self, path: &Path) {
-        let Some(model) = self.files.note(path, Model::load(path)) else { return };
+    /// Swaps the meshes in place, so it needs nobody's consent: no edit is touched. Returns whether one is a node's.
+    fn reload_model(&mut self, path: &Path) -> bool {
+        let has_nodes = self.world.query::<&Model>().iter().any(|old| old.path() == path && old.node().is_some());
+        let Some(models) = self.files.note(path, models_of(path, has_nodes)) else { return false };
         self.files.models.remove(path);
-        self.files.note_model(&model);
+        self.files.note_model(&models[&None]);
+        let successor = |old: &Model| models.get(&old.node().map(str::to_owned)).filter(|_| old.path() == path);
         let swap = |record: &mut Record| {
-            if record.model.as_ref().is_some_and(|old| old.path() == path) {
+            if let Some(model) = record.model.as_ref().and_then(successor) {
                 (record.mesh, record.model) = (Some(model.mesh().clone()), Some(model.clone()));
             }
         };
         let in_run = self.run.iter_mut().flat_map(|run| run.level.0.values_mut().chain(run.undo.records_mut()));
         self.undo.records_mut().chain(in_run).for_each(swap);
         for (old, mesh) in self.world.query_mut::<(&mut Model, &mut Mesh)>() {
-            if old.path() == path {
+            if let Some(model) = successor(old) {
                 self.files.superseded.insert(old.mesh().id());
                 (*mesh, *old) = (model.mesh().clone(), model.clone());
             }
         }
         self.sync();
         self.say(format!("Reloaded {}", path.display()));
+        has_nodes
     }
 
     /// Carries undo, the selection and the marks over by name from `old` to the world that has replaced it. The

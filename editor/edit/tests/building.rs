@@ -96,3 +96,31 @@ fn a_copy_and_a_reordered_level_keep_their_colours() {
     first.duplicate_selection();
     assert_eq!([tint(&first, "box_2"), tint(&second, "box")], [tint(&first, "box"); 2]);
 }
+
+#[test]
+fn each_piece_of_an_instance_gets_its_own_mesh_from_a_new_export() {
+    let folder = tempfile::tempdir().unwrap();
+    let export = |width: f32, x: u32| {
+        let corners = [0.0, 0.0, 0.0, width, 0.0, 0.0, 0.0, 0.0, -1.0];
+        fs::write(folder.path().join("a.bin"), corners.map(f32::to_le_bytes).as_flattened()).unwrap();
+        let gltf = serde_json::json!({
+            "nodes": [{ "name": "near", "mesh": 0 }, { "name": "far", "mesh": 0, "translation": [x, 0, 0] }],
+            "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
+            "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3" }],
+            "bufferViews": [{ "buffer": 0, "byteLength": 36 }],
+            "buffers": [{ "uri": "a.bin", "byteLength": 36 }],
+        });
+        fs::write(folder.path().join("a.gltf"), gltf.to_string()).unwrap();
+    };
+    export(1.0, 5);
+    fs::write(folder.path().join("level.toml"), format!("{LEVEL}[[entity]]\nname = 'a'\ninstance = 'a.gltf'")).unwrap();
+    let mut session = opened(&folder.path().join("level.toml"));
+    let right_edge = |session: &Session| session.physics.bounds(session.find("a/far").unwrap()).unwrap().max.x.round();
+    export(2.0, 50);
+    assert!(session.reload_changed() && !session.is_unsaved());
+    assert_eq!(right_edge(&session), 52.0);
+    session.drag("box", Delta::Move(Vec3::X));
+    export(3.0, 500);
+    assert!(session.reload_changed());
+    assert_eq!((right_edge(&session), session.place("box").x), (53.0, 1.0));
+}
