@@ -88,9 +88,13 @@ impl Overrides {
             (.., None) => self.added.push(Data::Table(vec![target, Key::new("remove", Data::Bool(true))])),
             (Some((index, table)), Some(was), Some(now)) => {
                 let [base, was, now] = [&piece.base, was, now].map(|spec| spec.keys(assets));
+                if was == now {
+                    self.tables[index] = Some(retargeted(kind, &written(table), piece.base.name()));
+                    return;
+                }
                 let (mut old, mut new) =
                     (as_written(table, &was), changes(&base, &now, Some((table, &was)), Level::Top(kind)));
-                if !new.is_empty() || was == now {
+                if !new.is_empty() {
                     old.retain(|key| key.name != kind.word() && key.name != "remove");
                     old.push(Key::new(kind.word(), Data::Text(written(table))));
                     new.push(target);
@@ -167,6 +171,12 @@ fn changes(base: &[Key], now: &[Key], written: Option<(&Node, &[Key])>, level: L
 
     let change = |key: &Key| {
         let data = match (Key::find(base, &key.name), &key.data) {
+            (_, Data::Table(keys))
+                if was(&key.name) == Some(&key.data)
+                    && let Some(node) = node(&key.name) =>
+            {
+                Data::Table(as_written(node, keys))
+            }
             (Some(Data::Table(old)), Data::Table(new)) if level == Level::Top(Kind::Entity) && key.name != "mesh" => {
                 let written = node(&key.name).zip(was(&key.name).map(Data::keys));
                 Data::Table(changes(old, new, written, Level::Component(&key.name)))
@@ -176,7 +186,9 @@ fn changes(base: &[Key], now: &[Key], written: Option<(&Node, &[Key])>, level: L
             }
             (_, data) => data.clone(),
         };
-        Key::new(&key.name, data)
+        // A joint's keys are marked against the defaults of its own type, which is what a new type starts from.
+        let is_default = key.is_default && is_reset(&key.name) && level == Level::Top(Kind::Joint);
+        Key { is_default, ..Key::new(&key.name, data) }
     };
     let kept_off = written.into_iter().flat_map(|(table, _)| table.entries()).filter(|entry| {
         matches!(entry.node.value, Value::Bool(false))

@@ -224,7 +224,9 @@ fn authored_physics() {
         let mut world = World::new();
         scene.spawn(&mut world);
         world.query_mut::<&mut topple_scene::Instance>().into_iter().for_each(|instance| instance.unpack());
-        scene.to_text(&world, path.with_extension("toml")).unwrap();
+        // A collider's triangles that no node draws are spelt out, and may be too many.
+        let unpacked = scene.to_text(&world, path.with_extension("toml"));
+        assert!(unpacked.as_ref().err().is_none_or(|error| error.message().contains("limit")), "{unpacked:?}");
         true
     };
     fuzz(&samples.map(|text| ("a.gltf", text.into())), read);

@@ -226,6 +226,18 @@ fn an_override_can_give_a_joint_frames_and_take_them_away() {
 }
 
 #[test]
+fn an_override_that_is_not_edited_stays_as_it_is_written() {
+    let more = "[[override]]\njoint = 'front/pin'\ntype = 'rope'\n[[override]]\nentity = 'front/door'\n\
+                scale = 1.0\nbody.max_speed = false\ncolor = [1, 0, 0]\n[override.field]\ntype = 'water'\n";
+    let level = town(more);
+    assert_eq!(text(&level), format!("{TOWN}{more}"));
+    level.get::<Joint>("front/pin").length = Some(2.0);
+    level.get::<Transform>("front/door").position.y = 1.0;
+    let edited = more.replace("'rope'", "'rope'\nlength = 2").replace("0]\n", "0]\nposition = [1, 1, 0]\n");
+    assert_eq!(text(&level), format!("{TOWN}{edited}"));
+}
+
+#[test]
 fn removing_a_piece_takes_all_that_hangs_on_it() {
     let mut level = town(ADDITIONS);
     for name in ["house/wall", "front/door"] {
