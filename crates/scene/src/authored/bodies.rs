@@ -45,7 +45,9 @@ pub(super) fn read(draft: &mut Draft, node: usize) {
 
 /// In KHR's, a mass or a moment of zero is infinite. In OMI's, moments of zero are left to the engine.
 fn mass_keys(draft: &mut Draft, node: usize, motion: &Value, is_khr: bool) -> Vec<(&'static str, Value)> {
-    let (mut keys, mut lock) = (vec![("center_of_mass", motion["centerOfMass"].clone())], Vec::new());
+    // The file has it in the node's scaled space, and a body in metres.
+    let center = vector(&motion["centerOfMass"]).map(|center| (center * draft.tree.nodes[node].world.scale).to_array());
+    let (mut keys, mut lock) = (vec![("center_of_mass", json!(center))], Vec::new());
     match motion["mass"].as_f64() {
         Some(0.0) if is_khr => lock.extend(["x", "y", "z"]),
         None if is_khr && motion["mass"].is_null() => keys.push(("density", DENSITY.into())),
