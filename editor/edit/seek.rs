@@ -150,7 +150,7 @@ impl Session {
         let Source::Recording { recording, .. } = &self.source else { return Ok(()) };
         let mut config = recording.config().clone();
         config.threads = self.settings.threads.unwrap_or(config.threads);
-        config.history = Timeline::length(0, &self.settings);
+        (config.history, config.query_history) = (Timeline::length(0, &self.settings), Some(0));
         let (mut world, mut physics) = (World::new(), PhysicsSystem::new(config.clone())?);
         physics.load_recording(&mut world, recording)?;
         let copy = recording.clone();

@@ -114,6 +114,7 @@ impl Session {
         let mut config = self.settings.config.clone();
         config.gravity = self.gravity.unwrap_or(config.gravity);
         config.threads = self.settings.threads.unwrap_or(config.threads);
+        config.query_history.get_or_insert(config.history);
         config.history = history;
         // A game must see the events that it will see when it ships, and no others.
         config.all_events |= !self.is_game();

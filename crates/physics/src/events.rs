@@ -75,6 +75,12 @@ pub struct Contact {
 }
 
 impl Event {
+    pub(crate) fn shift_origin(&mut self, to: Vec3) {
+        if let Self::ContactBegin(contact) | Self::ContactEnd(contact) = self {
+            contact.point -= to;
+        }
+    }
+
     pub(crate) fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
         match self {
             Self::ContactBegin(contact) | Self::ContactEnd(contact) => contact.map_entities(map),

@@ -63,7 +63,7 @@ pub use events::{Contact, Event};
 pub use geometry::{Decomposition, Heightfield, Mesh, Shape};
 pub use history::{EntityMap, Recording, Save};
 pub use pvd::PvdStatus;
-pub use queries::{Explanation, Filter, Hit, Intrusion, Material, Reach, Reason};
+pub use queries::{Bounce, Explanation, Filter, Hit, Intrusion, Material, Past, Reach, Reason, Trajectory};
 pub use system::{JointState, PhysicsSystem, Velocity};
 pub use topple_gjk::Aabb;
 pub use transform::{Transform, TransformComponent};

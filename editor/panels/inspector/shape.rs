@@ -71,11 +71,8 @@ pub(super) fn form(ui: &mut Ui, shape: &mut Shape, mesh: Option<&Mesh>) -> bool 
         Shape::Hull(points) => form::fact(ui, "Points", points.positions().len().to_string()),
         Shape::Hulls(parts) => form::fact(ui, "Hulls", parts.hulls().len().to_string()),
         Shape::Heightfield(terrain) => {
-            form::fact(
-                ui,
-                "Heights",
-                format!("{} by {}", terrain.columns(), terrain.heights().len() / terrain.columns()),
-            );
+            form::fact(ui, "Heights", format!("{} by {}", terrain.columns(), terrain.rows()));
+            form::fact(ui, "Holes", terrain.holes().len().to_string());
         }
         _ => {}
     }

@@ -117,6 +117,7 @@ impl Bodies {
             self.work.carriers.push(id);
         }
         self.moved.note(id);
+        self.output.trail.note_move(id);
         self.output.changed.push(id);
     }
 
@@ -139,6 +140,7 @@ impl Bodies {
                 let world = (self.nodes[parent].world * local).clamped().with_scale(node.world.scale);
                 self.nodes[id].set_world(world, tick, true);
                 self.moved.note(id);
+                self.output.trail.note_move(id);
                 self.move_actor(id, false);
                 self.work.ids.extend(&self.nodes[id].children);
             }

@@ -10,6 +10,7 @@ mod forces;
 mod hierarchy;
 mod node;
 mod nodes;
+mod origin;
 mod output;
 mod packed;
 mod pairs;
@@ -22,6 +23,7 @@ mod sleep;
 mod state;
 mod step;
 mod ties;
+mod trail;
 
 use std::collections::BTreeSet;
 use std::ops::Deref;
@@ -41,6 +43,7 @@ pub(crate) use problems::{Rejection, Standing};
 pub(crate) use rest::Rest;
 pub(crate) use state::{BodiesState, NodeState};
 pub(crate) use ties::{Binding, JointRecord, LetGo};
+pub(crate) use trail::Trail;
 
 use crate::components::push::Push;
 use crate::hash::StableHasher;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
-use super::{Bodies, Id, Nodes};
+use super::{Bodies, Id, Nodes, Trail};
 use crate::{Event, Problem};
 
 #[derive(Default)]
@@ -17,6 +17,7 @@ pub(crate) struct Output {
     /// The entities of joints that broke or lost an end.
     pub lost_joints: Vec<(Entity, Id)>,
     pub outcome: Outcome,
+    pub trail: Trail,
 }
 
 /// What a game reads after a step.
@@ -62,6 +63,10 @@ impl Moved {
 impl Bodies {
     pub fn outcome(&self) -> &Outcome {
         &self.output.outcome
+    }
+
+    pub fn trail(&self) -> &Trail {
+        &self.output.trail
     }
 
     /// The output, and the nodes that it speaks of.

@@ -1,5 +1,6 @@
 //! The book of pairs that have begun and not ended, which contacts and sensors both keep.
 
+use glam::Vec3;
 use hecs::Entity;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -47,6 +48,10 @@ impl Book {
 impl Pairs {
     pub fn from_book(book: &Book) -> Self {
         Self { open: book.open.iter().map(|pair| (pair.ids, *pair)).collect(), closed: book.closed.clone() }
+    }
+
+    pub fn shift_origin(&mut self, to: Vec3) {
+        self.open.values_mut().chain(&mut self.closed).for_each(|pair| pair.contact.point -= to);
     }
 
     pub fn to_book(&self) -> Book {

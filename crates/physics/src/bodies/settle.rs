@@ -42,14 +42,15 @@ impl Bodies {
     pub fn clear_marks(&mut self, mut relist: impl FnMut(&Self, Id)) {
         for index in 0..self.work.dirty.len() {
             let id = self.work.dirty[index];
-            if let Some(node) = self.nodes.get_mut(id)
-                && std::mem::take(&mut node.dirty).intersects(Dirty::MOVED | Dirty::SHAPE)
-            {
+            let dirty = self.nodes.get_mut(id).map(|node| std::mem::take(&mut node.dirty)).unwrap_or_default();
+            if dirty.intersects(Dirty::MOVED | Dirty::SHAPE) {
                 self.moved.note(id);
+                self.output.trail.note_edit(id, dirty);
                 self.edited = true;
             }
         }
         self.work.gone.sort_unstable();
+        self.work.gone.iter().for_each(|&id| self.output.trail.note_edit(id, Dirty::SHAPE));
         self.work.dirty.iter().chain(&self.work.gone).for_each(|&id| relist(self, id));
         self.work.dirty.clear();
     }

@@ -206,6 +206,14 @@ impl Extra for Character {
         self.state.clone_from(&simulated.state);
     }
 
+    fn shift_origin(&mut self, to: Vec3) {
+        if let Some(memory) = &mut self.state.memory {
+            memory.ground.iter_mut().chain(&mut memory.hits).for_each(|hit| hit.point -= to);
+            memory.anchor.iter_mut().for_each(|anchor| anchor.position -= to);
+            memory.position.iter_mut().for_each(|position| *position -= to);
+        }
+    }
+
     fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
         if let Some(memory) = &mut self.state.memory {
             memory.ground.iter_mut().chain(&mut memory.hits).for_each(|hit| map(&mut hit.entity));

@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 
+use glam::Vec3;
 use hecs::Entity;
 
 use super::table::Repair;
@@ -24,6 +25,9 @@ pub(crate) trait Extra: Repair + hecs::Component + Clone + PartialEq + Debug {
 
     /// Takes what a step writes from the simulation's copy.
     fn take_results(&mut self, _simulated: &Self) {}
+
+    /// Takes `to` off each place in world space that it holds.
+    fn shift_origin(&mut self, _to: Vec3) {}
 
     /// Shows `map` each entity that it names.
     fn map_entities(&mut self, _map: &mut dyn FnMut(&mut Entity)) {}

@@ -385,4 +385,13 @@ impl Joint {
         let key = |j: &Self| (j.kind, j.anchor, j.axis, j.anchor_a, j.anchor_b, j.frame_a, j.frame_b, j.binding);
         key(self) == key(other)
     }
+
+    /// Takes `to` off each place in world space that it holds.
+    pub(crate) fn shift_origin(&mut self, to: Vec3) {
+        self.anchor.iter_mut().for_each(|anchor| *anchor -= to);
+        if self.b.is_none() {
+            self.anchor_b -= if self.kind.has_length() { to } else { Vec3::ZERO };
+            self.frame_b.iter_mut().for_each(|frame| frame.position -= to);
+        }
+    }
 }

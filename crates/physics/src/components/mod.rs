@@ -14,6 +14,7 @@ mod joint;
 mod joint_axes;
 mod layers;
 mod locked_axes;
+mod prepare;
 pub(crate) mod push;
 #[doc(hidden)]
 pub mod table;

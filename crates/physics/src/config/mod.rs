@@ -42,6 +42,8 @@ pub struct PhysicsSystemConfig {
     pub exact: bool,
     /// How many steps back [`rewind`](crate::PhysicsSystem::rewind) can reach. 0 keeps no history.
     pub history: u32,
+    /// How many steps back [`at_step`](crate::PhysicsSystem::at_step) can reach, if not as many as `history`.
+    pub query_history: Option<u32>,
     /// The steps between two checkpoints of `exact` and `history`. More make a step cheaper and a rewind dearer.
     pub checkpoint_interval: u32,
     /// Reports events for every pair and body, whether they ask or not.
@@ -108,6 +110,7 @@ impl Default for PhysicsSystemConfig {
             pvd_file: None,
             exact: false,
             history: 0,
+            query_history: None,
             checkpoint_interval: 12,
             all_events: false,
             solver: SolverConfig::default(),

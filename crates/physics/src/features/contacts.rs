@@ -22,6 +22,10 @@ impl Feature for Contacts {
         self.pairs.close_unfit(bodies, |sensors| sensors == [false, false]);
     }
 
+    fn shift_origin(&mut self, to: glam::Vec3) {
+        self.pairs.shift_origin(to);
+    }
+
     fn state(&self) -> Book {
         self.pairs.to_book()
     }

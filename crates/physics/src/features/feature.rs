@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use glam::Vec3;
 use hecs::Entity;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -18,6 +19,9 @@ pub(crate) trait Feature: Default {
 
     /// PhysX has caught up with a batch of changes.
     fn settled(&mut self, _bodies: &Bodies) {}
+
+    /// Takes `to` off each place in world space that it holds.
+    fn shift_origin(&mut self, _to: Vec3) {}
 
     fn state(&self) -> Self::State {
         Self::State::default()

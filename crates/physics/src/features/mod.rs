@@ -9,9 +9,11 @@ mod feature;
 mod fields;
 mod joints;
 mod motion;
+mod origin;
 mod sensors;
 mod surfaces;
 
+use glam::Vec3;
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +42,10 @@ macro_rules! features {
 
             pub fn settled(&mut self, bodies: &Bodies) {
                 $(self.$name.settled(bodies);)*
+            }
+
+            pub fn shift_origin(&mut self, to: Vec3) {
+                $(self.$name.shift_origin(to);)*
             }
 
             pub fn state(&self) -> FeatureStates {
@@ -73,6 +79,7 @@ features! {
     ccd: ccd::Ccd,
     contacts: contacts::Contacts,
     sensors: sensors::Sensors,
+    origin: origin::Origin,
 }
 
 fn is_blank<T: Default + PartialEq>(state: &T) -> bool {

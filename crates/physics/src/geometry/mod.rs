@@ -3,6 +3,7 @@
 mod convex;
 #[cfg(feature = "decompose")]
 mod decompose;
+mod heightfield;
 mod mesh;
 mod outline;
 mod piece;
@@ -11,6 +12,7 @@ pub(crate) mod stored;
 pub(crate) mod triangle;
 mod unit;
 
+pub use heightfield::Heightfield;
 pub use mesh::Mesh;
 pub(crate) use piece::{Form, NO_MESH, Piece, pieces};
-pub use shape::{Decomposition, Heightfield, Shape};
+pub use shape::{Decomposition, Shape};

@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::Mesh;
+use super::{Heightfield, Mesh};
 use crate::Invalid;
 use crate::rules::{Faults, LENGTH};
 
@@ -100,75 +100,5 @@ impl Decomposition {
     /// The points of each hull.
     pub fn hulls(&self) -> &[Mesh] {
         &self.0
-    }
-}
-
-/// A grid of heights over the XZ plane, centred on the origin. A clone is cheap.
-///
-/// ```
-/// use topple_physics::{Heightfield, glam::Vec2};
-///
-/// // Two rows of three: a ridge along Z, 1 m high.
-/// let ridge = Heightfield::new(&[0.0, 1.0, 0.0, 0.0, 1.0, 0.0], 3, Vec2::new(10.0, 4.0))?;
-/// assert_eq!(ridge.mesh().triangles().len(), 4);
-/// # Ok::<(), topple_physics::Invalid>(())
-/// ```
-#[derive(Clone, Debug, PartialEq)]
-#[doc(alias = "TerrainCollider", alias = "HeightMapShape3D")]
-pub struct Heightfield(Arc<Grid>);
-
-#[derive(Debug, PartialEq)]
-struct Grid {
-    mesh: Mesh,
-    columns: u32,
-}
-
-impl Heightfield {
-    /// `heights` are rows of `columns` values each. A row runs along +X and the rows follow one another along +Z.
-    /// `size` is the full extent along X and Z. It takes at least two rows and two columns.
-    pub fn new(heights: &[f32], columns: usize, size: Vec2) -> Result<Self, Invalid> {
-        let rows = heights.len() / columns.max(1);
-        if columns < 2 || rows < 2 || rows * columns != heights.len() || heights.len() > u32::MAX as usize {
-            let reason =
-                format!("must be at least 2 full rows of at least 2, not {} in rows of {columns}", heights.len());
-            return Err(Invalid::new("heights", reason));
-        }
-        Faults::first(|faults| size.to_array().map(|side| faults.test("size", &side, &LENGTH)))?;
-        let along = |index: usize, count: usize| index as f32 / (count - 1) as f32 - 0.5;
-        let positions = (heights.iter().enumerate())
-            .map(|(i, &y)| Vec3::new(along(i % columns, columns) * size.x, y, along(i / columns, rows) * size.y))
-            .collect();
-        let width = columns as u32;
-        let cells = (0..rows as u32 - 1).flat_map(|row| (0..width - 1).map(move |column| row * width + column));
-        let triangles = cells.flat_map(|i| [[i, i + width, i + 1], [i + 1, i + width, i + width + 1]]).collect();
-        let mesh = Mesh::new(positions, triangles).map_err(|fault| Invalid::new("heights", fault.reason))?;
-        Ok(Self(Arc::new(Grid { mesh, columns: width })))
-    }
-
-    /// The heights, row by row.
-    pub fn heights(&self) -> impl ExactSizeIterator<Item = f32> + '_ {
-        self.0.mesh.positions().iter().map(|point| point.y)
-    }
-
-    /// The number of heights in a row.
-    pub fn columns(&self) -> usize {
-        self.0.columns as usize
-    }
-
-    /// The full extent along X and Z.
-    pub fn size(&self) -> Vec2 {
-        let size = self.0.mesh.aabb().size();
-        Vec2::new(size.x, size.z)
-    }
-
-    /// The surface as triangles.
-    pub fn mesh(&self) -> &Mesh {
-        &self.0.mesh
-    }
-
-    /// From the two parts as they were stored.
-    pub(crate) fn from_grid(mesh: Mesh, columns: u32) -> Option<Self> {
-        (columns >= 2 && mesh.positions().len().is_multiple_of(columns as usize))
-            .then(|| Self(Arc::new(Grid { mesh, columns })))
     }
 }

@@ -12,10 +12,15 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Decomposition, Heightfield, Mesh};
+use crate::Invalid;
 
 /// Meshes by their ids. Writing adds those that it names, and reading looks them up.
 #[derive(Default)]
-pub(crate) struct Library(pub BTreeMap<u64, Mesh>);
+pub(crate) struct Library(
+    pub BTreeMap<u64, Mesh>,
+    /// Those of them that are a heightfield's, which takes far less room.
+    pub BTreeMap<u64, Heightfield>,
+);
 
 thread_local! {
     static OPEN: RefCell<Option<Library>> = const { RefCell::new(None) };
@@ -67,12 +72,27 @@ impl<'de> Deserialize<'de> for Mesh {
     }
 }
 
+/// A heightfield, whole.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Heightfield", deny_unknown_fields)]
-struct Heights {
+pub(crate) struct Heights {
     heights: Vec<f32>,
     columns: usize,
     size: Vec2,
+    #[serde(default)]
+    holes: Vec<[usize; 2]>,
+}
+
+impl Heights {
+    pub fn of(terrain: &Heightfield) -> Self {
+        let (heights, holes) = (terrain.heights().collect(), terrain.holes().collect());
+        Self { heights, columns: terrain.columns(), size: terrain.size(), holes }
+    }
+
+    pub fn build(self) -> Result<Heightfield, Invalid> {
+        let mut terrain = Heightfield::new(&self.heights, self.columns, self.size)?;
+        terrain.set_holes(self.holes, true).map(|()| terrain)
+    }
 }
 
 /// A heightfield in a file.
@@ -85,10 +105,11 @@ struct Grid {
 
 impl Serialize for Heightfield {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if Library::is_open() {
+        let note = |library: &mut Library| _ = library.1.insert(self.mesh().id(), self.clone());
+        if OPEN.with_borrow_mut(|open| open.as_mut().map(note)).is_some() {
             return Grid { mesh: self.mesh().clone(), columns: self.columns() as u32 }.serialize(serializer);
         }
-        Heights { heights: self.heights().collect(), columns: self.columns(), size: self.size() }.serialize(serializer)
+        Heights::of(self).serialize(serializer)
     }
 }
 
@@ -96,10 +117,11 @@ impl<'de> Deserialize<'de> for Heightfield {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if Library::is_open() {
             let Grid { mesh, columns } = Grid::deserialize(deserializer)?;
-            return Self::from_grid(mesh, columns).ok_or_else(|| D::Error::custom("its heights are not in full rows"));
+            let known = OPEN.with_borrow(|open| open.as_ref()?.1.get(&mesh.id()).cloned());
+            let terrain = known.or_else(|| Self::from_grid(mesh, columns));
+            return terrain.ok_or_else(|| D::Error::custom("its heights are not in full rows"));
         }
-        let Heights { heights, columns, size } = Heights::deserialize(deserializer)?;
-        Self::new(&heights, columns, size).map_err(D::Error::custom)
+        Heights::deserialize(deserializer)?.build().map_err(D::Error::custom)
     }
 }
 

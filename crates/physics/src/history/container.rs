@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::payload::{self, Payload, Unreadable};
-use crate::geometry::stored::Library;
+use crate::geometry::stored::{Heights, Library};
 use crate::{Decomposition, Error, Invalid, Mesh};
 
 /// A new field, component or feature needs no new version: only a change to what an old one means does.
@@ -51,8 +51,9 @@ pub(super) mod block {
     pub const END: u8 = 5;
     pub const STATE: u8 = 6;
     pub const CUT: u8 = 7;
+    pub const HEIGHTS: u8 = 8;
     /// The first that this release does not know.
-    pub const UNKNOWN: u8 = 8;
+    pub const UNKNOWN: u8 = 9;
     /// A reader skips the kinds from here up that it does not know.
     pub const OPTIONAL: u8 = 128;
 }
@@ -112,7 +113,10 @@ impl Packer {
         payload::write(value, &mut named, &mut payload);
         for (id, mesh) in named.0 {
             if self.meshes.insert(id) {
-                self.block(block::MESH, &(id, points(&mesh)));
+                match named.1.get(&id) {
+                    Some(terrain) => self.block(block::HEIGHTS, &(id, Heights::of(terrain))),
+                    None => self.block(block::MESH, &(id, points(&mesh))),
+                }
             }
             if let Some(Some(parts)) = mesh.prepared().decomposition.get()
                 && self.cuts.insert(id)
@@ -194,6 +198,12 @@ pub(super) fn unpack(
             block::BUILD => payload.read().map(|text| build = text),
             block::MESH => payload.read().and_then(|(id, points)| {
                 meshes.0.insert(id, mesh(points)?);
+                Ok(())
+            }),
+            block::HEIGHTS => payload.read().and_then(|(id, heights): (u64, Heights)| {
+                let terrain = heights.build()?;
+                meshes.0.insert(id, terrain.mesh().clone());
+                meshes.1.insert(id, terrain);
                 Ok(())
             }),
             block::CUT => read_cut(payload),

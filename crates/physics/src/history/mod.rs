@@ -3,8 +3,11 @@
 mod aliases;
 mod container;
 mod files;
+mod ledger;
 mod payload;
+mod poses;
 mod recorder;
+mod respawn;
 mod timeline;
 mod v1;
 mod validate;
@@ -15,7 +18,10 @@ use std::sync::Arc;
 use hecs::Entity;
 
 pub use files::{Recording, Save};
+pub(crate) use ledger::Ledger;
+pub(crate) use poses::{Look, Poses, Probe};
 pub(crate) use recorder::Recorder;
+pub(crate) use respawn::respawn;
 pub(crate) use timeline::{Frame, Timeline};
 
 use crate::Error;
@@ -23,19 +29,21 @@ use crate::simulation::{Change, Simulation};
 
 /// Which entity each saved one has become.
 #[derive(Clone, Debug, Default)]
-pub struct EntityMap(pub(crate) HashMap<Entity, Entity>);
+pub struct EntityMap {
+    pub(crate) listed: HashMap<Entity, Entity>,
+}
 
 impl EntityMap {
     /// The entity that stands for `saved` now. `None` if `saved` was not there at the step that was restored.
     ///
     /// After a rewind or a seek, `saved` may be any handle that the entity has had in this world.
     pub fn get(&self, saved: Entity) -> Option<Entity> {
-        self.0.get(&saved).copied()
+        self.listed.get(&saved).copied()
     }
 
     /// Each saved entity with its present one, in no order.
     pub fn iter(&self) -> impl Iterator<Item = (Entity, Entity)> + '_ {
-        self.0.iter().map(|(saved, now)| (*saved, *now))
+        self.listed.iter().map(|(saved, now)| (*saved, *now))
     }
 }
 

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use super::v1;
 use crate::Invalid;
-use crate::geometry::stored::Library;
+use crate::geometry::stored::{Heights, Library};
 
 /// Why a block with a good checksum cannot be read.
 pub(super) enum Unreadable {
@@ -58,5 +58,11 @@ fn sort(error: rmp_serde::decode::Error) -> Unreadable {
     match why.split_once(", expected").or_else(|| why.split_once(", there are no")) {
         Some((unknown, _)) if why.starts_with("unknown ") => Unreadable::Newer(format!("an {unknown}")),
         _ => Unreadable::Damaged(why),
+    }
+}
+
+impl v1::Old for Heights {
+    fn get(_: &mut v1::Reader<'_>) -> Result<Self, String> {
+        Err("it has a block that its version cannot have".to_owned())
     }
 }

@@ -6,7 +6,7 @@ use super::timeline::Frame;
 use crate::bodies::{BodiesState, JointRecord, NodeState, Parts};
 use crate::components::extra::Extra;
 use crate::components::table::Repair;
-use crate::rules::{AMOUNT, Faults, RATE, Rule};
+use crate::rules::{AMOUNT, Faults, PLACE, RATE, Rule};
 use crate::simulation::{Change, Edit, Snapshot};
 use crate::{Invalid, PhysicsSystemConfig, Transform, limits};
 
@@ -76,6 +76,7 @@ pub(super) fn frame(frame: &Frame) -> Result<(), Invalid> {
                 Change::Spawn { serial, .. } => _ = faults.test("serial", serial, &COUNT),
                 Change::Edit(_, change) => edit(change, faults),
                 Change::Gravity(gravity) => _ = faults.test("gravity", gravity, &RATE),
+                Change::Origin(to) => _ = faults.test("origin", to, &PLACE),
                 Change::Despawn(_) | Change::Settle => {}
             }
         }

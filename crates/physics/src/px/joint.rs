@@ -58,6 +58,8 @@ pub(crate) struct Joint {
     form: JointForm,
     /// Its frame in `b`, before any turn to the middle of its limits.
     frame: Transform,
+    /// Whether `b` is the world.
+    is_anchored: bool,
 }
 
 // SAFETY: a joint is changed only through `&mut` of the system that owns it and its scene.
@@ -88,7 +90,14 @@ impl Joint {
                 JointForm::SixAxes(_) => phys_PxD6JointCreate(physics(), first, &from, second, &to).cast(),
             }
         };
-        NonNull::new(joint).map(|raw| Self { raw, form, frame: b.1 })
+        NonNull::new(joint).map(|raw| Self { raw, form, frame: b.1, is_anchored: b.0.is_none() })
+    }
+
+    /// Follows a shift of its scene's origin.
+    pub fn shift_origin(&mut self, to: Vec3) {
+        if self.is_anchored {
+            self.frame.position -= to;
+        }
     }
 
     /// Whether it can take this form in place.

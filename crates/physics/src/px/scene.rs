@@ -117,6 +117,13 @@ impl Scene {
         unsafe { PxScene_setGravity_mut(self.raw.as_ptr(), &px_vec(gravity)) }
     }
 
+    /// Makes `to` the origin, for its actors, their contacts and their joints to the world.
+    pub fn shift_origin(&mut self, to: Vec3) {
+        self.flush();
+        // SAFETY: the scene is alive, and between steps.
+        unsafe { PxScene_shiftOrigin_mut(self.raw.as_ptr(), &px_vec(to)) }
+    }
+
     /// Brings the queries' trees up to date with the edits so far.
     pub fn flush(&mut self) {
         // SAFETY: the scene is alive, and inherits singly from PxSceneSQSystem.

@@ -29,6 +29,8 @@ pub struct Filter<'a> {
     spilled: &'static [Entity],
     listed: &'a [Entity],
     predicate: Option<&'a (dyn Fn(Entity) -> bool + Sync)>,
+    /// For a query into the past, which of the live colliders are as they were.
+    among: Option<&'a (dyn Fn(Id) -> bool + Sync)>,
 }
 
 const IN_PLACE: usize = 16;
@@ -74,6 +76,10 @@ impl<'a> Filter<'a> {
         Self { predicate: Some(predicate), ..self }
     }
 
+    pub(crate) fn among(self, among: &'a (dyn Fn(Id) -> bool + Sync)) -> Self {
+        Self { among: Some(among), ..self }
+    }
+
     pub(crate) fn mask(&self) -> px::Mask {
         px::Mask { solids: self.layers.0, sensors: if self.sensors { self.layers.0 } else { 0 } }
     }
@@ -85,24 +91,26 @@ impl<'a> Filter<'a> {
 
     /// Whether the mask says all, so that PhysX need not ask about each collider.
     pub(crate) fn is_only_a_mask(&self) -> bool {
-        !self.names_entities() && self.layers != Layers::NONE
+        !self.names_entities() && self.among.is_none() && self.layers != Layers::NONE
     }
 
     /// For a collider that the mask has let through, as an empty mask does all.
     #[inline]
     pub(crate) fn admits(&self, bodies: &Bodies, id: Id) -> bool {
-        if !self.names_entities() {
-            return self.layers != Layers::NONE;
-        }
-        let (entity, body) = (bodies[id].entity, bodies.holder(id).entity);
         self.layers != Layers::NONE
-            && !self
-                .excluded
-                .iter()
-                .map_while(Option::as_ref)
-                .chain(self.spilled)
-                .chain(self.listed)
-                .any(|&excluded| excluded == entity || excluded == body)
+            && self.among.is_none_or(|among| among(id))
+            && (!self.names_entities() || self.admits_entities([bodies[id].entity, bodies.holder(id).entity]))
+    }
+
+    /// For a collider that no mask has seen, by its entity and its body's.
+    pub(crate) fn admits_collider(&self, layers: Layers, sensor: bool, entities: [Entity; 2]) -> bool {
+        self.layers.intersects(layers) && (self.sensors || !sensor) && self.admits_entities(entities)
+    }
+
+    #[inline]
+    fn admits_entities(&self, [entity, body]: [Entity; 2]) -> bool {
+        let mut excluded = self.excluded.iter().map_while(Option::as_ref).chain(self.spilled).chain(self.listed);
+        !excluded.any(|&excluded| excluded == entity || excluded == body)
             && self.predicate.is_none_or(|predicate| predicate(entity))
     }
 }
@@ -116,6 +124,7 @@ impl Default for Filter<'_> {
             spilled: &[],
             listed: &[],
             predicate: None,
+            among: None,
         }
     }
 }

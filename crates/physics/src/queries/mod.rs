@@ -3,8 +3,10 @@
 mod explain;
 mod filter;
 mod measure;
+mod past;
 mod restate;
 mod surface;
+mod trajectory;
 mod usable;
 
 use glam::Vec3;
@@ -14,7 +16,9 @@ use explain::obstacle;
 pub use explain::{Explanation, Reason};
 pub use filter::Filter;
 use measure::depth;
+pub use past::Past;
 use surface::Sweep;
+pub use trajectory::{Bounce, Trajectory};
 pub use usable::Reach;
 
 use crate::bodies::{Bodies, Id};

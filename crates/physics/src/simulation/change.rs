@@ -23,6 +23,8 @@ pub(crate) enum Change {
     Edit(Id, Edit),
     Despawn(Id),
     Gravity(Vec3),
+    /// This point becomes the origin.
+    Origin(Vec3),
     /// Ends a batch: PhysX is brought up to date.
     Settle,
 }
@@ -67,6 +69,7 @@ impl Simulation {
                     self.features.joints.despawn(&mut self.bodies, id)
                 }
                 Change::Gravity(gravity) => self.bodies.set_gravity(gravity),
+                Change::Origin(to) => self.shift_origin(to),
                 Change::Settle => {
                     self.settle();
                     self.sweep_litter(false);
@@ -76,6 +79,14 @@ impl Simulation {
         }
         // Only a damaged file leaves a batch open.
         self.settle();
+    }
+
+    fn shift_origin(&mut self, to: Vec3) {
+        self.settle();
+        if self.bodies.can_shift_origin(to) {
+            self.bodies.shift_origin(to);
+            self.features.shift_origin(to);
+        }
     }
 
     /// Makes `id` free for a new node, if it can be. A replay that has drifted may break a joint sooner or later than

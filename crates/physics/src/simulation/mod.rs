@@ -9,7 +9,7 @@ mod step;
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 pub(crate) use change::{Change, Edit};
 pub(crate) use snapshot::Snapshot;
@@ -52,6 +52,10 @@ impl Simulation {
     /// The force and the torque that the node's joint put on its `a` in the last step.
     pub fn joint_load(&self, id: Id) -> [Vec3; 2] {
         self.features.joints.load(id)
+    }
+
+    pub fn origin(&self) -> DVec3 {
+        self.features.origin.0
     }
 
     /// Gives back the room that a large batch took.

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use hecs::Entity;
+use hecs::{Entity, World};
 
 use super::Syncer;
 use crate::bodies::Id;
@@ -140,6 +140,14 @@ impl Drop for Handle {
 }
 
 impl Syncer {
+    pub fn tracks(world: &World, entity: Entity) -> bool {
+        world.satisfies::<&Handle>(entity)
+    }
+
+    pub fn list_untracked(world: &mut World, list: &mut Vec<Entity>) {
+        list.extend(world.query_mut::<Entity>().without::<&Handle>());
+    }
+
     /// The components for an entity of which nothing has been seen yet. An earlier handle to `id` no longer counts.
     pub(super) fn track(&mut self, id: Id) -> (Seen, Handle) {
         self.next_token = self.next_token.wrapping_add(1);

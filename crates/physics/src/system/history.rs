@@ -19,7 +19,8 @@ use crate::{EntityMap, Error, Name, Recording, Save, TransformComponent};
 /// on the same build and kind of CPU. Without it, it goes on from the same poses and velocities, and then drifts.
 ///
 /// A restore sets the physics components, `Name` and `Mesh` of each tracked entity, despawns the tracked entities that
-/// were not there, and spawns those that were. A game's other components are its own to restore. It ends any recording.
+/// were not there, and spawns those that were. It ends any recording. A rewind or a seek also restores
+/// the components that [`rewind_component`](Self::rewind_component) has named.
 impl<T: TransformComponent> PhysicsSystem<T> {
     /// The state as of the last step or sync. `world` gives the entities' present names.
     #[doc(alias = "snapshot")]
@@ -93,6 +94,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         if self.history.span() == 0 && !self.bodies().settings().exact {
             (self.history.timeline, self.history.open) = (None, Vec::new());
         }
+        self.restart_past(world);
         Ok(map)
     }
 
@@ -106,6 +108,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         self.adopt_timeline(timeline);
         (self.history.open, self.history.borrowed, self.history.is_recording) = (timeline.setup().to_vec(), true, true);
         self.simulating = true;
+        self.restart_past(world);
         Ok(map)
     }
 
@@ -148,9 +151,10 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             self.simulating = frame.dt.is_some();
         }
         (self.history.timeline, self.history.open, self.history.borrowed) = (Some(timeline), setup, true);
-        let (map, diverged_at) = restored?;
+        let (mut map, diverged_at) = restored?;
         self.history.fork = Some(self.bodies().next_serial);
         self.history.diverged_at = self.history.diverged_at.or(diverged_at);
+        self.follow_seek(world, &mut map);
         Ok(map)
     }
 

@@ -3,6 +3,8 @@
 mod history;
 mod inspect;
 mod joints;
+mod origin;
+mod past;
 mod restore;
 
 use std::marker::PhantomData;
@@ -14,7 +16,7 @@ pub use inspect::Velocity;
 pub use joints::JointState;
 
 use crate::bodies::{Bodies, Settings};
-use crate::history::History;
+use crate::history::{History, Ledger, Poses};
 use crate::pvd::Pvd;
 use crate::rules::{Faults, RATE};
 use crate::simulation::{Change, Simulation};
@@ -36,6 +38,9 @@ pub struct PhysicsSystem<T = Transform> {
     simulation: Simulation,
     syncer: Syncer,
     history: History,
+    /// `Some` if queries can reach into the past.
+    poses: Option<Box<Poses>>,
+    ledger: Ledger,
     config: PhysicsSystemConfig,
     simulating: bool,
     /// As the game has set it; the simulation takes it at the next sync.
@@ -64,8 +69,11 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let workers = px::Workers::new(config.threads)?;
         let pvd = Pvd::new(&config);
         let simulation = Simulation::new(Settings::of(&config), config.gravity, workers)?;
+        let reach = config.query_history.unwrap_or(config.history);
         Ok(Self {
             history: History::new(config.history, &simulation),
+            poses: (reach > 0).then(|| Box::new(Poses::new(reach))),
+            ledger: Ledger::default(),
             simulation,
             syncer: Syncer::default(),
             simulating: false,
@@ -98,7 +106,9 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         self.syncer.publish::<T>(world, self.simulation.output());
         self.warn_from(known);
         self.told = true;
-        self.history.end_step(&mut self.simulation, dt)?;
+        let ended = self.history.end_step(&mut self.simulation, dt);
+        self.keep_step(world, dt.is_none());
+        ended?;
         self.pvd.flush();
         Ok(())
     }
@@ -109,7 +119,10 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     #[doc(alias = "SyncTransforms")]
     pub fn sync(&mut self, world: &mut World) {
         match self.take_in(world) {
-            Ok(()) => self.syncer.publish::<T>(world, self.simulation.output()),
+            Ok(()) => {
+                self.syncer.publish::<T>(world, self.simulation.output());
+                self.keep_sync();
+            }
             Err(refusal) => tracing::error!("{refusal}"),
         }
     }
@@ -118,6 +131,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     fn take_in(&mut self, world: &mut World) -> Result<(), Invalid> {
         self.syncer.claim(world, self.simulation.bodies(), false)?;
         self.syncer.watches_names = self.history.is_kept();
+        let was_empty = self.bodies().end() == 0;
+        self.simulation.output().1.trail.is_on = self.poses.is_some();
         let output = &mut self.simulation.output().1.outcome;
         if std::mem::take(&mut self.told) {
             output.problems.clear();
@@ -138,6 +153,9 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             }
             self.history.note(&self.simulation, &mut self.changes);
             self.warn_from(known);
+        }
+        if self.bodies().steps() == 0 {
+            self.keep_start(world, was_empty);
         }
         Ok(())
     }

@@ -8,8 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PhysicsSystem;
 use crate::bodies::{Id, Output};
-use crate::history::Timeline;
+use crate::history::{Timeline, respawn};
 use crate::simulation::{Change, Edit, Snapshot};
+use crate::sync::Syncer;
 use crate::{EntityMap, Error, TransformComponent};
 
 /// An entity that will be there after a restore, as the history has it.
@@ -79,8 +80,14 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let edited = !self.changes.is_empty() || !(self.history.open.is_empty() || self.history.borrowed);
         self.simulation.apply(&std::mem::take(&mut self.changes), |_, entity| entity);
         self.syncer.publish::<T>(world, self.simulation.output());
+        self.keep_sync();
 
         let (now, same_world) = (self.bodies().steps(), matches!(mapping, Mapping::SameWorld));
+        let origin = self.origin();
+        if same_world {
+            // First, so that those who come back find their slots free.
+            self.ledger.remove_unborn(world, step, Syncer::tracks);
+        }
         // From the checkpoint before the step itself, so that its events come out too.
         let checkpoint =
             timeline.checkpoint(if same_world { step.saturating_sub(1).max(timeline.start().step()) } else { step });
@@ -137,6 +144,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         }
         (self.gravity, self.told) = (self.bodies().gravity(), true);
         let mut map = self.show(world, &members, &entities);
+        self.shift_untracked(world, origin);
         if same_world {
             self.history.aliases.age(timeline.start().step(), now.max(step), |serial| {
                 alive.contains_key(&serial) || entities.contains_key(&serial)
@@ -157,7 +165,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let (bodies, history) = (self.simulation.bodies(), &mut self.history);
         let present = |serial: u64| entities.get(&serial).copied().filter(|&entity| bodies.find(entity).is_some());
         for (serial, old) in history.aliases.iter() {
-            present(serial).into_iter().for_each(|entity| _ = map.0.entry(old).or_insert(entity));
+            present(serial).into_iter().for_each(|entity| _ = map.listed.entry(old).or_insert(entity));
         }
         for member in members {
             let Some(entity) = present(member.serial).filter(|&entity| entity != member.saved) else { continue };
@@ -167,7 +175,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             }
             // After a load the history has another world's handles, which must not hide this one's.
             if !history.is_recording {
-                map.0.insert(entity, entity);
+                map.listed.insert(entity, entity);
             }
         }
     }
@@ -199,17 +207,13 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             .iter()
             .filter(|(_, node)| !taken.contains(&node.entity))
             .for_each(|(_, node)| _ = world.despawn(node.entity));
-        let mut missing: Vec<&Member> =
-            members.iter().filter(|member| !entities.contains_key(&member.serial)).collect();
-        if !missing.is_empty() && !foreign && matches!(mapping, Mapping::SameWorld) {
-            // `spawn_at` would despawn whatever has the slot.
-            let mut used: FxHashSet<u32> = world.iter().map(|held| held.entity().id()).collect();
-            for member in missing.extract_if(.., |member| used.insert(member.saved.id())) {
-                world.spawn_at(member.saved, ());
-                entities.insert(member.serial, member.saved);
-            }
-        }
-        entities.extend(missing.into_iter().map(|member| (member.serial, world.spawn(()))));
+        let missing: Vec<&Member> = members.iter().filter(|member| !entities.contains_key(&member.serial)).collect();
+        let spawned = if !foreign && matches!(mapping, Mapping::SameWorld) {
+            respawn(world, &missing.iter().map(|member| member.saved).collect::<Vec<_>>())
+        } else {
+            missing.iter().map(|_| world.spawn(())).collect()
+        };
+        entities.extend(missing.iter().map(|member| member.serial).zip(spawned));
         entities
     }
 
@@ -219,7 +223,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         for member in members {
             let entity = entities[&member.serial];
             match self.bodies().find(entity) {
-                Some(_) => _ = map.0.insert(member.saved, entity),
+                Some(_) => _ = map.listed.insert(member.saved, entity),
                 None => _ = world.despawn(entity),
             }
         }

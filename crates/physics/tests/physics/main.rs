@@ -16,6 +16,8 @@ mod history;
 mod jointed_pairs;
 mod joints;
 mod momentum;
+mod netcode;
+mod past;
 mod pvd;
 mod queries;
 mod random;

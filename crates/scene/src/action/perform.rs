@@ -227,7 +227,13 @@ impl<T: TransformComponent> Stage<'_, T> {
         let filter = Filter::default().with_layers(ray.layers);
         // In doubles, so that no length is too small or too large to give a direction.
         let direction = ray.direction.as_dvec3().try_normalize().filter(|_| ray.origin.is_finite());
-        let hit = direction.and_then(|d| self.physics.cast_ray(ray.origin, d.as_vec3(), ray.max_distance, &filter));
+        let past = ray.at_step.map(|step| self.physics.at_step(step)).transpose().map_err(|error| {
+            format!("ray {}: `at_step`: {error}; the config's `history` says how many are kept", quoted(&ray.name))
+        })?;
+        let hit = direction.and_then(|d| match past {
+            Some(past) => past.cast_ray(ray.origin, d.as_vec3(), ray.max_distance, &filter),
+            None => self.physics.cast_ray(ray.origin, d.as_vec3(), ray.max_distance, &filter),
+        });
         self.outcomes.push(Outcome::Ray { name: ray.name.clone(), hit });
         direction
             .map(drop)

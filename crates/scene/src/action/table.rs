@@ -70,6 +70,7 @@ pub(super) struct Ray {
     pub direction: Vec3,
     pub max_distance: f32,
     pub layers: Layers,
+    pub at_step: Option<u64>,
 }
 
 impl Action {
@@ -177,7 +178,8 @@ fn world_deeds(keys: &mut Keys) -> Vec<WorldDeed> {
 fn ray(keys: &mut Keys) -> Option<Ray> {
     let table = keys.node("ray").filter(|_| keys.has("ray"))?;
     let (origin, direction) = (Vec3::ZERO, Vec3::ZERO);
-    let mut ray = Ray { name: String::new(), origin, direction, max_distance: f32::INFINITY, layers: Layers::ALL };
+    let mut ray =
+        Ray { name: String::new(), origin, direction, max_distance: f32::INFINITY, layers: Layers::ALL, at_step: None };
     let read = Keys::read(table, keys.assets, |keys| {
         keys.require(&["name", "origin", "direction"], "it");
         keys.key("name", &mut ray.name);
@@ -185,6 +187,7 @@ fn ray(keys: &mut Keys) -> Option<Ray> {
         keys.key("direction", &mut ray.direction);
         keys.key("max_distance", &mut ray.max_distance);
         keys.key("layers", &mut ray.layers);
+        ray.at_step = keys.get("at_step");
     });
     read.map(|()| ray).map_err(|fault| keys.report(fault.within("ray"))).ok()
 }

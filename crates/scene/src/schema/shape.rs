@@ -33,7 +33,7 @@ const FORMS: [(&str, Form); 9] = [
     ("heightfield", Form::Heightfield),
 ];
 
-const SHAPE_KEYS: [&str; 6] = ["size", "radius", "height", "points", "hulls", "heights"];
+const SHAPE_KEYS: [&str; 7] = ["size", "radius", "height", "points", "hulls", "heights", "holes"];
 
 impl Form {
     fn of(shape: &Shape) -> Self {
@@ -143,14 +143,16 @@ fn heightfield(keys: &mut Keys, terrain: &mut Heightfield) {
     let heights: Vec<f32> = terrain.heights().collect();
     let mut rows: Vec<Vec<f32>> = heights.chunks(terrain.columns()).map(<[f32]>::to_vec).collect();
     let mut size = terrain.size();
-    if !(keys.key("size", &mut size) | keys.key("heights", &mut rows)) {
+    let mut holes: Vec<[u32; 2]> = terrain.holes().map(|cell| cell.map(|index| index as u32)).collect();
+    if !(keys.key("size", &mut size) | keys.key("heights", &mut rows) | keys.key("holes", &mut holes)) {
         return;
     }
     let columns = rows.first().map_or(0, Vec::len);
     if let Some(odd) = rows.iter().position(|row| row.len() != columns) {
         let (row, length) = (odd + 1, rows[odd].len());
         keys.fail("heights", format!("row {row} of `heights` has {length} numbers, and the first has {columns}"));
-    } else if let Some(made) = keys.accept("heights", Heightfield::new(&rows.concat(), columns, size)) {
+    } else if let Some(mut made) = keys.accept("heights", Heightfield::new(&rows.concat(), columns, size)) {
+        keys.accept("holes", made.set_holes(holes.iter().map(|cell| cell.map(|index| index as usize)), true));
         match keys.assets.count_written(made.mesh()) {
             Ok(()) => *terrain = made,
             Err(reason) => keys.fail("heights", format!("`heights` {reason}")),

@@ -35,6 +35,10 @@ impl Feature for Joints {
         enlist(&mut self.lively, id, is_lively);
     }
 
+    fn shift_origin(&mut self, to: glam::Vec3) {
+        self.constraints.values_mut().for_each(|constraint| constraint.joint.shift_origin(to));
+    }
+
     fn restore(bodies: &mut Bodies, _: &()) -> Self {
         let mut joints = Self::default();
         for id in 0..bodies.end() {
