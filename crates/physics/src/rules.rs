@@ -96,3 +96,12 @@ impl<V: Display + Copy> Checked<V> for Option<V> {
         }
     }
 }
+
+/// One bad item spoils the list.
+impl<V: Display + Copy> Checked<V> for Vec<V> {
+    fn check(&mut self, good: &Self, field: &str, rule: &Rule<V>, faults: &mut Faults) {
+        if !self.iter().all(|value| faults.test(field, value, rule)) {
+            self.clone_from(good);
+        }
+    }
+}

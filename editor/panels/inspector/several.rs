@@ -29,6 +29,7 @@ enum Value {
     Choice(usize),
     Optional(Option<Box<Value>>),
     Table(Vec<Value>),
+    List(Vec<Value>),
     /// What each entity keeps to itself.
     Own,
 }
@@ -49,6 +50,7 @@ impl Value {
             Slot::Choice(choice) => Self::Choice(choice.index()),
             Slot::Optional(inner) => Self::Optional(inner.value().map(|slot| Box::new(Self::of(slot)))),
             Slot::Table(table) => Self::Table(values(table)),
+            Slot::List(list) => Self::List((0..list.count()).map(|index| Self::of(list.item(index))).collect()),
             _ => Self::Own,
         }
     }
@@ -90,6 +92,14 @@ impl Value {
             }
             (Self::Table(new), Some(Self::Table(old)), Slot::Table(own)) => write_rows(own, new, Some(old), |_| true),
             (Self::Table(new), _, Slot::Table(own)) => write_rows(own, new, None, |_| true),
+            (Self::List(new), Some(Self::List(old)), Slot::List(own)) if new.len() == old.len() => {
+                let items = new.iter().zip(old).take(own.count()).enumerate();
+                items.for_each(|(index, (new, old))| new.write(Some(old), row, own.item(index)));
+            }
+            (Self::List(new), _, Slot::List(own)) => {
+                own.reset(new.len(), row);
+                new.iter().enumerate().for_each(|(index, new)| new.write(None, row, own.item(index)));
+            }
             _ => {}
         }
     }

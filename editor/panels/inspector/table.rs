@@ -2,7 +2,7 @@
 
 use egui::Ui;
 use glam::{Quat, Vec3};
-use topple_physics::table::{Optional, Row, Slot, Table};
+use topple_physics::table::{List, Optional, Row, Slot, Table};
 use topple_physics::{Freedom, LockedAxes, Mass};
 use topple_scene::{rotation_from_degrees, rotation_to_degrees};
 
@@ -66,7 +66,34 @@ fn value(ui: &mut Ui, row: &Row, slot: Slot<'_>) {
         }
         Slot::Optional(inner) => optional(ui, row, inner),
         Slot::Table(table) => _ = ui.push_id(label, |ui| ui.indent(label, |ui| rows(ui, table, &mut plain, |_| {}))),
+        Slot::List(items) => _ = ui.push_id(row.key, |ui| list(ui, row, items)),
     }
+}
+
+/// The count with buttons that change it, and then each item by its index. A table is folded away.
+fn list(ui: &mut Ui, row: &Row, items: &mut dyn List) {
+    let mut discarded = None;
+    form::row(ui, row.label, |ui| {
+        ui.label(items.count().to_string());
+        if ui.button("+").on_hover_text("Add a copy of the last").clicked() {
+            items.grow(row);
+        }
+        if ui.add_enabled(items.count() > 0, egui::Button::new("-")).on_hover_text("Remove the last").clicked() {
+            discarded = Some(items.count() - 1);
+        }
+    });
+    for index in 0..items.count() {
+        match items.item(index) {
+            Slot::Table(table) => {
+                ui.collapsing(format!("{} [{index}]", row.label), |ui| {
+                    rows(ui, table, &mut plain, |_| {});
+                    discarded = discarded.or(ui.button("Remove").clicked().then_some(index));
+                });
+            }
+            slot => _ = ui.push_id(index, |ui| value(ui, &Row { label: "", ..*row }, slot)),
+        }
+    }
+    discarded.into_iter().for_each(|index| items.discard(index));
 }
 
 /// No row is special.

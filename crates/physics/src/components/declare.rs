@@ -84,7 +84,7 @@ macro_rules! table {
 
                 fn repair(&mut self, good: &Self, faults: &mut Faults) {
                     $(
-                        self.$field.repair_within(Some(&good.$field), faults);
+                        $crate::components::table::repair_field(&mut self.$field, &good.$field, stringify!($field), faults);
                         $(
                             let field = [$($fault,)? stringify!($field)][0];
                             $crate::rules::Checked::check(&mut self.$field, &good.$field, field, &$rule, faults);

@@ -142,6 +142,7 @@ pub enum Slot<'a> {
     Choice(&'a mut dyn Choice),
     Optional(&'a mut dyn Optional),
     Table(&'a mut dyn Table),
+    List(&'a mut dyn List),
 }
 
 /// One of a few words.
@@ -155,6 +156,17 @@ pub trait Optional {
     fn value(&mut self) -> Option<Slot<'_>>;
     /// Keeps any value that it has, if `on`.
     fn turn(&mut self, on: bool, row: &Row);
+}
+
+/// Any number of values of one type, which share a row.
+pub trait List {
+    fn count(&self) -> usize;
+    fn item(&mut self, index: usize) -> Slot<'_>;
+    /// Leaves it `count` items, each as a new one starts.
+    fn reset(&mut self, count: usize, row: &Row);
+    /// Adds a copy of the last item, or a first one.
+    fn grow(&mut self, row: &Row);
+    fn discard(&mut self, index: usize);
 }
 
 /// A type that a public field may have.
@@ -237,6 +249,60 @@ impl<T: Value> Optional for Option<T> {
     fn turn(&mut self, on: bool, row: &Row) {
         *self = on.then(|| self.take().unwrap_or_else(|| T::first(row)));
     }
+}
+
+impl<T: Identical> Identical for Vec<T> {
+    fn is(&self, other: &Self) -> bool {
+        self.len() == other.len() && self.iter().zip(other).all(|(own, other)| own.is(other))
+    }
+}
+
+impl<T: Value + Clone> Value for Vec<T> {
+    fn slot(&mut self) -> Slot<'_> {
+        Slot::List(self)
+    }
+
+    fn first(_: &Row) -> Self {
+        Self::new()
+    }
+
+    fn repair_within(&mut self, good: Option<&Self>, faults: &mut Faults) {
+        for (index, item) in self.iter_mut().enumerate() {
+            let known = faults.0.len();
+            item.repair_within(good.and_then(|good| good.get(index)), faults);
+            faults.0[known..].iter_mut().for_each(|fault| fault.field = format!("[{index}].{}", fault.field));
+        }
+    }
+}
+
+impl<T: Value + Clone> List for Vec<T> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn item(&mut self, index: usize) -> Slot<'_> {
+        self[index].slot()
+    }
+
+    fn reset(&mut self, count: usize, row: &Row) {
+        *self = vec![T::first(row); count];
+    }
+
+    fn grow(&mut self, row: &Row) {
+        self.push(self.last().cloned().unwrap_or_else(|| T::first(row)));
+    }
+
+    fn discard(&mut self, index: usize) {
+        self.remove(index);
+    }
+}
+
+/// Repairs what a field holds. A fault in an item of a list is named as in `wheels[2].radius`.
+pub(crate) fn repair_field<T: Value>(value: &mut T, good: &T, field: &str, faults: &mut Faults) {
+    let known = faults.0.len();
+    value.repair_within(Some(good), faults);
+    let of_items = faults.0[known..].iter_mut().filter(|fault| fault.field.starts_with('['));
+    of_items.for_each(|fault| fault.field.insert_str(0, field));
 }
 
 /// Reads a field that is there, so that one which is not can be told from a `None`.

@@ -15,7 +15,7 @@ use crate::{Error, files, limits};
 pub(crate) use data::{Data, Key};
 pub(crate) use edit::{Edits, Pass};
 pub(crate) use fault::{Fault, line_at};
-pub(crate) use tree::{Format, Node, Value};
+pub(crate) use tree::{Entry, Format, Node, Style, Value};
 
 /// The text of a scene file, and its format.
 pub(crate) fn read(path: &Path) -> Result<(String, Format), Error> {

@@ -146,7 +146,12 @@ impl<'a> Keys<'a> {
 /// A value that physics refuses, as a fault at its key in `table`.
 pub(super) fn refusal(table: &Node, invalid: &Invalid) -> Fault {
     let name = invalid.field.rsplit('.').next().unwrap_or_default();
-    let node = table.get(name).unwrap_or(table);
+    let item = invalid.field.split_once('[').and_then(|(list, rest)| {
+        table.get(list)?.items().get(rest.split_once(']')?.0.parse::<usize>().ok()?)
+    });
+    let inner = table.entries().iter().find_map(|entry| entry.node.get(name));
+    let node = item.map_or(table.get(name).or(inner), |item| item.get(name).or(Some(item))).unwrap_or(table);
+    let name = if item.is_some() { &invalid.field } else { name };
     // The file has degrees and doubles, so its own number is the one to show.
     let reason = match (&node.value, invalid.reason.rsplit_once(", not ")) {
         (Value::Number(_), Some((rule, _))) => format!("{rule}, not {}", node.describe()),

@@ -1,12 +1,12 @@
 //! The keys of any component, from its table in the physics crate.
 
-use topple_physics::table::{Row, Slot, Table};
+use topple_physics::table::{List, Row, Slot, Table};
 use topple_physics::{LockedAxes, Mass};
 
 use super::plain::{Plain, Read, choose, is_off, wanted};
 use super::{Keys, shape};
 use crate::assets::Assets;
-use crate::document::{Data, Key, Node, Value};
+use crate::document::{Data, Entry, Key, Node, Style, Value};
 
 impl Keys<'_> {
     /// A component that has a table of its own. `false` takes it away.
@@ -68,6 +68,29 @@ impl Keys<'_> {
                 value.value().into_iter().for_each(|slot| self.slot(row, slot));
             }
             Slot::Table(table) => self.subtable(name, table),
+            Slot::List(list) => self.list(row, list),
+        }
+    }
+
+    /// A list that is given takes the place of the old one. Each item is taken as the lone key of a table would be.
+    fn list(&mut self, row: &Row, list: &mut dyn List) {
+        self.put(row.key, |assets| {
+            let count = list.count();
+            let item = |index| Keys::written(assets, |keys| keys.slot(row, list.item(index))).pop();
+            let items: Vec<_> = (0..count).filter_map(item).map(|key| key.data).collect();
+            Some(Data::List(items))
+        });
+        let Some(node) = self.node(row.key).filter(|_| self.has(row.key)) else { return };
+        let Value::List(items, _) = &node.value else {
+            return self.fail(row.key, format!("`{}` must be a list, not {}", row.key, node.describe()));
+        };
+        list.reset(items.len(), row);
+        for (index, item @ &Node { start, end, .. }) in items.iter().enumerate() {
+            let entry = Entry { key: row.key.into(), start, key_start: start, node: item.clone() };
+            let lone = Node { value: Value::Table(vec![entry], Style::Inline), start, end };
+            if let Err(fault) = Keys::read(&lone, self.assets, |keys| keys.slot(row, list.item(index))) {
+                return self.report(fault);
+            }
         }
     }
 }
