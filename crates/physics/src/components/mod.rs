@@ -18,6 +18,7 @@ mod prepare;
 pub(crate) mod push;
 #[doc(hidden)]
 pub mod table;
+mod vehicle;
 
 pub use body::{BodyKind, BodyProperties, Mass, RigidBody};
 pub use character::Character;
@@ -29,6 +30,8 @@ pub use joint::{Joint, JointKind};
 pub use joint_axes::{Freedom, JointAxes, JointAxis, JointFrame};
 pub use layers::Layers;
 pub use locked_axes::LockedAxes;
+pub(crate) use vehicle::VehicleMemory;
+pub use vehicle::{Engine, Vehicle, Wheel, WheelContact, WheelState};
 
 /// Calls the macro `then` with the key and the type of each component that is a table and nothing more. The sync,
 /// storage, scene files and the editor all take them from this list.
@@ -39,6 +42,7 @@ macro_rules! with_extras {
         $then! {
             character: Character,
             field: Field,
+            vehicle: Vehicle,
         }
     };
 }

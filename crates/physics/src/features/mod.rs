@@ -12,6 +12,7 @@ mod motion;
 mod origin;
 mod sensors;
 mod surfaces;
+mod vehicles;
 
 use glam::Vec3;
 use hecs::Entity;
@@ -73,6 +74,7 @@ macro_rules! features {
 features! {
     motion: motion::Motion,
     characters: characters::Characters,
+    vehicles: vehicles::Vehicles,
     joints: joints::Joints,
     fields: fields::Fields,
     surfaces: surfaces::Surfaces,

@@ -117,6 +117,7 @@ impl Simulation {
             Edit::Joint(record) => features.joints.edit(bodies, id, record.clone()),
             Edit::Character(character) => features.characters.edit(bodies, id, character.as_ref()),
             Edit::Field(field) => bodies.set_field(id, *field),
+            Edit::Vehicle(vehicle) => features.vehicles.edit(bodies, id, vehicle.as_ref()),
             Edit::Push(push) => bodies.push(id, *push),
             Edit::Rejected(fault) => bodies.report(id, fault.clone()),
             Edit::Standing(standing) => bodies.set_standing(id, standing.clone()),
