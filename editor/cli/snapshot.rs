@@ -2,17 +2,19 @@
 
 use std::collections::HashSet;
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec2, Vec3};
 use hecs::{Entity, World};
 use serde::{Serialize, Serializer};
-use topple_physics::{BodyKind, Character, Name, PhysicsSystem, RigidBody, Transform, world_transform};
+use topple_physics::{
+    BodyKind, Character, Name, PhysicsSystem, RigidBody, Transform, Vehicle, WheelState, world_transform,
+};
 
 /// Named states, in the order of spawning. In JSON it is an object.
 #[derive(Default)]
 pub struct Snapshot(pub Vec<(String, State)>);
 
 /// In world space.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Serialize)]
 pub struct State {
     pub position: Vec3,
     pub rotation: Quat,
@@ -27,6 +29,39 @@ pub struct State {
     pub sleeping: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grounded: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vehicle: Option<Box<Driving>>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Driving {
+    speed: f32,
+    gear: i32,
+    rpm: f32,
+    wheels: Vec<Rolling>,
+}
+
+/// Its angles are in degrees.
+#[derive(Clone, Serialize)]
+struct Rolling {
+    ground: Option<String>,
+    compression: f32,
+    load: f32,
+    steer: f32,
+    spin: f32,
+    slip: Vec2,
+    skidding: bool,
+}
+
+impl Driving {
+    fn of(vehicle: &Vehicle, physics: &PhysicsSystem) -> Self {
+        let wheel = |&WheelState { contact, compression, load, steer, spin, slip, skidding, .. }: &WheelState| {
+            let ground = contact.map(|contact| name_of(physics, contact.entity));
+            Rolling { ground, compression, load, steer: steer.to_degrees(), spin: spin.to_degrees(), slip, skidding }
+        };
+        let wheels = vehicle.wheel_states().iter().map(wheel).collect();
+        Self { speed: vehicle.speed(), gear: vehicle.gear(), rpm: vehicle.rpm(), wheels }
+    }
 }
 
 impl Snapshot {
@@ -73,6 +108,7 @@ impl State {
             mass: dynamic.map(|body| body.total_mass()),
             sleeping: dynamic.map(|body| body.is_sleeping()),
             grounded: character.map(|character| character.is_grounded()),
+            vehicle: world.get::<&Vehicle>(entity).ok().map(|vehicle| Box::new(Driving::of(&vehicle, physics))),
         }
     }
 }

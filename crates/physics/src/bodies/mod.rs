@@ -5,6 +5,7 @@
 //! through the methods of [`Bodies`].
 
 mod actors;
+mod burdens;
 mod edits;
 mod forces;
 mod hierarchy;
@@ -33,6 +34,7 @@ use glam::Vec3;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use burdens::Burdens;
 pub(crate) use forces::damping;
 pub(crate) use node::{Dirty, Id, Node, Parts};
 pub(crate) use nodes::Nodes;

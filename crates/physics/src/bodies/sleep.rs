@@ -158,7 +158,9 @@ impl Bodies {
         if counter <= 0.0 || counter > 1.5 * self.dt {
             return;
         }
-        let (mut alone, margin) = (true, 2.0 * self.settings.solver.contact_offset);
+        let wheels = self.nodes[id].parts.vehicle.as_deref().map_or(&[][..], crate::Vehicle::wheel_states);
+        let (mut alone, margin) =
+            (wheels.iter().all(|wheel| wheel.contact.is_none()), 2.0 * self.settings.solver.contact_offset);
         self.nodes.members(id, &mut |member, _| {
             alone &= !self.joints_at.contains_key(&member);
             let Some(bounds) = self.nodes.bounds(member).filter(|_| alone) else { return };

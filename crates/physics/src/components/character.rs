@@ -185,6 +185,8 @@ impl Default for Character {
 }
 
 impl Extra for Character {
+    type Edit = Self;
+
     /// The state of what it gives is blank, unless one was assigned.
     fn edit(&mut self, good: Option<&Self>, faults: &mut Faults) -> Option<Self> {
         let defaults = Self::default();

@@ -11,11 +11,14 @@ use crate::rules::Faults;
 
 /// A component that few entities have, so that it is compared by value with the simulation's copy in each step.
 pub(crate) trait Extra: Repair + hecs::Component + Clone + PartialEq + Debug {
+    /// What a change of it is held as. As a rule that is itself, but every change takes the room of the largest.
+    type Edit: From<Self> + StoredEdit;
+
     /// The value to give the simulation, with no bad field, if it differs from the `good` one that it has.
-    fn edit(&mut self, good: Option<&Self>, faults: &mut Faults) -> Option<Self> {
+    fn edit(&mut self, good: Option<&Self>, faults: &mut Faults) -> Option<Self::Edit> {
         let mut new = self.clone();
         new.repair(good.unwrap_or(&self.own_defaults()), faults);
-        (good != Some(&new)).then_some(new)
+        (good != Some(&new)).then(|| new.into())
     }
 
     /// Checks one that was read from a file, with the state that it keeps.
@@ -31,4 +34,15 @@ pub(crate) trait Extra: Repair + hecs::Component + Clone + PartialEq + Debug {
 
     /// Shows `map` each entity that it names.
     fn map_entities(&mut self, _map: &mut dyn FnMut(&mut Entity)) {}
+}
+
+pub(crate) trait StoredEdit {
+    /// Checks one that was read from a file.
+    fn validate_edit(&self) -> Result<(), Invalid>;
+}
+
+impl<C: Extra> StoredEdit for C {
+    fn validate_edit(&self) -> Result<(), Invalid> {
+        self.validate_stored()
+    }
 }

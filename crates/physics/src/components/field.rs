@@ -110,4 +110,6 @@ impl FieldKind {
     }
 }
 
-impl Extra for Field {}
+impl Extra for Field {
+    type Edit = Self;
+}

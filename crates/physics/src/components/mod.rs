@@ -30,8 +30,8 @@ pub use joint::{Joint, JointKind};
 pub use joint_axes::{Freedom, JointAxes, JointAxis, JointFrame};
 pub use layers::Layers;
 pub use locked_axes::LockedAxes;
-pub(crate) use vehicle::VehicleMemory;
-pub use vehicle::{Engine, Vehicle, Wheel, WheelContact, WheelState};
+pub use vehicle::{Engine, FollowWheel, Vehicle, Wheel, WheelContact, WheelState};
+pub(crate) use vehicle::{VehicleEdit, VehicleMemory};
 
 /// Calls the macro `then` with the key and the type of each component that is a table and nothing more. The sync,
 /// storage, scene files and the editor all take them from this list.
@@ -43,6 +43,7 @@ macro_rules! with_extras {
             character: Character,
             field: Field,
             vehicle: Vehicle,
+            follow_wheel: FollowWheel,
         }
     };
 }

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::timeline::Frame;
 use crate::bodies::{BodiesState, JointRecord, NodeState, Parts};
-use crate::components::extra::Extra;
+use crate::components::extra::{Extra, StoredEdit};
 use crate::components::table::Repair;
 use crate::rules::{AMOUNT, Faults, PLACE, RATE, Rule};
 use crate::simulation::{Change, Edit, Snapshot};
@@ -50,7 +50,7 @@ macro_rules! components {
                 Edit::Body(body) => each(body.as_ref(), Repair::first_fault, faults),
                 Edit::Collider(collider) => each(collider.as_ref(), crate::Collider::validate, faults),
                 Edit::Joint(record) => each(record.as_deref(), joint, faults),
-                $(Edit::$extra(extra) => each(extra.as_ref(), Extra::validate_stored, faults),)*
+                $(Edit::$extra(extra) => each(extra.as_ref(), StoredEdit::validate_edit, faults),)*
                 Edit::Push(push) => _ = push.is_good(faults),
                 Edit::Name(_) | Edit::Parent(_) | Edit::Mesh(_) | Edit::Rejected(_) | Edit::Standing(_) => {}
             }

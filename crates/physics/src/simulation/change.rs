@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Simulation;
 use crate::bodies::{Id, JointRecord, Standing};
+use crate::components::extra::Extra;
 use crate::components::push::Push;
 use crate::{BodyProperties, Collider, Invalid, Mesh, Transform, px};
 
@@ -42,7 +43,7 @@ macro_rules! edit {
             Body(Option<BodyProperties>),
             Collider(Option<Collider>),
             Joint(Option<Box<JointRecord>>),
-            $($extra(Option<crate::$extra>),)*
+            $($extra(Option<<crate::$extra as Extra>::Edit>),)*
             Push(Push),
             /// A value was turned away. It changes nothing, and is here so that a replay shows it.
             Rejected(Invalid),
@@ -118,6 +119,7 @@ impl Simulation {
             Edit::Character(character) => features.characters.edit(bodies, id, character.as_ref()),
             Edit::Field(field) => bodies.set_field(id, *field),
             Edit::Vehicle(vehicle) => features.vehicles.edit(bodies, id, vehicle.as_ref()),
+            Edit::FollowWheel(follower) => bodies.parts_mut(id).follow_wheel = follower.map(Box::new),
             Edit::Push(push) => bodies.push(id, *push),
             Edit::Rejected(fault) => bodies.report(id, fault.clone()),
             Edit::Standing(standing) => bodies.set_standing(id, standing.clone()),

@@ -38,6 +38,8 @@ impl Simulation {
         // These act on whatever is awake by now.
         let Self { bodies, features, reports, .. } = self;
         bodies.refresh_sleep();
+        features.vehicles.drive(bodies);
+        bodies.refresh_sleep();
         features.fields.apply(bodies);
         bodies.refresh_sleep();
         features.motion.accelerate(bodies);

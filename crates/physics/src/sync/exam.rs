@@ -140,7 +140,7 @@ impl<'a> Exam<'a> {
         &mut self,
         extra: Option<&mut C>,
         good: Option<&C>,
-        edit: fn(Option<C>) -> Edit,
+        edit: fn(Option<C::Edit>) -> Edit,
         given: fn(&mut Parts) -> &mut Option<Box<C>>,
     ) {
         let Some(extra) = extra else { return good.map_or((), |_| self.edit(edit(None))) };

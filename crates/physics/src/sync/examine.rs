@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hecs::{Entity, World};
+use hecs::{Entity, Satisfies, World};
 
 use super::Syncer;
 use super::exam::Exam;
@@ -10,7 +10,7 @@ use super::extras::{self, Extras, HasExtras};
 use super::handle::{Handle, Has, Seen, name_key};
 use crate::bodies::{Bodies, Id, Parts, Rejection, Standing};
 use crate::simulation::{Change, Edit};
-use crate::{Character, Collider, Joint, Mesh, Name, Parent, RigidBody, Shape, TransformComponent};
+use crate::{Character, Collider, Joint, Mesh, Name, Parent, RigidBody, Shape, TransformComponent, Vehicle};
 
 impl Syncer {
     pub(super) fn examine<T: TransformComponent>(
@@ -27,9 +27,12 @@ impl Syncer {
         type Held<'a, T> = (&'a mut Seen, &'a mut Handle, Option<&'a mut T>, Option<&'a mut RigidBody>, Extras<'a>);
         type Read<'a> =
             (Option<&'a Collider>, Option<&'a Mesh>, Option<&'a Name>, Option<&'a Parent>, Option<&'a Joint>);
-        type Kinds<'a> = (HasExtras<'a>, hecs::Satisfies<&'a Character>);
-        let Ok(((seen, handle, transform, mut body, others), (collider, mesh, name, parent, joint), (has, walks))) =
-            world.query_one_mut::<(Held<'_, T>, Read<'_>, Kinds<'_>)>(entity)
+        type Kinds<'a> = (HasExtras<'a>, Satisfies<&'a Character>, Satisfies<&'a Vehicle>);
+        let Ok((
+            (seen, handle, transform, mut body, others),
+            (collider, mesh, name, parent, joint),
+            (has, walks, drives),
+        )) = world.query_one_mut::<(Held<'_, T>, Read<'_>, Kinds<'_>)>(entity)
         else {
             return;
         };
@@ -41,6 +44,9 @@ impl Syncer {
         }
         if transform.is_none() && (body.is_some() || collider.is_some() || walks) {
             exam.faults.add("transform", "is missing, so the entity is not simulated");
+        }
+        if drives && body.is_none() {
+            exam.faults.add("vehicle", "needs a dynamic body on its entity");
         }
         exam.transform(seen, transform);
         // A recording stores a mesh's hulls where it names the mesh, so one that is about to be cut is named again.

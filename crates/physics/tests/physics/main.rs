@@ -32,5 +32,7 @@ mod sync;
 mod threads;
 mod triangles;
 mod validation;
+mod vehicle_world;
+mod vehicles;
 mod worlds;
 mod writing;

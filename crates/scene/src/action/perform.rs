@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use hecs::{Component, Entity, EntityBuilder, World};
 use topple_physics::{
     Character, Collider, Field, Filter, Hit, Joint, Name, Parent, PhysicsSystem, RigidBody, Transform,
-    TransformComponent, despawn_tree, limits,
+    TransformComponent, Vehicle, despawn_tree, limits,
 };
 
 use super::names::{Directory, Kind};
@@ -124,11 +124,16 @@ impl<T: TransformComponent> Stage<'_, T> {
             Deed::Push(push) => self.push(entity, *push)?,
             Deed::Walk(velocity) => self.get::<Character>(entity, "character")?.walk = *velocity,
             Deed::Jump => self.get::<Character>(entity, "character")?.jump(),
+            &Deed::Drive(controls) => {
+                let vehicle = self.get::<Vehicle>(entity, "vehicle")?;
+                [vehicle.throttle, vehicle.brake, vehicle.steer, vehicle.handbrake] = controls;
+            }
             // What is not there is as good as removed.
             Deed::Remove(Part::Collider) => _ = self.world.remove_one::<Collider>(entity),
             Deed::Remove(Part::Body) => _ = self.world.remove_one::<RigidBody>(entity),
             Deed::Remove(Part::Character) => _ = self.world.remove_one::<Character>(entity),
             Deed::Remove(Part::Field) => _ = self.world.remove_one::<Field>(entity),
+            Deed::Remove(Part::Vehicle) => _ = self.world.remove_one::<Vehicle>(entity),
             Deed::Despawn => despawn_tree(self.world, entity),
         }
         Ok(())

@@ -8,7 +8,7 @@ use topple_physics::Layers;
 
 use super::names::Kind;
 use crate::assets::Assets;
-use crate::document::{Fault, Node};
+use crate::document::{Fault, Node, Value};
 use crate::prefab::Pieces;
 use crate::schema::{EntitySpec, JointSpec, Keys};
 
@@ -29,6 +29,8 @@ pub(super) enum Deed {
     Push(Push),
     Walk(Vec3),
     Jump,
+    /// The throttle, the brake, the steering and the handbrake.
+    Drive([f32; 4]),
     Remove(Part),
     Despawn,
 }
@@ -50,10 +52,16 @@ pub(super) enum Part {
     Body,
     Character,
     Field,
+    Vehicle,
 }
 
-const PARTS: [(&str, Part); 4] =
-    [("collider", Part::Collider), ("body", Part::Body), ("character", Part::Character), ("field", Part::Field)];
+const PARTS: [(&str, Part); 5] = [
+    ("collider", Part::Collider),
+    ("body", Part::Body),
+    ("character", Part::Character),
+    ("field", Part::Field),
+    ("vehicle", Part::Vehicle),
+];
 
 pub(super) enum WorldDeed {
     Spawn(Node),
@@ -156,10 +164,23 @@ fn deeds(keys: &mut Keys, target: Kind) -> Vec<Deed> {
         keys.get("sleep").map(|sleep| Deed::Push(Push::Sleep(sleep))),
         keys.get("walk").map(Deed::Walk),
         flag(keys, "jump").then_some(Deed::Jump),
+        drive(keys).map(Deed::Drive),
         keys.choice("remove", &mut part, &PARTS).then_some(Deed::Remove(part)),
         flag(keys, "despawn").then_some(Deed::Despawn),
     ];
     deeds.into_iter().flatten().collect()
+}
+
+/// A control that it does not name is let go. One that is a switch may be `true`.
+fn drive(keys: &mut Keys) -> Option<[f32; 4]> {
+    let (table, mut controls) = (keys.node("drive").filter(|_| keys.has("drive"))?, [0.0; 4]);
+    let read = Keys::read(table, keys.assets, |keys| {
+        controls = ["throttle", "brake", "steer", "handbrake"].map(|name| match keys.node(name) {
+            Some(&Node { value: Value::Bool(on), .. }) if name.ends_with("brake") => on.into(),
+            _ => keys.get(name).unwrap_or(0.0),
+        });
+    });
+    read.map(|()| controls).map_err(|fault| keys.report(fault.within("drive"))).ok()
 }
 
 fn world_deeds(keys: &mut Keys) -> Vec<WorldDeed> {

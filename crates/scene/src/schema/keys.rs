@@ -146,9 +146,10 @@ impl<'a> Keys<'a> {
 /// A value that physics refuses, as a fault at its key in `table`.
 pub(super) fn refusal(table: &Node, invalid: &Invalid) -> Fault {
     let name = invalid.field.rsplit('.').next().unwrap_or_default();
-    let item = invalid.field.split_once('[').and_then(|(list, rest)| {
-        table.get(list)?.items().get(rest.split_once(']')?.0.parse::<usize>().ok()?)
-    });
+    let item = invalid
+        .field
+        .split_once('[')
+        .and_then(|(list, rest)| table.get(list)?.items().get(rest.split_once(']')?.0.parse::<usize>().ok()?));
     let inner = table.entries().iter().find_map(|entry| entry.node.get(name));
     let node = item.map_or(table.get(name).or(inner), |item| item.get(name).or(Some(item))).unwrap_or(table);
     let name = if item.is_some() { &invalid.field } else { name };

@@ -14,7 +14,8 @@ impl Vehicle {
     /// `positions` are those of the wheels' centres when fully compressed, in any order. The front two steer. The
     /// wheels' radius is 0.135 of the wheelbase, and at rest they hang half that lower.
     pub fn car(mass: f32, positions: [Vec3; 4]) -> Self {
-        let (rear, front) = positions.iter().fold((f32::MAX, f32::MIN), |(low, high), at| (low.min(at.z), high.max(at.z)));
+        let (rear, front) =
+            positions.iter().fold((f32::MAX, f32::MIN), |(low, high), at| (low.min(at.z), high.max(at.z)));
         let (base, weight) = ((front - rear).max(0.01), mass * GRAVITY);
         let radius = 0.135 * base;
         let (travel, sag) = (0.8 * radius, 0.3 * radius);
@@ -26,7 +27,18 @@ impl Vehicle {
             // The front lets go first, so that too much steering runs wide and does not spin it.
             let (grip, peak_slip, bar) = if steered { (1.15, 0.12, 0.5) } else { (1.35, 0.08, 0.3) };
             let (damping, anti_roll) = (1.1 * (stiffness * carried).sqrt(), bar * stiffness);
-            Wheel { radius, travel, stiffness, damping, anti_roll, grip, peak_slip, steered, driven: true, ..Wheel::at(position) }
+            Wheel {
+                radius,
+                travel,
+                stiffness,
+                damping,
+                anti_roll,
+                grip,
+                peak_slip,
+                steered,
+                driven: true,
+                ..Wheel::at(position)
+            }
         };
         let drive_torque = 0.7 * weight * radius;
         let engine = Engine::default();
@@ -39,6 +51,7 @@ impl Vehicle {
             max_steer: 35_f32.to_radians(),
             steer_time: 0.2,
             max_cornering: Some(14.0),
+            counter_steer: 2.0,
             limited_slip: 0.25 * drive_torque,
             max_wheelspin: 5.0,
             anti_lock: true,

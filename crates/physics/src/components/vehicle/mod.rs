@@ -1,21 +1,23 @@
 //! A vehicle, its parts, and what it remembers.
 
 mod car;
+mod edit;
 mod engine;
+mod follow;
 mod state;
 mod wheel;
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_6};
 
 use glam::{Quat, Vec3};
-use hecs::Entity;
 
+pub(crate) use self::edit::VehicleEdit;
 pub use self::engine::Engine;
+pub use self::follow::FollowWheel;
 pub(crate) use self::state::VehicleMemory;
 pub use self::state::{WheelContact, WheelState};
 pub use self::wheel::Wheel;
 use super::Layers;
-use super::extra::Extra;
 use super::table::{Repair, Table, Unit, row};
 use crate::rules::{AMOUNT, FRACTION, Faults, Rule, STRENGTH};
 use crate::{Invalid, Transform};
@@ -74,6 +76,8 @@ table! {
         rule: AMOUNT,
         row: row("Most cornering").unit(Unit::ACCELERATION).optional("no limit", 12.0).advanced(),
     }
+    /// Steers into a slide of the tail by this many times its angle, except under the handbrake; 0 by default.
+    pub counter_steer: f32 = 0.0 => { with: with_counter_steer(f32), rule: AMOUNT, row: row("Counter-steer").advanced() }
     /// Whether it steers as a tank does, by driving its two sides apart. Each side's driven wheels turn as one.
     #[doc(alias = "tracked")]
     pub skid_steer: bool = false => { with: with_skid_steer(bool), row: row("Skid steer").advanced() }
@@ -126,7 +130,6 @@ table! {
     pub handbrake: f32 = 0.0 => { rule: FRACTION, row: row("Handbrake") }
 
     private {
-        only_controls: bool = false,
         memory: VehicleMemory = VehicleMemory::default(),
     }
 }
@@ -171,7 +174,10 @@ impl Vehicle {
     pub fn wheel_pose(&self, index: usize) -> Option<Transform> {
         let (wheel, state) = (self.wheels.get(index)?, self.memory.wheels.get(index).copied().unwrap_or_default());
         let rotation = Quat::from_rotation_y(state.steer) * Quat::from_rotation_x(state.angle);
-        Some(Transform::from_position(wheel.position - Vec3::Y * (wheel.travel - state.compression)).with_rotation(rotation))
+        Some(
+            Transform::from_position(wheel.position - Vec3::Y * (wheel.travel - state.compression))
+                .with_rotation(rotation),
+        )
     }
 
     /// The first value that the simulation would not take.
@@ -185,67 +191,10 @@ impl Vehicle {
             self.wheels.clone_from(&good.wheels);
         }
     }
-
-    /// Without what takes memory of its own.
-    fn flat(&self) -> Self {
-        Self { engine: None, wheels: Vec::new(), memory: VehicleMemory::default(), ..*self }
-    }
-
-    fn with_controls_of(self, other: &Self) -> Self {
-        Self { throttle: other.throttle, brake: other.brake, steer: other.steer, handbrake: other.handbrake, ..self }
-    }
-
-    /// Takes what [`Extra::edit`] gave.
-    pub(crate) fn apply(&mut self, edit: &Self) {
-        let old = std::mem::take(self);
-        *self = match edit.only_controls {
-            true => old.with_controls_of(edit),
-            false if edit.memory.is_blank() => Self { memory: old.memory, ..edit.clone() },
-            false => edit.clone(),
-        };
-    }
 }
 
 impl Default for Vehicle {
     fn default() -> Self {
         Self::blank()
-    }
-}
-
-impl Extra for Vehicle {
-    /// Its memory is blank, unless one was assigned. A driver's edit comes in every step, so it holds the controls
-    /// alone: that allocates nothing, and keeps a recording small.
-    fn edit(&mut self, good: Option<&Self>, faults: &mut Faults) -> Option<Self> {
-        let defaults = Self::default();
-        let old = good.unwrap_or(&defaults);
-        let assigned = self.memory.assigned_over(&old.memory);
-        self.memory.clone_from(assigned.as_ref().unwrap_or(&old.memory));
-        self.only_controls = false;
-        let same_parts = good.is_some() && assigned.is_none() && (&self.wheels, &self.engine) == (&old.wheels, &old.engine);
-        let mut new = self.flat();
-        if !same_parts {
-            (new.wheels, new.engine) = (self.wheels.clone(), self.engine.clone());
-        }
-        new.repair(old, faults);
-        if same_parts && new == old.flat().with_controls_of(&new) {
-            return (new != old.flat()).then(|| Self { only_controls: true, ..Self::default().with_controls_of(&new) });
-        }
-        if same_parts {
-            (new.wheels, new.engine) = (old.wheels.clone(), old.engine.clone());
-        }
-        let same = new.flat() == old.flat() && (&new.wheels, &new.engine) == (&old.wheels, &old.engine);
-        (good.is_none() || assigned.is_some() || !same).then(|| Self { memory: assigned.unwrap_or_default(), ..new })
-    }
-
-    fn validate_stored(&self) -> Result<(), Invalid> {
-        self.first_fault().and(self.memory.validate())
-    }
-
-    fn take_results(&mut self, simulated: &Self) {
-        self.memory.clone_from(&simulated.memory);
-    }
-
-    fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
-        self.memory.wheels.iter_mut().filter_map(|wheel| wheel.contact.as_mut()).for_each(|contact| map(&mut contact.entity));
     }
 }

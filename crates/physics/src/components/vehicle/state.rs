@@ -89,6 +89,10 @@ impl VehicleMemory {
         self.wheels.is_empty()
     }
 
+    pub fn contacts(&mut self) -> impl Iterator<Item = &mut WheelContact> {
+        self.wheels.iter_mut().filter_map(|wheel| wheel.contact.as_mut())
+    }
+
     /// What a vehicle takes from a memory that was assigned to it, which may come from another world.
     pub fn assigned_over(&self, own: &Self) -> Option<Self> {
         (!self.is_blank() && self != own && self.validate().is_ok()).then(|| self.portable())
