@@ -84,19 +84,14 @@ impl Bodies {
         };
         let parent = parent.filter(|&parent| self.nodes.get(parent).is_some()).filter(sound);
         if let Some(old) = std::mem::replace(&mut self.nodes[id].parts.parent, parent) {
-            let siblings = &mut self.nodes[old].children;
-            if let Ok(index) = siblings.binary_search(&id) {
-                siblings.remove(index);
-            }
+            self.nodes.disown(old, id);
             // Now, since its old body may be despawned later in this batch and would no longer find it.
             if self.nodes[id].actor.is_none() {
                 self.detach(id, let_go);
             }
         }
         if let Some(parent) = parent {
-            // Sorted, so that the order does not depend on how the node came by its children.
-            let siblings = &mut self.nodes[parent].children;
-            siblings.insert(siblings.partition_point(|&sibling| sibling < id), id);
+            self.nodes.adopt(parent, id);
         }
         self.mark(id, Dirty::PLACE | Dirty::ROLE);
     }

@@ -87,6 +87,7 @@ impl Bodies {
 
     /// Accelerates a dynamic body that is awake through the coming step.
     pub fn accelerate(&mut self, id: Id, (linear, angular): (Vec3, Vec3)) {
+        self.note_haste(linear);
         let Some(actor) = &mut self.nodes[id].actor else { return };
         let limit = limits::SPEED / self.dt;
         actor.accelerate(bounded(linear, limit), bounded(angular, limit));

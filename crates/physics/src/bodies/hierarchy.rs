@@ -141,6 +141,7 @@ impl Bodies {
                 self.nodes[id].set_world(world, tick, true);
                 self.moved.note(id);
                 self.output.trail.note_move(id);
+                self.bring_on(id);
                 self.move_actor(id, false);
                 self.work.ids.extend(&self.nodes[id].children);
             }

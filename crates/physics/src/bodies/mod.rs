@@ -6,6 +6,7 @@
 
 mod actors;
 mod burdens;
+mod dormant;
 mod edits;
 mod forces;
 mod hierarchy;
@@ -16,11 +17,13 @@ mod output;
 mod packed;
 mod pairs;
 mod problems;
+mod rebuild;
 mod rest;
 mod settle;
 mod shape_set;
 mod shapes;
 mod sleep;
+mod stage;
 mod state;
 mod step;
 mod ties;
@@ -35,6 +38,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use burdens::Burdens;
+pub(crate) use dormant::{Dormant, NodeStates};
 pub(crate) use forces::damping;
 pub(crate) use node::{Dirty, Id, Node, Parts};
 pub(crate) use nodes::Nodes;
@@ -141,6 +145,7 @@ pub(crate) struct Bodies {
     /// Whether any node has had a field.
     has_fields: bool,
     litter: step::Litter,
+    stage: stage::Stage,
     fixtures: shapes::Fixtures,
     shape_cache: shape_set::ShapeCache,
     work: Work,
@@ -175,6 +180,7 @@ impl Bodies {
             modifies: false,
             has_fields: false,
             litter: step::Litter::default(),
+            stage: stage::Stage::default(),
             fixtures: shapes::Fixtures::default(),
             shape_cache: shape_set::ShapeCache::default(),
             work: Work::default(),

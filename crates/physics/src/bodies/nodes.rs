@@ -16,6 +16,8 @@ pub(crate) struct Nodes {
     free: BTreeSet<Id>,
     by_entity: FxHashMap<Entity, Id>,
     pub next_serial: u64,
+    /// If they are tracked: a bit for each id whose node may have been changed, added or removed.
+    touched: Option<Vec<u64>>,
 }
 
 impl Nodes {
@@ -26,7 +28,46 @@ impl Nodes {
 
     #[inline]
     pub fn get_mut(&mut self, id: Id) -> Option<&mut Node> {
+        self.touch(id);
         self.slots.get_mut(id as usize)?.as_mut()
+    }
+
+    #[inline]
+    pub(super) fn touch(&mut self, id: Id) {
+        if let Some(word) = self.touched.as_mut().and_then(|words| words.get_mut(id as usize / 64)) {
+            *word |= 1 << (id % 64);
+        }
+    }
+
+    /// Starts anew, with only `ids` touched.
+    pub(super) fn track_touches(&mut self, ids: impl Iterator<Item = Id>) {
+        self.touched = Some(vec![0; self.slots.len().div_ceil(64)]);
+        ids.for_each(|id| self.touch(id));
+    }
+
+    /// Rising.
+    pub(super) fn touched(&self) -> impl Iterator<Item = Id> + '_ {
+        let words = (0..).zip(self.touched.iter().flatten()).filter(|(_, word)| **word != 0);
+        words.flat_map(|(index, word)| (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| index * 64 + bit))
+    }
+
+    /// It does not count as a touch.
+    pub(super) fn actor_mut(&mut self, id: Id) -> Option<&mut px::Actor> {
+        self.slots.get_mut(id as usize)?.as_mut()?.actor.as_mut()
+    }
+
+    /// Lists a child of `parent`, which is no touch. The list is sorted, so that its order does not depend on how the
+    /// node came by its children.
+    pub(super) fn adopt(&mut self, parent: Id, child: Id) {
+        if let Some(Some(Node { children, .. })) = self.slots.get_mut(parent as usize) {
+            children.insert(children.partition_point(|&sibling| sibling < child), child);
+        }
+    }
+
+    pub(super) fn disown(&mut self, parent: Id, child: Id) {
+        if let Some(Some(Node { children, .. })) = self.slots.get_mut(parent as usize) {
+            children.binary_search(&child).into_iter().for_each(|index| _ = children.remove(index));
+        }
     }
 
     pub fn find(&self, entity: Entity) -> Option<Id> {
@@ -70,11 +111,20 @@ impl Nodes {
         }
         self.by_entity.insert(node.entity, id);
         self.slots[id as usize] = Some(node);
+        self.touched.iter_mut().for_each(|words| words.resize(self.slots.len().div_ceil(64), 0));
+        self.touch(id);
+    }
+
+    /// Forgets the ids from `end` up, which must be free.
+    pub(super) fn truncate(&mut self, end: Id) {
+        self.free.split_off(&end);
+        self.slots.truncate(end as usize);
     }
 
     pub fn remove(&mut self, id: Id) -> Option<Node> {
         let node = self.slots.get_mut(id as usize)?.take()?;
         self.free.insert(id);
+        self.touch(id);
         // After `World::clear` a new node may have the same `Entity` already.
         if self.find(node.entity) == Some(id) {
             self.by_entity.remove(&node.entity);

@@ -50,6 +50,7 @@ impl Bodies {
             }
             shift_extras(&mut node.parts, to);
         }
+        self.stage.movers.values_mut().for_each(|clearance| *clearance = None);
         self.rests.values_mut().for_each(|rest| rest.place.position -= to);
         for (_, push) in &mut self.forces {
             if let Push::Force(_, Some(point)) = push {

@@ -13,17 +13,20 @@ impl Bodies {
 
     pub fn settle_actors(&mut self, let_go: LetGo<'_>) {
         self.place();
+        self.bring_on_edited();
         self.each_dirty(Dirty::SHAPE, |this, id| this.fit_actor(id, let_go));
         self.each_dirty(Dirty::MOVED, |this, id| this.move_actor(id, this.nodes[id].dirty.intersects(Dirty::JUMP)));
         self.each_dirty(Dirty::SHAPE, Self::build);
         self.each_dirty(Dirty::MASS, Self::update_mass);
         self.each_dirty(Dirty::BODY, Self::configure);
         self.withdraw_sleepers(let_go);
+        self.shelve_new();
         self.scene.add(|add| {
             for &id in &self.work.dirty {
                 self.nodes.get_mut(id).and_then(|node| node.actor.as_mut()).map(&mut *add);
             }
         });
+        self.restage_edited();
     }
 
     /// Calls `work` for each node that has any of `flags`. What it marks is for later passes.
@@ -51,7 +54,8 @@ impl Bodies {
         }
         self.work.gone.sort_unstable();
         self.work.gone.iter().for_each(|&id| self.output.trail.note_edit(id, Dirty::SHAPE));
-        self.work.dirty.iter().chain(&self.work.gone).for_each(|&id| relist(self, id));
+        let is_heard_of = |id: &&Id| self.stage.arriving.as_ref().is_none_or(|inert| !inert.contains(id));
+        self.work.dirty.iter().filter(is_heard_of).chain(&self.work.gone).for_each(|&id| relist(self, id));
         self.work.dirty.clear();
     }
 

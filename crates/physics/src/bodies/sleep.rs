@@ -17,6 +17,7 @@ impl Node {
 impl Bodies {
     /// Does nothing for a node that is not a dynamic body.
     pub fn wake(&mut self, id: Id) {
+        self.bring_on_sleeper(id);
         let Some(node) = self.nodes.get_mut(id) else { return };
         let (Some(actor), Some(body)) = (&mut node.actor, &node.parts.body) else { return };
         actor.wake();

@@ -1,4 +1,4 @@
-//! The core's whole state as plain data, and a new core from that.
+//! The core's whole state as plain data.
 
 use std::sync::Arc;
 
@@ -7,9 +7,9 @@ use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
 use super::step::runaway;
-use super::{Bodies, Dirty, Id, Node, Outcome, Output, Packed, Parts, Pose, Rest, Settings, Standing};
+use super::{Bodies, Id, Node, NodeStates, Outcome, Packed, Parts, Pose, Rest, Settings, Standing};
 use crate::components::push::Push;
-use crate::{Error, Transform, px};
+use crate::{BodyKind, LockedAxes, Transform, px};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,8 +21,7 @@ pub(crate) struct BodiesState {
     pub next_serial: u64,
     /// One more than the highest id that has been used.
     pub end: Id,
-    /// By rising id.
-    pub nodes: Vec<NodeState>,
+    pub nodes: NodeStates,
     pub forces: Vec<(Id, Push)>,
     pub standing: Vec<(Id, Arc<Standing>)>,
     /// The bodies that were stopped for leaving the range of good values.
@@ -49,7 +48,28 @@ pub(crate) struct NodeState {
     pub rest: Option<Rest>,
 }
 
+macro_rules! has_extras {
+    ($($key:ident: $extra:ident,)*) => {
+        fn has_extras(parts: &Parts) -> bool {
+            [$(parts.$key.is_some()),*].contains(&true)
+        }
+    };
+}
+crate::with_extras!(has_extras);
+
 impl NodeState {
+    /// Whether it does nothing until something else acts on it, and no feature needs to know of it until then.
+    pub fn is_inert(&self) -> bool {
+        let Parts { body, collider, joint, .. } = &self.parts;
+        let lies_still = body.as_ref().is_none_or(|body| match body.kind {
+            BodyKind::Static => !body.sleeping,
+            BodyKind::Dynamic => body.sleeping && self.wake_counter.is_none() && body.lock == LockedAxes::NONE,
+            BodyKind::Kinematic => false,
+        });
+        let senses = collider.as_ref().is_some_and(|collider| collider.sensor);
+        lies_still && !senses && joint.is_none() && self.rest.is_none() && !has_extras(&self.parts)
+    }
+
     pub fn blank() -> Self {
         Self::of(0, &Node::new(Entity::DANGLING, 0))
     }
@@ -77,8 +97,21 @@ impl Bodies {
     pub fn state(&self) -> BodiesState {
         let state =
             |(id, node): (Id, &Node)| NodeState { rest: self.rests.get(&id).copied(), ..NodeState::of(id, node) };
-        let mut nodes = Vec::with_capacity(self.nodes.len());
-        nodes.extend(self.nodes.iter().map(state));
+        let (mut nodes, mut dormant) = (Vec::new(), self.stage.dormant.clone());
+        if self.scene.has_shelf() {
+            for id in self.nodes.touched() {
+                match self.nodes.get(id).map(|node| state((id, node))) {
+                    Some(held) if held.is_inert() => _ = dormant.replace(id, Some(Arc::new(held))),
+                    other => {
+                        dormant.replace(id, None);
+                        nodes.extend(other);
+                    }
+                }
+            }
+        } else {
+            nodes.reserve_exact(self.nodes.len());
+            nodes.extend(self.nodes.iter().map(state));
+        }
         for &id in &self.aimed {
             let actor = self.nodes.get(id).and_then(|node| node.actor.as_ref());
             let actor = actor.filter(|actor| actor.kind() == px::ActorKind::Kinematic);
@@ -94,70 +127,11 @@ impl Bodies {
             gravity: self.gravity,
             next_serial: self.nodes.next_serial,
             end: self.nodes.end(),
-            nodes,
+            nodes: NodeStates { listed: nodes, dormant },
             forces: self.forces.clone(),
             standing: troubled.iter().filter_map(|id| Some((*id, Arc::clone(self.standing.get(id)?)))).collect(),
             runaways: troubled.into_iter().filter(|id| self.faults.get(id) == Some(&runaway())).collect(),
             outcome: self.output.outcome.clone(),
         }
-    }
-
-    /// The nodes of `state`, in a new scene. Settle them, and then [`Self::resume`].
-    pub fn from_state(state: &BodiesState, settings: Settings, workers: Arc<px::Workers>) -> Result<Self, Error> {
-        let mut bodies = Self::new(settings, state.gravity, workers)?;
-        (bodies.step, bodies.dt, bodies.nodes.next_serial) = (state.step, state.dt, state.next_serial);
-        bodies.nodes.reserve(state.end as usize);
-        for held in &state.nodes {
-            let mut node = Node::new(held.entity, held.serial);
-            node.parts = Parts { parent: None, ..held.parts.clone() };
-            (node.placed, node.world) = (held.parts.transform.is_some(), held.world.get());
-            (node.previous, node.moved_at) = (held.previous, held.moved_at);
-            bodies.has_fields |= held.parts.field.is_some();
-            bodies.nodes.insert(held.id, node);
-        }
-        bodies.nodes.extend_to(state.end);
-        for held in &state.nodes {
-            if held.parts.parent.is_some() {
-                bodies.set_parent(held.id, held.parts.parent, &mut |_, _| {});
-            }
-            bodies.mark(held.id, Dirty::ROLE);
-            // Its world pose is as stored, and is not to be worked out again.
-            bodies.nodes[held.id].dirty.remove(Dirty::PLACE);
-        }
-        // So that pairs which a damaged file holds are looked at.
-        bodies.work.unbuilt = true;
-        Ok(bodies)
-    }
-
-    /// Gives the settled nodes the sleep and the motion that they had.
-    pub fn resume(&mut self, state: &BodiesState) {
-        self.sleep_changes.clear();
-        for held in &state.nodes {
-            let node = &mut self.nodes[held.id];
-            let Some(actor) = &mut node.actor else { continue };
-            match held.wake_counter {
-                // At zero, with no velocity, PhysX would take it for asleep.
-                Some(seconds) => actor.set_wake_counter(seconds.max(1e-6)),
-                None => actor.sleep(),
-            }
-            if let Some(pose) = &held.lagging {
-                actor.teleport(pose);
-                actor.aim_at(&node.world);
-                self.aimed.push(held.id);
-            }
-            self.may_sleep |= held.wake_counter.is_none();
-            if node.parts.body.is_some_and(|body| body.sleeping != held.wake_counter.is_none()) {
-                self.sleep_changes.push(held.id);
-            }
-            if let Some(rest) = held.rest {
-                self.set_rest(held.id, rest);
-            }
-        }
-        let is_there = |id: Id| self.nodes.get(id).is_some();
-        self.forces.extend(state.forces.iter().filter(|force| is_there(force.0)));
-        self.standing.extend(state.standing.iter().filter(|standing| is_there(standing.0)).cloned());
-        self.faults.extend(state.runaways.iter().filter(|&&id| is_there(id)).map(|&id| (id, runaway())));
-        self.moved.note_all();
-        self.output = Output { outcome: state.outcome.clone(), ..Output::default() };
     }
 }

@@ -14,7 +14,8 @@ pub(crate) trait Feature: Default {
     /// What a snapshot must hold of it, beside the nodes and their components.
     type State: Clone + Default + PartialEq + Serialize + DeserializeOwned;
 
-    /// The node has changed, or gone.
+    /// The node has changed, or gone. After a snapshot is built, one that is [inert](crate::bodies::NodeState::is_inert)
+    /// may not be told of until it is changed or something comes near it.
     fn relist(&mut self, _bodies: &Bodies, _id: Id) {}
 
     /// PhysX has caught up with a batch of changes.

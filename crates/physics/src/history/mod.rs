@@ -12,8 +12,8 @@ mod timeline;
 mod v1;
 mod validate;
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use hecs::Entity;
 
@@ -25,12 +25,17 @@ pub(crate) use respawn::respawn;
 pub(crate) use timeline::{Frame, Timeline};
 
 use crate::Error;
+use crate::bodies::Dormant;
 use crate::simulation::{Change, Simulation};
 
 /// Which entity each saved one has become.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct EntityMap {
     pub(crate) listed: HashMap<Entity, Entity>,
+    /// The nodes that a rewind left alone, which stand for themselves.
+    pub(crate) unchanged: Dormant,
+    /// Their entities, once any has been asked for.
+    index: OnceLock<HashSet<Entity>>,
 }
 
 impl EntityMap {
@@ -38,12 +43,20 @@ impl EntityMap {
     ///
     /// After a rewind or a seek, `saved` may be any handle that the entity has had in this world.
     pub fn get(&self, saved: Entity) -> Option<Entity> {
-        self.listed.get(&saved).copied()
+        let index = || self.index.get_or_init(|| self.unchanged.iter().map(|node| node.entity).collect());
+        self.listed.get(&saved).or_else(|| index().get(&saved)).copied()
     }
 
     /// Each saved entity with its present one, in no order.
     pub fn iter(&self) -> impl Iterator<Item = (Entity, Entity)> + '_ {
-        self.listed.iter().map(|(saved, now)| (*saved, *now))
+        let unchanged = self.unchanged.iter().map(|node| (node.entity, node.entity));
+        self.listed.iter().map(|(saved, now)| (*saved, *now)).chain(unchanged)
+    }
+}
+
+impl std::fmt::Debug for EntityMap {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
     }
 }
 

@@ -90,7 +90,7 @@ impl Timeline {
     pub fn setup(&self) -> &[Change] {
         let changes = self.frames.front().filter(|_| self.start().step() == 0).map_or(&[][..], |frame| &frame.changes);
         let first = changes.split_inclusive(|change| matches!(change, Change::Settle)).next();
-        first.filter(|_| self.start().bodies.nodes.is_empty()).unwrap_or_default()
+        first.filter(|_| self.start().bodies.nodes.len() == 0).unwrap_or_default()
     }
 
     /// Only what a save at `step` needs.
@@ -101,7 +101,10 @@ impl Timeline {
 
     /// Gives each node the entity that `entity` has for its serial.
     pub fn rename(&mut self, entity: impl Fn(u64, Entity) -> Entity) {
-        self.checkpoints.iter_mut().for_each(|checkpoint| checkpoint.rename(&entity));
+        for checkpoint in &mut self.checkpoints {
+            checkpoint.list_all();
+            checkpoint.rename(&entity);
+        }
         self.frames.iter_mut().for_each(|frame| frame.rename(&entity));
     }
 

@@ -33,7 +33,9 @@ pub(crate) struct Actor {
     /// Of a static one: more actors in the same place, for the shapes that the first has no room for.
     annexes: ThinVec<*mut PxRigidActor>,
     kind: ActorKind,
-    in_scene: bool,
+    pub(super) in_scene: bool,
+    /// Whether that scene is a shelf, on which a dynamic actor is asleep.
+    pub(super) shelved: bool,
 }
 
 // SAFETY: an actor is changed only through `&mut` of the system that owns it and its scene.
@@ -59,7 +61,7 @@ impl Actor {
                 _ => PxPhysics_createRigidDynamic_mut(physics(), &px_pose(at)).cast(),
             };
             let checked = NonNull::new(raw).expect("PhysX is out of memory");
-            let actor = Self { raw: checked, annexes: ThinVec::new(), kind, in_scene: false };
+            let actor = Self { raw: checked, annexes: ThinVec::new(), kind, in_scene: false, shelved: false };
             (*raw).userData = user_data(id);
             if kind == ActorKind::Kinematic {
                 let flags = PxRigidBodyFlags::Kinematic | PxRigidBodyFlags::UseKinematicTargetForSceneQueries;
@@ -86,7 +88,7 @@ impl Actor {
         self.raw.as_ptr()
     }
 
-    fn parts(&self) -> impl DoubleEndedIterator<Item = *mut PxRigidActor> {
+    pub(super) fn parts(&self) -> impl DoubleEndedIterator<Item = *mut PxRigidActor> {
         std::iter::once(self.rigid()).chain(self.annexes.iter().copied())
     }
 
@@ -137,7 +139,7 @@ impl Actor {
     }
 
     fn simulated(&self) -> Option<*mut PxRigidDynamic> {
-        self.dynamic().filter(|_| self.in_scene)
+        self.dynamic().filter(|_| self.in_scene && !self.shelved)
     }
 
     pub fn pose(&self) -> Transform {
@@ -270,7 +272,7 @@ impl Actor {
 
     pub fn is_sleeping(&self) -> bool {
         // SAFETY: see above.
-        self.simulated().is_some_and(|raw| unsafe { PxRigidDynamic_isSleeping(raw) })
+        self.simulated().map_or(self.shelved && self.is_dynamic(), |raw| unsafe { PxRigidDynamic_isSleeping(raw) })
     }
 
     pub fn wake(&mut self) {

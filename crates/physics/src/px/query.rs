@@ -81,15 +81,17 @@ const _: () = assert!(size_of::<Nearest<PxOverlapHit>>() == size_of::<PxOverlapC
 
 extern "C" fn nothing() {}
 
-/// Calls `query` with a place for the hit, the filter data and the filter.
+/// Calls `query` with the scene, a place for the hit, the filter data and the filter, and then again for the scene's
+/// shelf. It gives the hit with the lesser `distance`.
 ///
 /// # Safety
 /// `Hit` must be one of PhysX's hit structs, for which zero is a valid value.
-unsafe fn run<Hit>(
+unsafe fn run<Hit: Copy>(
+    (scene, distance): (&Scene, impl Fn(&Hit) -> f32),
     mask: Mask,
     extra: PxQueryFlags,
     admit: &mut dyn FnMut(u32) -> bool,
-    query: impl FnOnce(*mut Nearest<Hit>, &PxQueryFilterData, *mut PxQueryFilterCallback),
+    query: impl Fn(*const PxSceneQuerySystemBase, *mut Nearest<Hit>, &PxQueryFilterData, *mut PxQueryFilterCallback),
 ) -> Option<Hit> {
     // SAFETY: the caller's promise, and the filter data is plain data too.
     let (block, mut data): (Hit, PxQueryFilterData) = unsafe { (zeroed(), zeroed()) };
@@ -98,7 +100,14 @@ unsafe fn run<Hit>(
     let vtable: &'static [extern "C" fn(); 2] = &[nothing, nothing];
     let mut nearest = Nearest { vtable, block, has_block: false, touches: null_mut(), max_touches: 0, touch_count: 0 };
     let mut gate = Gate { vtable: &[pre_filter], admit, panic: None };
-    query(&raw mut nearest, &data, (&raw mut gate).cast());
+    query(scene.queries(), &raw mut nearest, &data, (&raw mut gate).cast());
+    if let Some(shelf) = scene.shelf() {
+        let first = nearest.has_block.then_some(nearest.block);
+        query(shelf.queries(), &raw mut nearest, &data, (&raw mut gate).cast());
+        if let Some(first) = first.filter(|first| !nearest.has_block || distance(first) <= distance(&nearest.block)) {
+            (nearest.block, nearest.has_block) = (first, true);
+        }
+    }
     if let Some(panic) = gate.panic {
         resume_unwind(panic);
     }
@@ -130,20 +139,21 @@ impl Scene {
         };
         // SAFETY: see above.
         unsafe {
-            let hit: PxRaycastHit = run(mask, flags, admit, |hit, data, gate| {
-                PxSceneQuerySystemBase_raycast(
-                    self.queries(),
-                    &from,
-                    &along,
-                    reach,
-                    hit.cast(),
-                    HIT,
-                    data,
-                    gate,
-                    null(),
-                    GUARD,
-                );
-            })?;
+            let hit: PxRaycastHit =
+                run((self, |hit: &PxRaycastHit| hit.distance), mask, flags, admit, |scene, hit, data, gate| {
+                    PxSceneQuerySystemBase_raycast(
+                        scene,
+                        &from,
+                        &along,
+                        reach,
+                        hit.cast(),
+                        HIT,
+                        data,
+                        gate,
+                        null(),
+                        GUARD,
+                    );
+                })?;
             Some((
                 collider_id(hit.shape, hit.actor),
                 Touch::new(hit.distance, hit.position, hit.normal, origin, direction),
@@ -163,23 +173,29 @@ impl Scene {
         let (geometry, pose, along) = (convex.geometry, &convex.pose, &px_vec(direction));
         // SAFETY: see above.
         unsafe {
-            let hit: PxSweepHit = run(mask, PxQueryFlags::Prefilter, admit, |hit, data, gate| {
-                let (scene, hit) = (self.queries(), hit.cast());
-                PxSceneQuerySystemBase_sweep(
-                    scene,
-                    geometry,
-                    pose,
-                    along,
-                    reach,
-                    hit,
-                    HIT,
-                    data,
-                    gate,
-                    null(),
-                    0.0,
-                    GUARD,
-                );
-            })?;
+            let hit: PxSweepHit = run(
+                (self, |hit: &PxSweepHit| hit.distance),
+                mask,
+                PxQueryFlags::Prefilter,
+                admit,
+                |scene, hit, data, gate| {
+                    let hit = hit.cast();
+                    PxSceneQuerySystemBase_sweep(
+                        scene,
+                        geometry,
+                        pose,
+                        along,
+                        reach,
+                        hit,
+                        HIT,
+                        data,
+                        gate,
+                        null(),
+                        0.0,
+                        GUARD,
+                    );
+                },
+            )?;
             Some((
                 collider_id(hit.shape, hit.actor),
                 Touch::new(hit.distance, hit.position, hit.normal, vec(pose.p), direction),
@@ -198,18 +214,24 @@ impl Scene {
         };
         // SAFETY: see above.
         unsafe {
-            run::<PxOverlapHit>(mask, PxQueryFlags::Prefilter | PxQueryFlags::AnyHit, admit, |hit, data, gate| {
-                PxSceneQuerySystemBase_overlap(
-                    self.queries(),
-                    solid.geometry,
-                    &solid.pose,
-                    hit.cast(),
-                    data,
-                    gate,
-                    null(),
-                    GUARD,
-                );
-            });
+            run(
+                (self, |_: &PxOverlapHit| 0.0),
+                mask,
+                PxQueryFlags::Prefilter | PxQueryFlags::AnyHit,
+                admit,
+                |scene, hit, data, gate| {
+                    PxSceneQuerySystemBase_overlap(
+                        scene,
+                        solid.geometry,
+                        &solid.pose,
+                        hit.cast(),
+                        data,
+                        gate,
+                        null(),
+                        GUARD,
+                    );
+                },
+            );
         }
     }
 }

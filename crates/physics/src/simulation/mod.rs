@@ -29,11 +29,8 @@ pub(crate) struct Simulation {
 
 impl Simulation {
     pub fn new(settings: Settings, gravity: Vec3, workers: Arc<px::Workers>) -> Result<Self, Error> {
-        Ok(Self::of(Bodies::new(settings, gravity, workers)?, Features::default()))
-    }
-
-    fn of(bodies: Bodies, features: Features) -> Self {
-        Self { bodies, features, reports: Vec::new(), closing: px::LateAccess::default() }
+        let (bodies, features) = (Bodies::new(settings, gravity, workers)?, Features::default());
+        Ok(Self { bodies, features, reports: Vec::new(), closing: px::LateAccess::default() })
     }
 
     #[inline]

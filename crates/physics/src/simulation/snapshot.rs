@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Simulation;
-use crate::bodies::{Bodies, BodiesState, Parts, Settings};
+use crate::bodies::{BodiesState, Parts, Settings};
 use crate::components::extra::Extra;
 use crate::features::{FeatureStates, Features};
 use crate::{Error, px};
@@ -42,9 +42,16 @@ impl Snapshot {
         self.bodies.settings
     }
 
-    /// Gives each node the entity that `entity` has for its serial. It is copied only if any is another.
+    /// Has no node dormant.
+    pub fn list_all(self: &mut Arc<Self>) {
+        if self.bodies.nodes.dormant.len() > 0 {
+            Arc::make_mut(self).bodies.nodes.list_all();
+        }
+    }
+
+    /// Gives each listed node the entity that `entity` has for its serial. It is copied only if any is another.
     pub fn rename(self: &mut Arc<Self>, entity: impl Fn(u64, Entity) -> Entity) {
-        let nodes = &self.bodies.nodes;
+        let nodes = &self.bodies.nodes.listed;
         let mut same = nodes.iter().all(|node| entity(node.serial, node.entity) == node.entity);
         let (mut features, mut outcome) = (self.features.clone(), self.bodies.outcome.clone());
         let serials = std::cell::LazyCell::new(|| nodes.iter().map(|node| (node.entity, node.serial)).collect());
@@ -60,8 +67,8 @@ impl Snapshot {
         if same {
             return;
         }
-        let mut nodes = nodes.clone();
-        for node in &mut nodes {
+        let mut nodes = self.bodies.nodes.clone();
+        for node in &mut nodes.listed {
             node.entity = entity(node.serial, node.entity);
             map_extras(&mut node.parts, &mut |named| *named = rename(&serials, *named));
         }
@@ -72,24 +79,23 @@ impl Snapshot {
             features,
         });
     }
-
-    /// A new simulation in a new PhysX scene.
-    ///
-    /// PhysX keeps state that cannot be read, so this is the only way to get the same scene twice.
-    pub fn build(&self, settings: Settings, workers: Arc<px::Workers>) -> Result<Simulation, Error> {
-        let _access = px::Access::take();
-        let mut bodies = Bodies::from_state(&self.bodies, settings, workers)?;
-        let features = Features::restore(&mut bodies, &self.features);
-        let mut simulation = Simulation::of(bodies, features);
-        simulation.settle();
-        simulation.bodies.resume(&self.bodies);
-        Ok(simulation)
-    }
 }
 
 impl Simulation {
     pub fn snapshot(&self) -> Snapshot {
         Snapshot { bodies: self.bodies.state(), features: self.features.state() }
+    }
+
+    /// Becomes a snapshot, in a new PhysX scene. After an error it is as it was.
+    ///
+    /// PhysX keeps state that cannot be read, so this is the only way to get the same scene twice.
+    pub fn rebuild(&mut self, snapshot: &Snapshot, settings: Settings) -> Result<(), Error> {
+        let _access = px::Access::take();
+        let built = self.bodies.rebuild(&snapshot.bodies, settings)?;
+        self.features = Features::restore(&mut self.bodies, &snapshot.features);
+        self.settle();
+        self.bodies.resume(&snapshot.bodies, &built);
+        Ok(())
     }
 
     pub fn checkpoint_is_due(&self) -> bool {
@@ -107,10 +113,10 @@ impl Simulation {
 
     /// Goes on in a new scene, from a snapshot of this one.
     pub fn start_over(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        let mut fresh = snapshot.build(snapshot.settings(), self.bodies.workers())?;
-        std::mem::swap(fresh.output().1, self.output().1);
-        *self = fresh;
-        Ok(())
+        let output = std::mem::take(self.output().1);
+        let rebuilt = self.rebuild(snapshot, snapshot.settings());
+        *self.output().1 = output;
+        rebuilt
     }
 
     /// Goes on in a new scene if that is cheaper than this one. Where none can be made, this one still serves.

@@ -42,6 +42,7 @@ impl Simulation {
         bodies.refresh_sleep();
         features.fields.apply(bodies);
         bodies.refresh_sleep();
+        bodies.set_stage(|bodies, id| features.relist(bodies, id));
         features.motion.accelerate(bodies);
 
         bodies.run_physx(&|bodies, patch| features.surfaces.modify(bodies, patch), reports);

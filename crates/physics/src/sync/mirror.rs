@@ -31,12 +31,12 @@ impl EachExtra for Shown<'_, '_> {
 }
 
 impl Syncer {
-    /// Each node's entity must exist, and no other entity may be tracked.
-    pub fn mirror<T: TransformComponent>(&mut self, world: &mut World, bodies: &Bodies) {
+    /// Writes the nodes among `ids`. Each node's entity must exist, and no other entity may be tracked.
+    pub fn mirror<T: TransformComponent>(&mut self, world: &mut World, bodies: &Bodies, ids: &[Id]) {
         self.marked.clear();
         self.agreed_joints.clear();
         let nothing = Parts::default();
-        for (id, _) in bodies.iter() {
+        for &id in ids.iter().filter(|&&id| bodies.get(id).is_some()) {
             self.mirror_one::<T>(world, bodies, id, bodies.standing(id).map_or(&nothing, |standing| &standing.given));
         }
     }

@@ -26,7 +26,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     #[doc(alias = "snapshot")]
     pub fn save(&self, world: &World) -> Save {
         let (mut state, mut renames) = (self.simulation.snapshot(), Vec::new());
-        for node in &mut state.bodies.nodes {
+        state.bodies.nodes.list_all();
+        for node in &mut state.bodies.nodes.listed {
             let is_new = |name: &hecs::Ref<'_, Name>| Some(&*name.0) != node.parts.name.as_deref();
             if let Some(name) = world.get::<&Name>(node.entity).ok().filter(is_new) {
                 node.parts.name = Some(name.0.as_str().into());

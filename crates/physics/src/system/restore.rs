@@ -7,9 +7,9 @@ use hecs::{Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PhysicsSystem;
-use crate::bodies::{Id, Output};
+use crate::bodies::{Dormant, Id, Output};
 use crate::history::{Timeline, respawn};
-use crate::simulation::{Change, Edit, Snapshot};
+use crate::simulation::{Change, Edit, Simulation, Snapshot};
 use crate::sync::Syncer;
 use crate::{EntityMap, Error, TransformComponent};
 
@@ -88,32 +88,37 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             // First, so that those who come back find their slots free.
             self.ledger.remove_unborn(world, step, Syncer::tracks);
         }
-        // From the checkpoint before the step itself, so that its events come out too.
-        let checkpoint =
-            timeline.checkpoint(if same_world { step.saturating_sub(1).max(timeline.start().step()) } else { step });
+        // From the checkpoint before the step itself, so that a step from a file is checked, and has its events.
+        let is_own = self.bodies().settings().exact && timeline.loaded_at.is_none_or(|loaded| step > loaded);
+        let mut checkpoint = Arc::clone(timeline.checkpoint(match same_world && !is_own {
+            true => step.saturating_sub(1).max(timeline.start().step()),
+            false => step,
+        }));
         let onward = same_world && !edited && (checkpoint.step()..step).contains(&now);
         let (from, skip) = if onward { (now, self.history.open.len()) } else { (checkpoint.step(), 0) };
         let frames = timeline.frames(from, step);
         let changes = frames.clone().flat_map(|frame| &frame.changes).skip(skip).chain(pending);
+        let foreign = timeline.loaded_at.is_some_and(|loaded| from <= loaded);
+        let start = if onward { self.bodies().dormant() } else { &checkpoint.bodies.nodes.dormant };
+        let shared = if same_world && !foreign { start.clone() } else { Dormant::default() };
+        let (unchanged, changed) = self.sort_out(shared, &checkpoint, changes.clone());
+        let present = || changed.iter().filter_map(|&id| Some((id, self.bodies().get(id)?)));
         let member = |serial: u64, saved: Entity, name: &Option<Arc<str>>| Member { serial, saved, name: name.clone() };
         let members = if onward {
-            members_after(
-                self.bodies().iter().map(|(id, node)| (id, member(node.serial, node.entity, &node.parts.name))),
-                changes,
-            )
+            members_after(present().map(|(id, node)| (id, member(node.serial, node.entity, &node.parts.name))), changes)
         } else {
+            let differences: Vec<Id> = checkpoint.bodies.nodes.dormant.differences(&unchanged).collect();
+            if !differences.is_empty() {
+                Arc::make_mut(&mut checkpoint).bodies.nodes.list(differences);
+            }
+            let listed = checkpoint.bodies.nodes.listed.iter();
             members_after(
-                checkpoint
-                    .bodies
-                    .nodes
-                    .iter()
-                    .map(|state| (state.id, member(state.serial, state.entity, &state.parts.name))),
+                listed.map(|state| (state.id, member(state.serial, state.entity, &state.parts.name))),
                 changes,
             )
         };
-        let foreign = timeline.loaded_at.is_some_and(|loaded| from <= loaded);
-        let alive: FxHashMap<u64, Entity> = self.bodies().iter().map(|(_, node)| (node.serial, node.entity)).collect();
-        let entities = self.assign(world, &members, &alive, &mut mapping, foreign);
+        let alive: FxHashMap<u64, Entity> = present().map(|(_, node)| (node.serial, node.entity)).collect();
+        let entities = self.assign(world, &members, (&changed, &alive), &mut mapping, foreign);
         // One that comes and goes on the way has no entity in the world. It must not pass for one that has.
         let taken = LazyCell::new(|| entities.values().copied().collect::<FxHashSet<Entity>>());
         let entity = |serial: u64, saved: Entity| match entities.get(&serial) {
@@ -122,15 +127,15 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             None => stand_in(serial),
         };
 
-        let (all_events, workers) = (self.bodies().settings().all_events, self.bodies().workers());
-        let build = |snapshot: &Arc<Snapshot>| {
-            let (mut snapshot, mut settings) = (Arc::clone(snapshot), snapshot.settings());
+        let all_events = self.bodies().settings().all_events;
+        let rebuild = |simulation: &mut Simulation, mut snapshot: Arc<Snapshot>| {
+            let mut settings = snapshot.settings();
             settings.all_events |= all_events;
             snapshot.rename(entity);
-            snapshot.build(settings, Arc::clone(&workers))
+            simulation.rebuild(&snapshot, settings)
         };
         if !onward {
-            self.simulation = build(checkpoint)?;
+            rebuild(&mut self.simulation, checkpoint)?;
         }
         let mut diverged_at = None;
         for (index, frame) in frames.enumerate() {
@@ -139,11 +144,11 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             }
         }
         match state.filter(|_| diverged_at.is_some()) {
-            Some(state) => self.simulation = build(state)?,
+            Some(state) => rebuild(&mut self.simulation, Arc::clone(state))?,
             None => self.simulation.apply(pending, entity),
         }
         (self.gravity, self.told) = (self.bodies().gravity(), true);
-        let mut map = self.show(world, &members, &entities);
+        let mut map = self.show(world, &members, &entities, unchanged);
         self.shift_untracked(world, origin);
         if same_world {
             self.history.aliases.age(timeline.start().step(), now.max(step), |serial| {
@@ -152,6 +157,27 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             self.add_aliases(&mut map, &members, &alive, &entities);
         }
         Ok((map, diverged_at))
+    }
+
+    /// Of the `dormant` nodes, those that are so now too and that `changes` neither add, remove nor rename; and all
+    /// other ids. A restore has only those others to find entities for.
+    fn sort_out<'a>(
+        &self,
+        mut dormant: Dormant,
+        checkpoint: &Snapshot,
+        changes: impl Iterator<Item = &'a Change>,
+    ) -> (Dormant, Vec<Id>) {
+        let mut ids = self.bodies().changed_since(&dormant);
+        ids.extend(changes.filter_map(|change| match *change {
+            Change::Spawn { id, .. } | Change::Despawn(id) | Change::Edit(id, Edit::Name(_)) => Some(id),
+            _ => None,
+        }));
+        ids.extend(checkpoint.bodies.standing.iter().map(|standing| standing.0));
+        ids.extend(self.history.aliases.iter().filter_map(|(_, entity)| self.bodies().find(entity)));
+        ids.sort_unstable();
+        ids.dedup();
+        ids.iter().for_each(|&id| _ = dormant.replace(id, None));
+        (dormant, ids)
     }
 
     /// Has `map` also know each entity by the handles that it has had beside the one in the history.
@@ -180,12 +206,12 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         }
     }
 
-    /// An entity for each member, by its serial. The tracked entities that get no part are despawned.
+    /// An entity for each member, by its serial. Those of the `changed` nodes that get no part are despawned.
     fn assign(
         &self,
         world: &mut World,
         members: &[Member],
-        alive: &FxHashMap<u64, Entity>,
+        (changed, alive): (&[Id], &FxHashMap<u64, Entity>),
         mapping: &mut Mapping<'_>,
         foreign: bool,
     ) -> FxHashMap<u64, Entity> {
@@ -203,10 +229,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
                     .map(|entity| (member.serial, entity)),
             );
         }
-        nodes
-            .iter()
-            .filter(|(_, node)| !taken.contains(&node.entity))
-            .for_each(|(_, node)| _ = world.despawn(node.entity));
+        let present = changed.iter().filter_map(|&id| nodes.get(id));
+        present.filter(|node| !taken.contains(&node.entity)).for_each(|node| _ = world.despawn(node.entity));
         let missing: Vec<&Member> = members.iter().filter(|member| !entities.contains_key(&member.serial)).collect();
         let spawned = if !foreign && matches!(mapping, Mapping::SameWorld) {
             respawn(world, &missing.iter().map(|member| member.saved).collect::<Vec<_>>())
@@ -218,7 +242,13 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     }
 
     /// Writes the simulation into the world.
-    fn show(&mut self, world: &mut World, members: &[Member], entities: &FxHashMap<u64, Entity>) -> EntityMap {
+    fn show(
+        &mut self,
+        world: &mut World,
+        members: &[Member],
+        entities: &FxHashMap<u64, Entity>,
+        unchanged: Dormant,
+    ) -> EntityMap {
         let mut map = EntityMap::default();
         for member in members {
             let entity = entities[&member.serial];
@@ -229,7 +259,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         }
         let output = self.simulation.output().1;
         *output = Output { outcome: std::mem::take(&mut output.outcome), ..Output::default() };
-        self.syncer.mirror::<T>(world, self.simulation.bodies());
+        self.syncer.mirror::<T>(world, self.simulation.bodies(), &self.simulation.bodies().changed_since(&unchanged));
+        map.unchanged = unchanged;
         map
     }
 }

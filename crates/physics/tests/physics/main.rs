@@ -23,6 +23,7 @@ mod queries;
 mod random;
 mod random_edits;
 mod rest;
+mod scenery;
 mod shapes;
 mod sharing;
 mod sleep;
