@@ -61,7 +61,7 @@ pub use debug::{DebugLine, DebugOptions, LineKind};
 pub use error::{Error, Invalid, Problem};
 pub use events::{Contact, Event};
 pub use geometry::{Decomposition, Heightfield, Mesh, Shape};
-pub use history::{EntityMap, Recording, Save};
+pub use history::{EntityMap, Recording, Save, Scenery};
 pub use pvd::PvdStatus;
 pub use queries::{Bounce, Explanation, Filter, Hit, Intrusion, Material, Past, Reach, Reason, Trajectory};
 pub use system::{JointState, PhysicsSystem, Velocity};

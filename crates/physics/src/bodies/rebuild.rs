@@ -18,6 +18,7 @@ impl Bodies {
         let inert = || state.nodes.dormant.len() + state.nodes.listed.iter().filter(|held| held.is_inert()).count();
         let needs_shelf = settings.exact && inert() >= MUCH_SCENERY;
         let keeps = needs_shelf && self.scene.has_shelf() && self.settings == settings;
+        let stale = keeps.then(|| self.stale(state));
         let mut fresh = Self::new(settings, state.gravity, self.workers())?;
         if needs_shelf {
             fresh.scene.replace_shelf(if keeps {
@@ -28,7 +29,6 @@ impl Bodies {
             // These must not depend on how many nodes are built.
             (fresh.fixtures, fresh.modifies) = (Fixtures::Many, true);
         }
-        let stale = keeps.then(|| self.stale(state));
         let old = std::mem::replace(self, fresh);
         let built: Vec<&NodeState> = match stale {
             Some(stale) => {

@@ -14,8 +14,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{Decomposition, Heightfield, Mesh};
 use crate::Invalid;
 
+pub(crate) const MISSING_MESH: &str = "it names a mesh that it does not hold";
+
 /// Meshes by their ids. Writing adds those that it names, and reading looks them up.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Library(
     pub BTreeMap<u64, Mesh>,
     /// Those of them that are a heightfield's, which takes far less room.
@@ -65,7 +67,7 @@ impl<'de> Deserialize<'de> for Mesh {
         if Library::is_open() {
             let id = u64::deserialize(deserializer)?;
             let mesh = OPEN.with_borrow(|open| open.as_ref()?.0.get(&id).cloned());
-            return mesh.ok_or_else(|| D::Error::custom("it names a mesh that it does not hold"));
+            return mesh.ok_or_else(|| D::Error::custom(MISSING_MESH));
         }
         let Whole { positions, triangles } = Whole::deserialize(deserializer)?;
         Self::new(positions.into_owned(), triangles.into_owned()).map_err(D::Error::custom)

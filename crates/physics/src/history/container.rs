@@ -52,8 +52,9 @@ pub(super) mod block {
     pub const STATE: u8 = 6;
     pub const CUT: u8 = 7;
     pub const HEIGHTS: u8 = 8;
+    pub const LEFT_OUT: u8 = 9;
     /// The first that this release does not know.
-    pub const UNKNOWN: u8 = 9;
+    pub const UNKNOWN: u8 = 10;
     /// A reader skips the kinds from here up that it does not know.
     pub const OPTIONAL: u8 = 128;
 }
@@ -106,6 +107,11 @@ impl Packer {
         packer
     }
 
+    /// Has it write none of these, since the reader will have them.
+    pub fn leave_out(&mut self, meshes: &Library) {
+        self.meshes.extend(meshes.0.keys());
+    }
+
     /// Adds a block, after the meshes that it is the first to name, and the hulls that they have been cut into.
     pub fn block(&mut self, kind: u8, value: &impl Serialize) {
         let (mut payload, mut named) = (std::mem::take(&mut self.payload), Library::default());
@@ -148,10 +154,12 @@ pub(super) struct Unpacked {
     pub cut_short: bool,
 }
 
-/// Calls `visit` with each whole block other than the build, the meshes and the optional ones.
+/// Calls `visit` with each whole block other than the build, the meshes and the optional ones. `meshes` are those that
+/// the file need not hold.
 pub(super) fn unpack(
     bytes: &[u8],
     kind: Kind,
+    mut meshes: Library,
     mut visit: impl FnMut(u8, Payload<'_>) -> Result<(), Unreadable>,
 ) -> Result<Unpacked, Error> {
     let name = kind.name();
@@ -173,7 +181,7 @@ pub(super) fn unpack(
             )));
         }
     }
-    let (mut meshes, mut build) = (Library::default(), String::new());
+    let mut build = String::new();
     let mut room = MOST_BYTES as usize + bytes.len().saturating_mul(16);
     while let Some((head, tail)) = rest.split_first_chunk::<HEAD>() {
         let word = |at: usize| u32::from_le_bytes([head[at], head[at + 1], head[at + 2], head[at + 3]]);
@@ -200,7 +208,7 @@ pub(super) fn unpack(
                 meshes.0.insert(id, mesh(points)?);
                 Ok(())
             }),
-            block::HEIGHTS => payload.read().and_then(|(id, heights): (u64, Heights)| {
+            block::HEIGHTS => payload.read_named().and_then(|(id, heights): (u64, Heights)| {
                 let terrain = heights.build()?;
                 meshes.0.insert(id, terrain.mesh().clone());
                 meshes.1.insert(id, terrain);
@@ -213,6 +221,9 @@ pub(super) fn unpack(
         };
         read.map_err(|why| match why {
             Unreadable::Damaged(why) => damaged(kind, &why),
+            Unreadable::Scenery => Error::format(format!(
+                "the {name} leaves out scenery that is not here; read it with `from_bytes_with` and that of the same level"
+            )),
             Unreadable::Newer(what) => {
                 Error::format(format!("the {name} is from a newer release of Topple: it has {what}"))
             }

@@ -6,10 +6,15 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
+use hecs::Entity;
+use rustc_hash::FxHashMap;
+
 use super::container::{Kind, Packer, block, damaged, read_file, this_build, unpack, write_file};
 use super::payload::{Payload, Unreadable};
+use super::scenery::{Scenery, Stubs};
 use super::timeline::{Frame, Timeline};
 use super::validate;
+use crate::geometry::stored::{Library, MISSING_MESH};
 use crate::simulation::Snapshot;
 use crate::{Decomposition, Error, PhysicsSystemConfig};
 
@@ -26,6 +31,8 @@ pub struct Save {
     pub(crate) state: Option<Arc<Snapshot>>,
     pub(crate) simulating: bool,
     pub(crate) build: String,
+    /// For each saved entity that came from this side's scenery, its own.
+    pub(crate) own: FxHashMap<Entity, Entity>,
 }
 
 /// A whole run: its world at the start, and every change that gameplay made.
@@ -39,17 +46,16 @@ pub struct Recording {
     cut_short: bool,
 }
 
-fn read_snapshot(payload: Payload<'_>) -> Result<Arc<Snapshot>, Unreadable> {
-    let snapshot = payload.read()?;
+fn checked(snapshot: Snapshot) -> Result<Arc<Snapshot>, Unreadable> {
     validate::snapshot(&snapshot)?;
     Ok(Arc::new(snapshot))
 }
 
 fn read_step(timeline: &mut Option<Timeline>, kind: u8, payload: Payload<'_>) -> Result<(), Unreadable> {
     match (kind, timeline.as_mut()) {
-        (block::SNAPSHOT, None) => *timeline = Some(Timeline::new(read_snapshot(payload)?)),
+        (block::SNAPSHOT, None) => *timeline = Some(Timeline::new(checked(payload.read()?)?)),
         (block::SNAPSHOT, Some(timeline)) => {
-            let snapshot = read_snapshot(payload)?;
+            let snapshot = checked(payload.read()?)?;
             if !snapshot.settings().runs_like(&timeline.start().settings()) || !timeline.mark(snapshot) {
                 return Err(Unreadable::Damaged("a checkpoint is out of place".to_owned()));
             }
@@ -81,7 +87,7 @@ fn other_build(build: &str) -> Option<String> {
 
 impl Save {
     pub(crate) fn new(timeline: Timeline, pending: Frame, state: Option<Arc<Snapshot>>, simulating: bool) -> Self {
-        Self { timeline, pending, state, simulating, build: this_build() }
+        Self { timeline, pending, state, simulating, build: this_build(), own: FxHashMap::default() }
     }
 
     /// The step after which it was made.
@@ -101,22 +107,62 @@ impl Save {
 
     /// The bytes of its file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let (mut packer, start) = (Packer::new(Kind::Save), self.timeline.start());
-        packer.block(block::SNAPSHOT, &**start);
+        self.pack(Packer::new(Kind::Save), self.timeline.start(), self.state.as_deref())
+    }
+
+    /// The same, without the entities and meshes that are just as `scenery` has them. An entity then takes about 30
+    /// bytes. Only [`from_bytes_with`](Self::from_bytes_with) reads them.
+    pub fn to_bytes_without(&self, scenery: &Scenery) -> Vec<u8> {
+        let snapshots = std::iter::once(self.timeline.start()).chain(&self.state);
+        let (mut packer, mut snapshots) =
+            (Packer::new(Kind::Save), Vec::from_iter(snapshots.map(|held| (**held).clone())));
+        packer.leave_out(&scenery.meshes);
+        packer.block(block::LEFT_OUT, &scenery.take_from(&mut snapshots));
+        self.pack(packer, &snapshots[0], snapshots.get(1))
+    }
+
+    fn pack(&self, mut packer: Packer, start: &Snapshot, state: Option<&Snapshot>) -> Vec<u8> {
+        packer.block(block::SNAPSHOT, start);
         self.timeline.frames(start.step(), self.step()).for_each(|frame| packer.block(block::FRAME, frame));
-        self.state.iter().for_each(|state| packer.block(block::STATE, &**state));
+        state.into_iter().for_each(|state| packer.block(block::STATE, state));
         packer.block(block::END, &(&self.pending, self.simulating));
         packer.bytes
     }
 
     /// From the bytes of a file. It is an error if they are damaged or from a newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let (mut timeline, mut state, mut end) = (None, None, None);
-        let file = unpack(bytes, Kind::Save, |kind, payload| match kind {
-            _ if end.is_some() => Err(Unreadable::Damaged("it goes on after its end".to_owned())),
-            block::END => Ok(validate::frame(&end.insert(payload.read::<(Frame, bool)>()?).0)?),
-            block::STATE => read_snapshot(payload).map(|read| state = Some(read)),
-            _ => read_step(&mut timeline, kind, payload),
+        Self::from_bytes_with(bytes, &Scenery::default())
+    }
+
+    /// The same for bytes that [leave out scenery](Self::to_bytes_without). It is also an error if `scenery` lacks any
+    /// of that; it may have more.
+    ///
+    /// A [`load`](crate::PhysicsSystem::load) into the world that `scenery` came from keeps those of its entities, and
+    /// so the game's own components on them.
+    pub fn from_bytes_with(bytes: &[u8], scenery: &Scenery) -> Result<Self, Error> {
+        let (mut timeline, mut state, mut end, mut stubs) = (None, None, None, None::<Stubs>);
+        let file = unpack(bytes, Kind::Save, scenery.meshes.clone(), |kind, payload| {
+            let mend = |payload: Payload<'_>, index: u8| {
+                let mut snapshot = payload.read()?;
+                stubs.iter().try_for_each(|stubs| scenery.put_back(stubs, index, &mut snapshot))?;
+                checked(snapshot)
+            };
+            let read = match kind {
+                _ if end.is_some() => Err(Unreadable::Damaged("it goes on after its end".to_owned())),
+                block::LEFT_OUT if timeline.is_none() => payload.read_named().map(|read| stubs = Some(read)),
+                block::SNAPSHOT if timeline.is_none() => {
+                    mend(payload, 0).map(|read| timeline = Some(Timeline::new(read)))
+                }
+                block::END => {
+                    payload.read::<(Frame, bool)>().and_then(|read| Ok(validate::frame(&end.insert(read).0)?))
+                }
+                block::STATE => mend(payload, 1).map(|read| state = Some(read)),
+                _ => read_step(&mut timeline, kind, payload),
+            };
+            read.map_err(|why| match why {
+                Unreadable::Damaged(why) if stubs.is_some() && why == MISSING_MESH => Unreadable::Scenery,
+                why => why,
+            })
         })?;
         if let (Some(timeline), Some(state)) = (&timeline, &state)
             && (state.step() != *timeline.steps().end() || !state.settings().runs_like(&timeline.start().settings()))
@@ -125,7 +171,8 @@ impl Save {
         }
         match (timeline, end) {
             (Some(timeline), Some((pending, simulating))) if !file.cut_short => {
-                Ok(Self { timeline, pending, state, simulating, build: file.build })
+                let own = scenery.entities(&stubs.unwrap_or_default());
+                Ok(Self { timeline, pending, state, simulating, build: file.build, own })
             }
             _ => Err(damaged(Kind::Save, "it has been cut short")),
         }
@@ -162,7 +209,8 @@ impl Recording {
     /// From the bytes of a file, up to the last whole step. It is an error if they are damaged or from a newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let mut timeline = None;
-        let file = unpack(bytes, Kind::Recording, |kind, from| read_step(&mut timeline, kind, from))?;
+        let file =
+            unpack(bytes, Kind::Recording, Library::default(), |kind, from| read_step(&mut timeline, kind, from))?;
         let timeline = timeline.ok_or_else(|| damaged(Kind::Recording, "it ends before its first state"))?;
         Ok(Self { timeline, build: file.build, cut_short: file.cut_short })
     }
@@ -191,7 +239,7 @@ impl Decomposition {
     /// From the bytes of [`to_bytes`](Self::to_bytes). This needs no cargo feature.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let mut parts = None;
-        let file = unpack(bytes, Kind::Decomposition, |kind, from| match (kind, &parts) {
+        let file = unpack(bytes, Kind::Decomposition, Library::default(), |kind, from| match (kind, &parts) {
             (block::END, None) => from.read().map(|read| parts = Some(read)),
             _ => Err(out_of_place(kind)),
         })?;

@@ -2,12 +2,14 @@
 
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use hecs::{Component, Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::respawn::respawn;
+use crate::bodies::Nodes;
 
 /// A value for each of a run of steps.
 struct Steps<V> {
@@ -41,28 +43,41 @@ impl<V> Steps<V> {
     }
 }
 
+/// An entity's component.
+struct Row<C> {
+    entity: Entity,
+    /// That of the entity's node, by which it is known under any handle. `None` if physics did not track it.
+    serial: Option<u64>,
+    value: C,
+}
+
+/// The entities that a restore has found, by their serials. Any other has kept its handle.
+type Found = FxHashMap<u64, Entity>;
+
 /// The past of one type.
 trait Column: Any + Send + Sync {
     fn holds(&self, step: u64) -> bool;
-    fn write(&mut self, world: &mut World, step: u64, oldest: u64);
+    fn write(&mut self, world: &mut World, nodes: &Nodes, step: u64, oldest: u64);
     fn clear(&mut self);
     /// Adds the entities that have the component now.
     fn holders(&self, world: &mut World, list: &mut Vec<Entity>);
-    /// Adds those that had it at `step`.
+    /// Adds the untracked ones that had it at `step`.
     fn held_by(&self, step: u64, list: &mut Vec<Entity>);
     fn rename(&mut self, renamed: &FxHashMap<Entity, Entity>);
-    fn restore(&self, world: &mut World, step: u64, now: &dyn Fn(Entity) -> Entity);
+    fn restore(&self, world: &mut World, step: u64, found: &Found);
 }
 
-impl<C: Component + Clone> Column for Steps<Vec<(Entity, C)>> {
+impl<C: Component + Clone> Column for Steps<Vec<Row<C>>> {
     fn holds(&self, step: u64) -> bool {
         self.get(step).is_some()
     }
 
-    fn write(&mut self, world: &mut World, step: u64, oldest: u64) {
+    fn write(&mut self, world: &mut World, nodes: &Nodes, step: u64, oldest: u64) {
         let mut rows = self.make_room(step, oldest).unwrap_or_default();
         rows.clear();
-        rows.extend(world.query_mut::<(Entity, &C)>().into_iter().map(|(entity, value)| (entity, value.clone())));
+        for (entity, value) in world.query_mut::<(Entity, &C)>() {
+            rows.push(Row { entity, serial: nodes.find(entity).map(|id| nodes[id].serial), value: value.clone() });
+        }
         self.values.push_back(rows);
     }
 
@@ -75,25 +90,26 @@ impl<C: Component + Clone> Column for Steps<Vec<(Entity, C)>> {
     }
 
     fn held_by(&self, step: u64, list: &mut Vec<Entity>) {
-        list.extend(self.get(step).into_iter().flatten().map(|row| row.0));
+        list.extend(self.get(step).into_iter().flatten().filter(|row| row.serial.is_none()).map(|row| row.entity));
     }
 
     fn rename(&mut self, renamed: &FxHashMap<Entity, Entity>) {
-        self.values.iter_mut().flatten().for_each(|row| row.0 = renamed.get(&row.0).copied().unwrap_or(row.0));
+        self.values.iter_mut().flatten().for_each(|row| row.entity = *renamed.get(&row.entity).unwrap_or(&row.entity));
     }
 
-    fn restore(&self, world: &mut World, step: u64, now: &dyn Fn(Entity) -> Entity) {
+    fn restore(&self, world: &mut World, step: u64, found: &Found) {
         let Some(rows) = self.get(step) else { return };
-        let (mut holders, owners) = (Vec::new(), rows.iter().map(|row| now(row.0)).collect::<FxHashSet<Entity>>());
+        let now = |row: &Row<C>| *row.serial.and_then(|serial| found.get(&serial)).unwrap_or(&row.entity);
+        let (mut holders, owners) = (Vec::new(), rows.iter().map(now).collect::<FxHashSet<Entity>>());
         self.holders(world, &mut holders);
         holders
             .into_iter()
             .filter(|entity| !owners.contains(entity))
             .for_each(|entity| _ = world.remove_one::<C>(entity));
-        for (entity, value) in rows {
-            match world.query_one_mut::<&mut C>(now(*entity)) {
-                Ok(held) => held.clone_from(value),
-                Err(_) => _ = world.insert_one(now(*entity), value.clone()),
+        for row in rows {
+            match world.query_one_mut::<&mut C>(now(row)) {
+                Ok(held) => held.clone_from(&row.value),
+                Err(_) => _ = world.insert_one(now(row), row.value.clone()),
             }
         }
     }
@@ -113,9 +129,9 @@ impl Ledger {
     }
 
     pub fn register<C: Component + Clone>(&mut self) {
-        let kind = TypeId::of::<Steps<Vec<(Entity, C)>>>();
+        let kind = TypeId::of::<Steps<Vec<Row<C>>>>();
         if self.columns.iter().all(|column| (&**column as &dyn Any).type_id() != kind) {
-            self.columns.push(Box::new(Steps::<Vec<(Entity, C)>>::default()));
+            self.columns.push(Box::new(Steps::<Vec<Row<C>>>::default()));
         }
     }
 
@@ -123,10 +139,18 @@ impl Ledger {
         self.columns.iter().all(|column| column.holds(step))
     }
 
-    /// Takes the world for that of `step`, and forgets the steps after it and those before `oldest`. `untracked` lists
-    /// the entities that physics does not track.
-    pub fn write(&mut self, world: &mut World, step: u64, oldest: u64, untracked: fn(&mut World, &mut Vec<Entity>)) {
-        self.columns.iter_mut().for_each(|column| column.write(world, step, oldest));
+    /// Takes the world for that of the last of `steps`, and forgets those outside them. Unless it must `replace` them,
+    /// it keeps the types that it has for that step. `untracked` lists the entities that physics does not track.
+    pub fn write(
+        &mut self,
+        (world, nodes): (&mut World, &Nodes),
+        steps: RangeInclusive<u64>,
+        replace: bool,
+        untracked: fn(&mut World, &mut Vec<Entity>),
+    ) {
+        let (oldest, step) = steps.into_inner();
+        let due = self.columns.iter_mut().filter(|column| replace || !column.holds(step));
+        due.for_each(|column| column.write(world, nodes, step, oldest));
         self.others.make_room(step, oldest);
         self.list.clear();
         untracked(world, &mut self.list);
@@ -157,14 +181,9 @@ impl Ledger {
     /// Brings back the untracked entities that had a named component at `step`. It gives each of them that had gone,
     /// with its handle of now.
     pub fn revive(&mut self, world: &mut World, step: u64) -> Vec<(Entity, Entity)> {
-        let Some(others) = self.others.get(step) else { return Vec::new() };
         let mut gone = Vec::new();
         self.columns.iter().for_each(|column| column.held_by(step, &mut gone));
         gone.retain(|&entity| !world.contains(entity));
-        if !gone.is_empty() {
-            let others: FxHashSet<Entity> = others.iter().copied().collect();
-            gone.retain(|entity| others.contains(entity));
-        }
         gone.sort_unstable();
         gone.dedup();
         let revived: Vec<(Entity, Entity)> = gone.iter().copied().zip(respawn(world, &gone)).collect();
@@ -178,8 +197,8 @@ impl Ledger {
         revived
     }
 
-    /// Sets the components to what they were at `step`. `now` gives the entity that stands for one of then.
-    pub fn restore(&self, world: &mut World, step: u64, now: impl Fn(Entity) -> Entity) {
-        self.columns.iter().for_each(|column| column.restore(world, step, &now));
+    /// Sets the components to what they were at `step`.
+    pub fn restore(&self, world: &mut World, step: u64, found: &Found) {
+        self.columns.iter().for_each(|column| column.restore(world, step, found));
     }
 }

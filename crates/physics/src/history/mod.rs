@@ -8,6 +8,7 @@ mod payload;
 mod poses;
 mod recorder;
 mod respawn;
+mod scenery;
 mod timeline;
 mod v1;
 mod validate;
@@ -22,6 +23,7 @@ pub(crate) use ledger::Ledger;
 pub(crate) use poses::{Look, Poses, Probe};
 pub(crate) use recorder::Recorder;
 pub(crate) use respawn::respawn;
+pub use scenery::Scenery;
 pub(crate) use timeline::{Frame, Timeline};
 
 use crate::Error;
@@ -34,7 +36,9 @@ pub struct EntityMap {
     pub(crate) listed: HashMap<Entity, Entity>,
     /// The nodes that a rewind left alone, which stand for themselves.
     pub(crate) unchanged: Dormant,
-    /// Their entities, once any has been asked for.
+    /// The listed ones of now, by their nodes' serials.
+    pub(crate) by_serial: rustc_hash::FxHashMap<u64, Entity>,
+    /// The entities of `unchanged`, once any has been asked for.
     index: OnceLock<HashSet<Entity>>,
 }
 

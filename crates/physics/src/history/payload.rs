@@ -5,13 +5,15 @@ use serde::de::DeserializeOwned;
 
 use super::v1;
 use crate::Invalid;
-use crate::geometry::stored::{Heights, Library};
+use crate::geometry::stored::Library;
 
 /// Why a block with a good checksum cannot be read.
 pub(super) enum Unreadable {
     Damaged(String),
     /// It has this, of which this release knows nothing.
     Newer(String),
+    /// It leaves out scenery that the reader does not have.
+    Scenery,
 }
 
 impl From<Invalid> for Unreadable {
@@ -36,20 +38,26 @@ pub(super) struct Payload<'a> {
 impl Payload<'_> {
     /// It must hold one `T` and no more.
     pub fn read<T: v1::Old + DeserializeOwned>(self) -> Result<T, Unreadable> {
-        let Self { version, mut bytes, meshes, room } = self;
-        let value = if version == 1 {
-            let mut reader = v1::Reader { bytes, meshes, room };
-            let value = T::get(&mut reader).map_err(Unreadable::Damaged)?;
-            bytes = reader.bytes;
-            value
-        } else {
-            meshes.open(|| rmp_serde::from_read(&mut bytes)).map_err(sort)?
-        };
-        if bytes.is_empty() {
-            Ok(value)
-        } else {
-            Err(Unreadable::Damaged("a block is longer than what it holds".to_owned()))
+        if self.version > 1 {
+            return self.read_named();
         }
+        let mut reader = v1::Reader { bytes: self.bytes, meshes: self.meshes, room: self.room };
+        let value = T::get(&mut reader).map_err(Unreadable::Damaged)?;
+        whole(value, reader.bytes)
+    }
+
+    /// The same for a kind of block that version 1 did not have.
+    pub fn read_named<T: DeserializeOwned>(mut self) -> Result<T, Unreadable> {
+        let value = self.meshes.open(|| rmp_serde::from_read(&mut self.bytes)).map_err(sort)?;
+        whole(value, self.bytes)
+    }
+}
+
+fn whole<T>(value: T, rest: &[u8]) -> Result<T, Unreadable> {
+    if rest.is_empty() {
+        Ok(value)
+    } else {
+        Err(Unreadable::Damaged("a block is longer than what it holds".to_owned()))
     }
 }
 
@@ -58,11 +66,5 @@ fn sort(error: rmp_serde::decode::Error) -> Unreadable {
     match why.split_once(", expected").or_else(|| why.split_once(", there are no")) {
         Some((unknown, _)) if why.starts_with("unknown ") => Unreadable::Newer(format!("an {unknown}")),
         _ => Unreadable::Damaged(why),
-    }
-}
-
-impl v1::Old for Heights {
-    fn get(_: &mut v1::Reader<'_>) -> Result<Self, String> {
-        Err("it has a block that its version cannot have".to_owned())
     }
 }

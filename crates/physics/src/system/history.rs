@@ -11,7 +11,7 @@ use super::PhysicsSystem;
 use super::restore::{Goal, Mapping, stand_in};
 use crate::history::{Frame, History, Recorder, Timeline};
 use crate::simulation::{Change, Edit};
-use crate::{EntityMap, Error, Name, Recording, Save, TransformComponent};
+use crate::{EntityMap, Error, Name, Recording, Save, Scenery, TransformComponent};
 
 /// # History
 ///
@@ -43,6 +43,12 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             }
             None => Save::new(Timeline::new(state), Frame::default(), None, self.simulating),
         }
+    }
+
+    /// What lies still as of the last step or sync: static colliders, sleepers and what is only drawn. Take it on each
+    /// side once the level is synced, and [a save need not carry it](Save::to_bytes_without).
+    pub fn scenery(&self) -> Scenery {
+        Scenery::of(&self.simulation.snapshot())
     }
 
     /// In an exact run: the steps since the last checkpoint, and the changes since those. They may be from before a
@@ -82,6 +88,9 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         save.warning().iter().for_each(|warning| tracing::warn!("the save: {warning}"));
         let (timeline, pending) = (&save.timeline, &save.pending.changes);
         let goal = Goal { timeline, step: save.step(), pending, state: save.state.as_ref() };
+        let mut own = save.own.clone();
+        own.retain(|_, entity| self.bodies().find(*entity).is_some());
+        let mut choose = |saved, name: Option<&str>| choose(saved, name).or_else(|| own.get(&saved).copied());
         let (map, diverged_at) = self.restore(world, goal, Mapping::Mapped(&mut choose))?;
         self.simulating = save.simulating;
         match save.state.as_ref().filter(|_| diverged_at.is_some()) {
@@ -95,7 +104,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         if self.history.span() == 0 && !self.bodies().settings().exact {
             (self.history.timeline, self.history.open) = (None, Vec::new());
         }
-        self.restart_past(world);
+        self.restart_past();
         Ok(map)
     }
 
@@ -109,7 +118,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         self.adopt_timeline(timeline);
         (self.history.open, self.history.borrowed, self.history.is_recording) = (timeline.setup().to_vec(), true, true);
         self.simulating = true;
-        self.restart_past(world);
+        self.restart_past();
         Ok(map)
     }
 

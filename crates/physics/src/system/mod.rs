@@ -131,7 +131,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     fn take_in(&mut self, world: &mut World) -> Result<(), Invalid> {
         self.syncer.claim(world, self.simulation.bodies(), false)?;
         self.syncer.watches_names = self.history.is_kept();
-        let was_empty = self.bodies().end() == 0;
+        let is_first = self.bodies().steps() == 0 && self.bodies().end() == 0;
         self.simulation.output().1.trail.is_on = self.poses.is_some();
         let output = &mut self.simulation.output().1.outcome;
         if std::mem::take(&mut self.told) {
@@ -154,9 +154,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             self.history.note(&self.simulation, &mut self.changes);
             self.warn_from(known);
         }
-        if self.bodies().steps() == 0 {
-            self.keep_start(world, was_empty);
-        }
+        self.keep_start(world, is_first);
         Ok(())
     }
 

@@ -19,7 +19,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// was as [`fixed_update`](Self::fixed_update) returned. Call it once for each type, before the first step.
     ///
     /// An entity that has such a component comes and goes with a rewind even if it has no physics. Each step clones
-    /// each such component, so put what is large behind an `Arc`. Saves and recordings do not hold them.
+    /// each such component, so put what is large behind an `Arc`. Saves and recordings do not hold them:
+    /// after a load, insert them and [`sync`](Self::sync).
     ///
     /// ```
     /// use topple_physics::{hecs::World, *};
@@ -43,18 +44,20 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         self.ledger.register::<C>();
     }
 
-    fn write_ledger(&mut self, world: &mut World) {
+    fn write_ledger(&mut self, world: &mut World, replace: bool) {
         if let Some(timeline) = self.history.timeline.as_ref().filter(|_| !self.ledger.is_empty()) {
-            self.ledger.write(world, self.bodies().steps(), *timeline.steps().start(), Syncer::list_untracked);
+            let (bodies, oldest) = (self.simulation.bodies(), *timeline.steps().start());
+            self.ledger.write((world, bodies), oldest..=bodies.steps(), replace, Syncer::list_untracked);
         }
     }
 
-    /// Step 0 is the world as it is first synced. `was_empty` is whether it had nothing before this sync.
-    pub(super) fn keep_start(&mut self, world: &mut World, was_empty: bool) {
-        if was_empty || !self.ledger.holds(0) {
-            self.write_ledger(world);
+    /// A run starts from the world as it is first synced, and so does one that was loaded. `is_first` is whether this
+    /// sync gave a run that has had no step its first entities.
+    pub(super) fn keep_start(&mut self, world: &mut World, is_first: bool) {
+        if is_first || !self.ledger.holds(self.bodies().steps()) {
+            self.write_ledger(world, is_first);
         }
-        if let Some(poses) = self.poses.as_mut().filter(|_| was_empty) {
+        if let Some(poses) = self.poses.as_mut().filter(|_| is_first) {
             poses.restart(self.simulation.bodies(), self.simulation.origin());
             self.simulation.output().1.trail.clear();
         }
@@ -69,7 +72,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     }
 
     pub(super) fn keep_step(&mut self, world: &mut World, paused: bool) {
-        self.write_ledger(world);
+        self.write_ledger(world, true);
         if let Some(poses) = &mut self.poses {
             poses.note_step(self.simulation.bodies(), paused);
             self.simulation.output().1.trail.clear();
@@ -77,9 +80,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     }
 
     /// After a load, which the past does not lead to.
-    pub(super) fn restart_past(&mut self, world: &mut World) {
+    pub(super) fn restart_past(&mut self) {
         self.ledger.clear();
-        self.write_ledger(world);
         self.poses.iter_mut().for_each(|poses| poses.restart(self.simulation.bodies(), self.simulation.origin()));
     }
 
@@ -89,8 +91,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let exact = bodies.settings().exact && self.history.diverged_at.is_none();
         self.poses.iter_mut().for_each(|poses| poses.follow(bodies, self.simulation.origin(), exact));
         let revived = self.ledger.revive(world, step);
-        // The ledger has the new handles of the untracked by now.
-        self.ledger.restore(world, step, |then| map.listed.get(&then).copied().unwrap_or(then));
+        self.ledger.restore(world, step, &map.by_serial);
         map.listed.extend(revived);
     }
 }

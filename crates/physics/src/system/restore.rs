@@ -156,6 +156,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             });
             self.add_aliases(&mut map, &members, &alive, &entities);
         }
+        map.by_serial = entities;
         Ok((map, diverged_at))
     }
 

@@ -226,3 +226,20 @@ proptest! {
         prop_assert_eq!((play(&mut loaded, stop + 30), loaded.rig.physics.origin()), (unbroken, origin));
     }
 }
+
+#[test]
+fn components_that_are_inserted_after_a_load_come_back_with_a_rewind_to_it() {
+    let (mut first, mut rig) = (Rig::with(exact()), Rig::with(exact()));
+    let saved = first.dynamic(Transform::IDENTITY, cube(1.0));
+    first.run(5);
+    rig.physics.rewind_component::<Health>();
+    let spark = rig.spawn((Health(1),));
+    let loaded = rig.physics.load(&mut rig.world, &first.physics.save(&first.world)).unwrap().get(saved).unwrap();
+    rig.world.insert_one(loaded, Health(2)).unwrap();
+    rig.sync();
+    rig.world.despawn(loaded).unwrap();
+    rig.run(2);
+    rig.physics.rewind(&mut rig.world, 5).unwrap();
+    let bodies: Vec<Health> = rig.world.query_mut::<&Health>().with::<&RigidBody>().into_iter().copied().collect();
+    assert_eq!((bodies, *rig.edit::<Health>(spark)), (vec![Health(2)], Health(1)));
+}

@@ -152,6 +152,7 @@ fn a_checkpoint_and_a_rewind_allocate_by_what_moves() {
         }
         rig.spawn((at(0.0, 1.0, 0.0), Collider::sphere(0.5), RigidBody::dynamic().with_velocity(Vec3::X)));
         rig.run(30);
+        assert_eq!(rig.world.query_mut::<&RigidBody>().into_iter().filter(|body| !body.is_sleeping()).count(), 1);
         let work = || {
             rig.run(12);
             rig.physics.rewind(&mut rig.world, 34).unwrap();
@@ -159,4 +160,40 @@ fn a_checkpoint_and_a_rewind_allocate_by_what_moves() {
         allocation_counter::measure(work).count_total
     });
     assert!(many < few + 100, "{many} allocations against {few}");
+}
+
+#[test]
+fn a_save_can_leave_out_the_scenery_that_the_other_side_has() {
+    let level = |litter: usize, props: usize| {
+        let mut rig = Rig::with(exact());
+        (0..litter).for_each(|_| _ = rig.spawn(()));
+        add_props(&mut rig, props);
+        let ground = rig.spawn((at(0.0, -1.0, 0.0), Collider::heightfield(hills(90.0, 0.5)), "the game's own"));
+        rig.sync();
+        (rig.physics.scenery(), ground, rig)
+    };
+    let (scenery, ground, mut server) = level(0, 400);
+    let ball = server.dynamic(at(0.3, 2.0, 0.0), Collider::sphere(0.5));
+    server.run(20);
+    // One prop is no longer as the other side has it.
+    let moved =
+        server.physics.nearest(vec3(20.0, 1.0, 20.0), 1.5, &Filter::default().excluding(ground)).unwrap().entity;
+    server.edit::<Transform>(moved).position.y += 5.0;
+    server.run(1);
+    let save = server.physics.save(&server.world);
+    let bytes = save.to_bytes_without(&scenery);
+    assert!(bytes.len() * 10 < save.to_bytes().len(), "{} bytes of {}", bytes.len(), save.to_bytes().len());
+
+    let (own, own_ground, mut client) = level(7, 410);
+    let map = client.physics.load(&mut client.world, &Save::from_bytes_with(&bytes, &own).unwrap()).unwrap();
+    assert!(map.get(ground) == Some(own_ground) && client.world.satisfies::<&&str>(own_ground));
+    [&mut server, &mut client].into_iter().for_each(|rig| rig.run(60));
+    assert_eq!((client.physics.state_hash(), client.physics.diverged_at()), (server.physics.state_hash(), None));
+    assert_eq!(
+        [ball, moved].map(|entity| client.pos(map.get(entity).unwrap())),
+        [ball, moved].map(|entity| server.pos(entity))
+    );
+    for lacking in [Save::from_bytes(&bytes), Save::from_bytes_with(&bytes, &level(0, 399).0)] {
+        assert!(lacking.unwrap_err().to_string().contains("leaves out scenery"));
+    }
 }
