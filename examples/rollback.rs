@@ -70,7 +70,7 @@ impl Peer {
     /// Goes back to the first step that was guessed wrongly, if one was, and on to the present.
     fn catch_up(&mut self) -> Result<()> {
         if let Some(wrong) = (0..self.steps.len()).find(|&step| self.steps[step].0 != self.inputs_at(step)) {
-            // This also takes back the stones thrown since. A game would restore its own components here.
+            // This also takes back the stones thrown since.
             self.physics.rewind(&mut self.world, wrong as u64)?;
             self.steps.truncate(wrong);
             self.rewinds += 1;
