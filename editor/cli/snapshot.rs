@@ -30,6 +30,10 @@ pub struct State {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grounded: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub swimming: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub struck_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub vehicle: Option<Box<Driving>>,
 }
 
@@ -107,7 +111,9 @@ impl State {
                 .map(|velocity| velocity.map_or(Vec3::ZERO, |velocity| velocity.angular.map(f32::to_degrees))),
             mass: dynamic.map(|body| body.total_mass()),
             sleeping: dynamic.map(|body| body.is_sleeping()),
-            grounded: character.map(|character| character.is_grounded()),
+            grounded: character.as_ref().map(|character| character.is_grounded()),
+            swimming: character.as_ref().and_then(|character| character.mass.map(|_| character.is_swimming())),
+            struck_by: character.and_then(|character| Some(name_of(physics, character.struck_by()?.entity))),
             vehicle: world.get::<&Vehicle>(entity).ok().map(|vehicle| Box::new(Driving::of(&vehicle, physics))),
         }
     }

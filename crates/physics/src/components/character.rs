@@ -6,8 +6,8 @@ use hecs::Entity;
 use super::character_state::State;
 use super::extra::Extra;
 use super::table::{Repair, Table, Unit, row};
-use super::{CharacterHit, Collider, Layers};
-use crate::rules::{AMOUNT, Faults, LENGTH, RATE, Rule, STRENGTH};
+use super::{Blow, CharacterHit, Collider, Layers};
+use crate::rules::{AMOUNT, DIRECTION, Faults, LENGTH, MASS, RATE, Rule, STRENGTH};
 use crate::{Invalid, Shape, limits};
 
 table! {
@@ -78,6 +78,23 @@ table! {
         rule: STRENGTH,
         row: row("Push force").unit(Unit::FORCE).advanced(),
     }
+    /// In kilograms. With a mass, bodies knock it back, it weighs on what it stands on, fields and joints act on it, and
+    /// it swims. With `None`, the default, it does none of these.
+    pub mass: Option<f32> = None => {
+        with: with_mass(f32),
+        rule: MASS,
+        row: row("Mass").unit(Unit::KILOGRAMS).optional("none", 80.0),
+    }
+    /// With a mass, the share of its height that is under water as it floats; 0.75 by default. Above 1 it sinks.
+    pub float_depth: f32 = 0.75 => {
+        with: with_float_depth(f32),
+        rule: DEPTH,
+        row: row("Float depth").shown(character.mass.is_some()).advanced(),
+    }
+    /// In world space, of any length; +Y by default. The capsule, steps, slopes and jumps follow it, the entity is
+    /// turned to match it, and the part of gravity along it acts.
+    #[doc(alias = "up_direction")]
+    pub up: Vec3 = Vec3::Y => { with: with_up(Vec3), rule: DIRECTION, row: row("Up").advanced() }
     /// The layers that it is on.
     pub layers: Layers = Layers::DEFAULT => { with: with_layers(Layers), row: row("Layers").advanced() }
     /// The layers that stop it and that it stands on.
@@ -85,7 +102,7 @@ table! {
         with: with_collides_with(Layers),
         row: row("Collides with").advanced(),
     }
-    /// The wished velocity over the ground, held until changed. Its Y is ignored.
+    /// The wished velocity over the ground, held until changed. Its part along `up` counts only while it swims.
     pub walk: Vec3 = Vec3::ZERO => { rule: RATE, row: row("Walk").unit(Unit::SPEED) }
     /// The wish to crouch. It stands up again only where there is room.
     pub crouch: bool = false => { row: row("Crouch").advanced() }
@@ -100,6 +117,8 @@ table! {
 
 const SLOPE: Rule<f32> = Rule::new(|v| (0.0..FRAC_PI_2).contains(v), "from 0 to below a right angle")
     .edited_within(0.0, 89_f32.to_radians());
+
+const DEPTH: Rule<f32> = Rule::new(|v| (0.05..=1e6).contains(v), "from 0.05 to 1e6").edited_within(0.05, 1e6);
 
 impl Character {
     /// A character of this size, with the defaults for all else.
@@ -126,6 +145,16 @@ impl Character {
     /// What it ran into in the last step.
     pub fn hits(&self) -> &[CharacterHit] {
         &self.state.hits
+    }
+
+    /// The hardest blow that a dynamic body gave it in the last step. One with no mass gets none.
+    pub fn struck_by(&self) -> Option<Blow> {
+        self.state.blow
+    }
+
+    /// Whether water held it up in the last step. One with no mass never swims.
+    pub fn is_swimming(&self) -> bool {
+        self.state.swimming
     }
 
     /// Whether it is crouching, by its wish or for lack of room.
@@ -211,6 +240,7 @@ impl Extra for Character {
     fn shift_origin(&mut self, to: Vec3) {
         if let Some(memory) = &mut self.state.memory {
             memory.ground.iter_mut().chain(&mut memory.hits).for_each(|hit| hit.point -= to);
+            memory.blow.iter_mut().for_each(|blow| blow.point -= to);
             memory.anchor.iter_mut().for_each(|anchor| anchor.position -= to);
             memory.position.iter_mut().for_each(|position| *position -= to);
         }
@@ -219,6 +249,7 @@ impl Extra for Character {
     fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
         if let Some(memory) = &mut self.state.memory {
             memory.ground.iter_mut().chain(&mut memory.hits).for_each(|hit| map(&mut hit.entity));
+            memory.blow.iter_mut().for_each(|blow| map(&mut blow.entity));
         }
     }
 }

@@ -31,6 +31,19 @@ impl CharacterHit {
     }
 }
 
+/// A dynamic body's blow to a [`Character`](crate::Character).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Blow {
+    /// The collider's entity.
+    pub entity: Entity,
+    /// Where, in world space.
+    pub point: Vec3,
+    /// What it gave the character, in newton seconds.
+    pub impulse: Vec3,
+}
+
 /// The most hits that one step reports.
 pub(crate) const MOST_HITS: usize = 8;
 
@@ -58,6 +71,12 @@ pub(crate) struct Memory {
     /// The seconds for which an early press is still kept.
     pub buffered: f32,
     pub air_jumps_used: u32,
+    /// Its unit `up` in the last step, unless that was +Y.
+    pub up: Option<Vec3>,
+    pub blow: Option<Blow>,
+    pub swimming: bool,
+    /// The speed along `up` that its mass has, while it stands on a dynamic body.
+    pub rise: f32,
 }
 
 /// A collider's node and a pose that it had.
@@ -127,16 +146,23 @@ impl State {
     /// What a character takes from a state that was assigned to it, which may come from another world.
     pub fn assigned_over(&self, own: &Self) -> Option<Self> {
         let memory = self.memory.as_deref().filter(|memory| self != own && memory.validate().is_ok())?;
-        Some(Self { memory: Some(Box::new(Memory { hits: Vec::new(), anchor: None, ..*memory })) })
+        Some(Self { memory: Some(Box::new(memory.portable())) })
     }
 }
 
 impl Memory {
+    /// Without what holds only in this world and this step.
+    pub fn portable(&self) -> Self {
+        Self { hits: Vec::new(), anchor: None, blow: None, ..*self }
+    }
+
     /// Checks one that has come from outside.
     pub fn validate(&self) -> Result<(), Invalid> {
         let near = |point: Vec3| within(point, 1e12);
         let sound = self.ground.iter().chain(&self.hits).all(|hit| near(hit.point) && hit.normal.is_normalized())
-            && self.ground.is_none_or(|ground| ground.normal.y > 0.0)
+            && self.up.is_none_or(Vec3::is_normalized)
+            && self.blow.is_none_or(|blow| near(blow.point) && blow.impulse.is_finite())
+            && self.rise.is_finite()
             && self.anchor.is_none_or(|anchor| near(anchor.position) && anchor.rotation.is_normalized())
             && self.position.is_none_or(near);
         Faults::first(|faults| {

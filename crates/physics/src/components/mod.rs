@@ -22,7 +22,7 @@ mod vehicle;
 
 pub use body::{BodyKind, BodyProperties, Mass, RigidBody};
 pub use character::Character;
-pub use character_state::CharacterHit;
+pub use character_state::{Blow, CharacterHit};
 pub use collider::{Collider, ColliderProperties};
 pub use field::{Field, FieldKind};
 pub use hierarchy::{Name, Parent, Unwatched, despawn_tree, despawn_trees, world_transform};

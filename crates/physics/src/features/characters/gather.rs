@@ -2,15 +2,34 @@
 
 use glam::{Quat, Vec3};
 
+use super::frame::Frame;
 use super::solid::Solid;
 use super::surroundings::{Obstacle, Surroundings};
 use crate::bodies::{Bodies, Id};
 use crate::geometry::Form;
 use crate::{Aabb, Character, Layers, Shape, Transform, gjk, px};
 
-/// The bodies, as one character's step sees and pushes them.
+/// The bodies, as one character's step sees them.
+///
+/// An `origin` is in world space. All that is relative to one, and the character's own velocities, are in its `frame`.
 pub(super) struct Controller<'a> {
-    pub bodies: &'a mut Bodies,
+    pub bodies: &'a Bodies,
+    pub frame: Frame,
+    pub effects: &'a mut Vec<Effect>,
+}
+
+/// What a character does to a dynamic body at a point, in world space.
+pub(super) struct Effect {
+    pub body: Id,
+    pub point: Vec3,
+    pub load: Load,
+}
+
+pub(super) enum Load {
+    Force(Vec3),
+    Impulse(Vec3),
+    /// A force under which the body may sleep.
+    Weight(Vec3),
 }
 
 /// The lists that a step works in, kept so that it allocates nothing.
@@ -19,7 +38,7 @@ pub(super) struct Scratch {
     pub(super) around: Surroundings,
     /// The furthest that a character has got from its actor, which is where the scene's tree has it.
     pub(super) strayed: f32,
-    ids: Vec<Id>,
+    pub(super) ids: Vec<Id>,
     crowd: Vec<(u32, Id)>,
     triangles: Vec<u32>,
 }
@@ -64,10 +83,21 @@ impl Controller<'_> {
     /// Finds what can stop the character `own` in `region`, which like the results is relative to `origin`.
     pub(super) fn gather(
         &self,
-        (own, character): (Id, &Character),
+        who: (Id, &Character),
         origin: Vec3,
         region: Aabb,
         moment: Moment,
+        scratch: &mut Scratch,
+    ) {
+        self.gather_among(who, origin, region, (moment, false), scratch);
+    }
+
+    pub(super) fn gather_among(
+        &self,
+        (own, character): (Id, &Character),
+        origin: Vec3,
+        region: Aabb,
+        (moment, only_dynamic): (Moment, bool),
         scratch: &mut Scratch,
     ) {
         let Scratch { around, strayed, ids, crowd, triangles, .. } = scratch;
@@ -76,7 +106,7 @@ impl Controller<'_> {
         if character.collides_with == Layers::NONE {
             return;
         }
-        let search = Aabb { min: region.min + origin, max: region.max + origin };
+        let search = self.frame.world_bounds(region, origin);
         self.bodies.scene().visit(
             search.grown(*strayed + 4.0 * around.slop),
             px::Mask::of_shape(character.collides_with.0, false),
@@ -84,7 +114,8 @@ impl Controller<'_> {
                 let node = &self.bodies[id];
                 let Some(other) = &node.parts.character else { return ids.push(id) };
                 let ([radius, height, _], at) = (other.sizes(node.world.scale), node.world.position);
-                let reach = Vec3::new(radius, 0.5 * height, radius) + 4.0 * around.slop;
+                let axis = other.state.up.map_or(Vec3::Y, Vec3::abs) * (0.5 * height - radius);
+                let reach = axis + radius + 4.0 * around.slop;
                 if other.collides_with.intersects(character.layers)
                     && search.intersects(Aabb { min: at - reach, max: at + reach })
                 {
@@ -102,18 +133,19 @@ impl Controller<'_> {
         for id in ids.drain(..) {
             let node = &self.bodies[id];
             let Some(built) = node.built.as_ref().filter(|built| !self.goes_with(built.holder, own)) else { continue };
-            if !built.collider.collides_with.intersects(character.layers) {
+            let (holder, meets) =
+                (&self.bodies[built.holder], built.collider.collides_with.intersects(character.layers));
+            let dynamic = holder.dynamic().is_some();
+            if !meets || (only_dynamic && !dynamic) {
                 continue;
             }
-            let shifted = |pose: Transform| Transform { position: pose.position - origin, ..pose };
+            let shifted = |pose: Transform| self.frame.local_pose(pose, origin);
             let pose = self.pose_at(id, moment);
-            let (frame, holder) = (shifted(pose), &self.bodies[built.holder]);
-            let dynamic = holder.dynamic().is_some();
+            let frame = shifted(pose);
             let margin = if dynamic { DYNAMIC_MARGIN * character.radius } else { 0.0 };
             let one_way = built.collider.one_way.then(|| {
                 let up = frame.rotation * Vec3::Y * node.world.scale.y.signum();
-                let rise = holder.velocity_at(origin, self.bodies.tick(), self.bodies.dt()).dot(up).max(0.0)
-                    * self.bodies.dt();
+                let rise = self.frame.local(self.bodies.velocity_at(id, origin)).dot(up).max(0.0) * self.bodies.dt();
                 (up, 0.05 * character.radius + rise)
             });
             let mut add = |solid: Solid, bounds: Aabb| {
@@ -132,7 +164,11 @@ impl Controller<'_> {
                 let solid = match (&node.parts.character, &piece.form) {
                     (Some(other), _) => {
                         let Shape::Capsule { radius, height } = other.capsule(node.world.scale) else { continue };
-                        round(frame.position, Vec3::Y * (0.5 * height - radius), radius)
+                        round(
+                            frame.position,
+                            self.frame.local(other.state.up.unwrap_or(Vec3::Y)) * (0.5 * height - radius),
+                            radius,
+                        )
                     }
                     (_, &Form::Cuboid(half)) => Solid::Cuboid { centre, rotation, half },
                     (_, &Form::Sphere(radius)) => round(centre, Vec3::ZERO, radius),

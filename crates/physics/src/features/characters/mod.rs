@@ -2,25 +2,31 @@
 //!
 //! Each step copies the solids near a character out of the scene ([`gather`]) and then needs only the gap between a
 //! capsule and one convex solid ([`solid`]). Sweeps follow from gaps ([`surroundings`]), and walking from sweeps
-//! ([`mover`], [`footing`]). [`step`] puts them in order.
+//! ([`mover`], [`footing`]). [`step`] puts them in order, in the character's own [`frame`]. One with a mass also
+//! trades momentum ([`mass`]), and feels [`fields`] and [`tethers`].
 
+mod fields;
 mod footing;
+mod frame;
 mod gather;
 mod jump;
+mod mass;
 mod mover;
 mod recover;
 mod riding;
 mod solid;
 mod step;
 mod surroundings;
+mod tethers;
 
 use std::collections::BTreeSet;
 
-use glam::Quat;
+use glam::Vec3;
 
-use self::gather::{Controller, Scratch};
+use self::frame::Frame;
+use self::gather::{Controller, Effect, Load, Scratch};
 use super::feature::{Feature, enlist};
-use crate::bodies::{Bodies, Dirty, Id};
+use crate::bodies::{Bodies, Burdens, Dirty, Id};
 use crate::{Character, Transform};
 
 #[derive(Default)]
@@ -28,14 +34,24 @@ pub(crate) struct Characters {
     ids: BTreeSet<Id>,
     /// The characters that have moved in this step, and whether each one's actor must jump there.
     moved: Vec<(Id, bool)>,
+    burdens: Burdens,
+    effects: Vec<Effect>,
     scratch: Scratch,
 }
 
 impl Feature for Characters {
-    type State = ();
+    type State = Burdens;
 
     fn relist(&mut self, bodies: &Bodies, id: Id) {
         enlist(&mut self.ids, id, bodies.get(id).is_some_and(|node| node.placed && node.parts.character.is_some()));
+    }
+
+    fn state(&self) -> Burdens {
+        self.burdens.clone()
+    }
+
+    fn restore(_: &mut Bodies, burdens: &Burdens) -> Self {
+        Self { burdens: burdens.clone(), ..Self::default() }
     }
 }
 
@@ -48,7 +64,7 @@ impl Characters {
     pub fn edit(&self, bodies: &mut Bodies, id: Id, new: Option<&Character>) {
         let flags = match (&mut bodies.parts_mut(id).character, new) {
             (Some(old), Some(new)) => {
-                let form = |c: &Character| (c.radius, c.current_height(), c.layers, c.collides_with);
+                let form = |c: &Character| (c.radius, c.current_height(), c.layers, c.collides_with, c.mass.is_some());
                 let before = form(old);
                 let state = if new.state.memory.is_some() { new.state.clone() } else { std::mem::take(&mut old.state) };
                 **old = Character { state, ..*new };
@@ -67,27 +83,33 @@ impl Characters {
 
     /// Moves each character. It runs before PhysX's step, with kinematic bodies already at their targets.
     pub fn walk(&mut self, bodies: &mut Bodies) {
-        if self.ids.is_empty() {
-            return;
-        }
-        let scratch = &mut self.scratch;
+        let Self { ids, moved, burdens, effects, scratch } = self;
         scratch.strayed = 0.0;
-        for &id in &self.ids {
+        for &id in &*ids {
             let Some(mut character) = bodies.parts_mut(id).character.take() else { continue };
-            let (before, crouched) = (bodies[id].world, character.state.crouching);
-            let (own, scaled) =
-                ([character.radius, character.height, character.crouch_height], character.sizes(before.scale));
-            [character.radius, character.height, character.crouch_height] = scaled;
-            let (position, turn) = Controller { bodies }.move_character(id, &mut character, scratch);
-            [character.radius, character.height, character.crouch_height] = own;
-            let mut pose = Transform { position, ..before };
-            if turn != Quat::IDENTITY {
-                pose.rotation = (turn * pose.rotation).normalize();
-            }
-            character.state.position = Some(position);
+            let (before, crouched, rise) = (bodies[id].world, character.state.crouching, character.state.rise);
+            let pose = Controller { bodies, frame: Frame::of(character.up), effects }.step(
+                id,
+                &mut character,
+                before,
+                scratch,
+            );
             let resized = crouched != character.state.crouching;
-            let growth = if resized { scaled[1] } else { 0.0 };
+            let is_other = resized || (pose.rotation != before.rotation && character.state.up.is_some());
+            let growth = if is_other { character.sizes(before.scale)[1] } else { 0.0 };
+            let stirs = character.walk != Vec3::ZERO
+                || character.velocity != Vec3::ZERO
+                || (rise - character.state.rise).abs() > 0.2;
             bodies.parts_mut(id).character = Some(character);
+            for Effect { body, point, load } in effects.drain(..) {
+                match load {
+                    Load::Force(force) => bodies.add_force(body, force, point),
+                    Load::Impulse(impulse) => {
+                        bodies.add_velocity(body, bodies[body].response(impulse, Some(point), Vec3::ZERO))
+                    }
+                    Load::Weight(force) => burdens.press(bodies, [body, id], force, point, stirs),
+                }
+            }
             if resized {
                 bodies.mark(id, Dirty::SHAPE);
             }
@@ -95,13 +117,20 @@ impl Characters {
                 bodies.publish(id);
             } else {
                 bodies.move_to(id, pose);
-                scratch.strayed = scratch.strayed.max((position - before.position).abs().max_element() + growth);
-                self.moved.push((id, resized));
+                scratch.strayed = scratch.strayed.max((pose.position - before.position).abs().max_element() + growth);
+                moved.push((id, resized));
             }
         }
+        burdens.end_step(bodies);
         // Only now, since each moved actor makes the next query refit the scene's tree.
-        self.moved.drain(..).for_each(|(id, jump)| bodies.move_actor(id, jump));
+        moved.drain(..).for_each(|(id, jump)| bodies.move_actor(id, jump));
         scratch.around.obstacles.clear();
         bodies.carry();
+    }
+
+    /// Steps a copy of the character `id` from `pose`, among bodies that it does not disturb.
+    pub fn step_alone(&self, bodies: &Bodies, id: Id, character: &mut Character, pose: Transform) -> Transform {
+        let mut controller = Controller { bodies, frame: Frame::of(character.up), effects: &mut Vec::new() };
+        controller.step(id, character, pose, &mut Scratch::default())
     }
 }

@@ -3,9 +3,9 @@
 use glam::{Quat, Vec3};
 
 use super::footing::{Footing, level};
-use super::gather::{Controller, Moment};
+use super::gather::{Controller, Effect, Load, Moment};
 use super::mover::Mover;
-use crate::bodies::{Id, Nodes};
+use crate::bodies::{Id, Node, Nodes};
 use crate::components::character_state::{Anchor, MOST_HITS};
 use crate::{BodyKind, Character, Transform, limits};
 
@@ -16,10 +16,17 @@ pub(super) struct Ride {
     /// Where the ground will be, relative to where the character is.
     pub footing: Footing,
     pub shift: Vec3,
-    /// About Y.
+    /// About up, in world space.
     pub turn: Quat,
     /// A conveyor's level velocity.
     pub belt: Vec3,
+}
+
+/// What a unit impulse along `way` at a point of a body adds to that point's speed. All are in world space.
+pub(super) fn give(node: &Node, point: Vec3, way: Vec3) -> f32 {
+    let (linear, angular) = node.response(way, Some(point), Vec3::ZERO);
+    let (linear, angular) = node.dynamic().map_or((linear, angular), |body| body.lock.constrain(linear, angular));
+    (linear + angular.cross(point - node.centre())).dot(way).max(0.0)
 }
 
 impl Anchor {
@@ -40,8 +47,8 @@ impl Anchor {
 
 impl Controller<'_> {
     /// If an ancestor has moved the character since its last step, and its ground with it: where that put it.
-    pub(super) fn carried_by_parent(&self, id: Id, character: &Character) -> Option<Vec3> {
-        let (left_at, origin) = (character.state.position?, self.bodies[id].world.position);
+    pub(super) fn carried_by_parent(&self, id: Id, character: &Character, origin: Vec3) -> Option<Vec3> {
+        let left_at = character.state.position?;
         let moves_now = |above: Id| self.bodies[above].moved_at == self.bodies.tick();
         let Some(then) = character.state.anchor else {
             return self.bodies.ancestors(id).any(moves_now).then_some(left_at);
@@ -69,7 +76,7 @@ impl Controller<'_> {
             collider.layers.intersects(character.collides_with) && collider.collides_with.intersects(character.layers)
         })?;
         let now = self.pose_at(then.id, Moment::End(Some(built.holder)));
-        let (turn, foot) = (then.turn_to(&now), origin - Vec3::Y * 0.5 * character.current_height());
+        let (turn, foot) = (then.turn_to(&now), origin - self.frame.world(Vec3::Y * 0.5 * character.current_height()));
         let shift_of = |point: Vec3| then.shift_to(&now, point);
         let shift = shift_of(foot);
         // Ground that was put somewhere else, and did not travel there, leaves its rider behind.
@@ -80,21 +87,25 @@ impl Controller<'_> {
         if jump.length() > character.height + travel {
             return None;
         }
-        let normal = Some(turn * ground.normal).filter(|normal| normal.y > 0.01)?;
+        let normal = Some(self.frame.local(turn * ground.normal)).filter(|normal| normal.y > 0.01)?;
         Some(Ride {
             holder: built.holder,
-            footing: Footing { id: then.id, point: ground.point - origin + shift_of(ground.point), normal },
-            shift,
-            turn: Quat::from_vec4(glam::Vec4::new(0.0, turn.y, 0.0, turn.w).normalize_or(glam::Vec4::W)),
-            belt: built.collider.surface_velocity.with_y(0.0),
+            footing: Footing {
+                id: then.id,
+                point: self.frame.local(ground.point - origin + shift_of(ground.point)),
+                normal,
+            },
+            shift: self.frame.local(shift),
+            turn: self.frame.twist(turn),
+            belt: self.frame.local(built.collider.surface_velocity).with_y(0.0),
         })
     }
 
-    /// The velocity of a collider's surface at a point in the world.
-    pub(super) fn surface_velocity(&self, id: Id, point: Vec3) -> Vec3 {
+    /// The velocity of a collider's surface at a point that is relative to `origin`.
+    pub(super) fn surface_velocity(&self, id: Id, origin: Vec3, point: Vec3) -> Vec3 {
         let Some(built) = &self.bodies[id].built else { return Vec3::ZERO };
-        self.bodies[built.holder].velocity_at(point, self.bodies.tick(), self.bodies.dt())
-            + built.collider.surface_velocity
+        self.frame
+            .local(self.bodies.velocity_at(id, origin + self.frame.world(point)) + built.collider.surface_velocity)
     }
 
     /// Pushes the dynamic bodies that it ran into as hard as it takes to bring them to its velocity, up to `force`
@@ -120,13 +131,13 @@ impl Controller<'_> {
                 continue;
             }
             // Level with the centre of mass, so that a crate slides or turns and is not tipped over.
-            let (way, point) = (-level(touch.gap.normal), (origin + touch.gap.point).with_y(node.centre().y));
-            let lacking = (own + given - node.velocity_at(point, self.bodies.tick(), self.bodies.dt())).dot(way);
-            let (linear, angular) = node.response(way, Some(point), Vec3::ZERO);
-            let give = (linear + angular.cross(point - node.centre())).dot(way);
+            let (way, height) = (-level(touch.gap.normal), self.frame.local(node.centre() - origin).y);
+            let (along, point) = (self.frame.world(way), origin + self.frame.world(touch.gap.point.with_y(height)));
+            let lacking = (own + given).dot(way) - self.bodies.velocity_at(holder, point).dot(along);
+            let give = give(node, point, along);
             let strength = (lacking / (give * self.bodies.dt())).min(force).min(limits::FORCE);
             if lacking > 0.0 && own.dot(way) > 0.0 && strength > 0.0 {
-                self.bodies.add_force(holder, way * strength, point);
+                self.effects.push(Effect { body: holder, point, load: Load::Force(along * strength) });
                 pushed[index] = Some(holder);
             }
         }

@@ -3,20 +3,25 @@
 use glam::{Quat, Vec3};
 
 use super::footing::{Footing, LOOK_AHEAD, level};
+use super::frame::stand_up;
 use super::gather::{Controller, Moment, Scratch};
 use super::mover::{Mover, least_up, steepest};
 use super::riding::Ride;
 use super::solid::Capsule;
 use crate::bodies::Id;
 use crate::components::character_state::MOST_HITS;
-use crate::{Aabb, Character, CharacterHit, limits};
+use crate::{Aabb, Character, CharacterHit, Transform, limits};
 
 /// The rate at which the ground takes a launch away: the speed decays as e^(−rate·t).
 const GRIP: f32 = 10.0;
+/// With a mass, that is no faster than this times the ground's friction, in m/s², which is 1 g on plain ground.
+const TRACTION: f32 = 19.62;
+/// A new up whose cosine to the old one is above this tilts it about its feet. Any other turns it about its centre.
+const TILT: f32 = 0.98;
 /// How far a character may be pushed out of a moving solid without a new look around, as a share of its radius.
 const NUDGE: f32 = 0.1;
 
-fn capsule(character: &Character) -> Capsule {
+pub(super) fn capsule(character: &Character) -> Capsule {
     let half = (0.5 * character.current_height() - character.radius).max(0.0);
     Capsule { centre: Vec3::ZERO, half, radius: character.radius }
 }
@@ -35,15 +40,63 @@ fn range(character: &Character, shift: Vec3, stride: f32, lift: f32) -> Aabb {
 }
 
 impl Controller<'_> {
+    /// Gives its new pose in the world.
+    pub fn step(&mut self, id: Id, character: &mut Character, before: Transform, scratch: &mut Scratch) -> Transform {
+        let (own, walk) = ([character.radius, character.height, character.crouch_height], character.walk);
+        [character.radius, character.height, character.crouch_height] = character.sizes(before.scale);
+        (character.walk, character.velocity) = (self.frame.local(walk), self.frame.local(character.velocity));
+        let (up, last_up) = (self.frame.up(), character.state.up);
+        let start = if up == last_up { before.position } else { self.tilt(character, before.position) };
+        let (position, turn) = self.move_character(id, character, start, scratch);
+        [character.radius, character.height, character.crouch_height] = own;
+        let limit = Vec3::splat(limits::SPEED);
+        (character.walk, character.velocity) = (walk, self.frame.world(character.velocity).clamp(-limit, limit));
+        character.state.position = Some(position);
+        let mut pose = Transform { position, ..before };
+        if turn != Quat::IDENTITY {
+            pose.rotation = (turn * pose.rotation).normalize();
+        }
+        if up.or(last_up).is_some() {
+            pose.rotation = stand_up(pose.rotation, up.unwrap_or(Vec3::Y));
+        }
+        pose
+    }
+
+    /// Where its centre is once it has taken a new up.
+    fn tilt(&self, character: &mut Character, centre: Vec3) -> Vec3 {
+        let (half, state) = (0.5 * character.current_height(), &mut *character.state);
+        let [old, new] = [std::mem::replace(&mut state.up, self.frame.up()), state.up].map(|up| up.unwrap_or(Vec3::Y));
+        if old.dot(new) < TILT {
+            // As after a teleport, it must be freed and find its ground.
+            (state.position, state.ground) = (None, None);
+        }
+        let shift = if state.ground.is_some() { (new - old) * half } else { Vec3::ZERO };
+        state.position = state.position.map(|position| position + shift);
+        centre + shift
+    }
+
     /// Gives its new position, and the turn that the ground gave it.
-    pub fn move_character(&mut self, id: Id, character: &mut Character, scratch: &mut Scratch) -> (Vec3, Quat) {
+    fn move_character(
+        &mut self,
+        id: Id,
+        character: &mut Character,
+        start: Vec3,
+        scratch: &mut Scratch,
+    ) -> (Vec3, Quat) {
         let dt = self.bodies.dt();
-        let origin = self.arrive(id, character, scratch);
-        let ride = self.ride(character, origin);
-        character.try_jump(ride.is_some(), dt);
+        let origin = self.arrive(id, character, start, scratch);
+        let (ride, rest) = (self.ride(character, origin), character.velocity.y);
+        character.try_jump(ride.is_some() || character.state.swimming, dt);
+        let mut pull = self.frame.local(self.bodies.gravity()).y * character.gravity_scale;
+        (character.state.blow, character.state.swimming) = (None, false);
+        if let Some(mass) = character.mass {
+            ride.iter().for_each(|ride| self.push_off(ride, origin, mass, character.velocity.y - rest));
+            pull += self.feel_fields(id, character, origin, &mut scratch.ids);
+            self.take_blows((id, character), origin, mass, ride.as_ref(), scratch);
+            self.heed_joints((id, character), origin, mass, (pull, ride.as_ref()));
+        }
         let from = character.velocity.y.max(-character.max_fall_speed);
-        let to = (from + self.bodies.gravity().y * character.gravity_scale * dt)
-            .clamp(-character.max_fall_speed, limits::SPEED);
+        let to = (from + pull * dt).clamp(-character.max_fall_speed, limits::SPEED);
         let walks = ride.is_some() && from <= 0.0 && to <= 0.0;
         let lift = if walks { 0.0 } else { 0.5 * (from + to) * dt };
         let (shift, belt) = ride.as_ref().map_or((Vec3::ZERO, Vec3::ZERO), |ride| (ride.shift, ride.belt));
@@ -66,7 +119,7 @@ impl Controller<'_> {
             }
             _ => {
                 // A floor that rises into it has done a part of its rise, or has caught it up.
-                let outruns = |floor: Footing| self.surface_velocity(floor.id, origin + floor.point).y >= to;
+                let outruns = |floor: Footing| self.surface_velocity(floor.id, origin, floor.point).y >= to;
                 let rises = lift > 0.0 && !(raised > 0.0 && mover.footing(None, false).is_some_and(outruns));
                 if rises && lift > raised && mover.rise(lift - raised.max(0.0)) {
                     character.velocity.y = to.min(0.0);
@@ -78,20 +131,28 @@ impl Controller<'_> {
 
         let stood_on = [ride.as_ref().map(|ride| ride.footing), footing].map(|ground| Some(ground?.id));
         self.push_bodies(&mover, origin, (wish - belt, belt + shift / dt), stood_on, character.push_force);
+        if let Some((mass, footing)) = character.mass.zip(footing) {
+            let own = if walks { character.state.rise + pull * dt } else { to };
+            character.state.rise = self.weigh(footing, origin, mass, own);
+        }
         self.finish(character, origin, &mover, ride.as_ref(), footing);
         character.state.anchor = footing.map(|footing| self.anchor(footing.id, moment));
         // Rounding alone must not move one that stands still.
         let moved = mover.capsule.centre;
-        let still = walks && wish == Vec3::ZERO && shift == Vec3::ZERO && moved.length() < mover.around.slop;
-        let position = if still || !moved.is_finite() { origin } else { origin + moved };
+        // Nor must the last trembling of a body that it weighs on, which the move would keep awake.
+        let trembles = character.mass.is_some() && shift.length() < 0.1 * mover.around.slop;
+        let still =
+            walks && wish == Vec3::ZERO && (shift == Vec3::ZERO || trembles) && moved.length() < mover.around.slop;
+        let turn = ride.map(|ride| ride.turn).filter(|turn| !(trembles && turn.xyz().length() < 1e-5));
+        let position = if still || !moved.is_finite() { origin } else { origin + self.frame.world(moved) };
         let limit = Vec3::splat(limits::COORDINATE);
-        (position.clamp(-limit, limit), ride.map_or(Quat::IDENTITY, |ride| ride.turn))
+        (position.clamp(-limit, limit), turn.unwrap_or(Quat::IDENTITY))
     }
 
     /// Where it starts from. If it is new, was put somewhere else or has other masks, it is first freed and finds its
     /// ground, among the solids as they were before this step.
-    fn arrive(&self, id: Id, character: &mut Character, scratch: &mut Scratch) -> Vec3 {
-        let (origin, masks) = (self.bodies[id].world.position, [character.layers.0, character.collides_with.0]);
+    fn arrive(&self, id: Id, character: &mut Character, origin: Vec3, scratch: &mut Scratch) -> Vec3 {
+        let masks = [character.layers.0, character.collides_with.0];
         let same_masks = std::mem::replace(&mut character.state.masks, masks) == masks;
         // One that was assigned whole knows that it stands, but not on what.
         let anchored = character.state.ground.is_none() || character.state.anchor.is_some();
@@ -99,11 +160,11 @@ impl Controller<'_> {
             return origin;
         }
         // A parent that has moved it may have moved the ground too, which must not carry it a second time.
-        let carried_to = self.carried_by_parent(id, character);
+        let carried_to = self.carried_by_parent(id, character, origin);
         let with_parent = carried_to.is_some();
         let written = carried_to.or(character.state.position).map_or(Vec3::INFINITY, |position| origin - position);
         let nudged = same_masks && written.length() < character.radius;
-        if anchored && nudged && !with_parent && written.y == 0.0 {
+        if anchored && nudged && !with_parent && self.frame.local(written).y == 0.0 {
             return origin;
         }
         let moment = if with_parent { Moment::End(None) } else { Moment::Start };
@@ -125,7 +186,7 @@ impl Controller<'_> {
         if !nudged && (footing.is_some() || !same_masks || base.is_some()) {
             character.count_air_time(footing.is_some(), f32::INFINITY);
         }
-        origin + mover.capsule.centre
+        origin + self.frame.world(mover.capsule.centre)
     }
 
     /// Looks around, goes along with the ground, and gets out of what has moved into it.
@@ -168,18 +229,25 @@ impl Controller<'_> {
         footing: Option<Footing>,
     ) {
         let mut launch = character.velocity.with_y(0.0);
-        for touch in mover.hits.iter().flatten().filter(|touch| touch.gap.normal.y.abs() < mover.least_up) {
+        // With a mass, it has shared its momentum with a dynamic body already.
+        let stops = |id: Id| character.mass.is_none() || self.bodies.holder(id).dynamic().is_none();
+        for touch in
+            mover.hits.iter().flatten().filter(|touch| touch.gap.normal.y.abs() < mover.least_up && stops(touch.id))
+        {
             let wall = level(touch.gap.normal);
             launch -= wall * wall.dot(launch).min(0.0);
         }
         character.velocity = match (ride, footing) {
-            (Some(_), Some(_)) => {
-                let left = launch * (-GRIP * self.bodies.dt()).exp();
+            (Some(_), Some(footing)) => {
+                let mut left = launch * (-GRIP * self.bodies.dt()).exp();
+                if let Some(ground) = self.bodies[footing.id].built.as_ref().filter(|_| character.mass.is_some()) {
+                    left = launch.move_towards(left, TRACTION * ground.collider.friction.max(0.05) * self.bodies.dt());
+                }
                 if left.length() < 0.01 { Vec3::ZERO } else { left }
             }
             (None, Some(footing)) => {
                 // From now on the ground carries it, and the share of its launch that matches would count twice.
-                let carried = self.surface_velocity(footing.id, origin + footing.point).with_y(0.0);
+                let carried = self.surface_velocity(footing.id, origin, footing.point).with_y(0.0);
                 launch - level(carried) * level(carried).dot(launch).max(0.0).min(carried.length())
             }
             (Some(ride), None) => {
@@ -187,7 +255,7 @@ impl Controller<'_> {
                 if character.velocity.y > 0.0 {
                     character.state.coyote = 0.0;
                 }
-                let carried = self.surface_velocity(ride.footing.id, origin + mover.capsule.foot());
+                let carried = self.surface_velocity(ride.footing.id, origin, mover.capsule.foot());
                 launch + carried.with_y(carried.y.max(0.0) + character.velocity.y)
             }
             (None, None) => launch.with_y(character.velocity.y),
@@ -203,10 +271,10 @@ impl Controller<'_> {
         if let Some(footing) = footing {
             self.bounce(character, footing.id, footing.normal);
         }
-        character.velocity = character.velocity.clamp(Vec3::splat(-limits::SPEED), Vec3::splat(limits::SPEED));
     }
 
     fn report_of(&self, Footing { id, point, normal }: Footing, origin: Vec3) -> CharacterHit {
-        CharacterHit { entity: self.bodies[id].entity, point: origin + point, normal: normal.normalize_or(Vec3::Y) }
+        let (point, normal) = (origin + self.frame.world(point), self.frame.world(normal.normalize_or(Vec3::Y)));
+        CharacterHit { entity: self.bodies[id].entity, point, normal }
     }
 }

@@ -31,7 +31,7 @@ pub(super) struct Touch {
 
 impl Obstacle {
     #[inline]
-    fn gap(&self, capsule: &Capsule) -> Gap {
+    pub fn gap(&self, capsule: &Capsule) -> Gap {
         let gap = self.solid.gap(capsule);
         Gap { distance: gap.distance - self.margin, ..gap }
     }

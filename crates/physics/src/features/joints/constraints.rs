@@ -18,7 +18,10 @@ impl Constraint {
     fn new(bodies: &Bodies, record: &JointRecord, binding: &Binding) -> Option<Self> {
         let ends = [Some(record.a), record.b];
         let mut held = ends.map(|end| Some(bodies.body_of(end?)).filter(|&body| bodies[body].actor.is_some()));
-        lower::masses(bodies, record).filter(|_| held[0] != held[1])?;
+        // The controller pulls a character that has a mass, which PhysX would take for immovable.
+        let has_mass = |body: &Id| bodies[*body].parts.character.as_ref().is_some_and(|own| own.mass.is_some());
+        let is_tether = record.joint.kind.has_length() && held.iter().flatten().any(has_mass);
+        lower::masses(bodies, record).filter(|_| held[0] != held[1] && !is_tether)?;
         let [a, b] = [0, 1].map(|side| match (ends[side], held[side], binding.frames[side]) {
             (Some(end), Some(body), frame) => (bodies[body].actor.as_ref(), bodies.in_owner(end) * frame),
             (Some(end), None, frame) => (None, bodies[end].world.rigid() * frame),
