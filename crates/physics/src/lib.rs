@@ -64,7 +64,7 @@ pub use geometry::{Decomposition, Heightfield, Mesh, Shape};
 pub use history::{EntityMap, Recording, Save, Scenery};
 pub use pvd::PvdStatus;
 pub use queries::{Bounce, Explanation, Filter, Hit, Intrusion, Material, Past, Reach, Reason, Trajectory};
-pub use system::{JointState, PhysicsSystem, Velocity};
+pub use system::{ControllerState, JointState, PhysicsSystem, Velocity};
 pub use topple_gjk::Aabb;
 pub use transform::{Transform, TransformComponent};
 pub use {glam, hecs, topple_gjk as gjk};

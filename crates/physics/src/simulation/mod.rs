@@ -38,6 +38,10 @@ impl Simulation {
         &self.bodies
     }
 
+    pub fn features(&self) -> &Features {
+        &self.features
+    }
+
     pub fn output(&mut self) -> (&Nodes, &mut Output) {
         self.bodies.output()
     }

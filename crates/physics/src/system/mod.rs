@@ -5,6 +5,7 @@ mod inspect;
 mod joints;
 mod origin;
 mod past;
+mod predict;
 mod restore;
 
 use std::marker::PhantomData;
@@ -14,6 +15,7 @@ use hecs::{Entity, World};
 
 pub use inspect::Velocity;
 pub use joints::JointState;
+pub use predict::ControllerState;
 
 use crate::bodies::{Bodies, Settings};
 use crate::history::{History, Ledger, Poses};

@@ -18,6 +18,7 @@ mod joints;
 mod momentum;
 mod netcode;
 mod past;
+mod prediction;
 mod pvd;
 mod queries;
 mod random;

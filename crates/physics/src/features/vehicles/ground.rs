@@ -111,7 +111,7 @@ impl Patch {
 }
 
 /// Whether the wheels of the vehicle `own` can stand on the collider `id`.
-fn bears(bodies: &Bodies, own: Id, id: Id) -> bool {
+pub(super) fn bears(bodies: &Bodies, own: Id, id: Id) -> bool {
     let Some(ground) = bodies[id].built.as_ref().filter(|ground| ground.holder != own) else { return false };
     let mut towed = false;
     bodies.joints_of(own, |joint| {

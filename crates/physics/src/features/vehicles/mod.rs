@@ -4,6 +4,7 @@
 //! springs and tyres together against the [`chassis`] ([`solver`]). PhysX is given the result as an acceleration.
 //! [`step`] puts them in order.
 
+mod alone;
 mod chassis;
 mod disc;
 mod drivetrain;
