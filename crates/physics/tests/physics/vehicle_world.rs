@@ -87,6 +87,27 @@ fn it_weighs_on_a_raft_that_rises_when_it_goes() {
 }
 
 #[test]
+fn it_parks_on_a_hanging_bridge() {
+    let mut rig = Rig::new();
+    let plank = |n| {
+        let body = RigidBody::dynamic().with_mass(150.0);
+        Some(rig.spawn((at(0.0, -0.1, 2.0 * n as f32 - 5.0), Collider::cuboid(vec3(4.0, 0.2, 2.0)), body)))
+    };
+    let planks: Vec<_> = [None].into_iter().chain((0..6).map(plank)).chain([None]).collect();
+    for (n, pair) in planks.windows(2).enumerate() {
+        let (a, b) = (pair[0].or(pair[1]).unwrap(), pair[0].and(pair[1]));
+        rig.spawn((Joint::hinge(a, b, vec3(0.0, -0.1, 2.0 * n as f32 - 6.0), Vec3::X),));
+    }
+    let car = rig.car(plain(), 0.0);
+    rig.edit::<Vehicle>(car).brake = 1.0;
+    rig.run(600);
+    let parked = rig.pos(car);
+    rig.run(300);
+    near(rig.pos(car), parked, 0.02);
+    rig.wheels(car).iter().for_each(|wheel| near(wheel.compression, MASS * G / (4.0 * STIFFNESS), 0.02));
+}
+
+#[test]
 fn light_litter_is_not_shot_away() {
     let mut rig = Rig::floor();
     let plank =

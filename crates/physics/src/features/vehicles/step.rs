@@ -61,7 +61,11 @@ fn steered_axes(chassis: &Chassis, steer: f32) -> Mat3A {
 fn ground_velocity(bodies: &Bodies, id: Id, point: Vec3A, chassis: &Chassis) -> Vec3A {
     let (holder, tick) = (bodies.holder(id), bodies.tick());
     let belt = bodies[id].built.as_ref().map_or(Vec3::ZERO, |built| built.collider.surface_velocity);
-    Vec3A::from(if holder.dynamic().is_some() {
+    Vec3A::from(if holder.awake().is_some() && holder.moved_at + 1 == tick && bodies.is_jointed(bodies.body_of(id)) {
+        // The plank of a bridge that hangs still has a velocity, with which its joints undo their stretch.
+        let (linear, spin) = holder.motion(bodies.steps(), bodies.dt());
+        belt + linear + spin.cross(Vec3::from(point) - holder.world.position)
+    } else if holder.dynamic().is_some() {
         belt + bodies.velocity_at(id, point.into())
     } else if holder.moved_at == tick {
         // The chassis goes straight through a step, so on a turntable it must take the chord.
