@@ -89,6 +89,15 @@ impl<'a> Edits<'a> {
                         _ => self.compare(node, &format!("{prefix}{}.", key.name), before, keys, turnover),
                     }
                 }
+                // Each table of a list keeps its own layout and comments.
+                (Some(node), Data::List(new))
+                    if let Some(Data::List(old)) = before
+                        && matches!(new.first(), Some(Data::Table(_)))
+                        && [old.len(), node.items().len()] == [new.len(); 2] =>
+                {
+                    let items = node.items().iter().zip(old.iter().zip(new));
+                    items.for_each(|(item, (old, new))| self.update(item, old.keys(), new.keys()));
+                }
                 (Some(node), data) if node.style() == Style::Inline => self.replace(node, data),
                 // A table on lines of its own cannot be written over. It goes, and the next round adds the value.
                 _ => turnover.removed.extend(table.entries().iter().find(|entry| *entry.key == key.name)),

@@ -177,9 +177,6 @@ impl EntitySpec {
                 "its collider is made from a `mesh`, and it has none; add one, or give a `shape` such as \"box\"";
             return Err(Fault::new(at("collider"), message));
         }
-        if self.vehicle.is_some() && self.body.is_none() {
-            return Err(Fault::new(at("vehicle"), "a `vehicle` needs a `body` to carry"));
-        }
         if self.field.is_some() && self.collider.is_none() {
             return Err(Fault::new(at("field"), "a `field` needs a `collider` for its region"));
         }

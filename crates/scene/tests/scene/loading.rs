@@ -62,6 +62,7 @@ fn entity_character_and_field_keys() {
     (hero.max_fall_speed, hero.gravity_scale, hero.push_force) = (40.0, 2.0, 100.0);
     (hero.layers, hero.collides_with) = (Layers::layer(4), Layers::NONE);
     (hero.walk, hero.crouch, hero.velocity) = (vec3(1.0, 0.0, 1.0), true, Vec3::Y * 3.0);
+    (hero.mass, hero.float_depth, hero.up) = (Some(70.0), 0.6, vec3(0.0, 2.0, 1.0));
     assert_eq!(*level.get::<Character>("hero"), hero);
 
     let river = Field::water().with_density(1025.0).with_flow(Vec3::Z).with_drag(3.0).with_angular_drag(4.0);

@@ -14,3 +14,4 @@ mod refusals;
 mod saving;
 mod skins;
 mod support;
+mod vehicles;

@@ -184,7 +184,15 @@ pub fn dump(world: &World) -> Vec<String> {
             (name(joint.a), joint.b.map(name), bare)
         });
         let parts = [show::<Name>, show::<Transform>, show::<Mesh>, show::<Color>, show::<RigidBody>, show::<Collider>];
-        let parts = parts.into_iter().chain([show::<Character>, show::<Field>]).map(|show| show(entity));
+        let parts = parts
+            .into_iter()
+            .chain([
+                show::<Character>,
+                show::<Field>,
+                show::<topple_physics::Vehicle>,
+                show::<topple_physics::FollowWheel>,
+            ])
+            .map(|show| show(entity));
         format!("{} {parent:?} {joint:?}", parts.collect::<String>()).replace("-0.0,", "0.0,").replace("-0.0)", "0.0)")
     };
     let mut lines: Vec<String> = world.iter().map(line).collect();
