@@ -87,11 +87,11 @@ pub(super) fn falls_forever(simulation: &Simulation, findings: &mut Findings) {
     }
 }
 
-/// No joint acts on a character, and an endless slider lets a body that is falling go on.
+/// Only a tether acts on a character, if that has a mass. An endless slider lets a body that is falling go on.
 fn can_hold(world: &World, joint: &Joint, body: Entity) -> bool {
     let is_endless = joint.kind == JointKind::Slider && joint.limits.is_none() && joint.motor_speed.is_none();
     let runs_down = is_endless && joint.b.is_none_or(|b| !(is_mover(world, b) && is_mover(world, joint.a)));
-    !runs_down && !world.satisfies::<&Character>(body)
+    !runs_down && world.get::<&Character>(body).ok().is_none_or(|own| own.mass.is_some() && joint.kind.has_length())
 }
 
 /// `None` if it is held up, or nothing pulls it.

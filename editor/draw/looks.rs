@@ -3,15 +3,17 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3, Vec4};
+use glam::{Affine3A, Quat, Vec3, Vec4};
 use hecs::{Entity, World};
 use topple_physics::{
-    BodyKind, Character, Collider, Field, FieldKind, Mesh, Name, Parent, RigidBody, Shape, Transform, world_transform,
+    BodyKind, Character, Collider, Field, FieldKind, Mesh, Name, Parent, RigidBody, Shape, Transform, Vehicle,
+    world_transform,
 };
 use topple_scene::{Color, Model};
 
 use super::arrows::draw_field;
 use super::meshes::Meshes;
+use super::vehicles;
 use crate::render::{DrawList, Geometry};
 use crate::space::{Bounds, Ray};
 
@@ -177,7 +179,8 @@ impl Looks {
                 (_, _, Some(mesh), _) => Some(self.meshes.mesh(mesh)),
                 (.., Some(character)) => {
                     let capsule = character.capsule(pose.scale);
-                    pose = Transform::from_position(pose.position);
+                    let lean = Quat::from_rotation_arc(Vec3::Y, character.up.normalize_or(Vec3::Y));
+                    pose = Transform::from_position(pose.position).with_rotation(lean);
                     self.meshes.shape(&capsule)
                 }
                 _ => {
@@ -202,6 +205,17 @@ impl Looks {
                     tint: if is_outline { OUTLINE } else { parts.tint(world, entity, has_own_colors, self.show_sleep) },
                     field: field.map(|field| (field, pose)),
                 });
+            }
+        }
+        for (entity, vehicle) in &mut world.query::<(Entity, &Vehicle)>().without::<&Hidden>() {
+            let pose = posed(entity).or_else(|| world_transform(world, entity));
+            let Some(pose) = pose.filter(|_| !self.hidden.contains(&entity)) else { continue };
+            for (shape, place, tint) in vehicles::wheels(world, entity, vehicle, pose) {
+                let Some((geometry, size, stretch)) = self.meshes.shape(&shape) else { continue };
+                let matrix = place * Affine3A::from_scale(size);
+                if matrix.is_finite() {
+                    visit(Look { entity, geometry, matrix, stretch, tint, field: None });
+                }
             }
         }
     }

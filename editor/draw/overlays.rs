@@ -10,6 +10,7 @@ use topple_physics::{
 };
 
 use super::arrows::arrow;
+use super::vehicles::draw_forces;
 use crate::render::{DrawList, Line};
 use crate::{Hidden, Visual};
 
@@ -66,6 +67,7 @@ impl Overlays {
                 _ => lines.extend(self.colliders.then_some(line)),
             }
         }
+        draw_forces(&mut on_top, world, |entity| self.contacts || selected.contains(&entity));
         [lines, on_top]
     }
 }

@@ -33,7 +33,7 @@ mod watched;
 pub(crate) use arrange::Held;
 pub(crate) use gizmo::{Delta, Gizmo, Handle, Snap, Tool};
 pub(crate) use marks::Mark;
-pub(crate) use prefab::Prefab;
+pub(crate) use prefab::{Prefab, car_for};
 pub(crate) use pull::Pull;
 pub(crate) use record::Record;
 pub(crate) use review::Review;

@@ -5,7 +5,7 @@ use std::path::Path;
 use glam::Vec3;
 use hecs::Entity;
 use topple_physics::{
-    Character, Collider, Field, Filter, Joint, JointKind, RigidBody, Shape, Transform, world_transform,
+    Character, Collider, Field, Filter, Joint, JointKind, RigidBody, Shape, Transform, Vehicle, Wheel, world_transform,
 };
 use topple_scene::Model;
 
@@ -14,7 +14,7 @@ use super::record::Record;
 use super::structure::Names;
 use crate::Error;
 use crate::draw::Looks;
-use crate::space::Ray;
+use crate::space::{Bounds, Ray};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Prefab {
@@ -25,12 +25,30 @@ pub(crate) enum Prefab {
     Floor,
     Block,
     Character,
+    Car,
     Sensor,
     Water,
     Wind,
     Empty,
     /// Between the two selected entities, or from the one to the world.
     Joint(JointKind),
+}
+
+const CAR: Vec3 = Vec3::new(1.6, 0.6, 3.7);
+
+/// A car with a wheel near each lower corner of `body`. Its numbers are rounded, since a file will hold them.
+pub(crate) fn car_for(body: Bounds, mass: f32) -> Vehicle {
+    let round = |number: &mut f32| *number = format!("{number:.2e}").parse().unwrap_or(*number);
+    let (centre, size) = (body.center(), body.max - body.min);
+    let corners = [(1.0, 1.0), (-1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)];
+    let mut car = Vehicle::car(mass, corners.map(|(x, z)| centre + size * Vec3::new(0.5 * x, -0.25, 0.35 * z)));
+    [&mut car.drive_torque, &mut car.brake_torque, &mut car.limited_slip, &mut car.air_drag]
+        .into_iter()
+        .for_each(round);
+    for Wheel { position, radius, travel, stiffness, damping, anti_roll, .. } in &mut car.wheels {
+        [radius, travel, stiffness, damping, anti_roll].into_iter().chain(position.as_mut()).for_each(round);
+    }
+    car
 }
 
 impl Prefab {
@@ -53,6 +71,7 @@ impl Prefab {
             Self::Floor => "Floor",
             Self::Block => "Block",
             Self::Character => "Character",
+            Self::Car => "Car",
             Self::Sensor => "Sensor",
             Self::Water => "Water",
             Self::Wind => "Wind",
@@ -80,6 +99,11 @@ impl Prefab {
             Self::Floor => (fixed(Collider::cuboid(Vec3::new(20.0, 1.0, 20.0))), -0.5),
             Self::Block => (fixed(Collider::cuboid(Vec3::new(4.0, 0.5, 2.0))), 0.25),
             Self::Character => (Record { character: Some(Character::default()), ..Record::default() }, 0.9),
+            Self::Car => {
+                let (collider, mass) = (Collider::cuboid(CAR), 1200.0);
+                let vehicle = Some(car_for(Bounds { min: -0.5 * CAR, max: 0.5 * CAR }, mass));
+                (Record { body: Some(RigidBody::dynamic().with_mass(mass)), vehicle, ..fixed(collider) }, 0.78)
+            }
             Self::Sensor => (region(Vec3::splat(2.0), None), 1.0),
             Self::Water => (region(Vec3::new(6.0, 2.0, 6.0), Some(Field::water())), 1.0),
             Self::Wind => (region(Vec3::new(2.0, 4.0, 2.0), Some(Field::directional(Vec3::Y, 15.0))), 2.0),
@@ -142,6 +166,10 @@ impl Session {
                 let joint = self.joint_for_selection(kind);
                 let Some(joint) = self.report(joint) else { return };
                 record.joint = Some(joint);
+            }
+            Prefab::Car => {
+                let spot = self.free_spot(CAR.with_y(2.0 * height), looks);
+                record.transform = Some(Transform::from_position(spot + Vec3::Y * height));
             }
             Prefab::Floor => record.transform = Some(Transform::from_xyz(0.0, height, 0.0)),
             _ => {

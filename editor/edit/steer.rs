@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec2, Vec3};
 use hecs::{Entity, EntityRef, World};
-use topple_physics::{Character, Parent, Transform};
+use topple_physics::{Character, Parent, Transform, Vehicle};
 
 use super::session::Session;
 use crate::{Camera, Input, Key};
@@ -19,6 +19,7 @@ struct Controls {
     /// To the right and ahead, each from -1 to 1.
     stick: Vec2,
     space_pressed: bool,
+    space: bool,
     shift: bool,
     crouch: bool,
 }
@@ -30,6 +31,7 @@ impl Controls {
         Self {
             stick: Vec2::new(axis([Key::A, Key::D, Key::Left, Key::Right]), axis([Key::S, Key::W, Key::Down, Key::Up])),
             space_pressed: input.pressed(Key::Space),
+            space: input.held(Key::Space),
             shift: input.held(Key::Shift),
             crouch: input.held(Key::C),
         }
@@ -46,13 +48,30 @@ struct Steerable {
     is: fn(EntityRef) -> bool,
     help: &'static str,
     steer: fn(EntityRef, Controls, &Camera),
+    /// Whether the camera swings round behind it as it goes.
+    chased: bool,
 }
 
-const STEERABLE: &[Steerable] = &[Steerable {
-    is: |entity| entity.has::<Character>(),
-    help: "W A S D to walk, Shift to run, Space to jump, C to crouch. A right drag turns the camera",
-    steer: walk,
-}];
+const STEERABLE: &[Steerable] = &[
+    Steerable {
+        is: |entity| entity.has::<Character>(),
+        help: "W A S D to walk, Shift to run, Space to jump, C to crouch. A right drag turns the camera",
+        steer: walk,
+        chased: false,
+    },
+    Steerable {
+        is: |entity| entity.has::<Vehicle>(),
+        help: "W and S to drive and brake, A and D to steer, Space for the handbrake",
+        steer: drive,
+        chased: true,
+    },
+];
+
+fn drive(entity: EntityRef, controls: Controls, _: &Camera) {
+    let Some(mut vehicle) = entity.get::<&mut Vehicle>() else { return };
+    vehicle.pedal(controls.stick.y);
+    (vehicle.steer, vehicle.handbrake) = (0.0 - controls.stick.x, controls.space.into());
+}
 
 fn walk(entity: EntityRef, controls: Controls, camera: &Camera) {
     let Some(mut character) = entity.get::<&mut Character>() else { return };
@@ -121,6 +140,12 @@ impl Session {
             let size = self.physics.bounds(entity).map_or(2.0, |bounds| bounds.size().max_element());
             self.camera.distance = self.camera.distance.min(size * FOLLOW_DISTANCE);
             self.camera.orthographic = false;
+        }
+        if kind_of(&self.world, entity).is_some_and(|(_, kind)| kind.chased) {
+            let (ahead, speed) =
+                (pose.rotation * Vec3::Z, self.physics.velocity(entity).unwrap_or_default().linear.length());
+            let behind = self.camera.ahead().cross(ahead).y.atan2(self.camera.ahead().dot(ahead));
+            self.camera.yaw += behind * (0.5 * speed.min(6.0) * self.settings.clock.dt()).min(1.0);
         }
         let lag = (self.camera.focus - pose.position) * (-8.0 * self.settings.clock.dt()).exp();
         self.camera.focus = pose.position + lag.clamp_length_max(self.camera.distance * 0.2);

@@ -87,7 +87,9 @@ impl Workbench {
             );
         });
         ui.menu_button("Add", |ui| {
-            let bodies = [Prefab::Box, Prefab::Sphere, Prefab::Capsule, Prefab::Cylinder, Prefab::Character].map(Add);
+            let bodies =
+                [Prefab::Box, Prefab::Sphere, Prefab::Capsule, Prefab::Cylinder, Prefab::Character, Prefab::Car]
+                    .map(Add);
             let regions = [Prefab::Sensor, Prefab::Water, Prefab::Wind].map(Add);
             self.items(
                 ui,

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use egui::{Align2, Color32, Rect, Sense, Shape, Stroke, TextStyle, Ui, vec2};
 use hecs::{Entity, World};
-use topple_physics::{BodyKind, Character, Collider, Field, Joint, Parent, RigidBody};
+use topple_physics::{BodyKind, Character, Collider, Field, Joint, Parent, RigidBody, Vehicle};
 
 use super::commands::Command;
 use super::theme;
@@ -33,6 +33,7 @@ struct Dragged(Entity);
 fn kind(world: &World, entity: Entity) -> (&'static str, Color32) {
     let collider = world.get::<&Collider>(entity).ok();
     match world.get::<&RigidBody>(entity).map(|body| body.kind) {
+        Ok(BodyKind::Dynamic) if world.satisfies::<&Vehicle>(entity) => ("vehicle", theme::ACCENT),
         Ok(BodyKind::Dynamic) => ("dynamic body", theme::ACCENT),
         Ok(BodyKind::Kinematic) => ("kinematic body", Color32::from_rgb(184, 140, 250)),
         _ if world.satisfies::<&Joint>(entity) => ("joint", theme::PLOT),

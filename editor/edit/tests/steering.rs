@@ -63,3 +63,18 @@ fn an_opened_recording_has_its_marks_before_it_is_played() {
     // It falls 4.5 m, which takes 0.958 s.
     assert!(opened.eventful_steps().next().is_some_and(|step| step.abs_diff(58) <= 1));
 }
+
+#[test]
+fn a_car_from_the_menu_is_driven_by_the_keys_with_the_camera_behind_it() {
+    let mut session =
+        session("[[entity]]\nposition = [0, -0.5, 0]\ncollider = { shape = 'box', size = [200, 1, 200] }\n");
+    session.add(crate::edit::Prefab::Car, &mut crate::draw::Looks::default());
+    let start = session.place("car");
+    session.input.set(Key::W, true);
+    session.play_to(120);
+    assert!(session.place("car").z > start.z + 7.0);
+    assert_near(session.camera.ahead(), [0.0, 0.0, 1.0], 0.2);
+    session.input.set(Key::A, true);
+    session.play_to(180);
+    assert!(session.place("car").x > start.x + 2.0, "its left is +X");
+}

@@ -12,14 +12,15 @@ use egui::Ui;
 use glam::Vec3;
 use hecs::Entity;
 use topple_physics::table::Table;
-use topple_physics::{Collider, Field, Invalid, Joint, RigidBody, Transform, world_transform};
+use topple_physics::{Collider, Field, Invalid, Joint, RigidBody, Shape, Transform, world_transform};
 use topple_scene::Color;
 
 pub(super) use self::shape::of_collider as collider_shape;
 pub(super) use self::table::one as table_row;
 use super::form::{self, Unit};
 use crate::Hidden;
-use crate::edit::{Record, Session, label};
+use crate::edit::{Record, Session, car_for, label};
+use crate::space::Bounds;
 
 #[derive(Default)]
 pub(super) struct Inspector {
@@ -196,7 +197,25 @@ fn add_component(ui: &mut Ui, record: &mut Record) {
     }
     let (is_solid, had_field, fitting) =
         (record.body.is_some() || record.collider.is_some(), record.field.is_some(), fitting());
-    add_extra(record, |name, lacks| offer(name, lacks && !walks && (name != "Character" || !is_solid)));
+    let (has_body, has_parent, had_vehicle) =
+        (record.body.is_some(), record.parent.is_some(), record.vehicle.is_some());
+    add_extra(record, |name, lacks| {
+        let fits = match name {
+            "Character" => !is_solid,
+            "Vehicle" => has_body,
+            "FollowWheel" => has_parent && !is_solid,
+            _ => true,
+        };
+        offer(name, lacks && !walks && fits)
+    });
+    if let Some(body) = record.body.as_ref().filter(|_| record.vehicle.is_some() && !had_vehicle) {
+        let bounds = match (record.collider.as_ref().map(|collider| &collider.shape), &record.mesh) {
+            (Some(&Shape::Cuboid { size }), _) => Bounds { min: -0.5 * size, max: 0.5 * size },
+            (_, Some(mesh)) => Bounds { min: mesh.aabb().min, max: mesh.aabb().max },
+            _ => Bounds { min: Vec3::splat(-0.5), max: Vec3::splat(0.5) },
+        };
+        record.vehicle = Some(car_for(bounds, body.total_mass().max(1e-3)));
+    }
     if record.field.is_some() && !had_field {
         record.field = Some(Field::directional(Vec3::Y, 15.0));
         record.collider.get_or_insert(fitting).sensor = true;

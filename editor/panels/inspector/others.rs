@@ -6,7 +6,7 @@ use egui::Ui;
 use glam::Vec3;
 use hecs::World;
 use topple_physics::table::{Slot, Table};
-use topple_physics::{BodyKind, Character, Collider, Field, FieldKind, Mesh, RigidBody};
+use topple_physics::{BodyKind, Character, Collider, Field, FieldKind, Mesh, RigidBody, Vehicle};
 use topple_scene::{Color, Model};
 
 use super::{shape, table};
@@ -45,6 +45,13 @@ pub(super) fn extra<T: Table + Clone + Any>(ui: &mut Ui, extra: &mut T, world: &
         if let Some(character) = before.downcast_ref::<Character>() {
             let ground = character.ground().map(|ground| label(world, ground.entity));
             form::fact(ui, "Stands on", ground.unwrap_or_else(|| "nothing".to_owned()));
+        }
+        if let Some(vehicle) = before.downcast_ref::<Vehicle>().filter(|vehicle| !vehicle.wheel_states().is_empty()) {
+            form::fact(ui, "Speed", format!("{:.1} m/s", vehicle.speed()));
+            vehicle
+                .engine
+                .iter()
+                .for_each(|_| form::fact(ui, "Gear", format!("{} at {:.0} rpm", vehicle.gear(), vehicle.rpm())));
         }
     });
     let after: &mut dyn Any = extra;
