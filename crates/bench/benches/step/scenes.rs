@@ -62,6 +62,8 @@ pub struct Scene {
     pub joints: Vec<BallJoint>,
     /// The centres of the characters.
     pub walkers: Vec<Vec3>,
+    /// Whether every body is a car on [`WHEELS`].
+    pub cars: bool,
     /// Whether every body reports its contacts.
     pub events: bool,
     /// Whether Topple's bodies opt out of the search for changes.
@@ -207,6 +209,31 @@ pub fn wish(walker: usize, step: usize) -> Vec3 {
     Vec3::new(heading.x, 0.0, heading.y)
 }
 
+/// The centres of a car's wheels when fully compressed. The first two steer.
+pub const WHEELS: [Vec3; 4] =
+    [Vec3::new(0.7, -0.2, 1.0), Vec3::new(-0.7, -0.2, 1.0), Vec3::new(0.7, -0.2, -1.0), Vec3::new(-0.7, -0.2, -1.0)];
+pub const WHEEL_RADIUS: f32 = 0.35;
+/// Enough for the soft springs of Rapier's defaults, which sag 0.42 m.
+pub const TRAVEL: f32 = 0.6;
+pub const CAR_MASS: f32 = 1000.0;
+/// In newtons, for all four wheels.
+pub const DRIVE: f32 = 3000.0;
+pub const MAX_STEER: f32 = 0.5;
+
+/// 200 cars with room to drive, on the hills stretched to three times their width.
+pub fn cars() -> Scene {
+    let mut hills = hills();
+    hills.positions.iter_mut().for_each(|point| *point *= Vec3::new(3.0, 1.0, 3.0));
+    let places = (0..200).map(|index| grid(index, 15) * 14.0).map(|p| p.with_y(height(p.xz() / 3.0) + 1.2));
+    let car = |place| Body { mass: CAR_MASS, ..Body::new(Shape::Cuboid(Vec3::new(1.4, 0.4, 2.8)), place) };
+    Scene { hills: Some(hills), bodies: places.map(car).collect(), cars: true, ..Scene::default() }
+}
+
+/// A car's throttle and steering at a step and a speed: it weaves about at up to 6 m/s.
+pub fn controls(car: usize, step: usize, speed: f32) -> (f32, f32) {
+    (if speed < 6.0 { 1.0 } else { 0.0 }, 0.4 * (car as f32 + step as f32 * DT).sin())
+}
+
 /// A body's place and turn, as an engine reports them.
 pub type Pose = (Vec3, glam::Quat);
 
@@ -220,6 +247,12 @@ impl Scene {
     pub fn progress(&self, poses: &[Pose]) -> f32 {
         let moves = self.walkers.iter().zip(&poses[self.bodies.len()..]).map(|(start, pose)| start.distance(pose.0));
         moves.sum::<f32>() / self.walkers.len() as f32
+    }
+
+    /// The same for the bodies.
+    pub fn distance(&self, poses: &[Pose]) -> f32 {
+        self.bodies.iter().zip(poses).map(|(body, pose)| body.position.distance(pose.0)).sum::<f32>()
+            / self.bodies.len() as f32
     }
 
     /// How many bodies and characters have their centres under the ground.

@@ -4,7 +4,9 @@ use std::hint::black_box;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use glam::Vec3;
-use rapier3d::control::{CharacterAutostep, CharacterLength, KinematicCharacterController};
+use rapier3d::control::{
+    CharacterAutostep, CharacterLength, DynamicRayCastVehicleController, KinematicCharacterController, WheelTuning,
+};
 use rapier3d::prelude::*;
 
 use super::{Engine, REACH};
@@ -14,6 +16,7 @@ pub struct Rapier {
     world: PhysicsWorld,
     bodies: Vec<RigidBodyHandle>,
     walkers: Vec<Walker>,
+    cars: Vec<DynamicRayCastVehicleController>,
     steps: usize,
     events: Counter,
 }
@@ -26,6 +29,15 @@ struct Walker {
 /// Reads from each event what Topple's events hold, and counts them.
 #[derive(Default)]
 struct Counter(AtomicUsize);
+
+fn car(body: RigidBodyHandle) -> DynamicRayCastVehicleController {
+    let mut car = DynamicRayCastVehicleController::new(body);
+    car.index_forward_axis = 2;
+    for at in scenes::WHEELS {
+        car.add_wheel(at, Vec3::NEG_Y, Vec3::NEG_X, scenes::TRAVEL, scenes::WHEEL_RADIUS, &WheelTuning::default());
+    }
+    car
+}
 
 impl Rapier {
     pub fn new(scene: &Scene) -> Self {
@@ -73,7 +85,8 @@ impl Rapier {
             let builder = RigidBodyBuilder::kinematic_position_based().translation(position);
             walkers.push(Walker { body: world.insert(builder, ColliderBuilder::capsule_y(0.6, 0.3)).0, falling: 0.0 });
         }
-        Self { world, bodies, walkers, steps: 0, events: Counter::default() }
+        let cars = bodies.iter().filter(|_| scene.cars).map(|&body| car(body)).collect();
+        Self { world, bodies, walkers, cars, steps: 0, events: Counter::default() }
     }
 
     /// The whole world as bytes, which is how Rapier's users roll back.
@@ -85,6 +98,20 @@ impl Rapier {
     pub fn restore(&mut self, snapshot: &[u8]) {
         let physics_pipeline = std::mem::take(&mut self.world.physics_pipeline);
         self.world = PhysicsWorld { physics_pipeline, ..postcard::from_bytes(snapshot).expect("it is a snapshot") };
+    }
+
+    fn drive(&mut self) {
+        let PhysicsWorld { broad_phase, narrow_phase, bodies, colliders, .. } = &mut self.world;
+        for (index, car) in self.cars.iter_mut().enumerate() {
+            let (throttle, steer) = scenes::controls(index, self.steps, car.current_vehicle_speed);
+            car.wheels_mut().iter_mut().for_each(|wheel| wheel.engine_force = throttle * scenes::DRIVE / 4.0);
+            car.wheels_mut()[..2].iter_mut().for_each(|wheel| wheel.steering = steer * scenes::MAX_STEER);
+            let filter = QueryFilter::new().exclude_rigid_body(car.chassis);
+            car.update_vehicle(
+                DT,
+                broad_phase.as_query_pipeline_mut(narrow_phase.query_dispatcher(), bodies, colliders, filter),
+            );
+        }
     }
 
     /// Moves each character by Rapier's controller, with the step height that Topple's has by default.
@@ -109,6 +136,7 @@ impl Rapier {
 impl Engine for Rapier {
     fn step(&mut self) {
         self.walk();
+        self.drive();
         self.world.step_with_events(&(), &self.events);
         self.steps += 1;
     }

@@ -6,7 +6,7 @@ use glam::Vec3;
 use hecs::{Entity, EntityBuilder, World};
 use topple_physics::{
     Character, Collider, Event, Filter, Joint, Mesh, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform,
-    Unwatched,
+    Unwatched, Vehicle, Wheel,
 };
 
 use super::{Engine, REACH};
@@ -23,6 +23,18 @@ pub struct Topple {
 /// Makes Topple create the process's `PxPhysics`, which it then keeps.
 pub(super) fn start_physx() {
     Topple::new(&Scene::default(), 1);
+}
+
+/// With the springs of Rapier's defaults.
+fn car() -> Vehicle {
+    let wheel = |at: Vec3| {
+        let sized = Wheel::at(at).with_radius(scenes::WHEEL_RADIUS).with_travel(scenes::TRAVEL);
+        let sprung = sized.with_stiffness(5.88 * scenes::CAR_MASS).with_damping(0.85 * scenes::CAR_MASS);
+        sprung.with_steered(at.z > 0.0).with_driven(true)
+    };
+    // Rapier keeps a tenth of the roll.
+    let vehicle = Vehicle::new(scenes::WHEELS.map(wheel)).with_max_steer(scenes::MAX_STEER).with_roll_influence(0.1);
+    vehicle.with_drive_torque(scenes::DRIVE * scenes::WHEEL_RADIUS)
 }
 
 impl Topple {
@@ -74,6 +86,9 @@ impl Topple {
             if scene.unwatched {
                 entity.add(Unwatched);
             }
+            if scene.cars {
+                entity.add(car());
+            }
             bodies.push(world.spawn(entity.build()));
         }
         for joint in &scene.joints {
@@ -90,6 +105,9 @@ impl Engine for Topple {
         let step = self.physics.step_count() as usize;
         for (index, &walker) in self.walkers.iter().enumerate() {
             self.world.query_one_mut::<&mut Character>(walker).expect("it walks").walk = scenes::wish(index, step);
+        }
+        for (index, car) in self.world.query_mut::<&mut Vehicle>().into_iter().enumerate() {
+            (car.throttle, car.steer) = scenes::controls(index, step, car.speed());
         }
         self.physics.fixed_update(&mut self.world, DT).expect("the step is valid");
         let is_contact = |event: &&Event| matches!(event, Event::ContactBegin(_) | Event::ContactEnd(_));
