@@ -17,4 +17,5 @@ pages! {
     Netcode: "../docs/netcode.md",
     Readme: "../README.md",
     Scenes: "../docs/scenes.md",
+    Vehicles: "../docs/vehicles.md",
 }
