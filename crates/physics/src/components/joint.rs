@@ -322,6 +322,12 @@ impl Joint {
         }
     }
 
+    /// How far a ball joint may swing about Y and about Z.
+    pub(crate) fn cone(&self) -> Option<[f32; 2]> {
+        let about_y = self.swing_limit.filter(|_| self.kind == JointKind::Ball)?;
+        Some([about_y, self.swing_limit_z.unwrap_or(about_y)])
+    }
+
     /// The axis of its motor, position and speed.
     pub(crate) fn main_axis(&self) -> JointAxis {
         let freedoms = self.freedoms().to_array();

@@ -19,6 +19,7 @@ use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
 use self::feature::Feature;
+pub use self::joints::JointState;
 use crate::Invalid;
 use crate::bodies::{Bodies, Id};
 

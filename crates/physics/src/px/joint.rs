@@ -1,252 +1,223 @@
-//! Joints: PhysX's distance joint for those with a length, and its six-axis joint for the rest.
+//! Joints as constraints of our own making: in each step PhysX asks for their equations, and solves those.
+//!
+//! Its ready-made joints have one drive for an axis, leave drives out of the force that they report, and cannot be
+//! helped to converge.
 
-use std::f32::consts::PI;
-use std::ptr::{NonNull, null_mut};
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::ptr::{NonNull, from_ref, null, null_mut};
+use std::slice;
 
-use glam::{Quat, Vec3};
+use glam::Vec3;
 use physx_sys::*;
 
 use super::Actor;
-use super::convert::{px_pose, px_vec, vec};
-use super::runtime::{physics, tolerances};
-use crate::{Freedom, Transform};
+use super::convert::{pose, px_vec, vec};
+use super::rows::{Batch, Rows};
+use super::runtime::physics;
+use crate::Transform;
 
-#[derive(Clone, Copy)]
-pub(crate) struct JointDesc {
-    pub form: JointForm,
-    pub collide: bool,
-    pub break_force: Option<f32>,
-    pub break_torque: Option<f32>,
+pub(crate) trait Equations: Sync {
+    /// Writes one part's rows for bodies whose centres of mass and principal axes are at `centres`. What never moves
+    /// has the identity. Gives the point of each at which the rows' forces act. It is called on any thread.
+    fn write(&self, part: usize, centres: &[Transform; 2], rows: &mut Rows<'_>) -> [Vec3; 2];
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum JointForm {
-    /// With no `least` it may go slack. With a `spring`, a stiffness and a damping, it is soft.
-    Distance {
-        least: Option<f32>,
-        most: f32,
-        spring: Option<[f32; 2]>,
-    },
-    SixAxes(SixAxes),
+/// What one part of a joint did when it was last solved.
+pub(crate) struct Solved {
+    pub centres: [Transform; 2],
+    /// On the first body.
+    pub force: Vec3,
+    /// Under TGS, of the rows that turn. Under PGS, of all rows about the centre of mass.
+    pub torque: Vec3,
 }
 
-/// What the frame in `a` may do in the frame in `b`.
-#[derive(Clone, Copy)]
-pub(crate) struct SixAxes {
-    /// Along X, Y and Z, and then about them.
-    pub axes: [Freedom; 6],
-    /// How far X may swing about Y and about Z.
-    pub cone: Option<[f32; 2]>,
-    pub drive: Drive,
-    pub friction: f32,
+/// One or two constraints between two actors, which share their equations.
+pub(crate) struct Joint<E> {
+    parts: [Option<NonNull<PxConstraint>>; 2],
+    /// PhysX holds pointers into it.
+    shared: NonNull<Shared<E>>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Drive {
-    pub axis: usize,
-    pub target: Option<f32>,
-    pub rotation: Option<Quat>,
-    pub speed: Option<f32>,
-    pub stiffness: f32,
-    pub damping: f32,
-    pub force: f32,
-}
-
-pub(crate) struct Joint {
-    raw: NonNull<PxJoint>,
-    /// As last set. It never turns into another variant.
-    form: JointForm,
-    /// Its frame in `b`, before any turn to the middle of its limits.
-    frame: Transform,
-    /// Whether `b` is the world.
-    is_anchored: bool,
-}
-
-// SAFETY: a joint is changed only through `&mut` of the system that owns it and its scene.
-unsafe impl Send for Joint {}
+// SAFETY: a joint is changed only through `&mut` of the system that owns it and its scene, which a step takes too.
+unsafe impl<E: Send> Send for Joint<E> {}
 // SAFETY: `&self` only reads.
-unsafe impl Sync for Joint {}
+unsafe impl<E: Sync> Sync for Joint<E> {}
 
-/// A motor's acceleration for each unit of speed that it lacks: so high that only its force limit holds it back.
-const MOTOR_GAIN: f32 = 1e6;
-
-/// Half of a range of angles, kept clear of the wrap.
-fn half_turn([low, high]: [f32; 2]) -> f32 {
-    (0.5 * (high - low)).min(PI - 0.01)
+struct Shared<E> {
+    equations: E,
+    connectors: [Connector<E>; 2],
 }
 
-// In each method below the joint is alive, since `self` owns it, and `form` says which class it is of.
-impl Joint {
-    /// Each end is an actor, or the world, and a frame in it whose X is the axis. One must be dynamic.
-    /// [`Self::configure`] it before the next step.
-    pub fn new(form: JointForm, a: (Option<&Actor>, Transform), b: (Option<&Actor>, Transform)) -> Option<Self> {
-        let raw = |actor: Option<&Actor>| actor.map_or(null_mut(), Actor::rigid);
-        // PhysX measures its second actor against its first.
-        let (first, from, second, to) = (raw(b.0), px_pose(&b.1), raw(a.0), px_pose(&a.1));
-        // SAFETY: the actors are alive and the frames are validated. Joints inherit singly from PxJoint.
-        let joint: *mut PxJoint = unsafe {
-            match form {
-                JointForm::Distance { .. } => phys_PxDistanceJointCreate(physics(), first, &from, second, &to).cast(),
-                JointForm::SixAxes(_) => phys_PxD6JointCreate(physics(), first, &from, second, &to).cast(),
-            }
-        };
-        NonNull::new(joint).map(|raw| Self { raw, form, frame: b.1, is_anchored: b.0.is_none() })
-    }
+/// A PxConstraintConnector.
+#[repr(C)]
+struct Connector<E> {
+    methods: &'static Methods,
+    /// The constraint's constant block, of which PhysX keeps a copy.
+    this: *const Connector<E>,
+    equations: *const E,
+    part: usize,
+    asked: Cell<Option<Asked>>,
+}
 
-    /// Follows a shift of its scene's origin.
-    pub fn shift_origin(&mut self, to: Vec3) {
-        if self.is_anchored {
-            self.frame.position -= to;
-        }
-    }
+/// The last call for a part's rows.
+#[derive(Clone, Copy)]
+struct Asked {
+    centres: [PxTransform; 2],
+    lever: [f32; 3],
+    has_rows: bool,
+    batch: Batch,
+}
 
-    /// Whether it can take this form in place.
-    pub fn can_take(&self, form: &JointForm) -> bool {
-        std::mem::discriminant(&self.form) == std::mem::discriminant(form)
-    }
+/// The virtual methods of PxConstraintConnector, in order. PhysX never calls the destructor that follows them.
+#[repr(C)]
+struct Methods {
+    prepare_data: extern "C" fn(*const *const c_void) -> *const *const c_void,
+    update_pvd_properties: extern "C" fn(*const c_void, *const c_void, *const c_void, u32) -> bool,
+    update_omni_pvd_properties: extern "C" fn(*const c_void),
+    on_constraint_release: extern "C" fn(*const c_void),
+    on_com_shift: extern "C" fn(*const c_void, u32),
+    on_origin_shift: extern "C" fn(*const c_void, *const c_void),
+    external_reference: extern "C" fn(*const c_void, *mut u32) -> *const c_void,
+    serializable: extern "C" fn(*const c_void) -> *const c_void,
+    prep: extern "C" fn(*const c_void) -> *const c_void,
+    constant_block: extern "C" fn(*const *const c_void) -> *const *const c_void,
+    connect_to_constraint: extern "C" fn(*const c_void, *const c_void),
+}
 
-    /// Does nothing with a form that it cannot take.
-    pub fn configure(&mut self, desc: &JointDesc) {
-        if !self.can_take(&desc.form) {
-            return;
-        }
-        let raw = self.raw.as_ptr();
-        // SAFETY: see above.
-        unsafe {
-            PxJoint_setBreakForce_mut(raw, desc.break_force.unwrap_or(f32::MAX), desc.break_torque.unwrap_or(f32::MAX));
-            PxJoint_setConstraintFlag_mut(raw, PxConstraintFlag::CollisionEnabled, desc.collide);
-            PxJoint_setConstraintFlag_mut(raw, PxConstraintFlag::DriveLimitsAreForces, true);
-        }
-        self.form = desc.form;
-        match desc.form {
-            JointForm::Distance { least, most, spring } => self.configure_distance(least, most, spring),
-            JointForm::SixAxes(axes) => self.configure_axes(&axes),
-        }
+static METHODS: Methods = {
+    extern "C" fn block(connector: *const *const c_void) -> *const *const c_void {
+        connector.wrapping_add(1)
     }
-
-    fn configure_distance(&mut self, least: Option<f32>, most: f32, spring: Option<[f32; 2]>) {
-        let [stiffness, damping] = spring.unwrap_or_default();
-        let raw: *mut PxDistanceJoint = self.raw.as_ptr().cast();
-        let mut flags = PxDistanceJointFlags::MaxDistanceEnabled;
-        flags.set(PxDistanceJointFlags::MinDistanceEnabled, least.is_some());
-        flags.set(PxDistanceJointFlags::SpringEnabled, spring.is_some());
-        // SAFETY: see above.
-        unsafe {
-            PxDistanceJoint_setMinDistance_mut(raw, least.unwrap_or(0.0));
-            PxDistanceJoint_setMaxDistance_mut(raw, most);
-            PxDistanceJoint_setTolerance_mut(raw, 0.0);
-            // A rope's limit is in the solver before it is reached, so that a falling load does not overshoot.
-            PxDistanceJoint_setContactDistance_mut(raw, most);
-            PxDistanceJoint_setStiffness_mut(raw, stiffness);
-            PxDistanceJoint_setDamping_mut(raw, damping);
-            PxDistanceJoint_setDistanceJointFlags_mut(raw, flags);
-        }
+    extern "C" fn no_properties(_: *const c_void, _: *const c_void, _: *const c_void, _: u32) -> bool {
+        true
     }
+    extern "C" fn nothing(_: *const c_void) {}
+    extern "C" fn ignore<T>(_: *const c_void, _: T) {}
+    extern "C" fn none(_: *const c_void) -> *const c_void {
+        null()
+    }
+    extern "C" fn no_reference(_: *const c_void, kind: *mut u32) -> *const c_void {
+        // SAFETY: it is a C++ reference.
+        unsafe { *kind = PxConstraintExtIDs::NextFreeId as u32 };
+        null()
+    }
+    Methods {
+        prepare_data: block,
+        update_pvd_properties: no_properties,
+        update_omni_pvd_properties: nothing,
+        on_constraint_release: nothing,
+        on_com_shift: ignore,
+        on_origin_shift: ignore,
+        external_reference: no_reference,
+        serializable: none,
+        prep: none,
+        constant_block: block,
+        connect_to_constraint: ignore,
+    }
+};
 
-    fn configure_axes(&mut self, &SixAxes { axes, cone, drive, friction }: &SixAxes) {
-        use PxD6Axis::*;
-        let raw: *mut PxD6Joint = self.raw.as_ptr().cast();
-        // PhysX's angle wraps at half a turn, so it is measured from the middle of the limits.
-        let middle = if let Freedom::Limited([low, high]) = axes[3] { 0.5 * (low + high) } else { 0.0 };
-        let frame = self.frame * Transform::IDENTITY.with_rotation(Quat::from_rotation_x(middle));
-        let range = |axis: usize| if let Freedom::Limited(range) = axes[axis] { range } else { [-3.1, 3.1] };
-        let swings = cone.is_some() || axes[4..].iter().any(|axis| matches!(axis, Freedom::Limited(_)));
-        let mut target = [0.0; 6];
-        target[drive.axis] = drive.target.unwrap_or(0.0);
-        let turn = drive.rotation.unwrap_or(Quat::from_scaled_axis(Vec3::from_slice(&target[3..])));
-        let target =
-            Transform::from_position(Vec3::from_slice(&target)).with_rotation(Quat::from_rotation_x(-middle) * turn);
-        // SAFETY: see above. Each limit is given a reach that keeps it in the solver, so a fast body meets it in time.
-        unsafe {
-            PxJoint_setLocalPose_mut(raw.cast(), PxJointActorIndex::Actor0, &px_pose(&frame));
-            for (index, axis) in [X, Y, Z, Twist, Swing1, Swing2].into_iter().enumerate() {
-                let motion = match axes[index] {
-                    Freedom::Locked => PxD6Motion::Locked,
-                    Freedom::Free if index < 4 || !swings => PxD6Motion::Free,
-                    _ => PxD6Motion::Limited,
+/// A PxConstraintSolverPrep.
+unsafe extern "C" fn prepare<E: Equations>(
+    first: *mut Px1DConstraint,
+    offset: *mut PxVec3,
+    room: u32,
+    _mass_scale: *mut PxConstraintInvMassScale,
+    block: *const *const Connector<E>,
+    a: &PxTransform,
+    b: &PxTransform,
+    _extended_limits: bool,
+    point_a: *mut PxVec3,
+    point_b: *mut PxVec3,
+) -> u32 {
+    // SAFETY: PhysX gives `room` blank rows and places for the points. The block is blank or a copy of `this`, the
+    // joint outlives its constraints, and in a step nothing else looks at this connector or changes the equations.
+    unsafe {
+        let Some(connector) = block.read_unaligned().as_ref() else { return 0 };
+        let mut rows = Rows::new(slice::from_raw_parts_mut(first, room as usize));
+        let points = (*connector.equations).write(connector.part, &[pose(*a), pose(*b)], &mut rows);
+        point_a.write(px_vec(points[0]));
+        point_b.write(px_vec(points[1]));
+        let (count, lever) = (rows.count(), (points[0] - vec(a.p)).into());
+        let batch = Batch::note(first, count, offset.addr());
+        connector.asked.set(Some(Asked { centres: [*a, *b], lever, has_rows: count > 0, batch }));
+        count as u32
+    }
+}
+
+impl<E: Equations> Joint<E> {
+    /// `None` is the world. One actor must be dynamic. With `split` it has a second part.
+    pub fn new(equations: E, actors: [Option<&Actor>; 2], split: bool, collide: bool) -> Option<Self> {
+        let connector =
+            |part| Connector { methods: &METHODS, this: null(), equations: null(), part, asked: Cell::new(None) };
+        let shared = NonNull::from(Box::leak(Box::new(Shared { equations, connectors: [0, 1].map(connector) })));
+        let mut joint = Self { parts: [None; 2], shared };
+        let [a, b] = actors.map(|actor| actor.map_or(null_mut(), Actor::rigid));
+        for part in 0..=usize::from(split) {
+            // SAFETY: the actors are alive, and the connector stays in place until its constraint is released.
+            // PhysX copies the table.
+            unsafe {
+                let connector = &raw mut (*shared.as_ptr()).connectors[part];
+                ((*connector).this, (*connector).equations) = (connector, &raw const (*shared.as_ptr()).equations);
+                let table = PxConstraintShaderTable {
+                    solverPrep: prepare::<E> as *mut c_void,
+                    structgen_pad0: [0; 8],
+                    visualize: null_mut(),
+                    flag: PxConstraintFlag::DriveLimitsAreForces,
+                    structgen_pad1: [0; 4],
                 };
-                PxD6Joint_setMotion_mut(raw, axis, motion);
-                if let (0..3, Freedom::Limited([low, high])) = (index, axes[index]) {
-                    let limit = PxJointLinearLimitPair_new(&tolerances(), low, high, high - low + 1.0);
-                    PxD6Joint_setLinearLimit_mut(raw, axis, &limit);
-                }
+                let size = size_of::<*const Connector<E>>() as u32;
+                let raw = PxPhysics_createConstraint_mut(physics(), a, b, connector.cast(), from_ref(&table), size);
+                joint.parts[part] = Some(NonNull::new(raw)?);
+                PxConstraint_setFlag_mut(raw, PxConstraintFlag::CollisionEnabled, collide);
             }
-            let half = half_turn(range(3));
-            PxD6Joint_setTwistLimit_mut(raw, &PxJointAngularLimitPair_new(-half, half, 2.0 * half + 0.1));
-            if let Some([y, z]) = cone {
-                PxD6Joint_setSwingLimit_mut(raw, &PxJointLimitCone_new(y, z, y.min(z) * 0.49));
-            } else if swings {
-                let [y, z] = [range(4), range(5)];
-                PxD6Joint_setPyramidSwingLimit_mut(raw, &PxJointLimitPyramid_new(y[0], y[1], z[0], z[1], 7.0));
-            }
-            let spring = |stiffness| PxD6JointDrive_new_1(stiffness, drive.damping, drive.force, false);
-            let brake = || PxD6JointDrive_new_1(0.0, if friction > 0.0 { MOTOR_GAIN } else { 0.0 }, friction, true);
-            let slots = [PxD6Drive::X, PxD6Drive::Y, PxD6Drive::Z, PxD6Drive::Twist, PxD6Drive::Swing];
-            for (index, slot) in slots.into_iter().enumerate() {
-                let motor = match (index == drive.axis.min(4), drive.target, drive.speed) {
-                    _ if index >= 3 && drive.rotation.is_some() => spring(drive.stiffness),
-                    (true, Some(_), _) => spring(drive.stiffness),
-                    (true, _, Some(_)) if drive.damping > 0.0 => spring(0.0),
-                    (true, _, Some(_)) => PxD6JointDrive_new_1(0.0, MOTOR_GAIN, drive.force, true),
-                    _ => brake(),
-                };
-                PxD6Joint_setDrive_mut(raw, slot, &motor);
-            }
-            PxD6Joint_setDrivePosition_mut(raw, &px_pose(&target), false);
         }
-        self.drive(drive.axis, drive.speed.unwrap_or(0.0));
+        Some(joint)
     }
 
-    fn drive(&mut self, axis: usize, speed: f32) {
-        let (raw, speed) = (self.raw.as_ptr().cast(), Vec3::AXES[axis % 3] * speed);
-        let [linear, angular] = if axis < 3 { [speed, Vec3::ZERO] } else { [Vec3::ZERO, -speed] };
-        // SAFETY: see above. PhysX takes the turning speed, unlike the sliding one, as that of its first actor
-        // against its second.
-        unsafe { PxD6Joint_setDriveVelocity_mut(raw, &px_vec(linear), &px_vec(angular), false) }
+    pub fn is_split(&self) -> bool {
+        self.parts[1].is_some()
     }
 
-    pub fn has_running_motor(&self) -> bool {
-        matches!(self.form, JointForm::SixAxes(axes) if axes.drive.speed.is_some_and(|speed| speed != 0.0))
+    pub fn equations(&self) -> &E {
+        // SAFETY: we own it.
+        unsafe { &(*self.shared.as_ptr()).equations }
     }
 
-    /// The force and the torque that it put on `a` in the last step.
-    pub fn load(&self) -> [Vec3; 2] {
+    /// A change holds from the next step, and wakes nothing.
+    pub fn equations_mut(&mut self) -> &mut E {
+        // SAFETY: we own it, and no step is running.
+        unsafe { &mut (*self.shared.as_ptr()).equations }
+    }
+
+    pub fn forget_solved(&mut self) {
+        // SAFETY: we own it, and no step is running.
+        unsafe { &(*self.shared.as_ptr()).connectors }.iter().for_each(|connector| connector.asked.set(None));
+    }
+
+    /// `None` if the part has not been in a step yet.
+    pub fn solved(&self, part: usize, tgs: bool) -> Option<Solved> {
         let [mut force, mut torque] = [px_vec(Vec3::ZERO); 2];
-        // SAFETY: see above.
-        unsafe { PxConstraint_getForce(PxJoint_getConstraint(self.raw.as_ptr()), &mut force, &mut torque) };
-        [-vec(force), -vec(torque)]
-    }
-
-    /// Slows the motor so that the next step ends at a limit at most, since a strong one would push through it.
-    /// False if it had to.
-    pub fn run_motor(&mut self, dt: f32) -> bool {
-        let JointForm::SixAxes(SixAxes { axes, drive: Drive { speed: Some(speed), axis, .. }, .. }) = self.form else {
-            return true;
-        };
-        // SAFETY: see above.
-        let (travel, [low, high]) = unsafe {
-            match (axis, axes[axis]) {
-                (3, Freedom::Limited(limits)) => {
-                    (PxD6Joint_getTwistAngle(self.raw.as_ptr().cast()), [-half_turn(limits), half_turn(limits)])
-                }
-                (0, Freedom::Limited(limits)) => (PxJoint_getRelativeTransform(self.raw.as_ptr()).p.x, limits),
-                _ => return true,
-            }
-        };
-        let eased = speed.max((low - travel) / dt).min((high - travel) / dt);
-        self.drive(axis, eased);
-        eased == speed
-    }
-
-    pub fn is_broken(&self) -> bool {
-        // SAFETY: see above.
-        unsafe { PxJoint_getConstraintFlags(self.raw.as_ptr()) }.contains(PxConstraintFlags::Broken)
+        // SAFETY: we own both, and no step is running.
+        let asked = unsafe { (*self.shared.as_ptr()).connectors[part].asked.get()? };
+        if asked.has_rows {
+            // SAFETY: the same. With no rows, PhysX would give the force of an earlier step.
+            unsafe { PxConstraint_getForce(self.parts[part]?.as_ptr(), &mut force, &mut torque) };
+        }
+        let (force, mut torque) = (vec(force), vec(torque));
+        if tgs && !asked.batch.is_wide() {
+            torque -= force.cross(asked.lever.into());
+        }
+        Some(Solved { centres: asked.centres.map(pose), force, torque })
     }
 }
 
-impl Drop for Joint {
+impl<E> Drop for Joint<E> {
     fn drop(&mut self) {
-        // SAFETY: we own the joint, and PhysX keeps it valid after its actors or scene have gone.
-        unsafe { PxJoint_release_mut(self.raw.as_ptr()) }
+        // SAFETY: we own them all, and PhysX keeps a constraint valid after its actors or scene have gone.
+        unsafe {
+            self.parts.into_iter().flatten().for_each(|part| PxConstraint_release_mut(part.as_ptr()));
+            drop(Box::from_raw(self.shared.as_ptr()));
+        }
     }
 }

@@ -106,7 +106,10 @@ impl Simulation {
             Edit::Parent(parent) => {
                 bodies.set_parent(id, *parent, &mut |bodies, end| features.joints.let_go(bodies, end))
             }
-            Edit::Transform(transform) => bodies.set_transform(id, *transform),
+            Edit::Transform(transform) => {
+                features.joints.note_jump(bodies, id);
+                bodies.set_transform(id, *transform);
+            }
             Edit::Mesh(mesh) => bodies.set_mesh(id, mesh.clone()),
             Edit::Body(body) => {
                 bodies.set_body(id, *body);

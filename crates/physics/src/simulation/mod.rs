@@ -15,7 +15,7 @@ pub(crate) use change::{Change, Edit};
 pub(crate) use snapshot::Snapshot;
 
 use crate::bodies::{Bodies, Id, Nodes, Output, Settings};
-use crate::features::Features;
+use crate::features::{Features, JointState};
 use crate::{Contact, Error, px};
 
 pub(crate) struct Simulation {
@@ -50,9 +50,8 @@ impl Simulation {
         self.features.contacts.open()
     }
 
-    /// The force and the torque that the node's joint put on its `a` in the last step.
-    pub fn joint_load(&self, id: Id) -> [Vec3; 2] {
-        self.features.joints.load(id)
+    pub fn joint_state(&self, id: Id) -> Option<JointState> {
+        self.features.joints.read(&self.bodies, id)
     }
 
     pub fn origin(&self) -> DVec3 {

@@ -31,7 +31,7 @@ impl Simulation {
         // What moves by itself moves first, and may push and wake the rest.
         features.motion.integrate_kinematics(bodies);
         features.characters.walk(bodies);
-        features.joints.run_motors(bodies);
+        features.joints.prepare(bodies);
         bodies.apply_forces();
         self.settle();
 

@@ -5,7 +5,7 @@ use hecs::Entity;
 
 use super::PhysicsSystem;
 use crate::bodies::{Id, Node};
-use crate::{Aabb, Contact, Event, Problem, Transform};
+use crate::{Aabb, Contact, Event, JointState, Problem, Transform};
 
 /// How something moves, in world space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -96,6 +96,12 @@ impl<T> PhysicsSystem<T> {
         let measured = || node.motion(self.bodies().steps().max(node.moved_at), self.bodies().dt());
         let (linear, angular) = node.dynamic().map_or_else(measured, |body| (body.velocity, body.angular_velocity));
         Some(Velocity { linear, angular })
+    }
+
+    /// How the entity's joint lies, and what it bore in the last step. `None` if it has no joint that is bound.
+    #[doc(alias = "joint_force", alias = "currentForce", alias = "joint_angle")]
+    pub fn joint_state(&self, entity: Entity) -> Option<JointState> {
+        self.simulation.joint_state(self.bodies().find(entity)?)
     }
 
     /// The bounds of the entity's own collider or character, in world space.

@@ -2,7 +2,6 @@
 
 mod history;
 mod inspect;
-mod joints;
 mod origin;
 mod past;
 mod predict;
@@ -14,7 +13,6 @@ use glam::Vec3;
 use hecs::{Entity, World};
 
 pub use inspect::Velocity;
-pub use joints::JointState;
 pub use predict::ControllerState;
 
 use crate::bodies::{Bodies, Settings};

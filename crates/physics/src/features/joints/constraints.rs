@@ -1,35 +1,48 @@
 //! Keeps PhysX's joints as the records say.
 
-use super::records::{stir, stir_end};
+use glam::Vec3;
+use rustc_hash::FxHashSet;
+
+use super::effort::Group;
+use super::model::{Memory, Model};
+use super::records::stir;
 use super::{Joints, lower};
 use crate::bodies::{Binding, Bodies, Dirty, Id, JointRecord};
-use crate::{BodyKind, Transform, px};
+use crate::{BodyKind, SolverKind, Transform, px};
 
 /// A joint as it stands in the scene.
 pub(super) struct Constraint {
-    pub joint: px::Joint,
+    pub joint: px::Joint<Model>,
     /// The nodes whose actors it holds, lowest first. `None` is the world.
     bodies: [Option<Id>; 2],
     collide: bool,
+    tgs: bool,
+    /// What it bore before it was made anew, which stands until it is solved.
+    pub earlier_load: [Vec3; 2],
 }
 
 impl Constraint {
     /// `None` if nothing that it holds can move.
-    fn new(bodies: &Bodies, record: &JointRecord, binding: &Binding) -> Option<Self> {
+    fn new(bodies: &Bodies, record: &JointRecord, model: Model, earlier_load: [Vec3; 2]) -> Option<Self> {
         let ends = [Some(record.a), record.b];
         let mut held = ends.map(|end| Some(bodies.body_of(end?)).filter(|&body| bodies[body].actor.is_some()));
         // The controller pulls a character that has a mass, which PhysX would take for immovable.
         let has_mass = |body: &Id| bodies[*body].parts.character.as_ref().is_some_and(|own| own.mass.is_some());
         let is_tether = record.joint.kind.has_length() && held.iter().flatten().any(has_mass);
-        lower::masses(bodies, record).filter(|_| held[0] != held[1] && !is_tether)?;
-        let [a, b] = [0, 1].map(|side| match (ends[side], held[side], binding.frames[side]) {
-            (Some(end), Some(body), frame) => (bodies[body].actor.as_ref(), bodies.in_owner(end) * frame),
-            (Some(end), None, frame) => (None, bodies[end].world.rigid() * frame),
-            (None, _, frame) => (None, frame),
-        });
+        if held[0] == held[1] || is_tether || lower::moving(bodies, record) == [None; 2] {
+            return None;
+        }
+        let (actors, split) = (held.map(|body| bodies[body?].actor.as_ref()), model.split);
+        let (collide, tgs) = (record.joint.collide, bodies.settings().solver.kind == SolverKind::Tgs);
         held.sort_unstable();
-        let joint = px::Joint::new(lower::describe(bodies, record).form, a, b)?;
-        Some(Self { joint, bodies: held, collide: record.joint.collide })
+        Some(Self { joint: px::Joint::new(model, actors, split, collide)?, bodies: held, collide, tgs, earlier_load })
+    }
+
+    /// The force and the torque that it put on `a` when it was last solved.
+    pub fn load(&self) -> [Vec3; 2] {
+        let of_part = |part| Some(self.joint.equations().load(part, &self.joint.solved(part, self.tgs)?, self.tgs));
+        let sum = (0..2).filter_map(of_part).reduce(|a, b| [a[0] + b[0], a[1] + b[1]]);
+        sum.unwrap_or(self.earlier_load).map(|load| if load.is_finite() { load } else { Vec3::ZERO })
     }
 
     fn pair(&self) -> Option<[Id; 2]> {
@@ -46,12 +59,32 @@ impl Joints {
         bodies.each_dirty(Dirty::RELINK | Dirty::JOINT, |bodies, id| self.update(bodies, id));
         self.sort_out_pairs(bodies);
         bodies.each_dirty(Dirty::FILTER, Bodies::refilter);
-        bodies.each_dirty(Dirty::TUNE, |bodies, id| bodies.tune(id, lower::iterations));
+        let mut seen = FxHashSet::default();
+        bodies.each_dirty(Dirty::TUNE, |bodies, id| self.tune(bodies, id, &mut seen));
     }
 
-    /// A spring's settings depend on the length of the step.
-    pub fn retime(&mut self, bodies: &Bodies) {
-        (0..bodies.end()).for_each(|id| self.configure(bodies, id));
+    /// Sets the solver's effort for a body, and for all that are jointed to it.
+    fn tune(&mut self, bodies: &mut Bodies, id: Id, seen: &mut FxHashSet<Id>) {
+        if bodies[id].dynamic().is_none() || !bodies.is_jointed(id) {
+            bodies.tune(id, |_, _| 0);
+        } else if !seen.contains(&id) {
+            let group = Group::around(bodies, id, seen);
+            let iterations = group.iterations(bodies);
+            group.members.iter().for_each(|&member| bodies.tune(member, |_, _| iterations));
+            for joint in group.joints {
+                if let (Some(record), Some(constraint)) = (&bodies[joint].parts.joint, self.constraints.get_mut(&joint))
+                {
+                    constraint.joint.equations_mut().crowd = lower::crowd(bodies, record);
+                }
+            }
+        }
+    }
+
+    pub fn retime(&mut self, bodies: &mut Bodies) {
+        for constraint in self.constraints.values_mut() {
+            constraint.joint.equations_mut().dt = bodies.dt();
+            constraint.bodies.into_iter().flatten().for_each(|body| bodies.mark(body, Dirty::TUNE));
+        }
     }
 
     fn update(&mut self, bodies: &mut Bodies, id: Id) {
@@ -65,23 +98,22 @@ impl Joints {
             // Anchors and frames in the ends' own space follow their scale, and a rope's length stays.
             record.binding = Some(Binding { distance: record.binding.unwrap_or(now).distance, ..now });
         }
-        if anew {
-            self.replace(bodies, id, None);
-            let made = record.binding.filter(|_| placed).and_then(|binding| Constraint::new(bodies, &record, &binding));
-            self.replace(bodies, id, made);
+        let old = self.constraints.get_mut(&id);
+        let memory = old.as_ref().map_or(Memory::default(), |old| old.joint.equations().memory);
+        let model = record.binding.filter(|_| placed).map(|binding| lower::model(bodies, &record, &binding, memory));
+        match (old, model) {
+            (Some(old), Some(model)) if !anew && old.joint.is_split() == model.split => {
+                *old.joint.equations_mut() = model;
+            }
+            (old, model) => {
+                let load = old.map(|old| old.load()).unwrap_or_default();
+                self.replace(bodies, id, None);
+                let made = model.and_then(|model| Constraint::new(bodies, &record, model, load));
+                self.replace(bodies, id, made);
+            }
         }
-        record.ends().for_each(|end| stir_end(bodies, end));
+        record.ends().for_each(|end| bodies.wake(bodies.body_of(end)));
         bodies.parts_mut(id).joint = Some(record);
-        self.configure(bodies, id);
-    }
-
-    /// Sets all that can change in place. It wakes nothing.
-    fn configure(&mut self, bodies: &Bodies, id: Id) {
-        if let Some(record) = bodies.get(id).and_then(|node| node.parts.joint.as_deref())
-            && let Some(constraint) = self.constraints.get_mut(&id)
-        {
-            constraint.joint.configure(&lower::describe(bodies, record));
-        }
     }
 
     /// Sets the constraint of the node `id`, and sees to the bodies of the old one and the new.
@@ -135,7 +167,10 @@ fn mark_joints(bodies: &mut Bodies, id: Id) {
     if dirty.intersects(Dirty::MASS) {
         let mut joints = Vec::new();
         bodies.joints_of(id, |joint| joints.push(joint));
-        joints.into_iter().for_each(|joint| bodies.mark(joint, Dirty::JOINT));
+        joints.iter().for_each(|&joint| bodies.mark(joint, Dirty::JOINT));
+        if !joints.is_empty() {
+            bodies.mark(id, Dirty::TUNE);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which joints there are: their coming and going.
 
-use super::{Joints, lower};
+use super::Joints;
 use crate::bodies::{Bodies, Dirty, Id, JointRecord};
 
 pub(super) fn has_ends(bodies: &Bodies, record: &JointRecord) -> bool {
@@ -13,7 +13,7 @@ pub(super) fn stir(bodies: &mut Bodies, body: Id) {
     bodies.mark(body, Dirty::TUNE);
 }
 
-pub(super) fn stir_end(bodies: &mut Bodies, end: Id) {
+fn stir_end(bodies: &mut Bodies, end: Id) {
     if bodies.get(end).is_some() {
         stir(bodies, bodies.body_of(end));
     }
@@ -32,10 +32,11 @@ impl Joints {
             (None, None) => {}
             (Some(old), Some(new)) if (old.a, old.b) == (new.a, new.b) && old.joint.binds_like(&new.joint) => {
                 // PhysX does not look again at whether a pair collides while its joint stands.
-                let built_in = |record: &JointRecord| {
-                    (record.joint.collide, std::mem::discriminant(&lower::describe(bodies, record).form))
-                };
-                let flags = if built_in(&old) == built_in(&new) { Dirty::JOINT } else { Dirty::RELINK };
+                let flags = if old.joint.collide == new.joint.collide { Dirty::JOINT } else { Dirty::RELINK };
+                let effort = |record: &JointRecord| (record.joint.limits.is_some(), record.joint.motor_speed.is_some());
+                if effort(&old) != effort(&new) {
+                    new.ends().for_each(|end| stir_end(bodies, end));
+                }
                 bodies.parts_mut(id).joint = Some(Box::new(JointRecord { binding: old.binding, ..*new }));
                 bodies.mark(id, flags);
             }

@@ -1,0 +1,75 @@
+//! How many iterations the solver needs for a group of jointed bodies.
+
+use rustc_hash::FxHashSet;
+
+use super::lower;
+use crate::JointKind;
+use crate::bodies::{Bodies, Id, JointRecord};
+
+/// Dynamic bodies that joints connect.
+pub(super) struct Group {
+    pub members: Vec<Id>,
+    /// Each joint at any of them, once for each end that is a member.
+    pub joints: Vec<Id>,
+    /// Whether it hangs on something that does not give way.
+    is_anchored: bool,
+}
+
+/// Limbs whose masses are within this ratio need no more iterations than equal ones, while they hang on nothing. So
+/// does a link whose inertia about its anchor is within this ratio of that about its centre.
+const EASY_RATIO: f32 = 16.0;
+
+impl Group {
+    /// Adds its members to `seen`.
+    pub fn around(bodies: &Bodies, body: Id, seen: &mut FxHashSet<Id>) -> Self {
+        let mut group = Self { members: vec![body], joints: Vec::new(), is_anchored: false };
+        seen.insert(body);
+        let mut next = 0;
+        while let Some(&member) = group.members.get(next) {
+            next += 1;
+            bodies.joints_of(member, |joint| {
+                let Some(record) = bodies[joint].parts.joint.as_deref() else { return };
+                group.joints.push(joint);
+                for end in lower::moving(bodies, record) {
+                    group.is_anchored |= end.is_none();
+                    group.members.extend(end.filter(|&other| seen.insert(other)));
+                }
+            });
+        }
+        group
+    }
+
+    pub fn iterations(&self, bodies: &Bodies) -> u32 {
+        let records = self.joints.iter().filter_map(|&joint| bodies[joint].parts.joint.as_deref());
+        let factors = records.map(|record| self.for_masses(bodies, record).max(for_levers(bodies, record)));
+        ((bodies.settings().solver.joint_iterations as f32 * factors.fold(1.0, f32::max)).ceil() as u32).min(255)
+    }
+
+    /// A light body passes on little of a heavy one's load in each iteration.
+    fn for_masses(&self, bodies: &Bodies, record: &JointRecord) -> f32 {
+        let [Some(a), Some(b)] = lower::masses(bodies, record) else { return 1.0 };
+        let (ratio, joint) = (a.max(b) / a.min(b), &record.joint);
+        let bends = joint.kind == JointKind::Ball || (joint.kind == JointKind::Hinge && joint.limits.is_some());
+        // Only square roots are rounded alike on every machine.
+        let root = ratio.sqrt();
+        match (self.is_anchored, bends && joint.motor_speed.is_none()) {
+            (true, _) => (root * root.sqrt().sqrt()).min(16.0),
+            (false, true) => root.min(ratio / EASY_RATIO).min(16.0),
+            (false, false) => root.min(16.0),
+        }
+    }
+}
+
+/// A small body between two far anchors swings about its centre very quickly when they pull on it.
+fn for_levers(bodies: &Bodies, record: &JointRecord) -> f32 {
+    let Some(binding) = record.binding.filter(|_| record.joint.kind != JointKind::Fixed) else { return 1.0 };
+    let ratio = |(end, side): (Id, usize)| {
+        let (body, mut count) = (bodies.body_of(end), 0);
+        bodies.joints_of(body, |_| count += 1);
+        let mass = bodies[body].dynamic().filter(|_| count > 1)?.total_mass;
+        let (centre, _, moments) = bodies[body].actor.as_ref()?.inertia();
+        let lever = (bodies.in_owner(end) * binding.frames[side]).position - centre;
+        Some(mass * lever.length_squared() / moments.max_element())
+    };
+    record.ends().zip(0..).filter_map(ratio).fold(0.0, f32::max) / EASY_RATIO * (60.0 * bodies.dt()).max(1.0)
+}

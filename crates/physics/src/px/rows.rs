@@ -1,0 +1,126 @@
+//! The equations of a constraint, each of which acts in one direction.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use glam::Vec3;
+use physx_sys::{Px1DConstraint, Px1DConstraintFlags, PxConstraintSolveHint};
+
+use super::convert::px_vec;
+
+/// How a quantity changes with the motion of two bodies: `linear · (v₀ − v₁) + angular[0] · ω₀ − angular[1] · ω₁`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Jacobian {
+    pub linear: Vec3,
+    pub angular: [Vec3; 2],
+    /// If not, it is a force at the constraint's points, and TGS works out `angular` anew as the bodies turn.
+    pub turns: bool,
+}
+
+/// What the solver does with a quantity. An impulse is the total of a step.
+#[derive(Clone, Copy)]
+pub(crate) enum Law {
+    /// It goes to zero, beside changing at `speed`. A constraint may have three of these that turn, and three others.
+    Lock {
+        speed: f32,
+    },
+    /// It stays at or above zero.
+    Limit,
+    /// As a lock, within the impulses.
+    Motor {
+        speed: f32,
+        impulse: [f32; 2],
+    },
+    Spring {
+        stiffness: f32,
+        damping: f32,
+        speed: f32,
+        impulse: [f32; 2],
+    },
+    /// As a spring that acts only below zero.
+    SoftLimit {
+        stiffness: f32,
+        damping: f32,
+    },
+}
+
+pub(crate) struct Rows<'a> {
+    /// Blank, with no bounds on their impulses.
+    room: &'a mut [Px1DConstraint],
+    count: usize,
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn new(room: &'a mut [Px1DConstraint]) -> Self {
+        Self { room, count: 0 }
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.count
+    }
+
+    /// `value` is the quantity at the start of the step. There is room for 20 rows, and any more are dropped.
+    #[inline]
+    pub fn push(&mut self, jacobian: Jacobian, value: f32, law: Law) {
+        let Some(row) = self.room.get_mut(self.count) else { return };
+        self.count += 1;
+        (row.linear0, row.linear1) = (px_vec(jacobian.linear), px_vec(jacobian.linear));
+        [row.angular0, row.angular1] = jacobian.angular.map(px_vec);
+        row.geometricError = value;
+        let mut flags = Px1DConstraintFlags::OutputForce;
+        flags.set(Px1DConstraintFlags::AngularConstraint, jacobian.turns);
+        match law {
+            Law::Lock { speed } => (row.velocityTarget, row.solveHint) = (speed, PxConstraintSolveHint::Equality as _),
+            Law::Limit => (row.minImpulse, row.solveHint) = (0.0, PxConstraintSolveHint::Inequality as _),
+            Law::Motor { speed, impulse } | Law::Spring { speed, impulse, .. } => {
+                (row.velocityTarget, [row.minImpulse, row.maxImpulse]) = (speed, impulse);
+            }
+            Law::SoftLimit { .. } => row.minImpulse = 0.0,
+        }
+        if let Law::Spring { stiffness, damping, .. } | Law::SoftLimit { stiffness, damping } = law {
+            flags |= Px1DConstraintFlags::Spring;
+            (row.mods.spring.stiffness, row.mods.spring.damping) = (stiffness, damping);
+        }
+        // Or the velocity iterations would stop the bodies short of the limit.
+        flags.set(Px1DConstraintFlags::Keepbias, matches!(law, Law::Limit | Law::SoftLimit { .. }) && value > 0.0);
+        row.flags = flags.bits();
+    }
+}
+
+/// Whether TGS solves a constraint alone or as one of four. It reports another torque for each, and does not say which.
+///
+/// It shows in the calls for rows: those of a batch come in turn, and each has its rows where the last one's ended.
+/// The first of them is known by where its rows lie from its descriptor, which is the same in every batch.
+#[derive(Clone, Copy)]
+pub(super) enum Batch {
+    Follows,
+    Starts { place: usize },
+}
+
+static PLACE_OF_FIRST: AtomicUsize = AtomicUsize::new(0);
+
+impl Batch {
+    /// `descriptor` is the address of one and the same field in each constraint's descriptor.
+    pub fn note(rows: *const Px1DConstraint, count: usize, descriptor: usize) -> Self {
+        thread_local!(static LAST: Cell<([usize; 2], Batch)> = const { Cell::new(([0; 2], Batch::Follows)) });
+        let (expected, last) = LAST.get();
+        let follows = expected[0] == rows.addr() && (1..1024).contains(&descriptor.wrapping_sub(expected[1]));
+        if let (true, Self::Starts { place }) = (follows, last)
+            && PLACE_OF_FIRST.load(Ordering::Relaxed) != place
+        {
+            PLACE_OF_FIRST.store(place, Ordering::Relaxed);
+        }
+        let this = if follows { Self::Follows } else { Self::Starts { place: descriptor.wrapping_sub(rows.addr()) } };
+        let next = [rows.wrapping_add(count).addr(), descriptor];
+        LAST.set((if count == 0 { [0; 2] } else { next }, this));
+        this
+    }
+
+    /// Ask it once the step is over.
+    pub fn is_wide(self) -> bool {
+        match self {
+            Self::Follows => true,
+            Self::Starts { place } => place == PLACE_OF_FIRST.load(Ordering::Relaxed),
+        }
+    }
+}
