@@ -32,7 +32,7 @@ pub(crate) use joint::{Equations, Joint, Solved};
 pub(crate) use materials::{Surface, has_room_for_material};
 pub(crate) use pvd::PvdLink;
 pub(crate) use query::Mask;
-pub(crate) use rows::{Jacobian, Law, Rows};
+pub(crate) use rows::{BOUNDLESS, Jacobian, Law, Rows};
 pub(crate) use runtime::{Access, LateAccess};
 pub(crate) use scene::{Results, Scene, SceneDesc};
 pub(crate) use shape::{Shape, ShapeDesc, Wants};

@@ -17,31 +17,22 @@ pub(crate) struct Jacobian {
     pub turns: bool,
 }
 
+/// An impulse above this is no bound.
+pub(crate) const BOUNDLESS: f32 = 1e20;
+
 /// What the solver does with a quantity. An impulse is the total of a step.
 #[derive(Clone, Copy)]
 pub(crate) enum Law {
     /// It goes to zero, beside changing at `speed`. A constraint may have three of these that turn, and three others.
-    Lock {
-        speed: f32,
-    },
+    Lock { speed: f32 },
     /// It stays at or above zero.
     Limit,
     /// As a lock, within the impulses.
-    Motor {
-        speed: f32,
-        impulse: [f32; 2],
-    },
-    Spring {
-        stiffness: f32,
-        damping: f32,
-        speed: f32,
-        impulse: [f32; 2],
-    },
+    Motor { speed: f32, impulse: [f32; 2] },
+    /// Its damping acts in the velocity iterations too, and so does its stiffness if its impulse has a bound.
+    Spring { stiffness: f32, damping: f32, speed: f32, impulse: [f32; 2] },
     /// As a spring that acts only below zero.
-    SoftLimit {
-        stiffness: f32,
-        damping: f32,
-    },
+    SoftLimit { stiffness: f32, damping: f32 },
 }
 
 pub(crate) struct Rows<'a> {
@@ -81,15 +72,20 @@ impl<'a> Rows<'a> {
             flags |= Px1DConstraintFlags::Spring;
             (row.mods.spring.stiffness, row.mods.spring.damping) = (stiffness, damping);
         }
-        // Or the velocity iterations would stop the bodies short of the limit.
-        flags.set(Px1DConstraintFlags::Keepbias, matches!(law, Law::Limit | Law::SoftLimit { .. }) && value > 0.0);
+        // Or the velocity iterations would stop the bodies short of a limit, or damp a spring that is at its bound.
+        let keeps_error = match law {
+            Law::Limit | Law::SoftLimit { .. } => value > 0.0,
+            Law::Spring { impulse, .. } => impulse[1] < BOUNDLESS,
+            _ => false,
+        };
+        flags.set(Px1DConstraintFlags::Keepbias, keeps_error);
         row.flags = flags.bits();
     }
 }
 
 /// Whether TGS solves a constraint alone or as one of four. It reports another torque for each, and does not say which.
 ///
-/// It shows in the calls for rows: those of a batch come in turn, and each has its rows where the last one's ended.
+/// It shows in the calls for rows: a batch's come from one stack frame, each with its rows where the last one's ended.
 /// The first of them is known by where its rows lie from its descriptor, which is the same in every batch.
 #[derive(Clone, Copy)]
 pub(super) enum Batch {
@@ -104,14 +100,15 @@ impl Batch {
     pub fn note(rows: *const Px1DConstraint, count: usize, descriptor: usize) -> Self {
         thread_local!(static LAST: Cell<([usize; 2], Batch)> = const { Cell::new(([0; 2], Batch::Follows)) });
         let (expected, last) = LAST.get();
-        let follows = expected[0] == rows.addr() && (1..1024).contains(&descriptor.wrapping_sub(expected[1]));
+        let depth = std::ptr::from_ref(&rows).addr();
+        let follows = expected == [rows.addr(), depth];
         if let (true, Self::Starts { place }) = (follows, last)
             && PLACE_OF_FIRST.load(Ordering::Relaxed) != place
         {
             PLACE_OF_FIRST.store(place, Ordering::Relaxed);
         }
         let this = if follows { Self::Follows } else { Self::Starts { place: descriptor.wrapping_sub(rows.addr()) } };
-        let next = [rows.wrapping_add(count).addr(), descriptor];
+        let next = [rows.wrapping_add(count).addr(), depth];
         LAST.set((if count == 0 { [0; 2] } else { next }, this));
         this
     }

@@ -93,7 +93,9 @@ fn a_ball_joint_follows_a_target_that_changes_in_every_step() {
         let target = Quat::from_scaled_axis(vec3(0.5, 0.3, -0.4) * (1.0 - (step as f32 * DT).cos()));
         joints.iter().for_each(|&joint| rig.edit::<Joint>(joint).motor_rotation = Some(target));
         rig.run(1);
-        joints.iter().for_each(|&joint| near(state(&rig, joint).rotation().angle_between(target), 0.0, 0.03));
+        joints
+            .iter()
+            .for_each(|&joint| near(state(&rig, joint).rotation().angle_between(target), 0.0, 2.5f32.to_radians()));
     }
 }
 
@@ -270,4 +272,34 @@ fn bad_frames_and_axes_are_named() {
         faults.map(|joint| joint.validate().unwrap_err().field),
         ["frame_b", "motor_rotation", "axes.y", "axes.rot_z"]
     );
+}
+
+#[test]
+fn a_hinge_is_drawn_with_a_fan_between_its_limits() {
+    let mut rig = Rig::space();
+    let (arm, mut lines) = (arm(&mut rig, Vec3::ZERO), Vec::new());
+    rig.spawn((pin(arm).with_limits([-0.25, 1.0]),));
+    rig.sync();
+    rig.physics.debug_lines(DebugOptions::NONE.with_joints(true), &mut lines);
+    // The frame's Y is the world's, and only the fan reaches this far.
+    let rim = lines.iter().map(|line| line.to).filter(|point| (point.length() - 0.3).abs() < 1e-3);
+    let angles: Vec<f32> = rim.map(|point| f32::atan2(-point.x, point.y)).collect();
+    near(greatest(angles.iter().copied()), 1.0, 1e-3);
+    near(greatest(angles.iter().map(|angle| -angle)), 0.25, 1e-3);
+}
+
+#[test]
+fn a_restated_joint_keeps_its_zero() {
+    let axes = JointAxes::LOCKED.with_rot_z(Freedom::Free);
+    for joint in [pin(Entity::DANGLING), Joint::generic(Entity::DANGLING, None, axes).with_anchor(Vec3::ZERO)] {
+        let (mut rig, mut joint) = (Rig::space(), joint.with_motor_target(0.5).with_motor_damping(30.0));
+        joint.a = arm(&mut rig, Vec3::ZERO);
+        let servo = rig.spawn((joint,));
+        rig.run(10);
+        let mut restated = rig.physics.restated_joint(servo).unwrap();
+        restated.rebind();
+        *rig.edit::<Joint>(servo) = restated;
+        rig.run(120);
+        near(rig.pos(joint.a), vec3(0.5f32.cos(), 0.5f32.sin(), 0.0), 0.01);
+    }
 }

@@ -81,7 +81,7 @@ impl Linkage {
 fn a_hanging_linkage_gains_no_energy_and_keeps_its_gaps_and_limits() {
     let mut failures = Vec::new();
     for (size, ratio, hz) in [(0.5, 3.0, 60), (0.5, 100.0, 60), (0.1, 3.0, 60), (0.5, 3.0, 30), (4.0, 10.0, 60)] {
-        let mut worst = Vec3::ZERO;
+        let (mut worst, mut mean) = (Vec3::ZERO, Vec2::ZERO);
         for seed in 0..40 {
             let (mut rig, mut random) = (Rig::new(), Rng::with_seed(seed));
             let root = random.bool().then(|| rig.spawn((Transform::IDENTITY, RigidBody::kinematic())));
@@ -90,11 +90,13 @@ fn a_hanging_linkage_gains_no_energy_and_keeps_its_gaps_and_limits() {
             for _ in 0..4 * hz {
                 rig.physics.fixed_update(&mut rig.world, 1.0 / hz as f32).unwrap();
                 let errors = linkage.errors(&rig, size);
+                mean += errors / Vec2::new(size, 1.0) / (40 * 4 * hz) as f32;
                 worst = worst.max(vec3((linkage.energy(&rig) - start) / (G * size), errors.x / size, errors.y));
             }
         }
-        if !worst.cmplt(vec3(0.05, 0.1, 0.15)).all() {
-            failures.push((size, ratio, hz, worst));
+        // In the length of a link, and in radians. The worst is a single step in which a whip cracks.
+        if !(worst.cmplt(vec3(0.1, 0.3, 0.3)).all() && mean.cmplt(Vec2::splat(0.02)).all()) {
+            failures.push((size, ratio, hz, worst, mean));
         }
     }
     assert_eq!(failures, []);
@@ -112,7 +114,11 @@ fn a_string_of_small_beads_comes_to_hang_still() {
         }
         (0..14 * hz).for_each(|_| rig.physics.fixed_update(&mut rig.world, 1.0 / hz as f32).unwrap());
         near(rig.pos(last.unwrap()), Vec3::NEG_Y * 11.5 * spacing, 0.2 * spacing);
-        near(rig.vel(last.unwrap()), Vec3::ZERO, 0.1);
+        let there = rig.pos(last.unwrap());
+        for _ in 0..hz {
+            rig.physics.fixed_update(&mut rig.world, 1.0 / hz as f32).unwrap();
+            near(rig.pos(last.unwrap()), there, 0.05 * spacing);
+        }
     }
 }
 

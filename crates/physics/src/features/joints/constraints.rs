@@ -4,7 +4,7 @@ use glam::Vec3;
 use rustc_hash::FxHashSet;
 
 use super::effort::Group;
-use super::model::{Memory, Model};
+use super::model::{Company, Model};
 use super::records::stir;
 use super::{Joints, lower};
 use crate::bodies::{Binding, Bodies, Dirty, Id, JointRecord};
@@ -71,10 +71,13 @@ impl Joints {
             let group = Group::around(bodies, id, seen);
             let iterations = group.iterations(bodies);
             group.members.iter().for_each(|&member| bodies.tune(member, |_, _| iterations));
+            let (solver, steps) = (bodies.settings().solver, iterations.max(bodies.settings().iterations()) as f32);
+            let untimed = if solver.kind == SolverKind::Tgs { solver.velocity_iterations as f32 } else { 0.0 };
+            let timed = steps / (steps + untimed);
             for joint in group.joints {
                 if let (Some(record), Some(constraint)) = (&bodies[joint].parts.joint, self.constraints.get_mut(&joint))
                 {
-                    constraint.joint.equations_mut().crowd = lower::crowd(bodies, record);
+                    constraint.joint.equations_mut().company = Company { crowd: lower::crowd(bodies, record), timed };
                 }
             }
         }
@@ -99,8 +102,8 @@ impl Joints {
             record.binding = Some(Binding { distance: record.binding.unwrap_or(now).distance, ..now });
         }
         let old = self.constraints.get_mut(&id);
-        let memory = old.as_ref().map_or(Memory::default(), |old| old.joint.equations().memory);
-        let model = record.binding.filter(|_| placed).map(|binding| lower::model(bodies, &record, &binding, memory));
+        let before = old.as_ref().map(|old| old.joint.equations());
+        let model = record.binding.filter(|_| placed).map(|binding| lower::model(bodies, &record, &binding, before));
         match (old, model) {
             (Some(old), Some(model)) if !anew && old.joint.is_split() == model.split => {
                 *old.joint.equations_mut() = model;

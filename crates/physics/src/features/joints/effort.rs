@@ -19,6 +19,9 @@ pub(super) struct Group {
 /// does a link whose inertia about its anchor is within this ratio of that about its centre.
 const EASY_RATIO: f32 = 16.0;
 
+/// In metres, from one centre to the next.
+const SHORT_LINK: f32 = 0.25;
+
 impl Group {
     /// Adds its members to `seen`.
     pub fn around(bodies: &Bodies, body: Id, seen: &mut FxHashSet<Id>) -> Self {
@@ -41,7 +44,10 @@ impl Group {
 
     pub fn iterations(&self, bodies: &Bodies) -> u32 {
         let records = self.joints.iter().filter_map(|&joint| bodies[joint].parts.joint.as_deref());
-        let factors = records.map(|record| self.for_masses(bodies, record).max(for_levers(bodies, record)));
+        let factors = records.flat_map(|record| {
+            let for_length = if self.is_anchored { for_length(bodies, record) } else { 1.0 };
+            [self.for_masses(bodies, record), for_levers(bodies, record), for_drive(bodies, record), for_length]
+        });
         ((bodies.settings().solver.joint_iterations as f32 * factors.fold(1.0, f32::max)).ceil() as u32).min(255)
     }
 
@@ -71,5 +77,29 @@ fn for_levers(bodies: &Bodies, record: &JointRecord) -> f32 {
         let lever = (bodies.in_owner(end) * binding.frames[side]).position - centre;
         Some(mass * lever.length_squared() / moments.max_element())
     };
-    record.ends().zip(0..).filter_map(ratio).fold(0.0, f32::max) / EASY_RATIO * (60.0 * bodies.dt()).max(1.0)
+    record.ends().zip(0..).filter_map(ratio).fold(0.0, f32::max) / EASY_RATIO * (60.0 * bodies.dt()).max(1.0).powi(2)
+}
+
+/// A hanging link sags by a part of what it would fall in a step, which shows if it is short.
+fn for_length(bodies: &Bodies, record: &JointRecord) -> f32 {
+    let ([Some(a), Some(b)], Some(binding)) = (lower::moving(bodies, record), record.binding) else { return 1.0 };
+    let lever = |(end, side): (Id, usize)| {
+        let centre = bodies[[a, b][side]].actor.as_ref().map_or(glam::Vec3::ZERO, |actor| actor.inertia().0);
+        (bodies.in_owner(end) * binding.frames[side]).position.distance(centre)
+    };
+    match record.joint.kind {
+        JointKind::Ball | JointKind::Hinge => {
+            ((SHORT_LINK / record.ends().zip(0..).map(lever).sum::<f32>()).sqrt() * 60.0 * bodies.dt()).min(4.0)
+        }
+        _ => 1.0,
+    }
+}
+
+/// A thin limb turns so easily about its length that it passes on little of its neighbour's torque in each iteration.
+fn for_drive(bodies: &Bodies, record: &JointRecord) -> f32 {
+    let moments = |body: Option<Id>| Some(bodies[body?].actor.as_ref()?.inertia().2);
+    match record.joint.motor_rotation.map(|_| lower::moving(bodies, record).map(moments)) {
+        Some([Some(a), Some(b)]) => (a.max(b).max_element() / a.min(b).min_element() / EASY_RATIO).sqrt().min(4.0),
+        _ => 1.0,
+    }
 }

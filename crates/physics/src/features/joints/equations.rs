@@ -4,7 +4,7 @@ use glam::{Quat, Vec2, Vec3};
 
 use super::model::{Distance, DistanceLaw, Drive, Form, Inertia, Locks, Model, SixAxes};
 use super::offset::{Offset, wrap};
-use crate::px::{Equations, Jacobian, Law, Rows, Solved};
+use crate::px::{BOUNDLESS, Equations, Jacobian, Law, Rows, Solved};
 use crate::{Freedom, Transform};
 
 /// A joint whose anchors are more metres apart than this has been torn open, as by a teleport.
@@ -14,7 +14,7 @@ const QUICKEST_TURN: f32 = 60.0;
 
 /// The speed at which a torn joint closes. To close it within a step would fling its bodies.
 fn closing_speed(gap: f32, dt: f32) -> f32 {
-    (8.0 * gap).clamp(3.0, 30.0).min(gap / dt)
+    (4.0 * gap).clamp(3.0, 15.0).min(gap / dt)
 }
 
 impl Equations for Model {
@@ -67,7 +67,7 @@ struct Place<'a> {
     model: &'a Model,
     inertia: Inertia<'a>,
     offset: Offset,
-    /// The part of the shift that should be zero.
+    /// The part of the shift that it does not allow.
     gap: Vec3,
     /// Where forces act on each body.
     points: [Vec3; 2],
@@ -83,9 +83,7 @@ impl<'a> Place<'a> {
         let offset = Offset::of([0, 1].map(|side| centres[side] * model.ends[side].frame));
         let gap = match &model.form {
             Form::Distance(_) => offset.shift,
-            Form::SixAxes(form) => {
-                [0, 1, 2].map(|axis| if form.is_locked(axis) { offset.shift[axis] } else { 0.0 }).into()
-            }
+            Form::SixAxes(form) => form.excess(offset.shift),
         };
         let points = [offset.frames[0].position, offset.frames[1].position + offset.world(offset.shift - gap)];
         Self { model, inertia: Inertia { ends: &model.ends, centres }, offset, gap, points }
@@ -187,14 +185,15 @@ impl<'a, 'b> Writer<'a, 'b> {
         };
         let turning = force.abs() * row.linear.length() * (lever(0) + lever(1));
         let rate = drive.stiffness * inertia.coupling(&row, &row) + if self.locks.is_none() { turning } else { 0.0 };
-        if rate * model.crowd * dt * dt > 1.0 || force.abs() > drive.force {
+        if rate * model.company.crowd * dt * dt > 1.0 || force.abs() > drive.force {
             return false;
         }
         self.rows.push(row, 0.0, Law::Motor { speed: 0.0, impulse: [force * dt; 2] });
         if drive.damping > 0.0 {
             let (speed, impulse) =
                 (drive.speed.unwrap_or(0.0), [-drive.force, drive.force].map(|most| (most - force) * dt));
-            self.rows.push(row, 0.0, Law::Spring { stiffness: 0.0, damping: drive.damping, speed, impulse });
+            let damping = drive.damping * model.company.timed;
+            self.rows.push(row, 0.0, Law::Spring { stiffness: 0.0, damping, speed, impulse });
         }
         true
     }
@@ -206,7 +205,9 @@ impl<'a, 'b> Writer<'a, 'b> {
             damping = damping.max(0.1 * stiffness * self.dt);
         }
         let (speed, impulse) = (drive.speed.unwrap_or(0.0), [-force * self.dt, force * self.dt]);
-        self.rows.push(row, error, Law::Spring { stiffness, damping, speed, impulse });
+        let timed = self.place.model.company.timed;
+        let stiffness = if impulse[1] < BOUNDLESS { stiffness * timed } else { stiffness };
+        self.rows.push(row, error, Law::Spring { stiffness, damping: damping * timed, speed, impulse });
     }
 
     fn spring(&mut self, row: Jacobian, error: f32, drive: &Drive) {
@@ -220,6 +221,12 @@ impl<'a, 'b> Writer<'a, 'b> {
         let place = self.place;
         let apart = place.points[0] - place.points[1];
         let (direction, stretch) = (apart.normalize_or(Vec3::X), apart.length() - length);
+        if stretch > TORN.max(0.5 * length) && !matches!(law, DistanceLaw::Spring { .. }) {
+            // It comes straight back. If it could swing while it was reeled in, it would swing ever faster.
+            for across in <[Vec3; 2]>::from(direction.any_orthonormal_pair()) {
+                self.rows.push(place.along(across), 0.0, Law::Lock { speed: 0.0 });
+            }
+        }
         let (outward, inward) = (place.along(direction), place.along(-direction));
         match law {
             DistanceLaw::Rod { .. } if stretch.abs() > TORN => {

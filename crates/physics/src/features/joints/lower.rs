@@ -2,16 +2,17 @@
 
 use glam::{Quat, Vec3};
 
-use super::model::{Distance, DistanceLaw, Drive, End, Form, Memory, Model, SixAxes};
+use super::model::{Distance, DistanceLaw, Drive, End, Form, Model, SixAxes};
 use crate::bodies::{Binding, Bodies, Id, JointRecord};
 use crate::{BodyKind, Freedom, Joint, JointFrame, JointKind, Transform};
 
-pub(super) fn model(bodies: &Bodies, record: &JointRecord, binding: &Binding, memory: Memory) -> Model {
+pub(super) fn model(bodies: &Bodies, record: &JointRecord, binding: &Binding, old: Option<&Model>) -> Model {
+    let (memory, company) = old.map(|old| (old.memory, old.company)).unwrap_or_default();
     let (form, turn) = form(bodies, record, binding);
     let ends = [(Some(record.a), binding.frames[0]), (record.b, binding.frames[1])];
     let ends = ends.map(|(id, frame)| end(bodies, id, frame.with_rotation(frame.rotation * turn)));
     let split = matches!(&form, Form::SixAxes(form) if is_worth_splitting(form, &ends));
-    Model { ends, form, turn, split, dt: bodies.dt(), crowd: crowd(bodies, record), memory, drift: [Vec3::ZERO; 2] }
+    Model { ends, form, turn, split, dt: bodies.dt(), company, memory, drift: [Vec3::ZERO; 2] }
 }
 
 /// With the rotation from the joint's frames to the form's.

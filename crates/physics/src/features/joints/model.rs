@@ -15,8 +15,7 @@ pub(super) struct Model {
     /// Whether all but its locks are a constraint of their own. See [`Locks`].
     pub split: bool,
     pub dt: f32,
-    /// The most joints that either of its moving bodies has.
-    pub crowd: f32,
+    pub company: Company,
     pub memory: Memory,
     /// How far `a` will move against `b` in this step, along and about the world's axes, if nothing acts on them.
     /// Only the joints that need it keep it up.
@@ -32,6 +31,15 @@ pub(super) struct End {
     /// Zero for what the joint cannot move.
     pub inverse_mass: f32,
     pub inverse_moments: Vec3,
+}
+
+/// What a joint's springs must know of its group.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Company {
+    /// The most joints that either of its moving bodies has.
+    pub crowd: f32,
+    /// The part of the solver's iterations that take time. TGS lets a spring act in its velocity iterations too.
+    pub timed: f32,
 }
 
 /// What a joint carries from one step to the next.
@@ -113,6 +121,16 @@ impl SixAxes {
 
     pub fn limits(&self, axis: usize) -> Option<[f32; 2]> {
         if let Freedom::Limited(limits) = self.axes[axis] { Some(limits) } else { None }
+    }
+
+    /// How far a shift is from any that it allows.
+    #[inline]
+    pub fn excess(&self, shift: Vec3) -> Vec3 {
+        Vec3::from([0, 1, 2].map(|axis| match self.axes[axis] {
+            Freedom::Locked => shift[axis],
+            Freedom::Free => 0.0,
+            Freedom::Limited([low, high]) => shift[axis] - shift[axis].max(low).min(high),
+        }))
     }
 
     /// The angle that its twist is measured within half a turn of.

@@ -33,7 +33,9 @@ impl Joints {
             (Some(old), Some(new)) if (old.a, old.b) == (new.a, new.b) && old.joint.binds_like(&new.joint) => {
                 // PhysX does not look again at whether a pair collides while its joint stands.
                 let flags = if old.joint.collide == new.joint.collide { Dirty::JOINT } else { Dirty::RELINK };
-                let effort = |record: &JointRecord| (record.joint.limits.is_some(), record.joint.motor_speed.is_some());
+                let effort = |JointRecord { joint, .. }: &JointRecord| {
+                    (joint.limits.is_some(), joint.motor_speed.is_some(), joint.motor_rotation.is_some())
+                };
                 if effort(&old) != effort(&new) {
                     new.ends().for_each(|end| stir_end(bodies, end));
                 }

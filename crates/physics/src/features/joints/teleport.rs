@@ -8,8 +8,8 @@ use super::equations::TORN;
 use super::model::{Distance, DistanceLaw, Form};
 use super::offset::Offset;
 use super::{Joints, lower};
+use crate::Transform;
 use crate::bodies::{Bodies, Id, JointRecord, Pose};
-use crate::{Freedom, Transform};
 
 impl Joints {
     /// The game is about to give the node another transform.
@@ -81,10 +81,6 @@ fn gap(bodies: &Bodies, record: &JointRecord, moves: [Option<Transform>; 2]) -> 
         Form::Distance(Distance { length, law: DistanceLaw::Rod { .. } }) => (shift.length() - length).abs(),
         Form::Distance(Distance { length, law: DistanceLaw::Rope { .. } }) => shift.length() - length,
         Form::Distance(_) => 0.0,
-        Form::SixAxes(form) => shift.distance(Vec3::from([0, 1, 2].map(|axis| match form.axes[axis] {
-            Freedom::Locked => 0.0,
-            Freedom::Free => shift[axis],
-            Freedom::Limited([low, high]) => shift[axis].clamp(low, high),
-        }))),
+        Form::SixAxes(form) => form.excess(shift).length(),
     }
 }
