@@ -14,6 +14,7 @@ pages! {
     Gameplay: "../docs/gameplay.md",
     Gjk: "../docs/gjk.md",
     History: "../docs/history.md",
+    Joints: "../docs/joints.md",
     Netcode: "../docs/netcode.md",
     Readme: "../README.md",
     Scenes: "../docs/scenes.md",

@@ -60,7 +60,10 @@ impl Motion {
             edit.change(*entity, |record| match &mut record.joint {
                 Some(joint) if joint.kind.has_length() && joint.b.is_none() => joint.anchor_b = anchor(old.anchor_b),
                 Some(joint) if !joint.kind.has_length() => {
-                    (joint.anchor, joint.axis) = (old.anchor.map(anchor), self.turn * old.axis)
+                    (joint.anchor, joint.axis) = (old.anchor.map(anchor), self.turn * old.axis);
+                    if let (None, Some(frame), Some(old)) = (joint.b, &mut joint.frame_b, old.frame_b) {
+                        (frame.position, frame.rotation) = (anchor(old.position), self.turn * old.rotation);
+                    }
                 }
                 _ => {}
             });

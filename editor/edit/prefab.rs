@@ -52,7 +52,7 @@ pub(crate) fn car_for(body: Bounds, mass: f32) -> Vehicle {
 }
 
 impl Prefab {
-    pub const JOINTS: [JointKind; 7] = [
+    pub const JOINTS: [JointKind; 8] = [
         JointKind::Fixed,
         JointKind::Ball,
         JointKind::Hinge,
@@ -60,6 +60,7 @@ impl Prefab {
         JointKind::Rod,
         JointKind::Rope,
         JointKind::Spring,
+        JointKind::Generic,
     ];
 
     pub fn label(self) -> &'static str {
@@ -82,7 +83,8 @@ impl Prefab {
             Self::Joint(JointKind::Slider) => "Slider",
             Self::Joint(JointKind::Rod) => "Rod",
             Self::Joint(JointKind::Rope) => "Rope",
-            Self::Joint(_) => "Spring",
+            Self::Joint(JointKind::Spring) => "Spring",
+            Self::Joint(_) => "Generic",
         }
     }
 

@@ -73,7 +73,10 @@ fn carry_over(old: &Joint, new: &mut Joint, origin: Vec3) {
     match (old.kind.has_length(), new.kind.has_length()) {
         (true, true) => (new.anchor_a, new.anchor_b, new.length) = (old.anchor_a, old.anchor_b, old.length),
         (false, true) if old.b.is_none() => new.anchor_b = origin + Vec3::Y * 2.0,
-        (false, false) => new.anchor = old.anchor,
+        (false, false) => {
+            (new.anchor, new.frame_a, new.frame_b) = (old.anchor, old.frame_a, old.frame_b);
+            new.break_torque = old.break_torque;
+        }
         _ => {}
     }
     if ![old.kind, new.kind].iter().any(|kind| kind.has_length() || *kind == JointKind::Fixed) {

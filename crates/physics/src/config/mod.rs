@@ -73,8 +73,8 @@ pub struct SolverConfig {
     pub position_iterations: u32,
     /// From 0 to 255.
     pub velocity_iterations: u32,
-    /// The position iterations of bodies that have a joint, and of all that touches them. It is multiplied by the
-    /// square root of the ratio of the masses that the joint holds, up to 128.
+    /// The position iterations of bodies that have a joint, and of all that touches them. Unequal masses and small links
+    /// get more.
     pub joint_iterations: u32,
     /// Calms slow bodies in piles.
     pub stabilization: bool,

@@ -1,11 +1,14 @@
 //! The scene as lines that any renderer can draw.
 
+mod joint;
+mod marks;
+
 use glam::Vec3;
 use hecs::Entity;
 
-use crate::bodies::{Id, Node};
+use self::marks::{MARK, cross};
 use crate::geometry::{Form, Piece};
-use crate::{BodyKind, PhysicsSystem, Transform};
+use crate::{BodyKind, PhysicsSystem};
 
 /// What [`debug_lines`](PhysicsSystem::debug_lines) draws. By default that is the shapes and the joints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +20,7 @@ pub struct DebugOptions {
     pub aabbs: bool,
     /// The point and normal of each contact that has events on.
     pub contacts: bool,
-    /// Each joint's anchors and axis.
+    /// Each joint's frames and limits.
     pub joints: bool,
 }
 
@@ -93,13 +96,6 @@ impl LineKind {
     }
 }
 
-/// The size of the marks for points and directions, in metres.
-const MARK: f32 = 0.06;
-
-fn cross(at: Vec3, line: &mut impl FnMut(Vec3, Vec3)) {
-    Vec3::AXES.into_iter().for_each(|axis| line(at - axis * MARK, at + axis * MARK));
-}
-
 impl<T> PhysicsSystem<T> {
     /// Adds lines that show the scene as PhysX has it to `lines`. Its cost is linear in the colliders.
     #[doc(alias = "DebugRenderPipeline", alias = "gizmos")]
@@ -125,7 +121,7 @@ impl<T> PhysicsSystem<T> {
                 piece.outline(|from, to| draw(LineKind::Aabb, from, to));
             }
             if options.joints {
-                self.joint_lines(node, &mut |from, to| draw(LineKind::Joint, from, to));
+                joint::draw(nodes, node, &mut |from, to| draw(LineKind::Joint, from, to));
             }
         }
         for contact in if options.contacts { self.contacts() } else { Vec::new() } {
@@ -133,25 +129,6 @@ impl<T> PhysicsSystem<T> {
                 |from: Vec3, to: Vec3| lines.push(DebugLine { from, to, kind: LineKind::Contact, entity: contact.a });
             cross(contact.point, &mut line);
             line(contact.point, contact.point + contact.normal * 5.0 * MARK);
-        }
-    }
-
-    fn joint_lines(&self, node: &Node, line: &mut impl FnMut(Vec3, Vec3)) {
-        let Some((record, binding)) = node.parts.joint.as_deref().and_then(|record| Some((record, record.binding?)))
-        else {
-            return;
-        };
-        let end = |id: Option<Id>| id.map(|id| self.bodies()[id].world.rigid());
-        let ends = [end(Some(record.a)), end(record.b)];
-        let frames = [0, 1].map(|side| ends[side].unwrap_or(Transform::IDENTITY) * binding.frames[side]);
-        line(frames[0].position, frames[1].position);
-        frames.iter().for_each(|frame| cross(frame.position, line));
-        if !record.joint.kind.has_length() {
-            let axis = frames[1].rotation * Vec3::X * 5.0 * MARK;
-            line(frames[1].position - axis, frames[1].position + axis);
-            ends.iter()
-                .zip(frames)
-                .for_each(|(end, frame)| end.iter().for_each(|end| line(end.position, frame.position)));
         }
     }
 }
