@@ -16,6 +16,7 @@ pages! {
     History: "../docs/history.md",
     Joints: "../docs/joints.md",
     Netcode: "../docs/netcode.md",
+    Ragdolls: "../docs/ragdolls.md",
     Readme: "../README.md",
     Scenes: "../docs/scenes.md",
     Vehicles: "../docs/vehicles.md",

@@ -13,6 +13,7 @@ use topple_scene::{Color, Model};
 
 use super::arrows::draw_field;
 use super::meshes::Meshes;
+use super::ragdolls::Ragdolls;
 use super::vehicles;
 use crate::render::{DrawList, Geometry};
 use crate::space::{Bounds, Ray};
@@ -64,6 +65,8 @@ struct Parts<'a> {
     collider: Option<&'a Collider>,
     character: Option<&'a Character>,
     field: Option<&'a Field>,
+    /// For a ragdoll's skin, what [`body_above`] gives for a child of its first body.
+    ragdoll: Option<(Entity, BodyKind, bool)>,
 }
 
 struct Look<'a> {
@@ -73,6 +76,8 @@ struct Look<'a> {
     stretch: f32,
     tint: Vec4,
     field: Option<(&'a Field, Transform)>,
+    /// The entity whose skin is drawn in its place.
+    covered_by: Option<Entity>,
 }
 
 /// What a click meets.
@@ -128,8 +133,8 @@ impl Parts<'_> {
                     .then_some(SENSOR)
             }
         };
-        let body =
-            || self.body.map(|body| (entity, body.kind, body.is_sleeping())).or_else(|| body_above(world, self.parent));
+        let own = self.body.map(|body| (entity, body.kind, body.is_sleeping()));
+        let body = || own.or(self.ragdoll).or_else(|| body_above(world, self.parent));
         let color = match (self.color, region) {
             _ if show_sleep && let Some((_, BodyKind::Dynamic, sleeping)) = body() => {
                 if sleeping {
@@ -157,13 +162,17 @@ impl Looks {
     /// `posed` may give an entity's world transform, in place of the one in `world`.
     fn each(&mut self, world: &World, posed: impl Fn(Entity) -> Option<Transform>, mut visit: impl FnMut(Look)) {
         let dressed = std::cell::LazyCell::new(|| dressed(world));
+        let ragdolls = Ragdolls::of(world, &posed);
         let mut query = world.query::<(Entity, &Transform, Option<&Parent>, Seen, Simulated)>().without::<&Hidden>();
         for (entity, transform, parent, (mesh, model, color, visual), (body, collider, character, field)) in &mut query
         {
             if self.hidden.contains(&entity) {
                 continue;
             }
-            let parts = Parts { transform, parent, mesh, model, color, visual, body, collider, character, field };
+            let skin = ragdolls.skins.get(&entity);
+            let ragdoll = skin.and_then(|skin| body_above(world, Some(&Parent(skin.first?))));
+            let parts =
+                Parts { ragdoll, transform, parent, mesh, model, color, visual, body, collider, character, field };
             let own = || if parts.parent.is_some() { world_transform(world, entity) } else { Some(*parts.transform) };
             let Some(mut pose) = posed(entity).or_else(own) else { continue };
             let model = parts.model.filter(|model| parts.mesh.is_none_or(|mesh| mesh.id() == model.mesh().id()));
@@ -172,7 +181,8 @@ impl Looks {
             {
                 (Some(visual), ..) => self.meshes.shape(&visual.0),
                 (_, Some(model), ..) => {
-                    let (form, is_colored) = self.meshes.model(model, parts.color.is_none() && !self.show_sleep);
+                    let bones = skin.map(|skin| (entity, &skin.bones[..]));
+                    let (form, is_colored) = self.meshes.model(model, parts.color.is_none() && !self.show_sleep, bones);
                     has_own_colors = is_colored;
                     Some(form)
                 }
@@ -196,13 +206,19 @@ impl Looks {
             let Some((geometry, size, stretch)) = form else { continue };
             let (rotation, origin) = (pose.rotation.normalize(), pose.transform_point(offset));
             let matrix = Affine3A::from_scale_rotation_translation(pose.scale * size, rotation, origin);
+            let covered_by = ragdolls.covered.get(&entity).copied();
             if matrix.is_finite() && stretch.is_finite() {
                 visit(Look {
                     entity,
                     geometry,
                     matrix,
                     stretch,
-                    tint: if is_outline { OUTLINE } else { parts.tint(world, entity, has_own_colors, self.show_sleep) },
+                    covered_by,
+                    tint: if is_outline || covered_by.is_some() {
+                        OUTLINE
+                    } else {
+                        parts.tint(world, entity, has_own_colors, self.show_sleep)
+                    },
                     field: field.map(|field| (field, pose)),
                 });
             }
@@ -230,6 +246,9 @@ impl Looks {
     ) {
         list.clear();
         self.each(world, posed, |look| {
+            if look.covered_by.is_some_and(|root| !is_selected(root) && !is_selected(look.entity)) {
+                return;
+            }
             list.add(look.geometry, look.matrix, look.stretch, look.tint, is_selected(look.entity));
             if let Some((field, pose)) = look.field {
                 draw_field(&mut list.lines, field, pose, look.geometry.stretched_bounds(look.stretch), look.matrix);
@@ -278,9 +297,23 @@ impl Looks {
         if all.min.distance(all.max) < 1.6 * near.min.distance(near.max) { all } else { near }
     }
 
-    /// The nearest thing on `ray`. A body is picked through a see-through region.
+    /// The nearest thing on `ray`. A body is picked through a see-through region, and through a ragdoll's skin.
     pub fn pick(&mut self, world: &World, ray: Ray) -> Option<Picked> {
-        self.pick_among(world, ray, |_| true)
+        let picked = self.pick_among(world, ray, |_| true)?;
+        let mut under = Vec::new();
+        self.each(
+            world,
+            |_| None,
+            |look| {
+                if look.covered_by == Some(picked.entity) {
+                    let Bounds { min, max } = look.geometry.stretched_bounds(look.stretch);
+                    let nearest = look.matrix.inverse().transform_point3(picked.point).clamp(min, max);
+                    under.push((look.matrix.transform_point3(nearest).distance(picked.point), look.entity));
+                }
+            },
+        );
+        let nearest = under.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
+        Some(nearest.map_or(picked, |(_, entity)| Picked { entity, ..picked }))
     }
 
     pub fn pick_among(&mut self, world: &World, ray: Ray, counts: impl Fn(Entity) -> bool) -> Option<Picked> {
@@ -290,6 +323,7 @@ impl Looks {
             |_| None,
             |look| {
                 let distance = look.geometry.cast(ray.transformed(look.matrix.inverse()), look.stretch);
+                let distance = distance.filter(|_| look.covered_by.is_none());
                 hits.extend(distance.map(|distance| (distance, look.entity, look.tint.w == 1.0)));
             },
         );

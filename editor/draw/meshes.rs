@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
-use glam::Vec3;
+use glam::{Mat4, Vec3};
+use hecs::Entity;
 use topple_physics::{Mesh, Shape};
 use topple_scene::{AlphaMode, Model, Part, Texture};
 
@@ -17,6 +18,8 @@ enum Key {
     Mesh(u64),
     /// By the address of the model's normals, and whether its colours show.
     Model(usize, bool),
+    /// The same, in the pose of this entity.
+    Skin(usize, bool, Entity),
     /// By the address of the hulls.
     Hulls(usize),
 }
@@ -27,6 +30,8 @@ struct Cached {
     _owner: (Option<Model>, Option<Shape>),
     /// Whether it has colours or textures of its own.
     is_colored: bool,
+    /// The bone matrices that a skin was made with.
+    bones: Vec<Mat4>,
 }
 
 #[derive(Default)]
@@ -53,10 +58,14 @@ fn finish(part: &Part) -> Finish {
 }
 
 /// If it is not `painted`, it is white and seen from both sides.
-fn of_model(model: &Model, painted: bool) -> Geometry {
-    let (positions, triangles, paint) = (model.mesh().positions(), model.mesh().triangles(), model.paint());
+fn of_model(model: &Model, painted: bool, bones: &[Mat4]) -> Geometry {
+    let skin = model.skin().filter(|_| !bones.is_empty());
+    let bent: Option<(Vec<Vec3>, Vec<Vec3>)> = skin.map(|skin| skin.deform(bones).unzip());
+    let (positions, normals) =
+        bent.as_ref().map_or((model.mesh().positions(), model.normals()), |bent| (&bent.0, &bent.1));
+    let (triangles, paint) = (model.mesh().triangles(), model.paint());
     let placed = |(&position, &normal)| Vertex { position, normal, ..Vertex::WHITE };
-    let mut vertices: Vec<_> = positions.iter().zip(model.normals()).map(placed).collect();
+    let mut vertices: Vec<_> = positions.iter().zip(normals).map(placed).collect();
     for part in paint.parts.iter().filter(|_| painted) {
         let finish = finish(part);
         for index in triangles[part.triangles.clone()].as_flattened().iter().map(|&index| index as usize) {
@@ -64,7 +73,7 @@ fn of_model(model: &Model, painted: bool) -> Geometry {
                 Vertex { color: paint.tints[index].into(), uv: paint.uvs[index], finish, ..vertices[index] };
         }
     }
-    match model.normals().contains(&Vec3::ZERO) {
+    match normals.contains(&Vec3::ZERO) {
         true => Geometry::shaded(positions, triangles, |index| vertices[index]),
         false => Geometry::new(vertices, triangles.as_flattened().to_vec(), false),
     }
@@ -77,7 +86,12 @@ impl Meshes {
     }
 
     fn cached(&mut self, key: Key, shape: Option<&Shape>, make: impl FnOnce() -> Geometry) -> Form<'_> {
-        let cached = || Cached { geometry: Arc::new(make()), _owner: (None, shape.cloned()), is_colored: false };
+        let cached = || Cached {
+            geometry: Arc::new(make()),
+            _owner: (None, shape.cloned()),
+            is_colored: false,
+            bones: Vec::new(),
+        };
         (&self.cache.entry(key).or_insert_with(cached).geometry, Vec3::ONE, 0.0)
     }
 
@@ -119,11 +133,13 @@ impl Meshes {
         if is_plain && patches.iter().all(|patch| patch.image.is_none()) { Vec::new() } else { patches }
     }
 
-    /// And whether that form has colours of its own.
-    pub fn model(&mut self, model: &Model, painted: bool) -> (Form<'_>, bool) {
-        let key = Key::Model(model.normals().as_ptr().addr(), painted);
-        if !self.cache.contains_key(&key) {
-            let mut geometry = of_model(model, painted);
+    /// And whether that form has colours of its own. A `pose` is an entity, and a matrix for each bone of the skin.
+    pub fn model(&mut self, model: &Model, painted: bool, pose: Option<(Entity, &[Mat4])>) -> (Form<'_>, bool) {
+        let address = model.normals().as_ptr().addr();
+        let key = pose.map_or(Key::Model(address, painted), |(entity, _)| Key::Skin(address, painted, entity));
+        let bones = pose.map_or(&[][..], |(_, bones)| bones);
+        if self.cache.get(&key).is_none_or(|cached| cached.bones != bones) {
+            let mut geometry = of_model(model, painted, bones);
             if painted {
                 geometry.patches = self.patches(&model.paint().parts);
             }
@@ -136,8 +152,15 @@ impl Meshes {
                     *color = if *color == Vec3::ONE { Vec3::splat(0.55) } else { *color };
                 }
             }
-            self.cache
-                .insert(key, Cached { geometry: Arc::new(geometry), _owner: (Some(model.clone()), None), is_colored });
+            self.cache.insert(
+                key,
+                Cached {
+                    geometry: Arc::new(geometry),
+                    _owner: (Some(model.clone()), None),
+                    is_colored,
+                    bones: bones.to_vec(),
+                },
+            );
         }
         let cached = &self.cache[&key];
         ((&cached.geometry, Vec3::ONE, 0.0), cached.is_colored)

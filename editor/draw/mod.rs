@@ -6,6 +6,7 @@ mod meshes;
 mod overlays;
 mod pair;
 mod picture;
+mod ragdolls;
 mod vehicles;
 
 pub(crate) use looks::Looks;

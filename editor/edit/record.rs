@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hecs::{Component, Entity, EntityBuilder, EntityRef, World};
 use topple_physics::{Collider, Joint, Mesh, Name, Parent, RigidBody, Transform};
-use topple_scene::{Color, Model};
+use topple_scene::{Color, Model, Piece, Ragdolled};
 
 use crate::{Hidden, Visual};
 
@@ -58,6 +58,8 @@ macro_rules! record_with {
             parent: Parent,
             mesh: Mesh,
             model: Model,
+            ragdoll: Ragdolled,
+            piece: Piece,
             color: Color,
             visual: Visual,
             hidden: Hidden,
@@ -85,6 +87,16 @@ fn write<T: Component>(world: &mut World, entity: Entity, component: Option<T>) 
 }
 
 impl Record {
+    /// Whether its model is one that a ragdoll can be made of.
+    pub fn is_skinned(&self) -> bool {
+        self.model.as_ref().and_then(Model::skin).is_some_and(|skin| skin.fitted().is_ok())
+    }
+
+    /// A ragdoll has bodies of its own, so it takes the place of the entity's.
+    pub fn make_ragdoll(&mut self) {
+        (self.ragdoll, self.body, self.collider, self.field) = (Some(Ragdolled::default()), None, None, None);
+    }
+
     pub fn of(world: &World, entity: Entity) -> Option<Self> {
         world.entity(entity).ok().map(Self::from)
     }
@@ -113,8 +125,12 @@ impl Record {
 
     /// Gives `entity` what only drawing needs, which the physics history does not hold.
     pub fn dress(&self, world: &mut World, entity: Entity) {
-        let Self { model, color, visual, hidden, .. } = self.clone();
-        Self { model, color, visual, hidden, ..Self::default() }.write_changes(&Self::default(), world, entity);
+        let Self { model, ragdoll, piece, color, visual, hidden, .. } = self.clone();
+        Self { model, ragdoll, piece, color, visual, hidden, ..Self::default() }.write_changes(
+            &Self::default(),
+            world,
+            entity,
+        );
     }
 }
 

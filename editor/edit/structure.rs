@@ -103,9 +103,19 @@ impl Session {
     ) {
         let mut names = Names::of(&self.world);
         self.edit(label, |edit| {
-            let mut copies = HashMap::new();
-            for (original, mut record) in originals {
-                record.name = record.name.map(|name| names.like(&name.0));
+            let (mut copies, mut renamed) = (HashMap::new(), HashMap::new());
+            // A piece is named after the copy of the entity that brought it.
+            let (pieces, own): (Vec<_>, Vec<_>) = originals.into_iter().partition(|(_, record)| record.piece.is_some());
+            for (original, mut record) in own.into_iter().chain(pieces) {
+                if let Some(Name(old)) = record.name.take() {
+                    let due = record.piece.as_ref().and_then(|piece| {
+                        let root = renamed.get(old.strip_suffix(piece.name())?.strip_suffix('/')?)?;
+                        Some(format!("{root}/{}", piece.name()))
+                    });
+                    let new = names.like(due.as_ref().unwrap_or(&old));
+                    renamed.insert(old, new.0.clone());
+                    record.name = Some(new);
+                }
                 copies.insert(original, edit.spawn(&record));
             }
             let copy = |entity| copies.get(&entity).copied().unwrap_or(entity);

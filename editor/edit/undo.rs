@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Vec3;
 use hecs::{Entity, World};
+use topple_physics::{Joint, Parent, Transform};
+use topple_scene::Ragdolled;
 
 use super::record::{Change, Record};
 
@@ -44,7 +46,28 @@ impl<'a> Edit<'a> {
         _ = self.world.despawn(entity);
     }
 
-    pub(super) fn into_changes(self) -> Vec<Change> {
+    /// Has the bodies of each ragdoll follow what was done to its entity.
+    fn update_ragdolls(&mut self) {
+        let key = |record: &Record| record.ragdoll.zip(record.transform.map(|transform| transform.scale));
+        let changed = |(&root, before): (&Entity, &Option<Record>)| {
+            let before = key(before.as_ref()?);
+            (before != key(&Record::of(self.world, root)?)).then_some((root, before))
+        };
+        let roots: Vec<_> = self.before.iter().filter_map(changed).collect();
+        if roots.is_empty() {
+            return;
+        }
+        for entity in &mut self.world.query::<Entity>().with::<hecs::Or<&Parent, &Joint>>() {
+            self.before.entry(entity).or_insert_with(|| Record::of(self.world, entity));
+        }
+        for (root, before) in roots {
+            let spawned = Ragdolled::update::<Transform>(self.world, root, before);
+            self.before.extend(spawned.into_iter().map(|entity| (entity, None)));
+        }
+    }
+
+    pub(super) fn into_changes(mut self) -> Vec<Change> {
+        self.update_ragdolls();
         let change = |(entity, before)| Change { entity, before, after: Record::of(self.world, entity) };
         self.before.into_iter().map(change).filter(|change| change.before != change.after).collect()
     }

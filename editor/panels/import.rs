@@ -4,9 +4,9 @@ use std::path::Path;
 
 use egui::Ui;
 use glam::Vec3;
-use topple_physics::{BodyKind, Shape};
+use topple_physics::{BodyKind, Collider, RigidBody, Shape};
 
-use super::inspector::{collider_shape, edit_entity, table_row};
+use super::inspector::{collider_shape, edit_entity, ragdoll, table_row};
 use super::question::Leave;
 use super::{Workbench, form, theme};
 use crate::Error;
@@ -15,6 +15,9 @@ use crate::edit::{Record, label};
 const UNITS: [(&str, f32); 4] = [("metres", 1.0), ("centimetres", 0.01), ("millimetres", 0.001), ("inches", 0.0254)];
 
 fn advice(record: &Record) -> Option<(&'static str, bool)> {
+    if record.ragdoll.is_some() {
+        return Some(("A body for each bone that matters. F4 drops it.", false));
+    }
     let dynamic = record.body.as_ref().is_some_and(|body| body.kind == BodyKind::Dynamic);
     Some(match record.collider.as_ref()?.shape {
         Shape::MeshBox => ("The box around the mesh: the fastest.", false),
@@ -24,6 +27,21 @@ fn advice(record: &Record) -> Option<(&'static str, bool)> {
         Shape::Triangles => ("Every triangle: for levels and terrain.", false),
         _ => ("Fitted to the mesh's box.", false),
     })
+}
+
+/// A skinned model may be a ragdoll, in place of one body.
+fn offer_ragdoll(ui: &mut Ui, record: &mut Record) {
+    let mut is_one = record.ragdoll.is_some();
+    form::variant(ui, "Import as", &mut is_one, &[("one body", false), ("ragdoll", true)]);
+    match (&mut record.ragdoll, is_one) {
+        (Some(own), true) => ragdoll(ui, own),
+        (None, true) => record.make_ragdoll(),
+        (Some(_), false) => {
+            (record.ragdoll, record.body, record.collider) =
+                (None, Some(RigidBody::dynamic()), Some(Collider::mesh_box()));
+        }
+        (None, false) => {}
+    }
 }
 
 impl Workbench {
@@ -53,6 +71,9 @@ impl Workbench {
             ui.set_width(260.0);
             let mut rescaled = false;
             edit_entity(&mut self.session, entity, |_, record| {
+                if record.is_skinned() {
+                    offer_ragdoll(ui, record);
+                }
                 let (Some(transform), Some(mesh)) = (&mut record.transform, &record.mesh) else { return };
                 let (aabb, mut scale) = (mesh.aabb(), transform.scale.x);
                 form::variant(ui, "File is in", &mut scale, &UNITS);

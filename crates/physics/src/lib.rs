@@ -43,6 +43,7 @@ pub mod overlap;
 mod pvd;
 mod px;
 mod queries;
+pub mod ragdoll;
 mod rules;
 mod simulation;
 mod sync;

@@ -52,7 +52,7 @@ pub use instance::{Instance, Piece};
 pub use prefab::Prefab;
 pub use scene::Scene;
 pub use schema::{rotation_from_degrees, rotation_to_degrees};
-pub use skin::{Bone, Clip, Skin};
+pub use skin::{Bone, Clip, Ragdolled, Skin};
 pub use warning::Warning;
 // For the editor. They are no part of the API.
 #[doc(hidden)]

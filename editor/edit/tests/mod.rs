@@ -4,6 +4,7 @@ mod building;
 mod editing;
 mod files;
 mod games;
+mod ragdolls;
 mod rescue;
 mod runs;
 mod steering;

@@ -13,7 +13,7 @@ use glam::Vec3;
 use hecs::Entity;
 use topple_physics::table::Table;
 use topple_physics::{Collider, Field, Invalid, Joint, RigidBody, Shape, Transform, world_transform};
-use topple_scene::Color;
+use topple_scene::{Color, Ragdolled};
 
 pub(super) use self::shape::of_collider as collider_shape;
 pub(super) use self::table::one as table_row;
@@ -166,6 +166,7 @@ impl Inspector {
             others::collider(ui, collider, mesh.as_ref(), scale)
         });
         extra_sections(ui, session, record);
+        section(ui, "Ragdoll", &mut record.ragdoll, true, ragdoll);
         let alone = record.transform.is_none();
         section(ui, "Joint", &mut record.joint, !alone, |ui, joint| joint::fields(ui, joint, session));
         let model = record.model.clone();
@@ -184,15 +185,20 @@ impl Inspector {
     }
 }
 
+pub(super) fn ragdoll(ui: &mut Ui, ragdoll: &mut Ragdolled) {
+    form::number(ui, "Mass", &mut ragdoll.mass, Unit::new(0.1, " kg").at_least(0.001));
+    ragdoll.mass = ragdoll.mass.min(*topple_physics::limits::MASS.end());
+}
+
 fn add_component(ui: &mut Ui, record: &mut Record) {
     let mut offer = |label, possible| ui.add_enabled(possible, egui::Button::new(label)).clicked();
     let fitting = || if record.mesh.is_some() { Collider::mesh_box() } else { Collider::cuboid(Vec3::ONE) };
-    let walks = record.character.is_some();
-    if offer("Body", record.body.is_none() && !walks) {
+    let has_own_body = record.character.is_some() || record.ragdoll.is_some();
+    if offer("Body", record.body.is_none() && !has_own_body) {
         record.body = Some(RigidBody::dynamic());
         record.collider = record.collider.take().or_else(|| record.mesh.as_ref().map(|_| fitting()));
     }
-    if offer("Collider", record.collider.is_none() && !walks) {
+    if offer("Collider", record.collider.is_none() && !has_own_body) {
         record.collider = Some(fitting());
     }
     let (is_solid, had_field, fitting) =
@@ -206,7 +212,7 @@ fn add_component(ui: &mut Ui, record: &mut Record) {
             "FollowWheel" => has_parent && !is_solid,
             _ => true,
         };
-        offer(name, lacks && !walks && fits)
+        offer(name, lacks && !has_own_body && fits)
     });
     if let Some(body) = record.body.as_ref().filter(|_| record.vehicle.is_some() && !had_vehicle) {
         let bounds = match (record.collider.as_ref().map(|collider| &collider.shape), &record.mesh) {
@@ -219,6 +225,9 @@ fn add_component(ui: &mut Ui, record: &mut Record) {
     if record.field.is_some() && !had_field {
         record.field = Some(Field::directional(Vec3::Y, 15.0));
         record.collider.get_or_insert(fitting).sensor = true;
+    }
+    if offer("Ragdoll", !has_own_body && record.is_skinned()) {
+        record.make_ragdoll();
     }
     if offer("Colour", record.color.is_none()) {
         record.color = Color::from_hex("#e8873a");

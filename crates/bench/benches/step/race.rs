@@ -25,6 +25,7 @@ pub struct Check {
 pub const DRIFT: Check = Check { name: "drift, m", decimals: 4, measure: Scene::drift };
 pub const LOST: Check = Check { name: "fell through", decimals: 0, measure: Scene::lost };
 pub const STRETCHED: Check = Check { name: "stretch, %", decimals: 1, measure: Scene::stretch };
+pub const GAP: Check = Check { name: "gap, mm", decimals: 1, measure: Scene::gap };
 pub const PROGRESS: Check = Check { name: "way made, m", decimals: 1, measure: Scene::progress };
 pub const DRIVEN: Check = Check { name: "way made, m", decimals: 1, measure: Scene::distance };
 

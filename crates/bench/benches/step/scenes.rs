@@ -20,6 +20,8 @@ pub enum Shape {
     /// A box of this full size.
     Cuboid(Vec3),
     Sphere(f32),
+    /// Along Y, with this radius and this height from tip to tip.
+    Capsule(f32, f32),
     /// An index into [`Scene::hulls`].
     Hull(usize),
 }
@@ -53,6 +55,17 @@ pub struct BallJoint {
     pub anchor: Vec3,
 }
 
+/// A joint with limits, in radians, between two of [`Scene::bodies`].
+pub struct Limb {
+    pub ends: [usize; 2],
+    pub anchor: Vec3,
+    /// The axis of its twist.
+    pub axis: Vec3,
+    pub twist: [f32; 2],
+    /// `None` for a hinge.
+    pub swing: Option<f32>,
+}
+
 #[derive(Default)]
 pub struct Scene {
     pub walls: Vec<Wall>,
@@ -60,6 +73,7 @@ pub struct Scene {
     pub hulls: Vec<Vec<Vec3>>,
     pub bodies: Vec<Body>,
     pub joints: Vec<BallJoint>,
+    pub limbs: Vec<Limb>,
     /// The centres of the characters.
     pub walkers: Vec<Vec3>,
     /// Whether every body is a car on [`WHEELS`].
@@ -197,6 +211,42 @@ pub fn chains(count: usize, weight: f32) -> Scene {
     scene
 }
 
+/// 125 ragdolls of 10 capsules and 70 kg, thrown on to a floor in five layers.
+pub fn ragdolls() -> Scene {
+    type Limits = ([f32; 2], Option<f32>);
+    const BALL: Limits = ([-0.5, 0.5], Some(1.0));
+    const NECK: Limits = ([-0.4, 0.4], Some(0.5));
+    const ELBOW: Limits = ([-2.3, 0.0], None);
+    const KNEE: Limits = ([0.0, 2.3], None);
+    // Each has its parent, its X, the heights of its joint and of its far end, its radius, its mass and its limits.
+    let parts = [
+        (0, 0.0, [0.88, 1.52], 0.14, 22.0, NECK),
+        (0, 0.0, [1.54, 1.8], 0.1, 6.0, NECK),
+        (0, 0.23, [1.46, 1.16], 0.05, 5.5, BALL),
+        (2, 0.23, [1.16, 0.8], 0.04, 2.5, ELBOW),
+        (0, -0.23, [1.46, 1.16], 0.05, 5.5, BALL),
+        (4, -0.23, [1.16, 0.8], 0.04, 2.5, ELBOW),
+        (0, 0.1, [0.9, 0.48], 0.07, 8.5, BALL),
+        (6, 0.1, [0.48, 0.0], 0.055, 4.5, KNEE),
+        (0, -0.1, [0.9, 0.48], 0.07, 8.5, BALL),
+        (8, -0.1, [0.48, 0.0], 0.055, 4.5, KNEE),
+    ];
+    let (mut scene, mut rng) = (Scene { walls: vec![floor(100.0)], ..Scene::default() }, Rng::with_seed(3));
+    for doll in 0..125 {
+        let base = grid(doll, 5) * Vec3::new(1.5, 2.0, 1.5) + jitter(&mut rng) * 0.08 + Vec3::Y * 0.5;
+        let (first, thrown) = (scene.bodies.len(), jitter(&mut rng).with_y(0.0));
+        for (index, (parent, x, [from, to], radius, mass, (twist, swing))) in parts.into_iter().enumerate() {
+            let (shape, middle) = (Shape::Capsule(radius, f32::abs(to - from)), 0.5 * (from + to));
+            let body = Body::new(shape, base + Vec3::new(x, middle, 0.0));
+            scene.bodies.push(Body { mass, velocity: thrown * middle, ..body });
+            let (anchor, axis) = (base + Vec3::new(x, from, 0.0), if swing.is_some() { Vec3::Y } else { Vec3::X });
+            let limb = Limb { ends: [first + index, first + parent], anchor, axis, twist, swing };
+            scene.limbs.extend((index > 0).then_some(limb));
+        }
+    }
+    scene
+}
+
 /// 500 characters on the bare hills, so that the row times controllers and nothing else.
 pub fn characters() -> Scene {
     let walkers = (0..500).map(|index| grid(index, 23) * 3.0).map(|p| p.with_y(height(p.xz()) + 1.2)).collect();
@@ -259,6 +309,16 @@ impl Scene {
     pub fn lost(&self, poses: &[Pose]) -> f32 {
         let ground = |at: Vec3| if self.hills.is_some() { height(at.xz()) } else { 0.0 };
         poses.iter().filter(|pose| pose.0.y < ground(pose.0) || !pose.0.is_finite()).count() as f32
+    }
+
+    /// The widest gap at a joint of a ragdoll, in millimetres.
+    pub fn gap(&self, poses: &[Pose]) -> f32 {
+        let gap = |limb: &Limb| {
+            let [a, b] =
+                limb.ends.map(|body| poses[body].0 + poses[body].1 * (limb.anchor - self.bodies[body].position));
+            a.distance(b)
+        };
+        1e3 * self.limbs.iter().map(gap).fold(0.0, f32::max)
     }
 
     /// The gaps at the joints of the most stretched chain, as a percentage of its length.

@@ -23,6 +23,7 @@ mod past;
 mod prediction;
 mod pvd;
 mod queries;
+mod ragdolls;
 mod random;
 mod random_edits;
 mod rest;

@@ -47,18 +47,19 @@ pub(crate) fn names_used(action: &Node) -> impl Iterator<Item = (Kind, &str, &No
 /// The names that actions bring into the world.
 pub(crate) struct Given<'a> {
     names: HashSet<(Kind, &'a str)>,
-    /// Those that are instances, and so bring the names below theirs.
+    /// Those that are instances or ragdolls, and so bring the names below theirs.
     instances: HashSet<&'a str>,
 }
 
 impl<'a> Given<'a> {
     pub fn by(actions: impl Iterator<Item = &'a Node> + Clone) -> Self {
-        let spawns = actions.clone().filter_map(|action| action.get("spawn"));
-        let instances = spawns.filter(|spawn| spawn.get("instance").is_some());
-        Self {
-            names: actions.flat_map(names_given).collect(),
-            instances: instances.filter_map(|spawn| spawn.get("name")?.text()).collect(),
-        }
+        let with_pieces = |action: &'a Node| {
+            let brings = |table: &&Node| table.get("instance").or(table.get("ragdoll")).is_some();
+            let spawned = action.get("spawn").filter(brings).and_then(|spawn| spawn.get("name"));
+            spawned.into_iter().chain(action.get("set").filter(brings).and(action.get("entity")))
+        };
+        let instances = actions.clone().flat_map(with_pieces);
+        Self { names: actions.flat_map(names_given).collect(), instances: instances.filter_map(Node::text).collect() }
     }
 
     pub fn has(&self, kind: Kind, name: &str) -> bool {

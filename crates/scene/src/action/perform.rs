@@ -10,6 +10,7 @@ use topple_physics::{
 
 use super::names::{Directory, Kind};
 use super::table::{Action, Deed, Part, Push, Ray, WorldDeed};
+use crate::Ragdolled;
 use crate::assets::Assets;
 use crate::document::Node;
 use crate::error::quoted;
@@ -173,7 +174,8 @@ impl<T: TransformComponent> Stage<'_, T> {
             self.pushed.clear();
         }
         let mut spec = EntitySpec::capture::<T>(self.world, entity);
-        spec.read(table, self.assets).map_err(|fault| fault.message)?;
+        let before = spec.ragdoll.map(|ragdoll| (ragdoll, spec.transform.scale));
+        spec.read(table, self.assets).and_then(|()| spec.validate_ragdoll(table)).map_err(|fault| fault.message)?;
         self.check_free(Kind::Entity, &spec.name, Some(entity))?;
         if table.get("parent").is_some() {
             let parent = self.find_some(spec.parent.as_ref())?;
@@ -181,6 +183,9 @@ impl<T: TransformComponent> Stage<'_, T> {
         }
         self.directory.add(Kind::Entity, spec.name.clone(), entity);
         spec.assign::<T>(self.world, entity);
+        if !Ragdolled::update::<T>(self.world, entity, before).is_empty() {
+            self.directory.begin_step();
+        }
         Ok(())
     }
 
@@ -199,12 +204,12 @@ impl<T: TransformComponent> Stage<'_, T> {
 
     fn spawn(&mut self, table: &Node, pieces: Option<&Pieces>, repeats: bool) -> Result<(), String> {
         let mut spec = EntitySpec::named("spawned".into());
-        spec.read(table, self.assets).map_err(|fault| fault.message)?;
+        spec.read(table, self.assets).and_then(|()| spec.validate_ragdoll(table)).map_err(|fault| fault.message)?;
         let parent = self.find_some(spec.parent.as_ref())?;
         spec.name = self.new_name(Kind::Entity, spec.name, table, repeats)?;
         let entity = spec.spawn::<T>(self.world, &mut EntityBuilder::new());
         EntitySpec::set_parent(self.world, entity, parent);
-        if let Some(pieces) = pieces {
+        if let Some(pieces) = pieces.or(spec.ragdoll_pieces().as_deref()) {
             let at = Transform::in_world::<T>(self.world, entity).unwrap_or_default();
             let spawned = pieces.spawn::<T>(self.world, entity, &spec.name, &at);
             for (kind, all) in [Kind::Entity, Kind::Joint].into_iter().zip(spawned) {

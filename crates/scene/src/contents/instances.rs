@@ -68,6 +68,9 @@ impl Override {
         if let Some(other) = rest.entries().first().filter(|_| remove) {
             return Err(Fault::new(other.key_start, format!("{} does not apply with `remove`", quoted(&other.key))));
         }
+        if let Some(ragdoll) = rest.get("ragdoll") {
+            return Err(Fault::new(ragdoll.start, "`ragdoll` cannot be overridden; override its bodies instead"));
+        }
         // A slip must show even while the override matches nothing.
         if kind == Kind::Joint { JointSpec::try_keys(&rest, assets) } else { EntitySpec::try_keys(&rest, assets) }?;
         Ok(Self { kind, target, keys: (!remove).then_some(rest), is_used: false })
@@ -100,14 +103,14 @@ impl<'a> Instances<'a> {
         let (mut placements, mut counts) = (Vec::new(), [entities.len(), lists.joints.len()]);
         each(lists.entities, "entity", |number, table| {
             let root = &mut entities[number - 1];
-            let Some(instance) = &root.instance else { return Ok(()) };
-            let pieces = open_key(instance.path(), table, assets, open)?;
+            let placed = root.instance.as_ref().map(|instance| open_key(instance.path(), table, assets, open));
+            let Some(pieces) = placed.transpose()?.or_else(|| root.ragdoll_pieces()) else { return Ok(()) };
             counts = [counts[0] + pieces.entities.len(), counts[1] + pieces.joints.len()];
             if counts[0].max(counts[1]) > limits::ENTITIES {
                 let message = format!("its pieces take the scene past the limit of {} entities", limits::ENTITIES);
                 return Err(Fault::new(table.start, message));
             }
-            if pieces.is_missing && root.mesh.is_none() {
+            if let Some(instance) = root.instance.as_ref().filter(|_| pieces.is_missing && root.mesh.is_none()) {
                 // With no mesh beside it, a model is drawn and is not saved.
                 root.model = Some(Model::stand_in(instance.path(), None));
             }

@@ -14,7 +14,7 @@ use crate::document::{Fault, Node};
 use crate::error::quoted;
 use crate::prefab::world_transforms;
 use crate::schema::{EntitySpec, JointSpec};
-use crate::{Warning, files};
+use crate::{Ragdolled, Warning, files};
 use instances::{Instances, Open, open_key};
 pub(crate) use instances::{Placement, Slot};
 use references::References;
@@ -98,7 +98,8 @@ impl Contents {
     pub fn flatten(&self) -> (Vec<EntitySpec>, Vec<JointSpec>) {
         let plain = |(spec, parent): (&EntitySpec, &Option<usize>)| {
             let parent = parent.map(|parent| self.entities[parent].name.clone());
-            EntitySpec { parent, instance: None, ..spec.clone() }
+            let ragdoll = spec.ragdoll.map(|ragdoll| Ragdolled { is_nested: true, ..ragdoll });
+            EntitySpec { parent, instance: None, ragdoll, ..spec.clone() }
         };
         let joints = self.live_joints().map(|(_, spec)| spec.clone());
         (self.entities.iter().zip(&self.parents).map(plain).collect(), joints.collect())

@@ -1,5 +1,6 @@
 //! A file's entities and joints, ready to be placed any number of times.
 
+mod ragdoll;
 mod space;
 
 use std::collections::HashMap;
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hecs::{Entity, EntityBuilder, World};
+use topple_physics::ragdoll::RagdollDesc;
 use topple_physics::{Name, Transform, TransformComponent};
 
 use crate::instance::piece_name;
@@ -44,6 +46,8 @@ pub(crate) struct Pieces {
     pub ends: Vec<(usize, Option<usize>)>,
     /// The file could not be read, and there are no pieces.
     pub is_missing: bool,
+    /// What they were made from, if they are a ragdoll's and not the file's own.
+    pub ragdoll: Option<Arc<RagdollDesc>>,
 }
 
 impl Pieces {
@@ -52,7 +56,13 @@ impl Pieces {
         let index: HashMap<&String, usize> = entities.iter().map(|spec| &spec.name).zip(0..).collect();
         let parents = entities.iter().map(|spec| spec.parent.as_ref().map(|name| index[name])).collect();
         let ends = joints.iter().map(|spec| (index[&spec.a], spec.b.as_ref().map(|name| index[name]))).collect();
-        Self { path: path.to_owned(), entities, joints, parents, ends, is_missing: false }
+        Self { path: path.to_owned(), entities, joints, parents, ends, is_missing: false, ragdoll: None }
+    }
+
+    /// Whether the two are the same pieces. A ragdoll's stay the same at another mass or size.
+    pub fn is_same(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+            || self.ragdoll.as_ref().zip(other.ragdoll.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b))
     }
 
     /// Whether the file could be read, and so could all that it places.

@@ -7,7 +7,6 @@ use hecs::Entity;
 use topple_physics::{Transform, limits};
 
 use super::capture::{Captured, Found};
-use crate::Error;
 use crate::action::Kind;
 use crate::assets::Assets;
 use crate::contents::Contents;
@@ -15,6 +14,7 @@ use crate::instance::piece_name;
 use crate::library::Library;
 use crate::prefab::{InWorldSpace, Pieces, world_transforms};
 use crate::schema::{EntitySpec, JointSpec};
+use crate::{Error, Instance};
 
 /// For each entity of a file, and for each joint, its index among those wanted. `None` if it is gone.
 pub(super) type Matches = [Vec<Option<usize>>; 2];
@@ -75,9 +75,9 @@ impl Wanted {
         let holders: Vec<usize> = wanted.joints.iter().map(|spec| index[&spec.a]).collect();
         let worlds = world_transforms(&wanted.entities, &parents);
         for (root, spec) in wanted.entities.iter_mut().enumerate() {
-            let Some(instance) = &spec.instance else { continue };
-            let pieces = library.get(instance.path(), assets)?;
-            if instance.is_unpacked() && pieces.is_whole() {
+            let placed = spec.instance.as_ref().map(|instance| library.get(instance.path(), assets)).transpose()?;
+            let Some(pieces) = placed.or_else(|| spec.ragdoll_pieces()) else { continue };
+            if spec.instance.as_ref().is_some_and(Instance::is_unpacked) && pieces.is_whole() {
                 spec.instance = None;
                 continue;
             }
@@ -114,8 +114,8 @@ impl Wanted {
 
     /// Which instance each of `old`'s has become, if it still places the same file.
     pub fn successors(&self, old: &Contents, matches: &Matches) -> Vec<Option<usize>> {
-        let same = |root: usize, pieces| {
-            self.position(matches[0][root]?).filter(|&at| Arc::ptr_eq(&self.instances[at].pieces, pieces))
+        let same = |root: usize, pieces: &Pieces| {
+            self.position(matches[0][root]?).filter(|&at| self.instances[at].pieces.is_same(pieces))
         };
         old.placements.iter().map(|placement| same(placement.root, &placement.pieces)).collect()
     }
@@ -233,8 +233,8 @@ impl Wanted {
     /// What a name that matched nothing in `old` is now, if its instance is still one.
     pub fn unmatched(&self, old: &Contents, matches: &Matches, kind: Kind, name: &str) -> Option<String> {
         let before = *old.unmatched.get(&(kind, name.to_owned()))?;
-        let root = &self.entities[matches[0][before]?];
-        root.instance.as_ref().map(|_| format!("{}{}", root.name, &name[old.entities[before].name.len()..]))
+        let root = matches[0][before].filter(|&root| self.position(root).is_some())?;
+        Some(format!("{}{}", self.entities[root].name, &name[old.entities[before].name.len()..]))
     }
 
     /// The piece that a child or a joint names may come back, so the name stays, though the world could not hold it.

@@ -8,7 +8,7 @@ use super::plain::{Plain, Scale, is_off};
 use super::{Keys, shape};
 use crate::assets::Assets;
 use crate::document::{Data, Fault, Key, Node, Value};
-use crate::{Color, Instance, Model, files};
+use crate::{Color, Instance, Model, Ragdolled, files};
 
 macro_rules! entity_spec {
     ($($key:ident: $extra:ident,)*) => {
@@ -21,6 +21,7 @@ macro_rules! entity_spec {
             pub mesh: Option<Mesh>,
             pub model: Option<Model>,
             pub instance: Option<Instance>,
+            pub ragdoll: Option<Ragdolled>,
     pub color: Option<Color>,
             pub body: Option<RigidBody>,
             pub collider: Option<Collider>,
@@ -99,6 +100,7 @@ impl EntitySpec {
         self.transform.scale = scale.0;
         self.instance_key(keys);
         self.mesh_key(keys);
+        self.ragdoll_key(keys);
         keys.key("color", &mut self.color);
         keys.component("body", &mut self.body);
         if keys.node("collider").and_then(|collider| collider.get("shape")).is_some_and(|shape| !is_off(shape)) {
@@ -118,6 +120,43 @@ impl EntitySpec {
         self.instance = node.text().map(|path| Instance::new(files::resolve(&keys.assets.folder, path)));
         if self.instance.is_none() && !is_off(node) {
             keys.fail("instance", format!("`instance` must be a path in quotes, not {}", node.describe()));
+        }
+    }
+
+    fn ragdoll_key(&mut self, keys: &mut Keys) {
+        let list = |keys: &mut Keys, ragdoll: &mut Ragdolled| _ = keys.key("mass", &mut ragdoll.mass);
+        keys.put("ragdoll", |assets| {
+            let ragdoll = self.ragdoll.filter(|ragdoll| !ragdoll.is_nested)?;
+            Some(Data::Table(Keys::write(assets, &ragdoll, &Ragdolled::default(), list)))
+        });
+        let Some(node) = keys.node("ragdoll") else { return };
+        self.ragdoll = (!is_off(node)).then(|| self.ragdoll.unwrap_or_default());
+        if let Some(ragdoll) = &mut self.ragdoll
+            && let Err(fault) = Keys::read(node, keys.assets, |keys| list(keys, ragdoll))
+        {
+            keys.report(fault.within("ragdoll"));
+        }
+    }
+
+    /// Refuses a `ragdoll` that cannot be made.
+    pub fn validate_ragdoll(&self, table: &Node) -> Result<(), Fault> {
+        let Some(ragdoll) = self.ragdoll else { return Ok(()) };
+        let node = table.get("ragdoll").unwrap_or(table);
+        let others = [
+            ("body", self.body.is_some()),
+            ("collider", self.collider.is_some()),
+            ("character", self.character.is_some()),
+            ("instance", self.instance.is_some()),
+        ];
+        if let Some((key, _)) = others.into_iter().find(|other| other.1) {
+            return Err(Fault::new(node.start, format!("a `ragdoll` has bodies of its own, and takes no `{key}`")));
+        }
+        match self.model.as_ref().map(|model| (model.skin(), model.is_stand_in())) {
+            Some((Some(skin), _)) => {
+                skin.ragdoll(ragdoll.mass).map(drop).map_err(|invalid| refusal(node, &invalid).within("ragdoll"))
+            }
+            Some((None, true)) => Ok(()),
+            _ => Err(Fault::new(node.start, "a `ragdoll` needs a `mesh` that is a glTF file with a skin")),
         }
     }
 
@@ -170,6 +209,8 @@ impl EntitySpec {
         for (name, verdict) in self.verdicts() {
             verdict.map_err(|invalid| refusal(table.get(name).unwrap_or(table), &invalid).within(name))?;
         }
+
+        self.validate_ragdoll(table)?;
 
         let at = |name| table.get(name).unwrap_or(table).start;
         if self.mesh.is_none() && self.collider.as_ref().is_some_and(|collider| collider.shape.needs_mesh()) {

@@ -20,6 +20,7 @@ macro_rules! components {
                     mesh: copy(world, entity),
                     model: copy(world, entity),
                     instance: copy(world, entity),
+                    ragdoll: copy(world, entity),
                     color: copy(world, entity),
                     body: copy(world, entity),
                     collider: copy(world, entity),
@@ -38,6 +39,7 @@ macro_rules! components {
                 add(builder, &self.mesh);
                 add(builder, &self.model);
                 add(builder, &self.instance);
+                add(builder, &self.ragdoll);
                 add(builder, &self.color);
                 add(builder, &self.body);
                 add(builder, &self.collider);
@@ -55,6 +57,7 @@ macro_rules! components {
                 }
                 put(world, entity, self.mesh);
                 put(world, entity, self.model);
+                put(world, entity, self.ragdoll);
                 put(world, entity, self.color);
                 put(world, entity, self.body);
                 put(world, entity, self.collider);

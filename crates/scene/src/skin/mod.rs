@@ -1,12 +1,17 @@
 //! Skeletons, and the vertices that follow them.
 
 mod clip;
+mod ragdoll;
+
+use std::sync::{Arc, OnceLock};
 
 use glam::{Mat3, Mat4, Vec3};
-use topple_physics::Transform;
+use topple_physics::ragdoll::RagdollDesc;
+use topple_physics::{Invalid, Transform};
 
 pub use clip::Clip;
 pub(crate) use clip::{Channel, Interpolation, Target};
+pub use ragdoll::Ragdolled;
 
 /// A [`Model`](crate::Model)'s skeleton, the weights of its vertices, and its animations.
 ///
@@ -33,6 +38,7 @@ pub struct Skin {
     pub(crate) vertices: Vec<BoundVertex>,
     /// A binding and its weight, for one vertex after another.
     pub(crate) influences: Vec<(u32, f32)>,
+    pub(crate) fitted: OnceLock<Result<Arc<RagdollDesc>, Invalid>>,
 }
 
 /// One bone of a [`Skin`].

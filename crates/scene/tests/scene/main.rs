@@ -10,6 +10,7 @@ mod gltf;
 mod instances;
 mod loading;
 mod obj_stl;
+mod ragdolls;
 mod refusals;
 mod saving;
 mod skins;

@@ -52,6 +52,7 @@ impl Rapier {
                 let shared = match shape {
                     Shape::Cuboid(size) => SharedShape::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0),
                     Shape::Sphere(radius) => SharedShape::ball(radius),
+                    Shape::Capsule(radius, height) => SharedShape::capsule_y(height / 2.0 - radius, radius),
                     Shape::Hull(index) => hulls[index].clone(),
                 };
                 made.push((shape, shared));
@@ -79,6 +80,19 @@ impl Rapier {
             let b = joint.b.map_or_else(|| world.insert_body(RigidBodyBuilder::fixed()), |b| bodies[b]);
             let ball = SphericalJointBuilder::new().local_anchor1(joint.b.map_or(joint.anchor, local));
             world.insert_impulse_joint(b, bodies[joint.a], ball.local_anchor2(local(joint.a)).contacts_enabled(false));
+        }
+        for limb in &scene.limbs {
+            let [a, b] = limb.ends.map(|body| limb.anchor - scene.bodies[body].position);
+            let joint = match limb.swing {
+                // With the two swings coupled, their limit is a cone.
+                Some(swing) => GenericJointBuilder::new(JointAxesMask::LOCKED_SPHERICAL_AXES)
+                    .coupled_axes(JointAxesMask::ANG_Y | JointAxesMask::ANG_Z)
+                    .limits(JointAxis::AngY, [0.0, swing]),
+                None => GenericJointBuilder::new(JointAxesMask::LOCKED_REVOLUTE_AXES),
+            };
+            let joint = joint.local_axis1(limb.axis).local_axis2(limb.axis).local_anchor1(b).local_anchor2(a);
+            let joint = joint.limits(JointAxis::AngX, limb.twist).contacts_enabled(false);
+            world.insert_impulse_joint(bodies[limb.ends[1]], bodies[limb.ends[0]], joint);
         }
         let mut walkers = Vec::new();
         for &position in &scene.walkers {

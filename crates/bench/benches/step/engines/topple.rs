@@ -62,6 +62,7 @@ impl Topple {
             let collider = match shape {
                 Shape::Cuboid(size) => Collider::cuboid(size),
                 Shape::Sphere(radius) => Collider::sphere(radius),
+                Shape::Capsule(radius, height) => Collider::capsule(radius, height),
                 Shape::Hull(index) => hulls[index].clone(),
             };
             collider.with_friction(FRICTION)
@@ -93,6 +94,14 @@ impl Topple {
         }
         for joint in &scene.joints {
             world.spawn((Joint::ball(bodies[joint.a], joint.b.map(|b| bodies[b]), joint.anchor),));
+        }
+        for limb in &scene.limbs {
+            let [a, b] = limb.ends.map(|end| bodies[end]);
+            let joint = match limb.swing {
+                Some(swing) => Joint::ball(a, b, limb.anchor).with_axis(limb.axis).with_swing_limit(swing),
+                None => Joint::hinge(a, b, limb.anchor, limb.axis),
+            };
+            world.spawn((joint.with_limits(limb.twist),));
         }
         let walker = |&position: &Vec3| world.spawn((Transform::from_position(position), Character::new(0.3, 1.8)));
         let walkers = scene.walkers.iter().map(walker).collect();

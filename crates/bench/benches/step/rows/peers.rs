@@ -5,7 +5,7 @@ use topple_bench::{Filter, Table, interleave};
 
 use super::{ms, ratio, show};
 use crate::engines::{Engine, Rapier, RawPhysx, Topple};
-use crate::race::{Check, DRIFT, DRIVEN, LOST, Maker, Outcome, PROGRESS, STRETCHED, hash, on_threads, quick, race};
+use crate::race::{Check, DRIFT, DRIVEN, GAP, LOST, Maker, Outcome, PROGRESS, STRETCHED, hash, on_threads, quick, race};
 use crate::scenes::{self, Scene};
 
 pub const ROWS: &[&str] = &[
@@ -17,6 +17,7 @@ pub const ROWS: &[&str] = &[
     "events",
     "chains",
     "weighted_chain",
+    "ragdolls",
     "characters",
     "cars",
     "rays",
@@ -48,6 +49,7 @@ pub fn run(filter: &Filter) -> Vec<Value> {
     add("events", &[1], 150, LOST, || Scene { events: true, ..scenes::pile(4096, 16) });
     add("chains", &[1], 300, STRETCHED, || scenes::chains(100, 1.0));
     add("weighted_chain", &[1], 600, STRETCHED, || scenes::chains(1, 20.0));
+    add("ragdolls", &[1], 400, GAP, scenes::ragdolls);
     add("characters", &[1], 150, PROGRESS, scenes::characters);
     add("cars", &[1], 300, DRIVEN, scenes::cars);
     if filter.wants("rays") {
@@ -63,7 +65,7 @@ fn steps_row(name: &'static str, threads: usize, steps: usize, check: Check, sce
     let makers: [Maker; 3] = [&|| Box::new(Topple::new(scene, threads)), &|| Box::new(Rapier::new(scene)), &|| {
         Box::new(RawPhysx::new(scene, threads))
     }];
-    let makers = if scene.walkers.is_empty() && !scene.cars { &makers[..] } else { &makers[..2] };
+    let makers = if scene.walkers.is_empty() && scene.limbs.is_empty() && !scene.cars { &makers[..] } else { &makers[..2] };
     let outcomes = on_threads(threads, || race(scene, check, 0, steps, makers));
     let (topple, rapier, physx) = (outcomes[0].clone(), outcomes[1].clone(), outcomes.get(2).cloned());
     Row { name, threads, check: (check.name, check.decimals), topple, physx, rapier }

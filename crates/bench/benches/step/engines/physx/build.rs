@@ -124,6 +124,7 @@ impl<'a> Builder<'a> {
             match shape {
                 Shape::Cuboid(size) => self.shape_of(&PxBoxGeometry_new_1(vector(size / 2.0)), word, exclusive),
                 Shape::Sphere(radius) => self.shape_of(&PxSphereGeometry_new(radius), word, exclusive),
+                Shape::Capsule(..) => unreachable!("raw PhysX runs no scene that has capsules"),
                 Shape::Hull(index) => {
                     let tight = PxConvexMeshGeometryFlags::TightBounds;
                     let geometry = PxConvexMeshGeometry_new(self.hulls[index], &PxMeshScale_new(), tight);

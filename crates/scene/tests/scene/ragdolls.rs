@@ -1,0 +1,99 @@
+//! The key `ragdoll`, on three boxes of 0.2 × 0.5 × 0.2 m that stand on one another, each on a bone.
+
+use glam::Vec3;
+use hecs::World;
+use topple_physics::ragdoll::Ragdoll;
+use topple_physics::{Joint, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform, world_transform};
+use topple_scene::{Error, Model, Scene};
+
+use crate::support::*;
+
+const DOLL: &str =
+    "[[entity]]\nname = 'doll'\nmesh = 'worm.gltf'\nposition = [4, 0, 0]\nscale = 2\nragdoll = { mass = 6 }\n";
+
+fn open(text: &str) -> Result<Level, Error> {
+    let (folder, mut world) = (Folder::new(), World::new());
+    folder.write("worm.gltf", include_str!("worm.gltf"));
+    folder.write("doll.toml", DOLL);
+    let path = folder.write("level.toml", text);
+    let mut scene = Scene::load(&path)?;
+    scene.spawn(&mut world);
+    Ok(Level { folder, path, scene, world })
+}
+
+fn run(level: &mut Level, steps: u64) {
+    let (mut physics, mut player) = (PhysicsSystem::new(PhysicsSystemConfig::default()).unwrap(), level.scene.player());
+    physics.set_simulating(true);
+    for step in 1..=steps {
+        assert_eq!(player.apply(step, &mut level.world, &mut physics), []);
+        physics.fixed_update(&mut level.world, 1.0 / 60.0).unwrap();
+    }
+}
+
+fn place(level: &Level, name: &str) -> Vec3 {
+    world_transform(&level.world, level.find(name).unwrap()).unwrap().position
+}
+
+fn saved(level: &Level) -> String {
+    level.scene.to_text(&level.world, &level.path).unwrap()
+}
+
+#[test]
+fn each_bone_is_a_body_that_the_entity_places_and_a_game_can_take_over() {
+    let level = open(DOLL).unwrap();
+    for (name, height) in [("doll/base", 0.0), ("doll/middle", 1.0), ("doll/top", 2.0)] {
+        assert!(place(&level, name).abs_diff_eq(Vec3::new(4.0, height, 0.0), 1e-5));
+        assert!((level.get::<RigidBody>(name).total_mass() - 2.0).abs() < 0.05);
+    }
+    let desc = level.get::<Model>("doll").skin().unwrap().ragdoll(6.0).unwrap();
+    let doll = Ragdoll::<Transform>::find(&level.world, level.find("doll").unwrap(), desc).unwrap();
+    assert_eq!((doll.body_of("top"), doll.joint(2)), (level.find("doll/top"), level.find("doll/top joint")));
+}
+
+#[test]
+fn joints_and_actions_name_its_bodies() {
+    let pin = "[[joint]]\ntype = 'ball'\na = 'doll/top'\nanchor = [4, 3, 0]\n";
+    let mut level =
+        open(&format!("{DOLL}{pin}[[action]]\nstep = 1\nentity = 'doll/base'\nimpulse = [2, 0, 0]\n")).unwrap();
+    run(&mut level, 30);
+    let base = place(&level, "doll/base");
+    assert!(base.x > 4.05 && base.y.abs() < 0.2, "{base}");
+}
+
+#[test]
+fn a_save_writes_the_key_and_only_what_was_edited_of_the_bodies() {
+    for text in [DOLL, "[[entity]]\nname = 'crowd'\ninstance = 'doll.toml'\nrotation = [0, 30, 0]\n"] {
+        assert_eq!(saved(&open(text).unwrap()), text);
+    }
+    let level = open(DOLL).unwrap();
+    level.get::<Joint>("doll/top joint").friction = 3.0;
+    let text = saved(&level);
+    assert!(text.starts_with(DOLL) && text.matches("[[").count() == 2, "{text}");
+    assert_eq!(open(&text).unwrap().get::<Joint>("doll/top joint").friction, 3.0);
+}
+
+#[test]
+fn actions_make_change_and_remove_one() {
+    let text = r#"
+        entity = [{ name = "post", mesh = "worm.gltf" }]
+        action = [
+          { step = 1, spawn = { name = "new", mesh = "worm.gltf", position = [3, 0, 0], ragdoll = {} } },
+          { step = 1, entity = "post", set = { ragdoll = { mass = 3 } } },
+          { step = 1, entity = "post/top", impulse = [1, 0, 0] },
+          { step = 2, entity = "post", set = { ragdoll = { mass = 30 } } },
+          { step = 2, entity = "new/top", impulse = [1, 0, 0] },
+          { step = 3, entity = "new", set = { ragdoll = false } },
+        ]"#;
+    let mut level = open(text).unwrap();
+    run(&mut level, 4);
+    assert!((level.get::<RigidBody>("post/top").total_mass() - 10.0).abs() < 0.25);
+    assert_eq!(level.world.len(), 2 + 3 + 2);
+}
+
+#[test]
+fn what_cannot_be_a_ragdoll_is_refused() {
+    assert_says(open("entity = [{ name = 'a', ragdoll = {} }]"), &["`a`", "`mesh`", "skin"]);
+    assert_says(open(&DOLL.replace("mass = 6", "mass = -1")), &["ragdoll", "`mass`", "-1"]);
+    assert_says(open(&DOLL.replace("mass", "mas")), &["`mas`", "`mass`"]);
+    assert_says(open(&format!("{DOLL}body = {{}}")), &["`ragdoll`", "`body`"]);
+}
