@@ -56,6 +56,9 @@ mod space;
 #[doc(hidden)]
 pub use app::has_display;
 pub use draw::{Hidden, Visual, render_png};
+// For the binary. It is no part of the API.
+#[doc(hidden)]
+pub use edit::open_scene;
 pub use error::Error;
 pub use game::{Game, Headless, Input, Key, SetupResult, Tick};
 pub use launch::Editor;

@@ -15,6 +15,7 @@ pages! {
     Gjk: "../docs/gjk.md",
     History: "../docs/history.md",
     Joints: "../docs/joints.md",
+    Levels: "../docs/levels.md",
     Netcode: "../docs/netcode.md",
     Ragdolls: "../docs/ragdolls.md",
     Readme: "../README.md",

@@ -30,7 +30,8 @@ pub fn edit(args: &Edit) -> Result<Verdict> {
     let (config, config_file) = load_config(engine, path)?;
     let mut editor = match path {
         Some(path) if Recording::is_recording(path) => Editor::recording(path.to_owned()),
-        _ => Editor::scene(load_scene(path)?),
+        Some(path) => Editor::scene(topple::open_scene(path)?),
+        None => Editor::scene(load_scene(None)?),
     };
     editor = editor.with_config(config).with_hz(args.stepping.hz.unwrap_or(DEFAULT_HZ));
     if let Some(file) = config_file {

@@ -9,7 +9,7 @@ use topple_physics::{
     BodyKind, Character, Collider, Field, FieldKind, Mesh, Name, Parent, RigidBody, Shape, Transform, Vehicle,
     world_transform,
 };
-use topple_scene::{Color, Model};
+use topple_scene::{Color, Instance, Model, Piece};
 
 use super::arrows::draw_field;
 use super::meshes::Meshes;
@@ -117,6 +117,16 @@ fn dressed(world: &World) -> HashSet<Entity> {
     query.iter().flat_map(with_body).flatten().collect()
 }
 
+/// Of a mesh with no model: a glTF file gives those only to what it does not draw. The name still says so once the
+/// piece has been unpacked, or placed by way of another scene.
+fn is_only_a_collider(world: &World, entity: Entity, parent: Option<&Parent>) -> bool {
+    let is_gltf = |above| Some(topple_scene::is_mesh_file(world.get::<&Instance>(above).ok()?.path()));
+    let is_named =
+        |name: hecs::Ref<Name>| name.0.as_bytes().windows(7).any(|word| word.eq_ignore_ascii_case(b"colonly"));
+    (world.satisfies::<&Piece>(entity) && ancestors(world, parent).find_map(is_gltf) == Some(true))
+        || world.get::<&Name>(entity).is_ok_and(is_named)
+}
+
 /// The nearest body among `parent` and its ancestors, and whether it sleeps.
 fn body_above(world: &World, parent: Option<&Parent>) -> Option<(Entity, BodyKind, bool)> {
     ancestors(world, parent)
@@ -186,7 +196,10 @@ impl Looks {
                     has_own_colors = is_colored;
                     Some(form)
                 }
-                (_, _, Some(mesh), _) => Some(self.meshes.mesh(mesh)),
+                (_, _, Some(mesh), _) => {
+                    is_outline = color.is_none() && is_only_a_collider(world, entity, parent);
+                    Some(self.meshes.mesh(mesh))
+                }
                 (.., Some(character)) => {
                     let capsule = character.capsule(pose.scale);
                     let lean = Quat::from_rotation_arc(Vec3::Y, character.up.normalize_or(Vec3::Y));

@@ -61,7 +61,8 @@ impl Motion {
                 Some(joint) if joint.kind.has_length() && joint.b.is_none() => joint.anchor_b = anchor(old.anchor_b),
                 Some(joint) if !joint.kind.has_length() => {
                     (joint.anchor, joint.axis) = (old.anchor.map(anchor), self.turn * old.axis);
-                    if let (None, Some(frame), Some(old)) = (joint.b, &mut joint.frame_b, old.frame_b) {
+                    // With no second body, that frame is in the world.
+                    if let (Some(frame), Some(old), None) = (&mut joint.frame_b, old.frame_b, joint.b) {
                         (frame.position, frame.rotation) = (anchor(old.position), self.turn * old.rotation);
                     }
                 }

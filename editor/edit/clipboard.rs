@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hecs::Entity;
 use topple_physics::world_transform;
-use topple_scene::Scene;
+use topple_scene::{Instance, Scene};
 
 use super::record::Snapshot;
 use super::session::Session;
@@ -37,15 +37,15 @@ impl Session {
     /// Adds the entities and joints of a scene's text, and selects them.
     pub fn paste(&mut self, text: &str) {
         let folder = text.lines().next().and_then(|line| line.strip_prefix(FOLDER));
-        let scene = Scene::from_toml(text, folder.map_or_else(|| self.folder(), PathBuf::from));
+        let scene = Scene::from_toml_lenient(text, folder.map_or_else(|| self.folder(), PathBuf::from));
         let Some(mut scene) = self.report(scene.map_err(|error| format!("Not pasted: {error}"))) else { return };
         let mut world = hecs::World::new();
         scene.spawn(&mut world);
-        let mut records = Vec::from_iter(Snapshot::of(&world).0);
-        records.sort_unstable_by_key(|(entity, _)| entity.id());
-        let tops = records.iter().filter(|(_, record)| record.transform.is_some() && record.parent.is_none());
-        let tops = tops.map(|&(entity, _)| entity).collect();
-        self.spawn_copies("Paste", records, tops);
-        self.note_models();
+        for instance in world.query_mut::<&Instance>() {
+            // One that cannot be read has its stand-in and its warning already.
+            _ = self.scene.load_prefab(instance.path(), self.files.scene_path());
+        }
+        self.spawn_world("Paste", &world);
+        self.note_warnings(scene.warnings());
     }
 }

@@ -49,9 +49,8 @@ impl Session {
     /// What is wrong now, then what went wrong earlier in the run.
     pub fn faults(&self) -> Vec<Fault> {
         let standing = self.physics.standing_problems().into_iter();
-        let mut faults: Vec<_> = standing
-            .map(|problem| Fault { entity: Some(problem.entity), step: None, text: problem.to_string() })
-            .collect();
+        let mut faults: Vec<_> =
+            standing.map(|problem| Fault::new(Some(problem.entity), problem.to_string())).collect();
         let past = self.run.iter().flat_map(|run| &run.faults);
         let past: Vec<_> = past.filter(|past| faults.iter().all(|now| now.text != past.text)).cloned().collect();
         faults.extend(past);
@@ -267,7 +266,9 @@ impl Session {
         faults.extend(physics.problems().iter().map(|problem| (Some(problem.entity), problem.to_string())));
         run.forget_faults_after(step - 1);
         let room = MOST_FAULTS.saturating_sub(run.faults.len());
-        run.faults.extend(faults.into_iter().take(room).map(|(entity, text)| Fault { entity, step: Some(step), text }));
+        run.faults.extend(
+            faults.into_iter().take(room).map(|(entity, text)| Fault { step: Some(step), ..Fault::new(entity, text) }),
+        );
         Ok(run.hud.restart)
     }
 }

@@ -1,18 +1,13 @@
-//! What the Add menu adds, and importing a mesh.
-
-use std::path::Path;
+//! What the Add menu adds.
 
 use glam::Vec3;
-use hecs::Entity;
 use topple_physics::{
     Character, Collider, Field, Filter, Joint, JointKind, RigidBody, Shape, Transform, Vehicle, Wheel, world_transform,
 };
-use topple_scene::Model;
 
 use super::Session;
 use super::record::Record;
 use super::structure::Names;
-use crate::Error;
 use crate::draw::Looks;
 use crate::space::{Bounds, Ray};
 
@@ -117,7 +112,7 @@ impl Prefab {
 impl Session {
     /// Where something of `size` can stand in the middle of the picture: on the quarter-metre grid, and on top
     /// of whatever is in its way.
-    fn free_spot(&self, size: Vec3, looks: &mut Looks) -> Vec3 {
+    pub(super) fn free_spot(&self, size: Vec3, looks: &mut Looks) -> Vec3 {
         let mut spot = self.surface_in_view(looks);
         let room = Shape::Cuboid { size: (size * 0.98).max(Vec3::splat(1e-3)) };
         for _ in 0..100 {
@@ -154,11 +149,10 @@ impl Session {
         rounded.with_y((below.map_or(spot.y, |below| below.point.y) * 1e3).round() / 1e3)
     }
 
-    fn spawn(&mut self, label: &'static str, name: &str, record: Record) -> Option<Entity> {
+    fn spawn(&mut self, label: &'static str, name: &str, record: Record) {
         let record = Record { name: Some(Names::of(&self.world).like(name)), ..record };
         self.edit(label, |edit| Some(vec![edit.spawn(&record)]));
         self.end_gesture();
-        self.selection.last().copied()
     }
 
     pub fn add(&mut self, prefab: Prefab, looks: &mut Looks) {
@@ -200,23 +194,5 @@ impl Session {
             _ => {}
         }
         Ok(joint)
-    }
-
-    /// Adds a mesh file as a dynamic body that stands in the middle of the picture.
-    pub fn import(&mut self, path: &Path, looks: &mut Looks) -> Result<Option<Entity>, Error> {
-        let model = Model::load(path)?;
-        let aabb = model.mesh().aabb();
-        let record = Record {
-            transform: Some(Transform::from_position(
-                self.free_spot(aabb.size(), looks) - aabb.center().with_y(aabb.min.y),
-            )),
-            mesh: Some(model.mesh().clone()),
-            body: Some(RigidBody::dynamic()),
-            collider: Some(Collider::mesh_box()),
-            model: Some(model.clone()),
-            ..Record::default()
-        };
-        self.files.note_model(&model);
-        Ok(self.spawn("Import", &path.file_stem().unwrap_or_default().to_string_lossy(), record))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hecs::{Component, Entity, EntityBuilder, EntityRef, World};
 use topple_physics::{Collider, Joint, Mesh, Name, Parent, RigidBody, Transform};
-use topple_scene::{Color, Model, Piece, Ragdolled};
+use topple_scene::{Color, Instance, Model, Piece, Ragdolled};
 
 use crate::{Hidden, Visual};
 
@@ -58,6 +58,7 @@ macro_rules! record_with {
             parent: Parent,
             mesh: Mesh,
             model: Model,
+            instance: Instance,
             ragdoll: Ragdolled,
             piece: Piece,
             color: Color,
@@ -123,14 +124,11 @@ impl Record {
         world.spawn_at(entity, self.builder().build());
     }
 
-    /// Gives `entity` what only drawing needs, which the physics history does not hold.
+    /// Gives `entity` what only drawing and saving need, which the physics history does not hold.
     pub fn dress(&self, world: &mut World, entity: Entity) {
-        let Self { model, ragdoll, piece, color, visual, hidden, .. } = self.clone();
-        Self { model, ragdoll, piece, color, visual, hidden, ..Self::default() }.write_changes(
-            &Self::default(),
-            world,
-            entity,
-        );
+        let Self { model, instance, ragdoll, piece, color, visual, hidden, .. } = self.clone();
+        let kept = Self { model, instance, ragdoll, piece, color, visual, hidden, ..Self::default() };
+        kept.write_changes(&Self::default(), world, entity);
     }
 }
 

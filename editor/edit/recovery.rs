@@ -61,7 +61,7 @@ impl Session {
         let (text, gravity) = file.read().map_err(|error| Error::file(path, error))?;
         let folder = path.parent().unwrap_or(Path::new(""));
         let (text, positions) = split_positions(&text).map_err(|error| Error::file(path, error))?;
-        let scene = Scene::from_toml(text, folder).map_err(|error| Error::file(path, error))?;
+        let scene = Scene::from_toml_lenient(text, folder).map_err(|error| Error::file(path, error))?;
         let mut session = Self::new(Source::Scene, scene, self.settings.clone())?;
         if !positions.is_empty() {
             for (name, transform) in session.world.query_mut::<(&Name, &mut Transform)>() {

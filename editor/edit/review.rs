@@ -26,7 +26,7 @@ fn listed(findings: Vec<Finding>, entities: &HashMap<String, Entity>) -> Vec<Fou
     let list = |Finding { entity: name, kind, message }| {
         let entity = name.as_ref().and_then(|name| entities.get(name).copied());
         let text = format!("{}: {message}", name.as_deref().unwrap_or("the world")).replace(char::is_control, " ");
-        (Fault { entity, step: None, text }, matches!(kind, "rejected_value" | "failed_action"))
+        (Fault::new(entity, text), matches!(kind, "rejected_value" | "failed_action"))
     };
     findings.into_iter().map(list).collect()
 }
@@ -42,7 +42,7 @@ fn start(session: &Session) -> Option<Job<Vec<Found>>> {
     let (dt, is_game) = (session.settings.clock.dt(), session.is_game());
     let path = session.files.scene_path().unwrap_or("level.toml".as_ref()).to_owned();
     Job::spawn(move |report, goes_on| {
-        let failed = |text| _ = report.send(vec![(Fault { entity: None, step: None, text }, false)]);
+        let failed = |text| _ = report.send(vec![(Fault::new(None, text), false)]);
         // What cannot be saved may be a crowd, whose first step would take all memory.
         if let Some(error) = scene.to_text(&world, path).err().filter(|_| !is_game) {
             return failed(format!("As it is, the level would be {}", error.message()));

@@ -1,6 +1,7 @@
 //! What a run keeps: the level that a reset brings back, and all that has happened since.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::path::PathBuf;
 
 use hecs::Entity;
 use topple_scene::Player;
@@ -20,6 +21,14 @@ pub(crate) struct Fault {
     pub entity: Option<Entity>,
     pub step: Option<u64>,
     pub text: String,
+    /// A file that has a stand-in, and can be relinked.
+    pub missing: Option<PathBuf>,
+}
+
+impl Fault {
+    pub fn new(entity: Option<Entity>, text: String) -> Self {
+        Self { entity, step: None, text, missing: None }
+    }
 }
 
 pub(super) struct Run {

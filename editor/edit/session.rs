@@ -14,6 +14,7 @@ use super::record::{Change, Record, Snapshot};
 use super::run::Run;
 use super::settings::Settings;
 use super::undo::{Edit, Step, Undo};
+use super::warnings::Noted;
 use super::watched::Files;
 use crate::rescue::{RescueFile, Rescuer};
 use crate::{Camera, Error, Game, Input, output};
@@ -47,6 +48,7 @@ pub(crate) struct Session {
     pub(super) gravity: Option<Vec3>,
     pub(super) source: Source,
     pub(super) scene: Scene,
+    pub(super) warnings: Vec<Noted>,
     /// A game's world as its set-up and the first sync made it, so that what a sync does is not taken for an edit.
     pub(super) original: Snapshot,
     pub(super) game: Option<Box<dyn Game>>,
@@ -81,6 +83,7 @@ impl Session {
             marks: Default::default(),
             revision: 0,
             gravity: None,
+            warnings: Vec::new(),
             game,
             undo: Undo::default(),
             run: None,
@@ -94,7 +97,7 @@ impl Session {
             session.open_recording()?;
         } else {
             session.install(world, 0)?;
-            session.note_models();
+            session.note_scene();
         }
         if session.is_game() {
             session.original = Snapshot::of(&session.world);

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use glam::Vec3;
 use hecs::{Entity, World};
 use topple_physics::{Joint, Name, Parent, Transform, world_transform};
+use topple_scene::{Instance, Model, Piece};
 
 use super::Session;
-use super::record::{CopyOf, Record};
+use super::record::{CopyOf, Record, Snapshot};
 
 /// What the panels call an entity.
 pub(crate) fn label(world: &World, entity: Entity) -> String {
@@ -15,6 +16,11 @@ pub(crate) fn label(world: &World, entity: Entity) -> String {
         Ok(name) => name.0.replace(char::is_control, " "),
         Err(_) => format!("entity {}", entity.id()),
     }
+}
+
+/// What the piece's instance was called when it named the piece. `None` if the piece has been given a name of its own.
+pub(crate) fn instance_in<'a>(name: &'a str, piece: &Piece) -> Option<&'a str> {
+    name.strip_suffix(piece.name())?.strip_suffix('/')
 }
 
 /// Hands out names that no entity has.
@@ -95,32 +101,64 @@ impl Session {
     }
 
     /// Adds `originals` under free names, tied to one another as they are, and selects the copies of `selected`.
+    /// A piece is named after the copy of its instance, and with no instance among them is an ordinary entity.
     pub(super) fn spawn_copies(
         &mut self,
         label: &'static str,
-        originals: Vec<(Entity, Record)>,
+        mut originals: Vec<(Entity, Record)>,
         selected: Vec<Entity>,
     ) {
         let mut names = Names::of(&self.world);
+        let mut renamed = HashMap::new();
+        for (_, record) in originals.iter_mut().filter(|(_, record)| record.piece.is_none()) {
+            let Some(name) = &mut record.name else { continue };
+            let old = std::mem::replace(name, names.like(&name.0));
+            renamed.insert(old.0, name.0.clone());
+        }
+        for (_, record) in &mut originals {
+            let (Some(name), Some(piece)) = (&mut record.name, &record.piece) else { continue };
+            let instance = instance_in(&name.0, piece).map(|old| renamed.get(old));
+            *name = names.like(&instance.flatten().map_or(name.0.clone(), |new| format!("{new}/{}", piece.name())));
+            record.piece.take_if(|_| renamed.is_empty() || instance == Some(None));
+        }
         self.edit(label, |edit| {
-            let (mut copies, mut renamed) = (HashMap::new(), HashMap::new());
-            // A piece is named after the copy of the entity that brought it.
-            let (pieces, own): (Vec<_>, Vec<_>) = originals.into_iter().partition(|(_, record)| record.piece.is_some());
-            for (original, mut record) in own.into_iter().chain(pieces) {
-                if let Some(Name(old)) = record.name.take() {
-                    let due = record.piece.as_ref().and_then(|piece| {
-                        let root = renamed.get(old.strip_suffix(piece.name())?.strip_suffix('/')?)?;
-                        Some(format!("{root}/{}", piece.name()))
-                    });
-                    let new = names.like(due.as_ref().unwrap_or(&old));
-                    renamed.insert(old, new.0.clone());
-                    record.name = Some(new);
-                }
+            let mut copies = HashMap::new();
+            for (original, record) in originals {
                 copies.insert(original, edit.spawn(&record));
             }
             let copy = |entity| copies.get(&entity).copied().unwrap_or(entity);
             copies.values().for_each(|&entity| edit.change(entity, |record| record.map_entities(copy)));
             Some(selected.into_iter().map(copy).collect())
+        });
+        self.end_gesture();
+    }
+
+    /// Adds all of another world, and selects what has no parent.
+    pub(super) fn spawn_world(&mut self, label: &'static str, world: &World) {
+        let mut records = Vec::from_iter(Snapshot::of(world).0);
+        records.sort_unstable_by_key(|(entity, _)| entity.id());
+        let tops = records.iter().filter(|(_, record)| record.transform.is_some() && record.parent.is_none());
+        let tops = tops.map(|&(entity, _)| entity).collect();
+        self.spawn_copies(label, records, tops);
+        self.note_models();
+    }
+
+    /// The selected instances that can be unpacked: not one whose file is missing.
+    pub fn packed_selection(&self) -> Vec<Entity> {
+        let is_packed = |&entity: &Entity| {
+            self.world.get::<&Instance>(entity).is_ok_and(|instance| !instance.is_unpacked())
+                && !self.world.get::<&Model>(entity).is_ok_and(|model| model.is_stand_in())
+        };
+        self.selection.iter().copied().filter(is_packed).collect()
+    }
+
+    pub fn unpack_selection(&mut self) {
+        let instances = self.packed_selection();
+        self.edit("Unpack", |edit| {
+            for entity in instances {
+                edit.change(entity, |record| record.instance.iter_mut().for_each(Instance::unpack));
+            }
+            None
         });
         self.end_gesture();
     }
@@ -198,7 +236,14 @@ impl Session {
             self.report(Err::<(), _>(error));
             return;
         }
+        let (old, mut names) = (label(&self.world, entity), Names::of(&self.world));
+        let mut pieces = self.world.query::<(Entity, &Name, &Piece)>();
+        let own = pieces.iter().filter(|(_, known, piece)| old != name && instance_in(&known.0, piece) == Some(&old));
+        let own: Vec<_> =
+            own.map(|(entity, _, piece)| (entity, names.like(&format!("{name}/{}", piece.name())))).collect();
+        drop(pieces);
         self.edit("Rename", |edit| {
+            own.into_iter().for_each(|(piece, name)| edit.change(piece, |record| record.name = Some(name)));
             edit.change(entity, |record| record.name = Some(Name::new(name)));
             None
         });

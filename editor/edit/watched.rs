@@ -15,6 +15,8 @@ pub(crate) struct Files {
     pub(super) config: Option<Seen>,
     /// By each mesh file, the files that make it up.
     pub(super) models: BTreeMap<PathBuf, Vec<Seen>>,
+    /// The other files that the scene names: prefabs, hulls, and glTF files with no mesh to draw.
+    pub(super) placed: Vec<Seen>,
     /// The ids of the meshes that reloads have replaced.
     pub(super) superseded: HashSet<u64>,
     /// The scene's file when it was last loaded or saved.
@@ -45,6 +47,15 @@ impl Files {
     pub(super) fn note_model(&mut self, model: &Model) {
         let files = || model.files().iter().map(|file| Seen::new(file)).collect();
         self.models.entry(model.path().to_owned()).or_insert_with(files);
+    }
+
+    /// Call it once the models have been noted.
+    pub(super) fn note_placed(&mut self, scene: &Scene) {
+        let known = self.models.values().flatten().chain(&self.placed).map(|seen| &*seen.path);
+        let known: HashSet<&Path> = known.chain(scene.path()).collect();
+        let new: Vec<_> =
+            scene.files().iter().filter(|file| !known.contains(&***file)).map(|file| Seen::new(file)).collect();
+        self.placed.extend(new);
     }
 
     pub(super) fn is_superseded(&self, mesh: &Mesh) -> bool {

@@ -29,6 +29,7 @@ pub(super) enum Command {
     Copy,
     Paste,
     Group,
+    Unpack,
     Mark(Mark),
     Unmark(Mark),
     Duplicate,
@@ -91,7 +92,7 @@ pub(super) const KEYS: &[(Modifiers, Key, Command, &str)] = &[
     (NONE, Key::Escape, Command::Deselect, "Select nothing"),
     (CTRL, Key::N, Command::New, "New scene"),
     (CTRL, Key::O, Command::Open, "Open…"),
-    (CTRL, Key::I, Command::Import, "Import a mesh…"),
+    (CTRL, Key::I, Command::Import, "Import a mesh or a scene…"),
     (CTRL, Key::S, Command::Save, "Save"),
     (CTRL_SHIFT, Key::S, Command::SaveAs, "Save as…"),
     (CTRL, Key::Q, Command::Quit, "Quit"),
@@ -129,6 +130,7 @@ impl Command {
         let row = KEYS.iter().find(|row| row.2 == self);
         match self {
             Self::Add(prefab) => (prefab.label(), String::new()),
+            Self::Unpack => ("Unpack", String::new()),
             _ => row.map(|&(modifiers, key, _, label)| (label, key_name(modifiers, key))).unwrap_or_default(),
         }
     }

@@ -89,9 +89,10 @@ impl Workbench {
     fn ask_path(&mut self, ui: &mut Ui, purpose: Purpose, mut field: PathField, error: Option<String>) {
         let (title, verb, wanted): (_, _, fn(&Path) -> bool) = match purpose {
             Purpose::Open => ("Open a scene, a mesh or a recording", "Open", |_| true),
-            Purpose::Import => {
-                ("Import a glTF, GLB, OBJ or STL mesh", "Import", |path| topple_scene::is_mesh_file(path))
-            }
+            Purpose::Import => ("Import a glTF, GLB, OBJ or STL mesh, or a scene", "Import", |path| {
+                topple_scene::is_mesh_file(path) || is_scene_file(path)
+            }),
+            Purpose::Relink(_) => ("Choose the file to use in place of the missing one", "Relink", |_| true),
             Purpose::Save(_) => ("Save the level as", "Save", is_scene_file),
         };
         ui.heading(title);
@@ -102,7 +103,10 @@ impl Workbench {
             (None, purpose) => return self.dialog = Some(Dialog::Path { purpose, field, error }),
             (Some(1..), _) => return,
             (_, purpose) if path.is_dir() || path.file_name().is_none() => Err((purpose, "Choose a file.".to_owned())),
-            (_, Purpose::Import) => self.import(&path).map_err(|error| (Purpose::Import, error.to_string())),
+            (_, Purpose::Import) => self.import(&path, None).map_err(|error| (Purpose::Import, error.to_string())),
+            (_, Purpose::Relink(from)) => {
+                self.session.relink(&from, &path).map_err(|error| (Purpose::Relink(from), error.to_string()))
+            }
             (_, Purpose::Open) => match self.session.open(Some(&path)) {
                 Ok(session) => return self.leave(Leave::For(Box::new(session))),
                 Err(error) => Err((Purpose::Open, error.to_string())),

@@ -4,28 +4,34 @@ use egui::{Panel, RichText, Ui};
 use topple_physics::PvdStatus;
 
 use super::form::{self, Unit};
+use super::question::{Dialog, Purpose};
 use super::workbench::{Tab, Workbench};
 use super::{plot, theme, timeline};
 use crate::edit::{Fault, Session};
 
 /// Returns whether a problem was clicked, which selects its entity.
-fn problems(ui: &mut Ui, session: &mut Session, faults: &[Fault], is_checking: bool) -> bool {
+fn problems(ui: &mut Ui, bench: &mut Workbench, faults: &[Fault]) -> bool {
     if faults.is_empty() {
-        ui.weak(if is_checking { "Checking the level…" } else { "No problems found." });
+        ui.weak(if bench.review.is_busy() { "Checking the level…" } else { "No problems found." });
     }
-    let mut clicked = false;
+    let (session, mut clicked) = (&mut bench.session, false);
     egui::ScrollArea::vertical().auto_shrink(false).show_rows(
         ui,
         ui.spacing().interact_size.y,
         faults.len(),
         |ui, visible| {
-            for Fault { entity, step, text } in &faults[visible] {
+            for Fault { entity, step, text, missing } in &faults[visible] {
                 let text = step.map_or_else(|| text.clone(), |step| format!("step {step}: {text}"));
                 let selected = entity.is_some_and(|entity| session.selection == [entity]);
-                if ui.add(egui::Button::selectable(selected, &text).truncate()).on_hover_text(&text).clicked() {
-                    session.select(*entity, false);
-                    clicked = true;
-                }
+                ui.horizontal(|ui| {
+                    if let Some(file) = missing.as_ref().filter(|_| ui.button("Relink…").clicked()) {
+                        bench.dialog = Some(Dialog::path(Purpose::Relink(file.clone()), session));
+                    }
+                    if ui.add(egui::Button::selectable(selected, &text).truncate()).on_hover_text(&text).clicked() {
+                        session.select(*entity, false);
+                        clicked = true;
+                    }
+                });
             }
         },
     );
@@ -80,6 +86,7 @@ impl Workbench {
     pub(super) fn dock(&mut self, ui: &mut Ui) {
         let mut faults = self.session.faults();
         self.review.add_to(&mut faults);
+        faults.splice(0..0, self.session.file_faults());
         Panel::bottom("tabs").show(ui, |ui| {
             ui.add_space(3.0);
             ui.horizontal(|ui| {
@@ -110,9 +117,7 @@ impl Workbench {
                     ui.take_available_space();
                     ui.add_space(4.0);
                     match tab {
-                        Tab::Problems if problems(ui, &mut self.session, &faults, self.review.is_busy()) => {
-                            self.frame(false)
-                        }
+                        Tab::Problems if problems(ui, self, &faults) => self.frame(false),
                         Tab::Problems => {}
                         Tab::Events => timeline::events(ui, &mut self.session),
                         Tab::Speed => plot::speed(ui, &mut self.session),

@@ -53,6 +53,7 @@ impl Workbench {
             | Command::Delete
             | Command::DropToGround
             | Command::Rename => !session.selection.is_empty(),
+            Command::Unpack => !session.packed_selection().is_empty(),
             Command::New | Command::Open => !session.is_game(),
             _ => true,
         }
@@ -92,6 +93,7 @@ impl Workbench {
                 if command == Command::Cut { session.delete_selection() } else { session.say("Copied as scene text") }
             }
             Command::Paste => ui.ctx().send_viewport_cmd(egui::ViewportCommand::RequestPaste),
+            Command::Unpack => session.unpack_selection(),
             Command::Group => session.group_selection(),
             Command::Mark(mark) => session.toggle_mark(&session.selection.clone(), mark),
             Command::Unmark(mark) => session.clear_marks(mark),

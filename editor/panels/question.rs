@@ -15,6 +15,8 @@ pub(super) enum Leave {
 pub(super) enum Purpose {
     Open,
     Import,
+    /// Another file in place of this missing one.
+    Relink(PathBuf),
     /// And what to do once saved.
     Save(Option<Leave>),
 }

@@ -352,13 +352,34 @@ fn a_dropped_mesh_is_imported_and_shows_the_chosen_collider() {
     std::fs::write(&path, "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n").unwrap();
     desk.pass(RawInput { dropped_files: vec![Arc::new(Dropped(path))], ..Default::default() });
     desk.send([]);
-    assert_eq!(desk.bench.picture(1.0).0.lines.len(), 12);
-    desk.click("mesh box");
-    desk.click("mesh hull");
-    desk.click("Done");
     assert_eq!(desk.bench.picture(1.0).0.lines.len(), 6);
+    desk.click("mesh hull");
+    desk.click("mesh box");
+    desk.click("Done");
+    assert_eq!(desk.bench.picture(1.0).0.lines.len(), 12);
     let session = &desk.bench.session;
-    assert_eq!(session.world.get::<&Collider>(session.find("rock").unwrap()).unwrap().shape, Shape::MeshHull);
+    assert_eq!(session.world.get::<&Collider>(session.find("rock").unwrap()).unwrap().shape, Shape::MeshBox);
+}
+
+#[test]
+fn an_import_changes_its_role_and_a_missing_file_is_relinked() {
+    let (mut desk, folder) = (Desk::new(""), tempfile::tempdir().unwrap());
+    let path = folder.path().join("ground.obj");
+    std::fs::write(&path, "v 0 0 0\nv 40 0 0\nv 0 2 0\nv 0 0 40\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n").unwrap();
+    desk.pass(RawInput { dropped_files: vec![Arc::new(Dropped(path.clone()))], ..Default::default() });
+    desk.send([]);
+    assert!(desk.shows("Unpack") && desk.bench.session.world.len() == 2);
+    desk.click("level");
+    desk.click("prop");
+    assert!(desk.shows("centimetres") && desk.bench.session.world.len() == 1);
+
+    let scene = Scene::from_toml_lenient("entity = [{ name = 'level', instance = 'gone.obj' }]", folder.path());
+    desk.bench = Editor::scene(scene.unwrap()).into_workbench().unwrap();
+    desk.send([]);
+    desk.click("Relink…");
+    desk.key(Modifiers::COMMAND, Key::A);
+    desk.enter(path.to_str().unwrap());
+    assert!(desk.bench.session.find("level/ground").is_some() && !desk.shows("Relink…"));
 }
 
 #[test]

@@ -80,7 +80,7 @@ impl Workbench {
         ui.menu_button("File", |ui| self.items(ui, &[&[New, Open, Import], &[Save, SaveAs], &[Quit]]));
         ui.menu_button("Edit", |ui| {
             let marks = [edit::Mark::Hidden, edit::Mark::Locked].map(|mark| [Mark(mark), Unmark(mark)]);
-            let changes = [Duplicate, Delete, Rename, Group, DropToGround];
+            let changes = [Duplicate, Delete, Rename, Group, Unpack, DropToGround];
             self.items(
                 ui,
                 &[&[Undo, Redo], &[Cut, Copy, Paste], &changes, marks.as_flattened(), &[SelectAll, Deselect]],

@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use egui::{Align2, Color32, Rect, Sense, Shape, Stroke, TextStyle, Ui, vec2};
 use hecs::{Entity, World};
 use topple_physics::{BodyKind, Character, Collider, Field, Joint, Parent, RigidBody, Vehicle};
+use topple_scene::{Instance, Piece};
 
 use super::commands::Command;
 use super::theme;
-use crate::edit::{Mark, Session, label};
+use crate::edit::{Mark, Session, instance_in, label};
 
 const ROW_HEIGHT: f32 = 19.0;
 const INDENT: f32 = 12.0;
@@ -16,7 +17,8 @@ const INDENT: f32 = 12.0;
 #[derive(Default)]
 pub(super) struct Tree {
     search: String,
-    folded: HashSet<Entity>,
+    /// The rows that are not as they start: an instance starts folded, and any other open.
+    toggled: HashSet<Entity>,
     /// The selected entity that has been scrolled to.
     revealed: Option<Entity>,
 }
@@ -40,6 +42,7 @@ fn kind(world: &World, entity: Entity) -> (&'static str, Color32) {
         _ if world.satisfies::<&Character>(entity) => ("character", Color32::from_rgb(245, 230, 190)),
         _ if world.satisfies::<&Field>(entity) => ("field", Color32::from_rgb(110, 220, 230)),
         _ if collider.as_ref().is_some_and(|collider| collider.sensor) => ("sensor", theme::GOOD),
+        _ if world.satisfies::<&Instance>(entity) => ("instance", Color32::from_rgb(110, 160, 250)),
         _ if collider.is_some() => ("collider", Color32::from_gray(150)),
         _ => ("no physics", Color32::from_gray(80)),
     }
@@ -64,7 +67,22 @@ fn parent_of(world: &World, entity: Entity) -> Option<Entity> {
     world.get::<&Parent>(entity).ok().map(|parent| parent.0)
 }
 
+/// Under its instance, a piece goes by its own name.
+fn short_label(world: &World, entity: Entity) -> String {
+    let name = label(world, entity);
+    let piece = world.get::<&Piece>(entity).ok().filter(|piece| instance_in(&name, piece).is_some());
+    piece.map_or(name, |piece| piece.name().to_owned())
+}
+
 impl Tree {
+    fn is_folded(&self, world: &World, entity: Entity) -> bool {
+        self.toggled.contains(&entity) != world.satisfies::<&Instance>(entity)
+    }
+
+    fn toggle(&mut self, entity: Entity) {
+        _ = self.toggled.remove(&entity) || self.toggled.insert(entity);
+    }
+
     fn rows(&self, session: &Session) -> Vec<Row> {
         let (world, entities) = (&session.world, session.entities());
         let flat = |entity| Row { entity, depth: 0, has_children: false };
@@ -88,9 +106,8 @@ impl Tree {
         while let Some((entity, depth, visible)) = waiting.pop() {
             let own = if children.is_empty() { None } else { children.remove(&entity) };
             rows.extend(visible.then_some(Row { entity, depth, has_children: own.is_some() }));
-            waiting.extend(
-                own.into_iter().flatten().map(|child| (child, depth + 1, visible && !self.folded.contains(&entity))),
-            );
+            let is_open = visible && own.is_some() && !self.is_folded(world, entity);
+            waiting.extend(own.into_iter().flatten().map(|child| (child, depth + 1, is_open)));
         }
         // What is left hangs from a cycle of parents, and has to be reachable to be mended.
         let mut lost: Vec<_> = children.into_values().flatten().collect();
@@ -105,7 +122,11 @@ impl Tree {
         let active = session.selection.last().copied();
         let reveal = active.filter(|_| self.revealed != active);
         let ancestors = std::iter::successors(reveal, |&entity| parent_of(&session.world, entity));
-        ancestors.skip(1).take(session.world.len() as usize).for_each(|ancestor| _ = self.folded.remove(&ancestor));
+        for ancestor in ancestors.skip(1).take(session.world.len() as usize) {
+            if self.is_folded(&session.world, ancestor) {
+                self.toggle(ancestor);
+            }
+        }
         self.revealed = active;
         let rows = self.rows(session);
         ui.spacing_mut().item_spacing.y = 0.0;
@@ -152,7 +173,7 @@ impl Tree {
         let (kind, color) = kind(&session.world, entity);
         let text_color = if selected { Color32::WHITE } else { ui.visuals().text_color() };
         if has_children {
-            let turn = egui::emath::Rot2::from_angle(if self.folded.contains(&entity) {
+            let turn = egui::emath::Rot2::from_angle(if self.is_folded(&session.world, entity) {
                 0.0
             } else {
                 std::f32::consts::FRAC_PI_2
@@ -167,7 +188,7 @@ impl Tree {
         let shown = marks.iter().filter(|(mark, _)| response.hovered() || session.has_mark(entity, *mark));
         shown.clone().for_each(|&(mark, at)| paint_mark(&painter, mark, at, session.has_mark(entity, mark)));
         let room = rect.with_max_x(shown.map(|(_, at)| at.x - 9.0).fold(rect.right(), f32::min));
-        let name = label(&session.world, entity);
+        let name = if depth > 0 { short_label(&session.world, entity) } else { label(&session.world, entity) };
         painter.with_clip_rect(room).text(left + vec2(20.0, 0.0), Align2::LEFT_CENTER, name, font, text_color);
         let is_at =
             |at: egui::Pos2| response.interact_pointer_pos().is_some_and(|pointer| (pointer.x - at.x).abs() < 9.0);
@@ -181,7 +202,7 @@ impl Tree {
         match (response.clicked(), anchor) {
             (false, _) => {}
             _ if let Some((mark, _)) = on_mark => session.toggle_mark(&[entity], mark),
-            _ if on_arrow => _ = self.folded.remove(&entity) || self.folded.insert(entity),
+            _ if on_arrow => self.toggle(entity),
             (_, Some(anchor)) => {
                 session.selection = rows[anchor.min(index)..=anchor.max(index)].iter().map(|row| row.entity).collect()
             }

@@ -10,7 +10,7 @@ use super::question::Dialog;
 use super::tree::Tree;
 use super::viewport::Viewport;
 use crate::draw::{Looks, Overlays};
-use crate::edit::{Review, Session};
+use crate::edit::{Review, Role, Session};
 use crate::render::{DrawList, Line};
 use crate::space::Bounds;
 
@@ -39,8 +39,8 @@ pub(crate) struct Workbench {
     pub(super) inspector: Inspector,
     pub(super) tab: Option<Tab>,
     pub(super) dialog: Option<Dialog>,
-    /// The mesh whose collider is being chosen.
-    pub(super) importing: Option<Entity>,
+    /// What has just been imported, while the guesses about it can be put right.
+    pub(super) importing: Option<(Entity, Role)>,
     pub(super) show_keys: bool,
     pub(super) show_panels: bool,
     /// Asked for in this pass, and obeyed at its end.
@@ -71,7 +71,7 @@ impl Workbench {
             viewport: Default::default(),
             tree: Default::default(),
             inspector: Default::default(),
-            tab: session.is_recording().then_some(Tab::Events),
+            tab: session.is_recording().then_some(Tab::Events).or(session.file_faults().first().map(|_| Tab::Problems)),
             dialog: None,
             importing: None,
             show_keys: false,

@@ -15,7 +15,7 @@ use crate::contents::{Contents, Placement};
 use crate::document::{Edits, Fault, Format, Node, Pass};
 use crate::library::Library;
 use crate::schema::{EntitySpec, JointSpec};
-use crate::{Error, Model, Piece, Player, Warning, document, files, is_mesh_file};
+use crate::{Error, Model, Piece, Player, Prefab, Warning, document, files, is_mesh_file};
 
 /// The entities, joints and actions of a TOML or JSON file, checked and with their meshes loaded.
 ///
@@ -124,6 +124,21 @@ impl Scene {
         text.append(&document::parse("", Format::Toml).map_err(|fault| fault.locate(""))?, "entity", &tables);
         Self::parse(&text.finish(), Format::Toml, None, assets, Library::contents)
             .map_err(|e| Error::new(e.message()).in_file(&path))
+    }
+
+    /// As [`Prefab::load`], for a world that this scene will save as the file `saved_as`. The scene keeps the file as
+    /// it was read, so that a save finds how the pieces differ from that, and not from a later export.
+    pub fn load_prefab(&mut self, path: impl AsRef<Path>, saved_as: Option<&Path>) -> Result<Prefab, Error> {
+        let (mut assets, mut library) = (self.assets.clone(), self.library.inside(saved_as));
+        assets.is_lenient = false;
+        let pieces = library.get(path.as_ref(), &mut assets)?;
+        if !pieces.is_whole() {
+            return Prefab::load(path);
+        }
+        let warnings = assets.warnings.drain(..).collect();
+        assets.is_lenient = self.assets.is_lenient;
+        (self.assets, self.library) = (assets, library);
+        Ok(Prefab { pieces, warnings })
     }
 
     /// Adds the scene to a world. Each entity gets a [`Name`] and a [`Transform`], and each joint is an entity

@@ -39,7 +39,7 @@ fn everything_in_the_add_menu_reloads_equal() {
         session.add(prefab, &mut looks);
     }
     fs::write(folder.path().join("rock.obj"), tetrahedron(1.0)).unwrap();
-    session.import(&folder.path().join("rock.obj"), &mut looks).unwrap();
+    session.import(&folder.path().join("rock.obj"), None, &mut looks).unwrap();
     for kind in Prefab::JOINTS {
         session.choose("box");
         session.add(Joint(kind), &mut looks);
@@ -93,7 +93,7 @@ fn a_changed_mesh_is_swapped_in_under_unsaved_edits_and_their_undo() {
     let (folder, _, mut session) = on_disk(LEVEL);
     let rock = folder.path().join("rock.obj");
     fs::write(&rock, tetrahedron(1.0)).unwrap();
-    let entity = session.import(&rock, &mut Looks::default()).unwrap().unwrap();
+    let entity = session.import(&rock, None, &mut Looks::default()).unwrap().0;
     let width = |session: &Session| session.physics.bounds(entity).unwrap().size().x;
     fs::write(&rock, tetrahedron(2.5)).unwrap();
     assert!(session.reload_changed() && session.is_unsaved());
@@ -197,7 +197,7 @@ fn a_result_from_before_a_mesh_was_reloaded_still_names_the_file() {
     let (folder, path, mut session) = on_disk(LEVEL);
     let rock = folder.path().join("rock.obj");
     fs::write(&rock, tetrahedron(1.0)).unwrap();
-    session.import(&rock, &mut Looks::default()).unwrap();
+    session.import(&rock, None, &mut Looks::default()).unwrap();
     session.steps(5);
     fs::write(&rock, tetrahedron(2.5)).unwrap();
     assert!(session.reload_changed());

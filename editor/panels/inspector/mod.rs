@@ -116,7 +116,13 @@ impl Inspector {
                 rewrite(session, matched);
             }
             self.name(ui, session, entity);
-            for fault in session.faults().iter().filter(|fault| fault.entity == Some(entity)).take(3) {
+            for fault in session
+                .file_faults()
+                .iter()
+                .chain(&session.faults())
+                .filter(|fault| fault.entity == Some(entity))
+                .take(3)
+            {
                 ui.colored_label(super::theme::BAD, &fault.text);
             }
             let clicked = sensor::show(ui, session, entity);
@@ -156,6 +162,12 @@ impl Inspector {
             form::vector(ui, "Scale", &mut transform.scale, Unit::PLAIN);
             parent.inspect(|parent| form::fact(ui, "Parent", label(&session.world, parent.0)));
         });
+        let is_missing = record.model.as_ref().is_some_and(|model| model.is_stand_in());
+        if record.instance.as_ref().is_some_and(|instance| !instance.is_unpacked()) {
+            section(ui, "Instance", &mut record.instance, false, |ui, instance| {
+                others::instance(ui, instance, is_missing)
+            });
+        }
         let (has_mesh, had_body) = (record.mesh.is_some(), record.body.is_some());
         section(ui, "Body", &mut record.body, true, |ui, body| others::body(ui, body, session.is_in_run()));
         let mesh = record.mesh.clone();

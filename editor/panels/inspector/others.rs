@@ -7,7 +7,7 @@ use glam::Vec3;
 use hecs::World;
 use topple_physics::table::{Slot, Table};
 use topple_physics::{BodyKind, Character, Collider, Field, FieldKind, Mesh, RigidBody, Vehicle};
-use topple_scene::{Color, Model};
+use topple_scene::{Color, Instance, Model};
 
 use super::{shape, table};
 use crate::edit::label;
@@ -65,8 +65,18 @@ pub(super) fn extra<T: Table + Clone + Any>(ui: &mut Ui, extra: &mut T, world: &
     }
 }
 
+pub(super) fn instance(ui: &mut Ui, instance: &mut Instance, is_missing: bool) {
+    form::fact(ui, "File", instance.path().file_name().unwrap_or_default().to_string_lossy());
+    let button = |ui: &mut Ui| ui.add_enabled(!is_missing, egui::Button::new("Unpack"));
+    if form::row(ui, "", button).on_hover_text("Save its pieces as entities, which no longer follow the file").clicked()
+    {
+        instance.unpack();
+    }
+}
+
 pub(super) fn mesh(ui: &mut Ui, mesh: &Mesh, model: Option<&Model>) {
     model.inspect(|model| form::fact(ui, "File", model.path().file_name().unwrap_or_default().to_string_lossy()));
+    model.and_then(Model::node).inspect(|node| form::fact(ui, "Node", *node));
     form::fact(ui, "Triangles", mesh.triangles().len().to_string());
     form::fact(ui, "Size in file", form::triple(mesh.aabb().size()));
 }

@@ -97,6 +97,20 @@ impl Scene {
         }
     }
 
+    /// The scene as `world` is now, with all the files that it names read anew, and stand-ins. An instance gets its
+    /// file's new pieces and keeps its overrides. Nothing is written.
+    #[doc(alias = "hot_reload")]
+    pub fn reread(&self, world: &World) -> Result<Self, Error> {
+        let text = self.to_text(world, self.path().unwrap_or(&self.assets.folder.join("unsaved")))?;
+        Self::parse(
+            &text,
+            self.format,
+            self.path(),
+            Assets::lenient().in_folder(&self.assets.folder),
+            Library::contents,
+        )
+    }
+
     fn text_of(&self, captured: Captured, path: &Path) -> Result<String, Error> {
         if is_mesh_file(path) {
             return Err(Error::new("is the name of a mesh file; save the scene as .toml or .json").in_file(path));

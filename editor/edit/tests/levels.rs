@@ -1,0 +1,217 @@
+//! Instances, imports and missing files.
+
+use std::fs;
+use std::path::PathBuf;
+
+use topple_physics::{Collider, RigidBody, Shape};
+
+use super::*;
+use crate::draw::Looks;
+use crate::edit::Role;
+
+fn cuboid(size: [f32; 3]) -> topple_physics::Mesh {
+    Shape::Cuboid { size: size.into() }.to_mesh().unwrap()
+}
+
+fn obj(size: [f32; 3]) -> String {
+    let mesh = cuboid(size);
+    let corners = mesh.positions().iter().map(|at| format!("v {} {} {}\n", at.x, at.y, at.z));
+    corners.chain(mesh.triangles().iter().map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1))).collect()
+}
+
+fn stl(size: [f32; 3]) -> String {
+    let mesh = cuboid(size);
+    let corner = |index: u32| mesh.positions()[index as usize].to_array().map(|part| part.to_string()).join(" ");
+    let facet = |triangle: &[u32; 3]| {
+        let [a, b, c] = triangle.map(corner);
+        format!("facet normal 0 0 0\nouter loop\nvertex {a}\nvertex {b}\nvertex {c}\nendloop\nendfacet\n")
+    };
+    format!("solid box\n{}endsolid box\n", mesh.triangles().iter().map(facet).collect::<String>())
+}
+
+/// A saved level with a floor and a box, beside the prefab `door.toml`.
+struct Site {
+    folder: tempfile::TempDir,
+    session: Session,
+}
+
+impl Site {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("level.toml"), LEVEL).unwrap();
+        fs::write(folder.path().join("door.toml"), DOOR).unwrap();
+        Self { session: opened(&folder.path().join("level.toml")), folder }
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.folder.path().join(name);
+        fs::write(&path, bytes).unwrap();
+        path
+    }
+
+    /// A glTF file in which each node is a cube of 10 m, at this x.
+    fn gltf(&self, nodes: &[(&str, f32)]) {
+        let mesh = cuboid([10.0; 3]);
+        let corners =
+            mesh.triangles().as_flattened().iter().flat_map(|&index| mesh.positions()[index as usize].to_array());
+        self.write("town.bin", corners.flat_map(f32::to_le_bytes).collect::<Vec<_>>());
+        let node = |(name, x): &(&str, f32)| serde_json::json!({ "name": name, "mesh": 0, "translation": [x, 0, 0] });
+        let file = serde_json::json!({
+            "asset": { "version": "2.0" },
+            "scenes": [{ "nodes": Vec::from_iter(0..nodes.len()) }],
+            "nodes": Vec::from_iter(nodes.iter().map(node)),
+            "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
+            "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 36, "type": "VEC3" }],
+            "bufferViews": [{ "buffer": 0, "byteLength": 432 }],
+            "buffers": [{ "uri": "town.bin", "byteLength": 432 }],
+        });
+        self.write("town.gltf", file.to_string());
+    }
+
+    fn import(&mut self, name: &str) -> (Entity, Role) {
+        self.session.import(&self.folder.path().join(name), None, &mut Looks::default()).unwrap()
+    }
+
+    /// The saved text, and the level opened from it.
+    fn saved(&mut self) -> (String, Session) {
+        let path = self.folder.path().join("level.toml");
+        self.session.save(&path).unwrap();
+        (fs::read_to_string(&path).unwrap(), self.session.open(Some(&path)).unwrap())
+    }
+}
+
+#[test]
+fn a_prop_comes_in_metres_and_upright_with_a_mass_that_fits_its_size() {
+    let files = [
+        ("metres.obj", obj([0.5, 1.0, 0.6])),
+        ("centimetres.obj", obj([50.0, 100.0, 60.0])),
+        ("millimetres.obj", obj([500.0, 1000.0, 600.0])),
+        ("printed.stl", stl([500.0, 600.0, 1000.0])),
+    ];
+    for (name, text) in files {
+        let mut site = Site::new();
+        site.session.choose("box");
+        site.session.delete_selection();
+        site.write(name, text);
+        let (entity, role) = site.import(name);
+        let bounds = site.session.physics.bounds(entity).unwrap();
+        assert_near(bounds.size(), [0.5, 1.0, 0.6], 0.03);
+        assert!(role == Role::Prop && bounds.min.y.abs() < 0.02, "{name}: {bounds:?}");
+        assert!((site.session.world.get::<&RigidBody>(entity).unwrap().total_mass() - 60.0).abs() < 0.1);
+    }
+}
+
+#[test]
+fn a_level_is_static_where_it_was_authored_and_a_moved_piece_is_an_override() {
+    let mut site = Site::new();
+    site.gltf(&[("Hall", 30.0), ("Tower", 50.0)]);
+    assert_eq!(site.import("town.gltf").1, Role::Level);
+    let hall = site.session.find("town/Hall").unwrap();
+    assert_eq!(site.session.world.get::<&Collider>(hall).unwrap().shape, Shape::Triangles);
+    site.session.drag("town/Tower", Delta::Move(Vec3::Z));
+    let (text, reopened) = site.saved();
+    assert!(text.contains("instance = \"town.gltf\"") && text.matches("[[override]]").count() == 1, "{text}");
+    assert_eq!(
+        ["town/Hall", "town/Tower"].map(|name| reopened.place(name)),
+        [Vec3::X * 30.0, Vec3::new(50.0, 0.0, 1.0)]
+    );
+
+    let direct = site.session.open(Some(&site.folder.path().join("town.gltf"))).unwrap();
+    assert_eq!((direct.world.len(), direct.place("town/Hall")), (3, Vec3::X * 30.0));
+}
+
+#[test]
+fn a_new_export_comes_in_under_unsaved_edits() {
+    let mut site = Site::new();
+    site.gltf(&[("Hall", 30.0), ("Tower", 50.0)]);
+    site.import("town.gltf");
+    site.session.drag("town/Tower", Delta::Move(Vec3::Z));
+    site.gltf(&[("Well", 10.0), ("Hall", 35.0), ("Tower", 55.0)]);
+    assert!(site.session.reload_changed() && site.session.is_unsaved());
+    let places = ["town/Well", "town/Hall", "town/Tower"].map(|name| site.session.place(name));
+    assert_eq!(places, [Vec3::X * 10.0, Vec3::X * 35.0, Vec3::new(50.0, 0.0, 1.0)]);
+    assert_eq!(site.saved().0.matches("[[override]]").count(), 1);
+}
+
+#[test]
+fn a_prefab_is_watched_and_its_last_good_state_stays() {
+    let mut site = Site::new();
+    assert_eq!(site.import("door.toml").1, Role::Prefab);
+    site.saved();
+    let path = site.write("door.toml", DOOR.replace("knob", "handle"));
+    assert!(site.session.watched_files().contains(&path));
+    assert!(site.session.reload_changed() && !site.session.is_unsaved());
+    site.write("door.toml", "[[entity]");
+    assert!(site.session.reload_changed() && site.session.files.errors.contains_key(&path));
+    assert!(site.session.find("door/handle").is_some() && site.session.find("door/knob").is_none());
+    site.write("door.toml", DOOR);
+    assert!(site.session.reload_changed() && site.session.files.errors.is_empty());
+
+    let own = site.session.import(&site.folder.path().join("level.toml"), None, &mut Looks::default());
+    assert!(own.unwrap_err().to_string().contains("cycle"));
+}
+
+#[test]
+fn copies_of_an_instance_are_instances_until_they_are_unpacked() {
+    let mut site = Site::new();
+    site.import("door.toml");
+    site.session.drag("door/knob", Delta::Move(Vec3::Y));
+    site.session.choose("door");
+    let copy = site.session.copy().unwrap();
+    site.session.duplicate_selection();
+    site.session.drag("door_2", Delta::Move(Vec3::Z * 3.0));
+    site.session.paste(&copy);
+    site.session.rename(site.session.selection[0], "back");
+    site.session.drag("back", Delta::Move(Vec3::Z * 6.0));
+    // A run and its reset make the world anew.
+    site.session.steps(1);
+    site.session.reset();
+    let (text, reopened) = site.saved();
+    assert_eq!(["instance =", "[[override]]", "[[joint]]"].map(|key| text.matches(key).count()), [3, 3, 0], "{text}");
+    for name in ["door/knob", "door_2/knob", "back/knob"] {
+        assert_near(reopened.place(name), site.session.place(name).into(), 1e-5);
+    }
+
+    site.session.unpack_selection();
+    assert_eq!(["instance =", "[[joint]]"].map(|key| site.saved().0.matches(key).count()), [2, 1]);
+    site.session.undo();
+    assert_eq!(site.saved().0, text);
+    site.session.choose("back/knob");
+    site.session.duplicate_selection();
+    assert!(site.saved().0.contains("name = \"back/knob_2\""));
+}
+
+#[test]
+fn a_piece_that_only_collides_is_an_outline() {
+    let mut site = Site::new();
+    site.gltf(&[("Hall-col", 30.0), ("Fence-colonly", 50.0)]);
+    site.import("town.gltf");
+    let opacities = |session: &Session| {
+        let tint = |name| Looks::default().tint_of(&session.world, session.find(name).unwrap()).unwrap().w;
+        ["town/Hall-col", "town/Fence-colonly"].map(tint)
+    };
+    assert_eq!(opacities(&site.session), [1.0, 0.0]);
+    site.session.unpack_selection();
+    assert_eq!(opacities(&site.saved().1), [1.0, 0.0]);
+}
+
+#[test]
+fn a_missing_mesh_is_listed_saved_as_it_was_and_relinked_or_found() {
+    let mut site = Site::new();
+    let text = "[[entity]]\nname = \"rock\"\nmesh = \"rock.obj\"\ncollider = { shape = \"triangles\" }\n";
+    site.session = site.session.open(Some(&site.write("level.toml", text))).unwrap();
+    let width = |session: &Session| session.physics.bounds(session.find("rock").unwrap()).unwrap().size().x.round();
+    let [fault] = &site.session.file_faults()[..] else { panic!("one warning") };
+    assert_eq!((fault.entity, site.saved().0.as_str()), (site.session.find("rock"), text));
+
+    let missing = fault.missing.clone().unwrap();
+    assert!(site.session.relink(&missing, &site.write("bad.obj", "no mesh")).is_err());
+    site.session.relink(&missing, &site.write("stone.obj", obj([3.0; 3]))).unwrap();
+    assert!(site.session.is_unsaved() && site.session.file_faults().is_empty() && width(&site.session) == 3.0);
+    assert_eq!(site.saved().0, text.replace("rock.obj", "stone.obj"));
+
+    site.session = site.session.open(Some(&site.write("level.toml", text))).unwrap();
+    site.write("rock.obj", obj([5.0; 3]));
+    assert!(site.session.reload_changed() && !site.session.is_unsaved());
+    assert!(site.session.file_faults().is_empty() && width(&site.session) == 5.0);
+}
