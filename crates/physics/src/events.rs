@@ -16,7 +16,10 @@ pub enum Event {
     ContactBegin(Contact),
     /// They parted, or one has gone. Sleep ends no contact. The point and normal are the last ones, with no impulse.
     ContactEnd(Contact),
-    /// A solid collider came into a sensor.
+    /// A contact's impulse in this step was above the `impact_threshold` of one of its colliders.
+    #[doc(alias = "ContactForceEvent")]
+    Impact(Contact),
+    /// A solid collider came into a sensor, or a sensor into one with `detect_sensors`.
     #[non_exhaustive]
     SensorBegin {
         /// The sensor's entity.
@@ -72,6 +75,13 @@ pub struct Contact {
     pub normal: Vec3,
     /// The step's total along the normal, in newton seconds.
     pub impulse: f32,
+    /// How fast they were closing along the normal as the step began, in m/s.
+    #[serde(default)]
+    #[doc(alias = "relativeVelocity")]
+    pub speed: f32,
+    /// Which of [`Mesh::triangles`](crate::Mesh::triangles) it is on, where either is triangles or a heightfield.
+    #[serde(default)]
+    pub triangle: Option<u32>,
 }
 
 impl Event {
@@ -83,7 +93,7 @@ impl Event {
 
     pub(crate) fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
         match self {
-            Self::ContactBegin(contact) | Self::ContactEnd(contact) => contact.map_entities(map),
+            Self::ContactBegin(contact) | Self::ContactEnd(contact) | Self::Impact(contact) => contact.map_entities(map),
             Self::SensorBegin { sensor, other, body } | Self::SensorEnd { sensor, other, body } => {
                 [sensor, other, body].into_iter().for_each(map)
             }
@@ -96,7 +106,7 @@ impl Event {
 impl Contact {
     /// One that has yet to be measured, between each collider and its body.
     pub(crate) fn between([(a, body_a), (b, body_b)]: [(Entity, Entity); 2]) -> Self {
-        Self { a, b, body_a, body_b, point: Vec3::ZERO, normal: Vec3::Y, impulse: 0.0 }
+        Self { a, b, body_a, body_b, point: Vec3::ZERO, normal: Vec3::Y, impulse: 0.0, speed: 0.0, triangle: None }
     }
 
     pub(crate) fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {

@@ -56,8 +56,23 @@ enum Form {
     Sphere(gjk::Sphere),
     Capsule(gjk::Capsule),
     Cylinder(gjk::Cylinder),
+    Cone(Cone),
     Hull(Mesh),
     Hulls(Hulls),
+}
+
+#[derive(Clone, Debug)]
+struct Cone {
+    radius: f32,
+    half: f32,
+}
+
+impl Support for Cone {
+    fn support(&self, direction: Vec3) -> Vec3 {
+        let tip = Vec3::Y * self.half;
+        let rim = direction.with_y(0.0).normalize_or_zero() * self.radius - tip;
+        if rim.dot(direction) > tip.dot(direction) { rim } else { tip }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -77,6 +92,7 @@ impl Form {
             Shape::Sphere { radius } => Self::Sphere(gjk::Sphere::new(*radius).ok()?),
             Shape::Capsule { radius, height } => Self::Capsule(gjk::Capsule::new(*radius, *height).ok()?),
             Shape::Cylinder { radius, height } => Self::Cylinder(gjk::Cylinder::new(*radius, *height).ok()?),
+            Shape::Cone { radius, height } => Self::Cone(Cone { radius: *radius, half: 0.5 * height }),
             Shape::Hull(points) => Self::Hull(points.clone()),
             Shape::Heightfield(terrain) => Self::Hull(terrain.mesh().clone()),
             Shape::Hulls(parts) => Self::Hulls(Hulls(parts.clone())),
@@ -112,7 +128,7 @@ impl Convex {
             Form::of(&capsule)
         } else if let Some(collider) = held.get::<&Collider>() {
             collider.validate().map_err(|fault| refuse(&fault))?;
-            at.position = at.transform_point(collider.offset);
+            at = collider.shape_transform(&at);
             Form::of(&collider.shape)
         } else {
             None
@@ -128,6 +144,7 @@ impl Convex {
             Form::Sphere(shape) => shape,
             Form::Capsule(shape) => shape,
             Form::Cylinder(shape) => shape,
+            Form::Cone(shape) => shape,
             Form::Hull(mesh) => mesh.hull(),
             Form::Hulls(shape) => shape,
         }
@@ -170,6 +187,6 @@ impl Convex {
             let (mesh, scale) = piece.as_hull();
             (Form::Hull(mesh), scale)
         });
-        Self { form, pose: Pose::new(frame.rigid().transform_point(piece.position), frame.rotation, scale) }
+        Self { form, pose: Pose::new(frame.rigid().transform_point(piece.position), frame.rotation * piece.rotation, scale) }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
 use crate::{Invalid, limits};
 
@@ -47,6 +47,11 @@ pub(crate) const LENGTH: Rule<f32> = Rule::new(|v| *v > 0.0 && *v <= limits::COO
     .edited_within(1e-3, limits::COORDINATE);
 pub(crate) const MASS: Rule<f32> =
     Rule::new(|v| limits::MASS.contains(v), "from 1e-9 to 1e12").edited_within(1e-3, 1e12);
+pub(crate) const MOMENTS: Rule<Vec3> =
+    Rule::new(|v: &Vec3| v.to_array().iter().all(|moment| (1e-18..=1e24).contains(moment)), "from 1e-18 to 1e24")
+        .edited_within(1e-6, 1e24);
+pub(crate) const ROTATION: Rule<Quat> =
+    Rule::new(|v: &Quat| (1e-12..1e12).contains(&v.length_squared()), "a finite quaternion that is not zero");
 
 /// The bad values met while repairing a component.
 #[derive(Default)]

@@ -2,15 +2,15 @@
 
 use glam::Vec3;
 
-use super::{Bodies, Dirty, Id, LetGo, Node, Parts, damping};
-use crate::{BodyKind, BodyProperties, Mass, Shape, limits, px};
+use super::{Bodies, Dirty, Effort, Id, LetGo, Node, Parts, damping};
+use crate::{BodyKind, BodyProperties, Shape, limits, px};
 
 impl Bodies {
     /// Gives the node the kind of actor that it needs, or none.
     pub(super) fn fit_actor(&mut self, id: Id, let_go: LetGo<'_>) {
         let node = &self.nodes[id];
         let alone = node.parts.collider.is_some() && node.owner.is_none();
-        let wanted = node.kind().or(alone.then_some(BodyKind::Static)).filter(|_| node.placed).map(actor_kind);
+        let wanted = node.kind().or(alone.then_some(BodyKind::Static)).filter(|_| node.placed && !node.is_disabled()).map(actor_kind);
         if wanted == node.actor.as_ref().map(px::Actor::kind) {
             return;
         }
@@ -28,6 +28,7 @@ impl Bodies {
         self.detach(id, let_go);
         self.litter.actors += 1;
         self.rests.remove(&id);
+        self.locked.remove(&id);
         self.nodes[id].actor = None;
     }
 
@@ -59,31 +60,6 @@ impl Bodies {
             self.disturb_jump(id, [before, world]);
         }
         self.edited = true;
-    }
-
-    pub(super) fn update_mass(&mut self, id: Id) {
-        let Some(body) = self.nodes[id].parts.body else { return };
-        let (mut solid, mut sensed) = (None, None);
-        self.nodes.members(id, &mut |_, member| {
-            if let Some(built) = &member.built {
-                let total = if built.collider.sensor { &mut sensed } else { &mut solid };
-                *total.get_or_insert(0.0) += built.shapes.iter().map(|(piece, _)| piece.volume).sum::<f32>();
-            }
-        });
-        let mass = match body.mass {
-            Mass::Total(kilograms) => kilograms,
-            // With no shape at all it is taken to fill a cubic metre.
-            Mass::Density(density) => density * solid.or(sensed).unwrap_or(1.0),
-        };
-        let node = &mut self.nodes[id];
-        let total_mass = mass.clamp(*limits::MASS.start(), *limits::MASS.end());
-        node.parts.body = Some(BodyProperties { total_mass, ..body });
-        if let Some(actor) = &mut node.actor {
-            actor.set_mass(total_mass, solid.is_none());
-        }
-        self.output.changed.push(id);
-        self.mark(id, Dirty::TUNE);
-        self.wake(id);
     }
 
     pub(super) fn configure(&mut self, id: Id) {
@@ -128,17 +104,29 @@ impl Bodies {
         let (mut iterations, mut stabilized) = (self.settings.iterations(), true);
         self.nodes.members(id, &mut |_, node| {
             let rolls =
-                |shape: &Shape| matches!(shape, Shape::Sphere { .. } | Shape::Capsule { .. } | Shape::Cylinder { .. });
+                |shape: &Shape| matches!(shape, Shape::Sphere { .. } | Shape::Capsule { .. } | Shape::Cylinder { .. } | Shape::Cone { .. });
             stabilized &=
                 !node.built.as_ref().is_some_and(|built| !built.collider.sensor && rolls(&built.collider.shape));
         });
         self.joints_of(id, |joint| (iterations, stabilized) = (iterations.max(joint_iterations(self, joint)), false));
         let node = &mut self.nodes[id];
-        node.stabilized = stabilized;
+        (node.stabilized, node.iterations) = (stabilized, iterations.min(255) as u8);
+        node.actor.iter_mut().for_each(|actor| actor.set_stabilized(stabilized));
+        self.set_effort(id, self.nodes[id].effort);
+    }
+
+    pub fn set_effort(&mut self, id: Id, effort: Effort) {
+        let node = &mut self.nodes[id];
+        node.effort = effort;
         if let Some(actor) = &mut node.actor {
-            actor.set_iterations(iterations, self.settings.solver.velocity_iterations);
-            actor.set_stabilized(stabilized);
+            actor.set_iterations(node.iterations.max(effort.iterations).into(), self.settings.solver.velocity_iterations);
+            actor.set_depenetration(effort.depenetration);
         }
+    }
+
+    /// See [`px::Actor::set_speculative`].
+    pub fn set_speculative(&mut self, id: Id, speculative: bool) {
+        self.nodes[id].actor.iter_mut().for_each(|actor| actor.set_speculative(speculative));
     }
 }
 

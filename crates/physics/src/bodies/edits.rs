@@ -99,15 +99,16 @@ impl Bodies {
     pub fn set_body(&mut self, id: Id, new: Option<BodyProperties>) {
         let node = &mut self.nodes[id];
         let old = node.parts.body;
-        let (sleeping, total_mass) = old.map_or((false, 0.0), |old| (old.sleeping, old.total_mass));
-        node.parts.body = new.map(|new| BodyProperties { sleeping, total_mass, ..new });
+        let BodyProperties { sleeping, total_mass, weighed, .. } = old.unwrap_or_default();
+        node.parts.body = new.map(|new| BodyProperties { sleeping, total_mass, weighed, ..new });
         // The shapes of a body carry its `ccd` and `events`.
-        let role = |body: Option<BodyProperties>| body.map(|body| (body.kind, body.ccd, body.events));
+        let role = |body: Option<BodyProperties>| body.map(|body| (body.kind, body.enabled, body.ccd, body.events));
         let mut flags = Dirty::BODY;
         if role(old) != role(new) {
             flags |= Dirty::ROLE | Dirty::MASS;
         }
-        if old.map(|body| body.mass) != new.map(|body| body.mass) {
+        let weight = |body: BodyProperties| (body.mass, body.center_of_mass, body.inertia, body.lock);
+        if old.map(weight) != new.map(weight) {
             flags |= Dirty::MASS;
         }
         self.mark(id, flags);

@@ -101,9 +101,16 @@ impl Bodies {
         self.pushed.push(id);
     }
 
+    /// The bodies that anything but plain gravity pushed in the step that PhysX has just run, some more than once.
+    pub fn were_pushed(&self) -> &[Id] {
+        &self.were_pushed
+    }
+
     /// Lets stabilization have the bodies that were pushed again.
     pub(super) fn end_pushes(&mut self) {
-        for id in self.pushed.drain(..) {
+        std::mem::swap(&mut self.pushed, &mut self.were_pushed);
+        self.pushed.clear();
+        for &id in &self.were_pushed {
             if let Some(Node { actor: Some(actor), stabilized, .. }) = self.nodes.get_mut(id) {
                 actor.set_stabilized(*stabilized);
             }

@@ -10,6 +10,7 @@ mod dormant;
 mod edits;
 mod forces;
 mod hierarchy;
+mod mass;
 mod node;
 mod nodes;
 mod origin;
@@ -23,6 +24,7 @@ mod settle;
 mod shape_set;
 mod shapes;
 mod sleep;
+mod spin;
 mod stage;
 mod state;
 mod step;
@@ -40,13 +42,14 @@ use serde::{Deserialize, Serialize};
 pub(crate) use burdens::Burdens;
 pub(crate) use dormant::{Dormant, NodeStates};
 pub(crate) use forces::damping;
-pub(crate) use node::{Dirty, Id, Node, Parts};
+pub(crate) use node::{Dirty, Effort, Id, Node, Parts};
 pub(crate) use nodes::Nodes;
 pub(crate) use output::{Moved, Outcome, Output};
 pub(crate) use packed::{Packed, Pose};
 pub(crate) use pairs::{Book, Pair, Pairs};
 pub(crate) use problems::{Rejection, Standing};
 pub(crate) use rest::Rest;
+pub(crate) use shape_set::Core;
 pub(crate) use state::{BodiesState, NodeState};
 pub(crate) use ties::{Binding, JointRecord, LetGo};
 pub(crate) use trail::Trail;
@@ -131,9 +134,14 @@ pub(crate) struct Bodies {
     aimed: Vec<Id>,
     /// Bodies that are pushed in the coming step.
     pushed: Vec<Id>,
+    were_pushed: Vec<Id>,
     /// The dynamic bodies that moved in the last step.
     active: Vec<Id>,
+    /// Those of them that moved far enough to have passed through something.
+    fast: Vec<Id>,
     moved: Moved,
+    /// The true inertia of each body that has one or two of its turns locked.
+    locked: FxHashMap<Id, mass::Lump>,
     /// Of each awake body that is slow.
     rests: FxHashMap<Id, Rest>,
     /// False until something has slept or come near to it, which spares the search for sleepers.
@@ -172,8 +180,11 @@ impl Bodies {
             sleep_changes: Vec::new(),
             aimed: Vec::new(),
             pushed: Vec::new(),
+            were_pushed: Vec::new(),
             active: Vec::new(),
+            fast: Vec::new(),
             moved: Moved::default(),
+            locked: FxHashMap::default(),
             rests: FxHashMap::default(),
             may_sleep: false,
             edited: false,
@@ -230,6 +241,11 @@ impl Bodies {
     /// The dynamic bodies that moved in the last step.
     pub fn active(&self) -> &[Id] {
         &self.active
+    }
+
+    /// Those of them that moved far enough to have passed through something.
+    pub fn fast(&self) -> &[Id] {
+        &self.fast
     }
 
     /// The velocity of a collider's or a body's point at `point`, going into the step.

@@ -93,6 +93,19 @@ impl Deref for Built {
     }
 }
 
+/// How the solver treats a body for the sake of what it rests on or bears.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Effort {
+    /// The least.
+    pub iterations: u8,
+    /// The most speed at which it is pushed out of an overlap. PhysX has no limit, and would throw it.
+    pub depenetration: f32,
+}
+
+impl Effort {
+    pub const PLAIN: Self = Self { iterations: 0, depenetration: 3.0 };
+}
+
 pub(crate) struct Node {
     pub entity: Entity,
     /// Unlike the id and the entity, it is never used again within one run.
@@ -110,6 +123,17 @@ pub(crate) struct Node {
     pub dirty: Dirty,
     /// Whether stabilization may calm its body while nothing pushes it.
     pub stabilized: bool,
+    /// Whether its body's spin changes in free flight.
+    pub tumbles: bool,
+    /// Whether its body has a cylinder or a cone.
+    pub has_rim: bool,
+    /// The solver iterations that its body needs for itself and its joints.
+    pub iterations: u8,
+    pub effort: Effort,
+    /// The radius of the ball within the thinnest solid piece of its body.
+    pub thickness: f32,
+    /// How far the middle of any such piece is from its origin.
+    pub arm: f32,
     pub actor: Option<px::Actor>,
     pub built: Option<Built>,
 }
@@ -128,6 +152,12 @@ impl Node {
             owner: None,
             dirty: Dirty::empty(),
             stabilized: false,
+            tumbles: false,
+            has_rim: false,
+            iterations: 0,
+            effort: Effort::PLAIN,
+            thickness: f32::INFINITY,
+            arm: 0.0,
             actor: None,
             built: None,
         }
@@ -142,9 +172,13 @@ impl Node {
         if self.parts.character.is_some() { Some(BodyKind::Kinematic) } else { self.parts.body.map(|body| body.kind) }
     }
 
-    /// Its body, if that is placed and of this kind.
+    /// Its body, if that is placed, enabled and of this kind.
     pub fn body_of_kind(&self, kind: BodyKind) -> Option<&BodyProperties> {
-        self.parts.body.as_ref().filter(|body| self.placed && self.parts.character.is_none() && body.kind == kind)
+        self.parts.body.as_ref().filter(|body| self.placed && self.parts.character.is_none() && body.kind == kind && body.enabled)
+    }
+
+    pub fn is_disabled(&self) -> bool {
+        self.parts.character.is_none() && self.parts.body.as_ref().is_some_and(|body| !body.enabled)
     }
 
     pub fn is_sensor(&self) -> bool {
@@ -178,6 +212,11 @@ impl Node {
     /// Where it was before the step `tick`.
     pub fn world_before(&self, tick: u64) -> Transform {
         if self.moved_at == tick { self.previous.with_scale(self.world.scale) } else { self.world }
+    }
+
+    /// Its own +Y, from which a one-way collider is solid.
+    pub fn up(&self) -> Vec3 {
+        self.world.rotation * Vec3::Y * self.world.scale.y.signum()
     }
 
     /// The centre of mass in world space.

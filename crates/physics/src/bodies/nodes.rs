@@ -142,13 +142,18 @@ impl Nodes {
         self[id].owner.filter(|&owner| self.get(owner).is_some()).unwrap_or(id)
     }
 
-    /// Whether the sensor `id` overlaps the solid collider `other`, and is meant to see it.
+    /// Whether the node is, or is part of, a body that has been taken out of the simulation.
+    pub fn is_disabled(&self, id: Id) -> bool {
+        self[self.body_of(id)].is_disabled()
+    }
+
+    /// Whether the sensor `id` overlaps the collider `other`, and is meant to see it.
     pub fn senses(&self, id: Id, other: Id) -> bool {
         let built = |id: Id| self.get(id).and_then(|node| node.built.as_ref());
         let (Some(sensor), Some(solid)) = (built(id), built(other)) else { return false };
         let moves = |holder: Id| self[holder].kind().is_some_and(|kind| kind != BodyKind::Static);
         sensor.collider.sensor
-            && !solid.collider.sensor
+            && (!solid.collider.sensor || sensor.collider.detect_sensors)
             && sensor.holder != solid.holder
             && (moves(sensor.holder) || moves(solid.holder))
             && sensor.collider.meets(&solid.collider)

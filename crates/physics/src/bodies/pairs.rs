@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Bodies, Id, Nodes};
-use crate::Contact;
+use crate::{Collider, Contact};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -58,16 +58,16 @@ impl Pairs {
         Book { open: self.sorted(), closed: self.closed.clone() }
     }
 
-    /// After a settle: closes the pairs of nodes that have gone, and those whose colliders are another body's or, by
-    /// whether each is a sensor, no longer `fit`.
-    pub fn close_unfit(&mut self, bodies: &Bodies, fit: impl Fn([bool; 2]) -> bool) {
+    /// After a settle: closes the pairs of nodes that have gone, and those whose colliders are another body's or no
+    /// longer `fit`.
+    pub fn close_unfit(&mut self, bodies: &Bodies, fit: impl Fn([&Collider; 2]) -> bool) {
         if !bodies.has_lost_colliders() {
             return;
         }
-        let sensor = |id: Id| Some(bodies.get(id).filter(|_| !bodies.has_gone(id))?.built.as_ref()?.collider.sensor);
+        let collider = |id: Id| Some(&bodies.get(id).filter(|_| !bodies.has_gone(id))?.built.as_ref()?.collider);
         let same_bodies =
             |pair: &Pair| pair.ids.map(|id| bodies.holder(id).entity) == [pair.contact.body_a, pair.contact.body_b];
-        self.close(|pair| !matches!(pair.ids.map(sensor), [Some(a), Some(b)] if fit([a, b]) && same_bodies(pair)));
+        self.close(|pair| !matches!(pair.ids.map(collider), [Some(a), Some(b)] if fit([a, b]) && same_bodies(pair)));
     }
 
     pub fn close(&mut self, mut over: impl FnMut(&Pair) -> bool) {

@@ -8,6 +8,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::{Bodies, Id, Pose};
+use crate::LockedAxes;
 
 /// For this many seconds its mean speed must stay under the sleep speed.
 const PATIENCE: f32 = 1.0;
@@ -42,7 +43,9 @@ impl Bodies {
         let (then, (centre, _, moments)) = (rest.place.with_scale(Vec3::ONE), actor.inertia());
         let shift = node.world.rigid().transform_point(centre) - then.transform_point(centre);
         let turn = 2.0 * (node.world.rotation * then.rotation.inverse()).xyz().length();
-        let way = shift.length_squared() + turn * turn * moments.max_element() / body.total_mass;
+        // Its moments about locked axes are not its own.
+        let moment = if body.lock == LockedAxes::NONE { moments.max_element() } else { moments.min_element() };
+        let way = shift.length_squared() + turn * turn * moment / body.total_mass;
         if way < reach * reach && turn < WOBBLE {
             rest.seconds += self.dt;
             if rest.seconds >= PATIENCE {

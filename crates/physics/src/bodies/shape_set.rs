@@ -1,7 +1,8 @@
 //! A collider as PhysX has it, and the sharing of one between equal colliders.
 
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
+use glam::Vec3;
 use rustc_hash::FxHashMap;
 
 use crate::geometry::{Form, Piece};
@@ -18,6 +19,13 @@ pub(crate) struct ShapeSet {
     /// The friction, that at rest and the restitution, which spare each hit a cache miss.
     pub material: [f32; 3],
     desc: px::ShapeDesc,
+    cores: OnceLock<Box<[Core]>>,
+}
+
+/// The largest ball about the centroid of a convex piece, in its actor's frame.
+pub(crate) struct Core {
+    pub centre: Vec3,
+    pub radius: f32,
 }
 
 impl ShapeSet {
@@ -35,11 +43,21 @@ impl ShapeSet {
             shapes.push((piece, shape));
         }
         let material = [collider.friction, collider.friction_at_rest(), collider.restitution];
-        Ok(Self { collider, shapes: shapes.into(), material, desc })
+        Ok(Self { collider, shapes: shapes.into(), material, desc, cores: OnceLock::new() })
     }
 
     pub fn is_shared(&self) -> bool {
         self.desc.id.is_none()
+    }
+
+    /// Of each piece, all of which must be convex.
+    pub fn cores(&self) -> &[Core] {
+        let core = |(piece, shape): &(Piece, px::Shape)| {
+            let centroid = |solid: px::Solid<'_>| solid.mass_distribution().0;
+            let in_entity = piece.geometry().map_or(piece.position, |form| centroid(form.at(&Transform::IDENTITY)));
+            Core { centre: centroid(shape.solid(&Transform::IDENTITY)), radius: piece.inner_radius(in_entity) }
+        };
+        self.cores.get_or_init(|| self.shapes.iter().map(core).collect())
     }
 
     pub fn pieces(&self) -> impl Iterator<Item = &Piece> {

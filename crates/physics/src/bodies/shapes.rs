@@ -7,7 +7,7 @@ use glam::Vec3;
 use super::node::Built;
 use super::shape_set::{NO_MATERIAL, ShapeSet};
 use super::{Bodies, Dirty, Id, Node};
-use crate::geometry::{Form, Piece, pieces};
+use crate::geometry::Piece;
 use crate::{Collider, Invalid, Shape, px};
 
 const NO_SHAPE: &str = "would give its body more than the 65,535 shapes that one which moves can have";
@@ -45,10 +45,6 @@ fn misfit(node: &Node, dynamic: bool) -> Option<Invalid> {
     }
 }
 
-fn is_box<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> bool {
-    pieces.into_iter().all(|piece| matches!(piece.form, Form::Cuboid(_)))
-}
-
 /// How many solid colliders that do not give way the scene has had.
 #[derive(Clone, Copy, Default)]
 pub(super) enum Fixtures {
@@ -66,10 +62,7 @@ impl Bodies {
             Fixtures::None => Fixtures::One(id),
             Fixtures::One(first) => match self.nodes.get_mut(first).and_then(|node| node.built.as_mut()) {
                 Some(built) => {
-                    if is_box(built.pieces()) {
-                        built.refilter(px::Wants::MODIFIED);
-                        self.modifies = true;
-                    }
+                    built.refilter(px::Wants::MODIFIED);
                     Fixtures::Many
                 }
                 None => Fixtures::One(id),
@@ -158,7 +151,7 @@ impl Bodies {
 
     fn attach(&mut self, id: Id, holder: Id, dynamic: bool, collider: Collider, scale: Vec3) -> Result<Built, Invalid> {
         let mesh = self.nodes[id].parts.mesh.as_ref();
-        let pieces = pieces(&collider.shape, collider.offset, mesh, scale, dynamic || collider.sensor)?;
+        let pieces = collider.pieces(mesh, scale, dynamic || collider.sensor)?;
         if self.nodes[holder].actor.as_ref().is_some_and(|actor| actor.room() < pieces.len()) {
             return Err(Invalid::new("shape", NO_SHAPE));
         }
@@ -166,19 +159,21 @@ impl Bodies {
         let seams = fixture && self.add_fixture(id);
         let body = self.nodes[holder].parts.body;
         let (events, ccd) = body.map_or((false, false), |body| (body.events, body.ccd && dynamic));
-        let tile = seams && is_box(&pieces);
+        let is_round = !collider.sensor && pieces.first().is_some_and(|piece| piece.lathe().is_some());
+        let responds = collider.kick > 0.0 || collider.rolling_friction > 0.0 || (dynamic && collider.is_elastic());
         // A shared shape cannot be filtered anew, as a lone fixture's and a jointed body's may have to be.
         let shared = holder == id && fixture == seams && pieces.len() <= MOST_SHARED && !self.is_jointed(id);
         // A body's own offset is enough against a surface, where a wide one only finds more triangles.
         let offset_share = if pieces.iter().all(Piece::is_convex) { 1.0 } else { 0.1 };
         let mut wants = px::Wants::empty();
-        wants.set(px::Wants::REPORTS, self.settings.all_events || events || collider.events || collider.kick > 0.0);
-        wants.set(px::Wants::MODIFIED, tile || collider.one_way || collider.surface_velocity != Vec3::ZERO);
+        wants.set(px::Wants::REPORTS, self.settings.all_events || events || collider.wants_events() || responds);
+        wants.set(px::Wants::MODIFIED, seams || is_round || collider.one_way || collider.surface_velocity != Vec3::ZERO);
         wants.set(px::Wants::CCD, ccd);
         self.modifies |= wants.contains(px::Wants::MODIFIED);
+        let rules = [collider.friction_combine, collider.restitution_combine].map(|rule| rule as u8);
         let desc = px::ShapeDesc {
             id: (!shared).then_some(id),
-            surface: px::Surface::new(collider.friction_at_rest(), collider.friction, collider.restitution),
+            surface: px::Surface::new(collider.friction_at_rest(), collider.friction, collider.restitution, rules),
             sensor: collider.sensor,
             layers: collider.layers.0,
             collides_with: collider.collides_with.0,

@@ -6,6 +6,9 @@ use super::{Bodies, Dirty, Id, LetGo, Node};
 use crate::components::push::Push;
 use crate::{Aabb, Event, Transform, px};
 
+/// In radians a second.
+const PLAIN_SPIN: f32 = 3.0;
+
 impl Node {
     /// The regions in which its collider could act on a sleeper, were its actor at `pose`.
     fn reach(&self, pose: &Transform) -> impl Iterator<Item = Aabb> {
@@ -153,11 +156,18 @@ impl Bodies {
         }
     }
 
-    /// Keeps a slow body awake if it touches nothing, since nothing is there to stop it.
+    /// Keeps a slow body awake if it touches nothing, since nothing is there to stop it, or if it plainly turns. PhysX
+    /// judges a turn by how fast it moves the mass, and so would stop any small thing.
     pub(super) fn keep_drifting(&mut self, id: Id) {
         let counter = self.nodes[id].actor.as_ref().map_or(0.0, px::Actor::wake_counter);
-        if counter <= 0.0 || counter > 1.5 * self.dt {
+        let Some(body) = self.nodes[id].dynamic().filter(|_| counter > 0.0 && counter <= 1.5 * self.dt) else { return };
+        let spin = body.angular_velocity.length();
+        if body.velocity.length() < 1e-4 && spin < 1e-3 {
             return;
+        }
+        if spin > PLAIN_SPIN && !self.rests.get(&id).is_some_and(|rest| rest.lenient) {
+            // Not a waking, which would start the watch on its rest anew.
+            return self.nodes[id].actor.iter_mut().for_each(|actor| actor.set_wake_counter(2.5 * self.dt));
         }
         let wheels = self.nodes[id].parts.vehicle.as_deref().map_or(&[][..], crate::Vehicle::wheel_states);
         let (mut alone, margin) =

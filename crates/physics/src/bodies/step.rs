@@ -3,10 +3,11 @@
 use glam::Vec3;
 
 use super::forces::bounded;
+use super::spin::precess;
 use super::{Bodies, Id, Node};
 use crate::components::push::Push;
 use crate::rules::{PLACE, RATE};
-use crate::{Invalid, LockedAxes, limits, px};
+use crate::{Invalid, LockedAxes, Transform, limits, px};
 
 /// What has been released since PhysX last stepped, which is when it tidies up after that.
 #[derive(Default)]
@@ -33,6 +34,7 @@ impl Bodies {
     pub fn begin_step(&mut self) {
         self.output.outcome.events.clear();
         self.active.clear();
+        self.fast.clear();
     }
 
     pub fn end_step(&mut self) {
@@ -88,7 +90,7 @@ impl Bodies {
             let id = self.active[index];
             let before = self.nodes[id].parts.body.as_ref().map_or(0.0, |body| body.velocity.length_squared());
             let after = self.read_body(id, may_sleep).length_squared();
-            if (1e-8..still).contains(&after) {
+            if after < still {
                 self.work.more_ids.push(id);
             } else if after > 4.0 * before.max(still) {
                 self.keep_jolted(id);
@@ -107,6 +109,7 @@ impl Bodies {
         }
         (0..self.work.more_ids.len()).for_each(|index| self.keep_drifting(self.work.more_ids[index]));
         self.work.more_ids.clear();
+        self.fast.sort_unstable();
         self.carry();
     }
 
@@ -114,7 +117,7 @@ impl Bodies {
     fn read_body(&mut self, id: Id, may_sleep: bool) -> Vec3 {
         let node = &mut self.nodes[id];
         let (Some(actor), Some(body)) = (&mut node.actor, &mut node.parts.body) else { return Vec3::ZERO };
-        let (pose, (linear, angular)) = (actor.pose(), actor.velocity());
+        let (mut pose, (linear, angular)) = (actor.pose(), actor.velocity());
         if !(PLACE.holds(&pose.position) && pose.rotation.is_finite() && linear.is_finite() && angular.is_finite()) {
             self.stop_runaway(id);
             return Vec3::ZERO;
@@ -125,6 +128,29 @@ impl Bodies {
             (body.velocity, body.angular_velocity) = body.lock.constrain(linear, angular);
             actor.set_velocity(body.velocity, body.angular_velocity);
         }
+        // PhysX keeps a contact's points from step to step, and those of a rolling barrel dwindle to one, on which it
+        // rocks. A teleport has them all found anew.
+        let mut anew = node.has_rim && angular.length_squared() > 1e-4;
+        // Slower than this, the change is lost in the solver's own errors.
+        if node.tumbles && angular.length_squared() * self.dt > 1e-3 {
+            let (centre, axes, moments) = actor.inertia();
+            let (spin, tip) = precess(angular, pose.rotation * axes, moments, self.dt);
+            body.angular_velocity = spin;
+            actor.set_velocity(linear, spin);
+            if let Some(tip) = tip {
+                let rotation = (tip * pose.rotation).normalize();
+                (pose.position, pose.rotation) = (pose.position + (pose.rotation * centre - rotation * centre), rotation);
+                anew = true;
+            }
+        }
+        if anew {
+            actor.teleport(&pose);
+            self.edited = true;
+        }
+        let swing = 2.0 * node.arm * (pose.rotation - node.world.rotation).length();
+        if pose.position.distance(node.world.position) + swing > 0.5 * node.thickness {
+            self.fast.push(id);
+        }
         let (linear, angular) = (body.velocity, body.angular_velocity);
         if !(RATE.holds(&linear) && RATE.holds(&angular)) {
             (body.velocity, body.angular_velocity) = (bounded(linear, limits::SPEED), bounded(angular, limits::SPEED));
@@ -134,6 +160,26 @@ impl Bodies {
         }
         self.move_to(id, pose);
         linear
+    }
+
+    /// Ends the step of a dynamic body at another pose than PhysX did, once that has been read back. Call
+    /// [`Self::carry`] once all are in place.
+    pub fn put_back(&mut self, id: Id, pose: Transform) {
+        self.nodes[id].actor.iter_mut().for_each(|actor| actor.teleport(&pose));
+        self.move_to(id, pose);
+        self.edited = true;
+    }
+
+    /// Mends the velocities that PhysX has given a dynamic body. Unlike a push, it does not put off sleep.
+    pub fn correct_velocity(&mut self, id: Id, linear: Vec3, angular: Vec3) {
+        let node = &mut self.nodes[id];
+        let (Some(actor), Some(body)) = (&mut node.actor, &mut node.parts.body) else { return };
+        if !actor.is_sleeping() {
+            let [linear, angular] = [linear, angular].map(|velocity| bounded(velocity, limits::SPEED));
+            (body.velocity, body.angular_velocity) = body.lock.constrain(linear, angular);
+            actor.set_velocity(body.velocity, body.angular_velocity);
+            self.output.changed.push(id);
+        }
     }
 
     /// Puts a body that left the range of good values back where it last was, asleep.

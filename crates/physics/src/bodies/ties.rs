@@ -57,6 +57,17 @@ impl Bodies {
         jointed
     }
 
+    /// A joint that keeps two bodies from colliding.
+    pub fn joint_parting(&self, a: Id, b: Id) -> Option<Id> {
+        let mut found = None;
+        self.joints_of(a, |joint| {
+            let record = self.nodes[joint].parts.joint.as_deref().filter(|record| !record.joint.collide);
+            let parts = record.is_some_and(|record| record.ends().any(|end| self.nodes.body_of(end) == b));
+            found = found.or(parts.then_some(joint));
+        });
+        found
+    }
+
     pub fn tie(&mut self, joint: Id, end: Id) {
         let joints = self.joints_at.entry(end).or_default();
         joints.insert(joints.partition_point(|&other| other < joint), joint);

@@ -9,7 +9,7 @@ use super::LockedAxes;
 use super::push::Push;
 use super::table::{Repair, Table, Unit, row};
 use crate::Invalid;
-use crate::rules::{AMOUNT, Checked, Faults, MASS, RATE, Rule, SIGNED};
+use crate::rules::{AMOUNT, Checked, Faults, MASS, MOMENTS, PLACE, RATE, Rule, SIGNED};
 
 /// Makes an entity a body, shaped by its own [`Collider`](crate::Collider) and those of its descendants.
 ///
@@ -70,7 +70,7 @@ choices! {
     }
 }
 
-/// How heavy a body is. Either way the mass is spread evenly through its solid colliders.
+/// How heavy a body is. Either way the mass is spread through its solid colliders, evenly unless they have densities.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -88,8 +88,22 @@ table! {
 
     /// How it moves.
     pub kind: BodyKind = BodyKind::Dynamic => { with: with_kind(BodyKind), row: row("Type").key("type") }
-    /// 1 kg by default.
+    /// 1 kg by default. Left at that, it gives way to the `density` of any collider.
     pub mass: Mass = Mass::Total(1.0) => { rule: MASS, row: row("Mass").shown(body.kind == BodyKind::Dynamic) }
+    /// In metres along the entity's own axes. `None` takes it from the colliders.
+    #[doc(alias = "centerOfMass", alias = "centre_of_mass")]
+    pub center_of_mass: Option<Vec3> = None => {
+        with: with_center_of_mass(Vec3),
+        rule: PLACE,
+        row: row("Centre of mass").unit(Unit::METRES).optional("from the colliders", 0.0).advanced(),
+    }
+    /// The moments of inertia about the entity's own axes, in kg·m². `None` takes them from the colliders.
+    #[doc(alias = "inertiaTensor", alias = "principal_inertia")]
+    pub inertia: Option<Vec3> = None => {
+        with: with_inertia(Vec3),
+        rule: MOMENTS,
+        row: row("Inertia").unit(Unit::new(" kg·m²", 0.05)).optional("from the colliders", 1.0).advanced(),
+    }
     /// Of the centre of mass, in m/s and world space. Each step updates that of a dynamic body; a kinematic
     /// body is moved by it. A dynamic body that is made kinematic stops, unless the same edit sets this.
     #[doc(alias = "linvel", alias = "linear_velocity")]
@@ -134,7 +148,12 @@ table! {
     pub lock: LockedAxes = LockedAxes::NONE => { with: with_lock(LockedAxes), row: row("Lock").advanced() }
     /// Whether it may fall asleep when at rest, true by default.
     pub can_sleep: bool = true => { with: with_can_sleep(bool), row: row("Can sleep").advanced() }
-    /// Keeps it from passing through things at speed. Set it on whichever body is fast, dynamic or kinematic.
+    /// False takes it and its colliders out of the simulation and of queries, as for a pool. It keeps its pose, its
+    /// velocity and its joints, which hold nothing meanwhile.
+    #[doc(alias = "set_enabled", alias = "SetActive", alias = "disabled")]
+    pub enabled: bool = true => { with: with_enabled(bool), row: row("Enabled").advanced() }
+    /// Continuous collision detection: keeps it from passing through other moving bodies at speed. Set it on whichever
+    /// is fast, dynamic or kinematic. No body needs it against static colliders.
     #[doc(alias = "continuous_cd", alias = "collisionDetectionMode", alias = "ccd_enabled")]
     pub ccd: bool = false => { with: with_ccd(bool), row: row("Fast (CCD)").advanced() }
     /// Whether its sleep, its waking and the contacts of all its colliders are reported as
@@ -144,6 +163,8 @@ table! {
     private {
         sleeping: bool = false,
         total_mass: f32 = 0.0,
+        // Whether its colliders' densities have taken the place of the default mass.
+        weighed: bool = false,
     }
 }
 
@@ -256,7 +277,7 @@ impl BodyProperties {
     /// The mass in kilograms as of the last step or sync, also where it comes from a density.
     pub fn total_mass(&self) -> f32 {
         match self.mass {
-            Mass::Total(kilograms) if MASS.holds(&kilograms) => kilograms,
+            Mass::Total(kilograms) if MASS.holds(&kilograms) && !(self.weighed && kilograms == 1.0) => kilograms,
             _ => self.total_mass,
         }
     }

@@ -1,13 +1,14 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::Layers;
 use super::table::{Repair, Table, Unit, row};
-use crate::rules::{AMOUNT, FRACTION, Faults, PLACE, RATE};
-use crate::{Decomposition, Heightfield, Invalid, Mesh, Shape};
+use crate::rules::{AMOUNT, FRACTION, Faults, MASS, PLACE, RATE, ROTATION, STRENGTH};
+use crate::geometry::{Piece, pieces};
+use crate::{Decomposition, Heightfield, Invalid, Mesh, Shape, Transform};
 
 /// What an entity collides with and how. With no [`RigidBody`](crate::RigidBody) on it or above it, it is static.
 ///
@@ -28,6 +29,34 @@ pub struct Collider(
     Arc<ColliderProperties>,
 );
 
+choices! {
+    /// How a pair's friction or restitution comes from its two colliders'. Of two rules, the later one here wins.
+    #[derive(Default, PartialOrd, Ord)]
+    #[doc(alias = "CoefficientCombineRule", alias = "PhysicMaterialCombine")]
+    pub enum Combine {
+        /// Their mean.
+        #[default]
+        Average = "average",
+        /// The lower.
+        Min = "min",
+        /// Their product.
+        Multiply = "multiply",
+        /// The higher.
+        Max = "max",
+    }
+}
+
+impl Combine {
+    fn of([(a, first), (b, second)]: [(f32, Self); 2]) -> f32 {
+        match first.max(second) {
+            Self::Average => 0.5 * (a + b),
+            Self::Min => a.min(b),
+            Self::Multiply => a * b,
+            Self::Max => a.max(b),
+        }
+    }
+}
+
 table! {
     /// The fields of a [`Collider`].
     #[derive(Clone, Debug, PartialEq)]
@@ -41,7 +70,16 @@ table! {
         rule: PLACE,
         row: row("Offset").unit(Unit::METRES).advanced(),
     }
-    /// The friction while sliding, 0.5 by default. A pair uses the mean of its two.
+    /// Turns the shape about its own origin, within the entity.
+    pub rotation: Quat = Quat::IDENTITY => { with: with_rotation(Quat), rule: ROTATION, row: row("Rotation").advanced() }
+    /// In kilograms a cubic metre; `None` means the body's. Where the body has a mass of its own, this only sets the
+    /// collider's share of it.
+    pub density: Option<f32> = None => {
+        with: with_density(f32),
+        rule: MASS,
+        row: row("Density").unit(Unit::DENSITY).optional("the body's", 1000.0).advanced(),
+    }
+    /// The friction while sliding, 0.5 by default.
     pub friction: f32 = 0.5 => { with: with_friction(f32), rule: AMOUNT, row: row("Friction") }
     /// The friction at rest; `None` means the same as [`friction`](Self::friction). So does a lower value, and a
     /// problem says so.
@@ -50,12 +88,34 @@ table! {
         rule: AMOUNT,
         row: row("Static friction").optional("as friction", collider.friction).advanced(),
     }
-    /// How much speed a bounce keeps, from 0 to 1. A pair uses the mean of its two.
+    /// How a pair's friction comes from its two, by default as their mean.
+    pub friction_combine: Combine = Combine::Average => {
+        with: with_friction_combine(Combine),
+        row: row("Friction rule").advanced(),
+    }
+    /// µ in a torque of µ · normal force · radius against rolling and spinning. A pair uses the mean of its two.
+    #[doc(alias = "rolling_resistance")]
+    pub rolling_friction: f32 = 0.0 => {
+        with: with_rolling_friction(f32),
+        rule: AMOUNT,
+        row: row("Rolling friction").advanced(),
+    }
+    /// How much speed a bounce keeps, from 0 to 1.
     #[doc(alias = "bounciness", alias = "bounce")]
     pub restitution: f32 = 0.0 => { with: with_restitution(f32), rule: FRACTION, row: row("Restitution") }
+    /// How a pair's restitution comes from its two, by default as their mean.
+    pub restitution_combine: Combine = Combine::Average => {
+        with: with_restitution_combine(Combine),
+        row: row("Bounce rule").advanced(),
+    }
     /// A sensor pushes nothing and adds no mass. It reports the solid colliders that enter and leave it.
     #[doc(alias = "isTrigger", alias = "trigger", alias = "Area3D")]
     pub sensor: bool = false => { with: with_sensor(bool), row: row("Sensor") }
+    /// Makes a sensor report other sensors too.
+    pub detect_sensors: bool = false => {
+        with: with_detect_sensors(bool),
+        row: row("Sees sensors").shown(collider.sensor),
+    }
     /// The layers that it is on.
     #[doc(alias = "collision_layer", alias = "memberships")]
     pub layers: Layers = Layers::DEFAULT => { with: with_layers(Layers), row: row("Layers").advanced() }
@@ -77,6 +137,14 @@ table! {
     pub kick: f32 = 0.0 => { with: with_kick(f32), rule: AMOUNT, row: row("Kick").unit(Unit::SPEED).advanced() }
     /// Whether its contacts are reported as [`Event`](crate::Event)s. One side of a pair is enough.
     pub events: bool = false => { with: with_events(bool), row: row("Events").advanced() }
+    /// Asks for an [`Event::Impact`](crate::Event::Impact) in each step in which a contact's impulse is above this many
+    /// newton seconds, and for the events of [`events`](Self::events).
+    #[doc(alias = "contact_force_event_threshold")]
+    pub impact_threshold: Option<f32> = None => {
+        with: with_impact_threshold(f32),
+        rule: STRENGTH,
+        row: row("Impacts above").unit(Unit::new(" N·s", 0.1)).optional("none", 5.0).advanced(),
+    }
 }
 
 impl Collider {
@@ -128,6 +196,11 @@ impl Collider {
         Self::new(Shape::Cylinder { radius, height })
     }
 
+    /// A cone with its tip at +Y, centred on half its height.
+    pub fn cone(radius: f32, height: f32) -> Self {
+        Self::new(Shape::Cone { radius, height })
+    }
+
     /// The convex hull of `points`. It is an error if there are none, or if one is not finite.
     #[doc(alias = "convex_hull", alias = "ConvexPolygonShape3D")]
     pub fn hull(points: &[Vec3]) -> Result<Self, Invalid> {
@@ -168,6 +241,42 @@ impl Collider {
 }
 
 impl ColliderProperties {
+    /// Where its shape is, on an entity whose world transform is `entity`. A shape cannot shear, so a turned one is
+    /// stretched along its own axes by as much as the entity stretches each of those.
+    pub fn shape_transform(&self, entity: &Transform) -> Transform {
+        let position = entity.transform_point(self.offset);
+        if self.rotation == Quat::IDENTITY {
+            return Transform { position, ..*entity };
+        }
+        let (turn, signs) = (self.rotation.normalize(), entity.scale.signum());
+        let stretch = Vec3::from(Vec3::AXES.map(|axis| (entity.scale * (turn * axis)).length()));
+        // As a mirror shows it.
+        let turn = Quat::from_vec4((turn.xyz() * signs * signs.element_product()).extend(turn.w));
+        Transform::from_position(position).with_rotation(entity.rotation * turn).with_scale(stretch * signs)
+    }
+
+    /// Its pieces on an entity of this scale. See [`pieces`].
+    pub(crate) fn pieces(&self, mesh: Option<&Mesh>, scale: Vec3, convex: bool) -> Result<Vec<Piece>, Invalid> {
+        let frame = self.shape_transform(&Transform::IDENTITY.with_scale(scale));
+        let mut pieces = pieces(&self.shape, mesh, frame.scale, convex)?;
+        pieces.iter_mut().for_each(|piece| piece.place(frame.position, frame.rotation));
+        Ok(pieces)
+    }
+
+    /// That of a contact with `other`.
+    pub(crate) fn restitution_with(&self, other: &Self) -> f32 {
+        Combine::of([self, other].map(|side| (side.restitution, side.restitution_combine)))
+    }
+
+    /// Whether it bounces so well that the solver's errors could give it energy.
+    pub(crate) fn is_elastic(&self) -> bool {
+        self.restitution > 0.5
+    }
+
+    pub(crate) fn wants_events(&self) -> bool {
+        self.events || self.impact_threshold.is_some()
+    }
+
     /// PhysX takes none that is less than the friction while sliding.
     pub(crate) fn friction_at_rest(&self) -> f32 {
         self.static_friction.map_or(self.friction, |at_rest| at_rest.max(self.friction))

@@ -23,7 +23,7 @@ mod vehicle;
 pub use body::{BodyKind, BodyProperties, Mass, RigidBody};
 pub use character::Character;
 pub use character_state::{Blow, CharacterHit};
-pub use collider::{Collider, ColliderProperties};
+pub use collider::{Collider, ColliderProperties, Combine};
 pub use field::{Field, FieldKind};
 pub use hierarchy::{Name, Parent, Unwatched, despawn_tree, despawn_trees, world_transform};
 pub use joint::{Joint, JointKind};

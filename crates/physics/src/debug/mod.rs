@@ -117,7 +117,7 @@ impl<T> PhysicsSystem<T> {
                 built.shapes.iter().for_each(|(piece, _)| piece.outline(|from, to| draw(kind, place(from), place(to))));
             }
             if let Some(bounds) = options.aabbs.then(|| nodes.bounds(id)).flatten() {
-                let piece = Piece { form: Form::Cuboid(bounds.size() * 0.5), position: bounds.center(), volume: 0.0 };
+                let piece = Piece { position: bounds.center(), ..Piece::new(Form::Cuboid(bounds.size() * 0.5), 0.0) };
                 piece.outline(|from, to| draw(LineKind::Aabb, from, to));
             }
             if options.joints {

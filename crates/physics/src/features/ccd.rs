@@ -1,29 +1,57 @@
-//! Mends what continuous collision detection leaves behind.
+//! What PhysX's continuous collision detection leaves out, and leaves behind.
+
+use std::collections::BTreeSet;
 
 use glam::Vec3;
 
-use super::feature::Feature;
+use super::feature::{Feature, enlist};
 use crate::bodies::{Bodies, Id, Node};
-use crate::{Aabb, px};
+use crate::{Aabb, LockedAxes, px};
 
-/// Work lists.
 #[derive(Default)]
 pub(crate) struct Ccd {
+    /// The dynamic bodies that have `ccd`.
+    bodies: BTreeSet<Id>,
+    /// Those whose contacts are made ahead of their turning in this step.
+    swinging: Vec<Id>,
     ids: Vec<Id>,
     paths: Vec<Aabb>,
 }
 
 impl Feature for Ccd {
     type State = ();
+
+    fn relist(&mut self, bodies: &Bodies, id: Id) {
+        enlist(&mut self.bodies, id, bodies.get(id).and_then(Node::dynamic).is_some_and(|body| body.ccd));
+    }
 }
 
 impl Ccd {
+    /// PhysX sweeps a body only along a line. One that swings further than it is thick has its contacts made ahead.
+    pub fn foresee_swings(&mut self, bodies: &mut Bodies) {
+        for id in self.swinging.drain(..) {
+            if bodies.get(id).is_some() {
+                bodies.set_speculative(id, false);
+            }
+        }
+        for &id in &self.bodies {
+            let (node, Some(body)) = (&bodies[id], bodies[id].awake()) else { continue };
+            // A ball's turn moves no part of its outline.
+            let radius = node.actor.as_ref().map_or(0.0, |actor| (2.5 * actor.inertia().2.max_element() / body.total_mass).sqrt());
+            let overhang = if body.lock.contains(LockedAxes::ROTATION) { 0.0 } else { radius - node.thickness };
+            if body.angular_velocity.length() * bodies.dt() * overhang > node.thickness {
+                bodies.set_speculative(id, true);
+                self.swinging.push(id);
+            }
+        }
+    }
+
     /// CCD puts the bodies that a fast one meets back to where they met, but tells the queries only of those that have
     /// `ccd`, and reports only each one's first hit. So all that may have lain in the way are given their poses anew.
     ///
     /// Call it before the step's poses are read.
     pub fn refresh_swept(&mut self, bodies: &mut Bodies, reports: &[px::Report]) {
-        let Self { ids, paths } = self;
+        let Self { ids, paths, .. } = self;
         let struck = reports.iter().filter(|report| report.swept).flat_map(|report| [report.a, report.b]);
         let has_ccd = |&body: &Id| bodies[body].dynamic().is_some_and(|body| body.ccd);
         ids.extend(struck.filter_map(|id| bodies[id].owner).filter(has_ccd));

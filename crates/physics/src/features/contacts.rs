@@ -13,13 +13,15 @@ use crate::{Contact, Event, px};
 pub(crate) struct Contacts {
     pairs: Pairs,
     begun: Vec<[Id; 2]>,
+    /// The pairs of this step that have a threshold for impacts, and that.
+    watched: Vec<([Id; 2], f32)>,
 }
 
 impl Feature for Contacts {
     type State = Book;
 
     fn settled(&mut self, bodies: &Bodies) {
-        self.pairs.close_unfit(bodies, |sensors| sensors == [false, false]);
+        self.pairs.close_unfit(bodies, |[a, b]| !a.sensor && !b.sensor);
     }
 
     fn shift_origin(&mut self, to: glam::Vec3) {
@@ -43,7 +45,7 @@ impl Feature for Contacts {
 fn merge(contact: &mut Contact, report: &px::Report, first: bool) {
     let total = report.impulse + if first { 0.0 } else { contact.impulse };
     if first {
-        (contact.point, contact.normal) = (report.point, report.normal);
+        (contact.point, contact.normal, contact.triangle) = (report.point, report.normal, report.triangle);
     } else if report.impulse > 0.0 {
         let weight = report.impulse / total;
         contact.point = contact.point.lerp(report.point, weight);
@@ -60,7 +62,7 @@ impl Contacts {
 
     pub fn emit_closed(&mut self, events: &mut Vec<Event>) {
         events.extend(
-            self.pairs.closed.drain(..).map(|pair| Event::ContactEnd(Contact { impulse: 0.0, ..pair.contact })),
+            self.pairs.closed.drain(..).map(|pair| Event::ContactEnd(Contact { impulse: 0.0, speed: 0.0, ..pair.contact })),
         );
     }
 
@@ -80,7 +82,7 @@ impl Contacts {
 
     /// Call it before the sleep of this step is noted.
     pub fn update(&mut self, bodies: &mut Bodies, reports: &mut Vec<px::Report>) {
-        let (tick, nodes, Self { pairs, begun }) = (bodies.tick(), &**bodies, &mut *self);
+        let (tick, nodes, Self { pairs, begun, watched }) = (bodies.tick(), &**bodies, &mut *self);
         for report in reports.iter_mut().filter(|report| report.a > report.b) {
             (report.a, report.b, report.normal) = (report.b, report.a, -report.normal);
         }
@@ -106,6 +108,10 @@ impl Contacts {
             let first = std::mem::replace(&mut pair.seen, tick) != tick;
             found += usize::from(first);
             merge(&mut pair.contact, &report, first);
+            let Contact { point, normal, .. } = pair.contact;
+            pair.contact.speed = (bodies.velocity_at(ids[0], point) - bodies.velocity_at(ids[1], point)).dot(normal).max(0.0);
+            let thresholds = ids.iter().filter(|_| first).filter_map(|&id| nodes[id].built.as_ref()?.collider.impact_threshold);
+            watched.extend(thresholds.reduce(f32::min).map(|threshold| (ids, threshold)));
         }
         if found < pairs.open.len() {
             // PhysX reports nothing of a pair that slept for any part of the step, and that is no parting.
@@ -121,12 +127,17 @@ impl Contacts {
         begun.sort_unstable();
         self.emit_closed(bodies.events_mut());
         bodies.events_mut().extend(self.begun.drain(..).map(|ids| Event::ContactBegin(self.pairs.open[&ids].contact)));
+        self.watched.sort_unstable_by_key(|(ids, _)| *ids);
+        for (ids, threshold) in self.watched.drain(..) {
+            let contact = self.pairs.open[&ids].contact;
+            bodies.events_mut().extend((contact.impulse > threshold).then_some(Event::Impact(contact)));
+        }
     }
 }
 
 /// Whether a collider or its body wants events. A bumper is reported for its kick, without asking.
 fn asks(nodes: &Nodes, id: Id) -> bool {
-    nodes[id].built.as_ref().is_some_and(|built| built.collider.events)
+    nodes[id].built.as_ref().is_some_and(|built| built.collider.wants_events())
         || nodes.holder(id).parts.body.is_some_and(|body| body.events)
 }
 

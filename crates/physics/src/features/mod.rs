@@ -2,6 +2,7 @@
 //!
 //! The calls that all take alike are those of [`Feature`]. Where each acts in a step is in `simulation/step.rs`.
 
+mod bounces;
 mod ccd;
 mod characters;
 mod contacts;
@@ -10,8 +11,11 @@ mod fields;
 mod joints;
 mod motion;
 mod origin;
+mod rolling;
 mod sensors;
+mod stacks;
 mod surfaces;
+mod tunnelling;
 mod vehicles;
 
 use glam::Vec3;
@@ -80,6 +84,10 @@ features! {
     fields: fields::Fields,
     surfaces: surfaces::Surfaces,
     ccd: ccd::Ccd,
+    tunnelling: tunnelling::Tunnelling,
+    bounces: bounces::Bounces,
+    rolling: rolling::Rolling,
+    stacks: stacks::Stacks,
     contacts: contacts::Contacts,
     sensors: sensors::Sensors,
     origin: origin::Origin,

@@ -25,7 +25,7 @@ impl Feature for Sensors {
     }
 
     fn settled(&mut self, bodies: &Bodies) {
-        self.pairs.close_unfit(bodies, |sensors| sensors == [true, false]);
+        self.pairs.close_unfit(bodies, |[sensor, other]| sensor.sensor && (sensor.detect_sensors || !other.sensor));
     }
 
     fn state(&self) -> Book {
@@ -87,7 +87,8 @@ impl Sensors {
 fn find_pairs(bodies: &Bodies, id: Id, found: &mut Vec<[Id; 2]>) {
     let Some(bounds) = bodies.bounds(id) else { return };
     let sensor = bodies[id].is_sensor();
-    bodies.scene().visit(bounds.grown(1e-3), px::Mask::of_shape(u32::MAX, !sensor), |other| {
-        found.push(if sensor { [id, other] } else { [other, id] });
+    bodies.scene().visit(bounds.grown(1e-3), if sensor { px::Mask::EVERYTHING } else { px::Mask::SENSORS }, |other| {
+        found.extend(sensor.then_some([id, other]));
+        found.extend(bodies[other].is_sensor().then_some([other, id]));
     });
 }

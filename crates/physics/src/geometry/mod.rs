@@ -14,5 +14,5 @@ mod unit;
 
 pub use heightfield::Heightfield;
 pub use mesh::Mesh;
-pub(crate) use piece::{Form, NO_MESH, Piece, pieces};
+pub(crate) use piece::{Form, Lathe, NO_MESH, Piece, pieces};
 pub use shape::{Decomposition, Shape};

@@ -40,6 +40,7 @@ impl Piece {
 
     /// How far it reaches along a unit `direction`.
     pub fn reach(&self, direction: Vec3) -> f32 {
+        let (to_centre, direction) = (direction.dot(self.position), self.rotation.inverse() * direction);
         let from_centre = match &self.form {
             Form::Cuboid(half) => half.dot(direction.abs()),
             Form::Sphere(radius) => *radius,
@@ -48,18 +49,22 @@ impl Piece {
                 topple_gjk::Support::support(mesh.hull(), direction * *scale).dot(direction * *scale)
             }
         };
-        from_centre + direction.dot(self.position)
+        to_centre + from_centre
     }
 
     /// The share of the volume that lies below the plane `up · p = level`, and the centre of that part.
     pub fn below(&self, up: Vec3, level: f32) -> (f32, Vec3) {
-        let level = level - up.dot(self.position);
+        let (share, centre) = self.below_in_own_frame(self.rotation.inverse() * up, level - up.dot(self.position));
+        (share, self.position + self.rotation * centre)
+    }
+
+    fn below_in_own_frame(&self, up: Vec3, level: f32) -> (f32, Vec3) {
         let (mesh, scale, stretch) = match &self.form {
             Form::Capsule { radius, half } => (&*unit::BALL, Vec3::splat(*radius), *half),
             Form::Sphere(radius) => {
                 let depth = (level / radius + 1.0).clamp(0.0, 2.0);
                 let sunk = 0.75 * (2.0 - depth).powi(2) / (3.0 - depth);
-                return (depth * depth * (3.0 - depth) / 4.0, self.position - up * sunk * *radius);
+                return (depth * depth * (3.0 - depth) / 4.0, -up * sunk * *radius);
             }
             Form::Cuboid(half) => (&*unit::CUBE, *half, 0.0),
             Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => (mesh, *scale, 0.0),
@@ -96,15 +101,15 @@ impl Piece {
         }
         let share = sunk / whole;
         if share.is_finite() && share > 1e-6 {
-            (share.min(1.0), self.position + centre + apex + moment / sunk)
+            (share.min(1.0), centre + apex + moment / sunk)
         } else {
-            (if level > reach * 0.5 { 1.0 } else { 0.0 }, self.position + centre)
+            (if level > reach * 0.5 { 1.0 } else { 0.0 }, centre)
         }
     }
 
     /// Calls `line` with the two ends of each edge that shows its form.
     pub fn outline(&self, mut line: impl FnMut(Vec3, Vec3)) {
-        let mut line = |from: Vec3, to: Vec3| line(from + self.position, to + self.position);
+        let mut line = |from: Vec3, to: Vec3| line(self.position + self.rotation * from, self.position + self.rotation * to);
         let (radius, half) = match &self.form {
             Form::Sphere(radius) => (*radius, 0.0),
             Form::Capsule { radius, half } => (*radius, *half),
@@ -149,7 +154,7 @@ impl Shape {
             return None;
         }
         let (mut positions, mut triangles) = (Vec::new(), Vec::new());
-        for piece in pieces(self, Vec3::ZERO, None, Vec3::ONE, false).ok()? {
+        for piece in pieces(self, None, Vec3::ONE, false).ok()? {
             let (mesh, scale) = piece.as_hull();
             if !piece.is_convex() {
                 return Some(mesh);

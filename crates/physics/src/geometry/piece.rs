@@ -10,6 +10,7 @@ use crate::{Decomposition, Invalid, Mesh, Shape, limits, px};
 pub(crate) struct Piece {
     pub form: Form,
     pub position: Vec3,
+    pub rotation: Quat,
     /// That of the true shape, of which `form` may be a hull with fewer corners.
     pub volume: f32,
 }
@@ -30,6 +31,21 @@ pub(crate) enum Form {
     Triangles(Mesh, Vec3),
 }
 
+/// A cylinder or a cone, along the Y of its PhysX shape.
+#[derive(Clone, Copy)]
+pub(crate) struct Lathe {
+    pub radius: f32,
+    /// Half its height.
+    pub half: f32,
+    pub tapers: bool,
+}
+
+impl Lathe {
+    pub fn radius_at(self, y: f32) -> f32 {
+        if self.tapers { self.radius * (0.5 - 0.5 * y / self.half).clamp(0.0, 1.0) } else { self.radius }
+    }
+}
+
 pub(crate) const NO_MESH: &str = "is made from the entity's mesh, and it has none";
 const LEAST: f32 = 1e-5;
 
@@ -44,7 +60,6 @@ fn alike(a: f32, b: f32) -> bool {
 /// The pieces of a validated shape. With `convex`, a hull stands in for triangles.
 pub(crate) fn pieces(
     shape: &Shape,
-    offset: Vec3,
     mesh: Option<&Mesh>,
     scale: Vec3,
     convex: bool,
@@ -53,7 +68,7 @@ pub(crate) fn pieces(
     let size = scale.abs();
     let surface = |mesh: &Mesh| if convex { Piece::hull(mesh, scale) } else { Piece::triangles(mesh, scale) };
     let hulls = |parts: &Decomposition| parts.hulls().iter().map(|hull| Piece::hull(hull, scale)).collect();
-    let mut pieces = match *shape {
+    Ok(match *shape {
         Shape::MeshBox => vec![Piece::mesh_box(mesh()?, scale)],
         Shape::MeshHull => vec![Piece::hull(mesh()?, scale)],
         Shape::Triangles => vec![surface(mesh()?)],
@@ -65,13 +80,15 @@ pub(crate) fn pieces(
             let half = (Vec3::new(radius, 0.5 * height, radius) * size).map(fit);
             vec![Piece::new(Form::Convex(unit::CYLINDER.clone(), half), 2.0 * PI * half.element_product())]
         }
+        Shape::Cone { radius, height } => {
+            let half = (Vec3::new(radius, 0.5 * height, radius) * size).map(fit);
+            let form = Form::Convex(unit::CONE.clone(), half.with_y(half.y.copysign(scale.y)));
+            vec![Piece::new(form, 2.0 / 3.0 * PI * half.element_product())]
+        }
         Shape::Hull(ref points) => vec![Piece::hull(points, scale)],
         Shape::Hulls(ref parts) => hulls(parts),
         Shape::Heightfield(ref terrain) => vec![surface(terrain.mesh())],
-    };
-    let reach = Vec3::splat(limits::COORDINATE);
-    pieces.iter_mut().for_each(|piece| piece.position = (piece.position + offset * scale).clamp(-reach, reach));
-    Ok(pieces)
+    })
 }
 
 fn decomposition(mesh: &Mesh) -> Result<&Decomposition, Invalid> {
@@ -90,8 +107,14 @@ fn bounded(mesh: &Mesh, scale: Vec3) -> Vec3 {
 }
 
 impl Piece {
-    fn new(form: Form, volume: f32) -> Self {
-        Self { form, position: Vec3::ZERO, volume }
+    pub fn new(form: Form, volume: f32) -> Self {
+        Self { form, position: Vec3::ZERO, rotation: Quat::IDENTITY, volume }
+    }
+
+    /// Turns a new piece about its collider's origin, and moves that.
+    pub fn place(&mut self, position: Vec3, rotation: Quat) {
+        let reach = Vec3::splat(limits::COORDINATE);
+        (self.position, self.rotation) = ((position + rotation * self.position).clamp(-reach, reach), rotation);
     }
 
     fn cuboid(size: Vec3) -> Self {
@@ -137,6 +160,38 @@ impl Piece {
         !matches!(self.form, Form::Triangles(..))
     }
 
+    /// The cylinder or cone that its hull stands for, if that has a round base.
+    pub fn lathe(&self) -> Option<Lathe> {
+        let Form::Convex(mesh, scale) = &self.form else { return None };
+        let tapers = mesh.id() == unit::CONE.id();
+        let is_round = (tapers || mesh.id() == unit::CYLINDER.id()) && alike(scale.x, scale.z);
+        is_round.then_some(Lathe { radius: scale.x, half: scale.y.abs(), tapers })
+    }
+
+    /// That of the circle on which it rolls, if it is round.
+    pub fn rolling_radius(&self) -> Option<f32> {
+        match self.form {
+            Form::Sphere(radius) | Form::Capsule { radius, .. } => Some(radius),
+            _ => self.lathe().map(|lathe| lathe.radius),
+        }
+    }
+
+    /// The radius of the largest ball within a convex piece that has its middle at `centre`, in the entity's frame.
+    pub fn inner_radius(&self, centre: Vec3) -> f32 {
+        match &self.form {
+            Form::Cuboid(half) => half.min_element(),
+            Form::Sphere(radius) | Form::Capsule { radius, .. } => *radius,
+            Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => {
+                let (hull, centre) = (mesh.hull(), self.rotation.inverse() * (centre - self.position));
+                let gaps = hull.triangles().iter().filter_map(|face| {
+                    let [a, b, c] = face.map(|index| hull.vertices()[index as usize] * *scale);
+                    Some((b - a).cross(c - a).try_normalize()?.dot(a - centre).abs())
+                });
+                gaps.reduce(f32::min).unwrap_or(0.0).max(LEAST)
+            }
+        }
+    }
+
     /// As PhysX takes it. The first call for a mesh cooks it.
     pub fn geometry(&self) -> Result<px::Geometry<'_>, Invalid> {
         let geometry = match &self.form {
@@ -167,6 +222,6 @@ impl Piece {
                 px::Geometry::triangles(cooked, *scale)
             }
         };
-        Ok(geometry.shifted(self.position))
+        Ok(geometry.turned(self.rotation).shifted(self.position))
     }
 }

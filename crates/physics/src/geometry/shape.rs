@@ -40,11 +40,18 @@ pub enum Shape {
         /// From tip to tip: at least twice the radius.
         height: f32,
     },
-    /// A cylinder along Y, simulated as a prism of 64 sides.
+    /// A cylinder along Y. It rolls as a round one; queries see a prism of 64 sides.
     Cylinder {
         /// In metres.
         radius: f32,
         /// From cap to cap.
+        height: f32,
+    },
+    /// A cone with its tip at +Y, centred on half its height. It is as round as a cylinder.
+    Cone {
+        /// Of its base.
+        radius: f32,
+        /// From base to tip.
         height: f32,
     },
     /// The convex hull of these points.
@@ -73,7 +80,7 @@ impl Shape {
                     .add("height", format!("of a capsule must be at least twice its radius of {radius}, not {height}"));
                 false
             }
-            Self::Capsule { radius, height } | Self::Cylinder { radius, height } => {
+            Self::Capsule { radius, height } | Self::Cylinder { radius, height } | Self::Cone { radius, height } => {
                 faults.test("radius", radius, &LENGTH) && faults.test("height", height, &LENGTH)
             }
             _ => true,

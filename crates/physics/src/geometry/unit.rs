@@ -31,6 +31,9 @@ pub(super) static BALL: LazyLock<Mesh> = LazyLock::new(|| {
 /// A cylinder along Y, of radius 1 and from −1 to 1.
 pub(super) static CYLINDER: LazyLock<Mesh> = LazyLock::new(|| point_set(ring(64, -1.0).chain(ring(64, 1.0))));
 
+/// A cone with a base of radius 1 at −1, and its tip at 1.
+pub(super) static CONE: LazyLock<Mesh> = LazyLock::new(|| point_set(ring(64, -1.0).chain([Vec3::Y])));
+
 /// A box from −1 to 1.
 pub(super) static CUBE: LazyLock<Mesh> = LazyLock::new(|| {
     let side = |corner: u32, bit: u32| if corner & bit == 0 { -1.0 } else { 1.0 };

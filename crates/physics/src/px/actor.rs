@@ -182,6 +182,13 @@ impl Actor {
         }
     }
 
+    /// Has a dynamic body with CCD make its contacts ahead of its turning, which PhysX's sweep leaves out.
+    pub fn set_speculative(&mut self, speculative: bool) {
+        let Some(raw) = self.dynamic() else { return };
+        // SAFETY: see above.
+        unsafe { PxRigidBody_setRigidBodyFlag_mut(raw.cast(), PxRigidBodyFlag::EnableSpeculativeCcd, speculative) }
+    }
+
     /// At zero it never sleeps.
     pub fn set_sleep_speed(&mut self, speed: f32) {
         let Some(raw) = self.dynamic() else { return };
@@ -193,6 +200,13 @@ impl Actor {
         let Some(raw) = self.dynamic() else { return };
         // SAFETY: see above.
         unsafe { PxRigidDynamic_setSolverIterationCounts_mut(raw, position, velocity) }
+    }
+
+    /// The most speed at which it is pushed out of an overlap. A pair takes the lower of its two.
+    pub fn set_depenetration(&mut self, speed: f32) {
+        let Some(raw) = self.dynamic() else { return };
+        // SAFETY: see above.
+        unsafe { PxRigidBody_setMaxDepenetrationVelocity_mut(raw.cast(), speed) }
     }
 
     /// Whether stabilization may calm it. That takes most of the weight off a slow body in contact, which keeps a
@@ -213,20 +227,14 @@ impl Actor {
         }
     }
 
-    /// Spreads `mass` through the solid shapes, or through the sensors if `sensors` is set.
-    pub fn set_mass(&mut self, mass: f32, sensors: bool) {
+    /// All must be finite, and the mass and the moments above zero. See [`Self::inertia`].
+    pub fn set_mass(&mut self, mass: f32, (centre, axes, moments): (Vec3, Quat, Vec3)) {
         let Some(raw) = self.dynamic() else { return };
-        // SAFETY: see above. A dynamic actor never has a triangle mesh.
+        let frame = Transform::from_position(centre).with_rotation(axes.normalize());
+        // SAFETY: see above.
         unsafe {
-            PxRigidBodyExt_setMassAndUpdateInertia_1(raw.cast(), mass, null(), sensors);
-            // With no shape, or one so small or large that its moments left f32, it turns as a ball 1 m across.
-            let inertia = vec(PxRigidBody_getMassSpaceInertiaTensor(raw.cast()));
-            let frame = pose(PxRigidBody_getCMassLocalPose(raw.cast()));
-            let sound = inertia.to_array().iter().all(|moment| (1e-24..1e30).contains(moment));
-            if !sound || frame.validate().is_err() || PxRigidActor_getNbShapes(raw.cast()) == 0 {
-                PxRigidBody_setCMassLocalPose_mut(raw.cast(), &px_pose(&Transform::IDENTITY));
-                PxRigidBody_setMassSpaceInertiaTensor_mut(raw.cast(), &px_vec(Vec3::splat(0.1 * mass)));
-            }
+            PxRigidBody_setCMassLocalPose_mut(raw.cast(), &px_pose(&frame));
+            PxRigidBody_setMassSpaceInertiaTensor_mut(raw.cast(), &px_vec(moments));
             PxRigidBody_setMass_mut(raw.cast(), mass);
         }
     }

@@ -8,7 +8,9 @@ use std::slice;
 use glam::Vec3;
 use physx_sys::*;
 
-use super::convert::{id, px_vec, vec};
+use super::Patch;
+use super::convert::{id, vec};
+use super::geometry::given_index;
 use super::shape::collider_id;
 
 /// Called on any thread, for each pair of which one side wants to be modified. It may query the scene, as it was
@@ -30,50 +32,8 @@ pub(crate) struct Report {
     pub separation: f32,
     /// Whether CCD found it.
     pub swept: bool,
-}
-
-/// The contact points of a pair of shapes, before the solver sees them.
-pub(crate) struct Patch<'a> {
-    pub a: u32,
-    pub b: u32,
-    /// Whether it comes from CCD's sweep, with no depth.
-    pub swept: bool,
-    contacts: &'a mut PxContactSet,
-}
-
-// In each method below the set is PhysX's own for the length of the callback, and the index is below its size.
-impl Patch<'_> {
-    fn size(&self) -> u32 {
-        // SAFETY: see above.
-        unsafe { PxContactSet_size(self.contacts) }
-    }
-
-    /// Drops each point for which `keep(point, normal from a to b, separation)` is false.
-    pub fn retain(&mut self, mut keep: impl FnMut(Vec3, Vec3, f32) -> bool) {
-        for i in 0..self.size() {
-            // SAFETY: see above.
-            unsafe {
-                let (point, normal) =
-                    (*PxContactSet_getPoint(self.contacts, i), *PxContactSet_getNormal(self.contacts, i));
-                // A sweep's normal points the other way from any other.
-                let normal = if self.swept { vec(normal) } else { -vec(normal) };
-                if !keep(vec(point), normal, PxContactSet_getSeparation(self.contacts, i)) {
-                    PxContactSet_ignore_mut(self.contacts, i);
-                }
-            }
-        }
-    }
-
-    /// Has friction bring `a` to this velocity relative to `b`, as far as it lies along the surface.
-    pub fn slide(&mut self, velocity: Vec3) {
-        for i in 0..self.size() {
-            // SAFETY: see above.
-            unsafe {
-                let along = velocity.reject_from_normalized(vec(*PxContactSet_getNormal(self.contacts, i)));
-                PxContactSet_setTargetVelocity_mut(self.contacts, i, &px_vec(along));
-            }
-        }
-    }
+    /// That of the deepest point, if either shape is triangles.
+    pub triangle: Option<u32>,
 }
 
 /// The callback objects of one scene, at a fixed address.
@@ -163,9 +123,7 @@ unsafe extern "C" fn on_modify<const SWEPT: bool>(this: *const c_void, pairs: *m
     unsafe {
         let modify = *(*shared).modify.cast::<Modify<'_>>();
         for index in 0..count as usize {
-            let pair = &mut *pairs.add(index);
-            let [a, b] = [0, 1].map(|side| collider_id(pair.shape[side], pair.actor[side]));
-            modify(&mut Patch { a, b, swept: SWEPT, contacts: &mut pair.contacts });
+            modify(&mut Patch::new(&mut *pairs.add(index), SWEPT));
         }
     }
 }
@@ -188,7 +146,12 @@ unsafe extern "C" fn on_contact(
             let points: &[PxContactPairPoint] = slice::from_raw_parts(buffer.as_ptr().cast(), written as usize);
             let [a, b] = [0, 1].map(|side| collider_id(pair.shapes[side], (*header).actors[side].cast()));
             let swept = pair.events.contains(PxPairFlags::NotifyTouchCcd);
-            reports.extend(summarise(a, b, swept, points));
+            let deepest = points.iter().min_by(|a, b| a.separation.total_cmp(&b.separation));
+            // Only a mesh's side has an index.
+            let face = deepest.map_or(u32::MAX, |point| point.internalFaceIndex0.min(point.internalFaceIndex1));
+            let meshes = pair.shapes.iter().filter(|_| face != u32::MAX);
+            let triangle = meshes.filter_map(|&shape| given_index(PxShape_getGeometry(shape), face)).next();
+            reports.extend(summarise(a, b, swept, points).map(|report| Report { triangle, ..report }));
         }
     }
 }
@@ -204,6 +167,7 @@ fn summarise(a: u32, b: u32, swept: bool, points: &[PxContactPairPoint]) -> Opti
         normal: -vec(first.normal),
         separation: first.separation,
         swept,
+        triangle: None,
     };
     let (mut shift, mut push) = (Vec3::ZERO, Vec3::ZERO);
     for point in points {

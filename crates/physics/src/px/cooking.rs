@@ -59,8 +59,7 @@ impl ConvexMesh {
 impl TriangleMesh {
     /// From finite points, and indices that are in range. `None` if no triangle has an area.
     pub fn cook(points: &[Vec3], triangles: &[[u32; 3]]) -> Option<Self> {
-        let (mut params, insertion) = tools().filter(|_| !triangles.is_empty())?;
-        params.suppressTriangleMeshRemapTable = true;
+        let (params, insertion) = tools().filter(|_| !triangles.is_empty())?;
         let mut desc = PxTriangleMeshDesc::new();
         point_at(&mut desc.obj.points, points);
         point_at(&mut desc.obj.triangles, triangles);

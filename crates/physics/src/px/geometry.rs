@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 use std::mem::zeroed;
 use std::ptr::{from_ref, null_mut};
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Quat, Vec3};
 use physx_sys::*;
 
-use super::convert::{aabb, px_pose, px_quat, px_vec, vec};
+use super::convert::{aabb, pose, px_pose, px_quat, px_vec, vec};
 use super::{ConvexMesh, TriangleMesh};
 use crate::{Aabb, Transform};
 
@@ -42,13 +42,24 @@ pub(crate) struct Touch {
     pub point: Vec3,
     /// Out of the surface that was met.
     pub normal: Vec3,
+    /// Its index in the mesh as that was given, if the surface is triangles.
+    pub triangle: Option<u32>,
 }
 
 pub(super) const GUARD: PxGeometryQueryFlags = PxGeometryQueryFlags::SimdGuard;
-pub(super) const HIT: PxHitFlags = PxHitFlags::Position.union(PxHitFlags::Normal);
+pub(super) const HIT: PxHitFlags = PxHitFlags::Position.union(PxHitFlags::Normal).union(PxHitFlags::FaceIndex);
 
 fn mesh_scale(scale: Vec3) -> PxMeshScale {
     PxMeshScale { scale: px_vec(scale), rotation: px_quat(Quat::IDENTITY) }
+}
+
+/// The principal axes of an inertia tensor, and the moments about them.
+pub(crate) fn principal_axes(tensor: Mat3) -> (Quat, Vec3) {
+    let [column0, column1, column2] = [tensor.x_axis, tensor.y_axis, tensor.z_axis].map(px_vec);
+    let mut axes = px_quat(Quat::IDENTITY);
+    // SAFETY: a function of plain data, with a fixed number of rounds.
+    let moments = unsafe { phys_PxDiagonalize(&PxMat33 { column0, column1, column2 }, &mut axes) };
+    (Quat::from_xyzw(axes.x, axes.y, axes.z, axes.w), vec(moments))
 }
 
 impl<'a> Geometry<'a> {
@@ -93,6 +104,13 @@ impl<'a> Geometry<'a> {
         Self::new(Raw::Triangles(raw), Quat::IDENTITY)
     }
 
+    pub fn turned(mut self, rotation: Quat) -> Self {
+        if rotation != Quat::IDENTITY {
+            self.local = Transform::IDENTITY.with_rotation(rotation) * self.local;
+        }
+        self
+    }
+
     pub fn shifted(mut self, offset: Vec3) -> Self {
         self.local.position += offset;
         self
@@ -123,6 +141,24 @@ impl Solid<'_> {
         }
     }
 
+    pub fn frame(&self) -> Transform {
+        pose(self.pose)
+    }
+
+    /// Whether both are one shape's geometry, wherever each is placed.
+    pub fn is_shape_of(&self, other: &Solid<'_>) -> bool {
+        std::ptr::eq(self.geometry, other.geometry)
+    }
+
+    /// Of a convex solid: its centroid, and its inertia about that for each kilogram.
+    pub fn mass_distribution(&self) -> (Vec3, Mat3) {
+        // SAFETY: see above.
+        let (unit, frame) = (unsafe { PxMassProperties_new_2(self.geometry) }, self.frame());
+        let (PxMat33 { column0, column1, column2 }, turn) = (unit.inertiaTensor, Mat3::from_quat(frame.rotation));
+        let tensor = Mat3::from_cols(vec(column0), vec(column1), vec(column2)) / unit.mass;
+        (frame.transform_point(vec(unit.centerOfMass)), turn * tensor * turn.transpose())
+    }
+
     pub fn overlaps(&self, convex: &Solid<'_>) -> bool {
         // SAFETY: see above.
         unsafe { PxGeometryQuery_overlap(convex.geometry, &convex.pose, self.geometry, &self.pose, GUARD, null_mut()) }
@@ -147,7 +183,7 @@ impl Solid<'_> {
                 GUARD,
                 null_mut(),
             );
-            (hits > 0).then(|| Touch::new(hit.distance, hit.position, hit.normal, origin, direction))
+            (hits > 0).then(|| Touch::new(hit.distance, hit.position, hit.normal, origin, direction).on(self.geometry, hit.faceIndex))
         }
     }
 
@@ -170,7 +206,7 @@ impl Solid<'_> {
                 GUARD,
                 null_mut(),
             )
-            .then(|| Touch::new(hit.distance, hit.position, hit.normal, vec(convex.pose.p), direction))
+            .then(|| Touch::new(hit.distance, hit.position, hit.normal, vec(convex.pose.p), direction).on(self.geometry, hit.faceIndex))
         }
     }
 
@@ -202,8 +238,8 @@ impl Solid<'_> {
         };
         let closest = if squared > 0.0 { vec(closest) } else { point };
         // Measured anew, since PhysX gives that of a triangle mesh in the mesh's unscaled space.
-        let distance = point.distance(closest);
-        (squared >= 0.0).then(|| Touch { distance, point: closest, normal: (point - closest).normalize_or_zero() })
+        // SAFETY: see above.
+        (squared >= 0.0).then(|| unsafe { Touch::near(point, closest).on(self.geometry, triangle) })
     }
 }
 
@@ -211,8 +247,39 @@ impl Touch {
     /// PhysX gives no point for a cast that starts inside.
     pub(super) fn new(distance: f32, point: PxVec3, normal: PxVec3, start: Vec3, direction: Vec3) -> Self {
         if distance <= 0.0 {
-            return Self { distance: 0.0, point: start, normal: -direction };
+            return Self { distance: 0.0, point: start, normal: -direction, triangle: None };
         }
-        Self { distance, point: vec(point), normal: vec(normal) }
+        Self { distance, point: vec(point), normal: vec(normal), triangle: None }
+    }
+
+    /// Of a surface whose nearest point to `point` is `closest`.
+    pub fn near(point: Vec3, closest: Vec3) -> Self {
+        let normal = (point - closest).normalize_or_zero();
+        Self { distance: point.distance(closest), point: closest, normal, triangle: None }
+    }
+
+    /// # Safety
+    /// The geometry must be alive.
+    #[inline]
+    pub(super) unsafe fn on(self, geometry: *const PxGeometry, face: u32) -> Self {
+        // SAFETY: the caller's promise.
+        Self { triangle: unsafe { given_index(geometry, face) }, ..self }
+    }
+}
+
+/// The index that a triangle had before cooking put them in another order. `None` for any other geometry.
+///
+/// # Safety
+/// The geometry must be alive.
+#[inline]
+pub(super) unsafe fn given_index(geometry: *const PxGeometry, face: u32) -> Option<u32> {
+    // SAFETY: the caller's promise. The cast follows the type, and the table has an entry for each triangle.
+    unsafe {
+        if PxGeometry_getType(geometry) != PxGeometryType::Trianglemesh {
+            return None;
+        }
+        let mesh = (*geometry.cast::<PxTriangleMeshGeometry>()).triangleMesh;
+        let table = PxTriangleMesh_getTrianglesRemap(mesh);
+        (face < PxTriangleMesh_getNbTriangles(mesh)).then(|| if table.is_null() { face } else { *table.add(face as usize) })
     }
 }

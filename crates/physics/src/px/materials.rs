@@ -13,15 +13,19 @@ use super::runtime::physics;
 
 const MOST: usize = 65_535;
 
-/// The bits of the static friction, the friction and the restitution.
+/// The bits of the static friction, the friction and the restitution, and the rules by which the last two combine.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Surface([u32; 3]);
+pub(crate) struct Surface([u32; 3], [u8; 2]);
 
 impl Surface {
-    pub fn new(static_friction: f32, friction: f32, restitution: f32) -> Self {
-        Self([static_friction, friction, restitution].map(f32::to_bits))
+    /// A rule is an index among average, min, multiply and max.
+    pub fn new(static_friction: f32, friction: f32, restitution: f32, rules: [u8; 2]) -> Self {
+        Self([static_friction, friction, restitution].map(f32::to_bits), rules)
     }
 }
+
+const RULES: [PxCombineMode; 4] =
+    [PxCombineMode::Average, PxCombineMode::Min, PxCombineMode::Multiply, PxCombineMode::Max];
 
 struct Entry {
     raw: NonNull<PxMaterial>,
@@ -86,6 +90,14 @@ impl Materials {
         let [at_rest, sliding, restitution] = surface.0.map(f32::from_bits);
         // SAFETY: the values are validated.
         let raw = NonNull::new(unsafe { PxPhysics_createMaterial_mut(physics(), at_rest, sliding, restitution) })?;
+        if surface.1 != [0, 0] {
+            let [friction, restitution] = surface.1.map(|rule| RULES[usize::from(rule)]);
+            // SAFETY: no shape has the material yet, so no step reads it.
+            unsafe {
+                PxMaterial_setFrictionCombineMode_mut(raw.as_ptr(), friction);
+                PxMaterial_setRestitutionCombineMode_mut(raw.as_ptr(), restitution);
+            }
+        }
         self.entries.insert(surface, Entry { raw, shapes: 1 });
         Some(raw.as_ptr())
     }

@@ -24,6 +24,7 @@ pub(crate) struct Mask {
 impl Mask {
     pub const EVERYTHING: Self = Self { solids: 0, sensors: 0 };
     pub const SOLIDS: Self = Self::of_shape(u32::MAX, false);
+    pub const SENSORS: Self = Self::of_shape(u32::MAX, true);
 
     pub const fn of_shape(layers: u32, sensor: bool) -> Self {
         if sensor { Self { sensors: layers, solids: 0 } } else { Self { solids: layers, sensors: 0 } }
@@ -156,7 +157,7 @@ impl Scene {
                 })?;
             Some((
                 collider_id(hit.shape, hit.actor),
-                Touch::new(hit.distance, hit.position, hit.normal, origin, direction),
+                Touch::new(hit.distance, hit.position, hit.normal, origin, direction).on(PxShape_getGeometry(hit.shape), hit.faceIndex),
             ))
         }
     }
@@ -198,14 +199,19 @@ impl Scene {
             )?;
             Some((
                 collider_id(hit.shape, hit.actor),
-                Touch::new(hit.distance, hit.position, hit.normal, vec(pose.p), direction),
+                Touch::new(hit.distance, hit.position, hit.normal, vec(pose.p), direction).on(PxShape_getGeometry(hit.shape), hit.faceIndex),
             ))
         }
     }
 
     /// Calls `visit` for each shape whose bounds meet `region`, and maybe for some that are near it, in an order
     /// that depends on earlier queries.
-    pub fn visit(&self, region: Aabb, mask: Mask, mut visit: impl FnMut(u32)) {
+    pub fn visit(&self, region: Aabb, mask: Mask, visit: impl FnMut(u32)) {
+        self.visit_among(true, region, mask, visit);
+    }
+
+    /// The same, but only among static actors unless `moving` is set.
+    pub fn visit_among(&self, moving: bool, region: Aabb, mask: Mask, mut visit: impl FnMut(u32)) {
         let geometry = Geometry::cuboid((region.size() * 0.5).max(Vec3::splat(1e-6)));
         let solid = geometry.at(&Transform::from_position(region.center()));
         let admit = &mut |id| {
@@ -220,6 +226,8 @@ impl Scene {
                 PxQueryFlags::Prefilter | PxQueryFlags::AnyHit,
                 admit,
                 |scene, hit, data, gate| {
+let data = &mut { *data };
+data.flags.set(PxQueryFlags::Dynamic, moving);
                     PxSceneQuerySystemBase_overlap(
                         scene,
                         solid.geometry,

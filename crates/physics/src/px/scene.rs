@@ -65,6 +65,8 @@ impl Scene {
         // `EnableAveragePoint` must stay off: on triangles it overruns an array on the stack.
         desc.flags.set(PxSceneFlags::EnableStabilization, scene.stabilization);
         desc.ccdMaxPasses = 4;
+        // Islands are solved in batches, each with the most iterations that any of its bodies asks for.
+        desc.solverBatchSize = 32;
         desc.kineKineFilteringMode = PxPairFilteringMode::Kill;
         desc.staticKineFilteringMode = PxPairFilteringMode::Kill;
         // The first query after a step refits the trees, so a game that makes none does not pay for that. PhysX's

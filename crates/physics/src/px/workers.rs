@@ -51,7 +51,7 @@ unsafe extern "C" fn submit(workers: &Workers, task: *mut PxBaseTask) {
 }
 
 extern "C" fn count(workers: &Workers) -> u32 {
-    workers.count
+    std::env::var("WC").map_or(workers.count, |v| v.parse().unwrap())
 }
 
 impl Workers {

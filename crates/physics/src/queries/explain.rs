@@ -64,20 +64,10 @@ pub(super) fn obstacle(bodies: &Bodies, a: Id, b: Id) -> Option<Reason> {
         (!first.collider.meets(&second.collider), Reason::Layers),
         (first.collider.sensor || second.collider.sensor, Reason::Sensor),
         (!moves(first.holder) && !moves(second.holder), Reason::NeitherMoves),
-        (joint_between(bodies, first.holder, second.holder).is_some(), Reason::Joined),
+        (bodies.joint_parting(first.holder, second.holder).is_some(), Reason::Joined),
     ]
     .into_iter()
     .find_map(|(holds, reason)| holds.then_some(reason))
-}
-
-fn joint_between(bodies: &Bodies, a: Id, b: Id) -> Option<Id> {
-    let mut found = None;
-    bodies.joints_of(a, |joint| {
-        let record = bodies[joint].parts.joint.as_deref().filter(|record| !record.joint.collide);
-        let parts = record.is_some_and(|record| record.ends().any(|end| bodies.body_of(end) == b));
-        found = found.or(parts.then_some(joint));
-    });
-    found
 }
 
 fn list(layers: Layers) -> String {
@@ -186,7 +176,7 @@ impl<T> PhysicsSystem<T> {
                 format!("{} is a sensor, which pushes nothing", name(if first.collider.sensor { a } else { b }))
             }
             Reason::Joined => {
-                let joint = joint_between(self.bodies(), first.holder, second.holder);
+                let joint = self.bodies().joint_parting(first.holder, second.holder);
                 format!("they are joined by {}, which has `collide` off", joint.map(name).unwrap_or_default())
             }
             _ => {

@@ -43,6 +43,9 @@ pub struct Hit {
     pub normal: Vec3,
     /// The collider's surface.
     pub material: Material,
+    /// Which of [`Mesh::triangles`](crate::Mesh::triangles) it is, where the collider is triangles or a heightfield.
+    #[doc(alias = "triangleIndex", alias = "face_index")]
+    pub triangle: Option<u32>,
 }
 
 /// How far one collider is inside another. See [`penetrations`](PhysicsSystem::penetrations).
@@ -81,7 +84,7 @@ fn aim(origin: Vec3, direction: Vec3, max_distance: f32) -> Option<(Vec3, f32)> 
 /// None for a bad value, or for a shape that needs an entity's mesh.
 fn probe(shape: &Shape, at: &Transform) -> Vec<Piece> {
     let good = at.validate().is_ok() && shape.is_good(&mut Default::default());
-    good.then(|| pieces(shape, Vec3::ZERO, None, at.scale, true).ok()).flatten().unwrap_or_default()
+    good.then(|| pieces(shape, None, at.scale, true).ok()).flatten().unwrap_or_default()
 }
 
 fn nearer(a: &px::Touch, b: &px::Touch) -> std::cmp::Ordering {
@@ -89,11 +92,11 @@ fn nearer(a: &px::Touch, b: &px::Touch) -> std::cmp::Ordering {
 }
 
 fn hit(bodies: &Bodies, id: Id, touch: px::Touch) -> Option<Hit> {
-    let (node, px::Touch { distance, point, normal }) = (&bodies[id], touch);
+    let (node, px::Touch { distance, point, normal, triangle }) = (&bodies[id], touch);
     let built = node.built.as_ref()?;
     let [friction, static_friction, restitution] = built.material;
     let material = Material { friction, static_friction, restitution };
-    Some(Hit { entity: node.entity, body: bodies[built.holder].entity, distance, point, normal, material })
+    Some(Hit { entity: node.entity, body: bodies[built.holder].entity, distance, point, normal, material, triangle })
 }
 
 /// Each collider among `ids` with its nearest touch, nearest first.
@@ -200,7 +203,7 @@ impl<T> PhysicsSystem<T> {
     pub fn overlap_shape(&self, shape: &Shape, at: &Transform, filter: &Filter<'_>) -> Vec<Entity> {
         with_solids(shape, at, |own| {
             let ids = own.iter().flat_map(|(_, solid)| near(self.bodies(), solid.bounds(), filter)).collect();
-            let inside = px::Touch { distance: 0.0, point: at.position, normal: Vec3::ZERO };
+            let inside = px::Touch::near(at.position, at.position);
             let hits =
                 hits(self.bodies(), ids, |_, solid| own.iter().any(|(_, own)| solid.overlaps(own)).then_some(inside));
             hits.into_iter().map(|hit| hit.entity).collect()

@@ -14,9 +14,10 @@ pub(super) fn nearest(piece: &Piece, solid: &px::Solid<'_>, point: Vec3, reach: 
         solid.triangles_in(region, &mut Vec::new(), |corners| {
             let on = triangle::nearest(&corners, point);
             if on.distance(point) < touch.distance {
-                touch = px::Touch { distance: on.distance(point), point: on, normal: (point - on).normalize_or_zero() };
+                touch = px::Touch::near(point, on);
             }
         });
+        touch.triangle = solid.nearest(touch.point)?.triangle;
     }
     (touch.distance <= reach).then_some(touch)
 }

@@ -28,6 +28,8 @@ impl Simulation {
             features.joints.retime(bodies);
         }
 
+        bodies.align_locks();
+
         // What moves by itself moves first, and may push and wake the rest.
         features.motion.integrate_kinematics(bodies);
         features.characters.walk(bodies);
@@ -44,17 +46,27 @@ impl Simulation {
         bodies.refresh_sleep();
         bodies.set_stage(|bodies, id| features.relist(bodies, id));
         features.motion.accelerate(bodies);
+        features.ccd.foresee_swings(bodies);
+        features.stacks.survey_new(bodies);
 
         bodies.run_physx(&|bodies, patch| features.surfaces.modify(bodies, patch), reports);
 
         // Until they are read back, the nodes have the poses and velocities from before the step.
         features.surfaces.note_supports();
         features.ccd.refresh_swept(bodies, reports);
+        features.tunnelling.note_swept(bodies, reports);
+        features.bounces.find(bodies, reports);
+        features.rolling.find(bodies, reports);
         features.surfaces.find_kicks(bodies, reports);
         features.contacts.update(bodies, reports);
         bodies.read_back();
 
+        // What PhysX gets wrong or leaves out is put right.
+        features.bounces.limit(bodies);
+        features.tunnelling.prevent(bodies);
+        features.rolling.brake(bodies);
         bodies.refresh_sleep();
+        features.stacks.survey_moving(bodies);
         features.surfaces.kick(bodies);
         features.joints.remove_broken(bodies);
         self.settle();

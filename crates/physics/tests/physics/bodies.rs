@@ -240,7 +240,6 @@ fn a_slow_roll_and_a_slow_topple_stay_true() {
 }
 
 #[test]
-#[ignore = "stacks need more solver effort with no average contact point"]
 fn a_stack_of_ten_stands_with_sleep_off_also_in_an_exact_run() {
     for exact in [false, true] {
         let mut rig = Rig::with(config(|config| config.exact = exact));
@@ -255,7 +254,7 @@ fn a_stack_of_ten_stands_with_sleep_off_also_in_an_exact_run() {
 }
 
 #[test]
-fn ccd_stops_a_bullet_at_a_still_wall_and_at_a_moving_one() {
+fn a_bullet_needs_ccd_only_to_stop_at_a_dynamic_wall() {
     let walls = [
         RigidBody::fixed(),
         RigidBody::kinematic().with_velocity(Vec3::NEG_X),
@@ -267,8 +266,9 @@ fn ccd_stops_a_bullet_at_a_still_wall_and_at_a_moving_one() {
         let bullet = RigidBody::dynamic().with_mass(0.01).with_velocity(Vec3::X * 400.0).with_ccd(ccd);
         let bullet = rig.spawn((Transform::IDENTITY, Collider::sphere(0.05), bullet));
         rig.run(20);
-        assert_eq!(rig.pos(bullet).x < rig.pos(wall).x, ccd, "{:?}", rig.body(wall).kind);
-        assert_eq!(rig.begins().is_empty(), !ccd);
+        let stops = ccd || rig.body(wall).kind != BodyKind::Dynamic;
+        assert_eq!(rig.pos(bullet).x < rig.pos(wall).x, stops, "{:?}", rig.body(wall).kind);
+        assert_eq!(rig.begins().is_empty(), !stops);
     }
 }
 

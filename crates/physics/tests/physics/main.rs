@@ -16,6 +16,7 @@ mod history;
 mod joint_drives;
 mod jointed_pairs;
 mod joints;
+mod laws;
 mod linkages;
 mod momentum;
 mod netcode;

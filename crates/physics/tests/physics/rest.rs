@@ -20,7 +20,6 @@ fn tower(exact: bool, height: u8) -> (Rig, Vec<Entity>) {
 }
 
 #[test]
-#[ignore = "stacks need more solver effort with no average contact point"]
 fn a_tall_stack_falls_asleep_upright_in_an_exact_run_too() {
     for (exact, height) in [(false, 10), (true, 5), (true, 10), (true, 15)] {
         let (mut rig, cubes) = tower(exact, height);
@@ -43,7 +42,6 @@ fn a_restored_stack_falls_asleep_in_the_same_step() {
 }
 
 #[test]
-#[ignore = "stacks need more solver effort with no average contact point"]
 fn a_jumbled_heap_falls_asleep() {
     for exact in [false, true] {
         let (mut random, mut rig) = (Rng::with_seed(1), Rig::with(config(|config| config.exact = exact)));

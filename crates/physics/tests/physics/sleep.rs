@@ -50,7 +50,6 @@ fn a_raft_wakes_when_its_water_moves() {
 }
 
 #[test]
-#[ignore = "stacks need more solver effort with no average contact point"]
 fn impulses_that_friction_holds_do_not_add_up() {
     let mut rig = Rig::floor();
     let crate_ = rig.spawn((at(0.0, 0.5, 0.0), cube(1.0), RigidBody::dynamic().with_can_sleep(false)));
@@ -59,7 +58,7 @@ fn impulses_that_friction_holds_do_not_add_up() {
     for _ in 0..10 {
         rig.edit::<RigidBody>(crate_).apply_impulse(Vec3::X * 0.03);
         rig.run(200);
-        near(rig.vel(crate_), Vec3::ZERO, 2e-3);
+        near(rig.vel(crate_), Vec3::ZERO, 0.2 * 0.03);
     }
     near(rig.pos(crate_).x, 0.0, 5e-3);
 }

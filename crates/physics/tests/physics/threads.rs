@@ -74,7 +74,7 @@ fn crates_on_hills_and_fast_balls_among_bats_come_out_the_same_on_any_threads() 
         for n in 0..150 {
             rig.dynamic(
                 at((n % 10) as f32 * 1.5 - 7.0, 2.0 + (n / 100) as f32 * 1.5, (n / 10 % 10) as f32 * 1.5 - 7.0),
-                cube(1.0),
+                if n % 2 == 0 { cube(1.0) } else { Collider::cylinder(0.5, 0.3) },
             );
         }
         for n in 0..60 {

@@ -15,18 +15,20 @@ enum Form {
     Sphere,
     Capsule,
     Cylinder,
+    Cone,
     Hull,
     Triangles,
     Decomposed,
     Heightfield,
 }
 
-const FORMS: [(&str, Form); 9] = [
+const FORMS: [(&str, Form); 10] = [
     ("mesh_box", Form::MeshBox),
     ("box", Form::Box),
     ("sphere", Form::Sphere),
     ("capsule", Form::Capsule),
     ("cylinder", Form::Cylinder),
+    ("cone", Form::Cone),
     ("hull", Form::Hull),
     ("triangles", Form::Triangles),
     ("decomposed", Form::Decomposed),
@@ -42,6 +44,7 @@ impl Form {
             Shape::Sphere { .. } => Self::Sphere,
             Shape::Capsule { .. } => Self::Capsule,
             Shape::Cylinder { .. } => Self::Cylinder,
+            Shape::Cone { .. } => Self::Cone,
             Shape::MeshHull | Shape::Hull(_) => Self::Hull,
             Shape::Triangles => Self::Triangles,
             Shape::Decomposed | Shape::Hulls(_) => Self::Decomposed,
@@ -58,6 +61,7 @@ impl Form {
             Self::Sphere => (Shape::Sphere { radius: 0.5 }, &["radius"]),
             Self::Capsule => (Shape::Capsule { radius: 0.5, height: 1.0 }, &["radius", "height"]),
             Self::Cylinder => (Shape::Cylinder { radius: 0.5, height: 1.0 }, &["radius", "height"]),
+            Self::Cone => (Shape::Cone { radius: 0.5, height: 1.0 }, &["radius", "height"]),
             Self::Hull => (Shape::MeshHull, &[]),
             Self::Triangles => (Shape::Triangles, &[]),
             Self::Decomposed => (Shape::Decomposed, &[]),
@@ -94,7 +98,7 @@ fn sizes(keys: &mut Keys, shape: &mut Shape) {
     match shape {
         Shape::Cuboid { size } => _ = keys.key("size", size),
         Shape::Sphere { radius } => _ = keys.key("radius", radius),
-        Shape::Capsule { radius, height } | Shape::Cylinder { radius, height } => {
+        Shape::Capsule { radius, height } | Shape::Cylinder { radius, height } | Shape::Cone { radius, height } => {
             keys.key("radius", radius);
             keys.key("height", height);
         }

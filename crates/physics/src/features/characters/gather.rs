@@ -160,7 +160,7 @@ impl Controller<'_> {
                 continue;
             }
             for (piece, shape) in &built.shapes {
-                let (centre, rotation) = (frame.transform_point(piece.position), frame.rotation);
+                let (centre, rotation) = (frame.transform_point(piece.position), frame.rotation * piece.rotation);
                 let solid = match (&node.parts.character, &piece.form) {
                     (Some(other), _) => {
                         let Shape::Capsule { radius, height } = other.capsule(node.world.scale) else { continue };

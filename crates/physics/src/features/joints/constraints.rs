@@ -29,7 +29,8 @@ impl Constraint {
         // The controller pulls a character that has a mass, which PhysX would take for immovable.
         let has_mass = |body: &Id| bodies[*body].parts.character.as_ref().is_some_and(|own| own.mass.is_some());
         let is_tether = record.joint.kind.has_length() && held.iter().flatten().any(has_mass);
-        if held[0] == held[1] || is_tether || lower::moving(bodies, record) == [None; 2] {
+        let is_disabled = record.ends().any(|end| bodies.is_disabled(end));
+        if held[0] == held[1] || is_disabled || is_tether || lower::moving(bodies, record) == [None; 2] {
             return None;
         }
         let (actors, split) = (held.map(|body| bodies[body?].actor.as_ref()), model.split);

@@ -1,4 +1,7 @@
-//! Conveyors, one-way platforms, bumpers, and the seams between flush boxes.
+//! What is done to contacts before the solver sees them, and bumpers.
+
+mod round;
+mod seams;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -6,8 +9,7 @@ use glam::Vec3;
 
 use super::feature::Feature;
 use crate::bodies::{Bodies, Id};
-use crate::geometry::Form;
-use crate::{BodyKind, ColliderProperties, Transform, px};
+use crate::px;
 
 #[derive(Default)]
 pub(crate) struct Surfaces {
@@ -36,11 +38,6 @@ impl Feature for Surfaces {
     }
 }
 
-/// A contact this near two faces of a box is on an edge.
-const EDGE: f32 = 0.01;
-/// How far outside a face to look for a neighbour.
-const PROBE: f32 = 0.002;
-
 impl Surfaces {
     /// On any thread, while PhysX steps.
     pub fn modify(&self, bodies: &Bodies, patch: &mut px::Patch<'_>) {
@@ -49,30 +46,27 @@ impl Surfaces {
         if belt != Vec3::ZERO {
             patch.slide(belt);
         }
-        for (id, built, other, theirs, outward) in [(patch.a, a, patch.b, b, 1.0), (patch.b, b, patch.a, a, -1.0)] {
+        for (side, id, built, other, outward) in [(0, patch.a, a, patch.b, 1.0), (1, patch.b, b, patch.a, -1.0)] {
             if built.collider.one_way {
                 self.one_way(bodies, patch, id, other, outward);
             }
-            let fixed = bodies[built.holder].dynamic().is_none();
-            if let (true, [(piece, _)]) = (fixed, &built.shapes[..])
-                && let Form::Cuboid(half) = piece.form
-            {
-                let frame = bodies[id].world_before(bodies.tick()).rigid() * Transform::from_position(piece.position);
-                let covered = |point: Vec3| is_inside_neighbour(bodies, point, id, &theirs.collider);
-                patch.retain(|point, normal, _| !is_seam(&frame, half, point, normal * outward, covered));
+            seams::smooth(bodies, patch, side);
+        }
+        for (side, built) in [a, b].into_iter().enumerate() {
+            if let ([(piece, _)], false) = (&built.shapes[..], patch.swept) {
+                piece.lathe().into_iter().for_each(|lathe| round::make_round(patch, side, lathe));
             }
         }
     }
 
     /// Keeps the contact only for a body that has come from above.
     fn one_way(&self, bodies: &Bodies, patch: &mut px::Patch<'_>, platform: Id, other: Id, outward: f32) {
-        let frame = bodies[platform].world;
-        let up = frame.rotation * Vec3::Y * frame.scale.y.signum();
+        let up = bodies[platform].up();
         // A sweep that meets the top has come from above.
         let landed = patch.swept || self.supported.binary_search(&[platform, other]).is_ok();
         let velocity = |id: Id, point: Vec3| bodies.velocity_at(id, point);
         let mut solid = false;
-        patch.retain(|point, normal, separation| {
+        patch.retain(|px::Point { position: point, normal, separation }| {
             let falling = (velocity(platform, point) - velocity(other, point)).dot(up);
             // Deeper than one step's fall explains, the body is on its way through from below or from the side.
             let from_above = landed || -separation <= 0.02 + 1.5 * falling.max(0.0) * bodies.dt();
@@ -95,45 +89,6 @@ impl Surfaces {
     }
 }
 
-/// Whether `point` is in a collider other than `id` that does not give way and that `visitor` would meet.
-fn is_inside_neighbour(bodies: &Bodies, point: Vec3, id: Id, visitor: &ColliderProperties) -> bool {
-    let grain = px::Geometry::sphere(1e-4);
-    let grain = grain.at(&Transform::from_position(point));
-    let inside = |other: Id| {
-        let Some(built) = bodies[other].built.as_ref().filter(|_| other != id) else { return false };
-        let holder = &bodies[built.holder];
-        holder.kind() != Some(BodyKind::Dynamic)
-            && holder.parts.character.is_none()
-            && built.collider.meets(visitor)
-            && (!built.collider.one_way || bodies[id].built.as_ref().is_some_and(|own| own.collider.one_way))
-            && built.shapes.iter().any(|(_, shape)| shape.solid(&holder.world_before(bodies.tick())).overlaps(&grain))
-    };
-    // The tree has kinematic bodies at their targets, so the search goes where this one's point will be.
-    let holder = bodies.holder(id);
-    let then =
-        holder.world.rigid() * Transform::from_position(point).relative_to(&holder.world_before(bodies.tick()).rigid());
-    let region = crate::Aabb { min: point.min(then.position), max: point.max(then.position) }.grown(1e-3);
-    let mut found = false;
-    bodies.scene().visit(region, px::Mask::SOLIDS, |other| found = found || inside(other));
-    found
-}
-
-/// Whether a contact on a box's edge pushes out of a face that a neighbour covers. PhysX makes contacts a little
-/// before shapes touch, and such a one would trip a body that only slides past the edge.
-fn is_seam(frame: &Transform, half: Vec3, point: Vec3, normal: Vec3, covered: impl Fn(Vec3) -> bool) -> bool {
-    let undo = frame.rotation.inverse();
-    let (point, normal) = (undo * (point - frame.position), undo * normal);
-    if point.abs().cmpgt(half - EDGE).bitmask().count_ones() < 2 {
-        return false;
-    }
-    let inner = (half - PROBE).max(Vec3::ZERO);
-    (0..3).filter(|&axis| normal[axis].abs() > 1e-3).any(|axis| {
-        let mut outside = point.clamp(-inner, inner);
-        outside[axis] = (half[axis] + PROBE).copysign(normal[axis]);
-        covered(frame.position + frame.rotation * outside)
-    })
-}
-
 /// What a bumper does to a body.
 struct Kick {
     body: Id,
@@ -153,7 +108,7 @@ impl Surfaces {
                 if own.collider.kick > 0.0 && bodies[theirs.holder].dynamic().is_some() {
                     let speed = |id: Id| bodies.velocity_at(id, report.point).dot(normal);
                     // PhysX may spread a hit over two steps, so the bounce is worked out here and not read back.
-                    let bounce = 0.5 * (own.collider.restitution + theirs.collider.restitution);
+                    let bounce = own.collider.restitution_with(&theirs.collider);
                     let leaving = speed(own.holder) + bounce * (speed(own.holder) - speed(theirs.holder)).max(0.0);
                     let speed = leaving + own.collider.kick;
                     self.kicks.push(Kick { body: theirs.holder, normal, speed, report: index });

@@ -1,0 +1,124 @@
+//! Keeps every body from passing through colliders that do not give way, with no `ccd`.
+//!
+//! After the step, the core of each piece of a fast body is swept along its way. Where that meets something, the body
+//! is put back to where it first touched, with its speed. The next step's contact then stops or bounces it.
+
+use std::collections::BTreeSet;
+
+use glam::Vec3;
+
+use super::feature::{Feature, enlist};
+use crate::bodies::{Bodies, Core, Id, Node};
+use crate::{Aabb, BodyKind, Transform, px};
+
+#[derive(Default)]
+pub(crate) struct Tunnelling {
+    kinematic: BTreeSet<Id>,
+    /// The bodies that PhysX's own CCD has turned in this step, whose way was not straight.
+    swept: Vec<Id>,
+}
+
+impl Feature for Tunnelling {
+    type State = ();
+
+    fn relist(&mut self, bodies: &Bodies, id: Id) {
+        enlist(&mut self.kinematic, id, bodies.get(id).and_then(|node| node.body_of_kind(BodyKind::Kinematic)).is_some());
+    }
+}
+
+/// Where a body is stopped.
+struct Stop {
+    /// The share of its way that it goes.
+    share: f32,
+    /// The start of that way, as the obstacle has carried it.
+    from: Transform,
+    obstacle: Id,
+}
+
+impl Tunnelling {
+    pub fn note_swept(&mut self, bodies: &Bodies, reports: &[px::Report]) {
+        self.swept.clear();
+        let ends = reports.iter().filter(|report| report.swept).flat_map(|report| [report.a, report.b]);
+        self.swept.extend(ends.filter_map(|id| bodies[id].owner));
+        self.swept.sort_unstable();
+    }
+
+    /// Call it when the step's poses have been read.
+    pub fn prevent(&self, bodies: &mut Bodies) {
+        for index in 0..bodies.fast().len() {
+            let id = bodies.fast()[index];
+            let (node, Some(&body)) = (&bodies[id], bodies[id].dynamic()) else { continue };
+            let Some(Stop { share, from, .. }) = self.first_stop(bodies, id) else { continue };
+            // It turns about its centre of mass.
+            let centre = node.world.rotation.inverse() * (node.centre() - node.world.position);
+            let rotation = from.rotation.slerp(node.world.rotation, share).normalize();
+            let position = from.transform_point(centre).lerp(node.centre(), share) - rotation * centre;
+            bodies.put_back(id, Transform::from_position(position).with_rotation(rotation));
+            // Nor has it fallen for the rest of the step.
+            let unspent = (bodies.gravity() * body.gravity_scale + body.acceleration) * bodies.dt() * (1.0 - share);
+            bodies.correct_velocity(id, body.velocity - unspent, body.angular_velocity);
+        }
+        bodies.carry();
+    }
+
+    fn first_stop(&self, bodies: &Bodies, id: Id) -> Option<Stop> {
+        if self.swept.binary_search(&id).is_ok() {
+            return None;
+        }
+        let (tick, mut first) = (bodies.tick(), None::<Stop>);
+        let (start, end) = (bodies[id].world_before(tick).rigid(), bodies[id].world.rigid());
+        bodies.members(id, &mut |_, member| {
+            let Some(own) = member.built.as_ref().filter(|built| !built.collider.sensor) else { return };
+            for ((_, shape), core) in own.shapes.iter().zip(own.cores()) {
+                let [from, to] = [start, end].map(|pose| pose.transform_point(core.centre));
+                if from.distance(to) <= 0.5 * core.radius {
+                    continue;
+                }
+                let way = Aabb { min: from.min(to), max: from.max(to) }.grown(core.radius);
+                bodies.scene().visit_among(!self.kinematic.is_empty(), way, px::Mask::SOLIDS, |obstacle| {
+                    let Some(theirs) = bodies[obstacle].built.as_ref() else { return };
+                    let holder = &bodies[theirs.holder];
+                    if holder.moves_itself() || !theirs.collider.meets(&own.collider) {
+                        return;
+                    }
+                    let from = carried(holder, tick, start);
+                    let up = theirs.collider.one_way.then(|| bodies[obstacle].up());
+                    let shares = bodies.solids(obstacle).filter_map(|solid| reach(&solid, up, shape, core, from, end));
+                    let Some(share) = shares.reduce(f32::min) else { return };
+                    // The order of the visits must not decide between equals.
+                    if first.as_ref().is_none_or(|stop| (share, obstacle) < (stop.share, stop.obstacle))
+                        && bodies.joint_parting(id, theirs.holder).is_none()
+                    {
+                        first = Some(Stop { share, from, obstacle });
+                    }
+                });
+            }
+        });
+        first
+    }
+}
+
+/// `pose` as it would be after the step, were it fixed to `holder`.
+fn carried(holder: &Node, tick: u64, pose: Transform) -> Transform {
+    if holder.moved_at == tick { holder.world.rigid() * pose.relative_to(&holder.world_before(tick).rigid()) } else { pose }
+}
+
+/// The share of its way between two poses after which `shape` touches `solid`, if its core would go into that. A solid
+/// with an `up` stops only what comes from there.
+fn reach(solid: &px::Solid<'_>, up: Option<Vec3>, shape: &px::Shape, core: &Core, start: Transform, end: Transform) -> Option<f32> {
+    let from = start.transform_point(core.centre);
+    let (direction, length) = (end.transform_point(core.centre) - from).normalize_and_length();
+    let (ball, is_ahead) = (px::Geometry::sphere(0.5 * core.radius), |touch: &px::Touch| touch.distance > 0.0);
+    let inner = solid.sweep(&ball.at(&Transform::from_position(from)), direction, length.max(1e-9))?;
+    if inner.distance == 0.0 {
+        // It is being crushed. PhysX lets go of it once its middle has passed a triangle.
+        return solid.ray(from, direction, length + 0.1 * core.radius).filter(is_ahead).filter(|_| up.is_none()).map(|_| 0.0);
+    }
+    let whole = solid.sweep(&shape.solid(&start), direction, inner.distance).filter(is_ahead);
+    if up.is_some_and(|up| whole.is_none_or(|touch| touch.normal.dot(up) <= 0.5)) {
+        return None;
+    }
+    // One that touched it already, as on another part of a mesh, is left about as far out as its core reaches.
+    let margin = (0.5 * core.radius / inner.normal.dot(-direction).max(0.25)).min(0.5 * inner.distance);
+    Some(whole.map_or(inner.distance - margin, |touch| touch.distance) / length)
+}
