@@ -186,7 +186,7 @@ impl Looks {
             let own = || if parts.parent.is_some() { world_transform(world, entity) } else { Some(*parts.transform) };
             let Some(mut pose) = posed(entity).or_else(own) else { continue };
             let model = parts.model.filter(|model| parts.mesh.is_none_or(|mesh| mesh.id() == model.mesh().id()));
-            let (mut offset, mut has_own_colors, mut is_outline) = (Vec3::ZERO, false, false);
+            let (own_pose, mut has_own_colors, mut is_outline) = (pose, false, false);
             let form = match (parts.visual.filter(|visual| !visual.0.needs_mesh()), model, parts.mesh, parts.character)
             {
                 (Some(visual), ..) => self.meshes.shape(&visual.0),
@@ -208,7 +208,7 @@ impl Looks {
                 }
                 _ => {
                     let Some(collider) = parts.collider else { continue };
-                    offset = collider.offset;
+                    pose = collider.shape_transform(&pose);
                     // It stands in for a look that is there already, and would only hide that.
                     is_outline = !collider.sensor
                         && (body, color, field) == (None, None, None)
@@ -217,7 +217,7 @@ impl Looks {
                 }
             };
             let Some((geometry, size, stretch)) = form else { continue };
-            let (rotation, origin) = (pose.rotation.normalize(), pose.transform_point(offset));
+            let (rotation, origin) = (pose.rotation.normalize(), pose.position);
             let matrix = Affine3A::from_scale_rotation_translation(pose.scale * size, rotation, origin);
             let covered_by = ragdolls.covered.get(&entity).copied();
             if matrix.is_finite() && stretch.is_finite() {
@@ -232,7 +232,7 @@ impl Looks {
                     } else {
                         parts.tint(world, entity, has_own_colors, self.show_sleep)
                     },
-                    field: field.map(|field| (field, pose)),
+                    field: field.map(|field| (field, own_pose)),
                 });
             }
         }

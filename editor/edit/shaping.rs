@@ -39,7 +39,8 @@ fn resized(shape: &Shape, by: Vec3) -> Option<Shape> {
 
 impl HeldCollider {
     pub fn pivot(&self) -> (Vec3, Quat) {
-        (self.pose.transform_point(self.collider.offset), self.pose.rotation.normalize())
+        let frame = self.collider.shape_transform(&self.pose);
+        (frame.position, frame.rotation.normalize())
     }
 
     fn after(&self, delta: Delta) -> Result<Collider, String> {
@@ -47,7 +48,12 @@ impl HeldCollider {
         match delta {
             Delta::Move(Vec3::ZERO) | Delta::Turn(_, 0.0) | Delta::Scale(Vec3::ONE) => {}
             Delta::Move(by) => collider.offset = (collider.offset + inverse * by / self.pose.scale).map(round),
-            Delta::Turn(..) => return Err("A collider turns with its entity".into()),
+            Delta::Turn(axis, angle) => {
+                // A mirror turns an axis of rotation the other way from a direction.
+                let signs = self.pose.scale.signum();
+                let axis = inverse * axis * signs * signs.element_product();
+                collider.rotation = (Quat::from_axis_angle(axis, angle) * collider.rotation).normalize();
+            }
             Delta::Scale(by) => {
                 collider.shape = resized(&collider.shape, by)
                     .ok_or("This collider has its mesh's size. Choose a box, sphere, capsule or cylinder to resize")?

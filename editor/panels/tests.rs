@@ -386,7 +386,7 @@ fn an_import_changes_its_role_and_a_missing_file_is_relinked() {
 fn a_primitive_is_fitted_to_its_mesh_and_layers_show_their_names() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("log.obj");
-    std::fs::write(&path, "v 0 0 0\nv 1 0 0\nv 0 6 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n").unwrap();
+    std::fs::write(&path, "v 0 0 0\nv 6 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n").unwrap();
     let collider = "{ shape = 'cylinder', radius = 9, height = 9 }";
     let mut desk =
         Desk::new(&format!("entity = [{{ name = 'log', mesh = '{}', collider = {collider} }}]", path.display()));
@@ -395,7 +395,7 @@ fn a_primitive_is_fitted_to_its_mesh_and_layers_show_their_names() {
     assert!(desk.shows("scenery (0)"));
     let bounds = desk.bench.session.physics.bounds(desk.bench.session.selection[0]).unwrap();
     assert!(
-        bounds.min.abs_diff_eq(Vec3::ZERO, 0.06) && bounds.max.abs_diff_eq(Vec3::new(1.0, 6.0, 1.0), 0.06),
+        bounds.min.abs_diff_eq(Vec3::ZERO, 0.06) && bounds.max.abs_diff_eq(Vec3::new(6.0, 1.0, 1.0), 0.06),
         "{bounds:?}"
     );
 }

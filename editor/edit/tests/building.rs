@@ -56,6 +56,17 @@ fn the_handles_shape_a_collider_in_world_units_and_leave_the_entity() {
 }
 
 #[test]
+fn a_collider_turns_the_way_its_handle_does_in_a_mirror_too() {
+    for scale in ["1", "[-1, 1, 1]"] {
+        let mut session =
+            session(&LEVEL.replace("[0, 5, 0]", &format!("[0, 5, 0]\nscale = {scale}\nrotation = [0, 90, 0]")));
+        session.shapes_collider = true;
+        session.drag("box", Delta::Turn(Vec3::X, 0.5));
+        assert_near(session.pivot().unwrap().1 * Vec3::Y, [0.0, 0.5f32.cos(), 0.5f32.sin()], 1e-5);
+    }
+}
+
+#[test]
 fn undo_goes_back_through_a_reload_that_reordered_the_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("level.toml");

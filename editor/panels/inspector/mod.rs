@@ -174,7 +174,8 @@ impl Inspector {
         // In a file, a field and a body with a mesh always have a collider.
         let is_needed = record.field.is_some() || (has_mesh && had_body);
         section(ui, "Collider", &mut record.collider, !is_needed, |ui, collider| {
-            let scale = world_transform(&session.world, entity).map_or(Vec3::ONE, |pose| pose.scale);
+            let scale =
+                world_transform(&session.world, entity).map_or(Vec3::ONE, |pose| collider.shape_transform(&pose).scale);
             others::collider(ui, collider, mesh.as_ref(), scale)
         });
         extra_sections(ui, session, record);

@@ -1,7 +1,7 @@
 //! The fields of a shape.
 
 use egui::Ui;
-use glam::Vec3;
+use glam::{Quat, Vec3, Vec3Swizzles};
 use topple_physics::{Collider, Mesh, Shape};
 
 use crate::panels::form::{self, Unit};
@@ -85,7 +85,15 @@ pub(super) fn fit(collider: &mut Collider, name: &str, mesh: Option<&Mesh>) {
         collider.shape = fitted(name, extent(&collider.shape));
         return;
     };
-    collider.shape = fitted(name, bounds.size());
+    // A capsule or a cylinder lies along the axis about which it is the smallest.
+    let size = bounds.size();
+    let axes = [(Vec3::Y, size), (Vec3::X, size.yxz()), (Vec3::Z, size.xzy())];
+    let bulk = |size: Vec3| size.x.max(size.z).powi(2) * extent(&fitted(name, size)).y;
+    let is_round = matches!(name, "capsule" | "cylinder");
+    let is_better = |other: Vec3, best: Vec3| is_round && bulk(other) < 0.9 * bulk(best);
+    let (axis, size) =
+        axes.into_iter().fold(axes[0], |best, other| if is_better(other.1, best.1) { other } else { best });
+    (collider.shape, collider.rotation) = (fitted(name, size), Quat::from_rotation_arc(Vec3::Y, axis));
     collider.offset = if collider.shape.needs_mesh() { Vec3::ZERO } else { bounds.center() };
 }
 

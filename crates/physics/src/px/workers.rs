@@ -51,7 +51,7 @@ unsafe extern "C" fn submit(workers: &Workers, task: *mut PxBaseTask) {
 }
 
 extern "C" fn count(workers: &Workers) -> u32 {
-    std::env::var("WC").map_or(workers.count, |v| v.parse().unwrap())
+    workers.count
 }
 
 impl Workers {
