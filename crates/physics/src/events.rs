@@ -93,7 +93,9 @@ impl Event {
 
     pub(crate) fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
         match self {
-            Self::ContactBegin(contact) | Self::ContactEnd(contact) | Self::Impact(contact) => contact.map_entities(map),
+            Self::ContactBegin(contact) | Self::ContactEnd(contact) | Self::Impact(contact) => {
+                contact.map_entities(map)
+            }
             Self::SensorBegin { sensor, other, body } | Self::SensorEnd { sensor, other, body } => {
                 [sensor, other, body].into_iter().for_each(map)
             }

@@ -187,6 +187,9 @@ impl Convex {
             let (mesh, scale) = piece.as_hull();
             (Form::Hull(mesh), scale)
         });
-        Self { form, pose: Pose::new(frame.rigid().transform_point(piece.position), frame.rotation * piece.rotation, scale) }
+        Self {
+            form,
+            pose: Pose::new(frame.rigid().transform_point(piece.position), frame.rotation * piece.rotation, scale),
+        }
     }
 }

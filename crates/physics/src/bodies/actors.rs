@@ -10,7 +10,11 @@ impl Bodies {
     pub(super) fn fit_actor(&mut self, id: Id, let_go: LetGo<'_>) {
         let node = &self.nodes[id];
         let alone = node.parts.collider.is_some() && node.owner.is_none();
-        let wanted = node.kind().or(alone.then_some(BodyKind::Static)).filter(|_| node.placed && !node.is_disabled()).map(actor_kind);
+        let wanted = node
+            .kind()
+            .or(alone.then_some(BodyKind::Static))
+            .filter(|_| node.placed && !node.is_disabled())
+            .map(actor_kind);
         if wanted == node.actor.as_ref().map(px::Actor::kind) {
             return;
         }
@@ -103,8 +107,12 @@ impl Bodies {
         }
         let (mut iterations, mut stabilized) = (self.settings.iterations(), true);
         self.nodes.members(id, &mut |_, node| {
-            let rolls =
-                |shape: &Shape| matches!(shape, Shape::Sphere { .. } | Shape::Capsule { .. } | Shape::Cylinder { .. } | Shape::Cone { .. });
+            let rolls = |shape: &Shape| {
+                matches!(
+                    shape,
+                    Shape::Sphere { .. } | Shape::Capsule { .. } | Shape::Cylinder { .. } | Shape::Cone { .. }
+                )
+            };
             stabilized &=
                 !node.built.as_ref().is_some_and(|built| !built.collider.sensor && rolls(&built.collider.shape));
         });
@@ -119,7 +127,10 @@ impl Bodies {
         let node = &mut self.nodes[id];
         node.effort = effort;
         if let Some(actor) = &mut node.actor {
-            actor.set_iterations(node.iterations.max(effort.iterations).into(), self.settings.solver.velocity_iterations);
+            actor.set_iterations(
+                node.iterations.max(effort.iterations).into(),
+                self.settings.solver.velocity_iterations,
+            );
             actor.set_depenetration(effort.depenetration);
         }
     }

@@ -28,13 +28,19 @@ impl Lump {
         let share = other.mass / mass;
         let outer = Mat3::from_cols(apart * apart.x, apart * apart.y, apart * apart.z);
         let spread = (Mat3::IDENTITY * apart.length_squared() - outer) * (share * (1.0 - share));
-        Self { mass, centre: self.centre + apart * share, tensor: self.tensor * (1.0 - share) + other.tensor * share + spread }
+        Self {
+            mass,
+            centre: self.centre + apart * share,
+            tensor: self.tensor * (1.0 - share) + other.tensor * share + spread,
+        }
     }
 }
 
 impl Bodies {
     pub(super) fn update_mass(&mut self, id: Id) {
-        let Some(body) = self.nodes[id].parts.body.filter(|body| body.enabled || body.total_mass == 0.0) else { return };
+        let Some(body) = self.nodes[id].parts.body.filter(|body| body.enabled || body.total_mass == 0.0) else {
+            return;
+        };
         // Of the solid colliders, and of the sensors, which count only where there are no others.
         let mut volumes = [0.0; 2];
         self.nodes.members(id, &mut |_, member| {
@@ -56,7 +62,9 @@ impl Bodies {
             let Some(built) = member.built.as_ref().filter(|built| built.collider.sensor == sensors) else { return };
             let density = built.collider.density.inspect(|_| has_densities = true).unwrap_or(density);
             *mass.get_or_insert(0.0) += density * built.pieces().map(|piece| piece.volume).sum::<f32>();
-            for ((piece, shape), Core { centre, radius }) in built.shapes.iter().zip(if is_dynamic { built.cores() } else { &[] }) {
+            for ((piece, shape), Core { centre, radius }) in
+                built.shapes.iter().zip(if is_dynamic { built.cores() } else { &[] })
+            {
                 let (_, tensor) = shape.solid(&Transform::IDENTITY).mass_distribution();
                 let own = Lump { mass: density * piece.volume, centre: *centre, tensor };
                 has_rim |= piece.lathe().is_some();

@@ -174,7 +174,10 @@ impl Node {
 
     /// Its body, if that is placed, enabled and of this kind.
     pub fn body_of_kind(&self, kind: BodyKind) -> Option<&BodyProperties> {
-        self.parts.body.as_ref().filter(|body| self.placed && self.parts.character.is_none() && body.kind == kind && body.enabled)
+        self.parts
+            .body
+            .as_ref()
+            .filter(|body| self.placed && self.parts.character.is_none() && body.kind == kind && body.enabled)
     }
 
     pub fn is_disabled(&self) -> bool {

@@ -167,7 +167,8 @@ impl Bodies {
         let offset_share = if pieces.iter().all(Piece::is_convex) { 1.0 } else { 0.1 };
         let mut wants = px::Wants::empty();
         wants.set(px::Wants::REPORTS, self.settings.all_events || events || collider.wants_events() || responds);
-        wants.set(px::Wants::MODIFIED, seams || is_round || collider.one_way || collider.surface_velocity != Vec3::ZERO);
+        wants
+            .set(px::Wants::MODIFIED, seams || is_round || collider.one_way || collider.surface_velocity != Vec3::ZERO);
         wants.set(px::Wants::CCD, ccd);
         self.modifies |= wants.contains(px::Wants::MODIFIED);
         let rules = [collider.friction_combine, collider.restitution_combine].map(|rule| rule as u8);

@@ -139,7 +139,8 @@ impl Bodies {
             actor.set_velocity(linear, spin);
             if let Some(tip) = tip {
                 let rotation = (tip * pose.rotation).normalize();
-                (pose.position, pose.rotation) = (pose.position + (pose.rotation * centre - rotation * centre), rotation);
+                (pose.position, pose.rotation) =
+                    (pose.position + (pose.rotation * centre - rotation * centre), rotation);
                 anew = true;
             }
         }

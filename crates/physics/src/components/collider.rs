@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Layers;
 use super::table::{Repair, Table, Unit, row};
-use crate::rules::{AMOUNT, FRACTION, Faults, MASS, PLACE, RATE, ROTATION, STRENGTH};
 use crate::geometry::{Piece, pieces};
+use crate::rules::{AMOUNT, FRACTION, Faults, MASS, PLACE, RATE, ROTATION, STRENGTH};
 use crate::{Decomposition, Heightfield, Invalid, Mesh, Shape, Transform};
 
 /// What an entity collides with and how. With no [`RigidBody`](crate::RigidBody) on it or above it, it is static.

@@ -75,7 +75,8 @@ impl Bounces {
         for report in reports.iter().filter(|report| report.impulse > 0.0) {
             let (Some(a), Some(b)) = (&bodies[report.a].built, &bodies[report.b].built) else { continue };
             let elastic = [a, b].map(|side| side.collider.is_elastic() && is_elastic(bodies, side.holder));
-            let drives = [a, b].iter().any(|side| side.collider.kick > 0.0 || side.collider.surface_velocity != Vec3::ZERO);
+            let drives =
+                [a, b].iter().any(|side| side.collider.kick > 0.0 || side.collider.surface_velocity != Vec3::ZERO);
             for (side, (id, other)) in [(a.holder, b.holder), (b.holder, a.holder)].into_iter().enumerate() {
                 if !elastic[side] {
                     continue;

@@ -37,7 +37,10 @@ impl Ccd {
         for &id in &self.bodies {
             let (node, Some(body)) = (&bodies[id], bodies[id].awake()) else { continue };
             // A ball's turn moves no part of its outline.
-            let radius = node.actor.as_ref().map_or(0.0, |actor| (2.5 * actor.inertia().2.max_element() / body.total_mass).sqrt());
+            let radius = node
+                .actor
+                .as_ref()
+                .map_or(0.0, |actor| (2.5 * actor.inertia().2.max_element() / body.total_mass).sqrt());
             let overhang = if body.lock.contains(LockedAxes::ROTATION) { 0.0 } else { radius - node.thickness };
             if body.angular_velocity.length() * bodies.dt() * overhang > node.thickness {
                 bodies.set_speculative(id, true);

@@ -62,7 +62,10 @@ impl Contacts {
 
     pub fn emit_closed(&mut self, events: &mut Vec<Event>) {
         events.extend(
-            self.pairs.closed.drain(..).map(|pair| Event::ContactEnd(Contact { impulse: 0.0, speed: 0.0, ..pair.contact })),
+            self.pairs
+                .closed
+                .drain(..)
+                .map(|pair| Event::ContactEnd(Contact { impulse: 0.0, speed: 0.0, ..pair.contact })),
         );
     }
 
@@ -109,8 +112,10 @@ impl Contacts {
             found += usize::from(first);
             merge(&mut pair.contact, &report, first);
             let Contact { point, normal, .. } = pair.contact;
-            pair.contact.speed = (bodies.velocity_at(ids[0], point) - bodies.velocity_at(ids[1], point)).dot(normal).max(0.0);
-            let thresholds = ids.iter().filter(|_| first).filter_map(|&id| nodes[id].built.as_ref()?.collider.impact_threshold);
+            pair.contact.speed =
+                (bodies.velocity_at(ids[0], point) - bodies.velocity_at(ids[1], point)).dot(normal).max(0.0);
+            let thresholds =
+                ids.iter().filter(|_| first).filter_map(|&id| nodes[id].built.as_ref()?.collider.impact_threshold);
             watched.extend(thresholds.reduce(f32::min).map(|threshold| (ids, threshold)));
         }
         if found < pairs.open.len() {

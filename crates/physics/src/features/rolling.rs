@@ -38,10 +38,16 @@ impl Rolling {
             let round = movers().filter_map(|built| built.pieces().next()?.rolling_radius()).reduce(f32::min);
             let radius = round.unwrap_or(bodies[sides[0].holder].thickness);
             let lever = report.point - bodies[sides[0].holder].centre();
-            self.0.push(Brake { bodies: sides.map(|built| built.holder), lever, limit: friction * radius * report.impulse });
+            self.0.push(Brake {
+                bodies: sides.map(|built| built.holder),
+                lever,
+                limit: friction * radius * report.impulse,
+            });
         }
         // Reports come in an order that depends on the threads.
-        self.0.sort_unstable_by_key(|brake| (brake.bodies, brake.limit.to_bits(), brake.lever.to_array().map(f32::to_bits)));
+        self.0.sort_unstable_by_key(|brake| {
+            (brake.bodies, brake.limit.to_bits(), brake.lever.to_array().map(f32::to_bits))
+        });
     }
 
     /// Call it after.
@@ -50,7 +56,8 @@ impl Rolling {
             let (node, ground) = (&bodies[id], &bodies[other]);
             let Some(&body) = node.dynamic() else { continue };
             let partner = ground.dynamic().copied();
-            let their_spin = partner.map_or_else(|| ground.motion(bodies.tick(), bodies.dt()).1, |body| body.angular_velocity);
+            let their_spin =
+                partner.map_or_else(|| ground.motion(bodies.tick(), bodies.dt()).1, |body| body.angular_velocity);
             let (axis, rate) = (body.angular_velocity - their_spin).normalize_and_length();
             let [own, theirs] = [node, ground].map(|node| node.response(Vec3::ZERO, None, axis).1);
             let ease = (own + theirs).dot(axis);

@@ -47,7 +47,8 @@ struct Load {
 fn knob(name: &str, default: f32) -> f32 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
-static K: std::sync::LazyLock<[f32; 4]> = std::sync::LazyLock::new(|| [knob("KL", 2.0), knob("KS", 4.0), knob("KH", 6.0), knob("KD", 2.0)]);
+static K: std::sync::LazyLock<[f32; 4]> =
+    std::sync::LazyLock::new(|| [knob("KL", 2.0), knob("KS", 4.0), knob("KH", 6.0), knob("KD", 2.0)]);
 
 impl Load {
     /// A contact gives like a spring that stiffens with the square of the iterations.
@@ -125,7 +126,8 @@ impl Stacks {
         let span = |bounds: Aabb| [-0.5, 0.5].map(|side| up.dot(bounds.center()) + side * up.abs().dot(bounds.size()));
         let [bottom, top] = span(own);
         let (time, gap) = (INTERVAL as f32 * bodies.dt(), 0.05 * (top - bottom));
-        let fall = if is_heavy { (body.velocity + bodies.gravity() * 0.5 * time) * time } else { Vec3::ZERO } - up * gap;
+        let fall =
+            if is_heavy { (body.velocity + bodies.gravity() * 0.5 * time) * time } else { Vec3::ZERO } - up * gap;
         // Not what only stands beside it.
         let inset = own.size() * 0.05 * (Vec3::ONE - up.abs());
         let (min, max) = (own.min + inset, own.max - inset);
@@ -136,7 +138,9 @@ impl Stacks {
             let Some(holder) = bodies[other].owner.filter(|&holder| holder != id) else { return };
             let Some(theirs) = bodies[holder].dynamic() else { return };
             // The query also shows some shapes that are only near, and which those are depends on its tree.
-            let Some([low, high]) = bodies.bounds(other).filter(|bounds| bounds.intersects(region.grown(-1e-4))).map(span) else {
+            let Some([low, high]) =
+                bodies.bounds(other).filter(|bounds| bounds.intersects(region.grown(-1e-4))).map(span)
+            else {
                 return;
             };
             if low + high < bottom + top && high < top && low < bottom + gap {

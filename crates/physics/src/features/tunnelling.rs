@@ -22,7 +22,11 @@ impl Feature for Tunnelling {
     type State = ();
 
     fn relist(&mut self, bodies: &Bodies, id: Id) {
-        enlist(&mut self.kinematic, id, bodies.get(id).and_then(|node| node.body_of_kind(BodyKind::Kinematic)).is_some());
+        enlist(
+            &mut self.kinematic,
+            id,
+            bodies.get(id).and_then(|node| node.body_of_kind(BodyKind::Kinematic)).is_some(),
+        );
     }
 }
 
@@ -100,19 +104,34 @@ impl Tunnelling {
 
 /// `pose` as it would be after the step, were it fixed to `holder`.
 fn carried(holder: &Node, tick: u64, pose: Transform) -> Transform {
-    if holder.moved_at == tick { holder.world.rigid() * pose.relative_to(&holder.world_before(tick).rigid()) } else { pose }
+    if holder.moved_at == tick {
+        holder.world.rigid() * pose.relative_to(&holder.world_before(tick).rigid())
+    } else {
+        pose
+    }
 }
 
 /// The share of its way between two poses after which `shape` touches `solid`, if its core would go into that. A solid
 /// with an `up` stops only what comes from there.
-fn reach(solid: &px::Solid<'_>, up: Option<Vec3>, shape: &px::Shape, core: &Core, start: Transform, end: Transform) -> Option<f32> {
+fn reach(
+    solid: &px::Solid<'_>,
+    up: Option<Vec3>,
+    shape: &px::Shape,
+    core: &Core,
+    start: Transform,
+    end: Transform,
+) -> Option<f32> {
     let from = start.transform_point(core.centre);
     let (direction, length) = (end.transform_point(core.centre) - from).normalize_and_length();
     let (ball, is_ahead) = (px::Geometry::sphere(0.5 * core.radius), |touch: &px::Touch| touch.distance > 0.0);
     let inner = solid.sweep(&ball.at(&Transform::from_position(from)), direction, length.max(1e-9))?;
     if inner.distance == 0.0 {
         // It is being crushed. PhysX lets go of it once its middle has passed a triangle.
-        return solid.ray(from, direction, length + 0.1 * core.radius).filter(is_ahead).filter(|_| up.is_none()).map(|_| 0.0);
+        return solid
+            .ray(from, direction, length + 0.1 * core.radius)
+            .filter(is_ahead)
+            .filter(|_| up.is_none())
+            .map(|_| 0.0);
     }
     let whole = solid.sweep(&shape.solid(&start), direction, inner.distance).filter(is_ahead);
     if up.is_some_and(|up| whole.is_none_or(|touch| touch.normal.dot(up) <= 0.5)) {

@@ -109,7 +109,8 @@ impl Piece {
 
     /// Calls `line` with the two ends of each edge that shows its form.
     pub fn outline(&self, mut line: impl FnMut(Vec3, Vec3)) {
-        let mut line = |from: Vec3, to: Vec3| line(self.position + self.rotation * from, self.position + self.rotation * to);
+        let mut line =
+            |from: Vec3, to: Vec3| line(self.position + self.rotation * from, self.position + self.rotation * to);
         let (radius, half) = match &self.form {
             Form::Sphere(radius) => (*radius, 0.0),
             Form::Capsule { radius, half } => (*radius, *half),

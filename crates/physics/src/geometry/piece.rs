@@ -58,12 +58,7 @@ fn alike(a: f32, b: f32) -> bool {
 }
 
 /// The pieces of a validated shape. With `convex`, a hull stands in for triangles.
-pub(crate) fn pieces(
-    shape: &Shape,
-    mesh: Option<&Mesh>,
-    scale: Vec3,
-    convex: bool,
-) -> Result<Vec<Piece>, Invalid> {
+pub(crate) fn pieces(shape: &Shape, mesh: Option<&Mesh>, scale: Vec3, convex: bool) -> Result<Vec<Piece>, Invalid> {
     let mesh = || mesh.ok_or_else(|| Invalid::new("shape", NO_MESH));
     let size = scale.abs();
     let surface = |mesh: &Mesh| if convex { Piece::hull(mesh, scale) } else { Piece::triangles(mesh, scale) };

@@ -183,7 +183,9 @@ impl Solid<'_> {
                 GUARD,
                 null_mut(),
             );
-            (hits > 0).then(|| Touch::new(hit.distance, hit.position, hit.normal, origin, direction).on(self.geometry, hit.faceIndex))
+            (hits > 0).then(|| {
+                Touch::new(hit.distance, hit.position, hit.normal, origin, direction).on(self.geometry, hit.faceIndex)
+            })
         }
     }
 
@@ -206,7 +208,10 @@ impl Solid<'_> {
                 GUARD,
                 null_mut(),
             )
-            .then(|| Touch::new(hit.distance, hit.position, hit.normal, vec(convex.pose.p), direction).on(self.geometry, hit.faceIndex))
+            .then(|| {
+                Touch::new(hit.distance, hit.position, hit.normal, vec(convex.pose.p), direction)
+                    .on(self.geometry, hit.faceIndex)
+            })
         }
     }
 
@@ -280,6 +285,7 @@ pub(super) unsafe fn given_index(geometry: *const PxGeometry, face: u32) -> Opti
         }
         let mesh = (*geometry.cast::<PxTriangleMeshGeometry>()).triangleMesh;
         let table = PxTriangleMesh_getTrianglesRemap(mesh);
-        (face < PxTriangleMesh_getNbTriangles(mesh)).then(|| if table.is_null() { face } else { *table.add(face as usize) })
+        (face < PxTriangleMesh_getNbTriangles(mesh))
+            .then(|| if table.is_null() { face } else { *table.add(face as usize) })
     }
 }

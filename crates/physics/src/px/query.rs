@@ -157,7 +157,8 @@ impl Scene {
                 })?;
             Some((
                 collider_id(hit.shape, hit.actor),
-                Touch::new(hit.distance, hit.position, hit.normal, origin, direction).on(PxShape_getGeometry(hit.shape), hit.faceIndex),
+                Touch::new(hit.distance, hit.position, hit.normal, origin, direction)
+                    .on(PxShape_getGeometry(hit.shape), hit.faceIndex),
             ))
         }
     }
@@ -199,7 +200,8 @@ impl Scene {
             )?;
             Some((
                 collider_id(hit.shape, hit.actor),
-                Touch::new(hit.distance, hit.position, hit.normal, vec(pose.p), direction).on(PxShape_getGeometry(hit.shape), hit.faceIndex),
+                Touch::new(hit.distance, hit.position, hit.normal, vec(pose.p), direction)
+                    .on(PxShape_getGeometry(hit.shape), hit.faceIndex),
             ))
         }
     }
@@ -226,8 +228,8 @@ impl Scene {
                 PxQueryFlags::Prefilter | PxQueryFlags::AnyHit,
                 admit,
                 |scene, hit, data, gate| {
-let data = &mut { *data };
-data.flags.set(PxQueryFlags::Dynamic, moving);
+                    let data = &mut { *data };
+                    data.flags.set(PxQueryFlags::Dynamic, moving);
                     PxSceneQuerySystemBase_overlap(
                         scene,
                         solid.geometry,

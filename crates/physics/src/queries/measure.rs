@@ -73,7 +73,9 @@ fn gap_to(own: &Convex, piece: &Piece, frame: &Transform) -> f32 {
         return own.distance(&Convex::of_piece(piece, frame)).distance;
     };
     let bounds = gjk::aabb(own.shape(), own.pose());
-    let place = |index: u32| frame.rigid().transform_point(piece.position + piece.rotation * (mesh.positions()[index as usize] * *scale));
+    let place = |index: u32| {
+        frame.rigid().transform_point(piece.position + piece.rotation * (mesh.positions()[index as usize] * *scale))
+    };
     mesh.triangles().iter().fold(f32::INFINITY, |least, triangle| {
         let [a, b, c] = triangle.map(place);
         let apart = (a.min(b).min(c) - bounds.max).max(bounds.min - a.max(b).max(c)).max(Vec3::ZERO);

@@ -10,8 +10,10 @@ use crate::random::vector;
 pub fn holds(scenes: u64, law: impl Fn(&mut Rng) -> Result<(), String>) {
     let scenes = std::env::var("PROPTEST_CASES").map_or(scenes, |cases| cases.parse().unwrap());
     let only: Option<u64> = std::env::var("ONLY").ok().map(|s| s.parse().unwrap());
-    let broken: Vec<String> =
-        (0..scenes).filter(|s| only.is_none_or(|o| o == *s)).filter_map(|seed| law(&mut Rng::with_seed(seed)).err().map(|why| format!("{seed}: {why}"))).collect();
+    let broken: Vec<String> = (0..scenes)
+        .filter(|s| only.is_none_or(|o| o == *s))
+        .filter_map(|seed| law(&mut Rng::with_seed(seed)).err().map(|why| format!("{seed}: {why}")))
+        .collect();
     assert!(broken.is_empty(), "{} of {scenes}\n{}", broken.len(), broken[..broken.len().min(8)].join("\n"));
 }
 
@@ -60,10 +62,12 @@ impl Probe {
             lab.body(twin)
         };
         let nudge = 1e-6 * respond(&|_| {}).total_mass();
-        let [x, y, z] = Vec3::AXES.map(|axis| respond(&|body| body.apply_angular_impulse(axis * nudge)).angular_velocity / nudge);
+        let [x, y, z] =
+            Vec3::AXES.map(|axis| respond(&|body| body.apply_angular_impulse(axis * nudge)).angular_velocity / nudge);
         let inertia = Mat3::from_cols(x, y, z).as_dmat3().inverse().as_mat3();
-        let [x, y] = [Vec3::X, Vec3::Y]
-            .map(|axis| inertia * respond(&|body| body.apply_impulse_at(axis * nudge, Vec3::ZERO)).angular_velocity / nudge);
+        let [x, y] = [Vec3::X, Vec3::Y].map(|axis| {
+            inertia * respond(&|body| body.apply_impulse_at(axis * nudge, Vec3::ZERO)).angular_velocity / nudge
+        });
         Self { entity: rig.spawn((place, collider, body)), mass: nudge * 1e6, centre: vec3(-y.z, x.z, -x.y), inertia }
     }
 
@@ -84,10 +88,14 @@ impl Probe {
 
 /// A floor of any kind, whose top is level at 0.
 fn any_floor(rig: &mut Rig, random: &mut Rng, side: f32, restitution: f32) {
-    let slab = |thick: f32| (at(0.0, -0.5 * thick, 0.0), Collider::cuboid(vec3(side, thick, side)).with_restitution(restitution));
+    let slab = |thick: f32| {
+        (at(0.0, -0.5 * thick, 0.0), Collider::cuboid(vec3(side, thick, side)).with_restitution(restitution))
+    };
     let surface = |collider: Collider| (Transform::IDENTITY, collider.with_restitution(restitution));
     let kind = random.u32(0..6);
-    if std::env::var("ONLY").is_ok() { println!("floor {kind}"); }
+    if std::env::var("ONLY").is_ok() {
+        println!("floor {kind}");
+    }
     match kind {
         0 => _ = rig.spawn(slab(10.0)),
         1 => _ = rig.spawn(slab(0.01)),
@@ -102,12 +110,20 @@ fn any_floor(rig: &mut Rig, random: &mut Rng, side: f32, restitution: f32) {
 }
 
 /// Bodies of about one size, apart, one above another.
-fn shower(rig: &mut Rig, random: &mut Rng, size: f32, count: u32, dress: impl Fn(Collider, &mut Rng) -> (Collider, RigidBody)) -> Vec<Probe> {
+fn shower(
+    rig: &mut Rig,
+    random: &mut Rng,
+    size: f32,
+    count: u32,
+    dress: impl Fn(Collider, &mut Rng) -> (Collider, RigidBody),
+) -> Vec<Probe> {
     let drop = |n: u32| {
         let place = vector(random, 0.3 * size).with_y(0.3 + size * (0.6 + 1.1 * n as f32));
         let own = size * between(random, 0.6, 1.0);
         let (collider, body) = dress(any_shape(random, own), random);
-        if std::env::var("ONLY").is_ok() { println!("{n} {:?} {:?}", collider.shape, body.mass); }
+        if std::env::var("ONLY").is_ok() {
+            println!("{n} {:?} {:?}", collider.shape, body.mass);
+        }
         Probe::spawn(rig, Transform::from_position(place).with_rotation(any_turn(random)), collider, body)
     };
     (0..count).map(drop).collect()
@@ -120,7 +136,8 @@ fn nothing_that_starts_above_a_floor_ends_below_it() {
         any_floor(&mut rig, random, 2000.0, 0.0);
         let bodies = shower(&mut rig, random, size, 5, |collider, random| {
             let throw = vector(random, 1.0) * between(random, 1.0, 100.0);
-            let body = RigidBody::dynamic().with_mass(between(random, 0.1, 10.0)).with_angular_velocity(vector(random, 10.0));
+            let body =
+                RigidBody::dynamic().with_mass(between(random, 0.1, 10.0)).with_angular_velocity(vector(random, 10.0));
             (collider, body.with_velocity(throw.with_y(-throw.y.abs())))
         });
         rig.run(150);
@@ -133,7 +150,10 @@ fn nothing_that_starts_above_a_floor_ends_below_it() {
 fn a_free_body_keeps_its_momentum_its_angular_momentum_and_its_energy() {
     holds(40, |random| {
         let (mut rig, size) = (Rig::space(), between(random, 0.02, 20.0));
-        let body = RigidBody::dynamic().with_mass(between(random, 0.01, 1e4)).with_angular_drag(0.0).with_velocity(vector(random, 0.5));
+        let body = RigidBody::dynamic()
+            .with_mass(between(random, 0.01, 1e4))
+            .with_angular_drag(0.0)
+            .with_velocity(vector(random, 0.5));
         let body = body.with_angular_velocity(vector(random, 1.0).normalize() * between(random, 0.5, 100.0));
         let collider = any_shape(random, size).with_rotation(any_turn(random)).with_offset(vector(random, size));
         let body = Probe::spawn(&mut rig, Transform::IDENTITY.with_rotation(any_turn(random)), collider, body);
@@ -145,7 +165,9 @@ fn a_free_body_keeps_its_momentum_its_angular_momentum_and_its_energy() {
             body.spin_momentum(&rig).distance(momentum) / momentum.length(),
             (body.kinetic(&rig) / energy - 1.0).abs(),
         ];
-        ensure(greatest(errors) < 0.02, || format!("{errors:?} of size {size}, {:?}", rig.body(body.entity).angular_velocity))
+        ensure(greatest(errors) < 0.02, || {
+            format!("{errors:?} of size {size}, {:?}", rig.body(body.entity).angular_velocity)
+        })
     });
 }
 
@@ -158,7 +180,12 @@ fn two_bodies_that_collide_keep_their_momentum_and_angular_momentum() {
             let body = RigidBody::dynamic().with_mass(between(random, 0.3, 30.0)).with_angular_drag(0.0);
             let (place, velocity) = (vector(random, 0.1 * size).with_x(side * size), Vec3::X * -side * speed);
             let place = Transform::from_position(place).with_rotation(any_turn(random));
-            Probe::spawn(&mut rig, place, any_shape(random, size).with_restitution(random.f32()), body.with_velocity(velocity))
+            Probe::spawn(
+                &mut rig,
+                place,
+                any_shape(random, size).with_restitution(random.f32()),
+                body.with_velocity(velocity),
+            )
         });
         let momenta = |rig: &Rig| {
             let linear = |body: &Probe| rig.vel(body.entity) * body.mass;
@@ -168,7 +195,8 @@ fn two_bodies_that_collide_keep_their_momentum_and_angular_momentum() {
         rig.sync();
         let (before, scale) = (momenta(&rig), speed * (bodies[0].mass + bodies[1].mass));
         rig.run(120);
-        let errors = [momenta(&rig).0.distance(before.0) / scale, momenta(&rig).1.distance(before.1) / scale / (size + 0.1)];
+        let errors =
+            [momenta(&rig).0.distance(before.0) / scale, momenta(&rig).1.distance(before.1) / scale / (size + 0.1)];
         ensure(errors[0] < 1e-3 && errors[1] < 0.02, || format!("{errors:?} of size {size}"))
     });
 }
@@ -182,7 +210,8 @@ fn with_nothing_to_drive_a_scene_its_energy_never_rises() {
         let bodies = shower(&mut rig, random, size, 4, |collider, random| {
             (collider.with_restitution(bounce), RigidBody::dynamic().with_mass(between(random, 0.5, 5.0)))
         });
-        let energy = |rig: &Rig| bodies.iter().map(|body| body.kinetic(rig) + body.mass * G * body.centre(rig).y).sum::<f32>();
+        let energy =
+            |rig: &Rig| bodies.iter().map(|body| body.kinetic(rig) + body.mass * G * body.centre(rig).y).sum::<f32>();
         let (start, mut least, mut rise) = (energy(&rig), f32::INFINITY, 0.0_f32);
         for now in rig.track(360, energy) {
             (least, rise) = (least.min(now), rise.max(now - least));
@@ -201,12 +230,26 @@ fn a_scene_with_friction_comes_to_rest_and_sleeps() {
         let bodies = shower(&mut rig, random, size, 6, |collider, random| {
             (collider.with_rolling_friction(0.1), RigidBody::dynamic().with_mass(between(random, 0.1, 10.0)))
         });
-        let awake = |rig: &Rig| bodies.iter().filter(|body| !rig.body(body.entity).is_sleeping()).map(|body| body.entity).next();
+        let awake = |rig: &Rig| {
+            bodies.iter().filter(|body| !rig.body(body.entity).is_sleeping()).map(|body| body.entity).next()
+        };
         let rests = (0..60).any(|_| {
             rig.run(60);
             awake(&rig).is_none()
         });
-        ensure(rests, || awake(&rig).map(|e| format!("{:?} {:?} {:?} {:?}", rig.edit::<Collider>(e).shape, rig.pos(e), rig.vel(e), rig.body(e).angular_velocity)).unwrap())
+        ensure(rests, || {
+            awake(&rig)
+                .map(|e| {
+                    format!(
+                        "{:?} {:?} {:?} {:?}",
+                        rig.edit::<Collider>(e).shape,
+                        rig.pos(e),
+                        rig.vel(e),
+                        rig.body(e).angular_velocity
+                    )
+                })
+                .unwrap()
+        })
     });
 }
 
@@ -219,9 +262,15 @@ fn a_heavy_body_stays_on_a_light_one() {
         rig.spawn((at(0.0, 0.5 * low.y, 0.0), Collider::cuboid(low), RigidBody::dynamic().with_mass(mass)));
         let (place, fall) = (vector(random, 0.05 * size).with_y(low.y + 0.4 * size), random.f32() * size.min(0.5));
         let shape = if random.bool() { cube(0.8 * size) } else { Collider::cylinder(0.4 * size, 0.8 * size) };
-        let top = rig.spawn((Transform::from_position(place + Vec3::Y * fall), shape, RigidBody::dynamic().with_mass(mass * ratio)));
+        let top = rig.spawn((
+            Transform::from_position(place + Vec3::Y * fall),
+            shape,
+            RigidBody::dynamic().with_mass(mass * ratio),
+        ));
         rig.run(240);
         let (off, speed) = ((rig.pos(top) - place).abs() / size, rig.vel(top).length());
-        ensure(off.y < 0.03 && off.length() < 0.2 && speed < 0.05, || format!("{off} at {speed}, of size {size}, ratio {ratio}, fall {fall}"))
+        ensure(off.y < 0.03 && off.length() < 0.2 && speed < 0.05, || {
+            format!("{off} at {speed}, of size {size}, ratio {ratio}, fall {fall}")
+        })
     });
 }

@@ -5,7 +5,9 @@ use topple_bench::{Filter, Table, interleave};
 
 use super::{ms, ratio, show};
 use crate::engines::{Engine, Rapier, RawPhysx, Topple};
-use crate::race::{Check, DRIFT, DRIVEN, GAP, LOST, Maker, Outcome, PROGRESS, STRETCHED, hash, on_threads, quick, race};
+use crate::race::{
+    Check, DRIFT, DRIVEN, GAP, LOST, Maker, Outcome, PROGRESS, STRETCHED, hash, on_threads, quick, race,
+};
 use crate::scenes::{self, Scene};
 
 pub const ROWS: &[&str] = &[
@@ -65,7 +67,8 @@ fn steps_row(name: &'static str, threads: usize, steps: usize, check: Check, sce
     let makers: [Maker; 3] = [&|| Box::new(Topple::new(scene, threads)), &|| Box::new(Rapier::new(scene)), &|| {
         Box::new(RawPhysx::new(scene, threads))
     }];
-    let makers = if scene.walkers.is_empty() && scene.limbs.is_empty() && !scene.cars { &makers[..] } else { &makers[..2] };
+    let makers =
+        if scene.walkers.is_empty() && scene.limbs.is_empty() && !scene.cars { &makers[..] } else { &makers[..2] };
     let outcomes = on_threads(threads, || race(scene, check, 0, steps, makers));
     let (topple, rapier, physx) = (outcomes[0].clone(), outcomes[1].clone(), outcomes.get(2).cloned());
     Row { name, threads, check: (check.name, check.decimals), topple, physx, rapier }
