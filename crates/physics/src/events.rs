@@ -86,7 +86,7 @@ pub struct Contact {
 
 impl Event {
     pub(crate) fn shift_origin(&mut self, to: Vec3) {
-        if let Self::ContactBegin(contact) | Self::ContactEnd(contact) = self {
+        if let Self::ContactBegin(contact) | Self::ContactEnd(contact) | Self::Impact(contact) = self {
             contact.point -= to;
         }
     }

@@ -23,11 +23,14 @@ pub struct CharacterHit {
     pub point: Vec3,
     /// The surface's normal, towards the character.
     pub normal: Vec3,
+    /// On a triangle mesh or a heightfield, which one, as [`Hit::triangle`](crate::Hit::triangle) counts them.
+    #[serde(default)]
+    pub triangle: Option<u32>,
 }
 
 impl CharacterHit {
     pub(crate) fn blank() -> Self {
-        Self { entity: Entity::DANGLING, point: Vec3::ZERO, normal: Vec3::Y }
+        Self { entity: Entity::DANGLING, point: Vec3::ZERO, normal: Vec3::Y, triangle: None }
     }
 }
 

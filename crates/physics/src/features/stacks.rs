@@ -44,17 +44,11 @@ struct Load {
     heaviest: f32,
 }
 
-fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
-static K: std::sync::LazyLock<[f32; 4]> =
-    std::sync::LazyLock::new(|| [knob("KL", 2.0), knob("KS", 4.0), knob("KH", 6.0), knob("KD", 2.0)]);
-
 impl Load {
     /// A contact gives like a spring that stiffens with the square of the iterations.
     fn iterations(self, ratio: f32) -> u8 {
-        let for_weight = if ratio >= HEAVY { K[2] * ratio.sqrt() } else { 0.0 };
-        let for_height = (0.14 * K[0] * self.layers as f32).min(32.0).max(K[1] * (self.slender as f32).sqrt());
+        let for_weight = if ratio >= HEAVY { 6.0 * ratio.sqrt() } else { 0.0 };
+        let for_height = (0.28 * self.layers as f32).min(32.0).max(4.0 * (self.slender as f32).sqrt());
         for_weight.max(for_height).min(MOST_ITERATIONS) as u8
     }
 }
@@ -107,7 +101,7 @@ impl Stacks {
             if ratio >= HEAVY {
                 // It sinks into the light body and is sprung back. No more push than bears it makes that a dead blow.
                 let bearing = ratio * bodies.gravity().length() * bodies.dt() / f32::from(iterations);
-                effort.depenetration = effort.depenetration.min(K[3] * bearing);
+                effort.depenetration = effort.depenetration.min(2.0 * bearing);
             }
             if effort != old {
                 bodies.set_effort(id, effort);

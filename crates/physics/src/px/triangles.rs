@@ -7,7 +7,7 @@ use glam::Vec3;
 use physx_sys::*;
 
 use super::convert::vec;
-use super::geometry::GUARD;
+use super::geometry::{GUARD, given_index};
 use super::{Geometry, Solid};
 use crate::{Aabb, Transform};
 
@@ -15,6 +15,11 @@ impl Solid<'_> {
     /// Calls `visit` with the corners of each triangle that meets `region`, counter-clockwise from outside, in an
     /// order that only the mesh decides. `found` is scratch space. A convex solid has no triangles.
     pub fn triangles_in(&self, region: Aabb, found: &mut Vec<u32>, mut visit: impl FnMut([Vec3; 3])) {
+        self.numbered_triangles_in(region, found, |_, corners| visit(corners));
+    }
+
+    /// The same, with each one's index in the mesh as it was given.
+    pub fn numbered_triangles_in(&self, region: Aabb, found: &mut Vec<u32>, mut visit: impl FnMut(Option<u32>, [Vec3; 3])) {
         // SAFETY: the geometry is alive for its lifetime.
         if unsafe { PxGeometry_getType(self.geometry) } != PxGeometryType::Trianglemesh {
             return;
@@ -46,12 +51,12 @@ impl Solid<'_> {
         };
         for &index in &found[..count] {
             // SAFETY: the index is the mesh's own, and a triangle is plain data.
-            let triangle = unsafe {
+            let (given, triangle) = unsafe {
                 let mut triangle: PxTriangle = zeroed();
                 PxMeshQuery_getTriangle(mesh, &self.pose, index, &mut triangle, null_mut(), null_mut());
-                triangle
+                (given_index(self.geometry, index), triangle)
             };
-            visit(triangle.verts.map(vec));
+            visit(given, triangle.verts.map(vec));
         }
     }
 }

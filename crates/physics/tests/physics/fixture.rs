@@ -69,13 +69,6 @@ impl Rig {
 
     pub fn run(&mut self, steps: u32) {
         for _ in 0..steps {
-            if std::env::var("ONLY").is_ok() {
-                print!("S {}", self.physics.step_count());
-                for (t, b) in self.world.query_mut::<(&Transform, &RigidBody)>() {
-                    print!(" | {:.4} v {:.2} w {:.1}", t.position, b.velocity, b.angular_velocity);
-                }
-                println!();
-            }
             self.physics.fixed_update(&mut self.world, DT).unwrap();
             let step = self.physics.step_count();
             self.events.extend(self.physics.events().iter().map(|event| (step, *event)));

@@ -9,9 +9,7 @@ use crate::random::vector;
 /// Runs `law` on seeded scenes, and reports all that break it.
 pub fn holds(scenes: u64, law: impl Fn(&mut Rng) -> Result<(), String>) {
     let scenes = std::env::var("PROPTEST_CASES").map_or(scenes, |cases| cases.parse().unwrap());
-    let only: Option<u64> = std::env::var("ONLY").ok().map(|s| s.parse().unwrap());
     let broken: Vec<String> = (0..scenes)
-        .filter(|s| only.is_none_or(|o| o == *s))
         .filter_map(|seed| law(&mut Rng::with_seed(seed)).err().map(|why| format!("{seed}: {why}")))
         .collect();
     assert!(broken.is_empty(), "{} of {scenes}\n{}", broken.len(), broken[..broken.len().min(8)].join("\n"));
@@ -92,11 +90,7 @@ fn any_floor(rig: &mut Rig, random: &mut Rng, side: f32, restitution: f32) {
         (at(0.0, -0.5 * thick, 0.0), Collider::cuboid(vec3(side, thick, side)).with_restitution(restitution))
     };
     let surface = |collider: Collider| (Transform::IDENTITY, collider.with_restitution(restitution));
-    let kind = random.u32(0..6);
-    if std::env::var("ONLY").is_ok() {
-        println!("floor {kind}");
-    }
-    match kind {
+    match random.u32(0..6) {
         0 => _ = rig.spawn(slab(10.0)),
         1 => _ = rig.spawn(slab(0.01)),
         2 => _ = rig.spawn((slab(0.01).0, slab(0.01).1, RigidBody::kinematic())),
@@ -121,9 +115,6 @@ fn shower(
         let place = vector(random, 0.3 * size).with_y(0.3 + size * (0.6 + 1.1 * n as f32));
         let own = size * between(random, 0.6, 1.0);
         let (collider, body) = dress(any_shape(random, own), random);
-        if std::env::var("ONLY").is_ok() {
-            println!("{n} {:?} {:?}", collider.shape, body.mass);
-        }
         Probe::spawn(rig, Transform::from_position(place).with_rotation(any_turn(random)), collider, body)
     };
     (0..count).map(drop).collect()

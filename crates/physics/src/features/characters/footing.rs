@@ -14,6 +14,7 @@ use crate::bodies::Id;
 #[derive(Clone, Copy)]
 pub(super) struct Footing {
     pub id: Id,
+    pub triangle: Option<u32>,
     pub point: Vec3,
     pub normal: Vec3,
 }
@@ -27,7 +28,7 @@ impl Footing {
 
 impl From<Touch> for Footing {
     fn from(touch: Touch) -> Self {
-        Self { id: touch.id, point: touch.gap.point, normal: touch.gap.normal }
+        Self { id: touch.id, triangle: touch.triangle, point: touch.gap.point, normal: touch.gap.normal }
     }
 }
 
@@ -124,7 +125,7 @@ impl Mover<'_> {
             let planes = steep.map(|touch| touch.map_or(Vec3::ZERO, |touch| touch.gap.normal));
             let held = -clip(Vec3::NEG_Y, &planes[..count]).y < 1.0 - self.least_up * self.least_up;
             let touch = under.next().filter(|_| held && count > 1)?;
-            Some(Footing { id: touch.id, point: self.capsule.foot(), normal: Vec3::Y })
+            Some(Footing { id: touch.id, triangle: touch.triangle, point: self.capsule.foot(), normal: Vec3::Y })
         })
     }
 }

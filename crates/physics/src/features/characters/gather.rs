@@ -148,9 +148,9 @@ impl Controller<'_> {
                 let rise = self.frame.local(self.bodies.velocity_at(id, origin)).dot(up).max(0.0) * self.bodies.dt();
                 (up, 0.05 * character.radius + rise)
             });
-            let mut add = |solid: Solid, bounds: Aabb| {
+            let mut add = |solid: Solid, bounds: Aabb, triangle: Option<u32>| {
                 let bounds = bounds.grown(margin);
-                around.obstacles.push(Obstacle { solid, bounds, id, holder: built.holder, dynamic, margin, one_way });
+                around.obstacles.push(Obstacle { solid, bounds, id, triangle, holder: built.holder, dynamic, margin, one_way });
             };
             let round =
                 |centre: Vec3, axis: Vec3, radius| Solid::Round { ends: [centre - axis, centre + axis], radius };
@@ -178,14 +178,14 @@ impl Controller<'_> {
                     }
                     (_, Form::Triangles(..)) => {
                         let actor = shifted(self.pose_at(built.holder, moment));
-                        shape.solid(&actor).triangles_in(region, triangles, |corners| {
+                        shape.solid(&actor).numbered_triangles_in(region, triangles, |index, corners| {
                             let faces_out = |solid: &Solid| match (solid, one_way) {
                                 (Solid::Triangle { normal, .. }, Some((up, _))) => normal.dot(up) > 0.0,
                                 _ => true,
                             };
                             if let Some(solid) = Solid::triangle(corners).filter(faces_out) {
                                 let bounds = solid.bounds();
-                                add(solid, bounds);
+add(solid, bounds, index);
                             }
                         });
                         continue;
@@ -193,7 +193,7 @@ impl Controller<'_> {
                 };
                 let bounds = solid.bounds();
                 if bounds.intersects(region) {
-                    add(solid, bounds);
+                    add(solid, bounds, None);
                 }
             }
         }

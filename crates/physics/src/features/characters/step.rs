@@ -179,7 +179,7 @@ impl Controller<'_> {
         }
         let mut mover = Mover::new(character, &scratch.around, own);
         mover.escape(reach);
-        let base = character.state.ground.map(|_| Footing { id, point: own.foot(), normal: Vec3::Y });
+        let base = character.state.ground.map(|_| Footing { id, triangle: None, point: own.foot(), normal: Vec3::Y });
         let footing = mover.footing(base, false).filter(|_| character.velocity.y <= 0.0 || base.is_some());
         character.state.ground = footing.map(|footing| self.report_of(footing, origin));
         character.state.anchor = footing.map(|footing| self.anchor(footing.id, moment));
@@ -273,8 +273,8 @@ impl Controller<'_> {
         }
     }
 
-    fn report_of(&self, Footing { id, point, normal }: Footing, origin: Vec3) -> CharacterHit {
+    fn report_of(&self, Footing { id, triangle, point, normal }: Footing, origin: Vec3) -> CharacterHit {
         let (point, normal) = (origin + self.frame.world(point), self.frame.world(normal.normalize_or(Vec3::Y)));
-        CharacterHit { entity: self.bodies[id].entity, point, normal }
+        CharacterHit { entity: self.bodies[id].entity, point, normal, triangle }
     }
 }

@@ -13,6 +13,7 @@ pub(super) struct Obstacle {
     pub bounds: Aabb,
     /// The collider's node.
     pub id: Id,
+    pub triangle: Option<u32>,
     /// The node of its body.
     pub holder: Id,
     pub dynamic: bool,
@@ -27,6 +28,7 @@ pub(super) struct Obstacle {
 pub(super) struct Touch {
     pub gap: Gap,
     pub id: Id,
+    pub triangle: Option<u32>,
 }
 
 impl Obstacle {
@@ -105,7 +107,7 @@ impl Surroundings {
             if !obstacle.is_clear(capsule, motion * before, -0.5 * self.slop)
                 && let Some((share, gap)) = obstacle.sweep(capsule, motion, before, self.slop)
             {
-                first = Some((share, Touch { gap, id: obstacle.id }));
+                first = Some((share, Touch { gap, id: obstacle.id, triangle: obstacle.triangle }));
             }
         }
         first
@@ -118,7 +120,7 @@ impl Surroundings {
             let near = obstacle.bounds.intersects(region) && !obstacle.is_clear(&capsule, Vec3::ZERO, distance);
             let gap = near.then(|| obstacle.gap(&capsule))?;
             (gap.distance <= distance && obstacle.is_solid_at(&gap))
-                .then_some((obstacle, Touch { gap, id: obstacle.id }))
+                .then_some((obstacle, Touch { gap, id: obstacle.id, triangle: obstacle.triangle }))
         })
     }
 
