@@ -19,22 +19,8 @@ type Row = (&'static str, fn(&mut Report));
 const ROWS: [Row; 4] = [("scenery", scenery), ("past", past), ("tile", tile), ("rewind", rewind)];
 
 /// The milliseconds for which this thread runs `work`, whatever else the machine does meanwhile.
-#[cfg(unix)]
 fn time(work: impl FnOnce()) -> f64 {
-    let now = || {
-        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: it only writes to `time`.
-        unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
-        time.tv_sec as f64 * 1e3 + time.tv_nsec as f64 * 1e-6
-    };
-    let start = now();
-    work();
-    now() - start
-}
-
-#[cfg(not(unix))]
-fn time(work: impl FnOnce()) -> f64 {
-    topple_bench::time(work) * 1e3
+    topple_bench::cpu_time(work) * 1e3
 }
 
 struct Report {

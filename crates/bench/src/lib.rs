@@ -4,4 +4,4 @@ mod report;
 mod timing;
 
 pub use report::{Filter, Table, write_json};
-pub use timing::{Samples, interleave, median, time};
+pub use timing::{Samples, cpu_time, interleave, interleave_cpu, median, time};

@@ -9,6 +9,26 @@ pub fn time(work: impl FnOnce()) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
+/// The seconds for which this thread runs `work`, whatever else the machine does meanwhile.
+#[cfg(unix)]
+pub fn cpu_time(work: impl FnOnce()) -> f64 {
+    let now = || {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: it only writes to `time`.
+        unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+        time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
+    };
+    let start = now();
+    work();
+    now() - start
+}
+
+/// As [`time`], where a thread has no fine clock of its own.
+#[cfg(not(unix))]
+pub fn cpu_time(work: impl FnOnce()) -> f64 {
+    time(work)
+}
+
 /// The middle value, or the mean of the middle two. NaN if there are none.
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut sorted: Vec<f64> = values.into_iter().collect();
@@ -29,11 +49,21 @@ impl Samples {
         median(self.0.iter().copied())
     }
 
-    /// The mean call, in seconds, over runs that repeat the same calls: each call counts with its median across
-    /// the runs. Calls that are slow by nature keep their weight, and those that were interrupted do not.
-    pub fn mean_of_medians(runs: &[Samples]) -> f64 {
+    /// The mean call, in seconds.
+    pub fn mean(&self) -> f64 {
+        self.0.iter().sum::<f64>() / self.0.len() as f64
+    }
+
+    /// The slowest call, in seconds.
+    pub fn worst(&self) -> f64 {
+        self.0.iter().copied().fold(0.0, f64::max)
+    }
+
+    /// Each call's median across runs that repeat the same calls. Calls that are slow by nature keep their weight, and
+    /// those that were interrupted do not.
+    pub fn medians(runs: &[Samples]) -> Self {
         let calls = runs.iter().map(|run| run.0.len()).min().unwrap_or(0);
-        (0..calls).map(|call| median(runs.iter().map(|run| run.0[call]))).sum::<f64>() / calls as f64
+        Self((0..calls).map(|call| median(runs.iter().map(|run| run.0[call]))).collect())
     }
 }
 
@@ -41,12 +71,21 @@ impl Samples {
 ///
 /// The first to go changes each round, so that none always inherits the same neighbour's cache.
 pub fn interleave(rounds: usize, contenders: &mut [&mut dyn FnMut()]) -> Vec<Samples> {
+    take_turns(rounds, contenders, |work| time(work))
+}
+
+/// As [`interleave`], by [`cpu_time`]. Reading that clock takes a microsecond or so.
+pub fn interleave_cpu(rounds: usize, contenders: &mut [&mut dyn FnMut()]) -> Vec<Samples> {
+    take_turns(rounds, contenders, |work| cpu_time(work))
+}
+
+fn take_turns(rounds: usize, contenders: &mut [&mut dyn FnMut()], clock: fn(&mut dyn FnMut()) -> f64) -> Vec<Samples> {
     let count = contenders.len();
     let mut samples: Vec<Samples> = (0..count).map(|_| Samples(Vec::with_capacity(rounds))).collect();
     for round in 0..rounds {
         for turn in 0..count {
             let who = (round + turn) % count;
-            samples[who].0.push(time(&mut *contenders[who]));
+            samples[who].0.push(clock(&mut *contenders[who]));
         }
     }
     samples
@@ -59,7 +98,8 @@ mod tests {
     #[test]
     fn an_interrupted_call_does_not_count_and_a_slow_one_does() {
         let runs = [Samples(vec![1.0, 9.0]), Samples(vec![50.0, 9.0]), Samples(vec![1.0, 9.0])];
-        assert_eq!(Samples::mean_of_medians(&runs), 5.0);
+        let calls = Samples::medians(&runs);
+        assert_eq!((calls.mean(), calls.worst()), (5.0, 9.0));
     }
 
     #[test]

@@ -1,7 +1,8 @@
 //! The cost of a step: Topple through `fixed_update`, raw PhysX at the same settings, and Rapier.
 //!
-//! `cargo bench -p topple-bench --bench step [-- [--quick] ROW...]` prints Markdown tables and writes
-//! `target/bench/step.json`. The method is in `docs/performance.md`.
+//! `cargo bench -p topple-bench --bench step [-- [--quick | --alone] ROW...]` prints Markdown tables and writes
+//! `target/bench/step.json`. `--quick` runs each row once, on one thread. `--alone` also leaves out the peers, for a
+//! profiler. The row `suite` is all of the main table. The method is in `docs/performance.md`.
 
 mod allocations;
 mod engines;
@@ -13,20 +14,28 @@ use std::process::ExitCode;
 
 use topple_bench::{Filter, write_json};
 
-use crate::rows::{history, idle, memory, peers};
+use crate::rows::{alone, history, idle, memory, peers, suite};
 
 fn main() -> ExitCode {
     let filter = Filter::from_args();
     if memory::serve() || !filter.benching() {
         return ExitCode::SUCCESS;
     }
-    let names = [peers::ROWS, idle::ROWS, history::ROWS, memory::ROWS].concat();
+    let mut names = suite::ROWS.to_vec();
+    names.extend(suite::COURSES.iter().chain(peers::COURSES).map(|course| course.name));
+    if !race::alone() {
+        names.extend([peers::ROWS, idle::ROWS, history::ROWS, memory::ROWS].concat());
+    }
     if let Some(word) = filter.unknown(&names) {
         eprintln!("error: no row is called `{word}`. The rows are: {}", names.join(", "));
         return ExitCode::FAILURE;
     }
+    if race::alone() {
+        alone::run(&filter);
+        return ExitCode::SUCCESS;
+    }
 
-    let rows = [peers::run, idle::run, history::run, memory::run].map(|run| run(&filter)).concat();
+    let rows = [suite::run, peers::run, idle::run, history::run, memory::run].map(|run| run(&filter)).concat();
     match write_json("step", &rows) {
         Ok(path) => {
             eprintln!("wrote {}", path.display());

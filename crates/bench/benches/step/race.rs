@@ -1,15 +1,13 @@
 //! Steps engines side by side, and watches what each does to the scene.
 
 use std::hash::{DefaultHasher, Hasher};
+use std::ops::Range;
 
-use topple_bench::{Samples, interleave};
+use topple_bench::{Samples, cpu_time, time};
 
 use crate::allocations;
 use crate::engines::Engine;
 use crate::scenes::{Pose, Scene};
-
-/// The steps between two looks at the poses.
-const STRETCH: usize = 10;
 
 /// Builds one contender's copy of the scene.
 pub type Maker<'a> = &'a (dyn Fn() -> Box<dyn Engine> + Sync);
@@ -22,19 +20,51 @@ pub struct Check {
     pub measure: fn(&Scene, &[Pose]) -> f32,
 }
 
+impl Check {
+    pub fn show(&self, outcome: &Outcome) -> String {
+        format!("{:.1$}", outcome.check, self.decimals)
+    }
+}
+
 pub const DRIFT: Check = Check { name: "drift, m", decimals: 4, measure: Scene::drift };
 pub const LOST: Check = Check { name: "fell through", decimals: 0, measure: Scene::lost };
 pub const STRETCHED: Check = Check { name: "stretch, %", decimals: 1, measure: Scene::stretch };
 pub const GAP: Check = Check { name: "gap, mm", decimals: 1, measure: Scene::gap };
+pub const SPILLED: Check = Check { name: "spilled", decimals: 0, measure: Scene::spilled };
 pub const PROGRESS: Check = Check { name: "way made, m", decimals: 1, measure: Scene::progress };
 pub const DRIVEN: Check = Check { name: "way made, m", decimals: 1, measure: Scene::distance };
+
+/// A row of the benchmark that steps a scene.
+#[derive(Clone, Copy)]
+pub struct Course {
+    pub name: &'static str,
+    pub steps: usize,
+    pub check: Check,
+    pub scene: fn() -> Scene,
+}
+
+impl Course {
+    pub const fn new(name: &'static str, steps: usize, check: Check, scene: fn() -> Scene) -> Self {
+        Self { name, steps, check, scene }
+    }
+
+    /// Races on so many threads.
+    pub fn run(&self, scene: &Scene, threads: usize, makers: &[Maker]) -> Vec<Outcome> {
+        eprintln!("running {}, threads: {threads}", self.name);
+        on_threads(threads, || race(scene, self.check, threads, 0..self.steps, makers))
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Outcome {
     /// The mean step, in milliseconds.
     pub ms: f64,
-    /// The largest value of the check along the way.
+    /// The slowest step, in milliseconds.
+    pub worst_ms: f64,
+    /// The largest value of the check in any step.
     pub check: f32,
+    /// The step from which every body slept to the end.
+    pub asleep_at: Option<usize>,
     /// Of the last poses.
     pub hash: u64,
     pub events: usize,
@@ -42,9 +72,19 @@ pub struct Outcome {
     pub allocations: usize,
 }
 
+/// Whether the command line says `--alone`: only Topple runs, as under `--quick`.
+pub fn alone() -> bool {
+    std::env::args().any(|arg| arg == "--alone")
+}
+
 /// Whether the command line says `--quick`: each row once instead of three times, and on one thread only.
 pub fn quick() -> bool {
-    std::env::args().any(|arg| arg == "--quick")
+    alone() || std::env::args().any(|arg| arg == "--quick")
+}
+
+/// The thread counts of a row that is run on more than one.
+pub fn thread_counts() -> &'static [usize] {
+    if quick() { &[1] } else { &[1, 2] }
 }
 
 /// Runs `work` as one of a pool of threads, so that Rapier has that many and pays for no hand-over.
@@ -52,42 +92,42 @@ pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("threads start").install(work)
 }
 
-/// Takes `warm_up` untimed steps and then `steps` timed ones, with the contenders taking turns at each.
-pub fn race(scene: &Scene, check: Check, warm_up: usize, steps: usize, makers: &[Maker]) -> Vec<Outcome> {
-    let runs = if quick() { 1 } else { 3 };
+/// Steps up to the end of `timed`, with the contenders taking turns at each step.
+///
+/// On one thread that is done three times, by the thread's CPU time. On more it is done once, by the clock.
+pub fn race(scene: &Scene, check: Check, threads: usize, timed: Range<usize>, makers: &[Maker]) -> Vec<Outcome> {
+    let runs = if quick() || threads > 1 { 1 } else { 3 };
     let mut outcomes = vec![Outcome::default(); makers.len()];
-    let mut samples = vec![vec![Samples::default(); runs]; makers.len()];
+    let mut samples = vec![vec![Samples(Vec::with_capacity(timed.len())); runs]; makers.len()];
     for run in 0..runs {
         let mut engines: Vec<_> = makers.iter().map(|make| make()).collect();
-        engines.iter_mut().for_each(|engine| (0..warm_up).for_each(|_| engine.step()));
-        for _ in 0..steps / STRETCH {
-            for (samples, new) in samples.iter_mut().zip(take_turns(&mut engines, &mut outcomes)) {
-                samples[run].0.extend(new.0);
+        engines.iter_mut().for_each(|engine| (0..timed.start).for_each(|_| engine.step()));
+        outcomes.iter_mut().for_each(|outcome| (outcome.allocations, outcome.asleep_at) = (0, None));
+        for step in timed.clone() {
+            // The first to go changes, so that none always inherits the same neighbour's cache.
+            for who in (0..makers.len()).map(|turn| (step + turn) % makers.len()) {
+                let (before, work) = (allocations::count(), || engines[who].step());
+                let seconds = if threads == 1 { cpu_time(work) } else { time(work) };
+                outcomes[who].allocations += if step + 10 < timed.end { 0 } else { allocations::count() - before };
+                samples[who][run].0.push(seconds);
             }
             for (outcome, engine) in outcomes.iter_mut().zip(&engines) {
                 let poses = engine.poses();
-                outcome.check = outcome.check.max((check.measure)(scene, &poses));
-                (outcome.hash, outcome.events) = (hash(&poses), engine.events());
+                let is_finite = poses.iter().all(|pose| pose.0.is_finite() && pose.1.is_finite());
+                let figure = if is_finite { (check.measure)(scene, &poses) } else { f32::INFINITY };
+                outcome.check = outcome.check.max(figure);
+                outcome.asleep_at = engine.is_asleep().then(|| outcome.asleep_at.unwrap_or(step + 1));
             }
+        }
+        for (outcome, engine) in outcomes.iter_mut().zip(&engines) {
+            (outcome.hash, outcome.events) = (hash(&engine.poses()), engine.events());
         }
     }
     for (outcome, runs) in outcomes.iter_mut().zip(&samples) {
-        outcome.ms = Samples::mean_of_medians(runs) * 1e3;
+        let steps = Samples::medians(runs);
+        (outcome.ms, outcome.worst_ms) = (steps.mean() * 1e3, steps.worst() * 1e3);
     }
     outcomes
-}
-
-fn take_turns(engines: &mut [Box<dyn Engine>], outcomes: &mut [Outcome]) -> Vec<Samples> {
-    let mut turns = Vec::new();
-    for (engine, outcome) in engines.iter_mut().zip(outcomes) {
-        outcome.allocations = 0;
-        turns.push(move || {
-            let before = allocations::count();
-            engine.step();
-            outcome.allocations += allocations::count() - before;
-        });
-    }
-    interleave(STRETCH, &mut turns.iter_mut().map(|turn| turn as &mut dyn FnMut()).collect::<Vec<_>>())
 }
 
 /// The same function for every engine, so that equal hashes mean equal poses, bit for bit.

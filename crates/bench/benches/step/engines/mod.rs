@@ -15,15 +15,18 @@ use crate::scenes::Pose;
 const REACH: f32 = 100.0;
 
 pub trait Engine {
-    /// Simulates one step, and reads its events if the scene asks for any.
+    /// Does the game's part of a step, simulates it, and reads its events if the scene asks for any.
     fn step(&mut self);
 
     /// The poses of the scene's bodies in order, then of its characters.
     fn poses(&self) -> Vec<Pose>;
 
+    /// Whether every body of the scene sleeps.
+    fn is_asleep(&self) -> bool;
+
     /// Finds the first hit of each ray, with its point and normal, and returns how many hit.
     fn cast(&self, rays: &[(Vec3, Vec3)]) -> usize;
 
-    /// How many contacts have begun or ended so far.
+    /// How many contacts and visits to sensors have begun or ended so far.
     fn events(&self) -> usize;
 }

@@ -1,22 +1,27 @@
 //! Topple as a game uses it: a hecs world and `fixed_update`.
 
+use std::collections::VecDeque;
 use std::hint::black_box;
 
 use glam::Vec3;
 use hecs::{Entity, EntityBuilder, World};
 use topple_physics::{
-    Character, Collider, Event, Filter, Joint, Mesh, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform,
+    Character, Collider, Event, Filter, Joint, Mesh, Parent, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform,
     Unwatched, Vehicle, Wheel,
 };
 
 use super::{Engine, REACH};
-use crate::scenes::{self, ANGULAR_DRAG, DT, FRICTION, Pose, Scene, Shape};
+use crate::scenes::{self, ANGULAR_DRAG, Body, DENSITY, DT, FRICTION, Mover, Play, Pose, Scene, Shape};
 
 pub struct Topple {
     pub physics: PhysicsSystem,
     pub world: World,
     bodies: Vec<Entity>,
     walkers: Vec<Entity>,
+    movers: Vec<(Entity, Mover)>,
+    /// With the collider of its shots.
+    play: Option<(Play, Collider)>,
+    shots: VecDeque<Entity>,
     events: usize,
 }
 
@@ -35,6 +40,14 @@ fn car() -> Vehicle {
     // Rapier keeps a tenth of the roll.
     let vehicle = Vehicle::new(scenes::WHEELS.map(wheel)).with_max_steer(scenes::MAX_STEER).with_roll_influence(0.1);
     vehicle.with_drive_torque(scenes::DRIVE * scenes::WHEEL_RADIUS)
+}
+
+fn rigid_body(body: &Body) -> RigidBody {
+    let rigid = RigidBody::dynamic().with_velocity(body.velocity).with_angular_drag(ANGULAR_DRAG);
+    match body.mass {
+        Some(mass) => rigid.with_mass(mass),
+        None => rigid.with_density(DENSITY),
+    }
 }
 
 impl Topple {
@@ -58,39 +71,59 @@ impl Topple {
         let mut world = World::new();
         let hull = |points: &Vec<Vec3>| Collider::hull(points).expect("the points are valid");
         let hulls: Vec<Collider> = scene.hulls.iter().map(hull).collect();
+        let surface = |collider: Collider| collider.with_friction(FRICTION).with_restitution(scene.restitution);
         let collider = |shape| {
             let collider = match shape {
                 Shape::Cuboid(size) => Collider::cuboid(size),
                 Shape::Sphere(radius) => Collider::sphere(radius),
                 Shape::Capsule(radius, height) => Collider::capsule(radius, height),
                 Shape::Hull(index) => hulls[index].clone(),
+                Shape::Compound => unreachable!("a compound has a collider for each part"),
             };
-            collider.with_friction(FRICTION)
+            surface(collider)
         };
+        let spawn = |world: &mut World, entity: &mut EntityBuilder, shape| {
+            if shape != Shape::Compound {
+                return world.spawn(entity.add(collider(shape)).build());
+            }
+            let body = world.spawn(entity.build());
+            for part in &scene.compound {
+                let place = Transform::from_position(part.position).with_rotation(part.rotation);
+                world.spawn((place, Parent(body), collider(Shape::Cuboid(part.size))));
+            }
+            body
+        };
+        for sensor in &scene.sensors {
+            world.spawn((Transform::from_position(sensor.position), Collider::cuboid(sensor.size).with_sensor(true)));
+        }
         for wall in &scene.walls {
             world.spawn((Transform::from_position(wall.position), collider(Shape::Cuboid(wall.size))));
         }
         if let Some(hills) = &scene.hills {
             let mesh = Mesh::new(hills.positions.clone(), hills.triangles.clone()).expect("the mesh is valid");
-            world.spawn((Transform::IDENTITY, mesh, Collider::triangles().with_friction(FRICTION)));
+            world.spawn((Transform::IDENTITY, mesh, surface(Collider::triangles())));
         }
 
         let mut bodies = Vec::with_capacity(scene.bodies.len());
         let mut entity = EntityBuilder::new();
         for body in &scene.bodies {
-            let mut rigid = RigidBody::dynamic().with_mass(body.mass).with_velocity(body.velocity);
-            (rigid.angular_drag, rigid.can_sleep, rigid.events) = (ANGULAR_DRAG, body.asleep, scene.events);
+            let mut rigid = rigid_body(body).with_can_sleep(scene.sleep || body.asleep).with_events(scene.events);
             if body.asleep {
                 rigid.sleep();
             }
-            entity.add(Transform::from_position(body.position)).add(rigid).add(collider(body.shape));
+            entity.add(Transform::from_position(body.position)).add(rigid);
             if scene.unwatched {
                 entity.add(Unwatched);
             }
             if scene.cars {
                 entity.add(car());
             }
-            bodies.push(world.spawn(entity.build()));
+            bodies.push(spawn(&mut world, &mut entity, body.shape));
+        }
+        let mut movers = Vec::new();
+        for &mover in &scene.movers {
+            entity.add(Transform::from_position(mover.position)).add(RigidBody::kinematic());
+            movers.push((spawn(&mut world, &mut entity, mover.shape), mover));
         }
         for joint in &scene.joints {
             world.spawn((Joint::ball(bodies[joint.a], joint.b.map(|b| bodies[b]), joint.anchor),));
@@ -105,28 +138,57 @@ impl Topple {
         }
         let walker = |&position: &Vec3| world.spawn((Transform::from_position(position), Character::new(0.3, 1.8)));
         let walkers = scene.walkers.iter().map(walker).collect();
-        Self { physics, world, bodies, walkers, events: 0 }
+        let play = scene.play.as_ref().map(|play| (play.clone(), collider(play.shots(0)[0].shape)));
+        Self { physics, world, bodies, walkers, movers, play, shots: VecDeque::new(), events: 0 }
     }
-}
 
-impl Engine for Topple {
-    fn step(&mut self) {
-        let step = self.physics.step_count() as usize;
+    /// The game's part of a step.
+    fn play(&mut self, step: usize) {
         for (index, &walker) in self.walkers.iter().enumerate() {
             self.world.query_one_mut::<&mut Character>(walker).expect("it walks").walk = scenes::wish(index, step);
         }
         for (index, car) in self.world.query_mut::<&mut Vehicle>().into_iter().enumerate() {
             (car.throttle, car.steer) = scenes::controls(index, step, car.speed());
         }
+        for (entity, mover) in &self.movers {
+            let transform = self.world.query_one_mut::<&mut Transform>(*entity).expect("it has a place");
+            (transform.position, transform.rotation) = mover.pose(step + 1);
+        }
+        let Some((play, collider)) = &self.play else { return };
+        for (index, &entity) in self.bodies[..play.steered].iter().enumerate() {
+            let body = self.world.query_one_mut::<&mut RigidBody>(entity).expect("it is a body");
+            body.velocity = scenes::wish(index, step).with_y(body.velocity.y);
+        }
+        for shot in play.shots(step) {
+            let parts = (Transform::from_position(shot.position), rigid_body(shot), collider.clone());
+            self.shots.push_back(self.world.spawn(parts));
+        }
+        for shot in self.shots.drain(..self.shots.len().saturating_sub(Play::MOST_SHOTS)) {
+            self.world.despawn(shot).expect("nothing else despawns it");
+        }
+    }
+}
+
+impl Engine for Topple {
+    fn step(&mut self) {
+        let step = self.physics.step_count() as usize;
+        self.play(step);
         self.physics.fixed_update(&mut self.world, DT).expect("the step is valid");
-        let is_contact = |event: &&Event| matches!(event, Event::ContactBegin(_) | Event::ContactEnd(_));
-        self.events += self.physics.events().iter().filter(is_contact).count();
+        let counts = |event: &&Event| !matches!(event, Event::Sleep(_) | Event::Wake(_));
+        self.events += self.physics.events().iter().filter(counts).count();
+        if let Some((play, _)) = &self.play {
+            self.cast(play.rays(step));
+        }
     }
 
     fn poses(&self) -> Vec<Pose> {
         assert!(self.physics.standing_problems().is_empty(), "Topple refused a part of the scene");
         let transform = |&entity: &Entity| *self.world.get::<&Transform>(entity).expect("nothing is despawned");
         self.bodies.iter().chain(&self.walkers).map(transform).map(|at| (at.position, at.rotation)).collect()
+    }
+
+    fn is_asleep(&self) -> bool {
+        self.bodies.iter().all(|&body| self.world.get::<&RigidBody>(body).is_ok_and(|body| body.is_sleeping()))
     }
 
     fn cast(&self, rays: &[(Vec3, Vec3)]) -> usize {

@@ -1,7 +1,7 @@
 //! What exact mode, a recording and a rewind cost, beside Rapier's snapshots.
 
 use serde_json::{Value, json};
-use topple_bench::{Filter, Table, median, time};
+use topple_bench::{Filter, Table, cpu_time, median};
 
 use super::{ms, ratio, show};
 use crate::engines::{Engine, Rapier, Topple};
@@ -63,7 +63,7 @@ impl Report {
             Box::new(topple)
         };
         let makers: [Maker; 3] = [&|| Box::new(Topple::new(scene, 1)), &|| exact(scene), &recording];
-        let outcomes = race(scene, LOST, 30, steps, &makers);
+        let outcomes = race(scene, LOST, 1, 30..30 + steps, &makers);
         let size = path.metadata().expect("the recording was written").len();
         self.add("exact", name, outcomes[1].ms, outcomes[0].ms, String::new());
         self.add(
@@ -77,7 +77,7 @@ impl Report {
 
     fn exact_drift(&mut self, name: &str, scene: &Scene, steps: usize) {
         eprintln!("running exact on {name}");
-        let outcomes = race(scene, DRIFT, 0, steps, &[&|| Box::new(Topple::new(scene, 1)), &|| exact(scene)]);
+        let outcomes = race(scene, DRIFT, 1, 0..steps, &[&|| Box::new(Topple::new(scene, 1)), &|| exact(scene)]);
         let drift = outcomes[1].check;
         self.add("exact", name, outcomes[1].ms, outcomes[0].ms, format!("drift {drift:.4} m"))["drift"] = drift.into();
     }
@@ -87,7 +87,7 @@ impl Report {
         eprintln!("running rewind on {name}");
         let mut topple = Topple::with_config(scene, |config| (config.exact, config.history) = (true, 2 * BACK as u32));
         let (mut plain, mut rapier) = (Topple::new(scene, 1), Rapier::new(scene));
-        let advance = |engine: &mut dyn Engine, steps| time(|| (0..steps).for_each(|_| engine.step())) * 1e3;
+        let advance = |engine: &mut dyn Engine, steps| cpu_time(|| (0..steps).for_each(|_| engine.step())) * 1e3;
         let interval = topple.physics.config().checkpoint_interval as usize;
         let (mut trials, mut snapshot) = (Vec::new(), Vec::new());
         // A stride that shares no factor with the interval visits every place once.
@@ -100,13 +100,14 @@ impl Report {
             advance(&mut rapier, wait);
 
             let (from, before) = (topple.physics.step_count() - BACK as u64, hash(&topple.poses()));
-            let back = time(|| _ = topple.physics.rewind(&mut topple.world, from).expect("the history reaches")) * 1e3;
+            let back =
+                cpu_time(|| _ = topple.physics.rewind(&mut topple.world, from).expect("the history reaches")) * 1e3;
             let (rewound, straight) = (back + advance(&mut topple, BACK), advance(&mut plain, BACK));
             assert_eq!(hash(&topple.poses()), before, "a rewound run must repeat");
 
-            let save = time(|| snapshot = rapier.snapshot()) * 1e3;
+            let save = cpu_time(|| snapshot = rapier.snapshot()) * 1e3;
             let rapier_straight = advance(&mut rapier, BACK);
-            let restore = time(|| rapier.restore(&snapshot)) * 1e3;
+            let restore = cpu_time(|| rapier.restore(&snapshot)) * 1e3;
             trials.push([rewound, straight, save, restore, (restore + advance(&mut rapier, BACK)) / rapier_straight]);
         }
         let column = |index: usize| trials.iter().map(move |trial| trial[index]);

@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use hecs::World;
 use serde_json::{Value, json};
-use topple_bench::{Filter, Table, interleave};
+use topple_bench::{Filter, Table, interleave_cpu};
 use topple_physics::Transform;
 
 use super::{ms, show};
@@ -27,8 +27,8 @@ pub fn run(filter: &Filter) -> Vec<Value> {
     let contenders: &mut [&mut dyn FnMut()] =
         &mut [&mut || watched.step(), &mut || unwatched.step(), &mut || physx.step(), &mut || pass(&mut bare)];
     // PhysX spreads the building of its query tree over the first 100 steps or so.
-    interleave(240, contenders);
-    let samples = interleave(600, contenders);
+    interleave_cpu(240, contenders);
+    let samples = interleave_cpu(600, contenders);
     let [watched, unwatched, physx, pass] = [0, 1, 2, 3].map(|who| samples[who].median() * 1e3);
 
     let mut table = Table::new(&["Row", "Topple", "Raw PhysX", "A bare hecs pass", "Beyond PhysX, in passes"]);

@@ -1,11 +1,15 @@
 //! The rows, one module a table. Each `run` prints its table and returns its rows of the JSON report.
 
+pub mod alone;
 pub mod history;
 pub mod idle;
 pub mod memory;
 pub mod peers;
+pub mod suite;
 
 use topple_bench::Table;
+
+use crate::race::Outcome;
 
 fn show(title: &str, table: &Table) {
     if !table.is_empty() {
@@ -21,4 +25,8 @@ fn ms(time: f64) -> String {
 
 fn ratio(ratio: f64) -> String {
     format!("{ratio:.2}×")
+}
+
+fn asleep(outcome: &Outcome) -> String {
+    outcome.asleep_at.map_or("never".to_owned(), |step| step.to_string())
 }

@@ -1,29 +1,31 @@
-//! Topple beside raw PhysX and Rapier: how fast, and how right.
+//! Topple beside raw PhysX and Rapier with sleep off: what the sync and each feature cost.
 
 use serde_json::{Value, json};
-use topple_bench::{Filter, Table, interleave};
+use topple_bench::{Filter, Table, interleave_cpu};
 
 use super::{ms, ratio, show};
 use crate::engines::{Engine, Rapier, RawPhysx, Topple};
-use crate::race::{
-    Check, DRIFT, DRIVEN, GAP, LOST, Maker, Outcome, PROGRESS, STRETCHED, hash, on_threads, quick, race,
-};
+use crate::race::{Course, DRIFT, DRIVEN, LOST, Maker, Outcome, PROGRESS, STRETCHED, hash, on_threads, thread_counts};
 use crate::scenes::{self, Scene};
 
-pub const ROWS: &[&str] = &[
-    "pyramid",
-    "pile",
-    "terrain",
-    "stack",
-    "ten_pyramids",
-    "events",
-    "chains",
-    "weighted_chain",
-    "ragdolls",
-    "characters",
-    "cars",
-    "rays",
+/// The first [`THREADED`] show the cost of the sync.
+pub const COURSES: &[Course] = &[
+    Course::new("pyramid", 300, DRIFT, || scenes::pyramids(1)),
+    Course::new("pile", 300, LOST, || scenes::pile(4096, 16)),
+    Course::new("terrain", 300, LOST, scenes::terrain),
+    Course::new("stack", 600, DRIFT, scenes::stack),
+    Course::new("ten_pyramids", 15, DRIFT, || scenes::pyramids(10)),
+    Course::new("events", 100, LOST, || Scene { events: true, ..scenes::pile(4096, 16) }),
+    Course::new("chains", 300, STRETCHED, || scenes::chains(100, 1.0)),
+    Course::new("weighted_chain", 600, STRETCHED, || scenes::chains(1, 20.0)),
+    Course::new("characters", 150, PROGRESS, scenes::characters),
+    Course::new("cars", 300, DRIVEN, scenes::cars),
 ];
+
+/// So many of them are also run on two threads.
+const THREADED: usize = 3;
+
+pub const ROWS: &[&str] = &["rays"];
 
 struct Row {
     name: &'static str,
@@ -37,23 +39,10 @@ struct Row {
 
 pub fn run(filter: &Filter) -> Vec<Value> {
     let mut rows = Vec::new();
-    let mut add = |name, threads: &[usize], steps, check, scene: fn() -> Scene| {
-        if filter.wants(name) {
-            let threads = if quick() { &[1] } else { threads };
-            rows.extend(threads.iter().map(|&threads| steps_row(name, threads, steps, check, &scene())));
-        }
-    };
-    add("pyramid", &[1, 2], 300, DRIFT, || scenes::pyramids(1));
-    add("pile", &[1, 2], 300, LOST, || scenes::pile(4096, 16));
-    add("terrain", &[1, 2], 300, LOST, scenes::terrain);
-    add("stack", &[1], 600, DRIFT, scenes::stack);
-    add("ten_pyramids", &[1], 30, DRIFT, || scenes::pyramids(10));
-    add("events", &[1], 150, LOST, || Scene { events: true, ..scenes::pile(4096, 16) });
-    add("chains", &[1], 300, STRETCHED, || scenes::chains(100, 1.0));
-    add("weighted_chain", &[1], 600, STRETCHED, || scenes::chains(1, 20.0));
-    add("ragdolls", &[1], 400, GAP, scenes::ragdolls);
-    add("characters", &[1], 150, PROGRESS, scenes::characters);
-    add("cars", &[1], 300, DRIVEN, scenes::cars);
+    for (index, course) in COURSES.iter().enumerate().filter(|(_, course)| filter.wants(course.name)) {
+        let threads = if index < THREADED { thread_counts() } else { &[1] };
+        rows.extend(threads.iter().map(|&threads| steps_row(course, threads)));
+    }
     if filter.wants("rays") {
         rows.push(on_threads(1, rays_row));
     }
@@ -62,14 +51,13 @@ pub fn run(filter: &Filter) -> Vec<Value> {
     rows.iter().map(Row::to_json).collect()
 }
 
-fn steps_row(name: &'static str, threads: usize, steps: usize, check: Check, scene: &Scene) -> Row {
-    eprintln!("running {name}, threads: {threads}");
+fn steps_row(course: &Course, threads: usize) -> Row {
+    let (Course { name, check, .. }, scene) = (*course, &(course.scene)());
     let makers: [Maker; 3] = [&|| Box::new(Topple::new(scene, threads)), &|| Box::new(Rapier::new(scene)), &|| {
         Box::new(RawPhysx::new(scene, threads))
     }];
-    let makers =
-        if scene.walkers.is_empty() && scene.limbs.is_empty() && !scene.cars { &makers[..] } else { &makers[..2] };
-    let outcomes = on_threads(threads, || race(scene, check, 0, steps, makers));
+    let makers = if scene.walkers.is_empty() && !scene.cars { &makers[..] } else { &makers[..2] };
+    let outcomes = course.run(scene, threads, makers);
     let (topple, rapier, physx) = (outcomes[0].clone(), outcomes[1].clone(), outcomes.get(2).cloned());
     Row { name, threads, check: (check.name, check.decimals), topple, physx, rapier }
 }
@@ -88,12 +76,13 @@ fn rays_row() -> Row {
         }
     }
     let [mut a, mut b, mut c] = engines.each_ref().map(|engine| move || _ = engine.cast(rays));
-    let samples = interleave(60, &mut [&mut a, &mut b, &mut c]);
+    let samples = interleave_cpu(60, &mut [&mut a, &mut b, &mut c]);
     let [topple, physx, rapier] = [0, 1, 2].map(|who| {
         let before = crate::allocations::count();
         let check = engines[who].cast(rays) as f32;
         let allocations = crate::allocations::count() - before;
-        Outcome { ms: samples[who].median() * 1e3, check, hash: hash(&engines[who].poses()), events: 0, allocations }
+        let (ms, hash) = (samples[who].median() * 1e3, hash(&engines[who].poses()));
+        Outcome { ms, check, hash, allocations, ..Outcome::default() }
     });
     Row { name: "rays", threads: 1, check: ("hits", 0), topple, physx: Some(physx), rapier }
 }

@@ -7,12 +7,13 @@ use physx_sys::*;
 use topple_physics::SolverConfig;
 
 use super::{callbacks, vector};
-use crate::scenes::{ANGULAR_DRAG, DT, FRICTION, Hills, Scene, Shape};
+use crate::scenes::{ANGULAR_DRAG, Body, DT, FRICTION, Hills, Scene, Shape};
 
 // Topple's settings that `SolverConfig` does not hold.
 const STABILIZATION_THRESHOLD: f32 = 5e-4;
 const MESH_CONTACT_OFFSET: f32 = 0.002;
 const MAX_SPIN: f32 = 2000.0;
+const MAX_DEPENETRATION: f32 = 3.0;
 
 /// Holds the material, the cooked hulls and the shared shapes until the actors have taken their own references.
 pub struct Builder<'a> {
@@ -63,8 +64,9 @@ impl<'a> Builder<'a> {
         let mut iterations = vec![self.solver.position_iterations; self.scene.bodies.len()];
         for joint in &self.scene.joints {
             let ends = [joint.a, joint.b.unwrap_or(joint.a)];
-            let [a, b] = ends.map(|end| self.scene.bodies[end].mass);
-            let wanted = self.solver.joint_iterations as f32 * (a.max(b) / a.min(b)).sqrt();
+            let [a, b] = ends.map(|end| mass(&self.scene.bodies[end]));
+            // Topple's rule for a chain that hangs on the world.
+            let wanted = self.solver.joint_iterations as f32 * (a.max(b) / a.min(b)).powf(0.625);
             ends.into_iter().for_each(|end| iterations[end] = iterations[end].max(wanted.ceil() as u32));
         }
         let word = if self.scene.events { callbacks::EVENTS } else { 0 };
@@ -82,10 +84,11 @@ impl<'a> Builder<'a> {
                 } else {
                     attach_own(actor.cast(), self.shape(body.shape, word, true));
                 }
-                PxRigidBodyExt_setMassAndUpdateInertia_1(actor.cast(), body.mass, null(), false);
-                PxRigidBody_setMass_mut(actor.cast(), body.mass);
+                PxRigidBodyExt_setMassAndUpdateInertia_1(actor.cast(), mass(body), null(), false);
+                PxRigidBody_setMass_mut(actor.cast(), mass(body));
                 PxRigidBody_setAngularDamping_mut(actor.cast(), damping);
                 PxRigidBody_setMaxAngularVelocity_mut(actor.cast(), MAX_SPIN);
+                PxRigidBody_setMaxDepenetrationVelocity_mut(actor.cast(), MAX_DEPENETRATION);
                 PxRigidDynamic_setLinearVelocity_mut(actor, &vector(body.velocity), true);
                 PxRigidDynamic_setSolverIterationCounts_mut(actor, iterations, self.solver.velocity_iterations);
                 PxRigidDynamic_setSleepThreshold_mut(actor, if body.asleep { sleep_energy } else { 0.0 });
@@ -124,7 +127,7 @@ impl<'a> Builder<'a> {
             match shape {
                 Shape::Cuboid(size) => self.shape_of(&PxBoxGeometry_new_1(vector(size / 2.0)), word, exclusive),
                 Shape::Sphere(radius) => self.shape_of(&PxSphereGeometry_new(radius), word, exclusive),
-                Shape::Capsule(..) => unreachable!("raw PhysX runs no scene that has capsules"),
+                Shape::Capsule(..) | Shape::Compound => unreachable!("raw PhysX runs no scene that has these"),
                 Shape::Hull(index) => {
                     let tight = PxConvexMeshGeometryFlags::TightBounds;
                     let geometry = PxConvexMeshGeometry_new(self.hulls[index], &PxMeshScale_new(), tight);
@@ -193,6 +196,10 @@ unsafe fn attach_own(actor: *mut PxRigidActor, shape: *mut PxShape) {
         PxRigidActor_attachShape_mut(actor, shape);
         PxShape_release_mut(shape);
     }
+}
+
+fn mass(body: &Body) -> f32 {
+    body.mass.expect("raw PhysX runs only scenes that give their masses")
 }
 
 fn at(position: Vec3) -> PxTransform {

@@ -60,8 +60,11 @@ impl RawPhysx {
             desc.solverType = PxSolverType::Tgs;
             desc.bounceThresholdVelocity = solver.bounce_threshold;
             desc.flags |= PxSceneFlags::EnablePcm | PxSceneFlags::EnableCcd;
-            desc.flags |= PxSceneFlags::EnableActiveActors;
+            desc.flags |= PxSceneFlags::EnableActiveActors | PxSceneFlags::ExcludeKinematicsFromActiveActors;
             desc.flags.set(PxSceneFlags::EnableStabilization, solver.stabilization);
+            (desc.ccdMaxPasses, desc.solverBatchSize) = (4, 32);
+            desc.kineKineFilteringMode = PxPairFilteringMode::Kill;
+            desc.staticKineFilteringMode = PxPairFilteringMode::Kill;
             desc.sceneQueryUpdateMode = PxSceneQueryUpdateMode::BuildDisabledCommitDisabled;
             let callbacks = Callbacks::install(&mut desc);
             let handle = PxPhysics_createScene_mut(physics, &desc);
@@ -102,6 +105,11 @@ impl Engine for RawPhysx {
         // SAFETY: the actors are alive.
         let poses = self.bodies.iter().map(|&actor| unsafe { PxRigidActor_getGlobalPose(actor) });
         poses.map(|PxTransform { p, q }| (Vec3::new(p.x, p.y, p.z), Quat::from_xyzw(q.x, q.y, q.z, q.w))).collect()
+    }
+
+    fn is_asleep(&self) -> bool {
+        // SAFETY: the actors are alive, dynamic and in the scene.
+        self.bodies.iter().all(|actor| unsafe { PxRigidDynamic_isSleeping(actor.cast()) })
     }
 
     fn cast(&self, rays: &[(Vec3, Vec3)]) -> usize {
