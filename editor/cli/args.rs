@@ -29,7 +29,7 @@ pub enum Command {
     Mesh(Mesh),
     /// Test two entities for overlap, as they are loaded
     Overlap(Overlap),
-    /// Say why two entities do or do not collide
+    /// Say why two entities do or do not collide, or what changed one body's motion
     Explain(Explain),
     /// List what is likely wrong with a level
     Check(Check),
@@ -148,8 +148,12 @@ pub struct Overlap {
 
 #[derive(clap::Args)]
 pub struct Explain {
-    #[command(flatten)]
-    pub pair: Pair,
+    /// The scene file
+    pub scene: PathBuf,
+    /// The name of one entity
+    pub a: String,
+    /// The name of the other; with none, it says what changed A's motion in the last step
+    pub b: Option<String>,
     /// How many steps to simulate first
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub steps: u64,

@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod diff;
+mod explain;
 mod joints;
 mod mesh;
 mod pair;
@@ -33,7 +34,7 @@ pub fn main() -> ExitCode {
         Some(Command::Run(args)) => run::run(&args),
         Some(Command::Mesh(args)) => mesh::describe(&args),
         Some(Command::Overlap(args)) => pair::overlap(&args),
-        Some(Command::Explain(args)) => pair::explain(&args),
+        Some(Command::Explain(args)) => explain::explain(&args),
         Some(Command::Check(args)) => check::check(&args),
         Some(Command::Replay(args)) => run::replay(&args),
         Some(Command::Diff(args)) => diff::diff(&args),

@@ -1,16 +1,15 @@
-//! `topple overlap` and `topple explain`: questions about two entities.
+//! `topple overlap`: two entities, as they are loaded.
 
 use std::fmt;
 
 use glam::Vec3;
-use hecs::{Entity, World};
+use hecs::World;
 use serde::Serialize;
 use topple_physics::overlap::Convex;
-use topple_physics::{Name, Transform};
-use topple_scene::{Scene, plain};
+use topple_scene::plain;
 
 use super::args;
-use super::simulation::{Simulation, load_config, load_scene};
+use super::simulation::load_scene;
 use super::terminal::{number, print, vector};
 use super::verdict::{Result, Verdict};
 
@@ -27,13 +26,6 @@ struct Overlap<'a> {
     /// The closest points, or the deepest.
     point_a: Vec3,
     point_b: Vec3,
-}
-
-#[derive(Serialize)]
-struct Explanation {
-    collides: bool,
-    gap: Option<f32>,
-    message: String,
 }
 
 pub fn overlap(args: &args::Overlap) -> Result<Verdict> {
@@ -61,26 +53,6 @@ pub fn overlap(args: &args::Overlap) -> Result<Verdict> {
     Ok(Verdict::Fine)
 }
 
-pub fn explain(args: &args::Explain) -> Result<Verdict> {
-    let (config, _) = load_config(&args.stepping.engine, Some(&args.pair.scene))?;
-    let mut scene = load_scene(Some(&args.pair.scene))?;
-    let mut simulation = Simulation::start(&mut scene, config, &args.stepping)?;
-    simulation.run_to(args.steps, |_, _| {})?;
-
-    let find = |name| find(&simulation.world, &scene, name);
-    let explanation = simulation.physics.explain(find(&args.pair.a)?, find(&args.pair.b)?);
-    let result = Explanation { collides: explanation.collides, gap: explanation.gap, message: explanation.to_string() };
-    print(args.output, &result)?;
-    Ok(Verdict::Fine)
-}
-
-/// What has the name now, which an action may have spawned; else what had it in the file.
-fn find(world: &World, scene: &Scene, name: &str) -> Result<Entity> {
-    let mut named = world.query::<(Entity, &Name)>().with::<&Transform>();
-    let found = named.iter().find(|(_, known)| known.0 == name).map(|(entity, _)| entity);
-    Ok(found.map_or_else(|| scene.find(name), Ok)?)
-}
-
 impl fmt::Display for Overlap<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [a, b] = self.names.map(plain);
@@ -97,11 +69,5 @@ impl fmt::Display for Overlap<'_> {
             "closest"
         };
         writeln!(f, "The {points} points are {} and {}.", vector(self.point_a), vector(self.point_b))
-    }
-}
-
-impl fmt::Display for Explanation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}", plain(&self.message))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 use hecs::World;
 use serde::Serialize;
-use topple_physics::{Event, PhysicsSystem};
+use topple_physics::{Contact, Event, PhysicsSystem};
 use topple_scene::Outcome;
 
 use super::args::Output;
@@ -57,6 +57,16 @@ pub struct Impact {
     point: Vec3,
     /// From `a` to `b`.
     normal: Vec3,
+    /// At which they were closing.
+    speed: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    triangle: Option<u32>,
+}
+
+impl From<&Contact> for Impact {
+    fn from(&Contact { impulse, point, normal, speed, triangle, .. }: &Contact) -> Self {
+        Self { impulse, point, normal, speed, triangle }
+    }
 }
 
 #[derive(Serialize)]
@@ -65,6 +75,8 @@ pub struct RayHit {
     pub distance: f32,
     pub point: Vec3,
     pub normal: Vec3,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    triangle: Option<u32>,
 }
 
 #[derive(Serialize)]
@@ -94,6 +106,7 @@ impl Report {
                         distance: hit.distance,
                         point: hit.point,
                         normal: hit.normal,
+ triangle: hit.triangle,
                     });
                     self.rays.insert(name, hit);
                 }
@@ -124,10 +137,8 @@ impl Report {
 
     fn note_event(&mut self, physics: &PhysicsSystem, event: &Event) {
         let (kind, a, b, hit) = match event {
-            Event::ContactBegin(contact) => {
-                let impact = Impact { impulse: contact.impulse, point: contact.point, normal: contact.normal };
-                ("contact_begin", contact.a, Some(contact.b), Some(impact))
-            }
+            Event::ContactBegin(contact) => ("contact_begin", contact.a, Some(contact.b), Some(contact.into())),
+            Event::Impact(contact) => ("impact", contact.a, Some(contact.b), Some(contact.into())),
             Event::ContactEnd(contact) => ("contact_end", contact.a, Some(contact.b), None),
             Event::SensorBegin { sensor, other, .. } => ("sensor_begin", *sensor, Some(*other), None),
             Event::SensorEnd { sensor, other, .. } => ("sensor_end", *sensor, Some(*other), None),

@@ -176,6 +176,7 @@ impl Meshes {
                 (&self.primitives.ball, Vec3::splat(radius), (height / 2.0 / radius - 1.0).max(0.0))
             }
             &Shape::Cylinder { radius, height } => (&self.primitives.cylinder, Vec3::new(radius, height, radius), 0.0),
+            &Shape::Cone { radius, height } => (&self.primitives.cone, Vec3::new(radius, height, radius), 0.0),
             // Not the key of the mesh itself, which may have triangles of its own.
             Shape::Hull(points) => self.cached(Key::Mesh(!points.id()), None, drawn),
             Shape::Hulls(parts) => self.cached(Key::Hulls(parts.hulls().as_ptr().addr()), Some(shape), drawn),

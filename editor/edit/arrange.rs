@@ -6,6 +6,7 @@ use glam::{Quat, Vec3};
 use hecs::Entity;
 use topple_physics::{Filter, Joint, Parent, Shape, Transform, world_transform};
 
+use super::bearings::Bearing;
 use super::record::Record;
 use super::shaping::HeldCollider;
 use super::undo::Edit;
@@ -19,6 +20,7 @@ pub(crate) struct Held {
     entities: Vec<(Entity, Transform, Option<Transform>)>,
     /// The joints whose anchors go along.
     joints: Vec<(Entity, Joint)>,
+    bearings: Vec<Bearing>,
     /// If there is one, the drag changes that alone.
     collider: Option<Box<HeldCollider>>,
 }
@@ -114,6 +116,7 @@ impl Session {
             origin,
             entities: selection.iter().filter_map(top).collect(),
             joints: self.carried_by(&family),
+            bearings: self.bearings(&family),
             collider: self.held_collider().map(Box::new),
         }
     }
@@ -146,12 +149,14 @@ impl Session {
             Some((carrier, world_transform(&self.world, carrier)?, (entity, joint)))
         };
         let joints: Vec<_> = self.carried_by(&family).into_iter().filter_map(with_carrier).collect();
+        let bearings = self.bearings(&family);
         self.edit("Edit", |edit| {
             records.into_iter().for_each(|(entity, new)| edit.change(entity, |record| *record = new));
             for (carrier, from, joint) in joints {
                 let motion = world_transform(edit.world(), carrier).and_then(|to| Motion::between(from, to));
                 motion.inspect(|motion| motion.carry(edit, &[joint]));
             }
+            bearings.iter().for_each(|bearing| bearing.follow(edit));
             None
         });
     }
@@ -189,6 +194,7 @@ impl Session {
                 }
             }
             motion.carry(edit, &held.joints);
+            held.bearings.iter().for_each(|bearing| bearing.follow(edit));
             None
         });
     }

@@ -1,6 +1,7 @@
 //! What the editor does, with no window: the level, selection, undo, runs and files.
 
 mod arrange;
+mod bearings;
 mod clipboard;
 mod disk;
 mod files;

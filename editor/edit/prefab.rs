@@ -17,10 +17,13 @@ pub(crate) enum Prefab {
     Sphere,
     Capsule,
     Cylinder,
+    Cone,
     Floor,
     Block,
     Character,
     Car,
+    /// With its hinge.
+    Door,
     Sensor,
     Water,
     Wind,
@@ -30,6 +33,7 @@ pub(crate) enum Prefab {
 }
 
 const CAR: Vec3 = Vec3::new(1.6, 0.6, 3.7);
+const DOOR: Vec3 = Vec3::new(1.2, 2.2, 0.1);
 
 /// A car with a wheel near each lower corner of `body`. Its numbers are rounded, since a file will hold them.
 pub(crate) fn car_for(body: Bounds, mass: f32) -> Vehicle {
@@ -64,10 +68,12 @@ impl Prefab {
             Self::Sphere => "Sphere",
             Self::Capsule => "Capsule",
             Self::Cylinder => "Cylinder",
+            Self::Cone => "Cone",
             Self::Floor => "Floor",
             Self::Block => "Block",
             Self::Character => "Character",
             Self::Car => "Car",
+            Self::Door => "Door",
             Self::Sensor => "Sensor",
             Self::Water => "Water",
             Self::Wind => "Wind",
@@ -93,6 +99,7 @@ impl Prefab {
             Self::Sphere => (body(Collider::sphere(0.5)), 0.5),
             Self::Capsule => (body(Collider::capsule(0.35, 1.5)), 0.75),
             Self::Cylinder => (body(Collider::cylinder(0.5, 1.0)), 0.5),
+            Self::Cone => (body(Collider::cone(0.5, 1.0)), 0.5),
             Self::Floor => (fixed(Collider::cuboid(Vec3::new(20.0, 1.0, 20.0))), -0.5),
             Self::Block => (fixed(Collider::cuboid(Vec3::new(4.0, 0.5, 2.0))), 0.25),
             Self::Character => (Record { character: Some(Character::default()), ..Record::default() }, 0.9),
@@ -101,6 +108,8 @@ impl Prefab {
                 let vehicle = Some(car_for(Bounds { min: -0.5 * CAR, max: 0.5 * CAR }, mass));
                 (Record { body: Some(RigidBody::dynamic().with_mass(mass)), vehicle, ..fixed(collider) }, 0.78)
             }
+            // Clear of the floor, on which it would drag.
+            Self::Door => (Record { body: Some(RigidBody::dynamic().with_mass(25.0)), ..fixed(Collider::cuboid(DOOR)) }, 1.15),
             Self::Sensor => (region(Vec3::splat(2.0), None), 1.0),
             Self::Water => (region(Vec3::new(6.0, 2.0, 6.0), Some(Field::water())), 1.0),
             Self::Wind => (region(Vec3::new(2.0, 4.0, 2.0), Some(Field::directional(Vec3::Y, 15.0))), 2.0),
@@ -149,12 +158,6 @@ impl Session {
         rounded.with_y((below.map_or(spot.y, |below| below.point.y) * 1e3).round() / 1e3)
     }
 
-    fn spawn(&mut self, label: &'static str, name: &str, record: Record) {
-        let record = Record { name: Some(Names::of(&self.world).like(name)), ..record };
-        self.edit(label, |edit| Some(vec![edit.spawn(&record)]));
-        self.end_gesture();
-    }
-
     pub fn add(&mut self, prefab: Prefab, looks: &mut Looks) {
         let (mut record, height) = prefab.record();
         match prefab {
@@ -174,7 +177,19 @@ impl Session {
                 ))
             }
         }
-        self.spawn("Add", &prefab.label().to_lowercase(), record);
+        let mut names = Names::of(&self.world);
+        record.name = Some(names.like(&prefab.label().to_lowercase()));
+        self.edit("Add", |edit| {
+            let entity = edit.spawn(&record);
+            if let Some(at) = record.transform.filter(|_| prefab == Prefab::Door) {
+                let mut hinge = Joint::new(JointKind::Hinge, entity, None);
+                (hinge.anchor, hinge.axis) = (Some(at.position - Vec3::X * DOOR.x / 2.0), Vec3::Y);
+                (hinge.limits, hinge.friction) = (Some([-110_f32, 110.0].map(f32::to_radians)), 8.0);
+                edit.spawn(&Record { name: Some(names.like("hinge")), joint: Some(hinge), ..Record::default() });
+            }
+            Some(vec![entity])
+        });
+        self.end_gesture();
     }
 
     fn joint_for_selection(&self, kind: JointKind) -> Result<Joint, &'static str> {

@@ -151,7 +151,9 @@ impl Session {
         let mut config = recording.config().clone();
         config.threads = self.settings.threads.unwrap_or(config.threads);
         (config.history, config.query_history) = (Timeline::length(0, &self.settings), Some(0));
-        let (mut world, mut physics) = (World::new(), PhysicsSystem::new(config.clone())?);
+        let mut explained = config.clone();
+        explained.explain_all = true;
+        let (mut world, mut physics) = (World::new(), PhysicsSystem::new(explained)?);
         physics.load_recording(&mut world, recording)?;
         let copy = recording.clone();
         let survey = Job::spawn(move |report, goes_on| {

@@ -121,6 +121,7 @@ impl Session {
         config.history = history;
         // A game must see the events that it will see when it ships, and no others.
         config.all_events |= !self.is_game();
+        config.explain_all = true;
         config.validate()?;
         output::check_pvd(&config, &self.watched_files())?;
         if config.pvd_port.is_some() || config.pvd_file.is_some() {

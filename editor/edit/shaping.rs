@@ -29,6 +29,7 @@ fn resized(shape: &Shape, by: Vec3) -> Option<Shape> {
         Shape::Cylinder { radius, height } => {
             Shape::Cylinder { radius: round(radius * across), height: round(height * by.y) }
         }
+        Shape::Cone { radius, height } => Shape::Cone { radius: round(radius * across), height: round(height * by.y) },
         Shape::Capsule { radius, height } => {
             let radius = round(radius * across);
             Shape::Capsule { radius, height: round(height * by.y).max(2.0 * radius) }
@@ -56,7 +57,7 @@ impl HeldCollider {
             }
             Delta::Scale(by) => {
                 collider.shape = resized(&collider.shape, by)
-                    .ok_or("This collider has its mesh's size. Choose a box, sphere, capsule or cylinder to resize")?
+                    .ok_or("This collider has its mesh's size. Choose a box, sphere, capsule, cylinder or cone to resize")?
             }
         }
         collider.validate().map_err(|error| error.to_string())?;

@@ -6,7 +6,7 @@ use topple_physics::PvdStatus;
 use super::form::{self, Unit};
 use super::question::{Dialog, Purpose};
 use super::workbench::{Tab, Workbench};
-use super::{plot, theme, timeline};
+use super::{motion, plot, theme, timeline};
 use crate::edit::{Fault, Session};
 
 /// Returns whether a problem was clicked, which selects its entity.
@@ -97,7 +97,7 @@ impl Workbench {
                 let tabs = [
                     (Tab::Problems, problems),
                     (Tab::Events, "Events".into()),
-                    (Tab::Speed, "Speed".into()),
+                    (Tab::Motion, "Motion".into()),
                     (Tab::StepTime, "Step time".into()),
                     (Tab::Layers, "Layers".into()),
                     (Tab::Config, "Config".into()),
@@ -120,7 +120,7 @@ impl Workbench {
                         Tab::Problems if problems(ui, self, &faults) => self.frame(false),
                         Tab::Problems => {}
                         Tab::Events => timeline::events(ui, &mut self.session),
-                        Tab::Speed => plot::speed(ui, &mut self.session),
+                        Tab::Motion => motion::show(ui, &mut self.session),
                         Tab::Layers => layers(ui, &mut self.session.layers.names),
                         Tab::StepTime => {
                             plot::step_time(ui, &self.session, self.frame_time, self.list.mesh_draw_calls())

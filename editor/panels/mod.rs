@@ -8,6 +8,7 @@ mod form;
 mod import;
 mod inspector;
 mod keys;
+mod motion;
 mod obey;
 mod paint;
 mod pass;

@@ -31,7 +31,7 @@ fn axes(ui: &mut Ui, top: f32, unit: &str) -> (egui::Response, egui::Painter, eg
 pub(super) fn speed(ui: &mut Ui, session: &mut Session) {
     let samples: Vec<_> = session.track().collect();
     let (Some(body), Some(steps), [_, ..]) = (session.tracked(), session.timeline(), &samples[..]) else {
-        ui.weak("Select a body in a run, and its speed at each step shows here.");
+        ui.weak("Select a body in a run, to see its speed at each step and what changed it.");
         return;
     };
     let most = samples.iter().map(|sample| sample.speed).fold(0.0, f32::max);

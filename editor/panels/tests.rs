@@ -439,7 +439,7 @@ fn every_panel_lays_out_in_any_window_and_then_rests() {
     desk.key(Modifiers::NONE, Key::Period);
     desk.key(Modifiers::NONE, Key::F1);
     for size in [vec2(1.0, 1.0), vec2(200.0, 90.0), vec2(3000.0, 2000.0)] {
-        for tab in [Tab::Problems, Tab::Events, Tab::Speed, Tab::StepTime, Tab::Layers, Tab::Config] {
+        for tab in [Tab::Problems, Tab::Events, Tab::Motion, Tab::StepTime, Tab::Layers, Tab::Config] {
             (desk.size, desk.bench.tab) = (size, Some(tab));
             (0..3).for_each(|_| desk.send([]));
             desk.bench.picture(2.0);

@@ -2,7 +2,7 @@
 
 use egui::{Rect, RichText, Sense, Ui, vec2};
 use hecs::Entity;
-use topple_physics::Event;
+use topple_physics::{Contact, Event};
 
 use super::commands::Command;
 use super::toolbar::Icon;
@@ -43,7 +43,7 @@ impl Workbench {
         ui.painter().circle_filled(egui::pos2(x, track.center().y), 6.0, egui::Color32::WHITE);
         let seconds = step as f32 * session.physics.dt();
         let mut hint =
-            "Drag to an earlier step: an edit there starts a new future. A mark is a step with a new contact."
+            "Drag to an earlier step: an edit there starts a new future. A mark is a step with a new contact or an impact."
                 .to_owned();
         if !session.physics.config().exact && !session.is_recording() {
             hint += "\nWithout `exact = true` in the config, a step that is visited again may differ a little.";
@@ -66,10 +66,13 @@ fn name(session: &Session, entity: Entity) -> String {
         .map_or_else(|| label(&session.world, entity), |name| name.replace(char::is_control, " "))
 }
 
-/// What happened, to whom, and with what impulse.
-fn describe(event: &Event) -> (&'static str, Vec<Entity>, Option<f32>) {
+/// What happened, to whom, and at what contact.
+type Row = (&'static str, Vec<Entity>, Option<Contact>);
+
+fn describe(event: &Event) -> Row {
     match *event {
-        Event::ContactBegin(ref contact) => ("contact begins", vec![contact.a, contact.b], Some(contact.impulse)),
+        Event::ContactBegin(contact) => ("contact begins", vec![contact.a, contact.b], Some(contact)),
+        Event::Impact(contact) => ("impact", vec![contact.a, contact.b], Some(contact)),
         Event::ContactEnd(ref contact) => ("contact ends", vec![contact.a, contact.b], None),
         Event::SensorBegin { sensor, other, .. } => ("enters sensor", vec![other, sensor], None),
         Event::SensorEnd { sensor, other, .. } => ("leaves sensor", vec![other, sensor], None),
@@ -80,13 +83,19 @@ fn describe(event: &Event) -> (&'static str, Vec<Entity>, Option<f32>) {
     }
 }
 
+fn measures(contact: &Contact) -> String {
+    let [impulse, speed] = [contact.impulse, contact.speed].map(|number| form::short(number.into()));
+    let triangle = contact.triangle.map(|index| format!(", triangle {index}")).unwrap_or_default();
+    format!(" ({impulse} N·s at {speed} m/s{triangle})")
+}
+
 /// A list of which only the rows in view are made. A click on one selects its entities.
 fn list(
     ui: &mut Ui,
     session: &Session,
     title: &str,
     count: usize,
-    row: impl Fn(usize) -> (&'static str, Vec<Entity>, Option<f32>),
+    row: impl Fn(usize) -> Row,
 ) -> Option<Vec<Entity>> {
     let mut clicked = None;
     ui.label(RichText::new(format!("{title}: {count}")).strong());
@@ -95,10 +104,9 @@ fn list(
         ui.spacing().interact_size.y,
         count,
         |ui, visible| {
-            for (what, entities, impulse) in visible.map(row) {
+            for (what, entities, contact) in visible.map(row) {
                 let names = entities.iter().map(|&entity| name(session, entity)).collect::<Vec<_>>().join(", ");
-                let impulse =
-                    impulse.map_or_else(String::new, |impulse| format!(" ({} N·s)", form::short(impulse.into())));
+                let impulse = contact.as_ref().map(measures).unwrap_or_default();
                 let text =
                     if what.is_empty() { format!("{names}{impulse}") } else { format!("{what}: {names}{impulse}") };
                 if ui.add(egui::Button::selectable(false, text).truncate()).clicked() {

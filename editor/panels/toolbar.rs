@@ -88,7 +88,7 @@ impl Workbench {
         });
         ui.menu_button("Add", |ui| {
             let bodies =
-                [Prefab::Box, Prefab::Sphere, Prefab::Capsule, Prefab::Cylinder, Prefab::Character, Prefab::Car]
+                [Prefab::Box, Prefab::Sphere, Prefab::Capsule, Prefab::Cylinder, Prefab::Cone, Prefab::Character, Prefab::Car, Prefab::Door]
                     .map(Add);
             let regions = [Prefab::Sensor, Prefab::Water, Prefab::Wind].map(Add);
             self.items(

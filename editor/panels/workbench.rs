@@ -19,7 +19,7 @@ use crate::space::Bounds;
 pub(super) enum Tab {
     Problems,
     Events,
-    Speed,
+    Motion,
     StepTime,
     Layers,
     Config,

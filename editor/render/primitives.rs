@@ -1,6 +1,6 @@
-//! The three meshes that, scaled, draw every box, sphere, capsule and cylinder.
+//! The four meshes that, scaled, draw every box, sphere, capsule, cylinder and cone.
 
-use std::f32::consts::{FRAC_PI_2, TAU};
+use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, TAU};
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -17,11 +17,13 @@ pub(crate) struct Primitives {
     pub ball: Arc<Geometry>,
     /// Radius 1, height 1.
     pub cylinder: Arc<Geometry>,
+    /// Likewise, with its tip up.
+    pub cone: Arc<Geometry>,
 }
 
 impl Default for Primitives {
     fn default() -> Self {
-        Self { cube: Arc::new(cube()), ball: Arc::new(ball()), cylinder: Arc::new(cylinder()) }
+        Self { cube: Arc::new(cube()), ball: Arc::new(ball()), cylinder: Arc::new(cylinder()), cone: Arc::new(cone()) }
     }
 }
 
@@ -61,6 +63,12 @@ fn cylinder() -> Geometry {
         ([1.0, 0.5], up),
         ([0.0, 0.5], up),
     ];
+    lathe(&outline.map(|(point, normal)| (point, normal, 0.0)))
+}
+
+fn cone() -> Geometry {
+    let (down, side) = ([0.0, -1.0], [FRAC_1_SQRT_2; 2]);
+    let outline = [([0.0, -0.5], down), ([1.0, -0.5], down), ([1.0, -0.5], side), ([0.0, 0.5], side)];
     lathe(&outline.map(|(point, normal)| (point, normal, 0.0)))
 }
 
@@ -105,5 +113,6 @@ mod tests {
         assert!((volume(&cube()) - 1.0).abs() < 1e-5);
         assert!((volume(&ball()) / (4.0 / 3.0 * PI) - 1.0).abs() < 0.04);
         assert!((volume(&cylinder()) / PI - 1.0).abs() < 0.02);
+        assert!((volume(&cone()) / (PI / 3.0) - 1.0).abs() < 0.02);
     }
 }

@@ -16,3 +16,13 @@ fn an_override_that_matches_nothing_is_a_warning_and_a_missing_file_is_refused()
     assert!(run.out.contains("a/ball"));
     assert!(["warning", "level.toml:2", "`a/bal`", "`ball`"].iter().all(|word| run.err.contains(word)), "{}", run.err);
 }
+
+#[test]
+fn the_courtyard_is_sound_and_its_cannonball_topples_the_crates() {
+    let folder = Folder::new();
+    folder.write("courtyard.glb", include_bytes!("../../examples/courtyard/courtyard.glb"));
+    folder.write("level.toml", include_str!("../../examples/courtyard/courtyard.toml"));
+    assert_eq!(folder.exits(0, "check level.toml").err, "");
+    let top = &folder.json("run level.toml")["entities"]["yard/Crate 10-rigid"];
+    assert!(top["position"][1].as_f64() < Some(3.0), "{top}");
+}

@@ -71,3 +71,34 @@ fn explain_gives_the_reason_at_the_step_asked_for() {
     assert_eq!(folder.json("explain level.toml ball floor --steps 99")["collides"], true);
     assert_has(&folder.exits(0, "explain level.toml ball floor --steps 100").out, &["ball", "floor", "layer"]);
 }
+
+#[test]
+fn explain_with_one_name_says_what_changed_its_motion() {
+    let folder = Folder::with_level(
+        &format!("{{ name = 'ball', position = [0, 0.5, 0], body = {{ mass = 2, velocity = [0, -3, 0] }}, {BALL} }}"),
+        "",
+    );
+    let why = folder.json("explain level.toml ball --steps 1");
+    let first = &why["influences"][0];
+    assert_eq!([&first["cause"], &first["entity"], &why["influences"][1]["cause"]], ["contact", "floor", "gravity"]);
+    assert_near(&first["impulse"], &[0.0, 2.0 * (3.0 + 9.81 / 60.0), 0.0], 0.05);
+    assert_near(&why["before"], &[0.0, -3.0, 0.0], 0.0);
+    assert_has(&folder.exits(0, "explain level.toml ball --steps 1").out, &["from 3 to", "contact with \"floor\" (6.3"]);
+    folder.refuses("explain level.toml ball", &["--steps"]);
+    folder.refuses("explain level.toml floor --steps 1", &["`floor`", "dynamic"]);
+}
+
+#[test]
+fn a_run_reports_impacts_with_their_speed_and_triangle() {
+    let folder = Folder::with_level(
+        "{ name = 'sheet', position = [0, 3, 0], mesh = 'sheet.obj', collider = { shape = 'triangles' } },
+         { name = 'ball', position = [1, 3.5, -1], body = { velocity = [0, -3, 0] }, collider = { shape = 'sphere', radius = 0.5, impact_threshold = 1 } }",
+        "action = [{ step = 1, ray = { name = 'down', origin = [-1, 9, 1], direction = [0, -1, 0] } }]",
+    );
+    folder.write("sheet.obj", "v -2 0 -2\nv -2 0 2\nv 2 0 2\nv 2 0 -2\nf 1 2 3\nf 1 3 4");
+    let out = folder.json("run level.toml --steps 30");
+    let impacts: Vec<_> = out["events"].as_array().unwrap().iter().filter(|event| event["kind"] == "impact").collect();
+    assert_eq!(impacts.len(), 1);
+    assert_near(&impacts[0]["speed"], &[3.0], 1e-3);
+    assert_eq!([&impacts[0]["triangle"], &out["rays"]["down"]["triangle"]], [1, 0]);
+}

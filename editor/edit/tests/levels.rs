@@ -215,3 +215,30 @@ fn a_missing_mesh_is_listed_saved_as_it_was_and_relinked_or_found() {
     assert!(site.session.reload_changed() && !site.session.is_unsaved());
     assert!(site.session.file_faults().is_empty() && width(&site.session) == 5.0);
 }
+
+#[test]
+fn a_turned_instance_plays_as_it_will_when_it_is_opened_again() {
+    let mut site = Site::new();
+    site.write("wall.toml", "entity = [{ name = 'hero', character = { walk = [0, 0, 2] } }]");
+    site.import("wall.toml");
+    site.session.drag("wall", Delta::Turn(Vec3::X, std::f32::consts::FRAC_PI_2));
+    let (text, reopened) = site.saved();
+    assert!(!text.contains("override"), "{text}");
+    for session in [&site.session, &reopened] {
+        let hero = session.world.get::<&topple_physics::Character>(session.find("wall/hero").unwrap()).unwrap();
+        assert_near(hero.up, [0.0, 0.0, 1.0], 1e-5);
+        assert_near(hero.walk, [0.0, -2.0, 0.0], 1e-5);
+    }
+}
+
+#[test]
+fn an_added_door_swings_open_for_a_character_wherever_it_is_put() {
+    let mut session = session(&format!(
+        "{LEVEL}[[entity]]\nname = 'hero'\nposition = [5.2, 0.9, 2]\ncharacter = {{ walk = [0, 0, -2] }}"
+    ));
+    session.add(crate::edit::Prefab::Door, &mut Looks::default());
+    session.drag("door", Delta::Move(Vec3::new(5.0, 1.15, 0.0) - session.place("door")));
+    session.steps(180);
+    let (hero, door) = (session.place("hero"), session.place("door") - Vec3::new(4.4, 1.15, 0.0));
+    assert!(hero.z < -2.0 && door.z < -0.4 && (door.length() - 0.6).abs() < 0.01, "{hero} {door}");
+}

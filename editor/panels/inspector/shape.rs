@@ -6,7 +6,7 @@ use topple_physics::{Collider, Mesh, Shape};
 
 use crate::panels::form::{self, Unit};
 
-const OF_MESH: [&str; 8] = ["mesh box", "mesh hull", "decomposed", "triangles", "box", "sphere", "capsule", "cylinder"];
+const OF_MESH: [&str; 9] = ["mesh box", "mesh hull", "decomposed", "triangles", "box", "sphere", "capsule", "cylinder", "cone"];
 
 pub(super) fn name(shape: &Shape) -> &'static str {
     match shape {
@@ -18,6 +18,7 @@ pub(super) fn name(shape: &Shape) -> &'static str {
         Shape::Sphere { .. } => "sphere",
         Shape::Capsule { .. } => "capsule",
         Shape::Cylinder { .. } => "cylinder",
+        Shape::Cone { .. } => "cone",
         Shape::Hull(_) => "hull",
         Shape::Hulls(_) => "hulls",
         Shape::Heightfield(_) => "heightfield",
@@ -29,7 +30,7 @@ fn extent(shape: &Shape) -> Vec3 {
     match *shape {
         Shape::Cuboid { size } => size,
         Shape::Sphere { radius } => Vec3::splat(2.0 * radius),
-        Shape::Capsule { radius, height } | Shape::Cylinder { radius, height } => {
+        Shape::Capsule { radius, height } | Shape::Cylinder { radius, height } | Shape::Cone { radius, height } => {
             Vec3::new(2.0 * radius, height, 2.0 * radius)
         }
         Shape::Hull(ref points) => points.aabb().size(),
@@ -50,6 +51,7 @@ fn fitted(name: &str, size: Vec3) -> Shape {
         "sphere" => Shape::Sphere { radius: size.max_element() / 2.0 },
         "capsule" => Shape::Capsule { radius, height: size.y.max(2.0 * radius) },
         "cylinder" => Shape::Cylinder { radius, height: size.y },
+        "cone" => Shape::Cone { radius, height: size.y },
         _ => Shape::Cuboid { size },
     }
 }
@@ -64,7 +66,7 @@ pub(super) fn form(ui: &mut Ui, shape: &mut Shape, mesh: Option<&Mesh>) -> bool 
         Shape::Cuboid { size } => form::vector(ui, "Size", size, Unit::SIZE),
         Shape::Sphere { radius } => form::number(ui, "Radius", radius, Unit::SIZE),
         Shape::Capsule { radius, height } => form::capsule(ui, radius, height),
-        Shape::Cylinder { radius, height } => {
+        Shape::Cylinder { radius, height } | Shape::Cone { radius, height } => {
             form::number(ui, "Radius", radius, Unit::SIZE);
             form::number(ui, "Height", height, Unit::SIZE);
         }
@@ -77,6 +79,20 @@ pub(super) fn form(ui: &mut Ui, shape: &mut Shape, mesh: Option<&Mesh>) -> bool 
         _ => {}
     }
     chosen.is_some()
+}
+
+/// Of each axis and its opposite, the one along which the mesh sticks out the least from a cone in its box.
+fn way_to_tip(mesh: &Mesh, axes: [(Vec3, Vec3); 3]) -> (Vec3, Vec3) {
+    let centre = mesh.aabb().center();
+    let excess = |&(axis, size): &(Vec3, Vec3)| {
+        let outside = |&point: &Vec3| {
+            let radius = 0.5 * size.x.max(size.z) * (0.5 - (point - centre).dot(axis) / size.y.max(1e-9));
+            (point - centre).reject_from_normalized(axis).length() - radius
+        };
+        mesh.positions().iter().map(outside).fold(0.0, f32::max)
+    };
+    let ways = axes.into_iter().flat_map(|(axis, size)| [(axis, size), (-axis, size)]);
+    ways.min_by(|a, b| excess(a).total_cmp(&excess(b))).unwrap_or(axes[0])
 }
 
 /// Gives a collider the shape of this name, fitted to `mesh` or else to its old shape.
@@ -93,6 +109,7 @@ pub(super) fn fit(collider: &mut Collider, name: &str, mesh: Option<&Mesh>) {
     let is_better = |other: Vec3, best: Vec3| is_round && bulk(other) < 0.9 * bulk(best);
     let (axis, size) =
         axes.into_iter().fold(axes[0], |best, other| if is_better(other.1, best.1) { other } else { best });
+    let (axis, size) = mesh.filter(|_| name == "cone").map_or((axis, size), |mesh| way_to_tip(mesh, axes));
     (collider.shape, collider.rotation) = (fitted(name, size), Quat::from_rotation_arc(Vec3::Y, axis));
     collider.offset = if collider.shape.needs_mesh() { Vec3::ZERO } else { bounds.center() };
 }
@@ -131,4 +148,22 @@ pub(super) fn in_the_world(ui: &mut Ui, shape: &mut Shape, mesh: Option<&Mesh>, 
     let mut typed = before;
     form::vector(ui, "In the world", &mut typed, Unit::SIZE);
     *size = Vec3::select(typed.cmpeq(before), *size, typed / scale.abs());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cone_is_fitted_with_its_tip_at_the_meshs() {
+        let upright = Shape::Cone { radius: 1.0, height: 3.0 }.to_mesh().unwrap();
+        for way in [Vec3::Y, Vec3::NEG_Y, Vec3::X, Vec3::NEG_Z] {
+            let points = upright.positions().iter().map(|&point| Quat::from_rotation_arc(Vec3::Y, way) * point + 5.0);
+            let mut collider = Collider::mesh_box();
+            fit(&mut collider, "cone", Some(&Mesh::new(points.collect(), Vec::new()).unwrap()));
+            let Shape::Cone { radius, height } = collider.shape else { panic!() };
+            let tip = collider.offset + collider.rotation * Vec3::Y * height / 2.0;
+            assert!(tip.abs_diff_eq(way * 1.5 + 5.0, 0.02) && (radius - 1.0).abs() < 0.02, "{way}: {tip}, {radius}");
+        }
+    }
 }

@@ -7,7 +7,7 @@ use hecs::Entity;
 
 use super::{Bodies, Dirty, Id, LetGo, Node, Packed, Parts};
 use crate::components::push::Push;
-use crate::{BodyProperties, Collider, Field, Mesh, Transform, limits};
+use crate::{BodyProperties, Cause, Collider, Field, Mesh, Transform, limits};
 
 // Each method takes the id of a node that is there, and values that have been validated.
 impl Bodies {
@@ -97,12 +97,17 @@ impl Bodies {
     }
 
     pub fn set_body(&mut self, id: Id, new: Option<BodyProperties>) {
+        let old = self.nodes[id].parts.body;
+        self.has_explained |= new.is_some_and(|new| new.explain);
+        if let (Some(old), Some(new)) = (old, new) {
+            let change = (new.velocity - old.velocity, new.angular_velocity - old.angular_velocity);
+            self.credit_velocity(id, Cause::Game, None, change);
+        }
         let node = &mut self.nodes[id];
-        let old = node.parts.body;
         let BodyProperties { sleeping, total_mass, weighed, .. } = old.unwrap_or_default();
         node.parts.body = new.map(|new| BodyProperties { sleeping, total_mass, weighed, ..new });
-        // The shapes of a body carry its `ccd` and `events`.
-        let role = |body: Option<BodyProperties>| body.map(|body| (body.kind, body.enabled, body.ccd, body.events));
+        // The shapes of a body carry its `ccd`, `events` and `explain`.
+        let role = |body: Option<BodyProperties>| body.map(|body| (body.kind, body.enabled, body.ccd, body.events, body.explain));
         let mut flags = Dirty::BODY;
         if role(old) != role(new) {
             flags |= Dirty::ROLE | Dirty::MASS;

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::{Bodies, Id, Node};
 use crate::components::push::Push;
-use crate::limits;
+use crate::{Cause, limits};
 
 /// Cuts a result of good values back to the limit, which it can pass or even overflow.
 pub(super) fn bounded(value: Vec3, limit: f32) -> Vec3 {
@@ -43,14 +43,19 @@ impl Bodies {
                 Push::Force(..) | Push::Torque(_) => self.forces.push((id, push)),
                 Push::Impulse(impulse, point) => {
                     let change = node.response(impulse, point, Vec3::ZERO);
+                    self.credit_velocity(id, Cause::Game, None, change);
                     self.add_velocity(id, change);
                 }
                 Push::AngularImpulse(impulse) => {
                     let change = node.response(Vec3::ZERO, None, impulse);
+                    self.credit_velocity(id, Cause::Game, None, change);
                     self.add_velocity(id, change);
                 }
                 Push::Wake => self.wake(id),
                 Push::Sleep => {
+                    let body = node.parts.body.filter(|body| body.can_sleep).unwrap_or_default();
+                    self.credit_velocity(id, Cause::Game, None, (-body.velocity, -body.angular_velocity));
+                    let node = &mut self.nodes[id];
                     if let (Some(actor), Some(body)) =
                         (&mut node.actor, node.parts.body.as_mut().filter(|b| b.can_sleep))
                     {
@@ -67,8 +72,9 @@ impl Bodies {
         parked
     }
 
-    /// Pushes a dynamic body at a point in the coming step, once [`Self::apply_forces`] has been called.
-    pub fn add_force(&mut self, id: Id, force: Vec3, point: Vec3) {
+    /// Has a character push a dynamic body at a point in the coming step, once [`Self::apply_forces`] has been called.
+    pub fn add_force(&mut self, [id, character]: [Id; 2], force: Vec3, point: Vec3) {
+        self.credit_next_force(id, character);
         self.forces.push((id, Push::Force(force, Some(point))));
     }
 
@@ -126,6 +132,7 @@ impl Bodies {
                 _ => continue,
             };
             self.wake(id);
+            self.credit_force(index, change);
             self.accelerate(id, change);
         }
         self.forces.clear();

@@ -10,6 +10,7 @@ mod dormant;
 mod edits;
 mod forces;
 mod hierarchy;
+mod influences;
 mod mass;
 mod node;
 mod nodes;
@@ -42,6 +43,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use burdens::Burdens;
 pub(crate) use dormant::{Dormant, NodeStates};
 pub(crate) use forces::damping;
+pub(crate) use influences::{Account, Entry};
 pub(crate) use node::{Dirty, Effort, Id, Node, Parts};
 pub(crate) use nodes::Nodes;
 pub(crate) use output::{Moved, Outcome, Output};
@@ -66,12 +68,15 @@ pub(crate) struct Settings {
     pub exact: bool,
     pub checkpoint_interval: u32,
     pub all_events: bool,
+    /// It is the reader's choice, and not stored.
+    #[serde(skip)]
+    pub explain_all: bool,
 }
 
 impl Settings {
     pub fn of(config: &PhysicsSystemConfig) -> Self {
-        let PhysicsSystemConfig { solver, exact, checkpoint_interval, all_events, .. } = *config;
-        Self { solver, exact, checkpoint_interval, all_events }
+        let PhysicsSystemConfig { solver, exact, checkpoint_interval, all_events, explain_all, .. } = *config;
+        Self { solver, exact, checkpoint_interval, all_events, explain_all }
     }
 
     pub fn apply_to(self, config: &mut PhysicsSystemConfig) {
@@ -81,7 +86,7 @@ impl Settings {
 
     /// Whether bodies move alike under both. A load may turn events on in mid-run.
     pub fn runs_like(&self, other: &Self) -> bool {
-        *self == Self { all_events: self.all_events, ..*other }
+        *self == Self { all_events: self.all_events, explain_all: self.explain_all, ..*other }
     }
 
     /// Each checkpoint of an exact run makes PhysX forget its contacts; twice the iterations keep stacks as still.
@@ -152,6 +157,8 @@ pub(crate) struct Bodies {
     modifies: bool,
     /// Whether any node has had a field.
     has_fields: bool,
+    /// Whether any body has had `explain` on.
+    has_explained: bool,
     litter: step::Litter,
     stage: stage::Stage,
     fixtures: shapes::Fixtures,
@@ -190,6 +197,7 @@ impl Bodies {
             edited: false,
             modifies: false,
             has_fields: false,
+            has_explained: false,
             litter: step::Litter::default(),
             stage: stage::Stage::default(),
             fixtures: shapes::Fixtures::default(),

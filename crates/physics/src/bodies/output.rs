@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
+use super::influences::Influences;
 use super::{Bodies, Id, Nodes, Trail};
 use crate::{Event, Problem};
 
@@ -18,6 +19,7 @@ pub(crate) struct Output {
     pub lost_joints: Vec<(Entity, Id)>,
     pub outcome: Outcome,
     pub trail: Trail,
+    pub influences: Influences,
 }
 
 /// What a game reads after a step.

@@ -29,6 +29,7 @@ impl Bodies {
             // These must not depend on how many nodes are built.
             (fresh.fixtures, fresh.modifies) = (Fixtures::Many, true);
         }
+        fresh.has_explained = self.has_explained;
         let old = std::mem::replace(self, fresh);
         let built: Vec<&NodeState> = match stale {
             Some(stale) => {
@@ -52,6 +53,7 @@ impl Bodies {
             node.parts = Parts { parent: None, ..held.parts.clone() };
             (node.placed, node.world) = (held.parts.transform.is_some(), held.world.get());
             (node.previous, node.moved_at) = (held.previous, held.moved_at);
+            self.has_explained |= held.parts.body.is_some_and(|body| body.explain);
             self.has_fields |= held.parts.field.is_some();
             self.nodes.insert(held.id, node);
         }

@@ -158,7 +158,7 @@ impl Bodies {
         let fixture = !dynamic && !collider.sensor && self.nodes[holder].parts.character.is_none();
         let seams = fixture && self.add_fixture(id);
         let body = self.nodes[holder].parts.body;
-        let (events, ccd) = body.map_or((false, false), |body| (body.events, body.ccd && dynamic));
+        let (events, ccd) = body.map_or((false, false), |body| (body.events || body.explain, body.ccd && dynamic));
         let is_round = !collider.sensor && pieces.first().is_some_and(|piece| piece.lathe().is_some());
         let responds = collider.kick > 0.0 || collider.rolling_friction > 0.0 || (dynamic && collider.is_elastic());
         // A shared shape cannot be filtered anew, as a lone fixture's and a jointed body's may have to be.
@@ -166,7 +166,8 @@ impl Bodies {
         // A body's own offset is enough against a surface, where a wide one only finds more triangles.
         let offset_share = if pieces.iter().all(Piece::is_convex) { 1.0 } else { 0.1 };
         let mut wants = px::Wants::empty();
-        wants.set(px::Wants::REPORTS, self.settings.all_events || events || collider.wants_events() || responds);
+        let all = self.settings.all_events || self.settings.explain_all;
+        wants.set(px::Wants::REPORTS, all || events || collider.wants_events() || responds);
         wants
             .set(px::Wants::MODIFIED, seams || is_round || collider.one_way || collider.surface_velocity != Vec3::ZERO);
         wants.set(px::Wants::CCD, ccd);

@@ -159,6 +159,8 @@ table! {
     /// Whether its sleep, its waking and the contacts of all its colliders are reported as
     /// [`Event`](crate::Event)s.
     pub events: bool = false => { with: with_events(bool), row: row("Events").advanced() }
+    /// Whether each step notes what changed its motion, for [`explain_motion`](crate::PhysicsSystem::explain_motion).
+    pub explain: bool = false => { with: with_explain(bool), row: row("Explain").advanced() }
 
     private {
         sleeping: bool = false,

@@ -47,7 +47,7 @@ choices! {
 }
 
 impl Combine {
-    fn of([(a, first), (b, second)]: [(f32, Self); 2]) -> f32 {
+    pub(crate) fn of([(a, first), (b, second)]: [(f32, Self); 2]) -> f32 {
         match first.max(second) {
             Self::Average => 0.5 * (a + b),
             Self::Min => a.min(b),

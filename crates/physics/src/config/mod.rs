@@ -48,6 +48,8 @@ pub struct PhysicsSystemConfig {
     pub checkpoint_interval: u32,
     /// Reports events for every pair and body, whether they ask or not.
     pub all_events: bool,
+    /// Has [`explain_motion`](crate::PhysicsSystem::explain_motion) answer for every dynamic body, whether it asks or not.
+    pub explain_all: bool,
     /// The `[solver]` table.
     pub solver: SolverConfig,
 }
@@ -113,6 +115,7 @@ impl Default for PhysicsSystemConfig {
             query_history: None,
             checkpoint_interval: 12,
             all_events: false,
+            explain_all: false,
             solver: SolverConfig::default(),
         }
     }

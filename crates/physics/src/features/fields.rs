@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::feature::{Feature, enlist};
 use crate::bodies::{Bodies, Id, Node, damping};
-use crate::{Field, FieldKind, px};
+use crate::{Cause, Field, FieldKind, px};
 
 #[derive(Default)]
 pub(crate) struct Fields {
@@ -57,6 +57,7 @@ impl Fields {
                 if rouses {
                     bodies.wake(body);
                 }
+                bodies.credit_acceleration(body, Cause::Field, Some(id), change);
                 bodies.accelerate(body, change);
             }
             inside.clear();

@@ -6,7 +6,7 @@ use glam::{Quat, Vec3};
 
 use super::feature::{Feature, enlist};
 use crate::bodies::{Bodies, Id};
-use crate::{BodyKind, Transform};
+use crate::{BodyKind, Cause, Transform};
 
 #[derive(Default)]
 pub(crate) struct Motion {
@@ -46,8 +46,10 @@ impl Motion {
     /// Call it once all that will wake before the step has woken.
     pub fn accelerate(&self, bodies: &mut Bodies) {
         for &id in &self.accelerated {
-            let Some(body) = bodies[id].awake() else { continue };
+            let Some(&body) = bodies[id].awake() else { continue };
             let gravity = if body.gravity_scale == 1.0 { Vec3::ZERO } else { bodies.gravity() * body.gravity_scale };
+            bodies.credit_acceleration(id, Cause::Gravity, None, (gravity, Vec3::ZERO));
+            bodies.credit_acceleration(id, Cause::Acceleration, None, (body.acceleration, Vec3::ZERO));
             bodies.accelerate(id, (gravity + body.acceleration, Vec3::ZERO));
         }
     }

@@ -3,6 +3,7 @@
 mod explain;
 mod filter;
 mod measure;
+mod motion;
 mod past;
 mod restate;
 mod surface;
@@ -14,6 +15,7 @@ use hecs::Entity;
 
 use explain::obstacle;
 pub use explain::{Explanation, Reason};
+pub use motion::{Cause, Influence, MotionChange};
 pub use filter::Filter;
 use measure::depth;
 pub use past::Past;

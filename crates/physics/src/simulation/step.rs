@@ -19,6 +19,7 @@ impl Simulation {
                 self.sweep_litter(true);
             }
         }
+        self.bodies.close_influences(dt.is_some());
         self.bodies.end_step();
     }
 
@@ -52,6 +53,7 @@ impl Simulation {
         bodies.run_physx(&|bodies, patch| features.surfaces.modify(bodies, patch), reports);
 
         // Until they are read back, the nodes have the poses and velocities from before the step.
+        bodies.credit_solver(reports, |bodies, id| features.joints.load_at(bodies, id));
         features.surfaces.note_supports();
         features.ccd.refresh_swept(bodies, reports);
         features.tunnelling.note_swept(bodies, reports);

@@ -7,7 +7,7 @@ use hecs::{Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PhysicsSystem;
-use crate::bodies::{Dormant, Id, Output};
+use crate::bodies::{Dormant, Id, Output, Settings};
 use crate::history::{Timeline, respawn};
 use crate::simulation::{Change, Edit, Simulation, Snapshot};
 use crate::sync::Syncer;
@@ -89,7 +89,9 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             self.ledger.remove_unborn(world, step, Syncer::tracks);
         }
         // From the checkpoint before the step itself, so that a step from a file is checked, and has its events.
-        let is_own = self.bodies().settings().exact && timeline.loaded_at.is_none_or(|loaded| step > loaded);
+        // Nor does any checkpoint hold what `explain_motion` reads.
+        let is_held = self.bodies().settings().exact && !self.bodies().explains_any();
+        let is_own = is_held && timeline.loaded_at.is_none_or(|loaded| step > loaded);
         let mut checkpoint = Arc::clone(timeline.checkpoint(match same_world && !is_own {
             true => step.saturating_sub(1).max(timeline.start().step()),
             false => step,
@@ -127,10 +129,11 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             None => stand_in(serial),
         };
 
-        let all_events = self.bodies().settings().all_events;
+        let Settings { all_events, explain_all, .. } = *self.bodies().settings();
         let rebuild = |simulation: &mut Simulation, mut snapshot: Arc<Snapshot>| {
             let mut settings = snapshot.settings();
             settings.all_events |= all_events;
+            settings.explain_all = explain_all;
             snapshot.rename(entity);
             simulation.rebuild(&snapshot, settings)
         };
@@ -259,7 +262,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             }
         }
         let output = self.simulation.output().1;
-        *output = Output { outcome: std::mem::take(&mut output.outcome), ..Output::default() };
+        let Output { outcome, influences, .. } = std::mem::take(output);
+        *output = Output { outcome, influences, ..Output::default() };
         self.syncer.mirror::<T>(world, self.simulation.bodies(), &self.simulation.bodies().changed_since(&unchanged));
         map.unchanged = unchanged;
         map

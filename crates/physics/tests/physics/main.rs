@@ -13,6 +13,7 @@ mod fixture;
 mod formats;
 mod hierarchy;
 mod history;
+mod influences;
 mod joint_drives;
 mod jointed_pairs;
 mod joints;

@@ -60,6 +60,7 @@ pub(super) fn read(tree: &Tree, shape: &Value, is_khr: bool) -> Result<Geometry,
         },
         "cylinder" => match (radii(), size("height", if is_khr { 0.5 } else { 2.0 })) {
             ([radius, top], height) if radius == top => Shape::Cylinder { radius, height },
+            ([radius, 0.0], height) => Shape::Cone { radius, height },
             (radii, height) => tapered(radii, height, &[0.0])?,
         },
         "plane" => {

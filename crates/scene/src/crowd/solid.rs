@@ -1,6 +1,6 @@
 //! An entity's collider or character, as one convex shape in the world.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use topple_physics::gjk::{self, Pose, Support};
 use topple_physics::{Aabb, BodyKind, Layers, Mesh, Shape, Transform};
 
@@ -44,13 +44,15 @@ impl<'a> Solid<'a> {
     pub fn new(spec: &'a EntitySpec, &Place { transform: mut at, mover }: &Place) -> Option<Self> {
         let (shape, offset, pieces, layers, collides_with) = if let Some(character) = &spec.character {
             let capsule = primitive(&character.capsule(at.scale))?;
-            at = Transform::from_position(at.position);
+            let lean = Quat::from_rotation_arc(Vec3::Y, character.up.normalize_or(Vec3::Y));
+            at = Transform::from_position(at.position).with_rotation(lean);
             (capsule, Vec3::ZERO, 1, character.layers, character.collides_with)
         } else {
             let collider = spec.collider.as_ref().filter(|collider| !collider.sensor)?;
             let (shape, center) = convex(&collider.shape, spec.mesh.as_ref(), mover.is_some())?;
             let pieces = if let Shape::Hulls(parts) = &collider.shape { parts.hulls().len() } else { 1 };
-            (shape, collider.offset + center, pieces, collider.layers, collider.collides_with)
+            at = collider.shape_transform(&at);
+            (shape, center, pieces, collider.layers, collider.collides_with)
         };
         let position = at.transform_point(offset + shape.bounds().center() * (1.0 - CORE));
         let pose = Pose::new(position, at.rotation, at.scale * CORE);
@@ -90,6 +92,19 @@ fn primitive(shape: &Shape) -> Option<Box<dyn Support>> {
         Shape::Sphere { radius } => Box::new(gjk::Sphere::new(radius).ok()?),
         Shape::Capsule { radius, height } => Box::new(gjk::Capsule::new(radius, height).ok()?),
         Shape::Cylinder { radius, height } => Box::new(gjk::Cylinder::new(radius, height).ok()?),
+        Shape::Cone { radius, height } => Box::new(Cone { radius, tip: Vec3::Y * height / 2.0 }),
         _ => return None,
     })
+}
+
+struct Cone {
+    radius: f32,
+    tip: Vec3,
+}
+
+impl Support for Cone {
+    fn support(&self, direction: Vec3) -> Vec3 {
+        let rim = direction.with_y(0.0).normalize_or_zero() * self.radius - self.tip;
+        if rim.dot(direction) > self.tip.dot(direction) { rim } else { self.tip }
+    }
 }

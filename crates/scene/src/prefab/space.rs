@@ -28,21 +28,25 @@ fn follow_vector(own: &mut Vec3, old: Vec3, new: Vec3) {
 }
 
 /// Each has its own place in the list, whichever components there are.
-fn directions(spec: &mut EntitySpec) -> [Option<&mut Vec3>; 7] {
+fn directions(spec: &mut EntitySpec) -> [Option<&mut Vec3>; 8] {
     let body = spec.body.as_deref_mut().map(|b| [&mut b.velocity, &mut b.angular_velocity, &mut b.acceleration]);
-    let character = spec.character.as_mut().map(|character| [&mut character.velocity, &mut character.walk]);
-    let ([a, b, c], [d, e]) =
+    let character = spec.character.as_mut().map(|c| [&mut c.velocity, &mut c.walk, &mut c.up]);
+    let ([a, b, c], [d, e, f]) =
         (body.map(|all| all.map(Some)).unwrap_or_default(), character.map(|all| all.map(Some)).unwrap_or_default());
     // Writing to a collider gives it a copy of its own.
     let conveyor = spec.collider.as_mut().filter(|collider| collider.surface_velocity != Vec3::ZERO);
-    [a, b, c, d, e, conveyor.map(|c| &mut c.surface_velocity), spec.field.as_mut().map(|field| &mut field.flow)]
+    [a, b, c, d, e, f, conveyor.map(|c| &mut c.surface_velocity), spec.field.as_mut().map(|field| &mut field.flow)]
 }
 
 impl InWorldSpace for EntitySpec {
     fn placed(mut self, at: &Transform) -> Self {
-        if at.rotation != Quat::IDENTITY {
+        if at.rotation != Quat::IDENTITY || at.scale.min_element() < 0.0 {
             for direction in directions(&mut self).into_iter().flatten().filter(|direction| **direction != Vec3::ZERO) {
-                *direction = at.rotation.normalize() * (at.scale.signum() * *direction);
+                let turned = at.rotation.normalize() * (at.scale.signum() * *direction);
+                // One along the axis of the turn stays as it was written.
+                if !turned.abs_diff_eq(*direction, 1e-6 * direction.length()) {
+                    *direction = turned;
+                }
             }
         }
         self

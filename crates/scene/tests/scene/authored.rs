@@ -316,3 +316,55 @@ fn unreal_prefixes() {
         level.get::<Parent>("i/UBX_Rock_2").0 == level.find("i/Rock_2").unwrap() && !level.has::<Model>("i/UBX_Rock_2")
     );
 }
+
+#[test]
+fn a_centre_of_mass_an_inertia_and_combine_rules_act_as_the_file_says() {
+    let solid = |shape: usize, material: usize| json!({ "geometry": { "shape": shape }, "physicsMaterial": material });
+    // A quarter turn about Z swaps the first two moments.
+    let motion = json!({
+        "mass": 2, "gravityFactor": 0, "centerOfMass": [0.25, 0, 0],
+        "inertiaDiagonal": [3, 5, 7], "inertiaOrientation": [0.0, 0.0, FRAC_1_SQRT_2, FRAC_1_SQRT_2],
+    });
+    let thrown = json!({ "mass": 1, "gravityFactor": 0, "linearVelocity": [0, -4, 0] });
+    let tree = json!([
+        with(khr("top", json!({ "motion": motion, "collider": solid(2, 0) })), json!({ "translation": [0, 20, 0], "scale": [2, 2, 2] })),
+        khr("ice", json!({ "collider": solid(0, 0) })),
+        with(khr("puck", json!({ "motion": { "linearVelocity": [3, 0, 0] }, "collider": solid(1, 1) })), json!({ "translation": [0, 1, 0] })),
+        with(khr("ball", json!({ "motion": thrown, "collider": solid(1, 2) })), json!({ "translation": [0, 1.5, 5] })),
+    ]);
+    let shapes = json!([
+        { "type": "box", "box": { "size": [40, 1, 40] } },
+        { "type": "box" },
+        { "type": "cylinder", "cylinder": { "height": 2, "radiusTop": 0, "radiusBottom": 1 } },
+    ]);
+    let materials = json!([
+        { "staticFriction": 0, "dynamicFriction": 0, "frictionCombine": "minimum" },
+        { "staticFriction": 1, "dynamicFriction": 1 },
+        { "restitution": 0.5, "restitutionCombine": "maximum" },
+    ]);
+    let extensions = json!({ "KHR_implicit_shapes": { "shapes": shapes }, KHR: { "physicsMaterials": materials } });
+    let mut level = open(nodes(tree, extensions));
+    assert_warns(&level, &[]);
+    assert_eq!(shape(&level, "top"), Shape::Cone { radius: 1.0, height: 2.0 });
+
+    // Half a metre from the centre of mass, about Y.
+    let top = level.find("i/top").unwrap();
+    level.world.get::<&mut RigidBody>(top).unwrap().angular_drag = 0.0;
+    level.world.get::<&mut RigidBody>(top).unwrap().apply_impulse_at(Vec3::Z * 3.0, Vec3::Y * 20.0);
+    run(&mut level, 30);
+    let [top, puck, ball] = ["i/top", "i/puck", "i/ball"].map(|name| level.get::<RigidBody>(name).clone());
+    assert!(top.angular_velocity.abs_diff_eq(Vec3::Y * 0.5, 1e-3), "{}", top.angular_velocity);
+    assert!(puck.velocity.abs_diff_eq(Vec3::X * 3.0, 0.05), "{}", puck.velocity);
+    assert!(ball.velocity.abs_diff_eq(Vec3::Y * 2.0, 0.1), "{}", ball.velocity);
+}
+
+#[test]
+fn a_characters_up_turns_with_its_instance() {
+    for (turn, up) in [("[0, 0, 90]", Vec3::NEG_X), ("[0, 37, 0]", Vec3::Y)] {
+        let folder = Folder::new();
+        folder.write("a.toml", "entity = [{ name = 'hero', character = {} }]");
+        let level = open_in(folder, &format!("entity = [{{ name = 'i', instance = 'a.toml', rotation = {turn} }}]"));
+        let found = level.get::<topple_physics::Character>("i/hero").up;
+        assert!(found.abs_diff_eq(up, if up == Vec3::Y { 0.0 } else { 1e-6 }), "{found}");
+    }
+}

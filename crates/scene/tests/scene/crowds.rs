@@ -117,3 +117,15 @@ fn spawns_count_if_no_simulated_step_parts_them() {
     fountain(100).unwrap();
     assert_says(fountain(3000), &["action #1", CROWD[0]]);
 }
+
+#[test]
+fn cones_count_and_so_does_the_way_that_a_collider_is_turned() {
+    let cone = |i| format!("position = {}, body = {{}}, collider = {{ shape = 'cone' }}", near(i));
+    assert_says(load(1100, cone), &CROWD);
+    let rods = |turn: &str| {
+        let rod = format!("collider = {{ shape = 'box', size = [0.1, 900, 0.1], rotation = {turn} }}");
+        load(1100, |i| format!("position = [{}, 0, 0], body = {{}}, {rod}", i as f32 * 0.25))
+    };
+    assert!(rods("[0, 0, 0]").is_ok());
+    assert_says(rods("[0, 0, 90]"), &CROWD);
+}

@@ -27,7 +27,7 @@ use self::frame::Frame;
 use self::gather::{Controller, Effect, Load, Scratch};
 use super::feature::{Feature, enlist};
 use crate::bodies::{Bodies, Burdens, Dirty, Id};
-use crate::{Character, Transform};
+use crate::{Cause, Character, Transform};
 
 #[derive(Default)]
 pub(crate) struct Characters {
@@ -103,9 +103,11 @@ impl Characters {
             bodies.parts_mut(id).character = Some(character);
             for Effect { body, point, load } in effects.drain(..) {
                 match load {
-                    Load::Force(force) => bodies.add_force(body, force, point),
+                    Load::Force(force) => bodies.add_force([body, id], force, point),
                     Load::Impulse(impulse) => {
-                        bodies.add_velocity(body, bodies[body].response(impulse, Some(point), Vec3::ZERO))
+                        let change = bodies[body].response(impulse, Some(point), Vec3::ZERO);
+                        bodies.credit_velocity(body, Cause::Character, Some(id), change);
+                        bodies.add_velocity(body, change);
                     }
                     Load::Weight(force) => burdens.press(bodies, [body, id], force, point, stirs),
                 }

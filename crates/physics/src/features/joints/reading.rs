@@ -34,6 +34,11 @@ impl JointState {
 }
 
 impl Joints {
+    /// Its anchor, and the force and the torque that it put on `a` there.
+    pub fn load_at(&self, bodies: &Bodies, id: Id) -> Option<[Vec3; 3]> {
+        self.read(bodies, id).map(|state| [state.frame_a.position, state.force, state.torque])
+    }
+
     pub fn read(&self, bodies: &Bodies, id: Id) -> Option<JointState> {
         let record = bodies[id].parts.joint.as_deref()?;
         let binding = record.binding.as_ref()?;

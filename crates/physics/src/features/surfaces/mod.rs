@@ -9,7 +9,7 @@ use glam::Vec3;
 
 use super::feature::Feature;
 use crate::bodies::{Bodies, Id};
-use crate::px;
+use crate::{Cause, px};
 
 #[derive(Default)]
 pub(crate) struct Surfaces {
@@ -91,6 +91,7 @@ impl Surfaces {
 
 /// What a bumper does to a body.
 struct Kick {
+    bumper: Id,
     body: Id,
     normal: Vec3,
     /// Along the normal: first that at which the body must leave, and then what it lacks of that.
@@ -111,7 +112,7 @@ impl Surfaces {
                     let bounce = own.collider.restitution_with(&theirs.collider);
                     let leaving = speed(own.holder) + bounce * (speed(own.holder) - speed(theirs.holder)).max(0.0);
                     let speed = leaving + own.collider.kick;
-                    self.kicks.push(Kick { body: theirs.holder, normal, speed, report: index });
+                    self.kicks.push(Kick { bumper, body: theirs.holder, normal, speed, report: index });
                 }
             }
         }
@@ -136,7 +137,9 @@ impl Surfaces {
 
     pub fn kick(&mut self, bodies: &mut Bodies) {
         for kick in self.kicks.drain(..).filter(|kick| kick.speed > 0.0) {
-            bodies.add_velocity(kick.body, (kick.normal * kick.speed, Vec3::ZERO));
+            let change = (kick.normal * kick.speed, Vec3::ZERO);
+            bodies.credit_velocity(kick.body, Cause::Kick, Some(kick.bumper), change);
+            bodies.add_velocity(kick.body, change);
         }
     }
 }

@@ -20,7 +20,7 @@ use self::chassis::Chassis;
 use self::ground::Patches;
 use self::step::Scratch;
 use super::feature::Feature;
-use crate::Vehicle;
+use crate::{Cause, Vehicle};
 use crate::bodies::{Bodies, Burdens, Dirty, Id};
 use crate::components::VehicleEdit;
 
@@ -84,6 +84,7 @@ impl Vehicles {
                     bodies.wake(id);
                 }
                 let change = scratch.step(bodies, &mut vehicle, &chassis, patches, bodies.dt());
+                bodies.credit_acceleration(id, Cause::Wheels, None, change);
                 bodies.accelerate(id, change);
             }
             let is_lively = is_driven || chassis.velocity.length() > 2.0 * bodies.settings().solver.sleep_speed;
