@@ -69,7 +69,10 @@ fn motion(physics: &PhysicsSystem, entity: Entity) -> Option<Answer> {
         angular_impulse: part.angular_impulse,
     });
     let (step, influences) = (physics.step_count(), influences.collect());
-    Some(Answer { facts: Facts::Motion { step, before: why.before, after: why.after, influences }, message: why.to_string() })
+    Some(Answer {
+        facts: Facts::Motion { step, before: why.before, after: why.after, influences },
+        message: why.to_string(),
+    })
 }
 
 /// What has the name now, which an action may have spawned; else what had it in the file.

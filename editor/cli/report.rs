@@ -106,7 +106,7 @@ impl Report {
                         distance: hit.distance,
                         point: hit.point,
                         normal: hit.normal,
- triangle: hit.triangle,
+                        triangle: hit.triangle,
                     });
                     self.rays.insert(name, hit);
                 }

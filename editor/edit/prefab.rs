@@ -109,7 +109,9 @@ impl Prefab {
                 (Record { body: Some(RigidBody::dynamic().with_mass(mass)), vehicle, ..fixed(collider) }, 0.78)
             }
             // Clear of the floor, on which it would drag.
-            Self::Door => (Record { body: Some(RigidBody::dynamic().with_mass(25.0)), ..fixed(Collider::cuboid(DOOR)) }, 1.15),
+            Self::Door => {
+                (Record { body: Some(RigidBody::dynamic().with_mass(25.0)), ..fixed(Collider::cuboid(DOOR)) }, 1.15)
+            }
             Self::Sensor => (region(Vec3::splat(2.0), None), 1.0),
             Self::Water => (region(Vec3::new(6.0, 2.0, 6.0), Some(Field::water())), 1.0),
             Self::Wind => (region(Vec3::new(2.0, 4.0, 2.0), Some(Field::directional(Vec3::Y, 15.0))), 2.0),

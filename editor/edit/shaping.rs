@@ -56,8 +56,9 @@ impl HeldCollider {
                 collider.rotation = (Quat::from_axis_angle(axis, angle) * collider.rotation).normalize();
             }
             Delta::Scale(by) => {
-                collider.shape = resized(&collider.shape, by)
-                    .ok_or("This collider has its mesh's size. Choose a box, sphere, capsule, cylinder or cone to resize")?
+                collider.shape = resized(&collider.shape, by).ok_or(
+                    "This collider has its mesh's size. Choose a box, sphere, capsule, cylinder or cone to resize",
+                )?
             }
         }
         collider.validate().map_err(|error| error.to_string())?;

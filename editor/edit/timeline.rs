@@ -85,7 +85,10 @@ impl Timeline {
         self.eventful = self.eventful.split_off(steps.start());
         self.eventful.split_off(&(steps.end() + 1));
         let begins = |event: &Event| {
-            matches!(event, Event::ContactBegin(_) | Event::Impact(_) | Event::SensorBegin { .. } | Event::JointBroke { .. })
+            matches!(
+                event,
+                Event::ContactBegin(_) | Event::Impact(_) | Event::SensorBegin { .. } | Event::JointBroke { .. }
+            )
         };
         match physics.events().iter().any(begins) {
             true => self.eventful.insert(physics.step_count()),

@@ -16,7 +16,8 @@ fn row(ui: &mut Ui, part: &Influence, greatest: f32) -> egui::Response {
         true => format!("{} N·s", form::short(size.into())),
         false => format!("{} N·m·s", form::short(part.angular_impulse.length().into())),
     };
-    let right = ui.painter().text(rect.right_center() - vec2(4.0, 0.0), Align2::RIGHT_CENTER, amount, font.clone(), color);
+    let right =
+        ui.painter().text(rect.right_center() - vec2(4.0, 0.0), Align2::RIGHT_CENTER, amount, font.clone(), color);
     let painter = ui.painter_at(rect.with_max_x(right.left() - 6.0));
     painter.text(rect.left_center() + vec2(4.0, 0.0), Align2::LEFT_CENTER, part, font, color);
     let [impulse, moment] = [part.impulse, part.angular_impulse].map(form::triple);
@@ -30,7 +31,8 @@ fn influences(ui: &mut Ui, session: &mut Session) {
         ui.weak("What changed a dynamic body's motion shows here, after a step.");
         return;
     };
-    ui.label(RichText::new(format!("What changed it in step {}", session.step())).strong()).on_hover_text(why.to_string());
+    ui.label(RichText::new(format!("What changed it in step {}", session.step())).strong())
+        .on_hover_text(why.to_string());
     if why.influences.is_empty() {
         ui.weak(why.to_string());
     }

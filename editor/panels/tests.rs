@@ -383,6 +383,47 @@ fn an_import_changes_its_role_and_a_missing_file_is_relinked() {
 }
 
 #[test]
+fn a_skinned_prop_is_offered_as_a_ragdoll_whose_copies_name_their_own_pieces() {
+    let (mut desk, folder) = (Desk::new(LEVEL), tempfile::tempdir().unwrap());
+    let path = folder.path().join("worm.gltf");
+    std::fs::write(&path, include_str!("../../crates/scene/tests/scene/worm.gltf")).unwrap();
+    desk.pass(RawInput { dropped_files: vec![Arc::new(Dropped(path))], ..Default::default() });
+    desk.send([]);
+    ["one body", "ragdoll", "prop", "prefab"].into_iter().for_each(|text| desk.click(text));
+    assert!(!desk.shows("Import as") && desk.bench.session.find("worm/top joint").is_none());
+    ["prefab", "prop", "one body", "ragdoll", "Done"].into_iter().for_each(|text| desk.click(text));
+
+    let session = &mut desk.bench.session;
+    let (text, each) = (session.copy().unwrap(), session.world.len() - 3);
+    session.duplicate_selection();
+    session.paste(&text);
+    assert_eq!(session.world.len(), 3 + 3 * each);
+    for name in ["worm", "worm_2", "worm_3"] {
+        let top = session.find(&format!("{name}/top")).expect(name);
+        assert_eq!(Some(session.world.get::<&topple_physics::Parent>(top).unwrap().0), session.find(name));
+        let mut names = session.world.query::<&topple_physics::Name>();
+        assert_eq!(names.iter().filter(|own| own.0.starts_with(&format!("{name}/"))).count() as u32, each - 1);
+    }
+    session.save(&folder.path().join("level.toml")).unwrap();
+    let saved = std::fs::read_to_string(folder.path().join("level.toml")).unwrap();
+    assert!(saved.matches("ragdoll =").count() == 3 && !saved.contains("/top"), "{saved}");
+}
+
+#[test]
+fn the_motion_tab_says_what_changed_the_selected_body_at_any_step() {
+    let mut desk =
+        Desk::new(&LEVEL.replace("[2, 0.5, 0], body = {}", "[-1, 0.5, 0], body = { velocity = [-9, 0, 0] }"));
+    (0..40).for_each(|_| desk.bench.session.step_once());
+    ["ball", "Motion"].into_iter().for_each(|text| desk.click(text));
+    assert!(desk.shows("What changed it in step 40") && desk.shows("gravity"));
+    desk.bench.session.seek(1);
+    desk.send([]);
+    assert!(desk.text("contact with \"crate\"").y < desk.text("gravity").y);
+    desk.click("contact with \"crate\"");
+    assert!(desk.shows("contact with \"ball\""));
+}
+
+#[test]
 fn a_primitive_is_fitted_to_its_mesh_and_layers_show_their_names() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("log.obj");

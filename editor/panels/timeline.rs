@@ -90,13 +90,7 @@ fn measures(contact: &Contact) -> String {
 }
 
 /// A list of which only the rows in view are made. A click on one selects its entities.
-fn list(
-    ui: &mut Ui,
-    session: &Session,
-    title: &str,
-    count: usize,
-    row: impl Fn(usize) -> Row,
-) -> Option<Vec<Entity>> {
+fn list(ui: &mut Ui, session: &Session, title: &str, count: usize, row: impl Fn(usize) -> Row) -> Option<Vec<Entity>> {
     let mut clicked = None;
     ui.label(RichText::new(format!("{title}: {count}")).strong());
     egui::ScrollArea::vertical().id_salt(title).auto_shrink(false).show_rows(

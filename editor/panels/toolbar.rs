@@ -87,9 +87,17 @@ impl Workbench {
             );
         });
         ui.menu_button("Add", |ui| {
-            let bodies =
-                [Prefab::Box, Prefab::Sphere, Prefab::Capsule, Prefab::Cylinder, Prefab::Cone, Prefab::Character, Prefab::Car, Prefab::Door]
-                    .map(Add);
+            let bodies = [
+                Prefab::Box,
+                Prefab::Sphere,
+                Prefab::Capsule,
+                Prefab::Cylinder,
+                Prefab::Cone,
+                Prefab::Character,
+                Prefab::Car,
+                Prefab::Door,
+            ]
+            .map(Add);
             let regions = [Prefab::Sensor, Prefab::Water, Prefab::Wind].map(Add);
             self.items(
                 ui,

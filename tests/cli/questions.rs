@@ -83,7 +83,10 @@ fn explain_with_one_name_says_what_changed_its_motion() {
     assert_eq!([&first["cause"], &first["entity"], &why["influences"][1]["cause"]], ["contact", "floor", "gravity"]);
     assert_near(&first["impulse"], &[0.0, 2.0 * (3.0 + 9.81 / 60.0), 0.0], 0.05);
     assert_near(&why["before"], &[0.0, -3.0, 0.0], 0.0);
-    assert_has(&folder.exits(0, "explain level.toml ball --steps 1").out, &["from 3 to", "contact with \"floor\" (6.3"]);
+    assert_has(
+        &folder.exits(0, "explain level.toml ball --steps 1").out,
+        &["from 3 to", "contact with \"floor\" (6.3"],
+    );
     folder.refuses("explain level.toml ball", &["--steps"]);
     folder.refuses("explain level.toml floor --steps 1", &["`floor`", "dynamic"]);
 }

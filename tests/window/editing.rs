@@ -142,3 +142,22 @@ fn a_typed_value_goes_to_all_that_are_selected() {
         (app.read("level.toml").matches("position = [1.5, ").count() == 3).then_some(())
     });
 }
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
+fn an_imported_level_shows_its_textures_and_is_saved_as_an_instance() {
+    let app = App::start("level.toml", |command| {
+        let level = include_bytes!("../../examples/courtyard/courtyard.glb");
+        fs::write(command.get_current_dir().unwrap().join("yard.glb"), level).unwrap();
+    });
+    app.keys("ctrl+i");
+    app.settle();
+    app.text("yard.glb\n");
+    app.wait_for_title("level.toml* - paused");
+    app.keys("Escape");
+    let is_grass = |&&[r, g, b]: &&[u8; 3]| r > 60 && g > r.saturating_add(20) && r > b.saturating_add(10);
+    app.wait("the lawn", |app| (app.picture().pixels.iter().filter(is_grass).count() > 10_000).then_some(()));
+    app.keys("ctrl+s");
+    app.wait_for_title("level.toml - paused");
+    assert_eq!(app.read("level.toml"), format!("{LEVEL}\n[[entity]]\nname = \"yard\"\ninstance = \"yard.glb\"\n"));
+}

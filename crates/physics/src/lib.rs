@@ -65,7 +65,10 @@ pub use features::JointState;
 pub use geometry::{Decomposition, Heightfield, Mesh, Shape};
 pub use history::{EntityMap, Recording, Save, Scenery};
 pub use pvd::PvdStatus;
-pub use queries::{Bounce, Cause, Explanation, Filter, Hit, Influence, Intrusion, Material, MotionChange, Past, Reach, Reason, Trajectory};
+pub use queries::{
+    Bounce, Cause, Explanation, Filter, Hit, Influence, Intrusion, Material, MotionChange, Past, Reach, Reason,
+    Trajectory,
+};
 pub use system::{ControllerState, PhysicsSystem, Velocity};
 pub use topple_gjk::Aabb;
 pub use transform::{Transform, TransformComponent};

@@ -6,7 +6,8 @@ use topple_physics::{Collider, Mesh, Shape};
 
 use crate::panels::form::{self, Unit};
 
-const OF_MESH: [&str; 9] = ["mesh box", "mesh hull", "decomposed", "triangles", "box", "sphere", "capsule", "cylinder", "cone"];
+const OF_MESH: [&str; 9] =
+    ["mesh box", "mesh hull", "decomposed", "triangles", "box", "sphere", "capsule", "cylinder", "cone"];
 
 pub(super) fn name(shape: &Shape) -> &'static str {
     match shape {

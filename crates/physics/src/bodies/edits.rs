@@ -107,7 +107,9 @@ impl Bodies {
         let BodyProperties { sleeping, total_mass, weighed, .. } = old.unwrap_or_default();
         node.parts.body = new.map(|new| BodyProperties { sleeping, total_mass, weighed, ..new });
         // The shapes of a body carry its `ccd`, `events` and `explain`.
-        let role = |body: Option<BodyProperties>| body.map(|body| (body.kind, body.enabled, body.ccd, body.events, body.explain));
+        let role = |body: Option<BodyProperties>| {
+            body.map(|body| (body.kind, body.enabled, body.ccd, body.events, body.explain))
+        };
         let mut flags = Dirty::BODY;
         if role(old) != role(new) {
             flags |= Dirty::ROLE | Dirty::MASS;

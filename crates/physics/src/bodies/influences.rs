@@ -77,7 +77,8 @@ impl Bodies {
 
     fn account(&mut self, id: Id) -> &mut Account {
         let (node, Page { accounts, entries }) = (&self.nodes[id], &mut self.output.influences.open);
-        let new = || Account { serial: node.serial, before: node.momenta(), after: [Vec3::ZERO; 2], mass: 0.0, grip: 0.0 };
+        let new =
+            || Account { serial: node.serial, before: node.momenta(), after: [Vec3::ZERO; 2], mass: 0.0, grip: 0.0 };
         let account = accounts.entry(id).or_insert_with(new);
         if account.serial != node.serial {
             entries.retain(|entry| entry.body != id);
@@ -139,7 +140,8 @@ impl Bodies {
         }
         let ids: Vec<Id> = self.output.influences.open.accounts.keys().copied().collect();
         for id in ids {
-            let stepped = |node: &&Node| node.awake().is_some() || !node.actor.as_ref().is_some_and(px::Actor::is_sleeping);
+            let stepped =
+                |node: &&Node| node.awake().is_some() || !node.actor.as_ref().is_some_and(px::Actor::is_sleeping);
             let Some(&body) = self.nodes.get(id).filter(stepped).and_then(Node::dynamic) else { continue };
             // Gravity at any other scale has come as an acceleration.
             let gravity = if body.gravity_scale == 1.0 { self.gravity } else { Vec3::ZERO };
@@ -153,7 +155,8 @@ impl Bodies {
 
     fn credit_contact(&mut self, report: &px::Report) {
         let (Some(a), Some(b)) = (&self.nodes[report.a].built, &self.nodes[report.b].built) else { return };
-        let friction = Combine::of([a, b].map(|side| (side.collider.friction_at_rest(), side.collider.friction_combine)));
+        let friction =
+            Combine::of([a, b].map(|side| (side.collider.friction_at_rest(), side.collider.friction_combine)));
         for (id, other, way) in [(a.holder, report.b, -report.normal), (b.holder, report.a, report.normal)] {
             if self.explains(id) && report.impulse.is_finite() {
                 let (impulse, lever) = (way * report.impulse, report.point - self.nodes[id].centre());

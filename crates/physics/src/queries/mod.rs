@@ -15,9 +15,9 @@ use hecs::Entity;
 
 use explain::obstacle;
 pub use explain::{Explanation, Reason};
-pub use motion::{Cause, Influence, MotionChange};
 pub use filter::Filter;
 use measure::depth;
+pub use motion::{Cause, Influence, MotionChange};
 pub use past::Past;
 use surface::Sweep;
 pub use trajectory::{Bounce, Trajectory};

@@ -182,8 +182,9 @@ impl<T> PhysicsSystem<T> {
         let gyration = ((tensor.x_axis.x + tensor.y_axis.y + tensor.z_axis.z) / (3.0 * body.total_mass)).sqrt();
         // What mostly turns the body is ranked by the impulse that would do so at its radius of gyration.
         let turns = |part: &Influence| part.angular_impulse.length() > 10.0 * gyration * part.impulse.length();
-        let size =
-            |part: &Influence| if turns(part) { part.angular_impulse.length() / gyration } else { part.impulse.length() };
+        let size = |part: &Influence| {
+            if turns(part) { part.angular_impulse.length() / gyration } else { part.impulse.length() }
+        };
 
         let mut influences = balance(&account, entries, body.lock);
         influences.sort_by(|a, b| size(b).total_cmp(&size(a)));

@@ -37,7 +37,9 @@ fn a_sliding_box_has_its_weight_the_floor_and_friction() {
     near(share(&rig, body, Cause::Friction, Some(floor))[0], Vec3::NEG_X * 0.5 * weight, 0.02);
     leaves_little(&rig, body, 0.02);
     let sentence = rig.physics.explain_motion(body).unwrap().to_string();
-    for words in ["In step 20, \"box\" went from 3.4", "gravity (0.981 N·s along [0, -1, 0])", "friction with \"floor\""] {
+    for words in
+        ["In step 20, \"box\" went from 3.4", "gravity (0.981 N·s along [0, -1, 0])", "friction with \"floor\""]
+    {
         assert!(sentence.contains(words), "{sentence}");
     }
     assert!(rig.events.is_empty() && [other, floor].iter().all(|&other| rig.physics.explain_motion(other).is_none()));
@@ -86,7 +88,8 @@ fn the_game_fields_and_its_own_settings_each_have_their_share() {
 #[test]
 fn each_joint_of_a_chain_bears_what_hangs_below_it() {
     let mut rig = quiet(G);
-    let [upper, lower] = [(-1.0, 2.0), (-2.0, 3.0)].map(|(y, mass)| rig.spawn((at(0.0, y, 0.0), cube(0.5), asking(mass))));
+    let [upper, lower] =
+        [(-1.0, 2.0), (-2.0, 3.0)].map(|(y, mass)| rig.spawn((at(0.0, y, 0.0), cube(0.5), asking(mass))));
     let hook = rig.spawn((Joint::rope(upper, None, 1.0),));
     let link = rig.spawn((Joint::fixed(lower, upper),));
     let arm = rig.spawn((at(9.0, 0.0, 0.0), cube(0.5), asking(4.0)));

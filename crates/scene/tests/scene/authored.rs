@@ -327,9 +327,15 @@ fn a_centre_of_mass_an_inertia_and_combine_rules_act_as_the_file_says() {
     });
     let thrown = json!({ "mass": 1, "gravityFactor": 0, "linearVelocity": [0, -4, 0] });
     let tree = json!([
-        with(khr("top", json!({ "motion": motion, "collider": solid(2, 0) })), json!({ "translation": [0, 20, 0], "scale": [2, 2, 2] })),
+        with(
+            khr("top", json!({ "motion": motion, "collider": solid(2, 0) })),
+            json!({ "translation": [0, 20, 0], "scale": [2, 2, 2] })
+        ),
         khr("ice", json!({ "collider": solid(0, 0) })),
-        with(khr("puck", json!({ "motion": { "linearVelocity": [3, 0, 0] }, "collider": solid(1, 1) })), json!({ "translation": [0, 1, 0] })),
+        with(
+            khr("puck", json!({ "motion": { "linearVelocity": [3, 0, 0] }, "collider": solid(1, 1) })),
+            json!({ "translation": [0, 1, 0] })
+        ),
         with(khr("ball", json!({ "motion": thrown, "collider": solid(1, 2) })), json!({ "translation": [0, 1.5, 5] })),
     ]);
     let shapes = json!([

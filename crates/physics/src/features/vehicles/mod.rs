@@ -20,9 +20,9 @@ use self::chassis::Chassis;
 use self::ground::Patches;
 use self::step::Scratch;
 use super::feature::Feature;
-use crate::{Cause, Vehicle};
 use crate::bodies::{Bodies, Burdens, Dirty, Id};
 use crate::components::VehicleEdit;
+use crate::{Cause, Vehicle};
 
 /// A sleeper looks at the ground once in so many steps, and in each one while that moves.
 const GLANCE: u64 = 8;
