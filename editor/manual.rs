@@ -1,24 +1,7 @@
-//! Runs the examples of the README and the manual as doctests.
+//! Runs the examples of the editor's pages as doctests. Those of the other pages run in `crates/manual`.
 
-macro_rules! pages {
-    ($($name:ident: $path:literal,)*) => {
-        $(#[doc = include_str!($path)] struct $name;)*
-    };
-}
+#[doc = include_str!("../docs/editor.md")]
+struct Editor;
 
-pages! {
-    Bodies: "../docs/bodies.md",
-    Character: "../docs/character.md",
-    Editor: "../docs/editor.md",
-    FromRapier: "../docs/from-rapier.md",
-    Gameplay: "../docs/gameplay.md",
-    Gjk: "../docs/gjk.md",
-    History: "../docs/history.md",
-    Joints: "../docs/joints.md",
-    Levels: "../docs/levels.md",
-    Netcode: "../docs/netcode.md",
-    Ragdolls: "../docs/ragdolls.md",
-    Readme: "../README.md",
-    Scenes: "../docs/scenes.md",
-    Vehicles: "../docs/vehicles.md",
-}
+#[doc = include_str!("../docs/levels.md")]
+struct Levels;

@@ -28,7 +28,7 @@ fn a_recording_cut_anywhere_opens_up_to_its_last_whole_step() {
 }
 
 /// Changes the payload of each block with `change`, and mends the checksums.
-fn resealed(file: &[u8], mut change: impl FnMut(u8, &mut [u8])) -> Vec<u8> {
+pub fn resealed(file: &[u8], mut change: impl FnMut(u8, &mut [u8])) -> Vec<u8> {
     let (mut bytes, mut at) = (file.to_vec(), 12);
     while at < bytes.len() {
         let length = u32::from_le_bytes(bytes[at + 1..at + 5].try_into().unwrap()) as usize;

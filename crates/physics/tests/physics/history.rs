@@ -16,6 +16,7 @@ fn told(physics: &PhysicsSystem) -> (u64, Vec<String>) {
     let tell = |event: &Event| match *event {
         Event::ContactBegin(c) => format!("begin {} {} {}", name(c.a), name(c.b), c.impulse),
         Event::ContactEnd(c) => format!("end {} {}", name(c.a), name(c.b)),
+        Event::Impact(c) => format!("impact {} {} {} {}", name(c.a), name(c.b), c.impulse, c.speed),
         Event::SensorBegin { sensor, other, .. } => format!("in {} {}", name(sensor), name(other)),
         Event::SensorEnd { sensor, other, .. } => format!("out {} {}", name(sensor), name(other)),
         Event::JointBroke { joint, .. } => format!("broke {}", name(joint)),
@@ -49,10 +50,10 @@ proptest! {
     fn an_exact_run_goes_on_bit_for_bit_from_a_save_or_a_rewind(seed in 0..u64::from(u32::MAX), stop in 0..150u64, back in 0..40u64) {
         let unbroken = play(&mut Game::new(seed, exact(1)), 200);
 
-        let mut game = Game::new(seed, exact(2));
+        let mut game = Game::new(seed, exact(2 + seed as u32 % 3));
         assert_same(&play(&mut game, stop), &unbroken, 0);
         let save = Save::from_bytes(&game.rig.physics.save(&game.rig.world).to_bytes()).unwrap();
-        let mut loaded = Game { rig: Rig::new(), seed, spoils: false };
+        let mut loaded = Game { rig: Rig::with(config(|config| config.threads = 1 + stop as u32 % 4)), seed, spoils: false };
         // So that the entities get other numbers.
         (0..stop).for_each(|_| _ = loaded.rig.spawn(()));
         loaded.rig.physics.load(&mut loaded.rig.world, &save).unwrap();

@@ -13,11 +13,19 @@ pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 0, ..Config::default() }
 }
 
+/// Whether the body that it is part of, if any, is in the simulation.
+fn is_enabled(world: &World, entity: Entity) -> bool {
+    let body = world.get::<&RigidBody>(entity).ok().map(|body| body.enabled);
+    let above = || world.get::<&Parent>(entity).ok().is_none_or(|parent| is_enabled(world, parent.0));
+    world.satisfies::<&Character>(entity) || body.unwrap_or_else(above)
+}
+
 /// The oracle is GJK on the world's own components, which shares nothing with the sync or with PhysX.
 fn assert_agreement(rig: &mut Rig) {
     let step = rig.physics.step_count();
-    let expected: HashSet<Entity> =
+    let mut expected: HashSet<Entity> =
         rig.world.query_mut::<Entity>().with::<hecs::Or<&Collider, &Character>>().into_iter().collect();
+    expected.retain(|&entity| is_enabled(&rig.world, entity));
     let all = Filter::default().with_sensors(true);
     let found: HashSet<Entity> =
         rig.physics.nearest_all(Vec3::ZERO, f32::INFINITY, &all).into_iter().map(|hit| hit.entity).collect();
@@ -42,7 +50,7 @@ fn assert_agreement(rig: &mut Rig) {
     }
     for (entity, body) in &mut rig.world.query::<(Entity, &RigidBody)>() {
         assert!(body.validate().is_ok());
-        if body.kind == BodyKind::Dynamic {
+        if body.kind == BodyKind::Dynamic && body.enabled {
             assert_eq!(rig.physics.velocity(entity).unwrap().linear, body.velocity, "step {step}");
         }
     }

@@ -1,6 +1,6 @@
 //! Ragdolls, of figures whose anatomy is known.
 
 mod control;
-mod figures;
+pub mod figures;
 mod fitting;
 mod measures;
