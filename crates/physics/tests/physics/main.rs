@@ -52,4 +52,3 @@ mod vehicle_world;
 mod vehicles;
 mod worlds;
 mod writing;
-mod scratch;
