@@ -243,7 +243,7 @@ impl Looks {
                 let Some((geometry, size, stretch)) = self.meshes.shape(&shape) else { continue };
                 let matrix = place * Affine3A::from_scale(size);
                 if matrix.is_finite() {
-                    visit(Look { entity, geometry, matrix, stretch, tint, field: None });
+                    visit(Look { entity, geometry, matrix, stretch, tint, field: None, covered_by: None });
                 }
             }
         }

@@ -209,8 +209,9 @@ impl Game {
             {
                 let away = near.position - place;
                 if away.length() < BLAST_RADIUS {
-                    body.into_iter()
-                        .for_each(|body| body.apply_impulse((away.normalize_or_zero() + Vec3::Y) * body.mass() * 2.0));
+                    body.into_iter().for_each(|body| {
+                        body.apply_impulse((away.normalize_or_zero() + Vec3::Y) * body.total_mass() * 2.0)
+                    });
                     player.into_iter().for_each(|player| player.wounds += 3);
                 }
             }

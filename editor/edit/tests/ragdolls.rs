@@ -14,7 +14,7 @@ fn a_model_is_made_a_ragdoll_that_is_undone_saved_and_drawn_on_its_bodies() {
     std::fs::write(&path, LEVEL).unwrap();
     std::fs::write(&model, include_str!("../../../crates/scene/tests/scene/worm.gltf")).unwrap();
     let (mut session, mut looks) = (opened(&path), Looks::default());
-    let worm = session.import(&model, &mut looks).unwrap().unwrap();
+    let (worm, _) = session.import(&model, Some(crate::edit::Role::Prop), &mut looks).unwrap();
     let change = |session: &mut Session, change: fn(&mut Record)| {
         session.edit("Change", |edit| {
             edit.change(worm, change);

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use topple_bench::{Filter, write_json};
 
-use crate::rows::{alone, history, idle, memory, peers, suite};
+use crate::rows::{alone, history, idle, memory, peers, suite, threads};
 
 fn main() -> ExitCode {
     let filter = Filter::from_args();
@@ -24,7 +24,7 @@ fn main() -> ExitCode {
     let mut names = suite::ROWS.to_vec();
     names.extend(suite::COURSES.iter().chain(peers::COURSES).map(|course| course.name));
     if !race::alone() {
-        names.extend([peers::ROWS, idle::ROWS, history::ROWS, memory::ROWS].concat());
+        names.extend([peers::ROWS, threads::ROWS, idle::ROWS, history::ROWS, memory::ROWS].concat());
     }
     if let Some(word) = filter.unknown(&names) {
         eprintln!("error: no row is called `{word}`. The rows are: {}", names.join(", "));
@@ -35,7 +35,8 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
 
-    let rows = [suite::run, peers::run, idle::run, history::run, memory::run].map(|run| run(&filter)).concat();
+    let rows =
+        [suite::run, peers::run, threads::run, idle::run, history::run, memory::run].map(|run| run(&filter)).concat();
     match write_json("step", &rows) {
         Ok(path) => {
             eprintln!("wrote {}", path.display());

@@ -237,6 +237,18 @@ impl Extra for Character {
         self.state.clone_from(&simulated.state);
     }
 
+    fn hand_over(&mut self) {
+        self.jump = false;
+    }
+
+    fn keep_writes(&mut self, before: &Self, written: &Self) {
+        self.jump |= written.jump;
+        self.velocity = Vec3::select(written.velocity.cmpne(before.velocity), written.velocity, self.velocity);
+        if written.state != before.state {
+            self.state.clone_from(&written.state);
+        }
+    }
+
     fn shift_origin(&mut self, to: Vec3) {
         if let Some(memory) = &mut self.state.memory {
             memory.ground.iter_mut().chain(&mut memory.hits).for_each(|hit| hit.point -= to);

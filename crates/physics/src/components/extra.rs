@@ -29,6 +29,12 @@ pub(crate) trait Extra: Repair + hecs::Component + Clone + PartialEq + Debug {
     /// Takes what a step writes from the simulation's copy.
     fn take_results(&mut self, _simulated: &Self) {}
 
+    /// Clears what a step that has just begun will use up, so that the game's next such write shows.
+    fn hand_over(&mut self) {}
+
+    /// Of what a step writes, takes that which the game changed from `before` to `written` while the step ran.
+    fn keep_writes(&mut self, _before: &Self, _written: &Self) {}
+
     /// Takes `to` off each place in world space that it holds.
     fn shift_origin(&mut self, _to: Vec3) {}
 

@@ -29,9 +29,7 @@ impl Collider {
         self.validate()?;
         // A mirrored hull is cooked apart, and the entity's scale is not known.
         for scale in [Vec3::ONE, Vec3::new(-1.0, 1.0, 1.0)] {
-            pieces(&self.shape, Vec3::ZERO, mesh, scale, self.sensor)?
-                .iter()
-                .try_for_each(|piece| piece.geometry().map(drop))?;
+            pieces(&self.shape, mesh, scale, self.sensor)?.iter().try_for_each(|piece| piece.geometry().map(drop))?;
         }
         Ok(())
     }

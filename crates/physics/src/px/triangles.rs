@@ -19,7 +19,12 @@ impl Solid<'_> {
     }
 
     /// The same, with each one's index in the mesh as it was given.
-    pub fn numbered_triangles_in(&self, region: Aabb, found: &mut Vec<u32>, mut visit: impl FnMut(Option<u32>, [Vec3; 3])) {
+    pub fn numbered_triangles_in(
+        &self,
+        region: Aabb,
+        found: &mut Vec<u32>,
+        mut visit: impl FnMut(Option<u32>, [Vec3; 3]),
+    ) {
         // SAFETY: the geometry is alive for its lifetime.
         if unsafe { PxGeometry_getType(self.geometry) } != PxGeometryType::Trianglemesh {
             return;

@@ -1,5 +1,6 @@
 //! Rays, shape casts, overlaps and nearest points, against the scene as of the last step or sync.
 
+mod batch;
 mod explain;
 mod filter;
 mod measure;

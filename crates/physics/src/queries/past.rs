@@ -69,10 +69,10 @@ impl<T> PhysicsSystem<T> {
     }
 }
 
-fn hit(look: &Look, px::Touch { distance, point, normal }: px::Touch) -> Hit {
+fn hit(look: &Look, px::Touch { distance, point, normal, triangle }: px::Touch) -> Hit {
     let [friction, static_friction, restitution] = look.material;
     let material = Material { friction, static_friction, restitution };
-    Hit { entity: look.entity, body: look.body, distance, point, normal, material }
+    Hit { entity: look.entity, body: look.body, distance, point, normal, material, triangle }
 }
 
 fn spot(point: Vec3) -> Aabb {
@@ -194,7 +194,7 @@ impl<T> Past<'_, T> {
         let mut found: Vec<_> = live.into_iter().map(|entity| (self.physics.bodies().find(entity), entity)).collect();
         with_solids(shape, at, |own| {
             let Some(probe) = probe_of(own, Vec3::X, 0.0) else { return };
-            let inside = px::Touch { distance: 0.0, point: at.position, normal: Vec3::ZERO };
+            let inside = px::Touch::near(at.position, at.position);
             let touch =
                 |_: &Piece, solid: px::Solid<'_>| own.iter().any(|(_, own)| solid.overlaps(own)).then_some(inside);
             self.changed(probe, filter, touch, |id, hit, _| found.push((Some(id), hit.entity)));

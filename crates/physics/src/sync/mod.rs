@@ -10,6 +10,7 @@ mod handle;
 mod mirror;
 mod publish;
 mod unwatched;
+mod writes;
 
 use std::sync::Arc;
 
@@ -33,6 +34,7 @@ pub(crate) struct Syncer {
     /// Whether the world may have handles that are not this system's, or lack some that are.
     has_strays: bool,
     unwatched: unwatched::Rows,
+    writes: writes::Writes,
     edited: Vec<Entity>,
     fresh: Vec<Entity>,
     gone: Vec<Id>,

@@ -124,7 +124,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
 
     fn adopt_timeline(&mut self, timeline: &Timeline) {
         self.simulation.bodies().settings().apply_to(&mut self.config);
-        self.history = History::continuing(self.config.history, timeline);
+        *self.history = History::continuing(self.config.history, timeline);
     }
 
     /// The steps that [`seek`](Self::seek) and [`rewind`](Self::rewind) can reach: at least the last
@@ -187,7 +187,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let recorder = Recorder::create(path.as_ref(), &start)?;
         // The replay will start in a new scene, so the run must too. The changes so far are in the snapshot.
         self.simulation.start_over(start.start())?;
-        self.history = History::new(self.config.history, &self.simulation);
+        *self.history = History::new(self.config.history, &self.simulation);
         self.history.recorder = Some(recorder);
         Ok(())
     }

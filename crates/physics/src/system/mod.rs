@@ -1,7 +1,9 @@
 //! The entry point.
 
+mod background;
 mod history;
 mod inspect;
+mod lent;
 mod origin;
 mod past;
 mod predict;
@@ -15,6 +17,8 @@ use hecs::{Entity, World};
 pub use inspect::Velocity;
 pub use predict::ControllerState;
 
+use self::background::Background;
+use self::lent::Lent;
 use crate::bodies::{Bodies, Settings};
 use crate::history::{History, Ledger, Poses};
 use crate::pvd::Pvd;
@@ -35,11 +39,12 @@ const LEVEL: usize = 4096;
 /// transform and a [`Name`](crate::Name), [`Mesh`](crate::Mesh) or [`Parent`](crate::Parent).
 #[doc(alias = "PhysicsPipeline", alias = "PhysicsWorld", alias = "PhysicsScene", alias = "PhysicsServer3D")]
 pub struct PhysicsSystem<T = Transform> {
-    simulation: Simulation,
+    simulation: Lent<Simulation>,
     syncer: Syncer,
-    history: History,
+    history: Lent<History>,
     /// `Some` if queries can reach into the past.
-    poses: Option<Box<Poses>>,
+    poses: Lent<Option<Box<Poses>>>,
+    background: Background,
     ledger: Ledger,
     config: PhysicsSystemConfig,
     simulating: bool,
@@ -71,10 +76,11 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let simulation = Simulation::new(Settings::of(&config), config.gravity, workers)?;
         let reach = config.query_history.unwrap_or(config.history);
         Ok(Self {
-            history: History::new(config.history, &simulation),
-            poses: (reach > 0).then(|| Box::new(Poses::new(reach))),
+            history: Lent::new(History::new(config.history, &simulation)),
+            poses: Lent::new((reach > 0).then(|| Box::new(Poses::new(reach)))),
+            background: Background::new(),
             ledger: Ledger::default(),
-            simulation,
+            simulation: Lent::new(simulation),
             syncer: Syncer::default(),
             simulating: false,
             gravity: config.gravity,
@@ -97,20 +103,23 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// [`Unwatched`](crate::Unwatched).
     #[doc(alias = "step", alias = "Simulate", alias = "FixedUpdate", alias = "_physics_process")]
     pub fn fixed_update(&mut self, world: &mut World, dt: f32) -> Result<(), Error> {
-        if !limits::DT.contains(&dt) {
-            return Err(Invalid::new("dt", format!("must be from 1e-6 to 1 second, not {dt}")).into());
-        }
+        let dt = self.step_length(dt)?;
+        self.end_update(world)?;
         self.take_in(world)?;
-        let (known, dt) = (self.bodies().outcome().problems.len(), self.simulating.then_some(dt));
-        self.simulation.step(dt);
+        let ended = advance(&mut self.simulation, &mut self.history, self.poses.as_deref_mut(), dt);
         self.syncer.publish::<T>(world, self.simulation.output());
-        self.warn_from(known);
         self.told = true;
-        let ended = self.history.end_step(&mut self.simulation, dt);
-        self.keep_step(world, dt.is_none());
-        ended?;
+        self.write_ledger(world, self.bodies().steps(), true);
         self.pvd.flush();
-        Ok(())
+        ended
+    }
+
+    /// The time that a step of `dt` simulates: none while the simulation is off.
+    fn step_length(&self, dt: f32) -> Result<Option<f32>, Invalid> {
+        if !limits::DT.contains(&dt) {
+            return Err(Invalid::new("dt", format!("must be from 1e-6 to 1 second, not {dt}")));
+        }
+        Ok(self.simulating.then_some(dt))
     }
 
     /// Takes in what gameplay changed, with no step, so that queries see it at once.
@@ -129,6 +138,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
 
     /// Collects, validates and applies.
     fn take_in(&mut self, world: &mut World) -> Result<(), Invalid> {
+        self.finish_step(world, false)?;
         self.syncer.claim(world, self.simulation.bodies(), false)?;
         self.syncer.watches_names = self.history.is_kept();
         let is_first = self.bodies().steps() == 0 && self.bodies().end() == 0;
@@ -152,17 +162,34 @@ impl<T: TransformComponent> PhysicsSystem<T> {
                 self.syncer.shrink();
             }
             self.history.note(&self.simulation, &mut self.changes);
-            self.warn_from(known);
+            warn_from(&self.simulation, known);
         }
         self.keep_start(world, is_first);
         Ok(())
     }
+}
 
-    fn warn_from(&self, first: usize) {
-        self.bodies().outcome().problems[first..]
-            .iter()
-            .for_each(|problem| tracing::warn!(target: "topple::problem", "{problem}"));
+/// The part of a tick that needs no world: the step, and what is kept of it.
+fn advance(
+    simulation: &mut Simulation,
+    history: &mut History,
+    poses: Option<&mut Poses>,
+    dt: Option<f32>,
+) -> Result<(), Error> {
+    let known = simulation.bodies().outcome().problems.len();
+    simulation.step(dt);
+    warn_from(simulation, known);
+    let ended = history.end_step(simulation, dt);
+    if let Some(poses) = poses {
+        poses.note_step(simulation.bodies(), dt.is_none());
+        simulation.output().1.trail.clear();
     }
+    ended
+}
+
+fn warn_from(simulation: &Simulation, first: usize) {
+    let problems = &simulation.bodies().outcome().problems[first..];
+    problems.iter().for_each(|problem| tracing::warn!(target: "topple::problem", "{problem}"));
 }
 
 impl<T> PhysicsSystem<T> {

@@ -16,7 +16,8 @@ impl<T> PhysicsSystem<T> {
 
 impl<T: TransformComponent> PhysicsSystem<T> {
     /// Has [`rewind`](Self::rewind) and [`seek`](Self::seek) restore one of the game's own components too, to what it
-    /// was as [`fixed_update`](Self::fixed_update) returned. Call it once for each type, before the first step.
+    /// was as [`fixed_update`](Self::fixed_update) returned, or [`begin_update`](Self::begin_update). Call it once for
+    /// each type, before the first step.
     ///
     /// An entity that has such a component comes and goes with a rewind even if it has no physics. Each step clones
     /// each such component, so put what is large behind an `Arc`. Saves and recordings do not hold them:
@@ -44,10 +45,10 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         self.ledger.register::<C>();
     }
 
-    fn write_ledger(&mut self, world: &mut World, replace: bool) {
+    pub(super) fn write_ledger(&mut self, world: &mut World, step: u64, replace: bool) {
         if let Some(timeline) = self.history.timeline.as_ref().filter(|_| !self.ledger.is_empty()) {
             let (bodies, oldest) = (self.simulation.bodies(), *timeline.steps().start());
-            self.ledger.write((world, bodies), oldest..=bodies.steps(), replace, Syncer::list_untracked);
+            self.ledger.write((world, bodies), oldest..=step, replace, Syncer::list_untracked);
         }
     }
 
@@ -55,7 +56,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// sync gave a run that has had no step its first entities.
     pub(super) fn keep_start(&mut self, world: &mut World, is_first: bool) {
         if is_first || !self.ledger.holds(self.bodies().steps()) {
-            self.write_ledger(world, is_first);
+            self.write_ledger(world, self.bodies().steps(), is_first);
         }
         if let Some(poses) = self.poses.as_mut().filter(|_| is_first) {
             poses.restart(self.simulation.bodies(), self.simulation.origin());
@@ -65,16 +66,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
 
     /// After changes that were taken in with no step.
     pub(super) fn keep_sync(&mut self) {
-        if let Some(poses) = &mut self.poses {
+        if let Some(poses) = &mut *self.poses {
             poses.note_sync(self.simulation.bodies());
-            self.simulation.output().1.trail.clear();
-        }
-    }
-
-    pub(super) fn keep_step(&mut self, world: &mut World, paused: bool) {
-        self.write_ledger(world, true);
-        if let Some(poses) = &mut self.poses {
-            poses.note_step(self.simulation.bodies(), paused);
             self.simulation.output().1.trail.clear();
         }
     }

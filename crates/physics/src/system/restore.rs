@@ -71,7 +71,9 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         Goal { timeline, step, pending, state }: Goal<'_>,
         mut mapping: Mapping<'_>,
     ) -> Result<(EntityMap, Option<u64>), Error> {
-        self.syncer.claim(world, self.simulation.bodies(), matches!(mapping, Mapping::Mapped(_)))?;
+        let leaving = matches!(mapping, Mapping::Mapped(_));
+        self.finish_step(world, leaving)?;
+        self.syncer.claim(world, self.simulation.bodies(), leaving)?;
         if self.history.recorder.take().is_some() {
             tracing::warn!("the recording ends at step {}, since the run was put back", self.bodies().steps());
         }

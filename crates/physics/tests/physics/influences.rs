@@ -135,7 +135,9 @@ fn heap(explain_all: bool) -> (Rig, Vec<Entity>) {
         rig.spawn((place, collider[index % 3].clone(), RigidBody::dynamic().with_mass(1.0 + index as f32)))
     };
     let bodies: Vec<_> = (0..9).map(body).collect();
-    rig.spawn((Joint::ball(bodies[2], bodies[3]).with_break_force(900.0),));
+    rig.spawn((
+        Joint::ball(bodies[2], bodies[3], rig.pos(bodies[2]).midpoint(rig.pos(bodies[3]))).with_break_force(900.0),
+    ));
     (rig, bodies)
 }
 

@@ -2,6 +2,7 @@
 //! `World`.
 
 mod allocation;
+mod background;
 mod bodies;
 mod capacity;
 mod config;
@@ -23,11 +24,9 @@ mod laws;
 mod linkages;
 mod masses;
 mod momentum;
-mod pooling;
-mod rolling;
-mod touches;
 mod netcode;
 mod past;
+mod pooling;
 mod prediction;
 mod pvd;
 mod queries;
@@ -36,6 +35,7 @@ mod random;
 mod random_edits;
 mod rest;
 mod restoring;
+mod rolling;
 mod scenery;
 mod serializing;
 mod shapes;
@@ -46,6 +46,7 @@ mod surfaces;
 mod sync;
 mod tables;
 mod threads;
+mod touches;
 mod triangles;
 mod validation;
 mod vehicle_world;

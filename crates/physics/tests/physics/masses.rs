@@ -14,7 +14,11 @@ fn spin_from(mut body: RigidBody, collider: Collider, impulse: Vec3) -> Vec3 {
 
 #[test]
 fn a_centre_of_mass_and_an_inertia_can_be_set_by_hand() {
-    near(spin_from(RigidBody::dynamic().with_inertia(vec3(2.0, 4.0, 8.0)), cube(1.0), Vec3::ONE), vec3(0.5, 0.25, 0.125), 1e-5);
+    near(
+        spin_from(RigidBody::dynamic().with_inertia(vec3(2.0, 4.0, 8.0)), cube(1.0), Vec3::ONE),
+        vec3(0.5, 0.25, 0.125),
+        1e-5,
+    );
 
     // A ball that is heavy on one side rolls that side down.
     let mut rig = Rig::floor();
@@ -59,7 +63,7 @@ fn a_turned_collider_lies_on_its_side_and_turns_its_inertia() {
 fn a_tilted_body_with_two_rotation_locks_gains_no_energy() {
     let mut rig = Rig::floor();
     let place = at(0.0, 2.0, 0.0).with_rotation(Quat::from_scaled_axis(vec3(0.5, 0.3, 0.7)));
-    let body = RigidBody::dynamic().with_lock(LockedAxes::ROTATION_X | LockedAxes::ROTATION_Z);
+    let body = RigidBody::dynamic().with_lock(LockedAxes::ROT_X | LockedAxes::ROT_Z);
     let plank = rig.spawn((place, Collider::cuboid(vec3(2.0, 0.2, 0.5)), body.with_angular_velocity(Vec3::Y)));
     assert!(greatest(rig.track(300, |rig| rig.body(plank).angular_velocity.length())) < 3.0);
     assert!(rig.body(plank).is_sleeping());

@@ -18,7 +18,10 @@ fn a_barrel_keeps_its_speed_its_height_and_its_line() {
         let barrel = roller(&mut rig, -50.0, Collider::cylinder(radius, 2.0 * radius), radius, speed);
         let hop = greatest(rig.track(300, |rig| (rig.pos(barrel).y - radius).abs()));
         let (veer, kept) = ((rig.pos(barrel).z - 0.1) / (5.0 * speed), rig.vel(barrel).x / speed);
-        assert!(hop < 0.005 && veer.abs() < 0.02 && (0.93..1.02).contains(&kept), "{radius} at {speed}: {hop} {veer} {kept}");
+        assert!(
+            hop < 0.005 && veer.abs() < 0.02 && (0.93..1.02).contains(&kept),
+            "{radius} at {speed}: {hop} {veer} {kept}"
+        );
     }
 }
 

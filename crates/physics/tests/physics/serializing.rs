@@ -78,7 +78,8 @@ fn a_world_in_play_comes_through_json_and_postcard_and_plays_on() {
     let bob = rig.dynamic(at(9.0, 9.0, 0.0), Collider::hull(&[Vec3::X, Vec3::Y, Vec3::Z, -Vec3::ONE]).unwrap());
     rig.spawn((Name::new("cord"), Joint::rope(bob, None, 14.0)));
     let hero = rig.spawn((at(-9.0, 0.9, 0.0), Character::default().with_mass(80.0)));
-    let mut vehicle = Vehicle::car(1000.0, [(1.0, 1.3), (-1.0, 1.3), (1.0, -1.3), (-1.0, -1.3)].map(|(x, z)| vec3(x, 0.0, z)));
+    let mut vehicle =
+        Vehicle::car(1000.0, [(1.0, 1.3), (-1.0, 1.3), (1.0, -1.3), (-1.0, -1.3)].map(|(x, z)| vec3(x, 0.0, z)));
     vehicle.throttle = 1.0;
     let car = rig.spawn((at(0.0, 0.55, 0.0), cube(0.5), RigidBody::dynamic().with_mass(1000.0), vehicle));
     rig.spawn((Transform::IDENTITY, Parent(car), FollowWheel::new(1)));

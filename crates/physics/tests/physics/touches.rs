@@ -5,7 +5,9 @@ use crate::fixture::*;
 #[test]
 fn the_later_of_two_rules_combines_friction() {
     use Combine::*;
-    for (rules, friction) in [([Average; 2], 0.5), ([Min, Average], 0.2), ([Min, Multiply], 0.16), ([Max, Multiply], 0.8)] {
+    for (rules, friction) in
+        [([Average; 2], 0.5), ([Min, Average], 0.2), ([Min, Multiply], 0.16), ([Max, Multiply], 0.8)]
+    {
         let mut rig = Rig::new();
         let floor = Collider::cuboid(vec3(99.0, 1.0, 9.0)).with_friction(0.2).with_friction_combine(rules[0]);
         rig.spawn((at(0.0, -0.5, 0.0), floor));
@@ -35,7 +37,8 @@ fn an_impact_is_told_within_a_contact_that_is_open() {
     rig.edit::<RigidBody>(vase).apply_impulse(Vec3::NEG_Y * 3.0);
     rig.run(10);
     assert_eq!((rig.begins().len(), rig.steps_of(|event| matches!(event, Event::Impact(_)))), (1, vec![11]));
-    let impact = |(_, event): &(u64, Event)| if let Event::Impact(contact) = event { Some(contact.impulse) } else { None };
+    let impact =
+        |(_, event): &(u64, Event)| if let Event::Impact(contact) = event { Some(contact.impulse) } else { None };
     near(rig.events.iter().find_map(impact).unwrap(), 3.0 + G * DT, 0.1);
 }
 
@@ -43,7 +46,11 @@ fn an_impact_is_told_within_a_contact_that_is_open() {
 fn only_a_sensor_that_asks_sees_another() {
     let mut rig = Rig::space();
     let eye = rig.spawn((Transform::IDENTITY, cube(1.0).with_sensor(true).with_detect_sensors(true)));
-    let seen = rig.spawn((at(3.0, 0.0, 0.0), cube(1.0).with_sensor(true), RigidBody::kinematic().with_velocity(Vec3::NEG_X * 6.0)));
+    let seen = rig.spawn((
+        at(3.0, 0.0, 0.0),
+        cube(1.0).with_sensor(true),
+        RigidBody::kinematic().with_velocity(Vec3::NEG_X * 6.0),
+    ));
     rig.run(60);
     let told: Vec<_> = (rig.events.iter())
         .filter_map(|(_, event)| match *event {
@@ -61,7 +68,8 @@ fn a_ray_a_contact_and_a_character_name_the_triangle_that_they_are_on() {
     for index in [0, 37, 90, 127] {
         let mut rig = Rig::new();
         rig.spawn((Transform::IDENTITY, Collider::triangles(), mesh.clone()));
-        let middle = mesh.triangles()[index].iter().map(|&corner| mesh.positions()[corner as usize]).sum::<Vec3>() / 3.0;
+        let middle =
+            mesh.triangles()[index].iter().map(|&corner| mesh.positions()[corner as usize]).sum::<Vec3>() / 3.0;
         let walker = rig.spawn((Transform::from_position(middle + vec3(0.0, 1.5, 0.4)), Character::default()));
         rig.dynamic(Transform::from_position(middle + vec3(0.0, 0.3, -0.4)), Collider::sphere(0.1));
         rig.run(60);

@@ -6,6 +6,7 @@ pub mod idle;
 pub mod memory;
 pub mod peers;
 pub mod suite;
+pub mod threads;
 
 use topple_bench::Table;
 

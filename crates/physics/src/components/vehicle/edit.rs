@@ -89,6 +89,12 @@ impl Extra for Vehicle {
         self.memory.clone_from(&simulated.memory);
     }
 
+    fn keep_writes(&mut self, before: &Self, written: &Self) {
+        if written.memory != before.memory {
+            self.memory.clone_from(&written.memory);
+        }
+    }
+
     fn shift_origin(&mut self, to: Vec3) {
         self.memory.contacts().for_each(|contact| contact.point -= to);
     }

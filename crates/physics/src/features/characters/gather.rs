@@ -150,7 +150,16 @@ impl Controller<'_> {
             });
             let mut add = |solid: Solid, bounds: Aabb, triangle: Option<u32>| {
                 let bounds = bounds.grown(margin);
-                around.obstacles.push(Obstacle { solid, bounds, id, triangle, holder: built.holder, dynamic, margin, one_way });
+                around.obstacles.push(Obstacle {
+                    solid,
+                    bounds,
+                    id,
+                    triangle,
+                    holder: built.holder,
+                    dynamic,
+                    margin,
+                    one_way,
+                });
             };
             let round =
                 |centre: Vec3, axis: Vec3, radius| Solid::Round { ends: [centre - axis, centre + axis], radius };
@@ -185,7 +194,7 @@ impl Controller<'_> {
                             };
                             if let Some(solid) = Solid::triangle(corners).filter(faces_out) {
                                 let bounds = solid.bounds();
-add(solid, bounds, index);
+                                add(solid, bounds, index);
                             }
                         });
                         continue;

@@ -91,7 +91,7 @@ impl Controller<'_> {
         Some(Ride {
             holder: built.holder,
             footing: Footing {
-triangle: ground.triangle,
+                triangle: ground.triangle,
                 id: then.id,
                 point: self.frame.local(ground.point - origin + shift_of(ground.point)),
                 normal,
