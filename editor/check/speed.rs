@@ -37,8 +37,8 @@ pub(super) fn too_fast(simulation: &Simulation, before: &Velocities, findings: &
         let length = (size / body.velocity.normalize().abs()).min_element();
         if speed * dt > length {
             let message = format!(
-                "At {} m/s it moves {} m in a step and is {} m long, so it can pass through things. Give it \
-                 `ccd = true`, or slow it to {} m/s.",
+                "At {} m/s it moves {} m in a step and is {} m long, so it can pass through other \
+                 bodies. Give it `ccd = true`, or slow it to {} m/s.",
                 number(speed),
                 number(speed * dt),
                 number(length),

@@ -14,7 +14,6 @@ use super::record::{Change, Record, Snapshot};
 use super::run::Run;
 use super::settings::Settings;
 use super::undo::{Edit, Step, Undo};
-use super::warnings::Noted;
 use super::watched::Files;
 use crate::rescue::{RescueFile, Rescuer};
 use crate::{Camera, Error, Game, Input, output};
@@ -23,6 +22,13 @@ use crate::{Camera, Error, Game, Input, output};
 pub(crate) struct Notice {
     pub text: String,
     pub is_error: bool,
+}
+
+/// What loading went on past.
+pub(super) struct Noted {
+    pub warning: topple_scene::Warning,
+    /// Whether an entity had its file, so that it ends when the last such entity goes.
+    pub has_owner: bool,
 }
 
 pub(crate) struct Session {

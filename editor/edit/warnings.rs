@@ -7,13 +7,7 @@ use hecs::{Entity, World};
 use topple_scene::{Instance, Model, Warning};
 
 use super::run::Fault;
-use super::session::Session;
-
-pub(super) struct Noted {
-    warning: Warning,
-    /// Whether an entity had its file, so that it ends when the last such entity goes.
-    has_owner: bool,
-}
+use super::session::{Noted, Session};
 
 fn file_of(warning: &Warning) -> Option<&Path> {
     warning.missing_file().or(warning.file())

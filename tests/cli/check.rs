@@ -151,7 +151,7 @@ fn faults_that_take_a_run_to_show() {
     let pellet = "collider = { shape = 'sphere', radius = 0.02 }";
     let folder = Folder::with_level(
         &format!(
-            "{{ name = 'deck', position = [0, 2, 0], collider = {{ shape = 'box', size = [2, 0.01, 2] }} }},
+            "{{ name = 'deck', position = [0, 2, 0], body = {{ gravity_scale = 0 }}, collider = {{ shape = 'box', size = [2, 0.01, 2] }} }},
              {{ name = 'pellet', position = [0, 6, 0], body = {{}}, {pellet} }},
              {{ name = 'lawn', position = [0, 3, 9], collider = {{ shape = 'heightfield', size = [4, 4], heights = [[0, 0], [0, 0]] }} }},
              {{ name = 'sunk', position = [0, 2.8, 9], body = {{}}, {CUBE} }},

@@ -55,6 +55,7 @@ pub mod disk;
 #[doc(hidden)]
 pub mod text;
 
+pub use bodies::Cause;
 pub use clock::FixedClock;
 pub use components::*;
 pub use config::{Backend, PhysicsSystemConfig, SolverConfig, SolverKind};
@@ -66,8 +67,7 @@ pub use geometry::{Decomposition, Heightfield, Mesh, Shape};
 pub use history::{EntityMap, Recording, Save, Scenery};
 pub use pvd::PvdStatus;
 pub use queries::{
-    Bounce, Cause, Explanation, Filter, Hit, Influence, Intrusion, Material, MotionChange, Past, Reach, Reason,
-    Trajectory,
+    Bounce, Explanation, Filter, Hit, Influence, Intrusion, Material, MotionChange, Past, Reach, Reason, Trajectory,
 };
 pub use system::{ControllerState, PhysicsSystem, Velocity};
 pub use topple_gjk::Aabb;

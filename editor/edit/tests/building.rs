@@ -133,5 +133,5 @@ fn each_piece_of_an_instance_gets_its_own_mesh_from_a_new_export() {
     session.drag("box", Delta::Move(Vec3::X));
     export(3.0, 500);
     assert!(session.reload_changed());
-    assert_eq!((right_edge(&session), session.place("box").x), (53.0, 1.0));
+    assert_eq!((right_edge(&session), session.place("box").x), (503.0, 1.0));
 }

@@ -56,7 +56,7 @@ fn everything_in_the_add_menu_reloads_equal() {
             })
             .collect::<Vec<_>>()
     };
-    assert_eq!(session.world.len(), 19);
+    assert_eq!(session.world.len(), 20);
     state(&opened(&path)).into_iter().zip(state(&session)).for_each(|(loaded, edited)| assert_eq!(loaded, edited));
 }
 

@@ -6,6 +6,7 @@
 
 mod actors;
 mod burdens;
+mod cause;
 mod dormant;
 mod edits;
 mod forces;
@@ -41,6 +42,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use burdens::Burdens;
+pub use cause::Cause;
 pub(crate) use dormant::{Dormant, NodeStates};
 pub(crate) use forces::damping;
 pub(crate) use influences::{Account, Entry};

@@ -18,7 +18,7 @@ use explain::obstacle;
 pub use explain::{Explanation, Reason};
 pub use filter::Filter;
 use measure::depth;
-pub use motion::{Cause, Influence, MotionChange};
+pub use motion::{Influence, MotionChange};
 pub use past::Past;
 use surface::Sweep;
 pub use trajectory::{Bounce, Trajectory};

@@ -75,7 +75,7 @@ pub(super) fn write<T: TransformComponent>(node: &Node, seen: &mut Seen, (compon
         // Past `DerefMut`, so that it does not count as an edit.
         let own = &mut body.inner.properties;
         (own.velocity, own.angular_velocity) = (simulated.velocity, simulated.angular_velocity);
-        (own.sleeping, own.total_mass) = (simulated.sleeping, simulated.total_mass);
+        (own.sleeping, own.total_mass, own.weighed) = (simulated.sleeping, simulated.total_mass, simulated.weighed);
     }
     extras::take_results(others, &node.parts);
 }
