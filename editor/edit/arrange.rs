@@ -62,7 +62,9 @@ impl Motion {
             edit.change(*entity, |record| match &mut record.joint {
                 Some(joint) if joint.kind.has_length() && joint.b.is_none() => joint.anchor_b = anchor(old.anchor_b),
                 Some(joint) if !joint.kind.has_length() => {
-                    (joint.anchor, joint.axis) = (old.anchor.map(anchor), self.turn * old.axis);
+                    if old.frame_a.is_none() && old.frame_b.is_none() {
+                        (joint.anchor, joint.axis) = (old.anchor.map(anchor), self.turn * old.axis);
+                    }
                     // With no second body, that frame is in the world.
                     if let (Some(frame), Some(old), None) = (&mut joint.frame_b, old.frame_b, joint.b) {
                         (frame.position, frame.rotation) = (anchor(old.position), self.turn * old.rotation);

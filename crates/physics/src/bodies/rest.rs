@@ -16,6 +16,8 @@ const PATIENCE: f32 = 1.0;
 const LENIENCE: f32 = 10.0;
 /// A turn of more radians than this is no trembling, however small the body.
 const WOBBLE: f32 = 0.1;
+/// Each checkpoint of an exact run jolts a heap, which creeps on by fits at up to so many times the sleep speed.
+const CREEP: f32 = 3.0;
 
 /// Where an awake body has been hovering, and for how long.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -46,9 +48,16 @@ impl Bodies {
         // Its moments about locked axes are not its own.
         let moment = if body.lock == LockedAxes::NONE { moments.max_element() } else { moments.min_element() };
         let way = shift.length_squared() + turn * turn * moment / body.total_mass;
-        if way < reach * reach && turn < WOBBLE {
+        let creep = if self.settings.exact && node.stabilized { CREEP } else { 1.0 };
+        if way < (creep * reach).powi(2) && turn < WOBBLE {
             rest.seconds += self.dt;
             if rest.seconds >= PATIENCE {
+                // What glides or topples is straight on its way, and at least as fast as it has been.
+                let keeps_on = body.velocity.dot(shift) * rest.seconds > 0.9 * shift.length_squared()
+                    && body.velocity.angle_between(shift) < WOBBLE;
+                if way >= reach * reach && keeps_on {
+                    return self.end_rest(id);
+                }
                 self.set_rest(id, Rest { place: Pose::of(&node.world), seconds: 0.0, lenient: true });
             }
         } else {

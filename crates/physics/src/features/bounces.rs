@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::feature::Feature;
 use crate::bodies::{Bodies, Id};
-use crate::{BodyKind, px};
+use crate::px;
 
 #[derive(Default)]
 pub(crate) struct Bounces {
@@ -27,7 +27,7 @@ struct Member {
     /// A body with a lower id that it is in one group with, or else itself.
     leader: Id,
     bounced: bool,
-    /// Whether it met anything static.
+    /// Whether it met anything that stands fast.
     grounded: bool,
     /// Whether anything may rightly have given it energy.
     driven: bool,
@@ -85,7 +85,7 @@ impl Bounces {
                     let (driven, before) = (bodies.is_jointed(id), Motion::of(bodies, id));
                     Member { leader: id, bounced: false, grounded: false, driven, before }
                 });
-                let is_static = bodies[other].kind().is_none_or(|kind| kind == BodyKind::Static);
+                let is_static = bodies[other].dynamic().is_none() && bodies[other].moved_at != bodies.tick();
                 let weight = member.before.acceleration.length() * bodies.dt();
                 member.bounced |= report.impulse > member.before.mass * (threshold + weight);
                 member.grounded |= is_static;

@@ -33,9 +33,15 @@ unsafe impl Sync for Workers {}
 
 /// Tasks that race with others, and so run at once and in order, as they do with one thread.
 ///
-/// The first gives kinematic bodies the velocities that their speculative contacts are made from. The others move
-/// bodies back along their sweeps, island by island, though a kinematic body may be in several.
-const IN_ORDER: [&CStr; 3] = [c"ScScene.KinematicUpdateTask", c"PxsContext.CCDSweep", c"PxsContext.CCDAdvance"];
+/// The first two size a body's speculative contacts: by its velocity if it is kinematic, and by bounds that a teleport
+/// may be about to change. The others move bodies back along their sweeps, island by island, though a kinematic body
+/// may be in several.
+const IN_ORDER: [&CStr; 4] = [
+    c"ScScene.KinematicUpdateTask",
+    c"SpeculativeCCDContactDistanceUpdateTask",
+    c"PxsContext.CCDSweep",
+    c"PxsContext.CCDAdvance",
+];
 
 unsafe extern "C" fn submit(workers: &Workers, task: *mut PxBaseTask) {
     // SAFETY: PhysX hands over a live task, whose name is a literal, to be run once and then released.

@@ -121,6 +121,9 @@ fn write_files() {
     rig.physics.save(&rig.world).write(folder.join("new.save")).unwrap();
     std::fs::write(folder.join("new.hulls"), two_hulls().to_bytes()).unwrap();
     assert_whole(&mut rig);
+
+    let keys = crate::tables::every_key();
+    keys.physics.save(&keys.world).write(folder.join("new-keys.save")).unwrap();
 }
 
 fn assert_whole(rig: &mut Rig) {
@@ -155,15 +158,28 @@ fn assert_whole(rig: &mut Rig) {
 
 #[test]
 fn the_files_of_format_version_1_open_whole() {
+    assert_open_whole(SAVE, RECORDING, HULLS);
+}
+
+#[test]
+fn the_files_of_format_version_2_open_whole() {
+    assert_open_whole(
+        include_bytes!("formats/version-2.save"),
+        include_bytes!("formats/version-2.rec"),
+        include_bytes!("formats/version-2.hulls"),
+    );
+}
+
+fn assert_open_whole(save: &[u8], recording: &[u8], hulls: &[u8]) {
     let mut rig = Rig::space();
-    rig.physics.load(&mut rig.world, &Save::from_bytes(SAVE).unwrap()).unwrap();
+    rig.physics.load(&mut rig.world, &Save::from_bytes(save).unwrap()).unwrap();
     assert_whole(&mut rig);
-    rig.physics.load_recording(&mut rig.world, &Recording::from_bytes(RECORDING).unwrap()).unwrap();
+    rig.physics.load_recording(&mut rig.world, &Recording::from_bytes(recording).unwrap()).unwrap();
     rig.physics.seek(&mut rig.world, 50).unwrap();
     assert_eq!(rig.physics.problems()[0].field, "force");
     rig.physics.seek(&mut rig.world, 90).unwrap();
     assert_whole(&mut rig);
-    assert_eq!(Decomposition::from_bytes(HULLS).unwrap(), two_hulls());
+    assert_eq!(Decomposition::from_bytes(hulls).unwrap(), two_hulls());
 }
 
 #[test]

@@ -35,7 +35,12 @@ fn assert_agreement(rig: &mut Rig) {
     };
     for entity in expected.into_iter().filter(|&entity| rig.world.get::<&Collider>(entity).is_ok_and(is_convex)) {
         let convex = overlap::Convex::of(&rig.world, entity).unwrap();
-        let centre = rig.pose(entity).transform_point(rig.world.get::<&Collider>(entity).unwrap().offset);
+        let collider = Collider::clone(&rig.edit::<Collider>(entity));
+        let inside = match &collider.shape {
+            Shape::Hull(mesh) => mesh.points().iter().sum::<Vec3>() / mesh.points().len() as f32,
+            _ => Vec3::ZERO,
+        };
+        let centre = rig.pose(entity).transform_point(collider.offset + collider.rotation * inside);
         let only = |other: Entity| other == entity;
         for direction in [vec3(0.6, 0.8, 0.0), vec3(0.0, -0.6, 0.8), vec3(-0.8, 0.0, -0.6)] {
             let origin = centre - direction * 9.0;

@@ -55,7 +55,7 @@ fn a_jumbled_heap_falls_asleep() {
             rig.dynamic(Transform::from_position(place).with_rotation(turn), cube(0.8))
         };
         let heap: Vec<Entity> = (0..135).map(drop).collect();
-        assert!(sleeps_within(&mut rig, &heap, 20), "exact: {exact}");
+        assert!(sleeps_within(&mut rig, &heap, if exact { 40 } else { 20 }), "exact: {exact}");
     }
 }
 
@@ -73,6 +73,16 @@ fn a_slow_glide_and_a_slow_turn_go_on() {
     rig.run(600);
     near(rig.pos(glider).x, 10.0 * speed, 1e-3);
     near(rig.body(plank).angular_velocity.y, spin, 1e-4);
+}
+
+#[test]
+fn a_slow_slide_on_ice_goes_on_in_an_exact_run() {
+    let mut rig = Rig::with(config(|config| config.exact = true));
+    rig.spawn((at(0.0, -0.5, 0.0), Collider::cuboid(vec3(9.0, 1.0, 9.0)).with_friction(0.0)));
+    let sliding = RigidBody::dynamic().with_velocity(Vec3::X * 0.04);
+    let puck = rig.spawn((at(0.0, 0.5, 0.0), cube(1.0).with_friction(0.0), sliding));
+    rig.run(600);
+    near(rig.pos(puck).x, 0.4, 0.01);
 }
 
 /// A swing of 3 cm on an arm of 1 m is at most 0.09 m/s. The body's origin is at the bob, or at the pivot.

@@ -41,6 +41,8 @@ fn variants<C: Table + Clone>(sample: &C, change: fn(Slot<'_>) -> bool) -> Vec<(
     let mut paths = Vec::new();
     walk(&mut sample.clone(), &Path::new(), &|_| true, &mut |path, _| paths.push(path.clone()));
     paths.dedup();
+    // Another kind starts from its own defaults, and is a sample itself.
+    paths.retain(|path| path != &["type"]);
     let vary = |wanted: Path| {
         let (mut variant, mut changed) = (sample.clone(), false);
         walk(&mut variant, &Path::new(), &|path| wanted.starts_with(path), &mut |path, slot| {
@@ -165,21 +167,75 @@ fn keeps_each_key<C: Sample>(sample: C, validate: fn(&C) -> Result<(), Invalid>)
     }
 }
 
+/// Spawns a body for each key, with only that one changed, and named for it.
+fn exhibit<C: Sample>(sample: C, _: fn(&C) -> Result<(), Invalid>, rig: &mut Rig) {
+    let kind = listing(sample.clone(), &rig.world).into_iter().find(|line| line.starts_with("type"));
+    let component = std::any::type_name::<C>().rsplit(':').next().unwrap();
+    for (path, variant) in variants(&sample, vary) {
+        let name = Name(format!("{component} {} {}", kind.as_deref().unwrap_or(""), path.join(".")));
+        let (place, mesh) = (at(5.0 * rig.world.len() as f32, 1.0, 0.0), boxes(&[(Vec3::ZERO, Vec3::ONE)]));
+        let host = rig.spawn((name, place, mesh, cube(1.0), RigidBody::dynamic()));
+        rig.world.insert_one(host, variant).unwrap();
+    }
+}
+
+/// `now` has all that `stored` has, and more once a table has grown.
+fn agree<C: Sample>(_: C, _: fn(&C) -> Result<(), Invalid>, stored: &World, now: &World) {
+    let lists = |world| -> std::collections::HashMap<String, Vec<String>> {
+        let mut named = World::query::<(&Name, &C)>(world);
+        named.iter().map(|(name, component)| (name.0.clone(), listing(component.clone(), world))).collect()
+    };
+    let now = lists(now);
+    lists(stored).into_iter().for_each(|(name, listing)| assert_eq!(listing, now[&name], "{name}"));
+}
+
 macro_rules! tests {
     ($($key:ident: $extra:ident,)*) => {
-        tests!(@each refuses_each_nan as a_nan_in_any_field_is_refused_by_its_name: $($extra)*);
-        tests!(@each keeps_each_key as each_key_comes_through_serde_and_a_save: $($extra)*);
-    };
-    (@each $check:ident as $name:ident: $($extra:ident)*) => {
-        #[test]
-        fn $name() {
-            $check(RigidBody::dynamic(), RigidBody::validate);
-            $check(Collider::mesh_box(), Collider::validate);
-            let [post, _] = stage().1;
-            JointKind::ALL.iter().for_each(|&kind| $check(Joint::new(kind, post, None), Joint::validate));
-            FieldKind::ALL.iter().for_each(|&kind| $check(Field::new(kind), Field::validate));
-            $($check($extra::blank(), $extra::validate);)*
+        /// Calls `check` with a sample of each component, its `validate` and the further arguments.
+        macro_rules! each {
+            ($check:ident $more:tt) => {
+                call!($check, RigidBody::dynamic(), RigidBody::validate, $more);
+                call!($check, Collider::mesh_box(), Collider::validate, $more);
+                for &kind in JointKind::ALL {
+                    call!($check, Joint::new(kind, stage().1[0], None), Joint::validate, $more);
+                }
+                for &kind in FieldKind::ALL {
+                    call!($check, Field::new(kind), Field::validate, $more);
+                }
+                $(call!($check, $extra::blank(), $extra::validate, $more);)*
+            };
         }
     };
 }
+macro_rules! call {
+    ($check:ident, $sample:expr, $validate:expr, ($($more:expr),*)) => {
+        $check($sample, $validate, $($more),*)
+    };
+}
 with_extras!(tests);
+
+pub fn every_key() -> Rig {
+    let (mut rig, _) = stage();
+    each!(exhibit(&mut rig));
+    rig.sync();
+    rig
+}
+
+#[test]
+fn a_nan_in_any_field_is_refused_by_its_name() {
+    each!(refuses_each_nan());
+}
+
+#[test]
+fn each_key_comes_through_serde_and_a_save() {
+    each!(keeps_each_key());
+}
+
+#[test]
+fn each_key_of_format_version_2_is_still_read() {
+    let (mut stored, now) = (Rig::new(), every_key());
+    let save = Save::from_bytes(include_bytes!("formats/version-2-keys.save")).unwrap();
+    stored.physics.load(&mut stored.world, &save).unwrap();
+    assert!(stored.world.len() > 200);
+    each!(agree(&stored.world, &now.world));
+}

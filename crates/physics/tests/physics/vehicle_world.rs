@@ -225,11 +225,14 @@ fn driving_allocates_nothing() {
     rig.add_floor();
     let car = rig.car(Vehicle::car(MASS, CORNERS), 0.0);
     drive_about(&mut rig, car, 30);
-    let counted = allocation_counter::measure(|| {
+    let mut swerve = || {
         for step in 0..60 {
             rig.edit::<Vehicle>(car).steer = step as f32 / 60.0;
             rig.physics.fixed_update(&mut rig.world, DT).unwrap();
         }
-    });
+    };
+    // Its lists grow to their size in the first.
+    swerve();
+    let counted = allocation_counter::measure(swerve);
     assert_eq!(counted.count_total, 0);
 }
