@@ -62,6 +62,7 @@ impl Transform {
     }
 
     /// Takes a point from this transform's space to its parent's.
+    #[inline]
     pub fn transform_point(&self, point: Vec3) -> Vec3 {
         self.position + self.rotation.normalize() * (self.scale * point)
     }
@@ -87,11 +88,20 @@ impl Transform {
     }
 
     /// The same place and turn with no scale.
+    #[inline]
     pub(crate) fn rigid(&self) -> Self {
         self.with_scale(Vec3::ONE)
     }
 
+    /// The product of two that have unit rotations and no scale, for less work.
+    #[inline]
+    pub(crate) fn times_rigid(&self, child: &Self) -> Self {
+        Self::from_position(self.position + self.rotation * child.position)
+            .with_rotation(self.rotation * child.rotation)
+    }
+
     /// With a unit rotation, and within the limits, which a product of good transforms can pass.
+    #[inline]
     pub(crate) fn clamped(&self) -> Self {
         let reach = Vec3::splat(limits::COORDINATE);
         let size = self.scale.abs().clamp(Vec3::splat(*limits::SCALE.start()), Vec3::splat(*limits::SCALE.end()));
@@ -123,6 +133,7 @@ fn passed_down(scale: Vec3, rotation: Quat) -> Vec3 {
 impl Mul for Transform {
     type Output = Self;
 
+    #[inline]
     fn mul(self, child: Self) -> Self {
         let turn = child.rotation.normalize();
         Self {

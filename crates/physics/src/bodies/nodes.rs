@@ -170,6 +170,16 @@ impl Nodes {
         self.solids(id).map(|solid| solid.bounds()).reduce(Aabb::union)
     }
 
+    /// Around the solid colliders of a body.
+    pub fn body_bounds(&self, body: Id) -> Option<Aabb> {
+        let mut bounds = None;
+        self.members(body, &mut |member, node| {
+            let own = self.bounds(member).filter(|_| !node.is_sensor());
+            bounds = bounds.into_iter().chain(own).reduce(Aabb::union);
+        });
+        bounds
+    }
+
     /// Calls `visit` for the node `owner` and each descendant that belongs to it, parents first.
     pub fn members(&self, owner: Id, visit: &mut impl FnMut(Id, &Node)) {
         self.members_from(owner, owner, visit);

@@ -16,6 +16,8 @@ use crate::{Aabb, px};
 const INTERVAL: u64 = 8;
 /// A body is heavy on one that has less than its mass over this.
 const HEAVY: f32 = 4.0;
+/// The same among jointed bodies, which have more iterations already and cannot be squeezed out.
+const HEAVY_FOR_LIMBS: f32 = 64.0;
 /// A faster one is not part of a stack, in m/s.
 const STILL: f32 = 1.0;
 const MOST_ITERATIONS: f32 = 160.0;
@@ -38,7 +40,7 @@ pub(crate) struct Stacks {
 struct Load {
     /// The most layers above it.
     layers: u32,
-    /// How many of those stand on one body alone, and so can sway.
+    /// How many of those stand on one body alone, and so can sway. Two need no help.
     slender: u32,
     /// The mass of the heaviest body in them.
     heaviest: f32,
@@ -48,7 +50,8 @@ impl Load {
     /// A contact gives like a spring that stiffens with the square of the iterations.
     fn iterations(self, ratio: f32) -> u8 {
         let for_weight = if ratio >= HEAVY { 6.0 * ratio.sqrt() } else { 0.0 };
-        let for_height = (0.28 * self.layers as f32).min(32.0).max(4.0 * (self.slender as f32).sqrt());
+        let for_height =
+            (0.28 * self.layers as f32).min(32.0).max(4.0 * (self.slender.saturating_sub(2) as f32).sqrt());
         for_weight.max(for_height).min(MOST_ITERATIONS) as u8
     }
 }
@@ -116,7 +119,7 @@ impl Stacks {
         let (body, up) = (bodies[id].dynamic()?, (-bodies.gravity()).try_normalize()?);
         let heaviest = load.heaviest.max(body.total_mass);
         let (is_heavy, is_still) = (heaviest * self.lightness >= HEAVY, body.velocity.length() < STILL);
-        let own = body_bounds(bodies, id).filter(|_| is_heavy || is_still)?;
+        let own = bodies.body_bounds(id).filter(|_| is_heavy || is_still)?;
         let span = |bounds: Aabb| [-0.5, 0.5].map(|side| up.dot(bounds.center()) + side * up.abs().dot(bounds.size()));
         let [bottom, top] = span(own);
         let (time, gap) = (INTERVAL as f32 * bodies.dt(), 0.05 * (top - bottom));
@@ -127,7 +130,7 @@ impl Stacks {
         let (min, max) = (own.min + inset, own.max - inset);
         let region = Aabb { min: min.min(min + fall), max: max.max(max + fall) };
 
-        let mut lightest = f32::INFINITY;
+        let (mut lightest, is_limb) = (f32::INFINITY, bodies.is_jointed(id));
         bodies.scene().visit(region, px::Mask::SOLIDS, |other| {
             let Some(holder) = bodies[other].owner.filter(|&holder| holder != id) else { return };
             let Some(theirs) = bodies[holder].dynamic() else { return };
@@ -138,7 +141,9 @@ impl Stacks {
                 return;
             };
             if low + high < bottom + top && high < top && low < bottom + gap {
-                lightest = lightest.min(theirs.total_mass);
+                if !(is_limb && bodies.is_jointed(holder) && heaviest < HEAVY_FOR_LIMBS * theirs.total_mass) {
+                    lightest = lightest.min(theirs.total_mass);
+                }
                 self.below.extend((is_still && (high - bottom).abs() < gap).then_some(holder));
             }
         });
@@ -155,13 +160,4 @@ impl Stacks {
         }
         Some(heaviest / lightest)
     }
-}
-
-fn body_bounds(bodies: &Bodies, id: Id) -> Option<Aabb> {
-    let mut bounds = None;
-    bodies.members(id, &mut |member, node| {
-        let own = bodies.bounds(member).filter(|_| !node.is_sensor());
-        bounds = bounds.into_iter().chain(own).reduce(Aabb::union);
-    });
-    bounds
 }

@@ -16,7 +16,12 @@ pub(crate) struct Tunnelling {
     kinematic: BTreeSet<Id>,
     /// The bodies that PhysX's own CCD has turned in this step, whose way was not straight.
     swept: Vec<Id>,
+    /// Around each kinematic body, or around them all if they are many. A way that meets none need not be searched for
+    /// them among all that moves.
+    movers: Vec<Aabb>,
 }
+
+const FEW_MOVERS: usize = 64;
 
 impl Feature for Tunnelling {
     type State = ();
@@ -48,7 +53,13 @@ impl Tunnelling {
     }
 
     /// Call it when the step's poses have been read.
-    pub fn prevent(&self, bodies: &mut Bodies) {
+    pub fn prevent(&mut self, bodies: &mut Bodies) {
+        self.movers.clear();
+        if self.kinematic.len() > FEW_MOVERS.min(bodies.fast().len()) {
+            self.movers.push(Aabb { min: Vec3::MIN, max: Vec3::MAX });
+        } else {
+            self.movers.extend(self.kinematic.iter().filter_map(|&id| bodies.body_bounds(id)));
+        }
         for index in 0..bodies.fast().len() {
             let id = bodies.fast()[index];
             let (node, Some(&body)) = (&bodies[id], bodies[id].dynamic()) else { continue };
@@ -57,10 +68,12 @@ impl Tunnelling {
             let centre = node.world.rotation.inverse() * (node.centre() - node.world.position);
             let rotation = from.rotation.slerp(node.world.rotation, share).normalize();
             let position = from.transform_point(centre).lerp(node.centre(), share) - rotation * centre;
+            // Its spin keeps to the same axis of its own, or it would have another energy.
+            let spin = rotation * (node.world.rotation.inverse() * body.angular_velocity);
             bodies.put_back(id, Transform::from_position(position).with_rotation(rotation));
             // Nor has it fallen for the rest of the step.
             let unspent = (bodies.gravity() * body.gravity_scale + body.acceleration) * bodies.dt() * (1.0 - share);
-            bodies.correct_velocity(id, body.velocity - unspent, body.angular_velocity);
+            bodies.correct_velocity(id, body.velocity - unspent, spin);
         }
         bodies.carry();
     }
@@ -79,7 +92,8 @@ impl Tunnelling {
                     continue;
                 }
                 let way = Aabb { min: from.min(to), max: from.max(to) }.grown(core.radius);
-                bodies.scene().visit_among(!self.kinematic.is_empty(), way, px::Mask::SOLIDS, |obstacle| {
+                let near_mover = self.movers.iter().any(|bounds| bounds.intersects(way.grown(core.radius)));
+                bodies.scene().visit_among(near_mover, way, px::Mask::SOLIDS, |obstacle| {
                     let Some(theirs) = bodies[obstacle].built.as_ref() else { return };
                     let holder = &bodies[theirs.holder];
                     if holder.moves_itself() || !theirs.collider.meets(&own.collider) {

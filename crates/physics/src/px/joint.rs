@@ -13,7 +13,7 @@ use physx_sys::*;
 
 use super::Actor;
 use super::convert::{pose, px_vec, vec};
-use super::rows::{Batch, Rows};
+use super::rows::{Batch, Jacobian, Law, Rows};
 use super::runtime::physics;
 use crate::Transform;
 
@@ -21,6 +21,35 @@ pub(crate) trait Equations: Sync {
     /// Writes one part's rows for bodies whose centres of mass and principal axes are at `centres`. What never moves
     /// has the identity. Gives the point of each at which the rows' forces act. It is called on any thread.
     fn write(&self, part: usize, centres: &[Transform; 2], rows: &mut Rows<'_>) -> [Vec3; 2];
+
+    /// What it comes to, if all that it does is to hold two points together.
+    fn pivot(&self) -> Option<Pivot>;
+}
+
+/// A plain ball joint, of which chains and nets have thousands. PhysX keeps a copy, so that its rows cost no visit to
+/// its equations, which would miss the cache.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Pivot {
+    /// From each centre of mass, in the principal axes.
+    pub points: [Vec3; 2],
+    /// With a wider gap, the equations are asked.
+    pub reach: f32,
+}
+
+impl Pivot {
+    #[inline]
+    fn write(&self, centres: &[Transform; 2], rows: &mut Rows<'_>) -> Option<[Vec3; 2]> {
+        let levers = [0, 1].map(|side| centres[side].rotation * self.points[side]);
+        let points = [0, 1].map(|side| centres[side].position + levers[side]);
+        let gap = points[0] - points[1];
+        (gap.length_squared() <= self.reach * self.reach).then(|| {
+            for linear in Vec3::AXES {
+                let row = Jacobian { linear, angular: levers.map(|lever| lever.cross(linear)), turns: false };
+                rows.push(row, gap.dot(linear), Law::Lock { speed: 0.0 });
+            }
+            points
+        })
+    }
 }
 
 /// What one part of a joint did when it was last solved.
@@ -53,11 +82,17 @@ struct Shared<E> {
 #[repr(C)]
 struct Connector<E> {
     methods: &'static Methods,
-    /// The constraint's constant block, of which PhysX keeps a copy.
-    this: *const Connector<E>,
+    block: Block<E>,
     equations: *const E,
     part: usize,
     asked: Cell<Option<Asked>>,
+}
+
+/// A constraint's constant block, of which PhysX keeps a copy.
+#[repr(C)]
+struct Block<E> {
+    connector: *const Connector<E>,
+    pivot: Option<Pivot>,
 }
 
 /// The last call for a part's rows.
@@ -123,19 +158,21 @@ unsafe extern "C" fn prepare<E: Equations>(
     offset: *mut PxVec3,
     room: u32,
     _mass_scale: *mut PxConstraintInvMassScale,
-    block: *const *const Connector<E>,
+    block: *const Block<E>,
     a: &PxTransform,
     b: &PxTransform,
     _extended_limits: bool,
     point_a: *mut PxVec3,
     point_b: *mut PxVec3,
 ) -> u32 {
-    // SAFETY: PhysX gives `room` blank rows and places for the points. The block is blank or a copy of `this`, the
+    // SAFETY: PhysX gives `room` blank rows and places for the points. The block is blank or a copy of ours, the
     // joint outlives its constraints, and in a step nothing else looks at this connector or changes the equations.
     unsafe {
-        let Some(connector) = block.read_unaligned().as_ref() else { return 0 };
+        let Some(connector) = (&raw const (*block).connector).read_unaligned().as_ref() else { return 0 };
+        let (pivot, centres) = ((&raw const (*block).pivot).read_unaligned(), [pose(*a), pose(*b)]);
         let mut rows = Rows::new(slice::from_raw_parts_mut(first, room as usize));
-        let points = (*connector.equations).write(connector.part, &[pose(*a), pose(*b)], &mut rows);
+        let points = pivot.and_then(|pivot| pivot.write(&centres, &mut rows));
+        let points = points.unwrap_or_else(|| (*connector.equations).write(connector.part, &centres, &mut rows));
         point_a.write(px_vec(points[0]));
         point_b.write(px_vec(points[1]));
         let (count, lever) = (rows.count(), (points[0] - vec(a.p)).into());
@@ -148,8 +185,14 @@ unsafe extern "C" fn prepare<E: Equations>(
 impl<E: Equations> Joint<E> {
     /// `None` is the world. One actor must be dynamic. With `split` it has a second part.
     pub fn new(equations: E, actors: [Option<&Actor>; 2], split: bool, collide: bool) -> Option<Self> {
-        let connector =
-            |part| Connector { methods: &METHODS, this: null(), equations: null(), part, asked: Cell::new(None) };
+        let pivot = equations.pivot();
+        let connector = |part| Connector {
+            methods: &METHODS,
+            block: Block { connector: null(), pivot },
+            equations: null(),
+            part,
+            asked: Cell::new(None),
+        };
         let shared = NonNull::from(Box::leak(Box::new(Shared { equations, connectors: [0, 1].map(connector) })));
         let mut joint = Self { parts: [None; 2], shared };
         let [a, b] = actors.map(|actor| actor.map_or(null_mut(), Actor::rigid));
@@ -158,7 +201,8 @@ impl<E: Equations> Joint<E> {
             // PhysX copies the table.
             unsafe {
                 let connector = &raw mut (*shared.as_ptr()).connectors[part];
-                ((*connector).this, (*connector).equations) = (connector, &raw const (*shared.as_ptr()).equations);
+                ((*connector).block.connector, (*connector).equations) =
+                    (connector, &raw const (*shared.as_ptr()).equations);
                 let table = PxConstraintShaderTable {
                     solverPrep: prepare::<E> as *mut c_void,
                     structgen_pad0: [0; 8],
@@ -166,7 +210,7 @@ impl<E: Equations> Joint<E> {
                     flag: PxConstraintFlag::DriveLimitsAreForces,
                     structgen_pad1: [0; 4],
                 };
-                let size = size_of::<*const Connector<E>>() as u32;
+                let size = size_of::<Block<E>>() as u32;
                 let raw = PxPhysics_createConstraint_mut(physics(), a, b, connector.cast(), from_ref(&table), size);
                 joint.parts[part] = Some(NonNull::new(raw)?);
                 PxConstraint_setFlag_mut(raw, PxConstraintFlag::CollisionEnabled, collide);
@@ -184,7 +228,19 @@ impl<E: Equations> Joint<E> {
         unsafe { &(*self.shared.as_ptr()).equations }
     }
 
-    /// A change holds from the next step, and wakes nothing.
+    /// As [`Self::equations_mut`], for a change that may also give it another pivot.
+    pub fn reshape(&mut self, change: impl FnOnce(&mut E)) {
+        change(self.equations_mut());
+        let pivot = self.equations().pivot();
+        // SAFETY: we own both, and no step is running. PhysX copies a dirty constraint's block before the next.
+        unsafe {
+            if std::mem::replace(&mut (*self.shared.as_ptr()).connectors[0].block.pivot, pivot) != pivot {
+                self.parts[0].into_iter().for_each(|part| PxConstraint_markDirty_mut(part.as_ptr()));
+            }
+        }
+    }
+
+    /// A change holds from the next step, and wakes nothing. It must leave the pivot as it is.
     pub fn equations_mut(&mut self) -> &mut E {
         // SAFETY: we own it, and no step is running.
         unsafe { &mut (*self.shared.as_ptr()).equations }

@@ -29,7 +29,7 @@ pub(crate) use actor::{Actor, ActorKind, BodyDesc};
 pub(crate) use callbacks::Report;
 pub(crate) use cooking::{ConvexMesh, TriangleMesh};
 pub(crate) use geometry::{Geometry, Solid, Touch, principal_axes};
-pub(crate) use joint::{Equations, Joint, Solved};
+pub(crate) use joint::{Equations, Joint, Pivot, Solved};
 pub(crate) use materials::{Surface, has_room_for_material};
 pub(crate) use patch::{Patch, Point};
 pub(crate) use pvd::PvdLink;

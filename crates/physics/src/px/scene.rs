@@ -67,6 +67,7 @@ impl Scene {
         desc.ccdMaxPasses = 4;
         // Islands are solved in batches, each with the most iterations that any of its bodies asks for.
         desc.solverBatchSize = 32;
+        desc.staticBVHBuildStrategy = PxBVHBuildStrategy::Sah;
         desc.kineKineFilteringMode = PxPairFilteringMode::Kill;
         desc.staticKineFilteringMode = PxPairFilteringMode::Kill;
         // The first query after a step refits the trees, so a game that makes none does not pay for that. PhysX's

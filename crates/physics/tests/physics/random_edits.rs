@@ -37,7 +37,7 @@ fn assert_agreement(rig: &mut Rig) {
         let convex = overlap::Convex::of(&rig.world, entity).unwrap();
         let collider = Collider::clone(&rig.edit::<Collider>(entity));
         let inside = match &collider.shape {
-            Shape::Hull(mesh) => mesh.points().iter().sum::<Vec3>() / mesh.points().len() as f32,
+            Shape::Hull(mesh) => mesh.positions().iter().sum::<Vec3>() / mesh.positions().len() as f32,
             _ => Vec3::ZERO,
         };
         let centre = rig.pose(entity).transform_point(collider.offset + collider.rotation * inside);

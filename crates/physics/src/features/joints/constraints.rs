@@ -107,7 +107,7 @@ impl Joints {
         let model = record.binding.filter(|_| placed).map(|binding| lower::model(bodies, &record, &binding, before));
         match (old, model) {
             (Some(old), Some(model)) if !anew && old.joint.is_split() == model.split => {
-                *old.joint.equations_mut() = model;
+                old.joint.reshape(|old| *old = model);
             }
             (old, model) => {
                 let load = old.map(|old| old.load()).unwrap_or_default();

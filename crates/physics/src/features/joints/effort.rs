@@ -45,8 +45,8 @@ impl Group {
     pub fn iterations(&self, bodies: &Bodies) -> u32 {
         let records = self.joints.iter().filter_map(|&joint| bodies[joint].parts.joint.as_deref());
         let factors = records.flat_map(|record| {
-            let for_length = if self.is_anchored { for_length(bodies, record) } else { 1.0 };
-            [self.for_masses(bodies, record), for_levers(bodies, record), for_drive(bodies, record), for_length]
+            let for_place = if self.is_anchored { for_length(bodies, record) } else { for_friction(record) };
+            [self.for_masses(bodies, record), for_levers(bodies, record), for_drive(bodies, record), for_place]
         });
         ((bodies.settings().solver.joint_iterations as f32 * factors.fold(1.0, f32::max)).ceil() as u32).min(255)
     }
@@ -93,6 +93,11 @@ fn for_length(bodies: &Bodies, record: &JointRecord) -> f32 {
         }
         _ => 1.0,
     }
+}
+
+/// Limbs that have friction come to rest as props, so their joints bear the weight that limp ones lay on the ground.
+fn for_friction(record: &JointRecord) -> f32 {
+    if record.joint.friction > 0.0 { 1.5 } else { 1.0 }
 }
 
 /// A thin limb turns so easily about its length that it passes on little of its neighbour's torque in each iteration.

@@ -4,7 +4,7 @@ use glam::{Quat, Vec2, Vec3};
 
 use super::model::{Distance, DistanceLaw, Drive, Form, Inertia, Locks, Model, SixAxes};
 use super::offset::{Offset, wrap};
-use crate::px::{BOUNDLESS, Equations, Jacobian, Law, Rows, Solved};
+use crate::px::{BOUNDLESS, Equations, Jacobian, Law, Pivot, Rows, Solved};
 use crate::{Freedom, Transform};
 
 /// A joint whose anchors are more metres apart than this has been torn open, as by a teleport.
@@ -18,6 +18,11 @@ fn closing_speed(gap: f32, dt: f32) -> f32 {
 }
 
 impl Equations for Model {
+    fn pivot(&self) -> Option<Pivot> {
+        let is_pivot = matches!(&self.form, Form::SixAxes(form) if form.is_pivot());
+        is_pivot.then(|| Pivot { points: self.ends.map(|end| end.frame.position), reach: TORN })
+    }
+
     fn write(&self, part: usize, centres: &[Transform; 2], rows: &mut Rows<'_>) -> [Vec3; 2] {
         let place = Place::of(self, centres);
         match (&self.form, part) {
@@ -80,7 +85,7 @@ fn about(axis: Vec3) -> Jacobian {
 impl<'a> Place<'a> {
     #[inline]
     fn of(model: &'a Model, centres: &'a [Transform; 2]) -> Self {
-        let offset = Offset::of([0, 1].map(|side| centres[side] * model.ends[side].frame));
+        let offset = Offset::of([0, 1].map(|side| centres[side].times_rigid(&model.ends[side].frame)));
         let gap = match &model.form {
             Form::Distance(_) => offset.shift,
             Form::SixAxes(form) => form.excess(offset.shift),

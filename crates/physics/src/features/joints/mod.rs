@@ -74,8 +74,9 @@ impl Feature for Joints {
         for constraint in self.constraints.values_mut() {
             constraint.earlier_load = constraint.load();
             constraint.joint.forget_solved();
-            let in_world = constraint.joint.equations_mut().ends.iter_mut().filter(|end| end.is_in_world);
-            in_world.for_each(|end| end.frame.position -= to);
+            constraint.joint.reshape(|model| {
+                model.ends.iter_mut().filter(|end| end.is_in_world).for_each(|end| end.frame.position -= to);
+            });
         }
     }
 

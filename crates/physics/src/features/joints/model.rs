@@ -115,6 +115,13 @@ impl Drive {
 }
 
 impl SixAxes {
+    /// Whether all that it does is to hold two points together.
+    pub fn is_pivot(&self) -> bool {
+        let (locked, free) = (Freedom::Locked, Freedom::Free);
+        let is_idle = self.cone.is_none() && !self.drive.is_on() && self.friction == 0.0;
+        is_idle && self.axes == [locked, locked, locked, free, free, free]
+    }
+
     pub fn is_locked(&self, axis: usize) -> bool {
         matches!(self.axes[axis], Freedom::Locked)
     }
