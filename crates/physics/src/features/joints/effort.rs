@@ -97,7 +97,7 @@ fn for_length(bodies: &Bodies, record: &JointRecord) -> f32 {
 
 /// Limbs that have friction come to rest as props, so their joints bear the weight that limp ones lay on the ground.
 fn for_friction(record: &JointRecord) -> f32 {
-    if record.joint.friction > 0.0 { 1.5 } else { 1.0 }
+    if record.joint.friction > 0.0 { 2.0 } else { 1.0 }
 }
 
 /// A thin limb turns so easily about its length that it passes on little of its neighbour's torque in each iteration.
