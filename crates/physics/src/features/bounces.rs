@@ -9,6 +9,9 @@ use super::feature::Feature;
 use crate::bodies::{Bodies, Id};
 use crate::{BodyProperties, px};
 
+/// An overlap of more metres than this is not that of a body at rest.
+const DEEP: f32 = 0.005;
+
 #[derive(Default)]
 pub(crate) struct Bounces {
     /// For each node, its part in this step. Blank between steps.
@@ -85,7 +88,9 @@ impl Bounces {
     /// Call it before the step's poses are read.
     pub fn find(&mut self, bodies: &Bodies, reports: &[px::Report]) {
         let threshold = bodies.settings().solver.bounce_threshold;
-        for report in reports.iter().filter(|report| report.impulse > 0.0) {
+        // The push out of an overlap is reported as no impulse, and may turn a body so that its spin has more energy.
+        let is_deep = |report: &px::Report| report.separation < -DEEP;
+        for report in reports.iter().filter(|report| report.impulse > 0.0 || is_deep(report)) {
             let (Some(a), Some(b)) = (&bodies[report.a].built, &bodies[report.b].built) else { continue };
             let elastic = [a, b].map(|side| side.collider.is_elastic() && is_elastic(bodies, side.holder));
             let drives =
@@ -101,7 +106,7 @@ impl Bounces {
                 let stands_fast = bodies[other].dynamic().is_none() && bodies[other].moved_at != bodies.tick();
                 let weight = acceleration(bodies, body).length() * bodies.dt();
                 let holds = |flag: Met, holds: bool| if holds { flag } else { Met::empty() };
-                *met |= holds(Met::BOUNCE, report.impulse > body.total_mass * (threshold + weight))
+                *met |= holds(Met::BOUNCE, report.impulse > body.total_mass * (threshold + weight) || is_deep(report))
                     | holds(Met::GROUND, stands_fast)
                     | holds(Met::DRIVE, drives || !(stands_fast || elastic[1 - side]) || bodies.is_jointed(id));
             }

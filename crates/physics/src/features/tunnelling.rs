@@ -1,7 +1,8 @@
 //! Keeps every body from passing through colliders that do not give way, with no `ccd`.
 //!
 //! After the step, the core of each piece of a fast body is swept along its way. Where that meets something, the body
-//! is put back to where it first touched, with its speed. The next step's contact then stops or bounces it.
+//! is put back to where it first touched, with its speed. The next step's contact then stops or bounces it. If that
+//! contact fails too, as it can for a small thing in a fast spin, the body is made to slide along the surface.
 
 use std::collections::BTreeSet;
 
@@ -42,6 +43,8 @@ struct Stop {
     /// The start of that way, as the obstacle has carried it.
     from: Transform,
     obstacle: Id,
+    /// If it was near enough for PhysX to have had the contact: the normal, and how far it went past the stop along that.
+    missed: Option<(Vec3, f32)>,
 }
 
 impl Tunnelling {
@@ -62,8 +65,13 @@ impl Tunnelling {
         }
         for index in 0..bodies.fast().len() {
             let id = bodies.fast()[index];
+            let mut stop = self.first_stop(bodies, id);
+            if let Some(Stop { obstacle, missed: Some((normal, depth)), .. }) = stop {
+                slide(bodies, id, obstacle, normal, depth);
+                stop = self.first_stop(bodies, id);
+            }
             let (node, Some(&body)) = (&bodies[id], bodies[id].dynamic()) else { continue };
-            let Some(Stop { share, from, .. }) = self.first_stop(bodies, id) else { continue };
+            let Some(Stop { share, from, .. }) = stop else { continue };
             // It turns about its centre of mass.
             let centre = node.world.rotation.inverse() * (node.centre() - node.world.position);
             let rotation = from.rotation.slerp(node.world.rotation, share).normalize();
@@ -79,7 +87,7 @@ impl Tunnelling {
     }
 
     fn first_stop(&self, bodies: &Bodies, id: Id) -> Option<Stop> {
-        if self.swept.binary_search(&id).is_ok() {
+        if bodies[id].dynamic().is_none() || self.swept.binary_search(&id).is_ok() {
             return None;
         }
         let (tick, mut first) = (bodies.tick(), None::<Stop>);
@@ -102,18 +110,30 @@ impl Tunnelling {
                     let from = carried(holder, tick, start);
                     let up = theirs.collider.one_way.then(|| bodies[obstacle].up());
                     let shares = bodies.solids(obstacle).filter_map(|solid| reach(&solid, up, shape, core, from, end));
-                    let Some(share) = shares.reduce(f32::min) else { return };
+                    let Some((share, normal)) = shares.min_by(|a, b| a.0.total_cmp(&b.0)) else { return };
+                    let fall = normal.dot(from.transform_point(core.centre) - to);
+                    let was_near = fall > 0.0 && share * fall < 0.5 * bodies.settings().solver.contact_offset;
+                    let missed = was_near.then_some((normal, (1.0 - share) * fall));
                     // The order of the visits must not decide between equals.
                     if first.as_ref().is_none_or(|stop| (share, obstacle) < (stop.share, stop.obstacle))
                         && bodies.joint_parting(id, theirs.holder).is_none()
                     {
-                        first = Some(Stop { share, from, obstacle });
+                        first = Some(Stop { share, from, obstacle, missed });
                     }
                 });
             }
         });
         first
     }
+}
+
+/// Lifts a body by `depth` out of an obstacle, and takes away the speed at which it was going in.
+fn slide(bodies: &mut Bodies, id: Id, obstacle: Id, normal: Vec3, depth: f32) {
+    let (node, Some(&body)) = (&bodies[id], bodies[id].dynamic()) else { return };
+    let (lift, _) = body.lock.constrain(normal * depth, Vec3::ZERO);
+    let closing = normal.dot(bodies.velocity_at(obstacle, node.centre()) - body.velocity).max(0.0);
+    bodies.put_back(id, Transform { position: node.world.position + lift, ..node.world.rigid() });
+    bodies.correct_velocity(id, body.velocity + normal * closing, body.angular_velocity);
 }
 
 /// `pose` as it would be after the step, were it fixed to `holder`.
@@ -125,8 +145,8 @@ fn carried(holder: &Node, tick: u64, pose: Transform) -> Transform {
     }
 }
 
-/// The share of its way between two poses after which `shape` touches `solid`, if its core would go into that. A solid
-/// with an `up` stops only what comes from there.
+/// The share of its way between two poses after which `shape` touches `solid`, if its core would go into that, and
+/// the normal there. A solid with an `up` stops only what comes from there.
 fn reach(
     solid: &px::Solid<'_>,
     up: Option<Vec3>,
@@ -134,7 +154,7 @@ fn reach(
     core: &Core,
     start: Transform,
     end: Transform,
-) -> Option<f32> {
+) -> Option<(f32, Vec3)> {
     let from = start.transform_point(core.centre);
     let (direction, length) = (end.transform_point(core.centre) - from).normalize_and_length();
     let (ball, is_ahead) = (px::Geometry::sphere(0.5 * core.radius), |touch: &px::Touch| touch.distance > 0.0);
@@ -145,13 +165,13 @@ fn reach(
             .ray(from, direction, length + 0.1 * core.radius)
             .filter(is_ahead)
             .filter(|_| up.is_none())
-            .map(|_| 0.0);
+            .map(|touch| (0.0, touch.normal));
     }
     let whole = solid.sweep(&shape.solid(&start), direction, inner.distance).filter(is_ahead);
     if up.is_some_and(|up| whole.is_none_or(|touch| touch.normal.dot(up) <= 0.5)) {
         return None;
     }
     // One that touched it already, as on another part of a mesh, is left about as far out as its core reaches.
-    let margin = (0.5 * core.radius / inner.normal.dot(-direction).max(0.25)).min(0.5 * inner.distance);
-    Some(whole.map_or(inner.distance - margin, |touch| touch.distance) / length)
+    let margin = (0.5 * core.radius / inner.normal.dot(-direction).max(0.25)).min(inner.distance);
+    Some((whole.map_or(inner.distance - margin, |touch| touch.distance) / length, inner.normal))
 }

@@ -122,7 +122,7 @@ fn shower(
 
 #[test]
 fn nothing_that_starts_above_a_floor_ends_below_it() {
-    holds(40, |random| {
+    holds(150, |random| {
         let (mut rig, size) = (Rig::new(), between(random, 0.02, 20.0));
         any_floor(&mut rig, random, 2000.0, 0.0);
         let bodies = shower(&mut rig, random, size, 5, |collider, random| {
