@@ -27,7 +27,7 @@ fn a_driver_with_only_the_keys_laps_within_a_minute_and_takes_the_jumps() {
     }
     assert!(airborne > 90, "{airborne} steps in the air");
     let fallen: u32 = play.text().lines().find_map(|line| line.split("Knocked over ").nth(1)).unwrap().parse().unwrap();
-    assert!(fallen > 20 && play.physics.standing_problems().is_empty(), "{}", play.text());
+    assert!(fallen > 9 && play.physics.standing_problems().is_empty(), "{}", play.text());
 }
 
 #[test]

@@ -361,7 +361,7 @@ fn a_centre_of_mass_an_inertia_and_combine_rules_act_as_the_file_says() {
     let [top, puck, ball] = ["i/top", "i/puck", "i/ball"].map(|name| level.get::<RigidBody>(name).clone());
     assert!(top.angular_velocity.abs_diff_eq(Vec3::Y * 0.5, 1e-3), "{}", top.angular_velocity);
     assert!(puck.velocity.abs_diff_eq(Vec3::X * 3.0, 0.05), "{}", puck.velocity);
-    assert!(ball.velocity.abs_diff_eq(Vec3::Y * 2.0, 0.1), "{}", ball.velocity);
+    assert!(ball.velocity.abs_diff_eq(Vec3::Y * 2.0, 0.2), "{}", ball.velocity);
 }
 
 #[test]

@@ -120,7 +120,8 @@ fn spawns_count_if_no_simulated_step_parts_them() {
 
 #[test]
 fn cones_count_and_so_does_the_way_that_a_collider_is_turned() {
-    let cone = |i| format!("position = {}, body = {{}}, collider = {{ shape = 'cone' }}", near(i));
+    let cone =
+        |i| format!("position = {}, body = {{}}, collider = {{ shape = 'cone', radius = 0.5, height = 1 }}", near(i));
     assert_says(load(1100, cone), &CROWD);
     let rods = |turn: &str| {
         let rod = format!("collider = {{ shape = 'box', size = [0.1, 900, 0.1], rotation = {turn} }}");

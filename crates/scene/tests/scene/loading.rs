@@ -26,6 +26,7 @@ fn body_and_collider_keys() {
         .with_lock(LockedAxes::Y | LockedAxes::ROT_X)
         .with_can_sleep(false)
         .with_ccd(true)
+        .with_explain(true)
         .with_events(true);
     assert_eq!(*level.get::<RigidBody>("cart"), body);
     let collider = Collider::mesh_hull()
@@ -115,7 +116,7 @@ fn a_scene_reads_the_same_however_it_was_saved() {
     let text = EVERY_KEY.replace("hero", "héro");
     let latin1 = text.chars().map(|c| c as u8).collect();
     let floats =
-        text.replace("= 2\n", "= 2.0\n").replace("500", "5e2").replace("1000", "1_000").replace("= 40", "= 0x28");
+        text.replace("= 2\n", "= 2.0\n").replace("500", "5e2").replace("1000", "1_000").replace("= 40\n", "= 0x28\n");
     let forms: [Vec<u8>; 6] = [
         format!("\u{feff}{text}").into(),
         text.replace('\n', "\r\n").into(),
