@@ -53,7 +53,7 @@ pub fn explain(args: &args::Explain) -> Result<Verdict> {
             Answer { facts: Facts::Pair { collides: why.collides, gap: why.gap }, message: why.to_string() }
         }
         None => motion(physics, find(&args.a)?).ok_or_else(|| {
-            format!("`{}` is not a dynamic body, or part of one, in step {}", plain(&args.a), args.steps)
+            format!("`{}` is not an enabled dynamic body, or part of one, in step {}", plain(&args.a), args.steps)
         })?,
     };
     print(args.output, &answer)?;

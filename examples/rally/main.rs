@@ -99,6 +99,7 @@ impl Rally {
         (car.steer, car.handbrake) = (input.axis(Key::D, Key::A), input.held(Key::Space).into());
         if input.pressed(Key::R) {
             (*at, body.velocity, body.angular_velocity) = (grid(self.gates), Vec3::ZERO, Vec3::ZERO);
+            car.reset();
         }
         let gets_out = input.pressed(Key::E) && car.speed().abs() < 3.0;
         if gets_out {

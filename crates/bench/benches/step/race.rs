@@ -98,8 +98,9 @@ pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T
 pub fn race(scene: &Scene, check: Check, threads: usize, timed: Range<usize>, makers: &[Maker]) -> Vec<Outcome> {
     let runs = if quick() || threads > 1 { 1 } else { 3 };
     let mut outcomes = vec![Outcome::default(); makers.len()];
-    let mut samples = vec![vec![Samples(Vec::with_capacity(timed.len())); runs]; makers.len()];
-    for run in 0..runs {
+    let mut samples = vec![Vec::new(); makers.len()];
+    for _ in 0..runs {
+        samples.iter_mut().for_each(|runs| runs.push(Samples(Vec::with_capacity(timed.len()))));
         let mut engines: Vec<_> = makers.iter().map(|make| make()).collect();
         engines.iter_mut().for_each(|engine| (0..timed.start).for_each(|_| engine.step()));
         outcomes.iter_mut().for_each(|outcome| (outcome.allocations, outcome.asleep_at) = (0, None));
@@ -109,7 +110,7 @@ pub fn race(scene: &Scene, check: Check, threads: usize, timed: Range<usize>, ma
                 let (before, work) = (allocations::count(), || engines[who].step());
                 let seconds = if threads == 1 { cpu_time(work) } else { time(work) };
                 outcomes[who].allocations += if step + 10 < timed.end { 0 } else { allocations::count() - before };
-                samples[who][run].0.push(seconds);
+                samples[who].last_mut().expect("a run has begun").0.push(seconds);
             }
             for (outcome, engine) in outcomes.iter_mut().zip(&engines) {
                 let poses = engine.poses();

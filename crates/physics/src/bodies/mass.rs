@@ -3,7 +3,9 @@
 use glam::{Mat3, Quat, Vec3};
 
 use super::shape_set::Core;
-use super::{Bodies, Dirty, Id};
+use super::shapes::effective;
+use super::{Bodies, Dirty, Id, Node};
+use crate::geometry::Piece;
 use crate::rules::PLACE;
 use crate::{BodyProperties, LockedAxes, Mass, Transform, limits, px};
 
@@ -36,16 +38,27 @@ impl Lump {
     }
 }
 
+fn volume_of<'a>(pieces: impl Iterator<Item = &'a Piece>) -> f32 {
+    pieces.map(|piece| piece.volume).sum()
+}
+
 impl Bodies {
     pub(super) fn update_mass(&mut self, id: Id) {
-        let Some(body) = self.nodes[id].parts.body.filter(|body| body.enabled || body.total_mass == 0.0) else {
-            return;
+        let Some(body) = self.nodes[id].parts.body else { return };
+        // A disabled body has no shapes, but it has its mass.
+        let bulk = |member: &Node| match &member.built {
+            Some(built) => Some((built.collider.sensor, built.collider.density, volume_of(built.pieces()))),
+            None if body.enabled => None,
+            None => {
+                let (collider, scale) = effective(member)?;
+                let pieces = collider.pieces(member.parts.mesh.as_ref(), scale, true).ok()?;
+                Some((collider.sensor, collider.density, volume_of(pieces.iter())))
+            }
         };
         // Of the solid colliders, and of the sensors, which count only where there are no others.
         let mut volumes = [0.0; 2];
         self.nodes.members(id, &mut |_, member| {
-            let Some(built) = &member.built else { return };
-            volumes[usize::from(built.collider.sensor)] += built.pieces().map(|piece| piece.volume).sum::<f32>();
+            bulk(member).into_iter().for_each(|(sensor, _, volume)| volumes[usize::from(sensor)] += volume);
         });
         let sensors = volumes[0] == 0.0;
         // With no shape at all it is taken to fill a cubic metre.
@@ -59,9 +72,10 @@ impl Bodies {
         let mut has_rim = false;
         let (mut thickness, mut arm, is_dynamic) = (f32::INFINITY, 0.0_f32, self.nodes[id].dynamic().is_some());
         self.nodes.members(id, &mut |_, member| {
-            let Some(built) = member.built.as_ref().filter(|built| built.collider.sensor == sensors) else { return };
-            let density = built.collider.density.inspect(|_| has_densities = true).unwrap_or(density);
-            *mass.get_or_insert(0.0) += density * built.pieces().map(|piece| piece.volume).sum::<f32>();
+            let Some((_, own, volume)) = bulk(member).filter(|&(sensor, ..)| sensor == sensors) else { return };
+            let density = own.inspect(|_| has_densities = true).unwrap_or(density);
+            *mass.get_or_insert(0.0) += density * volume;
+            let Some(built) = &member.built else { return };
             for ((piece, shape), Core { centre, radius }) in
                 built.shapes.iter().zip(if is_dynamic { built.cores() } else { &[] })
             {

@@ -15,7 +15,7 @@ const NO_SHAPE: &str = "would give its body more than the 65,535 shapes that one
 const MOST_SHARED: usize = 1024;
 
 /// The collider that the node's components add up to, and the scale that it takes.
-fn effective(node: &Node) -> Option<(Collider, Vec3)> {
+pub(super) fn effective(node: &Node) -> Option<(Collider, Vec3)> {
     let parts = &node.parts;
     match (&parts.character, &parts.collider) {
         (Some(character), _) => Some((character.collider(node.world.scale), Vec3::ONE)),

@@ -78,6 +78,8 @@ pub(crate) struct Memory {
     pub up: Option<Vec3>,
     pub blow: Option<Blow>,
     pub swimming: bool,
+    /// Whether it swings on a rope or a rod, so that its walk only pumps.
+    pub hanging: bool,
     /// The speed along `up` that its mass has, while it stands on a dynamic body.
     pub rise: f32,
 }

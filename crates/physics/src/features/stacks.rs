@@ -20,6 +20,8 @@ const HEAVY: f32 = 4.0;
 const HEAVY_FOR_LIMBS: f32 = 64.0;
 /// A faster one is not part of a stack, in m/s.
 const STILL: f32 = 1.0;
+/// With a slower push out of an overlap, in m/s, a body that has landed deep in another stays there.
+const LEAST_PUSH: f32 = 0.5;
 const MOST_ITERATIONS: f32 = 160.0;
 
 #[derive(Default)]
@@ -104,7 +106,7 @@ impl Stacks {
             if ratio >= HEAVY {
                 // It sinks into the light body and is sprung back. No more push than bears it makes that a dead blow.
                 let bearing = ratio * bodies.gravity().length() * bodies.dt() / f32::from(iterations);
-                effort.depenetration = effort.depenetration.min(2.0 * bearing);
+                effort.depenetration = effort.depenetration.min((2.0 * bearing).max(LEAST_PUSH));
             }
             if effort != old {
                 bodies.set_effort(id, effort);

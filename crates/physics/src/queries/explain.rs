@@ -27,7 +27,7 @@ pub struct Explanation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Reason {
-    /// One has no collider, or is not tracked.
+    /// One has no collider, is disabled, or is not tracked.
     NoCollider,
     /// One is left out of the scene for a bad value.
     Rejected,
@@ -147,6 +147,7 @@ impl<T> PhysicsSystem<T> {
         match problem {
             _ if !found.is_empty() => Ok(found),
             Some(problem) => Err((Reason::Rejected, format!("a value was rejected on {problem}"))),
+            None if nodes.is_disabled(id) => Err((Reason::NoCollider, format!("{name} is disabled"))),
             None => Err((Reason::NoCollider, format!("{name} has no collider"))),
         }
     }

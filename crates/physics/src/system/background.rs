@@ -2,10 +2,11 @@
 
 use std::sync::mpsc::{Sender, channel};
 
-use hecs::World;
+use hecs::{Entity, World};
 
 use super::PhysicsSystem;
 use super::lent::Lent;
+use crate::sync::Syncer;
 use crate::{Error, Invalid, TransformComponent};
 
 type Job = Box<dyn FnOnce() + Send>;
@@ -46,7 +47,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// a rotation or a component of a velocity that the game has changed is kept, and the step writes the rest.
     ///
     /// A call that reads the simulation, such as a query or [`interpolated`](Self::interpolated), waits for the step
-    /// and sees its results. One that also takes `&mut World` ends the step first.
+    /// and sees its results. One that takes `&mut self` and `&mut World` ends the step first.
     ///
     /// ```
     /// use topple_physics::{hecs::World, *};
@@ -92,6 +93,14 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     pub fn end_update(&mut self, world: &mut World) -> Result<(), Error> {
         self.finish_step(world, false)?;
         self.background.failure.take().map_or(Ok(()), Err)
+    }
+
+    /// For a call that would go on from the entity's components, which lack the results of a step that has not ended.
+    pub(super) fn refuse_amid_step(&self, world: &World, entity: Entity) -> Result<(), Invalid> {
+        match self.background.is_pending && Syncer::tracks(world, entity) {
+            true => Err(Invalid::new("entity", "is in a step that has begun: call `end_update` first")),
+            false => Ok(()),
+        }
     }
 
     /// `leaving` is whether the world may be another than the step's.

@@ -48,7 +48,7 @@ fn no_controller() -> Invalid {
 }
 
 impl<T: TransformComponent> PhysicsSystem<T> {
-    /// As the entity's components have it now. `None` unless it is a character, or a vehicle with a body.
+    /// As the entity's components have it now, which between the halves of a step is from before that. `None` unless it is a character, or a vehicle with a body.
     pub fn controller_state(&self, world: &World, entity: Entity) -> Option<ControllerState> {
         let Transform { position, rotation, .. } = world.get::<&T>(entity).ok()?.to_transform();
         let (velocity, angular_velocity, memory) = if let Ok(character) = world.get::<&Character>(entity) {
@@ -69,6 +69,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         entity: Entity,
         state: &ControllerState,
     ) -> Result<(), Error> {
+        self.refuse_amid_step(world, entity)?;
         let (own, character, vehicle) =
             world.query_one_mut::<Controller<'_, T>>(entity).map_err(|_| no_controller())?;
         let transform = Transform { position: state.position, rotation: state.rotation, ..own.to_transform() };
@@ -80,7 +81,9 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         match (&state.memory, character, vehicle) {
             (Remembered::Character(memory), Some(character), _) => {
                 memory.validate()?;
-                (*character.state, character.velocity) = (memory.portable(), state.velocity);
+                let (mut memory, own) = (memory.portable(), character.state.ground);
+                memory.ground.iter_mut().zip(own).for_each(|(ground, own)| ground.entity = own.entity);
+                (*character.state, character.velocity) = (memory, state.velocity);
             }
             (Remembered::Vehicle(memory), None, Some((vehicle, body))) => {
                 memory.validate()?;
@@ -100,6 +103,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// at a wall with no bounce or turn. It is an error if the entity has a bad value, or has never been synced.
     #[doc(alias = "predict", alias = "resimulate", alias = "reconcile")]
     pub fn step_alone(&self, world: &mut World, entity: Entity) -> Result<(), Error> {
+        self.refuse_amid_step(world, entity)?;
         let (bodies, features, _access) = (self.bodies(), self.simulation.features(), px::Access::take());
         let (id, node) = self.placed(entity).ok_or_else(no_controller)?;
         let (own, character, vehicle) =

@@ -205,3 +205,66 @@ fn it_rewinds_exactly() {
     stage.physics.rewind(&mut stage.world, 41).unwrap();
     assert!(play(&mut stage) == first);
 }
+
+#[test]
+fn it_hangs_from_a_light_handle_or_vine() {
+    for links in [1, 10] {
+        let (mut stage, mut above) = (heavy(Stage::empty(Make::Boxes)), None);
+        for n in 0..links {
+            let top = Vec3::Y * (2.9 + 0.5 * (links - n) as f32);
+            let place = Transform::from_position(top - Vec3::Y * 0.5);
+            let link = stage.world.spawn((place, RigidBody::dynamic(), Collider::sphere(0.1)));
+            stage.world.spawn((Joint::ball(link, above.replace(link), top),));
+        }
+        stage.world.spawn((Joint::rope(stage.hero, above, 2.0),));
+        stage.set(|hero| hero.velocity.x = 2.0);
+        let handle = above.unwrap();
+        stage.watch(600, |stage| near(stage.position(stage.hero).distance(stage.position(handle)), 2.0, 0.1));
+        near(stage.feet().y, 0.0, 0.4);
+    }
+}
+
+#[test]
+fn its_walk_pumps_a_swing_and_a_run_onto_a_rope_keeps_its_speed() {
+    let mut stage = heavy(Stage::empty(Make::Boxes));
+    stage.world.spawn((Joint::rope(stage.hero, None, 5.0).with_anchor_b(Vec3::Y * 5.9),));
+    stage.walk(4.0, 0.0);
+    stage.run(2);
+    stage.walk(0.0, 0.0);
+    near(stage.peak(280), 4.0 * 4.0 / (2.0 * GRAVITY), 0.05);
+    stage.watch(600, |stage| stage.walk(3.0_f32.copysign(stage.character().velocity.x), 0.0));
+    stage.walk(0.0, 0.0);
+    assert!(stage.peak(300) > 2.0);
+}
+
+#[test]
+fn it_drags_what_its_push_force_can() {
+    for (mass, way) in [(5.0, 12.0), (20.0, 12.0), (200.0, 0.0)] {
+        let mut stage = heavy(Stage::new());
+        let (body, shape) = (RigidBody::dynamic().with_mass(mass), Collider::cuboid(vec3(1.0, 0.4, 1.0)));
+        let sled = stage.world.spawn((Transform::from_xyz(-5.0, 0.2, 0.0), body, shape));
+        stage.world.spawn((Joint::rope(stage.hero, sled, 5.05),));
+        stage.walk(3.0, 0.0);
+        stage.run(240);
+        near(stage.position(sled).x + 5.0, way, 0.1 + 0.1 * way);
+    }
+}
+
+#[test]
+fn a_rock_that_falls_on_it_is_a_blow() {
+    let (mut stage, mut hardest) = (heavy(Stage::new()), 0.0_f32);
+    let body = RigidBody::dynamic().with_mass(100.0);
+    stage.world.spawn((Transform::from_xyz(0.0, 7.3, 0.0), body, Collider::sphere(0.5)));
+    stage.watch(90, |stage| hardest = hardest.max(stage.character().struck_by().map_or(0.0, |blow| -blow.impulse.y)));
+    near(hardest, 100.0 * (2.0 * GRAVITY * 5.0).sqrt(), 50.0);
+}
+
+#[test]
+fn it_swims_on_at_the_surface_while_it_strives_upward() {
+    let mut stage = heavy(Stage::empty(Make::Boxes));
+    lake(&mut stage);
+    stage.put_feet(Vec3::Y * -5.0);
+    stage.set(|hero| hero.walk = Vec3::Y * 3.0);
+    stage.run(240);
+    stage.watch(300, |stage| assert!(stage.character().is_swimming()));
+}

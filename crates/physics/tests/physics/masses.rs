@@ -77,3 +77,23 @@ fn crates_that_start_in_one_place_part_gently() {
     assert!(greatest(rig.track(240, |rig| greatest(crates.map(|one| rig.pos(one).y)))) < 4.0);
     assert!(crates.iter().all(|&one| rig.physics.penetrations(one).iter().all(|other| other.depth < 0.01)));
 }
+
+#[test]
+fn a_body_that_is_spawned_disabled_has_its_mass() {
+    let mut rig = Rig::new();
+    let shell = rig.spawn((at(0.0, 0.0, 0.0), cube(0.5), RigidBody::dynamic().with_density(80.0).with_enabled(false)));
+    rig.spawn((at(1.0, 0.0, 0.0), cube(1.0).with_density(3.0), Parent(shell)));
+    rig.run(1);
+    near(rig.body(shell).total_mass(), 13.0, 1e-3);
+}
+
+#[test]
+fn a_crate_that_lands_deep_in_a_pallet_comes_out_of_it() {
+    for (mass, fall) in [30.0, 45.0, 60.0, 100.0, 400.0].into_iter().flat_map(|mass| [(mass, 1.0), (mass, 3.0)]) {
+        let mut rig = Rig::floor();
+        rig.spawn((at(0.0, 0.07, 0.0), Collider::cuboid(vec3(1.2, 0.14, 1.0)), RigidBody::dynamic().with_mass(10.0)));
+        let load = rig.spawn((at(0.05, 0.64 + fall, 0.03), cube(1.0), RigidBody::dynamic().with_mass(mass)));
+        rig.run(180);
+        assert!((rig.pos(load).y - 0.64).abs() < 0.005, "{mass} kg from {fall} m: {}", rig.pos(load));
+    }
+}

@@ -87,3 +87,16 @@ fn what_cannot_be_stepped_or_set_is_refused() {
     rig.edit::<Vehicle>(car).wheels[0].radius = -1.0;
     assert!(rig.physics.step_alone(&mut rig.world, car).unwrap_err().to_string().contains("wheels[0].radius"));
 }
+
+#[test]
+fn it_is_refused_between_the_halves_of_a_step() {
+    let mut rig = Rig::floor();
+    let hero = rig.spawn((at(0.0, 0.9, 0.0), Character::default()));
+    let Rig { world, physics, .. } = &mut rig;
+    physics.begin_update(world, DT).unwrap();
+    let state = physics.controller_state(world, hero).unwrap();
+    assert!(physics.set_controller_state(world, hero, &state).unwrap_err().to_string().contains("end_update"));
+    assert!(physics.step_alone(world, hero).is_err());
+    physics.end_update(world).unwrap();
+    physics.step_alone(world, hero).unwrap();
+}

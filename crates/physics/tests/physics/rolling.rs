@@ -55,3 +55,20 @@ fn a_ball_rolls_over_the_seams_between_hulls_meshes_and_heightfields() {
         assert!(hop < 0.005 && rig.vel(ball).x > 9.0, "tiles {first} and {second}: {hop} m at {}", rig.vel(ball));
     }
 }
+
+#[test]
+fn a_barrel_rolls_over_the_seams_of_flush_tiles() {
+    for (triangles, speed) in [false, true].into_iter().flat_map(|kind| [2.0, 5.0, 9.0].map(|speed| (kind, speed))) {
+        let mut rig = Rig::new();
+        for (x, z) in (0..12).flat_map(|x| (-1..=1).map(move |z| (4.0 * x as f32, 4.0 * z as f32))) {
+            match triangles {
+                true => rig.spawn((at(x, 0.0, z), sheet(4.0, 1), Collider::triangles())),
+                false => rig.spawn((at(x, -0.5, z), Collider::cuboid(vec3(4.0, 1.0, 4.0)))),
+            };
+        }
+        let barrel = roller(&mut rig, 0.0, Collider::cylinder(0.3, 0.9), 0.3, speed);
+        let hop = greatest(rig.track(240, |rig| (rig.pos(barrel).y - 0.3).abs()));
+        let kept = rig.vel(barrel).x / speed;
+        assert!(hop < 0.01 && kept > 0.95, "triangles {triangles}, at {speed}: {hop} {kept}");
+    }
+}

@@ -236,3 +236,18 @@ fn driving_allocates_nothing() {
     let counted = allocation_counter::measure(swerve);
     assert_eq!(counted.count_total, 0);
 }
+
+#[test]
+fn a_car_that_is_reset_stays_where_it_is_put() {
+    let mut rig = Rig::floor();
+    let car = rig.car(Vehicle::car(MASS, CORNERS), 0.0);
+    rig.run(60);
+    let start = rig.pose(car);
+    rig.edit::<Vehicle>(car).throttle = 1.0;
+    rig.run(240);
+    (*rig.edit::<Transform>(car), rig.edit::<Vehicle>(car).throttle) = (start, 0.0);
+    *rig.edit::<RigidBody>(car) = RigidBody::dynamic().with_mass(MASS);
+    rig.edit::<Vehicle>(car).reset();
+    rig.run(120);
+    near(rig.pos(car), start.position, 0.02);
+}

@@ -150,6 +150,11 @@ impl Vehicle {
         (self.throttle, self.brake) = if opposes { (0.0, axis.abs()) } else { (axis, 0.0) };
     }
 
+    /// Stops its wheels, straightens them and goes back to first gear, as for a respawn. The controls stay.
+    pub fn reset(&mut self) {
+        self.memory = VehicleMemory { wheels: vec![WheelState::default(); self.wheels.len()], ..Default::default() };
+    }
+
     /// Its speed ahead over what it drives on, in m/s.
     pub fn speed(&self) -> f32 {
         self.memory.speed

@@ -24,7 +24,7 @@ impl Controller<'_> {
         self.bodies.scene().visit(solid.bounds(), px::Mask::of_shape(u32::MAX, true), |region| regions.push(region));
         regions.sort_unstable();
         regions.dedup();
-        let (mut push, mut afloat) = (Vec3::ZERO, 0.0_f32);
+        let (mut push, mut afloat, mut under) = (Vec3::ZERO, 0.0_f32, 0.0_f32);
         for region in regions.drain(..) {
             let node = &self.bodies[region];
             let (Some(field), Some(built)) = (node.parts.field.as_deref(), &node.built) else { continue };
@@ -39,6 +39,7 @@ impl Controller<'_> {
                 let surface = built.shapes.iter().map(|(piece, _)| piece.reach(node.world.rotation.inverse() * up));
                 share =
                     (0.5 + (surface.fold(f32::MIN, f32::max) - height) / character.current_height()).clamp(0.0, 1.0);
+                under = under.max(share);
                 afloat = afloat.max(share / character.float_depth * field.density / FRESH_WATER);
             } else {
                 let mass = character.mass.filter(|_| field.by_force).unwrap_or(1.0);
@@ -57,7 +58,10 @@ impl Controller<'_> {
         let is_deep = afloat >= AFLOAT / character.float_depth.max(1.0);
         character.state.swimming = is_deep && (afloat > 1.0 || !character.is_grounded() || character.walk.y > 0.0);
         if character.state.swimming && character.walk.y != 0.0 {
-            character.velocity.y += (character.velocity.y - character.walk.y) * (-STROKE * dt).exp_m1();
+            // A rise ends at the surface, and does not throw it out.
+            let depth = (under - character.float_depth.min(0.9)).max(0.0) * character.current_height();
+            let wanted = character.walk.y.min(if under < 1.0 { 0.25 * STROKE * depth } else { f32::MAX });
+            character.velocity.y += (character.velocity.y - wanted) * (-STROKE * dt).exp_m1();
             afloat = if character.walk.y < 0.0 { 1.0 } else { (afloat * character.float_depth.max(1.0)).min(1.0) };
         }
         push.y - weight * afloat

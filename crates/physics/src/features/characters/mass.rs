@@ -14,11 +14,13 @@ use crate::{Blow, Character, limits};
 
 /// It sees a body coming at up to this speed, in m/s.
 const FASTEST: f32 = 100.0;
+/// What comes down on it more slowly, in m/s, only rests there.
+const LIGHTEST_TAP: f32 = 0.3;
 /// It presses on what it stands on no harder than would send that off at this speed, were it free.
 const SQUEEZE: f32 = 10.0;
 
 /// Takes from `walk` what goes against the level unit `way`.
-pub(super) fn yield_to(walk: &mut Vec3, way: Vec3) {
+fn yield_to(walk: &mut Vec3, way: Vec3) {
     *walk -= way * walk.dot(way).min(0.0);
 }
 
@@ -65,26 +67,35 @@ impl Controller<'_> {
             // The ground takes what is not level, and what it lands on is for its weight.
             let normal = touch.gap.normal;
             let way = if stands { normal.with_y(0.0) } else { normal };
-            if normal.y >= least_up(character) || way.length() < 0.3 {
+            if normal.y >= least_up(character) {
                 continue;
             }
             let point = origin + self.frame.world(touch.gap.point);
             let (approach, gap) = (-0.5 * motion.dot(normal), -share * motion.dot(normal));
+            let note = |character: &mut Character, impulse: Vec3| {
+                if character.state.blow.is_none_or(|blow| blow.impulse.length() < impulse.length()) {
+                    character.state.blow = Some(Blow { entity: self.bodies[touch.id].entity, point, impulse });
+                }
+            };
+            let their_give = give(node, point, self.frame.world(normal));
+            if way.length() < 0.3 {
+                // From above, where PhysX will stop it as the ground would.
+                if approach > gap.max(LIGHTEST_TAP * dt) {
+                    note(character, self.frame.world(normal * (approach / dt / their_give).min(limits::FORCE)));
+                }
+                continue;
+            }
             // One that is too far for PhysX to see may close the gap first.
             let is_far = gap > 2.0 * self.bodies.settings().solver.contact_offset;
             let closing = if is_far { approach - gap } else { approach } / dt;
-            let size = (closing / (way.length_squared() / mass + give(node, point, self.frame.world(normal))))
-                .min(limits::FORCE);
+            let size = (closing / (way.length_squared() / mass + their_give)).min(limits::FORCE);
             if size > 0.0 {
                 if velocity_at(touch.gap.point).dot(normal) > 0.0 {
                     yield_to(&mut character.walk, level(normal));
                 }
                 character.velocity += way * size / mass;
                 self.react(body, point, normal * size);
-                if character.state.blow.is_none_or(|blow| blow.impulse.length() < size) {
-                    let (entity, impulse) = (self.bodies[touch.id].entity, self.frame.world(normal * size));
-                    character.state.blow = Some(Blow { entity, point, impulse });
-                }
+                note(character, self.frame.world(normal * size));
             }
         }
     }

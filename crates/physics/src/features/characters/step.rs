@@ -92,6 +92,7 @@ impl Controller<'_> {
         if let Some(mass) = character.mass {
             ride.iter().for_each(|ride| self.push_off(ride, origin, mass, character.velocity.y - rest));
             pull += self.feel_fields(id, character, origin, &mut scratch.ids);
+            self.hang(id, character, ride.is_some() && character.velocity.y <= 0.0);
             self.take_blows((id, character), origin, mass, ride.as_ref(), scratch);
             self.heed_joints((id, character), origin, mass, (pull, ride.as_ref()));
         }

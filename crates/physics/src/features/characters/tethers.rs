@@ -4,7 +4,6 @@ use glam::Vec3;
 
 use super::footing::level;
 use super::gather::Controller;
-use super::mass::yield_to;
 use super::riding::{Ride, give};
 use crate::bodies::{Id, JointRecord};
 use crate::{Character, JointKind, Transform, limits};
@@ -14,7 +13,33 @@ const TAKE_UP: f32 = 3.0;
 /// Several that meet at one character need some rounds to agree.
 const ROUNDS: usize = 4;
 
+/// While it hangs, each m/s of its walk accelerates it by this many m/s².
+const PUMP: f32 = 0.4;
+/// A body that other joints hold is taken to have at least this share of its mass, or it would give way without end.
+const LIGHTEST: f32 = 0.25;
+
 impl Controller<'_> {
+    /// Once a rope or a rod has caught it in the air, and until it lands or lets go, all its motion is its velocity.
+    pub(super) fn hang(&self, id: Id, character: &mut Character, stands: bool) {
+        if !character.state.hanging {
+            return;
+        }
+        let mut is_tied = false;
+        self.bodies.joints_of(id, |joint| {
+            let kind = self.bodies[joint].parts.joint.as_ref().map(|record| record.joint.kind);
+            is_tied |= matches!(kind, Some(JointKind::Rope | JointKind::Rod));
+        });
+        let walk = character.walk.with_y(0.0);
+        if is_tied && !stands && !character.state.swimming {
+            character.velocity += walk * PUMP * self.bodies.dt();
+            character.walk -= walk;
+        } else {
+            // Its walk takes over what goes its way.
+            character.velocity -= level(walk) * level(walk).dot(character.velocity).clamp(0.0, walk.length());
+            character.state.hanging = false;
+        }
+    }
+
     /// `pull` is its acceleration along up.
     pub(super) fn heed_joints(
         &mut self,
@@ -71,7 +96,11 @@ impl Controller<'_> {
             .and_then(|body| bodies[body].awake())
             .map_or(Vec3::ZERO, |body| bodies.gravity() * body.gravity_scale * dt);
         let theirs = self.frame.local(other.map_or(Vec3::ZERO, |body| bodies.velocity_at(body, point)) + falling);
-        let give = mass.recip() + other.map_or(0.0, |body| give(&bodies[body], point, self.frame.world(outward)));
+        let free = other.map_or(0.0, |body| give(&bodies[body], point, self.frame.world(outward)));
+        let mut joints = 0;
+        other.into_iter().for_each(|body| bodies.joints_of(body, |_| joints += 1));
+        let share = if joints > 1 { (LIGHTEST * mass * free).recip().min(1.0) } else { 1.0 };
+        let give = mass.recip() + free * share;
         let stretch = span.length() - length;
         let parting = |character: &Character| character.velocity + character.walk.with_y(0.0) + given - theirs;
         // The speed along the span as it is now that leaves it the right length, which keeps a swing's energy.
@@ -89,9 +118,20 @@ impl Controller<'_> {
             }
             JointKind::Rope if excess(character) <= 0.0 => return,
             kind => {
-                // Its walk gives way first, or it would be thrown back when that ends.
-                let back = -level(outward) * excess(character).signum();
-                yield_to(&mut character.walk, back);
+                if stands || character.state.swimming {
+                    // Its walk gives way first, or it would be thrown back when that ends.
+                    let (over, slant) = (excess(character), outward.with_y(0.0).length());
+                    let back = -level(outward) * over.signum();
+                    let spared = (over.abs() / slant).min(-character.walk.dot(back));
+                    if spared > 0.0 {
+                        character.walk += back * spared;
+                        let tug = (spared * slant / free).min(character.push_force * dt);
+                        other.into_iter().for_each(|body| self.react(body, point, outward * -tug.copysign(over)));
+                    }
+                } else {
+                    character.velocity += character.walk.with_y(0.0);
+                    (character.walk, character.state.hanging) = (Vec3::Y * character.walk.y, true);
+                }
                 (if kind == JointKind::Rope { excess(character).max(0.0) } else { excess(character) }) / give
             }
         };
@@ -100,7 +140,7 @@ impl Controller<'_> {
             // A pull that is less than its weight leaves it standing.
             let is_held_down = stands && impulse.y / mass <= -pull * dt;
             character.velocity += if is_held_down { impulse.with_y(0.0) } else { impulse } / mass;
-            other.into_iter().for_each(|body| self.react(body, point, impulse));
+            other.into_iter().for_each(|body| self.react(body, point, impulse * share));
         }
     }
 }

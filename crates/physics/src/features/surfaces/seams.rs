@@ -11,6 +11,8 @@ use crate::{Aabb, BodyKind, Collider, Transform, px};
 
 /// A contact within this of two faces is on an edge, and a neighbour within this of the edge joins it.
 const EDGE: f32 = 0.01;
+/// The width of a side of the hull of a cylinder or a cone, at most, for each metre of its radius.
+const FACET: f32 = 0.12;
 /// A step up of no more than this is flush.
 const FLUSH: f32 = 0.002;
 /// How deep in a surface a body may be and still slide on.
@@ -33,8 +35,19 @@ pub(super) fn smooth(bodies: &Bodies, patch: &mut px::Patch<'_>, side: usize) {
         return;
     }
     let (own, tick) = (patch.solid(side), bodies.tick());
-    let reach = |point: &px::Point| point.separation.abs() + EDGE;
-    let near = |point: &px::Point| may_be_on_edge(&built.collider, &built.shapes[0].0, &own.frame(), point);
+    let round = visitor.pieces().next().filter(|piece| piece.lathe().is_some()).and_then(Piece::rolling_radius);
+    let facet = round.map_or(0.0, |radius| FACET * radius);
+    let reach = |point: &px::Point| point.separation.abs() + EDGE + facet;
+    let near =
+        |point: &px::Point| may_be_on_edge(&built.collider, &built.shapes[0].0, &own.frame(), point, reach(point));
+    // Where a side of a barrel's hull lies on an edge, PhysX may give the far end of that side.
+    let to_edge = |point: &px::Point| {
+        let extreme = round.and_then(|radius| own.nearest(point.position + point.normal * outward * 10.0 * radius));
+        extreme
+            .map(|touch| touch.point)
+            .filter(|at| at.distance(point.position) < reach(point))
+            .unwrap_or(point.position)
+    };
     let region = |point: px::Point| Aabb { min: point.position, max: point.position }.grown(reach(&point));
     let Some(mut region) = patch.points().filter(near).map(region).reduce(Aabb::union) else { return };
     let moving = holder.kind() == Some(BodyKind::Kinematic);
@@ -59,7 +72,7 @@ pub(super) fn smooth(bodies: &Bodies, patch: &mut px::Patch<'_>, side: usize) {
                     let (ball, place) = (px::Geometry::sphere(reach(&point)), Transform::from_position(point.position));
                     !(near(&point)
                         && solid.overlaps(&ball.at(&place))
-                        && is_ghost(&own, &solid, point.position, point.normal * outward, centre) == Some(true))
+                        && is_ghost(&own, &solid, to_edge(&point), point.normal * outward, centre) == Some(true))
                 });
             }
         }
@@ -67,9 +80,8 @@ pub(super) fn smooth(bodies: &Bodies, patch: &mut px::Patch<'_>, side: usize) {
 }
 
 /// A quick test that spares most contacts on boxes and terrain the search. `frame` is the PhysX shape's.
-fn may_be_on_edge(collider: &Collider, first: &Piece, frame: &Transform, point: &px::Point) -> bool {
+fn may_be_on_edge(collider: &Collider, first: &Piece, frame: &Transform, point: &px::Point, margin: f32) -> bool {
     let from_centre = || (frame.rotation.inverse() * (point.position - frame.position)).abs();
-    let margin = point.separation.abs() + EDGE;
     match (&first.form, &collider.shape) {
         (Form::Cuboid(half), _) => from_centre().cmpgt(*half - margin).bitmask().count_ones() >= 2,
         (Form::Triangles(mesh, scale), crate::Shape::Heightfield(_)) => {
