@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use glam::{Quat, Vec3};
-use hecs::Entity;
-use topple_physics::{Filter, Joint, Parent, Shape, Transform, world_transform};
+use hecs::{Entity, World};
+use topple_physics::{Filter, Joint, Mesh, Parent, Shape, Transform, world_transform};
 
 use super::bearings::Bearing;
 use super::record::Record;
@@ -76,6 +76,15 @@ impl Motion {
     }
 }
 
+/// Where an entity is held, in its own space: by its origin, or by the middle of a mesh that lies far from that, as
+/// the pieces of many levels do.
+fn handle_of(world: &World, entity: Entity) -> Vec3 {
+    let bounds = world.get::<&Mesh>(entity).ok().map(|mesh| mesh.aabb());
+    bounds
+        .filter(|bounds| bounds.center().length() > bounds.size().length())
+        .map_or(Vec3::ZERO, |bounds| bounds.center())
+}
+
 impl Session {
     /// Where the gizmo stands, and the axes of the entity that it follows.
     pub fn pivot(&self) -> Option<(Vec3, Quat)> {
@@ -83,7 +92,7 @@ impl Session {
             return Some(collider.pivot());
         }
         let place = |&entity: &Entity| match world_transform(&self.world, entity) {
-            Some(pose) => Some((pose.position, pose.rotation.normalize())),
+            Some(pose) => Some((pose.transform_point(handle_of(&self.world, entity)), pose.rotation.normalize())),
             // In a run the anchor is where the joint was bound, which is not where it is.
             None if self.is_in_run() => None,
             None => {
@@ -187,7 +196,14 @@ impl Session {
                     local.position = new.position.map(tidy);
                 }
                 match delta {
-                    Delta::Scale(by) => local.scale = (local.scale * by).map(tidy),
+                    Delta::Scale(by) => {
+                        let (handle, old) = (handle_of(edit.world(), entity), local.scale);
+                        local.scale = (old * by).map(tidy);
+                        if handle != Vec3::ZERO {
+                            local.position =
+                                (local.position + local.rotation * (handle * (old - local.scale))).map(tidy);
+                        }
+                    }
                     _ if turn != Quat::IDENTITY => local.rotation = new.rotation,
                     _ => {}
                 }

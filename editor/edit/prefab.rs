@@ -1,6 +1,7 @@
 //! What the Add menu adds.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
+use hecs::Entity;
 use topple_physics::{
     Character, Collider, Field, Filter, Joint, JointKind, RigidBody, Shape, Transform, Vehicle, Wheel, world_transform,
 };
@@ -124,7 +125,7 @@ impl Session {
     /// Where something of `size` can stand in the middle of the picture: on the quarter-metre grid, and on top
     /// of whatever is in its way.
     pub(super) fn free_spot(&self, size: Vec3, looks: &mut Looks) -> Vec3 {
-        let mut spot = self.surface_in_view(looks);
+        let mut spot = self.level_ground(self.surface_in_view(looks), size);
         let room = Shape::Cuboid { size: (size * 0.98).max(Vec3::splat(1e-3)) };
         for _ in 0..100 {
             let place = Transform::from_position(spot + Vec3::Y * size.y / 2.0);
@@ -144,6 +145,29 @@ impl Session {
             spot.y = top.min(spot.y + 2.0 * size.y);
         }
         spot
+    }
+
+    /// `spot`, unless that is in a wall or on a steep slope and there is a better place near it.
+    fn level_ground(&self, spot: Vec3, size: Vec3) -> Vec3 {
+        let (physics, world) = (&self.physics, &self.world);
+        let is_fixed = |entity: Entity| {
+            physics.body_of(entity).is_none_or(|body| !world.satisfies::<hecs::Or<&RigidBody, &Character>>(body))
+        };
+        let (scenery, slant) = (Filter::default().matching(&is_fixed), 0.15 * size.max_element());
+        let room = Shape::Cuboid { size: (size * 0.98).max(Vec3::splat(1e-3)) };
+        let ground =
+            |at: Vec3, reach: f32| self.physics.cast_ray(at + Vec3::Y * reach, Vec3::NEG_Y, 2.0 * reach, &scenery);
+        let fits = |at: Vec3| {
+            let place = Transform::from_position(at + Vec3::Y * (size.y / 2.0 + slant));
+            ground(at, 0.1).is_none_or(|hit| hit.normal.y > 0.9)
+                && self.physics.overlap_shape(&room, &place, &scenery).is_empty()
+        };
+        let spiral = (1..2000).filter_map(|n| {
+            let (reach, angle) = (0.5 * (n as f32).sqrt(), 2.4 * n as f32);
+            let at = spot + (Quat::from_rotation_y(angle) * Vec3::X * reach * 4.0).round() / 4.0;
+            Some(at.with_y((ground(at, reach + 1.0)?.point.y * 1e3).round() / 1e3))
+        });
+        std::iter::once(spot).chain(spiral).find(|&at| fits(at)).unwrap_or(spot)
     }
 
     fn surface_in_view(&self, looks: &mut Looks) -> Vec3 {

@@ -10,7 +10,7 @@ use crate::{Camera, Input, Key};
 /// In metres a second.
 const WALK: f32 = 4.0;
 const RUN: f32 = 8.0;
-/// The camera starts no further away than this many times the size of what it follows.
+/// The camera starts this many times the size of what it follows away, or down to half of that.
 const FOLLOW_DISTANCE: f32 = 5.0;
 
 /// What the player asks for. The default is hands off.
@@ -138,7 +138,8 @@ impl Session {
         if run.followed.replace(entity) != steered {
             run.camera_at_start.get_or_insert(self.camera);
             let size = self.physics.bounds(entity).map_or(2.0, |bounds| bounds.size().max_element());
-            self.camera.distance = self.camera.distance.min(size * FOLLOW_DISTANCE);
+            self.camera.distance = self.camera.distance.clamp(0.5 * size * FOLLOW_DISTANCE, size * FOLLOW_DISTANCE);
+            self.camera.pitch = self.camera.pitch.clamp(0.15, 0.7);
             self.camera.orthographic = false;
         }
         if kind_of(&self.world, entity).is_some_and(|(_, kind)| kind.chased) {

@@ -9,32 +9,38 @@ use super::workbench::{Tab, Workbench};
 use super::{motion, plot, theme, timeline};
 use crate::edit::{Fault, Session};
 
+/// A longer list has one line for each problem, so that only those in view are laid out.
+const MOST_WRAPPED: usize = 50;
+
 /// Returns whether a problem was clicked, which selects its entity.
 fn problems(ui: &mut Ui, bench: &mut Workbench, faults: &[Fault]) -> bool {
     if faults.is_empty() {
         ui.weak(if bench.review.is_busy() { "Checking the level…" } else { "No problems found." });
     }
     let (session, mut clicked) = (&mut bench.session, false);
-    egui::ScrollArea::vertical().auto_shrink(false).show_rows(
-        ui,
-        ui.spacing().interact_size.y,
-        faults.len(),
-        |ui, visible| {
-            for Fault { entity, step, text, missing } in &faults[visible] {
-                let text = step.map_or_else(|| text.clone(), |step| format!("step {step}: {text}"));
-                let selected = entity.is_some_and(|entity| session.selection == [entity]);
-                ui.horizontal(|ui| {
-                    if let Some(file) = missing.as_ref().filter(|_| ui.button("Relink…").clicked()) {
-                        bench.dialog = Some(Dialog::path(Purpose::Relink(file.clone()), session));
-                    }
-                    if ui.add(egui::Button::selectable(selected, &text).truncate()).on_hover_text(&text).clicked() {
-                        session.select(*entity, false);
-                        clicked = true;
-                    }
-                });
-            }
-        },
-    );
+    let is_short = faults.len() <= MOST_WRAPPED;
+    let mut rows = |ui: &mut Ui, faults: &[Fault]| {
+        for Fault { entity, step, text, missing } in faults {
+            let text = step.map_or_else(|| text.clone(), |step| format!("step {step}: {text}"));
+            let row = egui::Button::selectable(entity.is_some_and(|entity| session.selection == [entity]), &text);
+            ui.horizontal(|ui| {
+                if let Some(file) = missing.as_ref().filter(|_| ui.button("Relink…").clicked()) {
+                    bench.dialog = Some(Dialog::path(Purpose::Relink(file.clone()), session));
+                }
+                let row = if is_short { ui.add(row.wrap()) } else { ui.add(row.truncate()).on_hover_text(&text) };
+                if row.clicked() {
+                    session.select(*entity, false);
+                    clicked = true;
+                }
+            });
+        }
+    };
+    let (area, height) = (egui::ScrollArea::vertical().auto_shrink(false), ui.spacing().interact_size.y);
+    if is_short {
+        area.show(ui, |ui| rows(ui, faults));
+    } else {
+        area.show_rows(ui, height, faults.len(), |ui, visible| rows(ui, &faults[visible]));
+    }
     clicked
 }
 

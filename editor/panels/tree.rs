@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use egui::{Align2, Color32, Rect, Sense, Shape, Stroke, TextStyle, Ui, vec2};
 use hecs::{Entity, World};
 use topple_physics::{BodyKind, Character, Collider, Field, Joint, Parent, RigidBody, Vehicle};
-use topple_scene::{Instance, Piece};
+use topple_scene::{Instance, Piece, Ragdolled};
 
 use super::commands::Command;
 use super::theme;
@@ -17,7 +17,7 @@ const INDENT: f32 = 12.0;
 #[derive(Default)]
 pub(super) struct Tree {
     search: String,
-    /// The rows that are not as they start: an instance starts folded, and any other open.
+    /// The rows that are not as they start: an instance or a ragdoll starts folded, and any other open.
     toggled: HashSet<Entity>,
     /// The selected entity that has been scrolled to.
     revealed: Option<Entity>,
@@ -63,8 +63,18 @@ fn paint_mark(painter: &egui::Painter, mark: Mark, at: egui::Pos2, is_on: bool) 
     }
 }
 
+/// The row that it is listed under. A joint that is a piece has no parent, and goes under its instance or its ragdoll.
 fn parent_of(world: &World, entity: Entity) -> Option<Entity> {
-    world.get::<&Parent>(entity).ok().map(|parent| parent.0)
+    let own = |entity: Entity| world.get::<&Parent>(entity).ok().map(|parent| parent.0);
+    own(entity).or_else(|| {
+        let end = world.query_one::<&Joint>(entity).with::<&Piece>().get().ok()?.a;
+        let mut above = std::iter::successors(Some(end), |&below| own(below)).take(256);
+        above.find(|&holder| holder != entity && starts_folded(world, holder))
+    })
+}
+
+fn starts_folded(world: &World, entity: Entity) -> bool {
+    world.satisfies::<hecs::Or<&Instance, &Ragdolled>>(entity)
 }
 
 /// Under its instance, a piece goes by its own name.
@@ -76,7 +86,7 @@ fn short_label(world: &World, entity: Entity) -> String {
 
 impl Tree {
     fn is_folded(&self, world: &World, entity: Entity) -> bool {
-        self.toggled.contains(&entity) != world.satisfies::<&Instance>(entity)
+        self.toggled.contains(&entity) != starts_folded(world, entity)
     }
 
     fn toggle(&mut self, entity: Entity) {

@@ -135,3 +135,28 @@ fn each_piece_of_an_instance_gets_its_own_mesh_from_a_new_export() {
     assert!(session.reload_changed());
     assert_eq!((right_edge(&session), session.place("box").x), (503.0, 1.0));
 }
+
+#[test]
+fn a_character_is_added_on_level_ground_and_not_in_a_cliff() {
+    let mut session = session(
+        "entity = [{ name = 'ground', position = [0, -0.5, 0], collider = { shape = 'box', size = [40, 1, 40] } },
+        { name = 'cliff', rotation = [0, 0, 20], collider = { shape = 'box', size = [4, 30, 4] } }]",
+    );
+    session.camera = crate::Camera::looking_at(Vec3::new(9.0, 4.0, 0.0), Vec3::Y * 4.0);
+    session.add(crate::edit::Prefab::Character, &mut Looks::default());
+    let start = session.place("character");
+    session.steps(60);
+    assert_near(session.place("character"), start.with_y(0.9).into(), 0.01);
+}
+
+#[test]
+fn a_mesh_that_lies_far_from_its_origin_is_held_by_its_middle() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("far.obj"), "v 49 0 0\nv 51 0 0\nv 51 2 0\nf 1 2 3").unwrap();
+    std::fs::write(folder.path().join("level.toml"), "entity = [{ name = 'slab', mesh = 'far.obj' }]").unwrap();
+    let mut session = opened(&folder.path().join("level.toml"));
+    for delta in [Delta::Turn(Vec3::Y, 0.5), Delta::Scale(Vec3::splat(2.0))] {
+        session.drag("slab", delta);
+        assert_near(session.pivot().unwrap().0, [50.0, 1.0, 0.0], 1e-3);
+    }
+}

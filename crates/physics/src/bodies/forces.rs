@@ -117,9 +117,9 @@ impl Bodies {
         std::mem::swap(&mut self.pushed, &mut self.were_pushed);
         self.pushed.clear();
         for &id in &self.were_pushed {
-            if let Some(Node { actor: Some(actor), stabilized, .. }) = self.nodes.get_mut(id) {
-                actor.set_stabilized(*stabilized);
-            }
+            let Some(node) = self.nodes.get_mut(id) else { continue };
+            let calmed = node.may_be_calmed();
+            node.actor.iter_mut().for_each(|actor| actor.set_stabilized(calmed));
         }
     }
 

@@ -103,6 +103,18 @@ impl Bodies {
         self.wake(id);
     }
 
+    /// Sets the node's `least_moment`. True if that may have changed its inertia.
+    pub fn set_least_moment(&mut self, id: Id, least: f32) -> bool {
+        let node = &mut self.nodes[id];
+        let (Some(body), Some(actor)) = (node.dynamic(), &node.actor) else { return false };
+        let matters = node.least_moment > 0.0 || least * body.total_mass > actor.inertia().2.min_element();
+        if !matters || std::mem::replace(&mut node.least_moment, least) == least {
+            return false;
+        }
+        self.update_mass(id);
+        true
+    }
+
     fn set_inertia(&mut self, id: Id, lump: Lump) {
         let node = &mut self.nodes[id];
         let (Some(actor), Some(body)) = (&mut node.actor, &node.parts.body) else { return };
@@ -114,6 +126,9 @@ impl Bodies {
         }
         if let Some(given) = body.inertia {
             (axes, moments) = (Quat::IDENTITY, given);
+        }
+        if moments.max_element() < node.least_moment * mass {
+            moments = Vec3::splat(node.least_moment * mass);
         }
         let centre = body.center_of_mass.unwrap_or(if PLACE.holds(&lump.centre) { lump.centre } else { Vec3::ZERO });
         let turns = locked_turns(body.lock);

@@ -100,10 +100,12 @@ pub(crate) struct Effort {
     pub iterations: u8,
     /// The most speed at which it is pushed out of an overlap. PhysX has no limit, and would throw it.
     pub depenetration: f32,
+    /// Whether joints bear it, through what it lies on. Stabilization would then hide its weight from them.
+    pub hangs: bool,
 }
 
 impl Effort {
-    pub const PLAIN: Self = Self { iterations: 0, depenetration: 3.0 };
+    pub const PLAIN: Self = Self { iterations: 0, depenetration: 3.0, hangs: false };
 }
 
 pub(crate) struct Node {
@@ -121,7 +123,7 @@ pub(crate) struct Node {
     /// The nearest of itself and its ancestors that is a body or a character.
     pub owner: Option<Id>,
     pub dirty: Dirty,
-    /// Whether stabilization may calm its body while nothing pushes it.
+    /// Whether its body is of a kind for stabilization: it neither rolls nor has a joint.
     pub stabilized: bool,
     /// Whether its body's spin changes in free flight.
     pub tumbles: bool,
@@ -134,6 +136,8 @@ pub(crate) struct Node {
     pub thickness: f32,
     /// How far the middle of any such piece is from its origin.
     pub arm: f32,
+    /// Its body is given at least this moment of inertia for each kilogram, for the sake of its joints.
+    pub least_moment: f32,
     pub actor: Option<px::Actor>,
     pub built: Option<Built>,
 }
@@ -158,6 +162,7 @@ impl Node {
             effort: Effort::PLAIN,
             thickness: f32::INFINITY,
             arm: 0.0,
+            least_moment: 0.0,
             actor: None,
             built: None,
         }
@@ -196,6 +201,11 @@ impl Node {
     /// Its body, if that is dynamic and was awake when last asked.
     pub fn awake(&self) -> Option<&BodyProperties> {
         self.dynamic().filter(|body| !body.sleeping)
+    }
+
+    /// Whether stabilization may calm its body while nothing pushes it.
+    pub fn may_be_calmed(&self) -> bool {
+        self.stabilized && !self.effort.hangs
     }
 
     /// Whether the simulation decides where it is, whatever its parent does.

@@ -35,6 +35,8 @@ pub(crate) struct Stacks {
     queue: BinaryHeap<(i64, Id)>,
     loads: FxHashMap<Id, Load>,
     below: Vec<Id>,
+    /// Each body and one that it lies on, from the top down. Only a scene with joints needs them.
+    props: Vec<[Id; 2]>,
 }
 
 /// What a body bears.
@@ -46,6 +48,8 @@ struct Load {
     slender: u32,
     /// The mass of the heaviest body in them.
     heaviest: f32,
+    /// Whether joints bear it in the end.
+    hangs: bool,
 }
 
 impl Load {
@@ -102,7 +106,7 @@ impl Stacks {
             let (load, old) = (self.loads[&id], bodies[id].effort);
             let ratio = self.pass_down(bodies, id, load).unwrap_or(0.0);
             let iterations = load.iterations(ratio).max(old.iterations - old.iterations.div_ceil(8) * easing);
-            let mut effort = Effort { iterations, ..Effort::PLAIN };
+            let mut effort = Effort { iterations, hangs: old.hangs && bodies.has_joints(), ..Effort::PLAIN };
             if ratio >= HEAVY {
                 // It sinks into the light body and is sprung back. No more push than bears it makes that a dead blow.
                 let bearing = ratio * bodies.gravity().length() * bodies.dt() / f32::from(iterations);
@@ -112,7 +116,22 @@ impl Stacks {
                 bodies.set_effort(id, effort);
             }
         }
+        if bodies.has_joints() {
+            self.find_hanging(bodies);
+        }
         self.loads.clear();
+    }
+
+    fn find_hanging(&mut self, bodies: &mut Bodies) {
+        while let Some([upper, lower]) = self.props.pop() {
+            let hangs = bodies.is_jointed(lower) || self.loads.get(&lower).is_some_and(|load| load.hangs);
+            self.loads.entry(upper).and_modify(|load| load.hangs |= hangs);
+        }
+        for (&id, &Load { hangs, .. }) in &self.loads {
+            if bodies[id].effort.hangs != hangs {
+                bodies.set_effort(id, Effort { hangs, ..bodies[id].effort });
+            }
+        }
     }
 
     /// Lays a body's load on those that it stands on. Returns how many times its weight, or the heaviest that it bears,
@@ -146,6 +165,7 @@ impl Stacks {
                 if !(is_limb && bodies.is_jointed(holder) && heaviest < HEAVY_FOR_LIMBS * theirs.total_mass) {
                     lightest = lightest.min(theirs.total_mass);
                 }
+                self.props.extend((!is_limb && bodies.has_joints()).then_some([id, holder]));
                 self.below.extend((is_still && (high - bottom).abs() < gap).then_some(holder));
             }
         });

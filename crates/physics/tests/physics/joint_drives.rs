@@ -303,3 +303,43 @@ fn a_restated_joint_keeps_its_zero() {
         near(rig.pos(joint.a), vec3(0.5f32.cos(), 0.5f32.sin(), 0.0), 0.01);
     }
 }
+
+#[test]
+fn a_small_bob_on_a_long_arm_gains_no_energy() {
+    for (size, length, lock) in [(0.3, 1.0), (0.1, 1.0), (0.02, 1.0), (0.05, 0.3), (0.2, 3.0), (0.1, 10.0)]
+        .into_iter()
+        .flat_map(|(size, length)| [LockedAxes::NONE, LockedAxes::ROT_X].map(|lock| (size, length, lock)))
+    {
+        let mut rig = Rig::new();
+        let bob = rig.spawn((at(length, 0.0, 0.0), cube(size), RigidBody::dynamic().with_lock(lock)));
+        rig.spawn((Joint::hinge(bob, None, Vec3::ZERO, Vec3::Z),));
+        let top = greatest(rig.track(1800, |rig| rig.pos(bob).y));
+        assert!(top < 0.02 * length, "{size} on {length}, {lock:?}: {top}");
+    }
+}
+
+#[test]
+fn a_joint_bears_the_whole_weight_of_what_rests_on_its_body() {
+    let mut rig = Rig::new();
+    let deck = Collider::cuboid(vec3(4.0, 0.2, 4.0));
+    let deck = rig.spawn((Transform::IDENTITY, deck, RigidBody::dynamic().with_mass(50.0)));
+    let mount = rig.spawn((Joint::fixed(deck, None),));
+    for n in 0..3 {
+        rig.spawn((at(0.0, 0.6 + n as f32, 0.0), cube(1.0), RigidBody::dynamic().with_mass(20.0)));
+    }
+    rig.run(300);
+    near(rig.physics.joint_state(mount).unwrap().force.y, 110.0 * G, 30.0);
+}
+
+#[test]
+fn a_stiff_servo_holds_a_boom_on_a_light_turret() {
+    let mut rig = Rig::new();
+    let turret = rig.spawn((Transform::IDENTITY, cube(1.0), RigidBody::dynamic().with_mass(200.0)));
+    let boom =
+        rig.spawn((at(3.0, 0.0, 0.0), Collider::cuboid(vec3(6.0, 0.3, 0.3)), RigidBody::dynamic().with_mass(100.0)));
+    rig.spawn((Joint::hinge(turret, None, Vec3::ZERO, Vec3::Y),));
+    let servo = Joint::hinge(boom, turret, Vec3::ZERO, Vec3::Z).with_motor_target(0.0);
+    let servo = rig.spawn((servo.with_motor_stiffness(1e6).with_motor_damping(1e5),));
+    rig.run(300);
+    near(rig.physics.joint_state(servo).unwrap().position, -100.0 * G * 3.0 / 1e6, 1e-3);
+}

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use rustc_hash::FxHashSet;
 
-use super::effort::Group;
+use super::effort::{self, Group};
 use super::model::{Company, Model};
 use super::records::stir;
 use super::{Joints, lower};
@@ -57,6 +57,12 @@ impl Joints {
         if bodies.has_joints() {
             bodies.each_dirty(Dirty::SHAPE | Dirty::MOVED | Dirty::MASS, mark_joints);
         }
+        bodies.each_dirty(Dirty::RELINK | Dirty::JOINT, bind);
+        bodies.each_dirty(Dirty::TUNE, |bodies, id| {
+            if bodies.set_least_moment(id, effort::least_moment(bodies, id)) {
+                mark_joints_of(bodies, id);
+            }
+        });
         bodies.each_dirty(Dirty::RELINK | Dirty::JOINT, |bodies, id| self.update(bodies, id));
         self.sort_out_pairs(bodies);
         bodies.each_dirty(Dirty::FILTER, Bodies::refilter);
@@ -92,16 +98,9 @@ impl Joints {
     }
 
     fn update(&mut self, bodies: &mut Bodies, id: Id) {
-        let Some(mut record) = bodies.parts_mut(id).joint.take() else { return };
+        let Some(record) = bodies.parts_mut(id).joint.take() else { return };
         let placed = record.ends().all(|end| bodies[end].placed);
         let anew = bodies[id].dirty.intersects(Dirty::RELINK);
-        let is_local = record.joint.kind.has_length() || record.joint.frame_a.and(record.joint.frame_b).is_some();
-        if placed && (record.binding.is_none() || (anew && is_local)) {
-            let b = record.b.map_or(Transform::IDENTITY, |b| bodies[b].world);
-            let now = lower::bind(&record.joint, &bodies[record.a].world, &b);
-            // Anchors and frames in the ends' own space follow their scale, and a rope's length stays.
-            record.binding = Some(Binding { distance: record.binding.unwrap_or(now).distance, ..now });
-        }
         let old = self.constraints.get_mut(&id);
         let before = old.as_ref().map(|old| old.joint.equations());
         let model = record.binding.filter(|_| placed).map(|binding| lower::model(bodies, &record, &binding, before));
@@ -161,6 +160,22 @@ impl Joints {
     }
 }
 
+/// Finds the frames of a joint that has none, or whose ends have changed.
+fn bind(bodies: &mut Bodies, id: Id) {
+    let Some(record) = bodies[id].parts.joint.as_deref() else { return };
+    let anew = bodies[id].dirty.intersects(Dirty::RELINK);
+    let is_local = record.joint.kind.has_length() || record.joint.frame_a.and(record.joint.frame_b).is_some();
+    let (mut binding, ends) = (record.binding, lower::moving(bodies, record));
+    if record.ends().all(|end| bodies[end].placed) && (binding.is_none() || (anew && is_local)) {
+        let b = record.b.map_or(Transform::IDENTITY, |b| bodies[b].world);
+        let now = lower::bind(&record.joint, &bodies[record.a].world, &b);
+        // Anchors and frames in the ends' own space follow their scale, and a rope's length stays.
+        binding = Some(Binding { distance: binding.unwrap_or(now).distance, ..now });
+    }
+    bodies.parts_mut(id).joint.iter_mut().for_each(|record| record.binding = binding);
+    ends.into_iter().flatten().filter(|_| anew).for_each(|body| bodies.mark(body, Dirty::TUNE));
+}
+
 /// Marks the joints that a change of the node bears on.
 fn mark_joints(bodies: &mut Bodies, id: Id) {
     let (dirty, carried) =
@@ -169,12 +184,16 @@ fn mark_joints(bodies: &mut Bodies, id: Id) {
         (0..bodies.joints_at(id).len()).for_each(|index| bodies.mark(bodies.joints_at(id)[index], Dirty::RELINK));
     }
     if dirty.intersects(Dirty::MASS) {
-        let mut joints = Vec::new();
-        bodies.joints_of(id, |joint| joints.push(joint));
-        joints.iter().for_each(|&joint| bodies.mark(joint, Dirty::JOINT));
-        if !joints.is_empty() {
-            bodies.mark(id, Dirty::TUNE);
-        }
+        mark_joints_of(bodies, id);
+    }
+}
+
+fn mark_joints_of(bodies: &mut Bodies, body: Id) {
+    let mut joints = Vec::new();
+    bodies.joints_of(body, |joint| joints.push(joint));
+    joints.iter().for_each(|&joint| bodies.mark(joint, Dirty::JOINT));
+    if !joints.is_empty() {
+        bodies.mark(body, Dirty::TUNE);
     }
 }
 

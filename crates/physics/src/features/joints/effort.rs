@@ -1,10 +1,11 @@
-//! How many iterations the solver needs for a group of jointed bodies.
+//! What the solver needs to hold a group of jointed bodies: enough iterations, and enough inertia.
 
+use glam::Vec3;
 use rustc_hash::FxHashSet;
 
 use super::lower;
-use crate::JointKind;
 use crate::bodies::{Bodies, Id, JointRecord};
+use crate::{JointKind, LockedAxes};
 
 /// Dynamic bodies that joints connect.
 pub(super) struct Group {
@@ -18,6 +19,9 @@ pub(super) struct Group {
 /// Limbs whose masses are within this ratio need no more iterations than equal ones, while they hang on nothing. So
 /// does a link whose inertia about its anchor is within this ratio of that about its centre.
 const EASY_RATIO: f32 = 16.0;
+
+/// No body has more than this ratio of inertia about a pivot to that about its centre.
+const HARDEST_RATIO: f32 = 100.0;
 
 /// In metres, from one centre to the next.
 const SHORT_LINK: f32 = 0.25;
@@ -45,7 +49,11 @@ impl Group {
     pub fn iterations(&self, bodies: &Bodies) -> u32 {
         let records = self.joints.iter().filter_map(|&joint| bodies[joint].parts.joint.as_deref());
         let factors = records.flat_map(|record| {
-            let for_place = if self.is_anchored { for_length(bodies, record) } else { for_friction(record) };
+            let for_place = if self.is_anchored {
+                for_length(bodies, record).max(for_mount(bodies, record))
+            } else {
+                for_friction(record)
+            };
             [self.for_masses(bodies, record), for_levers(bodies, record), for_drive(bodies, record), for_place]
         });
         ((bodies.settings().solver.joint_iterations as f32 * factors.fold(1.0, f32::max)).ceil() as u32).min(255)
@@ -66,25 +74,71 @@ impl Group {
     }
 }
 
-/// A small body between two far anchors swings about its centre very quickly when they pull on it.
+/// The dynamic body at each end of a bound joint, and the way from its centre of mass to its anchor.
+fn levers(bodies: &Bodies, record: &JointRecord) -> [Option<(Id, Vec3)>; 2] {
+    let ends = [Some(record.a), record.b];
+    std::array::from_fn(|side| {
+        let (end, frame) = (ends[side]?, record.binding?.frames[side]);
+        let body = bodies.body_of(end);
+        let (centre, ..) = bodies[body].dynamic().and(bodies[body].actor.as_ref())?.inertia();
+        Some((body, (bodies.in_owner(end) * frame).position - centre))
+    })
+}
+
+fn turns(record: &JointRecord) -> bool {
+    matches!(record.joint.kind, JointKind::Ball | JointKind::Hinge | JointKind::Generic)
+}
+
+/// For each kilogram. A body that turns much more easily about its centre than about a far pivot gains energy at any
+/// count of iterations, so the arm that holds it is taken to have a little of its mass.
+pub(super) fn least_moment(bodies: &Bodies, body: Id) -> f32 {
+    let mut longest = 0.0_f32;
+    bodies.joints_of(body, |joint| {
+        let records = bodies[joint].parts.joint.as_deref().filter(|record| turns(record));
+        for (_, lever) in
+            records.into_iter().flat_map(|record| levers(bodies, record)).flatten().filter(|end| end.0 == body)
+        {
+            longest = longest.max(lever.length_squared());
+        }
+    });
+    longest / HARDEST_RATIO
+}
+
+/// A small body on a far pivot, or between two far anchors, swings about its centre very quickly when they pull on it.
 fn for_levers(bodies: &Bodies, record: &JointRecord) -> f32 {
-    let Some(binding) = record.binding.filter(|_| record.joint.kind != JointKind::Fixed) else { return 1.0 };
-    let ratio = |(end, side): (Id, usize)| {
-        let (body, mut count) = (bodies.body_of(end), 0);
+    let ratio = |(body, lever): (Id, Vec3)| {
+        let mut count = 0;
         bodies.joints_of(body, |_| count += 1);
-        let mass = bodies[body].dynamic().filter(|_| count > 1)?.total_mass;
-        let (centre, _, moments) = bodies[body].actor.as_ref()?.inertia();
-        let lever = (bodies.in_owner(end) * binding.frames[side]).position - centre;
-        Some(mass * lever.length_squared() / moments.max_element())
+        let own =
+            bodies[body].dynamic().filter(|_| turns(record) || (count > 1 && record.joint.kind != JointKind::Fixed))?;
+        let (.., moments) = bodies[body].actor.as_ref()?.inertia();
+        // Its moments about locked axes are not its own.
+        let moment = if own.lock == LockedAxes::NONE { moments.max_element() } else { moments.min_element() };
+        Some(own.total_mass * lever.length_squared() / moment)
     };
-    record.ends().zip(0..).filter_map(ratio).fold(0.0, f32::max) / EASY_RATIO * (60.0 * bodies.dt()).max(1.0).powi(2)
+    let hardest = levers(bodies, record).into_iter().flatten().filter_map(ratio).fold(0.0, f32::max);
+    hardest / EASY_RATIO * (60.0 * bodies.dt()).max(1.0).powi(2)
+}
+
+/// A mount that is much easier to turn than the arm on it gives way to a motor, and its own joints must take that back.
+fn for_mount(bodies: &Bodies, record: &JointRecord) -> f32 {
+    let [Some(a), Some(b)] = levers(bodies, record) else { return 1.0 };
+    let moments = |(body, lever): (Id, Vec3)| {
+        let own = bodies[body].actor.as_ref()?.inertia().2.max_element();
+        Some((own, own + bodies[body].dynamic()?.total_mass * lever.length_squared()))
+    };
+    let is_driven = turns(record) && (record.joint.motor_target.is_some() || record.joint.motor_speed.is_some());
+    match (moments(a).filter(|_| is_driven), moments(b)) {
+        (Some(a), Some(b)) => (2.0 * (a.1 / b.0).max(b.1 / a.0)).sqrt().min(16.0),
+        _ => 1.0,
+    }
 }
 
 /// A hanging link sags by a part of what it would fall in a step, which shows if it is short.
 fn for_length(bodies: &Bodies, record: &JointRecord) -> f32 {
     let ([Some(a), Some(b)], Some(binding)) = (lower::moving(bodies, record), record.binding) else { return 1.0 };
     let lever = |(end, side): (Id, usize)| {
-        let centre = bodies[[a, b][side]].actor.as_ref().map_or(glam::Vec3::ZERO, |actor| actor.inertia().0);
+        let centre = bodies[[a, b][side]].actor.as_ref().map_or(Vec3::ZERO, |actor| actor.inertia().0);
         (bodies.in_owner(end) * binding.frames[side]).position.distance(centre)
     };
     match record.joint.kind {

@@ -34,7 +34,9 @@ impl Joints {
                 // PhysX does not look again at whether a pair collides while its joint stands.
                 let flags = if old.joint.collide == new.joint.collide { Dirty::JOINT } else { Dirty::RELINK };
                 let effort = |JointRecord { joint, .. }: &JointRecord| {
-                    (joint.limits.is_some(), joint.motor_speed.is_some(), joint.motor_rotation.is_some())
+                    let motors =
+                        [joint.motor_speed.is_some(), joint.motor_target.is_some(), joint.motor_rotation.is_some()];
+                    (joint.limits.is_some(), joint.friction > 0.0, motors)
                 };
                 if effort(&old) != effort(&new) {
                     new.ends().for_each(|end| stir_end(bodies, end));
