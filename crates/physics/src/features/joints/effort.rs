@@ -101,7 +101,8 @@ pub(super) fn least_moment(bodies: &Bodies, body: Id) -> f32 {
             longest = longest.max(lever.length_squared());
         }
     });
-    longest / HARDEST_RATIO
+    // A short arm swings faster, and can take less.
+    longest / (HARDEST_RATIO * longest.sqrt().clamp(0.16, 1.0))
 }
 
 /// A small body on a far pivot, or between two far anchors, swings about its centre very quickly when they pull on it.
@@ -114,7 +115,8 @@ fn for_levers(bodies: &Bodies, record: &JointRecord) -> f32 {
         let (.., moments) = bodies[body].actor.as_ref()?.inertia();
         // Its moments about locked axes are not its own.
         let moment = if own.lock == LockedAxes::NONE { moments.max_element() } else { moments.min_element() };
-        Some(own.total_mass * lever.length_squared() / moment)
+        let is_raised = moment <= 1.001 * bodies[body].least_moment * own.total_mass;
+        Some(if is_raised { HARDEST_RATIO } else { own.total_mass * lever.length_squared() / moment })
     };
     let hardest = levers(bodies, record).into_iter().flatten().filter_map(ratio).fold(0.0, f32::max);
     hardest / EASY_RATIO * (60.0 * bodies.dt()).max(1.0).powi(2)
