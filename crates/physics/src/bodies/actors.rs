@@ -59,6 +59,7 @@ impl Bodies {
             before.into_iter().for_each(|before| self.disturb_fields(id, [before, world]));
         } else {
             let before = actor.pose();
+            self.static_edits += u64::from(actor.kind() == px::ActorKind::Static);
             actor.teleport(&world);
             self.wake(id);
             self.disturb_jump(id, [before, world]);

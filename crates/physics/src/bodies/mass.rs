@@ -69,7 +69,7 @@ impl Bodies {
         };
 
         let (mut mass, mut has_densities, mut lump) = (None, false, None::<Lump>);
-        let mut has_rim = false;
+        let (mut has_rim, mut girth) = (false, 0.0_f32);
         let (mut thickness, mut arm, is_dynamic) = (f32::INFINITY, 0.0_f32, self.nodes[id].dynamic().is_some());
         self.nodes.members(id, &mut |_, member| {
             let Some((_, own, volume)) = bulk(member).filter(|&(sensor, ..)| sensor == sensors) else { return };
@@ -83,7 +83,7 @@ impl Bodies {
                 let own = Lump { mass: density * piece.volume, centre: *centre, tensor };
                 has_rim |= piece.lathe().is_some();
                 lump = Some(lump.map_or(own, |lump| lump.join(own)));
-                (thickness, arm) = (thickness.min(*radius), arm.max(centre.length()));
+                (thickness, girth, arm) = (thickness.min(*radius), girth.max(*radius), arm.max(centre.length()));
             }
         });
         let weighed = has_densities && body.mass == BodyProperties::default().mass;
@@ -95,6 +95,7 @@ impl Bodies {
         let node = &mut self.nodes[id];
         node.parts.body = Some(BodyProperties { total_mass, weighed, ..body });
         (node.thickness, node.arm, node.has_rim) = (if sensors { f32::INFINITY } else { thickness }, arm, has_rim);
+        node.girth = girth;
         if is_dynamic {
             self.set_inertia(id, lump.unwrap_or(Lump::BALL));
         }

@@ -125,6 +125,7 @@ pub(crate) struct Bodies {
     gravity: Vec3,
     step: u64,
     dt: f32,
+    static_edits: u64,
     /// The joints at each node that is an end of any, sorted.
     joints_at: FxHashMap<Id, Vec<Id>>,
     /// Why a node's components are not simulated as they stand.
@@ -181,6 +182,7 @@ impl Bodies {
             gravity,
             step: 0,
             dt: 1.0 / 60.0,
+            static_edits: 0,
             joints_at: FxHashMap::default(),
             faults: FxHashMap::default(),
             standing: FxHashMap::default(),
@@ -261,6 +263,11 @@ impl Bodies {
     /// The velocity of a collider's or a body's point at `point`, going into the step.
     pub fn velocity_at(&self, id: Id, point: Vec3) -> Vec3 {
         self.nodes.holder(id).velocity_at(point, self.tick(), self.dt)
+    }
+
+    /// Goes up whenever a static collider is built or moved.
+    pub fn static_edits(&self) -> u64 {
+        self.static_edits
     }
 
     /// A hash of the pose and velocity bits of each body and character among `ids`.

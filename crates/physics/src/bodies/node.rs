@@ -134,6 +134,8 @@ pub(crate) struct Node {
     pub effort: Effort,
     /// The radius of the ball within the thinnest solid piece of its body.
     pub thickness: f32,
+    /// That within the thickest.
+    pub girth: f32,
     /// How far the middle of any such piece is from its origin.
     pub arm: f32,
     /// Its body is given at least this moment of inertia for each kilogram, for the sake of its joints.
@@ -161,6 +163,7 @@ impl Node {
             iterations: 0,
             effort: Effort::PLAIN,
             thickness: f32::INFINITY,
+            girth: 0.0,
             arm: 0.0,
             least_moment: 0.0,
             actor: None,

@@ -20,6 +20,8 @@ const HEAVY: f32 = 4.0;
 const HEAVY_FOR_LIMBS: f32 = 64.0;
 /// A faster one is not part of a stack, in m/s.
 const STILL: f32 = 1.0;
+/// Nor is one with no axis whose cosine to the vertical is above this: it is part of a jumble.
+const UPRIGHT: f32 = 0.98;
 /// With a slower push out of an overlap, in m/s, a body that has landed deep in another stays there.
 const LEAST_PUSH: f32 = 0.5;
 const MOST_ITERATIONS: f32 = 160.0;
@@ -140,7 +142,12 @@ impl Stacks {
         let (body, up) = (bodies[id].dynamic()?, (-bodies.gravity()).try_normalize()?);
         let heaviest = load.heaviest.max(body.total_mass);
         let (is_heavy, is_still) = (heaviest * self.lightness >= HEAVY, body.velocity.length() < STILL);
-        let own = bodies.body_bounds(id).filter(|_| is_heavy || is_still)?;
+        let is_stacked = is_still && (bodies[id].world.rotation.inverse() * up).abs().max_element() > UPRIGHT;
+        let may_hang = is_still && bodies.has_joints() && !bodies.is_jointed(id);
+        if !(is_heavy || is_stacked || may_hang) {
+            return None;
+        }
+        let own = bodies.body_bounds(id)?;
         let span = |bounds: Aabb| [-0.5, 0.5].map(|side| up.dot(bounds.center()) + side * up.abs().dot(bounds.size()));
         let [bottom, top] = span(own);
         let (time, gap) = (INTERVAL as f32 * bodies.dt(), 0.05 * (top - bottom));
@@ -165,13 +172,14 @@ impl Stacks {
                 if !(is_limb && bodies.is_jointed(holder) && heaviest < HEAVY_FOR_LIMBS * theirs.total_mass) {
                     lightest = lightest.min(theirs.total_mass);
                 }
-                self.props.extend((!is_limb && bodies.has_joints()).then_some([id, holder]));
-                self.below.extend((is_still && (high - bottom).abs() < gap).then_some(holder));
+                self.props.extend(may_hang.then_some([id, holder]));
+                self.below
+                    .extend(((is_stacked || (is_heavy && is_still)) && (high - bottom).abs() < gap).then_some(holder));
             }
         });
         self.below.sort_unstable();
         self.below.dedup();
-        let slender = if self.below.len() == 1 { load.slender + 1 } else { 0 };
+        let slender = if is_stacked && self.below.len() == 1 { load.slender + 1 } else { 0 };
         while let Some(other) = self.below.pop() {
             self.enqueue(bodies, other);
             if let Some(theirs) = self.loads.get_mut(&other) {

@@ -20,12 +20,31 @@ pub(crate) struct Tunnelling {
     /// Around each kinematic body, or around them all if they are many. A way that meets none need not be searched for
     /// them among all that moves.
     movers: Vec<Aabb>,
+    /// By id, since the count of edits was this.
+    lookouts: Vec<Lookout>,
+    static_edits: u64,
 }
 
 const FEW_MOVERS: usize = 64;
+/// The steps that a search looks ahead.
+const FORESIGHT: u64 = 6;
+
+/// What the last search around a body found. No result depends on it.
+#[derive(Clone, Copy)]
+enum Lookout {
+    /// There is nothing static in here.
+    Clear(Aabb),
+    Blocked {
+        until: u64,
+    },
+}
 
 impl Feature for Tunnelling {
     type State = ();
+
+    fn shift_origin(&mut self, _: Vec3) {
+        self.lookouts.clear();
+    }
 
     fn relist(&mut self, bodies: &Bodies, id: Id) {
         enlist(
@@ -63,27 +82,58 @@ impl Tunnelling {
         } else {
             self.movers.extend(self.kinematic.iter().filter_map(|&id| bodies.body_bounds(id)));
         }
+        if std::mem::replace(&mut self.static_edits, bodies.static_edits()) != bodies.static_edits() {
+            self.lookouts.clear();
+        }
         for index in 0..bodies.fast().len() {
             let id = bodies.fast()[index];
-            let mut stop = self.first_stop(bodies, id);
-            if let Some(Stop { obstacle, missed: Some((normal, depth)), .. }) = stop {
-                slide(bodies, id, obstacle, normal, depth);
-                stop = self.first_stop(bodies, id);
+            if !self.is_clear(bodies, id) {
+                self.stop(bodies, id);
             }
-            let (node, Some(&body)) = (&bodies[id], bodies[id].dynamic()) else { continue };
-            let Some(Stop { share, from, .. }) = stop else { continue };
-            // It turns about its centre of mass.
-            let centre = node.world.rotation.inverse() * (node.centre() - node.world.position);
-            let rotation = from.rotation.slerp(node.world.rotation, share).normalize();
-            let position = from.transform_point(centre).lerp(node.centre(), share) - rotation * centre;
-            // Its spin keeps to the same axis of its own, or it would have another energy.
-            let spin = rotation * (node.world.rotation.inverse() * body.angular_velocity);
-            bodies.put_back(id, Transform::from_position(position).with_rotation(rotation));
-            // Nor has it fallen for the rest of the step.
-            let unspent = (bodies.gravity() * body.gravity_scale + body.acceleration) * bodies.dt() * (1.0 - share);
-            bodies.correct_velocity(id, body.velocity - unspent, spin);
         }
         bodies.carry();
+    }
+
+    /// Whether it is sure that nothing is near the body's way. One search serves for several steps of a free flight.
+    fn is_clear(&mut self, bodies: &Bodies, id: Id) -> bool {
+        let (node, tick) = (&bodies[id], bodies.tick());
+        let (from, to) = (node.world_before(tick).position, node.world.position);
+        let way = Aabb { min: from.min(to), max: from.max(to) }.grown(node.arm + node.girth);
+        if self.movers.iter().any(|mover| mover.intersects(way.grown(node.girth))) {
+            return false;
+        }
+        self.lookouts.resize(self.lookouts.len().max(id as usize + 1), Lookout::Blocked { until: 0 });
+        match self.lookouts[id as usize] {
+            Lookout::Clear(region) if region.union(way) == region => return true,
+            Lookout::Blocked { until } if tick < until => return false,
+            _ => {}
+        }
+        let (ahead, mut is_clear) = ((to - from) * FORESIGHT as f32, true);
+        let region = way.union(Aabb { min: way.min + ahead, max: way.max + ahead }).grown(0.2 * ahead.length());
+        bodies.scene().visit_among(px::Among::STATIC, region, px::Mask::SOLIDS, |_| is_clear = false);
+        self.lookouts[id as usize] =
+            if is_clear { Lookout::Clear(region) } else { Lookout::Blocked { until: tick + 2 * FORESIGHT } };
+        is_clear
+    }
+
+    fn stop(&self, bodies: &mut Bodies, id: Id) {
+        let mut stop = self.first_stop(bodies, id);
+        if let Some(Stop { obstacle, missed: Some((normal, depth)), .. }) = stop {
+            slide(bodies, id, obstacle, normal, depth);
+            stop = self.first_stop(bodies, id);
+        }
+        let (node, Some(&body)) = (&bodies[id], bodies[id].dynamic()) else { return };
+        let Some(Stop { share, from, .. }) = stop else { return };
+        // It turns about its centre of mass.
+        let centre = node.world.rotation.inverse() * (node.centre() - node.world.position);
+        let rotation = from.rotation.slerp(node.world.rotation, share).normalize();
+        let position = from.transform_point(centre).lerp(node.centre(), share) - rotation * centre;
+        // Its spin keeps to the same axis of its own, or it would have another energy.
+        let spin = rotation * (node.world.rotation.inverse() * body.angular_velocity);
+        bodies.put_back(id, Transform::from_position(position).with_rotation(rotation));
+        // Nor has it fallen for the rest of the step.
+        let unspent = (bodies.gravity() * body.gravity_scale + body.acceleration) * bodies.dt() * (1.0 - share);
+        bodies.correct_velocity(id, body.velocity - unspent, spin);
     }
 
     fn first_stop(&self, bodies: &Bodies, id: Id) -> Option<Stop> {
@@ -101,7 +151,8 @@ impl Tunnelling {
                 }
                 let way = Aabb { min: from.min(to), max: from.max(to) }.grown(core.radius);
                 let near_mover = self.movers.iter().any(|bounds| bounds.intersects(way.grown(core.radius)));
-                bodies.scene().visit_among(near_mover, way, px::Mask::SOLIDS, |obstacle| {
+                let among = if near_mover { px::Among::all() } else { px::Among::STATIC };
+                bodies.scene().visit_among(among, way, px::Mask::SOLIDS, |obstacle| {
                     let Some(theirs) = bodies[obstacle].built.as_ref() else { return };
                     let holder = &bodies[theirs.holder];
                     if holder.moves_itself() || !theirs.collider.meets(&own.collider) {

@@ -33,7 +33,7 @@ pub(crate) use joint::{Equations, Joint, Pivot, Solved};
 pub(crate) use materials::{Surface, has_room_for_material};
 pub(crate) use patch::{Patch, Point};
 pub(crate) use pvd::PvdLink;
-pub(crate) use query::Mask;
+pub(crate) use query::{Among, Mask};
 pub(crate) use rows::{BOUNDLESS, Jacobian, Law, Rows};
 pub(crate) use runtime::{Access, LateAccess};
 pub(crate) use scene::{Results, Scene, SceneDesc};

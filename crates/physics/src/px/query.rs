@@ -35,6 +35,16 @@ impl Mask {
     }
 }
 
+bitflags::bitflags! {
+    /// Each kind has a tree of its own.
+    #[derive(Clone, Copy)]
+    pub(crate) struct Among: u8 {
+        const STATIC = 1;
+        /// Dynamic or kinematic.
+        const MOVING = 1 << 1;
+    }
+}
+
 /// To PhysX this is a PxQueryFilterCallback. It calls only `preFilter`, the first method, as we ask for no other.
 #[repr(C)]
 struct Gate<'a> {
@@ -209,11 +219,11 @@ impl Scene {
     /// Calls `visit` for each shape whose bounds meet `region`, and maybe for some that are near it, in an order
     /// that depends on earlier queries.
     pub fn visit(&self, region: Aabb, mask: Mask, visit: impl FnMut(u32)) {
-        self.visit_among(true, region, mask, visit);
+        self.visit_among(Among::all(), region, mask, visit);
     }
 
-    /// The same, but only among static actors unless `moving` is set.
-    pub fn visit_among(&self, moving: bool, region: Aabb, mask: Mask, mut visit: impl FnMut(u32)) {
+    /// The same, but only among some actors.
+    pub fn visit_among(&self, among: Among, region: Aabb, mask: Mask, mut visit: impl FnMut(u32)) {
         let geometry = Geometry::cuboid((region.size() * 0.5).max(Vec3::splat(1e-6)));
         let solid = geometry.at(&Transform::from_position(region.center()));
         let admit = &mut |id| {
@@ -229,7 +239,8 @@ impl Scene {
                 admit,
                 |scene, hit, data, gate| {
                     let data = &mut { *data };
-                    data.flags.set(PxQueryFlags::Dynamic, moving);
+                    data.flags.set(PxQueryFlags::Static, among.contains(Among::STATIC));
+                    data.flags.set(PxQueryFlags::Dynamic, among.contains(Among::MOVING));
                     PxSceneQuerySystemBase_overlap(
                         scene,
                         solid.geometry,

@@ -41,6 +41,11 @@ macro_rules! extras {
             [$($key),*].into_iter().fold(0, |bits, has| bits << 1 | u32::from(has))
         }
 
+        #[inline]
+        pub(super) fn has_any(parts: &Parts) -> bool {
+            $(parts.$key.is_some())||*
+        }
+
         pub(super) fn each(work: &mut impl EachExtra) {
             $(work.visit(|parts| parts.$key.as_deref());)*
         }

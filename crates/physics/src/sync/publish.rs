@@ -42,8 +42,13 @@ impl Syncer {
         // Neither way takes a view, which hecs allocates. A pass is cheaper than many single look-ups.
         if output.changed.len() * 4 < nodes.len() {
             for node in output.changed.drain(..).filter_map(|id| nodes.get(id)) {
-                if let Ok((seen, held)) = world.query_one_mut::<(&mut Seen, Written<'_, T>)>(node.entity) {
-                    write(node, seen, held);
+                // Each component that is asked for is a search, and most entities have only these.
+                type Plain<'a, T> = (&'a mut Seen, &'a mut T, Option<&'a mut RigidBody>);
+                if extras::has_any(&node.parts) {
+                    let found = world.query_one_mut::<(&mut Seen, Written<'_, T>)>(node.entity);
+                    found.into_iter().for_each(|(seen, held)| write(node, seen, held));
+                } else if let Ok((seen, component, body)) = world.query_one_mut::<Plain<'_, T>>(node.entity) {
+                    write(node, seen, (component, body, Extras::default()));
                 }
             }
         } else {

@@ -134,3 +134,20 @@ fn a_static_friction_below_the_friction_is_a_problem() {
     rig.run(1);
     assert_eq!(rig.physics.standing_problems(), []);
 }
+
+#[test]
+fn a_wall_that_comes_into_the_way_of_a_free_flight_stops_it() {
+    for is_new in [false, true] {
+        let (mut rig, pane) = (Rig::space(), Collider::cuboid(vec3(0.01, 4.0, 4.0)));
+        let wall = rig.spawn((at(-50.0, 0.0, 0.0), pane.clone()));
+        let shot = RigidBody::dynamic().with_velocity(Vec3::X * 60.0);
+        let shot = rig.spawn((Transform::IDENTITY, Collider::sphere(0.05), shot));
+        rig.run(2);
+        match is_new {
+            true => _ = rig.spawn((at(3.5, 0.0, 0.0), pane)),
+            false => rig.edit::<Transform>(wall).position.x = 3.5,
+        }
+        rig.run(9);
+        near(rig.pos(shot).x, 3.445, 0.02);
+    }
+}
