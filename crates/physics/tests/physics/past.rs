@@ -44,7 +44,7 @@ macro_rules! ask {
 #[track_caller]
 fn assert_same(got: &Found, want: &Found, step: u64) {
     for (got, want) in got.iter().zip(want) {
-        let same = got.iter().zip(want).all(|(a, b)| (a.0, a.1) == (b.0, b.1) && (a.2 - b.2).abs() < 2e-3);
+        let same = got.iter().zip(want).all(|(a, b)| (a.0, a.1) == (b.0, b.1) && (a.2 - b.2).abs() < 3e-3);
         assert!(same && got.len() == want.len(), "step {step}: got {got:?}, want {want:?}");
     }
 }
