@@ -74,7 +74,7 @@ pub(super) fn falls_forever(simulation: &Simulation, findings: &mut Findings) {
             Layers::NONE => "It has no solid collider on any layer: give it one, or set its `gravity_scale` to 0.",
             _ => {
                 "Put something under it or a wall in its way. If it went through the floor, compare their layers, \
-                  or give it `ccd = true`."
+                  and see that its triangles face up."
             }
         };
         let (step, place) = (physics.step_count(), vector((from * 10.0).round() / 10.0));

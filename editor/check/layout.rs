@@ -83,7 +83,7 @@ fn mass_ratios(Simulation { world, physics, .. }: &Simulation, findings: &mut Fi
         if ratio >= MASS_RATIO {
             let (joint, heavy) = (name_of(physics, entity), name_of(physics, heavy));
             let message = format!(
-                "The joint `{joint}` ties it to `{heavy}`, which is {} times as heavy, so the joint will stretch. \
+                "The joint `{joint}` ties it to `{heavy}`, which is {} times as heavy, so the joint may stretch. \
                  Give it a mass of {} kg or more, or make `{heavy}` lighter.",
                 number(ratio),
                 number(large / 20.0),
