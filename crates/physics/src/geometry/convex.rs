@@ -15,6 +15,9 @@ pub(super) struct Cooked {
 /// A hull of this many corners has at most 252 faces.
 const SAFE_CORNERS: usize = 128;
 
+/// The least thickness of a needle. The faces of a thinner one are lost in PhysX's rounding.
+const NEEDLE: f32 = 2e-3;
+
 pub(super) fn cook(mesh: &Mesh, mirrored: bool) -> Option<Cooked> {
     let (centre, size) = (mesh.aabb().center(), mesh.aabb().size().max_element());
     // A single point becomes a grain a millimetre across.
@@ -44,6 +47,8 @@ fn thickened(points: &[Vec3], thickness: f32) -> Vec<Vec3> {
     let long = (farthest(points, |point| point.distance_squared(start)) - start).normalize_or(Vec3::X);
     let across = |point: Vec3| (point - start).reject_from_normalized(long);
     let wide = across(farthest(points, |point| across(point).length_squared()));
+    let is_needle = wide.length() < NEEDLE && points.iter().any(|point| point.distance(start) > 0.1);
+    let thickness = if is_needle { thickness.max(NEEDLE) } else { thickness };
     let wide = if wide.length() > 1e-6 { wide.normalize() } else { long.any_orthonormal_vector() };
     let mut points = points.to_vec();
     for axis in [long.cross(wide), wide, long] {

@@ -84,6 +84,12 @@ fn a_hull_may_be_a_point_a_segment_a_slanted_plate_or_thousands_of_points() {
         near(rest_height(Vec3::ONE, Collider::hull(points).unwrap(), None), lowest, 0.02);
     }
     let mut rig = Rig::new();
+    for &tip in &ball[..100] {
+        let needle = rig.spawn((Transform::IDENTITY, Collider::hull(&[tip * 2.0, -tip * 2.0]).unwrap()));
+        rig.sync();
+        near(rig.physics.bounds(needle).unwrap().max, 2.0 * tip.abs(), 0.01);
+    }
+    let mut rig = Rig::new();
     rig.spawn((Transform::IDENTITY, Collider::hull(&ball).unwrap()));
     rig.sync();
     for direction in &ball[..200] {

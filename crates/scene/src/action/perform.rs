@@ -238,7 +238,10 @@ impl<T: TransformComponent> Stage<'_, T> {
         // In doubles, so that no length is too small or too large to give a direction.
         let direction = ray.direction.as_dvec3().try_normalize().filter(|_| ray.origin.is_finite());
         let past = ray.at_step.map(|step| self.physics.at_step(step)).transpose().map_err(|error| {
-            format!("ray {}: `at_step`: {error}; the config's `history`, or its `query_history`, says how many are kept", quoted(&ray.name))
+            format!(
+                "ray {}: `at_step`: {error}; the config's `history`, or its `query_history`, says how many are kept",
+                quoted(&ray.name)
+            )
         })?;
         let hit = direction.and_then(|d| match past {
             Some(past) => past.cast_ray(ray.origin, d.as_vec3(), ray.max_distance, &filter),
