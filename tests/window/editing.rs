@@ -152,7 +152,8 @@ fn an_imported_level_shows_its_textures_and_is_saved_as_an_instance() {
     });
     app.keys("ctrl+i");
     app.settle();
-    app.text("yard.glb\n");
+    app.text("yard.glb");
+    app.keys("Return");
     app.wait_for_title("level.toml* - paused");
     app.keys("Escape");
     let is_grass = |&&[r, g, b]: &&[u8; 3]| r > 60 && g > r.saturating_add(20) && r > b.saturating_add(10);
