@@ -48,7 +48,8 @@ fn no_controller() -> Invalid {
 }
 
 impl<T: TransformComponent> PhysicsSystem<T> {
-    /// As the entity's components have it now, which between the halves of a step is from before that. `None` unless it is a character, or a vehicle with a body.
+    /// As the entity's components have it now, which between the halves of a step is from before that.
+    /// `None` unless it is a character, or a vehicle with a body.
     pub fn controller_state(&self, world: &World, entity: Entity) -> Option<ControllerState> {
         let Transform { position, rotation, .. } = world.get::<&T>(entity).ok()?.to_transform();
         let (velocity, angular_velocity, memory) = if let Ok(character) = world.get::<&Character>(entity) {
