@@ -1,9 +1,10 @@
 //! What the Add menu adds.
 
 use glam::{Quat, Vec3};
-use hecs::Entity;
+use hecs::{Entity, World};
 use topple_physics::{
-    Character, Collider, Field, Filter, Joint, JointKind, RigidBody, Shape, Transform, Vehicle, Wheel, world_transform,
+    Character, Collider, Field, Filter, Joint, JointKind, PhysicsSystem, RigidBody, Shape, Transform, Vehicle, Wheel,
+    world_transform,
 };
 
 use super::Session;
@@ -121,6 +122,11 @@ impl Prefab {
     }
 }
 
+/// Whether a collider is part of a body or a character, and so is not bare scenery.
+fn is_body(physics: &PhysicsSystem, world: &World, collider: Entity) -> bool {
+    physics.body_of(collider).is_some_and(|body| world.satisfies::<hecs::Or<&RigidBody, &Character>>(body))
+}
+
 impl Session {
     /// Where something of `size` can stand in the middle of the picture: on the quarter-metre grid, and on top
     /// of whatever is in its way.
@@ -130,14 +136,8 @@ impl Session {
         for _ in 0..100 {
             let place = Transform::from_position(spot + Vec3::Y * size.y / 2.0);
             let in_the_way = self.physics.overlap_shape(&room, &place, &Filter::default());
-            let bodies: Vec<_> = in_the_way
-                .into_iter()
-                .filter(|&entity| {
-                    self.physics
-                        .body_of(entity)
-                        .is_some_and(|body| self.world.satisfies::<hecs::Or<&RigidBody, &Character>>(body))
-                })
-                .collect();
+            let bodies: Vec<_> =
+                in_the_way.into_iter().filter(|&entity| is_body(&self.physics, &self.world, entity)).collect();
             let top = looks.bounds(&self.world, |entity| bodies.contains(&entity)).max.y;
             if top <= spot.y + size.y * 0.01 {
                 break;
@@ -150,9 +150,7 @@ impl Session {
     /// `spot`, unless that is in a wall or on a steep slope and there is a better place near it.
     fn level_ground(&self, spot: Vec3, size: Vec3) -> Vec3 {
         let (physics, world) = (&self.physics, &self.world);
-        let is_fixed = |entity: Entity| {
-            physics.body_of(entity).is_none_or(|body| !world.satisfies::<hecs::Or<&RigidBody, &Character>>(body))
-        };
+        let is_fixed = |entity: Entity| !is_body(physics, world, entity);
         let (scenery, slant) = (Filter::default().matching(&is_fixed), 0.15 * size.max_element());
         let room = Shape::Cuboid { size: (size * 0.98).max(Vec3::splat(1e-3)) };
         let ground =

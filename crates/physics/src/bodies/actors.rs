@@ -120,19 +120,20 @@ impl Bodies {
         self.joints_of(id, |joint| (iterations, stabilized) = (iterations.max(joint_iterations(self, joint)), false));
         let node = &mut self.nodes[id];
         (node.stabilized, node.iterations) = (stabilized, iterations.min(255) as u8);
-        let calmed = node.may_be_calmed();
-        node.actor.iter_mut().for_each(|actor| actor.set_stabilized(calmed));
+        node.restore_stabilization();
         self.set_effort(id, self.nodes[id].effort);
     }
 
     pub fn set_effort(&mut self, id: Id, effort: Effort) {
         let node = &mut self.nodes[id];
         let hung = std::mem::replace(&mut node.effort, effort).hangs;
-        let calmed = node.may_be_calmed() && !(hung != effort.hangs && self.pushed.contains(&id));
-        if let Some(actor) = &mut node.actor {
-            if hung != effort.hangs {
-                actor.set_stabilized(calmed);
+        if hung != effort.hangs {
+            node.restore_stabilization();
+            if self.pushed.contains(&id) {
+                node.actor.iter_mut().for_each(|actor| actor.set_stabilized(false));
             }
+        }
+        if let Some(actor) = &mut node.actor {
             actor.set_iterations(
                 node.iterations.max(effort.iterations).into(),
                 self.settings.solver.velocity_iterations,

@@ -117,9 +117,7 @@ impl Bodies {
         std::mem::swap(&mut self.pushed, &mut self.were_pushed);
         self.pushed.clear();
         for &id in &self.were_pushed {
-            let Some(node) = self.nodes.get_mut(id) else { continue };
-            let calmed = node.may_be_calmed();
-            node.actor.iter_mut().for_each(|actor| actor.set_stabilized(calmed));
+            self.nodes.get_mut(id).into_iter().for_each(Node::restore_stabilization);
         }
     }
 

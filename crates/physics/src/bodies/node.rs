@@ -206,9 +206,15 @@ impl Node {
         self.dynamic().filter(|body| !body.sleeping)
     }
 
-    /// Whether stabilization may calm its body while nothing pushes it.
-    pub fn may_be_calmed(&self) -> bool {
-        self.stabilized && !self.effort.hangs
+    /// Whether it is a static body, or no body at all.
+    pub fn is_static(&self) -> bool {
+        self.kind().is_none_or(|kind| kind == BodyKind::Static)
+    }
+
+    /// Lets stabilization have its body, if that is of a kind for it and does not hang on joints.
+    pub(super) fn restore_stabilization(&mut self) {
+        let stabilized = self.stabilized && !self.effort.hangs;
+        self.actor.iter_mut().for_each(|actor| actor.set_stabilized(stabilized));
     }
 
     /// Whether the simulation decides where it is, whatever its parent does.

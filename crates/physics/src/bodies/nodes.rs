@@ -7,7 +7,7 @@ use hecs::Entity;
 use rustc_hash::FxHashMap;
 
 use super::{Id, Node};
-use crate::{Aabb, BodyKind, px};
+use crate::{Aabb, px};
 
 /// All nodes, by id.
 #[derive(Default)]
@@ -151,11 +151,10 @@ impl Nodes {
     pub fn senses(&self, id: Id, other: Id) -> bool {
         let built = |id: Id| self.get(id).and_then(|node| node.built.as_ref());
         let (Some(sensor), Some(solid)) = (built(id), built(other)) else { return false };
-        let moves = |holder: Id| self[holder].kind().is_some_and(|kind| kind != BodyKind::Static);
         sensor.collider.sensor
             && (!solid.collider.sensor || sensor.collider.detect_sensors)
             && sensor.holder != solid.holder
-            && (moves(sensor.holder) || moves(solid.holder))
+            && !(self[sensor.holder].is_static() && self[solid.holder].is_static())
             && sensor.collider.meets(&solid.collider)
             && self.solids(id).any(|region| self.solids(other).any(|shape| shape.overlaps(&region)))
     }

@@ -8,7 +8,7 @@ use super::node::Built;
 use super::shape_set::{NO_MATERIAL, ShapeSet};
 use super::{Bodies, Dirty, Id, Node};
 use crate::geometry::Piece;
-use crate::{BodyKind, Collider, Invalid, Shape, px};
+use crate::{Collider, Invalid, Shape, px};
 
 const NO_SHAPE: &str = "would give its body more than the 65,535 shapes that one which moves can have";
 /// A collider of more hulls than this is not shared.
@@ -117,7 +117,7 @@ impl Bodies {
         let node = &self.nodes[id];
         let holder = node.owner.unwrap_or(id);
         let dynamic = self.nodes[holder].actor.as_ref().map(px::Actor::is_dynamic);
-        self.static_edits += u64::from(self.nodes[holder].kind().is_none_or(|kind| kind == BodyKind::Static));
+        self.static_edits += u64::from(self.nodes[holder].is_static());
         let mut fault = misfit(node, dynamic == Some(true));
         if let (Some(dynamic), Some((collider, scale))) = (dynamic, effective(node)) {
             match self.attach(id, holder, dynamic, collider, scale) {

@@ -51,6 +51,13 @@ impl Bodies {
         }
     }
 
+    /// How many joints [`Self::joints_of`] visits.
+    pub fn joint_count(&self, body: Id) -> u32 {
+        let mut count = 0;
+        self.joints_of(body, |_| count += 1);
+        count
+    }
+
     pub fn is_jointed(&self, body: Id) -> bool {
         let mut jointed = false;
         self.joints_of(body, |_| jointed = true);

@@ -6,7 +6,7 @@ use hecs::Entity;
 
 use super::feature::{Feature, enlist};
 use crate::bodies::{Bodies, Book, Id, Moved, Node, Pair, Pairs};
-use crate::{BodyKind, Contact, Event, px};
+use crate::{Contact, Event, px};
 
 #[derive(Default)]
 pub(crate) struct Sensors {
@@ -88,8 +88,7 @@ fn find_pairs(bodies: &Bodies, id: Id, found: &mut Vec<[Id; 2]>) {
     let Some(bounds) = bodies.bounds(id) else { return };
     let sensor = bodies[id].is_sensor();
     let mask = if sensor { px::Mask::EVERYTHING } else { px::Mask::SENSORS };
-    let is_static = bodies.holder(id).kind().is_none_or(|kind| kind == BodyKind::Static);
-    let among = if is_static { px::Among::MOVING } else { px::Among::all() };
+    let among = if bodies.holder(id).is_static() { px::Among::MOVING } else { px::Among::all() };
     bodies.scene().visit_among(among, bounds.grown(1e-3), mask, |other| {
         found.extend(sensor.then_some([id, other]));
         found.extend(bodies[other].is_sensor().then_some([other, id]));

@@ -97,9 +97,8 @@ impl Controller<'_> {
             .map_or(Vec3::ZERO, |body| bodies.gravity() * body.gravity_scale * dt);
         let theirs = self.frame.local(other.map_or(Vec3::ZERO, |body| bodies.velocity_at(body, point)) + falling);
         let free = other.map_or(0.0, |body| give(&bodies[body], point, self.frame.world(outward)));
-        let mut joints = 0;
-        other.into_iter().for_each(|body| bodies.joints_of(body, |_| joints += 1));
-        let share = if joints > 1 { (LIGHTEST * mass * free).recip().min(1.0) } else { 1.0 };
+        let is_held = other.is_some_and(|body| bodies.joint_count(body) > 1);
+        let share = if is_held { (LIGHTEST * mass * free).recip().min(1.0) } else { 1.0 };
         let give = mass.recip() + free * share;
         let stretch = span.length() - length;
         let parting = |character: &Character| character.velocity + character.walk.with_y(0.0) + given - theirs;

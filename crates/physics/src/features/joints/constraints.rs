@@ -8,7 +8,7 @@ use super::model::{Company, Model};
 use super::records::stir;
 use super::{Joints, lower};
 use crate::bodies::{Binding, Bodies, Dirty, Id, JointRecord};
-use crate::{BodyKind, SolverKind, Transform, px};
+use crate::{SolverKind, Transform, px};
 
 /// A joint as it stands in the scene.
 pub(super) struct Constraint {
@@ -178,8 +178,7 @@ fn bind(bodies: &mut Bodies, id: Id) {
 
 /// Marks the joints that a change of the node bears on.
 fn mark_joints(bodies: &mut Bodies, id: Id) {
-    let (dirty, carried) =
-        (bodies[id].dirty, bodies[bodies.body_of(id)].kind().is_some_and(|kind| kind != BodyKind::Static));
+    let (dirty, carried) = (bodies[id].dirty, !bodies[bodies.body_of(id)].is_static());
     if dirty.intersects(Dirty::SHAPE) || (dirty.intersects(Dirty::MOVED) && !carried) {
         (0..bodies.joints_at(id).len()).for_each(|index| bodies.mark(bodies.joints_at(id)[index], Dirty::RELINK));
     }

@@ -108,10 +108,8 @@ pub(super) fn least_moment(bodies: &Bodies, body: Id) -> f32 {
 /// A small body on a far pivot, or between two far anchors, swings about its centre very quickly when they pull on it.
 fn for_levers(bodies: &Bodies, record: &JointRecord) -> f32 {
     let ratio = |(body, lever): (Id, Vec3)| {
-        let mut count = 0;
-        bodies.joints_of(body, |_| count += 1);
-        let own =
-            bodies[body].dynamic().filter(|_| turns(record) || (count > 1 && record.joint.kind != JointKind::Fixed))?;
+        let swings = turns(record) || (record.joint.kind != JointKind::Fixed && bodies.joint_count(body) > 1);
+        let own = bodies[body].dynamic().filter(|_| swings)?;
         let (.., moments) = bodies[body].actor.as_ref()?.inertia();
         // Its moments about locked axes are not its own.
         let moment = if own.lock == LockedAxes::NONE { moments.max_element() } else { moments.min_element() };
@@ -138,14 +136,10 @@ fn for_mount(bodies: &Bodies, record: &JointRecord) -> f32 {
 
 /// A hanging link sags by a part of what it would fall in a step, which shows if it is short.
 fn for_length(bodies: &Bodies, record: &JointRecord) -> f32 {
-    let ([Some(a), Some(b)], Some(binding)) = (lower::moving(bodies, record), record.binding) else { return 1.0 };
-    let lever = |(end, side): (Id, usize)| {
-        let centre = bodies[[a, b][side]].actor.as_ref().map_or(Vec3::ZERO, |actor| actor.inertia().0);
-        (bodies.in_owner(end) * binding.frames[side]).position.distance(centre)
-    };
+    let [Some((_, a)), Some((_, b))] = levers(bodies, record) else { return 1.0 };
     match record.joint.kind {
         JointKind::Ball | JointKind::Hinge => {
-            ((SHORT_LINK / record.ends().zip(0..).map(lever).sum::<f32>()).sqrt() * 60.0 * bodies.dt()).min(4.0)
+            ((SHORT_LINK / (a.length() + b.length())).sqrt() * 60.0 * bodies.dt()).min(4.0)
         }
         _ => 1.0,
     }

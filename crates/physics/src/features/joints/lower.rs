@@ -93,12 +93,7 @@ fn is_worth_splitting(form: &SixAxes, ends: &[End; 2]) -> bool {
 }
 
 pub(super) fn crowd(bodies: &Bodies, record: &JointRecord) -> f32 {
-    let count = |body: Id| {
-        let mut count = 0;
-        bodies.joints_of(body, |_| count += 1);
-        count
-    };
-    moving(bodies, record).into_iter().flatten().map(count).fold(1, u32::max) as f32
+    moving(bodies, record).into_iter().flatten().map(|body| bodies.joint_count(body)).fold(1, u32::max) as f32
 }
 
 /// The dynamic body at each end.
