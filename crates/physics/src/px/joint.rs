@@ -12,8 +12,9 @@ use glam::Vec3;
 use physx_sys::*;
 
 use super::Actor;
+use super::batch::BatchFlag;
 use super::convert::{pose, px_vec, vec};
-use super::rows::{Batch, Jacobian, Law, Rows};
+use super::rows::{Jacobian, Law, Rows};
 use super::runtime::physics;
 use crate::Transform;
 
@@ -86,6 +87,7 @@ struct Connector<E> {
     equations: *const E,
     part: usize,
     asked: Cell<Option<Asked>>,
+    batch: BatchFlag,
 }
 
 /// A constraint's constant block, of which PhysX keeps a copy.
@@ -101,7 +103,6 @@ struct Asked {
     centres: [PxTransform; 2],
     lever: [f32; 3],
     has_rows: bool,
-    batch: Batch,
 }
 
 /// The virtual methods of PxConstraintConnector, in order. PhysX never calls the destructor that follows them.
@@ -155,7 +156,7 @@ static METHODS: Methods = {
 /// A PxConstraintSolverPrep.
 unsafe extern "C" fn prepare<E: Equations>(
     first: *mut Px1DConstraint,
-    offset: *mut PxVec3,
+    _offset: *mut PxVec3,
     room: u32,
     _mass_scale: *mut PxConstraintInvMassScale,
     block: *const Block<E>,
@@ -165,19 +166,22 @@ unsafe extern "C" fn prepare<E: Equations>(
     point_a: *mut PxVec3,
     point_b: *mut PxVec3,
 ) -> u32 {
-    // SAFETY: PhysX gives `room` blank rows and places for the points. The block is blank or a copy of ours, the
+    // SAFETY: PhysX gives `room` rows, which is 20, and places for the points. The block is blank or a copy of ours, the
     // joint outlives its constraints, and in a step nothing else looks at this connector or changes the equations.
     unsafe {
         let Some(connector) = (&raw const (*block).connector).read_unaligned().as_ref() else { return 0 };
         let (pivot, centres) = ((&raw const (*block).pivot).read_unaligned(), [pose(*a), pose(*b)]);
-        let mut rows = Rows::new(slice::from_raw_parts_mut(first, room as usize));
+        let buffer = slice::from_raw_parts_mut(first, room as usize);
+        connector.batch.read_link(&mut buffer[0]);
+        // The last row is kept free, so that there is always an unused one for the batch link.
+        let mut rows = Rows::new(&mut buffer[..room as usize - 1]);
         let points = pivot.and_then(|pivot| pivot.write(&centres, &mut rows));
         let points = points.unwrap_or_else(|| (*connector.equations).write(connector.part, &centres, &mut rows));
         point_a.write(px_vec(points[0]));
         point_b.write(px_vec(points[1]));
         let (count, lever) = (rows.count(), (points[0] - vec(a.p)).into());
-        let batch = Batch::note(first, count, offset.addr());
-        connector.asked.set(Some(Asked { centres: [*a, *b], lever, has_rows: count > 0, batch }));
+        connector.batch.write_link(&mut buffer[count]);
+        connector.asked.set(Some(Asked { centres: [*a, *b], lever, has_rows: count > 0 }));
         count as u32
     }
 }
@@ -192,6 +196,7 @@ impl<E: Equations> Joint<E> {
             equations: null(),
             part,
             asked: Cell::new(None),
+            batch: BatchFlag::default(),
         };
         let shared = NonNull::from(Box::leak(Box::new(Shared { equations, connectors: [0, 1].map(connector) })));
         let mut joint = Self { parts: [None; 2], shared };
@@ -255,13 +260,14 @@ impl<E: Equations> Joint<E> {
     pub fn solved(&self, part: usize, tgs: bool) -> Option<Solved> {
         let [mut force, mut torque] = [px_vec(Vec3::ZERO); 2];
         // SAFETY: we own both, and no step is running.
-        let asked = unsafe { (*self.shared.as_ptr()).connectors[part].asked.get()? };
+        let connector = unsafe { &(*self.shared.as_ptr()).connectors[part] };
+        let asked = connector.asked.get()?;
         if asked.has_rows {
             // SAFETY: the same. With no rows, PhysX would give the force of an earlier step.
             unsafe { PxConstraint_getForce(self.parts[part]?.as_ptr(), &mut force, &mut torque) };
         }
         let (force, mut torque) = (vec(force), vec(torque));
-        if tgs && !asked.batch.is_wide() {
+        if tgs && !connector.batch.is_batched() {
             torque -= force.cross(asked.lever.into());
         }
         Some(Solved { centres: asked.centres.map(pose), force, torque })

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod actor;
+mod batch;
 mod callbacks;
 mod convert;
 mod cooking;

@@ -1,8 +1,5 @@
 //! The equations of a constraint, each of which acts in one direction.
 
-use std::cell::Cell;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use glam::Vec3;
 use physx_sys::{Px1DConstraint, Px1DConstraintFlags, PxConstraintSolveHint};
 
@@ -50,7 +47,7 @@ impl<'a> Rows<'a> {
         self.count
     }
 
-    /// `value` is the quantity at the start of the step. There is room for 20 rows, and any more are dropped.
+    /// `value` is the quantity at the start of the step. There is room for 19 rows, and any more are dropped.
     #[inline]
     pub fn push(&mut self, jacobian: Jacobian, value: f32, law: Law) {
         let Some(row) = self.room.get_mut(self.count) else { return };
@@ -80,44 +77,5 @@ impl<'a> Rows<'a> {
         };
         flags.set(Px1DConstraintFlags::Keepbias, keeps_error);
         row.flags = flags.bits();
-    }
-}
-
-/// Whether TGS solves a constraint alone or as one of four. It reports another torque for each, and does not say which.
-///
-/// It shows in the calls for rows: a batch's come from one stack frame, each with its rows where the last one's ended.
-/// The first of them is known by where its rows lie from its descriptor, which is the same in every batch.
-#[derive(Clone, Copy)]
-pub(super) enum Batch {
-    Follows,
-    Starts { place: usize },
-}
-
-static PLACE_OF_FIRST: AtomicUsize = AtomicUsize::new(0);
-
-impl Batch {
-    /// `descriptor` is the address of one and the same field in each constraint's descriptor.
-    pub fn note(rows: *const Px1DConstraint, count: usize, descriptor: usize) -> Self {
-        thread_local!(static LAST: Cell<([usize; 2], Batch)> = const { Cell::new(([0; 2], Batch::Follows)) });
-        let (expected, last) = LAST.get();
-        let depth = std::ptr::from_ref(&rows).addr();
-        let follows = expected == [rows.addr(), depth];
-        if let (true, Self::Starts { place }) = (follows, last)
-            && PLACE_OF_FIRST.load(Ordering::Relaxed) != place
-        {
-            PLACE_OF_FIRST.store(place, Ordering::Relaxed);
-        }
-        let this = if follows { Self::Follows } else { Self::Starts { place: descriptor.wrapping_sub(rows.addr()) } };
-        let next = [rows.wrapping_add(count).addr(), depth];
-        LAST.set((if count == 0 { [0; 2] } else { next }, this));
-        this
-    }
-
-    /// Ask it once the step is over.
-    pub fn is_wide(self) -> bool {
-        match self {
-            Self::Follows => true,
-            Self::Starts { place } => place == PLACE_OF_FIRST.load(Ordering::Relaxed),
-        }
     }
 }

@@ -247,6 +247,49 @@ fn a_joint_reports_the_weight_and_the_moment_that_it_bears() {
     }
 }
 
+/// Arms on hinges about Y, each of which bears the moment of its arm's weight: 2 kg at 1 m.
+fn loaded_hinges(rig: &mut Rig, count: usize) -> Vec<Entity> {
+    let spawn = |index| {
+        let start = Vec3::Z * index as f32;
+        let arm = arm(rig, start);
+        rig.spawn((Joint::hinge(arm, None, start, Vec3::Y),))
+    };
+    (0..count).map(spawn).collect()
+}
+
+/// PhysX solves joints in batches of four and the remainder alone, and reports their torque in two ways.
+#[test]
+fn a_torque_depends_neither_on_batching_nor_on_other_systems() {
+    let mut other = Rig::with(config(|config| config.solver.kind = SolverKind::Pgs));
+    loaded_hinges(&mut other, 8);
+    for count in 1..=13 {
+        let mut rig = Rig::new();
+        let hinges = loaded_hinges(&mut rig, count);
+        rig.run(10);
+        other.run(1);
+        for hinge in hinges {
+            near(state(&rig, hinge).torque, Vec3::Z * 2.0 * G, 0.3);
+        }
+    }
+}
+
+/// A joint that holds nothing has no rows, and PhysX then solves the whole of its batch one by one.
+#[test]
+fn a_torque_is_right_beside_a_joint_with_no_rows() {
+    for before in 0..8 {
+        let mut rig = Rig::new();
+        let mut hinges = loaded_hinges(&mut rig, 8);
+        let idle = hinges.remove(before);
+        let arm = rig.edit::<Joint>(idle).a;
+        rig.run(5);
+        *rig.edit::<Joint>(idle) = Joint::generic(arm, None, JointAxes::FREE);
+        rig.run(5);
+        for hinge in hinges {
+            near(state(&rig, hinge).torque, Vec3::Z * 2.0 * G, 0.3);
+        }
+    }
+}
+
 #[test]
 fn a_joint_breaks_above_its_torque() {
     let mut rig = Rig::new();
