@@ -44,8 +44,22 @@ impl Bodies {
         self.joints_at.get(&end).map_or(&[], Vec::as_slice)
     }
 
-    /// Calls `visit` with each joint at the body or at a collider of it.
+    /// Whether an end of the joint is, or is part of, a disabled body. Such a joint has no effect on its other end.
+    pub fn has_disabled_end(&self, record: &JointRecord) -> bool {
+        record.ends().any(|end| self.nodes.get(end).is_some() && self.nodes.is_disabled(end))
+    }
+
+    /// Calls `visit` with each joint at the body or at a collider of it, except those that have a disabled end.
     pub fn joints_of(&self, body: Id, mut visit: impl FnMut(Id)) {
+        self.all_joints_of(body, |joint| {
+            if !self.nodes[joint].parts.joint.as_deref().is_some_and(|record| self.has_disabled_end(record)) {
+                visit(joint);
+            }
+        });
+    }
+
+    /// Calls `visit` with each joint at the body or at a collider of it, even one that has a disabled end.
+    pub fn all_joints_of(&self, body: Id, mut visit: impl FnMut(Id)) {
         if self.has_joints() {
             self.nodes.members(body, &mut |member, _| self.joints_at(member).iter().for_each(|&joint| visit(joint)));
         }

@@ -29,7 +29,7 @@ impl Constraint {
         // The controller pulls a character that has a mass, which PhysX would take for immovable.
         let has_mass = |body: &Id| bodies[*body].parts.character.as_ref().is_some_and(|own| own.mass.is_some());
         let is_tether = record.joint.kind.has_length() && held.iter().flatten().any(has_mass);
-        let is_disabled = record.ends().any(|end| bodies.is_disabled(end));
+        let is_disabled = bodies.has_disabled_end(record);
         if held[0] == held[1] || is_disabled || is_tether || lower::moving(bodies, record) == [None; 2] {
             return None;
         }
@@ -115,7 +115,9 @@ impl Joints {
                 self.replace(bodies, id, made);
             }
         }
-        record.ends().for_each(|end| bodies.wake(bodies.body_of(end)));
+        if !bodies.has_disabled_end(&record) {
+            record.ends().for_each(|end| bodies.wake(bodies.body_of(end)));
+        }
         bodies.parts_mut(id).joint = Some(record);
     }
 

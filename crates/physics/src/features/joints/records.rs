@@ -13,9 +13,14 @@ pub(super) fn stir(bodies: &mut Bodies, body: Id) {
     bodies.mark(body, Dirty::TUNE);
 }
 
-fn stir_end(bodies: &mut Bodies, end: Id) {
-    if bodies.get(end).is_some() {
-        stir(bodies, bodies.body_of(end));
+fn stir_ends(bodies: &mut Bodies, record: &JointRecord) {
+    if bodies.has_disabled_end(record) {
+        return;
+    }
+    for end in record.ends() {
+        if bodies.get(end).is_some() {
+            stir(bodies, bodies.body_of(end));
+        }
     }
 }
 
@@ -39,16 +44,16 @@ impl Joints {
                     (joint.limits.is_some(), joint.friction > 0.0, motors)
                 };
                 if effort(&old) != effort(&new) {
-                    new.ends().for_each(|end| stir_end(bodies, end));
+                    stir_ends(bodies, &new);
                 }
                 bodies.parts_mut(id).joint = Some(Box::new(JointRecord { binding: old.binding, ..*new }));
                 bodies.mark(id, flags);
             }
             (old, new) => {
                 self.replace(bodies, id, None);
-                for end in old.iter().flat_map(|record| record.ends()) {
-                    bodies.untie(id, end);
-                    stir_end(bodies, end);
+                if let Some(old) = old {
+                    old.ends().for_each(|end| bodies.untie(id, end));
+                    stir_ends(bodies, &old);
                 }
                 new.iter().flat_map(|record| record.ends()).for_each(|end| bodies.tie(id, end));
                 bodies.parts_mut(id).joint = new;

@@ -14,7 +14,13 @@ use crate::bodies::{Bodies, Id, JointRecord, Pose};
 impl Joints {
     /// The game is about to give the node another transform.
     pub fn note_jump(&mut self, bodies: &Bodies, id: Id) {
-        if !self.constraints.is_empty() && bodies[id].dynamic().is_some() && bodies.is_jointed(id) {
+        if !bodies.has_joints() || bodies[id].dynamic().is_none() {
+            return;
+        }
+        // A disabled end may yet be enabled before the step.
+        let mut has_joint = false;
+        bodies.all_joints_of(id, |_| has_joint = true);
+        if has_joint {
             self.jumped.entry(id).or_insert(Pose::of(&bodies[id].world));
         }
     }
