@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::{Bodies, Dirty, Effort, Id, LetGo, Node, Parts, damping};
-use crate::{BodyKind, BodyProperties, Shape, limits, px};
+use crate::{BodyKind, BodyProperties, limits, px};
 
 impl Bodies {
     /// Gives the node the kind of actor that it needs, or none.
@@ -81,7 +81,7 @@ impl Bodies {
         actor.set_velocity(body.velocity, body.angular_velocity);
         damp(actor, body, self.dt);
         if body.velocity != Vec3::ZERO || body.angular_velocity != Vec3::ZERO {
-            self.suspend_stabilization(id);
+            self.pushed.push(id);
         }
         self.output.changed.push(id);
         self.wake(id);
@@ -101,38 +101,20 @@ impl Bodies {
         true
     }
 
-    /// Sets how hard the solver works on a body, and whether stabilization may calm it.
+    /// Sets how hard the solver works on a body.
     pub fn tune(&mut self, id: Id, joint_iterations: impl Fn(&Self, Id) -> u32) {
         if self.nodes[id].dynamic().is_none() {
             return;
         }
-        let (mut iterations, mut stabilized) = (self.settings.iterations(), true);
-        self.nodes.members(id, &mut |_, node| {
-            let rolls = |shape: &Shape| {
-                matches!(
-                    shape,
-                    Shape::Sphere { .. } | Shape::Capsule { .. } | Shape::Cylinder { .. } | Shape::Cone { .. }
-                )
-            };
-            stabilized &=
-                !node.built.as_ref().is_some_and(|built| !built.collider.sensor && rolls(&built.collider.shape));
-        });
-        self.joints_of(id, |joint| (iterations, stabilized) = (iterations.max(joint_iterations(self, joint)), false));
-        let node = &mut self.nodes[id];
-        (node.stabilized, node.iterations) = (stabilized, iterations.min(255) as u8);
-        node.restore_stabilization();
+        let mut iterations = self.settings.iterations();
+        self.joints_of(id, |joint| iterations = iterations.max(joint_iterations(self, joint)));
+        self.nodes[id].iterations = iterations.min(255) as u8;
         self.set_effort(id, self.nodes[id].effort);
     }
 
     pub fn set_effort(&mut self, id: Id, effort: Effort) {
         let node = &mut self.nodes[id];
-        let hung = std::mem::replace(&mut node.effort, effort).hangs;
-        if hung != effort.hangs {
-            node.restore_stabilization();
-            if self.pushed.contains(&id) {
-                node.actor.iter_mut().for_each(|actor| actor.set_stabilized(false));
-            }
-        }
+        node.effort = effort;
         if let Some(actor) = &mut node.actor {
             actor.set_iterations(
                 node.iterations.max(effort.iterations).into(),

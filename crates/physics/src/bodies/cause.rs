@@ -32,6 +32,6 @@ pub enum Cause {
     Character,
     /// Its `lock`, which takes away what the others gave it on those axes.
     Lock,
-    /// The remainder: `max_speed`, falling asleep, and the solver's calming and corrections.
+    /// The remainder: `max_speed`, falling asleep, and the solver's corrections.
     Other,
 }

@@ -87,7 +87,7 @@ impl Bodies {
             [body.velocity + linear, body.angular_velocity + angular].map(|v| bounded(v, limits::SPEED));
         (body.velocity, body.angular_velocity) = body.lock.constrain(linear, angular);
         actor.set_velocity(body.velocity, body.angular_velocity);
-        self.suspend_stabilization(id);
+        self.pushed.push(id);
         self.output.changed.push(id);
     }
 
@@ -97,13 +97,6 @@ impl Bodies {
         let Some(actor) = &mut self.nodes[id].actor else { return };
         let limit = limits::SPEED / self.dt;
         actor.accelerate(bounded(linear, limit), bounded(angular, limit));
-        self.suspend_stabilization(id);
-    }
-
-    /// Keeps stabilization off a body through the coming step. It would stall the body, or hold it frozen, and PhysX
-    /// does not list a frozen body among those to read back.
-    pub(super) fn suspend_stabilization(&mut self, id: Id) {
-        self.nodes[id].actor.iter_mut().for_each(|actor| actor.set_stabilized(false));
         self.pushed.push(id);
     }
 
@@ -112,13 +105,10 @@ impl Bodies {
         &self.were_pushed
     }
 
-    /// Lets stabilization have the bodies that were pushed again.
+    /// Starts a new list of pushed bodies, for the next step.
     pub(super) fn end_pushes(&mut self) {
         std::mem::swap(&mut self.pushed, &mut self.were_pushed);
         self.pushed.clear();
-        for &id in &self.were_pushed {
-            self.nodes.get_mut(id).into_iter().for_each(Node::restore_stabilization);
-        }
     }
 
     pub fn apply_forces(&mut self) {

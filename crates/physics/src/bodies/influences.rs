@@ -131,7 +131,7 @@ impl Bodies {
             return;
         }
         reports.iter().filter(|report| report.impulse > 0.0).for_each(|report| self.credit_contact(report));
-        // One that has just fallen asleep is not listed as active, nor is one that stabilization holds still.
+        // One that has just fallen asleep is not listed as active.
         for index in 0..self.active.len() + self.sleep_changes.len() {
             let id = self.active.get(index).copied().unwrap_or_else(|| self.sleep_changes[index - self.active.len()]);
             if self.explains(id) {

@@ -172,8 +172,8 @@ pub(crate) struct Bodies {
 
 impl Bodies {
     pub fn new(settings: Settings, gravity: Vec3, workers: Arc<px::Workers>) -> Result<Self, Error> {
-        let SolverConfig { kind, stabilization, bounce_threshold, .. } = settings.solver;
-        let scene = px::SceneDesc { gravity, pgs: kind == SolverKind::Pgs, stabilization, bounce_threshold };
+        let SolverConfig { kind, bounce_threshold, .. } = settings.solver;
+        let scene = px::SceneDesc { gravity, pgs: kind == SolverKind::Pgs, bounce_threshold };
         Ok(Self {
             scene: px::Scene::new(&scene, Arc::clone(&workers))?,
             nodes: Nodes::default(),

@@ -100,12 +100,10 @@ pub(crate) struct Effort {
     pub iterations: u8,
     /// The most speed at which it is pushed out of an overlap. PhysX has no limit, and would throw it.
     pub depenetration: f32,
-    /// Whether joints bear it, through what it lies on. Stabilization would then hide its weight from them.
-    pub hangs: bool,
 }
 
 impl Effort {
-    pub const PLAIN: Self = Self { iterations: 0, depenetration: 3.0, hangs: false };
+    pub const PLAIN: Self = Self { iterations: 0, depenetration: 3.0 };
 }
 
 pub(crate) struct Node {
@@ -123,8 +121,6 @@ pub(crate) struct Node {
     /// The nearest of itself and its ancestors that is a body or a character.
     pub owner: Option<Id>,
     pub dirty: Dirty,
-    /// Whether its body is of a kind for stabilization: it neither rolls nor has a joint.
-    pub stabilized: bool,
     /// Whether its body's spin changes in free flight.
     pub tumbles: bool,
     /// Whether its body has a cylinder or a cone.
@@ -157,7 +153,6 @@ impl Node {
             moved_at: 0,
             owner: None,
             dirty: Dirty::empty(),
-            stabilized: false,
             tumbles: false,
             has_rim: false,
             iterations: 0,
@@ -209,12 +204,6 @@ impl Node {
     /// Whether it is a static body, or no body at all.
     pub fn is_static(&self) -> bool {
         self.kind().is_none_or(|kind| kind == BodyKind::Static)
-    }
-
-    /// Lets stabilization have its body, if that is of a kind for it and does not hang on joints.
-    pub(super) fn restore_stabilization(&mut self) {
-        let stabilized = self.stabilized && !self.effort.hangs;
-        self.actor.iter_mut().for_each(|actor| actor.set_stabilized(stabilized));
     }
 
     /// Whether the simulation decides where it is, whatever its parent does.

@@ -48,7 +48,7 @@ impl Bodies {
         // Its moments about locked axes are not its own.
         let moment = if body.lock == LockedAxes::NONE { moments.max_element() } else { moments.min_element() };
         let way = shift.length_squared() + turn * turn * moment / body.total_mass;
-        let creep = if self.settings.exact && node.stabilized { CREEP } else { 1.0 };
+        let creep = if self.settings.exact { CREEP } else { 1.0 };
         if way < (creep * reach).powi(2) && turn < WOBBLE {
             rest.seconds += self.dt;
             if rest.seconds >= PATIENCE {

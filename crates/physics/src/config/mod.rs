@@ -78,14 +78,26 @@ pub struct SolverConfig {
     /// The position iterations of bodies that have a joint, and of all that touches them. Unequal masses and small links
     /// get more.
     pub joint_iterations: u32,
-    /// Calms slow bodies in piles.
-    pub stabilization: bool,
+    /// Configs and saves of release 0.1 may have this key. It has no effect.
+    #[serde(skip_serializing)]
+    pub(crate) stabilization: RetiredFlag,
     /// How far outside a shape its contacts start, in metres.
     pub contact_offset: f32,
     /// The speed below which a hit does not bounce, in m/s.
     pub bounce_threshold: f32,
     /// The speed below which a body may fall asleep, in m/s.
     pub sleep_speed: f32,
+}
+
+/// A stored `true` or `false` that is read and then dropped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(from = "bool")]
+pub(crate) struct RetiredFlag;
+
+impl From<bool> for RetiredFlag {
+    fn from(_: bool) -> Self {
+        Self
+    }
 }
 
 /// A method of solving contacts and joints.
@@ -128,7 +140,7 @@ impl Default for SolverConfig {
             position_iterations: 4,
             velocity_iterations: 1,
             joint_iterations: 8,
-            stabilization: true,
+            stabilization: RetiredFlag,
             contact_offset: 0.02,
             bounce_threshold: 0.5,
             sleep_speed: 0.0175,

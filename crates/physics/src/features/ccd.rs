@@ -71,8 +71,8 @@ impl Ccd {
         self.rouse_struck(bodies, reports);
     }
 
-    /// A sweep also moves a body that sleeps, or that stabilization holds still, and PhysX neither wakes it nor lists it
-    /// as active before the next step. Those along the paths are made both now.
+    /// A sweep also moves a body that sleeps, and PhysX neither wakes it nor lists it as active before the next step.
+    /// Those along the paths are made both now.
     fn rouse_struck(&mut self, bodies: &mut Bodies, reports: &[px::Report]) {
         let struck = &mut self.ids;
         let hits = reports.iter().filter(|report| report.swept && report.impulse > 0.0);

@@ -37,8 +37,6 @@ pub(crate) struct Stacks {
     queue: BinaryHeap<(i64, Id)>,
     loads: FxHashMap<Id, Load>,
     below: Vec<Id>,
-    /// Each body and one that it lies on, from the top down. Only a scene with joints needs them.
-    props: Vec<[Id; 2]>,
 }
 
 /// What a body bears.
@@ -50,8 +48,6 @@ struct Load {
     slender: u32,
     /// The mass of the heaviest body in them.
     heaviest: f32,
-    /// Whether joints bear it in the end.
-    hangs: bool,
 }
 
 impl Load {
@@ -108,7 +104,7 @@ impl Stacks {
             let (load, old) = (self.loads[&id], bodies[id].effort);
             let ratio = self.pass_down(bodies, id, load).unwrap_or(0.0);
             let iterations = load.iterations(ratio).max(old.iterations - old.iterations.div_ceil(8) * easing);
-            let mut effort = Effort { iterations, hangs: old.hangs && bodies.has_joints(), ..Effort::PLAIN };
+            let mut effort = Effort { iterations, ..Effort::PLAIN };
             if ratio >= HEAVY {
                 // It sinks into the light body and is sprung back. No more push than bears it makes that a dead blow.
                 let bearing = ratio * bodies.gravity().length() * bodies.dt() / f32::from(iterations);
@@ -118,22 +114,7 @@ impl Stacks {
                 bodies.set_effort(id, effort);
             }
         }
-        if bodies.has_joints() {
-            self.find_hanging(bodies);
-        }
         self.loads.clear();
-    }
-
-    fn find_hanging(&mut self, bodies: &mut Bodies) {
-        while let Some([upper, lower]) = self.props.pop() {
-            let hangs = bodies.is_jointed(lower) || self.loads.get(&lower).is_some_and(|load| load.hangs);
-            self.loads.entry(upper).and_modify(|load| load.hangs |= hangs);
-        }
-        for (&id, &Load { hangs, .. }) in &self.loads {
-            if bodies[id].effort.hangs != hangs {
-                bodies.set_effort(id, Effort { hangs, ..bodies[id].effort });
-            }
-        }
     }
 
     /// Lays a body's load on those that it stands on. Returns how many times its weight, or the heaviest that it bears,
@@ -143,8 +124,7 @@ impl Stacks {
         let heaviest = load.heaviest.max(body.total_mass);
         let (is_heavy, is_still) = (heaviest * self.lightness >= HEAVY, body.velocity.length() < STILL);
         let is_stacked = is_still && (bodies[id].world.rotation.inverse() * up).abs().max_element() > UPRIGHT;
-        let may_hang = is_still && bodies.has_joints() && !bodies.is_jointed(id);
-        if !(is_heavy || is_stacked || may_hang) {
+        if !(is_heavy || is_stacked) {
             return None;
         }
         let own = bodies.body_bounds(id)?;
@@ -172,7 +152,6 @@ impl Stacks {
                 if !(is_limb && bodies.is_jointed(holder) && heaviest < HEAVY_FOR_LIMBS * theirs.total_mass) {
                     lightest = lightest.min(theirs.total_mass);
                 }
-                self.props.extend(may_hang.then_some([id, holder]));
                 self.below
                     .extend(((is_stacked || (is_heavy && is_still)) && (high - bottom).abs() < gap).then_some(holder));
             }

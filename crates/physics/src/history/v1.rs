@@ -14,6 +14,7 @@ use crate::bodies::{
 use crate::components::character_state::{Anchor, Memory, State};
 use crate::components::push::Push;
 use crate::components::table::Table;
+use crate::config::RetiredFlag;
 use crate::features::FeatureStates;
 use crate::geometry::stored::Library;
 use crate::simulation::{Change, Edit, Snapshot};
@@ -281,6 +282,7 @@ old_enum!(Change {
 });
 old_struct!(Frame { changes, dt, check }..Self::default());
 
+old_as!(RetiredFlag as bool: |_| Some(RetiredFlag));
 old_enum!(SolverKind { 0 => Tgs, 1 => Pgs });
 old_struct!(
     SolverConfig {

@@ -47,8 +47,6 @@ unsafe impl Sync for Actor {}
 const STATIC_SHAPES: u32 = 2048;
 /// In radians a second. PhysX's own 100 would stop a marble from rolling at a walking pace.
 const MAX_SPIN: f32 = 2000.0;
-/// In joules a kilogram: a speed of about 3 cm/s.
-const CALM_ENERGY: f32 = 5e-4;
 
 // In each method below the actor is alive, since `self` owns it; PhysX's actors inherit singly, so the casts
 // keep the address; and `dynamic` gives a pointer only for an actor that takes the call.
@@ -207,14 +205,6 @@ impl Actor {
         let Some(raw) = self.dynamic() else { return };
         // SAFETY: see above.
         unsafe { PxRigidBody_setMaxDepenetrationVelocity_mut(raw.cast(), speed) }
-    }
-
-    /// Whether stabilization may calm it. That takes most of the weight off a slow body in contact, which keeps a
-    /// stack still but would stall anything that rolls, swings or is being pushed.
-    pub fn set_stabilized(&mut self, stabilized: bool) {
-        let Some(raw) = self.dynamic() else { return };
-        // SAFETY: see above.
-        unsafe { PxRigidDynamic_setStabilizationThreshold_mut(raw, if stabilized { CALM_ENERGY } else { 0.0 }) }
     }
 
     /// PhysX multiplies a velocity by 1 − damping·dt in each step.

@@ -18,7 +18,6 @@ pub(crate) struct SceneDesc {
     pub gravity: Vec3,
     /// The solver, if not TGS.
     pub pgs: bool,
-    pub stabilization: bool,
     pub bounce_threshold: f32,
 }
 
@@ -63,7 +62,7 @@ impl Scene {
         desc.flags |= PxSceneFlags::EnableActiveActors | PxSceneFlags::ExcludeKinematicsFromActiveActors;
         desc.flags |= PxSceneFlags::EnablePcm | PxSceneFlags::EnableCcd;
         // `EnableAveragePoint` must stay off: on triangles it overruns an array on the stack.
-        desc.flags.set(PxSceneFlags::EnableStabilization, scene.stabilization);
+        // `EnableStabilization` must stay off: it takes most of the weight off a body at rest.
         desc.ccdMaxPasses = 4;
         // Islands are solved in batches, each with the most iterations that any of its bodies asks for.
         desc.solverBatchSize = 32;

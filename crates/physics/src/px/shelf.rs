@@ -15,7 +15,7 @@ pub(crate) struct Shelf {
 
 impl Shelf {
     pub fn new(workers: Arc<Workers>) -> Result<Box<Self>, Error> {
-        let desc = SceneDesc { gravity: glam::Vec3::ZERO, pgs: false, stabilization: false, bounce_threshold: 1.0 };
+        let desc = SceneDesc { gravity: glam::Vec3::ZERO, pgs: false, bounce_threshold: 1.0 };
         Ok(Box::new(Self { scene: Scene::new(&desc, workers)?, built_for: [0; 2] }))
     }
 }

@@ -12,6 +12,14 @@ fn keys_are_optional_and_loosely_spelt_values_read() {
 }
 
 #[test]
+fn a_config_of_release_0_1_may_name_stabilization() {
+    for flag in [true, false] {
+        let config = PhysicsSystemConfig::from_toml(&format!("[solver]\nstabilization = {flag}")).unwrap();
+        assert_eq!(config, PhysicsSystemConfig::default());
+    }
+}
+
+#[test]
 fn an_error_names_the_line_and_the_key() {
     let cases = [
         ("\ngravty = [0, 0, 0]", "line 2: unknown key `gravty`; did you mean `gravity`?"),

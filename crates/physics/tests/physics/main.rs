@@ -51,5 +51,6 @@ mod triangles;
 mod validation;
 mod vehicle_world;
 mod vehicles;
+mod weight;
 mod worlds;
 mod writing;

@@ -121,7 +121,7 @@ fn a_sleeper_has_a_bullets_momentum_in_the_step_of_the_hit() {
     }
 }
 
-/// Stabilization holds the stack still whether or not it may sleep. Friction has no time to act in the step of the hit.
+/// Friction has no time to act in the step of the hit.
 #[test]
 fn a_still_stack_has_a_bullets_momentum_in_the_step_of_the_hit() {
     for can_sleep in [true, false] {

@@ -10,7 +10,6 @@ use super::{callbacks, vector};
 use crate::scenes::{ANGULAR_DRAG, Body, DT, FRICTION, Hills, Scene, Shape};
 
 // Topple's settings that `SolverConfig` does not hold.
-const STABILIZATION_THRESHOLD: f32 = 5e-4;
 const MESH_CONTACT_OFFSET: f32 = 0.002;
 const MAX_SPIN: f32 = 2000.0;
 const MAX_DEPENETRATION: f32 = 3.0;
@@ -75,7 +74,6 @@ impl<'a> Builder<'a> {
         let damping = -(-ANGULAR_DRAG * DT).exp_m1() / DT;
         let mut actors = Vec::with_capacity(iterations.len());
         for (body, iterations) in self.scene.bodies.iter().zip(iterations) {
-            let stabilized = !matches!(body.shape, Shape::Sphere(_));
             // SAFETY: the actor is new and dynamic, and the values are valid.
             unsafe {
                 let actor = PxPhysics_createRigidDynamic_mut(self.physics, &at(body.position));
@@ -92,7 +90,6 @@ impl<'a> Builder<'a> {
                 PxRigidDynamic_setLinearVelocity_mut(actor, &vector(body.velocity), true);
                 PxRigidDynamic_setSolverIterationCounts_mut(actor, iterations, self.solver.velocity_iterations);
                 PxRigidDynamic_setSleepThreshold_mut(actor, if body.asleep { sleep_energy } else { 0.0 });
-                PxRigidDynamic_setStabilizationThreshold_mut(actor, f32::from(stabilized) * STABILIZATION_THRESHOLD);
                 actors.push(actor.cast());
             }
         }

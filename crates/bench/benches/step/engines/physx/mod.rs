@@ -61,7 +61,6 @@ impl RawPhysx {
             desc.bounceThresholdVelocity = solver.bounce_threshold;
             desc.flags |= PxSceneFlags::EnablePcm | PxSceneFlags::EnableCcd;
             desc.flags |= PxSceneFlags::EnableActiveActors | PxSceneFlags::ExcludeKinematicsFromActiveActors;
-            desc.flags.set(PxSceneFlags::EnableStabilization, solver.stabilization);
             (desc.ccdMaxPasses, desc.solverBatchSize) = (4, 32);
             desc.kineKineFilteringMode = PxPairFilteringMode::Kill;
             desc.staticKineFilteringMode = PxPairFilteringMode::Kill;
