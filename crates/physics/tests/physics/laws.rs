@@ -6,23 +6,50 @@ use topple_physics::glam::Mat3;
 use crate::fixture::*;
 use crate::random::vector;
 
+/// How a scene breaks a law.
+pub struct Breach {
+    /// The error, as a multiple of what the law allows.
+    excess: f32,
+    why: String,
+}
+
+impl From<String> for Breach {
+    fn from(why: String) -> Self {
+        Self { excess: f32::INFINITY, why }
+    }
+}
+
+/// A seed that is known to break a law, as docs/limits.md says, and the greatest excess that it may show.
+struct KnownBreach {
+    seed: u64,
+    cap: f32,
+}
+
 /// Runs `law` on seeded scenes, and reports all that break it.
-pub fn holds(scenes: u64, law: impl Fn(&mut Rng) -> Result<(), String>) {
-    holds_but_for(|_| 0, scenes, law);
+pub fn holds<E: Into<Breach>>(scenes: u64, law: impl Fn(&mut Rng) -> Result<(), E>) {
+    holds_except(&[], scenes, law);
 }
 
-/// For a law that about one scene in 300 breaks, as docs/limits.md says. Which one depends on the CPU's rounding.
-fn nearly_always_holds(scenes: u64, law: impl Fn(&mut Rng) -> Result<(), String>) {
-    holds_but_for(|scenes| 1 + scenes as usize / 150, scenes, law);
-}
-
-fn holds_but_for(spared: fn(u64) -> usize, scenes: u64, law: impl Fn(&mut Rng) -> Result<(), String>) {
+fn holds_except<E: Into<Breach>>(known: &[KnownBreach], scenes: u64, law: impl Fn(&mut Rng) -> Result<(), E>) {
     let scenes = std::env::var("PROPTEST_CASES").map_or(scenes, |cases| cases.parse().unwrap());
-    let broken: Vec<String> = (0..scenes)
-        .filter_map(|seed| law(&mut Rng::with_seed(seed)).err().map(|why| format!("{seed}: {why}")))
-        .collect();
-    let first = broken[..broken.len().min(8)].join("\n");
-    assert!(broken.len() <= spared(scenes), "{} of {scenes}\n{first}", broken.len());
+    let mut broken = Vec::new();
+    for seed in 0..scenes {
+        let Err(breach) = law(&mut Rng::with_seed(seed)) else { continue };
+        let Breach { excess, why } = breach.into();
+        if !known.iter().any(|known| known.seed == seed && excess <= known.cap) {
+            broken.push(format!("seed {seed}, at {excess} times the bound: {why}"));
+        }
+    }
+    assert!(broken.is_empty(), "{} of {scenes}\n{}", broken.len(), broken[..broken.len().min(8)].join("\n"));
+}
+
+/// Checks that each error is below its bound.
+pub fn within<const N: usize>(errors: [f32; N], bounds: [f32; N], why: impl FnOnce() -> String) -> Result<(), Breach> {
+    let excesses = std::iter::zip(errors, bounds).map(|(error, bound)| error.abs() / bound);
+    match excesses.max_by(f32::total_cmp) {
+        Some(excess) if excess >= 1.0 || excess.is_nan() => Err(Breach { excess, why: why() }),
+        _ => Ok(()),
+    }
 }
 
 pub fn ensure(holds: bool, why: impl FnOnce() -> String) -> Result<(), String> {
@@ -149,7 +176,7 @@ fn nothing_that_starts_above_a_floor_ends_below_it() {
 
 #[test]
 fn a_free_body_keeps_its_momentum_its_angular_momentum_and_its_energy() {
-    nearly_always_holds(60, |random| {
+    holds_except(&[], 60, |random| {
         let (mut rig, size) = (Rig::space(), between(random, 0.02, 20.0));
         let body = RigidBody::dynamic()
             .with_mass(between(random, 0.01, 1e4))
@@ -166,15 +193,13 @@ fn a_free_body_keeps_its_momentum_its_angular_momentum_and_its_energy() {
             body.spin_momentum(&rig).distance(momentum) / momentum.length(),
             (body.kinetic(&rig) / energy - 1.0).abs(),
         ];
-        ensure(greatest(errors) < 0.02, || {
-            format!("{errors:?} of size {size}, {:?}", rig.body(body.entity).angular_velocity)
-        })
+        within(errors, [0.02; 3], || format!("{errors:?} of size {size}, {:?}", rig.body(body.entity).angular_velocity))
     });
 }
 
 #[test]
 fn two_bodies_that_collide_keep_their_momentum_and_angular_momentum() {
-    nearly_always_holds(60, |random| {
+    holds_except(&[], 60, |random| {
         let (mut rig, size) = (Rig::space(), between(random, 0.02, 20.0));
         let speed = size.max(0.3);
         let bodies = [-1.0, 1.0].map(|side| {
@@ -198,14 +223,14 @@ fn two_bodies_that_collide_keep_their_momentum_and_angular_momentum() {
         rig.run(120);
         let errors =
             [momenta(&rig).0.distance(before.0) / scale, momenta(&rig).1.distance(before.1) / scale / (size + 0.1)];
-        ensure(errors[0] < 1e-3 && errors[1] < 0.02, || format!("{errors:?} of size {size}"))
+        within(errors, [1e-3, 0.02], || format!("{errors:?} of size {size}"))
     });
 }
 
 /// A step can end with a body as deep in the floor as it falls in one, and lifting it out adds that much height.
 #[test]
 fn with_nothing_to_drive_a_scene_its_energy_never_rises() {
-    nearly_always_holds(60, |random| {
+    holds_except(&[], 60, |random| {
         let (mut rig, size, bounce) = (Rig::new(), between(random, 0.02, 20.0), [0.0, 0.4, 1.0][random.usize(..3)]);
         any_floor(&mut rig, random, 2000.0, bounce);
         let bodies = shower(&mut rig, random, size, 4, |collider, random| {
@@ -219,13 +244,15 @@ fn with_nothing_to_drive_a_scene_its_energy_never_rises() {
         }
         let mass: f32 = bodies.iter().map(|body| body.mass).sum();
         let allowed = 0.01 * start + mass * G * (2.0 * start / mass).sqrt() * DT;
-        ensure(rise < allowed, || format!("by {} of {allowed}, from {start}, of size {size} and bounce {bounce}", rise))
+        within([rise], [allowed], || {
+            format!("by {} of {allowed}, from {start}, of size {size} and bounce {bounce}", rise)
+        })
     });
 }
 
 #[test]
 fn a_scene_with_friction_comes_to_rest_and_sleeps() {
-    nearly_always_holds(60, |random| {
+    holds_except(&[], 60, |random| {
         let (mut rig, size) = (Rig::new(), between(random, 0.02, 20.0));
         any_floor(&mut rig, random, 2000.0, 0.0);
         let bodies = shower(&mut rig, random, size, 6, |collider, random| {
@@ -256,7 +283,7 @@ fn a_scene_with_friction_comes_to_rest_and_sleeps() {
 
 #[test]
 fn a_heavy_body_stays_on_a_light_one() {
-    nearly_always_holds(60, |random| {
+    holds_except(&[], 60, |random| {
         let (mut rig, size, ratio) = (Rig::new(), between(random, 0.2, 3.0), between(random, 5.0, 250.0));
         any_floor(&mut rig, random, 100.0, 0.0);
         let (low, mass) = (vec3(1.0, between(random, 0.15, 1.0), 1.0) * size, between(random, 0.1, 100.0));
@@ -270,7 +297,7 @@ fn a_heavy_body_stays_on_a_light_one() {
         ));
         rig.run(240);
         let (off, speed) = ((rig.pos(top) - place).abs() / size, rig.vel(top).length());
-        ensure(off.y < 0.03 && off.length() < 0.2 && speed < 0.05, || {
+        within([off.y, off.length(), speed], [0.03, 0.2, 0.05], || {
             format!("{off} at {speed}, of size {size}, ratio {ratio}, fall {fall}")
         })
     });
