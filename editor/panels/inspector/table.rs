@@ -158,17 +158,29 @@ fn locks(ui: &mut Ui, label: &str, lock: &mut LockedAxes, axes: [LockedAxes; 3])
     });
 }
 
-/// `total` is what a density comes to.
+/// The rows for a body's mass and density. `total` is the mass that the simulation has worked out.
 pub(super) fn mass(ui: &mut Ui, mass: &mut Mass, total: f32) {
     let (mut kilograms, mut density) = match *mass {
         Mass::Total(given) => (given, None),
         Mass::Density(given) => (total, Some(given)),
         _ => (total, None),
     };
+    let shown = kilograms;
     match density {
         Some(_) => form::fact(ui, "Mass", format!("{} kg", form::short(kilograms.into()))),
         None => form::number(ui, "Mass", &mut kilograms, Unit::new(0.05, " kg").at_least(0.001)),
     }
+    // A mass that the user enters is no longer automatic.
+    let mut is_automatic = *mass == Mass::Auto && kilograms == shown;
+    if density.is_none() {
+        form::row(ui, "Automatic mass", |ui| {
+            ui.checkbox(&mut is_automatic, "").on_hover_text("1 kg, or what the colliders' densities come to");
+        });
+    }
     form::optional(ui, "Density", &mut density, "from the mass", 500.0, Unit::DENSITY);
-    *mass = density.map_or(Mass::Total(kilograms), Mass::Density);
+    *mass = match density {
+        Some(density) => Mass::Density(density),
+        None if is_automatic => Mass::Auto,
+        None => Mass::Total(kilograms),
+    };
 }

@@ -104,8 +104,8 @@ impl Bodies {
             self.credit_velocity(id, Cause::Game, None, change);
         }
         let node = &mut self.nodes[id];
-        let BodyProperties { sleeping, total_mass, weighed, .. } = old.unwrap_or_default();
-        node.parts.body = new.map(|new| BodyProperties { sleeping, total_mass, weighed, ..new });
+        let BodyProperties { sleeping, total_mass, .. } = old.unwrap_or_default();
+        node.parts.body = new.map(|new| BodyProperties { sleeping, total_mass, ..new });
         // The shapes of a body carry its `ccd`, `events` and `explain`.
         let role = |body: Option<BodyProperties>| {
             body.map(|body| (body.kind, body.enabled, body.ccd, body.events, body.explain))

@@ -66,6 +66,7 @@ impl Bodies {
         let density = match body.mass {
             Mass::Total(kilograms) => kilograms / volume,
             Mass::Density(density) => density,
+            Mass::Auto => Mass::UNSPECIFIED / volume,
         };
 
         let (mut mass, mut has_densities, mut lump) = (None, false, None::<Lump>);
@@ -86,14 +87,14 @@ impl Bodies {
                 (thickness, girth, arm) = (thickness.min(*radius), girth.max(*radius), arm.max(centre.length()));
             }
         });
-        let weighed = has_densities && body.mass == BodyProperties::default().mass;
         let total_mass = match body.mass {
-            Mass::Total(kilograms) if !weighed => kilograms,
+            Mass::Total(kilograms) => kilograms,
+            Mass::Auto if !has_densities => Mass::UNSPECIFIED,
             _ => mass.unwrap_or(density).clamp(*limits::MASS.start(), *limits::MASS.end()),
         };
 
         let node = &mut self.nodes[id];
-        node.parts.body = Some(BodyProperties { total_mass, weighed, ..body });
+        node.parts.body = Some(BodyProperties { total_mass, ..body });
         (node.thickness, node.arm, node.has_rim) = (if sensors { f32::INFINITY } else { thickness }, arm, has_rim);
         node.girth = girth;
         if is_dynamic {

@@ -70,26 +70,33 @@ choices! {
     }
 }
 
-/// How heavy a body is. Either way the mass is spread through its solid colliders, evenly unless they have densities.
+/// How heavy a body is. The mass is spread through its solid colliders, evenly unless they have densities.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Mass {
-    /// In kilograms.
+    /// The whole body's mass, in kilograms. Its colliders' densities set only their fractions of it.
     Total(f32),
-    /// In kilograms a cubic metre.
+    /// The density of each collider that has none of its own, in kg/m³.
     Density(f32),
+    /// No mass is given. The body weighs 1 kg, unless a collider has a `density`: the total then follows from that.
+    Auto,
+}
+
+impl Mass {
+    /// What a body with an [`Auto`](Self::Auto) mass weighs if no collider has a density, in kilograms.
+    pub(crate) const UNSPECIFIED: f32 = 1.0;
 }
 
 table! {
     /// The fields of a [`RigidBody`].
     #[derive(Clone, Copy, Debug, PartialEq)]
-    pub struct BodyProperties as body, built by RigidBody;
+    pub struct BodyProperties as body, built by RigidBody, upgraded by upgrade_mass;
 
     /// How it moves.
     pub kind: BodyKind = BodyKind::Dynamic => { with: with_kind(BodyKind), row: row("Type").key("type") }
-    /// 1 kg by default. Left at that, it gives way to the `density` of any collider.
-    pub mass: Mass = Mass::Total(1.0) => { rule: MASS, row: row("Mass").shown(body.kind == BodyKind::Dynamic) }
+    /// How heavy it is. By default it weighs 1 kg, or what its colliders' densities come to.
+    pub mass: Mass = Mass::Auto => { rule: MASS, row: row("Mass").shown(body.kind == BodyKind::Dynamic) }
     /// In metres along the entity's own axes. `None` takes it from the colliders.
     #[doc(alias = "centerOfMass", alias = "centre_of_mass")]
     pub center_of_mass: Option<Vec3> = None => {
@@ -165,9 +172,17 @@ table! {
     private {
         sleeping: bool = false,
         total_mass: f32 = 0.0,
-        // Whether its colliders' densities have taken the place of the default mass.
+        // True only while data of release 0.1 is being read; see `upgrade_mass`.
         weighed: bool = false,
     }
+}
+
+/// Release 0.1 wrote an automatic mass as 1 kg, and set `weighed` if densities had replaced that.
+fn upgrade_mass(mut body: BodyProperties) -> BodyProperties {
+    if std::mem::take(&mut body.weighed) && body.mass == Mass::Total(Mass::UNSPECIFIED) {
+        body.mass = Mass::Auto;
+    }
+    body
 }
 
 impl RigidBody {
@@ -279,7 +294,8 @@ impl BodyProperties {
     /// The mass in kilograms as of the last step or sync, also where it comes from a density.
     pub fn total_mass(&self) -> f32 {
         match self.mass {
-            Mass::Total(kilograms) if MASS.holds(&kilograms) && !(self.weighed && kilograms == 1.0) => kilograms,
+            Mass::Total(kilograms) if MASS.holds(&kilograms) => kilograms,
+            Mass::Auto if self.total_mass == 0.0 => Mass::UNSPECIFIED,
             _ => self.total_mass,
         }
     }
@@ -296,6 +312,7 @@ impl Checked<f32> for Mass {
         let (field, amount) = match *self {
             Self::Total(amount) => (field, amount),
             Self::Density(amount) => ("density", amount),
+            Self::Auto => return,
         };
         if !faults.test(field, &amount, rule) {
             *self = *good;

@@ -9,6 +9,7 @@
 /// | `built by T` | The type that gets the builders: the struct, or one that dereferences to it |
 /// | `kind(field: Type = default)` | The field, if any, that the defaults of the others depend on |
 /// | `then f` | A function that repairs what is wrong only between fields |
+/// | `upgraded by f` | A function that brings a value which an earlier release stored up to date, as it is read |
 /// | `with`, `rule`, `row` | A field's builder, what makes it good, and its [`Row`](super::table::Row) |
 /// | `private` | The fields that a game does not write |
 ///
@@ -17,7 +18,8 @@ macro_rules! table {
     (
         $(#[$meta:meta])*
         pub struct $name:ident as $this:ident, built by $builder:ty
-            $(, kind($kind:ident: $kind_type:ty = $kind_default:expr))? $(, then $together:path)?;
+            $(, kind($kind:ident: $kind_type:ty = $kind_default:expr))? $(, then $together:path)?
+            $(, upgraded by $upgrade:path)?;
         $(
             $(#[$field_meta:meta])*
             pub $field:ident: $type:ty = $default:expr => {
@@ -114,11 +116,11 @@ macro_rules! table {
                 }
             }
 
-            table!(@serde $name, $($kind = $kind_default)?; $($field: $type,)* $($($private: $private_type,)*)?);
+            table!(@serde $name, $($kind = $kind_default)?; $($upgrade)?; $($field: $type,)* $($($private: $private_type,)*)?);
         };
     };
 
-    (@serde $name:ident, $($kind:ident = $kind_default:expr)?; $($field:ident: $type:ty,)*) => {
+    (@serde $name:ident, $($kind:ident = $kind_default:expr)?; $($upgrade:path)?; $($field:ident: $type:ty,)*) => {
         impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 use serde::ser::SerializeStruct;
@@ -141,7 +143,9 @@ macro_rules! table {
                 }
                 let given = $name::deserialize(deserializer)?;
                 let defaults = Self::of_kind($(given.$kind.unwrap_or($kind_default))?);
-                Ok(Self { $($field: given.$field.unwrap_or(defaults.$field),)* })
+                let table = Self { $($field: given.$field.unwrap_or(defaults.$field),)* };
+                $(let table = $upgrade(table);)?
+                Ok(table)
             }
         }
     };

@@ -164,7 +164,13 @@ old_as!(Layers as u32: |bits| Some(Layers(bits)));
 old_as!(LockedAxes as u8: LockedAxes::from_bits);
 
 old_enum!(BodyKind { 0 => Dynamic, 1 => Static, 2 => Kinematic });
-old_enum!(Mass { 0 => Total(amount), 1 => Density(amount) });
+// An automatic mass was written as 1 kg.
+old_as!(Mass as (u8, f32): |stored| match stored {
+    (0, Mass::UNSPECIFIED) => Some(Mass::Auto),
+    (0, kilograms) => Some(Mass::Total(kilograms)),
+    (1, density) => Some(Mass::Density(density)),
+    _ => None,
+});
 old_struct!(
     BodyProperties {
         kind,

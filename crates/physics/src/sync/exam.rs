@@ -96,7 +96,8 @@ impl<'a> Exam<'a> {
             return self.last.extend(self.good.body.map(|_| Change::Edit(self.id, Edit::Body(None))));
         };
         let (good, own) = (self.good.body.unwrap_or_default(), &mut body.inner.properties);
-        (own.sleeping, own.total_mass, own.weighed) = (good.sleeping, good.total_mass, good.weighed);
+        own.sleeping = good.sleeping;
+        own.total_mass = good.total_mass;
         // A body that is picked up stops. It would go on for ever at a velocity that only the simulation gave it.
         let inherited = (own.velocity, own.angular_velocity) == (good.velocity, good.angular_velocity);
         if good.kind == BodyKind::Dynamic && own.kind != BodyKind::Dynamic && inherited {

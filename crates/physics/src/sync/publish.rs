@@ -80,7 +80,8 @@ pub(super) fn write<T: TransformComponent>(node: &Node, seen: &mut Seen, (compon
         // Past `DerefMut`, so that it does not count as an edit.
         let own = &mut body.inner.properties;
         (own.velocity, own.angular_velocity) = (simulated.velocity, simulated.angular_velocity);
-        (own.sleeping, own.total_mass, own.weighed) = (simulated.sleeping, simulated.total_mass, simulated.weighed);
+        own.sleeping = simulated.sleeping;
+        own.total_mass = simulated.total_mass;
     }
     extras::take_results(others, &node.parts);
 }

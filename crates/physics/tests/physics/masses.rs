@@ -29,6 +29,33 @@ fn a_centre_of_mass_and_an_inertia_can_be_set_by_hand() {
 }
 
 #[test]
+fn only_an_automatic_mass_gives_way_to_a_density() {
+    for (mass, total) in [(Mass::Auto, 800.0), (Mass::Total(1.0), 1.0), (Mass::Total(1.001), 1.001)] {
+        let mut rig = Rig::space();
+        let body = rig.dynamic(Transform::IDENTITY, cube(1.0).with_density(800.0));
+        rig.edit::<RigidBody>(body).mass = mass;
+        rig.edit::<RigidBody>(body).apply_impulse(Vec3::X * total);
+        rig.sync();
+        near(rig.body(body).total_mass(), total, 1e-4 * total);
+        near(rig.vel(body), Vec3::X, 1e-4);
+
+        let save = Save::from_bytes(&rig.physics.save(&rig.world).to_bytes()).unwrap();
+        let mut loaded = Rig::space();
+        loaded.physics.load(&mut loaded.world, &save).unwrap();
+        let body = loaded.world.query_mut::<&RigidBody>().into_iter().next().unwrap();
+        assert_eq!(body.mass, mass);
+        near(body.total_mass(), total, 1e-4 * total);
+    }
+}
+
+#[test]
+fn a_body_that_release_0_1_serialized_keeps_the_mass_of_its_densities() {
+    let stored = r#"{ "properties": { "mass": { "total": 1.0 }, "total_mass": 800.0, "weighed": true } }"#;
+    let body: RigidBody = serde_json::from_str(stored).unwrap();
+    assert_eq!((body.mass, body.total_mass()), (Mass::Auto, 800.0));
+}
+
+#[test]
 fn a_hammer_balances_near_its_dense_head() {
     let mut rig = Rig::space();
     let hammer = rig.dynamic(Transform::IDENTITY, cube(1.0).with_density(100.0));

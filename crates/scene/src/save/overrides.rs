@@ -197,7 +197,7 @@ fn changes(base: &[Key], now: &[Key], written: Option<(&Node, &[Key])>, level: L
     // A key that takes the place of another leaves no room for that one, even as `false`.
     let has = |names: [&str; 2]| names.iter().any(|name| Key::find(now, name).is_some());
     let is_replaced = |name: &str| match level {
-        Level::Component("body") => ["mass", "density"].contains(&name),
+        Level::Component("body") => ["mass", "total_mass", "density"].contains(&name),
         Level::Top(Kind::Joint) => ["anchor", "axis"].contains(&name) && has(["frame_a", "frame_b"]),
         _ => false,
     };

@@ -110,14 +110,23 @@ fn write(assets: &mut Assets, table: &mut dyn Table) -> Vec<Key> {
     keys
 }
 
+/// In a scene file `mass = 1` is the automatic mass, so exactly 1 kg is written as `total_mass = 1`.
 fn mass(keys: &mut Keys, mass: &mut Mass) {
-    keys.put("mass", |_| if let Mass::Total(total) = *mass { total.write(1.0) } else { None });
-    keys.put("density", |_| if let Mass::Density(density) = *mass { density.write(1.0) } else { None });
-    match (keys.get("mass"), keys.get("density")) {
-        (Some(_), Some(_)) => keys.fail("density", "give `mass` or `density`, not both"),
-        (Some(total), None) => *mass = Mass::Total(total),
-        (None, Some(density)) => *mass = Mass::Density(density),
-        (None, None) => {}
+    let (key, amount) = match *mass {
+        Mass::Total(1.0) => ("total_mass", 1.0),
+        Mass::Total(kilograms) => ("mass", kilograms),
+        Mass::Density(density) => ("density", density),
+        _ => ("mass", 1.0_f32),
+    };
+    keys.put(key, |_| amount.write(1.0));
+    match (keys.get("mass"), keys.get("total_mass"), keys.get("density")) {
+        (None, None, None) => {}
+        (Some(1.0_f32), None, None) => *mass = Mass::Auto,
+        (Some(kilograms), None, None) | (None, Some(kilograms), None) => *mass = Mass::Total(kilograms),
+        (None, None, Some(density)) => *mass = Mass::Density(density),
+        (Some(_), Some(_), _) => keys.fail("total_mass", "give `mass` or `total_mass`, not both"),
+        (Some(_), None, Some(_)) => keys.fail("density", "give `mass` or `density`, not both"),
+        (None, Some(_), Some(_)) => keys.fail("density", "give `total_mass` or `density`, not both"),
     }
 }
 

@@ -143,7 +143,7 @@ fn each_version_of_the_omi_extensions() {
         ["old", "new"].map(|name| shape(&level, name)),
         [3.0, 4.0].map(|height| Shape::Capsule { radius: 0.5, height })
     );
-    assert_eq!(["i/old", "i/first"].map(|name| level.get::<RigidBody>(name).mass), [1.0, 5.0].map(Mass::Total));
+    assert_eq!(["i/old", "i/first"].map(|name| level.get::<RigidBody>(name).mass), [Mass::Auto, Mass::Total(5.0)]);
     assert!(level.get::<Collider>("i/zone").sensor && matches!(shape(&level, "zone"), Shape::Hull(_)));
     assert_eq!(shape(&level, "box"), Shape::Cuboid { size: Vec3::new(1.0, 2.0, 3.0) });
     assert_eq!(level.get::<Joint>("i/pin joint").kind, JointKind::Ball);

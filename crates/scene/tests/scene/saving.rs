@@ -72,7 +72,7 @@ fn only_the_values_that_changed_are_written() {
     for newline in ["\n", "\r\n"] {
         let level = Level::new(&BLOCKS.replace('\n', newline));
         level.get::<Transform>("crate").position.z = 0.1;
-        level.get::<RigidBody>("crate").mass = Mass::Total(1.0);
+        level.get::<RigidBody>("crate").mass = Mass::Auto;
         level.get::<RigidBody>("crate").angular_velocity.y = 90_f32.to_radians();
         level.get::<Collider>("crate").shape = Shape::Sphere { radius: 2.0 };
         level.get::<Transform>("lamp").rotation = rotation_from_degrees(Vec3::Y * 135.0);
@@ -83,6 +83,16 @@ fn only_the_values_that_changed_are_written() {
             .replace("'lamp'", "'lamp'\n  rotation = [0, 135, 0]");
         assert_eq!(level.save(), want.replace('\n', newline));
     }
+}
+
+#[test]
+fn an_automatic_mass_and_one_of_exactly_one_kilogram_stay_apart() {
+    let level = Level::new(&BLOCKS.replace("mass = 4", "mass = 1"));
+    assert_eq!(level.get::<RigidBody>("crate").mass, Mass::Auto);
+    level.get::<RigidBody>("crate").mass = Mass::Total(1.0);
+    let saved = level.save();
+    assert!(saved.contains("total_mass = 1"), "{saved}");
+    assert_eq!(Level::new(&saved).get::<RigidBody>("crate").mass, Mass::Total(1.0));
 }
 
 #[test]
