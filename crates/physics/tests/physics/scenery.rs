@@ -197,3 +197,38 @@ fn a_save_can_leave_out_the_scenery_that_the_other_side_has() {
         assert!(lacking.unwrap_err().to_string().contains("leaves out scenery"));
     }
 }
+
+#[test]
+fn the_scenery_from_the_start_serves_after_shifts_of_the_origin() {
+    let level = |other_entities: usize| {
+        let mut rig = Rig::with(exact());
+        (0..other_entities).for_each(|_| _ = rig.spawn(()));
+        add_props(&mut rig, 300);
+        rig.add_floor();
+        // The first shift puts each of these where its neighbour stood.
+        let posts: Vec<Entity> = (0..5).map(|n| rig.spawn((at(3.0 * n as f32, 0.5, 40.0), cube(1.0)))).collect();
+        rig.sync();
+        (rig.physics.scenery(), posts, rig)
+    };
+    let (scenery, posts, mut server) = level(0);
+    let sleeper = server.dynamic(at(0.0, 0.6, 50.0), cube(1.0));
+    server.run_until_asleep(sleeper);
+    server.dynamic(at(0.3, 30.0, 40.0), Collider::sphere(0.5));
+
+    for shift in [Vec3::X * 3.0, vec3(1000.1, 0.7, -333.3), vec3(-900.7, 0.1, 300.9)] {
+        // With an interval of 6, some saves start from a checkpoint before the shift.
+        server.physics.shift_origin(&mut server.world, shift).unwrap();
+        server.run(3);
+        let save = server.physics.save(&server.world);
+        let bytes = save.to_bytes_without(&scenery);
+        assert!(bytes.len() * 3 < save.to_bytes().len(), "{} bytes of {}", bytes.len(), save.to_bytes().len());
+
+        let (own, own_posts, mut client) = level(7);
+        let map = client.physics.load(&mut client.world, &Save::from_bytes_with(&bytes, &own).unwrap()).unwrap();
+        [&mut server, &mut client].into_iter().for_each(|rig| rig.run(6));
+        assert_eq!((client.physics.state_hash(), client.physics.diverged_at()), (server.physics.state_hash(), None));
+        for (&post, own_post) in posts.iter().zip(own_posts) {
+            assert_eq!((map.get(post), client.pos(own_post)), (Some(own_post), server.pos(post)));
+        }
+    }
+}
