@@ -140,6 +140,12 @@ impl Assets {
         Ok(())
     }
 
+    /// A loaded model that has a skin and this mesh. Of several, it is the one whose path sorts first.
+    pub fn skinned_model_with(&self, mesh: &Mesh) -> Option<Model> {
+        let matching = self.models.iter().filter(|(_, model)| model.skin().is_some() && model.mesh() == mesh);
+        matching.min_by_key(|(key, _)| *key).map(|(_, model)| model.clone())
+    }
+
     /// Uses a model that is loaded already wherever its file is named.
     pub fn keep(&mut self, model: &Model) {
         let key = (self.identity(model.path()), model.node().map(String::from));

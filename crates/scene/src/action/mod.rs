@@ -3,6 +3,7 @@
 mod names;
 mod perform;
 mod player;
+mod ragdoll;
 mod table;
 
 pub(crate) use names::{Given, Kind, names_used};

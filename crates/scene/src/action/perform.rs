@@ -9,8 +9,8 @@ use topple_physics::{
 };
 
 use super::names::{Directory, Kind};
+use super::ragdoll::RagdollEdit;
 use super::table::{Action, Deed, Part, Push, Ray, WorldDeed};
-use crate::Ragdolled;
 use crate::assets::Assets;
 use crate::document::Node;
 use crate::error::quoted;
@@ -174,8 +174,9 @@ impl<T: TransformComponent> Stage<'_, T> {
             self.pushed.clear();
         }
         let mut spec = EntitySpec::capture::<T>(self.world, entity);
-        let before = spec.ragdoll.map(|ragdoll| (ragdoll, spec.transform.scale));
-        spec.read(table, self.assets).and_then(|()| spec.validate_ragdoll(table)).map_err(|fault| fault.message)?;
+        let ragdoll = RagdollEdit::begin(self.world, entity, table, &mut spec);
+        spec.read(table, self.assets).map_err(|fault| fault.message)?;
+        ragdoll.validate(&mut spec, self.assets).map_err(|fault| fault.message)?;
         self.check_free(Kind::Entity, &spec.name, Some(entity))?;
         if table.get("parent").is_some() {
             let parent = self.find_some(spec.parent.as_ref())?;
@@ -183,7 +184,7 @@ impl<T: TransformComponent> Stage<'_, T> {
         }
         self.directory.add(Kind::Entity, spec.name.clone(), entity);
         spec.assign::<T>(self.world, entity);
-        if !Ragdolled::update::<T>(self.world, entity, before).is_empty() {
+        if ragdoll.finish::<T>(self.world) {
             self.directory.begin_step();
         }
         Ok(())

@@ -103,6 +103,11 @@ impl Action {
         self.world_deeds.iter().find_map(|deed| if let WorldDeed::Spawn(table) = deed { Some(table) } else { None })
     }
 
+    /// Whether it gives an entity a ragdoll, or changes or removes one.
+    pub fn sets_ragdoll(&self) -> bool {
+        self.deeds.iter().any(|deed| matches!(deed, Deed::Set(table) if table.get("ragdoll").is_some()))
+    }
+
     /// Whether it turns the simulation on or off.
     pub fn simulate(&self) -> Option<bool> {
         self.world_deeds.iter().find_map(|deed| if let WorldDeed::Simulate(on) = deed { Some(*on) } else { None })

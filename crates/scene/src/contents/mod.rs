@@ -86,7 +86,18 @@ impl Contents {
 
     /// The actions alone, for a world that comes from elsewhere.
     pub fn read_actions(root: &Node, assets: &mut Assets, open: Open) -> Result<Self, Fault> {
-        Ok(Self { actions: actions(&lists(root, assets)?, assets, open)?.into(), ..Self::default() })
+        let lists = lists(root, assets)?;
+        let actions = actions(&lists, assets, open)?;
+        if actions.iter().any(Action::sets_ragdoll) {
+            // A save holds no skins, so the entities' models are loaded. An action reports one that it needs and lacks.
+            for table in lists.entities {
+                let mut spec = EntitySpec::default();
+                if let (Ok(()), Some(instance)) = (spec.read(table, assets), &spec.instance) {
+                    _ = open(instance.path(), assets);
+                }
+            }
+        }
+        Ok(Self { actions: actions.into(), ..Self::default() })
     }
 
     /// The joints that are spawned, each with its index.

@@ -138,8 +138,8 @@ impl EntitySpec {
         }
     }
 
-    /// Refuses a `ragdoll` that cannot be made.
-    pub fn validate_ragdoll(&self, table: &Node) -> Result<(), Fault> {
+    /// Refuses a `ragdoll` with a bad mass, or beside a key that it excludes. This needs no model.
+    pub fn validate_ragdoll_keys(&self, table: &Node) -> Result<(), Fault> {
         let Some(ragdoll) = self.ragdoll else { return Ok(()) };
         let node = table.get("ragdoll").unwrap_or(table);
         let others = [
@@ -151,6 +151,15 @@ impl EntitySpec {
         if let Some((key, _)) = others.into_iter().find(|other| other.1) {
             return Err(Fault::new(node.start, format!("a `ragdoll` has bodies of its own, and takes no `{key}`")));
         }
+        let body = RigidBody::dynamic().with_mass(ragdoll.mass);
+        body.validate().map_err(|invalid| refusal(node, &invalid).within("ragdoll"))
+    }
+
+    /// Refuses a `ragdoll` that cannot be made.
+    pub fn validate_ragdoll(&self, table: &Node) -> Result<(), Fault> {
+        let Some(ragdoll) = self.ragdoll else { return Ok(()) };
+        self.validate_ragdoll_keys(table)?;
+        let node = table.get("ragdoll").unwrap_or(table);
         match self.model.as_ref().map(|model| (model.skin(), model.is_stand_in())) {
             Some((Some(skin), _)) => {
                 skin.ragdoll(ragdoll.mass).map(drop).map_err(|invalid| refusal(node, &invalid).within("ragdoll"))

@@ -4,7 +4,7 @@ use glam::Vec3;
 use hecs::World;
 use topple_physics::ragdoll::Ragdoll;
 use topple_physics::{Joint, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform, world_transform};
-use topple_scene::{Error, Model, Scene};
+use topple_scene::{Error, Model, Player, Scene};
 
 use crate::support::*;
 
@@ -88,6 +88,54 @@ fn actions_make_change_and_remove_one() {
     run(&mut level, 4);
     assert!((level.get::<RigidBody>("post/top").total_mass() - 10.0).abs() < 0.25);
     assert_eq!(level.world.len(), 2 + 3 + 2);
+}
+
+#[test]
+fn actions_on_a_ragdoll_do_the_same_after_a_load_or_a_rewind() {
+    let text = r#"
+        entity = [
+          { name = "doll", mesh = "worm.gltf", ragdoll = { mass = 6 } },
+          { name = "gone", mesh = "worm.gltf", position = [3, 0, 0], ragdoll = {} },
+          { name = "post", mesh = "worm.gltf", position = [6, 0, 0] },
+        ]
+        action = [
+          { step = 3, entity = "doll", set = { ragdoll = { mass = 30 }, scale = 2 } },
+          { step = 3, entity = "gone", set = { ragdoll = false } },
+          { step = 4, entity = "post", set = { ragdoll = { mass = 3 } } },
+          { step = 5, entity = "doll/top", impulse = [1, 0, 0] },
+          { step = 6, entity = "doll", set = { body = {} } },
+        ]"#;
+    let config = PhysicsSystemConfig::from_toml("exact = true\nhistory = 20").unwrap();
+    let play = |world: &mut World, physics: &mut PhysicsSystem, mut player: Player, last: u64| {
+        for step in physics.step_count() + 1..=last {
+            let problems = player.apply(step, world, physics);
+            assert_eq!(problems.len(), usize::from(step == 6), "step {step}: {problems:?}");
+            physics.fixed_update(world, 1.0 / 60.0).unwrap();
+        }
+        (physics.state_hash(), world.len())
+    };
+    let mut level = open(text).unwrap();
+    let mut physics = PhysicsSystem::new(config.clone()).unwrap();
+    physics.set_simulating(true);
+    play(&mut level.world, &mut physics, level.scene.player(), 2);
+    let save = physics.save(&level.world);
+    let unbroken = play(&mut level.world, &mut physics, level.scene.player(), 10);
+    assert_eq!(unbroken.1, 3 + 2 * (3 + 2));
+
+    // It has the values of a ragdoll that is made at that mass and size.
+    let made = open(&DOLL.replace("mass = 6", "mass = 30")).unwrap();
+    let values = |level: &Level| {
+        let body = level.get::<RigidBody>("doll/top");
+        [body.total_mass(), body.inertia.unwrap().x, level.get::<Joint>("doll/top joint").friction]
+    };
+    values(&level).into_iter().zip(values(&made)).for_each(|(got, want)| assert_near(got, want));
+
+    physics.rewind(&mut level.world, 2).unwrap();
+    assert_eq!(play(&mut level.world, &mut physics, level.scene.player(), 10), unbroken);
+
+    let (mut world, mut physics) = (World::new(), PhysicsSystem::new(config).unwrap());
+    physics.load(&mut world, &save).unwrap();
+    assert_eq!(play(&mut world, &mut physics, Scene::load_actions(&level.path).unwrap(), 10), unbroken);
 }
 
 #[test]
