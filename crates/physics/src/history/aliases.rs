@@ -25,7 +25,7 @@ impl Aliases {
     }
 
     /// Notes the nodes that are there `now`, and forgets those that have not been since before `oldest`.
-    pub fn age(&mut self, oldest: u64, now: u64, is_there: impl Fn(u64) -> bool) {
+    pub fn expire(&mut self, oldest: u64, now: u64, is_there: impl Fn(u64) -> bool) {
         self.0.iter_mut().filter(|alias| is_there(alias.serial)).for_each(|alias| alias.seen = now);
         self.0.retain(|alias| alias.seen >= oldest);
     }

@@ -1,9 +1,10 @@
 //! Saves, rewinds and recordings. Each is a snapshot of the simulation's plain state, and the changes since.
 
 mod aliases;
+mod components;
 mod container;
 mod files;
-mod ledger;
+mod lifetimes;
 mod payload;
 mod poses;
 mod recorder;
@@ -18,8 +19,9 @@ use std::sync::{Arc, OnceLock};
 
 use hecs::Entity;
 
+pub(crate) use components::ComponentHistory;
 pub use files::{Recording, Save};
-pub(crate) use ledger::Ledger;
+pub(crate) use lifetimes::{Lifetimes, TargetStep};
 pub(crate) use poses::{Look, Poses, Probe};
 pub(crate) use recorder::Recorder;
 pub(crate) use respawn::respawn;
@@ -72,16 +74,16 @@ pub(crate) struct History {
     /// `Some` while a rewind or an exact save could need it.
     pub timeline: Option<Timeline>,
     /// The changes since the last step.
-    pub open: Vec<Change>,
-    /// Whether `open` is only what a seek to step 0 took from the first frame.
-    pub borrowed: bool,
+    pub pending: Vec<Change>,
+    /// Whether `pending` is only what a seek to step 0 took from the first frame.
+    pub pending_is_setup: bool,
     pub recorder: Option<Recorder>,
     pub diverged_at: Option<u64>,
     pub aliases: aliases::Aliases,
     /// After a seek, the first serial of the later steps.
     pub fork: Option<u64>,
     /// Whether it is a recording's, whose own handles are the ones that a viewer asks for.
-    pub is_recording: bool,
+    pub is_from_recording: bool,
 }
 
 impl History {
@@ -110,7 +112,7 @@ impl History {
     pub fn note(&mut self, simulation: &Simulation, changes: &mut Vec<Change>) {
         if self.is_kept() {
             self.forget_future(simulation.bodies().steps());
-            self.open.append(changes);
+            self.pending.append(changes);
         }
         // The batch that loads a large level need not keep its room.
         if changes.capacity() > simulation.bodies().len().min(1 << 14) * 4 + 1024 {
@@ -120,7 +122,7 @@ impl History {
     }
 
     pub fn forget_future(&mut self, step: u64) {
-        self.borrowed = false;
+        self.pending_is_setup = false;
         self.fork.take().into_iter().for_each(|fork| self.aliases.forget(fork..));
         if let Some(timeline) = &mut self.timeline {
             timeline.truncate(step);
@@ -133,7 +135,7 @@ impl History {
             return Ok(());
         }
         self.forget_future(simulation.bodies().steps() - 1);
-        let mut frame = Frame { changes: std::mem::take(&mut self.open), dt, check: simulation.step_check() };
+        let mut frame = Frame { changes: std::mem::take(&mut self.pending), dt, check: simulation.step_check() };
         let due = self.timeline.is_some() && simulation.checkpoint_is_due();
         let checkpoint = due.then(|| simulation.checkpoint()).transpose()?;
         if let Some(recorder) = &mut self.recorder {
@@ -143,7 +145,7 @@ impl History {
             Some(timeline) => timeline.push(frame, checkpoint, self.span),
             None => {
                 frame.changes.clear();
-                self.open = frame.changes;
+                self.pending = frame.changes;
             }
         }
         if self.span == 0 && !simulation.bodies().settings().exact {

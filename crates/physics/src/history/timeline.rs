@@ -41,7 +41,7 @@ impl Frame {
     }
 
     /// Gives each new node the entity that `entity` has for its serial.
-    pub fn rename(&mut self, entity: impl Fn(u64, Entity) -> Entity) {
+    pub fn remap_entities(&mut self, entity: impl Fn(u64, Entity) -> Entity) {
         for change in &mut self.changes {
             if let Change::Spawn { serial, entity: spawned, .. } = change {
                 *spawned = entity(*serial, *spawned);
@@ -100,12 +100,12 @@ impl Timeline {
     }
 
     /// Gives each node the entity that `entity` has for its serial.
-    pub fn rename(&mut self, entity: impl Fn(u64, Entity) -> Entity) {
+    pub fn remap_entities(&mut self, entity: impl Fn(u64, Entity) -> Entity) {
         for checkpoint in &mut self.checkpoints {
             checkpoint.list_all();
-            checkpoint.rename(&entity);
+            checkpoint.remap_entities(&entity);
         }
-        self.frames.iter_mut().for_each(|frame| frame.rename(&entity));
+        self.frames.iter_mut().for_each(|frame| frame.remap_entities(&entity));
     }
 
     pub fn append(&mut self, frame: Frame) {

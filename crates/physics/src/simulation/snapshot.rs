@@ -50,7 +50,7 @@ impl Snapshot {
     }
 
     /// Gives each listed node the entity that `entity` has for its serial. It is copied only if any is another.
-    pub fn rename(self: &mut Arc<Self>, entity: impl Fn(u64, Entity) -> Entity) {
+    pub fn remap_entities(self: &mut Arc<Self>, entity: impl Fn(u64, Entity) -> Entity) {
         let nodes = &self.bodies.nodes.listed;
         let mut same = nodes.iter().all(|node| entity(node.serial, node.entity) == node.entity);
         let (mut features, mut outcome) = (self.features.clone(), self.bodies.outcome.clone());

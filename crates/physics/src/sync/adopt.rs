@@ -43,13 +43,16 @@ impl Syncer {
             fresh.extend(relatives(world, entity).filter(untracked).filter(|&other| extra.insert(other)));
             index += 1;
         }
-        fresh.sort_unstable_by_key(|entity| entity.id());
-        if bodies.settings().exact {
-            fresh.sort_by_cached_key(|&entity| rank::<T>(world, entity));
+        // PhysX's results depend on the order of the nodes. Once a run has begun, entity handles cannot give that order:
+        // they depend on restores, on untracked entities, and on when the entity of a broken joint was despawned.
+        if bodies.settings().exact || bodies.steps() > 0 {
+            sort_by_content::<T>(world, &mut fresh, &mut self.sort_keys);
+        } else {
+            fresh.sort_unstable_by_key(|entity| entity.id());
         }
         let ids = bodies.free_ids().zip(bodies.next_serial..);
         for (entity, (id, serial)) in fresh.drain(..).zip(ids) {
-            _ = world.insert(entity, self.track(id));
+            _ = world.insert(entity, self.track(id, serial));
             changes.push(Change::Spawn { id, serial, entity });
             self.edited.push(entity);
         }
@@ -57,14 +60,44 @@ impl Syncer {
     }
 }
 
-/// An order that depends only on what entities hold. A restored world numbers its new entities otherwise than the
-/// first one did, and PhysX's results depend on the order in which bodies come. Low ones go first, as in a stack.
-fn rank<T: TransformComponent>(world: &World, entity: Entity) -> ([i32; 3], u64) {
+/// What new entities are ordered by, when their handles cannot serve.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct SortKey {
+    position: [i32; 3],
+    /// Worked out only where positions are equal, since it is slow.
+    fingerprint: u64,
+    /// Decides between entities that are equal in all else.
+    slot: u32,
+    entity: Entity,
+}
+
+/// Sorts `entities` by their components alone, lowest first as in a stack. `keys` is scratch space.
+fn sort_by_content<T: TransformComponent>(world: &World, entities: &mut Vec<Entity>, keys: &mut Vec<SortKey>) {
+    for entity in entities.drain(..) {
+        keys.push(SortKey { position: position_key::<T>(world, entity), fingerprint: 0, slot: entity.id(), entity });
+    }
+    keys.sort_unstable();
+    for tied in keys.chunk_by_mut(|a, b| a.position == b.position).filter(|tied| tied.len() > 1) {
+        for key in tied.iter_mut() {
+            key.fingerprint = fingerprint::<T>(world, key.entity);
+        }
+        tied.sort_unstable();
+    }
+    entities.extend(keys.drain(..).map(|key| key.entity));
+}
+
+/// The entity's world y, x and z, as integers that sort as the floats do. An entity with no transform sorts last.
+fn position_key<T: TransformComponent>(world: &World, entity: Entity) -> [i32; 3] {
     let position = Transform::in_world::<T>(world, entity).map_or(glam::Vec3::MAX, |transform| transform.position);
-    let ordered = |value: f32| {
+    let sortable = |value: f32| {
         let bits = value.to_bits().cast_signed();
         if bits < 0 { bits ^ i32::MAX } else { bits }
     };
+    [position.y, position.x, position.z].map(sortable)
+}
+
+/// A hash of the entity's components and of the entities that those refer to. It depends on no entity handle.
+fn fingerprint<T: TransformComponent>(world: &World, entity: Entity) -> u64 {
     let mut print = Fingerprint::default();
     print.add::<T>(world, entity);
     for other in relatives(world, entity) {
@@ -73,7 +106,7 @@ fn rank<T: TransformComponent>(world: &World, entity: Entity) -> ([i32; 3], u64)
             Err(_) => print.add::<T>(world, other),
         }
     }
-    ([position.y, position.x, position.z].map(ordered), print.0.finish())
+    print.0.finish()
 }
 
 #[derive(Default)]

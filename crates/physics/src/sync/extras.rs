@@ -61,6 +61,10 @@ macro_rules! extras {
             })*
         }
 
+        pub(super) fn remove_all(world: &mut World, entity: Entity) {
+            $(_ = world.remove_one::<crate::$extra>(entity);)*
+        }
+
         pub(super) fn print(entity: &EntityRef<'_>, out: &mut impl Write) {
             $(entity.get::<&crate::$extra>().iter().for_each(|extra| _ = write!(out, "{:?}", **extra));)*
         }

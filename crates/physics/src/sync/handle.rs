@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use hecs::{Entity, World};
+use hecs::{Entity, Without, World};
 
 use super::Syncer;
 use crate::bodies::Id;
@@ -123,11 +123,11 @@ impl Bin {
 }
 
 /// Its `Drop` catches every kind of despawn.
-pub(super) struct Handle {
-    pub id: Id,
+pub(crate) struct Handle {
+    pub(super) id: Id,
     token: u32,
     /// See [`name_key`].
-    pub name: u64,
+    pub(super) name: u64,
     bin: Arc<Bin>,
     /// While these are held, no other value gets their addresses, and a write to a collider moves it.
     seen: (Option<Collider>, Option<Mesh>),
@@ -139,21 +139,22 @@ impl Drop for Handle {
     }
 }
 
+/// The query `Q`, over only the entities that physics does not track.
+pub(crate) type Untracked<'a, Q> = Without<Q, &'a Handle>;
+
 impl Syncer {
     pub fn tracks(world: &World, entity: Entity) -> bool {
         world.satisfies::<&Handle>(entity)
     }
 
-    pub fn list_untracked(world: &mut World, list: &mut Vec<Entity>) {
-        list.extend(world.query_mut::<Entity>().without::<&Handle>());
-    }
-
     /// The components for an entity of which nothing has been seen yet. An earlier handle to `id` no longer counts.
-    pub(super) fn track(&mut self, id: Id) -> (Seen, Handle) {
+    pub(super) fn track(&mut self, id: Id, serial: u64) -> (Seen, Handle) {
         self.next_token = self.next_token.wrapping_add(1);
         if self.tokens.len() <= id as usize {
             self.tokens.resize(id as usize + 1, 0);
+            self.serials.resize(id as usize + 1, 0);
         }
+        self.serials[id as usize] = serial;
         self.tokens[id as usize] = self.next_token;
         (
             Seen::default(),

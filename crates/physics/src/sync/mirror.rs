@@ -4,11 +4,11 @@ use hecs::{Entity, World};
 
 use super::Syncer;
 use super::extras::{self, EachExtra, HasExtras, put};
-use super::handle::{Bits, Has, name_key};
+use super::handle::{Bits, Handle, Has, Seen, name_key};
 use super::publish::{Written, write};
 use crate::bodies::{Bodies, Id, Parts};
 use crate::components::extra::Extra;
-use crate::{Joint, Name, Parent, RigidBody, TransformComponent};
+use crate::{Collider, Joint, Name, Parent, RigidBody, TransformComponent};
 
 /// An entity, its last good components, and those that the game had given bad values.
 struct Shown<'w, 'a> {
@@ -41,6 +41,23 @@ impl Syncer {
         }
     }
 
+    /// Writes the nodes again whose entities' transforms have been overwritten since [`Self::mirror`].
+    pub fn mirror_moved<T: TransformComponent>(&mut self, world: &mut World, bodies: &Bodies) {
+        let tracked = world.query_mut::<(&Handle, &Seen, &T)>().into_iter();
+        let moved = tracked.filter(|(_, seen, transform)| seen.has_moved(*transform));
+        let ids: Vec<Id> = moved.map(|(handle, ..)| handle.id).collect();
+        self.mirror::<T>(world, bodies, &ids);
+    }
+
+    /// Stops tracking an entity whose node is gone, and removes its physics components.
+    pub fn remove_physics(world: &mut World, entity: Entity) {
+        _ = world.remove::<(Seen, Handle)>(entity);
+        _ = world.remove_one::<RigidBody>(entity);
+        _ = world.remove_one::<Collider>(entity);
+        _ = world.remove_one::<Joint>(entity);
+        extras::remove_all(world, entity);
+    }
+
     fn mirror_one<T: TransformComponent>(&mut self, world: &mut World, bodies: &Bodies, id: Id, given: &Parts) {
         let (node, entity_of) = (&bodies[id], |id: Id| bodies.get(id).map_or(Entity::DANGLING, |node| node.entity));
         let (entity, parts) = (node.entity, &node.parts);
@@ -63,7 +80,7 @@ impl Syncer {
         put(world, entity, collider.cloned());
         put(world, entity, joint);
 
-        let (mut seen, mut handle) = self.track(id);
+        let (mut seen, mut handle) = self.track(id, node.serial);
         handle.name = name_key(world.query_one_mut::<&Name>(entity).ok());
         if bodies.standing(id).is_some()
             && let Ok(held) = world.query_one_mut::<Written<'_, T>>(entity)

@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use hecs::Entity;
 
+pub(crate) use self::handle::Untracked;
 use crate::Joint;
 use crate::bodies::Id;
 use crate::simulation::Change;
@@ -27,6 +28,10 @@ pub(crate) struct Syncer {
     /// By id: the token of the node's handle, which tells it from those that had the id before.
     tokens: Vec<u32>,
     next_token: u32,
+    /// By id: the serial of the node that last had the id.
+    serials: Vec<u64>,
+    /// The entities that a publish has stopped tracking and left alive, each with the serial of the node that it had.
+    pub released: Vec<(u64, Entity)>,
     /// The entities that the game has reported by hand.
     pub marked: Vec<Entity>,
     /// Whether a change of name alone is an edit, as it must be where a history is kept.
@@ -37,6 +42,7 @@ pub(crate) struct Syncer {
     writes: writes::Writes,
     edited: Vec<Entity>,
     fresh: Vec<Entity>,
+    sort_keys: Vec<adopt::SortKey>,
     gone: Vec<Id>,
     /// Edits that go last in a batch. A parent is set only when all old ones are cleared, so that two entities can
     /// swap places. A body is removed only when the joints that leave it have done so.
@@ -51,6 +57,6 @@ pub(crate) struct Syncer {
 impl Syncer {
     /// Gives back the room that a large batch took.
     pub fn shrink(&mut self) {
-        (self.edited, self.fresh, self.order, self.last) = Default::default();
+        (self.edited, self.fresh, self.sort_keys, self.order, self.last) = Default::default();
     }
 }

@@ -11,6 +11,13 @@ use crate::bodies::{Node, Nodes, Output};
 use crate::{Joint, Name, Parent, RigidBody, TransformComponent};
 
 impl Syncer {
+    /// Despawns an entity that has lost its joint, unless it has any component but a name. Returns whether it did.
+    pub fn despawn_if_bare(world: &mut World, entity: Entity) -> bool {
+        let is_name = |id: TypeId| id == TypeId::of::<Name>();
+        let is_bare = world.entity(entity).is_ok_and(|entity| entity.component_types().all(is_name));
+        is_bare && world.despawn(entity).is_ok()
+    }
+
     pub fn publish<T: TransformComponent>(&mut self, world: &mut World, (nodes, output): (&Nodes, &mut Output)) {
         for id in output.orphans.drain(..) {
             let Some(node) = nodes.get(id).filter(|node| node.parts.parent.is_none()) else { continue };
@@ -31,11 +38,8 @@ impl Syncer {
             self.agreed_joints.clear();
             if nodes.get(id).is_none() {
                 _ = world.remove::<(Seen, Handle)>(entity);
-                if world
-                    .entity(entity)
-                    .is_ok_and(|held| held.component_types().all(|kind| kind == TypeId::of::<Name>()))
-                {
-                    _ = world.despawn(entity);
+                if !Self::despawn_if_bare(world, entity) {
+                    self.released.push((self.serials[id as usize], entity));
                 }
             }
         }

@@ -68,10 +68,10 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let thread = self.background.thread()?;
         self.end_update(world)?;
         self.take_in(world)?;
-        self.syncer.publish::<T>(world, self.simulation.output());
+        self.publish(world);
         self.syncer.watch_writes(world, self.simulation.output());
-        self.write_ledger(world, self.bodies().steps() + 1, true);
-        self.told = true;
+        self.record_world(world, self.bodies().steps() + 1);
+        self.outcome_is_stale = true;
 
         let (mut simulation, simulation_back) = self.simulation.lend();
         let (mut history, history_back) = self.history.lend();
@@ -109,6 +109,9 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             self.syncer.claim(world, self.simulation.bodies(), leaving)?;
             self.background.is_pending = false;
             self.syncer.publish_around_writes::<T>(world, self.simulation.output());
+            let released = self.syncer.released.iter().map(|&(_, entity)| entity).collect();
+            self.components.mark_untracked(world, self.simulation.bodies().steps(), &released);
+            self.record_releases(world);
             self.pvd.flush();
         }
         Ok(())

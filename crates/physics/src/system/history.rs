@@ -8,7 +8,7 @@ use hecs::{Entity, World};
 use rustc_hash::FxHashMap;
 
 use super::PhysicsSystem;
-use super::restore::{Goal, Mapping, stand_in};
+use super::restore::{Mapping, Target, placeholder_entity};
 use crate::history::{Frame, History, Recorder, Timeline};
 use crate::simulation::{Change, Edit};
 use crate::{EntityMap, Error, Name, Recording, Save, Scenery, TransformComponent};
@@ -19,7 +19,8 @@ use crate::{EntityMap, Error, Name, Recording, Save, Scenery, TransformComponent
 /// on the same build and kind of CPU. Without it, it goes on from the same poses and velocities, and then drifts.
 ///
 /// A restore sets the physics components, `Name` and `Mesh` of each tracked entity, despawns the tracked entities that
-/// were not there, and spawns those that were. It ends any recording. A rewind or a seek also restores
+/// were not there, and spawns those that were. It ends any recording. A rewind or a seek keeps an entity that existed
+/// without physics at that step, and takes the physics off it. It also restores
 /// the components that [`rewind_component`](Self::rewind_component) has named.
 impl<T: TransformComponent> PhysicsSystem<T> {
     /// The state as of the last step or sync. `world` gives the entities' present names.
@@ -59,13 +60,13 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let alive: FxHashMap<u64, Entity> = nodes.iter().map(|(_, node)| (node.serial, node.entity)).collect();
         let entity = |serial: u64, old: Entity| match alive.get(&serial) {
             Some(&entity) => entity,
-            None if nodes.find(old).is_some() => stand_in(serial),
+            None if nodes.find(old).is_some() => placeholder_entity(serial),
             None => old,
         };
         let mut timeline = timeline.excerpt(self.bodies().steps());
-        let mut pending = Frame { changes: self.history.open.clone(), ..Frame::default() };
-        timeline.rename(entity);
-        pending.rename(entity);
+        let mut pending = Frame { changes: self.history.pending.clone(), ..Frame::default() };
+        timeline.remap_entities(entity);
+        pending.remap_entities(entity);
         Some((timeline, pending))
     }
 
@@ -87,24 +88,24 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     ) -> Result<EntityMap, Error> {
         save.warning().iter().for_each(|warning| tracing::warn!("the save: {warning}"));
         let (timeline, pending) = (&save.timeline, &save.pending.changes);
-        let goal = Goal { timeline, step: save.step(), pending, state: save.state.as_ref() };
+        let target = Target { timeline, step: save.step(), pending, fallback: save.state.as_ref() };
         let mut own = save.own.clone();
         own.retain(|_, entity| self.bodies().find(*entity).is_some());
         let mut choose = |saved, name: Option<&str>| choose(saved, name).or_else(|| own.get(&saved).copied());
-        let (map, diverged_at) = self.restore(world, goal, Mapping::Mapped(&mut choose))?;
+        let (map, diverged_at) = self.restore(world, target, Mapping::Mapped(&mut choose))?;
         self.simulating = save.simulating;
         match save.state.as_ref().filter(|_| diverged_at.is_some()) {
             Some(state) => self.adopt_timeline(&Timeline::new(Arc::clone(state))),
             None => {
                 self.adopt_timeline(timeline);
-                self.history.open.clone_from(pending);
+                self.history.pending.clone_from(pending);
             }
         }
         self.history.diverged_at = diverged_at;
         if self.history.span() == 0 && !self.bodies().settings().exact {
-            (self.history.timeline, self.history.open) = (None, Vec::new());
+            (self.history.timeline, self.history.pending) = (None, Vec::new());
         }
-        self.restart_past();
+        self.restart_past(world);
         Ok(map)
     }
 
@@ -113,12 +114,13 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     pub fn load_recording(&mut self, world: &mut World, recording: &Recording) -> Result<EntityMap, Error> {
         recording.warning().iter().for_each(|warning| tracing::warn!("the recording: {warning}"));
         let timeline = &recording.timeline;
-        let goal = Goal { timeline, step: timeline.start().step(), pending: timeline.setup(), state: None };
-        let (map, _) = self.restore(world, goal, Mapping::Mapped(&mut |_, _| None))?;
+        let target = Target { timeline, step: timeline.start().step(), pending: timeline.setup(), fallback: None };
+        let (map, _) = self.restore(world, target, Mapping::Mapped(&mut |_, _| None))?;
         self.adopt_timeline(timeline);
-        (self.history.open, self.history.borrowed, self.history.is_recording) = (timeline.setup().to_vec(), true, true);
+        (self.history.pending, self.history.pending_is_setup, self.history.is_from_recording) =
+            (timeline.setup().to_vec(), true, true);
         self.simulating = true;
-        self.restart_past();
+        self.restart_past(world);
         Ok(map)
     }
 
@@ -153,14 +155,14 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let Some(timeline) = self.history.timeline.take_if(|_| held.contains(&step)) else {
             return Err(Error::NotInHistory { step, held });
         };
-        let setup = if step == 0 && *held.end() == 0 { self.history.open.clone() } else { Vec::new() };
+        let setup = if step == 0 && *held.end() == 0 { self.history.pending.clone() } else { Vec::new() };
         let setup = if step == 0 && setup.is_empty() { timeline.setup().to_vec() } else { setup };
-        let goal = Goal { timeline: &timeline, step, pending: &setup, state: None };
-        let restored = self.restore(world, goal, Mapping::SameWorld);
+        let target = Target { timeline: &timeline, step, pending: &setup, fallback: None };
+        let restored = self.restore(world, target, Mapping::SameWorld);
         if let Some(frame) = timeline.frames(step.saturating_sub(1).max(*held.start()), step).next() {
             self.simulating = frame.dt.is_some();
         }
-        (self.history.timeline, self.history.open, self.history.borrowed) = (Some(timeline), setup, true);
+        (self.history.timeline, self.history.pending, self.history.pending_is_setup) = (Some(timeline), setup, true);
         let (mut map, diverged_at) = restored?;
         self.history.fork = Some(self.bodies().next_serial);
         self.history.diverged_at = self.history.diverged_at.or(diverged_at);
@@ -180,7 +182,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         self.stop_recording()?;
         if let Some((timeline, pending)) = self.exact_past() {
             self.history.recorder = Some(Recorder::create(path.as_ref(), &timeline)?);
-            self.history.open = pending.changes;
+            self.history.pending = pending.changes;
             return Ok(());
         }
         let start = Timeline::new(Arc::new(self.simulation.snapshot()));

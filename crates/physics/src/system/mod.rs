@@ -20,7 +20,7 @@ pub use predict::ControllerState;
 use self::background::Background;
 use self::lent::Lent;
 use crate::bodies::{Bodies, Settings};
-use crate::history::{History, Ledger, Poses};
+use crate::history::{ComponentHistory, History, Lifetimes, Poses};
 use crate::pvd::Pvd;
 use crate::rules::{Faults, RATE};
 use crate::simulation::{Change, Simulation};
@@ -45,14 +45,15 @@ pub struct PhysicsSystem<T = Transform> {
     /// `Some` if queries can reach into the past.
     poses: Lent<Option<Box<Poses>>>,
     background: Background,
-    ledger: Ledger,
+    components: ComponentHistory,
+    lifetimes: Lifetimes,
     config: PhysicsSystemConfig,
     simulating: bool,
     /// As the game has set it; the simulation takes it at the next sync.
     gravity: Vec3,
     changes: Vec<Change>,
     /// Whether the problems and departures in the output are those of a finished step, and so may be dropped.
-    told: bool,
+    outcome_is_stale: bool,
     /// After the simulation, so that the stream shows the scene's end.
     pvd: Pvd,
     transform: PhantomData<fn() -> T>,
@@ -79,14 +80,15 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             history: Lent::new(History::new(config.history, &simulation)),
             poses: Lent::new((reach > 0).then(|| Box::new(Poses::new(reach)))),
             background: Background::new(),
-            ledger: Ledger::default(),
+            components: ComponentHistory::default(),
+            lifetimes: Lifetimes::default(),
             simulation: Lent::new(simulation),
             syncer: Syncer::default(),
             simulating: false,
             gravity: config.gravity,
             config,
             changes: Vec::new(),
-            told: false,
+            outcome_is_stale: false,
             pvd,
             transform: PhantomData,
         })
@@ -107,9 +109,9 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         self.end_update(world)?;
         self.take_in(world)?;
         let ended = advance(&mut self.simulation, &mut self.history, self.poses.as_deref_mut(), dt);
-        self.syncer.publish::<T>(world, self.simulation.output());
-        self.told = true;
-        self.write_ledger(world, self.bodies().steps(), true);
+        self.publish(world);
+        self.outcome_is_stale = true;
+        self.record_world(world, self.bodies().steps());
         self.pvd.flush();
         ended
     }
@@ -129,8 +131,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     pub fn sync(&mut self, world: &mut World) {
         match self.take_in(world) {
             Ok(()) => {
-                self.syncer.publish::<T>(world, self.simulation.output());
-                self.keep_sync();
+                self.publish(world);
+                self.record_synced_poses();
             }
             Err(refusal) => tracing::error!("{refusal}"),
         }
@@ -144,12 +146,12 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let is_first = self.bodies().steps() == 0 && self.bodies().end() == 0;
         self.simulation.output().1.trail.is_on = self.poses.is_some();
         let output = &mut self.simulation.output().1.outcome;
-        if std::mem::take(&mut self.told) {
+        if std::mem::take(&mut self.outcome_is_stale) {
             output.problems.clear();
             output.departed.clear();
         }
         let known = output.problems.len();
-        self.syncer.collect::<T>(world, self.simulation.bodies(), &mut self.changes);
+        self.collect(world);
         if self.gravity != self.bodies().gravity() {
             self.changes.push(Change::Gravity(self.gravity));
         }
@@ -164,8 +166,22 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             self.history.note(&self.simulation, &mut self.changes);
             warn_from(&self.simulation, known);
         }
-        self.keep_start(world, is_first);
+        self.record_start(world, is_first);
         Ok(())
+    }
+
+    /// Adds what gameplay has changed to `self.changes`.
+    fn collect(&mut self, world: &mut World) {
+        self.syncer.collect::<T>(world, self.simulation.bodies(), &mut self.changes);
+        if self.history.timeline.is_some() {
+            self.lifetimes.note_spawns::<T>(world, &self.changes, self.bodies().steps(), self.origin());
+        }
+    }
+
+    /// Writes the simulation's results into the world.
+    fn publish(&mut self, world: &mut World) {
+        self.syncer.publish::<T>(world, self.simulation.output());
+        self.record_releases(world);
     }
 }
 

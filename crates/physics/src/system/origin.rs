@@ -30,8 +30,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     pub fn shift_origin(&mut self, world: &mut World, to: Vec3) -> Result<(), Error> {
         Faults::first(|faults| faults.test("origin", &to, &PLACE))?;
         self.take_in(world)?;
-        self.syncer.publish::<T>(world, self.simulation.output());
-        self.keep_sync();
+        self.publish(world);
+        self.record_synced_poses();
         if !self.bodies().can_shift_origin(to) {
             return Err(Invalid::new("origin", format!("of {to} would leave an entity more than 1e7 m away")).into());
         }
@@ -39,7 +39,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         self.changes.extend([Change::Origin(to), Change::Settle]);
         self.simulation.apply(&self.changes, |_, entity| entity);
         self.history.note(&self.simulation, &mut self.changes);
-        self.syncer.publish::<T>(world, self.simulation.output());
+        self.publish(world);
         world.query_mut::<&mut Joint>().into_iter().for_each(|joint| joint.shift_origin(to));
         self.shift_untracked(world, before);
         self.poses.iter_mut().for_each(|poses| poses.shift_to(self.simulation.origin()));

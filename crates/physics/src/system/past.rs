@@ -3,8 +3,7 @@
 use hecs::{Component, World};
 
 use super::PhysicsSystem;
-use crate::history::Poses;
-use crate::sync::Syncer;
+use crate::history::{Lifetimes, Poses};
 use crate::{EntityMap, TransformComponent};
 
 impl<T> PhysicsSystem<T> {
@@ -18,6 +17,9 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// Has [`rewind`](Self::rewind) and [`seek`](Self::seek) restore one of the game's own components too, to what it
     /// was as [`fixed_update`](Self::fixed_update) returned, or [`begin_update`](Self::begin_update). Call it once for
     /// each type, before the first step.
+    ///
+    /// A transform or a physics component may be named too. That matters only on entities without physics, since the
+    /// others always get the values that the step gave them.
     ///
     /// An entity that has such a component comes and goes with a rewind even if it has no physics. Each step clones
     /// each such component, so put what is large behind an `Arc`. Saves and recordings do not hold them:
@@ -42,49 +44,88 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// ```
     #[doc(alias = "register", alias = "rollback_component_with_clone")]
     pub fn rewind_component<C: Component + Clone>(&mut self) {
-        self.ledger.register::<C>();
+        self.components.register::<C, T>();
     }
 
-    pub(super) fn write_ledger(&mut self, world: &mut World, step: u64, replace: bool) {
-        if let Some(timeline) = self.history.timeline.as_ref().filter(|_| !self.ledger.is_empty()) {
-            let (bodies, oldest) = (self.simulation.bodies(), *timeline.steps().start());
-            self.ledger.write((world, bodies), oldest..=step, replace, Syncer::list_untracked);
+    /// Records what a rewind to `step` needs of the world, beside the simulation's state.
+    pub(super) fn record_world(&mut self, world: &mut World, step: u64) {
+        self.record_lifetimes(world, step);
+        self.record_components(world, step, true);
+    }
+
+    fn record_lifetimes(&mut self, world: &mut World, step: u64) {
+        if let Some(timeline) = &self.history.timeline {
+            self.lifetimes.scan::<T>(world, step, *timeline.steps().start());
         }
     }
 
-    /// A run starts from the world as it is first synced, and so does one that was loaded. `is_first` is whether this
-    /// sync gave a run that has had no step its first entities.
-    pub(super) fn keep_start(&mut self, world: &mut World, is_first: bool) {
-        if is_first || !self.ledger.holds(self.bodies().steps()) {
-            self.write_ledger(world, self.bodies().steps(), is_first);
-        }
-        if let Some(poses) = self.poses.as_mut().filter(|_| is_first) {
-            poses.restart(self.simulation.bodies(), self.simulation.origin());
-            self.simulation.output().1.trail.clear();
+    fn record_components(&mut self, world: &mut World, step: u64, replace: bool) {
+        if let Some(timeline) = &self.history.timeline
+            && !self.components.is_empty()
+        {
+            let oldest = *timeline.steps().start();
+            self.components.record(world, self.simulation.bodies(), oldest..=step, replace);
         }
     }
 
-    /// After changes that were taken in with no step.
-    pub(super) fn keep_sync(&mut self) {
+    /// Records the entities that the last publish has stopped tracking and left alive.
+    pub(super) fn record_releases(&mut self, world: &mut World) {
+        for (serial, entity) in self.syncer.released.drain(..) {
+            if self.history.timeline.is_some() {
+                self.lifetimes.note_release::<T>(world, serial, entity, self.simulation.bodies().steps());
+            }
+        }
+    }
+
+    /// Records the world that a run starts from: the world at the first sync, or at the first sync after a load.
+    ///
+    /// `is_first` is whether the simulation had no steps and no nodes before this sync.
+    pub(super) fn record_start(&mut self, world: &mut World, is_first: bool) {
+        let step = self.bodies().steps();
+        if is_first {
+            self.record_world(world, step);
+            if let Some(poses) = &mut *self.poses {
+                poses.restart(self.simulation.bodies(), self.simulation.origin());
+                self.simulation.output().1.trail.clear();
+            }
+        } else if !self.components.has_step(step) {
+            self.record_components(world, step, false);
+        }
+    }
+
+    /// Tells the pose history of the changes that were applied without a step.
+    pub(super) fn record_synced_poses(&mut self) {
         if let Some(poses) = &mut *self.poses {
             poses.note_sync(self.simulation.bodies());
             self.simulation.output().1.trail.clear();
         }
     }
 
-    /// After a load, which the past does not lead to.
-    pub(super) fn restart_past(&mut self) {
-        self.ledger.clear();
-        self.poses.iter_mut().for_each(|poses| poses.restart(self.simulation.bodies(), self.simulation.origin()));
+    /// Forgets the earlier steps after a load, since they do not lead to the loaded state.
+    pub(super) fn restart_past(&mut self, world: &mut World) {
+        self.components.clear();
+        self.lifetimes = Lifetimes::default();
+        self.record_lifetimes(world, self.bodies().steps());
+        if let Some(poses) = &mut *self.poses {
+            poses.restart(self.simulation.bodies(), self.simulation.origin());
+        }
     }
 
-    /// After a seek, whose `map` it adds to.
+    /// Brings the pose history and the game's components to the step that a seek has reached.
+    ///
+    /// Adds the untracked entities that it respawns to `map`.
     pub(super) fn follow_seek(&mut self, world: &mut World, map: &mut EntityMap) {
-        let (bodies, step) = (self.simulation.bodies(), self.bodies().steps());
-        let exact = bodies.settings().exact && self.history.diverged_at.is_none();
-        self.poses.iter_mut().for_each(|poses| poses.follow(bodies, self.simulation.origin(), exact));
-        let revived = self.ledger.revive(world, step);
-        self.ledger.restore(world, step, &map.by_serial);
-        map.listed.extend(revived);
+        let bodies = self.simulation.bodies();
+        let step = bodies.steps();
+        if let Some(poses) = &mut *self.poses {
+            let is_exact = bodies.settings().exact && self.history.diverged_at.is_none();
+            poses.follow(bodies, self.simulation.origin(), is_exact);
+        }
+        map.listed.extend(self.components.respawn_missing(world, step));
+        self.components.restore(world, step, &map.by_serial);
+        if self.components.overwrites_transforms() {
+            self.syncer.mirror_moved::<T>(world, bodies);
+        }
+        self.record_lifetimes(world, step);
     }
 }

@@ -1,273 +1,414 @@
 //! Puts the simulation and the world at a step of a timeline.
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use glam::DVec3;
 use hecs::{Entity, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PhysicsSystem;
 use crate::bodies::{Dormant, Id, Output, Settings};
-use crate::history::{Timeline, respawn};
+use crate::history::{TargetStep, Timeline, respawn};
 use crate::simulation::{Change, Edit, Simulation, Snapshot};
 use crate::sync::Syncer;
 use crate::{EntityMap, Error, TransformComponent};
 
-/// An entity that will be there after a restore, as the history has it.
-struct Member {
+/// The state that a restore goes to: `step` of `timeline`, with the `pending` changes applied on top.
+#[derive(Clone, Copy)]
+pub(super) struct Target<'a> {
+    pub timeline: &'a Timeline,
+    pub step: u64,
+    pub pending: &'a [Change],
+    /// A snapshot of the target state. It is used if the replay that should lead there diverges.
+    pub fallback: Option<&'a Arc<Snapshot>>,
+}
+
+/// How a restore finds an entity for each node.
+pub(super) enum Mapping<'a> {
+    /// For a rewind or a seek. Live entities are kept, and the others get their old handles where those are free.
+    SameWorld,
+    /// For a load. The game is given each saved entity and its name, and `None` asks for a new entity.
+    Mapped(&'a mut dyn FnMut(Entity, Option<&str>) -> Option<Entity>),
+}
+
+/// A node that exists at the target, as the timeline has it.
+struct TargetNode {
     serial: u64,
+    /// The handle that the timeline has for the node.
     saved: Entity,
     name: Option<Arc<str>>,
 }
 
-/// Who is there after `changes`, by id. A joint that the simulation removes may still be listed.
-fn members_after<'a>(
-    start: impl Iterator<Item = (Id, Member)>,
-    changes: impl Iterator<Item = &'a Change>,
-) -> Vec<Member> {
-    let mut members: std::collections::BTreeMap<Id, Member> = start.collect();
-    for change in changes {
-        match change {
-            &Change::Spawn { id, serial, entity } => {
-                _ = members.insert(id, Member { serial, saved: entity, name: None })
-            }
-            Change::Edit(id, Edit::Name(name)) => {
-                members.get_mut(id).into_iter().for_each(|member| member.name.clone_from(name))
-            }
-            Change::Despawn(id) => _ = members.remove(id),
-            _ => {}
-        }
-    }
-    members.into_values().collect()
+/// Where the replay to a target starts.
+struct ReplayStart {
+    checkpoint: Arc<Snapshot>,
+    /// Whether the replay goes on from the present state, so that `checkpoint` need not be built.
+    from_present: bool,
+    /// The step after which the replay starts.
+    step: u64,
+    /// How many changes of the first replayed step have been applied already.
+    applied_changes: usize,
+    /// Whether the handles in the timeline are this world's. Those that came from a file are not.
+    has_own_handles: bool,
 }
 
-/// A handle that no world gives out, for a node that has no entity there.
-pub(super) fn stand_in(serial: u64) -> Entity {
+impl ReplayStart {
+    /// All the changes between this start and `target`.
+    fn changes<'a>(&self, target: Target<'a>) -> impl Iterator<Item = &'a Change> + use<'a> {
+        let frames = target.timeline.frames(self.step, target.step);
+        frames.flat_map(|frame| &frame.changes).skip(self.applied_changes).chain(target.pending)
+    }
+}
+
+/// The entities that a restore works on. The maps are by node serial.
+struct Assignment {
+    /// The entities of the nodes that exist before the restore, except the unchanged ones.
+    before: FxHashMap<u64, Entity>,
+    /// An entity for each target node.
+    after: FxHashMap<u64, Entity>,
+    /// The entities that existed at the target without a node.
+    untracked: FxHashSet<Entity>,
+}
+
+/// A handle that no world gives out, for a node that has no entity in the world.
+pub(super) fn placeholder_entity(serial: u64) -> Entity {
     Entity::from_bits(u64::MAX << 32 | serial).unwrap_or(Entity::DANGLING)
 }
 
-/// Where a restore goes: `step` of `timeline`, with `pending` on top.
-pub(super) struct Goal<'a> {
-    pub timeline: &'a Timeline,
-    pub step: u64,
-    pub pending: &'a [Change],
-    /// The state there, which is taken if the steps up to it do not come out as they did.
-    pub state: Option<&'a Arc<Snapshot>>,
-}
-
-/// How a restore finds an entity for each member.
-pub(super) enum Mapping<'a> {
-    /// Those that are alive stay, and the others get their old handles where those are free.
-    SameWorld,
-    /// The game's choice, else a new entity.
-    Mapped(&'a mut dyn FnMut(Entity, Option<&str>) -> Option<Entity>),
-}
-
 impl<T: TransformComponent> PhysicsSystem<T> {
-    /// Brings the simulation and the world to `goal`. It also gives the first step on the way that diverged.
+    /// Brings the simulation and the world to `target`. Also returns the first step in which the replay diverged.
     pub(super) fn restore(
         &mut self,
         world: &mut World,
-        Goal { timeline, step, pending, state }: Goal<'_>,
+        target: Target<'_>,
         mut mapping: Mapping<'_>,
     ) -> Result<(EntityMap, Option<u64>), Error> {
-        let leaving = matches!(mapping, Mapping::Mapped(_));
-        self.finish_step(world, leaving)?;
-        self.syncer.claim(world, self.simulation.bodies(), leaving)?;
+        let same_world = matches!(mapping, Mapping::SameWorld);
+        let is_edited = self.prepare_restore(world, same_world)?;
+        let step_before = self.bodies().steps();
+        let origin_before = self.origin();
+
+        let mut start = self.replay_start(target, same_world, is_edited);
+        let (unchanged, changed) = self.split_unchanged(&start, target);
+        let nodes = self.target_nodes(&mut start, target, &unchanged, &changed);
+        let target_step = TargetStep { step: target.step, next_serial: self.next_serial_at(&start, target) };
+        let mut assignment = self.keep_entities(world, &nodes, &changed, &mut mapping, target_step);
+        spawn_missing(world, &nodes, &mut assignment.after, start.has_own_handles);
+
+        let diverged_at = self.replay(start, target, &assignment.after)?;
+        self.gravity = self.bodies().gravity();
+        self.outcome_is_stale = true;
+
+        let mut map = self.write_world(world, &nodes, &assignment, unchanged, target.step);
+        self.shift_untracked(world, origin_before);
+        self.take_back_nodes(world, &assignment, target_step, self.origin());
+        if same_world {
+            let exists = |serial| assignment.before.contains_key(&serial) || assignment.after.contains_key(&serial);
+            self.history.aliases.expire(target.timeline.start().step(), step_before.max(target.step), exists);
+            self.add_aliases(&mut map, &nodes, &assignment);
+        }
+        for &entity in &assignment.untracked {
+            map.listed.entry(entity).or_insert(entity);
+        }
+        map.by_serial = assignment.after;
+        Ok((map, diverged_at))
+    }
+
+    /// Ends a step in progress and any recording, and syncs. Returns whether the state has been edited since its step.
+    fn prepare_restore(&mut self, world: &mut World, same_world: bool) -> Result<bool, Error> {
+        self.finish_step(world, !same_world)?;
+        self.syncer.claim(world, self.simulation.bodies(), !same_world)?;
         if self.history.recorder.take().is_some() {
             tracing::warn!("the recording ends at step {}, since the run was put back", self.bodies().steps());
         }
-        // So that entities spawned since the last sync are tracked, and go with the rest.
-        self.syncer.collect::<T>(world, self.simulation.bodies(), &mut self.changes);
-        let edited = !self.changes.is_empty() || !(self.history.open.is_empty() || self.history.borrowed);
+        // This tracks the entities that were spawned since the last sync, so that the restore removes them too.
+        self.collect(world);
+        let has_synced_edits = !self.history.pending.is_empty() && !self.history.pending_is_setup;
+        let is_edited = has_synced_edits || !self.changes.is_empty();
         self.simulation.apply(&std::mem::take(&mut self.changes), |_, entity| entity);
-        self.syncer.publish::<T>(world, self.simulation.output());
-        self.keep_sync();
+        self.publish(world);
+        self.record_synced_poses();
+        Ok(is_edited)
+    }
 
-        let (now, same_world) = (self.bodies().steps(), matches!(mapping, Mapping::SameWorld));
-        let origin = self.origin();
-        if same_world {
-            // First, so that those who come back find their slots free.
-            self.ledger.remove_unborn(world, step, Syncer::tracks);
+    fn replay_start(&self, target: Target<'_>, same_world: bool, is_edited: bool) -> ReplayStart {
+        let Target { timeline, step, .. } = target;
+        // A seek runs the target step again unless a checkpoint holds all its results. A checkpoint never holds what
+        // `explain_motion` reads, and a step from a file must be run to be checked and to get its events.
+        let checkpoint_suffices = self.bodies().settings().exact
+            && !self.bodies().explains_any()
+            && timeline.loaded_at.is_none_or(|loaded| step > loaded);
+        let latest_start =
+            if same_world && !checkpoint_suffices { step.saturating_sub(1).max(timeline.start().step()) } else { step };
+        let checkpoint = Arc::clone(timeline.checkpoint(latest_start));
+        let present = self.bodies().steps();
+        let from_present = same_world && !is_edited && (checkpoint.step()..step).contains(&present);
+        let start_step = if from_present { present } else { checkpoint.step() };
+        ReplayStart {
+            checkpoint,
+            from_present,
+            step: start_step,
+            applied_changes: if from_present { self.history.pending.len() } else { 0 },
+            has_own_handles: same_world && timeline.loaded_at.is_none_or(|loaded| start_step > loaded),
         }
-        // From the checkpoint before the step itself, so that a step from a file is checked, and has its events.
-        // Nor does any checkpoint hold what `explain_motion` reads.
-        let is_held = self.bodies().settings().exact && !self.bodies().explains_any();
-        let is_own = is_held && timeline.loaded_at.is_none_or(|loaded| step > loaded);
-        let mut checkpoint = Arc::clone(timeline.checkpoint(match same_world && !is_own {
-            true => step.saturating_sub(1).max(timeline.start().step()),
-            false => step,
-        }));
-        let onward = same_world && !edited && (checkpoint.step()..step).contains(&now);
-        let (from, skip) = if onward { (now, self.history.open.len()) } else { (checkpoint.step(), 0) };
-        let frames = timeline.frames(from, step);
-        let changes = frames.clone().flat_map(|frame| &frame.changes).skip(skip).chain(pending);
-        let foreign = timeline.loaded_at.is_some_and(|loaded| from <= loaded);
-        let start = if onward { self.bodies().dormant() } else { &checkpoint.bodies.nodes.dormant };
-        let shared = if same_world && !foreign { start.clone() } else { Dormant::default() };
-        let (unchanged, changed) = self.sort_out(shared, &checkpoint, changes.clone());
-        let present = || changed.iter().filter_map(|&id| Some((id, self.bodies().get(id)?)));
-        let member = |serial: u64, saved: Entity, name: &Option<Arc<str>>| Member { serial, saved, name: name.clone() };
-        let members = if onward {
-            members_after(present().map(|(id, node)| (id, member(node.serial, node.entity, &node.parts.name))), changes)
-        } else {
-            let differences: Vec<Id> = checkpoint.bodies.nodes.dormant.differences(&unchanged).collect();
-            if !differences.is_empty() {
-                Arc::make_mut(&mut checkpoint).bodies.nodes.list(differences);
-            }
-            let listed = checkpoint.bodies.nodes.listed.iter();
-            members_after(
-                listed.map(|state| (state.id, member(state.serial, state.entity, &state.parts.name))),
-                changes,
-            )
-        };
-        let alive: FxHashMap<u64, Entity> = present().map(|(_, node)| (node.serial, node.entity)).collect();
-        let entities = self.assign(world, &members, (&changed, &alive), &mut mapping, foreign);
-        // One that comes and goes on the way has no entity in the world. It must not pass for one that has.
-        let taken = LazyCell::new(|| entities.values().copied().collect::<FxHashSet<Entity>>());
-        let entity = |serial: u64, saved: Entity| match entities.get(&serial) {
-            Some(&entity) => entity,
-            None if same_world && !foreign && !taken.contains(&saved) => saved,
-            None => stand_in(serial),
-        };
+    }
 
+    /// Splits the nodes into the dormant ones that the restore leaves alone, and the ids of all others.
+    ///
+    /// A node is left alone if it is the same now as at `start`, and no change on the way adds, removes or renames it.
+    fn split_unchanged(&self, start: &ReplayStart, target: Target<'_>) -> (Dormant, Vec<Id>) {
+        let mut unchanged = if !start.has_own_handles {
+            Dormant::default()
+        } else if start.from_present {
+            self.bodies().dormant().clone()
+        } else {
+            start.checkpoint.bodies.nodes.dormant.clone()
+        };
+        let mut changed = self.bodies().changed_since(&unchanged);
+        for change in start.changes(target) {
+            if let Change::Spawn { id, .. } | Change::Despawn(id) | Change::Edit(id, Edit::Name(_)) = *change {
+                changed.push(id);
+            }
+        }
+        changed.extend(start.checkpoint.bodies.standing.iter().map(|(id, _)| *id));
+        changed.extend(self.history.aliases.iter().filter_map(|(_, entity)| self.bodies().find(entity)));
+        changed.sort_unstable();
+        changed.dedup();
+        for &id in &changed {
+            unchanged.replace(id, None);
+        }
+        (unchanged, changed)
+    }
+
+    /// The nodes at `target`, except the `unchanged` ones, in order of id. A joint that breaks on the way is included.
+    ///
+    /// Those that are dormant in the checkpoint of `start` are moved to its list, so that they can get other entities.
+    fn target_nodes(
+        &self,
+        start: &mut ReplayStart,
+        target: Target<'_>,
+        unchanged: &Dormant,
+        changed: &[Id],
+    ) -> Vec<TargetNode> {
+        let target_node = |serial, saved, name: &Option<Arc<str>>| TargetNode { serial, saved, name: name.clone() };
+        let mut nodes: BTreeMap<Id, TargetNode> = if start.from_present {
+            let present = changed.iter().filter_map(|&id| Some((id, self.bodies().get(id)?)));
+            present.map(|(id, node)| (id, target_node(node.serial, node.entity, &node.parts.name))).collect()
+        } else {
+            let differences: Vec<Id> = start.checkpoint.bodies.nodes.dormant.differences(unchanged).collect();
+            if !differences.is_empty() {
+                Arc::make_mut(&mut start.checkpoint).bodies.nodes.list(differences);
+            }
+            let listed = start.checkpoint.bodies.nodes.listed.iter();
+            listed.map(|state| (state.id, target_node(state.serial, state.entity, &state.parts.name))).collect()
+        };
+        for change in start.changes(target) {
+            match change {
+                &Change::Spawn { id, serial, entity } => {
+                    nodes.insert(id, TargetNode { serial, saved: entity, name: None });
+                }
+                Change::Edit(id, Edit::Name(name)) => {
+                    if let Some(node) = nodes.get_mut(id) {
+                        node.name.clone_from(name);
+                    }
+                }
+                Change::Despawn(id) => {
+                    nodes.remove(id);
+                }
+                _ => {}
+            }
+        }
+        nodes.into_values().collect()
+    }
+
+    /// The serial that the first node made after `target` gets.
+    fn next_serial_at(&self, start: &ReplayStart, target: Target<'_>) -> u64 {
+        let mut next = if start.from_present { self.bodies().next_serial } else { start.checkpoint.bodies.next_serial };
+        for change in start.changes(target) {
+            if let Change::Spawn { serial, .. } = change {
+                next = next.max(serial.saturating_add(1));
+            }
+        }
+        next
+    }
+
+    /// Assigns live entities to the target `nodes`, and despawns the entities that did not exist at `target`.
+    fn keep_entities(
+        &mut self,
+        world: &mut World,
+        nodes: &[TargetNode],
+        changed: &[Id],
+        mapping: &mut Mapping<'_>,
+        target: TargetStep,
+    ) -> Assignment {
+        let same_world = matches!(mapping, Mapping::SameWorld);
+        let bodies = self.simulation.bodies();
+        let present = || changed.iter().filter_map(|&id| bodies.get(id)).map(|node| (node.serial, node.entity));
+        let before: FxHashMap<u64, Entity> = present().collect();
+        let mut released = if same_world { self.lifetimes.released(world) } else { BTreeMap::new() };
+        // An entity that is tracked again, by a node that the restore leaves alone, is left alone too.
+        released.retain(|_, entity| bodies.find(*entity).is_none_or(|id| changed.binary_search(&id).is_ok()));
+
+        let mut after = FxHashMap::default();
+        let mut assigned = FxHashSet::default();
+        for node in nodes {
+            let chosen = match mapping {
+                Mapping::SameWorld => before.get(&node.serial).copied(),
+                Mapping::Mapped(choose) => choose(node.saved, node.name.as_deref()),
+            };
+            if let Some(entity) = chosen
+                && world.contains(entity)
+                && assigned.insert(entity)
+            {
+                after.insert(node.serial, entity);
+            }
+        }
+        if !released.is_empty() {
+            // An entity may have had several joints in turn. Only the latest of them can still exist at the target.
+            let serials: FxHashSet<u64> = nodes.iter().map(|node| node.serial).collect();
+            for (&serial, &entity) in released.iter().rev() {
+                if serials.contains(&serial) && !after.contains_key(&serial) && assigned.insert(entity) {
+                    after.insert(serial, entity);
+                }
+            }
+        }
+
+        let candidates = || present().chain(released.iter().map(|(&serial, &entity)| (serial, entity)));
+        let untracked = if same_world { self.lifetimes.existing_at(target, candidates()) } else { Default::default() };
+        for (_, entity) in candidates() {
+            if !assigned.contains(&entity) && !untracked.contains(&entity) {
+                _ = world.despawn(entity);
+            }
+        }
+        if same_world {
+            self.components.despawn_absent(world, target.step, &assigned);
+        }
+        let untracked = untracked.into_iter().filter(|&entity| world.contains(entity)).collect();
+        Assignment { before, after, untracked }
+    }
+
+    /// Runs the simulation from `start` to `target`, with `entities` by serial. Returns the first step that diverged.
+    fn replay(
+        &mut self,
+        start: ReplayStart,
+        target: Target<'_>,
+        entities: &FxHashMap<u64, Entity>,
+    ) -> Result<Option<u64>, Error> {
+        // A node that is spawned and despawned on the way has no entity. Its handle must not be another node's.
+        let assigned = LazyCell::new(|| entities.values().copied().collect::<FxHashSet<Entity>>());
+        let has_own_handles = start.has_own_handles;
+        let entity_for = |serial: u64, saved: Entity| match entities.get(&serial) {
+            Some(&entity) => entity,
+            None if has_own_handles && !assigned.contains(&saved) => saved,
+            None => placeholder_entity(serial),
+        };
         let Settings { all_events, explain_all, .. } = *self.bodies().settings();
         let rebuild = |simulation: &mut Simulation, mut snapshot: Arc<Snapshot>| {
             let mut settings = snapshot.settings();
             settings.all_events |= all_events;
             settings.explain_all = explain_all;
-            snapshot.rename(entity);
+            snapshot.remap_entities(entity_for);
             simulation.rebuild(&snapshot, settings)
         };
-        if !onward {
-            rebuild(&mut self.simulation, checkpoint)?;
+
+        if !start.from_present {
+            rebuild(&mut self.simulation, start.checkpoint)?;
         }
         let mut diverged_at = None;
-        for (index, frame) in frames.enumerate() {
-            if !frame.replay(&mut self.simulation, if index == 0 { skip } else { 0 }, entity)? {
+        for (index, frame) in target.timeline.frames(start.step, target.step).enumerate() {
+            let skip = if index == 0 { start.applied_changes } else { 0 };
+            if !frame.replay(&mut self.simulation, skip, entity_for)? {
                 diverged_at.get_or_insert(self.bodies().steps());
             }
         }
-        match state.filter(|_| diverged_at.is_some()) {
-            Some(state) => rebuild(&mut self.simulation, Arc::clone(state))?,
-            None => self.simulation.apply(pending, entity),
+        match target.fallback {
+            Some(state) if diverged_at.is_some() => rebuild(&mut self.simulation, Arc::clone(state))?,
+            _ => self.simulation.apply(target.pending, entity_for),
         }
-        (self.gravity, self.told) = (self.bodies().gravity(), true);
-        let mut map = self.show(world, &members, &entities, unchanged);
-        self.shift_untracked(world, origin);
-        if same_world {
-            self.history.aliases.age(timeline.start().step(), now.max(step), |serial| {
-                alive.contains_key(&serial) || entities.contains_key(&serial)
-            });
-            self.add_aliases(&mut map, &members, &alive, &entities);
-        }
-        map.by_serial = entities;
-        Ok((map, diverged_at))
+        Ok(diverged_at)
     }
 
-    /// Of the `dormant` nodes, those that are so now too and that `changes` neither add, remove nor rename; and all
-    /// other ids. A restore has only those others to find entities for.
-    fn sort_out<'a>(
-        &self,
-        mut dormant: Dormant,
-        checkpoint: &Snapshot,
-        changes: impl Iterator<Item = &'a Change>,
-    ) -> (Dormant, Vec<Id>) {
-        let mut ids = self.bodies().changed_since(&dormant);
-        ids.extend(changes.filter_map(|change| match *change {
-            Change::Spawn { id, .. } | Change::Despawn(id) | Change::Edit(id, Edit::Name(_)) => Some(id),
-            _ => None,
-        }));
-        ids.extend(checkpoint.bodies.standing.iter().map(|standing| standing.0));
-        ids.extend(self.history.aliases.iter().filter_map(|(_, entity)| self.bodies().find(entity)));
-        ids.sort_unstable();
-        ids.dedup();
-        ids.iter().for_each(|&id| _ = dormant.replace(id, None));
-        (dormant, ids)
-    }
-
-    /// Has `map` also know each entity by the handles that it has had beside the one in the history.
-    fn add_aliases(
-        &mut self,
-        map: &mut EntityMap,
-        members: &[Member],
-        alive: &FxHashMap<u64, Entity>,
-        entities: &FxHashMap<u64, Entity>,
-    ) {
-        let (bodies, history) = (self.simulation.bodies(), &mut self.history);
-        let present = |serial: u64| entities.get(&serial).copied().filter(|&entity| bodies.find(entity).is_some());
-        for (serial, old) in history.aliases.iter() {
-            present(serial).into_iter().for_each(|entity| _ = map.listed.entry(old).or_insert(entity));
-        }
-        for member in members {
-            let Some(entity) = present(member.serial).filter(|&entity| entity != member.saved) else { continue };
-            if alive.get(&member.serial) != Some(&entity) {
-                history.aliases.add(member.serial, member.saved, bodies.steps());
-                history.aliases.add(member.serial, entity, bodies.steps());
-            }
-            // After a load the history has another world's handles, which must not hide this one's.
-            if !history.is_recording {
-                map.listed.insert(entity, entity);
-            }
-        }
-    }
-
-    /// An entity for each member, by its serial. Those of the `changed` nodes that get no part are despawned.
-    fn assign(
-        &self,
-        world: &mut World,
-        members: &[Member],
-        (changed, alive): (&[Id], &FxHashMap<u64, Entity>),
-        mapping: &mut Mapping<'_>,
-        foreign: bool,
-    ) -> FxHashMap<u64, Entity> {
-        let nodes = self.bodies();
-        let mut entities: FxHashMap<u64, Entity> = FxHashMap::default();
-        let mut taken: FxHashSet<Entity> = FxHashSet::default();
-        for member in members {
-            let chosen = match mapping {
-                Mapping::SameWorld => alive.get(&member.serial).copied(),
-                Mapping::Mapped(choose) => choose(member.saved, member.name.as_deref()),
-            };
-            entities.extend(
-                chosen
-                    .filter(|&entity| world.contains(entity) && taken.insert(entity))
-                    .map(|entity| (member.serial, entity)),
-            );
-        }
-        let present = changed.iter().filter_map(|&id| nodes.get(id));
-        present.filter(|node| !taken.contains(&node.entity)).for_each(|node| _ = world.despawn(node.entity));
-        let missing: Vec<&Member> = members.iter().filter(|member| !entities.contains_key(&member.serial)).collect();
-        let spawned = if !foreign && matches!(mapping, Mapping::SameWorld) {
-            respawn(world, &missing.iter().map(|member| member.saved).collect::<Vec<_>>())
-        } else {
-            missing.iter().map(|_| world.spawn(())).collect()
-        };
-        entities.extend(missing.iter().map(|member| member.serial).zip(spawned));
-        entities
-    }
-
-    /// Writes the simulation into the world.
-    fn show(
+    /// Writes the simulation, which is at `step`, into the world.
+    fn write_world(
         &mut self,
         world: &mut World,
-        members: &[Member],
-        entities: &FxHashMap<u64, Entity>,
+        nodes: &[TargetNode],
+        assignment: &Assignment,
         unchanged: Dormant,
+        step: u64,
     ) -> EntityMap {
         let mut map = EntityMap::default();
-        for member in members {
-            let entity = entities[&member.serial];
-            match self.bodies().find(entity) {
-                Some(_) => _ = map.listed.insert(member.saved, entity),
-                None => _ = world.despawn(entity),
+        for node in nodes {
+            let entity = assignment.after[&node.serial];
+            // A joint that broke in the replay has no node. Its entity is treated as it was when the joint first broke.
+            if self.bodies().find(entity).is_none() && !assignment.untracked.contains(&entity) {
+                Syncer::remove_physics(world, entity);
+                if Syncer::despawn_if_bare(world, entity) {
+                    continue;
+                }
+                self.lifetimes.note_release::<T>(world, node.serial, entity, step);
             }
+            map.listed.insert(node.saved, entity);
         }
         let output = self.simulation.output().1;
         let Output { outcome, influences, .. } = std::mem::take(output);
         *output = Output { outcome, influences, ..Output::default() };
-        self.syncer.mirror::<T>(world, self.simulation.bodies(), &self.simulation.bodies().changed_since(&unchanged));
+        let bodies = self.simulation.bodies();
+        self.syncer.mirror::<T>(world, bodies, &bodies.changed_since(&unchanged));
         map.unchanged = unchanged;
         map
     }
+
+    /// Takes the physics off the entities that had a node before the restore, and existed without one at `target`.
+    fn take_back_nodes(&mut self, world: &mut World, assignment: &Assignment, target: TargetStep, origin: DVec3) {
+        if assignment.untracked.is_empty() {
+            return;
+        }
+        for (&serial, &entity) in &assignment.before {
+            if assignment.untracked.contains(&entity) && self.bodies().find(entity).is_none() {
+                self.lifetimes.take_back::<T>(world, serial, entity, target, origin);
+            }
+        }
+    }
+
+    /// Adds to `map` every handle that an entity has had, beside the one in the timeline.
+    fn add_aliases(&mut self, map: &mut EntityMap, nodes: &[TargetNode], assignment: &Assignment) {
+        let bodies = self.simulation.bodies();
+        let history = &mut *self.history;
+        let tracked_entity = |serial: u64| {
+            let entity = *assignment.after.get(&serial)?;
+            bodies.find(entity).map(|_| entity)
+        };
+        for (serial, alias) in history.aliases.iter() {
+            if let Some(entity) = tracked_entity(serial) {
+                map.listed.entry(alias).or_insert(entity);
+            }
+        }
+        for node in nodes {
+            let Some(entity) = tracked_entity(node.serial).filter(|&entity| entity != node.saved) else { continue };
+            if assignment.before.get(&node.serial) != Some(&entity) {
+                history.aliases.add(node.serial, node.saved, bodies.steps());
+                history.aliases.add(node.serial, entity, bodies.steps());
+            }
+            // After a load the timeline has another world's handles, which must not hide this world's.
+            if !history.is_from_recording {
+                map.listed.insert(entity, entity);
+            }
+        }
+    }
+}
+
+/// Spawns an entity for each of `nodes` that has none in `entities`. With `reuse_handles`, it tries the saved handles.
+fn spawn_missing(world: &mut World, nodes: &[TargetNode], entities: &mut FxHashMap<u64, Entity>, reuse_handles: bool) {
+    let mut missing: Vec<&TargetNode> = nodes.iter().filter(|node| !entities.contains_key(&node.serial)).collect();
+    let spawned = if reuse_handles {
+        // A joint that breaks in the replay may share its slot with a later node, which has the better claim.
+        missing.sort_unstable_by_key(|node| std::cmp::Reverse(node.serial));
+        respawn(world, &missing.iter().map(|node| node.saved).collect::<Vec<_>>())
+    } else {
+        missing.iter().map(|_| world.spawn(())).collect()
+    };
+    entities.extend(missing.iter().map(|node| node.serial).zip(spawned));
 }

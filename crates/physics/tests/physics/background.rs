@@ -112,6 +112,98 @@ fn a_rewind_has_the_games_components_as_the_step_began() {
 }
 
 #[test]
+fn a_rewind_in_halves_has_the_steps_results_in_named_physics_components() {
+    let [whole, halves] = [false, true].map(|beside| {
+        let mut rig = Rig::with(config(|config| (config.exact, config.history) = (true, 30)));
+        rig.physics.rewind_component::<Transform>();
+        rig.physics.rewind_component::<RigidBody>();
+        rig.physics.rewind_component::<Character>();
+        let ball = rig.dynamic(Transform::IDENTITY, cube(1.0));
+        rig.spawn((at(5.0, 0.0, 0.0), Character::default()));
+        let camera = rig.spawn((at(0.0, 0.0, 9.0),));
+        (0..20).for_each(|_| tick(&mut rig, beside, |_| {}));
+        let unbroken = rig.physics.state_hash();
+        rig.edit::<Transform>(camera).position.z = 0.0;
+
+        rig.physics.rewind(&mut rig.world, 12).unwrap();
+        near(rig.vel(ball).y, -12.0 * G * DT, 1e-4);
+        assert_eq!(rig.pos(ball), rig.physics.interpolated(ball, 1.0).unwrap().position);
+        assert_eq!(rig.pos(camera).z, 9.0);
+        (12..20).for_each(|_| tick(&mut rig, beside, |_| {}));
+        assert_eq!(rig.physics.state_hash(), unbroken);
+        unbroken
+    });
+    assert_eq!(whole, halves);
+}
+
+#[test]
+fn a_rewind_in_halves_restores_the_pose_and_the_other_fields_of_a_games_transform() {
+    #[derive(Clone)]
+    struct Pose {
+        transform: Transform,
+        tint: u32,
+    }
+    impl TransformComponent for Pose {
+        fn to_transform(&self) -> Transform {
+            self.transform
+        }
+        fn from_transform(transform: Transform) -> Self {
+            Self { transform, tint: 0 }
+        }
+        fn set_transform(&mut self, transform: Transform) {
+            self.transform = transform;
+        }
+    }
+
+    let mut physics = PhysicsSystem::<Pose>::with_transform(config(|config| config.history = 10)).unwrap();
+    physics.rewind_component::<Pose>();
+    physics.set_simulating(true);
+    let mut world = World::new();
+    let body = RigidBody::dynamic().with_velocity(Vec3::X * 60.0);
+    let ball = world.spawn((Pose::from_transform(Transform::IDENTITY), cube(1.0), body));
+    for step in 1..=5 {
+        world.get::<&mut Pose>(ball).unwrap().tint = step;
+        physics.begin_update(&mut world, DT).unwrap();
+        physics.end_update(&mut world).unwrap();
+    }
+    physics.rewind(&mut world, 3).unwrap();
+    let pose = world.get::<&Pose>(ball).unwrap();
+    near(pose.transform.position.x, 3.0, 0.01);
+    assert_eq!(pose.tint, 3);
+}
+
+#[test]
+fn a_despawn_while_a_joint_breaks_gives_the_same_run_in_halves() {
+    let [whole, halves] = [false, true].map(|beside| {
+        let mut rig = Rig::floor();
+        let doomed = rig.dynamic(at(9.0, 0.5, 0.0), cube(1.0));
+        let lamp = rig.dynamic(at(-9.0, 5.0, 0.0), cube(1.0));
+        let joint = rig.spawn((Joint::fixed(lamp, None).with_break_force(1.0),));
+        tick(&mut rig, beside, |world| world.despawn(doomed).unwrap());
+        assert!(!rig.world.contains(joint));
+        let crates = [0.5, 1.6].map(|y| rig.dynamic(at(0.1 * y, y, 0.0), cube(1.0)));
+        (0..30).for_each(|_| tick(&mut rig, beside, |_| {}));
+        (rig.physics.state_hash(), crates[0].id() < crates[1].id())
+    });
+    assert_ne!(whole.1, halves.1, "the crates should have taken the two free slots in opposite orders");
+    assert_eq!(whole.0, halves.0);
+}
+
+#[test]
+fn a_rewind_in_halves_to_the_step_that_broke_a_joint_has_its_entity() {
+    let mut rig = Rig::with(config(|config| config.history = 10));
+    rig.physics.rewind_component::<u32>();
+    rig.physics.rewind_component::<Joint>();
+    let lamp = rig.dynamic(Transform::IDENTITY, cube(1.0));
+    let joint = rig.spawn((Joint::fixed(lamp, None).with_break_force(1.0), 7_u32));
+    tick(&mut rig, true, |_| {});
+    rig.world.despawn(joint).unwrap();
+    tick(&mut rig, true, |_| {});
+    rig.physics.rewind(&mut rig.world, 1).unwrap();
+    assert_eq!((*rig.edit::<u32>(joint), rig.world.satisfies::<&Joint>(joint)), (7, false));
+}
+
+#[test]
 fn a_batch_of_rays_finds_what_each_finds_alone() {
     let (mut game, random) = (Game::new(3, config(|config| config.threads = 3)), &mut fastrand::Rng::with_seed(1));
     game.play_to(30);
