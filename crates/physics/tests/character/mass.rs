@@ -167,6 +167,29 @@ fn a_spring_hangs_it_by_its_weight_and_a_leash_stops_its_walk() {
 }
 
 #[test]
+fn it_falls_freely_from_a_disabled_hook() {
+    for kind in [JointKind::Rope, JointKind::Rod, JointKind::Spring] {
+        let mut stage = heavy(Stage::empty(Make::Boxes));
+        let hook = stage.world.spawn((Transform::from_xyz(0.0, 3.9, 0.0), RigidBody::kinematic()));
+        let joint = match kind {
+            JointKind::Rope => Joint::rope(stage.hero, hook, 3.0),
+            JointKind::Rod => Joint::rod(stage.hero, hook),
+            _ => Joint::spring(stage.hero, hook, 2000.0, 400.0),
+        };
+        stage.world.spawn((joint,));
+        stage.run(300);
+        let start = stage.feet().y;
+        near(start, 0.0, 0.5);
+
+        stage.edit(hook, |body: &mut RigidBody| body.enabled = false);
+        stage.walk(2.0, 0.0);
+        stage.run(60);
+        // It no longer hangs, so its walk moves it and does not pump a swing.
+        stage.expect_feet(vec3(2.0, start - 0.5 * GRAVITY, 0.0), 0.1);
+    }
+}
+
+#[test]
 fn a_body_tows_it() {
     let mut stage = heavy(Stage::empty(Make::Boxes));
     stage.physics.set_gravity(Vec3::ZERO).unwrap();
