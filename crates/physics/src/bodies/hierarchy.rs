@@ -11,6 +11,8 @@ struct Above {
     /// That move is a kinematic body's, and takes the whole step.
     smooth: bool,
     jump: bool,
+    /// That move is a character's turn on the spot. Actors jump with it, but it is drawn as smooth motion.
+    turned: bool,
     /// The way from the owner down to here has changed.
     rearranged: bool,
 }
@@ -49,6 +51,9 @@ impl Bodies {
         let glides = kind == Some(BodyKind::Kinematic) && node.parts.character.is_none();
         let smooth = !jump && if kind.is_some() { glides } else { above.smooth };
         let moved = world != node.world || placed != node.placed || dirty.intersects(Dirty::JUMP);
+        let turned = node.placed
+            && !dirty.intersects(Dirty::JUMP)
+            && if node.moves_itself() { !above.moved && node.is_character_turning_to(&world) } else { above.turned };
         let inside = owner.is_some() && kind.is_none();
         let rearranged = dirty.intersects(Dirty::ROLE)
             || (owner, placed, world.scale) != (node.owner, node.placed, node.world.scale)
@@ -65,13 +70,14 @@ impl Bodies {
         }
         (node.owner, node.placed) = (owner, placed);
         if moved {
-            node.set_world(world, tick, smooth);
+            node.set_world(world, tick, smooth || turned);
             self.mark(id, if smooth { Dirty::MOVED } else { Dirty::MOVED | Dirty::JUMP });
+            self.nodes[id].dirty.set(Dirty::TURNED, turned);
         }
         if rearranged {
             self.mark(id, Dirty::SHAPE);
         }
-        Above { moved, smooth, jump: jump || (moved && kind.is_some() && !glides), rearranged }
+        Above { moved, smooth, jump: jump || (moved && kind.is_some() && !glides), turned, rearranged }
     }
 
     /// The rigid transform from a node to its owner. It comes from the local transforms alone, so that it is the

@@ -66,6 +66,8 @@ bitflags::bitflags! {
         const LISTED = 1 << 10;
         /// A joint has begun or ceased to keep its body from colliding with another.
         const FILTER = 1 << 11;
+        /// The jump is only a character's turn on the spot, which is drawn as smooth motion.
+        const TURNED = 1 << 12;
     }
 }
 
@@ -209,6 +211,14 @@ impl Node {
     /// Whether the simulation decides where it is, whatever its parent does.
     pub fn moves_itself(&self) -> bool {
         self.parts.character.is_some() || self.kind() == Some(BodyKind::Dynamic)
+    }
+
+    /// Whether it is a character, and `world` has another rotation but, to within rounding, the same position.
+    pub(super) fn is_character_turning_to(&self, world: &Transform) -> bool {
+        let rounding = 1e-6 * self.world.position.length().max(100.0);
+        self.parts.character.is_some()
+            && world.rotation != self.world.rotation
+            && world.position.abs_diff_eq(self.world.position, rounding)
     }
 
     pub fn set_world(&mut self, world: Transform, tick: u64, smooth: bool) {

@@ -26,7 +26,9 @@ impl Trail {
     pub(super) fn note_edit(&mut self, id: Id, dirty: Dirty) {
         if self.is_on {
             if dirty.intersects(Dirty::SHAPE) { &mut self.reshaped } else { &mut self.moved }.push(id);
-            self.jumped.extend(dirty.intersects(Dirty::JUMP).then_some(id));
+            if dirty.intersects(Dirty::JUMP) && !dirty.intersects(Dirty::TURNED) {
+                self.jumped.push(id);
+            }
         }
     }
 

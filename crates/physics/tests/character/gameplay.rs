@@ -170,3 +170,25 @@ fn a_crowd_at_one_point_spreads_out_over_the_floor() {
     assert!(places.iter().all(|place| place.y > 0.89));
     assert!(places.iter().filter(|place| place.xz().length() < 0.3).count() < 10);
 }
+
+#[test]
+fn a_turn_that_the_game_writes_is_interpolated_but_a_teleport_is_not() {
+    let mut stage = Stage::new();
+    let model = stage.world.spawn((Transform::from_xyz(0.0, 0.0, 1.0), Parent(stage.hero)));
+    stage.run(2);
+    stage.walk(6.0, 0.0);
+    stage.edit(stage.hero, |at: &mut Transform| at.rotation = Quat::from_rotation_y(0.8));
+    stage.run(1);
+    for entity in [stage.hero, model] {
+        let drawn = stage.physics.interpolated(entity, 0.25).unwrap();
+        near(drawn.rotation.angle_between(Quat::from_rotation_y(0.2)), 0.0, 2e-3);
+    }
+    near(stage.physics.interpolated(stage.hero, 0.25).unwrap().position.x, 0.025, 1e-4);
+    near(stage.physics.velocity(stage.hero).unwrap().angular.y, 0.8 / DT, 0.01);
+
+    stage.edit(stage.hero, |at: &mut Transform| *at = Transform::from_xyz(20.0, 0.9, 0.0));
+    stage.run(1);
+    let drawn = stage.physics.interpolated(stage.hero, 0.25).unwrap();
+    near(drawn.rotation.angle_between(Quat::IDENTITY), 0.0, 2e-3);
+    near(drawn.position.x, 20.025, 1e-3);
+}
