@@ -19,3 +19,9 @@ pub const DT: RangeInclusive<f32> = 1e-6..=1.0;
 pub const DEPTH: usize = 256;
 /// How many shapes a dynamic or kinematic body may have. A collider is one, or one for each of its hulls.
 pub const SHAPES: usize = 65_535;
+/// How many neighbours the crowded shapes of a scene may have in all, which is about 700 bodies in one place. A body
+/// that is spawned or teleported past this waits, with a [`Problem`](crate::Problem), until there is room.
+pub const CROWD_NEIGHBOURS: usize = 500_000;
+/// How many colliders the sensors of a scene may see in all. A sensor past this sees nothing, and has a
+/// [`Problem`](crate::Problem), until there is room.
+pub const SENSOR_OVERLAPS: usize = 500_000;

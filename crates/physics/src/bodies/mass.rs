@@ -48,7 +48,7 @@ impl Bodies {
         // A disabled body has no shapes, but it has its mass.
         let bulk = |member: &Node| match &member.built {
             Some(built) => Some((built.collider.sensor, built.collider.density, volume_of(built.pieces()))),
-            None if body.enabled => None,
+            None if !self.nodes[id].is_disabled() => None,
             None => {
                 let (collider, scale) = effective(member)?;
                 let pieces = collider.pieces(member.parts.mesh.as_ref(), scale, true).ok()?;

@@ -123,6 +123,8 @@ pub(crate) struct Node {
     /// The nearest of itself and its ancestors that is a body or a character.
     pub owner: Option<Id>,
     pub dirty: Dirty,
+    /// Whether its body or character is out of the simulation until there is room for it in a crowd.
+    pub waiting: bool,
     /// Whether its body's spin changes in free flight.
     pub tumbles: bool,
     /// Whether its body has a cylinder or a cone.
@@ -155,6 +157,7 @@ impl Node {
             moved_at: 0,
             owner: None,
             dirty: Dirty::empty(),
+            waiting: false,
             tumbles: false,
             has_rim: false,
             iterations: 0,
@@ -182,11 +185,12 @@ impl Node {
         self.parts
             .body
             .as_ref()
-            .filter(|body| self.placed && self.parts.character.is_none() && body.kind == kind && body.enabled)
+            .filter(|body| self.placed && self.parts.character.is_none() && body.kind == kind && !self.is_disabled())
     }
 
+    /// Whether it is out of the simulation, by the game's choice or because it waits for room.
     pub fn is_disabled(&self) -> bool {
-        self.parts.character.is_none() && self.parts.body.as_ref().is_some_and(|body| !body.enabled)
+        self.waiting || (self.parts.character.is_none() && self.parts.body.as_ref().is_some_and(|body| !body.enabled))
     }
 
     pub fn is_sensor(&self) -> bool {

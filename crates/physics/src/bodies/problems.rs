@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bodies, Id, Parts};
+use super::{Bodies, Dirty, Id, Parts};
 use crate::{Invalid, Problem};
 
 /// What the sync has turned away of one entity. It is part of the state, so that a restore brings it back.
@@ -31,7 +31,18 @@ impl Rejection {
     }
 }
 
+/// The fault of a body or a character that waits to enter a crowd.
+pub(crate) fn waiting_for_room() -> Invalid {
+    Invalid::new("position", "is among too many other shapes, so it is left out until there is room; spread them out")
+}
+
 impl Bodies {
+    /// Takes a body or a character out of the simulation until there is room for it, or lets it in again.
+    pub fn set_waiting(&mut self, id: Id, waiting: bool) {
+        self.nodes[id].waiting = waiting;
+        self.mark(id, Dirty::ROLE | Dirty::BODY | Dirty::MASS);
+    }
+
     pub fn report(&mut self, id: Id, fault: Invalid) {
         self.output.outcome.problems.extend(self.nodes.get(id).map(|node| node.problem(fault)));
     }
@@ -76,6 +87,8 @@ impl Bodies {
         let rejections = self.standing(id).into_iter().flat_map(|standing| &standing.rejections);
         let rejected =
             rejections.filter(|rejection| rejection.stands_at(self.tick())).map(|rejection| &rejection.fault);
-        rejected.chain(self.faults.get(&id)).filter_map(move |fault| Some(self.nodes.get(id)?.problem(fault.clone())))
+        let waiting = self.nodes.get(id).is_some_and(|node| node.waiting).then(waiting_for_room);
+        let faults = rejected.chain(self.faults.get(&id)).cloned().chain(waiting);
+        faults.filter_map(move |fault| Some(self.nodes.get(id)?.problem(fault)))
     }
 }

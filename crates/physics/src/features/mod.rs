@@ -6,6 +6,7 @@ mod bounces;
 mod ccd;
 mod characters;
 mod contacts;
+mod crowds;
 mod feature;
 mod fields;
 mod joints;
@@ -90,6 +91,7 @@ features! {
     stacks: stacks::Stacks,
     contacts: contacts::Contacts,
     sensors: sensors::Sensors,
+    crowds: crowds::Crowds,
     origin: origin::Origin,
 }
 

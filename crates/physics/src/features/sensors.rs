@@ -1,24 +1,51 @@
 //! Finds what is in each sensor, by queries after the step.
+//!
+//! The sensors share one budget of overlaps, in the order of their ids. One that does not fit is suspended: it sees
+//! nothing, and has a problem. Which are suspended follows from the poses alone, so a restored run finds the same ones.
 
 use std::collections::BTreeSet;
 
 use hecs::Entity;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::feature::{Feature, enlist};
 use crate::bodies::{Bodies, Book, Id, Moved, Node, Pair, Pairs};
-use crate::{Contact, Event, px};
+use crate::{Contact, Event, Invalid, Problem, limits, px};
+
+/// A sensor that overlaps no more colliders than this is never suspended, so that small triggers always work.
+const FREE_OVERLAPS: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Sensors {
     sensors: BTreeSet<Id>,
-    /// Each is a sensor and then what it sees.
+    /// The sensors that do not fit in the budget.
+    suspended: BTreeSet<Id>,
+    /// Whether a collider has gone while sensors are suspended, so that they may fit now.
+    may_have_room: bool,
+    /// Each pair is a sensor and then the collider that it sees.
     pairs: Pairs,
     moved: Moved,
-    found: Vec<[Id; 2]>,
+    search: Search,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SensorsState {
+    open: Vec<Pair>,
+    closed: Vec<Pair>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    suspended: BTreeSet<Id>,
+}
+
+impl From<Book> for SensorsState {
+    fn from(Book { open, closed }: Book) -> Self {
+        Self { open, closed, suspended: BTreeSet::new() }
+    }
 }
 
 impl Feature for Sensors {
-    type State = Book;
+    type State = SensorsState;
 
     fn relist(&mut self, bodies: &Bodies, id: Id) {
         enlist(&mut self.sensors, id, bodies.get(id).is_some_and(Node::is_sensor));
@@ -26,53 +53,72 @@ impl Feature for Sensors {
 
     fn settled(&mut self, bodies: &Bodies) {
         self.pairs.close_unfit(bodies, |[sensor, other]| sensor.sensor && (sensor.detect_sensors || !other.sensor));
+        if bodies.has_lost_colliders() && !self.suspended.is_empty() {
+            self.suspended.retain(|&id| self.sensors.contains(&id) && !bodies.has_gone(id));
+            self.may_have_room = true;
+        }
     }
 
-    fn state(&self) -> Book {
-        self.pairs.to_book()
+    fn state(&self) -> SensorsState {
+        SensorsState { suspended: self.suspended.clone(), ..self.pairs.to_book().into() }
     }
 
-    fn restore(_: &mut Bodies, book: &Book) -> Self {
-        Self { pairs: Pairs::from_book(book), ..Self::default() }
+    fn restore(_: &mut Bodies, state: &SensorsState) -> Self {
+        let SensorsState { open, closed, suspended } = state.clone();
+        Self { pairs: Pairs::from_book(&Book { open, closed }), suspended, ..Self::default() }
     }
 
-    fn map_entities(book: &mut Book, map: &mut dyn FnMut(&mut Entity)) {
-        book.map_entities(map);
+    fn map_entities(state: &mut SensorsState, map: &mut dyn FnMut(&mut Entity)) {
+        for pair in state.open.iter_mut().chain(&mut state.closed) {
+            pair.contact.map_entities(map);
+        }
     }
 }
 
+fn suspension() -> Invalid {
+    let limit = limits::SENSOR_OVERLAPS;
+    Invalid::new(
+        "sensor",
+        format!("would take all sensors past {limit} overlaps, so it sees nothing until there is room"),
+    )
+}
+
 impl Sensors {
-    pub fn emit_closed(&mut self, events: &mut Vec<Event>) {
-        let ends = self.pairs.closed.drain(..).map(|pair| pair.contact);
-        events.extend(ends.map(|contact| Event::SensorEnd {
-            sensor: contact.a,
-            other: contact.b,
-            body: contact.body_b,
-        }));
+    /// The problem of each suspended sensor.
+    pub fn problems(&self, bodies: &Bodies) -> impl Iterator<Item = Problem> {
+        self.suspended.iter().map(|&id| bodies[id].problem(suspension()))
     }
 
+    /// Emits a `SensorEnd` for each pair that has ended.
+    pub fn emit_closed(&mut self, events: &mut Vec<Event>) {
+        for pair in self.pairs.closed.drain(..) {
+            let Contact { a: sensor, b: other, body_b: body, .. } = pair.contact;
+            events.push(Event::SensorEnd { sensor, other, body });
+        }
+    }
+
+    /// Brings the pairs up to date with what has moved, and emits their ends and begins.
     pub fn update(&mut self, bodies: &mut Bodies) {
         bodies.take_moved(&mut self.moved);
-        let Self { sensors, pairs, moved, found } = self;
-        if sensors.is_empty() || (!moved.all && moved.ids.is_empty()) {
+        let may_have_room = std::mem::take(&mut self.may_have_room);
+        let has_changed = may_have_room || self.moved.all || !self.moved.ids.is_empty();
+        if self.sensors.is_empty() || !has_changed {
             return;
         }
         // The search starts from whichever are fewer: the sensors, or the nodes that have moved.
-        let from_sensors = moved.all || sensors.len() <= moved.ids.len();
-        if from_sensors {
-            sensors.iter().for_each(|&id| find_pairs(bodies, id, found));
-        } else {
-            moved.ids.sort_unstable();
-            moved.ids.dedup();
-            moved.ids.iter().for_each(|&id| find_pairs(bodies, id, found));
+        let few_have_moved = !self.moved.all && self.moved.ids.len() < self.sensors.len();
+        let is_partial = few_have_moved && self.suspended.is_empty() && self.search_from_moved(bodies);
+        if !is_partial {
+            self.search_from_sensors(bodies);
         }
+
+        let found = &mut self.search.found;
         found.sort_unstable();
         found.dedup();
-        found.retain(|&[sensor, other]| bodies.senses(sensor, other));
-        let searched = |ids: [Id; 2]| from_sensors || ids.iter().any(|id| moved.ids.binary_search(id).is_ok());
-        pairs.close(|pair| searched(pair.ids) && found.binary_search(&pair.ids).is_err());
+        let was_searched = |id: &Id| !is_partial || self.moved.ids.binary_search(id).is_ok();
+        self.pairs.close(|pair| pair.ids.iter().any(was_searched) && found.binary_search(&pair.ids).is_err());
         self.emit_closed(bodies.events_mut());
-        for ids in self.found.drain(..) {
+        for ids in self.search.found.drain(..) {
             self.pairs.open.entry(ids).or_insert_with(|| {
                 let pair = Pair::new(bodies, ids);
                 let Contact { a: sensor, b: other, body_b: body, .. } = pair.contact;
@@ -81,16 +127,70 @@ impl Sensors {
             });
         }
     }
+
+    /// Finds the pairs of the nodes that have moved. Gives up, and returns false, if they might pass the budget.
+    fn search_from_moved(&mut self, bodies: &Bodies) -> bool {
+        self.moved.ids.sort_unstable();
+        self.moved.ids.dedup();
+        let room = limits::SENSOR_OVERLAPS.saturating_sub(self.pairs.open.len());
+        self.moved.ids.iter().all(|&id| self.search.add_pairs(bodies, id, Roles::Both, room))
+    }
+
+    /// Finds all pairs, and decides which sensors are suspended.
+    fn search_from_sensors(&mut self, bodies: &mut Bodies) {
+        self.search.found.clear();
+        let were_suspended = std::mem::take(&mut self.suspended);
+        for &id in &self.sensors {
+            let start = self.search.found.len();
+            // The first sensor that does not fit closes the budget, so that those after it are quick to judge.
+            let budget = if self.suspended.is_empty() { limits::SENSOR_OVERLAPS } else { 0 };
+            if !self.search.add_pairs(bodies, id, Roles::Sensor, budget.max(start + FREE_OVERLAPS)) {
+                self.search.found.truncate(start);
+                self.suspended.insert(id);
+                if !were_suspended.contains(&id) {
+                    bodies.report(id, suspension());
+                }
+            }
+        }
+    }
 }
 
-/// Adds the pairs that the node may be in, by their bounds.
-fn find_pairs(bodies: &Bodies, id: Id, found: &mut Vec<[Id; 2]>) {
-    let Some(bounds) = bodies.bounds(id) else { return };
-    let sensor = bodies[id].is_sensor();
-    let mask = if sensor { px::Mask::EVERYTHING } else { px::Mask::SENSORS };
-    let among = if bodies.holder(id).is_static() { px::Among::MOVING } else { px::Among::all() };
-    bodies.scene().visit_among(among, bounds.grown(1e-3), mask, |other| {
-        found.extend(sensor.then_some([id, other]));
-        found.extend(bodies[other].is_sensor().then_some([other, id]));
-    });
+/// Which of a node's pairs a search finds.
+#[derive(Clone, Copy, PartialEq)]
+enum Roles {
+    /// Those in which it is the sensor.
+    Sensor,
+    /// Those in which it is seen, as well.
+    Both,
+}
+
+/// The lists of a search, kept so that a steady step allocates nothing.
+#[derive(Default)]
+struct Search {
+    found: Vec<[Id; 2]>,
+    /// The colliders of several shapes that the running query has shown already.
+    compounds: FxHashSet<Id>,
+}
+
+impl Search {
+    /// Adds the node's pairs to `found`. Stops, and returns false, once that list is longer than `most`.
+    fn add_pairs(&mut self, bodies: &Bodies, id: Id, roles: Roles, most: usize) -> bool {
+        let Some(bounds) = bodies.bounds(id) else { return true };
+        let mask = if bodies[id].is_sensor() { px::Mask::EVERYTHING } else { px::Mask::SENSORS };
+        let among = if bodies.holder(id).is_static() { px::Among::MOVING } else { px::Among::all() };
+        self.compounds.clear();
+        bodies.scene().visit_until(among, bounds.grown(1e-3), mask, |other| {
+            let is_compound = bodies[other].built.as_ref().is_some_and(|built| built.shapes.len() > 1);
+            if !is_compound || self.compounds.insert(other) {
+                if bodies.senses(id, other) {
+                    self.found.push([id, other]);
+                }
+                if roles == Roles::Both && bodies.senses(other, id) {
+                    self.found.push([other, id]);
+                }
+            }
+            self.found.len() > most
+        });
+        self.found.len() <= most
+    }
 }

@@ -334,7 +334,7 @@ impl Old for Snapshot {
                 runaways,
                 outcome,
             },
-            features: FeatureStates { surfaces, contacts, sensors, ..FeatureStates::default() },
+            features: FeatureStates { surfaces, contacts, sensors: Book::into(sensors), ..FeatureStates::default() },
         })
     }
 }

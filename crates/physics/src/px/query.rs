@@ -224,19 +224,24 @@ impl Scene {
 
     /// The same, but only among some actors.
     pub fn visit_among(&self, among: Among, region: Aabb, mask: Mask, mut visit: impl FnMut(u32)) {
-        let geometry = Geometry::cuboid((region.size() * 0.5).max(Vec3::splat(1e-6)));
-        let solid = geometry.at(&Transform::from_position(region.center()));
-        let admit = &mut |id| {
+        self.visit_until(among, region, mask, |id| {
             visit(id);
             false
-        };
+        });
+    }
+
+    /// As [`Self::visit_among`], but it stops soon after `is_done` returns true: at the first shape for which it does
+    /// that truly overlaps `region`.
+    pub fn visit_until(&self, among: Among, region: Aabb, mask: Mask, mut is_done: impl FnMut(u32) -> bool) {
+        let geometry = Geometry::cuboid((region.size() * 0.5).max(Vec3::splat(1e-6)));
+        let solid = geometry.at(&Transform::from_position(region.center()));
         // SAFETY: see above.
         unsafe {
             run(
                 (self, |_: &PxOverlapHit| 0.0),
                 mask,
                 PxQueryFlags::Prefilter | PxQueryFlags::AnyHit,
-                admit,
+                &mut is_done,
                 |scene, hit, data, gate| {
                     let data = &mut { *data };
                     data.flags.set(PxQueryFlags::Static, among.contains(Among::STATIC));

@@ -24,6 +24,10 @@ impl Simulation {
     }
 
     fn simulate(&mut self, dt: f32) {
+        if self.features.crowds.retry(&mut self.bodies) {
+            self.settle();
+        }
+
         let Self { bodies, features, .. } = self;
         if bodies.set_dt(dt) {
             features.joints.retime(bodies);
@@ -82,7 +86,11 @@ impl Simulation {
         if !bodies.needs_settling() {
             return;
         }
+        features.crowds.release_edited(bodies);
         bodies.settle_actors(&mut |bodies, end| features.joints.let_go(bodies, end));
+        if features.crowds.enforce_budget(bodies) {
+            bodies.settle_actors(&mut |bodies, end| features.joints.let_go(bodies, end));
+        }
         features.joints.settle(bodies);
         bodies.clear_marks(|bodies, id| features.relist(bodies, id));
         // In this order, so that a body which is put to sleep is not woken by the same batch.

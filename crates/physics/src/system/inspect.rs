@@ -1,5 +1,7 @@
 //! What a game can read after a step.
 
+use std::collections::BTreeSet;
+
 use glam::Vec3;
 use hecs::Entity;
 
@@ -54,7 +56,10 @@ impl<T> PhysicsSystem<T> {
 
     /// All the problems that have not been mended.
     pub fn standing_problems(&self) -> Vec<Problem> {
-        self.bodies().troubled().into_iter().flat_map(|id| self.bodies().problems_of(id)).collect()
+        let bodies = self.bodies();
+        let features = self.simulation.features();
+        let ids: BTreeSet<Id> = bodies.troubled().into_iter().chain(features.crowds.waiting()).collect();
+        ids.into_iter().flat_map(|id| bodies.problems_of(id)).chain(features.sensors.problems(bodies)).collect()
     }
 
     /// The entity's [`Name`](crate::Name) as the system last saw it, also for one that went in the last step.
@@ -73,7 +78,7 @@ impl<T> PhysicsSystem<T> {
     /// Where to draw the entity, in world space, `alpha` of the way through the last step.
     ///
     /// It changes nothing. A teleport is not blended, nor is a move that a [`sync`](Self::sync) has taken in since the
-    /// step. `None` for an entity that is not tracked.
+    /// step. A character that the game only turned is blended, with its children. `None` for an entity that is not tracked.
     #[doc(alias = "interpolation", alias = "get_global_transform_interpolated")]
     pub fn interpolated(&self, entity: Entity, alpha: f32) -> Option<Transform> {
         let (_, node) = self.placed(entity)?;

@@ -6,6 +6,7 @@ mod background;
 mod bodies;
 mod capacity;
 mod config;
+mod crowds;
 mod errors;
 mod events;
 mod explain;

@@ -26,7 +26,7 @@ use glam::Vec3;
 use self::frame::Frame;
 use self::gather::{Controller, Effect, Load, Scratch};
 use super::feature::{Feature, enlist};
-use crate::bodies::{Bodies, Burdens, Dirty, Id};
+use crate::bodies::{Bodies, Burdens, Dirty, Id, Node};
 use crate::{Cause, Character, Transform};
 
 #[derive(Default)]
@@ -43,7 +43,8 @@ impl Feature for Characters {
     type State = Burdens;
 
     fn relist(&mut self, bodies: &Bodies, id: Id) {
-        enlist(&mut self.ids, id, bodies.get(id).is_some_and(|node| node.placed && node.parts.character.is_some()));
+        let is_simulated = |node: &Node| node.placed && node.parts.character.is_some() && !node.is_disabled();
+        enlist(&mut self.ids, id, bodies.get(id).is_some_and(is_simulated));
     }
 
     fn state(&self) -> Burdens {
