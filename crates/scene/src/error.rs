@@ -1,7 +1,6 @@
 //! The crate's one error type, and the wording that its messages share.
 
 use std::borrow::Cow;
-use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
@@ -14,7 +13,7 @@ pub struct Error {
     file: Option<PathBuf>,
     line: Option<usize>,
     message: String,
-    source: Option<Arc<AssertUnwindSafe<io::Error>>>,
+    source: Option<Arc<io::Error>>,
 }
 
 impl Error {
@@ -27,7 +26,7 @@ impl Error {
     }
 
     pub(crate) fn caused_by(self, error: io::Error) -> Self {
-        Self { source: Some(Arc::new(AssertUnwindSafe(error))), ..self }
+        Self { source: Some(Arc::new(error)), ..self }
     }
 
     pub(crate) fn on_line(mut self, line: usize) -> Self {
@@ -80,7 +79,7 @@ impl Eq for Error {}
 
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        Some(&self.source.as_ref()?.0)
+        Some(self.source.as_deref()?)
     }
 }
 

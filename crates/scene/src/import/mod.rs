@@ -11,7 +11,7 @@ mod texture;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use glam::Vec3;
 use topple_physics::{Mesh, Shape};
@@ -81,7 +81,6 @@ struct Data {
     skin: Option<Skin>,
     normals: Vec<Vec3>,
     paint: Paint,
-    colors: OnceLock<Vec<[f32; 3]>>,
 }
 
 impl Model {
@@ -112,7 +111,7 @@ impl Model {
             return Err(Error::new("holds no triangles"));
         }
         let mesh = Mesh::new(positions, triangles).map_err(|error| Error::new(error.to_string()))?;
-        Ok(Self(Arc::new(Data { files, mesh, skin, normals, paint, colors: OnceLock::new() }), Origin::default()))
+        Ok(Self(Arc::new(Data { files, mesh, skin, normals, paint }), Origin::default()))
     }
 
     /// A unit box that is saved as the file, or the node of it, that could not be read.
@@ -164,17 +163,6 @@ impl Model {
     /// Its materials and textures.
     pub fn paint(&self) -> &Paint {
         &self.0.paint
-    }
-
-    /// For a renderer with no textures, a linear RGB colour for each position of the mesh, or none at all if the file
-    /// has no colours: the material's base colour, times the vertex colour, times the texture at that vertex.
-    ///
-    /// The first call decodes the textures, so a run with no window never pays for them.
-    pub fn colors(&self) -> &[[f32; 3]] {
-        self.0.colors.get_or_init(|| {
-            let colors = self.0.paint.sampled(self.0.mesh.triangles());
-            if colors.iter().all(|color| *color == [1.0; 3]) { Vec::new() } else { colors }
-        })
     }
 }
 

@@ -1,12 +1,10 @@
 //! What a renderer needs to draw a model as its author saw it.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use glam::Vec2;
 
 use super::texture::Texture;
-use crate::color::srgb_to_linear;
 
 /// The materials of a [`Model`](crate::Model). A point's colour is its tint times its texel.
 #[derive(Clone, Debug, Default)]
@@ -53,23 +51,4 @@ impl Part {
     /// With no material, and as yet no triangles.
     pub(super) const PLAIN: Self =
         Self { triangles: 0..0, texture: None, opacity: 1.0, alpha: AlphaMode::Opaque, two_sided: true };
-}
-
-impl Paint {
-    /// Each tint times the texel at its position. An image that cannot be read leaves its tints as they are.
-    pub(super) fn sampled(&self, triangles: &[[u32; 3]]) -> Vec<[f32; 3]> {
-        // By texture, so that each is decoded once and only one is held at a time.
-        let mut painted: BTreeMap<u64, (&Texture, Vec<&Part>)> = BTreeMap::new();
-        for (texture, part) in self.parts.iter().filter_map(|part| Some((part.texture.as_ref()?, part))) {
-            painted.entry(texture.id()).or_insert((texture, Vec::new())).1.push(part);
-        }
-        let mut colors = self.tints.clone();
-        for (image, parts) in painted.into_values().filter_map(|(texture, parts)| Some((texture.decode()?, parts))) {
-            for &vertex in parts.into_iter().flat_map(|part| triangles[part.triangles.clone()].as_flattened()) {
-                let (tint, texel) = (self.tints[vertex as usize], image.sample(self.uvs[vertex as usize]));
-                colors[vertex as usize] = [0, 1, 2].map(|i| tint[i] * srgb_to_linear(f32::from(texel[i]) / 255.0));
-            }
-        }
-        colors
-    }
 }

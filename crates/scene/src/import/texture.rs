@@ -10,7 +10,6 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
-use glam::Vec2;
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
 
@@ -118,15 +117,5 @@ impl Image {
         let info = decoder.info()?;
         let channels = decoder.output_colorspace()?.num_components();
         Self::new(info.width.into(), info.height.into(), channels, &pixels)
-    }
-
-    pub(super) fn sample(&self, uv: Vec2) -> [u8; 3] {
-        // Coordinates repeat, but 1 itself is the far edge and not the near one.
-        let texel = |t: f32, size: usize| {
-            let t = if (0.0..=1.0).contains(&t) { t } else { t.rem_euclid(1.0) };
-            ((t * size as f32) as usize).min(size - 1)
-        };
-        let [r, g, b, _] = self.pixels[texel(uv.y, self.height) * self.width + texel(uv.x, self.width)];
-        [r, g, b]
     }
 }

@@ -45,7 +45,7 @@ fn a_stray_byte_in_a_mesh_spoils_no_name() {
     let folder = Folder::new();
     folder.write("façade.mtl", [b"# \xa9 me\n", "newmtl grün\nKd 0 1 0\n".as_bytes()].concat());
     let obj = [b"# \xa9 me\n", "mtllib façade.mtl\nusemtl grün\n".as_bytes(), CORNER_OBJ.as_bytes()].concat();
-    assert_eq!(Model::load(folder.write("a.obj", obj)).unwrap().colors()[0], [0.0, 1.0, 0.0]);
+    assert_eq!(Model::load(folder.write("a.obj", obj)).unwrap().paint().tints[0], [0.0, 1.0, 0.0]);
 
     let (mut root, buffer) = corner_gltf();
     folder.write("côté.bin", buffer);

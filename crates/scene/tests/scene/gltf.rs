@@ -136,12 +136,12 @@ fn unused_vertices_and_lines_are_left_out() {
 }
 
 #[test]
-fn colour_is_factor_times_vertex_colour_times_texture() {
+fn a_tint_is_the_factor_times_the_vertex_colour_and_the_texture_decodes() {
     let mut image = Vec::new();
     let mut encoder = png::Encoder::new(&mut image, 2, 1);
     encoder.set_color(png::ColorType::Rgb);
     encoder.write_header().unwrap().write_image_data(&[255, 255, 0, 0, 255, 255]).unwrap();
-    let colors = |uri: String| {
+    let pixels = |uri: String| {
         let model = edited(|root, buffer| {
             add_attribute(root, buffer, "COLOR_0", [[1.0, 0.5, 1.0]; 4].as_flattened());
             add_attribute(root, buffer, "TEXCOORD_0", &[0.2, 0.5, 0.8, 0.5, 0.8, 0.5, 0.8, 0.5]);
@@ -151,11 +151,15 @@ fn colour_is_factor_times_vertex_colour_times_texture() {
             root["textures"] = json!([{ "source": 0 }]);
             root["images"] = json!([{ "uri": uri }]);
         });
-        model.unwrap().colors()[..2].to_vec()
+        let model = model.unwrap();
+        let paint = model.paint();
+        assert_eq!(paint.tints, [[0.5, 0.25, 0.5]; 4]);
+        assert_eq!(paint.uvs[0].to_array(), [0.2, 0.5]);
+        Some(paint.parts[0].texture.as_ref()?.decode()?.pixels)
     };
-    assert_eq!(colors(data_uri(&image)), [[0.5, 0.25, 0.0], [0.0, 0.25, 0.5]]);
-    assert_eq!(colors("lost.png".into()), [[0.5, 0.25, 0.5]; 2]);
-    assert!(edited(|_, _| {}).unwrap().colors().is_empty());
+    assert_eq!(pixels(data_uri(&image)).unwrap(), [[255, 255, 0, 255], [0, 255, 255, 255]]);
+    assert_eq!(pixels("lost.png".into()), None);
+    assert_eq!(edited(|_, _| {}).unwrap().paint().tints, [[1.0; 3]; 4]);
 }
 
 #[test]
@@ -173,11 +177,12 @@ fn a_material_gives_its_mask_and_its_sides() {
 
 #[test]
 fn mostly_black_vertex_colours_with_no_material_are_left_out() {
-    let colors = |values: [f32; 4]| {
+    let tinted = |values: [f32; 4]| {
         let colors = values.map(|value| [value, 0.0, 0.0]);
-        edited(|root, buffer| add_attribute(root, buffer, "COLOR_0", colors.as_flattened())).unwrap().colors().len()
+        let model = edited(|root, buffer| add_attribute(root, buffer, "COLOR_0", colors.as_flattened())).unwrap();
+        model.paint().tints.iter().filter(|&&tint| tint != [1.0; 3]).count()
     };
-    assert_eq!([colors([0.0, 0.0, 0.0, 1.0]), colors([0.0, 0.5, 0.5, 1.0])], [0, 4]);
+    assert_eq!([tinted([0.0, 0.0, 0.0, 1.0]), tinted([0.0, 0.5, 0.5, 1.0])], [0, 4]);
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn obj_takes_normals_and_the_material_colour() {
     let library = folder.write("my paint.mtl", "Ka junk\nnewmtl red\nKd 1 0 0.5\nmap_Kd lost.png\nillum x\n");
     let text = "mtllib my paint.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvn 0 0 2\nusemtl red\nf 1//1 2//1 3//1";
     let model = Model::load(folder.write("a.obj", text)).unwrap();
-    assert_eq!(model.colors(), [[1.0, 0.0, 0.5]; 3]);
+    assert_eq!(model.paint().tints, [[1.0, 0.0, 0.5]; 3]);
     assert_eq!(model.normals(), [glam::Vec3::Z; 3]);
     assert!(model.files().contains(&library));
 }
