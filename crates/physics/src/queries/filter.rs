@@ -1,8 +1,7 @@
-use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
 
 use hecs::Entity;
+use smallvec::SmallVec;
 
 use crate::bodies::{Bodies, Id};
 use crate::{Layers, px};
@@ -18,30 +17,20 @@ use crate::{Layers, px};
 /// let is_enemy = |entity| world.satisfies::<&Enemy>(entity);
 /// let filter = Filter::default().with_layers(Layers::layer(2)).excluding(player).matching(&is_enemy);
 /// ```
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 #[doc(alias = "QueryFilter", alias = "QueryTriggerInteraction")]
 pub struct Filter<'a> {
     layers: Layers,
     sensors: bool,
-    /// The latest first.
-    excluded: [Option<Entity>; IN_PLACE],
-    /// Those that were excluded before them.
-    spilled: &'static [Entity],
+    excluded: SmallVec<[Entity; INLINE_EXCLUSIONS]>,
     listed: &'a [Entity],
     predicate: Option<&'a (dyn Fn(Entity) -> bool + Sync)>,
     /// For a query into the past, which of the live colliders are as they were.
     among: Option<&'a (dyn Fn(Id) -> bool + Sync)>,
 }
 
-const IN_PLACE: usize = 16;
-
-fn intern(list: Vec<Entity>) -> &'static [Entity] {
-    static LISTS: Mutex<BTreeSet<&'static [Entity]>> = Mutex::new(BTreeSet::new());
-    let mut lists = LISTS.lock().unwrap_or_else(PoisonError::into_inner);
-    let list = lists.get(&list[..]).copied().unwrap_or_else(|| list.leak());
-    lists.insert(list);
-    list
-}
+/// How many excluded entities a filter holds before it allocates.
+const INLINE_EXCLUSIONS: usize = 16;
 
 impl<'a> Filter<'a> {
     builders! {
@@ -51,16 +40,10 @@ impl<'a> Filter<'a> {
 
     /// Leaves out a collider, or all the colliders of a body.
     ///
-    /// It holds sixteen in place. Each distinct list that is longer is kept until the process ends, since a filter is
-    /// `Copy`; [`excluding_all`](Self::excluding_all) takes any number at no cost.
+    /// The first 16 calls allocate nothing.
     #[must_use]
     pub fn excluding(mut self, entity: Entity) -> Self {
-        if self.excluded[IN_PLACE - 1].is_some() {
-            let earlier = std::mem::take(&mut self.excluded).into_iter().flatten();
-            self.spilled = intern(earlier.chain(self.spilled.iter().copied()).collect());
-        }
-        self.excluded.rotate_right(1);
-        self.excluded[0] = Some(entity);
+        self.excluded.push(entity);
         self
     }
 
@@ -86,7 +69,7 @@ impl<'a> Filter<'a> {
 
     #[inline]
     fn names_entities(&self) -> bool {
-        self.excluded[0].is_some() || !self.listed.is_empty() || self.predicate.is_some()
+        !self.excluded.is_empty() || !self.listed.is_empty() || self.predicate.is_some()
     }
 
     /// Whether the mask says all, so that PhysX need not ask about each collider.
@@ -109,7 +92,7 @@ impl<'a> Filter<'a> {
 
     #[inline]
     fn admits_entities(&self, [entity, body]: [Entity; 2]) -> bool {
-        let mut excluded = self.excluded.iter().map_while(Option::as_ref).chain(self.spilled).chain(self.listed);
+        let mut excluded = self.excluded.iter().chain(self.listed);
         !excluded.any(|&excluded| excluded == entity || excluded == body)
             && self.predicate.is_none_or(|predicate| predicate(entity))
     }
@@ -120,8 +103,7 @@ impl Default for Filter<'_> {
         Self {
             layers: Layers::ALL,
             sensors: false,
-            excluded: [None; IN_PLACE],
-            spilled: &[],
+            excluded: SmallVec::new(),
             listed: &[],
             predicate: None,
             among: None,

@@ -88,7 +88,7 @@ impl<T> Past<'_, T> {
     /// Runs a query on what the live scene still has as it was.
     fn live<R>(&self, filter: &Filter<'_>, query: impl FnOnce(&Filter<'_>) -> R) -> R {
         match self.physics.poses() {
-            Some(poses) => query(&filter.among(&|id| poses.is_unchanged(id, self.step))),
+            Some(poses) => query(&filter.clone().among(&|id| poses.is_unchanged(id, self.step))),
             None => query(filter),
         }
     }

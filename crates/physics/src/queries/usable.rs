@@ -63,8 +63,9 @@ impl<T> PhysicsSystem<T> {
         let body = self.body_of(user).unwrap_or(user);
         let exists = |entity| world.contains(entity);
         let in_sight = |hit: &Hit| {
-            let others = Filter::default().with_layers(reach.line_of_sight).excluding(body).excluding(user);
             let is_other = |entity| entity != hit.entity && exists(entity);
+            let others =
+                Filter::default().with_layers(reach.line_of_sight).excluding(body).excluding(user).matching(&is_other);
             let sees = |point: Vec3| {
                 // Only as far as the thing's own surface: its middle may be sunk in a wall.
                 let is_it = |entity| entity == hit.entity;
@@ -73,7 +74,7 @@ impl<T> PhysicsSystem<T> {
                 let far = self.cast_ray(from, point - from, far, &own).map_or(far, |own| own.distance);
                 let (way, far) = ((point - from).normalize_or_zero(), far - FLUSH);
                 // Both ways, since a ray passes through the back of a triangle.
-                let is_clear = |(start, way)| self.cast_ray(start, way, far, &others.matching(&is_other)).is_none();
+                let is_clear = |(start, way)| self.cast_ray(start, way, far, &others).is_none();
                 [(from, way), (from + way * far, -way)].into_iter().all(is_clear)
             };
             sees(hit.point) || self.bounds(hit.entity).is_some_and(|bounds| sees(bounds.center()))
