@@ -20,8 +20,10 @@ impl LayerNames {
         let (path, mut names) = (level.with_file_name(FILE), <[String; 32]>::default());
         if path.is_file() {
             let bytes = std::fs::read(&path).map_err(|error| Error::file(&path, error))?;
-            let table: BTreeMap<String, String> = toml::from_str(&topple_physics::text::decode(&bytes))
-                .map_err(|error| Error::file(&path, error.message()))?;
+            let text = topple_physics::text::decode(&bytes)
+                .map_err(|error| Error::file(&path, format!("line {}: {error}", error.line)))?;
+            let table: BTreeMap<String, String> =
+                toml::from_str(&text).map_err(|error| Error::file(&path, error.message()))?;
             for (key, name) in table {
                 let slot = key.parse().ok().and_then(|layer: usize| names.get_mut(layer));
                 *slot.ok_or_else(|| Error::file(&path, format!("{key:?} is not a layer from 0 to 31")))? = name;

@@ -68,10 +68,12 @@ pub(crate) fn write(path: &Path, text: &str) -> Result<(), Error> {
     topple_physics::disk::replace(path, text.as_bytes()).map(drop).map_err(|error| Error::io(path, error))
 }
 
-/// The text of a file that may be saved again.
+/// The text of a scene or config file.
 pub(crate) fn text(path: &Path, bytes: &[u8]) -> Result<String, Error> {
-    let decoded = topple_physics::text::decode_exactly(bytes);
-    decoded.map_err(|mixed| Error::new(mixed.to_string()).on_line(mixed.line).in_file(path))
+    match topple_physics::text::decode(bytes) {
+        Ok(text) => Ok(text.into_owned()),
+        Err(error) => Err(Error::new(error.to_string()).on_line(error.line).in_file(path)),
+    }
 }
 
 /// A project made on Windows or macOS often differs from its files in letter case only.

@@ -24,7 +24,7 @@ impl PhysicsSystemConfig {
         if bytes.len() as u64 > MAX_BYTES {
             return Err(refuse(None, "a config may be at most 1 MiB".to_owned()));
         }
-        let text = crate::text::decode_exactly(&bytes).map_err(|mixed| refuse(Some(mixed.line), mixed.to_string()))?;
+        let text = crate::text::decode(&bytes).map_err(|error| refuse(Some(error.line), error.to_string()))?;
         parse(&text).map_err(|(line, why)| refuse(Some(line), why))
     }
 

@@ -20,10 +20,12 @@ pub(crate) use tree::{Entry, Format, Node, Style, Value};
 /// The text of a scene file, and its format.
 pub(crate) fn read(path: &Path) -> Result<(String, Format), Error> {
     let bytes = files::read(path, limits::SCENE_BYTES)?;
-    if topple_physics::text::decode(&bytes).contains('\0') {
+    let text = files::text(path, &bytes);
+    // A binary file, to which the advice to save it as UTF-8 does not apply.
+    if text.is_err() && bytes.windows(2).any(|pair| pair == [0, 0]) {
         return Err(Error::new("is not a scene in TOML or JSON, nor a glTF, GLB, OBJ or STL file").in_file(path));
     }
-    let text = files::text(path, &bytes)?;
+    let text = text?;
     let is_json = files::extension(path) == "json" || text.trim_start().starts_with('{');
     Ok((text, if is_json { Format::Json } else { Format::Toml }))
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use glam::Vec3;
 
-use super::lines::lines;
+use super::lines::{decode, lines};
 use super::surface::{Surface, check_triangles};
 use crate::Error;
 use crate::error::quoted;
@@ -33,7 +33,7 @@ pub(super) fn parse(bytes: Vec<u8>, _folder: &Path, surface: &mut Surface) -> Re
     if let Some(claimed) = claimed.filter(|&claimed| claimed <= held) {
         return binary(bytes, if claimed == 0 { held } else { claimed }, &mut add);
     }
-    let text = topple_physics::text::decode(&bytes);
+    let text = decode(&bytes);
     let starts_with = |word: &str| text.trim_start().get(..word.len()).is_some_and(|s| s.eq_ignore_ascii_case(word));
     if (starts_with("solid") || starts_with("facet")) && !text.trim_end_matches('\0').contains('\0') {
         return ascii(&text, &mut add);

@@ -7,14 +7,17 @@ use crate::support::*;
 
 const LEVEL: &str = "# 20 °C, m/s², ±½\n[[entity]]\nname = 'Señor Größe àéîõü'\n";
 
+/// "ящик" in Windows-1251, "木箱" in Shift-JIS and "café" in Latin-1.
+const LOCAL_NAMES: [&[u8]; 3] = [b"\xff\xf9\xe8\xea", b"\x96\xd8\x94\xa0", b"caf\xe9"];
+
+fn wide(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(bytes).collect()
+}
+
 #[test]
-fn each_encoding_opens_and_saves_as_the_same_text() {
-    let wide = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+fn utf8_and_marked_utf16_open_and_save_as_the_same_text() {
     let marked = format!("\u{feff}{LEVEL}");
-    let mut forms = vec![LEVEL.chars().map(|c| c as u8).collect()];
-    for text in [LEVEL, &marked] {
-        forms.extend([text.into(), wide(text, u16::to_le_bytes), wide(text, u16::to_be_bytes)]);
-    }
+    let forms = [LEVEL.into(), wide(&marked, u16::to_le_bytes), wide(&marked, u16::to_be_bytes), marked.into()];
     for form in forms {
         let level = Level::open("level.toml", form).unwrap();
         assert!(level.find("Señor Größe àéîõü").is_some());
@@ -24,8 +27,32 @@ fn each_encoding_opens_and_saves_as_the_same_text() {
 }
 
 #[test]
-fn the_punctuation_of_windows_is_kept() {
-    assert!(Level::open("level.toml", b"entity = [{ name = '\x935 \x80\x94' }]").unwrap().find("“5 €”").is_some());
+fn a_scene_or_config_in_another_encoding_gets_its_line_and_the_remedy() {
+    let in_code_pages = LOCAL_NAMES.map(|name| ([b"\n\n# ", name, b"\n"].concat(), 3));
+    let in_unmarked_utf16 = [u16::to_le_bytes, u16::to_be_bytes].map(|order| (wide("# ASCII\n", order), 1));
+    for (bytes, line) in in_code_pages.into_iter().chain(in_unmarked_utf16) {
+        assert_says(Level::open("level.toml", &bytes), &[&format!("level.toml:{line}:"), "save it as UTF-8"]);
+        let error = PhysicsSystemConfig::load(Folder::new().write("physics.toml", bytes)).unwrap_err().to_string();
+        assert!(error.contains(&format!("physics.toml:{line}:")) && error.contains("save it as UTF-8"), "{error}");
+    }
+}
+
+#[test]
+fn a_mesh_in_a_local_code_page_loads_with_the_right_material() {
+    for name in LOCAL_NAMES {
+        // The other material's name differs in one byte, which is not UTF-8 in either.
+        let [own, other] = [b"\xe0", b"\xe1"].map(|last| [name, last].concat());
+        let materials = [b"newmtl ", &own[..], b"\nKd 0 1 0\nnewmtl ", &other, b"\nKd 1 0 0\n"].concat();
+        let folder = Folder::new();
+        folder.write("a.mtl", materials);
+        let obj = [b"# ", name, b"\nmtllib a.mtl\no ", name, b"\nusemtl ", &own, b"\n", CORNER_OBJ.as_bytes()].concat();
+        let model = Model::load(folder.write("a.obj", obj)).unwrap();
+        assert_eq!(model.paint().tints, [[0.0, 1.0, 0.0]; 4]);
+        assert_near(volume(&model), 1.0 / 6.0);
+
+        let stl = [b"solid ", name, ascii_stl(0.0).strip_prefix("solid").unwrap().as_bytes()].concat();
+        assert_near(volume(&import("a.stl", stl).unwrap()), 1.0 / 6.0);
+    }
 }
 
 #[test]

@@ -202,7 +202,10 @@ fn levels() {
         play(&mut scene, &mut physics());
         let mut world = World::new();
         scene.spawn(&mut world);
-        assert_eq!(scene.to_text(&world, path).unwrap(), topple_physics::text::decode(&std::fs::read(path).unwrap()));
+        assert_eq!(
+            scene.to_text(&world, path).unwrap(),
+            topple_physics::text::decode(&std::fs::read(path).unwrap()).unwrap()
+        );
         (0..3).for_each(|_| edit_at_random(&mut world, rng));
         scene.to_text(&world, path).unwrap();
         true

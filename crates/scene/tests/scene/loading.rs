@@ -114,14 +114,12 @@ fn a_body_with_a_mesh_gets_a_mesh_box_unless_told_not_to() {
 #[test]
 fn a_scene_reads_the_same_however_it_was_saved() {
     let text = EVERY_KEY.replace("hero", "héro");
-    let latin1 = text.chars().map(|c| c as u8).collect();
     let floats =
         text.replace("= 2\n", "= 2.0\n").replace("500", "5e2").replace("1000", "1_000").replace("= 40\n", "= 0x28\n");
-    let forms: [Vec<u8>; 6] = [
+    let forms: [Vec<u8>; 5] = [
         format!("\u{feff}{text}").into(),
         text.replace('\n', "\r\n").into(),
         utf16(&text),
-        latin1,
         floats.into(),
         text.replace("\"hinge\"", "'HINGE'").replace("\"corner.obj\"", r"'.\corner.obj'").into(),
     ];

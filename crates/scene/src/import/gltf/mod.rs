@@ -20,8 +20,7 @@ mod tree;
 use std::cell::RefCell;
 use std::path::Path;
 
-use topple_physics::text::decode;
-
+use super::lines::decode;
 use super::surface::{Surface, check_triangles};
 use crate::Error;
 use buffers::Buffers;

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use glam::{DMat4, Vec3};
 use serde_json::Value;
-use topple_physics::text::decode;
 use topple_physics::{Mesh, Transform};
 
 use super::buffers::Buffers;
@@ -13,6 +12,7 @@ use super::root::{Root, check_objects, item};
 use super::skin::Skinning;
 use super::{extensions, glb, names, nodes, primitive};
 use crate::error::quoted;
+use crate::import::lines::decode;
 use crate::import::surface::{Surface, check_triangles};
 use crate::import::texture::Textures;
 use crate::{Error, files, limits};

@@ -5,8 +5,8 @@ mod tidy;
 use std::path::{Path, PathBuf};
 
 use glam::{Vec2, Vec3};
-use topple_physics::text::decode;
 
+use super::lines::decode;
 use super::paint::{AlphaMode, Part};
 use super::polygon::triangulate;
 use super::surface::Surface;
