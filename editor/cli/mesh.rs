@@ -4,7 +4,7 @@ use std::fmt;
 
 use glam::Vec3;
 use serde::Serialize;
-use topple::output::{self, Kind};
+use topple::output;
 use topple_physics::{Decomposition, disk};
 use topple_scene::Model;
 
@@ -31,9 +31,10 @@ pub fn describe(args: &args::Mesh) -> Result<Verdict> {
     let mesh = model.mesh();
     let mut hulls = None;
     if let Some(path) = &args.decompose {
-        output::check(path, Kind::Hulls, model.files())?;
+        output::check(path, disk::Kind::HULLS, model.files())?;
         let decomposition = Decomposition::new(mesh);
-        disk::replace(path, &decomposition.to_bytes()).map_err(|error| format!("{}: {error}", path.display()))?;
+        disk::replace(path, disk::Kind::HULLS, &decomposition.to_bytes())
+            .map_err(|error| format!("{}: {error}", path.display()))?;
         hulls = Some(decomposition.hulls().len());
     }
     let corners = mesh.triangles().iter().map(|triangle| triangle.map(|i| mesh.positions()[i as usize].as_dvec3()));

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use topple::output::{self, Kind};
+use topple::output;
+use topple_physics::disk::Kind;
 use topple_scene::Scene;
 
 use super::args::{Replay, Run};
@@ -46,10 +47,10 @@ fn set_up(args: &Run) -> Result<Simulation> {
     let in_use: Vec<PathBuf> =
         [config_file, config.pvd_file.clone(), args.scene.clone()].into_iter().flatten().collect();
     if let Some(save) = &args.save {
-        output::check(save, Kind::Save, in_use.iter().chain(&args.record))?;
+        output::check(save, Kind::SAVE, in_use.iter().chain(&args.record))?;
     }
     if let Some(recording) = &args.record {
-        output::check(recording, Kind::Recording, in_use.iter().chain(&args.resume))?;
+        output::check(recording, Kind::RECORDING, in_use.iter().chain(&args.resume))?;
     }
     match &args.resume {
         Some(save) => {

@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 use topple::Editor;
-use topple::output::{self, Kind};
+use topple::output;
 use topple_physics::Recording;
+use topple_physics::disk::Kind;
 use topple_scene::plain;
 
 use super::args::{Edit, Render, Run};
@@ -55,7 +56,7 @@ struct Picture {
 pub fn render(args: &Render) -> Result<Verdict> {
     let (config, config_file) = load_config(&args.stepping.engine, args.scene.as_deref())?;
     let mut scene = load_scene(args.scene.as_deref())?;
-    output::check(&args.out, Kind::Png, scene.files().iter().chain(&config_file).chain(&config.pvd_file))?;
+    output::check(&args.out, Kind::PNG, scene.files().iter().chain(&config_file).chain(&config.pvd_file))?;
     let mut simulation = Simulation::start(&mut scene, config, &args.stepping)?;
     simulation.run_to(args.steps, |_, _| {})?;
     topple::render_png(&simulation.world, &args.out, args.size, None)?;

@@ -4,11 +4,12 @@ use std::io::Write;
 use std::path::Path;
 
 use hecs::World;
+use topple_physics::disk;
 
 use super::looks::Looks;
 use super::overlays::draw_tethers;
 use crate::error::Error;
-use crate::output::{self, Kind};
+use crate::output;
 use crate::render::{DrawList, Gpu, Renderer, Tile, View};
 use crate::space::Camera;
 
@@ -36,7 +37,7 @@ pub fn render_png(world: &World, path: impl AsRef<Path>, size: [u32; 2], camera:
         let message = format!("each side must be from 1 to {LARGEST_SIDE} pixels, not {width} by {height}");
         return Err(Error::file(path, message));
     }
-    output::check(path, Kind::Png, [])?;
+    output::check(path, disk::Kind::PNG, [])?;
     let gpu = Gpu::new(&wgpu::Instance::new(Gpu::instance_descriptor()), None)?;
     let (mut looks, mut list) = (Looks::default(), DrawList::default());
     looks.draw(&mut list, world, |_| None, |_| false);
@@ -61,7 +62,7 @@ pub fn render_png(world: &World, path: impl AsRef<Path>, size: [u32; 2], camera:
         rows.write_all(&band).map_err(|error| Error::file(path, error))?;
     }
     rows.finish().and_then(|()| writer.finish()).map_err(failed)?;
-    topple_physics::disk::replace(path, &bytes).map(drop).map_err(|error| Error::file(path, error))
+    disk::replace(path, disk::Kind::PNG, &bytes).map(drop).map_err(|error| Error::file(path, error))
 }
 
 /// The RGB bytes of one row of tiles of `size`, which starts `top` pixels down.

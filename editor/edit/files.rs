@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use topple_physics::{PhysicsSystemConfig, Recording};
-use topple_scene::Scene;
+use topple_physics::{PhysicsSystemConfig, Recording, disk};
+use topple_scene::{Scene, scene_file_kind};
 
 use super::disk::Seen;
 use super::import::open_scene;
@@ -11,7 +11,7 @@ use super::run::Run;
 use super::watched::Files;
 use super::{Session, Source};
 use crate::Error;
-use crate::output::{self, Kind};
+use crate::output;
 
 impl Session {
     /// Whether closing now would lose something that the user made.
@@ -52,7 +52,9 @@ impl Session {
     fn write_level(&self, path: &Path) -> Result<(), Error> {
         let level = |run: &Run| if self.is_recording() { self.result().to_world() } else { run.level.to_world() };
         let level = self.run.as_ref().map(level);
-        Ok(self.scene.save(level.as_ref().unwrap_or(&self.world), path)?)
+        let text = self.scene.to_text(level.as_ref().unwrap_or(&self.world), path)?;
+        let kind = scene_file_kind(path, self.files.scene_path());
+        disk::replace(path, kind, text.as_bytes()).map(drop).map_err(|error| Error::file(path, error))
     }
 
     /// The config that a level at `path` will have when it is opened again.
@@ -63,14 +65,15 @@ impl Session {
 
     /// Refuses a place where saving would destroy something that is not a scene.
     pub fn check_save(&self, path: &Path) -> Result<(), Error> {
-        // The level's own file may have been broken since, by a slip in a text editor.
-        let is_own = self.files.scene_path().is_some_and(|own| output::is_same_file(own, path));
-        if is_own && path.is_file() && matches!(Kind::by_magic(path), Ok(None)) {
-            return Ok(());
+        let own_file = self.files.scene_path();
+        let kind = scene_file_kind(path, own_file);
+        // The level's own file is not in use for anything else, even if it has the name of a config.
+        if own_file.is_some_and(|own_file| disk::is_same_file(own_file, path)) {
+            return output::check(path, kind, []);
         }
         let configs = [self.config_for(path), path.with_file_name("physics.toml")];
         let in_use = configs.iter().chain(&self.settings.config_file).chain(&self.settings.config.pvd_file);
-        output::check(path, Kind::Scene, in_use)
+        output::check(path, kind, in_use)
     }
 
     pub fn save(&mut self, path: &Path) -> Result<(), Error> {
@@ -94,7 +97,6 @@ impl Session {
     fn save_gravity(&mut self, path: &Path) -> Result<(), Error> {
         if let Some(gravity) = self.gravity {
             let file = self.config_for(path);
-            output::check(&file, Kind::Config, [])?;
             topple_scene::write_gravity(&file, gravity)?;
             self.say(format!("Saved {}, and gravity in {}", path.display(), file.display()));
             self.files.config = Some(Seen::new(&file));

@@ -47,7 +47,8 @@ impl LayerNames {
         }
         let line = |(layer, name): (usize, &String)| format!("{layer} = {}\n", toml::Value::from(name.as_str()));
         let text: String = names.iter().enumerate().filter(|(_, name)| !name.is_empty()).map(line).collect();
-        topple_physics::disk::replace(&path, text.as_bytes()).map_err(|error| Error::file(&path, error))?;
+        let kind = topple_physics::disk::Kind::text("a list of layer names", |path| Self::read(path).is_ok());
+        topple_physics::disk::replace(&path, kind, text.as_bytes()).map_err(|error| Error::file(&path, error))?;
         *self = Self { saved: names.clone(), names };
         Ok(())
     }

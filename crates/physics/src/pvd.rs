@@ -1,16 +1,16 @@
 //! Connects a system to the PhysX Visual Debugger.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::net::{IpAddr, SocketAddr, TcpStream, ToSocketAddrs};
 use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{fmt, thread};
 
-use crate::PhysicsSystemConfig;
 use crate::outlet::{Outlet, PATIENCE};
 use crate::px::PvdLink;
+use crate::{PhysicsSystemConfig, disk};
 
 /// The state of the stream to the PhysX Visual Debugger.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,11 +77,7 @@ impl Pvd {
 
 /// Replaces only an earlier stream.
 fn create(path: &Path) -> io::Result<File> {
-    const MAGIC: [u8; 4] = 837_150_850_u32.to_le_bytes();
-    let mut start = Vec::new();
-    if path.is_file() && File::open(path)?.take(4).read_to_end(&mut start)? > 0 && start != MAGIC {
-        return Err(io::Error::new(io::ErrorKind::AlreadyExists, "it is a file of another kind, and is left as it is"));
-    }
+    disk::check_contents(path, disk::Kind::PVD)?;
     File::create(path)
 }
 

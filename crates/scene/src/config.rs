@@ -3,9 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use glam::Vec3;
+use topple_physics::{PhysicsSystemConfig, disk};
 
 use crate::document::{self, Data, Edits, Fault, Format, Key, Pass, Value};
 use crate::{Error, files, limits};
+
+const CONFIG_FILE: disk::Kind = disk::Kind::text("a config", |path| PhysicsSystemConfig::load(path).is_ok());
 
 /// The config file for a run: `explicit` if given, else `physics.toml` beside the scene, else
 /// `configs/physics.toml` under the working folder. `None` means the defaults.
@@ -16,6 +19,8 @@ pub fn find_config(explicit: Option<&Path>, scene: Option<&Path>) -> Option<Path
 }
 
 /// Changes `gravity` in a config file, which need not exist yet. The rest stays, as it does when a scene is saved.
+///
+/// It is an error if the file is not a valid config.
 pub fn write_gravity(path: &Path, gravity: Vec3) -> Result<(), Error> {
     let bytes = if path.exists() { files::read(path, limits::SCENE_BYTES)? } else { Vec::new() };
     let text = files::text(path, &bytes)?;
@@ -28,5 +33,5 @@ pub fn write_gravity(path: &Path, gravity: Vec3) -> Result<(), Error> {
     let mut edits = Edits::new(&text, Format::Toml, Pass::Add);
     let numbers = gravity.to_array().map(|number| Data::Number(number.to_string().parse().unwrap_or(f64::NAN)));
     edits.update(&root, &[], &[Key::new("gravity", Data::List(numbers.into()))]);
-    files::write(path, &edits.finish())
+    files::write(path, CONFIG_FILE, &edits.finish())
 }

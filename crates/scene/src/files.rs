@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+use topple_physics::disk;
+
 use crate::Error;
 
 pub(crate) fn folder_of(file: &Path) -> &Path {
@@ -63,9 +65,9 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
     })
 }
 
-/// The old file stays whole until the new one is.
-pub(crate) fn write(path: &Path, text: &str) -> Result<(), Error> {
-    topple_physics::disk::replace(path, text.as_bytes()).map(drop).map_err(|error| Error::io(path, error))
+/// Replaces a file of the same kind, atomically.
+pub(crate) fn write(path: &Path, kind: disk::Kind, text: &str) -> Result<(), Error> {
+    disk::replace(path, kind, text.as_bytes()).map(drop).map_err(|error| Error::io(path, error))
 }
 
 /// The text of a scene or config file.

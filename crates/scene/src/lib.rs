@@ -59,4 +59,5 @@ pub use warning::Warning;
 pub use {
     config::{find_config, write_gravity},
     error::plain,
+    save::scene_file_kind,
 };

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::payload::{self, Payload, Unreadable};
 use crate::geometry::stored::{Heights, Library};
-use crate::{Decomposition, Error, Invalid, Mesh};
+use crate::{Decomposition, Error, Invalid, Mesh, disk};
 
 /// A new field, component or feature needs no new version: only a change to what an old one means does.
 const VERSION: u32 = 2;
@@ -26,9 +26,9 @@ pub(super) enum Kind {
 impl Kind {
     pub const fn magic(self) -> &'static [u8; 8] {
         match self {
-            Self::Save => b"\x89TOPLSAV",
-            Self::Recording => b"\x89TOPLREC",
-            Self::Decomposition => b"\x89TOPLHUL",
+            Self::Save => disk::SAVE_MAGIC,
+            Self::Recording => disk::RECORDING_MAGIC,
+            Self::Decomposition => disk::HULLS_MAGIC,
         }
     }
 
@@ -265,9 +265,9 @@ pub(super) fn too_large() -> std::io::Error {
 }
 
 /// Replaces the file at once, unless it would be too large to read again.
-pub(super) fn write_file(path: &Path, bytes: &[u8]) -> std::io::Result<File> {
+pub(super) fn write_file(path: &Path, kind: disk::Kind, bytes: &[u8]) -> std::io::Result<File> {
     if bytes.len() as u64 > MOST_BYTES {
         return Err(too_large());
     }
-    crate::disk::replace(path, bytes)
+    disk::replace(path, kind, bytes)
 }

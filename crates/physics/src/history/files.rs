@@ -16,7 +16,7 @@ use super::timeline::{Frame, Timeline};
 use super::validate;
 use crate::geometry::stored::{Library, MISSING_MESH};
 use crate::simulation::Snapshot;
-use crate::{Decomposition, Error, PhysicsSystemConfig};
+use crate::{Decomposition, Error, PhysicsSystemConfig, disk};
 
 /// All that physics knows at one step: entities, names, shapes, joints, sleep and open contacts.
 ///
@@ -178,9 +178,12 @@ impl Save {
         }
     }
 
-    /// Writes its file atomically. One over 1 GiB, which could not be read again, is an error.
+    /// Writes the save to a file, atomically.
+    ///
+    /// It is an error if a file is there that is neither empty nor a save, or if the save is over 1 GiB, which could
+    /// not be read again.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        write_file(path.as_ref(), &self.to_bytes()).map(drop).map_err(Error::io(path.as_ref()))
+        write_file(path.as_ref(), disk::Kind::SAVE, &self.to_bytes()).map(drop).map_err(Error::io(path.as_ref()))
     }
 
     /// Reads a file.

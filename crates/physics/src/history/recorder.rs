@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::container::{Kind, MOST_BYTES, Packer, block, too_large, write_file};
 use super::timeline::{Frame, Timeline};
-use crate::Error;
 use crate::simulation::{Simulation, Snapshot};
+use crate::{Error, disk};
 
 /// The file gets a checkpoint this many intervals apart, so that a seek need not start from the beginning.
 const SPACING: u64 = 50;
@@ -30,7 +30,7 @@ impl Recorder {
         let mut packer = Packer::new(Kind::Recording);
         packer.block(block::SNAPSHOT, &**past.start());
         past.frames(past.start().step(), *past.steps().end()).for_each(|frame| packer.block(block::FRAME, frame));
-        let file = write_file(path, &packer.bytes).map_err(Error::io(path))?;
+        let file = write_file(path, disk::Kind::RECORDING, &packer.bytes).map_err(Error::io(path))?;
         let written = std::mem::take(&mut packer.bytes).len() as u64;
         // The game may change its working folder before `finish`.
         let path = std::path::absolute(path).map_err(Error::io(path))?;

@@ -94,7 +94,7 @@ fn a_stream_replaces_only_an_earlier_stream() {
         };
         assert_eq!([status(), status()], [PvdStatus::Streaming, PvdStatus::Streaming]);
         std::fs::write(&path, "entity = []").unwrap();
-        assert!(matches!(status(), PvdStatus::Failed(why) if why.contains("another kind")));
+        assert!(matches!(status(), PvdStatus::Failed(why) if why.contains("not a PVD capture")));
         assert_eq!(std::fs::read_to_string(&path).unwrap(), "entity = []");
     });
 }

@@ -18,9 +18,46 @@ const WRITERS: [Writer; 2] = [
 fn with_old_file(check: impl Fn(&Path, Writer)) {
     for write in WRITERS {
         let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("old"), "old").unwrap();
-        check(&folder.path().join("old"), write);
+        let old = folder.path().join("old");
+        write(&old).unwrap();
+        // Only the first bytes tell a file's kind. The mark tells this file from its replacement.
+        fs::write(&old, [&fs::read(&old).unwrap()[..8], OLD_MARK].concat()).unwrap();
+        check(&old, write);
     }
+}
+
+const OLD_MARK: &[u8] = b"the old file";
+
+fn is_old(path: &Path) -> bool {
+    fs::read(path).unwrap().ends_with(OLD_MARK)
+}
+
+#[test]
+fn only_an_empty_file_or_one_of_the_same_kind_is_replaced() {
+    for (write, write_other_kind) in WRITERS.into_iter().zip(WRITERS.into_iter().rev()) {
+        let folder = tempfile::tempdir().unwrap();
+        let [level, other_kind, empty] = ["level.toml", "other", "empty"].map(|name| folder.path().join(name));
+        fs::write(&level, "[[entity]]\n").unwrap();
+        write_other_kind(&other_kind).unwrap();
+        for path in [level, other_kind] {
+            let before = fs::read(&path).unwrap();
+            let error = write(&path).unwrap_err().to_string();
+            assert!(error.contains(path.to_str().unwrap()) && error.contains("Choose another name"), "{error}");
+            assert_eq!(fs::read(&path).unwrap(), before);
+        }
+        fs::write(&empty, "").unwrap();
+        write(&empty).unwrap();
+        assert!(fs::read(&empty).unwrap().starts_with(b"\x89TOPL"));
+    }
+}
+
+#[test]
+fn a_file_that_a_reader_has_open_is_replaced() {
+    with_old_file(|old, write| {
+        let _reader = fs::File::open(old).unwrap();
+        write(old).unwrap();
+        assert!(!is_old(old));
+    });
 }
 
 #[test]
@@ -31,7 +68,7 @@ fn a_read_only_file_is_refused_and_nothing_is_left_behind() {
         fs::set_permissions(old, rights).unwrap();
         let error = write(old).unwrap_err().to_string();
         assert!(error.contains("old") && error.contains("read-only"), "{error}");
-        assert_eq!(fs::read(old).unwrap(), b"old");
+        assert!(is_old(old));
         assert_eq!(fs::read_dir(old.parent().unwrap()).unwrap().count(), 1);
     });
 }
@@ -42,8 +79,8 @@ fn another_name_of_the_old_file_keeps_its_bytes() {
         let twin = old.with_file_name("twin");
         fs::hard_link(old, &twin).unwrap();
         write(&twin).unwrap();
-        assert_eq!(fs::read(old).unwrap(), b"old");
-        assert!(fs::read(twin).unwrap().starts_with(b"\x89TOPL"));
+        assert!(is_old(old));
+        assert!(!is_old(&twin));
     });
 }
 
@@ -56,7 +93,7 @@ fn a_symbolic_link_is_followed_and_the_file_keeps_its_rights() {
         symlink(old, &link).unwrap();
         fs::set_permissions(old, fs::Permissions::from_mode(0o600)).unwrap();
         write(&link).unwrap();
-        assert!(link.is_symlink() && fs::read(old).unwrap().starts_with(b"\x89TOPL"));
+        assert!(link.is_symlink() && !is_old(old));
         assert_eq!(fs::metadata(old).unwrap().permissions().mode() & 0o777, 0o600);
     });
 }

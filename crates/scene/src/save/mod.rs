@@ -10,7 +10,7 @@ mod wanted;
 use std::path::Path;
 
 use hecs::{Entity, World};
-use topple_physics::{Transform, TransformComponent};
+use topple_physics::{Transform, TransformComponent, disk};
 
 use crate::action::Kind;
 use crate::assets::Assets;
@@ -26,8 +26,20 @@ use wanted::Wanted;
 /// and mended, which settles in a round or two.
 const ROUNDS: usize = 4;
 
+/// What a scene that is saved to `path` may replace: any scene, or whatever text is in `own_file`. The scene's own file
+/// may have been broken in a text editor since it was loaded, and a save must still be possible.
+pub fn scene_file_kind(path: &Path, own_file: Option<&Path>) -> disk::Kind {
+    if own_file.is_some_and(|own_file| disk::is_same_file(own_file, path)) {
+        disk::Kind::text("a scene", |_| true)
+    } else {
+        disk::Kind::text("a scene", |path| !is_mesh_file(path) && Scene::load_actions(path).is_ok())
+    }
+}
+
 impl Scene {
     /// Writes [`to_text`](Self::to_text) to `path`. The old file stays whole until the new one is.
+    ///
+    /// It is an error if a file is there that is not empty, not a scene, and not the file that this scene came from.
     #[doc(alias("SaveScene", "pack"))]
     pub fn save(&self, world: &World, path: impl AsRef<Path>) -> Result<(), Error> {
         self.save_with_transform::<Transform>(world, path.as_ref())
@@ -39,7 +51,9 @@ impl Scene {
         world: &World,
         path: impl AsRef<Path>,
     ) -> Result<(), Error> {
-        files::write(path.as_ref(), &self.text_of(Captured::new::<T>(world), path.as_ref())?)
+        let path = path.as_ref();
+        let text = self.text_of(Captured::new::<T>(world), path)?;
+        files::write(path, scene_file_kind(path, self.path()), &text)
     }
 
     /// The text of a scene file at `path` that loads as `world` is now: every entity with a

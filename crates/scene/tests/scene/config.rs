@@ -45,3 +45,11 @@ fn a_missing_file_is_made_and_a_broken_one_is_left() {
         assert_eq!(std::fs::read_to_string(&path).unwrap(), broken);
     }
 }
+
+#[test]
+fn gravity_goes_only_into_a_config() {
+    let folder = Folder::new();
+    let path = folder.write("physics.toml", "[[entity]]\n");
+    assert_says(write_gravity(&path, MOON), &["physics.toml", "not a config"]);
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), "[[entity]]\n");
+}

@@ -177,6 +177,25 @@ fn mesh_paths_are_relative_to_the_saved_file() {
 }
 
 #[test]
+fn a_save_replaces_only_a_scene_or_its_own_file() {
+    let level = Level::new(BLOCKS);
+    let others: [(&str, &[u8]); 4] = [
+        ("Cargo.toml", b"[package]"),
+        ("physics.toml", b"threads = 2"),
+        ("data.json", b"{\"a\": 1}"),
+        ("game.save", b"\x89TOPLSAV"),
+    ];
+    for (name, bytes) in others {
+        let path = level.folder.write(name, bytes);
+        assert_says(level.scene.save(&level.world, &path), &[name, "not a scene"]);
+        assert_eq!(std::fs::read(path).unwrap(), bytes);
+    }
+    for (name, text) in [("empty.toml", ""), ("other.toml", "[[entity]]"), ("level.toml", "[[broken")] {
+        assert_eq!(level.save_to(&level.folder.write(name, text)), BLOCKS);
+    }
+}
+
+#[test]
 fn a_save_that_fails_leaves_the_file_as_it_was() {
     let level = Level::new(BLOCKS);
     assert_says(level.scene.save(&level.world, level.folder.path().join("corner.obj")), &["mesh file"]);
