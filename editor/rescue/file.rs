@@ -27,13 +27,15 @@ fn folder_of(path: &Path) -> &Path {
 /// A whole and locked file beside `path`, ready to be renamed.
 fn draft(path: &Path, text: &str, gravity: Option<Vec3>) -> io::Result<NamedTempFile> {
     let mut draft = tempfile::Builder::new().prefix(".topple").tempfile_in(folder_of(path))?;
-    // Some network drives have no locks, and the work is worth more than the lock.
-    _ = draft.as_file().try_lock_shared();
     if let Some(Vec3 { x, y, z }) = gravity {
         writeln!(draft, "{GRAVITY}[{x}, {y}, {z}]")?;
     }
     draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all().map(|()| draft)
+    draft.as_file().sync_all()?;
+    // The lock comes last, since on Windows a shared lock stops even its holder from writing. Some network drives
+    // have no locks, and the work is worth more than the lock.
+    _ = draft.as_file().try_lock_shared();
+    Ok(draft)
 }
 
 impl RescueFile {
