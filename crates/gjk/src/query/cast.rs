@@ -15,7 +15,8 @@ const MAX_ADVANCES: usize = 64;
 #[non_exhaustive]
 #[doc(alias("RayIntersection", "ShapeCastHit", "RaycastHit"))]
 pub struct Hit {
-    /// When, in lengths of the ray's direction or in the velocities' unit of time. 0 if it touches from the start.
+    /// When, in lengths of the ray's direction or in the velocities' unit of time. 0 if it starts inside, or
+    /// starts in touch and moves inwards.
     pub t: f32,
     /// Where, in the world at that time.
     pub point: Vec3,
@@ -109,6 +110,12 @@ fn advance<A: Support + ?Sized, B: Support + ?Sized>(
         let touching = gap <= pair.tolerance || gap.is_nan();
         if touching && advances == 0 {
             let contact = finish_penetration(&pair, &simplex, if end == End::Near { end } else { End::OutOfSteps })?;
+            // Shapes that only touch cannot meet again once they part or slide, since both are convex.
+            let only_touches = f64::from(contact.depth) <= pair.tolerance;
+            let parts_or_slides = velocity.dot(contact.normal.as_dvec3()) > -1e-6 * velocity.length();
+            if only_touches && parts_or_slides {
+                return None;
+            }
             return Some((0.0, contact.point_a.as_dvec3(), contact.normal));
         }
         // Running out of advances means that the gap was still closing, so it is no miss.

@@ -103,3 +103,24 @@ fn casts_that_go_nowhere_miss() {
     }
     assert_eq!(time_of_impact(&ball, &Pose::IDENTITY, Vec3::X, &ball, &at(3.0, 0.0, 0.0), Vec3::X, 1e9), None);
 }
+
+#[test]
+fn a_cast_that_starts_in_touch_hits_only_by_moving_inwards() {
+    let floor = Cuboid::new(Vec3::new(20.0, 2.0, 20.0)).unwrap();
+    let (cube, ball) = (Cuboid::new(Vec3::ONE).unwrap(), Sphere::new(0.5).unwrap());
+    let resting = at(0.3, 1.5, 0.2);
+    for (velocity, want) in [
+        (Vec3::Y, None),
+        (Vec3::new(5.0, 0.1, 0.0), None),
+        (Vec3::X, None),
+        (Vec3::new(5.0, -0.1, 0.0), Some(0.0)),
+        (Vec3::ZERO, Some(0.0)),
+    ] {
+        let hits = [
+            time_of_impact(&floor, &Pose::IDENTITY, Vec3::ZERO, &cube, &resting, velocity, 1.0),
+            time_of_impact(&ball, &resting, velocity, &floor, &Pose::IDENTITY, Vec3::ZERO, 1.0),
+            cast_ray(&floor, &Pose::IDENTITY, Vec3::new(0.3, 1.0, 0.2), velocity, 1.0),
+        ];
+        assert_eq!(hits.map(|hit| hit.map(|hit| hit.t)), [want; 3], "{velocity}");
+    }
+}

@@ -1,6 +1,7 @@
 //! Rays, shape casts, overlaps and nearest points, against the scene as of the last step or sync.
 
 mod batch;
+mod cast;
 mod explain;
 mod filter;
 mod measure;
@@ -14,6 +15,7 @@ mod usable;
 use glam::Vec3;
 use hecs::Entity;
 
+use cast::{Ray, ShapeCast, with_placed_pieces};
 use explain::obstacle;
 pub use explain::{Explanation, Reason};
 pub use filter::Filter;
@@ -122,6 +124,88 @@ fn near(bodies: &Bodies, region: Aabb, filter: &Filter<'_>) -> Vec<Id> {
     ids
 }
 
+/// Calls `visit` for each collider that passes the filter and whose bounds the ray meets.
+fn visit_along_ray(bodies: &Bodies, ray: &Ray, filter: &Filter<'_>, mut visit: impl FnMut(Id)) {
+    let mut admit_none = |id| {
+        if filter.admits(bodies, id) {
+            visit(id);
+        }
+        false
+    };
+    bodies.scene().ray(ray.origin, ray.direction, ray.max_distance, filter.mask(), Some(&mut admit_none));
+}
+
+fn first_ray_hit(bodies: &Bodies, ray: &Ray, filter: &Filter<'_>) -> Option<Hit> {
+    let admit: &mut dyn FnMut(Id) -> bool = &mut |id| filter.admits(bodies, id);
+    let admit = (!filter.is_only_a_mask()).then_some(admit);
+    let (id, touch) = bodies.scene().ray(ray.origin, ray.direction, ray.max_distance, filter.mask(), admit)?;
+    let touch_of = |id: Id| bodies.solids(id).filter_map(|solid| ray.against(solid)).min_by(nearer);
+    if touch.distance > 0.0 || touch_of(id).is_some_and(|touch| touch.distance == 0.0) {
+        return hit(bodies, id, touch);
+    }
+    // The ray only leaves that collider's surface.
+    let mut first: Option<(Id, px::Touch)> = None;
+    visit_along_ray(bodies, ray, filter, |id| {
+        if let Some(touch) = touch_of(id)
+            && first.is_none_or(|(first_id, first)| (touch.distance, id) < (first.distance, first_id))
+        {
+            first = Some((id, touch));
+        }
+    });
+    first.and_then(|(id, touch)| hit(bodies, id, touch))
+}
+
+fn all_ray_hits(bodies: &Bodies, ray: &Ray, filter: &Filter<'_>) -> Vec<Hit> {
+    let mut ids = Vec::new();
+    visit_along_ray(bodies, ray, filter, |id| ids.push(id));
+    hits(bodies, ids, |_, solid| ray.against(solid))
+}
+
+/// The first hit within `max_distance`. A touch at the start counts as a hit.
+fn first_shape_hit(bodies: &Bodies, cast: &ShapeCast, max_distance: f32, filter: &Filter<'_>) -> Option<Hit> {
+    let direction = cast.ray.direction;
+    let sweep = |piece: &Piece| {
+        let geometry = piece.geometry().ok()?;
+        let admit = &mut |id| filter.admits(bodies, id);
+        let (id, touch) =
+            bodies.scene().sweep(&geometry.at(&cast.start), direction, max_distance, filter.mask(), admit)?;
+        Some((id, Sweep { piece, from: cast.start, direction }.on_face(touch, bodies.solids(id))))
+    };
+    let (id, touch) = cast.pieces.iter().filter_map(sweep).min_by(|a, b| nearer(&a.1, &b.1))?;
+    hit(bodies, id, touch)
+}
+
+fn all_shape_hits(bodies: &Bodies, cast: &ShapeCast, filter: &Filter<'_>) -> Vec<Hit> {
+    let mut ids = Vec::new();
+    let mut admit_none = |id| {
+        if filter.admits(bodies, id) {
+            ids.push(id);
+        }
+        false
+    };
+    for geometry in cast.pieces.iter().filter_map(|piece| piece.geometry().ok()) {
+        let moving = geometry.at(&cast.start);
+        bodies.scene().sweep(&moving, cast.ray.direction, cast.ray.max_distance, filter.mask(), &mut admit_none);
+    }
+    hits(bodies, ids, |_, solid| cast.against(solid))
+}
+
+/// The colliders that overlap any of the convex `parts`.
+fn overlapping(bodies: &Bodies, parts: &[px::Solid<'_>], filter: &Filter<'_>) -> Vec<Entity> {
+    let ids = parts.iter().flat_map(|part| near(bodies, part.bounds(), filter)).collect();
+    hits(bodies, ids, |_, solid| overlap_test(parts, solid)).into_iter().map(|hit| hit.entity).collect()
+}
+
+/// A hit at distance 0 if any of the convex `parts` overlaps `solid`.
+fn overlap_test(parts: &[px::Solid<'_>], solid: px::Solid<'_>) -> Option<px::Touch> {
+    parts.iter().any(|part| solid.overlaps(part)).then(|| px::Touch::near(Vec3::ZERO, Vec3::ZERO))
+}
+
+/// Whether a shape cast whose first hit is `first` starts in touch with a collider.
+fn starts_in_touch(bodies: &Bodies, cast: &ShapeCast, first: &Hit, filter: &Filter<'_>) -> bool {
+    first.distance == 0.0 || cast.with_grown_start(|parts| !overlapping(bodies, parts, filter).is_empty())
+}
+
 /// # Queries
 ///
 /// They see the world as of the last [`fixed_update`](Self::fixed_update) or [`sync`](Self::sync), paused or not,
@@ -131,27 +215,19 @@ impl<T> PhysicsSystem<T> {
     /// The first collider along a ray. It allocates nothing.
     #[doc(alias = "raycast", alias = "intersect_ray")]
     pub fn cast_ray(&self, origin: Vec3, direction: Vec3, max_distance: f32, filter: &Filter<'_>) -> Option<Hit> {
-        let (bodies, (direction, reach)) = (self.bodies(), aim(origin, direction, max_distance)?);
-        let admit: &mut dyn FnMut(Id) -> bool = &mut |id| filter.admits(bodies, id);
-        let admit = (!filter.is_only_a_mask()).then_some(admit);
-        let (id, touch) = bodies.scene().ray(origin, direction, reach, filter.mask(), admit)?;
-        hit(bodies, id, touch)
+        first_ray_hit(self.bodies(), &Ray::new(origin, direction, max_distance)?, filter)
     }
 
     /// Where the ray enters each collider along it, nearest first.
     #[doc(alias = "RaycastAll", alias = "intersections_with_ray")]
     pub fn cast_ray_all(&self, origin: Vec3, direction: Vec3, max_distance: f32, filter: &Filter<'_>) -> Vec<Hit> {
-        let Some((direction, reach)) = aim(origin, direction, max_distance) else { return Vec::new() };
-        let mut ids = Vec::new();
-        let mut note = |id| {
-            ids.extend(filter.admits(self.bodies(), id).then_some(id));
-            false
-        };
-        self.bodies().scene().ray(origin, direction, reach, filter.mask(), Some(&mut note));
-        hits(self.bodies(), ids, |_, solid| solid.ray(origin, direction, reach))
+        let Some(ray) = Ray::new(origin, direction, max_distance) else { return Vec::new() };
+        all_ray_hits(self.bodies(), &ray, filter)
     }
 
     /// The first collider that `shape` meets as it moves from `from` along `direction`.
+    ///
+    /// A shape that starts in touch with a surface does not hit it by moving away from it or along it.
     #[doc(alias = "SphereCast", alias = "BoxCast", alias = "sweep", alias = "cast_motion")]
     pub fn cast_shape(
         &self,
@@ -161,16 +237,13 @@ impl<T> PhysicsSystem<T> {
         max_distance: f32,
         filter: &Filter<'_>,
     ) -> Option<Hit> {
-        let (bodies, (direction, reach)) = (self.bodies(), aim(from.position, direction, max_distance)?);
-        let sweep = |piece: &Piece| {
-            let (geometry, admit) = (piece.geometry().ok()?, &mut |id| filter.admits(bodies, id));
-            let sweep = Sweep { piece, from: from.clamped(), direction };
-            let (id, touch) =
-                bodies.scene().sweep(&geometry.at(&sweep.from), direction, reach, filter.mask(), admit)?;
-            Some((id, sweep.on_face(touch, bodies.solids(id))))
-        };
-        let (id, touch) = probe(shape, from).iter().filter_map(sweep).min_by(|a, b| nearer(&a.1, &b.1))?;
-        hit(bodies, id, touch)
+        let mut cast = ShapeCast::new(shape, from, direction, max_distance)?;
+        let first = first_shape_hit(self.bodies(), &cast, cast.ray.max_distance, filter)?;
+        if !starts_in_touch(self.bodies(), &cast, &first, filter) {
+            return Some(first);
+        }
+        cast.ignore_touches();
+        all_shape_hits(self.bodies(), &cast, filter).first().copied()
     }
 
     /// Where the moving shape first meets each collider in its way, nearest first.
@@ -182,35 +255,19 @@ impl<T> PhysicsSystem<T> {
         max_distance: f32,
         filter: &Filter<'_>,
     ) -> Vec<Hit> {
-        let Some((direction, reach)) = aim(from.position, direction, max_distance) else { return Vec::new() };
-        with_solids(shape, from, |moving| {
-            let mut ids = Vec::new();
-            for (_, solid) in moving {
-                self.bodies().scene().sweep(solid, direction, reach, filter.mask(), &mut |id| {
-                    ids.extend(filter.admits(self.bodies(), id).then_some(id));
-                    false
-                });
-            }
-            hits(self.bodies(), ids, |_, solid| {
-                let touch = |&(piece, own): &(&Piece, px::Solid<'_>)| {
-                    let sweep = Sweep { piece, from: from.clamped(), direction };
-                    Some(sweep.on_face(solid.sweep(&own, direction, reach)?, [solid].into_iter()))
-                };
-                moving.iter().filter_map(touch).min_by(nearer)
-            })
-        })
+        let Some(mut cast) = ShapeCast::new(shape, from, direction, max_distance) else { return Vec::new() };
+        let hits = all_shape_hits(self.bodies(), &cast, filter);
+        if hits.first().is_none_or(|first| !starts_in_touch(self.bodies(), &cast, first, filter)) {
+            return hits;
+        }
+        cast.ignore_touches();
+        all_shape_hits(self.bodies(), &cast, filter)
     }
 
     /// The colliders that `shape` overlaps at `at`.
     #[doc(alias = "OverlapSphere", alias = "OverlapBox", alias = "intersect_shape")]
     pub fn overlap_shape(&self, shape: &Shape, at: &Transform, filter: &Filter<'_>) -> Vec<Entity> {
-        with_solids(shape, at, |own| {
-            let ids = own.iter().flat_map(|(_, solid)| near(self.bodies(), solid.bounds(), filter)).collect();
-            let inside = px::Touch::near(at.position, at.position);
-            let hits =
-                hits(self.bodies(), ids, |_, solid| own.iter().any(|(_, own)| solid.overlaps(own)).then_some(inside));
-            hits.into_iter().map(|hit| hit.entity).collect()
-        })
+        with_placed_pieces(&probe(shape, at), &at.clamped(), |parts| overlapping(self.bodies(), parts, filter))
     }
 
     /// The colliders that hold `point`. Triangles have no inside.
@@ -257,10 +314,4 @@ impl<T> PhysicsSystem<T> {
         found.sort_by(|a, b| b.depth.total_cmp(&a.depth));
         found
     }
-}
-
-fn with_solids<R>(shape: &Shape, at: &Transform, query: impl FnOnce(&[(&Piece, px::Solid<'_>)]) -> R) -> R {
-    let pieces = probe(shape, at);
-    let geometries: Vec<_> = pieces.iter().filter_map(|piece| Some((piece, piece.geometry().ok()?))).collect();
-    query(&geometries.iter().map(|(piece, geometry)| (*piece, geometry.at(&at.clamped()))).collect::<Vec<_>>())
 }

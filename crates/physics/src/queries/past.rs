@@ -6,8 +6,12 @@ use std::ops::RangeInclusive;
 use glam::Vec3;
 use hecs::Entity;
 
-use super::surface::{self, Sweep};
-use super::{Filter, Hit, Material, aim, nearer, with_solids};
+use super::cast::{Ray, ShapeCast, with_placed_pieces};
+use super::surface;
+use super::{
+    Filter, Hit, Material, aim, all_ray_hits, all_shape_hits, first_ray_hit, first_shape_hit, nearer, overlap_test,
+    overlapping, probe,
+};
 use crate::bodies::Id;
 use crate::geometry::Piece;
 use crate::history::{Look, Probe};
@@ -79,11 +83,6 @@ fn spot(point: Vec3) -> Aabb {
     Aabb { min: point, max: point }
 }
 
-/// The probe of a shape's solids. `None` if it has none.
-fn probe_of(solids: &[(&Piece, px::Solid<'_>)], direction: Vec3, reach: f32) -> Option<Probe> {
-    Some(Probe::new(solids.iter().map(|(_, solid)| solid.bounds()).reduce(Aabb::union)?, direction, reach))
-}
-
 impl<T> Past<'_, T> {
     /// Runs a query on what the live scene still has as it was.
     fn live<R>(&self, filter: &Filter<'_>, query: impl FnOnce(&Filter<'_>) -> R) -> R {
@@ -123,7 +122,7 @@ impl<T> Past<'_, T> {
                 (best, probe.reach) = (Some(hit), hit.distance);
             }
         });
-        self.live(filter, |filter| live(filter, best.map_or(reach, |best| best.distance))).or(best)
+        self.live(filter, |filter| live(filter, best.map_or(reach, |best| best.distance.max(1e-9)))).or(best)
     }
 
     /// Adds the changed colliders to the `live` hits, in the order that a live query has.
@@ -143,16 +142,23 @@ impl<T> Past<'_, T> {
 
     /// The first collider along a ray. It allocates nothing.
     pub fn cast_ray(&self, origin: Vec3, direction: Vec3, max_distance: f32, filter: &Filter<'_>) -> Option<Hit> {
-        let (unit, reach) = aim(origin, direction, max_distance)?;
-        let live = |filter: &Filter<'_>, reach| self.physics.cast_ray(origin, direction, reach, filter);
-        self.first(Probe::new(spot(origin), unit, reach), filter, |_, solid| solid.ray(origin, unit, reach), live)
+        let ray = Ray::new(origin, direction, max_distance)?;
+        let live = |filter: &Filter<'_>, max_distance| {
+            first_ray_hit(self.physics.bodies(), &Ray { max_distance, ..ray }, filter)
+        };
+        self.first(
+            Probe::new(spot(origin), ray.direction, ray.max_distance),
+            filter,
+            |_, solid| ray.against(solid),
+            live,
+        )
     }
 
     /// Where the ray enters each collider along it, nearest first.
     pub fn cast_ray_all(&self, origin: Vec3, direction: Vec3, max_distance: f32, filter: &Filter<'_>) -> Vec<Hit> {
-        let Some((unit, reach)) = aim(origin, direction, max_distance) else { return Vec::new() };
-        let live = |filter: &Filter<'_>| self.physics.cast_ray_all(origin, direction, reach, filter);
-        self.all(Probe::new(spot(origin), unit, reach), filter, |_, solid| solid.ray(origin, unit, reach), live)
+        let Some(ray) = Ray::new(origin, direction, max_distance) else { return Vec::new() };
+        let live = |filter: &Filter<'_>| all_ray_hits(self.physics.bodies(), &ray, filter);
+        self.all(Probe::new(spot(origin), ray.direction, ray.max_distance), filter, |_, solid| ray.against(solid), live)
     }
 
     /// The first collider that `shape` meets as it moves from `from` along `direction`.
@@ -164,11 +170,15 @@ impl<T> Past<'_, T> {
         max_distance: f32,
         filter: &Filter<'_>,
     ) -> Option<Hit> {
-        let (unit, reach) = aim(from.position, direction, max_distance)?;
-        let live = |filter: &Filter<'_>, reach| self.physics.cast_shape(shape, from, direction, reach, filter);
-        with_solids(shape, from, |moving| {
-            self.first(probe_of(moving, unit, reach)?, filter, |_, solid| sweep(moving, from, unit, reach, solid), live)
-        })
+        let mut cast = ShapeCast::new(shape, from, direction, max_distance)?;
+        let probe = Probe::new(cast.bounds()?, cast.ray.direction, cast.ray.max_distance);
+        let live = |filter: &Filter<'_>, reach| first_shape_hit(self.physics.bodies(), &cast, reach, filter);
+        let first = self.first(probe, filter, |_, solid| cast.against(solid), live)?;
+        if !self.starts_in_touch(&cast, &first, filter) {
+            return Some(first);
+        }
+        cast.ignore_touches();
+        self.all_shape_hits(&cast, filter).first().copied()
     }
 
     /// Where the moving shape first meets each collider in its way, nearest first.
@@ -180,25 +190,43 @@ impl<T> Past<'_, T> {
         max_distance: f32,
         filter: &Filter<'_>,
     ) -> Vec<Hit> {
-        let Some((unit, reach)) = aim(from.position, direction, max_distance) else { return Vec::new() };
-        let live = |filter: &Filter<'_>| self.physics.cast_shape_all(shape, from, direction, reach, filter);
-        with_solids(shape, from, |moving| {
-            let Some(probe) = probe_of(moving, unit, reach) else { return Vec::new() };
-            self.all(probe, filter, |_, solid| sweep(moving, from, unit, reach, solid), live)
-        })
+        let Some(mut cast) = ShapeCast::new(shape, from, direction, max_distance) else { return Vec::new() };
+        let hits = self.all_shape_hits(&cast, filter);
+        if hits.first().is_none_or(|first| !self.starts_in_touch(&cast, first, filter)) {
+            return hits;
+        }
+        cast.ignore_touches();
+        self.all_shape_hits(&cast, filter)
+    }
+
+    fn all_shape_hits(&self, cast: &ShapeCast, filter: &Filter<'_>) -> Vec<Hit> {
+        let Some(bounds) = cast.bounds() else { return Vec::new() };
+        let probe = Probe::new(bounds, cast.ray.direction, cast.ray.max_distance);
+        let live = |filter: &Filter<'_>| all_shape_hits(self.physics.bodies(), cast, filter);
+        self.all(probe, filter, |_, solid| cast.against(solid), live)
     }
 
     /// The colliders that `shape` overlaps at `at`.
     pub fn overlap_shape(&self, shape: &Shape, at: &Transform, filter: &Filter<'_>) -> Vec<Entity> {
-        let live = self.live(filter, |filter| self.physics.overlap_shape(shape, at, filter));
+        with_placed_pieces(&probe(shape, at), &at.clamped(), |parts| self.overlapping(parts, filter))
+    }
+
+    /// Whether a shape cast whose first hit is `first` starts in touch with a collider.
+    fn starts_in_touch(&self, cast: &ShapeCast, first: &Hit, filter: &Filter<'_>) -> bool {
+        first.distance == 0.0 || cast.with_grown_start(|parts| !self.overlapping(parts, filter).is_empty())
+    }
+
+    fn overlapping(&self, parts: &[px::Solid<'_>], filter: &Filter<'_>) -> Vec<Entity> {
+        let Some(bounds) = parts.iter().map(px::Solid::bounds).reduce(Aabb::union) else { return Vec::new() };
+        let live = self.live(filter, |filter| overlapping(self.physics.bodies(), parts, filter));
         let mut found: Vec<_> = live.into_iter().map(|entity| (self.physics.bodies().find(entity), entity)).collect();
-        with_solids(shape, at, |own| {
-            let Some(probe) = probe_of(own, Vec3::X, 0.0) else { return };
-            let inside = px::Touch::near(at.position, at.position);
-            let touch =
-                |_: &Piece, solid: px::Solid<'_>| own.iter().any(|(_, own)| solid.overlaps(own)).then_some(inside);
-            self.changed(probe, filter, touch, |id, hit, _| found.push((Some(id), hit.entity)));
-        });
+        let probe = Probe::new(bounds, Vec3::X, 0.0);
+        self.changed(
+            probe,
+            filter,
+            |_, solid| overlap_test(parts, solid),
+            |id, hit, _| found.push((Some(id), hit.entity)),
+        );
         found.sort_unstable();
         found.into_iter().map(|(_, entity)| entity).collect()
     }
@@ -218,21 +246,6 @@ impl<T> Past<'_, T> {
             |filter| self.physics.nearest_all(point, max_distance, filter),
         )
     }
-}
-
-/// Where the first of the `moving` solids meets `solid`.
-fn sweep(
-    moving: &[(&Piece, px::Solid<'_>)],
-    from: &Transform,
-    direction: Vec3,
-    reach: f32,
-    solid: px::Solid<'_>,
-) -> Option<px::Touch> {
-    let touch = |&(piece, own): &(&Piece, px::Solid<'_>)| {
-        let sweep = Sweep { piece, from: from.clamped(), direction };
-        Some(sweep.on_face(solid.sweep(&own, direction, reach)?, [solid].into_iter()))
-    };
-    moving.iter().filter_map(touch).min_by(nearer)
 }
 
 impl<T> fmt::Debug for Past<'_, T> {

@@ -205,3 +205,135 @@ fn penetrations_give_the_depth_and_the_way_out_of_what_would_collide() {
     }
     assert_eq!(rig.physics.penetrations(sensed), []);
 }
+
+/// Floors whose top is at y = 0, with a wall at x = 4 and a ceiling at y = 3: as flush boxes, and as one mesh.
+fn rooms() -> [Rig; 2] {
+    let parts = [
+        (vec3(-5.0, -1.0, -5.0), vec3(2.0, 0.0, 5.0)),
+        (vec3(2.0, -1.0, -5.0), vec3(5.0, 0.0, 5.0)),
+        (vec3(4.0, 0.0, -5.0), vec3(5.0, 3.0, 5.0)),
+        (vec3(-5.0, 3.0, -5.0), vec3(5.0, 4.0, 5.0)),
+    ];
+    let mut rooms = [(); 2].map(|()| Rig::with(config(|config| config.query_history = Some(10))));
+    for (min, max) in parts {
+        rooms[0].spawn((Transform::from_position(min.midpoint(max)), Collider::cuboid(max - min)));
+    }
+    rooms[1].spawn((Transform::IDENTITY, boxes(&parts), Collider::triangles()));
+    rooms
+}
+
+/// Calls `check` with a shape cast and a ray cast, live and then in a past whose colliders have all gone since.
+/// Each gives the distance of the first hit, which must be the same in the list of all hits.
+fn cast_live_and_past(check: impl Fn(&dyn Fn(&Shape, Vec3, Vec3) -> Option<f32>, &dyn Fn(Vec3, Vec3) -> Option<f32>)) {
+    let any = &Filter::default();
+    let agreed = |first: Option<Hit>, all: Vec<Hit>| {
+        let distance = first.map(|hit| hit.distance);
+        near(distance.unwrap_or(-1.0), all.first().map_or(-1.0, |hit| hit.distance), 1e-3);
+        distance
+    };
+    macro_rules! check {
+        ($world:expr) => {{
+            let world = $world;
+            check(
+                &|shape, from, direction| {
+                    let from = &Transform::from_position(from);
+                    let first = world.cast_shape(shape, from, direction, 9.0, any);
+                    agreed(first, world.cast_shape_all(shape, from, direction, 9.0, any))
+                },
+                &|from, direction| {
+                    agreed(world.cast_ray(from, direction, 9.0, any), world.cast_ray_all(from, direction, 9.0, any))
+                },
+            );
+        }};
+    }
+    for mut rig in rooms() {
+        rig.run(1);
+        check!(&rig.physics);
+        rig.world.clear();
+        rig.run(1);
+        check!(rig.physics.at_step(1).unwrap());
+    }
+}
+
+#[test]
+fn a_shape_that_starts_in_touch_hits_only_what_it_moves_into() {
+    let shapes = [
+        Shape::Cuboid { size: Vec3::ONE },
+        Shape::Sphere { radius: 0.5 },
+        Shape::Capsule { radius: 0.3, height: 1.0 },
+        Shape::Cylinder { radius: 0.5, height: 1.0 },
+        Shape::Cone { radius: 0.5, height: 1.0 },
+        Shape::Hull(boxes(&[(Vec3::splat(-0.5), Vec3::splat(0.5))])),
+    ];
+    cast_live_and_past(|cast, _| {
+        for shape in &shapes {
+            let radius = if let Shape::Capsule { radius, .. } = shape { *radius } else { 0.5 };
+            for depth in [-1e-6, 0.0, 1e-5, 1e-3] {
+                let from = vec3(0.3, 0.5 - depth, 0.2);
+                for (direction, want) in [
+                    (Vec3::Y, Some(2.0 + depth)),
+                    (Vec3::X, Some(3.7 - radius)),
+                    (Vec3::NEG_X, None),
+                    (vec3(-3.0, 4.0, 0.0), Some((2.0 + depth) / 0.8)),
+                    (Vec3::NEG_Y, Some(0.0)),
+                    (vec3(1.0, -0.2, 0.0), Some(0.0)),
+                ] {
+                    let got = cast(shape, from, direction);
+                    // PhysX stops a box of this size up to 2.5 mm from a surface, which is 3.2 mm along a slant.
+                    let is_right = (got.unwrap_or(-1.0) - want.unwrap_or(-1.0)).abs() < 3.5e-3;
+                    assert!(is_right, "{shape:?} at a depth of {depth} along {direction}: {got:?}, not {want:?}");
+                }
+            }
+            // In the corner, it slides up the wall.
+            near(cast(shape, vec3(4.0001 - radius, 0.4999, 0.0), Vec3::Y).unwrap(), 2.0, 3e-3);
+        }
+    });
+    // Only a solid has an inside: a cast passes out through the back of a triangle.
+    let mut rig = Rig::floor();
+    rig.sync();
+    for shape in &shapes {
+        let hit = rig.physics.cast_shape(shape, &at(0.3, 0.45, 0.2), Vec3::Y, 9.0, &Filter::default());
+        assert_eq!(hit.map(|hit| hit.distance), Some(0.0), "{shape:?} starts inside");
+    }
+}
+
+#[test]
+fn a_tiny_or_a_large_box_can_be_cast_off_a_floor() {
+    for floor in [Collider::triangles(), Collider::mesh_hull(), Collider::mesh_box()] {
+        let mut rig = Rig::new();
+        rig.spawn((Transform::IDENTITY, boxes(&[(Vec3::splat(-50.0), vec3(50.0, 0.0, 50.0))]), floor));
+        rig.sync();
+        for side in [0.02, 20.0] {
+            let from = at(0.3, 0.5 * side - 2e-4, 0.2);
+            let cast = |direction| rig.physics.cast_shape(&cube(side).shape, &from, direction, 9.0, &Filter::default());
+            assert_eq!([cast(Vec3::Y), cast(Vec3::X)], [None; 2], "a side of {side}");
+            near(cast(Vec3::NEG_Y).unwrap().distance, 0.0, 1e-4);
+        }
+    }
+}
+
+#[test]
+fn a_ray_that_starts_on_a_surface_hits_it_only_by_pointing_into_it() {
+    cast_live_and_past(|_, cast| {
+        for height in [0.0, -1e-6] {
+            near(cast(vec3(0.3, height, 0.2), Vec3::Y).unwrap(), 3.0, 1e-4);
+            near(cast(vec3(0.0, height, 0.2), vec3(4.0, 1.0, 0.0)).unwrap(), 17f32.sqrt(), 1e-4);
+        }
+        near(cast(vec3(0.3, 0.0, 0.2), Vec3::NEG_Y).unwrap(), 0.0, 1e-4);
+    });
+}
+
+#[test]
+fn a_crate_that_has_come_to_rest_can_be_cast_up_and_along() {
+    for mut rig in rooms() {
+        let block = rig.dynamic(at(0.0, 1.0, 0.0), cube(1.0));
+        rig.run_until_asleep(block);
+        let pose = rig.pose(block);
+        let others = Filter::default().excluding(block);
+        let cast = |direction| rig.physics.cast_shape(&cube(1.0).shape, &pose, direction, 9.0, &others).unwrap();
+        near(cast(Vec3::Y).distance, 2.5 - pose.position.y, 3e-3);
+        near(cast(Vec3::X).distance, 3.5 - pose.position.x, 3e-3);
+        near(cast(Vec3::NEG_Y).distance, 0.0, 1e-3);
+        near(cast(Vec3::NEG_Y).normal, Vec3::Y, 1e-3);
+    }
+}

@@ -45,7 +45,8 @@ fn assert_agreement(rig: &mut Rig) {
         for direction in [vec3(0.6, 0.8, 0.0), vec3(0.0, -0.6, 0.8), vec3(-0.8, 0.0, -0.6)] {
             let origin = centre - direction * 9.0;
             let want = gjk::cast_ray(convex.shape(), convex.pose(), origin, direction, 99.0).unwrap().t;
-            let got = rig.physics.cast_ray(origin, direction, 99.0, &all.clone().matching(&only)).map(|hit| hit.distance);
+            let got =
+                rig.physics.cast_ray(origin, direction, 99.0, &all.clone().matching(&only)).map(|hit| hit.distance);
             assert!(
                 got.is_some_and(|got| (got - want).abs() < 0.01 + 1e-6 * centre.length()),
                 "step {step}, {:?}: {got:?}, {want}",

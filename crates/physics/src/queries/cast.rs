@@ -1,0 +1,175 @@
+//! A ray or a moving shape against one solid.
+//!
+//! PhysX reports a hit at distance 0 for any cast that starts in touch with a solid, whichever way the cast goes. The
+//! types here tell a cast that starts inside from one that only touches, and that leaves or slides along the surface.
+
+use glam::Vec3;
+
+use super::{aim, nearer, probe, surface::Sweep};
+use crate::geometry::{Form, Piece};
+use crate::{Aabb, Shape, Transform, px};
+
+/// The deepest overlap that counts as touching, in metres. Resting bodies sink into each other by less.
+const TOUCH_DEPTH: f32 = 0.005;
+/// The widest gap that counts as touching, in metres. Resting bodies hover by less.
+const TOUCH_GAP: f32 = 0.001;
+/// PhysX's sweep reports a hit this far from a surface, as a fraction of the moving shape's least half extent.
+const SWEEP_TOLERANCE: f32 = 0.005;
+/// The touch depth of a small shape, as a fraction of its half extent, so that the shape keeps most of its size.
+const MAX_TOUCH_FRACTION: f32 = 0.1;
+/// A ray that is out of a solid after this distance started on its surface. In metres: above the rounding of a hit's
+/// point, so that a ray can start where another ended.
+const SURFACE_THICKNESS: f32 = 1e-4;
+
+/// A ray with valid values.
+#[derive(Clone, Copy)]
+pub(super) struct Ray {
+    pub origin: Vec3,
+    /// Of unit length.
+    pub direction: Vec3,
+    pub max_distance: f32,
+}
+
+impl Ray {
+    /// `None` if a value is invalid.
+    pub fn new(origin: Vec3, direction: Vec3, max_distance: f32) -> Option<Self> {
+        let (direction, max_distance) = aim(origin, direction, max_distance)?;
+        Some(Self { origin, direction, max_distance })
+    }
+
+    /// Where the ray enters `solid`. A ray that starts on the surface and points away misses.
+    pub fn against(&self, solid: px::Solid<'_>) -> Option<px::Touch> {
+        let touch = solid.ray(self.origin, self.direction, self.max_distance)?;
+        // PhysX already lets a ray leave a triangle, since the ray sees only its back.
+        if touch.distance == 0.0 && touch.triangle.is_none() {
+            let advance = SURFACE_THICKNESS + 4.0 * f32::EPSILON * self.origin.abs().max_element();
+            solid.ray(self.origin + self.direction * advance, self.direction, advance)?;
+        }
+        Some(touch)
+    }
+}
+
+/// A shape that moves along a ray without rotating.
+pub(super) struct ShapeCast {
+    /// The path of the shape's origin.
+    pub ray: Ray,
+    pub start: Transform,
+    /// The convex pieces of the shape.
+    pub pieces: Vec<Piece>,
+    /// Each piece made smaller by the touch depth. Empty unless [`Self::ignore_touches`] has been called.
+    shrunk: Vec<Piece>,
+}
+
+impl ShapeCast {
+    /// `None` if a value is invalid.
+    pub fn new(shape: &Shape, from: &Transform, direction: Vec3, max_distance: f32) -> Option<Self> {
+        let ray = Ray::new(from.position, direction, max_distance)?;
+        Some(Self { ray, start: from.clamped(), pieces: probe(shape, from), shrunk: Vec::new() })
+    }
+
+    /// From now on, the cast misses each surface that it enters by less than the touch depth.
+    ///
+    /// That takes a second sweep, so it is for casts that have been found to start in touch. It applies to every
+    /// solid, so that a shape which slides along a floor also passes the seams of that floor.
+    pub fn ignore_touches(&mut self) {
+        self.shrunk = self.pieces.iter().map(|piece| inflate(piece, -shrink_margin(piece))).collect();
+    }
+
+    /// Calls `query` with the parts of the shape at the start, grown so that they overlap whatever they touch.
+    pub fn with_grown_start<R>(&self, query: impl FnOnce(&[px::Solid<'_>]) -> R) -> R {
+        let grown: Vec<Piece> = self.pieces.iter().map(|piece| inflate(piece, TOUCH_GAP)).collect();
+        with_placed_pieces(&grown, &self.start, query)
+    }
+
+    /// The bounds of the shape at the start. `None` if it has no valid piece.
+    pub fn bounds(&self) -> Option<Aabb> {
+        let bounds = |piece: &Piece| Some(piece.geometry().ok()?.at(&self.start).bounds());
+        self.pieces.iter().filter_map(bounds).reduce(Aabb::union)
+    }
+
+    /// Where the shape first meets `solid`.
+    pub fn against(&self, solid: px::Solid<'_>) -> Option<px::Touch> {
+        let hit_of = |(index, piece): (usize, &Piece)| {
+            let exact = self.sweep(piece, solid, self.ray.max_distance)?;
+            match self.shrunk.get(index) {
+                Some(shrunk) => self.first_deep_hit(piece, shrunk, solid, exact),
+                None => Some(exact),
+            }
+        };
+        self.pieces.iter().enumerate().filter_map(hit_of).min_by(nearer)
+    }
+
+    fn sweep(&self, piece: &Piece, solid: px::Solid<'_>, max_distance: f32) -> Option<px::Touch> {
+        let geometry = piece.geometry().ok()?;
+        let touch = solid.sweep(&geometry.at(&self.start), self.ray.direction, max_distance)?;
+        let sweep = Sweep { piece, from: self.start, direction: self.ray.direction };
+        Some(sweep.on_face(touch, std::iter::once(solid)))
+    }
+
+    /// Where `piece` reaches the first surface of `solid` that its `shrunk` copy hits. `exact` is the first hit of
+    /// `piece` itself, which may be only a touch.
+    fn first_deep_hit(
+        &self,
+        piece: &Piece,
+        shrunk: &Piece,
+        solid: px::Solid<'_>,
+        exact: px::Touch,
+    ) -> Option<px::Touch> {
+        // The shrunk piece arrives later, so it must go further to find what the piece meets at the end of its path.
+        let deep = self.sweep(shrunk, solid, self.ray.max_distance + 4.0 * shrink_margin(piece))?;
+        if deep.distance == 0.0 {
+            return Some(deep);
+        }
+        let into_surface = self.start.rotation.inverse() * -deep.normal;
+        let margin = piece.reach(into_surface) - shrunk.reach(into_surface);
+        let closing_rate = -deep.normal.dot(self.ray.direction);
+        let distance = deep.distance - margin / closing_rate.max(f32::EPSILON);
+        if exact.distance > 0.0 && distance < exact.distance + TOUCH_DEPTH {
+            return Some(exact);
+        }
+        (distance <= self.ray.max_distance).then_some(px::Touch { distance: distance.max(0.0), ..deep })
+    }
+}
+
+/// Calls `query` with the solids of convex `pieces`, placed at `transform`.
+pub(super) fn with_placed_pieces<R>(
+    pieces: &[Piece],
+    transform: &Transform,
+    query: impl FnOnce(&[px::Solid<'_>]) -> R,
+) -> R {
+    let geometries: Vec<_> = pieces.iter().filter_map(|piece| piece.geometry().ok()).collect();
+    let parts: Vec<_> = geometries.iter().map(|geometry| geometry.at(transform)).collect();
+    query(&parts)
+}
+
+/// How far a piece's surface must move inwards for PhysX to see no hit at the touch depth, in metres.
+fn shrink_margin(piece: &Piece) -> f32 {
+    let least_half_extent = match &piece.form {
+        Form::Cuboid(half_extents) => half_extents.min_element(),
+        Form::Sphere(radius) | Form::Capsule { radius, .. } => *radius,
+        Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => {
+            (0.5 * mesh.aabb().size() * scale.abs()).min_element()
+        }
+    };
+    TOUCH_DEPTH + SWEEP_TOLERANCE * least_half_extent
+}
+
+/// A convex piece with its surface moved outwards by about `margin`, or inwards if that is negative.
+fn inflate(piece: &Piece, margin: f32) -> Piece {
+    let factor = |half_extent: f32| 1.0 + (margin / half_extent).clamp(-MAX_TOUCH_FRACTION, MAX_TOUCH_FRACTION);
+    let mut inflated = piece.clone();
+    match &mut inflated.form {
+        Form::Cuboid(half_extents) => *half_extents *= half_extents.map(factor),
+        Form::Sphere(radius) | Form::Capsule { radius, .. } => *radius *= factor(*radius),
+        Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => {
+            let Ok(geometry) = piece.geometry() else { return piece.clone() };
+            // A hull is scaled about its centroid, since its origin and the middle of its bounds may lie outside it.
+            let (centroid, _) = geometry.at(&Transform::IDENTITY).mass_distribution();
+            let local_centroid = piece.rotation.inverse() * (centroid - piece.position);
+            let factors = (0.5 * mesh.aabb().size() * scale.abs()).map(factor);
+            *scale *= factors;
+            inflated.position += piece.rotation * (local_centroid * (1.0 - factors));
+        }
+    }
+    inflated
+}
