@@ -1,15 +1,15 @@
-//! What can keep the editor from opening or drawing.
+//! The editor's error type.
 
 use std::path::PathBuf;
 
-/// Why the editor could not open, or a picture could not be drawn.
+/// Why the editor could not open, or an image could not be rendered.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// There is no X11 or Wayland display to open a window on.
     #[error("there is no display to open a window on: neither DISPLAY nor WAYLAND_DISPLAY names one that answers")]
     NoDisplay,
-    /// No graphics driver answers. The message says what to install.
+    /// No graphics driver was found. The message says what to install.
     #[error(
         "no graphics adapter was found. Install your GPU's driver with Vulkan, Metal or DirectX 12 support. \
          With no GPU, Mesa draws in software: `sudo apt install mesa-vulkan-drivers` on Debian and Ubuntu, \
@@ -23,7 +23,7 @@ pub enum Error {
     #[error("{}: {message}", path.display())]
     #[non_exhaustive]
     File {
-        /// The file.
+        /// The file's path.
         path: PathBuf,
         /// What went wrong.
         message: String,
@@ -40,8 +40,8 @@ pub enum Error {
 }
 
 impl From<topple_physics::Invalid> for Error {
-    fn from(fault: topple_physics::Invalid) -> Self {
-        Self::Physics(fault.into())
+    fn from(invalid: topple_physics::Invalid) -> Self {
+        Self::Physics(invalid.into())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Choosing what the editor opens, and how.
+//! The builder that opens the editor.
 
 use std::fmt::Debug;
 use std::path::PathBuf;
@@ -17,7 +17,7 @@ enum Content {
     Game(Source),
 }
 
-/// The editor's window, on a scene, a recording or a game. The [crate's front page](crate) has an example.
+/// Opens the editor's window on a scene, a recording or a game. The [crate's front page](crate) has an example.
 #[must_use = "an editor does nothing until it is run"]
 pub struct Editor {
     content: Content,
@@ -33,7 +33,7 @@ impl Editor {
         Self { content, settings: Settings::default(), config: None, hz: 60.0, camera: None, running: false }
     }
 
-    /// Edits a scene. Its file, if it has one, is where it is saved, and is reloaded when it changes.
+    /// Edits a scene. If the scene has a file, it is saved there, and reloaded when that file changes.
     pub fn scene(scene: Scene) -> Self {
         Self::new(Content::Scene(Box::new(scene)))
     }
@@ -45,8 +45,8 @@ impl Editor {
 
     /// Runs a game under F4, with the inspector and the overlays.
     ///
-    /// `setup` makes the game's world and state. It is called again for each run and reset, and what was edited
-    /// is laid over its result, so it should spawn the same entities in the same order each time.
+    /// `setup` creates the game's world and state. It is called again for each run and reset, and the user's edits are
+    /// applied to its result. So it should spawn the same entities in the same order each time.
     pub fn game<G: Game + 'static>(
         title: impl Into<String>,
         mut setup: impl FnMut() -> SetupResult<G> + 'static,
@@ -55,7 +55,7 @@ impl Editor {
         Self::new(Content::Game(Source::Game { title: title.into(), setup }))
     }
 
-    /// Simulates with this config, in place of the default one.
+    /// Simulates with this config instead of the default one.
     pub fn with_config(mut self, config: PhysicsSystemConfig) -> Self {
         self.config = Some(config);
         self
@@ -74,19 +74,19 @@ impl Editor {
         self
     }
 
-    /// Sets the steps in a simulated second, 60 by default.
+    /// Sets the number of steps per simulated second. The default is 60.
     pub fn with_hz(mut self, hz: f32) -> Self {
         self.hz = hz;
         self
     }
 
-    /// Starts with this camera, in place of one that shows the whole level.
+    /// Starts with this camera instead of framing the whole level.
     pub fn with_camera(mut self, camera: Camera) -> Self {
         self.camera = Some(camera).filter(Camera::is_usable);
         self
     }
 
-    /// Sets whether it starts playing at once, without F4.
+    /// Sets whether the simulation starts at once, without F4.
     pub fn with_running(mut self, running: bool) -> Self {
         self.running = running;
         self
@@ -96,9 +96,10 @@ impl Editor {
     pub fn show<T: hecs::Component + Debug>(mut self) -> Self {
         let path = std::any::type_name::<T>();
         let start = path.split('<').next().and_then(|outer| outer.rfind("::")).map_or(0, |colons| colons + 2);
+        let name = &path[start..];
         self.settings
-            .shown
-            .push((&path[start..], |entity| entity.get::<&T>().map(|component| format!("{:#?}", *component))));
+            .component_viewers
+            .push((name, |entity| entity.get::<&T>().map(|component| format!("{:#?}", *component))));
         self
     }
 
@@ -114,8 +115,9 @@ impl Editor {
             Content::Recording(path) => (Source::recording(path)?, Scene::default()),
             Content::Game(source) => (source, Scene::default()),
         };
-        let usual = topple_scene::find_config(None, scene.path());
-        self.settings.config_is_pinned = self.settings.config_file.is_some() && self.settings.config_file != usual;
+        let default_config_file = topple_scene::find_config(None, scene.path());
+        self.settings.config_is_pinned =
+            self.settings.config_file.is_some() && self.settings.config_file != default_config_file;
         let mut session = Session::new(source, scene, self.settings)?;
         session.camera = self.camera.unwrap_or_default();
         session.set_running(self.running);

@@ -34,7 +34,7 @@
 #![forbid(unsafe_code)]
 
 mod app;
-// For the binary. It is no part of the API.
+// Public only for the binary, and not part of the API.
 #[doc(hidden)]
 pub mod check;
 mod draw;
@@ -44,7 +44,7 @@ mod game;
 mod launch;
 #[cfg(doctest)]
 mod manual;
-// For the binary. It is no part of the API.
+// Public only for the binary, and not part of the API.
 #[doc(hidden)]
 pub mod output;
 mod panels;
@@ -52,11 +52,11 @@ mod render;
 mod rescue;
 mod space;
 
-// For the binary. It is no part of the API.
+// Public only for the binary, and not part of the API.
 #[doc(hidden)]
 pub use app::has_display;
 pub use draw::{Hidden, Visual, render_png};
-// For the binary. It is no part of the API.
+// Public only for the binary, and not part of the API.
 #[doc(hidden)]
 pub use edit::open_scene;
 pub use error::Error;

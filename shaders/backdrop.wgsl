@@ -8,7 +8,7 @@ struct Point {
 @vertex
 fn vs_sky(@builtin(vertex_index) index: u32) -> Point {
     let corner = screen_triangle(index);
-    // Depth runs from 1 at the eye to 0 at infinity, where a point is a direction.
+    // Depth runs from 1 at the eye to 0 at infinity, so unprojecting depth 0 gives a direction.
     let direction = globals.inverse_view_projection * vec4(corner, 0.0, 1.0);
     return Point(vec4(corner, 0.0, 1.0), direction.xyz);
 }
@@ -18,25 +18,25 @@ fn fs_sky(in: Point) -> @location(0) vec4<f32> {
     let height = select(normalize(in.position).y, -1.0, globals.orthographic > 0.0);
     let above = mix(HORIZON, vec3(0.09, 0.19, 0.42), sqrt(saturate(height * 1.4)));
     let below = mix(vec3(0.040, 0.047, 0.062), HORIZON, exp(min(height, 0.0) * 14.0));
-    return vec4(encode(select(below, above, height > 0.0)), 1.0);
+    return vec4(encode_srgb(select(below, above, height > 0.0)), 1.0);
 }
 
-fn grid_reach() -> f32 {
+fn grid_radius() -> f32 {
     return max(globals.focus_distance, abs(globals.eye.y)) * 5.0;
 }
 
 @vertex
 fn vs_grid(@builtin(vertex_index) index: u32) -> Point {
-    let corner = (vec2(f32(index & 1u), f32(index >> 1u)) * 2.0 - 1.0) * grid_reach() + globals.eye.xz;
+    let corner = (vec2(f32(index & 1u), f32(index >> 1u)) * 2.0 - 1.0) * grid_radius() + globals.eye.xz;
     let position = vec3(corner.x, 0.0, corner.y);
-    return Point(lifted(position, 0.001), position);
+    return Point(project_with_bias(position, 0.001), position);
 }
 
-// Coverage of lines one point wide, which fade before they crowd into a pattern.
+// The coverage of grid lines one point wide. They fade out before they get dense enough to cause moire.
 fn grid_lines(at: vec2<f32>, pixel: vec2<f32>, cell: f32) -> f32 {
-    let away = abs(fract(at / cell + 0.5) - 0.5) * cell / pixel;
-    let cover = saturate(1.0 - away) * (1.0 - smoothstep(vec2(0.04), vec2(0.3), pixel / cell));
-    return max(cover.x, cover.y);
+    let pixels_to_line = abs(fract(at / cell + 0.5) - 0.5) * cell / pixel;
+    let coverage = saturate(1.0 - pixels_to_line) * (1.0 - smoothstep(vec2(0.04), vec2(0.3), pixel / cell));
+    return max(coverage.x, coverage.y);
 }
 
 @fragment
@@ -48,5 +48,5 @@ fn fs_grid(in: Point) -> @location(0) vec4<f32> {
     let axis = saturate(1.2 - abs(at) / pixel);
     color = mix(color, vec4(0.90, 0.35, 0.35, 0.55), axis.y);
     color = mix(color, vec4(0.35, 0.55, 0.95, 0.55), axis.x);
-    return vec4(color.rgb, color.a * (1.0 - smoothstep(0.3, 1.0, distance(at, globals.eye.xz) / grid_reach())));
+    return vec4(color.rgb, color.a * (1.0 - smoothstep(0.3, 1.0, distance(at, globals.eye.xz) / grid_radius())));
 }

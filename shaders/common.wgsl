@@ -1,4 +1,4 @@
-// Put in front of every other shader.
+// Prepended to every other shader.
 
 struct Globals {
     view_projection: mat4x4<f32>,
@@ -14,7 +14,7 @@ struct Globals {
     pixels_per_point: f32,
     grid_cell: f32,
     forward: vec3<f32>,
-    // 1 in a view with no perspective, else 0.
+    // 1 in an orthographic view, else 0.
     orthographic: f32,
 }
 
@@ -23,18 +23,18 @@ struct Globals {
 const HORIZON = vec3(0.36, 0.43, 0.52);
 
 // The target is not an sRGB texture, because egui wants to sample gamma-encoded values.
-fn encode(linear: vec3<f32>) -> vec3<f32> {
+fn encode_srgb(linear: vec3<f32>) -> vec3<f32> {
     let c = saturate(linear);
     return select(1.055 * pow(c, vec3(1.0 / 2.4)) - 0.055, 12.92 * c, c < vec3(0.0031308));
 }
 
-fn way_to_eye(position: vec3<f32>) -> vec3<f32> {
+fn vector_to_eye(position: vec3<f32>) -> vec3<f32> {
     return select(globals.eye - position, -globals.forward * globals.focus_distance, globals.orthographic > 0.0);
 }
 
-// Same place on screen, a little nearer: lines and the grid then win over the faces that they lie on.
-fn lifted(position: vec3<f32>, share: f32) -> vec4<f32> {
-    return globals.view_projection * vec4(position + way_to_eye(position) * share, 1.0);
+// Projects a position after moving it towards the eye, so that lines and the grid do not z-fight with faces.
+fn project_with_bias(position: vec3<f32>, fraction: f32) -> vec4<f32> {
+    return globals.view_projection * vec4(position + vector_to_eye(position) * fraction, 1.0);
 }
 
 fn screen_triangle(index: u32) -> vec2<f32> {

@@ -5,7 +5,7 @@ struct Fragment {
     @location(0) color: vec4<f32>,
 }
 
-// Moves `a` along the line to the near plane, if it lies behind it.
+// Clips the end `a` to the near plane, if it lies behind that plane.
 fn clipped(a: vec4<f32>, b: vec4<f32>) -> vec4<f32> {
     let depth_a = a.w - a.z;
     let depth_b = b.w - b.z;
@@ -22,8 +22,8 @@ fn vs_main(
     @location(1) end: vec3<f32>,
     @location(2) color: vec4<f32>,
 ) -> Fragment {
-    let a = clipped(lifted(start, 0.003), lifted(end, 0.003));
-    let b = clipped(lifted(end, 0.003), lifted(start, 0.003));
+    let a = clipped(project_with_bias(start, 0.003), project_with_bias(end, 0.003));
+    let b = clipped(project_with_bias(end, 0.003), project_with_bias(start, 0.003));
     let along = (b.xy / b.w - a.xy / a.w) * globals.size;
     let across = vec2(-along.y, along.x) / max(length(along), 1e-6);
     let clip = select(a, b, index >= 2u);

@@ -13,12 +13,12 @@ struct Input {
     @location(3) x_axis: vec3<f32>,
     @location(4) y_axis: vec3<f32>,
     @location(5) z_axis: vec3<f32>,
-    // w: how far the two ends of a capsule are pulled from the middle.
+    // w: how far the two ends of a capsule are moved from its centre.
     @location(6) origin: vec4<f32>,
     @location(7) tint: vec4<f32>,
     @location(8) uv: vec2<f32>,
-    // Opacity, the cutoff of a mask, whether it blends, and whether it has only one side.
-    @location(9) finish: vec4<f32>,
+    // The material's opacity, its alpha cutoff, whether it blends, and whether it is one-sided.
+    @location(9) material: vec4<f32>,
 }
 
 struct Surface {
@@ -27,8 +27,8 @@ struct Surface {
     @location(1) normal: vec3<f32>,
     @location(2) color: vec4<f32>,
     @location(3) uv: vec2<f32>,
-    // As in the input, but w is the side that shows: 1 for the front, -1 for the back, 0 for both.
-    @location(4) finish: vec4<f32>,
+    // As in Input, except that w is the visible side: 1 for the front, -1 for the back, 0 for both.
+    @location(4) material: vec4<f32>,
 }
 
 fn world_position(in: Input) -> vec3<f32> {
@@ -44,27 +44,27 @@ fn vs_shadow(in: Input) -> @builtin(position) vec4<f32> {
 @vertex
 fn vs_main(in: Input) -> Surface {
     let position = world_position(in);
-    // The cofactor matrix keeps normals true under unequal scale, and needs no inverse.
+    // The cofactor matrix transforms normals correctly under non-uniform scale, and needs no inverse.
     let cofactor = mat3x3(cross(in.y_axis, in.z_axis), cross(in.z_axis, in.x_axis), cross(in.x_axis, in.y_axis));
     let normal = normalize(cofactor * in.normal.xyz);
-    let finish = vec4(in.finish.xyz, in.finish.w * sign(dot(in.x_axis, cofactor[0])));
+    let material = vec4(in.material.xyz, in.material.w * sign(dot(in.x_axis, cofactor[0])));
     let color = vec4(in.color, 1.0) * in.tint;
-    return Surface(globals.view_projection * vec4(position, 1.0), position, normal, color, in.uv, finish);
+    return Surface(globals.view_projection * vec4(position, 1.0), position, normal, color, in.uv, material);
 }
 
 @vertex
-fn vs_painted_shadow(in: Input) -> Surface {
+fn vs_textured_shadow(in: Input) -> Surface {
     let clip = globals.light_projection * vec4(world_position(in), 1.0);
-    return Surface(clip, vec3(0.0), vec3(0.0), in.tint, in.uv, vec4(in.finish.xyz, 0.0));
+    return Surface(clip, vec3(0.0), vec3(0.0), in.tint, in.uv, vec4(in.material.xyz, 0.0));
 }
 
-// The texture's colour, and how much of the pixel the material covers.
-fn paint(in: Surface, front: bool) -> vec4<f32> {
+// Returns the texture's colour, and in alpha how much of the pixel the material covers.
+fn sample_material(in: Surface, front: bool) -> vec4<f32> {
     let texel = textureSample(image, image_sampler, in.uv);
-    let opacity = texel.a * in.finish.x;
-    let masked = select(1.0, saturate((opacity - in.finish.y) / max(fwidth(opacity), 1e-3) + 0.5), in.finish.y > 0.0);
-    let shows = in.finish.w * select(-1.0, 1.0, front) > -0.5;
-    return vec4(texel.rgb, select(0.0, mix(masked, opacity, in.finish.z), shows));
+    let opacity = texel.a * in.material.x;
+    let masked = select(1.0, saturate((opacity - in.material.y) / max(fwidth(opacity), 1e-3) + 0.5), in.material.y > 0.0);
+    let is_visible = in.material.w * select(-1.0, 1.0, front) > -0.5;
+    return vec4(texel.rgb, select(0.0, mix(masked, opacity, in.material.z), is_visible));
 }
 
 fn sunlight(position: vec3<f32>, normal: vec3<f32>) -> f32 {
@@ -79,15 +79,15 @@ fn sunlight(position: vec3<f32>, normal: vec3<f32>) -> f32 {
 }
 
 fn shade(in: Surface, front: bool, base: vec4<f32>) -> vec4<f32> {
-    let to_eye = normalize(way_to_eye(in.position));
-    // Open meshes are seen from both sides. Mirroring flips the winding and the cofactor alike.
+    let to_eye = normalize(vector_to_eye(in.position));
+    // Open meshes are visible from both sides. Mirroring flips both the winding and the cofactor, which cancels out.
     let normal = normalize(in.normal) * select(-1.0, 1.0, front);
     let sun = max(dot(normal, globals.to_sun), 0.0) * sunlight(in.position, normal);
     let sky = mix(vec3(0.17, 0.16, 0.16), vec3(0.30, 0.34, 0.42), normal.y * 0.5 + 0.5);
     let fill = 0.14 * max(dot(normal, to_eye), 0.0);
     let shine = 0.12 * sun * pow(max(dot(normal, normalize(globals.to_sun + to_eye)), 0.0), 48.0);
     let color = base.rgb * (sky + fill + sun * vec3(0.86, 0.80, 0.70)) + shine;
-    return vec4(encode(color), base.a);
+    return vec4(encode_srgb(color), base.a);
 }
 
 @fragment
@@ -96,20 +96,20 @@ fn fs_main(in: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4
 }
 
 @fragment
-fn fs_painted(in: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4<f32> {
-    return shade(in, front, in.color * paint(in, front));
+fn fs_textured(in: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4<f32> {
+    return shade(in, front, in.color * sample_material(in, front));
 }
 
 @fragment
-fn fs_painted_shadow(in: Surface) {
-    if paint(in, true).a < 0.5 {
+fn fs_textured_shadow(in: Surface) {
+    if sample_material(in, true).a < 0.5 {
         discard;
     }
 }
 
 @fragment
-fn fs_painted_mask(in: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4<f32> {
-    if paint(in, front).a < 0.05 {
+fn fs_textured_mask(in: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4<f32> {
+    if sample_material(in, front).a < 0.05 {
         discard;
     }
     return vec4(1.0);

@@ -1,4 +1,4 @@
-// The edge around the selection's mask.
+// Draws an outline around the selection's mask.
 
 @group(1) @binding(0) var mask: texture_2d<f32>;
 

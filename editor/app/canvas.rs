@@ -12,15 +12,16 @@ use crate::render::{DrawList, Gpu, Renderer, View};
 pub(super) struct Canvas {
     window: Arc<Window>,
     instance: wgpu::Instance,
-    /// `None` once lost, until it is made again.
+    /// `None` after the surface was lost, until it is created again.
     surface: Option<wgpu::Surface<'static>>,
     config: wgpu::SurfaceConfiguration,
     configured: bool,
     pub gpu: Gpu,
     scene: Renderer,
     panels: egui_wgpu::Renderer,
-    /// The scene's picture, as egui knows it.
+    /// egui's id for the texture that the scene is rendered to.
     pub picture: egui::TextureId,
+    /// The texture that `picture` currently refers to.
     registered: wgpu::TextureView,
 }
 
@@ -28,7 +29,7 @@ impl Canvas {
     pub fn new(event_loop: &ActiveEventLoop, window: Arc<Window>) -> Result<Self, Error> {
         let descriptor = Gpu::instance_descriptor().with_display_handle(Box::new(event_loop.owned_display_handle()));
         let instance = wgpu::Instance::new(descriptor);
-        // With no driver at all, it is already this call that fails.
+        // With no graphics driver at all, this is the first call to fail.
         let surface = instance.create_surface(window.clone()).map_err(|_| Error::NoAdapter)?;
         let gpu = Gpu::new(&instance, Some(&surface))?;
         let mut config = surface.get_default_config(&gpu.adapter, 1, 1).ok_or(Error::NoAdapter)?;
@@ -53,10 +54,12 @@ impl Canvas {
     }
 
     pub fn free_textures(&mut self, delta: &mut egui::TexturesDelta) {
-        delta.free.drain().for_each(|id| self.panels.free_texture(&id));
+        for id in delta.free.drain() {
+            self.panels.free_texture(&id);
+        }
     }
 
-    /// The texture to draw this frame into. `None` if there is none just now: try again in a moment.
+    /// The texture to draw this frame into. `None` if none is available now, and the caller should retry shortly.
     pub fn acquire(&mut self) -> Option<wgpu::SurfaceTexture> {
         if self.surface.is_none() {
             self.surface = self.instance.create_surface(self.window.clone()).ok();
@@ -64,7 +67,7 @@ impl Canvas {
         }
         let surface = self.surface.as_ref()?;
         let size = self.window.inner_size();
-        let size = [size.width, size.height].map(|side| side.clamp(1, self.gpu.largest_texture()));
+        let size = [size.width, size.height].map(|side| side.clamp(1, self.gpu.max_texture_size()));
         if !self.configured || size != [self.config.width, self.config.height] {
             [self.config.width, self.config.height] = size;
             surface.configure(&self.gpu.device, &self.config);
@@ -83,7 +86,7 @@ impl Canvas {
         None
     }
 
-    /// Records a frame, and leaves it to [`Self::present`] to hand it to the GPU.
+    /// Records a frame's GPU commands, which [`Self::present`] submits.
     pub fn record(
         &mut self,
         target: &wgpu::SurfaceTexture,

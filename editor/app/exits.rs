@@ -1,10 +1,10 @@
-//! Rescues unsaved work at each end of the program that leaves no chance to ask.
+//! Writes the rescue file when the program ends with no chance to ask the user.
 
 use std::cell::RefCell;
 
 use crate::rescue::Rescuer;
 
-/// Finishes the rescue when it is dropped, as it is in a panic too.
+/// Finishes the rescue file when it is dropped, which also happens during a panic.
 pub(super) struct Guard(Rescuer);
 
 impl Drop for Guard {
@@ -14,12 +14,12 @@ impl Drop for Guard {
 }
 
 thread_local! {
-    /// When its display goes, Xlib calls `exit` from within the loop. That unwinds nothing, but it does drop the
-    /// thread's locals.
+    /// When the display is lost, Xlib calls `exit` from inside the event loop. That does not unwind the stack, but it
+    /// does drop thread-locals.
     static AT_EXIT: RefCell<Option<Guard>> = const { RefCell::new(None) };
 }
 
-/// Call it on the thread of the window's loop.
+/// Arranges for a rescue on panics, signals and `exit`. Call this on the event loop's thread.
 pub(super) fn guard(rescuer: &Rescuer) -> Guard {
     AT_EXIT.set(Some(Guard(rescuer.clone())));
     #[cfg(unix)]
@@ -35,21 +35,21 @@ mod signals {
 
     use crate::rescue::Rescuer;
 
-    /// A bit for each signal that would not have ended the program: `nohup` ignores one, and a game may catch its
-    /// own. Only Linux tells.
-    fn survived() -> u64 {
+    /// A bit mask of the signals that are already ignored or caught: `nohup` ignores SIGHUP, and a game may have its
+    /// own handlers. Only Linux reports this; elsewhere the mask is empty.
+    fn non_fatal_signals() -> u64 {
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let masks = status.lines().filter_map(|line| line.strip_prefix("SigIgn:").or(line.strip_prefix("SigCgt:")));
         masks.filter_map(|mask| u64::from_str_radix(mask.trim(), 16).ok()).fold(0, |all, mask| all | mask)
     }
 
-    /// On a thread of its own, so that it works while a game's tick hangs.
+    /// Handles the signals on a separate thread, so that it works even while a game's tick hangs.
     pub fn catch(rescuer: Rescuer) -> std::io::Result<()> {
-        let survived = survived();
+        let non_fatal_signals = non_fatal_signals();
         let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
         let wait = move || {
             for signal in signals.forever() {
-                if survived & (1 << (signal - 1)) != 0 {
+                if non_fatal_signals & (1 << (signal - 1)) != 0 {
                     rescuer.flush();
                 } else {
                     rescuer.finish();

@@ -19,12 +19,12 @@ use crate::Error;
 use crate::panels::Workbench;
 use crate::rescue::Rescuer;
 
-/// A program that writes a file in several goes has this long to finish before the file is read.
-const SETTLE: Duration = Duration::from_millis(120);
-/// Keeps the loop from spinning where presenting does not wait for the display.
-const SHORTEST_FRAME: Duration = Duration::from_millis(4);
-/// How often a hidden window's run goes on, and a missing surface is asked for again.
-const UNSEEN_FRAME: Duration = Duration::from_millis(50);
+/// How long to wait after a file changes before reading it, so that a program that writes in several parts can finish.
+const RELOAD_DELAY: Duration = Duration::from_millis(120);
+/// Keeps the loop from spinning on systems where presenting does not wait for vsync.
+const MIN_FRAME_TIME: Duration = Duration::from_millis(4);
+/// How often a hidden window advances its run, and how often a missing surface is requested again.
+const HIDDEN_FRAME_TIME: Duration = Duration::from_millis(50);
 
 /// Whether windows come from an X11 or Wayland server.
 const NEEDS_DISPLAY: bool = cfg!(all(unix, not(target_vendor = "apple")));
@@ -41,7 +41,7 @@ pub(crate) fn run(mut workbench: Workbench) -> Result<(), Error> {
         return Err(Error::NoDisplay);
     }
     let mut builder = EventLoop::<FileChanged>::with_user_event();
-    // That menu's Quit would end the program with no question.
+    // The default menu's Quit would end the program without asking about unsaved work.
     #[cfg(target_os = "macos")]
     winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut builder, false);
     let event_loop = builder.build().map_err(|error| match error {
@@ -51,33 +51,35 @@ pub(crate) fn run(mut workbench: Workbench) -> Result<(), Error> {
     let proxy = event_loop.create_proxy();
     let watcher = Watcher::new(move || _ = proxy.send_event(FileChanged));
     let rescuer = Rescuer::spawn();
-    workbench.session.protect(rescuer.clone());
+    workbench.session.attach_rescuer(rescuer.clone());
     for file in &workbench.session.files.rescued {
         tracing::warn!("an editor that closed unexpectedly left unsaved work in {}", file.display());
     }
     let mut app =
-        App { workbench, watcher, shown: None, hidden: false, frame_at: None, reload_at: None, failure: None };
-    // Dropped before the window, whose end may be a crash if the display is gone.
+        App { workbench, watcher, open_window: None, hidden: false, frame_at: None, reload_at: None, failure: None };
+    // The guard is dropped before the window, because destroying the window may crash if the display is gone.
     let _guard = exits::guard(&rescuer);
-    event_loop.run_app(&mut app).map_err(Error::graphics).and(app.failure.take().map_or(Ok(()), Err))
+    event_loop.run_app(&mut app).map_err(Error::graphics)?;
+    app.failure.take().map_or(Ok(()), Err)
 }
 
 struct FileChanged;
 
-struct Shown {
+struct OpenWindow {
     canvas: Canvas,
     egui: egui_winit::State,
     window: Arc<Window>,
     title: String,
 }
 
-impl Shown {
+impl OpenWindow {
     fn new(event_loop: &ActiveEventLoop, window: Arc<Window>) -> Result<Self, Error> {
         let canvas = Canvas::new(event_loop, window.clone())?;
-        let (scale, largest) = (window.scale_factor() as f32, canvas.gpu.largest_texture() as usize);
+        let scale = window.scale_factor() as f32;
+        let max_texture_side = canvas.gpu.max_texture_size() as usize;
         let context = crate::panels::context();
         let mut egui =
-            egui_winit::State::new(context, egui::ViewportId::ROOT, &window, Some(scale), None, Some(largest));
+            egui_winit::State::new(context, egui::ViewportId::ROOT, &window, Some(scale), None, Some(max_texture_side));
         egui.egui_input_mut().focused = window.has_focus();
         Ok(Self { canvas, egui, title: window.title(), window })
     }
@@ -86,7 +88,7 @@ impl Shown {
 struct App {
     workbench: Workbench,
     watcher: Watcher,
-    shown: Option<Shown>,
+    open_window: Option<OpenWindow>,
     hidden: bool,
     frame_at: Option<Instant>,
     reload_at: Option<Instant>,
@@ -95,8 +97,8 @@ struct App {
 
 impl App {
     fn show(&mut self, event_loop: &ActiveEventLoop, window: Result<Arc<Window>, Error>) {
-        match window.and_then(|window| Shown::new(event_loop, window)) {
-            Ok(shown) => self.shown.insert(shown).window.request_redraw(),
+        match window.and_then(|window| OpenWindow::new(event_loop, window)) {
+            Ok(open_window) => self.open_window.insert(open_window).window.request_redraw(),
             Err(error) => {
                 self.failure = Some(error);
                 event_loop.exit();
@@ -105,25 +107,27 @@ impl App {
     }
 
     fn frame(&mut self, event_loop: &ActiveEventLoop) {
-        if let Some(Shown { window, canvas, egui, .. }) = self.shown.take_if(|shown| shown.canvas.gpu.is_lost()) {
-            // A window can have one surface at a time.
+        if let Some(OpenWindow { window, canvas, egui, .. }) =
+            self.open_window.take_if(|open_window| open_window.canvas.gpu.is_lost())
+        {
+            // A window can only have one surface at a time, so drop the old one first.
             drop((canvas, egui));
             self.show(event_loop, Ok(window));
         }
-        let Some(Shown { canvas, egui, window, title }) = &mut self.shown else { return };
+        let Some(OpenWindow { canvas, egui, window, title }) = &mut self.open_window else { return };
         let size = window.inner_size();
-        let unseen = self.hidden || size.width == 0 || size.height == 0 || window.is_minimized() == Some(true);
-        let target = if unseen { None } else { canvas.acquire() };
+        let is_hidden = self.hidden || size.width == 0 || size.height == 0 || window.is_minimized() == Some(true);
+        let target = if is_hidden { None } else { canvas.acquire() };
 
         let start = Instant::now();
         let mut output = egui::FullOutput::default();
-        for input in input::in_order(egui.take_egui_input(window)) {
+        for input in input::split_into_passes(egui.take_egui_input(window)) {
             output.append(egui.egui_ctx().run_ui(input, |ui| self.workbench.show(ui, canvas.picture)));
         }
         let mut delay =
             output.viewport_output.get(&egui::ViewportId::ROOT).map_or(Duration::MAX, |root| root.repaint_delay);
-        let mut asked = output.viewport_output.values().flat_map(|viewport| &viewport.commands);
-        if asked.any(|command| matches!(command, egui::ViewportCommand::RequestPaste)) {
+        let mut viewport_commands = output.viewport_output.values().flat_map(|viewport| &viewport.commands);
+        if viewport_commands.any(|command| matches!(command, egui::ViewportCommand::RequestPaste)) {
             let pasted = egui.clipboard_text().map(egui::Event::Paste);
             egui.egui_input_mut().events.extend(pasted);
         }
@@ -136,19 +140,19 @@ impl App {
                 let commands = canvas.record(&target, list, &view, &shapes);
                 let took = start.elapsed();
                 canvas.present(target, commands);
-                self.workbench.frame_took(took);
+                self.workbench.record_frame_time(took);
             }
-            None if unseen => delay = delay.max(UNSEEN_FRAME),
-            None => delay = UNSEEN_FRAME,
+            None if is_hidden => delay = delay.max(HIDDEN_FRAME_TIME),
+            None => delay = HIDDEN_FRAME_TIME,
         }
         canvas.free_textures(&mut output.textures_delta);
-        self.frame_at = start.checked_add(delay.max(SHORTEST_FRAME)).filter(|_| delay < Duration::MAX);
+        self.frame_at = if delay < Duration::MAX { start.checked_add(delay.max(MIN_FRAME_TIME)) } else { None };
 
-        // After presenting, so that whoever waits for a title finds the picture that goes with it.
-        let wanted = self.workbench.session.title();
-        if wanted != *title {
-            window.set_title(&wanted);
-            *title = wanted;
+        // Set the title after presenting, so that a test that waits for a title sees the matching frame.
+        let new_title = self.workbench.session.title();
+        if new_title != *title {
+            window.set_title(&new_title);
+            *title = new_title;
         }
         self.watcher.watch(self.workbench.session.watched_files());
         if self.workbench.has_quit() {
@@ -159,13 +163,13 @@ impl App {
 
 impl ApplicationHandler<FileChanged> for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if self.shown.is_some() {
+        if self.open_window.is_some() {
             return;
         }
         let mut size = winit::dpi::LogicalSize::new(1360.0, 840.0);
         if let Some(monitor) = event_loop.primary_monitor().filter(|monitor| monitor.size().width > 0) {
-            let room = monitor.size().to_logical::<f64>(monitor.scale_factor());
-            size = winit::dpi::LogicalSize::new(room.width.min(size.width), room.height.min(size.height));
+            let screen = monitor.size().to_logical::<f64>(monitor.scale_factor());
+            size = winit::dpi::LogicalSize::new(screen.width.min(size.width), screen.height.min(size.height));
         }
         let attributes = Window::default_attributes().with_title(self.workbench.session.title()).with_inner_size(size);
         self.show(event_loop, event_loop.create_window(attributes).map(Arc::new).map_err(Error::graphics));
@@ -175,14 +179,14 @@ impl ApplicationHandler<FileChanged> for App {
         match event {
             WindowEvent::RedrawRequested => return self.frame(event_loop),
             WindowEvent::Destroyed => {
-                self.shown = None;
+                self.open_window = None;
                 event_loop.exit();
             }
             WindowEvent::CloseRequested => self.workbench.ask_to_quit(),
             WindowEvent::Occluded(hidden) => self.hidden = hidden,
             _ => {}
         }
-        if let Some(Shown { egui, window, .. }) = &mut self.shown
+        if let Some(OpenWindow { egui, window, .. }) = &mut self.open_window
             && egui.on_window_event(window, &event).repaint
         {
             window.request_redraw();
@@ -190,8 +194,8 @@ impl ApplicationHandler<FileChanged> for App {
     }
 
     fn user_event(&mut self, _: &ActiveEventLoop, _: FileChanged) {
-        // Not pushed back by later events, or a busy log in the same folder would put the reload off for ever.
-        self.reload_at.get_or_insert_with(|| Instant::now() + SETTLE);
+        // Later events do not postpone the reload, or a busy log file in the same folder would delay it for ever.
+        self.reload_at.get_or_insert_with(|| Instant::now() + RELOAD_DELAY);
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
@@ -201,9 +205,9 @@ impl ApplicationHandler<FileChanged> for App {
             self.workbench.session.reload_changed()
         });
         if (self.frame_at.take_if(|at| *at <= now).is_some() || reloaded)
-            && let Some(shown) = &self.shown
+            && let Some(open_window) = &self.open_window
         {
-            shown.window.request_redraw();
+            open_window.window.request_redraw();
         }
         let wake = [self.frame_at, self.reload_at].into_iter().flatten().min();
         event_loop.set_control_flow(wake.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));

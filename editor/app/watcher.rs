@@ -1,4 +1,4 @@
-//! Wakes the loop when a file that is in use may have changed.
+//! Wakes the event loop when a file that is in use may have changed.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,12 +12,12 @@ pub(super) struct Watcher {
     folders: BTreeSet<PathBuf>,
 }
 
-/// The folders that exist on the way to each file, from the one that it shares with the first file. A folder that
-/// is deleted, renamed or made again shows in the one above it.
+/// The folders to watch: each file's existing ancestors, up to the folder that it shares with the first file. Ancestors
+/// are needed because deleting, renaming or recreating a folder is an event in its parent.
 fn folders_of(files: &[PathBuf]) -> BTreeSet<PathBuf> {
-    // A link is changed either by replacing it or by writing its target.
-    let places = files.iter().flat_map(|file| [std::path::absolute(file), file.canonicalize()]).flatten();
-    let parents: Vec<_> = places.filter_map(|file| file.parent().map(Path::to_owned)).collect();
+    // A symbolic link can change by being replaced or through its target, so watch both.
+    let paths = files.iter().flat_map(|file| [std::path::absolute(file), file.canonicalize()]).flatten();
+    let parents: Vec<_> = paths.filter_map(|file| file.parent().map(Path::to_owned)).collect();
     let mut folders = BTreeSet::new();
     for parent in &parents {
         for (folder, real) in parent.ancestors().filter_map(|folder| Some((folder, folder.canonicalize().ok()?))) {
@@ -48,11 +48,14 @@ impl Watcher {
         }
     }
 
-    /// A watch stays with its folder and not with the name, so call this after a wake, before the files are read.
+    /// Watches the folders again. A watch follows a folder and not its name, so call this after each wake, before
+    /// reading the files.
     pub fn renew(&mut self) {
         let Some(inner) = &mut self.inner else { return };
         let old = std::mem::replace(&mut self.folders, folders_of(&self.files));
-        old.iter().for_each(|folder| _ = inner.unwatch(folder));
+        for folder in old.iter() {
+            _ = inner.unwatch(folder);
+        }
         for folder in &self.folders {
             if let Err(error) = inner.watch(folder, RecursiveMode::NonRecursive)
                 && !old.contains(folder)
@@ -74,7 +77,8 @@ mod tests {
     #[test]
     fn a_folder_that_is_deleted_or_swapped_is_followed() {
         let root = tempfile::tempdir().unwrap();
-        let (assets, rock) = (root.path().join("assets"), root.path().join("assets/rocks/rock.obj"));
+        let assets = root.path().join("assets");
+        let rock = assets.join("rocks/rock.obj");
         let make = || fs::create_dir_all(rock.parent().unwrap()).unwrap();
         make();
         let (sender, wakes) = mpsc::channel();

@@ -1,13 +1,13 @@
-//! What has been found so far.
+//! The findings collected so far.
 
 use std::collections::BTreeMap;
 
 use hecs::Entity;
 use topple_physics::PhysicsSystem;
 
-use super::words::name_of;
+use super::formatting::name_of;
 
-/// The first finding of each kind for each entity.
+/// The first message for each entity name and kind of finding.
 #[derive(Default)]
 pub struct Findings(pub BTreeMap<(Option<String>, &'static str), String>);
 

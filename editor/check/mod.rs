@@ -1,14 +1,14 @@
-//! Finds a level's faults, for `topple check` and the Problems panel: looks at it as loaded, then plays it and looks
-//! again.
+//! Finds likely mistakes in a level, for `topple check` and the Problems panel. It inspects the level as loaded, and
+//! then again while simulating it.
 
-mod buried;
+mod enclosed;
 mod falling;
 mod findings;
+mod formatting;
 mod layout;
 mod roles;
 mod simulation;
 mod speed;
-mod words;
 
 use std::collections::HashSet;
 
@@ -18,22 +18,23 @@ use topple_physics::{BodyKind, Character, Error, RigidBody};
 use topple_scene::Outcome;
 
 use self::findings::Findings;
+pub(crate) use self::formatting::name_of;
+pub use self::formatting::{number, vector};
 pub use self::simulation::Simulation;
-pub(crate) use self::words::name_of;
-pub use self::words::{number, vector};
 
-/// How long a level is played past its last action, and at most, in seconds.
-const SETTLING: f32 = 10.0;
-const LONGEST: f32 = 60.0;
+/// How long the level is simulated after its last action, so that bodies can come to rest.
+const SETTLE_SECONDS: f32 = 10.0;
+/// The longest that a level is simulated by default, which bounds the check's cost.
+const MAX_SECONDS: f32 = 60.0;
 
-/// One fault.
+/// One likely mistake in a level.
 #[derive(Serialize)]
 pub struct Finding {
-    /// The name of whom it concerns.
+    /// The name of the entity concerned, or `None` for the whole world.
     pub entity: Option<String>,
-    /// Such as `starts_inside`.
+    /// The kind of finding, such as `starts_inside`.
     pub kind: &'static str,
-    /// What is wrong, and then the remedy.
+    /// What is wrong, followed by how to fix it.
     pub message: String,
 }
 
@@ -45,25 +46,26 @@ pub struct Check {
 }
 
 impl Check {
-    /// Looks at the level as it is.
+    /// Runs the checks that need no simulation.
     pub fn new(mut simulation: Simulation) -> Self {
         simulation.physics.sync(&mut simulation.world);
-        let (mut seen, mut findings) = (HashSet::new(), Findings::default());
+        let mut seen = HashSet::new();
+        let mut findings = Findings::default();
         findings.add_problems(&simulation.physics);
         layout::check_new(&simulation, &mut seen, &mut findings);
         speed::too_fast(&simulation, &speed::Velocities::new(), &mut findings);
         Self { simulation, seen, findings }
     }
 
-    /// How many steps are worth playing.
-    pub fn usual_steps(&self) -> u64 {
+    /// The default number of steps to simulate.
+    pub fn default_steps(&self) -> u64 {
         let steps_in = |seconds: f32| (seconds / self.simulation.dt).round() as u64;
-        self.simulation.player.last_step().saturating_add(steps_in(SETTLING)).min(steps_in(LONGEST))
+        self.simulation.player.last_step().saturating_add(steps_in(SETTLE_SECONDS)).min(steps_in(MAX_SECONDS))
     }
 
-    /// Plays the level until its actions are over and all is at rest, or step `last`, or `goes_on` says no. Returns
-    /// the number of steps.
-    pub fn play(&mut self, last: u64, mut goes_on: impl FnMut() -> bool) -> Result<u64, Error> {
+    /// Simulates the level until its actions are over and everything is at rest, until step `last`, or until
+    /// `keep_going` returns false. Returns the number of steps simulated.
+    pub fn play(&mut self, last: u64, mut keep_going: impl FnMut() -> bool) -> Result<u64, Error> {
         let Self { simulation, seen, findings } = self;
         let last_action = simulation.player.last_step();
         for step in 1..=last {
@@ -83,7 +85,7 @@ impl Check {
             simulation.physics.fixed_update(&mut simulation.world, simulation.dt)?;
             speed::tunnels(simulation, &starts, findings);
             findings.add_problems(&simulation.physics);
-            if (step >= last_action && is_at_rest(&simulation.world)) || !goes_on() {
+            if (step >= last_action && is_at_rest(&simulation.world)) || !keep_going() {
                 break;
             }
         }
@@ -91,7 +93,7 @@ impl Check {
         Ok(simulation.physics.step_count())
     }
 
-    /// What has been found so far, by name.
+    /// The findings so far, sorted by entity name.
     pub fn findings(&self) -> Vec<Finding> {
         let finding = |(&(ref entity, kind), message): (&(Option<String>, _), &String)| Finding {
             entity: entity.clone(),

@@ -1,9 +1,9 @@
-//! The parts that entities play in a level.
+//! Classifying entities for the checks.
 
 use hecs::{Entity, World};
 use topple_physics::{BodyKind, Character, Collider, RigidBody};
 
-/// A dynamic body or a character: what the level's faults happen to.
+/// Whether `entity` is a dynamic body or a character.
 pub fn is_mover(world: &World, entity: Entity) -> bool {
     world.satisfies::<&Character>(entity)
         || world.get::<&RigidBody>(entity).is_ok_and(|body| body.kind == BodyKind::Dynamic)

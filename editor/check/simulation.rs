@@ -1,4 +1,4 @@
-//! What the checks look at.
+//! The input of the checks.
 
 use hecs::World;
 use topple_physics::PhysicsSystem;
@@ -6,9 +6,9 @@ use topple_scene::Player;
 
 /// A level with its physics and its actions, before the first step.
 pub struct Simulation {
-    /// The level.
+    /// The level's entities.
     pub world: World,
-    /// With the simulation on, and `all_events`.
+    /// The physics system. It must be simulating, with `all_events` on.
     pub physics: PhysicsSystem,
     /// The level's actions.
     pub player: Player,

@@ -1,4 +1,4 @@
-//! Bodies that go too fast for their size.
+//! Finds bodies that move too fast for their size.
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
@@ -8,13 +8,13 @@ use hecs::{Entity, World};
 use topple_physics::{Aabb, BodyKind, Filter, RigidBody};
 
 use super::findings::Findings;
+use super::formatting::{name_of, number};
 use super::layout::body_bounds;
 use super::roles::is_one_way;
 use super::simulation::Simulation;
-use super::words::{name_of, number};
 
-/// A move of fewer metres in a step passes through nothing that a level is built of.
-const HARMLESS_MOVE: f32 = 0.1;
+/// A body that moves less than this in a step, in metres, is unlikely to tunnel through a level's geometry.
+const HARMLESS_DISTANCE: f32 = 0.1;
 
 pub(super) type Velocities = HashMap<Entity, Vec3>;
 
@@ -22,18 +22,18 @@ pub(super) fn velocities(world: &World) -> Velocities {
     world.query::<(Entity, &RigidBody)>().iter().map(|(entity, body)| (entity, body.velocity)).collect()
 }
 
-/// Looks at the bodies that are faster than `before`. Speed from a fall is not the level's doing.
+/// Checks the bodies that are faster than in `before`, so that only speed given by the level or its actions counts.
 pub(super) fn too_fast(simulation: &Simulation, before: &Velocities, findings: &mut Findings) {
     let Simulation { world, physics, dt, .. } = simulation;
     let bounds = LazyCell::new(|| body_bounds(simulation));
     for (entity, body) in world.query::<(Entity, &RigidBody)>().iter() {
         let speed = body.velocity.length().min(body.max_speed.unwrap_or(f32::INFINITY));
-        let was = before.get(&entity).map_or(0.0, |velocity| velocity.length());
-        if body.kind != BodyKind::Dynamic || body.ccd || speed <= was || speed * dt <= HARMLESS_MOVE {
+        let old_speed = before.get(&entity).map_or(0.0, |velocity| velocity.length());
+        if body.kind != BodyKind::Dynamic || body.ccd || speed <= old_speed || speed * dt <= HARMLESS_DISTANCE {
             continue;
         }
         let Some(size) = bounds.get(&entity).map(Aabb::size) else { continue };
-        // How far it goes before it has left the place where it was.
+        // The body's length along its velocity.
         let length = (size / body.velocity.normalize().abs()).min_element();
         if speed * dt > length {
             let message = format!(
@@ -42,7 +42,7 @@ pub(super) fn too_fast(simulation: &Simulation, before: &Velocities, findings: &
                 number(speed),
                 number(speed * dt),
                 number(length),
-                number((length.max(HARMLESS_MOVE) / dt).floor()),
+                number((length.max(HARMLESS_DISTANCE) / dt).floor()),
             );
             findings.add(physics, entity, "too_fast", message);
         }
@@ -52,25 +52,30 @@ pub(super) fn too_fast(simulation: &Simulation, before: &Velocities, findings: &
 /// The centre of mass of each body that has no CCD.
 pub(super) fn centres(Simulation { world, physics, .. }: &Simulation) -> Vec<(Entity, Vec3)> {
     let mut bodies = world.query::<(Entity, &RigidBody)>();
-    let unguarded = bodies.iter().filter(|(_, body)| !body.ccd).map(|(entity, _)| entity);
-    unguarded.filter_map(|entity| Some((entity, physics.center_of_mass(entity)?))).collect()
+    let without_ccd = bodies.iter().filter(|(_, body)| !body.ccd).map(|(entity, _)| entity);
+    without_ccd.filter_map(|entity| Some((entity, physics.center_of_mass(entity)?))).collect()
 }
 
-/// Finds the bodies that have passed through a wall since they were at `starts`, however they came by their speed.
+/// Finds the bodies that have passed through a wall since they were at `starts`, whatever gave them their speed.
 pub(super) fn tunnels(simulation: &Simulation, starts: &[(Entity, Vec3)], findings: &mut Findings) {
     let Simulation { world, physics, dt, .. } = simulation;
     for &(entity, from) in starts {
-        let Some(to) = physics.center_of_mass(entity).filter(|to| to.distance(from) > HARMLESS_MOVE) else { continue };
+        let Some(to) = physics.center_of_mass(entity).filter(|to| to.distance(from) > HARMLESS_DISTANCE) else {
+            continue;
+        };
         let hits = physics.cast_ray_all(from, to - from, from.distance(to), &Filter::default().excluding(entity));
-        // What moves may have come into the path afterwards.
-        let stands = |wall: Entity| physics.velocity(wall).is_some_and(|velocity| velocity == Default::default());
+        // A moving obstacle may have entered the path only after the body passed.
+        let is_stationary =
+            |wall: Entity| physics.velocity(wall).is_some_and(|velocity| velocity == Default::default());
         let is_passed = |wall: Entity| {
-            let verdict = physics.explain(entity, wall);
-            verdict.collides && verdict.gap > Some(0.0)
+            let explanation = physics.explain(entity, wall);
+            explanation.collides && explanation.gap > Some(0.0)
         };
         let mut walls = hits.iter().filter(|hit| hit.distance > 0.0).map(|hit| hit.entity);
-        if let Some(wall) = walls.find(|&wall| stands(wall) && !is_one_way(world, wall) && is_passed(wall)) {
-            let (step, speed, wall) = (physics.step_count(), number(from.distance(to) / dt), name_of(physics, wall));
+        if let Some(wall) = walls.find(|&wall| is_stationary(wall) && !is_one_way(world, wall) && is_passed(wall)) {
+            let step = physics.step_count();
+            let speed = number(from.distance(to) / dt);
+            let wall = name_of(physics, wall);
             let message = format!("At step {step} it passes through `{wall}` at {speed} m/s. Give it `ccd = true`.");
             findings.add(physics, entity, "too_fast", message);
         }

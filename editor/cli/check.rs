@@ -23,7 +23,7 @@ pub fn check(args: &args::Check) -> Result<Verdict> {
     let Simulation { world, physics, player, dt } =
         Simulation::start(&mut load_scene(Some(&args.scene))?, config, &args.stepping)?;
     let mut check = Check::new(check::Simulation { world, physics, player, dt });
-    let last = args.steps.unwrap_or(check.usual_steps());
+    let last = args.steps.unwrap_or(check.default_steps());
     let mut progress = Progress::new(last);
     let steps = check.play(last, move || {
         progress.advance();

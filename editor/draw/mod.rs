@@ -1,16 +1,16 @@
-//! From a world to a [`DrawList`](crate::render::DrawList).
+//! Builds a [`DrawList`](crate::render::DrawList) from a world.
 
 mod arrows;
-mod looks;
-mod meshes;
+mod drawables;
+mod geometry_cache;
 mod overlays;
 mod pair;
 mod picture;
 mod ragdolls;
 mod vehicles;
 
-pub(crate) use looks::Looks;
-pub use looks::{Hidden, Visual};
-pub(crate) use overlays::{Overlays, draw_motion, draw_tethers};
+pub(crate) use drawables::Drawables;
+pub use drawables::{Hidden, Visual};
+pub(crate) use overlays::{OverlayLines, Overlays, draw_motion, draw_tethers};
 pub(crate) use pair::Pair;
 pub use picture::render_png;

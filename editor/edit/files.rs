@@ -38,11 +38,11 @@ impl Session {
     }
 
     pub fn watched_files(&self) -> Vec<PathBuf> {
-        let Files { scene, config, models, placed, .. } = &self.files;
+        let Files { scene, config, models, referenced, .. } = &self.files;
         scene
             .iter()
             .chain(config)
-            .chain(placed)
+            .chain(referenced)
             .chain(models.values().flatten())
             .map(|seen| seen.path.clone())
             .collect()
@@ -81,16 +81,16 @@ impl Session {
         self.write_level(path)?;
         self.end_gesture();
         self.undo.end_gesture();
-        self.say(format!("Saved {}", path.display()));
+        self.show_message(format!("Saved {}", path.display()));
         if self.is_recording() {
             return Ok(());
         }
         if let Some(old) = self.files.scene.replace(Seen::new(path)) {
             self.files.errors.remove(&old.path);
         }
-        self.files.agree(self.undo.state());
+        self.files.mark_saved(self.undo.state());
         let outcome = self.save_gravity(path).and_then(|()| self.layers.save(path));
-        self.back_up(&[]);
+        self.update_rescue_file(&[]);
         outcome
     }
 
@@ -98,7 +98,7 @@ impl Session {
         if let Some(gravity) = self.gravity {
             let file = self.config_for(path);
             topple_scene::write_gravity(&file, gravity)?;
-            self.say(format!("Saved {}, and gravity in {}", path.display(), file.display()));
+            self.show_message(format!("Saved {}, and gravity in {}", path.display(), file.display()));
             self.files.config = Some(Seen::new(&file));
             (self.settings.config.gravity, self.settings.config_file, self.gravity) = (gravity, Some(file), None);
         }

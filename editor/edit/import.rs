@@ -1,4 +1,4 @@
-//! Bringing a mesh file or another scene into the level.
+//! Importing a mesh file or another scene into the level.
 
 use std::path::Path;
 
@@ -6,37 +6,39 @@ use hecs::{Entity, World};
 use topple_physics::{Name, Transform};
 use topple_scene::{Model, Prefab, Scene, is_mesh_file};
 
-use super::guess::{Role, Survey, prop_physics};
+use super::import_guess::{FileStats, Role, prop_physics};
 use super::session::Session;
 use crate::Error;
-use crate::draw::Looks;
-use crate::rescue::Rescuer;
+use crate::draw::Drawables;
 
-/// A file, read both ways that it may be placed.
-struct Candidate {
+/// A file to import, loaded both as a prefab and as one mesh.
+struct ImportFile {
     name: String,
     prefab: Prefab,
-    /// An error for a scene, and for a glTF file that has only physics.
-    whole: Result<Model, topple_scene::Error>,
-    survey: Survey,
+    /// The file as one mesh. It is an error for a scene, and for a glTF file that has only physics.
+    model: Result<Model, topple_scene::Error>,
+    stats: FileStats,
 }
 
-impl Candidate {
+impl ImportFile {
     fn new(path: &Path, prefab: Prefab) -> Self {
-        let (mut pieces, whole) = (World::new(), Model::load(path));
+        let mut pieces = World::new();
+        let model = Model::load(path);
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         prefab.spawn(&mut pieces, &name, Transform::IDENTITY);
-        Self { survey: Survey::new(path, &pieces, whole.as_ref().ok()), name, prefab, whole }
+        Self { stats: FileStats::new(path, &pieces, model.as_ref().ok()), name, prefab, model }
     }
 }
 
-/// A scene as the editor opens it: with stand-ins for missing files, and a mesh file that is a level as an instance.
+/// Loads a scene as the editor does. Missing files get placeholders, and a mesh file that is not a prop becomes an
+/// instance.
 pub fn open_scene(path: &Path) -> Result<Scene, Error> {
     if is_mesh_file(path) {
-        let (mut scene, mut world) = (Scene::default(), World::new());
-        let Candidate { name, prefab, survey, .. } = Candidate::new(path, scene.load_prefab(path, None)?);
-        if survey.role() != Role::Prop {
-            prefab.spawn(&mut world, &name, survey.transform(survey.role()));
+        let mut scene = Scene::default();
+        let mut world = World::new();
+        let ImportFile { name, prefab, stats, .. } = ImportFile::new(path, scene.load_prefab(path, None)?);
+        if stats.role() != Role::Prop {
+            prefab.spawn(&mut world, &name, stats.transform(stats.role()));
             return Ok(scene.reread(&world)?);
         }
     }
@@ -44,29 +46,39 @@ pub fn open_scene(path: &Path) -> Result<Scene, Error> {
 }
 
 impl Session {
-    /// Adds a file in this role, or else in the one that it seems to have, and selects it.
-    pub fn import(&mut self, path: &Path, role: Option<Role>, looks: &mut Looks) -> Result<(Entity, Role), Error> {
-        let (mut scene, mut world) = (self.scene.clone(), World::new());
+    /// Adds a file to the level and selects it. With no `role`, the role is guessed. Returns the new entity and its
+    /// role.
+    pub fn import(
+        &mut self,
+        path: &Path,
+        role: Option<Role>,
+        drawables: &mut Drawables,
+    ) -> Result<(Entity, Role), Error> {
+        let mut scene = self.scene.clone();
+        let mut world = World::new();
         let prefab = scene.load_prefab(path, self.files.scene_path())?;
-        let Candidate { name, prefab, whole, survey } = Candidate::new(path, prefab);
-        let role = role.unwrap_or(survey.role());
-        let mut at = survey.transform(role);
+        let ImportFile { name, prefab, model, stats } = ImportFile::new(path, prefab);
+        let role = role.unwrap_or(stats.role());
+        let mut transform = stats.transform(role);
         if role != Role::Level {
-            let bounds = survey.bounds_at(&at);
-            at.position = self.free_spot(bounds.max - bounds.min, looks) - bounds.center().with_y(bounds.min.y);
+            let bounds = stats.transformed_bounds(&transform);
+            transform.position =
+                self.free_position(bounds.max - bounds.min, drawables) - bounds.center().with_y(bounds.min.y);
         }
         if role == Role::Prop {
-            let model = whole?;
+            let model = model?;
             let (body, collider) = prop_physics(model.mesh());
-            world.spawn((Name(name), at, model.mesh().clone(), model, body, collider));
+            world.spawn((Name(name), transform, model.mesh().clone(), model, body, collider));
         } else {
-            prefab.spawn(&mut world, &name, at);
+            prefab.spawn(&mut world, &name, transform);
             self.scene = scene;
-            // So that it starts over from the scene that knows the file.
-            self.rescuer.iter().for_each(Rescuer::discard);
+            // The rescuer's copy of the scene does not know the new file, so make it take a fresh copy.
+            if let Some(rescuer) = &self.rescuer {
+                rescuer.discard();
+            }
         }
         self.spawn_world("Import", &world);
-        self.note_warnings(if role == Role::Prop { &[] } else { prefab.warnings() });
+        self.add_warnings(if role == Role::Prop { &[] } else { prefab.warnings() });
         Ok((self.selection[0], role))
     }
 }

@@ -1,4 +1,4 @@
-//! The names of the collision layers. They have a file of their own, so scenes and configs need no key for them.
+//! The names of the collision layers. They are stored in a separate file, so scenes and configs need no key for them.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,15 +9,17 @@ const FILE: &str = "layer-names.toml";
 
 #[derive(Default)]
 pub(crate) struct LayerNames {
-    /// Empty for a layer with no name.
+    /// The name of each layer, or an empty string.
     pub names: [String; 32],
+    /// The names as they were last read or written.
     saved: [String; 32],
 }
 
 impl LayerNames {
-    /// Those of the folder that `level` is in.
+    /// Reads the names from the folder that contains `level`.
     pub(super) fn read(level: &Path) -> Result<Self, Error> {
-        let (path, mut names) = (level.with_file_name(FILE), <[String; 32]>::default());
+        let path = level.with_file_name(FILE);
+        let mut names = <[String; 32]>::default();
         if path.is_file() {
             let bytes = std::fs::read(&path).map_err(|error| Error::file(&path, error))?;
             let text = topple_physics::text::decode(&bytes)
@@ -36,12 +38,13 @@ impl LayerNames {
         self.names != self.saved
     }
 
-    /// Lays the edited names over the file as it is now, since other levels share it.
+    /// Writes only the edited names into the file as it is now, because other levels share the file.
     pub(super) fn save(&mut self, level: &Path) -> Result<(), Error> {
         if !self.are_unsaved() {
             return Ok(());
         }
-        let (path, mut names) = (level.with_file_name(FILE), Self::read(level)?.names);
+        let path = level.with_file_name(FILE);
+        let mut names = Self::read(level)?.names;
         for layer in (0..32).filter(|&layer| self.names[layer] != self.saved[layer]) {
             names[layer].clone_from(&self.names[layer]);
         }

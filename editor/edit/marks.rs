@@ -1,4 +1,4 @@
-//! Hiding and locking. They help with editing, and are no part of the level.
+//! Hiding and locking entities. Both are editing aids, and are not saved with the level.
 
 use std::collections::HashSet;
 
@@ -6,30 +6,33 @@ use hecs::Entity;
 
 use super::session::Session;
 
-/// It holds for an entity's descendants too.
+/// An editing flag on an entity, which also applies to its descendants.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Mark {
-    /// Not drawn, and so not picked.
+    /// The entity is not drawn, and cannot be picked in the viewport.
     Hidden,
-    /// Not picked in the picture, moved by a handle or deleted.
+    /// The entity cannot be picked in the viewport, moved by the gizmo or deleted.
     Locked,
 }
 
 impl Session {
+    /// Whether `entity` itself has `mark`, whatever its ancestors have.
     pub fn has_mark(&self, entity: Entity, mark: Mark) -> bool {
         self.marks[mark as usize].contains(&entity)
     }
 
-    /// All that `mark` holds for.
+    /// The entities that have `mark`, and their descendants.
     pub fn marked(&self, mark: Mark) -> HashSet<Entity> {
-        self.family(&Vec::from_iter(self.marks[mark as usize].iter().copied()))
+        self.subtree(&Vec::from_iter(self.marks[mark as usize].iter().copied()))
     }
 
-    /// Marks `entities`, or if all of them are marked takes that back.
+    /// Gives `entities` the mark, or removes it if they all have it already.
     pub fn toggle_mark(&mut self, entities: &[Entity], mark: Mark) {
         let marked = &mut self.marks[mark as usize];
         if entities.iter().all(|entity| marked.contains(entity)) {
-            entities.iter().for_each(|entity| _ = marked.remove(entity));
+            for entity in entities {
+                marked.remove(entity);
+            }
         } else {
             marked.extend(entities);
         }
@@ -39,7 +42,7 @@ impl Session {
         self.marks[mark as usize].clear();
     }
 
-    /// The selection, less what is locked.
+    /// The selected entities that are not locked.
     pub(super) fn unlocked_selection(&self) -> Vec<Entity> {
         let locked = self.marked(Mark::Locked);
         self.selection.iter().copied().filter(|entity| !locked.contains(entity)).collect()

@@ -1,4 +1,4 @@
-//! Playing: a run works on a copy of the level, which a reset brings back.
+//! Playing the level. A run simulates a copy of the level, and a reset restores the original.
 
 use std::collections::{HashSet, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,26 +9,28 @@ use topple_physics::Name;
 use topple_scene::Outcome;
 
 use super::record::Snapshot;
-use super::run::{Fault, Run};
-use super::timeline::{Moment, Timeline};
-use super::tracks::Tracks;
+use super::run::{Problem, Run};
+use super::timeline::{TickInput, Timeline};
+use super::trails::Trails;
 use super::undo::Undo;
-use super::{Pull, Session, Source};
+use super::{BodyDrag, Session, Source};
 use crate::game::{Hud, Tick};
 use crate::{Camera, Error};
 
 /// How many step times the plot shows.
-const PLOTTED: usize = 600;
-const MOST_FAULTS: usize = 200;
-/// A frame starts no further step after this long, so that a heavy scene slows down and still answers the mouse.
+const MAX_STEP_TIMES: usize = 600;
+/// How many problems a run keeps, so that one that repeats in every step cannot fill the memory.
+const MAX_PROBLEMS: usize = 200;
+/// A frame starts no more steps after this long, so that a heavy scene slows down but the editor stays responsive.
 const FRAME_BUDGET: Duration = Duration::from_millis(40);
 
 impl Session {
-    /// Whether the world is a run's, paused or not, and not the level.
+    /// Whether a run is in progress, paused or not.
     pub fn is_in_run(&self) -> bool {
         self.run.is_some()
     }
 
+    /// Whether a run is in progress and not paused.
     pub fn is_running(&self) -> bool {
         self.run.as_ref().is_some_and(|run| run.running)
     }
@@ -46,67 +48,69 @@ impl Session {
         self.run.iter().flat_map(|run| run.step_times.iter().copied())
     }
 
-    /// What is wrong now, then what went wrong earlier in the run.
-    pub fn faults(&self) -> Vec<Fault> {
-        let standing = self.physics.standing_problems().into_iter();
-        let mut faults: Vec<_> =
-            standing.map(|problem| Fault::new(Some(problem.entity), problem.to_string())).collect();
-        let past = self.run.iter().flat_map(|run| &run.faults);
-        let past: Vec<_> = past.filter(|past| faults.iter().all(|now| now.text != past.text)).cloned().collect();
-        faults.extend(past);
-        faults
+    /// The active problems, followed by those from earlier in the run.
+    pub fn problems(&self) -> Vec<Problem> {
+        let active = self.physics.standing_problems().into_iter();
+        let mut problems: Vec<_> =
+            active.map(|problem| Problem::new(Some(problem.entity), problem.to_string())).collect();
+        let past = self.run.iter().flat_map(|run| &run.problems);
+        let past: Vec<_> = past.filter(|past| problems.iter().all(|now| now.text != past.text)).cloned().collect();
+        problems.extend(past);
+        problems
     }
 
-    pub fn pull(&self) -> Option<Pull> {
-        self.run.as_ref()?.pull
+    pub fn body_drag(&self) -> Option<BodyDrag> {
+        self.run.as_ref()?.body_drag
     }
 
-    pub fn set_pull(&mut self, pull: Option<Pull>) {
+    pub fn set_body_drag(&mut self, body_drag: Option<BodyDrag>) {
         if let Some(run) = &mut self.run {
-            run.pull = pull;
+            run.body_drag = body_drag;
         }
     }
 
+    /// A paused run that starts from the current world. A reset restores `level`.
     pub(super) fn new_run(&self, level: Snapshot) -> Run {
-        let mut tracks = Tracks::default();
-        tracks.note(&self.world, &self.physics);
+        let mut trails = Trails::default();
+        trails.record(&self.world, &self.physics);
         Run {
             level,
             undo: Undo::default(),
             was_edited: false,
             running: false,
             timeline: Timeline::new(self.is_game()),
-            pull: None,
+            body_drag: None,
             hud: Hud::default(),
             camera_before: self.camera,
             player: self.scene.player_for(&self.world),
-            taken_over: Default::default(),
+            steered_entities: Default::default(),
             followed: None,
             camera_at_start: None,
-            tracks,
-            survey: None,
-            faults: Vec::new(),
+            trails,
+            recording_scan: None,
+            problems: Vec::new(),
             step_times: VecDeque::new(),
         }
     }
 
-    /// Makes the world anew from `level`: for a run, with a history and ready to step.
+    /// Builds a new world from `level`. With `for_run`, the physics system keeps a history and is ready to step.
     pub(super) fn rebuild(&mut self, level: &Snapshot, for_run: bool) -> Result<(), Error> {
         let (mut world, game) = self.source.edited(&self.original, level)?;
-        // The file knows its entities by their handles, so a deleted one's must never be given out again.
+        // The scene identifies its entities by handle, so the handle of a deleted entity must never be reused.
         let used: HashSet<u32> = world.iter().map(|entity| entity.entity().id()).collect();
-        for &gone in self.scene.entities().iter().chain(self.scene.joints()).filter(|old| !used.contains(&old.id())) {
-            world.spawn_at(gone, ());
-            _ = world.despawn(gone);
+        for &deleted in self.scene.entities().iter().chain(self.scene.joints()).filter(|old| !used.contains(&old.id()))
+        {
+            world.spawn_at(deleted, ());
+            _ = world.despawn(deleted);
         }
         let history = if for_run { Timeline::length(world.len(), &self.settings) } else { 0 };
-        self.install(world, history)?;
+        self.replace_world(world, history)?;
         self.game = game;
         self.physics.set_simulating(for_run);
         Ok(())
     }
 
-    /// Whether there is a run now.
+    /// Starts a paused run if there is none. Returns false if that failed.
     fn ensure_run(&mut self) -> bool {
         if self.run.is_none() {
             let level = Snapshot::of(&self.world);
@@ -116,15 +120,18 @@ impl Session {
         self.run.is_some()
     }
 
+    /// Plays or pauses. Playing starts a run if there is none.
     pub fn set_running(&mut self, running: bool) {
         if running {
             self.notice = None;
             self.ensure_run();
         }
-        // What was pressed while paused was meant for the editor.
+        // Keys that were pressed while paused were meant for the editor, not the game.
         self.input.end_tick();
         if let Some(run) = &mut self.run {
-            (run.running, run.pull, run.camera_before) = (running, None, self.camera);
+            run.running = running;
+            run.body_drag = None;
+            run.camera_before = self.camera;
         }
     }
 
@@ -132,11 +139,11 @@ impl Session {
         self.notice = None;
         self.set_running(false);
         if self.ensure_run() {
-            self.step_on(false);
+            self.advance_one_step(false);
         }
     }
 
-    /// Ends the run, and brings back the level as it was edited. A recording goes back to its start.
+    /// Ends the run and restores the level as it was edited. A recording returns to its first step.
     pub fn reset(&mut self) {
         let lost_edits = self.has_run_edits();
         let Some(run) = self.run.take() else { return };
@@ -148,82 +155,85 @@ impl Session {
         if self.report(outcome).is_none() {
             self.run = Some(Run { running: false, ..run });
         } else if lost_edits {
-            self.say("Reset. The edits made during the run went with it");
+            self.show_message("Reset. The edits made during the run were discarded");
         }
     }
 
-    /// Runs the steps that `elapsed` of real time owes.
+    /// Runs as many steps as fit into `elapsed` real time.
     pub fn advance(&mut self, elapsed: Duration) {
         if !self.is_running() {
             return;
         }
         let start = Instant::now();
         for _ in 0..self.settings.clock.advance(elapsed.mul_f32(self.speed)) {
-            self.step_on(true);
+            self.advance_one_step(true);
             if !self.is_running() || start.elapsed() > FRAME_BUDGET {
                 break;
             }
         }
     }
 
-    /// How far between the last two steps to draw, while running.
+    /// The interpolation fraction between the last two steps, while running.
     pub fn blend(&self) -> Option<f32> {
         self.is_running().then(|| self.settings.clock.alpha())
     }
 
-    /// The camera to draw with.
+    /// The camera to draw with. While it follows a player, its focus is interpolated like the bodies.
     pub fn view(&self) -> Camera {
         let mut camera = self.camera;
-        if let (Some(run), Some(blend), true) = (&self.run, self.blend(), self.is_played()) {
+        if let (Some(run), Some(blend), true) = (&self.run, self.blend(), self.is_player_controlled()) {
             camera.focus = run.camera_before.focus.lerp(camera.focus, blend);
         }
         camera
     }
 
-    /// One step: from the timeline if it lies in the past, else a new one.
-    fn step_on(&mut self, playing: bool) {
+    /// Advances by one step: replayed from the timeline if that step exists, and otherwise simulated.
+    fn advance_one_step(&mut self, playing: bool) {
         let start = Instant::now();
-        // Playing a game from an earlier step is for trying again.
-        let replays = self.is_in_past() && self.pull().is_none() && !self.is_steering() && !(playing && self.is_game());
-        let outcome = if replays { self.go_to(self.step() + 1) } else { self.step_live() };
+        // Playing a game from an earlier step is a retry, so it simulates new steps. So does any input from the user.
+        let is_retry = playing && self.is_game();
+        let replays = self.is_in_past() && self.body_drag().is_none() && !self.is_steering() && !is_retry;
+        let outcome = if replays { self.go_to(self.step() + 1) } else { self.simulate_new_step() };
         let at_end = replays && self.is_recording() && !self.is_in_past();
         if self.report(outcome).is_none() {
             self.set_running(false);
         } else if at_end {
             self.set_running(false);
-            self.say("The recording ends here. Playing on simulates further");
+            self.show_message("The recording ends here. Play again to simulate further");
         }
         if !self.is_game() {
-            self.follow();
+            self.follow_with_camera();
         }
         if let Some(run) = &mut self.run {
             if !replays {
-                run.tracks.note(&self.world, &self.physics);
-                run.survey.iter().for_each(|survey| survey.cancel());
+                run.trails.record(&self.world, &self.physics);
+                if let Some(scan) = &run.recording_scan {
+                    scan.cancel();
+                }
             }
-            run.timeline.note_events(&self.physics);
+            run.timeline.record_events(&self.physics);
             run.step_times.push_back(start.elapsed().as_secs_f32() * 1e3);
-            run.step_times.drain(..run.step_times.len().saturating_sub(PLOTTED));
+            run.step_times.drain(..run.step_times.len().saturating_sub(MAX_STEP_TIMES));
         }
     }
 
-    fn step_live(&mut self) -> Result<(), Error> {
-        self.catch_up()?;
+    fn simulate_new_step(&mut self) -> Result<(), Error> {
+        self.replay_game()?;
         self.steer();
-        let moment = Moment {
+        let tick_input = TickInput {
             input: self.input.clone(),
             camera: self.camera,
             gravity: self.physics.gravity(),
-            pull: self.pull(),
+            body_drag: self.body_drag(),
         };
         let step = self.step();
         if let Some(run) = &mut self.run {
-            run.timeline.note_tick(step, &moment);
+            run.timeline.record_tick(step, &tick_input);
         }
         self.input.end_tick();
-        let restart = self.tick(&moment)?;
-        self.input.mouse_is_used = moment.input.mouse_is_used;
-        self.touch();
+        let restart = self.tick(&tick_input)?;
+        self.input.mouse_is_used = tick_input.input.mouse_is_used;
+        self.bump_revision();
         if restart {
             let running = self.is_running();
             self.reset();
@@ -232,43 +242,45 @@ impl Session {
         Ok(())
     }
 
-    /// Gameplay, then physics. Returns whether the game asks to start over.
-    pub(super) fn tick(&mut self, moment: &Moment) -> Result<bool, Error> {
+    /// Runs the scene's actions, the game's tick and the physics step. Returns whether the game asked to restart.
+    pub(super) fn tick(&mut self, tick_input: &TickInput) -> Result<bool, Error> {
         let Self { world, physics, run: Some(run), .. } = self else { return Ok(false) };
-        let (step, dt) = (physics.step_count() + 1, self.settings.clock.dt());
-        let mut faults = Vec::new();
+        let step = physics.step_count() + 1;
+        let dt = self.settings.clock.dt();
+        let mut problems = Vec::new();
         for outcome in run.player.apply(step, world, physics) {
             if let Outcome::Problem { entity: name, message, .. } = outcome {
                 let named = |(_, known): &(Entity, &Name)| Some(&known.0) == name.as_ref();
                 let entity = world.query_mut::<(Entity, &Name)>().into_iter().find(named).map(|(entity, _)| entity);
-                faults.push((entity, name.map_or(message.clone(), |name| format!("{name:?}: {message}"))));
+                problems.push((entity, name.map_or(message.clone(), |name| format!("{name:?}: {message}"))));
             }
         }
-        (run.camera_before, self.camera) = (moment.camera, moment.camera);
+        run.camera_before = tick_input.camera;
+        self.camera = tick_input.camera;
         run.hud.clear();
         if let Some(game) = &mut self.game {
-            let mut tick = Tick::new(world, physics, &moment.input, &mut self.camera, &mut run.hud, dt);
-            // A bug in the game must not take the unsaved level with it.
+            let mut tick = Tick::new(world, physics, &tick_input.input, &mut self.camera, &mut run.hud, dt);
+            // Catch a panic, so that a bug in the game does not lose the unsaved level.
             catch_unwind(AssertUnwindSafe(|| game.tick(&mut tick))).map_err(|panic| {
                 let message =
                     panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
                 Error::Game(format!("it panicked in step {step}: {}", message.unwrap_or("no message")))
             })?;
             if !self.camera.is_usable() {
-                self.camera = moment.camera;
+                self.camera = tick_input.camera;
             }
-            run.timeline.camera_follows |= self.camera.focus != moment.camera.focus;
+            run.timeline.camera_follows |= self.camera.focus != tick_input.camera.focus;
         }
-        if let Some(pull) = moment.pull {
-            pull.apply(world, physics, dt);
+        if let Some(body_drag) = tick_input.body_drag {
+            body_drag.apply(world, physics, dt);
         }
         physics.fixed_update(world, dt)?;
-        faults.extend(physics.problems().iter().map(|problem| (Some(problem.entity), problem.to_string())));
-        run.forget_faults_after(step - 1);
-        let room = MOST_FAULTS.saturating_sub(run.faults.len());
-        run.faults.extend(
-            faults.into_iter().take(room).map(|(entity, text)| Fault { step: Some(step), ..Fault::new(entity, text) }),
-        );
+        problems.extend(physics.problems().iter().map(|problem| (Some(problem.entity), problem.to_string())));
+        run.drop_problems_after(step - 1);
+        let free_slots = MAX_PROBLEMS.saturating_sub(run.problems.len());
+        for (entity, text) in problems.into_iter().take(free_slots) {
+            run.problems.push(Problem { step: Some(step), ..Problem::new(entity, text) });
+        }
         Ok(run.hud.restart)
     }
 }

@@ -1,4 +1,4 @@
-//! Copies of the components that the editor knows. Undo, reset and duplicate are all made of these.
+//! Copies of the components that the editor knows. Undo, reset and duplicate are built on these copies.
 
 use std::collections::BTreeMap;
 
@@ -8,14 +8,15 @@ use topple_scene::{Color, Instance, Model, Piece, Ragdolled};
 
 use crate::{Hidden, Visual};
 
-/// Marks a duplicate, so that a game's own components, which cannot be cloned, can be made again for it.
+/// Names the original of a duplicate. A game's own components cannot be cloned, so they are taken from a fresh set-up
+/// of the original.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct CopyOf(pub Entity);
 
-/// A component's name and type stand once, here.
+/// Declares [`Record`] and its per-component methods from one list of fields.
 macro_rules! record {
     ($($field:ident: $type:ty,)*) => {
-        /// One entity's components.
+        /// A copy of one entity's components.
         #[derive(Clone, Debug, Default)]
         pub(crate) struct Record {
             $(pub $field: Option<$type>,)*
@@ -23,7 +24,7 @@ macro_rules! record {
 
         impl PartialEq for Record {
             fn eq(&self, other: &Self) -> bool {
-                $(same(&self.$field, &other.$field))&&*
+                $(equal_with_nan(&self.$field, &other.$field))&&*
             }
         }
 
@@ -42,7 +43,7 @@ macro_rules! record {
 
             /// Writes the components in which `self` differs from `old`, and leaves the others as they are now.
             fn write_changes(&self, old: &Self, world: &mut World, entity: Entity) {
-                $(if !same(&self.$field, &old.$field) {
+                $(if !equal_with_nan(&self.$field, &old.$field) {
                     write(world, entity, self.$field.clone());
                 })*
             }
@@ -74,9 +75,9 @@ macro_rules! record_with {
 }
 topple_physics::with_extras!(record_with);
 
-/// Equality under which a NaN from gameplay code is not an edit in every frame.
+/// Equality in which NaN equals NaN, so that a NaN from gameplay code does not look like an edit in every frame.
 #[expect(clippy::eq_op, reason = "only a value that holds a NaN differs from itself")]
-fn same<T: PartialEq + std::fmt::Debug>(a: &T, b: &T) -> bool {
+fn equal_with_nan<T: PartialEq + std::fmt::Debug>(a: &T, b: &T) -> bool {
     a == b || (a != a && format!("{a:?}") == format!("{b:?}"))
 }
 
@@ -88,25 +89,29 @@ fn write<T: Component>(world: &mut World, entity: Entity, component: Option<T>) 
 }
 
 impl Record {
-    /// Whether its model is one that a ragdoll can be made of.
+    /// Whether the entity's model has a skin that a ragdoll can be fitted to.
     pub fn is_skinned(&self) -> bool {
         self.model.as_ref().and_then(Model::skin).is_some_and(|skin| skin.fitted().is_ok())
     }
 
-    /// A ragdoll has bodies of its own, so it takes the place of the entity's.
+    /// Makes the entity a ragdoll. A ragdoll has its own bodies, so the entity's body, collider and field are removed.
     pub fn make_ragdoll(&mut self) {
-        (self.ragdoll, self.body, self.collider, self.field) = (Some(Ragdolled::default()), None, None, None);
+        self.ragdoll = Some(Ragdolled::default());
+        self.body = None;
+        self.collider = None;
+        self.field = None;
     }
 
     pub fn of(world: &World, entity: Entity) -> Option<Self> {
         world.entity(entity).ok().map(Self::from)
     }
 
-    /// Points it at other entities.
+    /// Remaps the references to other entities: the parent and the joint's bodies.
     pub fn map_entities(&mut self, mut map: impl FnMut(Entity) -> Entity) {
         self.parent = self.parent.map(|parent| Parent(map(parent.0)));
         if let Some(joint) = &mut self.joint {
-            (joint.a, joint.b) = (map(joint.a), joint.b.map(map));
+            joint.a = map(joint.a);
+            joint.b = joint.b.map(map);
         }
     }
 
@@ -124,15 +129,15 @@ impl Record {
         world.spawn_at(entity, self.builder().build());
     }
 
-    /// Gives `entity` what only drawing and saving need, which the physics history does not hold.
-    pub fn dress(&self, world: &mut World, entity: Entity) {
+    /// Gives `entity` the components that only drawing and saving need, which the physics history does not store.
+    pub fn restore_appearance(&self, world: &mut World, entity: Entity) {
         let Self { model, instance, ragdoll, piece, color, visual, hidden, .. } = self.clone();
         let kept = Self { model, instance, ragdoll, piece, color, visual, hidden, ..Self::default() };
         kept.write_changes(&Self::default(), world, entity);
     }
 }
 
-/// One entity before and after an edit. `None` where it did not exist.
+/// One entity before and after an edit. `None` means that the entity did not exist.
 #[derive(Clone, Debug)]
 pub(crate) struct Change {
     pub entity: Entity,
@@ -145,11 +150,13 @@ impl Change {
         Self { entity: self.entity, before: self.after.clone(), after: self.before.clone() }
     }
 
+    /// Whether the change spawns or despawns the entity.
     pub fn is_structural(&self) -> bool {
         self.before.is_none() || self.after.is_none()
     }
 
-    /// An entity comes back under its old id, so that parents, joints and the saved file still know it.
+    /// Applies the change. A respawned entity gets its old handle, so that children, joints and the scene still refer
+    /// to it.
     pub fn apply(&self, world: &mut World) {
         match (&self.before, &self.after) {
             (_, None) => _ = world.despawn(self.entity),
@@ -161,13 +168,14 @@ impl Change {
         }
     }
 
-    /// Whether applying it would evict an entity that has taken over the slot, as one spawned in a run can.
+    /// Whether the change would respawn the entity over another one that has since taken its id, which can happen in a
+    /// run.
     pub fn is_blocked(&self, slots: &BTreeMap<u32, Entity>) -> bool {
         self.before.is_none() && slots.get(&self.entity.id()).is_some_and(|&other| other != self.entity)
     }
 }
 
-/// Every entity of a world.
+/// A copy of every entity of a world.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Snapshot(pub BTreeMap<Entity, Record>);
 
@@ -179,23 +187,27 @@ impl Snapshot {
     /// A new world with the same entities under the same ids.
     pub fn to_world(&self) -> World {
         let mut world = World::new();
-        self.0.iter().for_each(|(&entity, record)| record.spawn_at(&mut world, entity));
+        for (&entity, record) in &self.0 {
+            record.spawn_at(&mut world, entity);
+        }
         world
     }
 
-    /// The same of a world, with no snapshot on the way.
+    /// Copies a world directly. The result equals `Snapshot::of(world).to_world()`.
     pub fn copy(world: &World) -> World {
         let mut copy = World::new();
-        world.iter().for_each(|entity| Record::from(entity).spawn_at(&mut copy, entity.entity()));
+        for entity in world.iter() {
+            Record::from(entity).spawn_at(&mut copy, entity.entity());
+        }
         copy
     }
 
-    /// What turns `self` into `other`, removals first.
+    /// The changes that turn `self` into `other`, with despawns first.
     pub fn changes_to(&self, other: &Self) -> Vec<Change> {
-        let gone = self.0.keys().filter(|entity| !other.0.contains_key(entity));
+        let removed = self.0.keys().filter(|entity| !other.0.contains_key(entity));
         let changed = other.0.keys().filter(|entity| self.0.get(entity) != other.0.get(entity));
         let change =
             |&entity| Change { entity, before: self.0.get(&entity).cloned(), after: other.0.get(&entity).cloned() };
-        gone.chain(changed).map(change).collect()
+        removed.chain(changed).map(change).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Feeding the rescue file, and taking up one that was left behind.
+//! Keeping the rescue file up to date, and recovering a level from one.
 
 use std::path::{Path, PathBuf};
 
@@ -24,25 +24,29 @@ impl Session {
         }
     }
 
-    /// Makes this the level whose edits `rescuer` keeps, and looks for what earlier editors have left of it.
-    pub fn protect(&mut self, rescuer: Rescuer) {
-        self.recovered_from.take().into_iter().for_each(|file| rescuer.adopt(file));
+    /// Has `rescuer` keep this level's unsaved edits, and looks for rescue files that earlier editors left for the
+    /// level.
+    pub fn attach_rescuer(&mut self, rescuer: Rescuer) {
+        if let Some(file) = self.recovered_from.take() {
+            rescuer.adopt(file);
+        }
         self.rescuer = Some(rescuer);
         if self.is_level_unsaved() {
-            self.back_up(&[]);
+            self.update_rescue_file(&[]);
         }
         if !self.is_recording() {
             self.files.rescued = RescueFile::left_behind(&self.rescue_base());
         }
     }
 
-    /// Gives up the unsaved edits, as the user has chosen to. Returns the rescuer, for the next level.
-    pub fn abandon(&mut self) -> Option<Rescuer> {
+    /// Deletes the rescue file, because the user chose to lose the unsaved edits. Returns the rescuer for the next
+    /// level.
+    pub fn discard_rescue_file(&mut self) -> Option<Rescuer> {
         self.rescuer.take().inspect(Rescuer::discard)
     }
 
-    /// Call it after each change to the level, or to what of it is saved.
-    pub(super) fn back_up(&self, changes: &[Change]) {
+    /// Tells the rescuer about `changes`. Call this after every edit of the level and after every save.
+    pub(super) fn update_rescue_file(&self, changes: &[Change]) {
         let Some(rescuer) = &self.rescuer else { return };
         if !self.is_level_unsaved() {
             return rescuer.discard();
@@ -55,7 +59,7 @@ impl Session {
         rescuer.note(level, entities, self.gravity);
     }
 
-    /// A session for this level as a rescue file has it, with those edits still to be saved.
+    /// Opens the rescue file at `path` as a new session, with its contents as unsaved edits of this level.
     pub fn recover(&self, path: &Path) -> Result<Self, Error> {
         let mut file = RescueFile::claim(path).map_err(|error| Error::file(path, error))?;
         let (text, gravity) = file.read().map_err(|error| Error::file(path, error))?;
@@ -67,12 +71,14 @@ impl Session {
             for (name, transform) in session.world.query_mut::<(&Name, &mut Transform)>() {
                 transform.position = positions.get(&name.0).copied().unwrap_or(transform.position);
             }
-            session.settle(&[]);
+            session.sync_changes(&[]);
         }
-        session.files.stand_in_for(self.files.scene_path());
+        session.files.set_unsaved_path(self.files.scene_path());
         session.read_layer_names();
-        gravity.into_iter().for_each(|gravity| session.apply_gravity(gravity));
-        session.say(format!("Recovered {}. Save to keep it", path.display()));
+        if let Some(gravity) = gravity {
+            session.apply_gravity(gravity);
+        }
+        session.show_message(format!("Recovered {}. Save to keep it", path.display()));
         session.recovered_from = Some(file);
         Ok(session)
     }

@@ -1,4 +1,4 @@
-//! What a run keeps: the level that a reset brings back, and all that has happened since.
+//! The state of a run: the level that a reset restores, and everything that has happened since.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
@@ -6,26 +6,26 @@ use std::path::PathBuf;
 use hecs::Entity;
 use topple_scene::Player;
 
+use super::body_drag::BodyDrag;
 use super::job::Job;
-use super::pull::Pull;
 use super::record::Snapshot;
 use super::timeline::Timeline;
-use super::tracks::Tracks;
+use super::trails::Trails;
 use super::undo::Undo;
 use crate::Camera;
 use crate::game::Hud;
 
-/// A problem, as the panel lists it.
+/// A row of the Problems panel.
 #[derive(Clone)]
-pub(crate) struct Fault {
+pub(crate) struct Problem {
     pub entity: Option<Entity>,
     pub step: Option<u64>,
     pub text: String,
-    /// A file that has a stand-in, and can be relinked.
+    /// The missing file that the problem is about, which can be relinked.
     pub missing: Option<PathBuf>,
 }
 
-impl Fault {
+impl Problem {
     pub fn new(entity: Option<Entity>, text: String) -> Self {
         Self { entity, step: None, text, missing: None }
     }
@@ -34,35 +34,38 @@ impl Fault {
 pub(super) struct Run {
     /// The level as edited.
     pub level: Snapshot,
+    /// The edits made during the run.
     pub undo: Undo,
-    /// Whether it was edited before a move through time, which ends what can be undone.
+    /// Whether the run was edited before a seek, which clears its undo stack.
     pub was_edited: bool,
     pub running: bool,
     pub timeline: Timeline,
-    pub pull: Option<Pull>,
+    pub body_drag: Option<BodyDrag>,
     pub hud: Hud,
-    /// As it was before the last tick, so that a camera that follows moves as smoothly as what it follows.
+    /// The camera before the last tick, so that a following camera is interpolated like its target.
     pub camera_before: Camera,
-    /// What the keys have steered, and what the camera last followed.
-    pub taken_over: BTreeSet<Entity>,
+    /// The entities that the keys have steered in this run.
+    pub steered_entities: BTreeSet<Entity>,
+    /// The entity that the camera last followed.
     pub followed: Option<Entity>,
-    /// The camera before it first followed, which a reset brings back.
+    /// The camera from before it began to follow, which a reset restores.
     pub camera_at_start: Option<Camera>,
-    pub tracks: Tracks,
-    /// Goes through a recording for its eventful steps and its tracks.
-    pub survey: Option<Job<(BTreeSet<u64>, Tracks)>>,
+    pub trails: Trails,
+    /// Scans a recording in the background for its event steps and trails.
+    pub recording_scan: Option<Job<(BTreeSet<u64>, Trails)>>,
+    /// Plays the scene's actions.
     pub player: Player,
-    pub faults: Vec<Fault>,
-    /// In milliseconds.
+    pub problems: Vec<Problem>,
+    /// How long the latest steps took, in milliseconds.
     pub step_times: VecDeque<f32>,
 }
 
 impl Run {
-    pub fn forget_undo(&mut self) {
+    pub fn clear_undo(&mut self) {
         self.was_edited |= std::mem::take(&mut self.undo).next(false).is_some();
     }
 
-    pub fn forget_faults_after(&mut self, step: u64) {
-        self.faults.retain(|fault| fault.step <= Some(step));
+    pub fn drop_problems_after(&mut self, step: u64) {
+        self.problems.retain(|problem| problem.step <= Some(step));
     }
 }

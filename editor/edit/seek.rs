@@ -1,7 +1,7 @@
-//! Going back and forth through a run.
+//! Seeking back and forth through a run.
 //!
-//! The physics history does the moving. It knows nothing of a game's own state, so a game that goes on from an
-//! earlier step is set up anew and fed the input that it had, up to that step.
+//! The physics history restores the world, but not a game's own state. So when a game continues from an earlier step,
+//! it is set up again and replays its recorded input up to that step.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
@@ -13,49 +13,60 @@ use super::job::Job;
 use super::record::Snapshot;
 use super::run::Run;
 use super::timeline::Timeline;
-use super::tracks::{Sample, Tracks};
+use super::trails::{Sample, Trails};
 use super::{Session, Source};
 use crate::Error;
 
-/// Plays a recording through, for its eventful steps and its tracks.
-fn survey(
+/// Plays through a recording to find its event steps and trails.
+fn scan_recording(
     recording: &Recording,
     config: PhysicsSystemConfig,
-    goes_on: &dyn Fn() -> bool,
-) -> Option<(BTreeSet<u64>, Tracks)> {
-    let (mut world, mut physics) = (World::new(), PhysicsSystem::new(config).ok()?);
+    keep_going: &dyn Fn() -> bool,
+) -> Option<(BTreeSet<u64>, Trails)> {
+    let mut world = World::new();
+    let mut physics = PhysicsSystem::new(config).ok()?;
     physics.load_recording(&mut world, recording).ok()?;
-    let (mut timeline, mut tracks) = (Timeline::new(false), Tracks::default());
-    for step in physics.history().take_while(|_| goes_on()) {
+    let mut timeline = Timeline::new(false);
+    let mut trails = Trails::default();
+    for step in physics.history().take_while(|_| keep_going()) {
         physics.seek(&mut world, step).ok()?;
-        timeline.note_events(&physics);
-        tracks.note(&world, &physics);
+        timeline.record_events(&physics);
+        trails.record(&world, &physics);
     }
-    Some((timeline.eventful, tracks))
+    Some((timeline.event_steps, trails))
 }
 
 impl Session {
-    /// Takes in what the survey of a recording has found. Returns whether that is still to come.
-    pub fn await_survey(&mut self) -> bool {
+    /// Collects the result of scanning a recording. Returns whether the scan is still running.
+    pub fn poll_recording_scan(&mut self) -> bool {
         let Some(run) = &mut self.run else { return false };
-        let Some((found, is_over)) = run.survey.as_ref().map(Job::poll) else { return false };
-        found.into_iter().for_each(|found| (run.timeline.eventful, run.tracks) = found);
-        run.survey.take_if(|_| is_over).is_none()
+        let Some((found, is_finished)) = run.recording_scan.as_ref().map(Job::poll) else { return false };
+        if let Some((event_steps, trails)) = found {
+            run.timeline.event_steps = event_steps;
+            run.trails = trails;
+        }
+        if is_finished {
+            run.recording_scan = None;
+        }
+        !is_finished
     }
 
-    /// The body that the last selected entity is or is part of, in a run.
-    pub fn tracked(&self) -> Option<Entity> {
-        self.physics.body_of(*self.selection.last()?).filter(|_| self.is_in_run())
+    /// The body whose trail is shown: that of the last selected entity, during a run.
+    pub fn trailed_body(&self) -> Option<Entity> {
+        if !self.is_in_run() {
+            return None;
+        }
+        self.physics.body_of(*self.selection.last()?)
     }
 
-    /// That body's way through the timeline.
-    pub fn track(&self) -> impl Iterator<Item = Sample> {
+    /// The trail of [`Self::trailed_body`], up to the end of the timeline.
+    pub fn trail(&self) -> impl Iterator<Item = Sample> {
         let last = *self.physics.history().end();
-        let samples = self.run.iter().zip(self.tracked()).flat_map(|(run, body)| run.tracks.of(body));
+        let samples = self.run.iter().zip(self.trailed_body()).flat_map(|(run, body)| run.trails.of(body));
         samples.take_while(move |sample| sample.step <= last)
     }
 
-    /// The number of the last step of the run; 0 for the level.
+    /// The number of the step that the world is at, or 0 outside a run.
     pub fn step(&self) -> u64 {
         self.physics.step_count()
     }
@@ -65,15 +76,16 @@ impl Session {
         self.run.as_ref().map(|_| self.physics.history()).filter(|steps| !steps.is_empty())
     }
 
-    pub fn eventful_steps(&self) -> impl Iterator<Item = u64> {
-        self.run.iter().flat_map(|run| run.timeline.eventful.iter().copied())
+    pub fn event_steps(&self) -> impl Iterator<Item = u64> {
+        self.run.iter().flat_map(|run| run.timeline.event_steps.iter().copied())
     }
 
+    /// Whether the timeline has steps after the current one.
     pub fn is_in_past(&self) -> bool {
         self.timeline().is_some_and(|steps| self.step() < *steps.end())
     }
 
-    /// Pauses at `step`, or as near as the history reaches.
+    /// Pauses at `step`, or at the nearest step that the history holds.
     pub fn seek(&mut self, step: u64) {
         let Some(step) = self.timeline().map(|steps| step.clamp(*steps.start(), *steps.end())) else { return };
         self.set_running(false);
@@ -85,27 +97,31 @@ impl Session {
 
     pub(super) fn go_to(&mut self, step: u64) -> Result<(), Error> {
         let Some(run) = &mut self.run else { return Ok(()) };
-        let (world, timeline) = (&mut self.world, &mut run.timeline);
+        let world = &mut self.world;
+        let timeline = &mut run.timeline;
         let before: HashSet<Entity> = world.iter().map(|entity| entity.entity()).collect();
         for entity in world.iter().filter(|entity| !run.level.0.contains_key(&entity.entity())) {
             timeline.spawned.entry(entity.entity()).or_insert_with(|| entity.into());
         }
         self.physics.seek(world, step)?;
-        let returned: Vec<_> =
+        let respawned: Vec<_> =
             world.iter().map(|entity| entity.entity()).filter(|entity| !before.contains(entity)).collect();
-        for entity in returned {
-            run.level.0.get(&entity).or(timeline.spawned.get(&entity)).inspect(|record| record.dress(world, entity));
+        for entity in respawned {
+            if let Some(record) = run.level.0.get(&entity).or(timeline.spawned.get(&entity)) {
+                record.restore_appearance(world, entity);
+            }
         }
-        (timeline.game_is_elsewhere, timeline.just_moved) = (timeline.is_game, true);
-        // A camera that followed the player goes along.
-        if let Some(moment) = timeline.moments.get(step as usize).or(timeline.moments.last())
+        timeline.game_needs_replay = timeline.is_game;
+        timeline.just_sought = true;
+        // If the game moves the camera, restore the camera's focus too.
+        if let Some(tick_input) = timeline.tick_inputs.get(step as usize).or(timeline.tick_inputs.last())
             && timeline.camera_follows
         {
-            self.camera.focus = moment.camera.focus;
+            self.camera.focus = tick_input.camera.focus;
         }
         run.hud.clear();
-        run.forget_undo();
-        self.touch();
+        run.clear_undo();
+        self.bump_revision();
         // A recording plays at the rate at which it was made.
         let dt = self.physics.dt();
         if self.is_recording() && dt > 0.0 && (dt / self.settings.clock.dt() - 1.0).abs() > 1e-3 {
@@ -114,57 +130,69 @@ impl Session {
         Ok(())
     }
 
-    /// Brings a game's own state to the step that the world is at.
-    pub(super) fn catch_up(&mut self) -> Result<(), Error> {
-        let (step, camera, gravity) = (self.step(), self.camera, self.physics.gravity());
-        let Some(run) = self.run.as_mut().filter(|run| run.timeline.game_is_elsewhere) else { return Ok(()) };
-        run.timeline.forget_after(step);
-        let (level, moments, edits) = (run.level.clone(), run.timeline.moments.clone(), run.timeline.edits.clone());
+    /// After a seek, restarts the game and replays its input and edits, so that its own state matches the world's step.
+    pub(super) fn replay_game(&mut self) -> Result<(), Error> {
+        let step = self.step();
+        let camera = self.camera;
+        let gravity = self.physics.gravity();
+        let Some(run) = self.run.as_mut().filter(|run| run.timeline.game_needs_replay) else { return Ok(()) };
+        run.timeline.truncate_after(step);
+        let level = run.level.clone();
+        let tick_inputs = run.timeline.tick_inputs.clone();
+        let edits = run.timeline.edits.clone();
         let selection = self.selection.clone();
         self.rebuild(&level, true)?;
         let mut edits = edits.iter().peekable();
-        for done in 0..=step {
-            while let Some((_, changes)) = edits.next_if(|(after, _)| *after == done) {
+        for replayed in 0..=step {
+            while let Some((_, changes)) = edits.next_if(|(after, _)| *after == replayed) {
                 for change in changes {
                     change.apply(&mut self.world);
                     self.physics.mark_changed(change.entity);
                 }
                 self.physics.sync(&mut self.world);
             }
-            let moment = moments.get(done as usize);
-            let gravity = moment.map_or(gravity, |moment| moment.gravity);
+            let tick_input = tick_inputs.get(replayed as usize);
+            let gravity = tick_input.map_or(gravity, |tick_input| tick_input.gravity);
             if gravity != self.physics.gravity() {
                 self.physics.set_gravity(gravity)?;
             }
-            moment.map(|moment| self.tick(moment)).transpose()?;
+            if let Some(tick_input) = tick_input {
+                self.tick(tick_input)?;
+            }
         }
-        (self.camera, self.selection) = (camera, selection);
+        self.camera = camera;
+        self.selection = selection;
         if let Some(run) = &mut self.run {
-            run.timeline.game_is_elsewhere = false;
+            run.timeline.game_needs_replay = false;
         }
         Ok(())
     }
 
-    /// Starts a run at the recording's first step, with the rest of it as the future.
+    /// Starts a run at the recording's first step, with its other steps on the timeline.
     pub(super) fn open_recording(&mut self) -> Result<(), Error> {
         let Source::Recording { recording, .. } = &self.source else { return Ok(()) };
         let mut config = recording.config().clone();
         config.threads = self.settings.threads.unwrap_or(config.threads);
-        (config.history, config.query_history) = (Timeline::length(0, &self.settings), Some(0));
-        let mut explained = config.clone();
-        explained.explain_all = true;
-        let (mut world, mut physics) = (World::new(), PhysicsSystem::new(explained)?);
+        config.history = Timeline::length(0, &self.settings);
+        config.query_history = Some(0);
+        let mut with_explanations = config.clone();
+        with_explanations.explain_all = true;
+        let mut world = World::new();
+        let mut physics = PhysicsSystem::new(with_explanations)?;
         physics.load_recording(&mut world, recording)?;
         let copy = recording.clone();
-        let survey = Job::spawn(move |report, goes_on| {
-            survey(&copy, config, goes_on).into_iter().for_each(|found| _ = report.send(found))
+        let recording_scan = Job::spawn(move |sender, keep_going| {
+            if let Some(result) = scan_recording(&copy, config, keep_going) {
+                _ = sender.send(result);
+            }
         });
         if let Some(warning) = recording.warning() {
-            self.say(warning);
+            self.show_message(warning);
         }
-        (self.world, self.physics) = (world, physics);
-        self.run = Some(Run { survey, ..self.new_run(Snapshot::default()) });
-        self.touch();
+        self.world = world;
+        self.physics = physics;
+        self.run = Some(Run { recording_scan, ..self.new_run(Snapshot::default()) });
+        self.bump_revision();
         Ok(())
     }
 }

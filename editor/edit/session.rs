@@ -18,60 +18,63 @@ use super::watched::Files;
 use crate::rescue::{RescueFile, Rescuer};
 use crate::{Camera, Error, Game, Input, output};
 
-/// A line for the status bar.
+/// A message for the status bar.
 pub(crate) struct Notice {
     pub text: String,
     pub is_error: bool,
 }
 
-/// What loading went on past.
-pub(super) struct Noted {
+/// A warning from loading a file, which did not stop the load.
+pub(super) struct LoadWarning {
     pub warning: topple_scene::Warning,
-    /// Whether an entity had its file, so that it ends when the last such entity goes.
+    /// Whether an entity used the warning's file. If so, the warning is hidden once no entity uses that file.
     pub has_owner: bool,
 }
 
+/// One open level and everything that the editor knows about it.
 pub(crate) struct Session {
     pub world: World,
     pub physics: PhysicsSystem,
-    /// The last is the one that the inspector and the gizmo follow.
+    /// The selected entities. The inspector and the gizmo follow the last one.
     pub selection: Vec<Entity>,
     pub camera: Camera,
     pub input: Input,
-    /// Simulated seconds in a real one.
+    /// Simulated seconds per real second.
     pub speed: f32,
     pub notice: Option<Notice>,
     pub settings: Settings,
     pub files: Files,
     pub layers: LayerNames,
-    /// Whether the handles work on the collider of the last selected entity.
-    pub shapes_collider: bool,
-    /// By [`Mark`](super::Mark), the entities that were given it.
+    /// Whether the gizmo edits the collider of the last selected entity, in place of its transform.
+    pub edits_collider: bool,
+    /// The hidden and the locked entities, indexed by [`Mark`](super::Mark).
     pub(super) marks: [HashSet<Entity>; 2],
-    /// Changes whenever the world may have.
+    /// A counter that goes up whenever the world may have changed.
     pub revision: u64,
     /// The level's gravity, if it was edited and is not yet in the config file.
     pub(super) gravity: Option<Vec3>,
     pub(super) source: Source,
     pub(super) scene: Scene,
-    pub(super) warnings: Vec<Noted>,
-    /// A game's world as its set-up and the first sync made it, so that what a sync does is not taken for an edit.
+    pub(super) warnings: Vec<LoadWarning>,
+    /// A game's world after its set-up and the first sync. Edits are found by comparing with it, so what the sync wrote
+    /// does not count as an edit.
     pub(super) original: Snapshot,
     pub(super) game: Option<Box<dyn Game>>,
-    /// Of the level. A run has its own.
+    /// The level's undo stack. A run has a separate one.
     pub(super) undo: Undo,
     pub(super) run: Option<Run>,
-    /// Only the level that is open in a window has one.
+    /// Writes the rescue file. Only the level that is open in a window has a rescuer.
     pub(super) rescuer: Option<Rescuer>,
-    /// The rescue file that it was read from, until a rescuer takes that over.
+    /// The rescue file that this level was read from, until a rescuer adopts the file.
     pub(super) recovered_from: Option<RescueFile>,
 }
 
 impl Session {
     pub fn new(mut source: Source, mut scene: Scene, mut settings: Settings) -> Result<Self, Error> {
-        // A recording has its config within it.
+        // A recording contains its own config.
         if matches!(source, Source::Recording { .. }) {
-            (settings.config_file, settings.config_is_pinned) = (None, false);
+            settings.config_file = None;
+            settings.config_is_pinned = false;
         }
         let (world, game) = source.original(&mut scene)?;
         let mut session = Self {
@@ -85,7 +88,7 @@ impl Session {
             notice: None,
             files: Files::new(&scene, settings.config_file.as_deref()),
             layers: LayerNames::default(),
-            shapes_collider: false,
+            edits_collider: false,
             marks: Default::default(),
             revision: 0,
             gravity: None,
@@ -102,8 +105,8 @@ impl Session {
         if session.is_recording() {
             session.open_recording()?;
         } else {
-            session.install(world, 0)?;
-            session.note_scene();
+            session.replace_world(world, 0)?;
+            session.watch_scene();
         }
         if session.is_game() {
             session.original = Snapshot::of(&session.world);
@@ -113,13 +116,14 @@ impl Session {
     }
 
     pub(super) fn read_layer_names(&mut self) {
-        let beside = self.files.scene_path().or(self.settings.config_file.as_deref());
-        let outcome = beside.map(LayerNames::read).transpose();
+        let neighbour_file = self.files.scene_path().or(self.settings.config_file.as_deref());
+        let outcome = neighbour_file.map(LayerNames::read).transpose();
         self.layers = self.report(outcome).flatten().unwrap_or_default();
     }
 
-    /// Puts `world` in place with a new physics system, which holds no trace of an earlier run.
-    pub(super) fn install(&mut self, world: World, history: u32) -> Result<(), Error> {
+    /// Replaces the world and creates a new physics system, so that no state of an earlier run remains.
+    /// `history` is the number of steps that the physics system keeps.
+    pub(super) fn replace_world(&mut self, world: World, history: u32) -> Result<(), Error> {
         let mut config = self.settings.config.clone();
         config.gravity = self.gravity.unwrap_or(config.gravity);
         config.threads = self.settings.threads.unwrap_or(config.threads);
@@ -131,7 +135,7 @@ impl Session {
         config.validate()?;
         output::check_pvd(&config, &self.watched_files())?;
         if config.pvd_port.is_some() || config.pvd_file.is_some() {
-            // The old stream has to end before the new one starts.
+            // The old PVD stream has to end before the new one starts.
             self.physics = PhysicsSystem::new(PhysicsSystemConfig::default())?;
         }
         self.physics = PhysicsSystem::new(config)?;
@@ -140,12 +144,14 @@ impl Session {
         Ok(())
     }
 
+    /// Applies edits of the world to the physics system.
     pub(super) fn sync(&mut self) {
         self.physics.sync(&mut self.world);
-        self.touch();
+        self.bump_revision();
     }
 
-    pub(super) fn touch(&mut self) {
+    /// Records that the world may have changed, and deselects entities that no longer exist.
+    pub(super) fn bump_revision(&mut self) {
         self.selection.retain(|&entity| self.world.contains(entity));
         self.revision += 1;
     }
@@ -158,51 +164,70 @@ impl Session {
         matches!(self.source, Source::Recording { .. })
     }
 
-    pub fn say(&mut self, text: impl ToString) {
+    /// Shows `text` in the status bar.
+    pub fn show_message(&mut self, text: impl ToString) {
         self.notice = Some(Notice { text: text.to_string(), is_error: false });
     }
 
-    /// Shows the error, if there is one.
+    /// Returns the value of `outcome`, or shows its error in the status bar and returns `None`.
     pub fn report<T>(&mut self, outcome: Result<T, impl ToString>) -> Option<T> {
-        outcome.map_err(|error| self.notice = Some(Notice { text: error.to_string(), is_error: true })).ok()
+        match outcome {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.show_error(error);
+                None
+            }
+        }
     }
 
-    /// In the order in which they were made.
+    /// Shows `error` in the status bar.
+    pub fn show_error(&mut self, error: impl ToString) {
+        self.notice = Some(Notice { text: error.to_string(), is_error: true });
+    }
+
+    /// All entities, in the order in which they were spawned.
     pub fn entities(&self) -> Vec<Entity> {
         let mut entities: Vec<_> = self.world.iter().map(|entity| entity.entity()).collect();
         entities.sort_unstable_by_key(|entity| entity.id());
         entities
     }
 
-    /// A click: `entity` alone, or with `toggle` in or out of the selection.
+    /// Selects only `entity`. With `toggle`, adds it to the selection or removes it instead.
     pub fn select(&mut self, entity: Option<Entity>, toggle: bool) {
         if !toggle {
             self.selection.clear();
         }
         match self.selection.iter().position(|&selected| Some(selected) == entity) {
             Some(index) => _ = self.selection.remove(index),
-            None => self.selection.extend(entity.filter(|&entity| self.world.contains(entity))),
+            None => {
+                if let Some(entity) = entity
+                    && self.world.contains(entity)
+                {
+                    self.selection.push(entity);
+                }
+            }
         }
     }
 
-    /// One undoable edit.
+    /// Changes gravity, as one undo step.
     pub fn set_gravity(&mut self, gravity: Vec3) {
         let before = self.physics.gravity();
         self.apply_gravity(gravity);
-        let mut step = Step::new("Gravity", Vec::new(), [(); 2].map(|()| self.selection.clone()));
+        let mut step = Step::new("Gravity", Vec::new(), [self.selection.clone(), self.selection.clone()]);
         step.gravity = Some([before, self.physics.gravity()]);
-        self.push(step);
+        self.push_undo(step);
     }
 
+    /// Changes gravity without an undo step. Outside a run, the new value counts as an unsaved edit.
     pub(super) fn apply_gravity(&mut self, gravity: Vec3) {
         let outcome = self.physics.set_gravity(gravity);
         if self.report(outcome).is_some() && self.run.is_none() {
-            self.gravity = Some(gravity).filter(|&gravity| gravity != self.settings.config.gravity);
+            self.gravity = (gravity != self.settings.config.gravity).then_some(gravity);
         }
         self.sync();
     }
 
-    /// Makes one undoable edit. `work` may return a new selection.
+    /// Runs `work` as one undo step. `work` may return a new selection.
     pub fn edit(&mut self, label: &'static str, work: impl FnOnce(&mut Edit) -> Option<Vec<Entity>>) {
         let selected = self.selection.clone();
         let mut edit = Edit::new(&mut self.world);
@@ -212,10 +237,10 @@ impl Session {
             return;
         }
         self.notice = None;
-        // The sync removes a joint that has lost an end, and undo has to bring that back too.
+        // The sync removes a joint that has lost one of its bodies. Record that too, so that undo restores the joint.
         let joints: Vec<_> = self.world.query::<Entity>().with::<&Joint>().iter().collect();
         let joints: Vec<_> = joints.into_iter().map(|entity| (entity, Record::of(&self.world, entity))).collect();
-        self.settle(&changes);
+        self.sync_changes(&changes);
         for (entity, before) in joints.into_iter().filter(|&(entity, _)| !self.world.satisfies::<&Joint>(entity)) {
             let after = Record::of(&self.world, entity);
             match changes.iter_mut().find(|change| change.entity == entity) {
@@ -224,27 +249,35 @@ impl Session {
             }
         }
         let selections = [selected, self.selection.clone()];
-        self.push(Step::new(label, changes, selections));
+        self.push_undo(Step::new(label, changes, selections));
     }
 
-    /// Makes a step that has been done one that can be undone.
-    pub(super) fn push(&mut self, step: Step) {
-        let of_level = self.run.is_none().then(|| step.changes.clone());
+    /// Puts a step that has already been applied on the undo stack.
+    pub(super) fn push_undo(&mut self, step: Step) {
+        let level_changes = self.run.is_none().then(|| step.changes.clone());
         self.undo_mut().push(step);
-        of_level.inspect(|changes| self.back_up(changes));
+        if let Some(changes) = level_changes {
+            self.update_rescue_file(&changes);
+        }
     }
 
-    /// Brings the physics up to date with changes that are in the world already.
-    pub(super) fn settle(&mut self, changes: &[Change]) {
-        // A game may have opted an entity out of the search for edits.
-        changes.iter().for_each(|change| self.physics.mark_changed(change.entity));
-        match &mut self.run {
-            Some(run) => run.timeline.note_edit(&self.world, self.physics.step_count(), changes),
-            None => self.world.query_mut::<&mut Joint>().into_iter().for_each(Joint::rebind),
+    /// Updates the physics system with `changes`, which have already been applied to the world.
+    pub(super) fn sync_changes(&mut self, changes: &[Change]) {
+        // A game may have marked an entity `Unwatched`, so the sync would not notice its change.
+        for change in changes {
+            self.physics.mark_changed(change.entity);
+        }
+        if let Some(run) = &mut self.run {
+            run.timeline.record_edit(&self.world, self.physics.step_count(), changes);
+        } else {
+            for joint in self.world.query_mut::<&mut Joint>() {
+                joint.rebind();
+            }
         }
         self.sync();
     }
 
+    /// The undo stack of the run if there is one, or else that of the level.
     fn undo_mut(&mut self) -> &mut Undo {
         self.run.as_mut().map_or(&mut self.undo, |run| &mut run.undo)
     }
@@ -253,7 +286,7 @@ impl Session {
         self.run.as_ref().map_or(&self.undo, |run| &run.undo).next(redo).map(|step| step.label)
     }
 
-    /// Later edits are a step of their own.
+    /// Ends the current gesture, such as a drag, so that the next edit starts a new undo step.
     pub fn end_gesture(&mut self) {
         self.undo_mut().end_gesture();
     }
@@ -267,38 +300,41 @@ impl Session {
     }
 
     pub fn undo(&mut self) {
-        self.travel(false);
+        self.undo_or_redo(false);
     }
 
     pub fn redo(&mut self) {
-        self.travel(true);
+        self.undo_or_redo(true);
     }
 
-    fn travel(&mut self, redo: bool) {
+    fn undo_or_redo(&mut self, redo: bool) {
         let Some(step) = self.undo_mut().next(redo) else { return };
-        let (label, selection) = (step.label, step.selections[usize::from(redo)].clone());
+        let label = step.label;
+        let selection = step.selections[usize::from(redo)].clone();
         let gravity = step.gravity.map(|gravity| gravity[usize::from(redo)]);
         let mut changes = if redo { step.changes.clone() } else { step.changes.iter().map(Change::reversed).collect() };
-        // Removals free the slots that the spawns need.
+        // Despawns go first, because they free the entity ids that the spawns need.
         changes.sort_by_key(|change| change.after.is_some());
         if self.run.is_some() && changes.iter().any(Change::is_structural) {
             let slots = self.entities().into_iter().map(|entity| (entity.id(), entity)).collect();
             if changes.iter().any(|change| change.is_blocked(&slots)) {
-                self.report(Err::<(), _>(format!(
-                    "\"{label}\" cannot be taken back: the run has since reused its entities"
-                )));
+                self.show_error(format!("\"{label}\" cannot be undone or redone: the run has reused its entity ids"));
                 return;
             }
         }
-        changes.iter().for_each(|change| change.apply(&mut self.world));
-        self.undo_mut().pass(redo);
-        self.selection = selection;
-        self.settle(&changes);
-        gravity.into_iter().for_each(|gravity| self.apply_gravity(gravity));
-        if self.run.is_none() {
-            self.back_up(&changes);
+        for change in &changes {
+            change.apply(&mut self.world);
         }
-        self.say(format!("{}: {label}", if redo { "Redone" } else { "Undone" }));
+        self.undo_mut().move_next(redo);
+        self.selection = selection;
+        self.sync_changes(&changes);
+        if let Some(gravity) = gravity {
+            self.apply_gravity(gravity);
+        }
+        if self.run.is_none() {
+            self.update_rescue_file(&changes);
+        }
+        self.show_message(format!("{}: {label}", if redo { "Redone" } else { "Undone" }));
     }
 
     pub fn step_duration(&self) -> Duration {

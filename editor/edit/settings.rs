@@ -1,4 +1,4 @@
-//! What outlasts a level.
+//! The settings that carry over from one level to the next.
 
 use std::path::PathBuf;
 
@@ -7,24 +7,25 @@ use topple_physics::{FixedClock, PhysicsSystemConfig};
 
 use crate::Error;
 
-/// Shows one of a game's own components: its name, and its text if the entity has one.
-pub(crate) type Shown = (&'static str, fn(EntityRef) -> Option<String>);
+/// The name of one of a game's own components, and a function that formats it if the entity has it.
+pub(crate) type ComponentViewer = (&'static str, fn(EntityRef) -> Option<String>);
 
-/// What the caller chose, which outlasts the level.
+/// The options that the editor was started with.
 #[derive(Clone, Default)]
 pub(crate) struct Settings {
     pub config: PhysicsSystemConfig,
     pub config_file: Option<PathBuf>,
-    /// Whether that file was asked for, and so is that of every level. Otherwise each level has the one beside it.
+    /// Whether the user named the config file, so that every level uses it. Otherwise a level uses the config beside
+    /// it.
     pub config_is_pinned: bool,
     pub threads: Option<u32>,
     pub clock: FixedClock,
-    pub shown: Vec<Shown>,
+    pub component_viewers: Vec<ComponentViewer>,
 }
 
 impl Settings {
     pub fn set_hz(&mut self, hz: f32) -> Result<(), Error> {
-        // A run keeps real time down to 5 frames a second, at any step rate.
+        // Allow enough steps per frame to keep real time down to 5 frames per second.
         self.clock = FixedClock::new(hz)?.with_max_steps((hz / 5.0).ceil() as u32);
         Ok(())
     }

@@ -1,9 +1,9 @@
-//! Where a level comes from, and making a fresh world of it.
+//! Where a level comes from, and how to build a new world from there.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hecs::{Entity, World};
+use hecs::World;
 use topple_physics::Recording;
 use topple_scene::Scene;
 
@@ -19,16 +19,16 @@ pub(crate) enum Source {
     Recording { path: PathBuf, recording: Arc<Recording> },
 }
 
-/// A world before its first step, and the game that goes with it.
-pub(super) type Fresh = (World, Option<Box<dyn Game>>);
+/// A world before its first step, and its game if it has one.
+pub(super) type NewWorld = (World, Option<Box<dyn Game>>);
 
 impl Source {
     pub fn recording(path: PathBuf) -> Result<Self, Error> {
         Ok(Self::Recording { recording: Arc::new(Recording::read(&path)?), path })
     }
 
-    /// The world as the source has it. A recording's comes with its physics, so it is empty here.
-    pub(super) fn original(&mut self, scene: &mut Scene) -> Result<Fresh, Error> {
+    /// Builds the unedited world. For a recording it is empty, because the physics system loads a recording's entities.
+    pub(super) fn original(&mut self, scene: &mut Scene) -> Result<NewWorld, Error> {
         let mut world = World::new();
         match self {
             Self::Scene => scene.spawn(&mut world),
@@ -38,22 +38,23 @@ impl Source {
         Ok((world, None))
     }
 
-    /// The world of `level`. A game is set up anew, since only it can make its own components, and what was
-    /// edited since `original` is laid over that.
-    pub(super) fn edited(&mut self, original: &Snapshot, level: &Snapshot) -> Result<Fresh, Error> {
+    /// Builds the world of `level`. Only a game can create its own components, so a game is set up again, and the
+    /// differences between `original` and `level` are applied to the result.
+    pub(super) fn edited(&mut self, original: &Snapshot, level: &Snapshot) -> Result<NewWorld, Error> {
         let Self::Game { setup, .. } = self else { return Ok((level.to_world(), None)) };
         let (mut world, game) = setup()?;
-        let mut donor = World::new();
+        let mut spare_world = World::new();
         for mut change in original.changes_to(level) {
-            let model: Option<Entity> =
-                change.after.as_ref().and_then(|record| record.copy_of).map(|CopyOf(model)| model);
-            if let Some((model, record)) = model.and_then(|model| Some((model, original.0.get(&model)?)))
+            // A duplicate takes the game's components from its source entity in a spare set-up.
+            let source = change.after.as_ref().and_then(|record| record.copy_of).map(|CopyOf(source)| source);
+            if let Some(source) = source
+                && let Some(record) = original.0.get(&source)
                 && change.before.is_none()
             {
-                if !donor.contains(model) {
-                    donor = setup()?.0;
+                if !spare_world.contains(source) {
+                    spare_world = setup()?.0;
                 }
-                if let Ok(components) = donor.take(model) {
+                if let Ok(components) = spare_world.take(source) {
                     world.spawn_at(change.entity, components);
                     change.before = Some(record.clone());
                 }

@@ -1,4 +1,4 @@
-//! What a run keeps beside the physics history, so that it can go back through time.
+//! What a run stores in addition to the physics history, so that it can seek.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -7,42 +7,43 @@ use hecs::{Entity, World};
 use topple_physics::{Event, PhysicsSystem, RigidBody};
 
 use super::record::{Change, Record};
-use super::{Pull, Settings};
+use super::{BodyDrag, Settings};
 use crate::{Camera, Input};
 
+/// How much of a run the timeline holds, in seconds, if the budget allows.
 const SECONDS_KEPT: f32 = 120.0;
-/// Steps times entities: the history's memory grows with both.
+/// The limit on steps times entities, because the history's memory grows with both.
 const HISTORY_BUDGET: u32 = 10_000_000;
 
-/// All that one tick takes from outside.
+/// All the external input of one tick, from which a game can replay it.
 #[derive(Clone)]
-pub(super) struct Moment {
+pub(super) struct TickInput {
     pub input: Input,
     pub camera: Camera,
     pub gravity: Vec3,
-    pub pull: Option<Pull>,
+    pub body_drag: Option<BodyDrag>,
 }
 
-/// What a run keeps beside the physics history.
+/// The parts of a run's past that the physics history does not hold.
 #[derive(Default)]
 pub(super) struct Timeline {
     pub is_game: bool,
-    /// Of a game, each tick since the start.
-    pub moments: Vec<Moment>,
-    /// Of a game, each edit and the step that it followed.
+    /// The input of every tick since the start. Only a game needs it.
+    pub tick_inputs: Vec<TickInput>,
+    /// Each edit, with the step after which it was made. Only a game needs them.
     pub edits: Vec<(u64, Vec<Change>)>,
-    /// How many bodies slept before the last of those edits.
-    sleepers: usize,
-    /// Whether the world was moved through time and the game was not.
-    pub game_is_elsewhere: bool,
-    /// Whether nothing has happened since such a move. It shows a step without the edits that once followed it.
-    pub just_moved: bool,
+    /// How many bodies were asleep before the last recorded edit.
+    sleeping_count: usize,
+    /// Whether a seek has moved the world to another step than the game's own state.
+    pub game_needs_replay: bool,
+    /// Whether nothing has happened since a seek. A seek shows a step without the edits that were made after it.
+    pub just_sought: bool,
     /// Whether the game has ever moved the camera's focus.
     pub camera_follows: bool,
-    /// Entities that the run has made, for their looks when a move through time brings them back.
+    /// The entities that the run spawned, so that a seek that respawns one can restore its appearance.
     pub spawned: HashMap<Entity, Record>,
     /// The steps in which something hit, entered a sensor or broke.
-    pub eventful: BTreeSet<u64>,
+    pub event_steps: BTreeSet<u64>,
 }
 
 impl Timeline {
@@ -56,57 +57,65 @@ impl Timeline {
         wanted.min(HISTORY_BUDGET / entities.max(1)).clamp(60, 30_000).max(settings.config.history)
     }
 
-    /// Call it before the sync. A drag is an edit in each frame, and only those that woke something are kept
-    /// apart: the rest have left no trace that the next does not cover.
-    pub fn note_edit(&mut self, world: &World, step: u64, changes: &[Change]) {
+    /// Records an edit of a game. Call this before the edit is synced.
+    ///
+    /// A drag makes an edit in every frame, and each overwrites the last, so they are merged. An edit that woke a body
+    /// is kept separate, because the wake-up outlasts it.
+    pub fn record_edit(&mut self, world: &World, step: u64, changes: &[Change]) {
         if !self.is_game {
             return;
         }
-        self.forget_after(step);
-        let sleepers = world.query::<&RigidBody>().iter().filter(|body| body.is_sleeping()).count();
-        let woke_nothing = std::mem::replace(&mut self.sleepers, sleepers) == sleepers;
-        let goes_on =
+        self.truncate_after(step);
+        let asleep_now = world.query::<&RigidBody>().iter().filter(|body| body.is_sleeping()).count();
+        let woke_nothing = self.sleeping_count == asleep_now;
+        self.sleeping_count = asleep_now;
+        let continues =
             |(old, new): (&Change, &Change)| old.entity == new.entity && !old.is_structural() && !new.is_structural();
-        match self
-            .edits
-            .last_mut()
-            .filter(|(after, last)| woke_nothing && *after == step && last.len() == changes.len())
+        if let Some((last_step, last)) = self.edits.last_mut()
+            && woke_nothing
+            && *last_step == step
+            && last.len() == changes.len()
+            && last.iter().zip(changes).all(continues)
         {
-            Some((_, last)) if last.iter().zip(changes).all(goes_on) => {
-                last.iter_mut().zip(changes).for_each(|(old, new)| old.after.clone_from(&new.after))
+            for (old, new) in last.iter_mut().zip(changes) {
+                old.after.clone_from(&new.after);
             }
-            _ => self.edits.push((step, changes.to_vec())),
+        } else {
+            self.edits.push((step, changes.to_vec()));
         }
     }
 
-    /// After each step that is run or replayed.
-    pub fn note_events(&mut self, physics: &PhysicsSystem) {
+    /// Updates the timeline's event marks. Call this after each step that is simulated or replayed.
+    pub fn record_events(&mut self, physics: &PhysicsSystem) {
         let steps = physics.history();
-        self.eventful = self.eventful.split_off(steps.start());
-        self.eventful.split_off(&(steps.end() + 1));
+        self.event_steps = self.event_steps.split_off(steps.start());
+        // This drops the steps after the end of the history.
+        self.event_steps.split_off(&(steps.end() + 1));
         let begins = |event: &Event| {
             matches!(
                 event,
                 Event::ContactBegin(_) | Event::Impact(_) | Event::SensorBegin { .. } | Event::JointBroke { .. }
             )
         };
-        match physics.events().iter().any(begins) {
-            true => self.eventful.insert(physics.step_count()),
-            false => self.eventful.remove(&physics.step_count()),
-        };
-    }
-
-    /// `moment` drives the step after `step`.
-    pub fn note_tick(&mut self, step: u64, moment: &Moment) {
-        if self.is_game {
-            self.forget_after(step);
-            self.moments.push(moment.clone());
+        if physics.events().iter().any(begins) {
+            self.event_steps.insert(physics.step_count());
+        } else {
+            self.event_steps.remove(&physics.step_count());
         }
     }
 
-    pub fn forget_after(&mut self, step: u64) {
-        self.moments.truncate(step as usize);
-        let first_gone = if std::mem::take(&mut self.just_moved) { step } else { step + 1 };
-        while self.edits.pop_if(|(after, _)| *after >= first_gone).is_some() {}
+    /// Records `tick_input` as the input of the step that follows `step`.
+    pub fn record_tick(&mut self, step: u64, tick_input: &TickInput) {
+        if self.is_game {
+            self.truncate_after(step);
+            self.tick_inputs.push(tick_input.clone());
+        }
+    }
+
+    /// Drops the recorded input and edits that come after `step`.
+    pub fn truncate_after(&mut self, step: u64) {
+        self.tick_inputs.truncate(step as usize);
+        let first_dropped = if std::mem::take(&mut self.just_sought) { step } else { step + 1 };
+        while self.edits.pop_if(|(after_step, _)| *after_step >= first_dropped).is_some() {}
     }
 }

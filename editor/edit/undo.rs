@@ -10,9 +10,10 @@ use topple_scene::Ragdolled;
 
 use super::record::{Change, Record};
 
-const DEPTH: usize = 1000;
+/// How many undo steps are kept.
+const MAX_STEPS: usize = 1000;
 
-/// A world that notes how each entity was before it is first touched.
+/// A transaction on a world. It remembers each entity's state from before its first change.
 pub(crate) struct Edit<'a> {
     world: &'a mut World,
     before: BTreeMap<Entity, Option<Record>>,
@@ -46,7 +47,7 @@ impl<'a> Edit<'a> {
         _ = self.world.despawn(entity);
     }
 
-    /// Has the bodies of each ragdoll follow what was done to its entity.
+    /// Rebuilds the bodies of each ragdoll whose settings or scale this edit changed.
     fn update_ragdolls(&mut self) {
         let key = |record: &Record| record.ragdoll.zip(record.transform.map(|transform| transform.scale));
         let changed = |(&root, before): (&Entity, &Option<Record>)| {
@@ -73,14 +74,15 @@ impl<'a> Edit<'a> {
     }
 }
 
+/// One undoable action.
 pub(super) struct Step {
-    /// Names the state after this step.
+    /// Identifies the state after this step.
     id: u64,
     pub label: &'static str,
     pub changes: Vec<Change>,
     /// The selection before and after.
     pub selections: [Vec<Entity>; 2],
-    /// Likewise gravity, if the step may have changed it.
+    /// Gravity before and after, if the step may have changed it.
     pub gravity: Option<[Vec3; 2]>,
 }
 
@@ -90,14 +92,15 @@ impl Step {
         Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), label, changes, selections, gravity: None }
     }
 
-    /// Takes in the step that came just before.
-    fn absorb(&mut self, earlier: Self) {
+    /// Merges the step that came directly before into this one.
+    fn merge_earlier(&mut self, earlier: Self) {
         let mut merged: BTreeMap<_, _> = earlier.changes.into_iter().map(|change| (change.entity, change)).collect();
         for change in self.changes.drain(..) {
             merged.entry(change.entity).and_modify(|known| known.after = change.after.clone()).or_insert(change);
         }
         self.changes = merged.into_values().filter(|change| change.before != change.after).collect();
-        [self.selections[0], _] = earlier.selections;
+        let [selection_before, _] = earlier.selections;
+        self.selections[0] = selection_before;
         if let Some([first, last]) = earlier.gravity {
             self.gravity = Some([first, self.gravity.map_or(last, |[_, now]| now)]);
         }
@@ -108,59 +111,66 @@ impl Step {
 pub(super) struct Undo {
     done: Vec<Step>,
     undone: Vec<Step>,
-    /// The state under the oldest step.
-    floor: u64,
+    /// The id of the state before the oldest step.
+    base_state: u64,
     /// Whether the gesture that made the last step is still going on.
-    open: bool,
+    in_gesture: bool,
 }
 
 impl Undo {
-    /// Equal values mean equal worlds, so undoing back to a save counts as saved.
+    /// An id of the current state. Equal ids mean equal worlds, so undoing back to a save counts as saved.
     pub fn state(&self) -> u64 {
-        self.done.last().map_or(self.floor, |step| step.id)
+        self.done.last().map_or(self.base_state, |step| step.id)
     }
 
-    /// Steps of one label within one gesture become one step.
+    /// Adds a step. Steps with the same label within one gesture are merged.
     pub fn push(&mut self, mut step: Step) {
-        if let Some(earlier) = self.done.pop_if(|last| self.open && last.label == step.label) {
-            step.absorb(earlier);
+        if let Some(earlier) = self.done.pop_if(|last| self.in_gesture && last.label == step.label) {
+            step.merge_earlier(earlier);
         }
-        step.gravity.take_if(|[before, after]| before == after);
+        if step.gravity.is_some_and(|[before, after]| before == after) {
+            step.gravity = None;
+        }
         self.undone.clear();
-        self.open = !step.changes.is_empty() || step.gravity.is_some();
-        if self.open {
+        self.in_gesture = !step.changes.is_empty() || step.gravity.is_some();
+        if self.in_gesture {
             self.done.push(step);
         }
-        if self.done.len() > DEPTH {
-            self.floor = self.done.remove(0).id;
+        if self.done.len() > MAX_STEPS {
+            self.base_state = self.done.remove(0).id;
         }
     }
 
-    /// Drops every step, and stays in the state that they led to.
-    pub fn forget(&mut self) {
-        *self = Self { floor: self.state(), ..Self::default() };
+    /// Drops all steps, but keeps the current state's id.
+    pub fn clear(&mut self) {
+        *self = Self { base_state: self.state(), ..Self::default() };
     }
 
     pub fn end_gesture(&mut self) {
-        self.open = false;
+        self.in_gesture = false;
     }
 
+    /// The step that would be undone next, or with `redo` redone next.
     pub fn next(&self, redo: bool) -> Option<&Step> {
         if redo { self.undone.last() } else { self.done.last() }
     }
 
     /// Moves [`Self::next`] to the other stack.
-    pub fn pass(&mut self, redo: bool) {
-        self.open = false;
+    pub fn move_next(&mut self, redo: bool) {
+        self.in_gesture = false;
         if redo { self.done.extend(self.undone.pop()) } else { self.undone.extend(self.done.pop()) }
     }
 
-    /// For a world in which the entities have other handles.
+    /// Remaps the entity handles of all steps, after the world has been replaced.
     pub fn map_entities(&mut self, mut map: impl FnMut(Entity) -> Entity) {
-        self.records_mut().for_each(|record| record.map_entities(&mut map));
+        for record in self.records_mut() {
+            record.map_entities(&mut map);
+        }
         for step in self.done.iter_mut().chain(&mut self.undone) {
             let changed = step.changes.iter_mut().map(|change| &mut change.entity);
-            changed.chain(step.selections.iter_mut().flatten()).for_each(|entity| *entity = map(*entity));
+            for entity in changed.chain(step.selections.iter_mut().flatten()) {
+                *entity = map(*entity);
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! What a session knows of the files that it uses.
+//! The state of the files that a session uses.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -8,54 +8,54 @@ use topple_scene::{Model, Scene};
 
 use super::disk::Seen;
 
-/// The files that a session uses, as it last saw them.
+/// The files that a session uses, each as it was when last checked.
 #[derive(Default)]
 pub(crate) struct Files {
     pub(super) scene: Option<Seen>,
     pub(super) config: Option<Seen>,
-    /// By each mesh file, the files that make it up.
+    /// For each mesh file, all the files that it is made of.
     pub(super) models: BTreeMap<PathBuf, Vec<Seen>>,
-    /// The other files that the scene names: prefabs, hulls, and glTF files with no mesh to draw.
-    pub(super) placed: Vec<Seen>,
+    /// The other files that the scene refers to: prefabs, hulls, and glTF files with no mesh to draw.
+    pub(super) referenced: Vec<Seen>,
     /// The ids of the meshes that reloads have replaced.
     pub(super) superseded: HashSet<u64>,
-    /// The scene's file when it was last loaded or saved.
-    pub(super) agreed: Option<Seen>,
+    /// The scene file as it was when last loaded or saved.
+    pub(super) last_synced: Option<Seen>,
     /// The undo state that is on disk.
     pub(super) saved: u64,
-    /// By file, why it could not be reloaded.
+    /// For each file that failed to reload, the error.
     pub errors: BTreeMap<PathBuf, String>,
-    /// The scene's file is no longer what was loaded or saved: it is broken, or unsaved edits were in the way.
+    /// Whether the scene file has changed but was not reloaded, because it is broken or there are unsaved edits.
     pub conflict: bool,
-    /// The rescue files that earlier editors left of this level, the newest last.
+    /// The rescue files that earlier editors left for this level, with the newest last.
     pub rescued: Vec<PathBuf>,
 }
 
 impl Files {
     pub(super) fn new(scene: &Scene, config: Option<&Path>) -> Self {
         let scene = scene.path().map(Seen::new);
-        Self { agreed: scene.clone(), scene, config: config.map(Seen::new), ..Self::default() }
+        Self { last_synced: scene.clone(), scene, config: config.map(Seen::new), ..Self::default() }
     }
 
-    /// The level belongs in `path`, if anywhere, but was read from elsewhere and so is not saved.
-    pub(super) fn stand_in_for(&mut self, path: Option<&Path>) {
+    /// Sets the path of a level that was read from another file, and marks the level as unsaved.
+    pub(super) fn set_unsaved_path(&mut self, path: Option<&Path>) {
         self.scene = path.map(Seen::new);
         // No undo step has this number.
-        self.agree(u64::MAX);
+        self.mark_saved(u64::MAX);
     }
 
-    pub(super) fn note_model(&mut self, model: &Model) {
+    pub(super) fn watch_model(&mut self, model: &Model) {
         let files = || model.files().iter().map(|file| Seen::new(file)).collect();
         self.models.entry(model.path().to_owned()).or_insert_with(files);
     }
 
-    /// Call it once the models have been noted.
-    pub(super) fn note_placed(&mut self, scene: &Scene) {
-        let known = self.models.values().flatten().chain(&self.placed).map(|seen| &*seen.path);
+    /// Watches the scene's files that are not watched yet. Call this after the models have been added.
+    pub(super) fn watch_referenced_files(&mut self, scene: &Scene) {
+        let known = self.models.values().flatten().chain(&self.referenced).map(|seen| &*seen.path);
         let known: HashSet<&Path> = known.chain(scene.path()).collect();
         let new: Vec<_> =
             scene.files().iter().filter(|file| !known.contains(&***file)).map(|file| Seen::new(file)).collect();
-        self.placed.extend(new);
+        self.referenced.extend(new);
     }
 
     pub(super) fn is_superseded(&self, mesh: &Mesh) -> bool {
@@ -66,13 +66,22 @@ impl Files {
         self.scene.as_ref().map(|seen| seen.path.as_path())
     }
 
-    /// The scene's file, as last seen, holds this undo state.
-    pub(super) fn agree(&mut self, state: u64) {
-        (self.agreed, self.saved, self.conflict) = (self.scene.clone(), state, false);
+    /// Records that the scene file, as last checked, holds the undo state `state`.
+    pub(super) fn mark_saved(&mut self, state: u64) {
+        self.last_synced = self.scene.clone();
+        self.saved = state;
+        self.conflict = false;
     }
 
-    pub(super) fn note<T>(&mut self, path: &Path, outcome: Result<T, impl ToString>) -> Option<T> {
+    /// Returns the value of `outcome` and clears the error of `path`, or stores the new error.
+    pub(super) fn track_error<T>(&mut self, path: &Path, outcome: Result<T, impl ToString>) -> Option<T> {
         self.errors.remove(path);
-        outcome.map_err(|error| self.errors.insert(path.to_owned(), error.to_string())).ok()
+        match outcome {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.errors.insert(path.to_owned(), error.to_string());
+                None
+            }
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Playing a game from a script.
+//! Running a game from a test or a script.
 
 use hecs::World;
 use topple_physics::{FixedClock, PhysicsSystem, PhysicsSystemConfig};
@@ -30,11 +30,11 @@ use crate::{Camera, Error, output};
 pub struct Headless<G> {
     /// The game's world.
     pub world: World,
-    /// Its physics, which is simulating.
+    /// The game's physics system, which is simulating.
     pub physics: PhysicsSystem,
-    /// Its state.
+    /// The game's own state.
     pub game: G,
-    /// The camera, for games that steer by it.
+    /// The camera, for games whose controls are relative to it.
     pub camera: Camera,
     setup: Box<dyn FnMut() -> SetupResult<G>>,
     config: PhysicsSystemConfig,
@@ -46,19 +46,19 @@ pub struct Headless<G> {
 fn start(world: &mut World, config: &PhysicsSystemConfig) -> Result<PhysicsSystem, Error> {
     output::check_pvd(config, [])?;
     let mut physics = PhysicsSystem::new(config.clone())?;
-    // So that the first tick's queries find the level.
+    // Sync now, so that the first tick's queries find the level.
     physics.sync(world);
     physics.set_simulating(true);
     Ok(physics)
 }
 
 impl<G: Game> Headless<G> {
-    /// With the default config, at 60 steps a second.
+    /// Sets up the game with the default config, at 60 steps per second.
     pub fn new(setup: impl FnMut() -> SetupResult<G> + 'static) -> Result<Self, Error> {
         Self::with_config(setup, PhysicsSystemConfig::default(), 60.0)
     }
 
-    /// With `config`, at `hz` steps a second.
+    /// Sets up the game with `config`, at `hz` steps per second.
     pub fn with_config(
         mut setup: impl FnMut() -> SetupResult<G> + 'static,
         config: PhysicsSystemConfig,
@@ -67,11 +67,21 @@ impl<G: Game> Headless<G> {
         let dt = FixedClock::new(hz)?.dt();
         let (mut world, game) = set_up(&mut setup)?;
         let physics = start(&mut world, &config)?;
-        let (camera, input, hud) = Default::default();
-        Ok(Self { world, physics, game, camera, setup: Box::new(setup), config, input, hud, dt })
+        Ok(Self {
+            world,
+            physics,
+            game,
+            camera: Camera::default(),
+            setup: Box::new(setup),
+            config,
+            input: Input::default(),
+            hud: Hud::default(),
+            dt,
+        })
     }
 
-    /// One tick and its step, with these keys down. A key counts as pressed if it was not down in the tick before.
+    /// Runs one tick and its physics step, with `keys` held. A key counts as pressed if it was not held in the previous
+    /// tick.
     pub fn tick(&mut self, keys: &[Key]) -> Result<(), Error> {
         self.input.hold_only(keys);
         self.hud.clear();
@@ -86,23 +96,23 @@ impl<G: Game> Headless<G> {
         Ok(())
     }
 
-    /// That many ticks, with these keys held throughout.
+    /// Runs `ticks` ticks, with `keys` held throughout.
     pub fn run(&mut self, ticks: u32, keys: &[Key]) -> Result<(), Error> {
         (0..ticks).try_for_each(|_| self.tick(keys))
     }
 
-    /// Puts the mouse on a ray, for [`Input::pointer`].
+    /// Sets the mouse ray that [`Input::pointer`] returns.
     pub fn set_pointer(&mut self, origin: glam::Vec3, direction: glam::Vec3) {
         self.input.pointer = Some((origin, direction));
     }
 
-    /// The text, banners and labels of the last tick, one to a line.
+    /// The text, banners and labels of the last tick, each on its own line.
     pub fn text(&self) -> String {
         let labels = self.hud.labels.iter().map(|(_, text)| text);
         self.hud.text.iter().chain(&self.hud.banner).chain(labels).map(String::as_str).collect::<Vec<_>>().join("\n")
     }
 
-    /// The steps since the game last started.
+    /// The number of steps since the game last started.
     pub fn step_count(&self) -> u64 {
         self.physics.step_count()
     }

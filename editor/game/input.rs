@@ -1,4 +1,4 @@
-//! What the player holds and presses.
+//! The player's keyboard and mouse input.
 
 use std::cell::Cell;
 
@@ -6,7 +6,7 @@ use glam::Vec3;
 
 macro_rules! keys {
     ($($name:ident)*) => {
-        /// A key, named after its place on a US keyboard, or the left mouse button.
+        /// A key, named after its position on a US keyboard, or the left mouse button.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Key {
@@ -21,7 +21,7 @@ macro_rules! keys {
             Right,
             /// Either shift key.
             Shift,
-            /// The left mouse button. Once a game asks about it, clicks in the running game no longer select.
+            /// The left mouse button. Once a game has read it, clicks in the running game no longer select entities.
             MouseLeft,
         }
 
@@ -58,6 +58,7 @@ pub struct Input {
     pressed: u64,
     released: u64,
     pub(crate) pointer: Option<(Vec3, Vec3)>,
+    /// Whether the game has ever read the mouse button.
     pub(crate) mouse_is_used: Cell<bool>,
 }
 
@@ -67,7 +68,7 @@ impl Input {
         keys & key.bit() != 0
     }
 
-    /// Whether `key` is down, or was for a moment since the last tick.
+    /// Whether `key` is down, or was down at any time since the last tick.
     pub fn held(&self, key: Key) -> bool {
         self.has(self.held | self.pressed, key)
     }
@@ -77,17 +78,17 @@ impl Input {
         self.has(self.pressed, key)
     }
 
-    /// Whether `key` came up since the last tick.
+    /// Whether `key` was released since the last tick.
     pub fn released(&self, key: Key) -> bool {
         self.has(self.released, key)
     }
 
-    /// -1 while `negative` is held, 1 while `positive` is, and 0 for both or neither.
+    /// Returns -1 while `negative` is held, 1 while `positive` is held, and 0 for both or neither.
     pub fn axis(&self, negative: Key, positive: Key) -> f32 {
         f32::from(self.held(positive)) - f32::from(self.held(negative))
     }
 
-    /// The origin and direction of the ray under the mouse, while it is over the picture.
+    /// The origin and direction of the ray under the mouse, while the mouse is over the viewport.
     pub fn pointer(&self) -> Option<(Vec3, Vec3)> {
         self.pointer
     }
@@ -107,7 +108,8 @@ impl Input {
     }
 
     pub(crate) fn end_tick(&mut self) {
-        (self.pressed, self.released) = (0, 0);
+        self.pressed = 0;
+        self.released = 0;
     }
 }
 

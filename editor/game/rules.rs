@@ -1,9 +1,9 @@
-//! What a game is made of: a set-up function, and rules that run in each tick.
+//! The two parts of a game: a set-up function, and code that runs in each tick.
 
 use super::tick::Tick;
 use crate::Error;
 
-/// A game's state and rules. Any `FnMut(&mut Tick)` is one.
+/// A game's state and rules. Every `FnMut(&mut Tick)` implements it.
 pub trait Game {
     /// Runs before each physics step.
     fn tick(&mut self, tick: &mut Tick);

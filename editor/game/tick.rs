@@ -1,4 +1,4 @@
-//! What a game can reach in one tick.
+//! What a game can access during a tick.
 
 use glam::Vec3;
 use hecs::World;
@@ -8,7 +8,7 @@ use topple_scene::Color;
 use super::Input;
 use crate::Camera;
 
-/// What the game asked for in its last tick.
+/// The output of the game's last tick: what to show, and whether to restart.
 #[derive(Default)]
 pub(crate) struct Hud {
     pub text: Vec<String>,
@@ -24,21 +24,22 @@ impl Hud {
     }
 }
 
-/// One turn of gameplay. The physics step follows it, so the events that it reads are the last step's.
+/// The context of one gameplay tick. The physics step runs after the tick, so the events are those of the previous
+/// step.
 ///
-/// Text, labels and lines stay on screen until the next tick: ask for them in each tick that should show them.
+/// Text, labels and lines stay on screen only until the next tick, so add them in every tick that should show them.
 pub struct Tick<'a> {
     /// The game's world.
     pub world: &'a mut World,
-    /// For events, queries and gravity. The editor steps it.
+    /// The physics system, for events, queries and gravity. The editor steps it.
     pub physics: &'a mut PhysicsSystem,
-    /// What the player holds and presses.
+    /// The player's input.
     pub input: &'a Input,
     /// The editor's camera.
     pub camera: &'a mut Camera,
     /// The length of a step, in seconds.
     pub dt: f32,
-    /// The number of the step that follows. The first is 1.
+    /// The number of the step that follows this tick, starting at 1.
     pub step: u64,
     hud: &'a mut Hud,
 }
@@ -55,22 +56,22 @@ impl<'a> Tick<'a> {
         Self { step: physics.step_count() + 1, world, physics, input, camera, dt, hud }
     }
 
-    /// The simulated seconds at the end of the step that follows.
+    /// The simulated time at the end of the step that follows this tick, in seconds.
     pub fn time(&self) -> f32 {
         (self.step as f64 * f64::from(self.dt)) as f32
     }
 
-    /// Shows a line of text in the corner of the picture.
+    /// Shows a line of text in the corner of the viewport.
     pub fn text(&mut self, text: impl Into<String>) {
         self.hud.text.push(text.into());
     }
 
-    /// Shows large text in the middle of the picture.
+    /// Shows large text in the middle of the viewport.
     pub fn banner(&mut self, text: impl Into<String>) {
         self.hud.banner.push(text.into());
     }
 
-    /// Shows text at a point of the world.
+    /// Shows text at a position in the world.
     pub fn label(&mut self, position: Vec3, text: impl Into<String>) {
         self.hud.labels.push((position, text.into()));
     }
@@ -80,14 +81,14 @@ impl<'a> Tick<'a> {
         self.hud.lines.push((from, to, color));
     }
 
-    /// Lets the camera's focus glide towards `position`. The player can still orbit and zoom.
+    /// Moves the camera's focus smoothly towards `position`. The player can still orbit and zoom.
     pub fn follow(&mut self, position: Vec3) {
         if position.is_finite() {
             self.camera.focus = position.lerp(self.camera.focus, (-8.0 * self.dt).exp());
         }
     }
 
-    /// Starts the game over once this tick's step is done.
+    /// Restarts the game after this tick's step.
     pub fn restart(&mut self) {
         self.hud.restart = true;
     }

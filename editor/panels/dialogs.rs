@@ -1,11 +1,11 @@
-//! The questions that stop everything: which file, and whether work may be lost.
+//! The modal dialogs: choosing a file, and confirming actions that would lose work.
 
 use std::path::Path;
 
 use egui::{Key, Ui};
 
-use super::paths::PathField;
-use super::question::{Dialog, Leave, Purpose};
+use super::dialog_state::{Dialog, Leave, Purpose};
+use super::path_field::PathField;
 use super::{Workbench, theme};
 
 fn is_scene_file(path: &Path) -> bool {
@@ -13,22 +13,33 @@ fn is_scene_file(path: &Path) -> bool {
         .is_some_and(|extension| extension.eq_ignore_ascii_case("toml") || extension.eq_ignore_ascii_case("json"))
 }
 
-/// A row of buttons and Cancel. Returns the index of the one chosen; Enter chooses `default`, and Escape cancels.
+/// A row of buttons followed by Cancel. Returns the index of the chosen one. Enter chooses `default`, and Escape
+/// cancels.
 fn buttons(ui: &mut Ui, labels: &[&str], default: Option<usize>) -> Option<usize> {
     let mut chosen = None;
     ui.add_space(8.0);
     ui.horizontal(|ui| {
         for (index, &label) in labels.iter().chain(&["Cancel"]).enumerate() {
             let button = egui::Button::new(label).min_size(egui::vec2(70.0, 22.0)).selected(default == Some(index));
-            chosen = chosen.or(ui.add(button).clicked().then_some(index));
+            if ui.add(button).clicked() && chosen.is_none() {
+                chosen = Some(index);
+            }
         }
     });
     let pressed = |key| ui.input(|input| input.key_pressed(key));
-    chosen.or(pressed(Key::Escape).then_some(labels.len())).or(default.filter(|_| pressed(Key::Enter)))
+    if chosen.is_some() {
+        chosen
+    } else if pressed(Key::Escape) {
+        Some(labels.len())
+    } else if pressed(Key::Enter) {
+        default
+    } else {
+        None
+    }
 }
 
 impl Workbench {
-    /// Asks first if that would lose work.
+    /// Leaves the open level, after asking the user if that would lose work.
     pub(super) fn leave(&mut self, leave: Leave) {
         if self.session.is_unsaved() {
             self.dialog = Some(Dialog::Unsaved(leave));
@@ -40,7 +51,7 @@ impl Workbench {
     fn leave_now(&mut self, leave: Leave) {
         match leave {
             Leave::Quit => {
-                self.session.abandon();
+                self.session.discard_rescue_file();
                 self.quit = true;
             }
             Leave::For(session) => self.replace_session(*session),
@@ -51,6 +62,7 @@ impl Workbench {
         }
     }
 
+    /// Saves the level, asking the user where needed, and then leaves it if `then` says so.
     pub(super) fn save(&mut self, then: Option<Leave>) {
         if self.session.has_run_edits() && !self.session.is_recording() {
             self.dialog = Some(Dialog::RunEdits(then));
@@ -60,21 +72,25 @@ impl Workbench {
     }
 
     fn save_level(&mut self, then: Option<Leave>) {
-        // A change on disk may be younger than the watcher's last word.
+        // The file may have changed since the watcher last reported.
         self.session.reload_changed();
         match self.session.files.scene_path().map(Path::to_owned) {
             Some(path) if self.session.files.conflict && path.exists() => {
                 self.dialog = Some(Dialog::Overwrite { path, changed_on_disk: true, then });
             }
-            Some(path) => self.write(&path, then),
+            Some(path) => self.save_to(&path, then),
             None => self.dialog = Some(Dialog::path(Purpose::Save(then), &self.session)),
         }
     }
 
-    /// On a failure, asks for another place.
-    fn write(&mut self, path: &Path, then: Option<Leave>) {
+    /// Saves to `path`. If that fails, asks for another path.
+    fn save_to(&mut self, path: &Path, then: Option<Leave>) {
         match self.session.save(path) {
-            Ok(()) => then.into_iter().for_each(|leave| self.leave_now(leave)),
+            Ok(()) => {
+                if let Some(leave) = then {
+                    self.leave_now(leave);
+                }
+            }
             Err(error) => {
                 let field = PathField::new(
                     path.parent().unwrap_or(path),
@@ -86,8 +102,8 @@ impl Workbench {
         }
     }
 
-    fn ask_path(&mut self, ui: &mut Ui, purpose: Purpose, mut field: PathField, error: Option<String>) {
-        let (title, verb, wanted): (_, _, fn(&Path) -> bool) = match purpose {
+    fn path_dialog(&mut self, ui: &mut Ui, purpose: Purpose, mut field: PathField, error: Option<String>) {
+        let (title, verb, is_listed): (_, _, fn(&Path) -> bool) = match purpose {
             Purpose::Open => ("Open a scene, a mesh or a recording", "Open", |_| true),
             Purpose::Import => ("Import a glTF, GLB, OBJ or STL mesh, or a scene", "Import", |path| {
                 topple_scene::is_mesh_file(path) || is_scene_file(path)
@@ -96,41 +112,52 @@ impl Workbench {
             Purpose::Save(_) => ("Save the level as", "Save", is_scene_file),
         };
         ui.heading(title);
-        let settled = field.show(ui, wanted);
-        error.iter().for_each(|error| _ = ui.colored_label(theme::BAD, error));
+        let confirmed = field.show(ui, is_listed);
+        if let Some(error) = &error {
+            ui.colored_label(theme::BAD, error);
+        }
         let mut path = field.path();
-        let outcome = match (buttons(ui, &[verb], None).or(settled.then_some(0)), purpose) {
-            (None, purpose) => return self.dialog = Some(Dialog::Path { purpose, field, error }),
-            (Some(1..), _) => return,
-            (_, purpose) if path.is_dir() || path.file_name().is_none() => Err((purpose, "Choose a file.".to_owned())),
-            (_, Purpose::Import) => self.import(&path, None).map_err(|error| (Purpose::Import, error.to_string())),
-            (_, Purpose::Relink(from)) => {
+        match buttons(ui, &[verb], None).or(confirmed.then_some(0)) {
+            Some(0) => {}
+            Some(_) => return,
+            None => {
+                self.dialog = Some(Dialog::Path { purpose, field, error });
+                return;
+            }
+        }
+        let outcome = match purpose {
+            purpose if path.is_dir() || path.file_name().is_none() => Err((purpose, "Choose a file.".to_owned())),
+            Purpose::Import => self.import(&path, None).map_err(|error| (Purpose::Import, error.to_string())),
+            Purpose::Relink(from) => {
                 self.session.relink(&from, &path).map_err(|error| (Purpose::Relink(from), error.to_string()))
             }
-            (_, Purpose::Open) => match self.session.open(Some(&path)) {
+            Purpose::Open => match self.session.open(Some(&path)) {
                 Ok(session) => return self.leave(Leave::For(Box::new(session))),
                 Err(error) => Err((Purpose::Open, error.to_string())),
             },
-            (_, Purpose::Save(then)) => {
+            Purpose::Save(then) => {
                 if !is_scene_file(&path) {
                     path.add_extension("toml");
                 }
                 if path.exists() && self.session.check_save(&path).is_ok() {
-                    return self.dialog = Some(Dialog::Overwrite { path, changed_on_disk: false, then });
+                    self.dialog = Some(Dialog::Overwrite { path, changed_on_disk: false, then });
+                } else {
+                    self.save_to(&path, then);
                 }
-                return self.write(&path, then);
+                return;
             }
         };
+        // After an error, the dialog stays open and shows it.
         self.dialog = outcome.err().map(|(purpose, error)| Dialog::Path { purpose, field, error: Some(error) });
     }
 
-    /// Each arm puts its dialog back while there is no answer.
-    fn ask(&mut self, ui: &mut Ui, dialog: Dialog) {
+    /// Shows `dialog` and acts on the answer. Until there is an answer, it puts the dialog back into `self.dialog`.
+    fn dialog_contents(&mut self, ui: &mut Ui, dialog: Dialog) {
         match dialog {
-            Dialog::Path { purpose, field, error } => self.ask_path(ui, purpose, field, error),
+            Dialog::Path { purpose, field, error } => self.path_dialog(ui, purpose, field, error),
             Dialog::Unsaved(leave) => {
                 ui.heading(format!("Save the changes to {}?", self.session.name()));
-                ui.label("They are lost if you do not.");
+                ui.label("Unsaved changes will be lost.");
                 let declined = ui.input(|input| input.key_pressed(Key::N) && input.modifiers.is_none());
                 match buttons(ui, &["Save", "Don't save (N)"], Some(0)).or(declined.then_some(1)) {
                     None => self.dialog = Some(Dialog::Unsaved(leave)),
@@ -140,8 +167,8 @@ impl Workbench {
                 }
             }
             Dialog::RunEdits(then) => {
-                ui.heading("You have edited during a run");
-                ui.label("Those edits are not part of the level, unless you keep this result: the world as it is now.");
+                ui.heading("You made edits during a run");
+                ui.label("They are not part of the level. \"Keep this result\" makes the current state the level.");
                 match buttons(ui, &["Keep this result and save", "Save the level as it was before"], None) {
                     None => self.dialog = Some(Dialog::RunEdits(then)),
                     Some(0) => {
@@ -153,8 +180,8 @@ impl Workbench {
                 }
             }
             Dialog::Reset => {
-                ui.heading("Reset, and drop the edits made in this run?");
-                ui.label("To keep them, keep this result: the world as it is now becomes the level.");
+                ui.heading("Reset, and discard the edits made in this run?");
+                ui.label("To keep them, choose \"Keep this result\": the current state becomes the level.");
                 match buttons(ui, &["Reset", "Keep this result"], Some(0)) {
                     None => self.dialog = Some(Dialog::Reset),
                     Some(0) => self.session.reset(),
@@ -164,13 +191,14 @@ impl Workbench {
             }
             Dialog::Overwrite { path, changed_on_disk, then } => {
                 ui.heading(format!("Replace {}?", path.file_name().unwrap_or_default().display()));
-                ui.label(match changed_on_disk {
-                    true => "Another program has changed the file since it was loaded. Those changes would be lost.",
-                    false => "There is already a file of this name.",
+                ui.label(if changed_on_disk {
+                    "Another program has changed the file since it was loaded. Those changes would be lost."
+                } else {
+                    "A file with this name already exists."
                 });
                 match buttons(ui, &["Replace", "Save as…"], None) {
                     None => self.dialog = Some(Dialog::Overwrite { path, changed_on_disk, then }),
-                    Some(0) => self.write(&path, then),
+                    Some(0) => self.save_to(&path, then),
                     Some(1) => self.dialog = Some(Dialog::path(Purpose::Save(then), &self.session)),
                     Some(_) => {}
                 }
@@ -185,7 +213,7 @@ impl Workbench {
         egui::Modal::new(egui::Id::unique(kind)).frame(frame).show(ui.ctx(), |ui| {
             ui.set_width(480.0);
             ui.spacing_mut().item_spacing.y = 6.0;
-            self.ask(ui, dialog);
+            self.dialog_contents(ui, dialog);
         });
         if self.dialog.as_ref().map(std::mem::discriminant) != Some(kind) {
             ui.ctx().request_repaint();

@@ -1,4 +1,4 @@
-//! Rows of a label and a value, as in the inspector.
+//! Form rows, each a label and a value, as the inspector uses them.
 
 use std::ops::RangeInclusive;
 
@@ -10,13 +10,13 @@ use super::theme::AXES;
 
 const LABEL_WIDTH: f32 = 96.0;
 
-/// What a number measures: how fast a drag changes it, its unit, and the values that make sense.
+/// How a number field behaves: its drag speed, its unit and its allowed range.
 #[derive(Clone)]
 pub(super) struct Unit {
     speed: f32,
     suffix: &'static str,
     range: RangeInclusive<f32>,
-    /// From the stored value to the one shown.
+    /// The shown value divided by the stored value.
     factor: f32,
 }
 
@@ -26,25 +26,25 @@ impl Unit {
     pub const ACCELERATION: Self = Self::new(0.05, " m/s²");
     pub const DENSITY: Self = Self::new(2.0, " kg/m³").at_least(0.001);
     pub const PLAIN: Self = Self::new(0.01, "");
-    /// Stored in radians.
+    /// An angle that is stored in radians and shown in degrees.
     pub const ANGLE: Self = Self { factor: 180.0 / std::f32::consts::PI, ..Self::new(0.5, "°") };
 
     pub const fn new(speed: f32, suffix: &'static str) -> Self {
         Self { speed, suffix, range: f32::MIN..=f32::MAX, factor: 1.0 }
     }
 
-    /// Of a field of a component.
+    /// The unit of a component's field.
     pub fn of(row: &Row) -> Self {
         let factor = if row.unit.is_angle { Self::ANGLE.factor } else { 1.0 };
-        let [least, most] = row.range.map(|end| (end * factor).clamp(f32::MIN, f32::MAX));
-        Self { speed: row.unit.step, suffix: row.unit.symbol, range: least..=most, factor }
+        let [min, max] = row.range.map(|end| (end * factor).clamp(f32::MIN, f32::MAX));
+        Self { speed: row.unit.step, suffix: row.unit.symbol, range: min..=max, factor }
     }
 
-    pub const fn at_least(self, least: f32) -> Self {
-        Self { range: least..=*self.range.end(), ..self }
+    pub const fn at_least(self, min: f32) -> Self {
+        Self { range: min..=*self.range.end(), ..self }
     }
 
-    /// Leaves `value` alone, to the bit, unless the user changes it.
+    /// Shows a number field. `value` keeps its exact bits unless the user changes it.
     pub fn field(&self, ui: &mut Ui, width: f32, value: &mut f32) -> Response {
         let mut shown = *value * self.factor;
         let field = DragValue::new(&mut shown)
@@ -53,11 +53,11 @@ impl Unit {
             .clamp_existing_to_range(false)
             .update_while_editing(false)
             .clip_text(true)
-            .custom_formatter(|number, _| short(number))
+            .custom_formatter(|number, _| format_number(number))
             .suffix(self.suffix);
         let response = ui.add_sized(vec2(width.max(0.0), ui.spacing().interact_size.y), field);
-        // Entering a field and leaving it hands back the rounded text.
-        let retyped = short(f64::from(*value * self.factor)).parse() == Ok(shown);
+        // Entering a field and leaving it again returns the rounded text, which is not an edit.
+        let retyped = format_number(f64::from(*value * self.factor)).parse() == Ok(shown);
         if response.changed() && shown.is_finite() && (!retyped || response.dragged()) {
             *value = shown / self.factor;
         }
@@ -65,8 +65,8 @@ impl Unit {
     }
 }
 
-/// At most three decimals, and no more than are needed.
-pub(super) fn short(number: f64) -> String {
+/// Formats a number with at most three decimals and no trailing zeros.
+pub(super) fn format_number(number: f64) -> String {
     if number.abs() >= 1e7 {
         return format!("{number:.2e}");
     }
@@ -79,7 +79,8 @@ pub(super) fn short(number: f64) -> String {
 
 pub(super) fn row<R>(ui: &mut Ui, label: &str, value: impl FnOnce(&mut Ui) -> R) -> R {
     let line = |ui: &mut Ui| {
-        let (size, layout) = (vec2(LABEL_WIDTH, ui.spacing().interact_size.y), *ui.layout());
+        let size = vec2(LABEL_WIDTH, ui.spacing().interact_size.y);
+        let layout = *ui.layout();
         ui.allocate_ui_with_layout(size, layout, |ui| {
             ui.set_min_size(size);
             ui.add(egui::Label::new(label).truncate());
@@ -118,21 +119,21 @@ pub(super) fn switch(ui: &mut Ui, label: &str, value: &mut bool) {
     row(ui, label, |ui| ui.checkbox(value, ""));
 }
 
-/// A number that can be off. `off` says what that means, and `first` is its value when turned on.
-pub(super) fn optional(ui: &mut Ui, label: &str, value: &mut Option<f32>, off: &str, first: f32, unit: Unit) {
+/// A number with a checkbox. `off_text` is shown while it is unchecked, and checking it sets the number to `initial`.
+pub(super) fn optional(ui: &mut Ui, label: &str, value: &mut Option<f32>, off_text: &str, initial: f32, unit: Unit) {
     row(ui, label, |ui| {
         let mut on = value.is_some();
         if ui.checkbox(&mut on, "").changed() {
-            *value = on.then_some(first);
+            *value = on.then_some(initial);
         }
         match value {
             Some(value) => unit.field(ui, ui.available_width(), value),
-            None => ui.weak(off),
+            None => ui.weak(off_text),
         }
     });
 }
 
-/// Returns the option that the user has just changed to.
+/// A drop-down list. Returns the option that the user has just changed to.
 pub(super) fn choice(ui: &mut Ui, label: &str, current: &str, options: &[&'static str]) -> Option<&'static str> {
     let mut chosen = None;
     row(ui, label, |ui| {
@@ -148,12 +149,14 @@ pub(super) fn choice(ui: &mut Ui, label: &str, current: &str, options: &[&'stati
     chosen
 }
 
-/// One of several named values.
+/// A drop-down list of named values.
 pub(super) fn variant<T: Copy + PartialEq>(ui: &mut Ui, label: &str, value: &mut T, options: &[(&'static str, T)]) {
     let names: Vec<_> = options.iter().map(|option| option.0).collect();
-    let chosen =
-        choice(ui, label, options.iter().find(|option| option.1 == *value).map_or("other", |option| option.0), &names);
-    *value = options.iter().find(|option| Some(option.0) == chosen).map_or(*value, |option| option.1);
+    let current = options.iter().find(|(_, option)| option == value).map_or("other", |&(name, _)| name);
+    let chosen = choice(ui, label, current, &names);
+    if let Some(&(_, option)) = options.iter().find(|&&(name, _)| Some(name) == chosen) {
+        *value = option;
+    }
 }
 
 pub(super) fn capsule(ui: &mut Ui, radius: &mut f32, height: &mut f32) {
@@ -163,17 +166,17 @@ pub(super) fn capsule(ui: &mut Ui, radius: &mut f32, height: &mut f32) {
     fit_capsule(before, radius, height);
 }
 
-/// A capsule is at least as high as it is wide: the number that has not been edited since `before` gives way.
-pub(super) fn fit_capsule(before: (f32, f32), radius: &mut f32, height: &mut f32) {
-    if *radius > before.0 {
+/// Keeps a capsule at least as high as it is wide, by adjusting whichever value the user did not edit.
+pub(super) fn fit_capsule((old_radius, old_height): (f32, f32), radius: &mut f32, height: &mut f32) {
+    if *radius > old_radius {
         *height = height.max(2.0 * *radius);
-    } else if *height < before.1 {
+    } else if *height < old_height {
         *radius = radius.min(*height / 2.0);
     }
 }
 
-/// Gives the names that the [`layers`] of this pass show.
-pub(super) fn name_layers(ui: &Ui, names: &[String; 32]) {
+/// Sets the layer names that [`layers`] shows in this pass.
+pub(super) fn set_layer_names(ui: &Ui, names: &[String; 32]) {
     ui.data_mut(|data| data.insert_temp(egui::Id::unique("layer names"), names.clone()));
 }
 
@@ -192,15 +195,19 @@ pub(super) fn layers(ui: &mut Ui, label: &str, mask: &mut u32) {
         let combo = egui::ComboBox::from_id_salt("layers").width(ui.available_width()).truncate();
         combo.close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside).selected_text(summary).show_ui(ui, |ui| {
             for (bit, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-                *mask ^=
-                    u32::from(ui.checkbox(&mut (*mask >> bit & 1 == 1), format!("{name} ({bit})")).changed()) << bit;
+                let mut is_set = *mask >> bit & 1 == 1;
+                if ui.checkbox(&mut is_set, format!("{name} ({bit})")).changed() {
+                    *mask ^= 1 << bit;
+                }
             }
             for line in 0..4 {
                 ui.horizontal(|ui| {
                     ui.spacing_mut().item_spacing.x = 2.0;
                     for bit in line * 8..line * 8 + 8 {
                         let button = egui::Button::new(bit.to_string()).selected(*mask >> bit & 1 == 1);
-                        *mask ^= u32::from(ui.add_sized([28.0, 20.0], button).clicked()) << bit;
+                        if ui.add_sized([28.0, 20.0], button).clicked() {
+                            *mask ^= 1 << bit;
+                        }
                     }
                 });
             }
@@ -212,16 +219,16 @@ pub(super) fn layers(ui: &mut Ui, label: &str, mask: &mut u32) {
     });
 }
 
-/// Something that can be read and not changed.
-pub(super) fn fact(ui: &mut Ui, label: &str, value: impl Into<egui::WidgetText>) {
+/// A row with a value that cannot be edited.
+pub(super) fn read_only(ui: &mut Ui, label: &str, value: impl Into<egui::WidgetText>) {
     row(ui, label, |ui| ui.add(egui::Label::new(value).truncate()));
 }
 
-pub(super) fn triple(vector: Vec3) -> String {
-    vector.to_array().map(|part| short(part.into())).join(", ")
+pub(super) fn format_vector(vector: Vec3) -> String {
+    vector.to_array().map(|part| format_number(part.into())).join(", ")
 }
 
-/// Fields that few need, folded away.
+/// A collapsed section for rarely used fields.
 pub(super) fn more(ui: &mut Ui, label: &str, body: impl FnOnce(&mut Ui)) {
     ui.scope(|ui| {
         ui.visuals_mut().collapsing_header_frame = false;
@@ -233,7 +240,7 @@ pub(super) fn more(ui: &mut Ui, label: &str, body: impl FnOnce(&mut Ui)) {
 mod tests {
     #[test]
     fn numbers_are_shown_short() {
-        let shown = [0.0, -0.0001, 10.0, 100.0, 0.25, -9.81, 1234.56, f64::NAN].map(super::short);
+        let shown = [0.0, -0.0001, 10.0, 100.0, 0.25, -9.81, 1234.56, f64::NAN].map(super::format_number);
         assert_eq!(shown, ["0", "0", "10", "100", "0.25", "-9.81", "1234.6", "NaN"]);
     }
 }

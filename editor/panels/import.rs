@@ -1,4 +1,4 @@
-//! Bringing a file in, and putting the guesses about it right while the picture shows the result.
+//! The import window, where the user corrects the guessed role, units and collider while the viewport shows the result.
 
 use std::path::Path;
 
@@ -9,42 +9,44 @@ use topple_physics::{BodyKind, Collider, RigidBody, Shape};
 use topple_scene::{Instance, Model};
 
 use super::commands::Command;
+use super::dialog_state::Leave;
 use super::inspector::{collider_shape, edit_entity, ragdoll, table_row};
-use super::question::Leave;
 use super::workbench::Tab;
 use super::{Workbench, form, theme};
 use crate::Error;
-use crate::edit::{Prefab, Record, Role, Z_UP, foot, label};
+use crate::edit::{Preset, Record, Role, Z_UP, bottom_center, label};
 
 const UNITS: [(&str, f32); 4] = [("metres", 1.0), ("centimetres", 0.01), ("millimetres", 0.001), ("inches", 0.0254)];
-const UPS: [(&str, Quat); 2] = [("Y", Quat::IDENTITY), ("Z", Z_UP)];
+const UP_AXES: [(&str, Quat); 2] = [("Y", Quat::IDENTITY), ("Z", Z_UP)];
 const ROLES: [(&str, Role); 3] = [("level", Role::Level), ("prefab", Role::Prefab), ("prop", Role::Prop)];
 
+/// A hint about the chosen collider, and whether it is a warning.
 fn advice(record: &Record) -> Option<(&'static str, bool)> {
     if record.ragdoll.is_some() {
-        return Some(("A body for each bone that matters. F4 drops it.", false));
+        return Some(("One body for each major bone. Press F4 to drop it.", false));
     }
     let dynamic = record.body.as_ref().is_some_and(|body| body.kind == BodyKind::Dynamic);
     Some(match record.collider.as_ref()?.shape {
-        Shape::MeshBox => ("The box around the mesh: the fastest.", false),
-        Shape::MeshHull => ("The mesh with its hollows filled.", false),
-        Shape::Decomposed => ("Several hulls, so that a moving body can be hollow.", false),
+        Shape::MeshBox => ("The mesh's bounding box. This is the fastest.", false),
+        Shape::MeshHull => ("The mesh's convex hull.", false),
+        Shape::Decomposed => ("Several convex hulls, so that a moving body can be concave.", false),
         Shape::Triangles if dynamic => ("Triangles cannot be dynamic. Make it static, or choose decomposed.", true),
         Shape::Triangles => ("Every triangle: for levels and terrain.", false),
         _ => ("Fitted to the mesh's box.", false),
     })
 }
 
-/// A skinned model may be a ragdoll, in place of one body.
+/// Lets the user import a skinned model as a ragdoll or as one body.
 fn offer_ragdoll(ui: &mut Ui, record: &mut Record) {
-    let mut is_one = record.ragdoll.is_some();
-    form::variant(ui, "Import as", &mut is_one, &[("one body", false), ("ragdoll", true)]);
-    match (&mut record.ragdoll, is_one) {
-        (Some(own), true) => ragdoll(ui, own),
+    let mut is_ragdoll = record.ragdoll.is_some();
+    form::variant(ui, "Import as", &mut is_ragdoll, &[("one body", false), ("ragdoll", true)]);
+    match (&mut record.ragdoll, is_ragdoll) {
+        (Some(settings), true) => ragdoll(ui, settings),
         (None, true) => record.make_ragdoll(),
         (Some(_), false) => {
-            (record.ragdoll, record.body, record.collider) =
-                (None, Some(RigidBody::dynamic()), Some(Collider::mesh_box()));
+            record.ragdoll = None;
+            record.body = Some(RigidBody::dynamic());
+            record.collider = Some(Collider::mesh_box());
         }
         (None, false) => {}
     }
@@ -52,16 +54,16 @@ fn offer_ragdoll(ui: &mut Ui, record: &mut Record) {
 
 impl Workbench {
     pub(super) fn import(&mut self, path: &Path, role: Option<Role>) -> Result<(), Error> {
-        let known = self.session.file_faults().len();
-        self.importing = Some(self.session.import(path, role, &mut self.looks)?);
-        if self.session.file_faults().len() > known {
+        let old_problem_count = self.session.file_problems().len();
+        self.importing = Some(self.session.import(path, role, &mut self.drawables)?);
+        if self.session.file_problems().len() > old_problem_count {
             self.tab = Some(Tab::Problems);
         }
         self.frame(false);
         Ok(())
     }
 
-    /// Puts the file in another role in place of what was imported from it.
+    /// Deletes the imported `entity`, and imports its file again in another role.
     fn import_again(&mut self, entity: Entity, role: Role) {
         let Some(Record { instance, model, .. }) = Record::of(&self.session.world, entity) else { return };
         let Some(path) = instance.as_ref().map(Instance::path).or(model.as_ref().map(Model::path)) else { return };
@@ -91,37 +93,45 @@ impl Workbench {
         let corner = self.viewport.rect.left_top() + egui::vec2(12.0, 12.0);
         window.default_pos(corner).default_width(260.0).collapsible(false).resizable(false).show(ui.ctx(), |ui| {
             ui.set_width(260.0);
-            let (mut rescaled, mut chosen) = (false, role);
-            form::variant(ui, "It is a", &mut chosen, &ROLES);
-            let family = self.session.family(&[entity]);
-            let bounds = self.looks.bounds(&self.session.world, |entity| family.contains(&entity));
+            let mut rescaled = false;
+            let mut chosen = role;
+            form::variant(ui, "Role", &mut chosen, &ROLES);
+            let subtree = self.session.subtree(&[entity]);
+            let bounds = self.drawables.bounds(&self.session.world, |entity| subtree.contains(&entity));
             edit_entity(&mut self.session, entity, |_, record| {
                 if record.is_skinned() {
                     offer_ragdoll(ui, record);
                 }
                 let Some(transform) = &mut record.transform else { return };
-                let (before, mut scale) = (*transform, transform.scale.x);
-                form::variant(ui, "File is in", &mut scale, &UNITS);
-                form::variant(ui, "Its up is", &mut transform.rotation, &UPS);
+                let before = *transform;
+                let mut scale = transform.scale.x;
+                form::variant(ui, "File units", &mut scale, &UNITS);
+                form::variant(ui, "Up axis", &mut transform.rotation, &UP_AXES);
                 transform.scale = if scale == before.scale.x { before.scale } else { Vec3::splat(scale) };
                 rescaled = *transform != before;
-                if let Some(mesh) = record.mesh.as_ref().filter(|_| rescaled) {
-                    // It keeps standing where it stood.
-                    transform.position += foot(mesh, &before) - foot(mesh, transform);
+                if let Some(mesh) = record.mesh.as_ref()
+                    && rescaled
+                {
+                    // Keep the bottom centre of the mesh where it was.
+                    transform.position += bottom_center(mesh, &before) - bottom_center(mesh, transform);
                 }
                 if !bounds.is_empty() {
-                    form::fact(ui, "Size", format!("{} m", form::triple(bounds.max - bounds.min)));
+                    form::read_only(ui, "Size", format!("{} m", form::format_vector(bounds.max - bounds.min)));
                 }
                 let Some(mesh) = &record.mesh else {
-                    form::fact(ui, "Pieces", (family.len() - 1).to_string());
-                    ui.weak("A mesh is static and collides by its triangles, unless the file has physics of its own.");
+                    form::read_only(ui, "Pieces", (subtree.len() - 1).to_string());
+                    ui.weak("Each mesh is a static triangle collider, unless the file defines its own physics.");
                     return;
                 };
                 if let Some(mass) = record.body.as_ref().map(|body| body.total_mass()).filter(|&mass| mass > 0.0) {
-                    form::fact(ui, "Mass", format!("{} kg", form::short(mass.into())));
+                    form::read_only(ui, "Mass", format!("{} kg", form::format_number(mass.into())));
                 }
-                record.body.iter_mut().for_each(|body| table_row(ui, body, "type"));
-                record.collider.iter_mut().for_each(|collider| collider_shape(ui, collider, Some(mesh)));
+                if let Some(body) = &mut record.body {
+                    table_row(ui, body, "type");
+                }
+                if let Some(collider) = &mut record.collider {
+                    collider_shape(ui, collider, Some(mesh));
+                }
                 if let Some((text, is_warning)) = advice(record) {
                     ui.colored_label(if is_warning { theme::BAD } else { ui.visuals().weak_text_color() }, text);
                 }
@@ -137,8 +147,8 @@ impl Workbench {
                 if ui.button("Cancel").clicked() {
                     self.session.delete_selection();
                 }
-                if role == Role::Level && ui.button("Add a character").on_hover_text("Then F4 plays it").clicked() {
-                    self.commands.push(Command::Add(Prefab::Character));
+                if role == Role::Level && ui.button("Add a character").on_hover_text("Press F4 to play it").clicked() {
+                    self.commands.push(Command::Add(Preset::Character));
                 }
             });
             if chosen != role {

@@ -1,22 +1,21 @@
-//! The editor's face: egui panels over a [`Session`](crate::edit::Session). It needs no window, only an egui context.
+//! The editor's user interface: egui panels over a [`Session`](crate::edit::Session). It needs only an egui context,
+//! and no window.
 
+mod axis_widget;
 mod commands;
-mod compass;
+mod dialog_state;
 mod dialogs;
+mod dispatch;
 mod dock;
 mod form;
 mod import;
 mod inspector;
-mod keys;
 mod motion;
-mod obey;
-mod paint;
 mod pass;
-mod paths;
+mod path_field;
 mod plot;
-mod question;
 mod recovery;
-mod stage;
+mod shortcuts;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -24,6 +23,8 @@ mod timeline;
 mod toolbar;
 mod tree;
 mod viewport;
+mod viewport_overlay;
+mod viewport_panel;
 mod workbench;
 
 pub(crate) use theme::context;

@@ -1,10 +1,10 @@
-//! The offer of unsaved work that an earlier editor left behind.
+//! The banner that offers to recover unsaved work left by an earlier editor.
 
 use std::path::Path;
 
 use egui::{Color32, Frame, Panel, Ui};
 
-use super::question::Leave;
+use super::dialog_state::Leave;
 use super::{Workbench, theme};
 
 fn is_older(file: &Path, than: &Path) -> bool {
@@ -13,8 +13,8 @@ fn is_older(file: &Path, than: &Path) -> bool {
 }
 
 impl Workbench {
-    /// One file at a time, the newest first.
-    pub(super) fn offer_rescued(&mut self, ui: &mut Ui) {
+    /// Offers one rescue file at a time, starting with the newest.
+    pub(super) fn offer_rescue_file(&mut self, ui: &mut Ui) {
         let session = &self.session;
         let Some(path) = session.files.rescued.last().cloned() else { return };
         let name = path.file_name().unwrap_or_default().display();
@@ -28,7 +28,7 @@ impl Workbench {
             ui.visuals_mut().override_text_color = Some(Color32::WHITE);
             ui.label(text);
             ui.horizontal_wrapped(|ui| {
-                // A game's world comes from its own code, which a scene cannot stand in for.
+                // A game's world comes from its code, so a scene file cannot replace it.
                 if !self.session.is_game() && ui.button("Recover").clicked() {
                     let outcome = self.session.recover(&path).map(|session| self.leave(Leave::For(Box::new(session))));
                     self.session.report(outcome);

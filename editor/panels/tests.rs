@@ -1,4 +1,4 @@
-//! The panels, driven by mouse and keyboard events with no window.
+//! Tests that drive the panels with mouse and keyboard events, with no window.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -20,20 +20,20 @@ entity = [
   { name = "ball", position = [2, 0.5, 0], body = {}, collider = { shape = "sphere", radius = 0.5 } },
 ]"#;
 
-struct Desk {
+struct TestEditor {
     bench: Workbench,
     context: egui::Context,
     size: egui::Vec2,
     time: f64,
-    /// All text on screen, and its middle.
+    /// Every text on screen, with its centre.
     texts: Vec<(String, Pos2)>,
     wants_frame: bool,
 }
 
-impl Desk {
+impl TestEditor {
     fn new(level: &str) -> Self {
         let bench = Editor::scene(Scene::from_toml(level, "").unwrap()).into_workbench().unwrap();
-        let mut desk = Self {
+        let mut editor = Self {
             bench,
             context: context(),
             size: vec2(1280.0, 800.0),
@@ -41,8 +41,8 @@ impl Desk {
             texts: Vec::new(),
             wants_frame: true,
         };
-        desk.send([]);
-        desk
+        editor.send([]);
+        editor
     }
 
     fn pass(&mut self, input: RawInput) {
@@ -66,15 +66,19 @@ impl Desk {
         output.drop_without_applying_deltas();
     }
 
-    /// Each event in a pass of its own, then the passes that egui needs to settle.
+    /// Sends each event in its own pass, then runs passes until egui and the background check are idle.
     fn send(&mut self, events: impl IntoIterator<Item = Event>) {
-        events.into_iter().for_each(|event| self.pass(RawInput { events: vec![event], ..Default::default() }));
-        self.pass(RawInput::default());
-        while self.bench.review.is_busy() && !self.context.input(|input| input.pointer.any_down()) {
-            std::thread::sleep(Duration::from_millis(2));
-            self.bench.review.update(&self.bench.session);
+        for event in events {
+            self.pass(RawInput { events: vec![event], ..Default::default() });
         }
-        (0..3).for_each(|_| self.pass(RawInput::default()));
+        self.pass(RawInput::default());
+        while self.bench.background_check.is_busy() && !self.context.input(|input| input.pointer.any_down()) {
+            std::thread::sleep(Duration::from_millis(2));
+            self.bench.background_check.update(&self.bench.session);
+        }
+        for _ in 0..3 {
+            self.pass(RawInput::default());
+        }
     }
 
     fn drag(&mut self, from: Pos2, to: Pos2) {
@@ -91,7 +95,7 @@ impl Desk {
         self.texts.iter().any(|(shown, _)| shown.contains(text))
     }
 
-    /// The middle of the topmost text that reads so.
+    /// The centre of the topmost label that equals `text`.
     fn text(&self, text: &str) -> Pos2 {
         self.texts
             .iter()
@@ -131,33 +135,33 @@ impl Desk {
 
 #[test]
 fn a_click_selects_and_a_drag_of_the_gizmo_moves_in_snapped_steps() {
-    let mut desk = Desk::new(LEVEL);
-    let place = desk.bench.session.place("ball");
-    desk.drag(desk.on_screen(place), desk.on_screen(place));
-    desk.click("Snap");
-    let arm = 70.0 * desk.bench.viewport.screen(&desk.bench.session).metres_per_point(place);
-    desk.drag(desk.on_screen(place + Vec3::Y * arm), desk.on_screen(place + Vec3::Y * (arm + 0.79)));
-    assert_eq!(desk.bench.session.place("ball"), Vec3::new(2.0, 1.25, 0.0));
+    let mut editor = TestEditor::new(LEVEL);
+    let position = editor.bench.session.position("ball");
+    editor.drag(editor.on_screen(position), editor.on_screen(position));
+    editor.click("Snap");
+    let arm = 70.0 * editor.bench.viewport.screen(&editor.bench.session).metres_per_point(position);
+    editor.drag(editor.on_screen(position + Vec3::Y * arm), editor.on_screen(position + Vec3::Y * (arm + 0.79)));
+    assert_eq!(editor.bench.session.position("ball"), Vec3::new(2.0, 1.25, 0.0));
 }
 
 #[test]
 fn the_inspector_changes_only_what_is_typed() {
-    let mut desk = Desk::new(LEVEL);
-    desk.click("crate");
-    desk.click("7.123");
-    desk.key(Modifiers::NONE, Key::Enter);
-    assert_eq!((desk.mass(), desk.bench.session.is_unsaved()), (7.123456, false));
-    desk.click("7.123");
-    desk.key(Modifiers::NONE, Key::Delete);
-    desk.enter("12");
-    assert_eq!(desk.mass(), 12.0);
-    desk.key(Modifiers::COMMAND, Key::Z);
-    assert_eq!(desk.mass(), 7.123456);
+    let mut editor = TestEditor::new(LEVEL);
+    editor.click("crate");
+    editor.click("7.123");
+    editor.key(Modifiers::NONE, Key::Enter);
+    assert_eq!((editor.mass(), editor.bench.session.is_unsaved()), (7.123456, false));
+    editor.click("7.123");
+    editor.key(Modifiers::NONE, Key::Delete);
+    editor.enter("12");
+    assert_eq!(editor.mass(), 12.0);
+    editor.key(Modifiers::COMMAND, Key::Z);
+    assert_eq!(editor.mass(), 7.123456);
 }
 
 #[test]
 fn a_typed_position_or_rotation_takes_the_hinge_along_and_leaves_the_ropes_hook() {
-    let mut desk = Desk::new(
+    let mut editor = TestEditor::new(
         r#"
         entity = [{ name = "door", position = [4.5, 2, 0], rotation = [0, 0, 11], body = {}, collider = { shape = "sphere", radius = 1 } }]
         joint = [
@@ -165,171 +169,176 @@ fn a_typed_position_or_rotation_takes_the_hinge_along_and_leaves_the_ropes_hook(
           { name = "rope", type = "rope", a = "door", anchor_b = [4, 9, 0] },
         ]"#,
     );
-    let joint = |desk: &Desk, name| {
-        let session = &desk.bench.session;
+    let joint = |editor: &TestEditor, name| {
+        let session = &editor.bench.session;
         *session.world.get::<&topple_physics::Joint>(session.find(name).unwrap()).unwrap()
     };
-    desk.click("door");
+    editor.click("door");
     for (old, new) in [("4.5", "6.6"), ("11", "101")] {
-        let shown = desk.texts.iter().find(|(text, _)| text.trim_end_matches('°') == old).unwrap().0.clone();
-        desk.click(&shown);
-        desk.key(Modifiers::COMMAND, Key::A);
-        desk.enter(new);
+        let shown = editor.texts.iter().find(|(text, _)| text.trim_end_matches('°') == old).unwrap().0.clone();
+        editor.click(&shown);
+        editor.key(Modifiers::COMMAND, Key::A);
+        editor.enter(new);
     }
-    let hinge = joint(&desk, "hinge");
+    let hinge = joint(&editor, "hinge");
     assert!(hinge.anchor.unwrap().abs_diff_eq(Vec3::new(6.6, 1.0, 0.0), 1e-5), "{hinge:?}");
     assert!(hinge.axis.abs_diff_eq(Vec3::NEG_X, 1e-5), "{hinge:?}");
-    assert_eq!(joint(&desk, "rope").anchor_b, Vec3::new(4.0, 9.0, 0.0));
-    desk.key(Modifiers::COMMAND, Key::Z);
-    assert_eq!((joint(&desk, "hinge").anchor, joint(&desk, "hinge").axis), (Some(Vec3::new(5.6, 2.0, 0.0)), Vec3::Y));
+    assert_eq!(joint(&editor, "rope").anchor_b, Vec3::new(4.0, 9.0, 0.0));
+    editor.key(Modifiers::COMMAND, Key::Z);
+    assert_eq!(
+        (joint(&editor, "hinge").anchor, joint(&editor, "hinge").axis),
+        (Some(Vec3::new(5.6, 2.0, 0.0)), Vec3::Y)
+    );
 }
 
 #[test]
 fn a_typed_number_goes_to_its_entity_when_another_is_clicked() {
-    let mut desk = Desk::new(&LEVEL.replace("body = {}", "body = { mass = 7.123456 }"));
-    desk.click("crate");
-    desk.click("7.123");
-    desk.key(Modifiers::NONE, Key::Delete);
-    desk.send([Event::Text("50".into())]);
-    desk.click("ball");
-    assert_eq!((desk.mass(), desk.shows("7.123")), (50.0, true));
+    let mut editor = TestEditor::new(&LEVEL.replace("body = {}", "body = { mass = 7.123456 }"));
+    editor.click("crate");
+    editor.click("7.123");
+    editor.key(Modifiers::NONE, Key::Delete);
+    editor.send([Event::Text("50".into())]);
+    editor.click("ball");
+    assert_eq!((editor.mass(), editor.shows("7.123")), (50.0, true));
 }
 
 #[test]
 fn a_rename_to_a_taken_name_is_refused() {
-    let mut desk = Desk::new(LEVEL);
-    desk.click("crate");
+    let mut editor = TestEditor::new(LEVEL);
+    editor.click("crate");
     for name in ["ball", "barrel"] {
-        desk.key(Modifiers::NONE, Key::F2);
-        desk.enter(name);
-        assert!(desk.shows("already named \"ball\"") || name == "barrel");
+        editor.key(Modifiers::NONE, Key::F2);
+        editor.enter(name);
+        assert!(editor.shows("already named \"ball\"") || name == "barrel");
     }
-    assert_eq!(desk.bench.session.place("barrel").x, -2.0);
+    assert_eq!(editor.bench.session.position("barrel").x, -2.0);
 }
 
 #[test]
 fn two_selected_entities_show_their_distance() {
-    let mut desk = Desk::new(LEVEL);
-    desk.click("crate");
-    desk.send([Event::ModifiersChanged(Modifiers::COMMAND)]);
-    desk.click("ball");
-    assert!(desk.shows("crate and ball") && desk.shows("3 m"), "{:?}", desk.texts);
+    let mut editor = TestEditor::new(LEVEL);
+    editor.click("crate");
+    editor.send([Event::ModifiersChanged(Modifiers::COMMAND)]);
+    editor.click("ball");
+    assert!(editor.shows("crate and ball") && editor.shows("3 m"), "{:?}", editor.texts);
 }
 
 #[test]
 fn a_drag_in_the_tree_changes_the_parent() {
-    let mut desk = Desk::new(LEVEL);
-    desk.drag(desk.text("ball"), desk.text("crate"));
-    let session = &desk.bench.session;
-    assert_eq!(session.family(&[session.find("crate").unwrap()]).len(), 2);
+    let mut editor = TestEditor::new(LEVEL);
+    editor.drag(editor.text("ball"), editor.text("crate"));
+    let session = &editor.bench.session;
+    assert_eq!(session.subtree(&[session.find("crate").unwrap()]).len(), 2);
 }
 
 #[test]
 fn a_click_on_a_problem_selects_its_entity() {
-    let mut desk = Desk::new(&format!("{LEVEL}\naction = [{{ step = 1, entity = \"ball\", impulse = [nan, 0, 0] }}]"));
-    desk.key(Modifiers::NONE, Key::Period);
-    desk.click("Problems (1)");
-    let problem = desk.texts.iter().find(|(text, _)| text.contains("impulse")).unwrap().0.clone();
-    desk.click(&problem);
-    assert_eq!(desk.bench.session.selection, [desk.bench.session.find("ball").unwrap()]);
+    let mut editor =
+        TestEditor::new(&format!("{LEVEL}\naction = [{{ step = 1, entity = \"ball\", impulse = [nan, 0, 0] }}]"));
+    editor.key(Modifiers::NONE, Key::Period);
+    editor.click("Problems (1)");
+    let problem = editor.texts.iter().find(|(text, _)| text.contains("impulse")).unwrap().0.clone();
+    editor.click(&problem);
+    assert_eq!(editor.bench.session.selection, [editor.bench.session.find("ball").unwrap()]);
 }
 
 #[test]
-fn a_change_to_several_goes_to_each_and_is_one_step() {
-    let mut desk = Desk::new(LEVEL);
-    let mass = |desk: &Desk, name| {
-        desk.bench.session.world.get::<&RigidBody>(desk.bench.session.find(name).unwrap()).unwrap().total_mass()
+fn an_edit_of_several_entities_applies_to_each_as_one_undo_step() {
+    let mut editor = TestEditor::new(LEVEL);
+    let mass = |editor: &TestEditor, name| {
+        editor.bench.session.world.get::<&RigidBody>(editor.bench.session.find(name).unwrap()).unwrap().total_mass()
     };
-    desk.bench.session.selection = ["floor", "ball", "crate"].map(|name| desk.bench.session.find(name).unwrap()).into();
-    desk.send([]);
-    desk.click("mass");
-    assert_eq!(mass(&desk, "ball"), 7.123456);
+    editor.bench.session.selection =
+        ["floor", "ball", "crate"].map(|name| editor.bench.session.find(name).unwrap()).into();
+    editor.send([]);
+    editor.click("mass");
+    assert_eq!(mass(&editor, "ball"), 7.123456);
     for (old, new) in [("7.123", "12"), ("-2", "5")] {
-        desk.click(old);
-        desk.key(Modifiers::COMMAND, Key::A);
-        desk.enter(new);
+        editor.click(old);
+        editor.key(Modifiers::COMMAND, Key::A);
+        editor.enter(new);
     }
-    let places = |desk: &Desk| ["floor", "ball"].map(|name| desk.bench.session.place(name).to_array());
-    assert_eq!((mass(&desk, "ball"), places(&desk)), (12.0, [[5.0, -0.5, 0.0], [5.0, 0.5, 0.0]]));
-    desk.key(Modifiers::COMMAND, Key::Z);
-    assert_eq!(places(&desk), [[0.0, -0.5, 0.0], [2.0, 0.5, 0.0]]);
+    let positions = |editor: &TestEditor| ["floor", "ball"].map(|name| editor.bench.session.position(name).to_array());
+    assert_eq!((mass(&editor, "ball"), positions(&editor)), (12.0, [[5.0, -0.5, 0.0], [5.0, 0.5, 0.0]]));
+    editor.key(Modifiers::COMMAND, Key::Z);
+    assert_eq!(positions(&editor), [[0.0, -0.5, 0.0], [2.0, 0.5, 0.0]]);
 }
 
 #[test]
 fn a_sensor_lists_what_is_in_it_and_shows_its_size_in_the_world() {
     let zone = r#"{ name = "zone", position = [2, 0, 0], scale = 3, collider = { shape = "sphere", radius = 0.5, sensor = true } },"#;
-    let mut desk = Desk::new(&LEVEL.replace("entity = [", &format!("entity = [{zone}")));
-    desk.click("zone");
-    let times_shown = |name| desk.texts.iter().filter(|(text, _)| text == name).count();
+    let mut editor = TestEditor::new(&LEVEL.replace("entity = [", &format!("entity = [{zone}")));
+    editor.click("zone");
+    let times_shown = |name| editor.texts.iter().filter(|(text, _)| text == name).count();
     assert_eq!(["ball", "crate", "floor", "3, 3, 3 m"].map(times_shown), [2, 1, 1, 1]);
 }
 
 #[test]
-fn problems_has_what_a_check_finds_until_it_is_mended() {
-    let mut desk = Desk::new(&LEVEL.replace("[2, 0.5, 0]", "[-1.7, 0.5, 0]"));
-    desk.click("Problems (2)");
-    assert!(desk.shows("inside `crate`"), "{:?}", desk.texts);
-    desk.click("ball");
-    desk.key(Modifiers::NONE, Key::Delete);
-    assert!(desk.shows("No problems"));
+fn the_problems_tab_lists_a_finding_until_it_is_fixed() {
+    let mut editor = TestEditor::new(&LEVEL.replace("[2, 0.5, 0]", "[-1.7, 0.5, 0]"));
+    editor.click("Problems (2)");
+    assert!(editor.shows("inside `crate`"), "{:?}", editor.texts);
+    editor.click("ball");
+    editor.key(Modifiers::NONE, Key::Delete);
+    assert!(editor.shows("No problems"));
 }
 
 #[test]
 fn a_box_selects_what_is_in_it_and_not_locked_or_hidden() {
-    let mut desk = Desk::new(LEVEL);
-    desk.key(Modifiers::NONE, Key::Num7);
-    let boxed = |desk: &mut Desk| {
-        desk.key(Modifiers::NONE, Key::Escape);
-        desk.bench.picture(1.0);
-        desk.send([Event::ModifiersChanged(Modifiers::COMMAND)]);
-        desk.drag(desk.on_screen(Vec3::new(-2.6, 0.0, -0.6)), desk.on_screen(Vec3::new(2.6, 0.0, 0.6)));
-        desk.send([Event::ModifiersChanged(Modifiers::NONE)]);
-        desk.bench.session.selection.len()
+    let mut editor = TestEditor::new(LEVEL);
+    editor.key(Modifiers::NONE, Key::Num7);
+    let box_select = |editor: &mut TestEditor| {
+        editor.key(Modifiers::NONE, Key::Escape);
+        editor.bench.picture(1.0);
+        editor.send([Event::ModifiersChanged(Modifiers::COMMAND)]);
+        editor.drag(editor.on_screen(Vec3::new(-2.6, 0.0, -0.6)), editor.on_screen(Vec3::new(2.6, 0.0, 0.6)));
+        editor.send([Event::ModifiersChanged(Modifiers::NONE)]);
+        editor.bench.session.selection.len()
     };
-    assert_eq!(boxed(&mut desk), 2);
+    assert_eq!(box_select(&mut editor), 2);
     for (name, key, left) in [("crate", Key::L, 1), ("ball", Key::H, 0)] {
-        desk.bench.session.selection = Vec::from_iter(desk.bench.session.find(name));
-        desk.key(Modifiers::NONE, key);
-        assert_eq!(boxed(&mut desk), left);
+        editor.bench.session.selection = Vec::from_iter(editor.bench.session.find(name));
+        editor.key(Modifiers::NONE, key);
+        assert_eq!(box_select(&mut editor), left);
     }
-    assert!(!desk.bench.session.is_unsaved());
+    assert!(!editor.bench.session.is_unsaved());
 }
 
 #[test]
 fn escape_closes_a_menu_and_leaves_the_selection() {
-    let mut desk = Desk::new(LEVEL);
-    desk.click("crate");
+    let mut editor = TestEditor::new(LEVEL);
+    editor.click("crate");
     for (menu, item) in [("Add", "Cylinder"), ("View", "Grid")] {
-        desk.click(menu);
-        assert!(desk.shows(item));
-        desk.key(Modifiers::NONE, Key::Escape);
-        assert!(!desk.shows(item) && desk.bench.session.selection.len() == 1);
+        editor.click(menu);
+        assert!(editor.shows(item));
+        editor.key(Modifiers::NONE, Key::Escape);
+        assert!(!editor.shows(item) && editor.bench.session.selection.len() == 1);
     }
 }
 
 #[test]
 fn reset_asks_before_it_drops_edits() {
-    let mut desk = Desk::new(LEVEL);
-    desk.key(Modifiers::NONE, Key::Period);
-    desk.click("crate");
-    desk.key(Modifiers::NONE, Key::Delete);
+    let mut editor = TestEditor::new(LEVEL);
+    editor.key(Modifiers::NONE, Key::Period);
+    editor.click("crate");
+    editor.key(Modifiers::NONE, Key::Delete);
     for (answer, is_back) in [(Key::Escape, false), (Key::Enter, true)] {
-        desk.key(Modifiers::SHIFT, Key::F4);
-        desk.key(Modifiers::NONE, answer);
-        assert_eq!(desk.bench.session.find("crate").is_some(), is_back);
+        editor.key(Modifiers::SHIFT, Key::F4);
+        editor.key(Modifiers::NONE, answer);
+        assert_eq!(editor.bench.session.find("crate").is_some(), is_back);
     }
 }
 
 #[test]
 fn a_pair_is_measured_against_a_levels_triangles() {
-    let mut desk = Desk::new(
+    let mut editor = TestEditor::new(
         r#"entity = [
           { name = "pit", collider = { shape = "heightfield", size = [30, 30], heights = [[9, 9, 9, 9], [9, 0, 0, 9], [9, 0, 0, 9], [9, 9, 9, 9]] } },
           { name = "ball", position = [0, 0.75, 0], body = {}, collider = { shape = "sphere", radius = 0.5 } },
         ]"#,
     );
-    desk.key(Modifiers::COMMAND, Key::A);
-    assert!(desk.shows("Distance") && desk.texts.iter().any(|(text, _)| text == "0.25 m"), "{:?}", desk.texts);
+    editor.key(Modifiers::COMMAND, Key::A);
+    assert!(editor.shows("Distance") && editor.texts.iter().any(|(text, _)| text == "0.25 m"), "{:?}", editor.texts);
 }
 
 #[derive(Debug)]
@@ -347,54 +356,62 @@ impl egui::DroppedFile for Dropped {
 
 #[test]
 fn a_dropped_mesh_is_imported_and_shows_the_chosen_collider() {
-    let (mut desk, folder) = (Desk::new(LEVEL), tempfile::tempdir().unwrap());
+    let mut editor = TestEditor::new(LEVEL);
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("rock.obj");
     std::fs::write(&path, "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n").unwrap();
-    desk.pass(RawInput { dropped_files: vec![Arc::new(Dropped(path))], ..Default::default() });
-    desk.send([]);
-    assert_eq!(desk.bench.picture(1.0).0.lines.len(), 6);
-    desk.click("mesh hull");
-    desk.click("mesh box");
-    desk.click("Done");
-    assert_eq!(desk.bench.picture(1.0).0.lines.len(), 12);
-    let session = &desk.bench.session;
+    editor.pass(RawInput { dropped_files: vec![Arc::new(Dropped(path))], ..Default::default() });
+    editor.send([]);
+    assert_eq!(editor.bench.picture(1.0).0.lines.len(), 6);
+    editor.click("mesh hull");
+    editor.click("mesh box");
+    editor.click("Done");
+    assert_eq!(editor.bench.picture(1.0).0.lines.len(), 12);
+    let session = &editor.bench.session;
     assert_eq!(session.world.get::<&Collider>(session.find("rock").unwrap()).unwrap().shape, Shape::MeshBox);
 }
 
 #[test]
 fn an_import_changes_its_role_and_a_missing_file_is_relinked() {
-    let (mut desk, folder) = (Desk::new(""), tempfile::tempdir().unwrap());
+    let mut editor = TestEditor::new("");
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("ground.obj");
     std::fs::write(&path, "v 0 0 0\nv 40 0 0\nv 0 2 0\nv 0 0 40\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n").unwrap();
-    desk.pass(RawInput { dropped_files: vec![Arc::new(Dropped(path.clone()))], ..Default::default() });
-    desk.send([]);
-    assert!(desk.shows("Unpack") && desk.bench.session.world.len() == 2);
-    desk.click("level");
-    desk.click("prop");
-    assert!(desk.shows("centimetres") && desk.bench.session.world.len() == 1);
+    editor.pass(RawInput { dropped_files: vec![Arc::new(Dropped(path.clone()))], ..Default::default() });
+    editor.send([]);
+    assert!(editor.shows("Unpack") && editor.bench.session.world.len() == 2);
+    editor.click("level");
+    editor.click("prop");
+    assert!(editor.shows("centimetres") && editor.bench.session.world.len() == 1);
 
     let scene = Scene::from_toml_lenient("entity = [{ name = 'level', instance = 'gone.obj' }]", folder.path());
-    desk.bench = Editor::scene(scene.unwrap()).into_workbench().unwrap();
-    desk.send([]);
-    desk.click("Relink…");
-    desk.key(Modifiers::COMMAND, Key::A);
-    desk.enter(path.to_str().unwrap());
-    assert!(desk.bench.session.find("level/ground").is_some() && !desk.shows("Relink…"));
+    editor.bench = Editor::scene(scene.unwrap()).into_workbench().unwrap();
+    editor.send([]);
+    editor.click("Relink…");
+    editor.key(Modifiers::COMMAND, Key::A);
+    editor.enter(path.to_str().unwrap());
+    assert!(editor.bench.session.find("level/ground").is_some() && !editor.shows("Relink…"));
 }
 
 #[test]
 fn a_skinned_prop_is_offered_as_a_ragdoll_whose_copies_name_their_own_pieces() {
-    let (mut desk, folder) = (Desk::new(LEVEL), tempfile::tempdir().unwrap());
+    let mut editor = TestEditor::new(LEVEL);
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("worm.gltf");
     std::fs::write(&path, include_str!("../../crates/scene/tests/scene/worm.gltf")).unwrap();
-    desk.pass(RawInput { dropped_files: vec![Arc::new(Dropped(path))], ..Default::default() });
-    desk.send([]);
-    ["one body", "ragdoll", "prop", "prefab"].into_iter().for_each(|text| desk.click(text));
-    assert!(!desk.shows("Import as") && desk.bench.session.find("worm/top joint").is_none());
-    ["prefab", "prop", "one body", "ragdoll", "Done"].into_iter().for_each(|text| desk.click(text));
+    editor.pass(RawInput { dropped_files: vec![Arc::new(Dropped(path))], ..Default::default() });
+    editor.send([]);
+    for text in ["one body", "ragdoll", "prop", "prefab"] {
+        editor.click(text);
+    }
+    assert!(!editor.shows("Import as") && editor.bench.session.find("worm/top joint").is_none());
+    for text in ["prefab", "prop", "one body", "ragdoll", "Done"] {
+        editor.click(text);
+    }
 
-    let session = &mut desk.bench.session;
-    let (text, each) = (session.copy().unwrap(), session.world.len() - 3);
+    let session = &mut editor.bench.session;
+    let text = session.copy().unwrap();
+    let each = session.world.len() - 3;
     session.duplicate_selection();
     session.paste(&text);
     assert_eq!(session.world.len(), 3 + 3 * each);
@@ -411,16 +428,20 @@ fn a_skinned_prop_is_offered_as_a_ragdoll_whose_copies_name_their_own_pieces() {
 
 #[test]
 fn the_motion_tab_says_what_changed_the_selected_body_at_any_step() {
-    let mut desk =
-        Desk::new(&LEVEL.replace("[2, 0.5, 0], body = {}", "[-1, 0.5, 0], body = { velocity = [-9, 0, 0] }"));
-    (0..40).for_each(|_| desk.bench.session.step_once());
-    ["ball", "Motion"].into_iter().for_each(|text| desk.click(text));
-    assert!(desk.shows("What changed it in step 40") && desk.shows("gravity"));
-    desk.bench.session.seek(1);
-    desk.send([]);
-    assert!(desk.text("contact with \"crate\"").y < desk.text("gravity").y);
-    desk.click("contact with \"crate\"");
-    assert!(desk.shows("contact with \"ball\""));
+    let mut editor =
+        TestEditor::new(&LEVEL.replace("[2, 0.5, 0], body = {}", "[-1, 0.5, 0], body = { velocity = [-9, 0, 0] }"));
+    for _ in 0..40 {
+        editor.bench.session.step_once();
+    }
+    for text in ["ball", "Motion"] {
+        editor.click(text);
+    }
+    assert!(editor.shows("What changed its motion in step 40") && editor.shows("gravity"));
+    editor.bench.session.seek(1);
+    editor.send([]);
+    assert!(editor.text("contact with \"crate\"").y < editor.text("gravity").y);
+    editor.click("contact with \"crate\"");
+    assert!(editor.shows("contact with \"ball\""));
 }
 
 #[test]
@@ -429,12 +450,14 @@ fn a_primitive_is_fitted_to_its_mesh_and_layers_show_their_names() {
     let path = folder.path().join("log.obj");
     std::fs::write(&path, "v 0 0 0\nv 6 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n").unwrap();
     let collider = "{ shape = 'cylinder', radius = 9, height = 9 }";
-    let mut desk =
-        Desk::new(&format!("entity = [{{ name = 'log', mesh = '{}', collider = {collider} }}]", path.display()));
-    desk.bench.session.layers.names[0] = "scenery".into();
-    ["log", "Fit to mesh", "More", "scenery"].into_iter().for_each(|text| desk.click(text));
-    assert!(desk.shows("scenery (0)"));
-    let bounds = desk.bench.session.physics.bounds(desk.bench.session.selection[0]).unwrap();
+    let mut editor =
+        TestEditor::new(&format!("entity = [{{ name = 'log', mesh = '{}', collider = {collider} }}]", path.display()));
+    editor.bench.session.layers.names[0] = "scenery".into();
+    for text in ["log", "Fit to mesh", "More", "scenery"] {
+        editor.click(text);
+    }
+    assert!(editor.shows("scenery (0)"));
+    let bounds = editor.bench.session.physics.bounds(editor.bench.session.selection[0]).unwrap();
     assert!(
         bounds.min.abs_diff_eq(Vec3::ZERO, 0.06) && bounds.max.abs_diff_eq(Vec3::new(6.0, 1.0, 1.0), 0.06),
         "{bounds:?}"
@@ -443,18 +466,19 @@ fn a_primitive_is_fitted_to_its_mesh_and_layers_show_their_names() {
 
 #[test]
 fn closing_with_unsaved_work_asks_and_can_save_it() {
-    let (mut desk, folder) = (Desk::new(LEVEL), tempfile::tempdir().unwrap());
-    desk.click("Add");
-    desk.click("Cylinder");
-    desk.bench.ask_to_quit();
-    desk.send([]);
-    desk.click("Cancel");
-    assert!(!desk.bench.has_quit());
-    desk.bench.ask_to_quit();
-    desk.send([]);
-    desk.click("Save");
-    desk.enter(&folder.path().join("mine").to_string_lossy());
-    assert!(desk.bench.has_quit());
+    let mut editor = TestEditor::new(LEVEL);
+    let folder = tempfile::tempdir().unwrap();
+    editor.click("Add");
+    editor.click("Cylinder");
+    editor.bench.ask_to_quit();
+    editor.send([]);
+    editor.click("Cancel");
+    assert!(!editor.bench.has_quit());
+    editor.bench.ask_to_quit();
+    editor.send([]);
+    editor.click("Save");
+    editor.enter(&folder.path().join("mine").to_string_lossy());
+    assert!(editor.bench.has_quit());
     assert!(std::fs::read_to_string(folder.path().join("mine.toml")).unwrap().contains("cylinder"));
 }
 
@@ -467,24 +491,27 @@ fn draw_calls_follow_distinct_meshes_and_not_entities() {
             let shape = shapes[i % 3].replace("SIZE", &format!("0.{}", i + 1));
             format!("[[entity]]\nname = \"{i}\"\nposition = [{}, 0, 0]\ncollider = {{ shape = {shape} }}\n", 3 * i)
         };
-        Desk::new(&(0..count).map(entity).collect::<String>()).bench.picture(1.0).0.mesh_draw_calls()
+        TestEditor::new(&(0..count).map(entity).collect::<String>()).bench.picture(1.0).0.mesh_draw_calls()
     };
     // A cube and a ball, each once for its shadow and once lit.
     assert_eq!([calls(3), calls(600)], [4, 4]);
 }
 
 #[test]
-fn every_panel_lays_out_in_any_window_and_then_rests() {
-    let mut desk = Desk::new(LEVEL);
-    desk.click("crate");
-    desk.key(Modifiers::NONE, Key::Period);
-    desk.key(Modifiers::NONE, Key::F1);
+fn every_panel_lays_out_in_any_window_and_then_stops_redrawing() {
+    let mut editor = TestEditor::new(LEVEL);
+    editor.click("crate");
+    editor.key(Modifiers::NONE, Key::Period);
+    editor.key(Modifiers::NONE, Key::F1);
     for size in [vec2(1.0, 1.0), vec2(200.0, 90.0), vec2(3000.0, 2000.0)] {
         for tab in [Tab::Problems, Tab::Events, Tab::Motion, Tab::StepTime, Tab::Layers, Tab::Config] {
-            (desk.size, desk.bench.tab) = (size, Some(tab));
-            (0..3).for_each(|_| desk.send([]));
-            desk.bench.picture(2.0);
-            assert!(!desk.wants_frame && !desk.bench.session.is_unsaved(), "at {size}");
+            editor.size = size;
+            editor.bench.tab = Some(tab);
+            for _ in 0..3 {
+                editor.send([]);
+            }
+            editor.bench.picture(2.0);
+            assert!(!editor.wants_frame && !editor.bench.session.is_unsaved(), "at {size}");
         }
     }
 }

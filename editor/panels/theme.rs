@@ -8,12 +8,12 @@ pub(super) const ACCENT: Color32 = Color32::from_rgb(255, 176, 64);
 pub(super) const GOOD: Color32 = Color32::from_rgb(124, 208, 132);
 pub(super) const BAD: Color32 = Color32::from_rgb(255, 122, 112);
 pub(super) const PLOT: Color32 = Color32::from_rgb(104, 170, 250);
-/// The toolbar while a run is in progress, so that nobody builds a level in one by mistake.
+/// The toolbar's colour during a run, so that nobody edits a run while thinking that it is the level.
 pub(super) const IN_RUN: Color32 = Color32::from_rgb(38, 58, 84);
-/// Behind the offer of a rescue file.
+/// The background of the banner that offers a rescue file.
 pub(super) const OFFER: Color32 = Color32::from_rgb(88, 68, 28);
 
-/// An egui context with the editor's look.
+/// Creates an egui context with the editor's style.
 pub(crate) fn context() -> egui::Context {
     let context = egui::Context::default();
     context.set_theme(egui::Theme::Dark);
@@ -24,7 +24,7 @@ pub(crate) fn context() -> egui::Context {
         style.spacing.button_padding = vec2(6.0, 2.0);
         style.spacing.scroll = egui::style::ScrollStyle { bar_width: 6.0, ..egui::style::ScrollStyle::solid() };
         let visuals = &mut style.visuals;
-        // A blinking cursor would keep an untouched editor drawing.
+        // A blinking cursor would keep an idle editor redrawing.
         visuals.text_cursor.blink = false;
         visuals.indent_has_left_vline = false;
         visuals.collapsing_header_frame = true;

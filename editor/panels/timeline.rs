@@ -1,4 +1,4 @@
-//! The timeline's bar, and the events of the step that it points at.
+//! The timeline bar, and the Events tab for the current step.
 
 use egui::{Rect, RichText, Sense, Ui, vec2};
 use hecs::Entity;
@@ -19,34 +19,33 @@ impl Workbench {
         let track = Rect::from_center_size(rect.center(), vec2(rect.width() - 12.0, 6.0));
         ui.painter().rect_filled(track, 3.0, ui.visuals().extreme_bg_color);
         let Some((first, last)) = session.timeline().map(|steps| steps.into_inner()) else {
-            ui.weak("Play, then drag back in time");
+            ui.weak("Play, then drag here to rewind");
             return;
         };
         let span = (last - first).max(1) as f32;
-        if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.is_pointer_button_down_on()) {
+        if let Some(pointer) = response.interact_pointer_pos()
+            && response.is_pointer_button_down_on()
+        {
             session.seek(first + (((pointer.x - track.left()) / track.width()).clamp(0.0, 1.0) * span).round() as u64);
         }
         let step = session.step();
-        let place = |step: u64| track.left() + track.width() * step.saturating_sub(first) as f32 / span;
-        let x = place(step);
+        let x_of = |step: u64| track.left() + track.width() * step.saturating_sub(first) as f32 / span;
+        let x = x_of(step);
         ui.painter().rect_filled(track, 3.0, ui.visuals().widgets.hovered.bg_fill);
         ui.painter().rect_filled(track.with_max_x(x), 3.0, theme::PLOT);
-        let mut marks: Vec<f32> = session
-            .eventful_steps()
-            .filter(|step| (first..=last).contains(step))
-            .map(|step| place(step).round())
-            .collect();
+        let mut marks: Vec<f32> =
+            session.event_steps().filter(|step| (first..=last).contains(step)).map(|step| x_of(step).round()).collect();
         marks.dedup();
-        marks
-            .into_iter()
-            .for_each(|x| _ = ui.painter().vline(x, track.bottom() + 2.0..=track.bottom() + 6.0, (1.0, theme::ACCENT)));
+        for x in marks {
+            ui.painter().vline(x, track.bottom() + 2.0..=track.bottom() + 6.0, (1.0, theme::ACCENT));
+        }
         ui.painter().circle_filled(egui::pos2(x, track.center().y), 6.0, egui::Color32::WHITE);
         let seconds = step as f32 * session.physics.dt();
         let mut hint =
-            "Drag to an earlier step: an edit there starts a new future. A mark is a step with a new contact or an impact."
+            "Drag to an earlier step. An edit there discards the later steps. Marks show new contacts and impacts."
                 .to_owned();
         if !session.physics.config().exact && !session.is_recording() {
-            hint += "\nWithout `exact = true` in the config, a step that is visited again may differ a little.";
+            hint += "\nWithout `exact = true` in the config, a replayed step may differ slightly.";
         }
         response.on_hover_text(hint);
         let text = if step < last {
@@ -58,7 +57,7 @@ impl Workbench {
     }
 }
 
-/// Names an entity that may have gone in this very step.
+/// The name of an entity, which may have been despawned in this step.
 fn name(session: &Session, entity: Entity) -> String {
     session
         .physics
@@ -66,30 +65,36 @@ fn name(session: &Session, entity: Entity) -> String {
         .map_or_else(|| label(&session.world, entity), |name| name.replace(char::is_control, " "))
 }
 
-/// What happened, to whom, and at what contact.
-type Row = (&'static str, Vec<Entity>, Option<Contact>);
+/// A row of the event list or the contact list.
+struct Row {
+    /// What happened. It is empty in the contact list.
+    what: &'static str,
+    entities: Vec<Entity>,
+    contact: Option<Contact>,
+}
 
 fn describe(event: &Event) -> Row {
+    let row = |what, entities, contact| Row { what, entities, contact };
     match *event {
-        Event::ContactBegin(contact) => ("contact begins", vec![contact.a, contact.b], Some(contact)),
-        Event::Impact(contact) => ("impact", vec![contact.a, contact.b], Some(contact)),
-        Event::ContactEnd(ref contact) => ("contact ends", vec![contact.a, contact.b], None),
-        Event::SensorBegin { sensor, other, .. } => ("enters sensor", vec![other, sensor], None),
-        Event::SensorEnd { sensor, other, .. } => ("leaves sensor", vec![other, sensor], None),
-        Event::JointBroke { joint, .. } => ("joint breaks", vec![joint], None),
-        Event::Sleep(entity) => ("falls asleep", vec![entity], None),
-        Event::Wake(entity) => ("wakes", vec![entity], None),
-        _ => ("event", Vec::new(), None),
+        Event::ContactBegin(contact) => row("contact begins", vec![contact.a, contact.b], Some(contact)),
+        Event::Impact(contact) => row("impact", vec![contact.a, contact.b], Some(contact)),
+        Event::ContactEnd(ref contact) => row("contact ends", vec![contact.a, contact.b], None),
+        Event::SensorBegin { sensor, other, .. } => row("enters sensor", vec![other, sensor], None),
+        Event::SensorEnd { sensor, other, .. } => row("leaves sensor", vec![other, sensor], None),
+        Event::JointBroke { joint, .. } => row("joint breaks", vec![joint], None),
+        Event::Sleep(entity) => row("falls asleep", vec![entity], None),
+        Event::Wake(entity) => row("wakes", vec![entity], None),
+        _ => row("event", Vec::new(), None),
     }
 }
 
-fn measures(contact: &Contact) -> String {
-    let [impulse, speed] = [contact.impulse, contact.speed].map(|number| form::short(number.into()));
+fn contact_details(contact: &Contact) -> String {
+    let [impulse, speed] = [contact.impulse, contact.speed].map(|number| form::format_number(number.into()));
     let triangle = contact.triangle.map(|index| format!(", triangle {index}")).unwrap_or_default();
     format!(" ({impulse} N·s at {speed} m/s{triangle})")
 }
 
-/// A list of which only the rows in view are made. A click on one selects its entities.
+/// A scrolling list that builds only its visible rows. Returns the entities of the row that was clicked.
 fn list(ui: &mut Ui, session: &Session, title: &str, count: usize, row: impl Fn(usize) -> Row) -> Option<Vec<Entity>> {
     let mut clicked = None;
     ui.label(RichText::new(format!("{title}: {count}")).strong());
@@ -98,9 +103,9 @@ fn list(ui: &mut Ui, session: &Session, title: &str, count: usize, row: impl Fn(
         ui.spacing().interact_size.y,
         count,
         |ui, visible| {
-            for (what, entities, contact) in visible.map(row) {
+            for Row { what, entities, contact } in visible.map(row) {
                 let names = entities.iter().map(|&entity| name(session, entity)).collect::<Vec<_>>().join(", ");
-                let impulse = contact.as_ref().map(measures).unwrap_or_default();
+                let impulse = contact.as_ref().map(contact_details).unwrap_or_default();
                 let text =
                     if what.is_empty() { format!("{names}{impulse}") } else { format!("{what}: {names}{impulse}") };
                 if ui.add(egui::Button::selectable(false, text).truncate()).clicked() {
@@ -114,20 +119,23 @@ fn list(ui: &mut Ui, session: &Session, title: &str, count: usize, row: impl Fn(
 
 pub(super) fn events(ui: &mut Ui, session: &mut Session) {
     if !session.is_in_run() {
-        ui.weak("Play or step, and the events and contacts of each step show here.");
+        ui.weak("Play or step to see the events and contacts of each step.");
         return;
     }
-    let (events, mut contacts) = (session.physics.events(), session.physics.contacts());
-    let narrowed = session.selection.len() == 1;
-    contacts.retain(|contact| {
-        !narrowed
-            || [contact.a, contact.b, contact.body_a, contact.body_b]
+    let events = session.physics.events();
+    let mut contacts = session.physics.contacts();
+    let only_selection = session.selection.len() == 1;
+    if only_selection {
+        contacts.retain(|contact| {
+            [contact.a, contact.b, contact.body_a, contact.body_b]
                 .iter()
                 .any(|entity| session.selection.contains(entity))
-    });
+        });
+    }
     let clicked = ui.columns_const(|[left, right]| {
-        let title = if narrowed { "Contacts of the selection" } else { "Contacts" };
-        let contact = |index: usize| ("", vec![contacts[index].a, contacts[index].b], None);
+        let title = if only_selection { "Contacts of the selection" } else { "Contacts" };
+        let contact =
+            |index: usize| Row { what: "", entities: vec![contacts[index].a, contacts[index].b], contact: None };
         let event = list(left, session, "Events in this step", events.len(), |index| describe(&events[index]));
         list(right, session, title, contacts.len(), contact).or(event)
     });

@@ -1,4 +1,4 @@
-//! The entity tree. Only the rows in view are laid out, so a large level costs little.
+//! The entity tree. Only the visible rows are laid out, so a large level stays cheap.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,7 +9,7 @@ use topple_scene::{Instance, Piece, Ragdolled};
 
 use super::commands::Command;
 use super::theme;
-use crate::edit::{Mark, Session, instance_in, label};
+use crate::edit::{Mark, Session, instance_prefix, label};
 
 const ROW_HEIGHT: f32 = 19.0;
 const INDENT: f32 = 12.0;
@@ -17,9 +17,10 @@ const INDENT: f32 = 12.0;
 #[derive(Default)]
 pub(super) struct Tree {
     search: String,
-    /// The rows that are not as they start: an instance or a ragdoll starts folded, and any other open.
+    /// The rows that the user has folded or unfolded. An instance or a ragdoll starts folded, and other rows start
+    /// open.
     toggled: HashSet<Entity>,
-    /// The selected entity that has been scrolled to.
+    /// The selected entity that the tree last scrolled to.
     revealed: Option<Entity>,
 }
 
@@ -29,9 +30,10 @@ struct Row {
     has_children: bool,
 }
 
-/// What is dragged onto a new parent.
+/// The drag-and-drop payload: an entity on its way to a new parent.
 struct Dragged(Entity);
 
+/// The tooltip and the colour of an entity's dot.
 fn kind(world: &World, entity: Entity) -> (&'static str, Color32) {
     let collider = world.get::<&Collider>(entity).ok();
     match world.get::<&RigidBody>(entity).map(|body| body.kind) {
@@ -48,7 +50,7 @@ fn kind(world: &World, entity: Entity) -> (&'static str, Color32) {
     }
 }
 
-/// An eye or a padlock: bright if the mark is on, and faint where a click would put it.
+/// Paints an eye or a padlock. It is bright if the mark is on, and grey if it only shows where to click.
 fn paint_mark(painter: &egui::Painter, mark: Mark, at: egui::Pos2, is_on: bool) {
     let color = if is_on { theme::ACCENT } else { Color32::from_gray(160) };
     if mark == Mark::Locked {
@@ -63,13 +65,14 @@ fn paint_mark(painter: &egui::Painter, mark: Mark, at: egui::Pos2, is_on: bool) 
     }
 }
 
-/// The row that it is listed under. A joint that is a piece has no parent, and goes under its instance or its ragdoll.
+/// The entity whose row `entity` is listed under. A joint that is a piece has no `Parent`, and goes under its instance
+/// or ragdoll.
 fn parent_of(world: &World, entity: Entity) -> Option<Entity> {
-    let own = |entity: Entity| world.get::<&Parent>(entity).ok().map(|parent| parent.0);
-    own(entity).or_else(|| {
-        let end = world.query_one::<&Joint>(entity).with::<&Piece>().get().ok()?.a;
-        let mut above = std::iter::successors(Some(end), |&below| own(below)).take(256);
-        above.find(|&holder| holder != entity && starts_folded(world, holder))
+    let direct_parent = |entity: Entity| world.get::<&Parent>(entity).ok().map(|parent| parent.0);
+    direct_parent(entity).or_else(|| {
+        let body = world.query_one::<&Joint>(entity).with::<&Piece>().get().ok()?.a;
+        let mut ancestors = std::iter::successors(Some(body), |&child| direct_parent(child)).take(256);
+        ancestors.find(|&ancestor| ancestor != entity && starts_folded(world, ancestor))
     })
 }
 
@@ -77,10 +80,10 @@ fn starts_folded(world: &World, entity: Entity) -> bool {
     world.satisfies::<hecs::Or<&Instance, &Ragdolled>>(entity)
 }
 
-/// Under its instance, a piece goes by its own name.
+/// The label of a nested row. A piece is shown without its instance's prefix.
 fn short_label(world: &World, entity: Entity) -> String {
     let name = label(world, entity);
-    let piece = world.get::<&Piece>(entity).ok().filter(|piece| instance_in(&name, piece).is_some());
+    let piece = world.get::<&Piece>(entity).ok().filter(|piece| instance_prefix(&name, piece).is_some());
     piece.map_or(name, |piece| piece.name().to_owned())
 }
 
@@ -90,11 +93,14 @@ impl Tree {
     }
 
     fn toggle(&mut self, entity: Entity) {
-        _ = self.toggled.remove(&entity) || self.toggled.insert(entity);
+        if !self.toggled.remove(&entity) {
+            self.toggled.insert(entity);
+        }
     }
 
     fn rows(&self, session: &Session) -> Vec<Row> {
-        let (world, entities) = (&session.world, session.entities());
+        let world = &session.world;
+        let entities = session.entities();
         let flat = |entity| Row { entity, depth: 0, has_children: false };
         if !self.search.is_empty() {
             let search = self.search.to_lowercase();
@@ -105,24 +111,27 @@ impl Tree {
                 .collect();
         }
         let mut children: HashMap<Entity, Vec<Entity>> = HashMap::new();
-        let mut waiting = Vec::new();
+        let mut stack = Vec::new();
         for &entity in entities.iter().rev() {
             match parent_of(world, entity).filter(|&parent| world.contains(parent)) {
                 Some(parent) => children.entry(parent).or_default().push(entity),
-                None => waiting.push((entity, 0, true)),
+                None => stack.push((entity, 0, true)),
             }
         }
         let mut rows = Vec::with_capacity(entities.len());
-        while let Some((entity, depth, visible)) = waiting.pop() {
-            let own = if children.is_empty() { None } else { children.remove(&entity) };
-            rows.extend(visible.then_some(Row { entity, depth, has_children: own.is_some() }));
-            let is_open = visible && own.is_some() && !self.is_folded(world, entity);
-            waiting.extend(own.into_iter().flatten().map(|child| (child, depth + 1, is_open)));
+        while let Some((entity, depth, visible)) = stack.pop() {
+            let own_children = if children.is_empty() { None } else { children.remove(&entity) };
+            let has_children = own_children.is_some();
+            if visible {
+                rows.push(Row { entity, depth, has_children });
+            }
+            let is_open = visible && has_children && !self.is_folded(world, entity);
+            stack.extend(own_children.into_iter().flatten().map(|child| (child, depth + 1, is_open)));
         }
-        // What is left hangs from a cycle of parents, and has to be reachable to be mended.
-        let mut lost: Vec<_> = children.into_values().flatten().collect();
-        lost.sort_unstable();
-        rows.extend(lost.into_iter().map(flat));
+        // The remaining entities are in or under a parent cycle. List them, so that the user can fix the cycle.
+        let mut unreachable: Vec<_> = children.into_values().flatten().collect();
+        unreachable.sort_unstable();
+        rows.extend(unreachable.into_iter().map(flat));
         rows
     }
 
@@ -130,7 +139,7 @@ impl Tree {
         ui.add_space(4.0);
         ui.add(egui::TextEdit::singleline(&mut self.search).hint_text("Search entities").desired_width(f32::INFINITY));
         let active = session.selection.last().copied();
-        let reveal = active.filter(|_| self.revealed != active);
+        let reveal = if self.revealed == active { None } else { active };
         let ancestors = std::iter::successors(reveal, |&entity| parent_of(&session.world, entity));
         for ancestor in ancestors.skip(1).take(session.world.len() as usize) {
             if self.is_folded(&session.world, ancestor) {
@@ -140,7 +149,7 @@ impl Tree {
         self.revealed = active;
         let rows = self.rows(session);
         ui.spacing_mut().item_spacing.y = 0.0;
-        // One row more than there are, as a place to drop what should have no parent.
+        // The extra row is a drop target that removes an entity's parent.
         egui::ScrollArea::vertical().auto_shrink(false).animated(false).show_rows(
             ui,
             ROW_HEIGHT,
@@ -161,87 +170,110 @@ impl Tree {
                     session.select(None, false);
                 }
                 if let Some(dragged) = rest.dnd_release_payload::<Dragged>() {
-                    session.reparent(&carried(session, dragged.0), None);
+                    session.reparent(&dragged_entities(session, dragged.0), None);
                 }
             },
         );
     }
 
     fn row(&mut self, ui: &mut Ui, rows: &[Row], index: usize, session: &mut Session, commands: &mut Vec<Command>) {
-        let Row { entity, depth, has_children } = rows[index];
+        let row = &rows[index];
+        let entity = row.entity;
         let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
         let response = ui.interact(rect, ui.make_persistent_id(entity), Sense::CLICK | Sense::DRAG);
-        let (painter, selected) = (ui.painter_at(rect), session.selection.contains(&entity));
-        if selected || response.hovered() {
-            painter.rect_filled(
-                rect,
-                3.0,
-                if selected { ui.visuals().selection.bg_fill } else { ui.visuals().widgets.inactive.bg_fill },
-            );
-        }
-        let left = rect.left_center() + vec2(7.0 + INDENT * depth.min(8) as f32, 0.0);
-        let (kind, color) = kind(&session.world, entity);
-        let text_color = if selected { Color32::WHITE } else { ui.visuals().text_color() };
-        if has_children {
-            let turn = egui::emath::Rot2::from_angle(if self.is_folded(&session.world, entity) {
-                0.0
-            } else {
-                std::f32::consts::FRAC_PI_2
-            });
-            let corners = [vec2(-2.0, -4.0), vec2(3.0, 0.0), vec2(-2.0, 4.0)].map(|corner| left + turn * corner);
-            painter.add(Shape::convex_polygon(corners.to_vec(), text_color, Stroke::NONE));
-        }
-        painter.circle_filled(left + vec2(11.0, 0.0), 3.5, color);
-        let font = TextStyle::Body.resolve(ui.style());
-        let marks = [(Mark::Hidden, 10.0), (Mark::Locked, 28.0)]
-            .map(|(mark, inset)| (mark, rect.right_center() - vec2(inset, 0.0)));
-        let shown = marks.iter().filter(|(mark, _)| response.hovered() || session.has_mark(entity, *mark));
-        shown.clone().for_each(|&(mark, at)| paint_mark(&painter, mark, at, session.has_mark(entity, mark)));
-        let room = rect.with_max_x(shown.map(|(_, at)| at.x - 9.0).fold(rect.right(), f32::min));
-        let name = if depth > 0 { short_label(&session.world, entity) } else { label(&session.world, entity) };
-        painter.with_clip_rect(room).text(left + vec2(20.0, 0.0), Align2::LEFT_CENTER, name, font, text_color);
-        let is_at =
-            |at: egui::Pos2| response.interact_pointer_pos().is_some_and(|pointer| (pointer.x - at.x).abs() < 9.0);
-        let on_mark = marks.into_iter().find(|&(_, at)| is_at(at));
+        let is_selected = session.selection.contains(&entity);
+        let (kind, _) = kind(&session.world, entity);
+        self.paint_row(ui, &response, rect, row, session);
 
-        let modifiers = ui.input(|input| input.modifiers);
-        let on_arrow =
-            has_children && response.interact_pointer_pos().is_some_and(|pointer| (pointer.x - left.x).abs() < 7.0);
-        let last = session.selection.last().filter(|_| modifiers.shift && response.clicked());
-        let anchor = last.and_then(|&last| rows.iter().position(|row| row.entity == last));
-        match (response.clicked(), anchor) {
-            (false, _) => {}
-            _ if let Some((mark, _)) = on_mark => session.toggle_mark(&[entity], mark),
-            _ if on_arrow => self.toggle(entity),
-            (_, Some(anchor)) => {
-                session.selection = rows[anchor.min(index)..=anchor.max(index)].iter().map(|row| row.entity).collect()
+        if response.clicked() {
+            let is_near = |at: egui::Pos2, radius: f32| {
+                response.interact_pointer_pos().is_some_and(|pointer| (pointer.x - at.x).abs() < radius)
+            };
+            let modifiers = ui.input(|input| input.modifiers);
+            let range_start = if modifiers.shift { session.selection.last() } else { None };
+            let range_start = range_start.and_then(|&last| rows.iter().position(|row| row.entity == last));
+            if let Some((mark, _)) = mark_positions(rect).into_iter().find(|&(_, at)| is_near(at, 9.0)) {
+                session.toggle_mark(&[entity], mark);
+            } else if row.has_children && is_near(arrow_position(rect, row.depth), 7.0) {
+                self.toggle(entity);
+            } else if let Some(start) = range_start {
+                session.selection = rows[start.min(index)..=start.max(index)].iter().map(|row| row.entity).collect();
+            } else if response.double_clicked() && is_selected && modifiers.is_none() {
+                commands.push(Command::Frame);
+            } else {
+                session.select(Some(entity), modifiers.command);
             }
-            _ if response.double_clicked() && selected && modifiers.is_none() => commands.push(Command::Frame),
-            _ => session.select(Some(entity), modifiers.command),
         }
-        if response.secondary_clicked() && !selected {
+        if response.secondary_clicked() && !is_selected {
             session.select(Some(entity), false);
         }
-        response.context_menu(|ui| {
-            for command in
-                [Command::Frame, Command::Rename, Command::Copy, Command::Duplicate, Command::Group, Command::Delete]
-            {
-                let (label, key) = command.text();
-                commands.extend(ui.add(egui::Button::new(label).shortcut_text(key)).clicked().then_some(command));
-            }
-        });
+        response.context_menu(|ui| context_menu(ui, commands));
+
         response.dnd_set_drag_payload(Dragged(entity));
         if response.dnd_hover_payload::<Dragged>().is_some_and(|dragged| dragged.0 != entity) {
-            painter.rect_stroke(rect, 3.0, (1.0, theme::ACCENT), egui::StrokeKind::Inside);
+            ui.painter_at(rect).rect_stroke(rect, 3.0, (1.0, theme::ACCENT), egui::StrokeKind::Inside);
         }
         if let Some(dragged) = response.dnd_release_payload::<Dragged>().filter(|dragged| dragged.0 != entity) {
-            session.reparent(&carried(session, dragged.0), Some(entity));
+            session.reparent(&dragged_entities(session, dragged.0), Some(entity));
         }
         response.on_hover_text(kind);
     }
+
+    fn paint_row(&self, ui: &Ui, response: &egui::Response, rect: Rect, row: &Row, session: &Session) {
+        let Row { entity, depth, has_children } = *row;
+        let painter = ui.painter_at(rect);
+        let is_selected = session.selection.contains(&entity);
+        if is_selected {
+            painter.rect_filled(rect, 3.0, ui.visuals().selection.bg_fill);
+        } else if response.hovered() {
+            painter.rect_filled(rect, 3.0, ui.visuals().widgets.inactive.bg_fill);
+        }
+        let arrow = arrow_position(rect, depth);
+        let text_color = if is_selected { Color32::WHITE } else { ui.visuals().text_color() };
+        if has_children {
+            let angle = if self.is_folded(&session.world, entity) { 0.0 } else { std::f32::consts::FRAC_PI_2 };
+            let rotation = egui::emath::Rot2::from_angle(angle);
+            let corners = [vec2(-2.0, -4.0), vec2(3.0, 0.0), vec2(-2.0, 4.0)].map(|corner| arrow + rotation * corner);
+            painter.add(Shape::convex_polygon(corners.to_vec(), text_color, Stroke::NONE));
+        }
+        let (_, dot_color) = kind(&session.world, entity);
+        painter.circle_filled(arrow + vec2(11.0, 0.0), 3.5, dot_color);
+
+        let mut text_area = rect;
+        for (mark, at) in mark_positions(rect) {
+            let is_on = session.has_mark(entity, mark);
+            if is_on || response.hovered() {
+                paint_mark(&painter, mark, at, is_on);
+                text_area.max.x = text_area.max.x.min(at.x - 9.0);
+            }
+        }
+        let name = if depth > 0 { short_label(&session.world, entity) } else { label(&session.world, entity) };
+        let font = TextStyle::Body.resolve(ui.style());
+        painter.with_clip_rect(text_area).text(arrow + vec2(20.0, 0.0), Align2::LEFT_CENTER, name, font, text_color);
+    }
 }
 
-/// A selected row takes the whole selection along.
-fn carried(session: &Session, dragged: Entity) -> Vec<Entity> {
+/// The centre of a row's fold arrow.
+fn arrow_position(row: Rect, depth: usize) -> egui::Pos2 {
+    row.left_center() + vec2(7.0 + INDENT * depth.min(8) as f32, 0.0)
+}
+
+/// The centres of a row's hide and lock icons.
+fn mark_positions(row: Rect) -> [(Mark, egui::Pos2); 2] {
+    [(Mark::Hidden, row.right_center() - vec2(10.0, 0.0)), (Mark::Locked, row.right_center() - vec2(28.0, 0.0))]
+}
+
+fn context_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
+    for command in [Command::Frame, Command::Rename, Command::Copy, Command::Duplicate, Command::Group, Command::Delete]
+    {
+        let (label, key) = command.text();
+        if ui.add(egui::Button::new(label).shortcut_text(key)).clicked() {
+            commands.push(command);
+        }
+    }
+}
+
+/// The entities that a drag of a row moves: the whole selection if the row is selected.
+fn dragged_entities(session: &Session, dragged: Entity) -> Vec<Entity> {
     if session.selection.contains(&dragged) { session.selection.clone() } else { vec![dragged] }
 }

@@ -1,45 +1,46 @@
-//! What the mouse and the keys do over the picture.
+//! Mouse and keyboard input over the viewport.
 
 use std::time::Duration;
 
 use egui::{PointerButton, Rect, Response, Ui};
 use glam::{Vec2, Vec3};
 
-use crate::draw::Looks;
-use crate::edit::{Delta, Gizmo, Handle, Held, Mark, Pull, Session, Snap, Tool};
-use crate::space::Screen;
+use crate::draw::Drawables;
+use crate::edit::{BodyDrag, Delta, Gizmo, Handle, Mark, SelectionDrag, Session, Snap, Tool};
+use crate::space::{Camera, Screen};
 
-/// Radians for each point that the mouse moves.
-const TURN_RATE: f32 = 0.005;
+/// How far the camera rotates for each point that the mouse moves.
+const RADIANS_PER_POINT: f32 = 0.005;
 /// A press that moves less than this many points is a click.
-const CLICK_SLOP: f32 = 4.0;
+const CLICK_TOLERANCE: f32 = 4.0;
 
-/// What the button that is down has taken hold of.
-enum Grip {
-    /// It may still become a click.
+/// What the current mouse drag does.
+enum DragMode {
+    /// The pointer has not moved far yet, so the press may still become a click.
     Undecided,
     Orbit,
     Pan,
     Fly,
-    /// Selects what is in a box.
+    /// Box selection.
     Box,
+    /// Dragging a gizmo handle. `delta` is the drag's effect so far.
     Handle {
         gizmo: Gizmo,
         handle: Handle,
-        held: Held,
+        captured: SelectionDrag,
         delta: Option<Delta>,
     },
-    /// Pulls in the plane through this point that faces the camera.
+    /// Pulling a body, within the plane through this point that faces the camera.
     Body(Vec3),
-    /// The button is the game's, or its drag was cancelled.
-    Nothing,
+    /// The button belongs to the game, or the drag was cancelled.
+    Ignored,
 }
 
 struct Drag {
     button: PointerButton,
     start: Vec2,
     last: Vec2,
-    grip: Grip,
+    mode: DragMode,
 }
 
 pub(super) struct Viewport {
@@ -61,18 +62,31 @@ pub(super) fn point(pos: egui::Pos2) -> Vec2 {
     Vec2::new(pos.x, pos.y)
 }
 
-/// Adds what lies mostly within a box on the screen. A floor behind it does not.
-fn select_within(session: &mut Session, looks: &mut Looks, screen: &Screen, min: Vec2, max: Vec2) {
-    let mut passed = session.marked(Mark::Locked);
-    passed.extend(&session.selection);
-    looks.boxes(&session.world, |entity, corners| {
+/// Adds the entities that lie mostly inside a rectangle on screen to the selection. That leaves out a large floor
+/// behind them.
+fn select_within(session: &mut Session, drawables: &mut Drawables, screen: &Screen, min: Vec2, max: Vec2) {
+    let mut skipped = session.marked(Mark::Locked);
+    skipped.extend(&session.selection);
+    drawables.boxes(&session.world, |entity, corners| {
         let center = corners[0].midpoint(corners[7]);
         let is_within =
             |corner: Vec3| screen.project(corner.midpoint(center)).is_some_and(|at| at.clamp(min, max) == at);
-        if !passed.contains(&entity) && corners.into_iter().all(is_within) {
+        if !skipped.contains(&entity) && corners.into_iter().all(is_within) {
             session.selection.push(entity);
         }
     });
+}
+
+/// Turns the camera on the spot by the mouse's movement, and flies it with W A S D Q E.
+fn fly(ui: &Ui, camera: &mut Camera, mouse_movement: Vec2, elapsed: Duration) {
+    use egui::Key::{A, D, E, Q, S, W};
+    let axis = |negative, positive| {
+        ui.input(|input| f32::from(input.key_down(positive)) - f32::from(input.key_down(negative)))
+    };
+    let direction = camera.rotation() * Vec3::new(axis(A, D), 0.0, axis(W, S)) + Vec3::Y * axis(Q, E);
+    let speed = if ui.input(|input| input.modifiers.shift) { 1.8 } else { 0.6 };
+    camera.look(mouse_movement * RADIANS_PER_POINT * 0.6);
+    camera.focus += direction * camera.distance * speed * elapsed.as_secs_f32();
 }
 
 impl Viewport {
@@ -80,17 +94,20 @@ impl Viewport {
         Screen { camera: session.view(), corner: point(self.rect.min), size: point(self.rect.size().to_pos2()) }
     }
 
-    /// None while running, when a drag pulls bodies.
+    /// The gizmo of the selection. There is none while running, when a drag pulls bodies instead.
     pub fn gizmo(&self, session: &Session) -> Option<Gizmo> {
-        let (origin, own) = session.pivot().filter(|_| !session.is_running())?;
-        let rotation = if self.local || self.tool == Tool::Scale { own } else { glam::Quat::IDENTITY };
+        if session.is_running() {
+            return None;
+        }
+        let (origin, local_rotation) = session.pivot()?;
+        let rotation = if self.local || self.tool == Tool::Scale { local_rotation } else { glam::Quat::IDENTITY };
         Some(Gizmo { tool: self.tool, origin, rotation, screen: self.screen(session) })
     }
 
-    /// The handle that is being dragged, and what the drag has done.
+    /// The handle that is being dragged, and the drag's effect so far.
     pub fn dragged(&self) -> Option<(Handle, Option<Delta>)> {
-        match self.drag.as_ref()?.grip {
-            Grip::Handle { handle, delta, .. } => Some((handle, delta)),
+        match self.drag.as_ref()?.mode {
+            DragMode::Handle { handle, delta, .. } => Some((handle, delta)),
             _ => None,
         }
     }
@@ -99,58 +116,68 @@ impl Viewport {
         self.dragged().is_some()
     }
 
-    /// The button that went down over the picture, while it is down.
+    /// The mouse button that was pressed over the viewport and is still down.
     pub fn held_button(&self) -> Option<PointerButton> {
         self.drag.as_ref().map(|drag| drag.button)
     }
 
-    /// The corners of the box that is being dragged out.
+    /// Two opposite corners of the selection box that is being dragged.
     pub fn selection_box(&self) -> Option<[Vec2; 2]> {
-        self.drag.as_ref().filter(|drag| matches!(drag.grip, Grip::Box)).map(|drag| [drag.start, drag.last])
+        self.drag.as_ref().filter(|drag| matches!(drag.mode, DragMode::Box)).map(|drag| [drag.start, drag.last])
     }
 
     pub fn is_flying(&self) -> bool {
-        matches!(self.drag, Some(Drag { grip: Grip::Fly, .. }))
+        matches!(self.drag, Some(Drag { mode: DragMode::Fly, .. }))
     }
 
+    /// Cancels the drag. A gizmo drag puts the selection back where it was.
     pub fn cancel_drag(&mut self, session: &mut Session) {
-        let Some(Drag { grip, .. }) = &mut self.drag else { return };
-        if let Grip::Handle { held, delta: Some(delta), .. } = std::mem::replace(grip, Grip::Nothing) {
-            let none = match delta {
+        let Some(Drag { mode, .. }) = &mut self.drag else { return };
+        if let DragMode::Handle { captured, delta: Some(delta), .. } = std::mem::replace(mode, DragMode::Ignored) {
+            let identity = match delta {
                 Delta::Move(_) => Delta::Move(Vec3::ZERO),
-                Delta::Turn(axis, _) => Delta::Turn(axis, 0.0),
+                Delta::Rotate(axis, _) => Delta::Rotate(axis, 0.0),
                 Delta::Scale(_) => Delta::Scale(Vec3::ONE),
             };
-            session.arrange(&held, none);
+            session.apply_drag(&captured, identity);
         }
     }
 
-    fn press(&self, button: PointerButton, pointer: Vec2, alt: bool, session: &mut Session, looks: &mut Looks) -> Grip {
-        let playing = session.is_played();
+    fn mode_for_press(
+        &self,
+        button: PointerButton,
+        pointer: Vec2,
+        alt: bool,
+        session: &mut Session,
+        drawables: &mut Drawables,
+    ) -> DragMode {
+        let playing = session.is_player_controlled();
         match button {
-            PointerButton::Secondary if playing => return Grip::Orbit,
-            PointerButton::Secondary => return Grip::Fly,
-            PointerButton::Primary if alt => return Grip::Orbit,
-            PointerButton::Primary if playing && session.input.mouse_is_used.get() => return Grip::Nothing,
+            PointerButton::Secondary if playing => return DragMode::Orbit,
+            PointerButton::Secondary => return DragMode::Fly,
+            PointerButton::Primary if alt => return DragMode::Orbit,
+            PointerButton::Primary if playing && session.input.mouse_is_used.get() => return DragMode::Ignored,
             PointerButton::Primary => {}
-            _ => return Grip::Pan,
+            _ => return DragMode::Pan,
         }
         if let Some((gizmo, handle)) = self.gizmo(session).and_then(|gizmo| Some((gizmo, gizmo.handle_at(pointer)?))) {
-            return Grip::Handle { gizmo, handle, held: session.hold(), delta: None };
+            return DragMode::Handle { gizmo, handle, captured: session.begin_drag(), delta: None };
         }
         let picked =
-            session.is_running().then(|| looks.pick(&session.world, self.screen(session).ray(pointer))).flatten();
-        let pull = picked.and_then(|picked| Pull::new(&session.world, &session.physics, picked.entity, picked.point));
-        session.set_pull(pull);
-        pull.map_or(Grip::Undecided, |pull| Grip::Body(pull.target))
+            session.is_running().then(|| drawables.pick(&session.world, self.screen(session).ray(pointer))).flatten();
+        let body_drag =
+            picked.and_then(|picked| BodyDrag::new(&session.world, &session.physics, picked.entity, picked.point));
+        session.set_body_drag(body_drag);
+        body_drag.map_or(DragMode::Undecided, |body_drag| DragMode::Body(body_drag.target))
     }
 
-    pub fn follow_mouse(
+    /// Starts, continues or ends the mouse drag.
+    pub fn handle_mouse(
         &mut self,
         ui: &Ui,
         response: &Response,
         session: &mut Session,
-        looks: &mut Looks,
+        drawables: &mut Drawables,
         elapsed: Duration,
     ) {
         let (mouse, modifiers) = ui.input(|input| (input.pointer.clone(), input.modifiers));
@@ -160,67 +187,61 @@ impl Viewport {
             && self.drag.is_none()
             && response.is_pointer_button_down_on()
         {
-            self.drag = Some(Drag {
-                button,
-                start,
-                last: start,
-                grip: self.press(button, start, modifiers.alt, session, looks),
-            });
+            let mode = self.mode_for_press(button, start, modifiers.alt, session, drawables);
+            self.drag = Some(Drag { button, start, last: start, mode });
         }
         let screen = self.screen(session);
         let Some(drag) = &mut self.drag else { return };
         let pointer = pointer.unwrap_or(drag.last);
-        let is_click = pointer.distance(drag.start) < CLICK_SLOP;
-        if matches!(drag.grip, Grip::Undecided) && !is_click {
-            drag.grip = match modifiers {
-                _ if modifiers.command => Grip::Box,
-                _ if modifiers.shift => Grip::Pan,
-                _ => Grip::Orbit,
+        let is_click = pointer.distance(drag.start) < CLICK_TOLERANCE;
+        if matches!(drag.mode, DragMode::Undecided) && !is_click {
+            drag.mode = if modifiers.command {
+                DragMode::Box
+            } else if modifiers.shift {
+                DragMode::Pan
+            } else {
+                DragMode::Orbit
             };
         }
-        let moved = pointer - std::mem::replace(&mut drag.last, pointer);
+        let moved = pointer - drag.last;
+        drag.last = pointer;
         let camera = &mut session.camera;
-        match &mut drag.grip {
-            Grip::Orbit => camera.orbit(moved * TURN_RATE),
-            Grip::Pan => {
+        match &mut drag.mode {
+            DragMode::Orbit => camera.orbit(moved * RADIANS_PER_POINT),
+            DragMode::Pan => {
                 camera.focus +=
                     camera.rotation() * Vec3::new(-moved.x, moved.y, 0.0) * screen.metres_per_point(camera.focus)
             }
-            Grip::Fly => {
-                use egui::Key::{A, D, E, Q, S, W};
-                let axis =
-                    |less, more| ui.input(|input| f32::from(input.key_down(more)) - f32::from(input.key_down(less)));
-                let wish = camera.rotation() * Vec3::new(axis(A, D), 0.0, axis(W, S)) + Vec3::Y * axis(Q, E);
-                camera.look(moved * TURN_RATE * 0.6);
-                camera.focus +=
-                    wish * camera.distance * if modifiers.shift { 1.8 } else { 0.6 } * elapsed.as_secs_f32();
-            }
-            Grip::Handle { gizmo, handle, held, delta } if delta.is_some() || !is_click => {
+            DragMode::Fly => fly(ui, camera, moved, elapsed),
+            DragMode::Handle { gizmo, handle, captured, delta } if delta.is_some() || !is_click => {
                 let snap = (self.snapping != modifiers.command).then_some(self.snap);
                 if let Some(new) = gizmo.drag(*handle, drag.start, pointer, snap).filter(|new| Some(*new) != *delta) {
-                    session.arrange(held, *delta.insert(new));
+                    session.apply_drag(captured, *delta.insert(new));
                 }
             }
-            Grip::Body(grabbed) => {
+            DragMode::Body(grabbed) => {
                 let target = screen.ray(pointer).plane(*grabbed, camera.forward());
-                session.set_pull(session.pull().map(|mut pull| {
-                    pull.target = target.unwrap_or(pull.target);
-                    pull
+                session.set_body_drag(session.body_drag().map(|mut body_drag| {
+                    body_drag.target = target.unwrap_or(body_drag.target);
+                    body_drag
                 }));
             }
             _ => {}
         }
         if !mouse.button_down(drag.button) {
-            // A handle that was clicked and not dragged lets the click through to what is behind it.
-            if is_click && matches!(drag.grip, Grip::Undecided | Grip::Body(_) | Grip::Handle { delta: None, .. }) {
+            // Clicking a handle without dragging selects what is behind the handle.
+            if is_click
+                && matches!(drag.mode, DragMode::Undecided | DragMode::Body(_) | DragMode::Handle { delta: None, .. })
+            {
                 let locked = session.marked(Mark::Locked);
-                let picked = looks.pick_among(&session.world, screen.ray(pointer), |entity| !locked.contains(&entity));
+                let picked =
+                    drawables.pick_among(&session.world, screen.ray(pointer), |entity| !locked.contains(&entity));
                 session.select(picked.map(|picked| picked.entity), modifiers.command || modifiers.shift);
             }
-            if matches!(drag.grip, Grip::Box) {
-                select_within(session, looks, &screen, drag.start.min(pointer), drag.start.max(pointer));
+            if matches!(drag.mode, DragMode::Box) {
+                select_within(session, drawables, &screen, drag.start.min(pointer), drag.start.max(pointer));
             }
-            session.set_pull(None);
+            session.set_body_drag(None);
             self.drag = None;
         }
     }

@@ -5,16 +5,16 @@ use std::time::Duration;
 use hecs::Entity;
 
 use super::commands::Command;
+use super::dialog_state::Dialog;
 use super::inspector::Inspector;
-use super::question::Dialog;
 use super::tree::Tree;
 use super::viewport::Viewport;
-use crate::draw::{Looks, Overlays};
-use crate::edit::{Review, Role, Session};
-use crate::render::{DrawList, Line};
+use crate::draw::{Drawables, OverlayLines, Overlays};
+use crate::edit::{BackgroundCheck, Role, Session};
+use crate::render::DrawList;
 use crate::space::Bounds;
 
-/// What the panel under the picture shows.
+/// A tab of the panel under the viewport.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Tab {
     Problems,
@@ -25,13 +25,14 @@ pub(super) enum Tab {
     Config,
 }
 
+/// The whole user interface, and the session that it edits.
 pub(crate) struct Workbench {
     pub session: Session,
-    pub(super) looks: Looks,
+    pub(super) drawables: Drawables,
     pub(super) list: DrawList,
     pub(super) overlays: Overlays,
-    pub(super) overlay_lines: [Vec<Line>; 2],
-    /// The revision, overlays and selection that those lines were made for.
+    pub(super) overlay_lines: OverlayLines,
+    /// The revision, overlays and selection that `overlay_lines` were built for.
     pub(super) overlay_key: Option<(u64, Overlays, Vec<Entity>)>,
     pub(super) grid: bool,
     pub(super) viewport: Viewport,
@@ -39,30 +40,39 @@ pub(crate) struct Workbench {
     pub(super) inspector: Inspector,
     pub(super) tab: Option<Tab>,
     pub(super) dialog: Option<Dialog>,
-    /// What has just been imported, while the guesses about it can be put right.
+    /// The entity that the import window is open for, and its role.
     pub(super) importing: Option<(Entity, Role)>,
-    pub(super) show_keys: bool,
+    pub(super) show_shortcuts: bool,
     pub(super) show_panels: bool,
-    /// Asked for in this pass, and obeyed at its end.
+    /// The commands given during this pass. They are dispatched at its end.
     pub(super) commands: Vec<Command>,
-    pub(super) review: Review,
-    /// As of the last pass, since egui knows neither before the panels are laid out.
+    pub(super) background_check: BackgroundCheck,
+    /// Whether a popup was open in the last pass. egui only knows that after the panels are laid out.
     pub(super) had_popup: bool,
+    /// Whether a text field had the focus in the last pass.
     pub(super) was_typing: bool,
-    /// When the last pass began, if time was passing in it.
+    /// When the last pass began, if the simulation or the fly camera was running then.
     pub(super) last_time: Option<f64>,
-    /// The CPU time of the last frame without its steps, and what the steps of this one have taken.
+    /// The CPU time of the last frame, without its physics steps.
     pub(super) frame_time: Duration,
-    pub(super) stepping: Duration,
-    /// Framing has to wait for the viewport's size.
+    /// The time that this frame's physics steps have taken so far.
+    pub(super) step_time: Duration,
+    /// Whether to frame the level in the next pass, once the viewport's size is known.
     pub(super) needs_framing: bool,
     pub(super) quit: bool,
 }
 
 impl Workbench {
     pub fn new(session: Session, needs_framing: bool) -> Self {
+        let tab = if session.is_recording() {
+            Some(Tab::Events)
+        } else if !session.file_problems().is_empty() {
+            Some(Tab::Problems)
+        } else {
+            None
+        };
         Self {
-            looks: Looks::default(),
+            drawables: Drawables::default(),
             list: DrawList::default(),
             overlays: Overlays::default(),
             overlay_lines: Default::default(),
@@ -71,27 +81,27 @@ impl Workbench {
             viewport: Default::default(),
             tree: Default::default(),
             inspector: Default::default(),
-            tab: session.is_recording().then_some(Tab::Events).or(session.file_faults().first().map(|_| Tab::Problems)),
+            tab,
             dialog: None,
             importing: None,
-            show_keys: false,
+            show_shortcuts: false,
             show_panels: true,
             commands: Vec::new(),
-            review: Review::default(),
+            background_check: BackgroundCheck::default(),
             had_popup: false,
             was_typing: false,
             last_time: None,
             frame_time: Duration::ZERO,
-            stepping: Duration::ZERO,
+            step_time: Duration::ZERO,
             needs_framing,
             quit: false,
             session,
         }
     }
 
-    /// Notes the time from a frame's input to its finished GPU commands.
-    pub fn frame_took(&mut self, time: Duration) {
-        self.frame_time = time.saturating_sub(std::mem::take(&mut self.stepping));
+    /// Records the time from a frame's input to its finished GPU commands.
+    pub fn record_frame_time(&mut self, time: Duration) {
+        self.frame_time = time.saturating_sub(std::mem::take(&mut self.step_time));
         if std::env::var_os("TOPPLE_LOG_FRAMES").is_some() {
             eprintln!(
                 "frame: {:.3} ms, {} mesh draw calls",
@@ -110,30 +120,33 @@ impl Workbench {
         self.quit
     }
 
-    /// Brings the selection into view, or with `all` or no selection the level.
+    /// Points the camera at the selection. With `all`, or with nothing selected, frames the whole level.
     pub(super) fn frame(&mut self, all: bool) {
         let session = &mut self.session;
-        let ends = |&entity: &Entity| {
+        let joint_bodies = |&entity: &Entity| {
             session.world.get::<&topple_physics::Joint>(entity).ok().map(|joint| [Some(joint.a), joint.b])
         };
-        let joined = session.selection.iter().filter_map(ends).flatten().flatten();
+        let joined = session.selection.iter().filter_map(joint_bodies).flatten().flatten();
         let roots: Vec<_> = joined.chain(session.selection.iter().copied()).collect();
-        let family = session.family(&roots);
-        let bounds =
-            match self.looks.bounds(&session.world, |entity| all || family.is_empty() || family.contains(&entity)) {
-                bounds if all || family.is_empty() => bounds,
-                bounds => match (bounds.sphere(), session.pivot()) {
-                    // With some room around it.
-                    (Some((center, radius)), _) => Bounds::around(center, radius * 0.9),
-                    (None, pivot) => pivot.map_or(bounds, |(place, _)| Bounds::around(place, 1.0)),
-                },
-            };
+        let subtree = session.subtree(&roots);
+        let frames_all = all || subtree.is_empty();
+        let mut bounds = self.drawables.bounds(&session.world, |entity| frames_all || subtree.contains(&entity));
+        if !frames_all {
+            if let Some((center, radius)) = bounds.sphere() {
+                // A cube of nearly the bounding sphere's size leaves some room around the selection.
+                bounds = Bounds::around(center, radius * 0.9);
+            } else if let Some((position, _)) = session.pivot() {
+                bounds = Bounds::around(position, 1.0);
+            }
+        }
         session.camera.frame(bounds, self.viewport.screen(session).aspect());
     }
 
-    /// Takes up another level.
+    /// Switches to another level, and passes the rescuer on to it.
     pub(super) fn replace_session(&mut self, mut session: Session) {
-        self.session.abandon().into_iter().for_each(|rescuer| session.protect(rescuer));
+        if let Some(rescuer) = self.session.discard_rescue_file() {
+            session.attach_rescuer(rescuer);
+        }
         *self = Self { overlays: self.overlays, grid: self.grid, ..Self::new(session, true) };
     }
 }

@@ -1,4 +1,4 @@
-//! What one picture holds, as plain data.
+//! The contents of one rendered image, as plain data.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,14 +9,14 @@ use glam::{Affine3A, Vec3, Vec4};
 use super::Geometry;
 use crate::space::Bounds;
 
-/// One placed copy of a mesh.
+/// One instance of a mesh.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(crate) struct Instance {
     axes: [Vec3; 3],
     origin: Vec3,
     stretch: f32,
-    /// Linear, with opacity.
+    /// Linear RGB, with opacity.
     tint: [f32; 4],
 }
 
@@ -47,11 +47,11 @@ pub(super) struct Batch {
 #[derive(Default)]
 pub(crate) struct DrawList {
     pub(super) batches: BTreeMap<u64, Batch>,
-    /// Hidden by what is in front of them.
+    /// Lines that geometry in front of them hides.
     pub lines: Vec<Line>,
-    /// Drawn over everything.
+    /// Lines that are drawn over everything.
     pub top_lines: Vec<Line>,
-    /// Around all meshes.
+    /// The bounding box of all meshes.
     pub bounds: Bounds,
 }
 
@@ -70,8 +70,9 @@ impl DrawList {
         self.bounds = Bounds::EMPTY;
     }
 
-    /// With no opacity, only its edges are drawn.
+    /// Adds an instance of `geometry`. If `tint` has zero opacity, only its edges are drawn.
     pub fn add(&mut self, geometry: &Arc<Geometry>, mut matrix: Affine3A, stretch: f32, tint: Vec4, outlined: bool) {
+        // A mirroring matrix would flip the winding. A solid geometry is symmetric, so the mirroring can be undone.
         if geometry.solid && matrix.matrix3.determinant() < 0.0 {
             matrix.matrix3.x_axis = -matrix.matrix3.x_axis;
         }
@@ -83,8 +84,10 @@ impl DrawList {
             outlined: Vec::new(),
         });
         let instance = Instance::new(matrix, stretch, tint);
-        if tint.w > 0.0 {
-            if tint.w < 1.0 { &mut batch.translucent } else { &mut batch.opaque }.push(instance);
+        if tint.w >= 1.0 {
+            batch.opaque.push(instance);
+        } else if tint.w > 0.0 {
+            batch.translucent.push(instance);
         } else {
             let color = tint.map(f32::sqrt).with_w(1.0).to_array().map(|channel| (channel * 255.0) as u8);
             let edges = geometry.edges(stretch).map(|edge| edge.map(|end| matrix.transform_point3(end)));
@@ -95,14 +98,14 @@ impl DrawList {
         }
     }
 
-    /// The calls that the meshes need: opaque ones are drawn a second time for their shadows.
+    /// The number of draw calls for the meshes. Opaque meshes are drawn a second time for their shadows.
     pub fn mesh_draw_calls(&self) -> usize {
         let used = |instances: &Vec<Instance>| usize::from(!instances.is_empty());
         self.batches
             .values()
             .map(|batch| {
                 let passes = 2 * used(&batch.opaque) + used(&batch.translucent) + used(&batch.outlined);
-                passes * batch.geometry.patches.len().max(1)
+                passes * batch.geometry.submeshes.len().max(1)
             })
             .sum()
     }

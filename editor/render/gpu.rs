@@ -13,7 +13,7 @@ pub(crate) struct Gpu {
 }
 
 impl Gpu {
-    /// wgpu's settings for an instance. `WGPU_BACKEND` and its kin are obeyed.
+    /// The settings for a wgpu instance. They respect `WGPU_BACKEND` and wgpu's other environment variables.
     pub fn instance_descriptor() -> wgpu::InstanceDescriptor {
         // A debug build of a game should not need, or pay for, the Vulkan validation layers.
         let flags = wgpu::InstanceFlags::empty();
@@ -29,7 +29,7 @@ impl Gpu {
         let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| Error::NoAdapter)?;
         let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(Error::graphics)?;
-        // wgpu's default is to panic, which would take unsaved work with it.
+        // By default wgpu panics on an error, which would lose unsaved work.
         device.on_uncaptured_error(Arc::new(|error| tracing::warn!("graphics: {error}")));
         let lost = Arc::new(AtomicBool::new(false));
         let flag = lost.clone();
@@ -37,7 +37,8 @@ impl Gpu {
         Ok(Self { adapter, device, queue, lost })
     }
 
-    /// Fails if the device refuses any of `work`, which would otherwise be a warning and a black picture.
+    /// Runs `work`, and fails on any GPU error in it. Otherwise such an error would give only a warning and a black
+    /// image.
     pub fn checked<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
@@ -50,7 +51,7 @@ impl Gpu {
         }
     }
 
-    /// After a driver reset, everything made on this device has to be made again.
+    /// Whether the device was lost, as in a driver reset. Everything created on it must then be created again.
     pub fn is_lost(&self) -> bool {
         self.lost.load(Ordering::Relaxed)
     }
@@ -59,7 +60,7 @@ impl Gpu {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
     }
 
-    pub fn largest_texture(&self) -> u32 {
+    pub fn max_texture_size(&self) -> u32 {
         self.device.limits().max_texture_dimension_2d
     }
 }

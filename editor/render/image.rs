@@ -5,18 +5,19 @@ use wgpu::util::DeviceExt;
 
 use super::Gpu;
 
-/// Every adapter takes this, and a level's many textures stay within its memory.
-const LARGEST_SIDE: usize = 2048;
+/// The largest texture side in pixels. Every adapter supports it, and it keeps a level's many textures within memory.
+const MAX_SIDE: usize = 2048;
 
 pub(crate) struct Image {
     pub id: u64,
     size: [usize; 2],
     levels: u32,
-    /// sRGB with opacity: each level after the one of twice its size.
+    /// All mip levels, from the largest to the smallest, in sRGB with opacity.
     pixels: Vec<[u8; 4]>,
 }
 
-/// Averages light and not its encoding, taken as a square; and by opacity, so that holes leave no dark fringe.
+/// Builds the next mip level. It averages in linear light, approximating sRGB by a square, and weights by opacity so
+/// that transparent pixels leave no dark fringe.
 fn halve([width, height]: [usize; 2], pixels: &[[u8; 4]]) -> ([usize; 2], Vec<[u8; 4]>) {
     let size = [width, height].map(|side| (side / 2).max(1));
     let weighted = |x: usize, y: usize| {
@@ -24,7 +25,8 @@ fn halve([width, height]: [usize; 2], pixels: &[[u8; 4]]) -> ([usize; 2], Vec<[u
         (pixel * pixel).with_w(1.0) * (pixel.w + 0.1)
     };
     let mean = |index: usize| {
-        let (x, y) = (index % size[0] * 2, index / size[0] * 2);
+        let x = index % size[0] * 2;
+        let y = index / size[0] * 2;
         let sum = weighted(x, y) + weighted(x + 1, y) + weighted(x, y + 1) + weighted(x + 1, y + 1);
         (sum / sum.w).map(f32::sqrt).with_w(sum.w / 4.0).to_array().map(|channel| (channel + 0.5) as u8)
     };
@@ -33,7 +35,7 @@ fn halve([width, height]: [usize; 2], pixels: &[[u8; 4]]) -> ([usize; 2], Vec<[u
 
 impl Image {
     pub fn new(id: u64, mut size: [usize; 2], mut level: Vec<[u8; 4]>) -> Self {
-        while size[0].max(size[1]) > LARGEST_SIDE {
+        while size[0].max(size[1]) > MAX_SIDE {
             (size, level) = halve(size, &level);
         }
         let mut image = Self { id, size, levels: 1, pixels: level.clone() };
@@ -57,7 +59,8 @@ impl Image {
             usage: wgpu::TextureUsages::TEXTURE_BINDING,
             view_formats: &[],
         };
-        let (order, bytes) = (Default::default(), self.pixels.as_flattened());
+        let order = Default::default();
+        let bytes = self.pixels.as_flattened();
         gpu.device.create_texture_with_data(&gpu.queue, &descriptor, order, bytes).create_view(&Default::default())
     }
 }
@@ -69,7 +72,7 @@ mod tests {
     #[test]
     fn a_mipmap_keeps_the_light_and_takes_no_colour_from_holes() {
         let last = |pixels: [[u8; 4]; 2]| Image::new(0, [2, 1], pixels.into()).pixels[2];
-        // Half of white's light is 188 in sRGB, and not 128.
+        // Half the light of white is 188 in sRGB, not 128.
         assert!(last([[255; 4], [0, 0, 0, 255]])[0].abs_diff(188) < 10);
         assert_eq!(last([[200, 100, 0, 254], [0; 4]]), [200, 100, 0, 127]);
     }

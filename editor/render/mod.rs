@@ -1,4 +1,4 @@
-//! Draws a [`DrawList`] into a texture. Nothing here knows of entities, physics or windows.
+//! Renders a [`DrawList`] into a texture. Nothing here knows about entities, physics or windows.
 
 mod draw_list;
 mod geometry;
@@ -11,7 +11,7 @@ mod targets;
 mod uploads;
 
 pub(crate) use draw_list::{DrawList, Line};
-pub(crate) use geometry::{Finish, Geometry, Patch, Vertex};
+pub(crate) use geometry::{Geometry, Material, Submesh, Vertex};
 pub(crate) use gpu::Gpu;
 pub(crate) use image::Image;
 pub(crate) use primitives::Primitives;

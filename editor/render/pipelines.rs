@@ -12,11 +12,12 @@ pub(super) const SAMPLES: u32 = 4;
 
 /// The pipelines of one pass over the meshes.
 pub(super) struct MeshPass {
-    /// For meshes seen from both sides.
-    pub open: RenderPipeline,
+    /// For meshes that are visible from both sides.
+    pub two_sided: RenderPipeline,
+    /// For closed meshes, with back faces culled.
     pub solid: RenderPipeline,
-    /// For meshes with materials. It takes the texture as group 2.
-    pub painted: RenderPipeline,
+    /// For meshes with materials. It takes the texture as bind group 2.
+    pub textured: RenderPipeline,
 }
 
 pub(super) struct Pipelines {
@@ -35,9 +36,9 @@ pub(super) struct Pipelines {
     pub outline: RenderPipeline,
 }
 
-/// What differs between our pipelines.
+/// The settings that differ between the pipelines.
 #[derive(Clone, Copy)]
-struct Recipe<'a> {
+struct PipelineDesc<'a> {
     module: &'a wgpu::ShaderModule,
     vertex: &'a str,
     fragment: Option<&'a str>,
@@ -45,22 +46,22 @@ struct Recipe<'a> {
     buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
     target: TextureFormat,
     samples: u32,
-    /// Blended things do not write depth.
+    /// Whether to alpha-blend. A blending pipeline does not write depth.
     blend: bool,
     depth: Option<CompareFunction>,
     strip: bool,
     cull: bool,
-    /// Opacity decides how many of a pixel's samples are covered, which needs no sorting.
-    covers: bool,
+    /// Whether opacity decides how many of a pixel's samples are covered. Unlike blending, that needs no sorting.
+    alpha_to_coverage: bool,
 }
 
-impl Recipe<'_> {
+impl PipelineDesc<'_> {
     fn build(self, device: &wgpu::Device) -> RenderPipeline {
         let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: self.groups, immediate_size: 0 };
         let blend = self.blend.then_some(wgpu::BlendState::ALPHA_BLENDING);
-        let write_mask = if self.covers { wgpu::ColorWrites::COLOR } else { wgpu::ColorWrites::ALL };
+        let write_mask = if self.alpha_to_coverage { wgpu::ColorWrites::COLOR } else { wgpu::ColorWrites::ALL };
         let targets = [Some(wgpu::ColorTargetState { format: self.target, blend, write_mask })];
-        // The shadow pass has no colours.
+        // The shadow pass has no colour target.
         let targets = &targets[..usize::from(self.samples > 1 || self.depth.is_none())];
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(self.vertex),
@@ -78,9 +79,10 @@ impl Recipe<'_> {
                 compilation_options: Default::default(),
             }),
             primitive: wgpu::PrimitiveState {
-                topology: match self.strip {
-                    true => wgpu::PrimitiveTopology::TriangleStrip,
-                    false => wgpu::PrimitiveTopology::TriangleList,
+                topology: if self.strip {
+                    wgpu::PrimitiveTopology::TriangleStrip
+                } else {
+                    wgpu::PrimitiveTopology::TriangleList
                 },
                 cull_mode: self.cull.then_some(wgpu::Face::Back),
                 ..Default::default()
@@ -95,7 +97,7 @@ impl Recipe<'_> {
             multisample: wgpu::MultisampleState {
                 count: self.samples,
                 mask: !0,
-                alpha_to_coverage_enabled: self.covers,
+                alpha_to_coverage_enabled: self.alpha_to_coverage,
             },
             multiview_mask: None,
             cache: None,
@@ -104,11 +106,12 @@ impl Recipe<'_> {
 
     fn build_pass(self, device: &wgpu::Device, image: &BindGroupLayout, vertex: &str, fragment: &str) -> MeshPass {
         let groups = &[self.groups[0], self.groups.get(1).copied().flatten(), Some(image)];
-        let covers = self.samples > 1 && !self.blend;
+        let alpha_to_coverage = self.samples > 1 && !self.blend;
         MeshPass {
-            open: self.build(device),
+            two_sided: self.build(device),
             solid: Self { cull: true, ..self }.build(device),
-            painted: Recipe { vertex, fragment: Some(fragment), groups, covers, ..self }.build(device),
+            textured: PipelineDesc { vertex, fragment: Some(fragment), groups, alpha_to_coverage, ..self }
+                .build(device),
         }
     }
 }
@@ -158,7 +161,7 @@ impl Pipelines {
             vertex_attr_array![3 => Float32x3, 4 => Float32x3, 5 => Float32x3, 6 => Float32x4, 7 => Float32x4];
         let line = vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Unorm8x4];
         let globals = &[Some(&globals_layout)];
-        let mesh = Recipe {
+        let mesh = PipelineDesc {
             module: &shader(device, include_str!("../../shaders/mesh.wgsl")),
             vertex: "vs_main",
             fragment: Some("fs_main"),
@@ -173,23 +176,23 @@ impl Pipelines {
             depth: Some(CompareFunction::GreaterEqual),
             strip: false,
             cull: false,
-            covers: false,
+            alpha_to_coverage: false,
         };
-        let plain = Recipe { groups: globals, samples: 1, ..mesh };
-        let backdrop = Recipe {
+        let plain = PipelineDesc { groups: globals, samples: 1, ..mesh };
+        let backdrop = PipelineDesc {
             module: &shader(device, include_str!("../../shaders/backdrop.wgsl")),
             groups: globals,
             buffers: &[],
             strip: true,
             ..mesh
         };
-        let lines = Recipe {
+        let lines = PipelineDesc {
             module: &shader(device, include_str!("../../shaders/line.wgsl")),
             buffers: &[buffer::<Line>(VertexStepMode::Instance, &line)],
             blend: true,
             ..backdrop
         };
-        let outline = Recipe {
+        let outline = PipelineDesc {
             module: &shader(device, include_str!("../../shaders/outline.wgsl")),
             groups: &[Some(&globals_layout), Some(&mask_layout)],
             buffers: &[],
@@ -197,21 +200,26 @@ impl Pipelines {
             depth: None,
             ..plain
         };
-        let shadow = Recipe { vertex: "vs_shadow", fragment: None, depth: Some(CompareFunction::Less), ..plain };
+        let shadow = PipelineDesc { vertex: "vs_shadow", fragment: None, depth: Some(CompareFunction::Less), ..plain };
         Self {
-            shadow: shadow.build_pass(device, &image_layout, "vs_painted_shadow", "fs_painted_shadow"),
-            opaque: mesh.build_pass(device, &image_layout, "vs_main", "fs_painted"),
-            translucent: Recipe { blend: true, ..mesh }.build_pass(device, &image_layout, "vs_main", "fs_painted"),
-            mask: Recipe { fragment: Some("fs_mask"), target: MASK, depth: None, ..plain }.build_pass(
+            shadow: shadow.build_pass(device, &image_layout, "vs_textured_shadow", "fs_textured_shadow"),
+            opaque: mesh.build_pass(device, &image_layout, "vs_main", "fs_textured"),
+            translucent: PipelineDesc { blend: true, ..mesh }.build_pass(
                 device,
                 &image_layout,
                 "vs_main",
-                "fs_painted_mask",
+                "fs_textured",
             ),
-            sky: Recipe { vertex: "vs_sky", fragment: Some("fs_sky"), ..backdrop }.build(device),
-            grid: Recipe { vertex: "vs_grid", fragment: Some("fs_grid"), blend: true, ..backdrop }.build(device),
+            mask: PipelineDesc { fragment: Some("fs_mask"), target: MASK, depth: None, ..plain }.build_pass(
+                device,
+                &image_layout,
+                "vs_main",
+                "fs_textured_mask",
+            ),
+            sky: PipelineDesc { vertex: "vs_sky", fragment: Some("fs_sky"), ..backdrop }.build(device),
+            grid: PipelineDesc { vertex: "vs_grid", fragment: Some("fs_grid"), blend: true, ..backdrop }.build(device),
             lines: lines.build(device),
-            top_lines: Recipe { depth: Some(CompareFunction::Always), ..lines }.build(device),
+            top_lines: PipelineDesc { depth: Some(CompareFunction::Always), ..lines }.build(device),
             outline: outline.build(device),
             globals_layout,
             shadow_layout,

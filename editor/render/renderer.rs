@@ -1,4 +1,4 @@
-//! The passes of one picture: shadows, the scene, then the selection's outline.
+//! The render passes of one image: shadows, the scene, and then the selection's outline.
 
 use std::ops::Range;
 
@@ -16,16 +16,16 @@ use crate::space::{Bounds, Camera};
 
 const TO_SUN: Vec3 = Vec3::new(-0.42, 0.80, 0.43);
 
-/// How a [`DrawList`] is looked at.
+/// The camera and image settings that a [`DrawList`] is rendered with.
 pub(crate) struct View {
     pub camera: Camera,
-    /// In pixels.
+    /// The image's width and height, in pixels.
     pub size: [u32; 2],
     pub pixels_per_point: f32,
     pub grid: bool,
 }
 
-/// A rectangle of a view's pixels, from the top left. It may reach past the view.
+/// A rectangle of a view's pixels, measured from the top left. It may extend past the view.
 #[derive(Clone, Copy)]
 pub(crate) struct Tile {
     pub corner: [u32; 2],
@@ -33,11 +33,11 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
-    /// From the clip space of a picture of `whole` pixels to the tile's.
-    fn crop(self, whole: Vec2) -> Mat4 {
+    /// The matrix from the clip space of an image of `full_size` pixels to that of this tile.
+    fn crop(self, full_size: Vec2) -> Mat4 {
         let [corner, size] = [self.corner, self.size].map(|pixels| UVec2::from(pixels).as_vec2());
-        let shift = (whole - 2.0 * corner - size) / size;
-        Mat4::from_translation(Vec3::new(shift.x, -shift.y, 0.0)) * Mat4::from_scale((whole / size).extend(1.0))
+        let shift = (full_size - 2.0 * corner - size) / size;
+        Mat4::from_translation(Vec3::new(shift.x, -shift.y, 0.0)) * Mat4::from_scale((full_size / size).extend(1.0))
     }
 }
 
@@ -59,36 +59,39 @@ struct Globals {
     orthographic: f32,
 }
 
-/// Some bytes of the instance buffer, and how many items they are.
+/// A range of the instance buffer.
 #[derive(Clone, PartialEq)]
-struct Span(Range<u64>, u32);
+struct Span {
+    bytes: Range<u64>,
+    count: u32,
+}
 
-/// One instanced call.
+/// One instanced draw call.
 #[derive(PartialEq)]
-struct Call {
+struct DrawCall {
     geometry: u64,
     solid: bool,
     instances: Span,
 }
 
-/// Everything that decides a picture: an equal one is not drawn again.
+/// Everything that determines an image. If it equals the last plan, nothing is rendered.
 #[derive(Default, PartialEq)]
-struct Plan {
+struct FramePlan {
     globals: Vec<u8>,
     instances: Vec<u8>,
-    opaque: Vec<Call>,
-    translucent: Vec<Call>,
-    outlined: Vec<Call>,
+    opaque: Vec<DrawCall>,
+    translucent: Vec<DrawCall>,
+    outlined: Vec<DrawCall>,
     lines: Option<Span>,
     top_lines: Option<Span>,
     grid: bool,
 }
 
-impl Plan {
+impl FramePlan {
     fn store<T: Pod>(&mut self, items: &[T]) -> Option<Span> {
         let start = self.instances.len() as u64;
         self.instances.extend_from_slice(bytemuck::cast_slice(items));
-        (!items.is_empty()).then_some(Span(start..self.instances.len() as u64, items.len() as u32))
+        (!items.is_empty()).then_some(Span { bytes: start..self.instances.len() as u64, count: items.len() as u32 })
     }
 }
 
@@ -101,7 +104,7 @@ pub(crate) struct Renderer {
     shadow_group: wgpu::BindGroup,
     instances: wgpu::Buffer,
     uploads: Uploads,
-    drawn: Plan,
+    drawn: FramePlan,
 }
 
 fn writable(gpu: &Gpu, size: usize, usage: BufferUsages) -> wgpu::Buffer {
@@ -114,13 +117,14 @@ fn writable(gpu: &Gpu, size: usize, usage: BufferUsages) -> wgpu::Buffer {
     })
 }
 
-/// The sun's view of the scene, or of the part near the camera's focus; and the width of a texel in it.
+/// The shadow map's projection, and the width of one of its texels in metres. It covers the scene, or only the part
+/// near the camera's focus if the scene is large.
 fn light_projection(camera: &Camera, scene: Bounds, texels: f32) -> (Mat4, f32) {
     let (scene_center, scene_radius) = scene.sphere().unwrap_or((camera.focus, 1.0));
-    let reach = camera.distance * 1.6;
+    let shadow_range = camera.distance * 1.6;
     let (center, radius) =
-        if scene_radius < reach { (scene_center, scene_radius * 1.15) } else { (camera.focus, reach) };
-    // Whole steps of size and of place keep shadows from crawling while things move.
+        if scene_radius < shadow_range { (scene_center, scene_radius * 1.15) } else { (camera.focus, shadow_range) };
+    // Quantizing the size and the position keeps shadow edges from shimmering while things move.
     let radius = ((radius.max(1e-3).log2() * 4.0).ceil() / 4.0).exp2();
     let texel = 2.0 * radius / texels;
     let view = glam::camera::rh::view::look_to_mat4(Vec3::ZERO, -TO_SUN.normalize(), Vec3::Y);
@@ -134,7 +138,7 @@ impl Renderer {
     pub fn new(gpu: &Gpu) -> Self {
         let pipelines = Pipelines::new(&gpu.device);
         let globals = writable(gpu, size_of::<Globals>(), BufferUsages::UNIFORM);
-        let shadow_side = if gpu.is_software() { 1536 } else { 4096 }.min(gpu.largest_texture());
+        let shadow_side = if gpu.is_software() { 1536 } else { 4096 }.min(gpu.max_texture_size());
         let shadow_map = texture(gpu, [shadow_side; 2], DEPTH, 1);
         let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
@@ -149,30 +153,30 @@ impl Renderer {
             shadow_group: bind(gpu, &pipelines.shadow_layout, &shadow_resources),
             instances: writable(gpu, 4096, BufferUsages::VERTEX),
             uploads: Uploads::new(gpu, &pipelines.image_layout),
-            drawn: Plan::default(),
+            drawn: FramePlan::default(),
             pipelines,
             globals,
             shadow_map,
         }
     }
 
-    /// The last picture. It is a new texture after each change of size.
+    /// The last rendered image. It is a new texture after each change of size.
     pub fn picture(&self) -> &TextureView {
         &self.targets.picture
     }
 
-    /// The last picture as RGB bytes.
+    /// Reads the last rendered image back as RGB bytes.
     pub fn read(&self, gpu: &Gpu) -> Result<Vec<u8>, Error> {
         self.targets.read(gpu)
     }
 
-    /// Records the passes that draw `list`; none if the last picture shows it already.
+    /// Records the passes that render `list`. Records nothing if the last image already shows it.
     pub fn draw(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, list: &DrawList, view: &View) {
-        let size = view.size.map(|side| side.clamp(1, gpu.largest_texture()));
+        let size = view.size.map(|side| side.clamp(1, gpu.max_texture_size()));
         self.draw_tile(gpu, encoder, list, &View { size, ..*view }, Tile { corner: [0, 0], size });
     }
 
-    /// The same for a part of the view, which then is the whole [picture](Self::picture).
+    /// Like [`Self::draw`], but renders only `tile`, which then fills the whole [image](Self::picture).
     pub fn draw_tile(
         &mut self,
         gpu: &Gpu,
@@ -197,10 +201,11 @@ impl Renderer {
         self.drawn = plan;
     }
 
-    fn plan(&mut self, gpu: &Gpu, list: &DrawList, view: &View, tile: Tile) -> Plan {
-        let (camera, size) = (&view.camera, tile.size.map(|side| side as f32));
-        let whole = UVec2::from(view.size).as_vec2();
-        let view_projection = tile.crop(whole) * camera.view_projection(whole.x / whole.y);
+    fn plan(&mut self, gpu: &Gpu, list: &DrawList, view: &View, tile: Tile) -> FramePlan {
+        let camera = &view.camera;
+        let size = tile.size.map(|side| side as f32);
+        let full_size = UVec2::from(view.size).as_vec2();
+        let view_projection = tile.crop(full_size) * camera.view_projection(full_size.x / full_size.y);
         let (light_projection, shadow_texel) =
             light_projection(camera, list.bounds, self.shadow_map.texture().width() as f32);
         let globals = Globals {
@@ -217,12 +222,13 @@ impl Renderer {
             forward: camera.forward(),
             orthographic: camera.orthographic.into(),
         };
-        let mut plan = Plan { globals: bytemuck::bytes_of(&globals).to_vec(), grid: view.grid, ..Plan::default() };
+        let mut plan =
+            FramePlan { globals: bytemuck::bytes_of(&globals).to_vec(), grid: view.grid, ..FramePlan::default() };
         plan.instances.reserve(self.drawn.instances.len());
         self.uploads.update(gpu, list);
         for (&geometry, batch) in list.batches.iter().filter(|(_, batch)| !batch.geometry.indices.is_empty()) {
             let [opaque, translucent, outlined] = [&batch.opaque, &batch.translucent, &batch.outlined].map(|items| {
-                plan.store(items).map(|instances| Call { geometry, solid: batch.geometry.solid, instances })
+                plan.store(items).map(|instances| DrawCall { geometry, solid: batch.geometry.solid, instances })
             });
             plan.opaque.extend(opaque);
             plan.translucent.extend(translucent);
@@ -233,8 +239,9 @@ impl Renderer {
         plan
     }
 
-    fn record(&self, encoder: &mut wgpu::CommandEncoder, plan: &Plan) {
-        let (pipelines, targets) = (&self.pipelines, &self.targets);
+    fn record(&self, encoder: &mut wgpu::CommandEncoder, plan: &FramePlan) {
+        let pipelines = &self.pipelines;
+        let targets = &self.targets;
         let color = |view, resolve_target, load, store| wgpu::RenderPassColorAttachment {
             view,
             depth_slice: None,
@@ -259,7 +266,7 @@ impl Renderer {
         }
         self.draw_meshes(&mut pass, &pipelines.translucent, &plan.translucent);
         for (pipeline, lines) in [(&pipelines.lines, &plan.lines), (&pipelines.top_lines, &plan.top_lines)] {
-            let Some(Span(bytes, count)) = lines.clone() else { continue };
+            let Some(Span { bytes, count }) = lines.clone() else { continue };
             pass.set_pipeline(pipeline);
             pass.set_vertex_buffer(0, self.instances.slice(bytes));
             pass.draw(0..4, 0..count);
@@ -277,7 +284,7 @@ impl Renderer {
         }
     }
 
-    /// `depth` is a texture, the value that it is cleared to, and whether it is kept.
+    /// Begins a pass. `depth` is the depth texture, its clear value, and whether to store it.
     fn begin<'e>(
         &self,
         encoder: &'e mut wgpu::CommandEncoder,
@@ -298,18 +305,18 @@ impl Renderer {
         pass
     }
 
-    fn draw_meshes(&self, pass: &mut RenderPass, pipelines: &MeshPass, calls: &[Call]) {
-        for Call { geometry, solid, instances: Span(bytes, count) } in calls {
+    fn draw_meshes(&self, pass: &mut RenderPass, pipelines: &MeshPass, calls: &[DrawCall]) {
+        for DrawCall { geometry, solid, instances: Span { bytes, count } } in calls {
             let mesh = self.uploads.mesh(*geometry);
             pass.set_vertex_buffer(0, mesh.vertices.slice(..));
             pass.set_vertex_buffer(1, self.instances.slice(bytes.clone()));
             pass.set_index_buffer(mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
-            if mesh.patches.is_empty() {
-                pass.set_pipeline(if *solid { &pipelines.solid } else { &pipelines.open });
+            if mesh.submeshes.is_empty() {
+                pass.set_pipeline(if *solid { &pipelines.solid } else { &pipelines.two_sided });
                 pass.draw_indexed(0..mesh.count, 0, 0..*count);
             }
-            for (indices, image) in &mesh.patches {
-                pass.set_pipeline(&pipelines.painted);
+            for (indices, image) in &mesh.submeshes {
+                pass.set_pipeline(&pipelines.textured);
                 pass.set_bind_group(2, image, &[]);
                 pass.draw_indexed(indices.clone(), 0, 0..*count);
             }

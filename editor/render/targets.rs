@@ -1,4 +1,4 @@
-//! The textures that a picture is drawn into, and reading the result back.
+//! The render targets, and reading the result back.
 
 use wgpu::{TextureUsages, TextureView};
 
@@ -55,7 +55,7 @@ impl Targets {
         }
     }
 
-    /// Waits for the picture, and returns its RGB bytes row by row.
+    /// Waits for the GPU, and returns the image's RGB bytes row by row.
     pub fn read(&self, gpu: &Gpu) -> Result<Vec<u8>, Error> {
         let [width, height] = self.size;
         let row = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
@@ -65,12 +65,13 @@ impl Targets {
             usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
             mapped_at_creation: false,
         });
-        let (texture, mut encoder) = (self.picture.texture(), gpu.device.create_command_encoder(&Default::default()));
+        let texture = self.picture.texture();
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: None };
         let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
         encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
         gpu.queue.submit([encoder.finish()]);
-        // A failure to map shows in `get_mapped_range`.
+        // If mapping fails, `get_mapped_range` returns the error.
         buffer.map_async(wgpu::MapMode::Read, .., |_| {});
         gpu.device.poll(wgpu::PollType::wait_indefinitely()).map_err(Error::graphics)?;
         let bytes = buffer.get_mapped_range(..).map_err(Error::graphics)?;

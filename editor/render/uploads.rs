@@ -1,4 +1,4 @@
-//! The meshes and textures that are on the GPU: those of the last draw list.
+//! The meshes and textures on the GPU. Only those of the last draw list are kept.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -17,13 +17,13 @@ pub(super) struct MeshBuffers {
     pub vertices: wgpu::Buffer,
     pub indices: wgpu::Buffer,
     pub count: u32,
-    pub patches: Vec<(Range<u32>, BindGroup)>,
+    pub submeshes: Vec<(Range<u32>, BindGroup)>,
 }
 
 pub(super) struct Uploads {
     meshes: HashMap<u64, MeshBuffers>,
     images: HashMap<u64, (Weak<Image>, BindGroup)>,
-    /// For a material with no texture.
+    /// The texture for a material that has none.
     white: Arc<Image>,
     layout: BindGroupLayout,
     sampler: wgpu::Sampler,
@@ -63,20 +63,20 @@ impl Uploads {
         let buffer = |contents, usage| {
             gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
         };
-        let patches = geometry.patches.iter().map(|patch| {
-            let image = patch.image.as_ref().unwrap_or(&self.white);
+        let submeshes = geometry.submeshes.iter().map(|submesh| {
+            let image = submesh.image.as_ref().unwrap_or(&self.white);
             let (_, group) = self.images.entry(image.id).or_insert_with(|| {
                 let view = image.upload(gpu);
                 let resources = [BindingResource::TextureView(&view), BindingResource::Sampler(&self.sampler)];
                 (Arc::downgrade(image), bind(gpu, &self.layout, &resources))
             });
-            (patch.indices.clone(), group.clone())
+            (submesh.indices.clone(), group.clone())
         });
         MeshBuffers {
             vertices: buffer(bytemuck::cast_slice(&geometry.vertices), BufferUsages::VERTEX),
             indices: buffer(bytemuck::cast_slice(&geometry.indices), BufferUsages::INDEX),
             count: geometry.indices.len() as u32,
-            patches: patches.collect(),
+            submeshes: submeshes.collect(),
         }
     }
 }

@@ -43,7 +43,7 @@ impl Bounds {
         std::array::from_fn(|i| Vec3::select(glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min))
     }
 
-    /// Centre and radius of the sphere around the box.
+    /// The centre and radius of the box's bounding sphere. `None` if the box is empty or infinite.
     pub fn sphere(self) -> Option<(Vec3, f32)> {
         let radius = self.min.distance(self.max) / 2.0;
         (!self.is_empty() && radius.is_finite()).then(|| (self.center(), radius))

@@ -1,4 +1,4 @@
-//! The camera, and its view of a rectangle of the screen.
+//! The camera, and its projection onto a rectangle of the screen.
 
 use std::f32::consts::FRAC_PI_2;
 
@@ -7,9 +7,9 @@ use glam::{EulerRot, Mat4, Quat, Vec2, Vec3};
 use super::{Bounds, Ray};
 
 const FIELD_OF_VIEW: f32 = 45f32.to_radians();
-const STEEPEST: f32 = FRAC_PI_2 - 1e-3;
+const MAX_PITCH: f32 = FRAC_PI_2 - 1e-3;
 
-/// A camera that looks at a point from a distance. The user orbits it; a game may steer it too.
+/// An orbit camera, which looks at a point from a distance. The user moves it, and a game may move it too.
 ///
 /// ```
 /// use topple::{Camera, glam::Vec3};
@@ -21,15 +21,15 @@ const STEEPEST: f32 = FRAC_PI_2 - 1e-3;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Camera {
-    /// The point in the middle of the picture.
+    /// The point that the camera looks at.
     pub focus: Vec3,
-    /// From the eye to `focus`, in metres.
+    /// The distance from the eye to `focus`, in metres.
     pub distance: f32,
-    /// Radians about Y. At 0 the camera looks along -Z.
+    /// The rotation about Y, in radians. At 0 the camera looks along -Z.
     pub yaw: f32,
-    /// Radians below the horizon.
+    /// How far below the horizon the camera looks, in radians.
     pub pitch: f32,
-    /// With no perspective, at the scale that `focus` has with it. Turning the camera ends that.
+    /// Whether the projection is orthographic, at the scale that perspective has at `focus`. Orbiting turns it off.
     pub(crate) orthographic: bool,
 }
 
@@ -43,21 +43,21 @@ impl Camera {
     /// A camera at `eye` that looks at `focus`.
     pub fn looking_at(eye: Vec3, focus: Vec3) -> Self {
         let back = eye - focus;
-        let pitch = back.y.atan2(back.x.hypot(back.z)).clamp(-STEEPEST, STEEPEST);
+        let pitch = back.y.atan2(back.x.hypot(back.z)).clamp(-MAX_PITCH, MAX_PITCH);
         Self { focus, distance: back.length().max(1e-3), yaw: back.x.atan2(back.z), pitch, orthographic: false }
     }
 
-    /// Where the camera is.
+    /// The camera's position.
     pub fn eye(&self) -> Vec3 {
         self.focus - self.forward() * self.distance
     }
 
-    /// The level direction that the camera faces: where "forward" should walk.
+    /// The horizontal direction that the camera faces. Use it as "forward" for walking.
     pub fn ahead(&self) -> Vec3 {
         Quat::from_rotation_y(self.yaw) * Vec3::NEG_Z
     }
 
-    /// The level direction to the right of the picture.
+    /// The horizontal direction to the camera's right.
     pub fn right(&self) -> Vec3 {
         Quat::from_rotation_y(self.yaw) * Vec3::X
     }
@@ -74,12 +74,12 @@ impl Camera {
         self.eye().is_finite() && self.distance > 0.0
     }
 
-    /// Depth is reversed and has no far plane, which keeps it precise at any size of level.
+    /// The view-projection matrix. Depth is reversed with no far plane, which keeps it precise in a level of any size.
     pub(crate) fn view_projection(&self, aspect: f32) -> Mat4 {
         let near = (self.distance * 0.005).min(0.1);
         let projection = if self.orthographic {
-            let (half, depth) =
-                (Vec2::new(aspect, 1.0) * self.distance * (FIELD_OF_VIEW / 2.0).tan(), self.distance * 1000.0);
+            let half = Vec2::new(aspect, 1.0) * self.distance * (FIELD_OF_VIEW / 2.0).tan();
+            let depth = self.distance * 1000.0;
             glam::camera::rh::proj::directx::orthographic(-half.x, half.x, -half.y, half.y, depth, 0.0)
         } else {
             glam::camera::rh::proj::directx::perspective_infinite_reverse(FIELD_OF_VIEW, aspect, near)
@@ -87,31 +87,31 @@ impl Camera {
         projection * Mat4::from_quat(self.rotation().inverse()) * Mat4::from_translation(-self.eye())
     }
 
-    /// Looks at the focus from the side that `axis` points to, with no perspective.
+    /// Switches to an orthographic view of the focus, from the side that `axis` points to.
     pub(crate) fn look_from(&mut self, axis: Vec3) {
         let yaw = if axis.y == 0.0 { axis.x.atan2(axis.z) } else { 0.0 };
         *self = Self { yaw, pitch: axis.y * FRAC_PI_2, orthographic: true, ..*self };
     }
 
-    /// The direction from `place` in which it is seen.
-    pub(crate) fn towards_eye(&self, place: Vec3) -> Vec3 {
-        if self.orthographic { -self.forward() } else { (self.eye() - place).normalize_or_zero() }
+    /// The unit direction from `position` towards the viewer.
+    pub(crate) fn towards_eye(&self, position: Vec3) -> Vec3 {
+        if self.orthographic { -self.forward() } else { (self.eye() - position).normalize_or_zero() }
     }
 
-    /// Circles the focus.
-    pub(crate) fn orbit(&mut self, by: Vec2) {
-        if by == Vec2::ZERO {
+    /// Orbits the focus by these yaw and pitch angles.
+    pub(crate) fn orbit(&mut self, angles: Vec2) {
+        if angles == Vec2::ZERO {
             return;
         }
         self.orthographic = false;
-        self.yaw -= by.x;
-        self.pitch = (self.pitch + by.y).clamp(-STEEPEST, STEEPEST);
+        self.yaw -= angles.x;
+        self.pitch = (self.pitch + angles.y).clamp(-MAX_PITCH, MAX_PITCH);
     }
 
-    /// Turns on the spot.
-    pub(crate) fn look(&mut self, by: Vec2) {
+    /// Rotates the camera about its eye.
+    pub(crate) fn look(&mut self, angles: Vec2) {
         let eye = self.eye();
-        self.orbit(by);
+        self.orbit(angles);
         self.focus = eye + self.forward() * self.distance;
     }
 
@@ -119,7 +119,7 @@ impl Camera {
         self.distance = (self.distance * factor).clamp(0.01, 1e6);
     }
 
-    /// Comes as near as it can, from the same side, with all of `bounds` in view.
+    /// Centres `bounds` and moves as close as possible with all of it in view, keeping the view direction.
     pub(crate) fn frame(&mut self, bounds: Bounds, aspect: f32) {
         let Some((center, radius)) = bounds.sphere() else { return };
         let half = half_view(aspect);
@@ -131,25 +131,26 @@ impl Camera {
         self.distance = needed.into_iter().fold(radius * 1.1, f32::max).clamp(0.01, 1e6);
     }
 
-    /// As [`Self::frame`], but nearer: the focus leaves the middle of `bounds`, since perspective makes their near
-    /// side take more of the picture.
+    /// Like [`Self::frame`], but closer. It shifts the focus off centre, because perspective makes the near side of
+    /// `bounds` larger.
     pub(crate) fn fill(&mut self, bounds: Bounds, aspect: f32) {
         let Some((center, radius)) = bounds.sphere() else { return };
         let half = half_view(aspect);
         let corners = bounds.corners().map(|corner| self.rotation().inverse() * (corner - center));
-        let reach = |side: f32| corners.iter().fold(Vec2::MIN, |most, at| most.max(at.truncate() * side + half * at.z));
-        let (ahead, behind) = (reach(1.0), reach(-1.0));
-        self.focus = center + self.rotation() * ((ahead - behind) / 2.0).extend(0.0);
-        self.distance = ((ahead + behind) / (2.0 * half)).max_element().max(radius * 1.1).clamp(0.01, 1e6);
+        let extent = |side: f32| corners.iter().fold(Vec2::MIN, |max, at| max.max(at.truncate() * side + half * at.z));
+        let positive = extent(1.0);
+        let negative = extent(-1.0);
+        self.focus = center + self.rotation() * ((positive - negative) / 2.0).extend(0.0);
+        self.distance = ((positive + negative) / (2.0 * half)).max_element().max(radius * 1.1).clamp(0.01, 1e6);
     }
 }
 
-/// Half the picture's width and height at a distance of 1, less a margin.
+/// Half the view's width and height at a distance of 1, less a margin.
 fn half_view(aspect: f32) -> Vec2 {
     Vec2::new(aspect, 1.0) * (FIELD_OF_VIEW / 2.0).tan() / 1.03
 }
 
-/// A camera together with the rectangle, in points, that shows its picture.
+/// A camera together with its viewport rectangle, in points.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Screen {
     pub camera: Camera,
@@ -178,7 +179,7 @@ impl Screen {
         Ray { origin: self.camera.eye(), direction }
     }
 
-    /// `None` behind the camera.
+    /// The screen position of `point`, or `None` if it is behind the camera.
     pub fn project(&self, point: Vec3) -> Option<Vec2> {
         let local = self.camera.rotation().inverse() * (point - self.camera.eye());
         let depth = self.depth_of(point);
@@ -186,15 +187,15 @@ impl Screen {
         (depth > 1e-4).then(|| self.corner + self.size / 2.0 + offset)
     }
 
-    /// The length of one point of the screen at the depth of `place`.
-    pub fn metres_per_point(&self, place: Vec3) -> f32 {
-        self.depth_of(place).max(1e-4) / self.focal_length()
+    /// The world length of one screen point at the depth of `position`.
+    pub fn metres_per_point(&self, position: Vec3) -> f32 {
+        self.depth_of(position).max(1e-4) / self.focal_length()
     }
 
-    /// The distance that decides how large something at `place` looks.
-    fn depth_of(&self, place: Vec3) -> f32 {
+    /// The depth that determines how large an object at `position` appears.
+    fn depth_of(&self, position: Vec3) -> f32 {
         let Self { camera, .. } = self;
-        if camera.orthographic { camera.distance } else { (place - camera.eye()).dot(camera.forward()) }
+        if camera.orthographic { camera.distance } else { (position - camera.eye()).dot(camera.forward()) }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Starts `topple edit`, and works it from outside.
+//! Starts `topple edit` and controls it from outside, through X11.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ use x11rb::rust_connection::RustConnection;
 
 use crate::picture::Picture;
 
-/// Pure colours, which the tests can find among the pixels.
+/// A level in pure colours, which the tests can find among the pixels.
 pub const LEVEL: &str = r##"# The level of the window tests.
 [[entity]]
 name = "floor"
@@ -28,8 +28,8 @@ body = {}
 collider = { shape = "box", size = [2, 2, 2] }
 "##;
 
-/// Only how long a failure takes: software rendering on a busy machine is slow.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// This only limits how long a failing test takes. It is long because software rendering on a busy machine is slow.
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// There is one mouse and one keyboard, so one test has the display at a time. The connection stays open between
 /// tests, because an X server resets itself when its last client leaves.
@@ -49,7 +49,7 @@ impl App {
         Self::start("level.toml", |_| {})
     }
 
-    /// `prepare` gets the command, whose working folder holds `level.toml`.
+    /// Opens `file`. `prepare` can adjust the command, whose working folder contains `level.toml`.
     pub fn start(file: &str, prepare: impl FnOnce(&mut Command)) -> Self {
         let x11 = DISPLAY.lock().unwrap_or_else(PoisonError::into_inner);
 
@@ -60,37 +60,37 @@ impl App {
         command.env_remove("WAYLAND_DISPLAY").env("WINIT_X11_SCALE_FACTOR", "1").env("TOPPLE_LOG_FRAMES", "1");
         prepare(&mut command);
         let mut app = Self { process: command.spawn().unwrap(), command, window: 0, x11, folder };
-        app.take_window();
+        app.find_window();
         app
     }
 
-    /// The same command in the same folder, once the last has ended.
+    /// Runs the same command again in the same folder. The previous process must have ended.
     pub fn start_again(&mut self) {
         self.process = self.command.stderr(File::create(self.path("log")).unwrap()).spawn().unwrap();
-        self.take_window();
+        self.find_window();
     }
 
-    fn take_window(&mut self) {
+    fn find_window(&mut self) {
         let id = self.process.id().to_string();
         let search = ["search", "--all", "--onlyvisible", "--pid", &id, "--name", "^Topple"];
         self.window = self.wait("the window", |app| app.xdotool(&search).parse().ok());
         self.wait("the first frame", |app| (app.frames() > 0).then_some(()));
         self.resize(900, 600);
-        // With no window manager, nothing else gives it the keyboard.
+        // There is no window manager to give the window the keyboard focus.
         self.window_command("windowfocus", &[]);
     }
 
-    /// On the editor's display.
+    /// Runs xdotool on the editor's display, and returns its output.
     fn xdotool(&self, arguments: &[&str]) -> String {
         let display = self.command.get_envs().filter_map(|(name, value)| Some((name, value?)));
         let output = Command::new("xdotool").args(arguments).envs(display).output().expect("xdotool is installed");
         String::from_utf8_lossy(&output.stdout).trim().to_owned()
     }
 
-    /// Until `probe` gives something.
+    /// Polls `probe` until it returns a value, and panics on a timeout.
     pub fn wait<T>(&self, what: &str, mut probe: impl FnMut(&Self) -> Option<T>) -> T {
         let start = Instant::now();
-        while start.elapsed() < PATIENCE {
+        while start.elapsed() < TIMEOUT {
             if let Some(found) = probe(self) {
                 return found;
             }
@@ -98,7 +98,7 @@ impl App {
         }
         let log = self.read("log");
         let warnings: Vec<_> = log.lines().filter(|line| !line.starts_with("frame")).collect();
-        panic!("waited in vain for {what}; the title is {:?} and stderr has {warnings:#?}", self.title());
+        panic!("timed out waiting for {what}; the title is {:?} and stderr has {warnings:#?}", self.title());
     }
 
     pub fn path(&self, file: &str) -> PathBuf {
@@ -109,7 +109,7 @@ impl App {
         fs::read_to_string(self.path(file)).unwrap_or_default()
     }
 
-    /// How many frames it has drawn.
+    /// How many frames the editor has drawn.
     pub fn frames(&self) -> usize {
         self.read("log").lines().filter(|line| line.starts_with("frame")).count()
     }
@@ -145,8 +145,9 @@ impl App {
     }
 
     pub fn press_and_move(&self, from: [i32; 2], to: [i32; 2]) {
-        let (window, [x0, y0], [x1, y1]) =
-            (self.window.to_string(), from.map(|it| it.to_string()), to.map(|it| it.to_string()));
+        let window = self.window.to_string();
+        let [x0, y0] = from.map(|it| it.to_string());
+        let [x1, y1] = to.map(|it| it.to_string());
         self.xdotool(&[
             "mousemove",
             "--window",
@@ -167,7 +168,7 @@ impl App {
         self.xdotool(&["mouseup", "1"]);
     }
 
-    /// With the left button; a click if the two are equal.
+    /// Drags with the left button. If `from` equals `to`, that is a click.
     pub fn drag(&self, from: [i32; 2], to: [i32; 2]) {
         self.press_and_move(from, to);
         self.release();
@@ -180,14 +181,15 @@ impl App {
         Picture { width: size.width.into(), pixels: bytes.chunks(4).map(|it| [it[2], it[1], it[0]]).collect() }
     }
 
-    /// Until the box is on screen at a place that `fits`.
-    pub fn wait_for_box(&self, what: &str, fits: impl Fn([i32; 2]) -> bool) -> [i32; 2] {
-        self.wait(what, |app| app.picture().find_box().filter(|&place| fits(place)))
+    /// Waits until the box is on screen at a position that `accepts`, and returns that position.
+    pub fn wait_for_box(&self, what: &str, accepts: impl Fn([i32; 2]) -> bool) -> [i32; 2] {
+        self.wait(what, |app| app.picture().find_box().filter(|&position| accepts(position)))
     }
 
-    /// Until a second has gone by with no frame drawn.
-    pub fn settle(&self) {
-        let (mut frames, mut since) = (self.frames(), Instant::now());
+    /// Waits until no frame has been drawn for a second.
+    pub fn wait_until_idle(&self) {
+        let mut frames = self.frames();
+        let mut since = Instant::now();
         self.wait("drawing to stop", |app| {
             if std::mem::replace(&mut frames, app.frames()) != frames {
                 since = Instant::now();
@@ -196,13 +198,13 @@ impl App {
         });
     }
 
-    /// Where the box is once drawing has stopped.
-    pub fn rest(&self) -> [i32; 2] {
-        self.settle();
+    /// The box's position on screen, once drawing has stopped.
+    pub fn resting_position(&self) -> [i32; 2] {
+        self.wait_until_idle();
         self.wait_for_box("the box", |_| true)
     }
 
-    /// What a window manager sends for the close button.
+    /// Sends what a window manager sends when the close button is clicked.
     pub fn close(&self) {
         let atom = |name: &str| self.x11.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
         let event =
@@ -219,7 +221,7 @@ impl App {
     pub fn wait_for_end(&mut self) -> ExitStatus {
         let start = Instant::now();
         while self.process.try_wait().unwrap().is_none() {
-            assert!(start.elapsed() < PATIENCE, "it goes on: {}", self.read("log"));
+            assert!(start.elapsed() < TIMEOUT, "the editor is still running: {}", self.read("log"));
             std::thread::sleep(Duration::from_millis(40));
         }
         self.process.wait().unwrap()
@@ -237,7 +239,7 @@ impl Drop for App {
     }
 }
 
-/// Whether two places on screen are the same, give or take a gizmo that hides some pixels.
+/// Whether two screen positions are equal, allowing for the pixels that a gizmo hides.
 pub fn near(a: [i32; 2], b: [i32; 2]) -> bool {
     (a[0] - b[0]).abs().max((a[1] - b[1]).abs()) < 8
 }

@@ -8,18 +8,18 @@ use crate::driver::{App, LEVEL, near};
 #[ignore = "needs a display: run tests/run"]
 fn select_move_undo_redo_and_save() {
     let app = App::open();
-    let start = app.rest();
+    let start = app.resting_position();
     app.drag(start, start);
-    // The gizmo's green arm rises from the box's centre.
+    // The gizmo's green Y handle points up from the box's centre.
     app.drag([start[0], start[1] - 60], [start[0], start[1] - 20]);
     app.wait_for_title("level.toml* - paused");
-    let moved = app.wait_for_box("the move", |place| near(place, [start[0], start[1] + 40]));
+    let moved = app.wait_for_box("the move", |position| near(position, [start[0], start[1] + 40]));
 
     app.keys("ctrl+z");
     app.wait_for_title("level.toml - paused");
-    app.wait_for_box("the undo", |place| near(place, start));
+    app.wait_for_box("the undo", |position| near(position, start));
     app.keys("ctrl+y");
-    app.wait_for_box("the redo", |place| near(place, moved));
+    app.wait_for_box("the redo", |position| near(position, moved));
 
     app.keys("ctrl+s");
     app.wait_for_title("level.toml - paused");
@@ -32,10 +32,10 @@ fn select_move_undo_redo_and_save() {
 #[ignore = "needs a display: run tests/run"]
 fn duplicate_rename_and_delete_reach_the_file() {
     let app = App::open();
-    let place = app.rest();
-    app.drag(place, place);
+    let position = app.resting_position();
+    app.drag(position, position);
     app.keys("ctrl+d F2");
-    app.settle();
+    app.wait_until_idle();
     app.text("spare\n");
     app.keys("ctrl+s");
     app.wait("the copy in the file", |app| app.read("level.toml").contains("name = \"spare\"").then_some(()));
@@ -47,14 +47,14 @@ fn duplicate_rename_and_delete_reach_the_file() {
 #[ignore = "needs a display: run tests/run"]
 fn a_changed_file_reloads_unless_it_is_broken_or_would_lose_edits() {
     let app = App::open();
-    let start = app.rest();
+    let start = app.resting_position();
     fs::write(app.path("level.toml"), LEVEL.replace("[0, 3, 0]", "[0, 1, 0]")).unwrap();
-    let lowered = app.wait_for_box("the reload", |place| place[1] > start[1] + 30);
+    let lowered = app.wait_for_box("the reload", |position| position[1] > start[1] + 30);
 
     let warning = |app: &App| app.picture().pixels.iter().filter(|&&pixel| pixel == [84, 44, 40]).count() > 2000;
     fs::write(app.path("level.toml"), "[[entity]\n").unwrap();
     app.wait("the error", |app| warning(app).then_some(()));
-    assert!(app.rest()[1] > start[1] + 30);
+    assert!(app.resting_position()[1] > start[1] + 30);
     fs::write(app.path("level.toml"), LEVEL.replace("[0, 3, 0]", "[0, 1, 0]")).unwrap();
     app.wait("the error to go", |app| (!warning(app)).then_some(()));
 
@@ -63,7 +63,7 @@ fn a_changed_file_reloads_unless_it_is_broken_or_would_lose_edits() {
     app.wait_for_title("level.toml* - paused");
     fs::write(app.path("level.toml"), LEVEL).unwrap();
     app.wait("the warning", |app| warning(app).then_some(()));
-    assert!(app.rest()[1] > start[1] + 30 && app.title().contains('*'));
+    assert!(app.resting_position()[1] > start[1] + 30 && app.title().contains('*'));
 }
 
 #[test]
@@ -80,30 +80,30 @@ fn a_mesh_reloads_after_its_folder_was_deleted_and_made_again() {
         let level = LEVEL.replace("collider = { shape = \"box\", size = [2, 2, 2] }", "mesh = \"assets/box.obj\"");
         fs::write(folder.join("level.toml"), level).unwrap();
     });
-    let start = app.rest();
+    let start = app.resting_position();
     fs::remove_dir_all(app.path("assets")).unwrap();
-    app.settle();
+    app.wait_until_idle();
     write(&app.path("assets"), -2);
-    app.wait_for_box("the new folder's mesh", |place| place[1] > start[1] + 30);
+    app.wait_for_box("the new folder's mesh", |position| position[1] > start[1] + 30);
     write(&app.path("assets"), 0);
-    app.wait_for_box("a change in the new folder", |place| near(place, start));
+    app.wait_for_box("a change in the new folder", |position| near(position, start));
 }
 
 #[test]
 #[ignore = "needs a display: run tests/run"]
 fn closing_with_unsaved_work_asks_first() {
     let mut app = App::open();
-    let place = app.rest();
-    app.drag(place, place);
+    let position = app.resting_position();
+    app.drag(position, position);
     app.keys("Delete");
     app.wait_for_title("level.toml* - paused");
     app.close();
-    app.settle();
+    app.wait_until_idle();
     app.keys("Escape");
-    app.settle();
+    app.wait_until_idle();
     assert_eq!((app.title().as_str(), app.read("level.toml").as_str()), ("Topple - level.toml* - paused", LEVEL));
     app.close();
-    app.settle();
+    app.wait_until_idle();
     app.keys("Return");
     app.wait_for_exit();
     assert!(!app.read("level.toml").contains("\"box\"  #"));
@@ -114,8 +114,8 @@ fn closing_with_unsaved_work_asks_first() {
 fn copy_and_paste_go_through_the_clipboard() {
     let app = App::open();
     app.keys("ctrl+a ctrl+c");
-    // The clipboard is written after a frame, and read at the key.
-    app.settle();
+    // Wait, because the clipboard is written after a frame but read as soon as the key is pressed.
+    app.wait_until_idle();
     app.keys("ctrl+v");
     app.wait_for_title("level.toml* - paused");
     app.keys("ctrl+s");
@@ -132,10 +132,10 @@ fn a_typed_value_goes_to_all_that_are_selected() {
             .unwrap();
     });
     app.keys("ctrl+a F2");
-    app.settle();
-    // Past the heading of the transform, to its x.
+    app.wait_until_idle();
+    // Tab past the Transform heading to the position's x field.
     app.keys("Tab Tab");
-    app.settle();
+    app.wait_until_idle();
     app.text("1.5\n");
     app.keys("ctrl+s");
     app.wait("all three in the file", |app| {
@@ -151,11 +151,11 @@ fn an_imported_level_shows_its_textures_and_is_saved_as_an_instance() {
         fs::write(command.get_current_dir().unwrap().join("yard.glb"), level).unwrap();
     });
     app.keys("ctrl+i");
-    app.settle();
+    app.wait_until_idle();
     app.text("yard.glb");
     app.keys("Return");
     app.wait_for_title("level.toml* - paused");
-    app.settle();
+    app.wait_until_idle();
     app.keys("Escape");
     let is_grass = |&&[r, g, b]: &&[u8; 3]| r > 60 && g > r.saturating_add(20) && r > b.saturating_add(10);
     app.wait("the lawn", |app| (app.picture().pixels.iter().filter(is_grass).count() > 3_000).then_some(()));

@@ -1,4 +1,4 @@
-//! Pixels, from a PNG or from the screen; and `topple render`.
+//! Images from a PNG or from the screen, and the tests of `topple render`.
 
 use std::process::Command;
 
@@ -17,7 +17,7 @@ impl Picture {
         Self { width: frame.width as usize, pixels: data.as_chunks::<3>().0.to_vec() }
     }
 
-    /// The middle of the level's box, which is the one magenta thing.
+    /// The centre of the level's box, which is the only magenta object.
     pub fn find_box(&self) -> Option<[i32; 2]> {
         let is_magenta = |&[r, g, b]: &[u8; 3]| r > 90 && b > 90 && g < r / 3;
         let found: Vec<_> =
@@ -59,15 +59,17 @@ fn render_draws_a_lit_box_and_its_shadow_with_no_display() {
 fn a_picture_that_is_drawn_in_tiles_is_a_small_one_enlarged() {
     let [small, large] =
         ["701x701", "2103x2103"].map(|size| render(|command| command.args(["--size", size])).1.unwrap());
-    // Colours are equal but for edges. The seams are in the middle, and the last tiles overhang by a pixel.
+    // The colours should be equal except at edges. The tile seams are in the middle, and the last tiles overhang by a
+    // pixel.
     for (columns, rows) in [(0..701, 0..701), (345..356, 0..701), (0..701, 345..356), (700..701, 0..701)] {
-        let places: Vec<_> = rows.flat_map(|y| columns.clone().map(move |x| (x, y))).collect();
+        let positions: Vec<_> = rows.flat_map(|y| columns.clone().map(move |x| (x, y))).collect();
         let differs = |&&(x, y): &&(usize, usize)| {
-            let (a, b) = (small.pixels[y * 701 + x], large.pixels[(3 * y + 1) * 2103 + 3 * x + 1]);
+            let a = small.pixels[y * 701 + x];
+            let b = large.pixels[(3 * y + 1) * 2103 + 3 * x + 1];
             (0..3).any(|channel| a[channel].abs_diff(b[channel]) > 12)
         };
-        let wrong = places.iter().filter(differs).count();
-        assert!(wrong < places.len() / 40, "{wrong} of {} pixels differ", places.len());
+        let wrong = positions.iter().filter(differs).count();
+        assert!(wrong < positions.len() / 40, "{wrong} of {} pixels differ", positions.len());
     }
 }
 
@@ -79,7 +81,9 @@ fn a_texture_shows_between_its_corners_and_a_mask_cuts_holes() {
             let folder = command.get_current_dir().unwrap();
             // Green at the corners, which is all that sampling at the vertices would see.
             let mut pixels = [[0, 255, 0, 255]; 16];
-            [5, 6, 9, 10].into_iter().for_each(|index| pixels[index] = middle);
+            for index in [5, 6, 9, 10] {
+                pixels[index] = middle;
+            }
             let mut encoder = png::Encoder::new(std::fs::File::create(folder.join("a.png")).unwrap(), 4, 4);
             encoder.set_color(png::ColorType::Rgba);
             encoder.write_header().unwrap().write_image_data(pixels.as_flattened()).unwrap();

@@ -1,4 +1,4 @@
-//! Unsaved work outlives every end of the editor.
+//! Unsaved work survives however the editor ends.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -20,7 +20,7 @@ fn is_rescued(app: &App) -> bool {
     app.read(RESCUED).contains("name = \"box_2\"")
 }
 
-/// The message shows that the file was finished on the way out, and is not just the copy from a moment before.
+/// The log message proves that the file was written on exit, and is not just the periodic copy.
 fn assert_ends_rescued(mut app: App) {
     app.wait_for_end();
     assert!(is_rescued(&app) && app.read("log").contains(RESCUED), "{}", app.read("log"));
@@ -30,7 +30,7 @@ fn assert_ends_rescued(mut app: App) {
 #[test]
 #[ignore = "needs a display: run tests/run"]
 fn a_signal_leaves_a_rescue_file() {
-    // If these tests were started with a signal ignored, the editor would inherit that. It does not inherit a handler.
+    // The editor would inherit an ignored signal from this process, but not a handler. So install handlers.
     for signal in [SIGHUP, SIGINT] {
         signal_hook::flag::register_conditional_default(signal, Arc::new(true.into())).unwrap();
     }
@@ -55,7 +55,7 @@ struct Server(Child);
 
 impl Drop for Server {
     fn drop(&mut self) {
-        // Asked, so that it takes its socket along.
+        // Use SIGTERM, so that the server removes its socket.
         Command::new("sh").args(["-c", &format!("kill {}", self.0.id())]).status().ok();
         self.0.wait().ok();
     }
@@ -82,7 +82,7 @@ fn after_a_hard_kill_the_next_start_offers_the_work() {
     app.wait_for_end();
 
     app.start_again();
-    app.settle();
+    app.wait_until_idle();
     assert_eq!(app.title(), "Topple - level.toml - paused");
     // Recover is the first button, in the lower left corner of the offer.
     let picture = app.picture();
@@ -103,7 +103,7 @@ fn edits_that_are_knowingly_dropped_leave_no_file() {
     let mut app = with_edits(App::open());
     app.wait("the rescue file", |app| is_rescued(app).then_some(()));
     app.close();
-    app.settle();
+    app.wait_until_idle();
     app.keys("n");
     app.wait_for_exit();
     assert!(!app.path(RESCUED).exists() && app.read("level.toml") == LEVEL);

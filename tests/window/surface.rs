@@ -1,4 +1,4 @@
-//! The window as a window: idle, resized, hidden, scaled.
+//! The window when it is idle, resized, hidden or scaled.
 
 use std::time::Duration;
 
@@ -8,13 +8,13 @@ use crate::driver::App;
 #[ignore = "needs a display: run tests/run"]
 fn paused_and_untouched_it_draws_nothing() {
     let app = App::open();
-    let place = app.rest();
-    app.drag(place, place);
+    let position = app.resting_position();
+    app.drag(position, position);
     app.keys("period F2");
-    app.settle();
-    app.settle();
+    app.wait_until_idle();
+    app.wait_until_idle();
     let frames = app.frames();
-    // Nor does a file that is none of its business wake it.
+    // A change to an unrelated file does not wake the editor either.
     std::fs::write(app.path("notes.txt"), "unrelated").unwrap();
     std::thread::sleep(Duration::from_secs(1));
     assert_eq!(app.frames(), frames);
@@ -24,13 +24,13 @@ fn paused_and_untouched_it_draws_nothing() {
 #[ignore = "needs a display: run tests/run"]
 fn it_comes_back_from_being_tiny_and_from_being_hidden() {
     let mut app = App::open();
-    let start = app.rest();
+    let start = app.resting_position();
     app.resize(1, 1);
     app.resize(900, 600);
     app.window_command("windowunmap", &[]);
     app.window_command("windowmap", &[]);
-    app.settle();
-    app.wait_for_box("the same picture", |place| place == start);
+    app.wait_until_idle();
+    app.wait_for_box("the same picture", |position| position == start);
     assert!(!app.read("log").contains("graphics"), "{}", app.read("log"));
     app.close();
     app.wait_for_exit();
@@ -41,8 +41,8 @@ fn it_comes_back_from_being_tiny_and_from_being_hidden() {
 fn a_click_lands_on_a_scaled_display() {
     let app = App::start("level.toml", |command| _ = command.env("WINIT_X11_SCALE_FACTOR", "1.5"));
     app.keys("F11");
-    let place = app.rest();
-    app.drag(place, place);
+    let position = app.resting_position();
+    app.drag(position, position);
     app.keys("Delete");
     app.wait("the box to go", |app| app.picture().find_box().is_none().then_some(()));
     assert!(app.picture().pixels.iter().any(|&[r, g, b]| g > 190 && r < 60 && b < 60), "the floor went too");

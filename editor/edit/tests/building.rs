@@ -3,23 +3,25 @@ use std::fs;
 use topple_physics::{Collider, Joint, Shape};
 
 use super::*;
-use crate::draw::Looks;
+use crate::draw::Drawables;
 use crate::edit::Mark;
 
 #[test]
 fn a_paste_in_another_folder_has_the_children_the_joints_and_the_mesh() {
-    let (from, to) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let from = tempfile::tempdir().unwrap();
+    let to = tempfile::tempdir().unwrap();
     fs::write(from.path().join("knob.obj"), "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n").unwrap();
     fs::write(from.path().join("a.toml"), DOOR.replace("parent =", "mesh = 'knob.obj'\nparent =")).unwrap();
     fs::write(to.path().join("b.toml"), LEVEL).unwrap();
-    let (mut source, mut target) = (opened(&from.path().join("a.toml")), opened(&to.path().join("b.toml")));
+    let mut source = opened(&from.path().join("a.toml"));
+    let mut target = opened(&to.path().join("b.toml"));
     for name in ["door", "knob"] {
-        source.choose(name);
+        source.select_named(name);
         target.paste(&source.copy().unwrap());
     }
     target.save(&to.path().join("b.toml")).unwrap();
     let reopened = opened(&to.path().join("b.toml"));
-    assert_eq!([reopened.place("knob"), reopened.place("knob_2")], [source.place("knob"); 2]);
+    assert_eq!([reopened.position("knob"), reopened.position("knob_2")], [source.position("knob"); 2]);
     assert_eq!(Some(reopened.world.get::<&Joint>(reopened.find("hinge").unwrap()).unwrap().a), reopened.find("door"));
     assert_eq!(reopened.world.query::<&topple_scene::Model>().iter().count(), 2);
 
@@ -30,38 +32,40 @@ fn a_paste_in_another_folder_has_the_children_the_joints_and_the_mesh() {
 #[test]
 fn grouping_moves_nothing_and_a_locked_group_holds_its_members() {
     let mut session = session(&[LEVEL, DOOR].concat());
-    let places = |session: &Session| ["box", "door", "knob"].map(|name| session.place(name));
-    let before = places(&session);
+    let positions = |session: &Session| ["box", "door", "knob"].map(|name| session.position(name));
+    let before = positions(&session);
     session.selection = ["box", "knob"].map(|name| session.find(name).unwrap()).into();
     session.group_selection();
-    assert_eq!(session.family(&session.selection).len(), 3);
+    assert_eq!(session.subtree(&session.selection).len(), 3);
     session.toggle_mark(&session.selection.clone(), Mark::Locked);
     session.drag("box", Delta::Move(Vec3::X));
     session.delete_selection();
-    places(&session).into_iter().zip(before).for_each(|(now, then)| assert_near(now, then.into(), 1e-5));
+    for (now, then) in positions(&session).into_iter().zip(before) {
+        assert_near(now, then.into(), 1e-5);
+    }
     session.undo();
     assert!(!session.is_unsaved());
 }
 
 #[test]
-fn the_handles_shape_a_collider_in_world_units_and_leave_the_entity() {
+fn the_gizmo_edits_a_collider_in_world_units_and_does_not_move_the_entity() {
     let mut session = session(&LEVEL.replace("[0, 5, 0]", "[0, 5, 0]\nscale = 2\nrotation = [0, 90, 0]"));
-    session.shapes_collider = true;
+    session.edits_collider = true;
     session.drag("box", Delta::Move(Vec3::X));
     session.drag("box", Delta::Scale(Vec3::new(1.0, 3.0, 1.0)));
     let entity = session.find("box").unwrap();
     assert_near(session.physics.bounds(entity).unwrap().center(), [1.0, 5.0, 0.0], 1e-4);
     assert_eq!(session.world.get::<&Collider>(entity).unwrap().shape, Shape::Cuboid { size: Vec3::new(1.0, 3.0, 1.0) });
-    assert_eq!(session.place("box"), Vec3::Y * 5.0);
+    assert_eq!(session.position("box"), Vec3::Y * 5.0);
 }
 
 #[test]
-fn a_collider_turns_the_way_its_handle_does_in_a_mirror_too() {
+fn a_collider_rotates_with_its_handle_under_a_mirroring_scale_too() {
     for scale in ["1", "[-1, 1, 1]"] {
         let mut session =
             session(&LEVEL.replace("[0, 5, 0]", &format!("[0, 5, 0]\nscale = {scale}\nrotation = [0, 90, 0]")));
-        session.shapes_collider = true;
-        session.drag("box", Delta::Turn(Vec3::X, 0.5));
+        session.edits_collider = true;
+        session.drag("box", Delta::Rotate(Vec3::X, 0.5));
         assert_near(session.pivot().unwrap().1 * Vec3::Y, [0.0, 0.5f32.cos(), 0.5f32.sin()], 1e-5);
     }
 }
@@ -72,7 +76,7 @@ fn undo_goes_back_through_a_reload_that_reordered_the_file() {
     let path = folder.path().join("level.toml");
     fs::write(&path, [LEVEL, DOOR].concat()).unwrap();
     let mut session = opened(&path);
-    session.choose("door");
+    session.select_named("door");
     session.delete_selection();
     session.drag("box", Delta::Move(Vec3::X));
     session.save(&path).unwrap();
@@ -80,18 +84,21 @@ fn undo_goes_back_through_a_reload_that_reordered_the_file() {
     assert!(session.reload_changed() && !session.is_unsaved());
     for x in [1.0, 0.0, 0.0] {
         session.undo();
-        assert_eq!((session.place("box").x, session.find("new")), (x, None));
+        assert_eq!((session.position("box").x, session.find("new")), (x, None));
     }
-    assert_near(session.place("knob"), [4.8, 2.0, 0.0], 1e-6);
+    assert_near(session.position("knob"), [4.8, 2.0, 0.0], 1e-6);
     assert_eq!(Some(session.world.get::<&Joint>(session.find("hinge").unwrap()).unwrap().a), session.find("door"));
-    (0..3).for_each(|_| session.redo());
-    assert_eq!((session.place("box").x, session.world.len(), session.is_unsaved()), (7.0, 3, false));
+    for _ in 0..3 {
+        session.redo();
+    }
+    assert_eq!((session.position("box").x, session.world.len(), session.is_unsaved()), (7.0, 3, false));
 }
 
 #[test]
 fn layer_names_are_saved_beside_the_level() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, mut session) = (folder.path().join("level.toml"), session(LEVEL));
+    let path = folder.path().join("level.toml");
+    let mut session = session(LEVEL);
     session.layers.names[3] = "the \"player\"".into();
     assert!(session.is_unsaved());
     session.save(&path).unwrap();
@@ -101,9 +108,10 @@ fn layer_names_are_saved_beside_the_level() {
 
 #[test]
 fn a_copy_and_a_reordered_level_keep_their_colours() {
-    let tint = |session: &Session, name| Looks::default().tint_of(&session.world, session.find(name).unwrap());
-    let (mut first, second) = (session(LEVEL), session(&[DOOR, LEVEL].concat()));
-    first.choose("box");
+    let tint = |session: &Session, name| Drawables::default().tint_of(&session.world, session.find(name).unwrap());
+    let mut first = session(LEVEL);
+    let second = session(&[DOOR, LEVEL].concat());
+    first.select_named("box");
     first.duplicate_selection();
     assert_eq!([tint(&first, "box_2"), tint(&second, "box")], [tint(&first, "box"); 2]);
 }
@@ -133,7 +141,7 @@ fn each_piece_of_an_instance_gets_its_own_mesh_from_a_new_export() {
     session.drag("box", Delta::Move(Vec3::X));
     export(3.0, 500);
     assert!(session.reload_changed());
-    assert_eq!((right_edge(&session), session.place("box").x), (503.0, 1.0));
+    assert_eq!((right_edge(&session), session.position("box").x), (503.0, 1.0));
 }
 
 #[test]
@@ -143,19 +151,19 @@ fn a_character_is_added_on_level_ground_and_not_in_a_cliff() {
         { name = 'cliff', rotation = [0, 0, 20], collider = { shape = 'box', size = [4, 30, 4] } }]",
     );
     session.camera = crate::Camera::looking_at(Vec3::new(9.0, 4.0, 0.0), Vec3::Y * 4.0);
-    session.add(crate::edit::Prefab::Character, &mut Looks::default());
-    let start = session.place("character");
+    session.add(crate::edit::Preset::Character, &mut Drawables::default());
+    let start = session.position("character");
     session.steps(60);
-    assert_near(session.place("character"), start.with_y(0.9).into(), 0.01);
+    assert_near(session.position("character"), start.with_y(0.9).into(), 0.01);
 }
 
 #[test]
-fn a_mesh_that_lies_far_from_its_origin_is_held_by_its_middle() {
+fn a_mesh_far_from_its_origin_has_the_gizmo_at_its_centre() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("far.obj"), "v 49 0 0\nv 51 0 0\nv 51 2 0\nf 1 2 3").unwrap();
     std::fs::write(folder.path().join("level.toml"), "entity = [{ name = 'slab', mesh = 'far.obj' }]").unwrap();
     let mut session = opened(&folder.path().join("level.toml"));
-    for delta in [Delta::Turn(Vec3::Y, 0.5), Delta::Scale(Vec3::splat(2.0))] {
+    for delta in [Delta::Rotate(Vec3::Y, 0.5), Delta::Scale(Vec3::splat(2.0))] {
         session.drag("slab", delta);
         assert_near(session.pivot().unwrap().0, [50.0, 1.0, 0.0], 1e-3);
     }

@@ -3,8 +3,8 @@ use std::f32::consts::FRAC_PI_2;
 use topple_physics::{Joint, JointKind, Parent, Transform};
 
 use super::*;
-use crate::draw::Looks;
-use crate::edit::Prefab;
+use crate::draw::Drawables;
+use crate::edit::Preset;
 use crate::edit::record::Snapshot;
 use crate::space::Ray;
 
@@ -15,32 +15,34 @@ fn joint(session: &Session, name: &str) -> Joint {
 #[test]
 fn a_whole_drag_is_one_step_of_undo_and_undoing_it_counts_as_saved() {
     let mut session = session(LEVEL);
-    session.choose("box");
-    let held = session.hold();
-    (1..=10).for_each(|frame| session.arrange(&held, Delta::Move(Vec3::X * frame as f32)));
+    session.select_named("box");
+    let captured = session.begin_drag();
+    for frame in 1..=10 {
+        session.apply_drag(&captured, Delta::Move(Vec3::X * frame as f32));
+    }
     session.end_gesture();
     assert!(session.is_unsaved());
     session.undo();
-    assert_eq!((session.place("box"), session.undo_label(), session.is_unsaved()), (Vec3::Y * 5.0, None, false));
+    assert_eq!((session.position("box"), session.undo_label(), session.is_unsaved()), (Vec3::Y * 5.0, None, false));
     session.redo();
-    assert_eq!(session.place("box"), Vec3::new(10.0, 5.0, 0.0));
+    assert_eq!(session.position("box"), Vec3::new(10.0, 5.0, 0.0));
 }
 
 #[test]
-fn a_turned_door_takes_its_child_and_its_hinge_along() {
+fn a_rotated_door_takes_its_child_and_its_hinge_along() {
     let mut session = session(&[LEVEL, DOOR].concat());
-    session.drag("door", Delta::Turn(Vec3::Z, FRAC_PI_2));
-    assert_near(session.place("knob"), [4.0, 2.8, 0.0], 1e-5);
+    session.drag("door", Delta::Rotate(Vec3::Z, FRAC_PI_2));
+    assert_near(session.position("knob"), [4.0, 2.8, 0.0], 1e-5);
     assert_near(joint(&session, "hinge").anchor.unwrap(), [4.0, 1.0, 0.0], 1e-5);
     assert_near(joint(&session, "hinge").axis, [-1.0, 0.0, 0.0], 1e-5);
     session.drag("knob", Delta::Move(Vec3::X));
-    assert_near(session.place("knob"), [5.0, 2.8, 0.0], 1e-5);
+    assert_near(session.position("knob"), [5.0, 2.8, 0.0], 1e-5);
 }
 
 #[test]
 fn a_duplicate_has_its_own_child_and_hinge() {
     let mut session = session(&[LEVEL, DOOR].concat());
-    session.choose("door");
+    session.select_named("door");
     session.duplicate_selection();
     let copy = session.find("door_2").unwrap();
     assert_eq!(session.selection, [copy]);
@@ -52,7 +54,7 @@ fn a_duplicate_has_its_own_child_and_hinge() {
 fn undo_brings_back_a_joint_that_went_with_its_body() {
     let mut session = session(&[LEVEL, DOOR].concat());
     let door = session.find("door").unwrap();
-    session.choose("door");
+    session.select_named("door");
     session.delete_selection();
     assert_eq!(session.world.len(), 2);
     session.undo();
@@ -68,44 +70,48 @@ fn undo_brings_back_a_joint_that_went_with_its_body() {
 #[test]
 fn a_new_parent_moves_nothing_and_a_cycle_is_refused() {
     let mut session = session(&[LEVEL, DOOR].concat());
-    session.drag("door", Delta::Turn(Vec3::Y, 1.0));
+    session.drag("door", Delta::Rotate(Vec3::Y, 1.0));
     session.drag("door", Delta::Scale(Vec3::splat(2.0)));
     let [cube, door, knob] = ["box", "door", "knob"].map(|name| session.find(name).unwrap());
     session.reparent(&[cube], Some(knob));
-    assert_near(session.place("box"), [0.0, 5.0, 0.0], 1e-5);
+    assert_near(session.position("box"), [0.0, 5.0, 0.0], 1e-5);
     session.reparent(&[door], Some(cube));
     assert!(session.notice.as_ref().unwrap().is_error && !session.world.satisfies::<&Parent>(door));
 }
 
 #[test]
 fn new_things_stand_on_what_is_there_and_dropping_rests_on_it() {
-    let (mut session, mut looks) = (session(""), Looks::default());
-    for prefab in [Prefab::Floor, Prefab::Box, Prefab::Box] {
-        session.add(prefab, &mut looks);
+    let mut session = session("");
+    let mut drawables = Drawables::default();
+    for preset in [Preset::Floor, Preset::Box, Preset::Box] {
+        session.add(preset, &mut drawables);
     }
-    assert_eq!([session.place("box").y, session.place("box_2").y], [0.5, 1.5]);
+    assert_eq!([session.position("box").y, session.position("box_2").y], [0.5, 1.5]);
     session.drag("box_2", Delta::Move(Vec3::new(3.0, 2.0, 0.0)));
-    session.drop_selection(&mut looks);
-    assert_eq!(session.place("box_2").y, 0.5);
+    session.drop_selection(&mut drawables);
+    assert_eq!(session.position("box_2").y, 0.5);
     session.drag("box_2", Delta::Move(Vec3::Y * -0.25));
-    session.drop_selection(&mut looks);
-    assert_eq!(session.place("box_2").y, 0.5);
+    session.drop_selection(&mut drawables);
+    assert_eq!(session.position("box_2").y, 0.5);
 }
 
 #[test]
 fn a_click_passes_beside_a_sphere_and_through_water_to_a_body() {
-    let (mut session, mut looks) = (session(""), Looks::default());
-    [Prefab::Floor, Prefab::Sphere, Prefab::Water].into_iter().for_each(|prefab| session.add(prefab, &mut looks));
+    let mut session = session("");
+    let mut drawables = Drawables::default();
+    for preset in [Preset::Floor, Preset::Sphere, Preset::Water] {
+        session.add(preset, &mut drawables);
+    }
     let [ball, water] = ["sphere", "water"].map(|name| session.find(name).unwrap());
     *session.world.get::<&mut Transform>(water).unwrap() = Transform::from_xyz(0.0, 1.0, 0.0);
     let mut down =
-        |x, z| looks.pick(&session.world, Ray { origin: Vec3::new(x, 9.0, z), direction: Vec3::NEG_Y }).unwrap();
+        |x, z| drawables.pick(&session.world, Ray { origin: Vec3::new(x, 9.0, z), direction: Vec3::NEG_Y }).unwrap();
     assert_eq!((down(0.1, 0.1).entity, down(0.45, 0.45).entity), (ball, water));
 }
 
 #[test]
 fn random_edits_undo_to_the_start_and_redo_to_the_end() {
-    // How often a joint has been bound is no part of the level.
+    // How often a joint has been bound is not part of the level.
     let state = |session: &Session| {
         let mut snapshot = Snapshot::of(&session.world);
         let joints: Vec<_> = snapshot.0.values_mut().filter_map(|record| record.joint.take()).collect();
@@ -117,19 +123,21 @@ fn random_edits_undo_to_the_start_and_redo_to_the_end() {
         (rest, joints.iter().map(|joint| (joint.kind, joint.a, joint.b, joint.anchor, joint.axis)).collect::<Vec<_>>())
     };
     for seed in 0..12 {
-        let (mut session, mut looks) = (session(&[LEVEL, DOOR].concat()), Looks::default());
-        let (mut random, start) = (fastrand::Rng::with_seed(seed), state(&session));
+        let mut session = session(&[LEVEL, DOOR].concat());
+        let mut drawables = Drawables::default();
+        let mut random = fastrand::Rng::with_seed(seed);
+        let start = state(&session);
         for _ in 0..50 {
             session.selection = random.choose_multiple(session.entities(), random.clone().usize(1..3));
             let offset = Vec3::new(random.f32(), random.f32(), random.f32()) + 0.5;
             match random.u8(0..10) {
-                0 => session.add(Prefab::Sphere, &mut looks),
-                1 => session.add(Prefab::Joint(JointKind::Hinge), &mut looks),
+                0 => session.add(Preset::Sphere, &mut drawables),
+                1 => session.add(Preset::Joint(JointKind::Hinge), &mut drawables),
                 2 => session.duplicate_selection(),
                 3 => session.delete_selection(),
                 4 => session.reparent(&session.selection.clone(), random.choice(session.entities())),
-                5 => session.arrange(&session.hold(), Delta::Move(offset)),
-                6 => session.arrange(&session.hold(), Delta::Turn(offset.normalize(), 1.0)),
+                5 => session.apply_drag(&session.begin_drag(), Delta::Move(offset)),
+                6 => session.apply_drag(&session.begin_drag(), Delta::Rotate(offset.normalize(), 1.0)),
                 7 => session.undo(),
                 8 => session.redo(),
                 _ => {
@@ -139,13 +147,16 @@ fn random_edits_undo_to_the_start_and_redo_to_the_end() {
             }
             session.end_gesture();
         }
-        let (end, mut undone) = (state(&session), 0);
+        let end = state(&session);
+        let mut undone = 0;
         while session.undo_label().is_some() {
             session.undo();
             undone += 1;
         }
         assert_eq!(state(&session), start, "seed {seed}");
-        (0..undone).for_each(|_| session.redo());
+        for _ in 0..undone {
+            session.redo();
+        }
         assert_eq!(state(&session), end, "seed {seed}");
     }
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use topple_physics::PhysicsSystemConfig;
 
 use super::*;
-use crate::draw::Looks;
-use crate::edit::Prefab;
+use crate::draw::Drawables;
+use crate::edit::Preset;
 use crate::edit::record::Snapshot;
 
 fn on_disk(text: &str) -> (tempfile::TempDir, PathBuf, Session) {
@@ -33,18 +33,18 @@ fn saving_in_a_run_writes_the_level_with_its_comments_and_is_no_reason_to_reload
 #[test]
 fn everything_in_the_add_menu_reloads_equal() {
     let (folder, path, mut session) = on_disk("");
-    let mut looks = Looks::default();
-    use Prefab::*;
-    for prefab in [Floor, Box, Sphere, Capsule, Cylinder, Block, Character, Sensor, Water, Wind, Empty] {
-        session.add(prefab, &mut looks);
+    let mut drawables = Drawables::default();
+    use Preset::*;
+    for preset in [Floor, Box, Sphere, Capsule, Cylinder, Block, Character, Sensor, Water, Wind, Empty] {
+        session.add(preset, &mut drawables);
     }
     fs::write(folder.path().join("rock.obj"), tetrahedron(1.0)).unwrap();
-    session.import(&folder.path().join("rock.obj"), None, &mut looks).unwrap();
-    for kind in Prefab::JOINTS {
-        session.choose("box");
-        session.add(Joint(kind), &mut looks);
+    session.import(&folder.path().join("rock.obj"), None, &mut drawables).unwrap();
+    for kind in Preset::JOINTS {
+        session.select_named("box");
+        session.add(Joint(kind), &mut drawables);
     }
-    session.drag("capsule", Delta::Turn(Vec3::new(0.6, 0.0, 0.8), 0.7));
+    session.drag("capsule", Delta::Rotate(Vec3::new(0.6, 0.0, 0.8), 0.7));
     session.save(&path).unwrap();
     let state = |session: &Session| {
         let joint =
@@ -57,20 +57,22 @@ fn everything_in_the_add_menu_reloads_equal() {
             .collect::<Vec<_>>()
     };
     assert_eq!(session.world.len(), 20);
-    state(&opened(&path)).into_iter().zip(state(&session)).for_each(|(loaded, edited)| assert_eq!(loaded, edited));
+    for (loaded, edited) in state(&opened(&path)).into_iter().zip(state(&session)) {
+        assert_eq!(loaded, edited);
+    }
 }
 
 #[test]
 fn a_changed_scene_reloads_and_a_broken_one_leaves_the_last_good_state() {
     let (_folder, path, mut session) = on_disk(LEVEL);
-    session.choose("box");
+    session.select_named("box");
     fs::write(&path, LEVEL.replace("mass", "masss")).unwrap();
     assert!(session.reload_changed());
     assert!(session.files.errors[&path].contains("masss"));
-    assert_eq!(session.place("box").y, 5.0);
+    assert_eq!(session.position("box").y, 5.0);
     fs::write(&path, LEVEL.replace("[0, 5, 0]", "[0, 7.25, 0]")).unwrap();
     assert!(session.reload_changed() && session.files.errors.is_empty() && !session.files.conflict);
-    assert_eq!((session.place("box").y, session.selection.first().copied()), (7.25, session.find("box")));
+    assert_eq!((session.position("box").y, session.selection.first().copied()), (7.25, session.find("box")));
 }
 
 #[test]
@@ -79,13 +81,13 @@ fn a_change_on_disk_never_overwrites_unsaved_edits() {
     session.drag("box", Delta::Move(Vec3::X));
     fs::write(&path, LEVEL.replace("[0, 5, 0]", "[0, 7.25, 0]")).unwrap();
     assert!(session.reload_changed() && session.files.conflict);
-    assert_eq!(session.place("box"), Vec3::new(1.0, 5.0, 0.0));
+    assert_eq!(session.position("box"), Vec3::new(1.0, 5.0, 0.0));
     fs::write(&path, LEVEL).unwrap();
     assert!(session.reload_changed() && !session.files.conflict && session.is_unsaved());
     fs::write(&path, LEVEL.replace("[0, 5, 0]", "[0, 7.25, 0]")).unwrap();
     assert!(session.reload_changed() && session.files.conflict);
     session.reload_scene(true);
-    assert_eq!((session.place("box"), session.is_unsaved()), (Vec3::Y * 7.25, false));
+    assert_eq!((session.position("box"), session.is_unsaved()), (Vec3::Y * 7.25, false));
 }
 
 #[test]
@@ -93,7 +95,7 @@ fn a_changed_mesh_is_swapped_in_under_unsaved_edits_and_their_undo() {
     let (folder, _, mut session) = on_disk(LEVEL);
     let rock = folder.path().join("rock.obj");
     fs::write(&rock, tetrahedron(1.0)).unwrap();
-    let entity = session.import(&rock, None, &mut Looks::default()).unwrap().0;
+    let entity = session.import(&rock, None, &mut Drawables::default()).unwrap().0;
     let width = |session: &Session| session.physics.bounds(entity).unwrap().size().x;
     fs::write(&rock, tetrahedron(2.5)).unwrap();
     assert!(session.reload_changed() && session.is_unsaved());
@@ -150,25 +152,26 @@ const SHOVE: &str = "\n[[action]]\nstep = 1\nentity = \"box\"\nimpulse = [120, 0
 #[test]
 fn actions_follow_an_entity_that_takes_anothers_old_name() {
     let (_folder, path, mut session) = on_disk(&[LEVEL, SHOVE].concat());
-    let (floor, cube) = (session.find("floor").unwrap(), session.find("box").unwrap());
+    let floor = session.find("floor").unwrap();
+    let cube = session.find("box").unwrap();
     session.rename(floor, "ground");
     session.rename(cube, "floor");
     session.save(&path).unwrap();
     assert!(fs::read_to_string(&path).unwrap().contains("\"floor\"   # the one that falls"));
     for mut session in [opened(&path), session] {
         session.steps(1);
-        assert!((session.place("floor").x - 1.0).abs() < 1e-4);
+        assert!((session.position("floor").x - 1.0).abs() < 1e-4);
     }
 }
 
 #[test]
 fn a_new_entity_does_not_inherit_the_actions_of_a_deleted_one() {
     let (_folder, path, mut session) = on_disk(&[LEVEL, SHOVE].concat());
-    session.choose("box");
+    session.select_named("box");
     session.delete_selection();
     session.set_running(true);
     session.reset();
-    session.choose("floor");
+    session.select_named("floor");
     session.duplicate_selection();
     session.save(&path).unwrap();
     let text = fs::read_to_string(&path).unwrap();
@@ -179,7 +182,9 @@ fn a_new_entity_does_not_inherit_the_actions_of_a_deleted_one() {
 fn gravity_goes_to_the_config_of_the_level_that_is_saved() {
     let [(first, first_level, _), (second, second_level, _)] = [on_disk(LEVEL), on_disk(LEVEL)];
     let configs = [first.path().join("physics.toml"), second.path().join("physics.toml")];
-    configs.iter().for_each(|config| fs::write(config, "gravity = [0, -3, 0]\n").unwrap());
+    for config in configs.iter() {
+        fs::write(config, "gravity = [0, -3, 0]\n").unwrap();
+    }
     let start = crate::Editor::scene(Scene::load(&first_level).unwrap()).with_config_file(&configs[0]);
     let start = start.into_workbench().unwrap().session;
     assert_eq!(start.physics.gravity().y, -3.0);
@@ -197,7 +202,7 @@ fn a_result_from_before_a_mesh_was_reloaded_still_names_the_file() {
     let (folder, path, mut session) = on_disk(LEVEL);
     let rock = folder.path().join("rock.obj");
     fs::write(&rock, tetrahedron(1.0)).unwrap();
-    session.import(&rock, None, &mut Looks::default()).unwrap();
+    session.import(&rock, None, &mut Drawables::default()).unwrap();
     session.steps(5);
     fs::write(&rock, tetrahedron(2.5)).unwrap();
     assert!(session.reload_changed());

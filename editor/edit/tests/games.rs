@@ -36,7 +36,9 @@ fn play(session: &mut Session, key: Key, ticks: u64) {
     session.set_running(true);
     session.input.set(key, true);
     session.input.set(key, false);
-    (0..ticks).for_each(|_| session.advance(session.step_duration()));
+    for _ in 0..ticks {
+        session.advance(session.step_duration());
+    }
 }
 
 fn text(session: &Session) -> &str {
@@ -48,16 +50,16 @@ fn gameplay_runs_before_the_step_and_a_reset_starts_it_over() {
     let mut session = game();
     play(&mut session, Key::Space, 60);
     assert_eq!((text(&session), session.step()), ("1 presses", 60));
-    assert_near(session.place("ship"), [1.0, 0.0, 0.0], 1e-4);
+    assert_near(session.position("ship"), [1.0, 0.0, 0.0], 1e-4);
     play(&mut session, Key::R, 3);
-    assert_eq!((text(&session), session.step(), session.place("ship")), ("0 presses", 2, Vec3::ZERO));
+    assert_eq!((text(&session), session.step(), session.position("ship")), ("0 presses", 2, Vec3::ZERO));
 }
 
 #[test]
-fn edits_are_laid_over_the_set_up_and_copies_keep_the_games_components() {
+fn edits_are_applied_to_the_set_up_and_copies_keep_the_games_components() {
     let mut session = game();
     for copy in ["ship_2", "ship_3"] {
-        session.choose("ship");
+        session.select_named("ship");
         session.duplicate_selection();
         session.drag("ship", Delta::Move(Vec3::Y * 2.0));
         assert!(session.find(copy).is_some());
@@ -66,7 +68,7 @@ fn edits_are_laid_over_the_set_up_and_copies_keep_the_games_components() {
     session.undo();
     play(&mut session, Key::Space, 60);
     for (name, height) in [("ship", 4.0), ("ship_2", 0.0), ("ship_3", 2.0)] {
-        assert_near(session.place(name), [1.0, height, 0.0], 1e-4);
+        assert_near(session.position(name), [1.0, height, 0.0], 1e-4);
     }
 }
 
@@ -79,7 +81,7 @@ fn playing_on_from_the_past_rewinds_the_games_own_state_too() {
     session.drag("ship", Delta::Move(Vec3::Y));
     play(&mut session, Key::A, 45);
     assert_eq!((text(&session), session.timeline()), ("1 presses", Some(0..=60)));
-    assert_near(session.place("ship"), [1.0, 1.0, 0.0], 1e-3);
+    assert_near(session.position("ship"), [1.0, 1.0, 0.0], 1e-3);
 }
 
 #[test]
@@ -99,43 +101,48 @@ fn a_panic_in_the_game_pauses_it_and_loses_no_edit() {
     play(&mut session, Key::P, 1);
     assert!(!session.is_running() && session.notice.as_ref().unwrap().text.contains("the bug"));
     session.reset();
-    assert_eq!(session.place("ship"), Vec3::Y);
+    assert_eq!(session.position("ship"), Vec3::Y);
 }
 
 #[test]
-fn an_edit_that_the_timeline_took_away_stays_away() {
+fn an_edit_that_a_seek_undid_is_not_replayed() {
     let mut session = game();
     play(&mut session, Key::A, 10);
     session.drag("ship", Delta::Move(Vec3::Y));
-    [9, 10].into_iter().for_each(|step| session.seek(step));
-    assert_eq!(session.place("ship"), Vec3::ZERO);
+    for step in [9, 10] {
+        session.seek(step);
+    }
+    assert_eq!(session.position("ship"), Vec3::ZERO);
     play(&mut session, Key::A, 5);
-    assert_eq!(session.place("ship"), Vec3::ZERO);
+    assert_eq!(session.position("ship"), Vec3::ZERO);
 }
 
 #[test]
 fn a_body_that_is_spawned_asleep_starts_asleep() {
     let setup = || {
-        let (mut world, mut body) = (World::new(), RigidBody::dynamic());
+        let mut world = World::new();
+        let mut body = RigidBody::dynamic();
         body.sleep();
         world.spawn((Name::new("rock"), Transform::IDENTITY, body, Collider::sphere(0.5)));
         Ok((world, |_: &mut Tick| {}))
     };
     let mut session = Editor::game("test", setup).into_workbench().unwrap().session;
     session.steps(30);
-    assert_eq!(session.place("rock"), Vec3::ZERO);
+    assert_eq!(session.position("rock"), Vec3::ZERO);
 }
 
 #[test]
 fn a_long_drag_in_a_paused_game_is_kept_as_one_edit() {
     let mut session = game();
     play(&mut session, Key::A, 10);
-    session.choose("ship");
-    let held = session.hold();
-    (1..=200).for_each(|frame| session.arrange(&held, Delta::Move(Vec3::Y * frame as f32 / 100.0)));
+    session.select_named("ship");
+    let captured = session.begin_drag();
+    for frame in 1..=200 {
+        session.apply_drag(&captured, Delta::Move(Vec3::Y * frame as f32 / 100.0));
+    }
     assert_eq!(session.run.as_ref().unwrap().timeline.edits.len(), 1);
     play(&mut session, Key::A, 10);
     session.seek(15);
     play(&mut session, Key::A, 1);
-    assert_eq!(session.place("ship"), Vec3::Y * 2.0);
+    assert_eq!(session.position("ship"), Vec3::Y * 2.0);
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use topple_physics::{Collider, RigidBody, Shape};
 
 use super::*;
-use crate::draw::Looks;
+use crate::draw::Drawables;
 use crate::edit::Role;
 
 fn cuboid(size: [f32; 3]) -> topple_physics::Mesh {
@@ -30,12 +30,12 @@ fn stl(size: [f32; 3]) -> String {
 }
 
 /// A saved level with a floor and a box, beside the prefab `door.toml`.
-struct Site {
+struct Project {
     folder: tempfile::TempDir,
     session: Session,
 }
 
-impl Site {
+impl Project {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("level.toml"), LEVEL).unwrap();
@@ -69,7 +69,7 @@ impl Site {
     }
 
     fn import(&mut self, name: &str) -> (Entity, Role) {
-        self.session.import(&self.folder.path().join(name), None, &mut Looks::default()).unwrap()
+        self.session.import(&self.folder.path().join(name), None, &mut Drawables::default()).unwrap()
     }
 
     /// The saved text, and the level opened from it.
@@ -89,142 +89,144 @@ fn a_prop_comes_in_metres_and_upright_with_a_mass_that_fits_its_size() {
         ("printed.stl", stl([500.0, 600.0, 1000.0])),
     ];
     for (name, text) in files {
-        let mut site = Site::new();
-        site.session.choose("box");
-        site.session.delete_selection();
-        site.write(name, text);
-        let (entity, role) = site.import(name);
-        let bounds = site.session.physics.bounds(entity).unwrap();
+        let mut project = Project::new();
+        project.session.select_named("box");
+        project.session.delete_selection();
+        project.write(name, text);
+        let (entity, role) = project.import(name);
+        let bounds = project.session.physics.bounds(entity).unwrap();
         assert_near(bounds.size(), [0.5, 1.0, 0.6], 0.03);
         assert!(role == Role::Prop && bounds.min.y.abs() < 0.02, "{name}: {bounds:?}");
-        assert!((site.session.world.get::<&RigidBody>(entity).unwrap().total_mass() - 60.0).abs() < 0.1);
+        assert!((project.session.world.get::<&RigidBody>(entity).unwrap().total_mass() - 60.0).abs() < 0.1);
     }
 }
 
 #[test]
 fn a_level_is_static_where_it_was_authored_and_a_moved_piece_is_an_override() {
-    let mut site = Site::new();
-    site.gltf(&[("Hall", 30.0), ("Tower", 50.0)]);
-    assert_eq!(site.import("town.gltf").1, Role::Level);
-    let hall = site.session.find("town/Hall").unwrap();
-    assert_eq!(site.session.world.get::<&Collider>(hall).unwrap().shape, Shape::Triangles);
-    site.session.drag("town/Tower", Delta::Move(Vec3::Z));
-    let (text, reopened) = site.saved();
+    let mut project = Project::new();
+    project.gltf(&[("Hall", 30.0), ("Tower", 50.0)]);
+    assert_eq!(project.import("town.gltf").1, Role::Level);
+    let hall = project.session.find("town/Hall").unwrap();
+    assert_eq!(project.session.world.get::<&Collider>(hall).unwrap().shape, Shape::Triangles);
+    project.session.drag("town/Tower", Delta::Move(Vec3::Z));
+    let (text, reopened) = project.saved();
     assert!(text.contains("instance = \"town.gltf\"") && text.matches("[[override]]").count() == 1, "{text}");
     assert_eq!(
-        ["town/Hall", "town/Tower"].map(|name| reopened.place(name)),
+        ["town/Hall", "town/Tower"].map(|name| reopened.position(name)),
         [Vec3::X * 30.0, Vec3::new(50.0, 0.0, 1.0)]
     );
 
-    let direct = site.session.open(Some(&site.folder.path().join("town.gltf"))).unwrap();
-    assert_eq!((direct.world.len(), direct.place("town/Hall")), (3, Vec3::X * 30.0));
+    let direct = project.session.open(Some(&project.folder.path().join("town.gltf"))).unwrap();
+    assert_eq!((direct.world.len(), direct.position("town/Hall")), (3, Vec3::X * 30.0));
 }
 
 #[test]
-fn a_new_export_comes_in_under_unsaved_edits() {
-    let mut site = Site::new();
-    site.gltf(&[("Hall", 30.0), ("Tower", 50.0)]);
-    site.import("town.gltf");
-    site.session.drag("town/Tower", Delta::Move(Vec3::Z));
-    site.gltf(&[("Well", 10.0), ("Hall", 35.0), ("Tower", 55.0)]);
-    assert!(site.session.reload_changed() && site.session.is_unsaved());
-    let places = ["town/Well", "town/Hall", "town/Tower"].map(|name| site.session.place(name));
-    assert_eq!(places, [Vec3::X * 10.0, Vec3::X * 35.0, Vec3::new(50.0, 0.0, 1.0)]);
-    assert_eq!(site.saved().0.matches("[[override]]").count(), 1);
+fn a_new_export_reloads_and_keeps_unsaved_edits() {
+    let mut project = Project::new();
+    project.gltf(&[("Hall", 30.0), ("Tower", 50.0)]);
+    project.import("town.gltf");
+    project.session.drag("town/Tower", Delta::Move(Vec3::Z));
+    project.gltf(&[("Well", 10.0), ("Hall", 35.0), ("Tower", 55.0)]);
+    assert!(project.session.reload_changed() && project.session.is_unsaved());
+    let positions = ["town/Well", "town/Hall", "town/Tower"].map(|name| project.session.position(name));
+    assert_eq!(positions, [Vec3::X * 10.0, Vec3::X * 35.0, Vec3::new(50.0, 0.0, 1.0)]);
+    assert_eq!(project.saved().0.matches("[[override]]").count(), 1);
 }
 
 #[test]
 fn a_prefab_is_watched_and_its_last_good_state_stays() {
-    let mut site = Site::new();
-    assert_eq!(site.import("door.toml").1, Role::Prefab);
-    site.saved();
-    let path = site.write("door.toml", DOOR.replace("knob", "handle"));
-    assert!(site.session.watched_files().contains(&path));
-    assert!(site.session.reload_changed() && !site.session.is_unsaved());
-    site.write("door.toml", "[[entity]");
-    assert!(site.session.reload_changed() && site.session.files.errors.contains_key(&path));
-    assert!(site.session.find("door/handle").is_some() && site.session.find("door/knob").is_none());
-    site.write("door.toml", DOOR);
-    assert!(site.session.reload_changed() && site.session.files.errors.is_empty());
+    let mut project = Project::new();
+    assert_eq!(project.import("door.toml").1, Role::Prefab);
+    project.saved();
+    let path = project.write("door.toml", DOOR.replace("knob", "handle"));
+    assert!(project.session.watched_files().contains(&path));
+    assert!(project.session.reload_changed() && !project.session.is_unsaved());
+    project.write("door.toml", "[[entity]");
+    assert!(project.session.reload_changed() && project.session.files.errors.contains_key(&path));
+    assert!(project.session.find("door/handle").is_some() && project.session.find("door/knob").is_none());
+    project.write("door.toml", DOOR);
+    assert!(project.session.reload_changed() && project.session.files.errors.is_empty());
 
-    let own = site.session.import(&site.folder.path().join("level.toml"), None, &mut Looks::default());
+    let own = project.session.import(&project.folder.path().join("level.toml"), None, &mut Drawables::default());
     assert!(own.unwrap_err().to_string().contains("cycle"));
 }
 
 #[test]
 fn copies_of_an_instance_are_instances_until_they_are_unpacked() {
-    let mut site = Site::new();
-    site.import("door.toml");
-    site.session.drag("door/knob", Delta::Move(Vec3::Y));
-    site.session.choose("door");
-    let copy = site.session.copy().unwrap();
-    site.session.duplicate_selection();
-    site.session.drag("door_2", Delta::Move(Vec3::Z * 3.0));
-    site.session.paste(&copy);
-    site.session.rename(site.session.selection[0], "back");
-    site.session.drag("back", Delta::Move(Vec3::Z * 6.0));
-    // A run and its reset make the world anew.
-    site.session.steps(1);
-    site.session.reset();
-    let (text, reopened) = site.saved();
+    let mut project = Project::new();
+    project.import("door.toml");
+    project.session.drag("door/knob", Delta::Move(Vec3::Y));
+    project.session.select_named("door");
+    let copy = project.session.copy().unwrap();
+    project.session.duplicate_selection();
+    project.session.drag("door_2", Delta::Move(Vec3::Z * 3.0));
+    project.session.paste(&copy);
+    project.session.rename(project.session.selection[0], "back");
+    project.session.drag("back", Delta::Move(Vec3::Z * 6.0));
+    // A run and its reset rebuild the world.
+    project.session.steps(1);
+    project.session.reset();
+    let (text, reopened) = project.saved();
     assert_eq!(["instance =", "[[override]]", "[[joint]]"].map(|key| text.matches(key).count()), [3, 3, 0], "{text}");
     for name in ["door/knob", "door_2/knob", "back/knob"] {
-        assert_near(reopened.place(name), site.session.place(name).into(), 1e-5);
+        assert_near(reopened.position(name), project.session.position(name).into(), 1e-5);
     }
 
-    site.session.unpack_selection();
-    assert_eq!(["instance =", "[[joint]]"].map(|key| site.saved().0.matches(key).count()), [2, 1]);
-    site.session.undo();
-    assert_eq!(site.saved().0, text);
-    site.session.choose("back/knob");
-    site.session.duplicate_selection();
-    assert!(site.saved().0.contains("name = \"back/knob_2\""));
+    project.session.unpack_selection();
+    assert_eq!(["instance =", "[[joint]]"].map(|key| project.saved().0.matches(key).count()), [2, 1]);
+    project.session.undo();
+    assert_eq!(project.saved().0, text);
+    project.session.select_named("back/knob");
+    project.session.duplicate_selection();
+    assert!(project.saved().0.contains("name = \"back/knob_2\""));
 }
 
 #[test]
 fn a_piece_that_only_collides_is_an_outline() {
-    let mut site = Site::new();
-    site.gltf(&[("Hall-col", 30.0), ("Fence-colonly", 50.0)]);
-    site.import("town.gltf");
+    let mut project = Project::new();
+    project.gltf(&[("Hall-col", 30.0), ("Fence-colonly", 50.0)]);
+    project.import("town.gltf");
     let opacities = |session: &Session| {
-        let tint = |name| Looks::default().tint_of(&session.world, session.find(name).unwrap()).unwrap().w;
+        let tint = |name| Drawables::default().tint_of(&session.world, session.find(name).unwrap()).unwrap().w;
         ["town/Hall-col", "town/Fence-colonly"].map(tint)
     };
-    assert_eq!(opacities(&site.session), [1.0, 0.0]);
-    site.session.unpack_selection();
-    assert_eq!(opacities(&site.saved().1), [1.0, 0.0]);
+    assert_eq!(opacities(&project.session), [1.0, 0.0]);
+    project.session.unpack_selection();
+    assert_eq!(opacities(&project.saved().1), [1.0, 0.0]);
 }
 
 #[test]
 fn a_missing_mesh_is_listed_saved_as_it_was_and_relinked_or_found() {
-    let mut site = Site::new();
+    let mut project = Project::new();
     let text = "[[entity]]\nname = \"rock\"\nmesh = \"rock.obj\"\ncollider = { shape = \"triangles\" }\n";
-    site.session = site.session.open(Some(&site.write("level.toml", text))).unwrap();
+    project.session = project.session.open(Some(&project.write("level.toml", text))).unwrap();
     let width = |session: &Session| session.physics.bounds(session.find("rock").unwrap()).unwrap().size().x.round();
-    let [fault] = &site.session.file_faults()[..] else { panic!("one warning") };
-    assert_eq!((fault.entity, site.saved().0.as_str()), (site.session.find("rock"), text));
+    let [problem] = &project.session.file_problems()[..] else { panic!("one warning") };
+    assert_eq!((problem.entity, project.saved().0.as_str()), (project.session.find("rock"), text));
 
-    let missing = fault.missing.clone().unwrap();
-    assert!(site.session.relink(&missing, &site.write("bad.obj", "no mesh")).is_err());
-    site.session.relink(&missing, &site.write("stone.obj", obj([3.0; 3]))).unwrap();
-    assert!(site.session.is_unsaved() && site.session.file_faults().is_empty() && width(&site.session) == 3.0);
-    assert_eq!(site.saved().0, text.replace("rock.obj", "stone.obj"));
+    let missing = problem.missing.clone().unwrap();
+    assert!(project.session.relink(&missing, &project.write("bad.obj", "no mesh")).is_err());
+    project.session.relink(&missing, &project.write("stone.obj", obj([3.0; 3]))).unwrap();
+    assert!(
+        project.session.is_unsaved() && project.session.file_problems().is_empty() && width(&project.session) == 3.0
+    );
+    assert_eq!(project.saved().0, text.replace("rock.obj", "stone.obj"));
 
-    site.session = site.session.open(Some(&site.write("level.toml", text))).unwrap();
-    site.write("rock.obj", obj([5.0; 3]));
-    assert!(site.session.reload_changed() && !site.session.is_unsaved());
-    assert!(site.session.file_faults().is_empty() && width(&site.session) == 5.0);
+    project.session = project.session.open(Some(&project.write("level.toml", text))).unwrap();
+    project.write("rock.obj", obj([5.0; 3]));
+    assert!(project.session.reload_changed() && !project.session.is_unsaved());
+    assert!(project.session.file_problems().is_empty() && width(&project.session) == 5.0);
 }
 
 #[test]
-fn a_turned_instance_plays_as_it_will_when_it_is_opened_again() {
-    let mut site = Site::new();
-    site.write("wall.toml", "entity = [{ name = 'hero', character = { walk = [0, 0, 2] } }]");
-    site.import("wall.toml");
-    site.session.drag("wall", Delta::Turn(Vec3::X, std::f32::consts::FRAC_PI_2));
-    let (text, reopened) = site.saved();
+fn a_rotated_instance_plays_the_same_after_it_is_reopened() {
+    let mut project = Project::new();
+    project.write("wall.toml", "entity = [{ name = 'hero', character = { walk = [0, 0, 2] } }]");
+    project.import("wall.toml");
+    project.session.drag("wall", Delta::Rotate(Vec3::X, std::f32::consts::FRAC_PI_2));
+    let (text, reopened) = project.saved();
     assert!(!text.contains("override"), "{text}");
-    for session in [&site.session, &reopened] {
+    for session in [&project.session, &reopened] {
         let hero = session.world.get::<&topple_physics::Character>(session.find("wall/hero").unwrap()).unwrap();
         assert_near(hero.up, [0.0, 0.0, 1.0], 1e-5);
         assert_near(hero.walk, [0.0, -2.0, 0.0], 1e-5);
@@ -236,9 +238,10 @@ fn an_added_door_swings_open_for_a_character_wherever_it_is_put() {
     let mut session = session(&format!(
         "{LEVEL}[[entity]]\nname = 'hero'\nposition = [5.2, 0.9, 2]\ncharacter = {{ walk = [0, 0, -2] }}"
     ));
-    session.add(crate::edit::Prefab::Door, &mut Looks::default());
-    session.drag("door", Delta::Move(Vec3::new(5.0, 1.15, 0.0) - session.place("door")));
+    session.add(crate::edit::Preset::Door, &mut Drawables::default());
+    session.drag("door", Delta::Move(Vec3::new(5.0, 1.15, 0.0) - session.position("door")));
     session.steps(180);
-    let (hero, door) = (session.place("hero"), session.place("door") - Vec3::new(4.4, 1.15, 0.0));
+    let hero = session.position("hero");
+    let door = session.position("door") - Vec3::new(4.4, 1.15, 0.0);
     assert!(hero.z < -2.0 && door.z < -0.4 && (door.length() - 0.6).abs() < 0.01, "{hero} {door}");
 }

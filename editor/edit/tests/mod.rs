@@ -1,4 +1,4 @@
-//! The session, driven as the panels drive it.
+//! Tests that call the session as the panels do.
 
 mod building;
 mod editing;
@@ -67,22 +67,24 @@ impl Session {
         self.world.query::<(Entity, &Name)>().iter().find(|(_, known)| known.0 == name).map(|(entity, _)| entity)
     }
 
-    pub(crate) fn place(&self, name: &str) -> Vec3 {
+    pub(crate) fn position(&self, name: &str) -> Vec3 {
         world_transform(&self.world, self.find(name).expect("it exists")).unwrap().position
     }
 
-    fn choose(&mut self, name: &str) {
+    fn select_named(&mut self, name: &str) {
         self.selection = vec![self.find(name).expect("it exists")];
     }
 
     fn drag(&mut self, name: &str, delta: Delta) {
-        self.choose(name);
-        self.arrange(&self.hold(), delta);
+        self.select_named(name);
+        self.apply_drag(&self.begin_drag(), delta);
         self.end_gesture();
     }
 
     fn steps(&mut self, count: u32) {
-        (0..count).for_each(|_| self.step_once());
+        for _ in 0..count {
+            self.step_once();
+        }
         assert!(self.notice.as_ref().is_none_or(|notice| !notice.is_error), "{}", self.notice.as_ref().unwrap().text);
     }
 }

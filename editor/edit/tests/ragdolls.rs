@@ -3,18 +3,20 @@
 use topple_physics::RigidBody;
 
 use super::*;
-use crate::draw::Looks;
+use crate::draw::Drawables;
 use crate::edit::Record;
 use crate::space::Ray;
 
 #[test]
 fn a_model_is_made_a_ragdoll_that_is_undone_saved_and_drawn_on_its_bodies() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, model) = (folder.path().join("level.toml"), folder.path().join("worm.gltf"));
+    let path = folder.path().join("level.toml");
+    let model = folder.path().join("worm.gltf");
     std::fs::write(&path, LEVEL).unwrap();
     std::fs::write(&model, include_str!("../../../crates/scene/tests/scene/worm.gltf")).unwrap();
-    let (mut session, mut looks) = (opened(&path), Looks::default());
-    let (worm, _) = session.import(&model, Some(crate::edit::Role::Prop), &mut looks).unwrap();
+    let mut session = opened(&path);
+    let mut drawables = Drawables::default();
+    let (worm, _) = session.import(&model, Some(crate::edit::Role::Prop), &mut drawables).unwrap();
     let change = |session: &mut Session, change: fn(&mut Record)| {
         session.edit("Change", |edit| {
             edit.change(worm, change);
@@ -33,18 +35,20 @@ fn a_model_is_made_a_ragdoll_that_is_undone_saved_and_drawn_on_its_bodies() {
     });
     let top = session.find("worm/top").unwrap();
     assert!((session.world.get::<&RigidBody>(top).unwrap().total_mass() - 3.0).abs() < 0.1);
-    session.choose("worm");
+    session.select_named("worm");
     session.duplicate_selection();
-    session.arrange(&session.hold(), Delta::Turn(Vec3::Z, 0.4));
+    session.apply_drag(&session.begin_drag(), Delta::Rotate(Vec3::Z, 0.4));
     session.end_gesture();
     let text = session.scene.to_text(&session.world, &path).unwrap();
     assert!(text.matches("ragdoll = { mass = 9 }").count() == 2 && !text.contains("top"), "{text}");
-    (0..2).for_each(|_| session.undo());
+    for _ in 0..2 {
+        session.undo();
+    }
 
     // In half a second it falls 1.25 m, and the entity stays.
     session.steps(30);
-    assert_near(looks.bounds(&session.world, |entity| entity == worm).min, [3.8, 2.75, -0.2], 0.05);
+    assert_near(drawables.bounds(&session.world, |entity| entity == worm).min, [3.8, 2.75, -0.2], 0.05);
     let ray = Ray { origin: Vec3::new(4.0, 5.2, 5.0), direction: -Vec3::Z };
-    assert_eq!(looks.pick_among(&session.world, ray, |_| true).unwrap().entity, worm);
-    assert_eq!(looks.pick(&session.world, ray).unwrap().entity, top);
+    assert_eq!(drawables.pick_among(&session.world, ray, |_| true).unwrap().entity, worm);
+    assert_eq!(drawables.pick(&session.world, ray).unwrap().entity, top);
 }

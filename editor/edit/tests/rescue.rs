@@ -2,14 +2,15 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::*;
-use crate::draw::Looks;
-use crate::edit::Prefab;
+use crate::draw::Drawables;
+use crate::edit::Preset;
 use crate::rescue::Rescuer;
 
 /// An editor on `level.toml`, whose rescuer writes only when it is told to.
 fn editor(folder: &Path) -> (Session, Rescuer) {
-    let (mut session, rescuer) = (opened(&folder.join("level.toml")), Rescuer::default());
-    session.protect(rescuer.clone());
+    let mut session = opened(&folder.join("level.toml"));
+    let rescuer = Rescuer::default();
+    session.attach_rescuer(rescuer.clone());
     (session, rescuer)
 }
 
@@ -24,16 +25,17 @@ fn folder() -> (tempfile::TempDir, PathBuf, [PathBuf; 2]) {
 #[test]
 fn after_any_edits_the_rescue_file_is_what_a_save_would_write() {
     for seed in 0..4 {
-        let ((folder, level, [rescued, _]), mut random) = (folder(), fastrand::Rng::with_seed(seed));
+        let (folder, level, [rescued, _]) = folder();
+        let mut random = fastrand::Rng::with_seed(seed);
         let (mut session, rescuer) = editor(folder.path());
         for turn in 0..60 {
             session.selection = Vec::from_iter(random.choice(session.entities()));
             match random.u8(0..10) {
-                0 => session.add(Prefab::Box, &mut Looks::default()),
-                1 => session.add(Prefab::Joint(topple_physics::JointKind::Hinge), &mut Looks::default()),
+                0 => session.add(Preset::Box, &mut Drawables::default()),
+                1 => session.add(Preset::Joint(topple_physics::JointKind::Hinge), &mut Drawables::default()),
                 2 => session.duplicate_selection(),
                 3 => session.delete_selection(),
-                4 => session.arrange(&session.hold(), Delta::Move(Vec3::Y)),
+                4 => session.apply_drag(&session.begin_drag(), Delta::Move(Vec3::Y)),
                 5 | 6 => session.undo(),
                 7 => session.redo(),
                 8 if turn % 3 == 0 => session.save(&level).unwrap(),
@@ -59,14 +61,14 @@ fn work_that_was_left_behind_is_recovered_with_its_gravity_and_goes_once_saved()
     let (mut lost, rescuer) = editor(folder.path());
     lost.drag("box", Delta::Move(Vec3::X));
     lost.set_gravity(Vec3::Y * -1.5);
-    // What a run does is no part of the level.
+    // What a run does is not part of the level.
     lost.steps(5);
     rescuer.finish();
 
     let (first, rescuer) = editor(folder.path());
-    assert_eq!((first.files.rescued.as_slice(), first.place("box").x), (std::slice::from_ref(&rescued), 0.0));
+    assert_eq!((first.files.rescued.as_slice(), first.position("box").x), (std::slice::from_ref(&rescued), 0.0));
     let mut session = first.recover(&rescued).unwrap();
-    session.protect(rescuer.clone());
+    session.attach_rescuer(rescuer.clone());
     rescuer.flush();
     assert_eq!((session.title().as_str(), session.physics.gravity().y), ("Topple - level.toml* - paused", -1.5));
     assert!(rescued.exists() && session.files.rescued.is_empty());
@@ -85,8 +87,8 @@ fn editors_of_one_level_leave_each_others_files_alone() {
         rescuer.flush();
         (session, rescuer)
     });
-    let places = || files.each_ref().map(|file| file.exists().then(|| opened(file).place("box").x));
-    assert_eq!(places(), [Some(1.0), Some(2.0)]);
+    let positions = || files.each_ref().map(|file| file.exists().then(|| opened(file).position("box").x));
+    assert_eq!(positions(), [Some(1.0), Some(2.0)]);
     let (mut third, third_rescuer) = editor(folder.path());
     assert!(third.files.rescued.is_empty() && third.recover(&files[0]).is_err());
     assert!(third.delete_rescued(&files[0]).is_err());
@@ -95,15 +97,17 @@ fn editors_of_one_level_leave_each_others_files_alone() {
     fs::remove_file(&files[0]).unwrap();
     third.drag("box", Delta::Move(Vec3::X * 3.0));
     third_rescuer.flush();
-    editors.iter_mut().for_each(|(session, _)| session.abandon().unwrap().finish());
-    assert_eq!(places(), [Some(3.0), None]);
+    for (session, _) in editors.iter_mut() {
+        session.discard_rescue_file().unwrap().finish();
+    }
+    assert_eq!(positions(), [Some(3.0), None]);
 }
 
 #[test]
 fn a_crowd_that_cannot_be_saved_is_still_rescued() {
     let (folder, level, [rescued, _]) = folder();
     let (mut session, rescuer) = editor(folder.path());
-    session.choose("box");
+    session.select_named("box");
     for _ in 0..11 {
         let originals = session.selection.clone();
         session.duplicate_selection();
@@ -114,5 +118,5 @@ fn a_crowd_that_cannot_be_saved_is_still_rescued() {
     rescuer.finish();
     let recovered = opened(&level).recover(&rescued).unwrap();
     assert_eq!(recovered.world.len(), session.world.len());
-    assert_eq!(["box", "box_2048", "door"].map(|name| recovered.place(name).y), [5.0, 5.0, 2.0]);
+    assert_eq!(["box", "box_2048", "door"].map(|name| recovered.position(name).y), [5.0, 5.0, 2.0]);
 }

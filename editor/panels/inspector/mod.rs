@@ -1,10 +1,10 @@
-//! The inspector. It edits a copy of the entity's components, and hands any difference to the session.
+//! The inspector. It edits a copy of the entity's components, and passes any difference to the session.
 
+mod components;
 mod joint;
-mod others;
+mod multi_edit;
 mod pair;
 mod sensor;
-mod several;
 mod shape;
 mod table;
 
@@ -12,7 +12,7 @@ use egui::Ui;
 use glam::Vec3;
 use hecs::Entity;
 use topple_physics::table::Table;
-use topple_physics::{Collider, Field, Invalid, Joint, RigidBody, Shape, Transform, world_transform};
+use topple_physics::{Collider, Field, Invalid, Joint, Parent, RigidBody, Shape, Transform, world_transform};
 use topple_scene::{Color, Ragdolled};
 
 pub(super) use self::shape::of_collider as collider_shape;
@@ -24,13 +24,13 @@ use crate::space::Bounds;
 
 #[derive(Default)]
 pub(super) struct Inspector {
-    /// Asks for the keyboard in the name's field.
+    /// Whether the name field should take the keyboard focus in the next pass.
     pub rename: bool,
-    /// The name as typed so far.
+    /// The name that is being typed, and the entity that it is for.
     name: Option<(Entity, String)>,
 }
 
-/// A heading that folds, with a button that removes the component.
+/// A collapsible section for one component, with a button that removes the component if it is `removable`.
 fn section<T>(
     ui: &mut Ui,
     title: &str,
@@ -61,10 +61,11 @@ macro_rules! extras {
         }
 
         fn extra_sections(ui: &mut Ui, session: &Session, record: &mut Record) {
-            $(section(ui, stringify!($extra), &mut record.$key, true, |ui, extra| others::extra(ui, extra, &session.world));)*
+            $(section(ui, stringify!($extra), &mut record.$key, true, |ui, extra| components::extra(ui, extra, &session.world));)*
         }
 
-        /// Adds the one that `is_chosen` says, by its name and whether the entity lacks it.
+        /// Adds each extra component for which `is_chosen` returns true. It is given the component's name, and whether
+        /// the entity lacks it.
         fn add_extra(record: &mut Record, mut is_chosen: impl FnMut(&'static str, bool) -> bool) {
             $(if is_chosen(stringify!($extra), record.$key.is_none()) {
                 record.$key = Some(Table::blank());
@@ -74,7 +75,7 @@ macro_rules! extras {
 }
 topple_physics::with_extras!(extras);
 
-/// Lets `fields` change a copy of the last selected entity. The other selected ones follow.
+/// Lets `fields` edit a copy of the last selected entity, and applies the same change to the rest of the selection.
 pub(super) fn edit_entity(session: &mut Session, entity: Entity, fields: impl FnOnce(&Session, &mut Record)) {
     let Some(before) = Record::of(&session.world, entity) else { return };
     let mut after = before.clone();
@@ -83,17 +84,17 @@ pub(super) fn edit_entity(session: &mut Session, entity: Entity, fields: impl Fn
         return;
     }
     session.notice = None;
-    let mut changed = several::followers(session, &before, &after);
+    let mut changed = multi_edit::apply_to_others(session, &before, &after);
     changed.push((entity, after));
-    rewrite(session, changed);
+    set_components(session, changed);
 }
 
-/// Unless that would make a good entity bad.
-fn rewrite(session: &mut Session, changed: Vec<(Entity, Record)>) {
-    let was_good = |entity| Record::of(&session.world, entity).is_some_and(|record| validate(&record).is_ok());
-    let outcome = changed.iter().filter(|(entity, _)| was_good(*entity)).try_for_each(|(_, record)| validate(record));
+/// Applies the edited records, unless that would make a valid entity invalid.
+fn set_components(session: &mut Session, changed: Vec<(Entity, Record)>) {
+    let was_valid = |entity| Record::of(&session.world, entity).is_some_and(|record| validate(&record).is_ok());
+    let outcome = changed.iter().filter(|(entity, _)| was_valid(*entity)).try_for_each(|(_, record)| validate(record));
     if !changed.is_empty() && session.report(outcome).is_some() {
-        session.rewrite(changed);
+        session.set_components(changed);
     }
 }
 
@@ -103,8 +104,8 @@ impl Inspector {
         ui.take_available_width();
         let Some(&entity) = session.selection.last() else {
             self.name = None;
-            ui.weak("Click something in the picture or the tree to inspect it.");
-            ui.weak("Select two, with Ctrl, to see their distance and why they do or do not collide.");
+            ui.weak("Click an entity in the viewport or the tree to inspect it.");
+            ui.weak("Ctrl+click a second one to see their distance, and why they do or do not collide.");
             return;
         };
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
@@ -112,45 +113,44 @@ impl Inspector {
                 pair::show(ui, session, a, b);
             }
             if session.selection.len() > 1 {
-                let matched = several::differences(ui, session);
-                rewrite(session, matched);
+                let unified = multi_edit::differences(ui, session);
+                set_components(session, unified);
             }
             self.name(ui, session, entity);
-            for fault in session
-                .file_faults()
-                .iter()
-                .chain(&session.faults())
-                .filter(|fault| fault.entity == Some(entity))
-                .take(3)
-            {
-                ui.colored_label(super::theme::BAD, &fault.text);
+            let mut problems = session.file_problems();
+            problems.extend(session.problems());
+            for problem in problems.iter().filter(|problem| problem.entity == Some(entity)).take(3) {
+                ui.colored_label(super::theme::BAD, &problem.text);
             }
             let clicked = sensor::show(ui, session, entity);
             ui.add_space(2.0);
-            form::name_layers(ui, &session.layers.names);
+            form::set_layer_names(ui, &session.layers.names);
             edit_entity(session, entity, |session, record| self.components(ui, session, entity, record));
-            clicked.inspect(|&other| session.select(Some(other), false));
+            if clicked.is_some() {
+                session.select(clicked, false);
+            }
         });
     }
 
+    /// The name field. The entity is renamed when the field loses focus, unless Escape was pressed.
     fn name(&mut self, ui: &mut Ui, session: &mut Session, entity: Entity) {
-        let (owner, mut text) = self.name.take().unwrap_or_else(|| (entity, label(&session.world, entity)));
+        let (edited_entity, mut text) = self.name.take().unwrap_or_else(|| (entity, label(&session.world, entity)));
         let field = egui::TextEdit::singleline(&mut text).font(egui::TextStyle::Heading).desired_width(f32::INFINITY);
         let mut output = field.id_salt("name").show(ui);
         let response = &output.response;
         if std::mem::take(&mut self.rename) {
             use egui::text::{CCursor, CCursorRange};
             response.request_focus();
-            output
-                .state
-                .cursor
-                .set_char_range(Some(CCursorRange::two(CCursor::new(0), CCursor::new(text.chars().count()))));
+            let whole_text = CCursorRange::two(CCursor::new(0), CCursor::new(text.chars().count()));
+            output.state.cursor.set_char_range(Some(whole_text));
             output.state.store(ui.ctx(), response.id);
         }
         if ui.memory(|memory| memory.has_focus(response.id)) {
-            self.name = Some((owner, text));
-        } else if text != label(&session.world, owner) && !ui.input(|input| input.key_pressed(egui::Key::Escape)) {
-            session.rename(owner, &text);
+            self.name = Some((edited_entity, text));
+        } else if text != label(&session.world, edited_entity)
+            && !ui.input(|input| input.key_pressed(egui::Key::Escape))
+        {
+            session.rename(edited_entity, &text);
         }
     }
 
@@ -160,39 +160,42 @@ impl Inspector {
             form::vector(ui, "Position", &mut transform.position, Unit::METRES);
             table::rotation(ui, "Rotation", &mut transform.rotation);
             form::vector(ui, "Scale", &mut transform.scale, Unit::PLAIN);
-            parent.inspect(|parent| form::fact(ui, "Parent", label(&session.world, parent.0)));
+            if let Some(Parent(parent)) = parent {
+                form::read_only(ui, "Parent", label(&session.world, parent));
+            }
         });
         let is_missing = record.model.as_ref().is_some_and(|model| model.is_stand_in());
         if record.instance.as_ref().is_some_and(|instance| !instance.is_unpacked()) {
             section(ui, "Instance", &mut record.instance, false, |ui, instance| {
-                others::instance(ui, instance, is_missing)
+                components::instance(ui, instance, is_missing)
             });
         }
-        let (has_mesh, had_body) = (record.mesh.is_some(), record.body.is_some());
-        section(ui, "Body", &mut record.body, true, |ui, body| others::body(ui, body, session.is_in_run()));
+        let has_mesh = record.mesh.is_some();
+        let had_body = record.body.is_some();
+        section(ui, "Body", &mut record.body, true, |ui, body| components::body(ui, body, session.is_in_run()));
         let mesh = record.mesh.clone();
-        // In a file, a field and a body with a mesh always have a collider.
+        // A scene file always gives a collider to a field and to a body with a mesh, so those cannot lose theirs.
         let is_needed = record.field.is_some() || (has_mesh && had_body);
         section(ui, "Collider", &mut record.collider, !is_needed, |ui, collider| {
             let scale =
                 world_transform(&session.world, entity).map_or(Vec3::ONE, |pose| collider.shape_transform(&pose).scale);
-            others::collider(ui, collider, mesh.as_ref(), scale)
+            components::collider(ui, collider, mesh.as_ref(), scale)
         });
         extra_sections(ui, session, record);
         section(ui, "Ragdoll", &mut record.ragdoll, true, ragdoll);
-        let alone = record.transform.is_none();
-        section(ui, "Joint", &mut record.joint, !alone, |ui, joint| joint::fields(ui, joint, session));
+        let is_bare_joint = record.transform.is_none();
+        section(ui, "Joint", &mut record.joint, !is_bare_joint, |ui, joint| joint::fields(ui, joint, session));
         let model = record.model.clone();
-        section(ui, "Mesh", &mut record.mesh, false, |ui, mesh| others::mesh(ui, mesh, model.as_ref()));
-        section(ui, "Colour", &mut record.color, true, others::color);
+        section(ui, "Mesh", &mut record.mesh, false, |ui, mesh| components::mesh(ui, mesh, model.as_ref()));
+        section(ui, "Colour", &mut record.color, true, components::color);
         section(ui, "Visual", &mut record.visual, true, |ui, visual| _ = shape::form(ui, &mut visual.0, None));
         section(ui, "Hidden", &mut record.hidden, true, |_, Hidden| {});
-        for (name, show) in &session.settings.shown {
+        for (name, show) in &session.settings.component_viewers {
             section(ui, name, &mut session.world.entity(entity).ok().and_then(show), false, |ui, text| {
-                _ = ui.monospace(&*text)
+                ui.monospace(&*text);
             });
         }
-        if !alone {
+        if !is_bare_joint {
             ui.vertical_centered(|ui| ui.menu_button("Add a component", |ui| add_component(ui, record)));
         }
     }
@@ -203,31 +206,37 @@ pub(super) fn ragdoll(ui: &mut Ui, ragdoll: &mut Ragdolled) {
     ragdoll.mass = ragdoll.mass.min(*topple_physics::limits::MASS.end());
 }
 
+/// The "Add a component" menu. A component that does not suit the entity is greyed out.
 fn add_component(ui: &mut Ui, record: &mut Record) {
     let mut offer = |label, possible| ui.add_enabled(possible, egui::Button::new(label)).clicked();
-    let fitting = || if record.mesh.is_some() { Collider::mesh_box() } else { Collider::cuboid(Vec3::ONE) };
+    let default_collider = || if record.mesh.is_some() { Collider::mesh_box() } else { Collider::cuboid(Vec3::ONE) };
     let has_own_body = record.character.is_some() || record.ragdoll.is_some();
     if offer("Body", record.body.is_none() && !has_own_body) {
         record.body = Some(RigidBody::dynamic());
-        record.collider = record.collider.take().or_else(|| record.mesh.as_ref().map(|_| fitting()));
+        record.collider = record.collider.take().or_else(|| record.mesh.as_ref().map(|_| default_collider()));
     }
     if offer("Collider", record.collider.is_none() && !has_own_body) {
-        record.collider = Some(fitting());
+        record.collider = Some(default_collider());
     }
-    let (is_solid, had_field, fitting) =
-        (record.body.is_some() || record.collider.is_some(), record.field.is_some(), fitting());
-    let (has_body, has_parent, had_vehicle) =
-        (record.body.is_some(), record.parent.is_some(), record.vehicle.is_some());
-    add_extra(record, |name, lacks| {
+    let is_solid = record.body.is_some() || record.collider.is_some();
+    let has_body = record.body.is_some();
+    let has_parent = record.parent.is_some();
+    let had_field = record.field.is_some();
+    let had_vehicle = record.vehicle.is_some();
+    let field_collider = default_collider();
+    add_extra(record, |name, is_absent| {
         let fits = match name {
             "Character" => !is_solid,
             "Vehicle" => has_body,
             "FollowWheel" => has_parent && !is_solid,
             _ => true,
         };
-        offer(name, lacks && !has_own_body && fits)
+        offer(name, is_absent && !has_own_body && fits)
     });
-    if let Some(body) = record.body.as_ref().filter(|_| record.vehicle.is_some() && !had_vehicle) {
+    if let Some(body) = record.body.as_ref()
+        && record.vehicle.is_some()
+        && !had_vehicle
+    {
         let bounds = match (record.collider.as_ref().map(|collider| &collider.shape), &record.mesh) {
             (Some(&Shape::Cuboid { size }), _) => Bounds { min: -0.5 * size, max: 0.5 * size },
             (_, Some(mesh)) => Bounds { min: mesh.aabb().min, max: mesh.aabb().max },
@@ -237,7 +246,7 @@ fn add_component(ui: &mut Ui, record: &mut Record) {
     }
     if record.field.is_some() && !had_field {
         record.field = Some(Field::directional(Vec3::Y, 15.0));
-        record.collider.get_or_insert(fitting).sensor = true;
+        record.collider.get_or_insert(field_collider).sensor = true;
     }
     if offer("Ragdoll", !has_own_body && record.is_skinned()) {
         record.make_ragdoll();

@@ -1,4 +1,4 @@
-//! What is known of two selected entities: the GJK query, and why they do or do not collide.
+//! The section for two selected entities: their distance, and why they do or do not collide.
 
 use egui::{RichText, Ui};
 use hecs::Entity;
@@ -17,15 +17,15 @@ pub(super) fn show(ui: &mut Ui, session: &Session, a: Entity, b: Entity) {
         match Pair::of(world, &session.physics, a, b) {
             Ok(pair) => {
                 let answer = |yes| if yes { "yes" } else { "no" };
-                form::fact(ui, "Boxes meet", answer(pair.boxes_meet));
-                form::fact(ui, "Shapes meet", answer(pair.intersect));
-                form::fact(
+                form::read_only(ui, "AABBs overlap", answer(pair.aabbs_overlap));
+                form::read_only(ui, "Shapes overlap", answer(pair.intersect));
+                form::read_only(
                     ui,
                     if pair.gap < 0.0 { "Depth" } else { "Distance" },
-                    format!("{} m", form::short(pair.gap.abs().into())),
+                    format!("{} m", form::format_number(pair.gap.abs().into())),
                 );
-                form::fact(ui, "Point on first", form::triple(pair.points[0]));
-                form::fact(ui, "Point on second", form::triple(pair.points[1]));
+                form::read_only(ui, "Point on first", form::format_vector(pair.points[0]));
+                form::read_only(ui, "Point on second", form::format_vector(pair.points[1]));
             }
             Err(error) => _ = ui.label(RichText::new(format!("No GJK query: {error}")).weak()),
         }

@@ -1,4 +1,4 @@
-//! What is in a sensor.
+//! The list of colliders inside a selected sensor.
 
 use egui::Ui;
 use glam::Vec3;
@@ -8,40 +8,47 @@ use topple_physics::{BodyKind, Character, Collider, Field, Filter, Reason, Rigid
 use crate::edit::{Session, label};
 use crate::panels::form;
 
-const MOST_LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 
-/// The colliders that it senses, oldest first.
+/// The colliders that `sensor` detects, oldest first.
 fn contents(Session { world, physics, .. }: &Session, sensor: Entity) -> Vec<Entity> {
     let Some(bounds) = physics.bounds(sensor) else { return Vec::new() };
-    let moves = |entity| {
+    let can_move = |entity| {
         physics.body_of(entity).is_some_and(|body| {
             world.satisfies::<&Character>(body)
                 || world.get::<&RigidBody>(body).is_ok_and(|body| body.kind != BodyKind::Static)
         })
     };
-    let around = Shape::Cuboid { size: bounds.size().max(Vec3::splat(1e-3)) };
-    let mut found = physics.overlap_shape(&around, &Transform::from_position(bounds.center()), &Filter::default());
+    let bounding_box = Shape::Cuboid { size: bounds.size().max(Vec3::splat(1e-3)) };
+    let mut found =
+        physics.overlap_shape(&bounding_box, &Transform::from_position(bounds.center()), &Filter::default());
     found.retain(|&other| {
-        let verdict = (moves(sensor) || moves(other)).then(|| physics.explain(sensor, other));
-        verdict.is_some_and(|verdict| verdict.reason == Reason::Sensor && verdict.gap <= Some(0.0))
+        let explanation = (can_move(sensor) || can_move(other)).then(|| physics.explain(sensor, other));
+        explanation.is_some_and(|explanation| explanation.reason == Reason::Sensor && explanation.gap <= Some(0.0))
     });
     found.sort_unstable_by_key(|entity| entity.id());
     found
 }
 
-/// Returns the entity that was clicked.
+/// Lists the contents of `entity` if it is a sensor. Returns the listed entity that was clicked.
 pub(super) fn show(ui: &mut Ui, session: &Session, entity: Entity) -> Option<Entity> {
     let is_sensor = |collider: hecs::Ref<Collider>| collider.sensor || session.world.satisfies::<&Field>(entity);
     let inside = session.world.get::<&Collider>(entity).is_ok_and(is_sensor).then(|| contents(session, entity))?;
-    form::fact(ui, "In this sensor", if inside.is_empty() { "nothing".to_owned() } else { inside.len().to_string() });
+    form::read_only(
+        ui,
+        "In this sensor",
+        if inside.is_empty() { "nothing".to_owned() } else { inside.len().to_string() },
+    );
     let mut clicked = None;
     if !inside.is_empty() {
         ui.horizontal_wrapped(|ui| {
-            for &other in inside.iter().take(MOST_LISTED) {
-                clicked = clicked.or(ui.small_button(label(&session.world, other)).clicked().then_some(other));
+            for &other in inside.iter().take(MAX_LISTED) {
+                if ui.small_button(label(&session.world, other)).clicked() && clicked.is_none() {
+                    clicked = Some(other);
+                }
             }
-            if inside.len() > MOST_LISTED {
-                ui.weak(format!("and {} more", inside.len() - MOST_LISTED));
+            if inside.len() > MAX_LISTED {
+                ui.weak(format!("and {} more", inside.len() - MAX_LISTED));
             }
         });
     }

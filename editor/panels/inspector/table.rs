@@ -1,4 +1,4 @@
-//! The rows of any component, from its table in the physics crate.
+//! The inspector's rows for any component, generated from its table in the physics crate.
 
 use egui::Ui;
 use glam::{Quat, Vec3};
@@ -9,29 +9,32 @@ use topple_scene::{rotation_from_degrees, rotation_to_degrees};
 use super::shape;
 use crate::panels::form::{self, Unit};
 
-/// Draws a row in a way of its own, or gives it back.
-pub(super) type Special<'a> = &'a mut dyn for<'s> FnMut(&mut Ui, &Row, Slot<'s>) -> Option<Slot<'s>>;
+/// Draws a row itself and returns `None`, or returns the slot to have it drawn in the default way.
+pub(super) type CustomRow<'a> = &'a mut dyn for<'s> FnMut(&mut Ui, &Row, Slot<'s>) -> Option<Slot<'s>>;
 
-/// The common rows, then `facts`, then the others folded away.
-pub(super) fn rows(ui: &mut Ui, table: &mut dyn Table, special: Special<'_>, facts: impl FnOnce(&mut Ui)) {
+/// Shows the common rows, then `extra_rows`, then the advanced rows in a collapsed section.
+pub(super) fn rows(ui: &mut Ui, table: &mut dyn Table, custom: CustomRow<'_>, extra_rows: impl FnOnce(&mut Ui)) {
     let mut draw = |ui: &mut Ui, advanced: bool| {
-        let mut others = false;
+        let mut has_others = false;
         table.walk(&mut |row, slot| {
-            others |= row.shown && row.advanced != advanced;
-            if row.shown && row.advanced == advanced {
-                special(ui, row, slot).into_iter().for_each(|slot| value(ui, row, slot));
+            has_others |= row.shown && row.advanced != advanced;
+            if row.shown
+                && row.advanced == advanced
+                && let Some(slot) = custom(ui, row, slot)
+            {
+                value(ui, row, slot);
             }
         });
-        others
+        has_others
     };
     let has_more = draw(ui, false);
-    facts(ui);
+    extra_rows(ui);
     if has_more {
         form::more(ui, "More", |ui| _ = draw(ui, true));
     }
 }
 
-/// The one row with this key.
+/// Shows only the row with this key.
 pub(in crate::panels) fn one(ui: &mut Ui, table: &mut dyn Table, key: &str) {
     table.walk(&mut |row, slot| {
         if row.key == key {
@@ -41,26 +44,28 @@ pub(in crate::panels) fn one(ui: &mut Ui, table: &mut dyn Table, key: &str) {
 }
 
 fn value(ui: &mut Ui, row: &Row, slot: Slot<'_>) {
-    let (label, unit) = (row.label, Unit::of(row));
+    let label = row.label;
+    let unit = Unit::of(row);
     match slot {
         Slot::Flag(flag) => form::switch(ui, label, flag),
         Slot::Count(count) => form::count(ui, label, count, 0..=100),
         Slot::Number(number) => form::number(ui, label, number, unit),
         Slot::Vector(vector) => form::vector(ui, label, vector, unit),
-        Slot::Rotation(turn) => rotation(ui, label, turn),
-        Slot::Range(range) => form::row(ui, label, |ui| ends(ui, range, &unit)),
+        Slot::Rotation(quat) => rotation(ui, label, quat),
+        Slot::Range(range) => form::row(ui, label, |ui| range_fields(ui, range, &unit)),
         Slot::Layers(layers) => form::layers(ui, label, &mut layers.0),
         Slot::Axes(lock) => {
-            locks(ui, "Lock moving", lock, [LockedAxes::X, LockedAxes::Y, LockedAxes::Z]);
-            locks(ui, "Lock turning", lock, [LockedAxes::ROT_X, LockedAxes::ROT_Y, LockedAxes::ROT_Z]);
+            locks(ui, "Lock position", lock, [LockedAxes::X, LockedAxes::Y, LockedAxes::Z]);
+            locks(ui, "Lock rotation", lock, [LockedAxes::ROT_X, LockedAxes::ROT_Y, LockedAxes::ROT_Z]);
         }
         Slot::Freedom(axis) => freedom(ui, row, axis),
         Slot::Mass(amount) => mass(ui, amount, 1.0),
         Slot::Shape(form) => _ = shape::form(ui, form, None),
-        // Only a joint has one, and it lists the world's entities itself.
+        // Only joints refer to entities, and their section draws those rows itself.
         Slot::Entity(_) => {}
         Slot::Choice(choice) => {
-            let (mut index, words) = (choice.index(), choice.words().iter().copied().zip(0..).collect::<Vec<_>>());
+            let mut index = choice.index();
+            let words = choice.words().iter().copied().zip(0..).collect::<Vec<_>>();
             form::variant(ui, label, &mut index, &words);
             choice.choose(index);
         }
@@ -70,16 +75,16 @@ fn value(ui: &mut Ui, row: &Row, slot: Slot<'_>) {
     }
 }
 
-/// The count with buttons that change it, and then each item by its index. A table is folded away.
+/// Shows a list's length with buttons that change it, and then its items. An item that is a table is collapsed.
 fn list(ui: &mut Ui, row: &Row, items: &mut dyn List) {
-    let mut discarded = None;
+    let mut removed = None;
     form::row(ui, row.label, |ui| {
         ui.label(items.count().to_string());
         if ui.button("+").on_hover_text("Add a copy of the last").clicked() {
             items.grow(row);
         }
         if ui.add_enabled(items.count() > 0, egui::Button::new("-")).on_hover_text("Remove the last").clicked() {
-            discarded = Some(items.count() - 1);
+            removed = Some(items.count() - 1);
         }
     });
     for index in 0..items.count() {
@@ -87,21 +92,25 @@ fn list(ui: &mut Ui, row: &Row, items: &mut dyn List) {
             Slot::Table(table) => {
                 ui.collapsing(format!("{} [{index}]", row.label), |ui| {
                     rows(ui, table, &mut plain, |_| {});
-                    discarded = discarded.or(ui.button("Remove").clicked().then_some(index));
+                    if ui.button("Remove").clicked() && removed.is_none() {
+                        removed = Some(index);
+                    }
                 });
             }
             slot => _ = ui.push_id(index, |ui| value(ui, &Row { label: "", ..*row }, slot)),
         }
     }
-    discarded.into_iter().for_each(|index| items.discard(index));
+    if let Some(index) = removed {
+        items.discard(index);
+    }
 }
 
-/// No row is special.
+/// A [`CustomRow`] that leaves every row to the default.
 pub(super) fn plain<'s>(_: &mut Ui, _: &Row, slot: Slot<'s>) -> Option<Slot<'s>> {
     Some(slot)
 }
 
-/// A switch, and the value beside it if it is small, or else below.
+/// Shows a checkbox for an optional value. A number or a range goes beside it, and anything larger below.
 pub(super) fn optional(ui: &mut Ui, row: &Row, inner: &mut dyn Optional) {
     let is_below = form::row(ui, row.label, |ui| {
         let mut on = inner.value().is_some();
@@ -111,12 +120,14 @@ pub(super) fn optional(ui: &mut Ui, row: &Row, inner: &mut dyn Optional) {
         match inner.value() {
             None => _ = ui.weak(row.off),
             Some(Slot::Number(number)) => _ = Unit::of(row).field(ui, ui.available_width(), number),
-            Some(Slot::Range(range)) => ends(ui, range, &Unit::of(row)),
+            Some(Slot::Range(range)) => range_fields(ui, range, &Unit::of(row)),
             Some(_) => return true,
         }
         false
     });
-    if let Some(slot) = inner.value().filter(|_| is_below) {
+    if let Some(slot) = inner.value()
+        && is_below
+    {
         ui.push_id(row.key, |ui| value(ui, &Row { label: "", ..*row }, slot));
     }
 }
@@ -125,16 +136,19 @@ fn freedom(ui: &mut Ui, row: &Row, axis: &mut Freedom) {
     let limited = if matches!(axis, Freedom::Limited(_)) { *axis } else { Freedom::Limited([-row.first, row.first]) };
     form::variant(ui, row.label, axis, &[("locked", Freedom::Locked), ("free", Freedom::Free), ("limited", limited)]);
     if let Freedom::Limited(range) = axis {
-        ui.push_id(row.key, |ui| form::row(ui, "", |ui| ends(ui, range, &Unit::of(row))));
+        ui.push_id(row.key, |ui| form::row(ui, "", |ui| range_fields(ui, range, &Unit::of(row))));
     }
 }
 
-fn ends(ui: &mut Ui, range: &mut [f32; 2], unit: &Unit) {
+fn range_fields(ui: &mut Ui, range: &mut [f32; 2], unit: &Unit) {
     let width = (ui.available_width() - ui.spacing().item_spacing.x) / 2.0;
-    range.iter_mut().for_each(|end| _ = unit.field(ui, width, end));
+    for end in range {
+        unit.field(ui, width, end);
+    }
 }
 
-/// It remembers the angles last typed. A rotation has many sets of them, and the fields must not flip to another.
+/// Shows a rotation as Euler angles. Many sets of angles give the same rotation, so the last typed set is remembered to
+/// keep the fields from jumping.
 pub(super) fn rotation(ui: &mut Ui, label: &str, rotation: &mut Quat) {
     let id = ui.scope_id().with(("angles", label));
     let typed = ui.data(|data| data.get_temp::<(Quat, Vec3)>(id)).filter(|(then, _)| then == rotation);
@@ -167,7 +181,7 @@ pub(super) fn mass(ui: &mut Ui, mass: &mut Mass, total: f32) {
     };
     let shown = kilograms;
     match density {
-        Some(_) => form::fact(ui, "Mass", format!("{} kg", form::short(kilograms.into()))),
+        Some(_) => form::read_only(ui, "Mass", format!("{} kg", form::format_number(kilograms.into()))),
         None => form::number(ui, "Mass", &mut kilograms, Unit::new(0.05, " kg").at_least(0.001)),
     }
     // A mass that the user enters is no longer automatic.

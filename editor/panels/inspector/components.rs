@@ -1,4 +1,4 @@
-//! What the inspector does for a component beyond the rows of its table, and the fields of meshes and colours.
+//! The inspector's extra rows for particular components, and the sections for instances, meshes and colours.
 
 use std::any::Any;
 
@@ -17,7 +17,7 @@ pub(super) fn body(ui: &mut Ui, body: &mut RigidBody, in_run: bool) {
     let before = **body;
     let facts = |ui: &mut Ui| {
         if before.kind == BodyKind::Dynamic && in_run {
-            form::fact(ui, "State", if before.is_sleeping() { "asleep" } else { "awake" });
+            form::read_only(ui, "State", if before.is_sleeping() { "asleep" } else { "awake" });
         }
     };
     table::rows(
@@ -34,24 +34,23 @@ pub(super) fn body(ui: &mut Ui, body: &mut RigidBody, in_run: bool) {
 
 pub(super) fn collider(ui: &mut Ui, collider: &mut Collider, mesh: Option<&Mesh>, scale: Vec3) {
     shape::of_collider(ui, collider, mesh);
-    shape::in_the_world(ui, &mut collider.shape, mesh, scale);
+    shape::world_size(ui, &mut collider.shape, mesh, scale);
     table::rows(ui, collider, &mut |_, _, slot| Some(slot).filter(|slot| !matches!(slot, Slot::Shape(_))), |_| {});
 }
 
-/// Any component that `with_extras` lists.
+/// The section for any component that `with_extras` lists.
 pub(super) fn extra<T: Table + Clone + Any>(ui: &mut Ui, extra: &mut T, world: &World) {
     let before: &dyn Any = &extra.clone();
     table::rows(ui, extra, &mut table::plain, |ui| {
         if let Some(character) = before.downcast_ref::<Character>() {
             let ground = character.ground().map(|ground| label(world, ground.entity));
-            form::fact(ui, "Stands on", ground.unwrap_or_else(|| "nothing".to_owned()));
+            form::read_only(ui, "Ground", ground.unwrap_or_else(|| "nothing".to_owned()));
         }
         if let Some(vehicle) = before.downcast_ref::<Vehicle>().filter(|vehicle| !vehicle.wheel_states().is_empty()) {
-            form::fact(ui, "Speed", format!("{:.1} m/s", vehicle.speed()));
-            vehicle
-                .engine
-                .iter()
-                .for_each(|_| form::fact(ui, "Gear", format!("{} at {:.0} rpm", vehicle.gear(), vehicle.rpm())));
+            form::read_only(ui, "Speed", format!("{:.1} m/s", vehicle.speed()));
+            if vehicle.engine.is_some() {
+                form::read_only(ui, "Gear", format!("{} at {:.0} rpm", vehicle.gear(), vehicle.rpm()));
+            }
         }
     });
     let after: &mut dyn Any = extra;
@@ -66,22 +65,28 @@ pub(super) fn extra<T: Table + Clone + Any>(ui: &mut Ui, extra: &mut T, world: &
 }
 
 pub(super) fn instance(ui: &mut Ui, instance: &mut Instance, is_missing: bool) {
-    form::fact(ui, "File", instance.path().file_name().unwrap_or_default().to_string_lossy());
+    form::read_only(ui, "File", instance.path().file_name().unwrap_or_default().to_string_lossy());
     let button = |ui: &mut Ui| ui.add_enabled(!is_missing, egui::Button::new("Unpack"));
-    if form::row(ui, "", button).on_hover_text("Save its pieces as entities, which no longer follow the file").clicked()
+    if form::row(ui, "", button)
+        .on_hover_text("Turn the pieces into ordinary entities that no longer follow the file")
+        .clicked()
     {
         instance.unpack();
     }
 }
 
 pub(super) fn mesh(ui: &mut Ui, mesh: &Mesh, model: Option<&Model>) {
-    model.inspect(|model| form::fact(ui, "File", model.path().file_name().unwrap_or_default().to_string_lossy()));
-    model.and_then(Model::node).inspect(|node| form::fact(ui, "Node", *node));
-    form::fact(ui, "Triangles", mesh.triangles().len().to_string());
-    form::fact(ui, "Size in file", form::triple(mesh.aabb().size()));
+    if let Some(model) = model {
+        form::read_only(ui, "File", model.path().file_name().unwrap_or_default().to_string_lossy());
+        if let Some(node) = model.node() {
+            form::read_only(ui, "Node", node);
+        }
+    }
+    form::read_only(ui, "Triangles", mesh.triangles().len().to_string());
+    form::read_only(ui, "Size in file", form::format_vector(mesh.aabb().size()));
 }
 
-/// In whole bytes, which a scene file holds as `#rrggbb`.
+/// A colour picker. It works in whole bytes, because a scene file stores `#rrggbb`.
 pub(super) fn color(ui: &mut Ui, color: &mut Color) {
     let mut bytes = color.0.map(|channel| (channel * 255.0).round() as u8);
     form::row(ui, "Colour", |ui| {

@@ -1,9 +1,9 @@
-//! Numbers and entities, as messages show them.
+//! Formatting numbers and entity names for messages.
 
 use hecs::Entity;
 use topple_physics::PhysicsSystem;
 
-/// A number to a few decimals, or with an exponent where those would say nothing.
+/// Formats a number with up to four decimals, or with an exponent if it is very large or very small.
 pub fn number(value: f32) -> String {
     let size = value.abs();
     if size >= 1e7 || (size > 0.0 && size < 1e-3) {
@@ -15,13 +15,13 @@ pub fn number(value: f32) -> String {
     if fixed.contains('.') { fixed.trim_end_matches('0').trim_end_matches('.').into() } else { fixed }
 }
 
-/// Three such numbers in brackets.
+/// Formats a vector as three short numbers in brackets.
 pub fn vector(value: glam::Vec3) -> String {
     let rounding = value.abs().max_element() * 1e-6;
     format!("[{}]", value.to_array().map(|part| number(if part.abs() < rounding { 0.0 } else { part })).join(", "))
 }
 
-/// What an entity is called, also if it went in the last step.
+/// The name of an entity, even if it was despawned in the last step.
 pub(crate) fn name_of(physics: &PhysicsSystem, entity: Entity) -> String {
     physics.name_of(entity).map_or_else(|| format!("#{}", entity.id()), String::from)
 }

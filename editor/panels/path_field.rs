@@ -1,4 +1,4 @@
-//! A field for a path, with the folder's entries under it to click on.
+//! A text field for a path, with a clickable list of the folder's entries below it.
 //!
 //! The file-dialog crates for egui lag behind its releases, and a native dialog needs a desktop portal or GTK.
 
@@ -11,12 +11,13 @@ pub(super) struct PathField {
     text: String,
     /// The folder that `entries` lists.
     listed: Option<PathBuf>,
-    /// Folders first, which end in a separator.
+    /// The folder's entries. Subfolders come first, and end in a separator.
     entries: Vec<String>,
-    /// The characters to select when the field next takes the keyboard.
+    /// The range of characters to select when the field next takes the focus.
     select: Option<[usize; 2]>,
 }
 
+/// Turns typed text into a path, expanding a leading `~/`.
 fn expand(text: &str) -> PathBuf {
     // File managers copy paths in quotes.
     let text = text.trim().trim_matches(['"', '\'']);
@@ -38,7 +39,7 @@ impl PathField {
         expand(&self.text)
     }
 
-    /// The text up to its last separator, and the rest.
+    /// Splits the text after its last separator, into the folder and the file name.
     fn split(&self) -> (&str, &str) {
         self.text.split_at(self.text.rfind(std::path::is_separator).map_or(0, |index| index + 1))
     }
@@ -48,15 +49,15 @@ impl PathField {
         self.text = text;
     }
 
-    fn list(&mut self, wanted: fn(&Path) -> bool) {
+    fn refresh_entries(&mut self, is_listed: fn(&Path) -> bool) {
         let folder = Path::new(".").join(expand(self.split().0));
         if self.listed.as_ref() == Some(&folder) {
             return;
         }
         let entry = |entry: std::fs::DirEntry| {
-            let (path, name) =
-                (entry.path(), entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'))?);
-            if path.is_dir() { Some(format!("{name}{MAIN_SEPARATOR}")) } else { wanted(&path).then_some(name) }
+            let path = entry.path();
+            let name = entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'))?;
+            if path.is_dir() { Some(format!("{name}{MAIN_SEPARATOR}")) } else { is_listed(&path).then_some(name) }
         };
         self.entries = std::fs::read_dir(&folder).into_iter().flatten().flatten().filter_map(entry).collect();
         self.entries.sort_by_cached_key(|name| (!name.ends_with(MAIN_SEPARATOR), name.to_lowercase()));
@@ -64,28 +65,28 @@ impl PathField {
         self.listed = Some(folder);
     }
 
-    /// Returns whether the user has settled on the path, by Enter or a double click.
-    pub fn show(&mut self, ui: &mut Ui, wanted: fn(&Path) -> bool) -> bool {
+    /// Shows the field. Returns whether the user confirmed the path, with Enter or a double click.
+    pub fn show(&mut self, ui: &mut Ui, is_listed: fn(&Path) -> bool) -> bool {
         let before = self.text.clone();
         let mut output = egui::TextEdit::singleline(&mut self.text).desired_width(f32::INFINITY).show(ui);
-        let mut settled = output.response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
-        // A whole path, typed or pasted after the folder, replaces it.
+        let mut confirmed = output.response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+        // An absolute path that is typed or pasted after the folder replaces the folder.
         if let Some(rest) = self.text.strip_prefix(before.trim_end_matches(|c| !std::path::is_separator(c)))
             && rest.len() < self.text.len()
             && (expand(rest).is_absolute() || rest == "~")
         {
             self.set(rest.to_owned());
         }
-        if settled && self.path().is_dir() {
-            settled = false;
+        if confirmed && self.path().is_dir() {
+            confirmed = false;
             self.set(self.path().join("").to_string_lossy().into_owned());
         }
-        if let Some([start, end]) = self.select.take().or(settled.then(|| [self.text.chars().count(); 2])) {
+        if let Some([start, end]) = self.select.take().or(confirmed.then(|| [self.text.chars().count(); 2])) {
             output.response.request_focus();
             output.state.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(start), CCursor::new(end))));
             output.state.store(ui.ctx(), output.response.id);
         }
-        self.list(wanted);
+        self.refresh_entries(is_listed);
         let (folder, name) = self.split();
         let mut clicked = None;
         egui::Frame::NONE.fill(ui.visuals().extreme_bg_color).inner_margin(4).show(ui, |ui| {
@@ -94,8 +95,10 @@ impl PathField {
                 ui.with_layout(egui::Layout::top_down_justified(egui::Align::Min), |ui| {
                     for entry in &self.entries[visible] {
                         let response = ui.add(egui::Button::selectable(entry == name, entry).truncate());
-                        settled |= response.double_clicked() && entry == name;
-                        clicked = clicked.take().or(response.clicked().then(|| expand(folder).join(entry)));
+                        confirmed |= response.double_clicked() && entry == name;
+                        if response.clicked() && clicked.is_none() {
+                            clicked = Some(expand(folder).join(entry));
+                        }
                     }
                 });
             });
@@ -104,6 +107,6 @@ impl PathField {
             let path = if path.ends_with("..") { path.canonicalize().map_or(path, |up| up.join("")) } else { path };
             self.set(path.to_string_lossy().into_owned());
         }
-        settled
+        confirmed
     }
 }

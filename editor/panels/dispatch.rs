@@ -1,18 +1,19 @@
-//! Reading commands from the keyboard, and carrying them out.
+//! Reading commands from the keyboard, and dispatching them.
 
 use egui::{KeyboardShortcut, Ui};
 
-use super::commands::{Command, KEYS, SPEEDS};
-use super::question::{Dialog, Leave, Purpose};
+use super::commands::{Command, SHORTCUTS, SPEEDS, Shortcut};
+use super::dialog_state::{Dialog, Leave, Purpose};
 use super::workbench::Workbench;
 
 impl Workbench {
-    /// `letters_are_taken` while a game or the flying camera reads the keyboard.
+    /// Queues the commands whose shortcuts were pressed. `letters_are_taken` is true while a game or the fly camera
+    /// reads the keyboard.
     pub(super) fn read_keys(&mut self, ui: &Ui, letters_are_taken: bool) {
         let typing = ui.ctx().text_edit_focused() || self.was_typing;
         let popup = self.had_popup;
         for event in ui.input(|input| input.events.clone()) {
-            // The window turns these keys into events of their own.
+            // egui-winit turns the clipboard shortcuts into these events, and sends no key event for them.
             match &event {
                 _ if typing || popup => {}
                 egui::Event::Cut => self.commands.push(Command::Cut),
@@ -21,23 +22,28 @@ impl Workbench {
                 _ => {}
             }
             let egui::Event::Key { key, pressed: true, repeat, modifiers, .. } = event else { continue };
-            let Some(&(needed, _, command, _)) = KEYS.iter().find(|row| row.1 == key && modifiers.matches_exact(row.0))
+            let is_pressed = |shortcut: &&Shortcut| shortcut.key == key && modifiers.matches_exact(shortcut.modifiers);
+            let Some(&Shortcut { modifiers: shortcut_modifiers, command, .. }) = SHORTCUTS.iter().find(is_pressed)
             else {
                 continue;
             };
-            let is_letter = !needed.command && key.name().len() == 1;
-            let anywhere =
-                matches!(command, Command::Play | Command::Reset | Command::Save | Command::Quit | Command::Keys);
-            if (repeat && !command.repeats()) || ((typing || popup) && !anywhere) || (is_letter && letters_are_taken) {
+            let is_letter = !shortcut_modifiers.command && key.name().len() == 1;
+            let works_while_typing =
+                matches!(command, Command::Play | Command::Reset | Command::Save | Command::Quit | Command::Shortcuts);
+            if (repeat && !command.repeats())
+                || ((typing || popup) && !works_while_typing)
+                || (is_letter && letters_are_taken)
+            {
                 continue;
             }
-            ui.input_mut(|input| input.consume_shortcut(&KeyboardShortcut::new(needed, key)));
-            // A value that is half typed counts: the field hands it over before the command runs.
+            ui.input_mut(|input| input.consume_shortcut(&KeyboardShortcut::new(shortcut_modifiers, key)));
+            // End text input, so that a half-typed value is applied before the command runs.
             ui.memory_mut(|memory| memory.stop_text_input());
             self.commands.push(command);
         }
     }
 
+    /// Whether `command` is available now.
     pub(super) fn can(&self, command: Command) -> bool {
         let session = &self.session;
         match command {
@@ -59,7 +65,8 @@ impl Workbench {
         }
     }
 
-    pub(super) fn obey(&mut self, ui: &Ui, command: Command) {
+    /// Runs `command`. During a gizmo drag, only Escape works, and it cancels the drag.
+    pub(super) fn dispatch(&mut self, ui: &Ui, command: Command) {
         if self.viewport.is_dragging_handle() {
             if command == Command::Deselect {
                 self.viewport.cancel_drag(&mut self.session);
@@ -85,12 +92,16 @@ impl Workbench {
             }
             Command::Tool(tool) => self.viewport.tool = tool,
             Command::ToggleLocal => self.viewport.local ^= true,
-            Command::ToggleCollider => session.shapes_collider ^= true,
+            Command::ToggleCollider => session.edits_collider ^= true,
             Command::LookFrom(axis) => session.camera.look_from(axis),
             Command::Cut | Command::Copy => {
                 let Some(text) = session.report(session.copy()) else { return };
                 ui.ctx().copy_text(text);
-                if command == Command::Cut { session.delete_selection() } else { session.say("Copied as scene text") }
+                if command == Command::Cut {
+                    session.delete_selection()
+                } else {
+                    session.show_message("Copied as scene text")
+                }
             }
             Command::Paste => ui.ctx().send_viewport_cmd(egui::ViewportCommand::RequestPaste),
             Command::Unpack => session.unpack_selection(),
@@ -104,19 +115,22 @@ impl Workbench {
             Command::Redo => session.redo(),
             Command::Duplicate => session.duplicate_selection(),
             Command::Delete => session.delete_selection(),
-            Command::DropToGround => session.drop_selection(&mut self.looks),
-            Command::Rename => (self.inspector.rename, self.show_panels) = (true, true),
+            Command::DropToGround => session.drop_selection(&mut self.drawables),
+            Command::Rename => {
+                self.inspector.rename = true;
+                self.show_panels = true;
+            }
             Command::SelectAll => session.selection = session.entities(),
-            Command::Deselect if self.show_keys => self.show_keys = false,
+            Command::Deselect if self.show_shortcuts => self.show_shortcuts = false,
             Command::Deselect => session.selection.clear(),
-            Command::Add(prefab) => session.add(prefab, &mut self.looks),
+            Command::Add(preset) => session.add(preset, &mut self.drawables),
             Command::New => self.leave(Leave::New),
             Command::Open => self.dialog = Some(Dialog::path(Purpose::Open, session)),
             Command::Import => self.dialog = Some(Dialog::path(Purpose::Import, session)),
             Command::Save => self.save(None),
             Command::SaveAs => self.dialog = Some(Dialog::path(Purpose::Save(None), session)),
             Command::Quit => self.leave(Leave::Quit),
-            Command::Keys => self.show_keys ^= true,
+            Command::Shortcuts => self.show_shortcuts ^= true,
         }
     }
 }

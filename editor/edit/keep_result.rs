@@ -7,12 +7,12 @@ use super::undo::Step;
 use super::{Session, Source};
 
 impl Session {
-    /// The world of a run, as a level that goes on from here.
+    /// The run's current state, as a level that continues from this step.
     pub(super) fn result(&self) -> Snapshot {
         let mut result = Snapshot::of(&self.world);
         for (&entity, record) in &mut result.0 {
             record.joint = record.joint.map(|joint| self.physics.restated_joint(entity).unwrap_or(joint));
-            // The timeline brings back a mesh as it was before its file was reloaded.
+            // Seeking back restores the mesh from before its file was reloaded. Use the current one.
             if let (Some(mesh), Some(model)) = (&mut record.mesh, &record.model)
                 && self.files.is_superseded(mesh)
             {
@@ -22,16 +22,19 @@ impl Session {
         result
     }
 
-    /// Ends the run where it is. It is one step of the level's undo.
+    /// Ends the run and makes its current state the level, as one step on the level's undo stack.
     pub fn keep_result(&mut self) {
-        // A key that is held now is no part of the level.
+        // Release the steering controls, so that a key that is held now is not stored in the level.
         self.set_running(false);
         self.steer();
         let Some(run) = self.run.take() else { return };
-        let (kept, gravity, was_recording) = (self.result(), self.physics.gravity(), self.is_recording());
+        let kept = self.result();
+        let gravity = self.physics.gravity();
+        let was_recording = self.is_recording();
         if let Source::Recording { recording, .. } = &self.source {
             self.settings.config = recording.config().clone();
-            (self.source, self.scene) = (Source::Scene, Scene::default());
+            self.source = Source::Scene;
+            self.scene = Scene::default();
         }
         let outcome = self.rebuild(&kept, false);
         if self.report(outcome).is_none() {
@@ -39,17 +42,17 @@ impl Session {
             self.set_running(false);
             return;
         }
-        let mut step =
-            Step::new("Keep the result", run.level.changes_to(&kept), [(); 2].map(|()| self.selection.clone()));
+        let selections = [self.selection.clone(), self.selection.clone()];
+        let mut step = Step::new("Keep the result", run.level.changes_to(&kept), selections);
         step.gravity = Some([self.physics.gravity(), gravity]);
         self.apply_gravity(gravity);
         self.undo.end_gesture();
-        self.push(step);
+        self.push_undo(step);
         self.undo.end_gesture();
         if was_recording {
-            // There was no level before it.
-            self.undo.forget();
+            // A recording has no earlier level to undo to.
+            self.undo.clear();
         }
-        self.say("This state is now the level");
+        self.show_message("This state is now the level");
     }
 }

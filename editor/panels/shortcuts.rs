@@ -1,8 +1,8 @@
-//! The list of keys.
+//! The window that lists the keyboard and mouse shortcuts.
 
 use egui::Ui;
 
-use super::commands::{KEYS, MOUSE, key_name};
+use super::commands::{MOUSE_CONTROLS, SHORTCUTS, key_name};
 use super::{Workbench, theme};
 
 fn table<'a>(ui: &mut Ui, id: &str, rows: impl Iterator<Item = (String, &'a str)>) {
@@ -16,21 +16,18 @@ fn table<'a>(ui: &mut Ui, id: &str, rows: impl Iterator<Item = (String, &'a str)
 }
 
 impl Workbench {
-    pub(super) fn keys_window(&mut self, ui: &Ui) {
-        let window = egui::Window::new("Keys").open(&mut self.show_keys).collapsible(false).resizable(false);
+    pub(super) fn shortcuts_window(&mut self, ui: &Ui) {
+        let window = egui::Window::new("Shortcuts").open(&mut self.show_shortcuts).collapsible(false).resizable(false);
         window.pivot(egui::Align2::CENTER_CENTER).default_pos(self.viewport.rect.center()).show(ui.ctx(), |ui| {
             ui.horizontal_top(|ui| {
-                for half in KEYS.chunks(KEYS.len().div_ceil(2)) {
-                    table(
-                        ui,
-                        half[0].3,
-                        half.iter().map(|&(modifiers, key, _, effect)| (key_name(modifiers, key), effect)),
-                    );
+                for half in SHORTCUTS.chunks(SHORTCUTS.len().div_ceil(2)) {
+                    let rows = half.iter().map(|shortcut| (key_name(shortcut.modifiers, shortcut.key), shortcut.label));
+                    table(ui, half[0].label, rows);
                     ui.add_space(16.0);
                 }
             });
             ui.add_space(12.0);
-            table(ui, "mouse", MOUSE.iter().map(|&(input, effect)| (input.to_owned(), effect)));
+            table(ui, "mouse", MOUSE_CONTROLS.iter().map(|&(input, effect)| (input.to_owned(), effect)));
         });
     }
 }

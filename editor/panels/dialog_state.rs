@@ -1,23 +1,25 @@
-//! What a dialog is asking, and what follows the answer.
+//! The state of the open dialog: what it asks, and what happens after the answer.
 
 use std::path::{Path, PathBuf};
 
-use super::paths::PathField;
+use super::path_field::PathField;
 use crate::edit::Session;
 
-/// A way out of the open level.
+/// How the user is leaving the open level.
 pub(super) enum Leave {
     Quit,
     New,
+    /// Switching to another level, which is already loaded.
     For(Box<Session>),
 }
 
+/// What a path is being chosen for.
 pub(super) enum Purpose {
     Open,
     Import,
-    /// Another file in place of this missing one.
+    /// A replacement for this missing file.
     Relink(PathBuf),
-    /// And what to do once saved.
+    /// Saving, and then leaving the level if that is given.
     Save(Option<Leave>),
 }
 
@@ -27,10 +29,11 @@ pub(super) enum Dialog {
         field: PathField,
         error: Option<String>,
     },
+    /// Asks whether to save before leaving.
     Unsaved(Leave),
-    /// Saving with edits that were made during a run.
+    /// Asks what to save when there are edits that were made during a run.
     RunEdits(Option<Leave>),
-    /// Resetting with such edits.
+    /// Confirms a reset that would discard edits made during the run.
     Reset,
     Overwrite {
         path: PathBuf,

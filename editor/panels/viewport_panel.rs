@@ -1,10 +1,10 @@
-//! The middle panel: it shows the picture, and hands input to the viewport and the game.
+//! The central panel. It shows the rendered scene, and passes input to the viewport and to the game.
 
 use std::time::Duration;
 
 use egui::{PointerButton, Rect, Sense, Ui};
 
-use super::compass;
+use super::axis_widget;
 use super::viewport::point;
 use super::workbench::Workbench;
 use crate::Key;
@@ -17,9 +17,9 @@ impl Workbench {
         self.viewport.rect = rect;
         if std::mem::take(&mut self.needs_framing) {
             let aspect = self.viewport.screen(&self.session).aspect();
-            self.session.camera.fill(self.looks.worth_seeing(&self.session.world), aspect);
+            self.session.camera.fill(self.drawables.framing_bounds(&self.session.world), aspect);
         }
-        self.viewport.follow_mouse(ui, &response, &mut self.session, &mut self.looks, elapsed);
+        self.viewport.handle_mouse(ui, &response, &mut self.session, &mut self.drawables, elapsed);
         if response.hovered() && !self.viewport.is_dragging_handle() {
             let (scroll, pinch) = ui.input(|input| (input.smooth_scroll_delta().y, input.zoom_delta()));
             self.session.camera.zoom((-scroll * 0.003).exp() / pinch);
@@ -37,22 +37,25 @@ impl Workbench {
             Rect::from_min_max(egui::pos2(0.0, 0.0), egui::pos2(1.0, 1.0)),
             egui::Color32::WHITE,
         );
-        self.paint_over(&painter, pointer.filter(|_| self.viewport.held_button().is_none()));
-        compass::show(ui, rect, &mut self.session.camera);
+        self.paint_overlay(&painter, pointer.filter(|_| self.viewport.held_button().is_none()));
+        axis_widget::show(ui, rect, &mut self.session.camera);
     }
 
-    /// Hands the keyboard to the game, unless it is being typed on.
-    pub(super) fn feed_game(&mut self, ui: &Ui) {
-        let (game, busy) = (&mut self.session.input, self.was_typing || self.dialog.is_some());
+    /// Passes key events to the game. Presses are held back while the user is typing or a dialog is open.
+    pub(super) fn send_keys_to_game(&mut self, ui: &Ui) {
+        let game = &mut self.session.input;
+        let is_typing = self.was_typing || self.dialog.is_some();
         ui.input(|input| {
             for event in &input.events {
                 match *event {
                     egui::Event::Key { key, physical_key, pressed, modifiers, .. }
-                        if !(pressed && (busy || modifiers.command)) =>
+                        if !(pressed && (is_typing || modifiers.command)) =>
                     {
-                        Key::from_egui(physical_key.unwrap_or(key)).inspect(|&key| game.set(key, pressed));
+                        if let Some(key) = Key::from_egui(physical_key.unwrap_or(key)) {
+                            game.set(key, pressed);
+                        }
                     }
-                    // Their releases will go to another window.
+                    // Release all keys, because their release events will go to another window.
                     egui::Event::WindowFocused(false) => game.hold_only(&[]),
                     _ => {}
                 }
