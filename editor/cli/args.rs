@@ -1,4 +1,4 @@
-//! The commands and their flags. The comments here are the text of `--help`.
+//! The commands and their flags. The doc comments here are the text of `--help`.
 
 use std::path::PathBuf;
 
@@ -23,7 +23,7 @@ pub enum Command {
     Edit(Edit),
     /// Simulate with no window and print the result
     Run(Run),
-    /// Draw a picture with no window
+    /// Render an image with no window
     Render(Render),
     /// Describe a glTF, GLB, OBJ or STL file
     Mesh(Mesh),
@@ -31,7 +31,7 @@ pub enum Command {
     Overlap(Overlap),
     /// Say why two entities do or do not collide, or what changed one body's motion
     Explain(Explain),
-    /// List what is likely wrong with a level
+    /// List likely mistakes in a level
     Check(Check),
     /// Run a recording again
     Replay(Replay),
@@ -40,22 +40,22 @@ pub enum Command {
 }
 
 #[derive(clap::Args, Default)]
-pub struct Engine {
+pub struct EngineFlags {
     /// The config [default for a scene: physics.toml beside it, else configs/physics.toml, else the defaults]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// How many threads do the work; 1 is the calling thread alone [default: the config's]
+    /// The number of threads; 1 uses only the calling thread [default: the config's]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub threads: Option<u32>,
 }
 
 #[derive(clap::Args, Default)]
-pub struct Stepping {
-    /// Steps in a second [default: 60]
-    #[arg(long, value_parser = rate)]
+pub struct SteppingFlags {
+    /// Steps per second [default: 60]
+    #[arg(long, value_parser = parse_rate)]
     pub hz: Option<f32>,
     #[command(flatten)]
-    pub engine: Engine,
+    pub engine: EngineFlags,
 }
 
 #[derive(clap::Args, Clone, Copy, Default)]
@@ -70,14 +70,14 @@ pub struct Edit {
     /// A scene, a mesh or a recording [default: the built-in scene]
     pub scene: Option<PathBuf>,
     #[command(flatten)]
-    pub stepping: Stepping,
+    pub stepping: SteppingFlags,
 }
 
 #[derive(clap::Args, Default)]
 pub struct Run {
     /// A scene, or a mesh to drop on a floor [default: the built-in scene]
     pub scene: Option<PathBuf>,
-    /// The step to stop after [default: 300 steps on]
+    /// The step to stop after [default: 300 steps after the start]
     #[arg(long, value_name = "N")]
     pub steps: Option<u64>,
     /// Also report the entities after every K steps
@@ -86,14 +86,14 @@ pub struct Run {
     /// Save the whole world after the last step
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
-    /// Go on from a save; the scene then gives only its later actions
+    /// Continue from a save; only the later actions of the scene are then used
     #[arg(long, value_name = "FILE")]
     pub resume: Option<PathBuf>,
     /// Record the run, for `replay`, `diff` and `edit`
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
     #[command(flatten)]
-    pub stepping: Stepping,
+    pub stepping: SteppingFlags,
     #[command(flatten)]
     pub output: Output,
 }
@@ -108,11 +108,11 @@ pub struct Render {
     /// The PNG file to write
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
-    /// The picture's size in pixels
-    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    /// The image's size in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = parse_size)]
     pub size: [u32; 2],
     #[command(flatten)]
-    pub stepping: Stepping,
+    pub stepping: SteppingFlags,
     #[command(flatten)]
     pub output: Output,
 }
@@ -121,7 +121,7 @@ pub struct Render {
 pub struct Mesh {
     /// The mesh file
     pub file: PathBuf,
-    /// Cut the mesh into convex hulls, and store them for a collider's `hulls` key
+    /// Decompose the mesh into convex hulls, and store them for a collider's `hulls` key
     #[arg(long, value_name = "FILE")]
     pub decompose: Option<PathBuf>,
     #[command(flatten)]
@@ -134,7 +134,7 @@ pub struct Pair {
     pub scene: PathBuf,
     /// The name of one entity
     pub a: String,
-    /// The name of the other
+    /// The name of the other entity
     pub b: String,
 }
 
@@ -152,13 +152,13 @@ pub struct Explain {
     pub scene: PathBuf,
     /// The name of one entity
     pub a: String,
-    /// The name of the other; with none, it says what changed A's motion in the last step
+    /// The name of the other entity; without it, explain what changed A's motion in the last step
     pub b: Option<String>,
     /// How many steps to simulate first
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub steps: u64,
     #[command(flatten)]
-    pub stepping: Stepping,
+    pub stepping: SteppingFlags,
     #[command(flatten)]
     pub output: Output,
 }
@@ -171,7 +171,7 @@ pub struct Check {
     #[arg(long, value_name = "N")]
     pub steps: Option<u64>,
     #[command(flatten)]
-    pub stepping: Stepping,
+    pub stepping: SteppingFlags,
     #[command(flatten)]
     pub output: Output,
 }
@@ -187,7 +187,7 @@ pub struct Replay {
     #[arg(long, value_name = "K", value_parser = value_parser!(u64).range(1..))]
     pub every: Option<u64>,
     #[command(flatten)]
-    pub engine: Engine,
+    pub engine: EngineFlags,
     #[command(flatten)]
     pub output: Output,
 }
@@ -196,20 +196,20 @@ pub struct Replay {
 pub struct Diff {
     /// A recording or a save
     pub a: PathBuf,
-    /// Another
+    /// The recording or save to compare it with
     pub b: PathBuf,
     #[command(flatten)]
-    pub engine: Engine,
+    pub engine: EngineFlags,
     #[command(flatten)]
     pub output: Output,
 }
 
-fn rate(text: &str) -> Result<f32, String> {
+fn parse_rate(text: &str) -> Result<f32, String> {
     let allowed = |hz: &f32| topple_physics::limits::DT.contains(&hz.recip());
     text.parse().ok().filter(allowed).ok_or_else(|| "it must be a number from 1 to 1000000".into())
 }
 
-fn size(text: &str) -> Result<[u32; 2], String> {
+fn parse_size(text: &str) -> Result<[u32; 2], String> {
     let side = |text: &str| text.parse().ok().filter(|side| (1..=8192).contains(side));
     let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
     sides.ok_or_else(|| "it must be like 1280x720, with each side from 1 to 8192".into())

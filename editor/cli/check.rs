@@ -12,7 +12,7 @@ use super::terminal::{Progress, count, print};
 use super::verdict::{Result, Verdict};
 
 #[derive(Serialize)]
-struct Checked {
+struct CheckReport {
     findings: Vec<Finding>,
     steps: u64,
 }
@@ -30,12 +30,12 @@ pub fn check(args: &args::Check) -> Result<Verdict> {
         true
     })?;
 
-    let checked = Checked { findings: check.findings(), steps };
-    print(args.output, &checked)?;
-    Ok(Verdict::faults_if(!checked.findings.is_empty()))
+    let report = CheckReport { findings: check.findings(), steps };
+    print(args.output, &report)?;
+    Ok(Verdict::faults_if(!report.findings.is_empty()))
 }
 
-impl fmt::Display for Checked {
+impl fmt::Display for CheckReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for finding in &self.findings {
             let entity = plain(finding.entity.as_deref().unwrap_or("the world"));

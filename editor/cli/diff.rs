@@ -1,4 +1,4 @@
-//! `topple diff`: two recordings, run side by side.
+//! `topple diff`: replays two recordings side by side, and compares them at each step.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -13,7 +13,7 @@ use super::snapshot::{Snapshot, State};
 use super::terminal::{Progress, print};
 use super::verdict::{Result, Verdict};
 
-/// All `None` if there is no difference. `a` and `b` are the two values.
+/// The first difference between two runs, with its two values `a` and `b`. Every field is empty if the runs are equal.
 #[derive(Default, Serialize)]
 struct Difference {
     step: Option<u64>,
@@ -24,14 +24,18 @@ struct Difference {
 }
 
 pub fn diff(args: &Diff) -> Result<Verdict> {
-    let runs = [Playback::open_either(&args.a, &args.engine)?, Playback::open_either(&args.b, &args.engine)?];
+    let runs = [
+        Playback::open_recording_or_save(&args.a, &args.engine)?,
+        Playback::open_recording_or_save(&args.b, &args.engine)?,
+    ];
     let difference = first_difference(runs)?.unwrap_or_default();
     print(args.output, &difference)?;
     Ok(Verdict::faults_if(difference.step.is_some()))
 }
 
 fn first_difference(mut runs: [Playback; 2]) -> Result<Option<Difference>> {
-    let (first, last) = (runs[0].step().max(runs[1].step()), runs[0].last.min(runs[1].last));
+    let first = runs[0].step().max(runs[1].step());
+    let last = runs[0].last.min(runs[1].last);
     let mut progress = Progress::new(last.saturating_sub(first));
     for step in first..=last {
         for run in &mut runs {
@@ -51,31 +55,37 @@ fn first_difference(mut runs: [Playback; 2]) -> Result<Option<Difference>> {
 
 fn compare(runs: &[Playback; 2]) -> Option<Difference> {
     let [a, b] = runs.each_ref().map(|run| Snapshot::take(&run.world, &run.physics));
-    let found = |entity: Option<&String>, field, [a, b]: [Value; 2]| {
+    let difference_in = |entity: Option<&String>, field, [a, b]: [Value; 2]| {
         Some(Difference { step: None, entity: entity.cloned(), field: Some(field), a, b })
     };
     let mut in_b: HashMap<&String, &State> = b.0.iter().map(|(name, state)| (name, state)).collect();
     let pairs: Vec<_> = a.0.iter().map(|(name, state)| (name, state, in_b.remove(name))).collect();
 
-    // One that comes or goes is the likely cause of whatever else differs.
+    // Report a spawned or despawned entity first, because it is the likely cause of any other difference.
     if let Some((name, ..)) = pairs.iter().find(|(.., other)| other.is_none()) {
-        return found(Some(name), "exists", [true, false].map(Value::from));
+        return difference_in(Some(name), "exists", [true, false].map(Value::from));
     }
     if let Some((name, _)) = b.0.iter().find(|(name, _)| in_b.contains_key(name)) {
-        return found(Some(name), "exists", [false, true].map(Value::from));
+        return difference_in(Some(name), "exists", [false, true].map(Value::from));
     }
-    if let Some((name, (field, values))) = pairs.iter().find_map(|(name, a, b)| Some((name, differing(a, (*b)?)?))) {
-        return found(Some(name), field, values);
+    if let Some((name, (field, values))) =
+        pairs.iter().find_map(|(name, a, b)| Some((name, first_differing_field(a, (*b)?)?)))
+    {
+        return difference_in(Some(name), field, values);
     }
-    // The replays agree here, and yet one is not the run that was recorded: it was made by another build or CPU.
+    // The two replays agree, but one may still differ from its own recording, if another build or CPU recorded that.
     let as_recorded = runs.each_ref().map(|run| run.physics.diverged_at().is_none());
-    if as_recorded[0] == as_recorded[1] { None } else { found(None, "as_recorded", as_recorded.map(Value::from)) }
+    if as_recorded[0] == as_recorded[1] {
+        None
+    } else {
+        difference_in(None, "as_recorded", as_recorded.map(Value::from))
+    }
 }
 
-/// The first field that differs, causes before effects.
-fn differing(a: &State, b: &State) -> Option<(&'static str, [Value; 2])> {
+/// The first field that differs, with its two values. Fields that are causes are compared before their effects.
+fn first_differing_field(a: &State, b: &State) -> Option<(&'static str, [Value; 2])> {
     fn field<T: PartialEq + Serialize>(name: &'static str, a: T, b: T) -> Option<(&'static str, [Value; 2])> {
-        // By way of text, so that a float keeps its own short digits. NaN is null there, and so equals NaN.
+        // Convert through text, so that an f32 keeps its short form. NaN becomes null, and so equals NaN.
         let value = |value: T| serde_json::to_string(&value).and_then(|text| text.parse()).unwrap_or(json!(null));
         (a != b).then(|| (name, [value(a), value(b)])).filter(|(_, [a, b])| a != b)
     }
@@ -92,7 +102,9 @@ impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Some(step), Some(field)) = (self.step, self.field) else { return writeln!(f, "No difference.") };
         write!(f, "The first difference is at step {step}, in `{field}`")?;
-        self.entity.iter().try_for_each(|entity| write!(f, " of {}", plain(entity)))?;
+        if let Some(entity) = &self.entity {
+            write!(f, " of {}", plain(entity))?;
+        }
         writeln!(f, ":\n  A  {}\n  B  {}", self.a, self.b)
     }
 }

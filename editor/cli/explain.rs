@@ -46,36 +46,41 @@ pub fn explain(args: &args::Explain) -> Result<Verdict> {
     let mut simulation = Simulation::start(&mut scene, config, &args.stepping)?;
     simulation.run_to(args.steps, |_, _| {})?;
 
-    let (physics, find) = (&simulation.physics, |name| find(&simulation.world, &scene, name));
+    let physics = &simulation.physics;
+    let find = |name| find(&simulation.world, &scene, name);
     let answer = match &args.b {
         Some(b) => {
-            let why = physics.explain(find(&args.a)?, find(b)?);
-            Answer { facts: Facts::Pair { collides: why.collides, gap: why.gap }, message: why.to_string() }
+            let explanation = physics.explain(find(&args.a)?, find(b)?);
+            Answer {
+                facts: Facts::Pair { collides: explanation.collides, gap: explanation.gap },
+                message: explanation.to_string(),
+            }
         }
         None => motion(physics, find(&args.a)?).ok_or_else(|| {
             format!("`{}` is not an enabled dynamic body, or part of one, in step {}", plain(&args.a), args.steps)
         })?,
     };
     print(args.output, &answer)?;
-    Ok(Verdict::Fine)
+    Ok(Verdict::Success)
 }
 
 fn motion(physics: &PhysicsSystem, entity: Entity) -> Option<Answer> {
-    let why = physics.explain_motion(entity)?;
-    let influences = why.influences.iter().map(|part| Influence {
-        cause: part.cause,
-        entity: part.entity.map(|entity| name_of(physics, entity)),
-        impulse: part.impulse,
-        angular_impulse: part.angular_impulse,
+    let explanation = physics.explain_motion(entity)?;
+    let influences = explanation.influences.iter().map(|influence| Influence {
+        cause: influence.cause,
+        entity: influence.entity.map(|entity| name_of(physics, entity)),
+        impulse: influence.impulse,
+        angular_impulse: influence.angular_impulse,
     });
-    let (step, influences) = (physics.step_count(), influences.collect());
+    let step = physics.step_count();
+    let influences = influences.collect();
     Some(Answer {
-        facts: Facts::Motion { step, before: why.before, after: why.after, influences },
-        message: why.to_string(),
+        facts: Facts::Motion { step, before: explanation.before, after: explanation.after, influences },
+        message: explanation.to_string(),
     })
 }
 
-/// What has the name now, which an action may have spawned; else what had it in the file.
+/// The entity that has this name now, which an action may have spawned. Failing that, the one that had it in the file.
 fn find(world: &World, scene: &Scene, name: &str) -> Result<Entity> {
     let mut named = world.query::<(Entity, &Name)>().with::<&Transform>();
     let found = named.iter().find(|(_, known)| known.0 == name).map(|(entity, _)| entity);

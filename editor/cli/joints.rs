@@ -1,4 +1,4 @@
-//! The named joints, as the JSON output has them.
+//! The state of the named joints, for the JSON output.
 
 use std::collections::BTreeMap;
 
@@ -9,11 +9,11 @@ use topple_physics::{Joint, Name, PhysicsSystem};
 
 use super::snapshot::name_of;
 
-pub type Joints = BTreeMap<String, Reading>;
+pub type Joints = BTreeMap<String, JointReading>;
 
-/// Angles are in degrees.
+/// One joint's state. Angles are in degrees.
 #[derive(Serialize)]
-pub struct Reading {
+pub struct JointReading {
     position: f32,
     speed: f32,
     force: Vec3,
@@ -25,7 +25,7 @@ pub fn read(world: &World, physics: &PhysicsSystem) -> Joints {
         let state = physics.joint_state(entity)?;
         let [position, speed] =
             [state.position, state.speed].map(|value| if joint.turns() { value.to_degrees() } else { value });
-        Some((name_of(physics, entity), Reading { position, speed, force: state.force, torque: state.torque }))
+        Some((name_of(physics, entity), JointReading { position, speed, force: state.force, torque: state.torque }))
     };
     world.query::<(Entity, &Joint)>().with::<&Name>().iter().filter_map(reading).collect()
 }

@@ -49,7 +49,7 @@ pub fn describe(args: &args::Mesh) -> Result<Verdict> {
         hulls,
     };
     print(args.output, &description)?;
-    Ok(Verdict::Fine)
+    Ok(Verdict::Success)
 }
 
 impl fmt::Display for Description {

@@ -1,4 +1,4 @@
-//! The command line: one module a command, over a few that they share.
+//! The command line. There is one module for each command, and a few that they share.
 
 mod args;
 mod check;
@@ -27,7 +27,7 @@ use verdict::Verdict;
 pub fn main() -> ExitCode {
     let command = Args::parse().command;
     terminal::show_warnings();
-    let ended = match command {
+    let outcome = match command {
         None => window::start(),
         Some(Command::Edit(args)) => window::edit(&args),
         Some(Command::Render(args)) => window::render(&args),
@@ -39,11 +39,11 @@ pub fn main() -> ExitCode {
         Some(Command::Replay(args)) => run::replay(&args),
         Some(Command::Diff(args)) => diff::diff(&args),
     };
-    match ended {
-        Ok(Verdict::Fine) => ExitCode::SUCCESS,
+    match outcome {
+        Ok(Verdict::Success) => ExitCode::SUCCESS,
         Ok(Verdict::Faults) => ExitCode::from(1),
         Err(error) => {
-            terminal::tell("error", &error.to_string());
+            terminal::print_message("error", &error.to_string());
             ExitCode::from(2)
         }
     }

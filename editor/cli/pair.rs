@@ -1,4 +1,4 @@
-//! `topple overlap`: two entities, as they are loaded.
+//! `topple overlap`: measures two entities as they are loaded.
 
 use std::fmt;
 
@@ -21,36 +21,41 @@ struct Overlap<'a> {
     has_intersect: bool,
     distance: f32,
     depth: f32,
-    /// From A to B.
+    /// The direction from A to B.
     normal: Vec3,
-    /// The closest points, or the deepest.
+    /// The closest point on A, or the deepest if the shapes overlap.
     point_a: Vec3,
     point_b: Vec3,
 }
 
 pub fn overlap(args: &args::Overlap) -> Result<Verdict> {
-    let (mut scene, mut world) = (load_scene(Some(&args.pair.scene))?, World::new());
+    let mut scene = load_scene(Some(&args.pair.scene))?;
+    let mut world = World::new();
     scene.spawn(&mut world);
-    let (a, b) = (scene.find(&args.pair.a)?, scene.find(&args.pair.b)?);
+    let a = scene.find(&args.pair.a)?;
+    let b = scene.find(&args.pair.b)?;
 
-    let (a, b) = (Convex::of(&world, a)?, Convex::of(&world, b)?);
-    let apart = a.distance(&b);
+    let a = Convex::of(&world, a)?;
+    let b = Convex::of(&world, b)?;
+    let separation = a.distance(&b);
     let mut result = Overlap {
         names: [&args.pair.a, &args.pair.b],
         aabb_intersect: a.aabb_intersect(&b),
         has_intersect: a.has_intersect(&b),
-        distance: apart.distance,
+        distance: separation.distance,
         depth: 0.0,
-        normal: (apart.point_b - apart.point_a).normalize_or_zero(),
-        point_a: apart.point_a,
-        point_b: apart.point_b,
+        normal: (separation.point_b - separation.point_a).normalize_or_zero(),
+        point_a: separation.point_a,
+        point_b: separation.point_b,
     };
-    if let Some(inside) = a.penetration(&b) {
-        (result.depth, result.normal) = (inside.depth, inside.normal);
-        (result.point_a, result.point_b) = (inside.point_a, inside.point_b);
+    if let Some(penetration) = a.penetration(&b) {
+        result.depth = penetration.depth;
+        result.normal = penetration.normal;
+        result.point_a = penetration.point_a;
+        result.point_b = penetration.point_b;
     }
     print(args.output, &result)?;
-    Ok(Verdict::Fine)
+    Ok(Verdict::Success)
 }
 
 impl fmt::Display for Overlap<'_> {
@@ -61,8 +66,9 @@ impl fmt::Display for Overlap<'_> {
             writeln!(f, "{a} and {b} are {} m apart{boxes}.", number(self.distance))?;
             "closest"
         } else if self.depth > 0.0 {
-            let (depth, normal) = (number(self.depth), vector(self.normal));
-            writeln!(f, "{a} and {b} overlap. Moving {b} by {depth} m along {normal} parts them.")?;
+            let depth = number(self.depth);
+            let normal = vector(self.normal);
+            writeln!(f, "{a} and {b} overlap. Moving {b} by {depth} m along {normal} separates them.")?;
             "deepest"
         } else {
             writeln!(f, "{a} and {b} touch.")?;

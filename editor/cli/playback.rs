@@ -1,11 +1,11 @@
-//! A recording, stepped forwards.
+//! Stepping forwards through a recording.
 
 use std::path::Path;
 
 use hecs::World;
 use topple_physics::{PhysicsSystem, PhysicsSystemConfig, Recording, Save};
 
-use super::args::Engine;
+use super::args::EngineFlags;
 use super::verdict::Result;
 
 pub struct Playback {
@@ -16,16 +16,16 @@ pub struct Playback {
 }
 
 impl Playback {
-    /// A recording at its first step.
-    pub fn open(path: &Path, engine: &Engine) -> Result<Self> {
+    /// Opens a recording at its first step.
+    pub fn open(path: &Path, engine: &EngineFlags) -> Result<Self> {
         let recording = Recording::read(path)?;
         let mut playback = Self::empty(engine)?;
         playback.physics.load_recording(&mut playback.world, &recording)?;
         Ok(Self { last: *recording.steps().end(), ..playback })
     }
 
-    /// The same, or a save as a recording of no steps.
-    pub fn open_either(path: &Path, engine: &Engine) -> Result<Self> {
+    /// Opens a recording, or a save as a recording with no steps.
+    pub fn open_recording_or_save(path: &Path, engine: &EngineFlags) -> Result<Self> {
         if Recording::is_recording(path) {
             return Self::open(path, engine);
         }
@@ -35,8 +35,9 @@ impl Playback {
         Ok(Self { last: save.step(), ..playback })
     }
 
-    /// The file brings its own gravity and solver, so a config gives only the threads and PVD.
-    fn empty(engine: &Engine) -> Result<Self> {
+    /// An empty world to load a file into. The file has its own gravity and solver settings, so the config supplies
+    /// only the threads and PVD.
+    fn empty(engine: &EngineFlags) -> Result<Self> {
         let mut config = engine.config.as_ref().map(PhysicsSystemConfig::load).transpose()?.unwrap_or_default();
         config.threads = engine.threads.unwrap_or(config.threads);
         config.all_events = true;

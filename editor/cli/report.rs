@@ -1,4 +1,4 @@
-//! What `run` and `replay` gather as they go. Its fields are the JSON output.
+//! The report that `run` and `replay` collect. Its fields are the JSON output.
 
 use std::collections::BTreeMap;
 
@@ -20,16 +20,16 @@ pub struct Report {
     pub joints: Joints,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frames: Option<Vec<Frame>>,
-    pub events: Vec<Happening>,
+    pub events: Vec<EventEntry>,
     pub rays: BTreeMap<String, Option<RayHit>>,
     pub problems: Vec<Problem>,
-    /// The first step of a replay that was not as recorded.
+    /// The first step at which a replay differed from the recording.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diverged_at: Option<u64>,
     #[serde(skip)]
     pub event_count: u64,
     #[serde(skip)]
-    most_events: usize,
+    max_events: usize,
     #[serde(skip)]
     every: Option<u64>,
 }
@@ -41,7 +41,7 @@ pub struct Frame {
 }
 
 #[derive(Serialize)]
-pub struct Happening {
+pub struct EventEntry {
     pub step: u64,
     pub kind: &'static str,
     pub a: String,
@@ -55,9 +55,9 @@ pub struct Happening {
 pub struct Impact {
     pub impulse: f32,
     point: Vec3,
-    /// From `a` to `b`.
+    /// The direction from `a` to `b`.
     normal: Vec3,
-    /// At which they were closing.
+    /// The closing speed, in m/s.
     speed: f32,
     #[serde(skip_serializing_if = "Option::is_none")]
     triangle: Option<u32>,
@@ -87,16 +87,16 @@ pub struct Problem {
 }
 
 impl Report {
-    /// How many events the text shows. The others are only counted, so a long run takes no more memory.
+    /// How many events the text output lists. Later ones are only counted, so that a long run needs no more memory.
     const EVENTS_SHOWN: usize = 12;
 
     pub fn new(every: Option<u64>, output: Output) -> Self {
-        let most_events = if output.json { usize::MAX } else { Self::EVENTS_SHOWN };
-        Self { every, frames: every.map(|_| Vec::new()), most_events, ..Self::default() }
+        let max_events = if output.json { usize::MAX } else { Self::EVENTS_SHOWN };
+        Self { every, frames: every.map(|_| Vec::new()), max_events, ..Self::default() }
     }
 
-    /// Notes what the last step and its actions brought.
-    pub fn watch(&mut self, world: &World, physics: &PhysicsSystem, outcomes: Vec<Outcome>) {
+    /// Adds the last step's events and problems, and the outcomes of its actions.
+    pub fn record_step(&mut self, world: &World, physics: &PhysicsSystem, outcomes: Vec<Outcome>) {
         let step = physics.step_count();
         for outcome in outcomes {
             match outcome {
@@ -116,9 +116,9 @@ impl Report {
                 _ => {}
             }
         }
-        self.note_problems(physics);
+        self.record_problems(physics);
         for event in physics.events() {
-            self.note_event(physics, event);
+            self.record_event(physics, event);
         }
         if let (Some(frames), Some(every)) = (&mut self.frames, self.every)
             && step.is_multiple_of(every)
@@ -127,7 +127,7 @@ impl Report {
         }
     }
 
-    fn note_problems(&mut self, physics: &PhysicsSystem) {
+    fn record_problems(&mut self, physics: &PhysicsSystem) {
         self.problems.extend(physics.problems().iter().map(|problem| Problem {
             step: physics.step_count(),
             entity: problem.name.clone().or_else(|| Some(name_of(physics, problem.entity))),
@@ -135,7 +135,7 @@ impl Report {
         }));
     }
 
-    fn note_event(&mut self, physics: &PhysicsSystem, event: &Event) {
+    fn record_event(&mut self, physics: &PhysicsSystem, event: &Event) {
         let (kind, a, b, hit) = match event {
             Event::ContactBegin(contact) => ("contact_begin", contact.a, Some(contact.b), Some(contact.into())),
             Event::Impact(contact) => ("impact", contact.a, Some(contact.b), Some(contact.into())),
@@ -146,17 +146,18 @@ impl Report {
             _ => return,
         };
         self.event_count += 1;
-        if self.events.len() < self.most_events {
-            let (a, b) = (name_of(physics, a), b.map(|b| name_of(physics, b)));
-            self.events.push(Happening { step: physics.step_count(), kind, a, b, hit });
+        if self.events.len() < self.max_events {
+            let a = name_of(physics, a);
+            let b = b.map(|b| name_of(physics, b));
+            self.events.push(EventEntry { step: physics.step_count(), kind, a, b, hit });
         }
     }
 
-    /// Notes the state at the end.
+    /// Adds the final state.
     pub fn finish(&mut self, world: &World, physics: &PhysicsSystem) {
         self.steps = physics.step_count();
         if self.steps == 0 {
-            self.note_problems(physics);
+            self.record_problems(physics);
         }
         self.hash = format!("{:016x}", physics.state_hash());
         self.entities = Snapshot::take(world, physics);

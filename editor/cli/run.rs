@@ -27,7 +27,8 @@ pub fn run(args: &Run) -> Result<Verdict> {
     }
 
     let mut report = Report::new(args.every, args.output);
-    simulation.run_to(last, |simulation, outcomes| report.watch(&simulation.world, &simulation.physics, outcomes))?;
+    simulation
+        .run_to(last, |simulation, outcomes| report.record_step(&simulation.world, &simulation.physics, outcomes))?;
     let Simulation { world, mut physics, .. } = simulation;
     report.finish(&world, &physics);
     if let Some(save) = &args.save {
@@ -37,10 +38,10 @@ pub fn run(args: &Run) -> Result<Verdict> {
         physics.stop_recording()?;
     }
     print(args.output, &report)?;
-    Ok(Verdict::Fine)
+    Ok(Verdict::Success)
 }
 
-/// The outputs are checked first, since a system opens its PVD file as it is made.
+/// Creates the simulation. It checks the output paths first, because creating a physics system opens its PVD file.
 fn set_up(args: &Run) -> Result<Simulation> {
     let (mut config, config_file) = load_config(&args.stepping.engine, args.scene.as_deref())?;
     config.all_events = true;
@@ -63,7 +64,8 @@ fn set_up(args: &Run) -> Result<Simulation> {
 
 pub fn replay(args: &Replay) -> Result<Verdict> {
     let mut playback = Playback::open(&args.file, &args.engine)?;
-    let (first, last) = (playback.step(), args.steps.unwrap_or(playback.last));
+    let first = playback.step();
+    let last = args.steps.unwrap_or(playback.last);
     if !(first..=playback.last).contains(&last) {
         return Err(format!("{} holds steps {first} to {}, not {last}", args.file.display(), playback.last).into());
     }
@@ -72,7 +74,7 @@ pub fn replay(args: &Replay) -> Result<Verdict> {
     let mut progress = Progress::new(last - first);
     while playback.step() < last {
         playback.advance()?;
-        report.watch(&playback.world, &playback.physics, Vec::new());
+        report.record_step(&playback.world, &playback.physics, Vec::new());
         progress.advance();
     }
     drop(progress);

@@ -1,4 +1,4 @@
-//! A world with its physics and its actions, as the commands step it.
+//! Loading a scene and its config, and stepping it for a command.
 
 use std::path::{Path, PathBuf};
 
@@ -7,31 +7,36 @@ use topple::output;
 use topple_physics::{PhysicsSystem, PhysicsSystemConfig, Recording, Save, limits};
 use topple_scene::{Outcome, Player, Scene, find_config};
 
-use super::args::{Engine, Stepping};
-use super::terminal::{Progress, tell};
+use super::args::{EngineFlags, SteppingFlags};
+use super::terminal::{Progress, print_message};
 use super::verdict::Result;
 
 const BUILT_IN: &str = include_str!("../../configs/demo.toml");
 
 pub const DEFAULT_HZ: f32 = 60.0;
 
-/// A scene file, a mesh on a floor, or with no path the built-in scene.
+/// Loads a scene file, or a mesh file as that mesh on a floor. With no path, loads the built-in scene.
 pub fn load_scene(path: Option<&Path>) -> Result<Scene> {
     match path {
         None => Ok(Scene::from_toml(BUILT_IN, "")?),
-        Some(path) => Scene::load(path).inspect(tell_warnings).map_err(|error| match Recording::is_recording(path) {
-            true => format!("{} is a recording; open it with `topple replay` or `topple edit`", path.display()).into(),
-            false => error.into(),
+        Some(path) => Scene::load(path).inspect(print_warnings).map_err(|error| {
+            if Recording::is_recording(path) {
+                format!("{} is a recording; open it with `topple replay` or `topple edit`", path.display()).into()
+            } else {
+                error.into()
+            }
         }),
     }
 }
 
-fn tell_warnings(scene: &Scene) {
-    scene.warnings().iter().for_each(|warning| tell("warning", &warning.to_string()));
+fn print_warnings(scene: &Scene) {
+    for warning in scene.warnings().iter() {
+        print_message("warning", &warning.to_string());
+    }
 }
 
-/// The config for a scene, with `--threads` applied, and the file that it came from.
-pub fn load_config(engine: &Engine, scene: Option<&Path>) -> Result<(PhysicsSystemConfig, Option<PathBuf>)> {
+/// The config for a scene, with `--threads` applied, and the path that it was read from.
+pub fn load_config(engine: &EngineFlags, scene: Option<&Path>) -> Result<(PhysicsSystemConfig, Option<PathBuf>)> {
     let file = find_config(engine.config.as_deref(), scene);
     let mut config = file.as_ref().map(PhysicsSystemConfig::load).transpose()?.unwrap_or_default();
     config.threads = engine.threads.unwrap_or(config.threads);
@@ -47,20 +52,22 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// The scene as loaded, with the simulation on. It is not synced yet, so that a recording can start first.
-    pub fn start(scene: &mut Scene, config: PhysicsSystemConfig, stepping: &Stepping) -> Result<Self> {
-        let (mut world, mut physics) = (World::new(), PhysicsSystem::new(config)?);
+    /// Spawns the scene, with the simulation on. It is not synced yet, so that a recording can start first.
+    pub fn start(scene: &mut Scene, config: PhysicsSystemConfig, stepping: &SteppingFlags) -> Result<Self> {
+        let mut world = World::new();
+        let mut physics = PhysicsSystem::new(config)?;
         scene.spawn(&mut world);
         if let Some(path) = scene.path().filter(|_| world.is_empty() && scene.player().last_step() == 0) {
-            tell("warning", &format!("{}: the scene is empty", path.display()));
+            print_message("warning", &format!("{}: the scene is empty", path.display()));
         }
         physics.set_simulating(true);
         Ok(Self { world, physics, player: scene.player(), dt: stepping.hz.unwrap_or(DEFAULT_HZ).recip() })
     }
 
-    /// The world of a save, which goes on at the rate that it had unless told otherwise.
-    pub fn resume(save: &Path, player: Player, config: PhysicsSystemConfig, stepping: &Stepping) -> Result<Self> {
-        let (mut world, mut physics) = (World::new(), PhysicsSystem::new(config)?);
+    /// Loads a save. It continues at the step rate that it was saved with, unless `--hz` is given.
+    pub fn resume(save: &Path, player: Player, config: PhysicsSystemConfig, stepping: &SteppingFlags) -> Result<Self> {
+        let mut world = World::new();
+        let mut physics = PhysicsSystem::new(config)?;
         physics.load(&mut world, &Save::read(save)?)?;
         let dt = match stepping.hz {
             None if limits::DT.contains(&physics.dt()) => physics.dt(),
@@ -73,8 +80,8 @@ impl Simulation {
         self.physics.sync(&mut self.world);
     }
 
-    /// Does the actions of the next step.
-    pub fn act(&mut self) -> Vec<Outcome> {
+    /// Applies the actions of the next step.
+    pub fn apply_actions(&mut self) -> Vec<Outcome> {
         self.player.apply(self.physics.step_count() + 1, &mut self.world, &mut self.physics)
     }
 
@@ -82,21 +89,21 @@ impl Simulation {
         Ok(self.physics.fixed_update(&mut self.world, self.dt)?)
     }
 
-    /// Acts and updates up to step `last`, and shows each step to `watch`. A failed action is a warning.
-    pub fn run_to(&mut self, last: u64, mut watch: impl FnMut(&Self, Vec<Outcome>)) -> Result<()> {
+    /// Simulates up to step `last`, and calls `on_step` after each step. A failed action prints a warning.
+    pub fn run_to(&mut self, last: u64, mut on_step: impl FnMut(&Self, Vec<Outcome>)) -> Result<()> {
         if self.physics.step_count() == 0 {
             self.sync();
         }
         let mut progress = Progress::new(last.saturating_sub(self.physics.step_count()));
         while self.physics.step_count() < last {
-            let outcomes = self.act();
+            let outcomes = self.apply_actions();
             self.update()?;
             for outcome in &outcomes {
                 if let Outcome::Problem { message, .. } = outcome {
-                    tell("warning", &format!("step {}: {message}", self.physics.step_count()));
+                    print_message("warning", &format!("step {}: {message}", self.physics.step_count()));
                 }
             }
-            watch(self, outcomes);
+            on_step(self, outcomes);
             progress.advance();
         }
         Ok(())

@@ -9,18 +9,18 @@ use topple_physics::{
     BodyKind, Character, Name, PhysicsSystem, RigidBody, Transform, Vehicle, WheelState, world_transform,
 };
 
-/// Named states, in the order of spawning. In JSON it is an object.
+/// Each entity's name and state, in the order of spawning. In JSON it is an object.
 #[derive(Default)]
 pub struct Snapshot(pub Vec<(String, State)>);
 
-/// In world space.
+/// One entity's state, in world space.
 #[derive(Clone, Serialize)]
 pub struct State {
     pub position: Vec3,
     pub rotation: Quat,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub velocity: Option<Vec3>,
-    /// In degrees a second.
+    /// The angular velocity, in degrees per second.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub angular_velocity: Option<Vec3>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,20 +34,20 @@ pub struct State {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub struck_by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub vehicle: Option<Box<Driving>>,
+    pub vehicle: Option<Box<VehicleState>>,
 }
 
 #[derive(Clone, Serialize)]
-pub struct Driving {
+pub struct VehicleState {
     speed: f32,
     gear: i32,
     rpm: f32,
-    wheels: Vec<Rolling>,
+    wheels: Vec<WheelReading>,
 }
 
-/// Its angles are in degrees.
+/// One wheel's state. Angles are in degrees.
 #[derive(Clone, Serialize)]
-struct Rolling {
+struct WheelReading {
     ground: Option<String>,
     compression: f32,
     load: f32,
@@ -57,11 +57,19 @@ struct Rolling {
     skidding: bool,
 }
 
-impl Driving {
+impl VehicleState {
     fn of(vehicle: &Vehicle, physics: &PhysicsSystem) -> Self {
         let wheel = |&WheelState { contact, compression, load, steer, spin, slip, skidding, .. }: &WheelState| {
             let ground = contact.map(|contact| name_of(physics, contact.entity));
-            Rolling { ground, compression, load, steer: steer.to_degrees(), spin: spin.to_degrees(), slip, skidding }
+            WheelReading {
+                ground,
+                compression,
+                load,
+                steer: steer.to_degrees(),
+                spin: spin.to_degrees(),
+                slip,
+                skidding,
+            }
         };
         let wheels = vehicle.wheel_states().iter().map(wheel).collect();
         Self { speed: vehicle.speed(), gear: vehicle.gear(), rpm: vehicle.rpm(), wheels }
@@ -73,13 +81,13 @@ impl Snapshot {
         let mut query = world.query::<(Entity, Option<&Name>)>().with::<&Transform>();
         let mut entities: Vec<_> = query.iter().collect();
         entities.sort_unstable_by_key(|(entity, _)| entity.id());
-        // A game's recording may repeat a name, or have none.
+        // In a game's recording, a name may be repeated or missing.
         let mut used = HashSet::new();
         let named = entities.into_iter().map(|(entity, name)| {
             let name = match name {
                 Some(Name(name)) if used.insert(name) => name.clone(),
-                Some(Name(name)) => format!("{name} {}", number_of(entity)),
-                None => number_of(entity),
+                Some(Name(name)) => format!("{name} {}", id_label(entity)),
+                None => id_label(entity),
             };
             (name, State::of(entity, world, physics))
         });
@@ -87,34 +95,34 @@ impl Snapshot {
     }
 }
 
-/// What an entity is called, also if it went in the last step.
+/// The name of an entity, even if it was despawned in the last step.
 pub fn name_of(physics: &PhysicsSystem, entity: Entity) -> String {
-    physics.name_of(entity).map_or_else(|| number_of(entity), String::from)
+    physics.name_of(entity).map_or_else(|| id_label(entity), String::from)
 }
 
-fn number_of(entity: Entity) -> String {
+fn id_label(entity: Entity) -> String {
     format!("#{}", entity.id())
 }
 
 impl State {
     fn of(entity: Entity, world: &World, physics: &PhysicsSystem) -> Self {
-        // The simulation has the last good pose, where the component may hold a bad one.
+        // Prefer the simulation's pose: it is the last valid one, while the component may hold an invalid value.
         let pose = physics.interpolated(entity, 1.0).or_else(|| world_transform(world, entity)).unwrap_or_default();
-        let (body, character) = (world.get::<&RigidBody>(entity).ok(), world.get::<&Character>(entity).ok());
+        let body = world.get::<&RigidBody>(entity).ok();
+        let character = world.get::<&Character>(entity).ok();
         let dynamic = body.as_ref().filter(|body| body.kind == BodyKind::Dynamic);
-        let velocity = (body.is_some() || character.is_some()).then(|| physics.velocity(entity));
+        let velocity = physics.velocity(entity).unwrap_or_default();
         Self {
             position: pose.position,
             rotation: pose.rotation.normalize(),
-            velocity: velocity.map(|velocity| velocity.map_or(Vec3::ZERO, |velocity| velocity.linear)),
-            angular_velocity: (velocity.filter(|_| body.is_some()))
-                .map(|velocity| velocity.map_or(Vec3::ZERO, |velocity| velocity.angular.map(f32::to_degrees))),
+            velocity: (body.is_some() || character.is_some()).then_some(velocity.linear),
+            angular_velocity: body.is_some().then(|| velocity.angular.map(f32::to_degrees)),
             mass: dynamic.map(|body| body.total_mass()),
             sleeping: dynamic.map(|body| body.is_sleeping()),
             grounded: character.as_ref().map(|character| character.is_grounded()),
             swimming: character.as_ref().and_then(|character| character.mass.map(|_| character.is_swimming())),
             struck_by: character.and_then(|character| Some(name_of(physics, character.struck_by()?.entity))),
-            vehicle: world.get::<&Vehicle>(entity).ok().map(|vehicle| Box::new(Driving::of(&vehicle, physics))),
+            vehicle: world.get::<&Vehicle>(entity).ok().map(|vehicle| Box::new(VehicleState::of(&vehicle, physics))),
         }
     }
 }

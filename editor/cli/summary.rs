@@ -1,4 +1,4 @@
-//! A [`Report`] as text for people.
+//! Formats a [`Report`] as readable text.
 
 use std::fmt::{self, Formatter};
 
@@ -9,8 +9,8 @@ use super::report::Report;
 use super::snapshot::{Snapshot, State};
 use super::terminal::{count, number, vector};
 
-/// A longer table keeps what can move, and then its first rows.
-const ROWS: usize = 30;
+/// A table with more rows than this shows only the entities that can move, and at most this many of them.
+const MAX_ROWS: usize = 30;
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -40,11 +40,15 @@ impl fmt::Display for Report {
         }
 
         let bodies = || self.entities.0.iter().filter_map(|(_, state)| state.sleeping);
-        let (asleep, all) = (bodies().filter(|asleep| *asleep).count(), bodies().count());
-        let (steps, events) = (count(self.steps, "step"), count(self.event_count, "event"));
+        let asleep = bodies().filter(|asleep| *asleep).count();
+        let all = bodies().count();
+        let steps = count(self.steps, "step");
+        let events = count(self.event_count, "event");
         writeln!(f, "\n{steps}, {events}, {asleep} of {all} dynamic bodies asleep, hash {}", self.hash)?;
-        self.diverged_at
-            .map_or(Ok(()), |step| writeln!(f, "The replay differs from the recorded run from step {step} on."))
+        if let Some(step) = self.diverged_at {
+            writeln!(f, "The replay differs from the recorded run from step {step} on.")?;
+        }
+        Ok(())
     }
 }
 
@@ -55,22 +59,27 @@ impl Report {
         }
         for event in &self.events {
             write!(f, "  step {:<5} {:<13}  {}", event.step, event.kind.replace('_', " "), plain(&event.a))?;
-            event.b.iter().try_for_each(|b| write!(f, ", {}", plain(b)))?;
-            event.hit.iter().try_for_each(|hit| write!(f, " ({} N·s)", number(hit.impulse)))?;
+            if let Some(b) = &event.b {
+                write!(f, ", {}", plain(b))?;
+            }
+            if let Some(hit) = &event.hit {
+                write!(f, " ({} N·s)", number(hit.impulse))?;
+            }
             writeln!(f)?;
         }
-        more(f, self.event_count as usize - self.events.len())
+        write_omitted(f, self.event_count as usize - self.events.len())
     }
 }
 
-fn more(f: &mut Formatter<'_>, left_out: usize) -> fmt::Result {
+fn write_omitted(f: &mut Formatter<'_>, left_out: usize) -> fmt::Result {
     if left_out > 0 { writeln!(f, "  … and {left_out} more; --json lists them all") } else { Ok(()) }
 }
 
 fn table(f: &mut Formatter<'_>, Snapshot(entities): &Snapshot) -> fmt::Result {
     let can_move = entities.iter().any(|(_, state)| state.velocity.is_some());
-    let shown = entities.iter().filter(|(_, state)| entities.len() <= ROWS || !can_move || state.velocity.is_some());
-    let rows: Vec<_> = shown.take(ROWS).map(|(name, state)| (plain(name), state)).collect();
+    let shown =
+        entities.iter().filter(|(_, state)| entities.len() <= MAX_ROWS || !can_move || state.velocity.is_some());
+    let rows: Vec<_> = shown.take(MAX_ROWS).map(|(name, state)| (plain(name), state)).collect();
     let width = rows.iter().map(|(name, _)| name.chars().count()).fold(6, usize::max).min(40);
 
     writeln!(f, "  {:width$} {:>29} {:>29}", "entity", "position (m)", "velocity (m/s)")?;
@@ -79,11 +88,11 @@ fn table(f: &mut Formatter<'_>, Snapshot(entities): &Snapshot) -> fmt::Result {
         let row = format!("  {name:width$} {} {velocity:29}  {}", columns(state.position), status(state));
         writeln!(f, "{}", row.trim_end())?;
     }
-    more(f, entities.len() - rows.len())
+    write_omitted(f, entities.len() - rows.len())
 }
 
 fn columns(vector: Vec3) -> String {
-    // Rounded first, so that nothing shows as -0.000.
+    // Round first, so that nothing shows as -0.000.
     vector.to_array().map(|part| format!("{:9.3}", (part * 1e3).round() / 1e3 + 0.0)).join(" ")
 }
 

@@ -1,4 +1,4 @@
-//! Results go to stdout; warnings, errors and progress go to stderr.
+//! Terminal output. Results go to stdout; warnings, errors and progress go to stderr.
 
 use std::fmt;
 use std::io::{self, BufWriter, Write};
@@ -18,7 +18,7 @@ use super::verdict::Result;
 /// Holds the progress bar, so that a warning can be written above it.
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
-/// Prints a result as JSON or as text. A reader that leaves early, as `head` does, is no error.
+/// Prints a result as JSON or as text. A closed pipe, as when piping into `head`, is not an error.
 pub fn print(output: Output, result: &(impl Serialize + fmt::Display)) -> Result<()> {
     let write = || {
         let mut out = BufWriter::new(io::stdout().lock());
@@ -38,16 +38,16 @@ pub fn print(output: Output, result: &(impl Serialize + fmt::Display)) -> Result
     }
 }
 
-/// A message on stderr, after a word such as `warning`.
-pub fn tell(kind: &str, message: &str) {
+/// Prints a message to stderr, prefixed with a `kind` such as `warning`.
+pub fn print_message(kind: &str, message: &str) {
     let lines: Vec<_> = message.trim_end().lines().map(plain).collect();
-    // If stderr is closed too, there is no one left to tell.
+    // If stderr is closed, there is nowhere left to report that.
     BARS.suspend(|| _ = writeln!(io::stderr(), "{kind}: {}", lines.join("\n  ")));
 }
 
-/// Sends what Topple's libraries log as warnings and errors to stderr.
+/// Prints the warnings and errors that Topple's libraries log to stderr.
 pub fn show_warnings() {
-    // It fails only if another subscriber is set, and then that one has the warnings.
+    // This fails only if another subscriber is set, and then that subscriber gets the warnings.
     _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Warnings));
 }
 
@@ -55,7 +55,7 @@ struct Warnings;
 
 impl<S: Subscriber> Layer<S> for Warnings {
     fn enabled(&self, metadata: &tracing::Metadata<'_>, _: Context<'_, S>) -> bool {
-        // The window system warns of much that a user can neither act on nor need know.
+        // Leave out other crates: the window system logs many warnings that a user cannot act on.
         *metadata.level() <= Level::WARN && metadata.target().starts_with("topple")
     }
 
@@ -64,11 +64,11 @@ impl<S: Subscriber> Layer<S> for Warnings {
         event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
             parts.push(if field.name() == "message" { format!("{value:?}") } else { format!("{field}={value:?}") });
         });
-        tell("warning", &parts.join(" "));
+        print_message("warning", &parts.join(" "));
     }
 }
 
-/// A bar that appears once a run has proved long, and only on a terminal.
+/// A progress bar. It appears only on a terminal, and only once a run has taken a while.
 pub struct Progress {
     total: u64,
     done: u64,
@@ -77,7 +77,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    const PATIENCE: Duration = Duration::from_millis(500);
+    const SHOW_AFTER: Duration = Duration::from_millis(500);
 
     pub fn new(total: u64) -> Self {
         Self { total, done: 0, started: Instant::now(), bar: None }
@@ -87,7 +87,7 @@ impl Progress {
         self.done += 1;
         if let Some(bar) = &self.bar {
             bar.set_position(self.done);
-        } else if self.started.elapsed() > Self::PATIENCE {
+        } else if self.started.elapsed() > Self::SHOW_AFTER {
             let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} steps, {eta} left");
             let bar = ProgressBar::new(self.total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
             let bar = BARS.add(bar.with_position(self.done));
@@ -99,11 +99,13 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+        }
     }
 }
 
-/// `1 step`, `2 steps`.
+/// Formats a number with its noun, as in `1 step` or `2 steps`.
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     match number.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {noun}"),

@@ -1,18 +1,18 @@
 //! How a command ends.
 
-/// Any error is bad input or usage, and is told in one line.
+/// The result of a command. An error means bad input or usage, and gives exit code 2.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// How a command ended that could do its work.
+/// The outcome of a command that ran to its end.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verdict {
-    Fine,
+    Success,
     /// `check` found faults, or a `replay` or `diff` differs.
     Faults,
 }
 
 impl Verdict {
     pub fn faults_if(found: bool) -> Self {
-        if found { Self::Faults } else { Self::Fine }
+        if found { Self::Faults } else { Self::Success }
     }
 }

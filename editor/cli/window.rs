@@ -12,22 +12,23 @@ use topple_scene::plain;
 use super::args::{Edit, Render, Run};
 use super::run;
 use super::simulation::{DEFAULT_HZ, Simulation, load_config, load_scene};
-use super::terminal::{print, tell};
+use super::terminal::{print, print_message};
 use super::verdict::{Result, Verdict};
 
-/// Opens the editor if there is a display, and else runs the built-in scene without one.
+/// Opens the editor if there is a display. Otherwise runs the built-in scene without a window.
 pub fn start() -> Result<Verdict> {
     match topple::has_display().then(|| edit(&Edit::default())) {
         Some(Err(error)) if matches!(error.downcast_ref(), Some(topple::Error::NoDisplay)) => {}
-        Some(ended) => return ended,
+        Some(outcome) => return outcome,
         None => {}
     }
-    tell("note", "there is no display to open the editor on, so this is `topple run` of the built-in scene");
+    print_message("note", "there is no display to open the editor on, so this is `topple run` of the built-in scene");
     run::run(&Run::default())
 }
 
 pub fn edit(args: &Edit) -> Result<Verdict> {
-    let (path, engine) = (args.scene.as_deref(), &args.stepping.engine);
+    let path = args.scene.as_deref();
+    let engine = &args.stepping.engine;
     let (config, config_file) = load_config(engine, path)?;
     let mut editor = match path {
         Some(path) if Recording::is_recording(path) => Editor::recording(path.to_owned()),
@@ -42,7 +43,7 @@ pub fn edit(args: &Edit) -> Result<Verdict> {
         editor = editor.with_threads(threads);
     }
     editor.run()?;
-    Ok(Verdict::Fine)
+    Ok(Verdict::Success)
 }
 
 #[derive(Serialize)]
@@ -63,7 +64,7 @@ pub fn render(args: &Render) -> Result<Verdict> {
 
     let [width, height] = args.size;
     print(args.output, &Picture { out: args.out.display().to_string(), width, height, steps: args.steps })?;
-    Ok(Verdict::Fine)
+    Ok(Verdict::Success)
 }
 
 impl fmt::Display for Picture {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use topple_physics::{PhysicsSystemConfig, Recording, disk};
 use topple_scene::{Scene, scene_file_kind};
 
-use super::disk::Seen;
+use super::disk::WatchedFile;
 use super::import::open_scene;
 use super::run::Run;
 use super::watched::Files;
@@ -14,7 +14,7 @@ use crate::Error;
 use crate::output;
 
 impl Session {
-    /// Whether closing now would lose something that the user made.
+    /// Whether closing now would lose any of the user's edits.
     pub fn is_unsaved(&self) -> bool {
         self.is_level_unsaved() || self.has_run_edits() || self.layers.are_unsaved()
     }
@@ -33,8 +33,9 @@ impl Session {
     }
 
     pub fn title(&self) -> String {
-        let (name, mark) = (self.name().replace(char::is_control, " "), if self.is_unsaved() { "*" } else { "" });
-        format!("Topple - {name}{mark} - {}", if self.is_running() { "running" } else { "paused" })
+        let name = self.name().replace(char::is_control, " ");
+        let unsaved_marker = if self.is_unsaved() { "*" } else { "" };
+        format!("Topple - {name}{unsaved_marker} - {}", if self.is_running() { "running" } else { "paused" })
     }
 
     pub fn watched_files(&self) -> Vec<PathBuf> {
@@ -44,11 +45,11 @@ impl Session {
             .chain(config)
             .chain(referenced)
             .chain(models.values().flatten())
-            .map(|seen| seen.path.clone())
+            .map(|watched| watched.path.clone())
             .collect()
     }
 
-    /// Writes the level as it was edited, whatever a run has done since. A recording is written as it is now.
+    /// Writes the level as it was edited, ignoring any run. For a recording, writes the current step.
     fn write_level(&self, path: &Path) -> Result<(), Error> {
         let level = |run: &Run| if self.is_recording() { self.result().to_world() } else { run.level.to_world() };
         let level = self.run.as_ref().map(level);
@@ -57,13 +58,13 @@ impl Session {
         disk::replace(path, kind, text.as_bytes()).map(drop).map_err(|error| Error::file(path, error))
     }
 
-    /// The config that a level at `path` will have when it is opened again.
+    /// The path of the config that a level at `path` will use when it is opened again.
     fn config_for(&self, path: &Path) -> PathBuf {
         let pinned = self.settings.config_file.as_deref().filter(|_| self.settings.config_is_pinned);
         topple_scene::find_config(pinned, Some(path)).unwrap_or_else(|| path.with_file_name("physics.toml"))
     }
 
-    /// Refuses a place where saving would destroy something that is not a scene.
+    /// Fails if saving to `path` would overwrite a file that is not a scene, or one that is in use for something else.
     pub fn check_save(&self, path: &Path) -> Result<(), Error> {
         let own_file = self.files.scene_path();
         let kind = scene_file_kind(path, own_file);
@@ -85,7 +86,7 @@ impl Session {
         if self.is_recording() {
             return Ok(());
         }
-        if let Some(old) = self.files.scene.replace(Seen::new(path)) {
+        if let Some(old) = self.files.scene.replace(WatchedFile::new(path)) {
             self.files.errors.remove(&old.path);
         }
         self.files.mark_saved(self.undo.state());
@@ -99,13 +100,15 @@ impl Session {
             let file = self.config_for(path);
             topple_scene::write_gravity(&file, gravity)?;
             self.show_message(format!("Saved {}, and gravity in {}", path.display(), file.display()));
-            self.files.config = Some(Seen::new(&file));
-            (self.settings.config.gravity, self.settings.config_file, self.gravity) = (gravity, Some(file), None);
+            self.files.config = Some(WatchedFile::new(&file));
+            self.settings.config.gravity = gravity;
+            self.settings.config_file = Some(file);
+            self.gravity = None;
         }
         Ok(())
     }
 
-    /// A session for a scene, a mesh or a recording; or for an empty level.
+    /// Opens a scene, a mesh or a recording as a new session. With no path, opens an empty level.
     pub fn open(&self, path: Option<&Path>) -> Result<Self, Error> {
         let mut settings = self.settings.clone();
         if let Some(path) = path.filter(|path| Recording::is_recording(path)) {

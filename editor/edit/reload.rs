@@ -7,7 +7,7 @@ use hecs::{Entity, World};
 use topple_physics::{Mesh, PhysicsSystemConfig, Transform};
 use topple_scene::{Instance, Model, Prefab, Scene};
 
-use super::disk::Seen;
+use super::disk::WatchedFile;
 use super::record::{Record, Snapshot};
 use super::session::Session;
 use super::undo::Step;
@@ -35,7 +35,7 @@ impl Session {
 
     /// Replaces the watched files and the warnings with those of a scene that has just been spawned.
     pub(super) fn watch_scene(&mut self) {
-        let referenced = std::mem::take(&mut self.files.referenced).into_iter().map(|seen| seen.path);
+        let referenced = std::mem::take(&mut self.files.referenced).into_iter().map(|watched| watched.path);
         for file in std::mem::take(&mut self.files.models).into_keys().chain(referenced) {
             self.files.errors.remove(&file);
         }
@@ -46,7 +46,7 @@ impl Session {
 
     /// Reloads the files that have changed on disk. Returns whether any had.
     pub fn reload_changed(&mut self) -> bool {
-        let config_changed = self.files.config.as_mut().is_some_and(Seen::has_changed);
+        let config_changed = self.files.config.as_mut().is_some_and(WatchedFile::has_changed);
         if config_changed {
             self.reload_config();
         }
@@ -61,14 +61,18 @@ impl Session {
                 models.push(path.clone());
             }
         }
-        let mut referenced: Vec<_> =
-            self.files.referenced.iter_mut().filter_map(|seen| seen.has_changed().then(|| seen.path.clone())).collect();
+        let mut referenced: Vec<_> = self
+            .files
+            .referenced
+            .iter_mut()
+            .filter_map(|watched| watched.has_changed().then(|| watched.path.clone()))
+            .collect();
         for path in &models {
             if self.is_missing(path) || self.reload_model(path) {
                 referenced.push(path.clone());
             }
         }
-        let scene_changed = !self.is_game() && self.files.scene.as_mut().is_some_and(Seen::has_changed);
+        let scene_changed = !self.is_game() && self.files.scene.as_mut().is_some_and(WatchedFile::has_changed);
         // A scene that failed to load because of a file that it refers to may load now, if that file was fixed.
         let error = |files: &Files| files.scene_path().and_then(|path| files.errors.get(path)).cloned();
         let old_error = error(&self.files);
@@ -232,8 +236,12 @@ impl Session {
     pub fn reload_scene(&mut self, discard: bool) {
         let Some(path) = self.files.scene_path().map(Path::to_owned) else { return };
         // A file that was broken and then restored to its old contents needs no reload.
-        let is_restored =
-            self.files.scene.as_ref().zip(self.files.last_synced.as_ref()).is_some_and(|(now, then)| now.is_like(then));
+        let is_restored = self
+            .files
+            .scene
+            .as_ref()
+            .zip(self.files.last_synced.as_ref())
+            .is_some_and(|(now, then)| now.has_same_content(then));
         self.files.conflict = !is_restored;
         if is_restored && !discard {
             self.files.errors.remove(&path);

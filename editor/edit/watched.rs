@@ -6,21 +6,21 @@ use std::path::{Path, PathBuf};
 use topple_physics::Mesh;
 use topple_scene::{Model, Scene};
 
-use super::disk::Seen;
+use super::disk::WatchedFile;
 
 /// The files that a session uses, each as it was when last checked.
 #[derive(Default)]
 pub(crate) struct Files {
-    pub(super) scene: Option<Seen>,
-    pub(super) config: Option<Seen>,
+    pub(super) scene: Option<WatchedFile>,
+    pub(super) config: Option<WatchedFile>,
     /// For each mesh file, all the files that it is made of.
-    pub(super) models: BTreeMap<PathBuf, Vec<Seen>>,
+    pub(super) models: BTreeMap<PathBuf, Vec<WatchedFile>>,
     /// The other files that the scene refers to: prefabs, hulls, and glTF files with no mesh to draw.
-    pub(super) referenced: Vec<Seen>,
+    pub(super) referenced: Vec<WatchedFile>,
     /// The ids of the meshes that reloads have replaced.
     pub(super) superseded: HashSet<u64>,
     /// The scene file as it was when last loaded or saved.
-    pub(super) last_synced: Option<Seen>,
+    pub(super) last_synced: Option<WatchedFile>,
     /// The undo state that is on disk.
     pub(super) saved: u64,
     /// For each file that failed to reload, the error.
@@ -33,28 +33,28 @@ pub(crate) struct Files {
 
 impl Files {
     pub(super) fn new(scene: &Scene, config: Option<&Path>) -> Self {
-        let scene = scene.path().map(Seen::new);
-        Self { last_synced: scene.clone(), scene, config: config.map(Seen::new), ..Self::default() }
+        let scene = scene.path().map(WatchedFile::new);
+        Self { last_synced: scene.clone(), scene, config: config.map(WatchedFile::new), ..Self::default() }
     }
 
     /// Sets the path of a level that was read from another file, and marks the level as unsaved.
     pub(super) fn set_unsaved_path(&mut self, path: Option<&Path>) {
-        self.scene = path.map(Seen::new);
+        self.scene = path.map(WatchedFile::new);
         // No undo step has this number.
         self.mark_saved(u64::MAX);
     }
 
     pub(super) fn watch_model(&mut self, model: &Model) {
-        let files = || model.files().iter().map(|file| Seen::new(file)).collect();
+        let files = || model.files().iter().map(|file| WatchedFile::new(file)).collect();
         self.models.entry(model.path().to_owned()).or_insert_with(files);
     }
 
     /// Watches the scene's files that are not watched yet. Call this after the models have been added.
     pub(super) fn watch_referenced_files(&mut self, scene: &Scene) {
-        let known = self.models.values().flatten().chain(&self.referenced).map(|seen| &*seen.path);
+        let known = self.models.values().flatten().chain(&self.referenced).map(|watched| &*watched.path);
         let known: HashSet<&Path> = known.chain(scene.path()).collect();
         let new: Vec<_> =
-            scene.files().iter().filter(|file| !known.contains(&***file)).map(|file| Seen::new(file)).collect();
+            scene.files().iter().filter(|file| !known.contains(&***file)).map(|file| WatchedFile::new(file)).collect();
         self.referenced.extend(new);
     }
 
@@ -63,7 +63,7 @@ impl Files {
     }
 
     pub fn scene_path(&self) -> Option<&Path> {
-        self.scene.as_ref().map(|seen| seen.path.as_path())
+        self.scene.as_ref().map(|watched| watched.path.as_path())
     }
 
     /// Records that the scene file, as last checked, holds the undo state `state`.

@@ -1,7 +1,7 @@
-//! `NAME.rescued-N.toml`, and whose it is.
+//! The rescue file `NAME.rescued-N.toml`, and which editor owns it.
 //!
-//! An editor holds a lock on the file that it keeps up to date. The system drops that lock however the process
-//! ends, so a file with no lock has been left behind.
+//! An editor holds a lock on the file that it keeps up to date. The operating system releases that lock however the
+//! process ends, so an unlocked file was left behind.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -11,10 +11,10 @@ use glam::Vec3;
 use same_file::Handle;
 use tempfile::NamedTempFile;
 
-/// Gravity belongs in the config, so a rescue file has it as a comment, on its first line.
-const GRAVITY: &str = "# Unsaved gravity: ";
+/// Gravity belongs in the config and not in a scene, so a rescue file stores it in a comment on its first line.
+const GRAVITY_COMMENT: &str = "# Unsaved gravity: ";
 
-/// A rescue file that this process holds. Dropping it leaves the file behind.
+/// A rescue file that this process owns. Dropping it leaves the file on disk.
 pub(crate) struct RescueFile {
     path: PathBuf,
     handle: Handle,
@@ -24,11 +24,11 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// A whole and locked file beside `path`, ready to be renamed.
+/// Writes and locks a temporary file beside `path`, ready to be renamed.
 fn draft(path: &Path, text: &str, gravity: Option<Vec3>) -> io::Result<NamedTempFile> {
     let mut draft = tempfile::Builder::new().prefix(".topple").tempfile_in(folder_of(path))?;
     if let Some(Vec3 { x, y, z }) = gravity {
-        writeln!(draft, "{GRAVITY}[{x}, {y}, {z}]")?;
+        writeln!(draft, "{GRAVITY_COMMENT}[{x}, {y}, {z}]")?;
     }
     draft.write_all(text.as_bytes())?;
     draft.as_file().sync_all()?;
@@ -39,26 +39,26 @@ fn draft(path: &Path, text: &str, gravity: Option<Vec3>) -> io::Result<NamedTemp
 }
 
 impl RescueFile {
-    /// The rescue file of this number for the level at `level`.
+    /// The path of the rescue file with this number, for the level at `level`.
     pub(super) fn name(level: &Path, number: u32) -> PathBuf {
         level.with_extension(format!("rescued-{number}.toml"))
     }
 
-    /// Those of `level` that no running editor holds, the newest last.
+    /// The rescue files of `level` that no running editor owns, with the newest last.
     pub fn left_behind(level: &Path) -> Vec<PathBuf> {
-        let ours = |entry: fs::DirEntry| {
+        let rescue_path = |entry: fs::DirEntry| {
             let name = entry.file_name();
             let number = name.to_string_lossy().rsplit_once(".rescued-")?.1.strip_suffix(".toml")?.parse().ok()?;
             Some(Self::name(level, number)).filter(|path| path.file_name() == Some(&name))
         };
         let mut found: Vec<_> =
-            fs::read_dir(folder_of(level)).into_iter().flatten().flatten().filter_map(ours).collect();
+            fs::read_dir(folder_of(level)).into_iter().flatten().flatten().filter_map(rescue_path).collect();
         found.retain(|path| Self::claim(path).is_ok());
         found.sort_by_cached_key(|path| (path.metadata().and_then(|file| file.modified()).ok(), path.clone()));
         found
     }
 
-    /// Takes over one that was left behind.
+    /// Takes ownership of a rescue file that was left behind.
     pub fn claim(path: &Path) -> io::Result<Self> {
         if !path.metadata()?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
@@ -66,16 +66,17 @@ impl RescueFile {
         let file = File::open(path)?;
         let is_held = matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock));
         let claimed = Self { path: path.to_owned(), handle: Handle::from_file(file)? };
-        // An owner that has just replaced the file has let go of the one that was opened.
+        // The owner may just have replaced the file, which unlocks the old one that was opened here.
         if is_held || !claimed.is_in_place() {
             return Err(io::Error::other("another editor is using it"));
         }
         Ok(claimed)
     }
 
-    /// Under the first number that is free.
+    /// Creates a rescue file under the first free number.
     pub(super) fn create(level: &Path, text: &str, gravity: Option<Vec3>) -> io::Result<Self> {
-        let (mut draft, mut number) = (draft(level, text, gravity)?, 1);
+        let mut draft = draft(level, text, gravity)?;
+        let mut number = 1;
         loop {
             let path = Self::name(level, number);
             match draft.persist_noclobber(&path) {
@@ -89,13 +90,13 @@ impl RescueFile {
 
     pub(super) fn replace(&mut self, text: &str, gravity: Option<Vec3>) -> io::Result<()> {
         let (file, draft) = draft(&self.path, text, gravity)?.into_parts();
-        // Unlike `persist`, it replaces an open file on Windows too.
+        // Unlike `persist`, `rename` also replaces an open file on Windows.
         fs::rename(&draft, &self.path)?;
         self.handle = Handle::from_file(file)?;
         Ok(())
     }
 
-    /// False once someone has deleted the file, or given its name to another.
+    /// Whether the path still names this file. It does not once the file has been deleted or replaced.
     pub(super) fn is_in_place(&self) -> bool {
         Handle::from_path(&self.path).is_ok_and(|there| there == self.handle)
     }
@@ -104,11 +105,11 @@ impl RescueFile {
         &self.path
     }
 
-    /// The scene's text, and the gravity if that was edited.
+    /// Reads the scene's text, and the gravity if that was edited.
     pub fn read(&mut self) -> io::Result<(String, Option<Vec3>)> {
         let mut text = String::new();
         self.handle.as_file_mut().read_to_string(&mut text)?;
-        Ok(match text.strip_prefix(GRAVITY).and_then(|rest| rest.split_once('\n')) {
+        Ok(match text.strip_prefix(GRAVITY_COMMENT).and_then(|rest| rest.split_once('\n')) {
             Some((gravity, scene)) => (scene.to_owned(), Some(serde_json::from_str(gravity)?)),
             None => (text, None),
         })

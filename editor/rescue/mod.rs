@@ -1,4 +1,4 @@
-//! Rescue files: a copy on disk of a level's unsaved edits, for when the editor ends with no chance to ask.
+//! Rescue files: copies of a level with unsaved edits, in case the editor ends with no chance to ask about saving.
 
 mod file;
 mod rescuer;

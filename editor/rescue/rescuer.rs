@@ -1,7 +1,7 @@
-//! Keeps a rescue file up to date, on a thread of its own.
+//! Keeps a rescue file up to date, on a background thread.
 //!
-//! It has its own copy of the level, and is told only what each edit changed. So an edit costs no more in a large
-//! level, and any thread can write the file at any moment, whatever the window's thread is doing.
+//! The rescuer has its own copy of the level, and receives only what each edit changed. So an edit costs the same in a
+//! large level, and any thread can write the file at any time, whatever the window's thread is doing.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -16,33 +16,33 @@ use topple_scene::Scene;
 use super::file::RescueFile;
 use super::spread;
 
-/// From an edit to its writing, so that a drag is not written frame by frame.
-const DELAY: Duration = Duration::from_millis(500);
-/// Where writing is slow, it waits this many times as long as the last one took.
-const REST: u32 = 2;
+/// The time from an edit until it is written, so that a drag is not written in every frame.
+const WRITE_DELAY: Duration = Duration::from_millis(500);
+/// The delay is at least this many times the duration of the last write, which limits the load in a large level.
+const BACKOFF_FACTOR: u32 = 2;
 
 /// A level with unsaved edits.
 pub(crate) struct Level {
-    /// The file that its rescue files are named after. It need not exist.
+    /// The path that the level's rescue files are named after. The file need not exist.
     pub path: PathBuf,
     pub scene: Scene,
     pub world: World,
 }
 
-/// What has happened since the last write.
+/// What has happened since the last write, and is waiting for the writer.
 #[derive(Default)]
-struct News {
+struct Pending {
     discarded: bool,
     adopted: Option<RescueFile>,
     level: Option<Level>,
-    /// Each edited entity as it is now; `None` if it is gone.
+    /// The current components of each edited entity, or `None` if it was despawned.
     entities: BTreeMap<Entity, Option<EntityBuilder>>,
     edited: bool,
 }
 
 #[derive(Default)]
 struct Inbox {
-    news: News,
+    pending: Pending,
     has_level: bool,
     gravity: Option<Vec3>,
     closed: bool,
@@ -52,25 +52,28 @@ struct Inbox {
 struct Writer {
     level: Option<Level>,
     file: Option<RescueFile>,
-    /// Why the file is behind the level.
+    /// The error of the last write, if that failed.
     failure: Option<String>,
 }
 
 impl Writer {
-    fn take_up(&mut self, news: News, gravity: Option<Vec3>) {
-        if news.discarded {
-            std::mem::take(self).file.map(RescueFile::remove);
+    fn apply(&mut self, pending: Pending, gravity: Option<Vec3>) {
+        if pending.discarded {
+            let old = std::mem::take(self);
+            if let Some(file) = old.file {
+                _ = file.remove();
+            }
         }
-        self.file = news.adopted.or(self.file.take());
-        self.level = news.level.or(self.level.take());
+        self.file = pending.adopted.or(self.file.take());
+        self.level = pending.level.or(self.level.take());
         let Some(Level { world, .. }) = &mut self.level else { return };
-        for (entity, components) in news.entities {
+        for (entity, components) in pending.entities {
             match components {
                 Some(mut components) => world.spawn_at(entity, components.build()),
                 None => _ = world.despawn(entity),
             }
         }
-        if news.edited || self.failure.is_some() {
+        if pending.edited || self.failure.is_some() {
             let failure = self.write(gravity).err().map(|error| error.to_string());
             if let (None, Some(error)) = (&self.failure, &failure) {
                 tracing::warn!("unsaved edits have no rescue file: {error}");
@@ -94,39 +97,40 @@ impl Writer {
 struct Shared {
     inbox: Mutex<Inbox>,
     wake: Condvar,
-    /// Locked before the inbox, and for as long as a write takes.
+    /// Always locked before `inbox`, and held for the whole of a write.
     writer: Mutex<Writer>,
 }
 
-/// A rescue goes on after a panic.
+/// Locks `mutex` even if it is poisoned, because a rescue must work after a panic.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A handle to the one writer of a window's rescue files.
+/// A shared handle to the writer of a window's rescue files.
 #[derive(Clone, Default)]
 pub(crate) struct Rescuer(Arc<Shared>);
 
 impl Rescuer {
-    /// One that writes by itself, until [`Self::finish`].
+    /// Creates a rescuer whose thread writes in the background until [`Self::finish`].
     pub fn spawn() -> Self {
         let rescuer = Self::default();
-        let own = rescuer.clone();
-        if let Err(error) = std::thread::Builder::new().name("topple-rescue".to_owned()).spawn(move || own.work()) {
+        let worker = rescuer.clone();
+        if let Err(error) = std::thread::Builder::new().name("topple-rescue".to_owned()).spawn(move || worker.work()) {
             tracing::warn!("a crash will lose unsaved edits: {error}");
         }
         rescuer
     }
 
     fn work(&self) {
-        let (Shared { inbox, wake, .. }, mut delay) = (&*self.0, DELAY);
-        let can_wait = |inbox: &mut Inbox| !inbox.closed && !inbox.news.discarded;
+        let Shared { inbox, wake, .. } = &*self.0;
+        let mut delay = WRITE_DELAY;
+        let can_wait = |inbox: &mut Inbox| !inbox.closed && !inbox.pending.discarded;
         while !lock(inbox).closed {
-            drop(wake.wait_while(lock(inbox), |inbox| can_wait(inbox) && !inbox.news.edited));
+            drop(wake.wait_while(lock(inbox), |inbox| can_wait(inbox) && !inbox.pending.edited));
             drop(wake.wait_timeout_while(lock(inbox), delay, can_wait));
             let start = Instant::now();
             self.flush();
-            delay = DELAY.max(start.elapsed() * REST);
+            delay = WRITE_DELAY.max(start.elapsed() * BACKOFF_FACTOR);
         }
     }
 
@@ -135,7 +139,7 @@ impl Rescuer {
         self.0.wake.notify_one();
     }
 
-    /// Notes an edit. `level` is asked for the whole level, as it is after the edit, only at the first.
+    /// Records an edit. Only for the first edit, `level` is called to get the whole level as it is after that edit.
     pub fn note(
         &self,
         level: impl FnOnce() -> Level,
@@ -144,43 +148,51 @@ impl Rescuer {
     ) {
         self.post(|inbox| {
             if inbox.has_level {
-                inbox.news.entities.extend(entities);
+                inbox.pending.entities.extend(entities);
             } else {
-                inbox.news.level = Some(level());
+                inbox.pending.level = Some(level());
             }
-            (inbox.has_level, inbox.news.edited, inbox.gravity) = (true, true, gravity);
+            inbox.has_level = true;
+            inbox.pending.edited = true;
+            inbox.gravity = gravity;
         });
     }
 
-    /// Goes on in a file that was left behind.
+    /// Continues writing to a file that an earlier editor left behind.
     pub fn adopt(&self, file: RescueFile) {
-        self.post(|inbox| inbox.news.adopted = Some(file));
+        self.post(|inbox| inbox.pending.adopted = Some(file));
     }
 
-    /// The edits are saved, or the user has chosen to lose them: the file goes.
+    /// Deletes the rescue file, because the edits were saved or the user chose to lose them.
     pub fn discard(&self) {
         self.post(|inbox| {
-            inbox.news.adopted.take().map(RescueFile::remove);
-            (inbox.news, inbox.has_level) = (News { discarded: true, ..News::default() }, false);
+            if let Some(file) = inbox.pending.adopted.take() {
+                _ = file.remove();
+            }
+            inbox.pending = Pending { discarded: true, ..Pending::default() };
+            inbox.has_level = false;
         });
     }
 
-    fn flushed(&self) -> MutexGuard<'_, Writer> {
-        let (mut writer, mut inbox) = (lock(&self.0.writer), lock(&self.0.inbox));
-        let (news, gravity) = (std::mem::take(&mut inbox.news), inbox.gravity);
+    fn flush_and_lock(&self) -> MutexGuard<'_, Writer> {
+        let mut writer = lock(&self.0.writer);
+        let mut inbox = lock(&self.0.inbox);
+        let pending = std::mem::take(&mut inbox.pending);
+        let gravity = inbox.gravity;
         drop(inbox);
-        writer.take_up(news, gravity);
+        writer.apply(pending, gravity);
         writer
     }
 
-    /// Brings the disk up to date now.
+    /// Writes any pending edits now.
     pub fn flush(&self) {
-        drop(self.flushed());
+        drop(self.flush_and_lock());
     }
 
-    /// Flushes, says where any unsaved work is, and leaves its file for the next start.
+    /// Writes any pending edits and stops the thread. If there is unsaved work, prints where it is and leaves the file
+    /// for the next start.
     pub fn finish(&self) {
-        let Writer { file, failure, .. } = std::mem::take(&mut *self.flushed());
+        let Writer { file, failure, .. } = std::mem::take(&mut *self.flush_and_lock());
         self.post(|inbox| inbox.closed = true);
         let outcome = match (failure, file) {
             (Some(error), _) => format!("The unsaved level could not be written: {error}"),

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-/// Each finding as `entity kind`.
+/// Runs the check, and returns each finding as `entity kind`.
 fn findings(folder: &Folder) -> Vec<String> {
     let out = folder.exits(1, "check level.toml --json").json();
     let pairs = column(&out["findings"], "entity").into_iter().zip(column(&out["findings"], "kind"));
@@ -10,7 +10,7 @@ fn findings(folder: &Folder) -> Vec<String> {
 }
 
 #[test]
-fn a_sound_level_gets_no_finding() {
+fn a_correct_level_has_no_findings() {
     let folder = Folder::with_level(
         &format!(
             "{{ name = 'wall in the floor', position = [-9, 0, 0], {CUBE} }},
@@ -35,7 +35,7 @@ fn a_sound_level_gets_no_finding() {
 }
 
 #[test]
-fn the_built_in_scene_is_sound() {
+fn the_built_in_scene_has_no_findings() {
     let folder = Folder::new();
     folder.write("demo.toml", include_str!("../../configs/demo.toml"));
     assert_eq!(folder.json("check demo.toml")["findings"], serde_json::json!([]));
@@ -55,7 +55,7 @@ fn bodies_parts_and_characters_that_start_inside() {
     assert_has(&folder.exits(1, "check level.toml").out, &["0.3 m inside `floor`", "along [0, 1, 0]"]);
 }
 
-/// Cubes about the origin, each with its half side and whether its faces look outwards.
+/// OBJ text for cubes centred on the origin. Each is given by its half side, and whether its faces point outwards.
 fn shells(cubes: &[(f32, bool)]) -> String {
     const SIDES: [[i32; 4]; 6] = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
     let mut text = String::new();
@@ -91,7 +91,7 @@ fn a_body_in_a_rock_starts_inside_and_one_in_a_room_does_not() {
 }
 
 #[test]
-fn what_falls_forever_however_it_gets_there() {
+fn every_way_of_falling_forever_is_found() {
     let folder = Folder::with_level(
         &format!(
             "{{ name = 'beside', position = [50, 0, 0], body = {{}}, {BALL} }},
@@ -131,7 +131,7 @@ fn speed_masses_sizes_and_refused_values() {
 }
 
 #[test]
-fn what_is_held_or_let_through_is_sound() {
+fn supported_bodies_and_one_way_overlaps_are_not_findings() {
     let rail = "collider = { shape = 'box', size = [90, 0.1, 0.1] }, rotation = [0, 0, -0.5]";
     let folder = Folder::with_level(
         &format!(
@@ -147,7 +147,7 @@ fn what_is_held_or_let_through_is_sound() {
 }
 
 #[test]
-fn faults_that_take_a_run_to_show() {
+fn mistakes_that_only_show_in_a_run_are_found() {
     let pellet = "collider = { shape = 'sphere', radius = 0.02 }";
     let folder = Folder::with_level(
         &format!(

@@ -1,4 +1,4 @@
-//! The examples of the manual work as they stand.
+//! The manual's examples work as written.
 
 use crate::support::*;
 
@@ -9,7 +9,7 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 }
 
 #[test]
-fn each_scene_is_sound_and_takes_each_command() {
+fn each_scene_passes_the_check_and_works_with_each_command() {
     let folder = Folder::new();
     for scene in blocks(include_str!("../../docs/scenes.md"), "toml") {
         folder.write("level.toml", scene);

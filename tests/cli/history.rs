@@ -27,7 +27,7 @@ fn events(out: &Value) -> Vec<Value> {
 }
 
 #[test]
-fn a_resumed_run_goes_on_as_the_unbroken_one_at_its_own_rate() {
+fn a_resumed_run_equals_an_uninterrupted_one_and_keeps_its_step_rate() {
     let folder = stack(1.0);
     let whole = folder.json("run level.toml --steps 120 --hz 50");
     let before = folder.json("run level.toml --steps 45 --hz 50 --save half.save");

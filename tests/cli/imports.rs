@@ -1,4 +1,4 @@
-//! No two modules import each other, directly or by way of others.
+//! No two modules import each other, directly or through others.
 //!
 //! An import is a path in a `use` or in code, followed through re-exports to the module that defines the item.
 //! Tests and comments do not count.
@@ -7,29 +7,31 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-/// The names from the crate's root down.
-type Route = Vec<String>;
+/// The segments of a path, starting at the crate's root.
+type ModulePath = Vec<String>;
 
-/// The words and marks of a source, up to its tests.
+/// The identifiers and punctuation of a source file, up to its test module.
 fn tokens(source: &str) -> Vec<String> {
     let code = source.split("#[cfg(test)]\nmod tests {").next().unwrap_or_default();
     let mut tokens = Vec::new();
     for line in code.lines().filter_map(|line| line.split("//").next()) {
-        let is_word = |letter: &char| letter.is_alphanumeric() || *letter == '_';
-        let letters: Vec<char> = line.chars().collect();
-        let runs = letters.chunk_by(|a, b| (is_word(a) && is_word(b)) || [*a, *b] == [':'; 2]);
+        let is_word = |character: &char| character.is_alphanumeric() || *character == '_';
+        let characters: Vec<char> = line.chars().collect();
+        let runs = characters.chunk_by(|a, b| (is_word(a) && is_word(b)) || [*a, *b] == [':'; 2]);
         tokens.extend(runs.map(String::from_iter).filter(|token| !token.trim().is_empty()));
     }
     tokens
 }
 
-/// Reads a path, or a tree of them in braces, and gives each with the name that it goes by.
-fn read_tree(tokens: &mut &[String], mut route: Route, found: &mut Vec<(String, Route)>) {
+/// Reads a path, or a tree of paths in braces, and adds each to `found` with the name that it is imported as.
+fn read_tree(tokens: &mut &[String], mut route: ModulePath, found: &mut Vec<(String, ModulePath)>) {
     while let Some(token) = tokens.split_off_first() {
         if token == "{" {
             while tokens.first().is_some_and(|next| next != "}") {
                 read_tree(tokens, route.clone(), found);
-                tokens.first().filter(|next| *next == ",").inspect(|_| _ = tokens.split_off_first());
+                if tokens.first().is_some_and(|next| next == ",") {
+                    tokens.split_off_first();
+                }
             }
             tokens.split_off_first();
             return;
@@ -47,19 +49,19 @@ fn read_tree(tokens: &mut &[String], mut route: Route, found: &mut Vec<(String, 
 }
 
 /// The tokens of each module's file.
-struct Crate(BTreeMap<Route, Vec<String>>);
+struct Crate(BTreeMap<ModulePath, Vec<String>>);
 
 impl Crate {
     fn read(folder: &str) -> Self {
         let mut modules = BTreeMap::new();
-        let mut waiting = vec![(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), Route::new())];
-        while let Some((folder, route)) = waiting.pop() {
+        let mut stack = vec![(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), ModulePath::new())];
+        while let Some((folder, route)) = stack.pop() {
             for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
                 let name = path.file_stem().unwrap().to_string_lossy().into_owned();
                 let inner = [&route[..], std::slice::from_ref(&name)].concat();
                 match name.as_str() {
                     "tests" => {}
-                    _ if path.is_dir() => waiting.push((path, inner)),
+                    _ if path.is_dir() => stack.push((path, inner)),
                     _ if path.extension().is_none_or(|extension| extension != "rs") => {}
                     "lib" | "mod" => _ = modules.insert(route.clone(), tokens(&fs::read_to_string(path).unwrap())),
                     _ => _ = modules.insert(inner, tokens(&fs::read_to_string(path).unwrap())),
@@ -69,18 +71,21 @@ impl Crate {
         Self(modules)
     }
 
-    /// Each path in `module` that leads into the crate, from its root; with its name, if a `use` gives it one.
-    fn paths(&self, module: &[String]) -> Vec<(Option<String>, Route)> {
-        let (mut rest, mut before, mut paths) = (&self.0[module][..], "", Vec::new());
+    /// Each path in `module` that leads into the crate, made absolute, with its name if a `use` gives it one.
+    fn paths(&self, module: &[String]) -> Vec<(Option<String>, ModulePath)> {
+        let mut rest = &self.0[module][..];
+        let mut before = "";
+        let mut paths = Vec::new();
         while let [first, second, ..] = rest {
             // `pub(in crate::panels)` imports nothing.
             let is_import = before != "in" && before != "::" && (second == "::" || before == "use");
             if !is_import {
-                (before, rest) = (first, &rest[1..]);
+                before = first;
+                rest = &rest[1..];
                 continue;
             }
             let mut found = Vec::new();
-            read_tree(&mut rest, Route::new(), &mut found);
+            read_tree(&mut rest, ModulePath::new(), &mut found);
             for (name, path) in found {
                 let is_child = self.0.contains_key(&[module, &path[..1]].concat());
                 if is_child || ["crate", "super", "self"].contains(&path[0].as_str()) {
@@ -93,9 +98,14 @@ impl Crate {
     }
 
     /// The module that defines what `route` names.
-    fn home(&self, route: &[String], paths: &BTreeMap<&Route, Vec<(Option<String>, Route)>>) -> Route {
+    fn defining_module(
+        &self,
+        route: &[String],
+        paths: &BTreeMap<&ModulePath, Vec<(Option<String>, ModulePath)>>,
+    ) -> ModulePath {
         let depth = (0..=route.len()).rfind(|&depth| self.0.contains_key(&route[..depth])).unwrap();
-        let (module, rest) = (route[..depth].to_vec(), &route[depth..]);
+        let module = route[..depth].to_vec();
+        let rest = &route[depth..];
         let Some(item) = rest.first().filter(|item| *item != "*") else { return module };
         let imported = paths[&module].iter().find_map(|(name, path)| {
             let from = &path[..path.len().checked_sub(1)?];
@@ -107,18 +117,18 @@ impl Crate {
                 _ => None,
             }
         });
-        imported.filter(|next| next != route).map_or(module, |next| self.home(&next, paths))
+        imported.filter(|next| next != route).map_or(module, |next| self.defining_module(&next, paths))
     }
 
-    /// Which module imports from which.
-    fn imports(&self) -> BTreeSet<(Route, Route)> {
+    /// Every pair of a module and a module that it imports from.
+    fn imports(&self) -> BTreeSet<(ModulePath, ModulePath)> {
         let paths: BTreeMap<_, _> = self.0.keys().map(|module| (module, self.paths(module))).collect();
         let all = paths.iter().flat_map(|(&module, own)| own.iter().map(move |(_, path)| (module, path)));
-        all.map(|(module, path)| (module.clone(), self.home(path, &paths))).collect()
+        all.map(|(module, path)| (module.clone(), self.defining_module(path, &paths))).collect()
     }
 }
 
-fn from_root(module: &[String], path: Route) -> Route {
+fn from_root(module: &[String], path: ModulePath) -> ModulePath {
     let mut route = module.to_vec();
     for name in path {
         match name.as_str() {
@@ -131,15 +141,16 @@ fn from_root(module: &[String], path: Route) -> Route {
     route
 }
 
-/// The imports that lie on a cycle among the modules right under `parent`, each taken with all that is within it.
-fn cycles(imports: &BTreeSet<(Route, Route)>, parent: &[String]) -> Vec<String> {
-    let child = |module: &Route| module.strip_prefix(parent)?.first().cloned();
+/// The imports that form a cycle among the direct children of `parent`. Each child includes its submodules.
+fn cycles(imports: &BTreeSet<(ModulePath, ModulePath)>, parent: &[String]) -> Vec<String> {
+    let child = |module: &ModulePath| module.strip_prefix(parent)?.first().cloned();
     let edges = imports.iter().filter_map(|(from, to)| Some((child(from)?, child(to)?, from, to)));
     let edges: Vec<_> = edges.filter(|(a, b, ..)| a != b).collect();
     let reaches = |start: &String, goal: &String| {
-        let (mut seen, mut waiting) = (BTreeSet::new(), vec![start]);
-        while let Some(next) = waiting.pop() {
-            waiting.extend(edges.iter().filter(|(a, b, ..)| a == next && seen.insert(b)).map(|edge| &edge.1));
+        let mut seen = BTreeSet::new();
+        let mut stack = vec![start];
+        while let Some(next) = stack.pop() {
+            stack.extend(edges.iter().filter(|(a, b, ..)| a == next && seen.insert(b)).map(|edge| &edge.1));
         }
         seen.contains(goal)
     };
@@ -149,7 +160,7 @@ fn cycles(imports: &BTreeSet<(Route, Route)>, parent: &[String]) -> Vec<String> 
 
 #[track_caller]
 fn assert_none(cycles: Vec<String>) {
-    assert!(cycles.is_empty(), "these imports go round in a circle:\n{}", cycles.join("\n"));
+    assert!(cycles.is_empty(), "these imports form a cycle:\n{}", cycles.join("\n"));
 }
 
 #[test]

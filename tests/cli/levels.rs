@@ -18,7 +18,7 @@ fn an_override_that_matches_nothing_is_a_warning_and_a_missing_file_is_refused()
 }
 
 #[test]
-fn the_courtyard_is_sound_and_its_cannonball_topples_the_crates() {
+fn the_courtyard_passes_the_check_and_its_cannonball_topples_the_crates() {
     let folder = Folder::new();
     folder.write("courtyard.glb", include_bytes!("../../examples/courtyard/courtyard.glb"));
     folder.write("level.toml", include_str!("../../examples/courtyard/courtyard.toml"));

@@ -28,7 +28,9 @@ fn a_file_of_another_kind_is_refused_and_stays_whole() {
     // Into an empty file, and then over its own kind. Drawing needs an adapter, so the window tests do that.
     for (command, file) in &OUTPUTS[..3] {
         folder.write(file, "");
-        (0..2).for_each(|_| _ = folder.json(&format!("{command} {file}")));
+        for _ in 0..2 {
+            _ = folder.json(&format!("{command} {file}"));
+        }
     }
     for file in ["level.toml", "notes.txt", "other.obj", "a.save", "a.rec", "a.hulls", "a.png"] {
         let before = read(&folder, file);
@@ -68,7 +70,9 @@ fn a_refusal_comes_before_any_file_is_made() {
 fn a_pvd_capture_replaces_only_a_capture() {
     let folder = folder();
     folder.write("pvd.toml", "pvd_file = 'run.pxd2'");
-    (0..2).for_each(|_| _ = folder.json("run --steps 1 --config pvd.toml --record a.rec"));
+    for _ in 0..2 {
+        _ = folder.json("run --steps 1 --config pvd.toml --record a.rec");
+    }
     assert!(!read(&folder, "run.pxd2").is_empty());
     let level = read(&folder, "level.toml");
     folder.write("pvd.toml", "pvd_file = 'level.toml'");
@@ -81,7 +85,8 @@ fn a_pvd_capture_replaces_only_a_capture() {
 #[test]
 fn a_game_cannot_replace_a_level_either() {
     let folder = folder();
-    let (path, level) = (folder.path("level.toml"), read(&folder, "level.toml"));
+    let path = folder.path("level.toml");
+    let level = read(&folder, "level.toml");
     let mut config = topple::physics::PhysicsSystemConfig::default();
     config.pvd_file = Some(path.clone());
     let setup = || Ok((hecs::World::new(), |_: &mut topple::Tick| {}));

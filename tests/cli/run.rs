@@ -59,8 +59,8 @@ fn events_rays_and_problems_are_reported_by_name() {
            { step = 100, entity = 'ball', despawn = true },
          ]",
     );
-    let ended = folder.exits(0, "run level.toml --steps 100 --json");
-    let out = ended.json();
+    let output = folder.exits(0, "run level.toml --steps 100 --json");
+    let out = output.json();
     assert_eq!(
         column(&out["events"], "kind"),
         ["joint_broke", "sensor_begin", "sensor_end", "contact_begin", "contact_end"]
@@ -74,7 +74,7 @@ fn events_rays_and_problems_are_reported_by_name() {
     assert_near(&out["rays"]["hit"]["distance"], &[5.0], 0.02);
     assert_eq!((&out["rays"]["hit"]["entity"], out["rays"].get("miss")), (&json!("ball"), Some(&Value::Null)));
     assert_eq!((column(&out["problems"], "entity"), &out["problems"][0]["step"]), (vec!["ball"], &json!(95)));
-    assert_has(&ended.err, &["warning: ", "ball", "position"]);
+    assert_has(&output.err, &["warning: ", "ball", "position"]);
 }
 
 #[test]
@@ -127,27 +127,27 @@ fn the_built_in_scene_runs_from_an_empty_folder_alike_on_two_threads() {
 #[cfg(target_os = "linux")]
 #[test]
 fn with_no_display_bare_topple_runs_and_edit_says_why_not() {
-    let ended = Folder::new().exits(0, "");
-    assert_has(&ended.err, &["no display"]);
-    assert_has(&ended.out, &["wrecking ball", "300 steps"]);
+    let output = Folder::new().exits(0, "");
+    assert_has(&output.err, &["no display"]);
+    assert_has(&output.out, &["wrecking ball", "300 steps"]);
     Folder::new().refuses("edit", &["display"]);
 }
 
 #[test]
-fn the_text_is_readable_and_names_cannot_steer_the_terminal() {
+fn the_text_is_readable_and_escape_codes_in_names_are_not_printed() {
     let name = r#""a\u001b[2J\"b""#;
     let folder = Folder::with_level(
         &format!("{{ name = {name}, position = [0, 1, 0], body = {{}}, {BALL} }}"),
         &format!("action = [{{ step = 1, entity = {name}, impulse = [nan, 0, 0] }}]"),
     );
-    let ended = folder.exits(0, "run level.toml");
-    assert_has(&ended.out, &[r#"a\u{1b}[2J"b"#, "0.500", "asleep", "contact begin"]);
-    assert!(!ended.out.contains('\u{1b}') && !ended.err.contains('\u{1b}'));
+    let output = folder.exits(0, "run level.toml");
+    assert_has(&output.out, &[r#"a\u{1b}[2J"b"#, "0.500", "asleep", "contact begin"]);
+    assert!(!output.out.contains('\u{1b}') && !output.err.contains('\u{1b}'));
     assert!(folder.json("run level.toml")["entities"].get("a\u{1b}[2J\"b").is_some());
 }
 
 #[test]
-fn a_reader_that_leaves_early_is_no_error() {
+fn a_closed_pipe_is_not_an_error() {
     let folder = Folder::new();
     for line in ["run --steps 20 --every 1", "run --steps 20 --every 1 --json"] {
         let (reader, writer) = std::io::pipe().unwrap();

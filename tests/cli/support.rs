@@ -1,21 +1,21 @@
-//! A folder to work in, and the binary run there.
+//! A temporary folder, and running the binary in it.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
 
-/// Its top is at y = 0.
+/// A floor whose top is at y = 0.
 pub const FLOOR: &str = "{ name = 'floor', position = [0, -0.5, 0], collider = { shape = 'box', size = [40, 1, 40] } }";
 pub const BALL: &str = "collider = { shape = 'sphere', radius = 0.5 }";
 pub const CUBE: &str = "collider = { shape = 'box', size = [1, 1, 1] }";
 
-/// The corner of a cube of side 2, whose own corner is at (5, 5, 5).
+/// A tetrahedron cut from the corner of a cube of side 2, with its right-angled corner at (5, 5, 5).
 pub const CORNER_OBJ: &str = "v 5 5 5\nv 7 5 5\nv 5 7 5\nv 5 5 7\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
 
 pub struct Folder(tempfile::TempDir);
 
-pub struct Ended {
+pub struct Output {
     pub out: String,
     pub err: String,
 }
@@ -25,7 +25,7 @@ impl Folder {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// A folder with `level.toml`, which has a floor, these entities, and then `rest`.
+    /// A folder with a `level.toml` that has a floor, these entities, and then the text `rest`.
     pub fn with_level(entities: &str, rest: &str) -> Self {
         let folder = Self::new();
         folder.write("level.toml", format!("entity = [{FLOOR},\n{entities}]\n{rest}"));
@@ -41,7 +41,7 @@ impl Folder {
         std::fs::write(self.path(name), bytes).unwrap();
     }
 
-    /// The binary with no display. `line` is split at spaces.
+    /// A command that runs the binary with no display. `line` is split at spaces.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_topple"));
         command.args(line.split_whitespace()).current_dir(self.0.path());
@@ -50,11 +50,11 @@ impl Folder {
     }
 
     #[track_caller]
-    pub fn exits(&self, status: i32, line: &str) -> Ended {
+    pub fn exits(&self, status: i32, line: &str) -> Output {
         let output = self.command(line).output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(status), "topple {line}\n{out}\n{err}");
-        Ended { out, err }
+        Output { out, err }
     }
 
     #[track_caller]
@@ -62,16 +62,16 @@ impl Folder {
         self.exits(0, &format!("{line} --json")).json()
     }
 
-    /// Exit 2, nothing on stdout, and these words on stderr.
+    /// Asserts exit code 2, an empty stdout, and these words on stderr.
     #[track_caller]
     pub fn refuses(&self, line: &str, words: &[&str]) {
-        let ended = self.exits(2, line);
-        assert_eq!(ended.out, "");
-        assert_has(&ended.err, words);
+        let output = self.exits(2, line);
+        assert_eq!(output.out, "");
+        assert_has(&output.err, words);
     }
 }
 
-impl Ended {
+impl Output {
     #[track_caller]
     pub fn json(&self) -> Value {
         self.out.parse().unwrap()
@@ -83,7 +83,7 @@ pub fn assert_has(text: &str, words: &[&str]) {
     assert!(words.iter().all(|word| text.contains(word)), "one of {words:?} is not in:\n{text}");
 }
 
-/// For a number, or a list of them.
+/// Asserts that a JSON number, or a list of numbers, is close to `want`.
 #[track_caller]
 pub fn assert_near(got: &Value, want: &[f64], tolerance: f64) {
     let numbers = got.as_array().map_or(std::slice::from_ref(got), Vec::as_slice);
