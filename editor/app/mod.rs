@@ -52,7 +52,7 @@ pub(crate) fn run(mut workbench: Workbench) -> Result<(), Error> {
     let watcher = Watcher::new(move || _ = proxy.send_event(FileChanged));
     let rescuer = Rescuer::spawn();
     workbench.session.attach_rescuer(rescuer.clone());
-    for file in &workbench.session.files.rescued {
+    for file in &workbench.session.backup.left_behind {
         tracing::warn!("an editor that closed unexpectedly left unsaved work in {}", file.display());
     }
     let mut app =
@@ -154,7 +154,7 @@ impl App {
             window.set_title(&new_title);
             *title = new_title;
         }
-        self.watcher.watch(self.workbench.session.watched_files());
+        self.watcher.watch(self.workbench.session.files.paths());
         if self.workbench.has_quit() {
             event_loop.exit();
         }

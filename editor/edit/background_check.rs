@@ -50,7 +50,7 @@ fn start(session: &Session) -> Option<Job<Vec<CheckResult>>> {
     config.all_events = true;
     config.threads = 1;
     let mut world = Snapshot::copy(&session.world);
-    let scene = session.scene.clone();
+    let scene = session.document.scene.clone();
     let dt = session.settings.clock.dt();
     let is_game = session.is_game();
     let path = session.files.scene_path().unwrap_or("level.toml".as_ref()).to_owned();

@@ -42,6 +42,25 @@ fn resized(shape: &Shape, amount: Vec3) -> Option<Shape> {
 }
 
 impl ColliderDrag {
+    /// Captures the collider that the gizmo edits. `None` unless the gizmo is in collider mode.
+    pub fn begin(session: &Session) -> Option<Self> {
+        if !session.edits_collider {
+            return None;
+        }
+        let entity = *session.marks.unlocked(&session.world, &session.selection).last()?;
+        let collider = Collider::clone(&*session.world.get::<&Collider>(entity).ok()?);
+        Some(Self { entity, collider, pose: world_transform(&session.world, entity)? })
+    }
+
+    /// Applies `delta`, the whole drag so far, to the collider as it was when the drag began.
+    pub fn apply(&self, session: &mut Session, delta: Delta) {
+        let Some(collider) = session.status.report(self.dragged_collider(delta)) else { return };
+        session.edit("Edit the collider", |edit| {
+            edit.change(self.entity, |record| record.collider = Some(collider));
+            None
+        });
+    }
+
     pub fn pivot(&self) -> (Vec3, Quat) {
         let frame = self.collider.shape_transform(&self.pose);
         (frame.position, frame.rotation.normalize())
@@ -66,22 +85,5 @@ impl ColliderDrag {
         }
         collider.validate().map_err(|error| error.to_string())?;
         Ok(collider)
-    }
-}
-
-impl Session {
-    /// The collider that the gizmo edits, if the gizmo is in collider mode.
-    pub(super) fn collider_drag(&self) -> Option<ColliderDrag> {
-        let entity = *self.unlocked_selection().last().filter(|_| self.edits_collider)?;
-        let collider = Collider::clone(&*self.world.get::<&Collider>(entity).ok()?);
-        Some(ColliderDrag { entity, collider, pose: world_transform(&self.world, entity)? })
-    }
-
-    pub(super) fn apply_collider_drag(&mut self, captured: &ColliderDrag, delta: Delta) {
-        let Some(collider) = self.report(captured.dragged_collider(delta)) else { return };
-        self.edit("Edit the collider", |edit| {
-            edit.change(captured.entity, |record| record.collider = Some(collider));
-            None
-        });
     }
 }

@@ -1,17 +1,20 @@
-//! Saving and opening.
+//! Saving, opening and recovering a level.
 
 use std::path::{Path, PathBuf};
 
-use topple_physics::{PhysicsSystemConfig, Recording, disk};
+use topple_physics::{Name, PhysicsSystemConfig, Recording, Transform, disk};
 use topple_scene::{Scene, scene_file_kind};
 
 use super::disk::WatchedFile;
 use super::import::open_scene;
 use super::run::Run;
-use super::watched::Files;
+
+use super::backup;
+use super::record::{Change, Snapshot};
 use super::{Session, Source};
 use crate::Error;
 use crate::output;
+use crate::rescue::{Level, RescueFile, Rescuer, split_positions};
 
 impl Session {
     /// Whether closing now would lose any of the user's edits.
@@ -20,12 +23,12 @@ impl Session {
     }
 
     pub(super) fn is_level_unsaved(&self) -> bool {
-        self.undo.state() != self.files.saved || self.gravity.is_some()
+        self.document.undo.state() != self.files.saved || self.document.unsaved_gravity.is_some()
     }
 
     pub fn name(&self) -> String {
         let file = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        match &self.source {
+        match &self.document.source {
             Source::Game { title, .. } => title.clone(),
             Source::Recording { path, .. } => file(path),
             Source::Scene => self.files.scene_path().map_or_else(|| "untitled".to_owned(), file),
@@ -38,22 +41,11 @@ impl Session {
         format!("Topple - {name}{unsaved_marker} - {}", if self.is_running() { "running" } else { "paused" })
     }
 
-    pub fn watched_files(&self) -> Vec<PathBuf> {
-        let Files { scene, config, models, referenced, .. } = &self.files;
-        scene
-            .iter()
-            .chain(config)
-            .chain(referenced)
-            .chain(models.values().flatten())
-            .map(|watched| watched.path.clone())
-            .collect()
-    }
-
     /// Writes the level as it was edited, ignoring any run. For a recording, writes the current step.
     fn write_level(&self, path: &Path) -> Result<(), Error> {
         let level = |run: &Run| if self.is_recording() { self.result().to_world() } else { run.level.to_world() };
         let level = self.run.as_ref().map(level);
-        let text = self.scene.to_text(level.as_ref().unwrap_or(&self.world), path)?;
+        let text = self.document.scene.to_text(level.as_ref().unwrap_or(&self.world), path)?;
         let kind = scene_file_kind(path, self.files.scene_path());
         disk::replace(path, kind, text.as_bytes()).map(drop).map_err(|error| Error::file(path, error))
     }
@@ -81,29 +73,29 @@ impl Session {
         self.check_save(path)?;
         self.write_level(path)?;
         self.end_gesture();
-        self.undo.end_gesture();
-        self.show_message(format!("Saved {}", path.display()));
+        self.document.undo.end_gesture();
+        self.status.show_message(format!("Saved {}", path.display()));
         if self.is_recording() {
             return Ok(());
         }
         if let Some(old) = self.files.scene.replace(WatchedFile::new(path)) {
             self.files.errors.remove(&old.path);
         }
-        self.files.mark_saved(self.undo.state());
+        self.files.mark_saved(self.document.undo.state());
         let outcome = self.save_gravity(path).and_then(|()| self.layers.save(path));
         self.update_rescue_file(&[]);
         outcome
     }
 
     fn save_gravity(&mut self, path: &Path) -> Result<(), Error> {
-        if let Some(gravity) = self.gravity {
+        if let Some(gravity) = self.document.unsaved_gravity {
             let file = self.config_for(path);
             topple_scene::write_gravity(&file, gravity)?;
-            self.show_message(format!("Saved {}, and gravity in {}", path.display(), file.display()));
+            self.status.show_message(format!("Saved {}, and gravity in {}", path.display(), file.display()));
             self.files.config = Some(WatchedFile::new(&file));
             self.settings.config.gravity = gravity;
             self.settings.config_file = Some(file);
-            self.gravity = None;
+            self.document.unsaved_gravity = None;
         }
         Ok(())
     }
@@ -121,5 +113,57 @@ impl Session {
                 settings.config_file.as_ref().map(PhysicsSystemConfig::load).transpose()?.unwrap_or_default();
         }
         Self::new(Source::Scene, scene, settings)
+    }
+
+    /// Has `rescuer` keep this level's unsaved edits, and looks for rescue files that earlier editors left for the
+    /// level.
+    pub fn attach_rescuer(&mut self, rescuer: Rescuer) {
+        self.backup.attach(rescuer);
+        if self.is_level_unsaved() {
+            self.update_rescue_file(&[]);
+        }
+        if !self.is_recording() {
+            self.backup.left_behind = RescueFile::left_behind(&self.rescue_base());
+        }
+    }
+
+    fn rescue_base(&self) -> PathBuf {
+        backup::base_path(&self.document.source, self.files.scene_path())
+    }
+
+    /// Tells the rescuer about `changes`. Call this after every edit of the level and after every save.
+    pub(super) fn update_rescue_file(&self, changes: &[Change]) {
+        if !self.is_level_unsaved() {
+            return self.backup.discard();
+        }
+        let level = || {
+            let world = self.run.as_ref().map_or_else(|| Snapshot::copy(&self.world), |run| run.level.to_world());
+            Level { path: self.rescue_base(), scene: self.document.scene.clone(), world }
+        };
+        self.backup.record(level, changes, self.document.unsaved_gravity);
+    }
+
+    /// Opens the rescue file at `path` as a new session, with its contents as unsaved edits of this level.
+    pub fn recover(&self, path: &Path) -> Result<Self, Error> {
+        let mut file = RescueFile::claim(path).map_err(|error| Error::file(path, error))?;
+        let (text, gravity) = file.read().map_err(|error| Error::file(path, error))?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let (text, positions) = split_positions(&text).map_err(|error| Error::file(path, error))?;
+        let scene = Scene::from_toml_lenient(text, folder).map_err(|error| Error::file(path, error))?;
+        let mut session = Self::new(Source::Scene, scene, self.settings.clone())?;
+        if !positions.is_empty() {
+            for (name, transform) in session.world.query_mut::<(&Name, &mut Transform)>() {
+                transform.position = positions.get(&name.0).copied().unwrap_or(transform.position);
+            }
+            session.sync_changes(&[]);
+        }
+        session.files.set_unsaved_path(self.files.scene_path());
+        session.read_layer_names();
+        if let Some(gravity) = gravity {
+            session.apply_gravity(gravity);
+        }
+        session.status.show_message(format!("Recovered {}. Save to keep it", path.display()));
+        session.backup.recovered_from = Some(file);
+        Ok(session)
     }
 }

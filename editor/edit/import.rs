@@ -6,7 +6,9 @@ use hecs::{Entity, World};
 use topple_physics::{Name, Transform};
 use topple_scene::{Model, Prefab, Scene, is_mesh_file};
 
+use super::hierarchy::spawn_world;
 use super::import_guess::{FileStats, Role, prop_physics};
+use super::placement::Placement;
 use super::session::Session;
 use crate::Error;
 use crate::draw::Drawables;
@@ -45,40 +47,35 @@ pub fn open_scene(path: &Path) -> Result<Scene, Error> {
     Ok(Scene::load_lenient(path)?)
 }
 
-impl Session {
-    /// Adds a file to the level and selects it. With no `role`, the role is guessed. Returns the new entity and its
-    /// role.
-    pub fn import(
-        &mut self,
-        path: &Path,
-        role: Option<Role>,
-        drawables: &mut Drawables,
-    ) -> Result<(Entity, Role), Error> {
-        let mut scene = self.scene.clone();
-        let mut world = World::new();
-        let prefab = scene.load_prefab(path, self.files.scene_path())?;
-        let ImportFile { name, prefab, model, stats } = ImportFile::new(path, prefab);
-        let role = role.unwrap_or(stats.role());
-        let mut transform = stats.transform(role);
-        if role != Role::Level {
-            let bounds = stats.transformed_bounds(&transform);
-            transform.position =
-                self.free_position(bounds.max - bounds.min, drawables) - bounds.center().with_y(bounds.min.y);
-        }
-        if role == Role::Prop {
-            let model = model?;
-            let (body, collider) = prop_physics(model.mesh());
-            world.spawn((Name(name), transform, model.mesh().clone(), model, body, collider));
-        } else {
-            prefab.spawn(&mut world, &name, transform);
-            self.scene = scene;
-            // The rescuer's copy of the scene does not know the new file, so make it take a fresh copy.
-            if let Some(rescuer) = &self.rescuer {
-                rescuer.discard();
-            }
-        }
-        self.spawn_world("Import", &world);
-        self.add_warnings(if role == Role::Prop { &[] } else { prefab.warnings() });
-        Ok((self.selection[0], role))
+/// Adds a file to the level and selects it. With no `role`, the role is guessed. Returns the new entity and its role.
+pub(crate) fn import_file(
+    session: &mut Session,
+    path: &Path,
+    role: Option<Role>,
+    drawables: &mut Drawables,
+) -> Result<(Entity, Role), Error> {
+    let mut scene = session.document.scene.clone();
+    let mut world = World::new();
+    let prefab = scene.load_prefab(path, session.files.scene_path())?;
+    let ImportFile { name, prefab, model, stats } = ImportFile::new(path, prefab);
+    let role = role.unwrap_or(stats.role());
+    let mut transform = stats.transform(role);
+    if role != Role::Level {
+        let bounds = stats.transformed_bounds(&transform);
+        transform.position = Placement::new(session).free_position(bounds.max - bounds.min, drawables)
+            - bounds.center().with_y(bounds.min.y);
     }
+    if role == Role::Prop {
+        let model = model?;
+        let (body, collider) = prop_physics(model.mesh());
+        world.spawn((Name(name), transform, model.mesh().clone(), model, body, collider));
+    } else {
+        prefab.spawn(&mut world, &name, transform);
+        session.document.scene = scene;
+        // The rescuer's copy of the scene does not know the new file, so make it take a fresh copy.
+        session.backup.discard();
+    }
+    spawn_world(session, "Import", &world);
+    session.warnings.add(&session.world, if role == Role::Prop { &[] } else { prefab.warnings() });
+    Ok((session.selection[0], role))
 }

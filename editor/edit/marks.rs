@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use hecs::Entity;
+use hecs::{Entity, World};
 
-use super::session::Session;
+use super::entities::with_descendants;
 
 /// An editing flag on an entity, which also applies to its descendants.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,20 +15,34 @@ pub(crate) enum Mark {
     Locked,
 }
 
-impl Session {
+/// The entities that the user has hidden or locked.
+#[derive(Default)]
+pub(crate) struct Marks {
+    /// Indexed by [`Mark`].
+    sets: [HashSet<Entity>; 2],
+}
+
+impl Marks {
     /// Whether `entity` itself has `mark`, whatever its ancestors have.
-    pub fn has_mark(&self, entity: Entity, mark: Mark) -> bool {
-        self.marks[mark as usize].contains(&entity)
+    pub fn has(&self, entity: Entity, mark: Mark) -> bool {
+        self.sets[mark as usize].contains(&entity)
     }
 
     /// The entities that have `mark`, and their descendants.
-    pub fn marked(&self, mark: Mark) -> HashSet<Entity> {
-        self.subtree(&Vec::from_iter(self.marks[mark as usize].iter().copied()))
+    pub fn affected(&self, world: &World, mark: Mark) -> HashSet<Entity> {
+        let marked: Vec<_> = self.sets[mark as usize].iter().copied().collect();
+        with_descendants(world, &marked)
+    }
+
+    /// Those of `entities` that are not locked.
+    pub(super) fn unlocked(&self, world: &World, entities: &[Entity]) -> Vec<Entity> {
+        let locked = self.affected(world, Mark::Locked);
+        entities.iter().copied().filter(|entity| !locked.contains(entity)).collect()
     }
 
     /// Gives `entities` the mark, or removes it if they all have it already.
-    pub fn toggle_mark(&mut self, entities: &[Entity], mark: Mark) {
-        let marked = &mut self.marks[mark as usize];
+    pub fn toggle(&mut self, entities: &[Entity], mark: Mark) {
+        let marked = &mut self.sets[mark as usize];
         if entities.iter().all(|entity| marked.contains(entity)) {
             for entity in entities {
                 marked.remove(entity);
@@ -38,13 +52,14 @@ impl Session {
         }
     }
 
-    pub fn clear_marks(&mut self, mark: Mark) {
-        self.marks[mark as usize].clear();
+    pub fn clear(&mut self, mark: Mark) {
+        self.sets[mark as usize].clear();
     }
 
-    /// The selected entities that are not locked.
-    pub(super) fn unlocked_selection(&self) -> Vec<Entity> {
-        let locked = self.marked(Mark::Locked);
-        self.selection.iter().copied().filter(|entity| !locked.contains(entity)).collect()
+    /// Remaps the entity handles, after the world has been replaced.
+    pub(super) fn map_entities(&mut self, mut map: impl FnMut(Entity) -> Entity) {
+        for marked in &mut self.sets {
+            *marked = marked.drain().map(&mut map).collect();
+        }
     }
 }

@@ -1,6 +1,5 @@
 //! Playing the level. A run simulates a copy of the level, and a reset restores the original.
 
-use std::collections::{HashSet, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
@@ -10,9 +9,9 @@ use topple_scene::Outcome;
 
 use super::record::Snapshot;
 use super::run::{Problem, Run};
+use super::steering;
 use super::timeline::{TickInput, Timeline};
-use super::trails::Trails;
-use super::undo::Undo;
+
 use super::{BodyDrag, Session, Source};
 use crate::game::{Hud, Tick};
 use crate::{Camera, Error};
@@ -69,40 +68,9 @@ impl Session {
         }
     }
 
-    /// A paused run that starts from the current world. A reset restores `level`.
-    pub(super) fn new_run(&self, level: Snapshot) -> Run {
-        let mut trails = Trails::default();
-        trails.record(&self.world, &self.physics);
-        Run {
-            level,
-            undo: Undo::default(),
-            was_edited: false,
-            running: false,
-            timeline: Timeline::new(self.is_game()),
-            body_drag: None,
-            hud: Hud::default(),
-            camera_before: self.camera,
-            player: self.scene.player_for(&self.world),
-            steered_entities: Default::default(),
-            followed: None,
-            camera_at_start: None,
-            trails,
-            recording_scan: None,
-            problems: Vec::new(),
-            step_times: VecDeque::new(),
-        }
-    }
-
     /// Builds a new world from `level`. With `for_run`, the physics system keeps a history and is ready to step.
     pub(super) fn rebuild(&mut self, level: &Snapshot, for_run: bool) -> Result<(), Error> {
-        let (mut world, game) = self.source.edited(&self.original, level)?;
-        // The scene identifies its entities by handle, so the handle of a deleted entity must never be reused.
-        let used: HashSet<u32> = world.iter().map(|entity| entity.entity().id()).collect();
-        for &deleted in self.scene.entities().iter().chain(self.scene.joints()).filter(|old| !used.contains(&old.id()))
-        {
-            world.spawn_at(deleted, ());
-            _ = world.despawn(deleted);
-        }
+        let (world, game) = self.document.build_world(level)?;
         let history = if for_run { Timeline::length(world.len(), &self.settings) } else { 0 };
         self.replace_world(world, history)?;
         self.game = game;
@@ -115,7 +83,10 @@ impl Session {
         if self.run.is_none() {
             let level = Snapshot::of(&self.world);
             let outcome = self.rebuild(&level, true);
-            self.run = self.report(outcome).map(|()| self.new_run(level));
+            self.run = self
+                .status
+                .report(outcome)
+                .map(|()| Run::new(level, &self.document, &self.world, &self.physics, self.camera));
         }
         self.run.is_some()
     }
@@ -123,7 +94,7 @@ impl Session {
     /// Plays or pauses. Playing starts a run if there is none.
     pub fn set_running(&mut self, running: bool) {
         if running {
-            self.notice = None;
+            self.status.clear();
             self.ensure_run();
         }
         // Keys that were pressed while paused were meant for the editor, not the game.
@@ -136,7 +107,7 @@ impl Session {
     }
 
     pub fn step_once(&mut self) {
-        self.notice = None;
+        self.status.clear();
         self.set_running(false);
         if self.ensure_run() {
             self.advance_one_step(false);
@@ -147,15 +118,15 @@ impl Session {
     pub fn reset(&mut self) {
         let lost_edits = self.has_run_edits();
         let Some(run) = self.run.take() else { return };
-        let outcome = match self.source {
+        let outcome = match self.document.source {
             Source::Recording { .. } => self.open_recording(),
             _ => self.rebuild(&run.level, false),
         };
-        self.camera = run.camera_at_start.unwrap_or(self.camera);
-        if self.report(outcome).is_none() {
+        self.camera = run.steering.camera_at_start.unwrap_or(self.camera);
+        if self.status.report(outcome).is_none() {
             self.run = Some(Run { running: false, ..run });
         } else if lost_edits {
-            self.show_message("Reset. The edits made during the run were discarded");
+            self.status.show_message("Reset. The edits made during the run were discarded");
         }
     }
 
@@ -195,11 +166,11 @@ impl Session {
         let replays = self.is_in_past() && self.body_drag().is_none() && !self.is_steering() && !is_retry;
         let outcome = if replays { self.go_to(self.step() + 1) } else { self.simulate_new_step() };
         let at_end = replays && self.is_recording() && !self.is_in_past();
-        if self.report(outcome).is_none() {
+        if self.status.report(outcome).is_none() {
             self.set_running(false);
         } else if at_end {
             self.set_running(false);
-            self.show_message("The recording ends here. Play again to simulate further");
+            self.status.show_message("The recording ends here. Play again to simulate further");
         }
         if !self.is_game() {
             self.follow_with_camera();
@@ -282,5 +253,47 @@ impl Session {
             run.problems.push(Problem { step: Some(step), ..Problem::new(entity, text) });
         }
         Ok(run.hud.restart)
+    }
+
+    /// The entity that the keys would steer, and a help text for its controls. `None` in a game, which reads the keys
+    /// itself.
+    pub fn steered(&self) -> Option<(Entity, &'static str)> {
+        if self.is_game() {
+            return None;
+        }
+        let body = self.physics.body_of(*self.selection.last()?)?;
+        Some((body, steering::help_for(&self.world, body)?))
+    }
+
+    /// The entity that the keys steer now, which is none while paused.
+    fn steering_target(&self) -> Option<Entity> {
+        let (entity, _) = self.steered()?;
+        self.is_running().then_some(entity)
+    }
+
+    /// Whether the letter keys and the right mouse button belong to the player, not to the editor.
+    pub fn is_player_controlled(&self) -> bool {
+        self.is_running() && (self.is_game() || self.steered().is_some())
+    }
+
+    /// Whether steering keys are down now. That discards the timeline's later steps.
+    fn is_steering(&self) -> bool {
+        self.steering_target().is_some() && steering::has_input(&self.input)
+    }
+
+    pub(super) fn steer(&mut self) {
+        let target = self.steering_target();
+        if let Some(run) = &mut self.run {
+            run.steering.apply(&self.world, target, &self.input, &self.camera);
+        }
+    }
+
+    fn follow_with_camera(&mut self) {
+        let target = self.steering_target();
+        let Some(run) = &mut self.run else { return };
+        run.camera_before = self.camera;
+        if let Some(target) = target {
+            run.steering.follow(&self.world, &self.physics, target, &mut self.camera, self.settings.clock.dt());
+        }
     }
 }

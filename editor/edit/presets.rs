@@ -1,17 +1,16 @@
-//! The ready-made entities of the Add menu, and where they are placed.
+//! The ready-made entities of the Add menu.
 
-use glam::{Quat, Vec3};
-use hecs::{Entity, World};
+use glam::Vec3;
 use topple_physics::{
-    Character, Collider, Field, Filter, Joint, JointKind, PhysicsSystem, RigidBody, Shape, Transform, Vehicle, Wheel,
-    world_transform,
+    Character, Collider, Field, Joint, JointKind, RigidBody, Transform, Vehicle, Wheel, world_transform,
 };
 
-use super::Session;
-use super::hierarchy::UniqueNames;
+use super::entities::UniqueNames;
+use super::placement::Placement;
 use super::record::Record;
+use super::session::Session;
 use crate::draw::Drawables;
-use crate::space::{Bounds, Ray};
+use crate::space::Bounds;
 
 /// An entry of the Add menu.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -129,129 +128,60 @@ impl Preset {
     }
 }
 
-/// Whether a collider belongs to a rigid body or a character, as opposed to static scenery.
-fn is_body(physics: &PhysicsSystem, world: &World, collider: Entity) -> bool {
-    physics.body_of(collider).is_some_and(|body| world.satisfies::<hecs::Or<&RigidBody, &Character>>(body))
+/// Adds `preset` to the level and selects it.
+pub(crate) fn add_preset(session: &mut Session, preset: Preset, drawables: &mut Drawables) {
+    let (mut record, height) = preset.record();
+    match preset {
+        Preset::Joint(kind) => {
+            let joint = joint_for_selection(session, kind);
+            let Some(joint) = session.status.report(joint) else { return };
+            record.joint = Some(joint);
+        }
+        Preset::Car => {
+            let target = Placement::new(session).free_position(CAR_SIZE.with_y(2.0 * height), drawables);
+            record.transform = Some(Transform::from_position(target + Vec3::Y * height));
+        }
+        Preset::Floor => record.transform = Some(Transform::from_xyz(0.0, height, 0.0)),
+        _ => {
+            let target = Placement::new(session).free_position(Vec3::new(1.0, 2.0 * height, 1.0), drawables);
+            record.transform = Some(Transform::from_position(target + Vec3::Y * height));
+        }
+    }
+    let mut names = UniqueNames::of(&session.world);
+    record.name = Some(names.unique(&preset.label().to_lowercase()));
+    session.edit("Add", |edit| {
+        let entity = edit.spawn(&record);
+        if preset == Preset::Door
+            && let Some(door) = record.transform
+        {
+            let mut hinge = Joint::new(JointKind::Hinge, entity, None);
+            hinge.anchor = Some(door.position - Vec3::X * DOOR_SIZE.x / 2.0);
+            hinge.axis = Vec3::Y;
+            hinge.limits = Some([-110_f32, 110.0].map(f32::to_radians));
+            hinge.friction = 8.0;
+            edit.spawn(&Record { name: Some(names.unique("hinge")), joint: Some(hinge), ..Record::default() });
+        }
+        Some(vec![entity])
+    });
+    session.end_gesture();
 }
 
-impl Session {
-    /// A ground position in the middle of the viewport for an object of `size`. It lies on the quarter-metre grid, and
-    /// on top of any bodies that are in the way.
-    pub(super) fn free_position(&self, size: Vec3, drawables: &mut Drawables) -> Vec3 {
-        let mut target = self.nearest_flat_ground(self.surface_in_view(drawables), size);
-        let probe = Shape::Cuboid { size: (size * 0.98).max(Vec3::splat(1e-3)) };
-        for _ in 0..100 {
-            let pose = Transform::from_position(target + Vec3::Y * size.y / 2.0);
-            let overlapping = self.physics.overlap_shape(&probe, &pose, &Filter::default());
-            let bodies: Vec<_> =
-                overlapping.into_iter().filter(|&entity| is_body(&self.physics, &self.world, entity)).collect();
-            let top = drawables.bounds(&self.world, |entity| bodies.contains(&entity)).max.y;
-            if top <= target.y + size.y * 0.01 {
-                break;
-            }
-            target.y = top.min(target.y + 2.0 * size.y);
-        }
-        target
+fn joint_for_selection(session: &Session, kind: JointKind) -> Result<Joint, &'static str> {
+    const USAGE: &str = "Select one body to attach it to the world, or two to join them";
+    let has_body =
+        |entity| session.physics.body_of(entity).is_some_and(|body| session.world.satisfies::<&RigidBody>(body));
+    let (a, b) = match session.selection[..] {
+        [a] if has_body(a) => (a, None),
+        [a, b] if has_body(a) && session.physics.body_of(b).is_some() => (a, Some(b)),
+        [b, a] if has_body(a) && session.physics.body_of(b).is_some() => (a, Some(b)),
+        _ => return Err(USAGE),
+    };
+    let position_of = |entity| world_transform(&session.world, entity).map(|pose| pose.position).ok_or(USAGE);
+    let mut joint = Joint::new(kind, a, b);
+    match b {
+        None if kind.has_length() => joint.anchor_b = position_of(a)? + Vec3::Y * 2.0,
+        Some(b) if !kind.has_length() && has_body(b) => joint.anchor = Some(position_of(a)?.midpoint(position_of(b)?)),
+        _ => {}
     }
-
-    /// Returns `target`, or a better position nearby if `target` is inside a wall or on a steep slope.
-    fn nearest_flat_ground(&self, target: Vec3, size: Vec3) -> Vec3 {
-        let physics = &self.physics;
-        let world = &self.world;
-        let is_static = |entity: Entity| !is_body(physics, world, entity);
-        let scenery = Filter::default().matching(&is_static);
-        let clearance = 0.15 * size.max_element();
-        let probe = Shape::Cuboid { size: (size * 0.98).max(Vec3::splat(1e-3)) };
-        let ground = |position: Vec3, reach: f32| {
-            self.physics.cast_ray(position + Vec3::Y * reach, Vec3::NEG_Y, 2.0 * reach, &scenery)
-        };
-        let fits = |position: Vec3| {
-            let pose = Transform::from_position(position + Vec3::Y * (size.y / 2.0 + clearance));
-            ground(position, 0.1).is_none_or(|hit| hit.normal.y > 0.9)
-                && self.physics.overlap_shape(&probe, &pose, &scenery).is_empty()
-        };
-        // Search outwards along a golden-angle spiral, which covers the plane evenly.
-        let spiral = (1..2000).filter_map(|n| {
-            let reach = 0.5 * (n as f32).sqrt();
-            let angle = 2.4 * n as f32;
-            let position = target + (Quat::from_rotation_y(angle) * Vec3::X * reach * 4.0).round() / 4.0;
-            Some(position.with_y((ground(position, reach + 1.0)?.point.y * 1e3).round() / 1e3))
-        });
-        std::iter::once(target).chain(spiral).find(|&position| fits(position)).unwrap_or(target)
-    }
-
-    /// The point of the level in the middle of the viewport, snapped to the quarter-metre grid.
-    fn surface_in_view(&self, drawables: &mut Drawables) -> Vec3 {
-        let ray = Ray { origin: self.camera.eye(), direction: self.camera.forward() };
-        let hit = drawables.pick(&self.world, ray);
-        let ground =
-            ray.plane(Vec3::ZERO, Vec3::Y).filter(|point| point.distance(ray.origin) < self.camera.distance * 4.0);
-        let target = hit.map(|hit| hit.point).or(ground).unwrap_or(self.camera.focus);
-        let rounded = ((target * 4.0).round() / 4.0).with_y(target.y);
-        let Some(hit) = hit else { return rounded };
-        // Look down from at most a metre higher. Otherwise, aiming at the foot of a tower would find its roof.
-        let top = drawables.bounds(&self.world, |entity| entity == hit.entity).max.y.min(target.y + 1.0);
-        let below = drawables.pick(&self.world, Ray { origin: rounded.with_y(top + 1e-3), direction: Vec3::NEG_Y });
-        rounded.with_y((below.map_or(target.y, |below| below.point.y) * 1e3).round() / 1e3)
-    }
-
-    /// Adds `preset` to the level and selects it.
-    pub fn add(&mut self, preset: Preset, drawables: &mut Drawables) {
-        let (mut record, height) = preset.record();
-        match preset {
-            Preset::Joint(kind) => {
-                let joint = self.joint_for_selection(kind);
-                let Some(joint) = self.report(joint) else { return };
-                record.joint = Some(joint);
-            }
-            Preset::Car => {
-                let target = self.free_position(CAR_SIZE.with_y(2.0 * height), drawables);
-                record.transform = Some(Transform::from_position(target + Vec3::Y * height));
-            }
-            Preset::Floor => record.transform = Some(Transform::from_xyz(0.0, height, 0.0)),
-            _ => {
-                let target = self.free_position(Vec3::new(1.0, 2.0 * height, 1.0), drawables);
-                record.transform = Some(Transform::from_position(target + Vec3::Y * height));
-            }
-        }
-        let mut names = UniqueNames::of(&self.world);
-        record.name = Some(names.unique(&preset.label().to_lowercase()));
-        self.edit("Add", |edit| {
-            let entity = edit.spawn(&record);
-            if preset == Preset::Door
-                && let Some(door) = record.transform
-            {
-                let mut hinge = Joint::new(JointKind::Hinge, entity, None);
-                hinge.anchor = Some(door.position - Vec3::X * DOOR_SIZE.x / 2.0);
-                hinge.axis = Vec3::Y;
-                hinge.limits = Some([-110_f32, 110.0].map(f32::to_radians));
-                hinge.friction = 8.0;
-                edit.spawn(&Record { name: Some(names.unique("hinge")), joint: Some(hinge), ..Record::default() });
-            }
-            Some(vec![entity])
-        });
-        self.end_gesture();
-    }
-
-    fn joint_for_selection(&self, kind: JointKind) -> Result<Joint, &'static str> {
-        const USAGE: &str = "Select one body to attach it to the world, or two to join them";
-        let has_body =
-            |entity| self.physics.body_of(entity).is_some_and(|body| self.world.satisfies::<&RigidBody>(body));
-        let (a, b) = match self.selection[..] {
-            [a] if has_body(a) => (a, None),
-            [a, b] if has_body(a) && self.physics.body_of(b).is_some() => (a, Some(b)),
-            [b, a] if has_body(a) && self.physics.body_of(b).is_some() => (a, Some(b)),
-            _ => return Err(USAGE),
-        };
-        let position_of = |entity| world_transform(&self.world, entity).map(|pose| pose.position).ok_or(USAGE);
-        let mut joint = Joint::new(kind, a, b);
-        match b {
-            None if kind.has_length() => joint.anchor_b = position_of(a)? + Vec3::Y * 2.0,
-            Some(b) if !kind.has_length() && has_body(b) => {
-                joint.anchor = Some(position_of(a)?.midpoint(position_of(b)?))
-            }
-            _ => {}
-        }
-        Ok(joint)
-    }
+    Ok(joint)
 }

@@ -11,6 +11,7 @@ use super::disk::WatchedFile;
 use super::record::{Record, Snapshot};
 use super::session::Session;
 use super::undo::Step;
+use super::warnings::LoadWarnings;
 use super::watched::Files;
 use crate::Error;
 
@@ -25,23 +26,15 @@ fn models_of(path: &Path, with_nodes: bool) -> Result<HashMap<Option<String>, Mo
 }
 
 impl Session {
-    /// Starts watching the files of the world's models, and the other files that the scene refers to.
-    pub(super) fn watch_models(&mut self) {
-        for model in self.world.query_mut::<&Model>() {
-            self.files.watch_model(model);
-        }
-        self.files.watch_referenced_files(&self.scene);
-    }
-
     /// Replaces the watched files and the warnings with those of a scene that has just been spawned.
     pub(super) fn watch_scene(&mut self) {
         let referenced = std::mem::take(&mut self.files.referenced).into_iter().map(|watched| watched.path);
         for file in std::mem::take(&mut self.files.models).into_keys().chain(referenced) {
             self.files.errors.remove(&file);
         }
-        self.watch_models();
-        self.warnings.clear();
-        self.add_warnings(self.scene.clone().warnings());
+        self.files.watch_models(&self.world, &self.document.scene);
+        self.warnings = LoadWarnings::default();
+        self.warnings.add(&self.world, self.document.scene.warnings());
     }
 
     /// Reloads the files that have changed on disk. Returns whether any had.
@@ -68,7 +61,7 @@ impl Session {
             .filter_map(|watched| watched.has_changed().then(|| watched.path.clone()))
             .collect();
         for path in &models {
-            if self.is_missing(path) || self.reload_model(path) {
+            if self.warnings.is_missing(path) || self.reload_model(path) {
                 referenced.push(path.clone());
             }
         }
@@ -101,20 +94,20 @@ impl Session {
     /// Reloads the pieces of all instances and reapplies the edits. A saved level stays saved, and an unsaved one
     /// unsaved.
     fn reload_instances(&mut self, changed: &Path) -> Result<(), Error> {
-        let scene = self.scene.reread(&self.level().to_world())?;
-        let was_present = |file: &Path| !self.is_missing(file);
+        let scene = self.document.scene.reread(&self.level().to_world())?;
+        let was_present = |file: &Path| !self.warnings.is_missing(file);
         if let Some(warning) = scene.warnings().iter().find(|warning| warning.missing_file().is_some_and(was_present)) {
             // Keep the last good state, which is better than a placeholder.
             let file = warning.missing_file().unwrap_or(changed);
             return Err(Prefab::load(file).map_or_else(Error::from, |_| Error::file(file, warning.message())));
         }
-        let was_saved = self.undo.state() == self.files.saved;
+        let was_saved = self.document.undo.state() == self.files.saved;
         self.replace_scene(scene, "Reload")?;
         if was_saved {
-            self.files.saved = self.undo.state();
+            self.files.saved = self.document.undo.state();
         }
         self.update_rescue_file(&[]);
-        self.show_message(format!("Reloaded {}", changed.display()));
+        self.status.show_message(format!("Reloaded {}", changed.display()));
         Ok(())
     }
 
@@ -124,26 +117,24 @@ impl Session {
             let why = if self.is_game() { "a game's files are named by its code" } else { "reset the run first" };
             return Err(Error::file(from, format!("cannot be relinked: {why}")));
         }
-        self.replace_scene(self.scene.relink(&self.level().to_world(), from, to)?, "Relink")?;
+        self.replace_scene(self.document.scene.relink(&self.level().to_world(), from, to)?, "Relink")?;
         self.update_rescue_file(&[]);
-        self.show_message(format!("Relinked to {}", to.display()));
+        self.status.show_message(format!("Relinked to {}", to.display()));
         Ok(())
     }
 
     /// Makes `scene` the level, as one undo step. A run in progress restarts.
     fn replace_scene(&mut self, mut scene: Scene, label: &'static str) -> Result<(), Error> {
-        let (world, _) = self.source.original(&mut scene)?;
+        let (world, _) = self.document.source.original(&mut scene)?;
         let old = self.level();
         let selection = self.selection.clone();
         let running = self.is_running();
         self.replace_world(world, 0)?;
-        self.scene = scene;
+        self.document.scene = scene;
         self.run = None;
         self.selection = selection;
         self.carry_over_from(old, label);
-        if let Some(rescuer) = &self.rescuer {
-            rescuer.discard();
-        }
+        self.backup.discard();
         self.watch_scene();
         self.set_running(running);
         Ok(())
@@ -152,12 +143,12 @@ impl Session {
     fn reload_config(&mut self) {
         let Some(path) = self.settings.config_file.clone() else { return };
         let Some(config) = self.files.track_error(&path, PhysicsSystemConfig::load(&path)) else { return };
-        let gravity = self.gravity.unwrap_or(config.gravity);
+        let gravity = self.document.unsaved_gravity.unwrap_or(config.gravity);
         let old = std::mem::replace(&mut self.settings.config, config);
-        self.show_message(format!("Reloaded {}", path.display()));
+        self.status.show_message(format!("Reloaded {}", path.display()));
         if self.is_in_run() {
             self.apply_gravity(gravity);
-            self.show_message(format!(
+            self.status.show_message(format!(
                 "Reloaded {}. Gravity applies now, and the rest from the next run",
                 path.display()
             ));
@@ -184,7 +175,7 @@ impl Session {
             }
         };
         let in_run = self.run.iter_mut().flat_map(|run| run.level.0.values_mut().chain(run.undo.records_mut()));
-        for record in self.undo.records_mut().chain(in_run) {
+        for record in self.document.undo.records_mut().chain(in_run) {
             swap(record);
         }
         for (old, mesh) in self.world.query_mut::<(&mut Model, &mut Mesh)>() {
@@ -195,7 +186,7 @@ impl Session {
             }
         }
         self.sync();
-        self.show_message(format!("Reloaded {}", path.display()));
+        self.status.show_message(format!("Reloaded {}", path.display()));
         has_nodes || self.world.query::<&Instance>().iter().any(|instance| instance.path() == path)
     }
 
@@ -209,13 +200,11 @@ impl Session {
             old.0.iter().filter_map(|(&entity, record)| Some((entity, named.remove(&name(record))?))).collect();
         // An entity that the new world lacks gets an unused handle, as if it had been deleted from that world.
         let mut map = |entity| *handles.entry(entity).or_insert_with(|| self.world.spawn(()));
-        self.undo.map_entities(&mut map);
+        self.document.undo.map_entities(&mut map);
         for entity in &mut self.selection {
             *entity = map(*entity);
         }
-        for marked in &mut self.marks {
-            *marked = marked.drain().map(&mut map).collect();
-        }
+        self.marks.map_entities(&mut map);
         let remap = |(entity, mut record): (Entity, Record)| {
             record.map_entities(&mut map);
             record.copy_of = None;
@@ -227,9 +216,9 @@ impl Session {
         }
         let selected = self.selection.clone();
         self.bump_revision();
-        self.undo.end_gesture();
-        self.undo.push(Step::new(label, old.changes_to(&new), [selected, self.selection.clone()]));
-        self.undo.end_gesture();
+        self.document.undo.end_gesture();
+        self.document.undo.push(Step::new(label, old.changes_to(&new), [selected, self.selection.clone()]));
+        self.document.undo.end_gesture();
     }
 
     /// Reloads the scene file. With unsaved edits it only flags a conflict, unless the user chose to `discard` them.
@@ -248,14 +237,14 @@ impl Session {
             return;
         }
         let Some(scene) = self.files.track_error(&path, Scene::load_lenient(&path)) else { return };
-        if (self.undo.state() != self.files.saved || self.has_run_edits()) && !discard {
+        if (self.document.undo.state() != self.files.saved || self.has_run_edits()) && !discard {
             return;
         }
         let outcome = self.replace_scene(scene, "Reload");
         if self.files.track_error(&path, outcome).is_some() {
-            self.files.mark_saved(self.undo.state());
+            self.files.mark_saved(self.document.undo.state());
             self.update_rescue_file(&[]);
-            self.show_message(format!("Reloaded {}", path.display()));
+            self.status.show_message(format!("Reloaded {}", path.display()));
         }
     }
 }

@@ -3,12 +3,15 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
 
-use hecs::Entity;
+use hecs::{Entity, World};
+use topple_physics::PhysicsSystem;
 use topple_scene::Player;
 
 use super::body_drag::BodyDrag;
+use super::document::Document;
 use super::job::Job;
 use super::record::Snapshot;
+use super::steering::Steering;
 use super::timeline::Timeline;
 use super::trails::Trails;
 use super::undo::Undo;
@@ -31,6 +34,7 @@ impl Problem {
     }
 }
 
+/// One run of the level, from its start until the reset.
 pub(super) struct Run {
     /// The level as edited.
     pub level: Snapshot,
@@ -44,12 +48,7 @@ pub(super) struct Run {
     pub hud: Hud,
     /// The camera before the last tick, so that a following camera is interpolated like its target.
     pub camera_before: Camera,
-    /// The entities that the keys have steered in this run.
-    pub steered_entities: BTreeSet<Entity>,
-    /// The entity that the camera last followed.
-    pub followed: Option<Entity>,
-    /// The camera from before it began to follow, which a reset restores.
-    pub camera_at_start: Option<Camera>,
+    pub steering: Steering,
     pub trails: Trails,
     /// Scans a recording in the background for its event steps and trails.
     pub recording_scan: Option<Job<(BTreeSet<u64>, Trails)>>,
@@ -61,6 +60,28 @@ pub(super) struct Run {
 }
 
 impl Run {
+    /// A paused run that starts from `world`. A reset restores `level`.
+    pub fn new(level: Snapshot, document: &Document, world: &World, physics: &PhysicsSystem, camera: Camera) -> Self {
+        let mut trails = Trails::default();
+        trails.record(world, physics);
+        Self {
+            level,
+            undo: Undo::default(),
+            was_edited: false,
+            running: false,
+            timeline: Timeline::new(document.is_game()),
+            body_drag: None,
+            hud: Hud::default(),
+            camera_before: camera,
+            player: document.scene.player_for(world),
+            steering: Steering::default(),
+            trails,
+            recording_scan: None,
+            problems: Vec::new(),
+            step_times: VecDeque::new(),
+        }
+    }
+
     pub fn clear_undo(&mut self) {
         self.was_edited |= std::mem::take(&mut self.undo).next(false).is_some();
     }

@@ -91,7 +91,7 @@ impl Session {
         self.set_running(false);
         if step != self.step() {
             let outcome = self.go_to(step);
-            self.report(outcome);
+            self.status.report(outcome);
         }
     }
 
@@ -170,7 +170,7 @@ impl Session {
 
     /// Starts a run at the recording's first step, with its other steps on the timeline.
     pub(super) fn open_recording(&mut self) -> Result<(), Error> {
-        let Source::Recording { recording, .. } = &self.source else { return Ok(()) };
+        let Source::Recording { recording, .. } = &self.document.source else { return Ok(()) };
         let mut config = recording.config().clone();
         config.threads = self.settings.threads.unwrap_or(config.threads);
         config.history = Timeline::length(0, &self.settings);
@@ -187,11 +187,12 @@ impl Session {
             }
         });
         if let Some(warning) = recording.warning() {
-            self.show_message(warning);
+            self.status.show_message(warning);
         }
         self.world = world;
         self.physics = physics;
-        self.run = Some(Run { recording_scan, ..self.new_run(Snapshot::default()) });
+        let run = Run::new(Snapshot::default(), &self.document, &self.world, &self.physics, self.camera);
+        self.run = Some(Run { recording_scan, ..run });
         self.bump_revision();
         Ok(())
     }

@@ -7,6 +7,7 @@ use hecs::{Entity, World};
 use topple_physics::{Filter, Joint, Mesh, Parent, Shape, Transform, world_transform};
 
 use super::collider_gizmo::ColliderDrag;
+use super::entities::{all_joints, with_descendants};
 use super::record::Record;
 use super::undo::Edit;
 use super::world_axes::WorldVectors;
@@ -131,147 +132,147 @@ fn gizmo_offset(world: &World, entity: Entity) -> Vec3 {
         .map_or(Vec3::ZERO, |bounds| bounds.center())
 }
 
-impl Session {
-    /// The gizmo's position, which is the mean over the selection, and the rotation of the last selected entity.
-    pub fn pivot(&self) -> Option<(Vec3, Quat)> {
-        if let Some(collider) = self.collider_drag() {
-            return Some(collider.pivot());
-        }
-        let pivot_of = |&entity: &Entity| match world_transform(&self.world, entity) {
-            Some(pose) => Some((pose.transform_point(gizmo_offset(&self.world, entity)), pose.rotation.normalize())),
-            // In a run, a joint's `anchor` is where the joint was bound, not where it is now.
-            None if self.is_in_run() => None,
-            None => {
-                let joint = *self.world.get::<&Joint>(entity).ok()?;
-                let anchor = if joint.kind.has_length() {
-                    joint.b.is_none().then_some(joint.anchor_b)
-                } else {
-                    joint.anchor.or_else(|| Some(world_transform(&self.world, joint.a)?.position))
-                };
-                Some((anchor?, Quat::from_rotation_arc(Vec3::Y, joint.axis.normalize_or(Vec3::Y))))
-            }
-        };
-        let mut pivots: Vec<_> = self.unlocked_selection().iter().filter_map(pivot_of).collect();
-        pivots.retain(|(position, rotation)| position.is_finite() && rotation.is_finite());
-        let &(_, last_rotation) = pivots.last()?;
-        let sum: Vec3 = pivots.iter().map(|&(position, _)| position).sum();
-        Some((sum / pivots.len() as f32, last_rotation))
-    }
-
+impl SelectionDrag {
     /// Captures the selection at the start of a gizmo drag.
-    pub fn begin_drag(&self) -> SelectionDrag {
-        let selection = self.unlocked_selection();
-        let subtree = self.subtree(&selection);
+    pub fn begin(session: &Session) -> Self {
+        let selection = session.marks.unlocked(&session.world, &session.selection);
+        let subtree = with_descendants(&session.world, &selection);
         let as_root = |&entity: &Entity| {
-            let parent = self.world.get::<&Parent>(entity).ok().map(|parent| parent.0);
-            let parent_pose = parent.and_then(|parent| world_transform(&self.world, parent));
-            let local = *self.world.get::<&Transform>(entity).ok()?;
+            let parent = session.world.get::<&Parent>(entity).ok().map(|parent| parent.0);
+            let parent_pose = parent.and_then(|parent| world_transform(&session.world, parent));
+            let local = *session.world.get::<&Transform>(entity).ok()?;
             let is_root = parent.is_none_or(|parent| !subtree.contains(&parent));
             is_root.then_some(DraggedEntity { entity, local, parent_pose })
         };
-        let origin = self.pivot().map_or(Vec3::ZERO, |(position, _)| position);
-        SelectionDrag {
+        let origin = pivot(session).map_or(Vec3::ZERO, |(position, _)| position);
+        Self {
             origin,
             entities: selection.iter().filter_map(as_root).collect(),
-            joints: self.joints_moved_with(&subtree),
-            world_vectors: self.world_vectors(&subtree),
-            collider: self.collider_drag().map(Box::new),
+            joints: joints_moved_with(session, &subtree),
+            world_vectors: WorldVectors::capture(session, &subtree),
+            collider: ColliderDrag::begin(session).map(Box::new),
         }
-    }
-
-    /// The joints whose anchors move with `subtree`. In a run there are none, because each joint is bound to its
-    /// bodies.
-    fn joints_moved_with(&self, subtree: &HashSet<Entity>) -> Vec<(Entity, Joint)> {
-        // A door takes its hinge with it, but a lamp leaves its rope's hook on the ceiling.
-        let moves_along = |joint: &Joint| {
-            !joint.kind.has_length() && subtree.contains(&joint.a) && joint.b.is_none_or(|b| subtree.contains(&b))
-        };
-        let mut joints = if self.is_in_run() { Vec::new() } else { self.joints() };
-        joints.retain(|(entity, joint)| subtree.contains(entity) || moves_along(joint));
-        for (_, joint) in joints.iter_mut().filter(|(_, joint)| !subtree.contains(&joint.a) && !joint.kind.has_length())
-        {
-            joint.anchor = joint.anchor.or(world_transform(&self.world, joint.a).map(|pose| pose.position));
-        }
-        joints
-    }
-
-    /// Replaces the components of entities, as one undo step. A new position or rotation moves joint anchors too, as a
-    /// gizmo drag does.
-    pub fn set_components(&mut self, records: Vec<(Entity, Record)>) {
-        let is_moved = |(entity, new): &&(Entity, Record)| {
-            let both = self.world.get::<&Transform>(*entity).ok().zip(new.transform);
-            both.is_some_and(|(old, new)| (old.position, old.rotation) != (new.position, new.rotation))
-        };
-        let moved: Vec<_> = records.iter().filter(is_moved).map(|(entity, _)| *entity).collect();
-        let subtree = self.subtree(&moved);
-        let with_owner = |(entity, joint): (Entity, Joint)| {
-            let owner = if subtree.contains(&joint.a) { joint.a } else { entity };
-            Some((owner, world_transform(&self.world, owner)?, (entity, joint)))
-        };
-        let joints: Vec<_> = self.joints_moved_with(&subtree).into_iter().filter_map(with_owner).collect();
-        let world_vectors = self.world_vectors(&subtree);
-        self.edit("Edit", |edit| {
-            for (entity, new) in records {
-                edit.change(entity, |record| *record = new);
-            }
-            for (owner, from, joint) in joints {
-                let motion = world_transform(edit.world(), owner).and_then(|to| RigidMotion::between(from, to));
-                if let Some(motion) = motion {
-                    motion.move_joints(edit, &[joint]);
-                }
-            }
-            for vectors in &world_vectors {
-                vectors.rotate_with_instance(edit);
-            }
-            None
-        });
     }
 
     /// Applies `delta`, the whole drag so far, to the selection as it was when the drag began.
-    pub fn apply_drag(&mut self, captured: &SelectionDrag, delta: Delta) {
-        if let Some(collider) = &captured.collider {
-            return self.apply_collider_drag(collider, delta);
+    pub fn apply(&self, session: &mut Session, delta: Delta) {
+        if let Some(collider) = &self.collider {
+            return collider.apply(session, delta);
         }
         let (label, rotation, translation) = match delta {
             Delta::Move(amount) => ("Move", Quat::IDENTITY, amount),
             Delta::Rotate(axis, angle) => ("Rotate", Quat::from_axis_angle(axis, angle), Vec3::ZERO),
             Delta::Scale(_) => ("Scale", Quat::IDENTITY, Vec3::ZERO),
         };
-        let motion = RigidMotion { origin: captured.origin, rotation, translation };
-        self.edit(label, |edit| {
-            for dragged in &captured.entities {
+        let motion = RigidMotion { origin: self.origin, rotation, translation };
+        session.edit(label, |edit| {
+            for dragged in &self.entities {
                 let local = dragged.after(edit.world(), motion, delta);
                 if local.validate().is_ok() {
                     edit.change(dragged.entity, |record| record.transform = Some(local));
                 }
             }
-            motion.move_joints(edit, &captured.joints);
-            for vectors in &captured.world_vectors {
+            motion.move_joints(edit, &self.joints);
+            for vectors in &self.world_vectors {
                 vectors.rotate_with_instance(edit);
             }
             None
         });
     }
+}
 
-    /// Moves the selection down, or up, until its bounding box rests on the surface below.
-    pub fn drop_selection(&mut self, drawables: &mut Drawables) {
-        let subtree = self.subtree(&self.selection);
-        let bounds = drawables.bounds(&self.world, |entity| subtree.contains(&entity));
-        if bounds.is_empty() {
-            return;
-        }
-        let size = bounds.max - bounds.min;
-        // Cast a thin plate down from the top of the box. It is a little narrower, so that it misses the neighbours.
-        let thickness = (size.max_element() * 0.01).max(1e-3);
-        let plate = Shape::Cuboid { size: (size * 0.98).max(Vec3::splat(1e-3)).with_y(thickness) };
-        let start = Transform::from_position(bounds.center().with_y(bounds.max.y - thickness / 2.0));
-        let others = |entity: Entity| !subtree.contains(&entity);
-        let hits = self.physics.cast_shape_all(&plate, &start, Vec3::NEG_Y, 1e4, &Filter::default().matching(&others));
-        let nearest = hits.iter().map(|hit| hit.distance).filter(|&distance| distance > 0.0).min_by(f32::total_cmp);
-        let ground = nearest.map_or(0.0, |distance| bounds.max.y - thickness - distance);
-        // A shape cast is accurate to a fraction of a millimetre. Round, so that the level's numbers stay short.
-        let amount = ((ground - bounds.min.y) * 1e3).round() / 1e3;
-        self.apply_drag(&SelectionDrag { collider: None, ..self.begin_drag() }, Delta::Move(Vec3::Y * amount));
-        self.end_gesture();
+/// The gizmo's position, which is the mean over the selection, and the rotation of the last selected entity.
+pub(crate) fn pivot(session: &Session) -> Option<(Vec3, Quat)> {
+    if let Some(collider) = ColliderDrag::begin(session) {
+        return Some(collider.pivot());
     }
+    let pivot_of = |&entity: &Entity| match world_transform(&session.world, entity) {
+        Some(pose) => Some((pose.transform_point(gizmo_offset(&session.world, entity)), pose.rotation.normalize())),
+        // In a run, a joint's `anchor` is where the joint was bound, not where it is now.
+        None if session.is_in_run() => None,
+        None => {
+            let joint = *session.world.get::<&Joint>(entity).ok()?;
+            let anchor = if joint.kind.has_length() {
+                joint.b.is_none().then_some(joint.anchor_b)
+            } else {
+                joint.anchor.or_else(|| Some(world_transform(&session.world, joint.a)?.position))
+            };
+            Some((anchor?, Quat::from_rotation_arc(Vec3::Y, joint.axis.normalize_or(Vec3::Y))))
+        }
+    };
+    let mut pivots: Vec<_> =
+        session.marks.unlocked(&session.world, &session.selection).iter().filter_map(pivot_of).collect();
+    pivots.retain(|(position, rotation)| position.is_finite() && rotation.is_finite());
+    let &(_, last_rotation) = pivots.last()?;
+    let sum: Vec3 = pivots.iter().map(|&(position, _)| position).sum();
+    Some((sum / pivots.len() as f32, last_rotation))
+}
+
+/// The joints whose anchors move with `subtree`. In a run there are none, because each joint is bound to its bodies.
+fn joints_moved_with(session: &Session, subtree: &HashSet<Entity>) -> Vec<(Entity, Joint)> {
+    // A door takes its hinge with it, but a lamp leaves its rope's hook on the ceiling.
+    let moves_along = |joint: &Joint| {
+        !joint.kind.has_length() && subtree.contains(&joint.a) && joint.b.is_none_or(|b| subtree.contains(&b))
+    };
+    let mut joints = if session.is_in_run() { Vec::new() } else { all_joints(&session.world) };
+    joints.retain(|(entity, joint)| subtree.contains(entity) || moves_along(joint));
+    for (_, joint) in joints.iter_mut().filter(|(_, joint)| !subtree.contains(&joint.a) && !joint.kind.has_length()) {
+        joint.anchor = joint.anchor.or(world_transform(&session.world, joint.a).map(|pose| pose.position));
+    }
+    joints
+}
+
+/// Replaces the components of entities, as one undo step. A new position or rotation moves joint anchors too, as a
+/// gizmo drag does.
+pub(crate) fn set_components(session: &mut Session, records: Vec<(Entity, Record)>) {
+    let is_moved = |(entity, new): &&(Entity, Record)| {
+        let both = session.world.get::<&Transform>(*entity).ok().zip(new.transform);
+        both.is_some_and(|(old, new)| (old.position, old.rotation) != (new.position, new.rotation))
+    };
+    let moved: Vec<_> = records.iter().filter(is_moved).map(|(entity, _)| *entity).collect();
+    let subtree = with_descendants(&session.world, &moved);
+    let with_owner = |(entity, joint): (Entity, Joint)| {
+        let owner = if subtree.contains(&joint.a) { joint.a } else { entity };
+        Some((owner, world_transform(&session.world, owner)?, (entity, joint)))
+    };
+    let joints: Vec<_> = joints_moved_with(session, &subtree).into_iter().filter_map(with_owner).collect();
+    let world_vectors = WorldVectors::capture(session, &subtree);
+    session.edit("Edit", |edit| {
+        for (entity, new) in records {
+            edit.change(entity, |record| *record = new);
+        }
+        for (owner, from, joint) in joints {
+            let motion = world_transform(edit.world(), owner).and_then(|to| RigidMotion::between(from, to));
+            if let Some(motion) = motion {
+                motion.move_joints(edit, &[joint]);
+            }
+        }
+        for vectors in &world_vectors {
+            vectors.rotate_with_instance(edit);
+        }
+        None
+    });
+}
+
+/// Moves the selection down, or up, until its bounding box rests on the surface below.
+pub(crate) fn drop_selection(session: &mut Session, drawables: &mut Drawables) {
+    let subtree = with_descendants(&session.world, &session.selection);
+    let bounds = drawables.bounds(&session.world, |entity| subtree.contains(&entity));
+    if bounds.is_empty() {
+        return;
+    }
+    let size = bounds.max - bounds.min;
+    // Cast a thin plate down from the top of the box. It is a little narrower, so that it misses the neighbours.
+    let thickness = (size.max_element() * 0.01).max(1e-3);
+    let plate = Shape::Cuboid { size: (size * 0.98).max(Vec3::splat(1e-3)).with_y(thickness) };
+    let start = Transform::from_position(bounds.center().with_y(bounds.max.y - thickness / 2.0));
+    let others = |entity: Entity| !subtree.contains(&entity);
+    let hits = session.physics.cast_shape_all(&plate, &start, Vec3::NEG_Y, 1e4, &Filter::default().matching(&others));
+    let nearest = hits.iter().map(|hit| hit.distance).filter(|&distance| distance > 0.0).min_by(f32::total_cmp);
+    let ground = nearest.map_or(0.0, |distance| bounds.max.y - thickness - distance);
+    // A shape cast is accurate to a fraction of a millimetre. Round, so that the level's numbers stay short.
+    let amount = ((ground - bounds.min.y) * 1e3).round() / 1e3;
+    let drag = SelectionDrag { collider: None, ..SelectionDrag::begin(session) };
+    drag.apply(session, Delta::Move(Vec3::Y * amount));
+    session.end_gesture();
 }

@@ -1,10 +1,11 @@
 //! Playing without game code: in a run, the keys steer the selected character or vehicle, and the camera follows it.
 
+use std::collections::BTreeSet;
+
 use glam::{Quat, Vec2, Vec3};
 use hecs::{Entity, EntityRef, World};
-use topple_physics::{Character, Parent, Transform, Vehicle};
+use topple_physics::{Character, Parent, PhysicsSystem, Transform, Vehicle};
 
-use super::session::Session;
 use crate::{Camera, Input, Key};
 
 /// A character's speed, in m/s.
@@ -101,60 +102,59 @@ fn kind_of(world: &World, entity: Entity) -> Option<(EntityRef<'_>, &'static Ste
     Some((entity, STEERABLE.iter().find(|kind| (kind.matches)(entity))?))
 }
 
-impl Session {
-    /// The entity that the keys would steer, and a help text for its controls. `None` in a game, which reads the keys
-    /// itself.
-    pub fn steered(&self) -> Option<(Entity, &'static str)> {
-        let body = self.physics.body_of(*self.selection.last()?).filter(|_| !self.is_game())?;
-        kind_of(&self.world, body).map(|(_, kind)| (body, kind.help))
-    }
+/// A help text for the keys that steer `entity`. `None` if it cannot be steered.
+pub(super) fn help_for(world: &World, entity: Entity) -> Option<&'static str> {
+    kind_of(world, entity).map(|(_, kind)| kind.help)
+}
 
-    /// Whether the letter keys and the right mouse button belong to the player, not to the editor.
-    pub fn is_player_controlled(&self) -> bool {
-        self.is_running() && (self.is_game() || self.steered().is_some())
-    }
+/// Whether any steering key is down.
+pub(super) fn has_input(input: &Input) -> bool {
+    Controls::of(input).are_used()
+}
 
-    /// Whether steering keys are down now. That discards the timeline's later steps.
-    pub(super) fn is_steering(&self) -> bool {
-        self.steered().is_some() && self.is_running() && Controls::of(&self.input).are_used()
-    }
+/// What the keys have steered in one run, and what the camera follows.
+#[derive(Default)]
+pub(super) struct Steering {
+    /// The entities that the keys have steered so far. All others keep following their file and their actions.
+    steered: BTreeSet<Entity>,
+    /// The entity that the camera last followed.
+    followed: Option<Entity>,
+    /// The camera from before it began to follow, which a reset restores.
+    pub camera_at_start: Option<Camera>,
+}
 
-    /// Applies the keys, before a step. An entity that was never steered keeps following its file and its actions.
-    pub(super) fn steer(&mut self) {
-        let steered = self.steered().filter(|_| self.is_running()).map(|(entity, _)| entity);
-        let is_steering = self.is_steering();
-        let Some(run) = &mut self.run else { return };
-        if is_steering && let Some(entity) = steered {
-            run.steered_entities.insert(entity);
+impl Steering {
+    /// Applies the keys to `target`, and releases the controls of every entity that was steered earlier.
+    pub fn apply(&mut self, world: &World, target: Option<Entity>, input: &Input, camera: &Camera) {
+        if let Some(target) = target
+            && has_input(input)
+        {
+            self.steered.insert(target);
         }
-        for (entity, kind) in run.steered_entities.iter().filter_map(|&entity| kind_of(&self.world, entity)) {
-            let controls =
-                if Some(entity.entity()) == steered { Controls::of(&self.input) } else { Controls::default() };
-            (kind.steer)(entity, controls, &self.camera);
+        for (entity, kind) in self.steered.iter().filter_map(|&entity| kind_of(world, entity)) {
+            let controls = if Some(entity.entity()) == target { Controls::of(input) } else { Controls::default() };
+            (kind.steer)(entity, controls, camera);
         }
     }
 
-    /// Makes the camera follow the steered entity. Call this after a step.
-    pub(super) fn follow_with_camera(&mut self) {
-        let steered = self.steered().filter(|_| self.is_running()).map(|(entity, _)| entity);
-        let Some(run) = &mut self.run else { return };
-        run.camera_before = self.camera;
-        let Some(entity) = steered else { return };
-        let Some(pose) = self.physics.interpolated(entity, 1.0) else { return };
-        if run.followed.replace(entity) != steered {
-            run.camera_at_start.get_or_insert(self.camera);
-            let size = self.physics.bounds(entity).map_or(2.0, |bounds| bounds.size().max_element());
-            self.camera.distance = self.camera.distance.clamp(0.5 * size * FOLLOW_DISTANCE, size * FOLLOW_DISTANCE);
-            self.camera.pitch = self.camera.pitch.clamp(0.15, 0.7);
-            self.camera.orthographic = false;
+    /// Moves `camera` after `target`, for a step of `dt` seconds that has just been simulated.
+    pub fn follow(&mut self, world: &World, physics: &PhysicsSystem, target: Entity, camera: &mut Camera, dt: f32) {
+        let Some(pose) = physics.interpolated(target, 1.0) else { return };
+        if self.followed != Some(target) {
+            self.followed = Some(target);
+            self.camera_at_start.get_or_insert(*camera);
+            let size = physics.bounds(target).map_or(2.0, |bounds| bounds.size().max_element());
+            camera.distance = camera.distance.clamp(0.5 * size * FOLLOW_DISTANCE, size * FOLLOW_DISTANCE);
+            camera.pitch = camera.pitch.clamp(0.15, 0.7);
+            camera.orthographic = false;
         }
-        if kind_of(&self.world, entity).is_some_and(|(_, kind)| kind.has_chase_camera) {
+        if kind_of(world, target).is_some_and(|(_, kind)| kind.has_chase_camera) {
             let ahead = pose.rotation * Vec3::Z;
-            let speed = self.physics.velocity(entity).unwrap_or_default().linear.length();
-            let yaw_error = self.camera.ahead().cross(ahead).y.atan2(self.camera.ahead().dot(ahead));
-            self.camera.yaw += yaw_error * (0.5 * speed.min(6.0) * self.settings.clock.dt()).min(1.0);
+            let speed = physics.velocity(target).unwrap_or_default().linear.length();
+            let yaw_error = camera.ahead().cross(ahead).y.atan2(camera.ahead().dot(ahead));
+            camera.yaw += yaw_error * (0.5 * speed.min(6.0) * dt).min(1.0);
         }
-        let lag = (self.camera.focus - pose.position) * (-8.0 * self.settings.clock.dt()).exp();
-        self.camera.focus = pose.position + lag.clamp_length_max(self.camera.distance * 0.2);
+        let lag = (camera.focus - pose.position) * (-8.0 * dt).exp();
+        camera.focus = pose.position + lag.clamp_length_max(camera.distance * 0.2);
     }
 }

@@ -7,7 +7,6 @@ use hecs::{Entity, World};
 use topple_scene::{Instance, Model, Warning};
 
 use super::run::Problem;
-use super::session::{LoadWarning, Session};
 
 fn file_of(warning: &Warning) -> Option<&Path> {
     warning.missing_file().or(warning.file())
@@ -23,10 +22,23 @@ fn owners(world: &World) -> HashMap<PathBuf, Entity> {
     placeholders.chain(instanced).map(|(path, entity)| (path.to_owned(), entity)).collect()
 }
 
-impl Session {
+/// A warning from loading a file, which did not stop the load.
+struct LoadWarning {
+    warning: Warning,
+    /// Whether an entity used the warning's file. If so, the warning is hidden once no entity uses that file.
+    has_owner: bool,
+}
+
+/// The warnings from loading the level, and from everything that was imported or pasted into it.
+#[derive(Default)]
+pub(crate) struct LoadWarnings {
+    warnings: Vec<LoadWarning>,
+}
+
+impl LoadWarnings {
     /// Adds the warnings that are new. Call this after the entities that they concern have been spawned.
-    pub(super) fn add_warnings(&mut self, warnings: &[Warning]) {
-        let owners = owners(&self.world);
+    pub(super) fn add(&mut self, world: &World, warnings: &[Warning]) {
+        let owners = owners(world);
         let old_count = self.warnings.len();
         for warning in warnings {
             if self.warnings[..old_count].iter().all(|known| known.warning != *warning) {
@@ -41,11 +53,11 @@ impl Session {
     }
 
     /// The warnings as problems, with missing files first.
-    pub fn file_problems(&self) -> Vec<Problem> {
+    pub fn problems(&self, world: &World) -> Vec<Problem> {
         if self.warnings.is_empty() {
             return Vec::new();
         }
-        let owners = owners(&self.world);
+        let owners = owners(world);
         let problem = |LoadWarning { warning, has_owner }: &LoadWarning| {
             let entity = file_of(warning).and_then(|file| owners.get(file).copied());
             let name = warning.file().and_then(Path::file_name).unwrap_or("the scene".as_ref()).display();

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use hecs::World;
 use topple_physics::Mesh;
 use topple_scene::{Model, Scene};
 
@@ -27,8 +28,6 @@ pub(crate) struct Files {
     pub errors: BTreeMap<PathBuf, String>,
     /// Whether the scene file has changed but was not reloaded, because it is broken or there are unsaved edits.
     pub conflict: bool,
-    /// The rescue files that earlier editors left for this level, with the newest last.
-    pub rescued: Vec<PathBuf>,
 }
 
 impl Files {
@@ -50,7 +49,7 @@ impl Files {
     }
 
     /// Watches the scene's files that are not watched yet. Call this after the models have been added.
-    pub(super) fn watch_referenced_files(&mut self, scene: &Scene) {
+    fn watch_referenced_files(&mut self, scene: &Scene) {
         let known = self.models.values().flatten().chain(&self.referenced).map(|watched| &*watched.path);
         let known: HashSet<&Path> = known.chain(scene.path()).collect();
         let new: Vec<_> =
@@ -83,5 +82,25 @@ impl Files {
                 None
             }
         }
+    }
+
+    /// Starts watching the files of the world's models, and the other files that the scene refers to.
+    pub(super) fn watch_models(&mut self, world: &World, scene: &Scene) {
+        for model in &mut world.query::<&Model>() {
+            self.watch_model(model);
+        }
+        self.watch_referenced_files(scene);
+    }
+
+    /// The paths of all watched files.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let Self { scene, config, models, referenced, .. } = self;
+        scene
+            .iter()
+            .chain(config)
+            .chain(referenced)
+            .chain(models.values().flatten())
+            .map(|watched| watched.path.clone())
+            .collect()
     }
 }

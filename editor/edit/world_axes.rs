@@ -48,14 +48,14 @@ fn instance_of(world: &World, piece: Entity) -> Option<Entity> {
     ancestors.skip(1).take(limits::DEPTH).find(is_packed)
 }
 
-impl Session {
+impl WorldVectors {
     /// Captures the vectors of the pieces of the instances in `subtree`. In a run it returns none, because the
     /// simulation owns the velocities.
-    pub(super) fn world_vectors(&self, subtree: &HashSet<Entity>) -> Vec<WorldVectors> {
-        if self.is_in_run() {
+    pub fn capture(session: &Session, subtree: &HashSet<Entity>) -> Vec<Self> {
+        if session.is_in_run() {
             return Vec::new();
         }
-        let world = &self.world;
+        let world = &session.world;
         let may_have_vectors = |&&piece: &&Entity| {
             world.satisfies::<&Piece>(piece)
                 && (world.satisfies::<Or<&RigidBody, Or<&Character, &Field>>>(piece)
@@ -71,9 +71,7 @@ impl Session {
         };
         subtree.iter().filter(may_have_vectors).filter_map(capture).collect()
     }
-}
 
-impl WorldVectors {
     /// Rotates the vectors as the instance has been rotated since they were captured.
     pub fn rotate_with_instance(&self, edit: &mut Edit) {
         let Some(now) = world_transform(edit.world(), self.instance) else { return };

@@ -51,13 +51,13 @@ impl Workbench {
     fn leave_now(&mut self, leave: Leave) {
         match leave {
             Leave::Quit => {
-                self.session.discard_rescue_file();
+                self.session.backup.detach();
                 self.quit = true;
             }
             Leave::For(session) => self.replace_session(*session),
             Leave::New => {
                 let outcome = self.session.open(None).map(|session| self.replace_session(session));
-                self.session.report(outcome);
+                self.session.status.report(outcome);
             }
         }
     }

@@ -5,6 +5,7 @@ use egui::{KeyboardShortcut, Ui};
 use super::commands::{Command, SHORTCUTS, SPEEDS, Shortcut};
 use super::dialog_state::{Dialog, Leave, Purpose};
 use super::workbench::Workbench;
+use crate::edit;
 
 impl Workbench {
     /// Queues the commands whose shortcuts were pressed. `letters_are_taken` is true while a game or the fly camera
@@ -18,7 +19,7 @@ impl Workbench {
                 _ if typing || popup => {}
                 egui::Event::Cut => self.commands.push(Command::Cut),
                 egui::Event::Copy => self.commands.push(Command::Copy),
-                egui::Event::Paste(text) if !self.viewport.is_dragging_handle() => self.session.paste(text),
+                egui::Event::Paste(text) if !self.viewport.is_dragging_handle() => edit::paste(&mut self.session, text),
                 _ => {}
             }
             let egui::Event::Key { key, pressed: true, repeat, modifiers, .. } = event else { continue };
@@ -59,7 +60,7 @@ impl Workbench {
             | Command::Delete
             | Command::DropToGround
             | Command::Rename => !session.selection.is_empty(),
-            Command::Unpack => !session.packed_selection().is_empty(),
+            Command::Unpack => !edit::packed_selection(session).is_empty(),
             Command::New | Command::Open => !session.is_game(),
             _ => true,
         }
@@ -95,27 +96,27 @@ impl Workbench {
             Command::ToggleCollider => session.edits_collider ^= true,
             Command::LookFrom(axis) => session.camera.look_from(axis),
             Command::Cut | Command::Copy => {
-                let Some(text) = session.report(session.copy()) else { return };
+                let Some(text) = session.status.report(edit::copy(session)) else { return };
                 ui.ctx().copy_text(text);
                 if command == Command::Cut {
-                    session.delete_selection()
+                    edit::delete_selection(session)
                 } else {
-                    session.show_message("Copied as scene text")
+                    session.status.show_message("Copied as scene text")
                 }
             }
             Command::Paste => ui.ctx().send_viewport_cmd(egui::ViewportCommand::RequestPaste),
-            Command::Unpack => session.unpack_selection(),
-            Command::Group => session.group_selection(),
-            Command::Mark(mark) => session.toggle_mark(&session.selection.clone(), mark),
-            Command::Unmark(mark) => session.clear_marks(mark),
+            Command::Unpack => edit::unpack_selection(session),
+            Command::Group => edit::group_selection(session),
+            Command::Mark(mark) => session.marks.toggle(&session.selection, mark),
+            Command::Unmark(mark) => session.marks.clear(mark),
             Command::Frame => self.frame(false),
             Command::FrameAll => self.frame(true),
             Command::Panels => self.show_panels ^= true,
             Command::Undo => session.undo(),
             Command::Redo => session.redo(),
-            Command::Duplicate => session.duplicate_selection(),
-            Command::Delete => session.delete_selection(),
-            Command::DropToGround => session.drop_selection(&mut self.drawables),
+            Command::Duplicate => edit::duplicate_selection(session),
+            Command::Delete => edit::delete_selection(session),
+            Command::DropToGround => edit::drop_selection(session, &mut self.drawables),
             Command::Rename => {
                 self.inspector.rename = true;
                 self.show_panels = true;
@@ -123,7 +124,7 @@ impl Workbench {
             Command::SelectAll => session.selection = session.entities(),
             Command::Deselect if self.show_shortcuts => self.show_shortcuts = false,
             Command::Deselect => session.selection.clear(),
-            Command::Add(preset) => session.add(preset, &mut self.drawables),
+            Command::Add(preset) => edit::add_preset(session, preset, &mut self.drawables),
             Command::New => self.leave(Leave::New),
             Command::Open => self.dialog = Some(Dialog::path(Purpose::Open, session)),
             Command::Import => self.dialog = Some(Dialog::path(Purpose::Import, session)),

@@ -101,7 +101,7 @@ impl Workbench {
     pub(super) fn dock(&mut self, ui: &mut Ui) {
         let mut problems = self.session.problems();
         self.background_check.add_to(&mut problems);
-        problems.splice(0..0, self.session.file_problems());
+        problems.splice(0..0, self.session.warnings.problems(&self.session.world));
         Panel::bottom("tabs").show(ui, |ui| {
             ui.add_space(3.0);
             ui.horizontal(|ui| {

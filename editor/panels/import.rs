@@ -14,7 +14,7 @@ use super::inspector::{collider_shape, edit_entity, ragdoll, table_row};
 use super::workbench::Tab;
 use super::{Workbench, form, theme};
 use crate::Error;
-use crate::edit::{Preset, Record, Role, Z_UP, bottom_center, label};
+use crate::edit::{self, Preset, Record, Role, Z_UP, bottom_center, label};
 
 const UNITS: [(&str, f32); 4] = [("metres", 1.0), ("centimetres", 0.01), ("millimetres", 0.001), ("inches", 0.0254)];
 const UP_AXES: [(&str, Quat); 2] = [("Y", Quat::IDENTITY), ("Z", Z_UP)];
@@ -54,9 +54,9 @@ fn offer_ragdoll(ui: &mut Ui, record: &mut Record) {
 
 impl Workbench {
     pub(super) fn import(&mut self, path: &Path, role: Option<Role>) -> Result<(), Error> {
-        let old_problem_count = self.session.file_problems().len();
-        self.importing = Some(self.session.import(path, role, &mut self.drawables)?);
-        if self.session.file_problems().len() > old_problem_count {
+        let old_problem_count = self.session.warnings.problems(&self.session.world).len();
+        self.importing = Some(edit::import_file(&mut self.session, path, role, &mut self.drawables)?);
+        if self.session.warnings.problems(&self.session.world).len() > old_problem_count {
             self.tab = Some(Tab::Problems);
         }
         self.frame(false);
@@ -67,12 +67,12 @@ impl Workbench {
     fn import_again(&mut self, entity: Entity, role: Role) {
         let Some(Record { instance, model, .. }) = Record::of(&self.session.world, entity) else { return };
         let Some(path) = instance.as_ref().map(Instance::path).or(model.as_ref().map(Model::path)) else { return };
-        self.session.delete_selection();
+        edit::delete_selection(&mut self.session);
         let outcome = self.import(path, Some(role));
         if outcome.is_err() {
             self.session.undo();
         }
-        self.session.report(outcome);
+        self.session.status.report(outcome);
     }
 
     pub(super) fn take_dropped_files(&mut self, ui: &Ui) {
@@ -81,7 +81,7 @@ impl Workbench {
                 path if topple_scene::is_mesh_file(path) || self.session.is_game() => self.import(path, None),
                 path => self.session.open(Some(path)).map(|session| self.leave(Leave::For(Box::new(session)))),
             };
-            self.session.report(outcome);
+            self.session.status.report(outcome);
         }
     }
 
@@ -96,7 +96,7 @@ impl Workbench {
             let mut rescaled = false;
             let mut chosen = role;
             form::variant(ui, "Role", &mut chosen, &ROLES);
-            let subtree = self.session.subtree(&[entity]);
+            let subtree = edit::with_descendants(&self.session.world, &[entity]);
             let bounds = self.drawables.bounds(&self.session.world, |entity| subtree.contains(&entity));
             edit_entity(&mut self.session, entity, |_, record| {
                 if record.is_skinned() {
@@ -145,7 +145,7 @@ impl Workbench {
                     self.importing = None;
                 }
                 if ui.button("Cancel").clicked() {
-                    self.session.delete_selection();
+                    edit::delete_selection(&mut self.session);
                 }
                 if role == Role::Level && ui.button("Add a character").on_hover_text("Press F4 to play it").clicked() {
                     self.commands.push(Command::Add(Preset::Character));

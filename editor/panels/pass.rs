@@ -6,7 +6,7 @@ use egui::{Panel, Ui};
 
 use super::workbench::Workbench;
 use crate::draw::{Pair, draw_motion, draw_tethers};
-use crate::edit::{Mark, Session};
+use crate::edit::{self, Mark, Session};
 use crate::render::{DrawList, Line, View};
 
 /// How often background work is polled while nothing else causes a frame.
@@ -86,8 +86,8 @@ impl Workbench {
         let pose_override = |entity| blend.and_then(|blend| session.physics.interpolated(entity, blend));
         // A steered entity is selected, but is not outlined while it is played.
         let is_steering = session.is_player_controlled() && !session.is_game();
-        let selected = session.subtree(if is_steering { &[] } else { &session.selection });
-        self.drawables.hidden = session.marked(Mark::Hidden);
+        let selected = edit::with_descendants(&session.world, if is_steering { &[] } else { &session.selection });
+        self.drawables.hidden = session.marks.affected(&session.world, Mark::Hidden);
         self.drawables.show_sleep = self.overlays.sleep;
         self.drawables.draw(&mut self.list, world, pose_override, |entity| selected.contains(&entity));
         draw_tethers(&mut self.list, world, pose_override);

@@ -16,7 +16,7 @@ impl Workbench {
     /// Offers one rescue file at a time, starting with the newest.
     pub(super) fn offer_rescue_file(&mut self, ui: &mut Ui) {
         let session = &self.session;
-        let Some(path) = session.files.rescued.last().cloned() else { return };
+        let Some(path) = session.backup.left_behind.last().cloned() else { return };
         let name = path.file_name().unwrap_or_default().display();
         let mut text = format!("An editor that closed unexpectedly left unsaved work in {name}.");
         if session.is_game() {
@@ -31,14 +31,14 @@ impl Workbench {
                 // A game's world comes from its code, so a scene file cannot replace it.
                 if !self.session.is_game() && ui.button("Recover").clicked() {
                     let outcome = self.session.recover(&path).map(|session| self.leave(Leave::For(Box::new(session))));
-                    self.session.report(outcome);
+                    self.session.status.report(outcome);
                 }
                 if ui.button("Not now").clicked() {
-                    self.session.files.rescued.pop();
+                    self.session.backup.left_behind.pop();
                 }
                 if ui.button("Delete the file").clicked() {
-                    let outcome = self.session.delete_rescued(&path);
-                    self.session.report(outcome);
+                    let outcome = self.session.backup.delete_left_behind(&path);
+                    self.session.status.report(outcome);
                 }
             });
         });

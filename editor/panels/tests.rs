@@ -12,6 +12,7 @@ use topple_scene::Scene;
 use super::workbench::Tab;
 use super::{Workbench, context};
 use crate::Editor;
+use crate::edit;
 
 const LEVEL: &str = r#"
 entity = [
@@ -228,7 +229,7 @@ fn a_drag_in_the_tree_changes_the_parent() {
     let mut editor = TestEditor::new(LEVEL);
     editor.drag(editor.text("ball"), editor.text("crate"));
     let session = &editor.bench.session;
-    assert_eq!(session.subtree(&[session.find("crate").unwrap()]).len(), 2);
+    assert_eq!(edit::with_descendants(&session.world, &[session.find("crate").unwrap()]).len(), 2);
 }
 
 #[test]
@@ -410,10 +411,10 @@ fn a_skinned_prop_is_offered_as_a_ragdoll_whose_copies_name_their_own_pieces() {
     }
 
     let session = &mut editor.bench.session;
-    let text = session.copy().unwrap();
+    let text = edit::copy(session).unwrap();
     let each = session.world.len() - 3;
-    session.duplicate_selection();
-    session.paste(&text);
+    edit::duplicate_selection(session);
+    edit::paste(session, &text);
     assert_eq!(session.world.len(), 3 + 3 * each);
     for name in ["worm", "worm_2", "worm_3"] {
         let top = session.find(&format!("{name}/top")).expect(name);

@@ -205,7 +205,7 @@ impl Workbench {
                     };
                     ui.weak(format!("{} entities  ·  {state}", session.world.len()));
                     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                        let text = match &session.notice {
+                        let text = match session.status.notice() {
                             Some(notice) if notice.is_error => egui::RichText::new(&notice.text).color(theme::BAD),
                             Some(notice) => egui::RichText::new(&notice.text),
                             None if session.is_game() && session.is_running() => egui::RichText::new(

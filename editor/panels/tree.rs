@@ -9,7 +9,7 @@ use topple_scene::{Instance, Piece, Ragdolled};
 
 use super::commands::Command;
 use super::theme;
-use crate::edit::{Mark, Session, instance_prefix, label};
+use crate::edit::{self, Mark, Session, instance_prefix, label};
 
 const ROW_HEIGHT: f32 = 19.0;
 const INDENT: f32 = 12.0;
@@ -170,7 +170,7 @@ impl Tree {
                     session.select(None, false);
                 }
                 if let Some(dragged) = rest.dnd_release_payload::<Dragged>() {
-                    session.reparent(&dragged_entities(session, dragged.0), None);
+                    edit::reparent(session, &dragged_entities(session, dragged.0), None);
                 }
             },
         );
@@ -193,7 +193,7 @@ impl Tree {
             let range_start = if modifiers.shift { session.selection.last() } else { None };
             let range_start = range_start.and_then(|&last| rows.iter().position(|row| row.entity == last));
             if let Some((mark, _)) = mark_positions(rect).into_iter().find(|&(_, at)| is_near(at, 9.0)) {
-                session.toggle_mark(&[entity], mark);
+                session.marks.toggle(&[entity], mark);
             } else if row.has_children && is_near(arrow_position(rect, row.depth), 7.0) {
                 self.toggle(entity);
             } else if let Some(start) = range_start {
@@ -214,7 +214,7 @@ impl Tree {
             ui.painter_at(rect).rect_stroke(rect, 3.0, (1.0, theme::ACCENT), egui::StrokeKind::Inside);
         }
         if let Some(dragged) = response.dnd_release_payload::<Dragged>().filter(|dragged| dragged.0 != entity) {
-            session.reparent(&dragged_entities(session, dragged.0), Some(entity));
+            edit::reparent(session, &dragged_entities(session, dragged.0), Some(entity));
         }
         response.on_hover_text(kind);
     }
@@ -241,7 +241,7 @@ impl Tree {
 
         let mut text_area = rect;
         for (mark, at) in mark_positions(rect) {
-            let is_on = session.has_mark(entity, mark);
+            let is_on = session.marks.has(entity, mark);
             if is_on || response.hovered() {
                 paint_mark(&painter, mark, at, is_on);
                 text_area.max.x = text_area.max.x.min(at.x - 9.0);

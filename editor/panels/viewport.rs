@@ -6,7 +6,7 @@ use egui::{PointerButton, Rect, Response, Ui};
 use glam::{Vec2, Vec3};
 
 use crate::draw::Drawables;
-use crate::edit::{BodyDrag, Delta, Gizmo, Handle, Mark, SelectionDrag, Session, Snap, Tool};
+use crate::edit::{self, BodyDrag, Delta, Gizmo, Handle, Mark, SelectionDrag, Session, Snap, Tool};
 use crate::space::{Camera, Screen};
 
 /// How far the camera rotates for each point that the mouse moves.
@@ -65,7 +65,7 @@ pub(super) fn point(pos: egui::Pos2) -> Vec2 {
 /// Adds the entities that lie mostly inside a rectangle on screen to the selection. That leaves out a large floor
 /// behind them.
 fn select_within(session: &mut Session, drawables: &mut Drawables, screen: &Screen, min: Vec2, max: Vec2) {
-    let mut skipped = session.marked(Mark::Locked);
+    let mut skipped = session.marks.affected(&session.world, Mark::Locked);
     skipped.extend(&session.selection);
     drawables.boxes(&session.world, |entity, corners| {
         let center = corners[0].midpoint(corners[7]);
@@ -99,7 +99,7 @@ impl Viewport {
         if session.is_running() {
             return None;
         }
-        let (origin, local_rotation) = session.pivot()?;
+        let (origin, local_rotation) = edit::pivot(session)?;
         let rotation = if self.local || self.tool == Tool::Scale { local_rotation } else { glam::Quat::IDENTITY };
         Some(Gizmo { tool: self.tool, origin, rotation, screen: self.screen(session) })
     }
@@ -139,7 +139,7 @@ impl Viewport {
                 Delta::Rotate(axis, _) => Delta::Rotate(axis, 0.0),
                 Delta::Scale(_) => Delta::Scale(Vec3::ONE),
             };
-            session.apply_drag(&captured, identity);
+            captured.apply(session, identity);
         }
     }
 
@@ -161,7 +161,7 @@ impl Viewport {
             _ => return DragMode::Pan,
         }
         if let Some((gizmo, handle)) = self.gizmo(session).and_then(|gizmo| Some((gizmo, gizmo.handle_at(pointer)?))) {
-            return DragMode::Handle { gizmo, handle, captured: session.begin_drag(), delta: None };
+            return DragMode::Handle { gizmo, handle, captured: SelectionDrag::begin(session), delta: None };
         }
         let picked =
             session.is_running().then(|| drawables.pick(&session.world, self.screen(session).ray(pointer))).flatten();
@@ -216,7 +216,7 @@ impl Viewport {
             DragMode::Handle { gizmo, handle, captured, delta } if delta.is_some() || !is_click => {
                 let snap = (self.snapping != modifiers.command).then_some(self.snap);
                 if let Some(new) = gizmo.drag(*handle, drag.start, pointer, snap).filter(|new| Some(*new) != *delta) {
-                    session.apply_drag(captured, *delta.insert(new));
+                    captured.apply(session, *delta.insert(new));
                 }
             }
             DragMode::Body(grabbed) => {
@@ -233,7 +233,7 @@ impl Viewport {
             if is_click
                 && matches!(drag.mode, DragMode::Undecided | DragMode::Body(_) | DragMode::Handle { delta: None, .. })
             {
-                let locked = session.marked(Mark::Locked);
+                let locked = session.marks.affected(&session.world, Mark::Locked);
                 let picked =
                     drawables.pick_among(&session.world, screen.ray(pointer), |entity| !locked.contains(&entity));
                 session.select(picked.map(|picked| picked.entity), modifiers.command || modifiers.shift);

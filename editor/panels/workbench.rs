@@ -10,7 +10,7 @@ use super::inspector::Inspector;
 use super::tree::Tree;
 use super::viewport::Viewport;
 use crate::draw::{Drawables, OverlayLines, Overlays};
-use crate::edit::{BackgroundCheck, Role, Session};
+use crate::edit::{self, BackgroundCheck, Role, Session};
 use crate::render::DrawList;
 use crate::space::Bounds;
 
@@ -66,7 +66,7 @@ impl Workbench {
     pub fn new(session: Session, needs_framing: bool) -> Self {
         let tab = if session.is_recording() {
             Some(Tab::Events)
-        } else if !session.file_problems().is_empty() {
+        } else if !session.warnings.problems(&session.world).is_empty() {
             Some(Tab::Problems)
         } else {
             None
@@ -128,14 +128,14 @@ impl Workbench {
         };
         let joined = session.selection.iter().filter_map(joint_bodies).flatten().flatten();
         let roots: Vec<_> = joined.chain(session.selection.iter().copied()).collect();
-        let subtree = session.subtree(&roots);
+        let subtree = edit::with_descendants(&session.world, &roots);
         let frames_all = all || subtree.is_empty();
         let mut bounds = self.drawables.bounds(&session.world, |entity| frames_all || subtree.contains(&entity));
         if !frames_all {
             if let Some((center, radius)) = bounds.sphere() {
                 // A cube of nearly the bounding sphere's size leaves some room around the selection.
                 bounds = Bounds::around(center, radius * 0.9);
-            } else if let Some((position, _)) = session.pivot() {
+            } else if let Some((position, _)) = edit::pivot(session) {
                 bounds = Bounds::around(position, 1.0);
             }
         }
@@ -144,7 +144,7 @@ impl Workbench {
 
     /// Switches to another level, and passes the rescuer on to it.
     pub(super) fn replace_session(&mut self, mut session: Session) {
-        if let Some(rescuer) = self.session.discard_rescue_file() {
+        if let Some(rescuer) = self.session.backup.detach() {
             session.attach_rescuer(rescuer);
         }
         *self = Self { overlays: self.overlays, grid: self.grid, ..Self::new(session, true) };

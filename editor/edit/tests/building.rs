@@ -17,7 +17,7 @@ fn a_paste_in_another_folder_has_the_children_the_joints_and_the_mesh() {
     let mut target = opened(&to.path().join("b.toml"));
     for name in ["door", "knob"] {
         source.select_named(name);
-        target.paste(&source.copy().unwrap());
+        paste(&mut target, &copy(&source).unwrap());
     }
     target.save(&to.path().join("b.toml")).unwrap();
     let reopened = opened(&to.path().join("b.toml"));
@@ -25,8 +25,8 @@ fn a_paste_in_another_folder_has_the_children_the_joints_and_the_mesh() {
     assert_eq!(Some(reopened.world.get::<&Joint>(reopened.find("hinge").unwrap()).unwrap().a), reopened.find("door"));
     assert_eq!(reopened.world.query::<&topple_scene::Model>().iter().count(), 2);
 
-    target.paste("Dear all,");
-    assert!(target.notice.unwrap().text.starts_with("Not pasted"));
+    paste(&mut target, "Dear all,");
+    assert!(target.status.notice().unwrap().text.starts_with("Not pasted"));
 }
 
 #[test]
@@ -35,11 +35,11 @@ fn grouping_moves_nothing_and_a_locked_group_holds_its_members() {
     let positions = |session: &Session| ["box", "door", "knob"].map(|name| session.position(name));
     let before = positions(&session);
     session.selection = ["box", "knob"].map(|name| session.find(name).unwrap()).into();
-    session.group_selection();
-    assert_eq!(session.subtree(&session.selection).len(), 3);
-    session.toggle_mark(&session.selection.clone(), Mark::Locked);
+    group_selection(&mut session);
+    assert_eq!(with_descendants(&session.world, &session.selection).len(), 3);
+    session.marks.toggle(&session.selection, Mark::Locked);
     session.drag("box", Delta::Move(Vec3::X));
-    session.delete_selection();
+    delete_selection(&mut session);
     for (now, then) in positions(&session).into_iter().zip(before) {
         assert_near(now, then.into(), 1e-5);
     }
@@ -66,7 +66,7 @@ fn a_collider_rotates_with_its_handle_under_a_mirroring_scale_too() {
             session(&LEVEL.replace("[0, 5, 0]", &format!("[0, 5, 0]\nscale = {scale}\nrotation = [0, 90, 0]")));
         session.edits_collider = true;
         session.drag("box", Delta::Rotate(Vec3::X, 0.5));
-        assert_near(session.pivot().unwrap().1 * Vec3::Y, [0.0, 0.5f32.cos(), 0.5f32.sin()], 1e-5);
+        assert_near(pivot(&session).unwrap().1 * Vec3::Y, [0.0, 0.5f32.cos(), 0.5f32.sin()], 1e-5);
     }
 }
 
@@ -77,7 +77,7 @@ fn undo_goes_back_through_a_reload_that_reordered_the_file() {
     fs::write(&path, [LEVEL, DOOR].concat()).unwrap();
     let mut session = opened(&path);
     session.select_named("door");
-    session.delete_selection();
+    delete_selection(&mut session);
     session.drag("box", Delta::Move(Vec3::X));
     session.save(&path).unwrap();
     fs::write(&path, format!("[[entity]]\nname = 'new'\n{}", LEVEL.replace("[0, 5, 0]", "[7, 5, 0]"))).unwrap();
@@ -112,7 +112,7 @@ fn a_copy_and_a_reordered_level_keep_their_colours() {
     let mut first = session(LEVEL);
     let second = session(&[DOOR, LEVEL].concat());
     first.select_named("box");
-    first.duplicate_selection();
+    duplicate_selection(&mut first);
     assert_eq!([tint(&first, "box_2"), tint(&second, "box")], [tint(&first, "box"); 2]);
 }
 
@@ -151,7 +151,7 @@ fn a_character_is_added_on_level_ground_and_not_in_a_cliff() {
         { name = 'cliff', rotation = [0, 0, 20], collider = { shape = 'box', size = [4, 30, 4] } }]",
     );
     session.camera = crate::Camera::looking_at(Vec3::new(9.0, 4.0, 0.0), Vec3::Y * 4.0);
-    session.add(crate::edit::Preset::Character, &mut Drawables::default());
+    add_preset(&mut session, crate::edit::Preset::Character, &mut Drawables::default());
     let start = session.position("character");
     session.steps(60);
     assert_near(session.position("character"), start.with_y(0.9).into(), 0.01);
@@ -165,6 +165,6 @@ fn a_mesh_far_from_its_origin_has_the_gizmo_at_its_centre() {
     let mut session = opened(&folder.path().join("level.toml"));
     for delta in [Delta::Rotate(Vec3::Y, 0.5), Delta::Scale(Vec3::splat(2.0))] {
         session.drag("slab", delta);
-        assert_near(session.pivot().unwrap().0, [50.0, 1.0, 0.0], 1e-3);
+        assert_near(pivot(&session).unwrap().0, [50.0, 1.0, 0.0], 1e-3);
     }
 }

@@ -16,9 +16,9 @@ fn joint(session: &Session, name: &str) -> Joint {
 fn a_whole_drag_is_one_step_of_undo_and_undoing_it_counts_as_saved() {
     let mut session = session(LEVEL);
     session.select_named("box");
-    let captured = session.begin_drag();
+    let captured = SelectionDrag::begin(&session);
     for frame in 1..=10 {
-        session.apply_drag(&captured, Delta::Move(Vec3::X * frame as f32));
+        captured.apply(&mut session, Delta::Move(Vec3::X * frame as f32));
     }
     session.end_gesture();
     assert!(session.is_unsaved());
@@ -43,7 +43,7 @@ fn a_rotated_door_takes_its_child_and_its_hinge_along() {
 fn a_duplicate_has_its_own_child_and_hinge() {
     let mut session = session(&[LEVEL, DOOR].concat());
     session.select_named("door");
-    session.duplicate_selection();
+    duplicate_selection(&mut session);
     let copy = session.find("door_2").unwrap();
     assert_eq!(session.selection, [copy]);
     assert_eq!(session.world.get::<&Parent>(session.find("knob_2").unwrap()).unwrap().0, copy);
@@ -55,7 +55,7 @@ fn undo_brings_back_a_joint_that_went_with_its_body() {
     let mut session = session(&[LEVEL, DOOR].concat());
     let door = session.find("door").unwrap();
     session.select_named("door");
-    session.delete_selection();
+    delete_selection(&mut session);
     assert_eq!(session.world.len(), 2);
     session.undo();
     session.edit("Edit", |edit| {
@@ -73,10 +73,10 @@ fn a_new_parent_moves_nothing_and_a_cycle_is_refused() {
     session.drag("door", Delta::Rotate(Vec3::Y, 1.0));
     session.drag("door", Delta::Scale(Vec3::splat(2.0)));
     let [cube, door, knob] = ["box", "door", "knob"].map(|name| session.find(name).unwrap());
-    session.reparent(&[cube], Some(knob));
+    reparent(&mut session, &[cube], Some(knob));
     assert_near(session.position("box"), [0.0, 5.0, 0.0], 1e-5);
-    session.reparent(&[door], Some(cube));
-    assert!(session.notice.as_ref().unwrap().is_error && !session.world.satisfies::<&Parent>(door));
+    reparent(&mut session, &[door], Some(cube));
+    assert!(session.status.notice().unwrap().is_error && !session.world.satisfies::<&Parent>(door));
 }
 
 #[test]
@@ -84,14 +84,14 @@ fn new_things_stand_on_what_is_there_and_dropping_rests_on_it() {
     let mut session = session("");
     let mut drawables = Drawables::default();
     for preset in [Preset::Floor, Preset::Box, Preset::Box] {
-        session.add(preset, &mut drawables);
+        add_preset(&mut session, preset, &mut drawables);
     }
     assert_eq!([session.position("box").y, session.position("box_2").y], [0.5, 1.5]);
     session.drag("box_2", Delta::Move(Vec3::new(3.0, 2.0, 0.0)));
-    session.drop_selection(&mut drawables);
+    drop_selection(&mut session, &mut drawables);
     assert_eq!(session.position("box_2").y, 0.5);
     session.drag("box_2", Delta::Move(Vec3::Y * -0.25));
-    session.drop_selection(&mut drawables);
+    drop_selection(&mut session, &mut drawables);
     assert_eq!(session.position("box_2").y, 0.5);
 }
 
@@ -100,7 +100,7 @@ fn a_click_passes_beside_a_sphere_and_through_water_to_a_body() {
     let mut session = session("");
     let mut drawables = Drawables::default();
     for preset in [Preset::Floor, Preset::Sphere, Preset::Water] {
-        session.add(preset, &mut drawables);
+        add_preset(&mut session, preset, &mut drawables);
     }
     let [ball, water] = ["sphere", "water"].map(|name| session.find(name).unwrap());
     *session.world.get::<&mut Transform>(water).unwrap() = Transform::from_xyz(0.0, 1.0, 0.0);
@@ -131,13 +131,17 @@ fn random_edits_undo_to_the_start_and_redo_to_the_end() {
             session.selection = random.choose_multiple(session.entities(), random.clone().usize(1..3));
             let offset = Vec3::new(random.f32(), random.f32(), random.f32()) + 0.5;
             match random.u8(0..10) {
-                0 => session.add(Preset::Sphere, &mut drawables),
-                1 => session.add(Preset::Joint(JointKind::Hinge), &mut drawables),
-                2 => session.duplicate_selection(),
-                3 => session.delete_selection(),
-                4 => session.reparent(&session.selection.clone(), random.choice(session.entities())),
-                5 => session.apply_drag(&session.begin_drag(), Delta::Move(offset)),
-                6 => session.apply_drag(&session.begin_drag(), Delta::Rotate(offset.normalize(), 1.0)),
+                0 => add_preset(&mut session, Preset::Sphere, &mut drawables),
+                1 => add_preset(&mut session, Preset::Joint(JointKind::Hinge), &mut drawables),
+                2 => duplicate_selection(&mut session),
+                3 => delete_selection(&mut session),
+                4 => {
+                    let children = session.selection.clone();
+                    let parent = random.choice(session.entities());
+                    reparent(&mut session, &children, parent);
+                }
+                5 => SelectionDrag::begin(&session).apply(&mut session, Delta::Move(offset)),
+                6 => SelectionDrag::begin(&session).apply(&mut session, Delta::Rotate(offset.normalize(), 1.0)),
                 7 => session.undo(),
                 8 => session.redo(),
                 _ => {

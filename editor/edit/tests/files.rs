@@ -36,13 +36,13 @@ fn everything_in_the_add_menu_reloads_equal() {
     let mut drawables = Drawables::default();
     use Preset::*;
     for preset in [Floor, Box, Sphere, Capsule, Cylinder, Block, Character, Sensor, Water, Wind, Empty] {
-        session.add(preset, &mut drawables);
+        add_preset(&mut session, preset, &mut drawables);
     }
     fs::write(folder.path().join("rock.obj"), tetrahedron(1.0)).unwrap();
-    session.import(&folder.path().join("rock.obj"), None, &mut drawables).unwrap();
+    import_file(&mut session, &folder.path().join("rock.obj"), None, &mut drawables).unwrap();
     for kind in Preset::JOINTS {
         session.select_named("box");
-        session.add(Joint(kind), &mut drawables);
+        add_preset(&mut session, Joint(kind), &mut drawables);
     }
     session.drag("capsule", Delta::Rotate(Vec3::new(0.6, 0.0, 0.8), 0.7));
     session.save(&path).unwrap();
@@ -95,7 +95,7 @@ fn a_changed_mesh_is_swapped_in_under_unsaved_edits_and_their_undo() {
     let (folder, _, mut session) = on_disk(LEVEL);
     let rock = folder.path().join("rock.obj");
     fs::write(&rock, tetrahedron(1.0)).unwrap();
-    let entity = session.import(&rock, None, &mut Drawables::default()).unwrap().0;
+    let entity = import_file(&mut session, &rock, None, &mut Drawables::default()).unwrap().0;
     let width = |session: &Session| session.physics.bounds(entity).unwrap().size().x;
     fs::write(&rock, tetrahedron(2.5)).unwrap();
     assert!(session.reload_changed() && session.is_unsaved());
@@ -154,8 +154,8 @@ fn actions_follow_an_entity_that_takes_anothers_old_name() {
     let (_folder, path, mut session) = on_disk(&[LEVEL, SHOVE].concat());
     let floor = session.find("floor").unwrap();
     let cube = session.find("box").unwrap();
-    session.rename(floor, "ground");
-    session.rename(cube, "floor");
+    rename(&mut session, floor, "ground");
+    rename(&mut session, cube, "floor");
     session.save(&path).unwrap();
     assert!(fs::read_to_string(&path).unwrap().contains("\"floor\"   # the one that falls"));
     for mut session in [opened(&path), session] {
@@ -168,11 +168,11 @@ fn actions_follow_an_entity_that_takes_anothers_old_name() {
 fn a_new_entity_does_not_inherit_the_actions_of_a_deleted_one() {
     let (_folder, path, mut session) = on_disk(&[LEVEL, SHOVE].concat());
     session.select_named("box");
-    session.delete_selection();
+    delete_selection(&mut session);
     session.set_running(true);
     session.reset();
     session.select_named("floor");
-    session.duplicate_selection();
+    duplicate_selection(&mut session);
     session.save(&path).unwrap();
     let text = fs::read_to_string(&path).unwrap();
     assert!(!text.contains("impulse") && !text.contains("the one that falls"), "{text}");
@@ -202,7 +202,7 @@ fn a_result_from_before_a_mesh_was_reloaded_still_names_the_file() {
     let (folder, path, mut session) = on_disk(LEVEL);
     let rock = folder.path().join("rock.obj");
     fs::write(&rock, tetrahedron(1.0)).unwrap();
-    session.import(&rock, None, &mut Drawables::default()).unwrap();
+    import_file(&mut session, &rock, None, &mut Drawables::default()).unwrap();
     session.steps(5);
     fs::write(&rock, tetrahedron(2.5)).unwrap();
     assert!(session.reload_changed());

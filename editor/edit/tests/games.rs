@@ -60,11 +60,11 @@ fn edits_are_applied_to_the_set_up_and_copies_keep_the_games_components() {
     let mut session = game();
     for copy in ["ship_2", "ship_3"] {
         session.select_named("ship");
-        session.duplicate_selection();
+        duplicate_selection(&mut session);
         session.drag("ship", Delta::Move(Vec3::Y * 2.0));
         assert!(session.find(copy).is_some());
     }
-    session.delete_selection();
+    delete_selection(&mut session);
     session.undo();
     play(&mut session, Key::Space, 60);
     for (name, height) in [("ship", 4.0), ("ship_2", 0.0), ("ship_3", 2.0)] {
@@ -99,7 +99,7 @@ fn a_panic_in_the_game_pauses_it_and_loses_no_edit() {
     let mut session = game();
     session.drag("ship", Delta::Move(Vec3::Y));
     play(&mut session, Key::P, 1);
-    assert!(!session.is_running() && session.notice.as_ref().unwrap().text.contains("the bug"));
+    assert!(!session.is_running() && session.status.notice().unwrap().text.contains("the bug"));
     session.reset();
     assert_eq!(session.position("ship"), Vec3::Y);
 }
@@ -136,9 +136,9 @@ fn a_long_drag_in_a_paused_game_is_kept_as_one_edit() {
     let mut session = game();
     play(&mut session, Key::A, 10);
     session.select_named("ship");
-    let captured = session.begin_drag();
+    let captured = SelectionDrag::begin(&session);
     for frame in 1..=200 {
-        session.apply_drag(&captured, Delta::Move(Vec3::Y * frame as f32 / 100.0));
+        captured.apply(&mut session, Delta::Move(Vec3::Y * frame as f32 / 100.0));
     }
     assert_eq!(session.run.as_ref().unwrap().timeline.edits.len(), 1);
     play(&mut session, Key::A, 10);

@@ -69,7 +69,7 @@ impl Project {
     }
 
     fn import(&mut self, name: &str) -> (Entity, Role) {
-        self.session.import(&self.folder.path().join(name), None, &mut Drawables::default()).unwrap()
+        import_file(&mut self.session, &self.folder.path().join(name), None, &mut Drawables::default()).unwrap()
     }
 
     /// The saved text, and the level opened from it.
@@ -91,7 +91,7 @@ fn a_prop_comes_in_metres_and_upright_with_a_mass_that_fits_its_size() {
     for (name, text) in files {
         let mut project = Project::new();
         project.session.select_named("box");
-        project.session.delete_selection();
+        delete_selection(&mut project.session);
         project.write(name, text);
         let (entity, role) = project.import(name);
         let bounds = project.session.physics.bounds(entity).unwrap();
@@ -139,7 +139,7 @@ fn a_prefab_is_watched_and_its_last_good_state_stays() {
     assert_eq!(project.import("door.toml").1, Role::Prefab);
     project.saved();
     let path = project.write("door.toml", DOOR.replace("knob", "handle"));
-    assert!(project.session.watched_files().contains(&path));
+    assert!(project.session.files.paths().contains(&path));
     assert!(project.session.reload_changed() && !project.session.is_unsaved());
     project.write("door.toml", "[[entity]");
     assert!(project.session.reload_changed() && project.session.files.errors.contains_key(&path));
@@ -147,7 +147,8 @@ fn a_prefab_is_watched_and_its_last_good_state_stays() {
     project.write("door.toml", DOOR);
     assert!(project.session.reload_changed() && project.session.files.errors.is_empty());
 
-    let own = project.session.import(&project.folder.path().join("level.toml"), None, &mut Drawables::default());
+    let own =
+        import_file(&mut project.session, &project.folder.path().join("level.toml"), None, &mut Drawables::default());
     assert!(own.unwrap_err().to_string().contains("cycle"));
 }
 
@@ -157,11 +158,12 @@ fn copies_of_an_instance_are_instances_until_they_are_unpacked() {
     project.import("door.toml");
     project.session.drag("door/knob", Delta::Move(Vec3::Y));
     project.session.select_named("door");
-    let copy = project.session.copy().unwrap();
-    project.session.duplicate_selection();
+    let copy = copy(&project.session).unwrap();
+    duplicate_selection(&mut project.session);
     project.session.drag("door_2", Delta::Move(Vec3::Z * 3.0));
-    project.session.paste(&copy);
-    project.session.rename(project.session.selection[0], "back");
+    paste(&mut project.session, &copy);
+    let pasted = project.session.selection[0];
+    rename(&mut project.session, pasted, "back");
     project.session.drag("back", Delta::Move(Vec3::Z * 6.0));
     // A run and its reset rebuild the world.
     project.session.steps(1);
@@ -172,12 +174,12 @@ fn copies_of_an_instance_are_instances_until_they_are_unpacked() {
         assert_near(reopened.position(name), project.session.position(name).into(), 1e-5);
     }
 
-    project.session.unpack_selection();
+    unpack_selection(&mut project.session);
     assert_eq!(["instance =", "[[joint]]"].map(|key| project.saved().0.matches(key).count()), [2, 1]);
     project.session.undo();
     assert_eq!(project.saved().0, text);
     project.session.select_named("back/knob");
-    project.session.duplicate_selection();
+    duplicate_selection(&mut project.session);
     assert!(project.saved().0.contains("name = \"back/knob_2\""));
 }
 
@@ -191,7 +193,7 @@ fn a_piece_that_only_collides_is_an_outline() {
         ["town/Hall-col", "town/Fence-colonly"].map(tint)
     };
     assert_eq!(opacities(&project.session), [1.0, 0.0]);
-    project.session.unpack_selection();
+    unpack_selection(&mut project.session);
     assert_eq!(opacities(&project.saved().1), [1.0, 0.0]);
 }
 
@@ -201,21 +203,23 @@ fn a_missing_mesh_is_listed_saved_as_it_was_and_relinked_or_found() {
     let text = "[[entity]]\nname = \"rock\"\nmesh = \"rock.obj\"\ncollider = { shape = \"triangles\" }\n";
     project.session = project.session.open(Some(&project.write("level.toml", text))).unwrap();
     let width = |session: &Session| session.physics.bounds(session.find("rock").unwrap()).unwrap().size().x.round();
-    let [problem] = &project.session.file_problems()[..] else { panic!("one warning") };
+    let [problem] = &project.session.warnings.problems(&project.session.world)[..] else { panic!("one warning") };
     assert_eq!((problem.entity, project.saved().0.as_str()), (project.session.find("rock"), text));
 
     let missing = problem.missing.clone().unwrap();
     assert!(project.session.relink(&missing, &project.write("bad.obj", "no mesh")).is_err());
     project.session.relink(&missing, &project.write("stone.obj", obj([3.0; 3]))).unwrap();
     assert!(
-        project.session.is_unsaved() && project.session.file_problems().is_empty() && width(&project.session) == 3.0
+        project.session.is_unsaved()
+            && project.session.warnings.problems(&project.session.world).is_empty()
+            && width(&project.session) == 3.0
     );
     assert_eq!(project.saved().0, text.replace("rock.obj", "stone.obj"));
 
     project.session = project.session.open(Some(&project.write("level.toml", text))).unwrap();
     project.write("rock.obj", obj([5.0; 3]));
     assert!(project.session.reload_changed() && !project.session.is_unsaved());
-    assert!(project.session.file_problems().is_empty() && width(&project.session) == 5.0);
+    assert!(project.session.warnings.problems(&project.session.world).is_empty() && width(&project.session) == 5.0);
 }
 
 #[test]
@@ -238,7 +242,7 @@ fn an_added_door_swings_open_for_a_character_wherever_it_is_put() {
     let mut session = session(&format!(
         "{LEVEL}[[entity]]\nname = 'hero'\nposition = [5.2, 0.9, 2]\ncharacter = {{ walk = [0, 0, -2] }}"
     ));
-    session.add(crate::edit::Preset::Door, &mut Drawables::default());
+    add_preset(&mut session, crate::edit::Preset::Door, &mut Drawables::default());
     session.drag("door", Delta::Move(Vec3::new(5.0, 1.15, 0.0) - session.position("door")));
     session.steps(180);
     let hero = session.position("hero");

@@ -17,7 +17,11 @@ use hecs::Entity;
 use topple_physics::{Name, world_transform};
 use topple_scene::Scene;
 
-use super::{Delta, Session, Settings, Source};
+use super::{
+    Delta, SelectionDrag, Session, Settings, Source, add_preset, copy, delete_selection, drop_selection,
+    duplicate_selection, group_selection, import_file, paste, pivot, rename, reparent, unpack_selection,
+    with_descendants,
+};
 
 const LEVEL: &str = r#"# A floor and a box.
 [[entity]]
@@ -77,7 +81,7 @@ impl Session {
 
     fn drag(&mut self, name: &str, delta: Delta) {
         self.select_named(name);
-        self.apply_drag(&self.begin_drag(), delta);
+        SelectionDrag::begin(self).apply(self, delta);
         self.end_gesture();
     }
 
@@ -85,7 +89,14 @@ impl Session {
         for _ in 0..count {
             self.step_once();
         }
-        assert!(self.notice.as_ref().is_none_or(|notice| !notice.is_error), "{}", self.notice.as_ref().unwrap().text);
+        assert!(self.status.notice().is_none_or(|notice| !notice.is_error), "{}", self.status.notice().unwrap().text);
+    }
+
+    fn play_to(&mut self, step: u64) {
+        self.set_running(true);
+        while self.step() < step {
+            self.advance(self.step_duration());
+        }
     }
 }
 

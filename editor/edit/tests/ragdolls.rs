@@ -16,7 +16,7 @@ fn a_model_is_made_a_ragdoll_that_is_undone_saved_and_drawn_on_its_bodies() {
     std::fs::write(&model, include_str!("../../../crates/scene/tests/scene/worm.gltf")).unwrap();
     let mut session = opened(&path);
     let mut drawables = Drawables::default();
-    let (worm, _) = session.import(&model, Some(crate::edit::Role::Prop), &mut drawables).unwrap();
+    let (worm, _) = import_file(&mut session, &model, Some(crate::edit::Role::Prop), &mut drawables).unwrap();
     let change = |session: &mut Session, change: fn(&mut Record)| {
         session.edit("Change", |edit| {
             edit.change(worm, change);
@@ -36,10 +36,10 @@ fn a_model_is_made_a_ragdoll_that_is_undone_saved_and_drawn_on_its_bodies() {
     let top = session.find("worm/top").unwrap();
     assert!((session.world.get::<&RigidBody>(top).unwrap().total_mass() - 3.0).abs() < 0.1);
     session.select_named("worm");
-    session.duplicate_selection();
-    session.apply_drag(&session.begin_drag(), Delta::Rotate(Vec3::Z, 0.4));
+    duplicate_selection(&mut session);
+    SelectionDrag::begin(&session).apply(&mut session, Delta::Rotate(Vec3::Z, 0.4));
     session.end_gesture();
-    let text = session.scene.to_text(&session.world, &path).unwrap();
+    let text = session.document.scene.to_text(&session.world, &path).unwrap();
     assert!(text.matches("ragdoll = { mass = 9 }").count() == 2 && !text.contains("top"), "{text}");
     for _ in 0..2 {
         session.undo();

@@ -31,11 +31,13 @@ fn after_any_edits_the_rescue_file_is_what_a_save_would_write() {
         for turn in 0..60 {
             session.selection = Vec::from_iter(random.choice(session.entities()));
             match random.u8(0..10) {
-                0 => session.add(Preset::Box, &mut Drawables::default()),
-                1 => session.add(Preset::Joint(topple_physics::JointKind::Hinge), &mut Drawables::default()),
-                2 => session.duplicate_selection(),
-                3 => session.delete_selection(),
-                4 => session.apply_drag(&session.begin_drag(), Delta::Move(Vec3::Y)),
+                0 => add_preset(&mut session, Preset::Box, &mut Drawables::default()),
+                1 => {
+                    add_preset(&mut session, Preset::Joint(topple_physics::JointKind::Hinge), &mut Drawables::default())
+                }
+                2 => duplicate_selection(&mut session),
+                3 => delete_selection(&mut session),
+                4 => SelectionDrag::begin(&session).apply(&mut session, Delta::Move(Vec3::Y)),
                 5 | 6 => session.undo(),
                 7 => session.redo(),
                 8 if turn % 3 == 0 => session.save(&level).unwrap(),
@@ -47,7 +49,8 @@ fn after_any_edits_the_rescue_file_is_what_a_save_would_write() {
             session.end_gesture();
             if random.bool() {
                 rescuer.flush();
-                let wanted = session.is_unsaved().then(|| session.scene.to_text(&session.world, &level).unwrap());
+                let wanted =
+                    session.is_unsaved().then(|| session.document.scene.to_text(&session.world, &level).unwrap());
                 assert_eq!(fs::read_to_string(&rescued).ok(), wanted, "seed {seed}, turn {turn}");
             }
         }
@@ -66,12 +69,12 @@ fn work_that_was_left_behind_is_recovered_with_its_gravity_and_goes_once_saved()
     rescuer.finish();
 
     let (first, rescuer) = editor(folder.path());
-    assert_eq!((first.files.rescued.as_slice(), first.position("box").x), (std::slice::from_ref(&rescued), 0.0));
+    assert_eq!((first.backup.left_behind.as_slice(), first.position("box").x), (std::slice::from_ref(&rescued), 0.0));
     let mut session = first.recover(&rescued).unwrap();
     session.attach_rescuer(rescuer.clone());
     rescuer.flush();
     assert_eq!((session.title().as_str(), session.physics.gravity().y), ("Topple - level.toml* - paused", -1.5));
-    assert!(rescued.exists() && session.files.rescued.is_empty());
+    assert!(rescued.exists() && session.backup.left_behind.is_empty());
     session.save(&level).unwrap();
     rescuer.flush();
     assert_eq!(fs::read_to_string(&level).unwrap(), [LEVEL, DOOR].concat().replace("[0, 5, 0]", "[1, 5, 0]"));
@@ -90,15 +93,15 @@ fn editors_of_one_level_leave_each_others_files_alone() {
     let positions = || files.each_ref().map(|file| file.exists().then(|| opened(file).position("box").x));
     assert_eq!(positions(), [Some(1.0), Some(2.0)]);
     let (mut third, third_rescuer) = editor(folder.path());
-    assert!(third.files.rescued.is_empty() && third.recover(&files[0]).is_err());
-    assert!(third.delete_rescued(&files[0]).is_err());
+    assert!(third.backup.left_behind.is_empty() && third.recover(&files[0]).is_err());
+    assert!(third.backup.delete_left_behind(&files[0]).is_err());
 
     // The first one's file is deleted by hand, and the third takes the name.
     fs::remove_file(&files[0]).unwrap();
     third.drag("box", Delta::Move(Vec3::X * 3.0));
     third_rescuer.flush();
     for (session, _) in editors.iter_mut() {
-        session.discard_rescue_file().unwrap().finish();
+        session.backup.detach().unwrap().finish();
     }
     assert_eq!(positions(), [Some(3.0), None]);
 }
@@ -110,7 +113,7 @@ fn a_crowd_that_cannot_be_saved_is_still_rescued() {
     session.select_named("box");
     for _ in 0..11 {
         let originals = session.selection.clone();
-        session.duplicate_selection();
+        duplicate_selection(&mut session);
         session.selection.extend(originals);
     }
     let error = session.save(&level).unwrap_err().to_string();

@@ -18,7 +18,7 @@ fn a_reset_brings_back_the_level_as_edited_and_the_run_repeats() {
     session.steps(90);
     let hash = session.physics.state_hash();
     session.select_named("box");
-    session.delete_selection();
+    delete_selection(&mut session);
     session.reset();
     assert_eq!((session.position("box"), session.undo_label()), (Vec3::new(1.0, 5.0, 0.0), Some("Move")));
     session.steps(90);

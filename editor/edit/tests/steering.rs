@@ -3,15 +3,6 @@ use crate::Key;
 
 const HERO: &str = "[[entity]]\nname = 'hero'\nposition = [3, 0.9, 0]\ncharacter = { walk = [1, 0, 0] }\n";
 
-impl Session {
-    fn play_to(&mut self, step: u64) {
-        self.set_running(true);
-        while self.step() < step {
-            self.advance(self.step_duration());
-        }
-    }
-}
-
 #[test]
 fn the_keys_steer_the_selected_character_once_they_are_used() {
     let mut session = session(&[LEVEL, HERO].concat());
@@ -69,7 +60,7 @@ fn an_opened_recording_has_its_marks_before_it_is_played() {
 fn a_car_from_the_menu_is_driven_by_the_keys_with_the_camera_behind_it() {
     let mut session =
         session("[[entity]]\nposition = [0, -0.5, 0]\ncollider = { shape = 'box', size = [200, 1, 200] }\n");
-    session.add(crate::edit::Preset::Car, &mut crate::draw::Drawables::default());
+    add_preset(&mut session, crate::edit::Preset::Car, &mut crate::draw::Drawables::default());
     let start = session.position("car");
     session.input.set(Key::W, true);
     session.play_to(120);

@@ -19,7 +19,7 @@ pub(super) use self::shape::of_collider as collider_shape;
 pub(super) use self::table::one as table_row;
 use super::form::{self, Unit};
 use crate::Hidden;
-use crate::edit::{Record, Session, car_for, label};
+use crate::edit::{self, Record, Session, car_for, label};
 use crate::space::Bounds;
 
 #[derive(Default)]
@@ -83,18 +83,18 @@ pub(super) fn edit_entity(session: &mut Session, entity: Entity, fields: impl Fn
     if after == before {
         return;
     }
-    session.notice = None;
+    session.status.clear();
     let mut changed = multi_edit::apply_to_others(session, &before, &after);
     changed.push((entity, after));
-    set_components(session, changed);
+    apply_if_valid(session, changed);
 }
 
 /// Applies the edited records, unless that would make a valid entity invalid.
-fn set_components(session: &mut Session, changed: Vec<(Entity, Record)>) {
+fn apply_if_valid(session: &mut Session, changed: Vec<(Entity, Record)>) {
     let was_valid = |entity| Record::of(&session.world, entity).is_some_and(|record| validate(&record).is_ok());
     let outcome = changed.iter().filter(|(entity, _)| was_valid(*entity)).try_for_each(|(_, record)| validate(record));
-    if !changed.is_empty() && session.report(outcome).is_some() {
-        session.set_components(changed);
+    if !changed.is_empty() && session.status.report(outcome).is_some() {
+        edit::set_components(session, changed);
     }
 }
 
@@ -114,10 +114,10 @@ impl Inspector {
             }
             if session.selection.len() > 1 {
                 let unified = multi_edit::differences(ui, session);
-                set_components(session, unified);
+                apply_if_valid(session, unified);
             }
             self.name(ui, session, entity);
-            let mut problems = session.file_problems();
+            let mut problems = session.warnings.problems(&session.world);
             problems.extend(session.problems());
             for problem in problems.iter().filter(|problem| problem.entity == Some(entity)).take(3) {
                 ui.colored_label(super::theme::BAD, &problem.text);
@@ -150,7 +150,7 @@ impl Inspector {
         } else if text != label(&session.world, edited_entity)
             && !ui.input(|input| input.key_pressed(egui::Key::Escape))
         {
-            session.rename(edited_entity, &text);
+            edit::rename(session, edited_entity, &text);
         }
     }
 
