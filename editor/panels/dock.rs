@@ -3,8 +3,10 @@
 use egui::{Panel, RichText, Ui};
 use topple_physics::PvdStatus;
 
+use super::commands::Command;
 use super::dialog_state::{Dialog, Purpose};
 use super::form::{self, Unit};
+use super::toolbar::Icon;
 use super::workbench::{Tab, Workbench};
 use super::{motion, plot, theme, timeline};
 use crate::edit::{Problem, Session};
@@ -97,60 +99,61 @@ fn config(ui: &mut Ui, session: &mut Session) {
     });
 }
 
-impl Workbench {
-    pub(super) fn dock(&mut self, ui: &mut Ui) {
-        let mut problems = self.session.problems();
-        self.background_check.add_to(&mut problems);
-        problems.splice(0..0, self.session.warnings.problems(&self.session.world));
-        Panel::bottom("tabs").show(ui, |ui| {
-            ui.add_space(3.0);
-            ui.horizontal(|ui| {
-                let problems_title = match problems.len() {
-                    0 => RichText::new("Problems"),
-                    count => RichText::new(format!("Problems ({count})")).color(theme::BAD),
-                };
-                let tabs = [
-                    (Tab::Problems, problems_title),
-                    (Tab::Events, "Events".into()),
-                    (Tab::Motion, "Motion".into()),
-                    (Tab::StepTime, "Step time".into()),
-                    (Tab::Layers, "Layers".into()),
-                    (Tab::Config, "Config".into()),
-                ];
-                for (tab, title) in tabs {
-                    if ui.selectable_label(self.tab == Some(tab), title).clicked() {
-                        // Clicking the open tab closes it.
-                        self.tab = if self.tab == Some(tab) { None } else { Some(tab) };
-                    }
+pub(super) fn show(ui: &mut Ui, bench: &mut Workbench) {
+    let mut problems = bench.session.problems();
+    bench.background_check.add_to(&mut problems);
+    problems.splice(0..0, bench.session.warnings.problems(&bench.session.world));
+    Panel::bottom("tabs").show(ui, |ui| {
+        ui.add_space(3.0);
+        ui.horizontal(|ui| {
+            let problems_title = match problems.len() {
+                0 => RichText::new("Problems"),
+                count => RichText::new(format!("Problems ({count})")).color(theme::BAD),
+            };
+            let tabs = [
+                (Tab::Problems, problems_title),
+                (Tab::Events, "Events".into()),
+                (Tab::Motion, "Motion".into()),
+                (Tab::StepTime, "Step time".into()),
+                (Tab::Layers, "Layers".into()),
+                (Tab::Config, "Config".into()),
+            ];
+            for (tab, title) in tabs {
+                if ui.selectable_label(bench.tab == Some(tab), title).clicked() {
+                    // Clicking the open tab closes it.
+                    bench.tab = if bench.tab == Some(tab) { None } else { Some(tab) };
                 }
-            });
+            }
         });
-        if let Some(tab) = self.tab {
-            let max_height = (ui.available_height() * 0.6).max(1.0);
-            Panel::bottom("dock")
-                .resizable(true)
-                .default_size(140.0)
-                .size_range(max_height.min(100.0)..=max_height)
-                .show(ui, |ui| {
-                    ui.take_available_space();
-                    ui.add_space(4.0);
-                    match tab {
-                        Tab::Problems if problems_tab(ui, self, &problems) => self.frame(false),
-                        Tab::Problems => {}
-                        Tab::Events => timeline::events(ui, &mut self.session),
-                        Tab::Motion => motion::show(ui, &mut self.session),
-                        Tab::Layers => layers(ui, &mut self.session.layers.names),
-                        Tab::StepTime => {
-                            plot::step_time(ui, &self.session, self.frame_time, self.list.mesh_draw_calls())
-                        }
-                        Tab::Config => config(ui, &mut self.session),
+    });
+    if let Some(tab) = bench.tab {
+        let max_height = (ui.available_height() * 0.6).max(1.0);
+        Panel::bottom("dock").resizable(true).default_size(140.0).size_range(max_height.min(100.0)..=max_height).show(
+            ui,
+            |ui| {
+                ui.take_available_space();
+                ui.add_space(4.0);
+                match tab {
+                    Tab::Problems if problems_tab(ui, bench, &problems) => bench.frame(false),
+                    Tab::Problems => {}
+                    Tab::Events => timeline::events(ui, &mut bench.session),
+                    Tab::Motion => motion::show(ui, &mut bench.session),
+                    Tab::Layers => layers(ui, &mut bench.session.layers.names),
+                    Tab::StepTime => {
+                        plot::step_time(ui, &bench.session, bench.frame_time, bench.list.mesh_draw_calls())
                     }
-                });
-        }
-        Panel::bottom("timeline").show(ui, |ui| {
-            ui.add_space(3.0);
-            ui.horizontal(|ui| self.timeline_bar(ui));
-            ui.add_space(1.0);
-        });
+                    Tab::Config => config(ui, &mut bench.session),
+                }
+            },
+        );
     }
+    Panel::bottom("timeline").show(ui, |ui| {
+        ui.add_space(3.0);
+        ui.horizontal(|ui| {
+            bench.icon_button(ui, Icon::Back, Command::StepBack);
+            bench.icon_button(ui, Icon::Forward, Command::Step);
+            timeline::bar(ui, &mut bench.session);
+        });
+        ui.add_space(1.0);
+    });
 }

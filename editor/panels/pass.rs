@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use egui::{Panel, Ui};
 
 use super::workbench::Workbench;
+use super::{dock, recovery, shortcuts, viewport_panel};
 use crate::draw::{Pair, draw_motion, draw_tethers};
 use crate::edit::{self, Mark, Session};
 use crate::render::{DrawList, Line, View};
@@ -22,7 +23,7 @@ impl Workbench {
             self.read_keys(ui, self.session.is_player_controlled() || self.viewport.is_flying());
             self.take_dropped_files(ui);
         }
-        self.send_keys_to_game(ui);
+        viewport_panel::send_keys_to_game(ui, self);
         let start = Instant::now();
         self.session.advance(elapsed);
         self.step_time += start.elapsed();
@@ -39,10 +40,10 @@ impl Workbench {
         self.status_bar(ui);
         self.side_panels(ui);
         self.file_warnings(ui);
-        self.offer_rescue_file(ui);
-        egui::CentralPanel::no_frame().show(ui, |ui| self.show_viewport(ui, picture, elapsed));
+        recovery::offer_rescue_file(ui, self);
+        egui::CentralPanel::no_frame().show(ui, |ui| viewport_panel::show(ui, self, picture, elapsed));
         self.import_window(ui);
-        self.shortcuts_window(ui);
+        shortcuts::show(ui, &mut self.show_shortcuts, self.viewport.rect.center());
         self.show_dialog(ui);
 
         let commands = std::mem::take(&mut self.commands);
@@ -75,7 +76,7 @@ impl Workbench {
         side(Panel::right("inspector"), 300.0, 280.0).show(ui, |ui| self.inspector.show(ui, &mut self.session));
         side(Panel::left("tree"), 200.0, 120.0)
             .show(ui, |ui| self.tree.show(ui, &mut self.session, &mut self.commands));
-        self.dock(ui);
+        dock::show(ui, self);
     }
 
     /// Builds the draw list and the view that the viewport shows.

@@ -4,57 +4,51 @@ use egui::{Rect, RichText, Sense, Ui, vec2};
 use hecs::Entity;
 use topple_physics::{Contact, Event};
 
-use super::commands::Command;
-use super::toolbar::Icon;
-use super::{Workbench, form, theme};
+use super::{form, theme};
 use crate::edit::{Session, label};
 
-impl Workbench {
-    pub(super) fn timeline_bar(&mut self, ui: &mut Ui) {
-        self.icon_button(ui, Icon::Back, Command::StepBack);
-        self.icon_button(ui, Icon::Forward, Command::Step);
-        let session = &mut self.session;
-        let (rect, response) =
-            ui.allocate_exact_size(vec2((ui.available_width() - 190.0).max(20.0), 20.0), Sense::CLICK | Sense::DRAG);
-        let track = Rect::from_center_size(rect.center(), vec2(rect.width() - 12.0, 6.0));
-        ui.painter().rect_filled(track, 3.0, ui.visuals().extreme_bg_color);
-        let Some((first, last)) = session.timeline().map(|steps| steps.into_inner()) else {
-            ui.weak("Play, then drag here to rewind");
-            return;
-        };
-        let span = (last - first).max(1) as f32;
-        if let Some(pointer) = response.interact_pointer_pos()
-            && response.is_pointer_button_down_on()
-        {
-            session.seek(first + (((pointer.x - track.left()) / track.width()).clamp(0.0, 1.0) * span).round() as u64);
-        }
-        let step = session.step();
-        let x_of = |step: u64| track.left() + track.width() * step.saturating_sub(first) as f32 / span;
-        let x = x_of(step);
-        ui.painter().rect_filled(track, 3.0, ui.visuals().widgets.hovered.bg_fill);
-        ui.painter().rect_filled(track.with_max_x(x), 3.0, theme::PLOT);
-        let mut marks: Vec<f32> =
-            session.event_steps().filter(|step| (first..=last).contains(step)).map(|step| x_of(step).round()).collect();
-        marks.dedup();
-        for x in marks {
-            ui.painter().vline(x, track.bottom() + 2.0..=track.bottom() + 6.0, (1.0, theme::ACCENT));
-        }
-        ui.painter().circle_filled(egui::pos2(x, track.center().y), 6.0, egui::Color32::WHITE);
-        let seconds = step as f32 * session.physics.dt();
-        let mut hint =
-            "Drag to an earlier step. An edit there discards the later steps. Marks show new contacts and impacts."
-                .to_owned();
-        if !session.physics.config().exact && !session.is_recording() {
-            hint += "\nWithout `exact = true` in the config, a replayed step may differ slightly.";
-        }
-        response.on_hover_text(hint);
-        let text = if step < last {
-            format!("step {step} of {last}  ·  {seconds:.2} s")
-        } else {
-            format!("step {step}  ·  {seconds:.2} s")
-        };
-        ui.add(egui::Label::new(text).truncate());
+/// The bar that shows the run's steps. Dragging it seeks.
+pub(super) fn bar(ui: &mut Ui, session: &mut Session) {
+    let (rect, response) =
+        ui.allocate_exact_size(vec2((ui.available_width() - 190.0).max(20.0), 20.0), Sense::CLICK | Sense::DRAG);
+    let track = Rect::from_center_size(rect.center(), vec2(rect.width() - 12.0, 6.0));
+    ui.painter().rect_filled(track, 3.0, ui.visuals().extreme_bg_color);
+    let Some((first, last)) = session.timeline().map(|steps| steps.into_inner()) else {
+        ui.weak("Play, then drag here to rewind");
+        return;
+    };
+    let span = (last - first).max(1) as f32;
+    if let Some(pointer) = response.interact_pointer_pos()
+        && response.is_pointer_button_down_on()
+    {
+        session.seek(first + (((pointer.x - track.left()) / track.width()).clamp(0.0, 1.0) * span).round() as u64);
     }
+    let step = session.step();
+    let x_of = |step: u64| track.left() + track.width() * step.saturating_sub(first) as f32 / span;
+    let x = x_of(step);
+    ui.painter().rect_filled(track, 3.0, ui.visuals().widgets.hovered.bg_fill);
+    ui.painter().rect_filled(track.with_max_x(x), 3.0, theme::PLOT);
+    let mut marks: Vec<f32> =
+        session.event_steps().filter(|step| (first..=last).contains(step)).map(|step| x_of(step).round()).collect();
+    marks.dedup();
+    for x in marks {
+        ui.painter().vline(x, track.bottom() + 2.0..=track.bottom() + 6.0, (1.0, theme::ACCENT));
+    }
+    ui.painter().circle_filled(egui::pos2(x, track.center().y), 6.0, egui::Color32::WHITE);
+    let seconds = step as f32 * session.physics.dt();
+    let mut hint =
+        "Drag to an earlier step. An edit there discards the later steps. Marks show new contacts and impacts."
+            .to_owned();
+    if !session.physics.config().exact && !session.is_recording() {
+        hint += "\nWithout `exact = true` in the config, a replayed step may differ slightly.";
+    }
+    response.on_hover_text(hint);
+    let text = if step < last {
+        format!("step {step} of {last}  ·  {seconds:.2} s")
+    } else {
+        format!("step {step}  ·  {seconds:.2} s")
+    };
+    ui.add(egui::Label::new(text).truncate());
 }
 
 /// The name of an entity, which may have been despawned in this step.

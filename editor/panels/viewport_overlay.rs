@@ -3,9 +3,9 @@
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, pos2, vec2};
 use glam::{Vec2, Vec3};
 
-use super::Workbench;
 use super::form::{format_number, format_vector};
 use super::theme::{ACCENT, AXES};
+use super::viewport::Viewport;
 use crate::draw::Pair;
 use crate::edit::{Delta, Gizmo, Handle, Session, Tool};
 use crate::game::Hud;
@@ -93,55 +93,50 @@ fn hint(session: &Session, is_file_hovering: bool) -> Option<&'static str> {
     }
 }
 
-impl Workbench {
-    /// Paints the whole overlay. `pointer` is the mouse position if it may highlight a handle.
-    pub(super) fn paint_overlay(&self, painter: &Painter, pointer: Option<Vec2>) {
-        let session = &self.session;
-        let rect = self.viewport.rect;
-        let screen = self.viewport.screen(session);
-        let project = |point: Vec3| screen.project(point).map(pos).filter(|at| at.is_finite());
-        if let Some([from, to]) = self.viewport.selection_box() {
-            let area = Rect::from_two_pos(pos(from), pos(to));
-            painter.rect(area, 0.0, ACCENT.gamma_multiply(0.12), (1.0, ACCENT), egui::StrokeKind::Inside);
-        }
+/// Paints the whole overlay. `pointer` is the mouse position if it may highlight a handle.
+pub(super) fn paint(painter: &Painter, session: &Session, viewport: &Viewport, pointer: Option<Vec2>) {
+    let rect = viewport.rect;
+    let screen = viewport.screen(session);
+    let project = |point: Vec3| screen.project(point).map(pos).filter(|at| at.is_finite());
+    if let Some([from, to]) = viewport.selection_box() {
+        let area = Rect::from_two_pos(pos(from), pos(to));
+        painter.rect(area, 0.0, ACCENT.gamma_multiply(0.12), (1.0, ACCENT), egui::StrokeKind::Inside);
+    }
 
-        if let Some(gizmo) = self.viewport.gizmo(session) {
-            let dragged = self.viewport.dragged();
-            paint_gizmo(painter, &gizmo, dragged.map(|(handle, _)| handle).or_else(|| gizmo.handle_at(pointer?)));
-            if let Some((delta, at)) = dragged.and_then(|(_, delta)| delta).zip(project(gizmo.origin)) {
-                let text = match delta {
-                    Delta::Move(by) => format!("{} m", format_vector(by)),
-                    Delta::Rotate(_, angle) => format!("{}°", format_number(angle.to_degrees().into())),
-                    Delta::Scale(by) => format!("× {}", format_vector(by)),
-                };
-                caption(painter, at + vec2(0.0, 70.0), Align2::CENTER_TOP, text, 13.0);
-            }
+    if let Some(gizmo) = viewport.gizmo(session) {
+        let dragged = viewport.dragged();
+        paint_gizmo(painter, &gizmo, dragged.map(|(handle, _)| handle).or_else(|| gizmo.handle_at(pointer?)));
+        if let Some((delta, at)) = dragged.and_then(|(_, delta)| delta).zip(project(gizmo.origin)) {
+            let text = match delta {
+                Delta::Move(by) => format!("{} m", format_vector(by)),
+                Delta::Rotate(_, angle) => format!("{}°", format_number(angle.to_degrees().into())),
+                Delta::Scale(by) => format!("× {}", format_vector(by)),
+            };
+            caption(painter, at + vec2(0.0, 70.0), Align2::CENTER_TOP, text, 13.0);
         }
-        if let [a, b] = session.selection[..]
-            && let Ok(pair) = Pair::of(&session.world, &session.physics, a, b)
-            && let [Some(from), Some(to)] = pair.points.map(project)
-        {
-            for at in [from, to] {
-                painter.circle(at, 4.0, HIGHLIGHT, (1.0, Color32::BLACK));
-            }
-            let text =
-                format!("{} m{}", format_number(pair.gap.abs().into()), if pair.gap < 0.0 { " deep" } else { "" });
-            caption(painter, from.lerp(to, 0.5) + vec2(0.0, 14.0), Align2::CENTER_TOP, text, 12.0);
+    }
+    if let [a, b] = session.selection[..]
+        && let Ok(pair) = Pair::of(&session.world, &session.physics, a, b)
+        && let [Some(from), Some(to)] = pair.points.map(project)
+    {
+        for at in [from, to] {
+            painter.circle(at, 4.0, HIGHLIGHT, (1.0, Color32::BLACK));
         }
-        if let Some(body_drag) = session.body_drag()
-            && let (Some(from), Some(to)) =
-                (body_drag.point(&session.world).and_then(project), project(body_drag.target))
-        {
-            painter.line_segment([from, to], (2.0, ACCENT));
-            painter.circle_filled(from, 4.0, ACCENT);
-        }
+        let text = format!("{} m{}", format_number(pair.gap.abs().into()), if pair.gap < 0.0 { " deep" } else { "" });
+        caption(painter, from.lerp(to, 0.5) + vec2(0.0, 14.0), Align2::CENTER_TOP, text, 12.0);
+    }
+    if let Some(body_drag) = session.body_drag()
+        && let (Some(from), Some(to)) = (body_drag.point(&session.world).and_then(project), project(body_drag.target))
+    {
+        painter.line_segment([from, to], (2.0, ACCENT));
+        painter.circle_filled(from, 4.0, ACCENT);
+    }
 
-        if let Some(hud) = session.hud() {
-            paint_hud(painter, rect, hud, project);
-        }
-        let is_file_hovering = painter.ctx().input(|input| !input.raw.hovered_files.is_empty());
-        if let Some(hint) = hint(session, is_file_hovering) {
-            caption(painter, rect.center_bottom() - vec2(0.0, 14.0), Align2::CENTER_BOTTOM, hint.to_owned(), 14.0);
-        }
+    if let Some(hud) = session.hud() {
+        paint_hud(painter, rect, hud, project);
+    }
+    let is_file_hovering = painter.ctx().input(|input| !input.raw.hovered_files.is_empty());
+    if let Some(hint) = hint(session, is_file_hovering) {
+        caption(painter, rect.center_bottom() - vec2(0.0, 14.0), Align2::CENTER_BOTTOM, hint.to_owned(), 14.0);
     }
 }
