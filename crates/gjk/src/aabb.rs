@@ -1,35 +1,35 @@
 use glam::Vec3;
 
-/// A box whose faces are square to the axes.
+/// An axis-aligned bounding box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[doc(alias("Bounds", "BoundingBox"))]
 pub struct Aabb {
-    /// The least corner.
+    /// The corner with the smallest coordinates.
     pub min: Vec3,
-    /// The greatest corner.
+    /// The corner with the largest coordinates.
     pub max: Vec3,
 }
 
 impl Aabb {
-    /// The box that reaches `half_size` each way from the origin.
+    /// The box with this half size, centred on the origin.
     #[inline]
     pub(crate) fn centered(half_size: Vec3) -> Self {
         Self { min: -half_size, max: half_size }
     }
 
-    /// As [`from_points`](Self::from_points), and inside out if there are none.
+    /// The smallest box that contains `points`. With no points the box is inverted, and contains nothing.
     #[inline]
     pub(crate) fn around(points: &[Vec3]) -> Self {
         Self::from_points(points.iter().copied()).unwrap_or(Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY })
     }
 
-    /// The least box that holds all of `points`. `None` if there are none.
+    /// The smallest box that contains all of `points`, or `None` if there are no points.
     #[inline]
     pub fn from_points(points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
         points.into_iter().map(|point| Self { min: point, max: point }).reduce(Self::union)
     }
 
-    /// The middle of the box.
+    /// The centre of the box.
     #[inline]
     pub fn center(&self) -> Vec3 {
         self.min * 0.5 + self.max * 0.5
@@ -41,20 +41,20 @@ impl Aabb {
         self.max - self.min
     }
 
-    /// The least box that holds both.
+    /// The smallest box that contains both boxes.
     #[inline]
     #[must_use]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
-    /// Whether the two overlap or touch.
+    /// Whether the two boxes overlap or touch.
     #[inline]
     pub fn intersects(self, other: Self) -> bool {
         self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
     }
 
-    /// With each face moved out by `margin`.
+    /// This box with each face moved out by `margin`.
     #[inline]
     #[must_use]
     pub fn grown(self, margin: f32) -> Self {

@@ -11,9 +11,9 @@ pub enum ShapeError {
     #[error("point {index} is not finite: {point}")]
     #[non_exhaustive]
     NonFinitePoint {
-        /// Its place in the input, from 0.
+        /// The point's index in the input.
         index: usize,
-        /// Its value.
+        /// The point that was given.
         point: Vec3,
     },
     /// A length is negative, NaN or infinite.
@@ -22,7 +22,7 @@ pub enum ShapeError {
     BadLength {
         /// Which length, such as "a sphere's radius".
         name: &'static str,
-        /// Its value.
+        /// The length that was given.
         value: f32,
     },
     /// A capsule's two caps do not fit in its height.

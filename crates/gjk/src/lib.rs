@@ -4,13 +4,14 @@
 //! use topple_gjk::glam::Vec3;
 //! use topple_gjk::{Cuboid, Pose, Sphere, distance, has_intersect, penetration};
 //!
-//! let (wall, ball) = (Cuboid::new(Vec3::splat(2.0))?, Sphere::new(0.5)?);
+//! let wall = Cuboid::new(Vec3::splat(2.0))?;
+//! let ball = Sphere::new(0.5)?;
 //! let far = Pose::from_position(Vec3::new(3.0, 0.0, 0.0));
 //! assert!(!has_intersect(&wall, &Pose::IDENTITY, &ball, &far));
 //! assert_eq!(distance(&wall, &Pose::IDENTITY, &ball, &far).distance, 1.5);
 //!
-//! let sunk = Pose::from_position(Vec3::new(1.25, 0.0, 0.0));
-//! let contact = penetration(&wall, &Pose::IDENTITY, &ball, &sunk).unwrap();
+//! let overlapping = Pose::from_position(Vec3::new(1.25, 0.0, 0.0));
+//! let contact = penetration(&wall, &Pose::IDENTITY, &ball, &overlapping).unwrap();
 //! assert_eq!((contact.depth, contact.normal), (0.25, Vec3::X));
 //! # Ok::<(), topple_gjk::ShapeError>(())
 //! ```
@@ -20,13 +21,14 @@
 //!
 //! # Tolerance
 //!
-//! Touching counts as overlap, and so does a gap of up to a millionth of the pair's size, which is the mean of the
-//! diagonals of the two shapes' scaled [bounds](Support::bounds). Distance from the world's origin plays no part.
+//! Touching counts as overlap, and so does a gap of up to a millionth of the pair's size. The pair's size is the mean
+//! diagonal of the two shapes' scaled [bounds](Support::bounds). The tolerance does not depend on the distance from
+//! the world's origin.
 //!
 //! # Poses that are not finite
 //!
-//! A shape whose pose holds a NaN, an infinity or an all-zero quaternion is nowhere: it overlaps nothing, no cast
-//! hits it, and its [`distance`] is infinite.
+//! A shape whose pose contains a NaN, an infinity or an all-zero quaternion overlaps nothing. No cast hits it, and its
+//! [`distance`] is infinite.
 #![forbid(unsafe_code)]
 
 mod aabb;

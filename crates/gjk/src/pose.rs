@@ -1,6 +1,6 @@
 use glam::{Quat, Vec3};
 
-/// Where a shape is: it is scaled along its own axes, then rotated, then moved.
+/// A shape's local-to-world transform. The shape is scaled along its local axes, then rotated, then translated.
 ///
 /// ```
 /// use topple_gjk::glam::{Quat, Vec3};
@@ -14,25 +14,25 @@ use glam::{Quat, Vec3};
 #[non_exhaustive]
 #[doc(alias("Isometry", "Transform", "Transform3D"))]
 pub struct Pose {
-    /// Where the shape's own origin is in the world.
+    /// The world position of the shape's local origin.
     pub position: Vec3,
-    /// The rotation about that origin. It need not be normalized.
+    /// The rotation about the shape's local origin. It need not be normalized.
     pub rotation: Quat,
-    /// The scale along the shape's own axes. It may be unequal, negative (a mirror) or zero (flattened).
+    /// The scale along the shape's local axes. It may be non-uniform, negative (a mirror) or zero (flattened).
     pub scale: Vec3,
 }
 
 impl Pose {
-    /// At the origin, not rotated and not scaled.
+    /// The pose at the origin, with no rotation or scaling.
     pub const IDENTITY: Self = Self::from_position(Vec3::ZERO);
 
-    /// A pose from its three parts.
+    /// A pose from a position, a rotation and a scale.
     #[inline]
     pub const fn new(position: Vec3, rotation: Quat, scale: Vec3) -> Self {
         Self { position, rotation, scale }
     }
 
-    /// At `position`, not rotated and not scaled.
+    /// A pose at `position`, with no rotation or scaling.
     #[inline]
     pub const fn from_position(position: Vec3) -> Self {
         Self::new(position, Quat::IDENTITY, Vec3::ONE)

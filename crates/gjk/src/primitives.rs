@@ -1,9 +1,9 @@
-//! The shapes that have a formula. A length of zero is allowed in each, and gives the flat shape.
+//! Shapes with an analytic support function. Any length may be zero, which gives a degenerate shape.
 
 use glam::{DVec2, Vec3};
 
 use crate::error::{check_length, check_points};
-use crate::support::unit;
+use crate::support::normalize_or_y;
 use crate::{Aabb, ShapeError, Support};
 
 /// A box centred on its origin.
@@ -14,7 +14,7 @@ pub struct Cuboid {
 }
 
 impl Cuboid {
-    /// A box with these full lengths along X, Y and Z. Fails if one is negative or not finite.
+    /// A box with these full lengths along X, Y and Z. Fails if a length is negative or not finite.
     pub fn new(full_size: Vec3) -> Result<Self, ShapeError> {
         for length in full_size.to_array() {
             check_length("a box's size", length)?;
@@ -45,7 +45,7 @@ impl Support for Cuboid {
     }
 }
 
-/// A ball centred on its origin. Under an unequal scale it is an ellipsoid.
+/// A sphere centred on its origin. Under a non-uniform scale it is an ellipsoid.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[doc(alias("Ball", "SphereCollider", "SphereShape3D"))]
 pub struct Sphere {
@@ -53,7 +53,7 @@ pub struct Sphere {
 }
 
 impl Sphere {
-    /// A ball of this radius; 0 gives a point. Fails if it is negative or not finite.
+    /// A sphere of this radius; 0 gives a point. Fails if the radius is negative or not finite.
     pub fn new(radius: f32) -> Result<Self, ShapeError> {
         Ok(Self { radius: check_length("a sphere's radius", radius)? })
     }
@@ -64,7 +64,7 @@ impl Sphere {
 impl Support for Sphere {
     #[inline]
     fn support(&self, direction: Vec3) -> Vec3 {
-        unit(direction) * self.radius
+        normalize_or_y(direction) * self.radius
     }
 
     #[inline]
@@ -112,7 +112,7 @@ impl Capsule {
 impl Support for Capsule {
     #[inline]
     fn support(&self, direction: Vec3) -> Vec3 {
-        self.core_support(direction) + unit(direction) * self.radius
+        self.core_support(direction) + normalize_or_y(direction) * self.radius
     }
 
     #[inline]
@@ -179,7 +179,7 @@ pub struct Triangle {
 }
 
 impl Triangle {
-    /// A triangle with these corners, which may be in line or equal. Fails if one is not finite.
+    /// A triangle with these corners, which may be collinear or equal. Fails if a corner is not finite.
     pub fn new(a: Vec3, b: Vec3, c: Vec3) -> Result<Self, ShapeError> {
         let corners = [a, b, c];
         check_points(&corners)?;
@@ -190,11 +190,14 @@ impl Triangle {
 impl Support for Triangle {
     #[inline]
     fn support(&self, direction: Vec3) -> Vec3 {
-        // Heights over the first corner, so that a small triangle far from its origin loses no precision.
+        // Heights are relative to the first corner, so that a small triangle far from its origin loses no precision.
         let [a, b, c] = self.corners;
-        let (height_b, height_c) = ((b - a).dot(direction), (c - a).dot(direction));
-        let higher = 1 + usize::from(height_c > height_b);
-        self.corners[higher * usize::from((height_b > 0.0) | (height_c > 0.0))]
+        let height_b = (b - a).dot(direction);
+        let height_c = (c - a).dot(direction);
+        // The index is computed without branches: 0 unless B or C is above A.
+        let higher_of_b_and_c = 1 + usize::from(height_c > height_b);
+        let either_is_above_a = (height_b > 0.0) | (height_c > 0.0);
+        self.corners[higher_of_b_and_c * usize::from(either_is_above_a)]
     }
 
     #[inline]

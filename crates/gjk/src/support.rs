@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use crate::Aabb;
 
-/// A convex shape, described by its farthest point in each direction.
+/// A convex shape, described by its support function: the farthest point in each direction.
 ///
 /// Implement [`support`](Self::support) and every query works on your shape. The other methods only make it faster.
 ///
@@ -26,27 +26,29 @@ use crate::Aabb;
 ///     }
 /// }
 ///
-/// let (view, thief) = (Cone { range: 10.0, radius: 4.0 }, Sphere::new(0.5)?);
-/// let seen = |place| has_intersect(&view, &Pose::IDENTITY, &thief, &Pose::from_position(place));
+/// let view = Cone { range: 10.0, radius: 4.0 };
+/// let thief = Sphere::new(0.5)?;
+/// let seen = |position| has_intersect(&view, &Pose::IDENTITY, &thief, &Pose::from_position(position));
 /// assert!(seen(Vec3::new(3.0, 0.0, 8.0)));
 /// assert!(!seen(Vec3::new(3.0, 0.0, 2.0)));
 /// # Ok::<(), topple_gjk::ShapeError>(())
 /// ```
 #[doc(alias("SupportMap", "Shape3D"))]
 pub trait Support {
-    /// A point of the shape that lies farthest along `direction`, both in the shape's own space. Of several that
-    /// tie, any will do. Queries always pass a direction of unit length.
+    /// A point of the shape that lies farthest along `direction`. Both are in the shape's local space.
+    ///
+    /// If several points tie, any of them will do. Queries always pass a direction of unit length.
     fn support(&self, direction: Vec3) -> Vec3;
 
-    /// The shape's box in its own space. It must hold the whole shape, but need not be tight.
+    /// The shape's bounding box in local space. It must contain the whole shape, but need not be tight.
     ///
-    /// Every query asks for it once. The default takes six calls of [`support`](Self::support).
+    /// Every query calls this once. The default takes six calls of [`support`](Self::support).
     fn bounds(&self) -> Aabb {
-        let reach = |sign: f32| Vec3::from_array(Vec3::AXES.map(|axis| self.support(axis * sign).dot(axis)));
-        Aabb { min: reach(-1.0), max: reach(1.0) }
+        let extreme = |sign: f32| Vec3::from_array(Vec3::AXES.map(|axis| self.support(axis * sign).dot(axis)));
+        Aabb { min: extreme(-1.0), max: extreme(1.0) }
     }
 
-    /// If the shape is every point within some radius of a simpler *core*, that radius; by default 0.
+    /// The radius by which the shape extends beyond a simpler *core* shape. The default is 0.
     ///
     /// A sphere's core is a point and a capsule's a segment. Queries work on the core and add the radius at the end,
     /// which is exact and takes far fewer steps. Override [`core_support`](Self::core_support) along with this.
@@ -55,25 +57,27 @@ pub trait Support {
         0.0
     }
 
-    /// As [`support`](Self::support), for the shape without its [`rounding`](Self::rounding). Here `direction` may
-    /// have any length, zero included.
+    /// A point of the core that lies farthest along `direction`, in local space. The core is the shape without its
+    /// [`rounding`](Self::rounding).
+    ///
+    /// `direction` may have any length, including zero.
     #[inline]
     fn core_support(&self, direction: Vec3) -> Vec3 {
-        self.support(unit(direction))
+        self.support(normalize_or_y(direction))
     }
 
-    /// If the core is a box centred on the origin, its half size, which may be zero along any axis; by default `None`.
+    /// The half size of the core, if the core is a box centred on the origin. The default is `None`.
     ///
-    /// A ball is tested against such a shape by a formula, with no search.
+    /// The half size may be zero along any axis. A sphere is tested against such a shape in closed form, without GJK.
     #[inline]
     fn core_box(&self) -> Option<Vec3> {
         None
     }
 }
 
-/// `direction` at unit length, or +Y if it has none. Goes through `f64`, where no `f32` under- or overflows.
+/// Normalizes `direction`, or returns +Y if it is zero. Works in `f64`, where no `f32` input underflows or overflows.
 #[inline]
-pub(crate) fn unit(direction: Vec3) -> Vec3 {
+pub(crate) fn normalize_or_y(direction: Vec3) -> Vec3 {
     direction.as_dvec3().normalize_or(glam::DVec3::Y).as_vec3()
 }
 

@@ -12,14 +12,14 @@ use glam::Vec3;
 
 use crate::error::check_points;
 use crate::{Aabb, ShapeError, Support};
-use lookup::Lookup;
+use lookup::SupportTable;
 use span::Span;
 
 /// The convex hull of a set of points, prepared for queries.
 ///
-/// Give it a mesh's vertices and it is that mesh with every hollow filled in. One point, a segment, a flat set and
-/// repeated points are all fine. Prepare it once and share it between poses: a query on thousands of vertices costs
-/// little more than one on dozens.
+/// The hull of a mesh's vertices is that mesh with every concavity filled in. A single point, a segment, a planar set
+/// and repeated points are all valid input. Build a hull once and share it between poses: a query on thousands of
+/// vertices costs little more than a query on dozens.
 ///
 /// ```
 /// use topple_gjk::Hull;
@@ -32,7 +32,7 @@ use span::Span;
 #[derive(Clone)]
 #[doc(alias("ConvexPolyhedron", "convex_hull", "MeshCollider", "ConvexPolygonShape3D"))]
 pub struct Hull {
-    lookup: Lookup,
+    support_table: SupportTable,
     bounds: Aabb,
     vertices: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
@@ -40,34 +40,34 @@ pub struct Hull {
 }
 
 impl Hull {
-    /// Finds the exact hull of `points`, in time of order n log n. Fails if there are none or one is not finite.
+    /// Finds the exact hull of `points`, in O(n log n) time. Fails if `points` is empty or a point is not finite.
     pub fn new(points: &[Vec3]) -> Result<Self, ShapeError> {
         check_points(points)?;
         let span = Span::of(points);
         let (vertices, triangles) = match span {
             Span::Point => (vec![points[0]], Vec::new()),
             Span::Line(ends) => (ends.to_vec(), Vec::new()),
-            Span::Plane { across } => span::polygon(points, across),
+            Span::Plane { normal_axis } => span::polygon(points, normal_axis),
             Span::Solid { seed, .. } => quickhull::build(points, seed),
         };
         let solid = matches!(span, Span::Solid { flat: false, .. });
         let volume = if solid { volume(&vertices, &triangles) } else { 0.0 };
         let bounds = Aabb::around(&vertices);
-        Ok(Self { lookup: Lookup::new(&vertices, bounds), bounds, vertices, triangles, volume })
+        Ok(Self { support_table: SupportTable::new(&vertices, bounds), bounds, vertices, triangles, volume })
     }
 
-    /// The corners: those of the given points that lie neither inside the hull nor within a face or an edge.
+    /// The hull's corners: the input points that lie neither inside the hull nor within a face or an edge.
     pub fn vertices(&self) -> &[Vec3] {
         &self.vertices
     }
 
     /// The surface, as indices into [`vertices`](Self::vertices), counter-clockwise seen from outside. A flat hull
-    /// has both its sides; a point or a segment has no triangles.
+    /// has triangles for both sides; a point or a segment has no triangles.
     pub fn triangles(&self) -> &[[u32; 3]] {
         &self.triangles
     }
 
-    /// The volume enclosed. It is exactly 0 if the points lie in a plane, to within the rounding of `f32`.
+    /// The volume enclosed. It is exactly 0 if the points are coplanar to within `f32` rounding.
     pub fn volume(&self) -> f32 {
         self.volume
     }
@@ -75,17 +75,17 @@ impl Hull {
 
 fn volume(vertices: &[Vec3], triangles: &[[u32; 3]]) -> f32 {
     let apex = vertices[0].as_dvec3();
-    let cones = triangles.iter().map(|triangle| {
+    let tetrahedra = triangles.iter().map(|triangle| {
         let [a, b, c] = triangle.map(|index| vertices[index as usize].as_dvec3() - apex);
         a.dot(b.cross(c))
     });
-    (cones.sum::<f64>() / 6.0) as f32
+    (tetrahedra.sum::<f64>() / 6.0) as f32
 }
 
 impl Support for Hull {
     #[inline]
     fn support(&self, direction: Vec3) -> Vec3 {
-        self.lookup.farthest(direction)
+        self.support_table.farthest(direction)
     }
 
     #[inline]
@@ -95,7 +95,7 @@ impl Support for Hull {
 
     #[inline(always)]
     fn core_support(&self, direction: Vec3) -> Vec3 {
-        self.lookup.farthest(direction)
+        self.support_table.farthest(direction)
     }
 }
 

@@ -1,23 +1,24 @@
-//! What one frame's query leaves for the next.
+//! Warm starting of GJK from the previous query on the same pair.
 
 use glam::Vec3;
 
-use super::ball::BallContact;
 use super::contact::{find_distance, finish_penetration};
-use crate::solver::gjk::{self, End};
+use super::sphere::SphereContact;
+use crate::solver::gjk::{self, Termination};
 use crate::solver::{Pair, Simplex, Tag};
 use crate::{Distance, Penetration, Pose, Support};
 
-/// Keep one for a pair of shapes that you test every frame, and each query starts where the last one ended.
+/// Warm-start data for a pair of shapes that you test every frame. Each query starts where the previous one ended.
 ///
-/// It holds only directions to try first, so it cannot make an answer wrong: after a teleport, or with other shapes,
-/// it merely saves nothing. It is 52 bytes and owns no memory.
+/// The cache holds only directions to try first, so it cannot make an answer wrong. After a teleport, or with other
+/// shapes, it just saves no time. It is 52 bytes and does not allocate.
 ///
 /// ```
 /// use topple_gjk::glam::Vec3;
 /// use topple_gjk::{Cuboid, PairCache, Pose, Sphere};
 ///
-/// let (door, ball) = (Cuboid::new(Vec3::ONE)?, Sphere::new(0.5)?);
+/// let door = Cuboid::new(Vec3::ONE)?;
+/// let ball = Sphere::new(0.5)?;
 /// let mut cache = PairCache::new();
 /// let arrival = (0..60).find(|&frame| {
 ///     let pose = Pose::from_position(Vec3::X * (5.0 - 0.25 * frame as f32));
@@ -28,18 +29,18 @@ use crate::{Distance, Penetration, Pose, Support};
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PairCache {
-    /// Those that found the last simplex, or the one that separated the shapes.
+    /// The search directions that produced the last simplex, or the single axis that separated the shapes.
     directions: [Vec3; 4],
     len: u32,
 }
 
 impl PairCache {
-    /// A cache that knows nothing yet.
+    /// An empty cache.
     pub const fn new() -> Self {
         Self { directions: [Vec3::ZERO; 4], len: 0 }
     }
 
-    /// As [`has_intersect`](crate::has_intersect).
+    /// Whether two shapes overlap or touch: a warm-started [`has_intersect`](crate::has_intersect).
     pub fn has_intersect(
         &mut self,
         a: &(impl Support + ?Sized),
@@ -47,14 +48,15 @@ impl PairCache {
         b: &(impl Support + ?Sized),
         pose_b: &Pose,
     ) -> bool {
-        if let Some(contact) = BallContact::new(a, pose_a, b, pose_b) {
+        if let Some(contact) = SphereContact::new(a, pose_a, b, pose_b) {
             return contact.has_intersect();
         }
-        let Some(pair) = Pair::within_reach(a, pose_a, b, pose_b) else { return false };
-        self.run::<_, _, Vec3>(&pair, pair.touching()).1.is_hit()
+        let Some(pair) = Pair::if_may_touch(a, pose_a, b, pose_b) else { return false };
+        let (_, termination) = self.run::<_, _, Vec3>(&pair, pair.touching_distance());
+        termination.is_hit()
     }
 
-    /// As [`distance`](crate::distance).
+    /// The gap between two shapes and their closest points: a warm-started [`distance`](crate::distance).
     pub fn distance(
         &mut self,
         a: &(impl Support + ?Sized),
@@ -62,17 +64,19 @@ impl PairCache {
         b: &(impl Support + ?Sized),
         pose_b: &Pose,
     ) -> Distance {
-        if let Some(contact) = BallContact::new(a, pose_a, b, pose_b) {
+        if let Some(contact) = SphereContact::new(a, pose_a, b, pose_b) {
             return contact.distance();
         }
-        let Some(pair) = Pair::new(a, pose_a, b, pose_b) else { return Distance::NOWHERE };
-        let mut simplex = gjk::resume(&pair, self.directions());
+        let Some(pair) = Pair::new(a, pose_a, b, pose_b) else { return Distance::NON_FINITE };
+        let mut simplex = gjk::warm_start(&pair, self.directions());
         let distance = find_distance(&pair, &mut simplex, pair.a_to_b);
-        self.remember(&simplex);
+        self.store(&simplex);
         distance
     }
 
-    /// As [`penetration`](crate::penetration). The cache shortens the test for overlap, not the search for the depth.
+    /// The shortest translation that separates two shapes: a warm-started [`penetration`](crate::penetration).
+    ///
+    /// The cache speeds up the overlap test, but not the search for the depth.
     pub fn penetration(
         &mut self,
         a: &(impl Support + ?Sized),
@@ -80,12 +84,12 @@ impl PairCache {
         b: &(impl Support + ?Sized),
         pose_b: &Pose,
     ) -> Option<Penetration> {
-        if let Some(contact) = BallContact::new(a, pose_a, b, pose_b) {
+        if let Some(contact) = SphereContact::new(a, pose_a, b, pose_b) {
             return contact.penetration();
         }
-        let pair = Pair::within_reach(a, pose_a, b, pose_b)?;
-        let (simplex, end) = self.run(&pair, pair.tolerance);
-        finish_penetration(&pair, &simplex, end)
+        let pair = Pair::if_may_touch(a, pose_a, b, pose_b)?;
+        let (simplex, termination) = self.run(&pair, pair.tolerance);
+        finish_penetration(&pair, &simplex, termination)
     }
 
     #[inline]
@@ -98,24 +102,27 @@ impl PairCache {
         &mut self,
         pair: &Pair<A, B>,
         near: f64,
-    ) -> (Simplex<T>, End) {
+    ) -> (Simplex<T>, Termination) {
         let (mut simplex, guess) = match self.directions() {
             [] => (Simplex::default(), pair.a_to_b),
-            [axis] => (Simplex::default(), axis.as_dvec3() * pair.span()),
-            directions => (gjk::resume(pair, directions), pair.a_to_b),
+            [axis] => (Simplex::default(), axis.as_dvec3() * pair.max_length()),
+            directions => (gjk::warm_start(pair, directions), pair.a_to_b),
         };
-        let end = gjk::run(pair, &mut simplex, guess, near, pair.touching());
-        match end {
-            End::Far(axis) => (self.directions[0], self.len) = (axis.normalize_or_zero().as_vec3(), 1),
-            _ => self.remember(&simplex),
+        let termination = gjk::run(pair, &mut simplex, guess, near, pair.touching_distance());
+        match termination {
+            Termination::Far(axis) => {
+                self.directions[0] = axis.normalize_or_zero().as_vec3();
+                self.len = 1;
+            }
+            _ => self.store(&simplex),
         }
-        (simplex, end)
+        (simplex, termination)
     }
 
     #[inline(always)]
-    fn remember<T: Tag + Into<Vec3>>(&mut self, simplex: &Simplex<T>) {
+    fn store<T: Tag + Into<Vec3>>(&mut self, simplex: &Simplex<T>) {
         self.directions = std::array::from_fn(|index| simplex.vertices[index].tag.into());
-        // A shape of the user's that returned a NaN must not spoil later queries.
+        // A user-defined shape that returned a NaN must not spoil later queries.
         self.len = if simplex.nearest.is_finite() { simplex.len as u32 } else { 0 };
     }
 }

@@ -1,33 +1,34 @@
-//! Rays and moving shapes.
+//! Ray casts and shape casts.
 
 use glam::{DVec3, Vec3};
 
 use super::contact::finish_penetration;
-use crate::solver::gjk::{self, End};
+use crate::solver::gjk::{self, Termination};
 use crate::solver::{Pair, Simplex, Source};
 use crate::{Pose, Sphere, Support};
 
-/// Even a graze halves the way left at each advance.
+/// The iteration limit of a cast. It is ample, since even a grazing cast halves its remaining distance each time.
 const MAX_ADVANCES: usize = 64;
 
-/// Where a cast first touches, from [`cast_ray`] or [`time_of_impact`].
+/// The first contact of a cast, returned by [`cast_ray`] or [`time_of_impact`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[doc(alias("RayIntersection", "ShapeCastHit", "RaycastHit"))]
 pub struct Hit {
-    /// When, in lengths of the ray's direction or in the velocities' unit of time. 0 if it starts inside, or
-    /// starts in touch and moves inwards.
+    /// The time of impact, in multiples of the ray's direction or in the velocities' unit of time. It is 0 if the cast
+    /// starts inside, or starts in contact and moves inwards.
     pub t: f32,
-    /// Where, in the world at that time.
+    /// The contact point at the time of impact, in world space.
     pub point: Vec3,
-    /// The unit normal there: out of the shape that a ray hit, or from A to B. If the cast starts inside, it is the
-    /// shortest way out, as in [`penetration`](crate::penetration).
+    /// The unit contact normal: out of the shape that a ray hit, or from A to B. If the cast starts inside, this is the
+    /// direction of least [`penetration`](crate::penetration).
     pub normal: Vec3,
 }
 
-/// The first point `origin + direction * t` of a solid shape, for `t` from 0 to `max_t`, which may be infinite.
+/// Casts a ray against a solid shape. The ray is `origin + direction * t`, for `t` from 0 to `max_t`, which may be
+/// infinite.
 ///
-/// `None` if the ray misses, or if it or the pose is not finite.
+/// `None` if the ray misses, or if the ray or the pose is not finite.
 ///
 /// ```
 /// use topple_gjk::glam::Vec3;
@@ -47,12 +48,12 @@ pub fn cast_ray(
     max_t: f32,
 ) -> Option<Hit> {
     let pair = Pair::new(shape, pose, &Sphere::POINT, &Pose::from_position(origin))?;
-    let (t, _, normal) = advance(&pair, direction.as_dvec3(), max_t)?;
+    let Impact { t, normal, .. } = conservative_advancement(&pair, direction.as_dvec3(), max_t)?;
     Some(Hit { t: t as f32, point: (origin.as_dvec3() + direction.as_dvec3() * t).as_vec3(), normal })
 }
 
-/// The first touch of two shapes that move in straight lines without turning, for `t` from 0 to `max_t`, which may
-/// be infinite. However fast or thin they are, they cannot pass through each other unseen.
+/// The first contact of two shapes that move in straight lines without rotating, for `t` from 0 to `max_t`, which may
+/// be infinite. No contact is missed, however fast or thin the shapes are.
 ///
 /// `None` if they do not touch in that time, or if a pose or a velocity is not finite.
 ///
@@ -60,7 +61,8 @@ pub fn cast_ray(
 /// use topple_gjk::glam::Vec3;
 /// use topple_gjk::{Cuboid, Pose, Sphere, time_of_impact};
 ///
-/// let (bullet, pane) = (Sphere::new(0.01)?, Cuboid::new(Vec3::new(0.0, 2.0, 2.0))?);
+/// let bullet = Sphere::new(0.01)?;
+/// let pane = Cuboid::new(Vec3::new(0.0, 2.0, 2.0))?;
 /// let window = Pose::from_position(Vec3::X * 8.01);
 /// let hit = time_of_impact(&bullet, &Pose::IDENTITY, Vec3::X * 800.0, &pane, &window, Vec3::ZERO, 1.0 / 60.0);
 /// assert!((hit.unwrap().t - 0.01).abs() < 1e-6);
@@ -77,57 +79,71 @@ pub fn time_of_impact(
     max_t: f32,
 ) -> Option<Hit> {
     let pair = Pair::new(a, pose_a, b, pose_b)?;
-    let (t, point, normal) = advance(&pair, velocity_b.as_dvec3() - velocity_a.as_dvec3(), max_t)?;
+    let Impact { t, point, normal } =
+        conservative_advancement(&pair, velocity_b.as_dvec3() - velocity_a.as_dvec3(), max_t)?;
     Some(Hit { t: t as f32, point: (point + velocity_a.as_dvec3() * t).as_vec3(), normal })
 }
 
-/// Moves B again and again up to a plane that separates it from A, which can never overshoot. Returns the time, the
-/// point of A and the normal.
-fn advance<A: Support + ?Sized, B: Support + ?Sized>(
+/// The first contact of a cast in which A stands still.
+struct Impact {
+    t: f64,
+    /// The contact point on A, in world space.
+    point: DVec3,
+    normal: Vec3,
+}
+
+/// Repeatedly moves B along `velocity` up to a plane that separates it from A, so B can never overshoot.
+fn conservative_advancement<A: Support + ?Sized, B: Support + ?Sized>(
     start: &Pair<A, B>,
     velocity: DVec3,
     max_t: f32,
-) -> Option<(f64, DVec3, Vec3)> {
+) -> Option<Impact> {
     if !velocity.is_finite() || max_t.is_nan() || max_t < 0.0 {
         return None;
     }
-    let (mut t, mut normal, mut advances) = (0.0, DVec3::ZERO, 0);
+    let mut t = 0.0;
+    let mut normal = DVec3::ZERO;
+    let mut advances = 0;
     loop {
         let pair = start.with_b_moved(velocity * t);
         let mut simplex = Simplex::<Source>::default();
-        let guess = if advances == 0 { pair.a_to_b } else { normal * pair.span() };
-        let end = gjk::run(&pair, &mut simplex, guess, pair.tolerance, f64::INFINITY);
+        let guess = if advances == 0 { pair.a_to_b } else { normal * pair.max_length() };
+        let termination = gjk::run(&pair, &mut simplex, guess, pair.tolerance, f64::INFINITY);
         let length = simplex.nearest.length();
         let mut gap = 0.0;
-        if end != End::Near {
-            let across = simplex.nearest / -length;
-            gap = pair.gap_along(across) - pair.radius();
-            // Across a gap of next to nothing the last plane is the better normal.
+        if termination != Termination::Near {
+            let direction = simplex.nearest / -length;
+            gap = pair.gap_along(direction) - pair.radius();
+            // The direction across a tiny gap is noisy, so the previous plane's normal is kept there.
             if gap > pair.tolerance || length > 100.0 * pair.tolerance {
-                normal = across;
+                normal = direction;
             }
         }
         let touching = gap <= pair.tolerance || gap.is_nan();
         if touching && advances == 0 {
-            let contact = finish_penetration(&pair, &simplex, if end == End::Near { end } else { End::OutOfSteps })?;
-            // Shapes that only touch cannot meet again once they part or slide, since both are convex.
+            // The cast starts in contact. Unless the cores overlap, the simplex alone gives the contact.
+            let termination = if termination == Termination::Near { termination } else { Termination::IterationLimit };
+            let contact = finish_penetration(&pair, &simplex, termination)?;
+            // Convex shapes that only touch cannot meet again once they separate or slide.
             let only_touches = f64::from(contact.depth) <= pair.tolerance;
-            let parts_or_slides = velocity.dot(contact.normal.as_dvec3()) > -1e-6 * velocity.length();
-            if only_touches && parts_or_slides {
+            let separates_or_slides = velocity.dot(contact.normal.as_dvec3()) > -1e-6 * velocity.length();
+            if only_touches && separates_or_slides {
                 return None;
             }
-            return Some((0.0, contact.point_a.as_dvec3(), contact.normal));
+            return Some(Impact { t: 0.0, point: contact.point_a.as_dvec3(), normal: contact.normal });
         }
-        // Running out of advances means that the gap was still closing, so it is no miss.
+        // At the iteration limit the gap was still closing, so that counts as a hit.
         if touching || advances == MAX_ADVANCES {
-            let point = pair.a.world_point(simplex.witnesses().0) + normal * pair.a.radius;
-            return Some((t, point, normal.as_vec3() + 0.0));
+            let point = pair.a.world_point(simplex.witnesses().a) + normal * pair.a.radius;
+            // Adding zero turns -0 into 0.
+            return Some(Impact { t, point, normal: normal.as_vec3() + 0.0 });
         }
-        let closing = -velocity.dot(normal);
-        if closing <= 0.0 || gap - pair.tolerance > closing * (f64::from(max_t.min(f32::MAX)) - t) {
+        let closing_speed = -velocity.dot(normal);
+        let time_left = f64::from(max_t.min(f32::MAX)) - t;
+        if closing_speed <= 0.0 || gap - pair.tolerance > closing_speed * time_left {
             return None;
         }
-        t = (t + gap / closing).min(f64::from(max_t));
+        t = (t + gap / closing_speed).min(f64::from(max_t));
         advances += 1;
     }
 }

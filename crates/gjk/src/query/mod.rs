@@ -1,10 +1,10 @@
 //! The public queries.
 
-mod ball;
 mod bounds;
 mod cache;
 mod cast;
 mod contact;
+mod sphere;
 
 pub use bounds::{aabb, aabb_intersect};
 pub use cache::PairCache;

@@ -1,28 +1,32 @@
-//! The depth of cores that overlap, by the expanding polytope algorithm.
+//! The penetration depth of overlapping cores, by the expanding polytope algorithm (EPA).
 
 use glam::DVec3;
 
-use super::gjk::{self, LEAST_GAIN};
-use super::polytope::Polytope;
-use super::{Pair, Simplex, Source, Vertex};
+use super::gjk::{self, MIN_GAIN};
+use super::polytope::{NearestFace, Polytope};
+use super::{Pair, Simplex, Source, Vertex, Witnesses};
 use crate::Support;
 
-/// A vertex this near a face's plane, as a part of the tolerance, is in it.
-const LEVEL: f64 = 1e-5;
-const MAX_DESCENTS: usize = 64;
+/// A vertex within this fraction of the tolerance from a face's plane is coplanar, so rounding cannot remove that face.
+const COPLANAR_FRACTION: f64 = 1e-5;
+/// The iteration limit of [`refine_direction`], which bounds the time of a degenerate query.
+const MAX_REFINEMENTS: usize = 64;
 
-/// Moving B by `depth` along `normal` leaves the cores touching.
-pub(crate) struct Exit {
-    /// Negative if they are apart already.
+/// A translation of B, by `depth` along `normal`, that leaves the cores just touching.
+pub(crate) struct Separation {
+    /// Negative if the cores are already apart.
     pub depth: f64,
     pub normal: DVec3,
-    /// The points, each in its shape's own space, that then meet.
-    pub witnesses: (DVec3, DVec3),
+    /// The points that coincide after the translation.
+    pub witnesses: Witnesses,
 }
 
-/// The shortest way out, from a simplex that is within the tolerance of the origin.
-pub(crate) fn solve<A: Support + ?Sized, B: Support + ?Sized>(pair: &Pair<A, B>, simplex: &Simplex<Source>) -> Exit {
-    // Where several ways tie, working in a fixed order makes (A, B) and (B, A) choose the same one.
+/// Finds the shortest separating translation, starting from a simplex that is within the tolerance of the origin.
+pub(crate) fn solve<A: Support + ?Sized, B: Support + ?Sized>(
+    pair: &Pair<A, B>,
+    simplex: &Simplex<Source>,
+) -> Separation {
+    // Where several directions tie, a canonical order of the shapes makes (A, B) and (B, A) choose the same one.
     let order = |size: f64, DVec3 { x, y, z }| [x, y, z, size];
     if order(pair.a.size, pair.a_to_b) >= order(pair.b.size, DVec3::ZERO) {
         return expand(pair, simplex);
@@ -31,47 +35,54 @@ pub(crate) fn solve<A: Support + ?Sized, B: Support + ?Sized>(pair: &Pair<A, B>,
         point: -point,
         tag: Source { a: tag.b, b: tag.a, direction: -tag.direction },
     });
-    let exit = expand(&pair.swapped(), &Simplex { vertices, len: simplex.len, nearest: -simplex.nearest });
-    Exit { depth: exit.depth, normal: -exit.normal, witnesses: (exit.witnesses.1, exit.witnesses.0) }
+    let separation = expand(&pair.swapped(), &Simplex { vertices, len: simplex.len, nearest: -simplex.nearest });
+    Separation {
+        depth: separation.depth,
+        normal: -separation.normal,
+        witnesses: Witnesses { a: separation.witnesses.b, b: separation.witnesses.a },
+    }
 }
 
-fn expand<A: Support + ?Sized, B: Support + ?Sized>(pair: &Pair<A, B>, simplex: &Simplex<Source>) -> Exit {
+fn expand<A: Support + ?Sized, B: Support + ?Sized>(pair: &Pair<A, B>, simplex: &Simplex<Source>) -> Separation {
+    // Grow the simplex to a tetrahedron.
     let mut corners = simplex.vertices;
     for len in simplex.len..4 {
-        let normal = square_to(&corners[..len], pair.a_to_b);
-        corners[len] = pair.support_unit(normal);
+        let normal = perpendicular_to(&corners[..len], pair.a_to_b);
+        corners[len] = pair.support_normalized(normal);
         if (corners[len].point - corners[0].point).dot(normal) <= pair.tolerance {
             // Nothing lies beyond the simplex on this side, so the origin is on the surface.
-            return Exit { depth: corners[len].point.dot(normal), normal, witnesses: simplex.witnesses() };
+            return Separation { depth: corners[len].point.dot(normal), normal, witnesses: simplex.witnesses() };
         }
     }
 
-    let mut best = (f64::INFINITY, DVec3::Y);
+    let mut best_depth = f64::INFINITY;
+    let mut best_normal = DVec3::Y;
     let mut polytope = Polytope::default();
-    let mut sound = polytope.start(corners);
-    let mut floor = f64::NEG_INFINITY;
-    while sound.is_some() {
-        let (face, normal, distance) = polytope.nearest_face();
-        // A convex surface only moves away from the origin as it grows.
-        if distance < floor - pair.tolerance && floor > 0.0 {
+    let mut valid = polytope.start(corners);
+    let mut previous_distance = f64::NEG_INFINITY;
+    while valid.is_some() {
+        let NearestFace { index: face, normal, distance } = polytope.nearest_face();
+        // A convex surface only moves away from the origin as it grows, so a nearer face means rounding has broken it.
+        if distance < previous_distance - pair.tolerance && previous_distance > 0.0 {
             break;
         }
-        floor = distance;
-        let vertex = pair.support_unit(normal);
+        previous_distance = distance;
+        let vertex = pair.support_normalized(normal);
         let depth = vertex.point.dot(normal);
         if depth - distance <= pair.tolerance {
-            return Exit { depth, normal, witnesses: polytope.witnesses(face) };
+            return Separation { depth, normal, witnesses: polytope.witnesses(face) };
         }
-        if depth < best.0 {
-            best = (depth, normal);
+        if depth < best_depth {
+            best_depth = depth;
+            best_normal = normal;
         }
-        sound = polytope.grow(face, vertex, LEVEL * pair.tolerance);
+        valid = polytope.grow(face, vertex, COPLANAR_FRACTION * pair.tolerance);
     }
-    descend(pair, best.1)
+    refine_direction(pair, best_normal)
 }
 
-/// A unit direction at right angles to a point, a segment or a triangle, on the side of `toward`.
-fn square_to(corners: &[Vertex<Source>], toward: DVec3) -> DVec3 {
+/// A unit direction perpendicular to a point, a segment or a triangle, on the side of `toward`.
+fn perpendicular_to(corners: &[Vertex<Source>], toward: DVec3) -> DVec3 {
     let normal = match corners {
         [a, b] => (b.point - a.point).normalize_or(DVec3::Y).any_orthonormal_vector(),
         [a, b, c] => (b.point - a.point).cross(c.point - a.point).normalize_or(DVec3::Y),
@@ -80,28 +91,29 @@ fn square_to(corners: &[Vertex<Source>], toward: DVec3) -> DVec3 {
     if normal.dot(toward) < 0.0 { -normal } else { normal }
 }
 
-/// Improves on the best direction of a polytope that could not finish, as when two round shapes share a centre and
-/// nearly every way out is as good.
+/// Improves the best direction of an EPA run that could not converge. That happens when two round shapes share a
+/// centre, so that nearly every direction has the same depth.
 ///
-/// B is moved clear along the direction, and the line between the closest points is the next one. That is never
-/// worse, and the depth along it is measured, so the move returned always separates the shapes.
+/// Each iteration moves B clear of A along the direction, and takes the line between the closest points as the next
+/// direction. The new direction is never worse. Its depth is measured, so the result always separates the shapes.
 #[cold]
-fn descend<A: Support + ?Sized, B: Support + ?Sized>(pair: &Pair<A, B>, normal: DVec3) -> Exit {
+fn refine_direction<A: Support + ?Sized, B: Support + ?Sized>(pair: &Pair<A, B>, normal: DVec3) -> Separation {
     let clearance = 1e3 * pair.tolerance;
-    let mut exit = Exit { depth: -pair.gap_along(normal), normal, witnesses: Default::default() };
-    for _ in 0..MAX_DESCENTS {
-        let clear = pair.with_b_moved(exit.normal * (exit.depth + clearance));
+    let mut separation = Separation { depth: -pair.gap_along(normal), normal, witnesses: Default::default() };
+    for _ in 0..MAX_REFINEMENTS {
+        let moved_apart = pair.with_b_moved(separation.normal * (separation.depth + clearance));
         let mut simplex = Simplex::default();
-        gjk::run(&clear, &mut simplex, exit.normal * clearance, 0.0, f64::INFINITY);
-        exit.witnesses = simplex.witnesses();
-        let normal = (-simplex.nearest).normalize_or(exit.normal);
-        let gain = exit.depth + pair.gap_along(normal);
+        gjk::run(&moved_apart, &mut simplex, separation.normal * clearance, 0.0, f64::INFINITY);
+        separation.witnesses = simplex.witnesses();
+        let normal = (-simplex.nearest).normalize_or(separation.normal);
+        let gain = separation.depth + pair.gap_along(normal);
         if gain > 0.0 {
-            (exit.depth, exit.normal) = (exit.depth - gain, normal);
+            separation.depth -= gain;
+            separation.normal = normal;
         }
-        if gain <= LEAST_GAIN * pair.tolerance {
+        if gain <= MIN_GAIN * pair.tolerance {
             break;
         }
     }
-    exit
+    separation
 }

@@ -2,26 +2,28 @@
 
 use glam::{DVec3, Vec3};
 
-use super::placed::{Placed, unpack};
+use super::posed::{PosedShape, unpack};
 use crate::{Aabb, Pose, Support};
 
-/// The gap that counts as touching, as a part of the pair's size: several times what `f32` rounding can cause.
-pub(crate) const TOUCHING: f64 = 1e-6;
-/// The same as a part of the distance between the shapes, for those with no size: well above `f64` rounding.
-const TOUCHING_FAR: f64 = 1e-13;
+/// The gap that counts as touching, as a fraction of the pair's size: several times the `f32` rounding error.
+pub(crate) const RELATIVE_TOLERANCE: f64 = 1e-6;
+/// Extra tolerance, as a fraction of the distance between the shapes, for shapes with no size. It is well above the
+/// `f64` rounding error.
+const TOLERANCE_PER_DISTANCE: f64 = 1e-13;
 
-/// A point of the difference, with as much of where it came from as the query needs.
+/// A point of the Minkowski difference, with a tag that records its source.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Vertex<T> {
     pub point: DVec3,
     pub tag: T,
 }
 
+/// The part of a [`Source`] that a query keeps with each vertex. A smaller tag makes the simplex cheaper to copy.
 pub(crate) trait Tag: Copy + Default {
     fn new(source: Source) -> Self;
 }
 
-/// Each shape's own point, and the direction in the world that found them.
+/// The source of a vertex: each shape's local support point, and the world-space search direction.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Source {
     pub a: Vec3,
@@ -56,67 +58,72 @@ impl Tag for Source {
     }
 }
 
-/// The difference of two shapes' cores. Swapping the shapes negates every point of it exactly.
+/// The Minkowski difference of two shapes' cores. Swapping the shapes negates every point of it exactly.
 pub(crate) struct Pair<'a, A: ?Sized, B: ?Sized> {
-    pub a: Placed<'a, A>,
-    pub b: Placed<'a, B>,
-    /// A's position from B's.
+    pub a: PosedShape<'a, A>,
+    pub b: PosedShape<'a, B>,
+    /// A's position relative to B's.
     offset: DVec3,
-    /// The middle of B's bounds from that of A's.
+    /// The vector from the centre of A's bounds to the centre of B's.
     pub a_to_b: DVec3,
-    /// Brings a point of the difference to a length of about 1 at most.
-    shrink: f64,
+    /// A factor that scales any point of the Minkowski difference to a length of at most about 1.
+    direction_scale: f64,
+    /// The gap that counts as touching, and the accuracy of distances.
     pub tolerance: f64,
 }
 
 impl<'a, A: Support + ?Sized, B: Support + ?Sized> Pair<'a, A, B> {
-    /// `None` if a pose or a shape's bounds are not finite.
+    /// Poses both shapes. `None` if a pose or a shape's bounds are not finite.
     #[inline(always)]
     pub fn new(a: &'a A, pose_a: &Pose, b: &'a B, pose_b: &Pose) -> Option<Self> {
-        Self::finite(Placed::new(a, a.bounds(), pose_a), Placed::new(b, b.bounds(), pose_b))
+        Self::if_finite(PosedShape::new(a, a.bounds(), pose_a), PosedShape::new(b, b.bounds(), pose_b))
     }
 
-    /// Also `None` if the shapes cannot touch however they are turned, as with most pairs that a game asks about.
+    /// Poses both shapes, unless their bounding spheres are clearly apart, as they are for most pairs in a game.
+    ///
+    /// Also `None` if a pose or a shape's bounds are not finite.
     #[inline(always)]
-    pub fn within_reach(a: &'a A, pose_a: &Pose, b: &'a B, pose_b: &Pose) -> Option<Self> {
-        let (bounds_a, bounds_b) = (a.bounds(), b.bounds());
-        let squared_reach = |bounds: Aabb, pose: &Pose| {
+    pub fn if_may_touch(a: &'a A, pose_a: &Pose, b: &'a B, pose_b: &Pose) -> Option<Self> {
+        let bounds_a = a.bounds();
+        let bounds_b = b.bounds();
+        let bounding_radius_squared = |bounds: Aabb, pose: &Pose| {
             (bounds.max.max(-bounds.min).as_dvec3() * pose.scale.as_dvec3()).length_squared()
         };
-        // The square of a sum is at most twice the sum of the squares; the rest covers the tolerance.
-        let limit = 2.001 * (squared_reach(bounds_a, pose_a) + squared_reach(bounds_b, pose_b));
+        // The square of a sum is at most twice the sum of the squares. The extra 0.001 covers the tolerance.
+        let limit = 2.001 * (bounding_radius_squared(bounds_a, pose_a) + bounding_radius_squared(bounds_b, pose_b));
         if pose_a.position.as_dvec3().distance_squared(pose_b.position.as_dvec3()) > limit {
             return None;
         }
-        Self::finite(Placed::new(a, bounds_a, pose_a), Placed::new(b, bounds_b, pose_b))
+        Self::if_finite(PosedShape::new(a, bounds_a, pose_a), PosedShape::new(b, bounds_b, pose_b))
     }
 
     #[inline(always)]
-    fn finite(a: Placed<'a, A>, b: Placed<'a, B>) -> Option<Self> {
-        let pair = Self::of(a, b, a.position - b.position);
-        // Every input has a part in the tolerance, and a NaN or an infinity survives the trip.
+    fn if_finite(a: PosedShape<'a, A>, b: PosedShape<'a, B>) -> Option<Self> {
+        let pair = Self::with_offset(a, b, a.position - b.position);
+        // The tolerance depends on every input, so any NaN or infinity propagates to it.
         pair.tolerance.is_finite().then_some(pair)
     }
 
     #[inline(always)]
-    fn of(a: Placed<'a, A>, b: Placed<'a, B>, offset: DVec3) -> Self {
+    fn with_offset(a: PosedShape<'a, A>, b: PosedShape<'a, B>, offset: DVec3) -> Self {
         let a_to_b = (b.center - a.center) - offset;
-        let (size, apart) = (a.size + b.size, a_to_b.abs().element_sum());
-        let tolerance = TOUCHING * size + TOUCHING_FAR * apart;
-        Self { a, b, offset, a_to_b, shrink: 1.0 / (size + apart + 1e-100), tolerance }
+        let size = a.size + b.size;
+        let center_distance = a_to_b.abs().element_sum();
+        let tolerance = RELATIVE_TOLERANCE * size + TOLERANCE_PER_DISTANCE * center_distance;
+        Self { a, b, offset, a_to_b, direction_scale: 1.0 / (size + center_distance + 1e-100), tolerance }
     }
 
-    /// The same pair after B has moved by `shift`. The tolerance never shrinks, as the rounding of the move stays.
+    /// This pair with B translated by `shift`. The tolerance never shrinks, since the move's rounding error remains.
     pub fn with_b_moved(&self, shift: DVec3) -> Self {
-        let moved = Self::of(self.a, self.b.moved(shift), self.offset - shift);
+        let moved = Self::with_offset(self.a, self.b.moved(shift), self.offset - shift);
         Self { tolerance: self.tolerance.max(moved.tolerance), ..moved }
     }
 
     pub fn swapped(&self) -> Pair<'a, B, A> {
-        Pair::of(self.b, self.a, -self.offset)
+        Pair::with_offset(self.b, self.a, -self.offset)
     }
 
-    /// The sum of the roundings that the cores leave out.
+    /// The sum of the two shapes' rounding radii.
     #[inline(always)]
     pub fn radius(&self) -> f64 {
         self.a.radius + self.b.radius
@@ -124,34 +131,35 @@ impl<'a, A: Support + ?Sized, B: Support + ?Sized> Pair<'a, A, B> {
 
     /// The greatest distance between the cores at which the shapes touch.
     #[inline(always)]
-    pub fn touching(&self) -> f64 {
+    pub fn touching_distance(&self) -> f64 {
         self.radius() + self.tolerance
     }
 
-    /// No point of the difference is farther than this from the origin.
+    /// An upper bound on the length of any point of the Minkowski difference.
     #[inline(always)]
-    pub fn span(&self) -> f64 {
+    pub fn max_length(&self) -> f64 {
         self.a.size + self.b.size + self.a_to_b.abs().element_sum()
     }
 
-    /// The farthest point along `direction`, whose length is that of some point of the difference.
+    /// The support point along `direction`, which may be as long as any point of the Minkowski difference.
     #[inline(always)]
     pub fn support<T: Tag>(&self, direction: DVec3) -> Vertex<T> {
-        self.support_unit(direction * self.shrink)
+        self.support_normalized(direction * self.direction_scale)
     }
 
-    /// The farthest point along `direction`, whose length is about 1 at most.
+    /// The support point along `direction`, which must have a length of at most about 1.
     #[inline(always)]
-    pub fn support_unit<T: Tag>(&self, direction: DVec3) -> Vertex<T> {
+    pub fn support_normalized<T: Tag>(&self, direction: DVec3) -> Vertex<T> {
         let direction = direction.as_vec3();
-        let (a, b) = (self.a.support(direction), self.b.support(-direction));
-        let point = unpack(self.a.turn(a.as_dvec3()) - self.b.turn(b.as_dvec3())) + self.offset;
+        let a = self.a.support(direction);
+        let b = self.b.support(-direction);
+        let point = unpack(self.a.rotate_and_scale(a.as_dvec3()) - self.b.rotate_and_scale(b.as_dvec3())) + self.offset;
         Vertex { point, tag: T::new(Source { a, b, direction }) }
     }
 
-    /// How far B's core lies beyond A's along a unit direction; negative if their shadows on it overlap.
+    /// How far B's core lies beyond A's along a unit direction. Negative if their projections on it overlap.
     #[inline]
     pub fn gap_along(&self, direction: DVec3) -> f64 {
-        -self.support_unit::<()>(direction).point.dot(direction)
+        -self.support_normalized::<()>(direction).point.dot(direction)
     }
 }

@@ -1,55 +1,85 @@
-//! The convex surface that EPA grows inside the difference, kept on the stack.
+//! The convex surface that EPA grows inside the Minkowski difference. It lives on the stack.
 
 use arrayvec::ArrayVec;
 use glam::DVec3;
 
 use super::simplex::{blend, triangle_weights};
-use super::{Source, TETRAHEDRON, Vertex};
+use super::{Source, TETRAHEDRON, Vertex, Witnesses};
 
+/// The capacity of the polytope. It keeps a query's stack use to about 70 kB.
 const MAX_VERTICES: usize = 384;
+/// A closed triangle mesh with no holes has fewer than two faces per vertex.
 const MAX_FACES: usize = 2 * MAX_VERTICES;
+/// The distance that marks a removed face, so that it is never the nearest.
 const REMOVED: f64 = f64::INFINITY;
 
 #[derive(Clone, Copy)]
 struct Face {
     normal: DVec3,
     corners: [u16; 3],
-    /// The face beyond the edge from each corner to the next.
+    /// The face across the edge from each corner to the next.
     neighbors: [u16; 3],
+}
+
+/// The latest new face that was attached at a horizon vertex.
+#[derive(Clone, Copy, Default)]
+struct HorizonLink {
+    /// The vertex whose insertion made the face.
+    apex: u16,
+    /// The new face, whose first corner is the horizon vertex.
+    face: u16,
+}
+
+/// An edge between a face that is removed and a face that stays.
+#[derive(Clone, Copy)]
+struct HorizonEdge {
+    from: u16,
+    to: u16,
+    /// The face that stays, until [`Polytope::grow`] replaces it with the new face on this edge.
+    face: u16,
+}
+
+/// The face whose plane is nearest the origin.
+pub(super) struct NearestFace {
+    pub index: u16,
+    /// The outward unit normal.
+    pub normal: DVec3,
+    /// The signed distance of the plane from the origin.
+    pub distance: f64,
 }
 
 #[derive(Default)]
 pub(super) struct Polytope {
     vertices: ArrayVec<Vertex<Source>, MAX_VERTICES>,
-    /// For each vertex, the last apex whose horizon it was on, and the new face that it was the first corner of.
-    fan: ArrayVec<(u16, u16), MAX_VERTICES>,
+    /// One link for each vertex.
+    links: ArrayVec<HorizonLink, MAX_VERTICES>,
     faces: ArrayVec<Face, MAX_FACES>,
-    /// Of each face's plane from the origin, apart from the faces so that the search for the least is quick.
+    /// The distance of each face's plane from the origin. It is a separate array so that finding the minimum is fast.
     distances: ArrayVec<f64, MAX_FACES>,
     /// Removed faces, whose slots can be used again.
     free: ArrayVec<u16, MAX_FACES>,
 }
 
 impl Polytope {
-    /// Fills an empty polytope with a tetrahedron. `None` if that is flat.
+    /// Fills an empty polytope with a tetrahedron. `None` if the tetrahedron is flat.
     pub fn start(&mut self, [a, b, c, d]: [Vertex<Source>; 4]) -> Option<()> {
         let below = (b.point - a.point).cross(c.point - a.point).dot(d.point - a.point) < 0.0;
         self.vertices.extend(if below { [a, b, c, d] } else { [b, a, c, d] });
-        self.fan.extend([(0, 0); 4]);
-        for (corners, neighbors) in TETRAHEDRON {
-            self.add_face(corners, neighbors)?;
+        self.links.extend([HorizonLink::default(); 4]);
+        for face in TETRAHEDRON {
+            self.add_face(face.corners, face.neighbors)?;
         }
         Some(())
     }
 
-    /// The face whose plane is nearest the origin: its index, outward normal and signed distance.
-    pub fn nearest_face(&self) -> (u16, DVec3, f64) {
-        let (mut nearest, mut least) = (0, REMOVED);
+    pub fn nearest_face(&self) -> NearestFace {
+        let mut nearest = 0;
+        let mut least = REMOVED;
         for (index, &distance) in self.distances.iter().enumerate() {
             nearest = std::hint::select_unpredictable(distance < least, index, nearest);
             least = if distance < least { distance } else { least };
         }
-        (nearest as u16, self.faces[nearest].normal, least)
+        NearestFace { index: nearest as u16, normal: self.faces[nearest].normal, distance: least }
     }
 
     #[inline(always)]
@@ -63,12 +93,14 @@ impl Polytope {
         let [a, b, c] = self.points(corners);
         let normal = (b - a).cross(c - a);
         let normal = normal * (1.0 / normal.length());
-        let (face, distance) = (Face { normal, corners, neighbors }, normal.dot(a));
+        let face = Face { normal, corners, neighbors };
+        let distance = normal.dot(a);
         if !distance.is_finite() {
             return None;
         }
         if let Some(slot) = self.free.pop() {
-            (self.faces[usize::from(slot)], self.distances[usize::from(slot)]) = (face, distance);
+            self.faces[usize::from(slot)] = face;
+            self.distances[usize::from(slot)] = distance;
             return Some(slot);
         }
         self.faces.try_push(face).ok()?;
@@ -76,41 +108,49 @@ impl Polytope {
         Some(self.faces.len() as u16 - 1)
     }
 
-    /// Joins `vertex`, which is above the face `first`, to the surface. A face that it is no more than `level` above
-    /// stays. `None`, which leaves the polytope unusable, if it is full or rounding has torn the surface.
-    pub fn grow(&mut self, first: u16, vertex: Vertex<Source>, level: f64) -> Option<()> {
+    /// Adds `vertex`, which is above the face `first`.
+    /// It replaces every face that it is more than `coplanar_distance` above.
+    ///
+    /// Returns `None` if the polytope is full or rounding has broken its topology. The polytope is then unusable.
+    pub fn grow(&mut self, first: u16, vertex: Vertex<Source>, coplanar_distance: f64) -> Option<()> {
         let apex = self.vertices.len() as u16;
         self.vertices.try_push(vertex).ok()?;
-        self.fan.push((0, 0));
+        self.links.push(HorizonLink::default());
 
-        // Each edge's two ends, and the face beyond it: at first the one that stays, then the new one.
-        let mut horizon = ArrayVec::<[u16; 3], MAX_VERTICES>::new();
+        // Remove the faces that the vertex can see, breadth first. The end of the free list serves as the queue.
+        let mut horizon = ArrayVec::<HorizonEdge, MAX_VERTICES>::new();
         let mut next = self.free.len();
         self.remove(first);
         while let Some(&index) = self.free.get(next) {
             next += 1;
             let Face { corners: [a, b, c], neighbors: [ab, bc, ca], .. } = self.faces[usize::from(index)];
-            for edge @ [_, _, neighbor] in [[a, b, ab], [b, c, bc], [c, a, ca]] {
+            for [from, to, neighbor] in [[a, b, ab], [b, c, bc], [c, a, ca]] {
                 let distance = self.distances[usize::from(neighbor)];
-                if self.faces[usize::from(neighbor)].normal.dot(vertex.point) - distance > level {
+                if self.faces[usize::from(neighbor)].normal.dot(vertex.point) - distance > coplanar_distance {
                     self.remove(neighbor);
                 } else if distance != REMOVED {
-                    horizon.try_push(edge).ok()?;
+                    horizon.try_push(HorizonEdge { from, to, face: neighbor }).ok()?;
                 }
             }
         }
 
-        for [from, to, beyond] in &mut horizon {
-            let face = self.add_face([*from, *to, apex], [*beyond, 0, 0])?;
-            let kept = &mut self.faces[usize::from(*beyond)];
-            kept.neighbors[(usize::from(kept.corners[1] == *to) + 2 * usize::from(kept.corners[2] == *to)) % 3] = face;
-            if std::mem::replace(&mut self.fan[usize::from(*from)], (apex, face)).0 == apex {
+        // Join each horizon edge to the apex.
+        for edge in &mut horizon {
+            let face = self.add_face([edge.from, edge.to, apex], [edge.face, 0, 0])?;
+            let kept = &mut self.faces[usize::from(edge.face)];
+            // The kept face runs along the shared edge in the opposite direction, so its edge starts at `to`.
+            let shared_edge = usize::from(kept.corners[1] == edge.to) + 2 * usize::from(kept.corners[2] == edge.to);
+            kept.neighbors[shared_edge % 3] = face;
+            let previous = std::mem::replace(&mut self.links[usize::from(edge.from)], HorizonLink { apex, face });
+            if previous.apex == apex {
+                // The horizon passes through this vertex twice, so it is not a simple loop.
                 return None;
             }
-            *beyond = face;
+            edge.face = face;
         }
-        for &[_, to, face] in &horizon {
-            let next = self.fan[usize::from(to)].1;
+        // Link each new face to the next one around the apex.
+        for &HorizonEdge { to, face, .. } in &horizon {
+            let next = self.links[usize::from(to)].face;
             self.faces[usize::from(face)].neighbors[1] = next;
             self.faces[usize::from(next)].neighbors[2] = face;
         }
@@ -123,20 +163,22 @@ impl Polytope {
         self.free.push(face);
     }
 
-    /// The point of each shape, in its own space, whose difference is the origin's shadow on the nearest face.
-    pub fn witnesses(&self, nearest: u16) -> (DVec3, DVec3) {
+    /// The witness points of the origin's projection onto the face `nearest`.
+    pub fn witnesses(&self, nearest: u16) -> Witnesses {
         let mut face = &self.faces[usize::from(nearest)];
         let mut weights = triangle_weights(self.points(face.corners));
         if weights.iter().any(|&weight| weight < 0.0) {
-            // A flat side is many triangles at one distance, and the shadow is on another of them.
-            let shadow = face.normal * self.distances[usize::from(nearest)];
+            // A flat side consists of several coplanar triangles, and the projection lies in a different one.
+            let projection = face.normal * self.distances[usize::from(nearest)];
             let mut least = f64::INFINITY;
             for (other, distance) in self.faces.iter().zip(&self.distances) {
-                let above = distance - other.normal.dot(shadow);
+                let above = distance - other.normal.dot(projection);
                 if above * above < least {
-                    let (squared, shares) = nearest_in_triangle(self.points(other.corners).map(|point| point - shadow));
-                    if squared < least {
-                        (least, face, weights) = (squared, other, shares);
+                    let point = nearest_in_triangle(self.points(other.corners).map(|point| point - projection));
+                    if point.distance_squared < least {
+                        least = point.distance_squared;
+                        face = other;
+                        weights = point.weights;
                     }
                 }
             }
@@ -145,11 +187,19 @@ impl Polytope {
     }
 }
 
-/// The squared distance of a triangle from the origin, and each corner's share of its nearest point.
-fn nearest_in_triangle(corners: [DVec3; 3]) -> (f64, [f64; 3]) {
+/// A point of a triangle.
+struct TrianglePoint {
+    /// The squared distance from the origin.
+    distance_squared: f64,
+    /// The barycentric weights, not normalized.
+    weights: [f64; 3],
+}
+
+/// The point of a triangle that is nearest the origin.
+fn nearest_in_triangle(corners: [DVec3; 3]) -> TrianglePoint {
     let measure = |weights: [f64; 3]| {
         let sum = corners[0] * weights[0] + corners[1] * weights[1] + corners[2] * weights[2];
-        ((sum / weights.iter().sum::<f64>()).length_squared(), weights)
+        TrianglePoint { distance_squared: (sum / weights.iter().sum::<f64>()).length_squared(), weights }
     };
     let weights = triangle_weights(corners);
     if weights.iter().all(|&weight| weight > 0.0) {
@@ -159,8 +209,15 @@ fn nearest_in_triangle(corners: [DVec3; 3]) -> (f64, [f64; 3]) {
         let edge = corners[to] - corners[from];
         let along = (-corners[from].dot(edge) / edge.length_squared()).clamp(0.0, 1.0);
         let mut weights = [0.0; 3];
-        (weights[from], weights[to]) = (1.0 - along, along);
+        weights[from] = 1.0 - along;
+        weights[to] = along;
         measure(weights)
     });
-    edges.into_iter().fold((f64::INFINITY, weights), |best, edge| if edge.0 < best.0 { edge } else { best })
+    let mut nearest = TrianglePoint { distance_squared: f64::INFINITY, weights };
+    for point in edges {
+        if point.distance_squared < nearest.distance_squared {
+            nearest = point;
+        }
+    }
+    nearest
 }

@@ -4,19 +4,35 @@ use glam::DVec3;
 
 use super::{Source, Tag, Vertex};
 
-/// The fewest known points of the difference whose hull holds the nearest point found so far.
+/// The fewest points of the Minkowski difference whose hull contains the nearest point found so far.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Simplex<T> {
     pub vertices: [Vertex<T>; 4],
     pub len: usize,
-    /// Zero once a tetrahedron holds the origin.
+    /// The point of the simplex that is nearest the origin. It is zero once a tetrahedron contains the origin.
     pub nearest: DVec3,
 }
 
+/// A point of each shape, in that shape's local space. Together they give one point of the Minkowski difference.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Witnesses {
+    pub a: DVec3,
+    pub b: DVec3,
+}
+
+/// Where the origin lies relative to an edge of a tetrahedron, within the two faces that share the edge.
+#[derive(Clone, Copy)]
+struct EdgeSides {
+    /// Whether the origin projects to the inner side of the edge in the face that follows it.
+    inside_next: bool,
+    /// Whether the origin projects to the inner side of the edge in the face that precedes it.
+    inside_previous: bool,
+}
+
 impl<T: Tag> Simplex<T> {
-    /// Adds a vertex that lies beyond `nearest` as seen towards the origin, and drops those no longer needed.
+    /// Adds a vertex that lies beyond `nearest` in the direction of the origin, and drops unneeded vertices.
     ///
-    /// Such a vertex is always part of the answer, so only the edges and faces that meet in it need a look.
+    /// The new vertex is always part of the result, so only the edges and faces that contain it are tested.
     #[inline(always)]
     pub fn add(&mut self, a: Vertex<T>) {
         let [b, c, d, _] = self.vertices;
@@ -31,25 +47,33 @@ impl<T: Tag> Simplex<T> {
 
     #[inline(always)]
     fn set_vertex(&mut self, a: Vertex<T>) {
-        (self.vertices[0], self.len, self.nearest) = (a, 1, a.point);
+        self.vertices[0] = a;
+        self.len = 1;
+        self.nearest = a.point;
     }
 
     #[inline(always)]
     fn set_edge(&mut self, a: Vertex<T>, b: Vertex<T>) {
         let edge = b.point - a.point;
-        (self.vertices[0], self.vertices[1], self.len) = (a, b, 2);
+        self.vertices[0] = a;
+        self.vertices[1] = b;
+        self.len = 2;
         self.nearest = a.point - edge * (a.point.dot(edge) / edge.length_squared());
     }
 
     #[inline(always)]
     fn set_face(&mut self, a: Vertex<T>, b: Vertex<T>, c: Vertex<T>, normal: DVec3) {
-        (self.vertices[0], self.vertices[1], self.vertices[2], self.len) = (a, b, c, 3);
+        self.vertices[0] = a;
+        self.vertices[1] = b;
+        self.vertices[2] = c;
+        self.len = 3;
         self.nearest = normal * (a.point.dot(normal) / normal.length_squared());
     }
 
     #[inline(always)]
     fn reduce_triangle(&mut self, a: Vertex<T>, b: Vertex<T>, c: Vertex<T>) {
-        let (ab, ac) = (b.point - a.point, c.point - a.point);
+        let ab = b.point - a.point;
+        let ac = c.point - a.point;
         let normal = ab.cross(ac);
         let needs_b = normal.dot(ac.cross(a.point)) > 0.0;
         let needs_c = normal.dot(a.point.cross(ab)) > 0.0;
@@ -66,40 +90,52 @@ impl<T: Tag> Simplex<T> {
 
     #[inline(always)]
     fn reduce_tetrahedron(&mut self, a: Vertex<T>, [b, c, d]: [Vertex<T>; 3]) {
-        let (ab, ac, ad) = (b.point - a.point, c.point - a.point, d.point - a.point);
-        let (abc, acd, adb) = (ab.cross(ac), ac.cross(ad), ad.cross(ab));
+        let ab = b.point - a.point;
+        let ac = c.point - a.point;
+        let ad = d.point - a.point;
+        let abc = ab.cross(ac);
+        let acd = ac.cross(ad);
+        let adb = ad.cross(ab);
         let inward = abc.dot(ad);
         let outside = |normal: DVec3| normal.dot(a.point) * inward >= 0.0;
-        let (out_abc, out_acd, out_adb) = (outside(abc), outside(acd), outside(adb));
+        let out_abc = outside(abc);
+        let out_acd = outside(acd);
+        let out_adb = outside(adb);
         if !(out_abc | out_acd | out_adb) {
-            (self.vertices, self.len, self.nearest) = ([a, b, c, d], 4, DVec3::ZERO);
+            self.vertices = [a, b, c, d];
+            self.len = 4;
+            self.nearest = DVec3::ZERO;
             return;
         }
-        // For each edge, whether the origin lies over the inner side of it in the face after and the face before.
-        let sides = |edge: DVec3, after: DVec3, before: DVec3| {
-            let across = a.point.cross(edge);
-            (after.dot(across) > 0.0, before.dot(across) < 0.0)
+        let sides = |edge: DVec3, next_normal: DVec3, previous_normal: DVec3| {
+            let cross = a.point.cross(edge);
+            EdgeSides { inside_next: next_normal.dot(cross) > 0.0, inside_previous: previous_normal.dot(cross) < 0.0 }
         };
-        let (on_b, on_c, on_d) = (sides(ab, abc, adb), sides(ac, acd, abc), sides(ad, adb, acd));
-        let on_edge = |(after, before): (bool, bool), edge: DVec3| !after & !before & (a.point.dot(edge) < 0.0);
-        if out_abc & on_b.0 & on_c.1 {
+        let ab_sides = sides(ab, abc, adb);
+        let ac_sides = sides(ac, acd, abc);
+        let ad_sides = sides(ad, adb, acd);
+        let in_edge_region =
+            |sides: EdgeSides, edge: DVec3| !sides.inside_next & !sides.inside_previous & (a.point.dot(edge) < 0.0);
+        if out_abc & ab_sides.inside_next & ac_sides.inside_previous {
             self.set_face(a, b, c, abc);
-        } else if out_acd & on_c.0 & on_d.1 {
+        } else if out_acd & ac_sides.inside_next & ad_sides.inside_previous {
             self.set_face(a, c, d, acd);
-        } else if out_adb & on_d.0 & on_b.1 {
+        } else if out_adb & ad_sides.inside_next & ab_sides.inside_previous {
             self.set_face(a, d, b, adb);
-        } else if on_edge(on_b, ab) {
+        } else if in_edge_region(ab_sides, ab) {
             self.set_edge(a, b);
-        } else if on_edge(on_c, ac) {
+        } else if in_edge_region(ac_sides, ac) {
             self.set_edge(a, c);
-        } else if on_edge(on_d, ad) {
+        } else if in_edge_region(ad_sides, ad) {
             self.set_edge(a, d);
         } else {
             *self = Self::nearest_face(a, [b, c, d]);
         }
     }
 
-    /// On a border between regions rounding can reject all of them; comparing distances cannot.
+    /// The nearest of the three faces that contain `a`, found by comparing distances.
+    ///
+    /// On the border between Voronoi regions, rounding can make every region test fail. This comparison cannot fail.
     #[cold]
     fn nearest_face(a: Vertex<T>, [b, c, d]: [Vertex<T>; 3]) -> Self {
         let faces = [(b, c), (c, d), (d, b)].map(|(first, second)| {
@@ -113,9 +149,9 @@ impl<T: Tag> Simplex<T> {
 }
 
 impl Simplex<Source> {
-    /// The point of each shape, in its own space, whose difference is `nearest`.
+    /// The witness points of `nearest`.
     #[inline]
-    pub fn witnesses(&self) -> (DVec3, DVec3) {
+    pub fn witnesses(&self) -> Witnesses {
         let [a, b, c, d] = self.vertices.map(|vertex| vertex.point - self.nearest);
         match self.len {
             0 | 1 => blend(&self.vertices, [1.0]),
@@ -126,31 +162,38 @@ impl Simplex<Source> {
     }
 }
 
-/// Each corner's share, up to a common factor, of the origin's shadow on the triangle's plane.
+/// The barycentric weights of the origin's projection onto the triangle's plane. They are not normalized.
 #[inline]
 pub(super) fn triangle_weights([a, b, c]: [DVec3; 3]) -> [f64; 3] {
     let normal = (b - a).cross(c - a);
     [b.cross(c - b), c.cross(a - c), a.cross(b - a)].map(|area| area.dot(normal))
 }
 
-/// Each corner's share of the origin, up to a common factor. All are positive if it is inside.
+/// The barycentric weights of the origin, not normalized. All are positive if the origin is inside the tetrahedron.
 #[inline]
 pub(super) fn tetrahedron_weights([a, b, c, d]: [DVec3; 4]) -> [f64; 4] {
-    let (ab, cd) = (a.cross(b), c.cross(d));
+    let ab = a.cross(b);
+    let cd = c.cross(d);
     let volumes = [b.dot(cd), -a.dot(cd), d.dot(ab), -c.dot(ab)];
     let sign = 1f64.copysign(volumes.iter().sum());
     volumes.map(|volume| volume * sign)
 }
 
-/// A mean of the vertices' sources. No weight is negative, so each result lies in its shape.
+/// The weighted mean of the vertices' support points. Negative weights count as 0, so each result lies in its shape.
 #[inline]
-pub(super) fn blend<const N: usize>(vertices: &[Vertex<Source>], weights: [f64; N]) -> (DVec3, DVec3) {
-    let (mut a, mut b, mut total) = (DVec3::ZERO, DVec3::ZERO, 0.0);
+pub(super) fn blend<const N: usize>(vertices: &[Vertex<Source>], weights: [f64; N]) -> Witnesses {
+    let mut a = DVec3::ZERO;
+    let mut b = DVec3::ZERO;
+    let mut total = 0.0;
     for (vertex, weight) in vertices.iter().zip(weights) {
         let weight = if weight > 0.0 { weight } else { 0.0 };
         a += vertex.tag.a.as_dvec3() * weight;
         b += vertex.tag.b.as_dvec3() * weight;
         total += weight;
     }
-    if total > 0.0 { (a / total, b / total) } else { (vertices[0].tag.a.as_dvec3(), vertices[0].tag.b.as_dvec3()) }
+    if total > 0.0 {
+        Witnesses { a: a / total, b: b / total }
+    } else {
+        Witnesses { a: vertices[0].tag.a.as_dvec3(), b: vertices[0].tag.b.as_dvec3() }
+    }
 }

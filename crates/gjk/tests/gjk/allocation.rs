@@ -1,4 +1,4 @@
-//! No query touches the heap.
+//! No query allocates.
 
 use std::hint::black_box;
 
@@ -13,11 +13,11 @@ use crate::models::Model;
 fn queries_do_not_allocate() {
     let mut rng = Rng::with_seed(10);
     let mut models = Vec::new();
-    let making = measure(|| models.extend((0..40).map(|_| Model::random(&mut rng, 1.5))));
-    assert!(making.count_total > 0, "making the shapes should have been counted");
+    let construction = measure(|| models.extend((0..40).map(|_| Model::random(&mut rng, 1.5))));
+    assert!(construction.count_total > 0, "making the shapes should have been counted");
     let queries = measure(|| {
         let mut cache = PairCache::new();
-        // A shape against itself is the longest search for a depth.
+        // The pairs include each shape against itself, which is EPA's worst case.
         for (a, b) in models.iter().flat_map(|a| models.iter().map(move |b| (a, b))) {
             black_box(has_intersect(&a.shape, &a.pose, &b.shape, &b.pose));
             black_box(aabb_intersect(&a.shape, &a.pose, &b.shape, &b.pose));

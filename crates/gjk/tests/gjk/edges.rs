@@ -17,16 +17,17 @@ fn depth(a: &dyn Support, pose_a: &Pose, b: &dyn Support, pose_b: &Pose) -> f32 
 
 #[test]
 fn concentric_and_equal_shapes_have_their_least_width_as_depth() {
-    let (ball, here) = (Sphere::new(1.0).unwrap(), &Pose::IDENTITY);
-    assert_eq!(depth(&ball, here, &Sphere::new(0.5).unwrap(), here), 1.5);
-    let turned = Pose::new(Vec3::splat(3.0), rotation(&mut Rng::with_seed(1)), Vec3::ONE);
-    let stretched = |scale| Pose::new(turned.position, turned.rotation, scale);
+    let ball = Sphere::new(1.0).unwrap();
+    let identity = &Pose::IDENTITY;
+    assert_eq!(depth(&ball, identity, &Sphere::new(0.5).unwrap(), identity), 1.5);
+    let rotated = Pose::new(Vec3::splat(3.0), rotation(&mut Rng::with_seed(1)), Vec3::ONE);
+    let stretched = |scale| Pose::new(rotated.position, rotated.rotation, scale);
     let cases: [(&dyn Support, Pose, f32); 8] = [
-        (&Cuboid::new(Vec3::new(3.0, 1.0, 2.0)).unwrap(), turned, 1.0),
-        (&Capsule::new(0.5, 3.0).unwrap(), turned, 1.0),
-        (&Cylinder::new(0.5, 3.0).unwrap(), turned, 1.0),
-        (&Cylinder::new(2.0, 3.0).unwrap(), turned, 3.0),
-        (&Triangle::new(Vec3::X, Vec3::Y, Vec3::Z).unwrap(), turned, 0.0),
+        (&Cuboid::new(Vec3::new(3.0, 1.0, 2.0)).unwrap(), rotated, 1.0),
+        (&Capsule::new(0.5, 3.0).unwrap(), rotated, 1.0),
+        (&Cylinder::new(0.5, 3.0).unwrap(), rotated, 1.0),
+        (&Cylinder::new(2.0, 3.0).unwrap(), rotated, 3.0),
+        (&Triangle::new(Vec3::X, Vec3::Y, Vec3::Z).unwrap(), rotated, 0.0),
         (&ball, stretched(Vec3::new(2.0, 0.5, 1.0)), 1.0),
         (&ball, stretched(Vec3::new(1.0, 1.01, 0.99)), 1.98),
         (&ball, stretched(Vec3::new(1.0, 1.0, 1.001)), 2.0),
@@ -39,9 +40,10 @@ fn concentric_and_equal_shapes_have_their_least_width_as_depth() {
 
 #[test]
 fn the_answer_holds_at_any_size_and_far_from_the_origin() {
-    let (cube, barrel) = (Cuboid::new(Vec3::ONE).unwrap(), Cylinder::new(0.5, 1.0).unwrap());
-    for (size, place) in [(1e-3, 0.0), (1.0, 1e4), (1e-20, 0.0), (1e20, 0.0), (2f32.powi(-3), -1e4)] {
-        let pose = |x: f32| Pose::new(Vec3::splat(place) + Vec3::X * (x * size), Quat::IDENTITY, Vec3::splat(size));
+    let cube = Cuboid::new(Vec3::ONE).unwrap();
+    let barrel = Cylinder::new(0.5, 1.0).unwrap();
+    for (size, offset) in [(1e-3, 0.0), (1.0, 1e4), (1e-20, 0.0), (1e20, 0.0), (2f32.powi(-3), -1e4)] {
+        let pose = |x: f32| Pose::new(Vec3::splat(offset) + Vec3::X * (x * size), Quat::IDENTITY, Vec3::splat(size));
         assert!(has_intersect(&cube, &pose(0.0), &barrel, &pose(1.0)));
         let gap = distance(&cube, &pose(0.0), &barrel, &pose(1.0 + 1.0 / 128.0)).distance;
         assert!((gap / size - 1.0 / 128.0).abs() < 1e-5, "{gap} at {size}");
@@ -53,7 +55,8 @@ fn the_answer_holds_at_any_size_and_far_from_the_origin() {
 fn a_mesh_far_from_its_own_origin_keeps_its_precision() {
     let center = Vec3::splat(8192.0);
     let tips: Vec<_> = Vec3::AXES.iter().flat_map(|&axis| [center + axis, center - axis]).collect();
-    let (hull, point) = (Hull::new(&tips).unwrap(), Sphere::new(0.0).unwrap());
+    let hull = Hull::new(&tips).unwrap();
+    let point = Sphere::new(0.0).unwrap();
     let mut rng = Rng::with_seed(2);
     for _ in 0..500 {
         let towards = direction(&mut rng);
@@ -87,45 +90,46 @@ fn a_zero_scale_flattens_a_shape() {
 }
 
 #[test]
-fn turned_boxes_that_share_a_face_touch() {
+fn rotated_boxes_that_share_a_face_touch() {
     let mut rng = Rng::with_seed(3);
     let cube = Cuboid::new(Vec3::ONE).unwrap();
     for _ in 0..1000 {
-        let turn = rotation(&mut rng);
-        let a = Pose::new(Vec3::ZERO, turn, Vec3::ONE);
-        let beside = turn * Vec3::new(1.0, rng.f32() - 0.5, rng.f32() - 0.5);
-        let b = Pose::new(beside, turn * Quat::from_rotation_y(std::f32::consts::FRAC_PI_2), Vec3::ONE);
+        let orientation = rotation(&mut rng);
+        let a = Pose::new(Vec3::ZERO, orientation, Vec3::ONE);
+        let beside = orientation * Vec3::new(1.0, rng.f32() - 0.5, rng.f32() - 0.5);
+        let b = Pose::new(beside, orientation * Quat::from_rotation_y(std::f32::consts::FRAC_PI_2), Vec3::ONE);
         let found = penetration(&cube, &a, &cube, &b).unwrap();
-        assert!(found.depth < 1e-5 && found.normal.abs_diff_eq(turn * Vec3::X, 1e-4), "{found:?}");
+        assert!(found.depth < 1e-5 && found.normal.abs_diff_eq(orientation * Vec3::X, 1e-4), "{found:?}");
     }
 }
 
 #[test]
-fn a_shape_with_a_non_finite_pose_is_nowhere() {
+fn a_shape_with_a_non_finite_pose_touches_nothing() {
     let mut poses = vec![Pose::new(Vec3::ZERO, Quat::from_array([0.0; 4]), Vec3::ONE)];
     for (bad, slot) in [f32::NAN, f32::INFINITY].into_iter().flat_map(|bad| (0..10).map(move |slot| (bad, slot))) {
         let mut v = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0];
         v[slot] = bad;
         poses.push(Pose::new(Vec3::from_slice(&v), Quat::from_slice(&v[3..]), Vec3::from_slice(&v[7..])));
     }
-    let (cube, here) = (&Cuboid::new(Vec3::ONE).unwrap(), &Pose::IDENTITY);
+    let cube = &Cuboid::new(Vec3::ONE).unwrap();
+    let identity = &Pose::IDENTITY;
     let shapes: [&dyn Support; 4] =
         [cube, &Sphere::new(0.0).unwrap(), &Sphere::new(1.0).unwrap(), &Hull::new(&[Vec3::ZERO]).unwrap()];
     for (shape, pose) in shapes.into_iter().flat_map(|shape| poses.iter().map(move |pose| (shape, pose))) {
-        assert!(!has_intersect(shape, pose, cube, here) && !has_intersect(cube, here, shape, pose), "{pose:?}");
+        assert!(!has_intersect(shape, pose, cube, identity) && !has_intersect(cube, identity, shape, pose), "{pose:?}");
         assert!(
-            !has_intersect(shape, pose, shapes[2], here) && !has_intersect(shapes[2], here, shape, pose),
+            !has_intersect(shape, pose, shapes[2], identity) && !has_intersect(shapes[2], identity, shape, pose),
             "{pose:?}"
         );
-        assert!(!aabb_intersect(shape, pose, cube, here) && aabb(shape, pose).min.is_nan());
-        assert_eq!(distance(shape, pose, cube, here).distance, f32::INFINITY);
+        assert!(!aabb_intersect(shape, pose, cube, identity) && aabb(shape, pose).min.is_nan());
+        assert_eq!(distance(shape, pose, cube, identity).distance, f32::INFINITY);
         assert_eq!(penetration(shape, pose, shape, pose), None);
         assert_eq!(cast_ray(shape, pose, Vec3::X, Vec3::NEG_X, 9.0), None);
     }
 }
 
 #[test]
-fn wild_values_and_broken_shapes_neither_panic_nor_hang() {
+fn extreme_values_and_broken_shapes_neither_panic_nor_hang() {
     struct Broken(std::cell::RefCell<Rng>);
     impl Support for Broken {
         fn support(&self, _: Vec3) -> Vec3 {
@@ -137,14 +141,16 @@ fn wild_values_and_broken_shapes_neither_panic_nor_hang() {
     let broken = Broken(rng.fork().into());
     let mut cache = PairCache::new();
     for _ in 0..3000 {
-        let (mut a, b) = (Model::random(&mut rng, 1.0), Model::random(&mut rng, 1.0));
-        let mut wild =
+        let mut a = Model::random(&mut rng, 1.0);
+        let b = Model::random(&mut rng, 1.0);
+        let mut extreme =
             || Vec3::from_array([(); 3].map(|()| [1.0, 1.0, 0.0, 1e-42, -1e-20, 1e20, 3e38][rng.usize(..7)]));
-        (a.pose.position, a.pose.scale) = (a.pose.position * wild(), wild());
+        a.pose.position *= extreme();
+        a.pose.scale = extreme();
         let found = distance(&a.shape, &a.pose, &b.shape, &b.pose);
         assert!(found.distance >= 0.0, "{a:?} {b:?} {found:?}");
         assert!(penetration(&a.shape, &a.pose, &b.shape, &b.pose).is_none_or(|found| found.depth >= 0.0));
-        time_of_impact(&a.shape, &a.pose, wild(), &b.shape, &b.pose, wild(), f32::INFINITY);
+        time_of_impact(&a.shape, &a.pose, extreme(), &b.shape, &b.pose, extreme(), f32::INFINITY);
         cache.penetration(&broken, &Pose::IDENTITY, &b.shape, &b.pose);
         cast_ray(&broken, &b.pose, Vec3::X * 3.0, Vec3::NEG_X, 9.0);
     }

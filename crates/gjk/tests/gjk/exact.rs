@@ -8,7 +8,9 @@ use crate::lattice::Shapes;
 #[test]
 fn lattice_polytopes_match_the_exact_oracle() {
     let mut rng = Rng::with_seed(3);
-    let (mut touching, mut just_apart, mut just_inside) = (0, 0, 0);
+    let mut touching = 0;
+    let mut just_apart = 0;
+    let mut just_inside = 0;
     for round in 0..1500 {
         let shapes = Shapes::random(&mut rng);
         let [a, b] = [0, 1].map(|side| Hull::new(&shapes.polytopes[side].points).unwrap());
@@ -40,8 +42,8 @@ fn lattice_polytopes_match_the_exact_oracle() {
             if let Some(contact) = contact {
                 assert!((f64::from(contact.depth) + case.gap).abs() <= limit, "{}: {contact:?}", name());
                 let rounding = 4e-7 * f64::from(pose_a.position.length());
-                let slip = contact.point_a.distance(contact.point_b + contact.normal * contact.depth);
-                assert!(f64::from(slip) <= limit + rounding, "{}: {contact:?}", name());
+                let witness_error = contact.point_a.distance(contact.point_b + contact.normal * contact.depth);
+                assert!(f64::from(witness_error) <= limit + rounding, "{}: {contact:?}", name());
             }
         }
     }

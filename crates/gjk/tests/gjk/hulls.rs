@@ -39,10 +39,10 @@ fn awkward_sets(rng: &mut Rng) -> Vec<Vec<Vec3>> {
             .collect(),
         ball,
     ];
-    // Turning a set makes its flat parts only nearly flat.
+    // Rotating a set makes its flat parts only nearly flat.
     for index in 0..sets.len() {
-        let turn = rotation(rng);
-        sets.push(sets[index].iter().map(|&point| turn * point).collect());
+        let orientation = rotation(rng);
+        sets.push(sets[index].iter().map(|&point| orientation * point).collect());
     }
     sets
 }
@@ -61,9 +61,10 @@ fn the_surface_is_closed_and_has_every_point_under_it() {
         assert!(edges.iter().all(|&(from, to)| edges.contains(&(to, from))), "set {set}");
         for triangle in hull.triangles().iter().step_by(7) {
             let [a, b, c] = triangle.map(|index| hull.vertices()[index as usize].as_dvec3());
-            let (normal, area) = ((b - a).cross(c - a), (b - a).length() * (c - a).length());
-            let under = |p: &Vec3| normal.dot(p.as_dvec3() - a) <= 1e-14 * area * p.as_dvec3().distance(a);
-            assert!(points.iter().all(under), "set {set}");
+            let normal = (b - a).cross(c - a);
+            let area = (b - a).length() * (c - a).length();
+            let is_below = |p: &Vec3| normal.dot(p.as_dvec3() - a) <= 1e-14 * area * p.as_dvec3().distance(a);
+            assert!(points.iter().all(is_below), "set {set}");
         }
     }
 }
@@ -75,7 +76,7 @@ fn support_finds_the_farthest_point_in_every_direction() {
         let hull = Hull::new(points).unwrap();
         let size = f64::from(hull.bounds().half_size().length());
         let mut directions: Vec<_> = (0..300).map(|_| direction(&mut rng)).collect();
-        // Face normals are where vertices tie, and small fractions are where the table's cells meet.
+        // Vertices tie along face normals, and the cube map's cells meet along directions with small integer ratios.
         directions.extend(hull.triangles().iter().step_by(5).map(|triangle| {
             let [a, b, c] = triangle.map(|index| hull.vertices()[index as usize].as_dvec3());
             (b - a).cross(c - a).normalize_or_zero().as_vec3()
@@ -106,9 +107,10 @@ fn a_grid_keeps_only_its_corners() {
 
 #[test]
 fn only_a_flat_set_has_no_volume() {
-    let turn = rotation(&mut Rng::with_seed(14));
+    let orientation = rotation(&mut Rng::with_seed(14));
     let volume = |thickness: f32| {
-        let points: Vec<_> = grid(5).iter().map(|&p| turn * (p * Vec3::new(0.25, thickness / 4.0, 0.25))).collect();
+        let points: Vec<_> =
+            grid(5).iter().map(|&p| orientation * (p * Vec3::new(0.25, thickness / 4.0, 0.25))).collect();
         Hull::new(&points).unwrap().volume()
     };
     assert_eq!(volume(0.0), 0.0);

@@ -1,7 +1,7 @@
-//! Random pairs of lattice polytopes, with the truth about each from integer arithmetic.
+//! Random pairs of lattice polytopes, with exact answers from integer arithmetic.
 //!
 //! A rotation is a quaternion of small integers and a scale is a multiple of its squared length, so posed corners
-//! are integers too. The oracle tries every plane that two edges span; which side of them a position is on is exact.
+//! are integers too. The oracle tries every plane that two edges span. The side test against a plane is exact.
 //! Only the length of a gap or a depth is rounded, in `f64`. The benchmarks' long run includes this file.
 
 use fastrand::Rng;
@@ -9,14 +9,14 @@ use topple_gjk::Pose;
 use topple_gjk::glam::{DVec3, I64Vec3, Quat, Vec3};
 
 /// Positions are on a lattice this many times finer than the corners.
-const FINE: f64 = (1 << 20) as f64;
+const SUBDIVISIONS: f64 = (1 << 20) as f64;
 
 pub struct Polytope {
-    /// As a user would give them.
+    /// The points before scaling and rotation, as passed to `Hull::new`.
     pub points: Vec<Vec3>,
     rotation: Quat,
     scale: Vec3,
-    /// Scaled and rotated, in lattice steps, each once.
+    /// The scaled and rotated points, in lattice steps, without duplicates.
     corners: Vec<I64Vec3>,
 }
 
@@ -31,12 +31,13 @@ impl Polytope {
             2 => points = (0..8).map(|i| points[0] * I64Vec3::new(i & 1, i >> 1 & 1, i >> 2)).collect(),
             _ => points.truncate(rng.usize(4..=8)),
         }
-        let spin = [0, 1, 3, 3][rng.usize(..4)];
-        let (w, axis) = (rng.i64(1..=spin.max(1)), I64Vec3::from_array([(); 3].map(|()| rng.i64(-spin..=spin))));
+        let max_component = [0, 1, 3, 3][rng.usize(..4)];
+        let w = rng.i64(1..=max_component.max(1));
+        let axis = I64Vec3::from_array([(); 3].map(|()| rng.i64(-max_component..=max_component)));
         let stretch = I64Vec3::from_array([(); 3].map(|()| [1, 1, 1, -1, 2, -3][rng.usize(..6)]));
         // This is q p q*: the rotation, times the quaternion's squared length.
-        let turn = |p: I64Vec3| p * (w * w - axis.dot(axis)) + axis * (2 * axis.dot(p)) + axis.cross(p) * (2 * w);
-        let mut corners: Vec<_> = points.iter().map(|&point| turn(point * stretch)).collect();
+        let rotate = |p: I64Vec3| p * (w * w - axis.dot(axis)) + axis * (2 * axis.dot(p)) + axis.cross(p) * (2 * w);
+        let mut corners: Vec<_> = points.iter().map(|&point| rotate(point * stretch)).collect();
         corners.sort_by_key(|corner| corner.to_array());
         corners.dedup();
         Self {
@@ -58,23 +59,24 @@ impl Polytope {
     }
 }
 
-/// Two posed shapes and the truth about them.
+/// Two posed shapes and the exact answers for them.
 pub struct Case {
     pub poses: [Pose; 2],
-    /// Exact: whether they have a point in common.
+    /// Whether the shapes have a point in common. This is exact.
     pub overlap: bool,
     /// The distance if positive, else minus the depth. Zero only for an exact touch.
     pub gap: f64,
 }
 
-/// Two shapes at fixed rotations, which [`Self::case`] places.
+/// Two shapes at fixed rotations, which [`Self::case`] positions.
 pub struct Shapes {
     pub polytopes: [Polytope; 2],
-    /// The greatest width of either.
+    /// The greatest width of either shape.
     pub size: f64,
     /// The length of a lattice step, a power of two.
     unit: f64,
-    /// They overlap if B's position from A's is at or under every one of these heights along its normal.
+    /// The planes of the Minkowski difference, as normals and heights. The shapes overlap if B's position relative
+    /// to A's is on or below every plane.
     planes: Vec<(I64Vec3, i64)>,
 }
 
@@ -86,11 +88,14 @@ impl Shapes {
         let size = edges.iter().map(|edge| edge.as_dvec3().length()).fold(1.0, f64::max) * unit;
         // The axes close off the sides and ends when the shapes together span less than a solid.
         edges.extend(I64Vec3::AXES);
-        let (mut planes, mut faces, mut flat) = (Vec::new(), Vec::new(), false);
+        let mut planes = Vec::new();
+        let mut faces = Vec::new();
+        let mut flat = false;
         for (i, first) in edges.iter().enumerate() {
             for normal in edges[..i].iter().map(|second| first.cross(*second)).filter(|&n| n != I64Vec3::ZERO) {
                 let heights = [normal, -normal].map(|normal| {
-                    let ((top_a, on_a), (top_b, on_b)) = (a.top(normal), b.top(-normal));
+                    let (top_a, on_a) = a.top(normal);
+                    let (top_b, on_b) = b.top(-normal);
                     planes.push((normal, top_a + top_b));
                     if on_a.count() + on_b.count() >= 4 {
                         faces.push((normal, top_a + top_b));
@@ -123,30 +128,36 @@ impl Shapes {
             offset = noise(rng) * steps * rng.f64();
         }
         let base = if rng.u8(..8) == 0 { (noise(rng) * steps * 1e4).round() } else { DVec3::ZERO };
-        // The truth is about the positions as `f32` holds them.
-        let places = [base, base + offset].map(|place| ((place * FINE).round() / FINE).as_vec3());
-        let pose = |p: &Polytope, place: Vec3| Pose::new(place * self.unit as f32, p.rotation, p.scale);
-        let (overlap, gap) = self.judge(places[1].as_dvec3() - places[0].as_dvec3());
-        Case { poses: [pose(a, places[0]), pose(b, places[1])], overlap, gap: gap * self.unit }
+        // The exact answer is computed for the positions after rounding to `f32`.
+        let positions =
+            [base, base + offset].map(|position| ((position * SUBDIVISIONS).round() / SUBDIVISIONS).as_vec3());
+        let pose = |p: &Polytope, position: Vec3| Pose::new(position * self.unit as f32, p.rotation, p.scale);
+        let (overlap, gap) = self.exact_answer(positions[1].as_dvec3() - positions[0].as_dvec3());
+        Case { poses: [pose(a, positions[0]), pose(b, positions[1])], overlap, gap: gap * self.unit }
     }
 
-    fn judge(&self, offset: DVec3) -> (bool, f64) {
-        let fine = (offset * FINE).as_i64vec3().to_array().map(i128::from);
-        let (mut overlap, mut gap, mut across) = (true, f64::NEG_INFINITY, DVec3::ZERO);
+    /// Whether the shapes overlap when B is at `offset` from A, and their signed distance in lattice steps.
+    fn exact_answer(&self, offset: DVec3) -> (bool, f64) {
+        let fine = (offset * SUBDIVISIONS).as_i64vec3().to_array().map(i128::from);
+        let mut overlap = true;
+        let mut gap = f64::NEG_INFINITY;
+        let mut gap_normal = DVec3::ZERO;
         for &(normal, top) in &self.planes {
             let height: i128 = (0..3).map(|axis| i128::from(normal[axis]) * fine[axis]).sum();
-            let over = height - i128::from(top) * FINE as i128;
-            overlap &= over <= 0;
-            let over = over as f64 / FINE / normal.as_dvec3().length();
-            if over > gap {
-                (gap, across) = (over, normal.as_dvec3());
+            let excess = height - i128::from(top) * SUBDIVISIONS as i128;
+            overlap &= excess <= 0;
+            let excess = excess as f64 / SUBDIVISIONS / normal.as_dvec3().length();
+            if excess > gap {
+                gap = excess;
+                gap_normal = normal.as_dvec3();
             }
         }
-        // Apart, the nearest position of contact is straight down on the most violated plane, or else on an edge.
-        let foot = offset - across.normalize() * gap;
+        // For separate shapes, the nearest contact is the projection onto the most violated plane, or is on an edge.
+        let projection = offset - gap_normal.normalize() * gap;
         let slack = 1e-12 * self.size / self.unit;
-        let under = |&(n, top): &(I64Vec3, i64)| n.as_dvec3().dot(foot) - top as f64 <= slack * n.as_dvec3().length();
-        if overlap || self.planes.iter().all(under) {
+        let is_below =
+            |&(n, top): &(I64Vec3, i64)| n.as_dvec3().dot(projection) - top as f64 <= slack * n.as_dvec3().length();
+        if overlap || self.planes.iter().all(is_below) {
             return (overlap, gap);
         }
         let [a, b] = &self.polytopes;

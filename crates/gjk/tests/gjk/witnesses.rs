@@ -1,4 +1,4 @@
-//! Distance and depth between all kinds of shape, checked by their own evidence.
+//! Distance and depth between all kinds of shape, checked against the points and normals that they return.
 
 use fastrand::Rng;
 use topple_gjk::glam::{DVec3, Vec3};
@@ -6,7 +6,7 @@ use topple_gjk::{aabb, aabb_intersect, distance, has_intersect, penetration};
 
 use crate::models::{Model, direction, overlap_along};
 
-/// The shapes are about 2 wide.
+/// The error allowed in a length, for shapes that are about 2 wide.
 const LIMIT: f64 = 2e-5;
 
 fn pairs(seed: u64, count: usize, spread: f32) -> impl Iterator<Item = (Model, Model)> {
@@ -20,36 +20,41 @@ fn closest_points_lie_on_the_shapes_and_a_plane_proves_the_gap() {
     for (a, b) in pairs(1, 8000, 2.5) {
         let found = distance(&a.shape, &a.pose, &b.shape, &b.pose);
         let gap = f64::from(found.distance);
-        assert!(a.outside(found.point_a).max(b.outside(found.point_b)) < LIMIT, "{a:?} {b:?} {found:?}");
+        assert!(
+            a.distance_outside(found.point_a).max(b.distance_outside(found.point_b)) < LIMIT,
+            "{a:?} {b:?} {found:?}"
+        );
         let line = found.point_b.as_dvec3() - found.point_a.as_dvec3();
         assert!((line.length() - gap).abs() < LIMIT, "{a:?} {b:?} {found:?}");
         assert_eq!(gap == 0.0, has_intersect(&a.shape, &a.pose, &b.shape, &b.pose), "{a:?} {b:?}");
         assert_eq!(found.distance, distance(&b.shape, &b.pose, &a.shape, &a.pose).distance, "{a:?} {b:?}");
         if gap > 0.0 {
             apart += 1;
-            // The rounding of the two points tilts the plane, the more so the nearer they are.
+            // The rounding of the two points tilts the plane. The nearer the points, the greater the tilt.
             assert!(-overlap_along(&a, &b, line.normalize()) > gap - LIMIT - 1e-6 / gap, "{a:?} {b:?} {found:?}");
         }
     }
     assert!((2000..6000).contains(&apart), "{apart}");
 }
 
-/// The least overlap that a random search finds, at large and then close around its best.
-fn search(a: &Model, b: &Model, rng: &mut Rng) -> f64 {
-    let mut best = (f64::INFINITY, DVec3::ZERO);
+/// The least overlap that a random search finds. It tries any direction at first, then ever closer to the best one.
+fn search_least_overlap(a: &Model, b: &Model, rng: &mut Rng) -> f64 {
+    let mut least_overlap = f64::INFINITY;
+    let mut best_normal = DVec3::ZERO;
     for step in 0..300 {
-        let keep = if step < 100 { 0.0 } else { 1.04f64.powi(step - 100) };
-        let normal = (best.1 * keep + direction(rng).as_dvec3()).normalize();
+        let bias = if step < 100 { 0.0 } else { 1.04f64.powi(step - 100) };
+        let normal = (best_normal * bias + direction(rng).as_dvec3()).normalize();
         let overlap = overlap_along(a, b, normal);
-        if overlap < best.0 {
-            best = (overlap, normal);
+        if overlap < least_overlap {
+            least_overlap = overlap;
+            best_normal = normal;
         }
     }
-    best.0
+    least_overlap
 }
 
 #[test]
-fn the_move_separates_and_no_shorter_one_does() {
+fn penetration_is_the_shortest_separating_translation() {
     let mut rng = Rng::with_seed(0);
     let mut overlapping = 0;
     for (a, b) in pairs(2, 3000, 1.5).chain(pairs(3, 1000, 0.0)) {
@@ -60,30 +65,34 @@ fn the_move_separates_and_no_shorter_one_does() {
         let depth = f64::from(found.depth);
         assert!(found.normal.is_normalized());
         assert!((overlap_along(&a, &b, found.normal.as_dvec3()) - depth).abs() < LIMIT, "{a:?} {b:?} {found:?}");
-        let least = search(&a, &b, &mut rng);
+        let least = search_least_overlap(&a, &b, &mut rng);
         assert!(least > depth - LIMIT, "{a:?} {b:?} {found:?} {least}");
-        assert!(a.outside(found.point_a).max(b.outside(found.point_b)) < LIMIT, "{a:?} {b:?} {found:?}");
-        // Along a curved surface the depth changes with the square of a step, so the points are known to its root.
+        assert!(
+            a.distance_outside(found.point_a).max(b.distance_outside(found.point_b)) < LIMIT,
+            "{a:?} {b:?} {found:?}"
+        );
+        // On a curved surface the depth is quadratic in the points' error, so their error is its square root.
         let moved = found.point_b + found.normal * found.depth;
         assert!(moved.distance(found.point_a) < 2e-3, "{a:?} {b:?} {found:?}");
 
-        let back = penetration(&b.shape, &b.pose, &a.shape, &a.pose).unwrap();
-        assert!((f64::from(back.depth) - depth).abs() < LIMIT, "{a:?} {b:?}");
+        let swapped = penetration(&b.shape, &b.pose, &a.shape, &a.pose).unwrap();
+        assert!((f64::from(swapped.depth) - depth).abs() < LIMIT, "{a:?} {b:?}");
         if a.pose.position != b.pose.position {
-            assert!(back.normal.abs_diff_eq(-found.normal, 1e-6), "{a:?} {b:?} {found:?} {back:?}");
+            assert!(swapped.normal.abs_diff_eq(-found.normal, 1e-6), "{a:?} {b:?} {found:?} {swapped:?}");
         }
     }
     assert!(overlapping > 2500, "{overlapping}");
 }
 
 #[test]
-fn a_hair_each_side_of_contact_is_told_apart() {
+fn a_tiny_gap_is_distinguished_from_contact() {
     let mut rng = Rng::with_seed(0);
     for (a, mut b) in pairs(4, 6000, 0.0) {
-        // Clear of a plane that holds all of A.
+        // Put B beyond a plane that has all of A behind it.
         let normal = direction(&mut rng);
         b.pose.position = normal * (overlap_along(&a, &b, normal.as_dvec3()) + 1.0) as f32;
-        let (start, far) = (b.pose.position, distance(&a.shape, &a.pose, &b.shape, &b.pose));
+        let start = b.pose.position;
+        let far = distance(&a.shape, &a.pose, &b.shape, &b.pose);
         let touch = start + (far.point_a - far.point_b);
         let normal = (far.point_b - far.point_a).normalize();
 
@@ -103,15 +112,18 @@ fn a_hair_each_side_of_contact_is_told_apart() {
 }
 
 #[test]
-fn boxes_are_tight_and_meet_when_they_should() {
+fn bounding_boxes_are_tight_and_overlap_when_they_should() {
     for (a, b) in pairs(5, 2000, 2.5) {
-        let (mut most, bounds) = (f64::MIN, aabb(&a.shape, &a.pose));
+        let mut widest_gap = f64::MIN;
+        let bounds = aabb(&a.shape, &a.pose);
         for axis in Vec3::AXES {
             let along = axis.as_dvec3();
-            assert!((f64::from(bounds.max.dot(axis)) - a.reach(along)).abs() < LIMIT, "{a:?}");
-            assert!((f64::from(bounds.min.dot(axis)) + a.reach(-along)).abs() < LIMIT, "{a:?}");
-            most = most.max(-overlap_along(&a, &b, along)).max(-overlap_along(&a, &b, -along));
+            assert!((f64::from(bounds.max.dot(axis)) - a.support_height(along)).abs() < LIMIT, "{a:?}");
+            assert!((f64::from(bounds.min.dot(axis)) + a.support_height(-along)).abs() < LIMIT, "{a:?}");
+            widest_gap = widest_gap.max(-overlap_along(&a, &b, along)).max(-overlap_along(&a, &b, -along));
         }
-        assert!(aabb_intersect(&a.shape, &a.pose, &b.shape, &b.pose) == (most <= 0.0) || most.abs() < LIMIT);
+        assert!(
+            aabb_intersect(&a.shape, &a.pose, &b.shape, &b.pose) == (widest_gap <= 0.0) || widest_gap.abs() < LIMIT
+        );
     }
 }
