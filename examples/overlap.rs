@@ -16,13 +16,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let spike = world.spawn((Transform::from_xyz(0.75, 0.0, 0.0), mesh));
 
     for height in [2.0, 1.5, 1.25, 1.0, 0.75, 0.5] {
-        // A query sees a change at once.
+        // A query reads the current transform, so no step or sync is needed.
         world.get::<&mut Transform>(spike)?.position.y = height;
 
         let state = if overlap::has_intersect(&world, ball, spike)? {
             "touching"
         } else if overlap::aabb_intersect(&world, ball, spike)? {
-            "only the boxes meet"
+            "only the bounding boxes overlap"
         } else {
             "apart"
         };

@@ -16,10 +16,10 @@ use topple::{Camera, Color, Editor, Game, Key, SetupResult, Tick};
 
 use ship::Ship;
 
-/// The change of speed that a crate takes unharmed, in m/s.
-const GENTLE: f32 = 2.5;
-/// The health that each m/s beyond that costs.
-const DAMAGE: f32 = 30.0;
+/// The largest change of speed that does a crate no damage, in m/s.
+const SAFE_IMPACT_SPEED: f32 = 2.5;
+/// The health that a crate loses for each m/s above `SAFE_IMPACT_SPEED`.
+const DAMAGE_PER_SPEED: f32 = 30.0;
 
 #[derive(Debug)]
 struct Cargo {
@@ -27,15 +27,15 @@ struct Cargo {
     on_pad: bool,
 }
 
-/// Goes into the hold when it touches the ship.
+/// Marks a piece of ore, which is collected when it touches the ship.
 struct Ore;
 
 struct Grapple {
     ship: Ship,
     pad: Entity,
-    ore: usize,
+    ore_collected: usize,
     /// The seconds that the job took, once it is done.
-    time: Option<f32>,
+    finish_time: Option<f32>,
 }
 
 fn main() -> Result<(), topple::Error> {
@@ -53,7 +53,7 @@ fn setup() -> SetupResult<Grapple> {
     let mut world = World::new();
     let pad = moon::build(&mut world)?;
     let ship = Ship::spawn(&mut world, moon::PAD + Vec3::Y * 0.9)?;
-    Ok((world, Grapple { ship, pad, ore: 0, time: None }))
+    Ok((world, Grapple { ship, pad, ore_collected: 0, finish_time: None }))
 }
 
 impl Game for Grapple {
@@ -62,7 +62,7 @@ impl Game for Grapple {
         if let Err(error) = self.read_events(tick).and_then(|()| self.ship.fly(tick)) {
             tick.banner(error.to_string());
         }
-        self.report(tick);
+        self.update_status(tick);
         if tick.input.pressed(Key::Enter) {
             tick.restart();
         }
@@ -74,12 +74,14 @@ impl Grapple {
         for event in tick.physics.events() {
             match *event {
                 Event::ContactBegin(contact) => {
-                    if let Some(ore) = contact.other(self.ship.body).filter(|&it| tick.world.satisfies::<&Ore>(it)) {
+                    if let Some(ore) =
+                        contact.other(self.ship.body).filter(|&entity| tick.world.satisfies::<&Ore>(entity))
+                    {
                         tick.world.despawn(ore)?;
-                        self.ore += 1;
+                        self.ore_collected += 1;
                     }
-                    hurt(tick.world, contact.a, &contact)?;
-                    hurt(tick.world, contact.b, &contact)?;
+                    damage_cargo(tick.world, contact.a, &contact)?;
+                    damage_cargo(tick.world, contact.b, &contact)?;
                 }
                 Event::SensorBegin { sensor, other, .. } | Event::SensorEnd { sensor, other, .. }
                     if sensor == self.pad =>
@@ -94,41 +96,42 @@ impl Grapple {
         Ok(())
     }
 
-    fn report(&mut self, tick: &mut Tick) {
-        let (mut health, mut home) = (Vec::new(), 0);
+    fn update_status(&mut self, tick: &mut Tick) {
+        let mut health = Vec::new();
+        let mut delivered = 0;
         for (cargo, color, body) in tick.world.query_mut::<(&Cargo, &mut Color, &RigidBody)>() {
             health.push(format!("{:.0}%", cargo.health.ceil()));
             color.0 = Vec3::new(0.3, 0.02, 0.02).lerp(moon::WOOD.0.into(), cargo.health / 100.0).into();
-            home += usize::from(cargo.on_pad && body.velocity.length() < 0.5);
+            delivered += usize::from(cargo.on_pad && body.velocity.length() < 0.5);
         }
-        if home == moon::CRATES && self.ore == moon::ORE {
-            self.time.get_or_insert(tick.time());
+        if delivered == moon::CRATE_COUNT && self.ore_collected == moon::ORE_COUNT {
+            self.finish_time.get_or_insert(tick.time());
         }
-        match self.time {
+        match self.finish_time {
             Some(time) => tick.banner(format!("Delivered in {time:.1} s. Enter plays again.")),
-            None if health.len() < moon::CRATES => tick.banner("Cargo destroyed. Enter tries again."),
+            None if health.len() < moon::CRATE_COUNT => tick.banner("Cargo destroyed. Enter tries again."),
             None => {}
         }
-        tick.text(format!("Ore {} of {}", self.ore, moon::ORE));
-        tick.text(format!("Crates home {home} of {}    Health {}", moon::CRATES, health.join(", ")));
+        tick.text(format!("Ore {} of {}", self.ore_collected, moon::ORE_COUNT));
+        tick.text(format!("Crates home {delivered} of {}    Health {}", moon::CRATE_COUNT, health.join(", ")));
         tick.text("W: thrust    A, D: lean    Space: hook, let go    Hold S: tractor beam");
         tick.label(moon::PAD - Vec3::Y * 2.0, "Set the crates down here");
-        if self.ore < moon::ORE {
+        if self.ore_collected < moon::ORE_COUNT {
             tick.label(moon::SHAFT + Vec3::Y, "Ore: beam it up");
         }
     }
 }
 
-/// Damages `entity` if it is a crate. The impulse over its mass is how sharply the hit changed its speed.
-fn hurt(world: &mut World, entity: Entity, contact: &Contact) -> Result<(), Box<dyn Error>> {
+/// Damages `entity` if it is a crate. The contact's impulse divided by the crate's mass is its change of speed.
+fn damage_cargo(world: &mut World, entity: Entity, contact: &Contact) -> Result<(), Box<dyn Error>> {
     let Ok((cargo, body, &transform)) = world.query_one_mut::<(&mut Cargo, &RigidBody, &Transform)>(entity) else {
         return Ok(());
     };
-    cargo.health -= DAMAGE * (contact.impulse / body.total_mass() - GENTLE).max(0.0);
+    cargo.health -= DAMAGE_PER_SPEED * (contact.impulse / body.total_mass() - SAFE_IMPACT_SPEED).max(0.0);
     if cargo.health <= 0.0 {
-        // Its rod or spring goes with it.
+        // Despawning the crate also removes its rod or spring.
         world.despawn(entity)?;
-        moon::wreck(world, transform);
+        moon::spawn_splinters(world, transform);
     }
     Ok(())
 }

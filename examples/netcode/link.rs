@@ -1,34 +1,40 @@
-//! One way of a connection that delays, reorders and loses packets.
+//! One direction of a simulated connection that delays, reorders and loses packets.
 
-/// How bad a connection is.
+/// The latency and packet loss of a connection.
 #[derive(Clone, Copy)]
 pub struct Quality {
     /// The most ticks that a packet takes.
     pub latency: u64,
-    /// The share of packets that never arrive.
+    /// The fraction of packets that never arrive.
     pub loss: f32,
 }
 
 pub struct Link<P> {
     quality: Quality,
     random: fastrand::Rng,
-    /// Each with the time at which it arrives.
-    on_the_way: Vec<(u64, P)>,
+    in_flight: Vec<InFlight<P>>,
+}
+
+struct InFlight<P> {
+    /// The time at which the packet arrives.
+    arrival: u64,
+    packet: P,
 }
 
 impl<P> Link<P> {
     pub fn new(quality: Quality, seed: u64) -> Self {
-        Self { quality, random: fastrand::Rng::with_seed(seed), on_the_way: Vec::new() }
+        Self { quality, random: fastrand::Rng::with_seed(seed), in_flight: Vec::new() }
     }
 
     pub fn send(&mut self, now: u64, packet: P) {
         let Quality { latency, loss } = self.quality;
         if self.random.f32() >= loss {
-            self.on_the_way.push((now + self.random.u64(latency / 2..=latency), packet));
+            let arrival = now + self.random.u64(latency / 2..=latency);
+            self.in_flight.push(InFlight { arrival, packet });
         }
     }
 
     pub fn receive(&mut self, now: u64) -> Vec<P> {
-        self.on_the_way.extract_if(.., |(arrival, _)| *arrival <= now).map(|(_, packet)| packet).collect()
+        self.in_flight.extract_if(.., |sent| sent.arrival <= now).map(|sent| sent.packet).collect()
     }
 }

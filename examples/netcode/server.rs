@@ -1,39 +1,41 @@
-//! The server, which never rewinds. It decides each tick, judges the shots, and tells the clients.
+//! The server, which never rewinds. It decides each tick, tests the shots, and sends the results to the clients.
 
 use std::collections::BTreeMap;
 
 use crate::Result;
-use crate::game::{Game, Input, Tick, Welcome};
+use crate::game::{Game, Input, Tick, TickRecord, Welcome};
 
-/// From a client. It repeats all that has not been answered, so a lost one costs nothing.
+/// A packet from a client. It repeats every unconfirmed input, so losing a packet costs nothing.
 pub struct Request {
-    /// The last step that the client has the truth of. `None` asks to join.
+    /// The last step that the client has confirmed against the server. `None` asks to join.
     pub confirmed: Option<u64>,
-    /// Each with the step that it is to lead to.
+    /// Each input, with the step that it leads to.
     pub inputs: Vec<(u64, Input)>,
 }
 
+/// A packet from the server.
 pub enum Reply {
     Welcome(Welcome),
-    /// Each with the step that it led to, and the hash there.
-    Ticks(Vec<(u64, Tick, u64)>),
+    /// The ticks that the client has not confirmed, each with the step that it led to.
+    Ticks(Vec<(u64, TickRecord)>),
 }
 
 #[derive(Default)]
 struct Seat {
     confirmed: Option<u64>,
     wants_to_join: bool,
-    waiting: BTreeMap<u64, Input>,
+    /// Inputs for future steps, keyed by the step that each leads to.
+    pending_inputs: BTreeMap<u64, Input>,
 }
 
 pub struct Server {
     pub game: Game,
     seats: [Seat; 2],
-    /// The one at index `n` led to step `n + 1`.
-    pub ticks: Vec<(Tick, u64)>,
+    /// Every tick so far. Tick `n` led to step `n + 1`.
+    pub ticks: Vec<TickRecord>,
     pub shots: u32,
     pub hits: u32,
-    /// The shots that would have struck were they cast at the present.
+    /// The shots that would have hit without lag compensation.
     pub uncompensated_hits: u32,
 }
 
@@ -50,27 +52,29 @@ impl Server {
     }
 
     pub fn receive(&mut self, seat: usize, request: Request) {
-        let (seat, now) = (&mut self.seats[seat], self.game.physics.step_count());
+        let seat = &mut self.seats[seat];
+        let now = self.game.physics.step_count();
         seat.confirmed = seat.confirmed.max(request.confirmed);
         seat.wants_to_join = seat.confirmed.is_none();
-        seat.waiting.extend(request.inputs.into_iter().filter(|&(step, _)| step > now));
+        seat.pending_inputs.extend(request.inputs.into_iter().filter(|&(step, _)| step > now));
     }
 
     pub fn tick(&mut self) -> Result<()> {
-        let (now, last) = (self.game.physics.step_count(), self.ticks.last().map(|last| last.0).unwrap_or_default());
+        let now = self.game.physics.step_count();
+        let last = self.ticks.last().map(|record| record.tick).unwrap_or_default();
         let mut tick = Tick::default();
         for (index, seat) in self.seats.iter_mut().enumerate() {
-            tick.inputs[index] = seat.waiting.remove(&(now + 1)).or(last.inputs[index].map(Input::held));
+            tick.inputs[index] = seat.pending_inputs.remove(&(now + 1)).or(last.inputs[index].map(Input::repeated));
             if let Some(shot) = tick.inputs[index].and_then(|input| input.shot) {
-                // Lag compensation: it is cast at what the shooter saw.
-                tick.hits[index] = self.game.strikes(index, &shot, shot.seen);
+                // Lag compensation: the shot is tested against the step that the shooter saw.
+                tick.hits[index] = self.game.shot_hits(index, &shot, shot.seen_step);
                 self.shots += 1;
                 self.hits += u32::from(tick.hits[index]);
-                self.uncompensated_hits += u32::from(self.game.strikes(index, &shot, now));
+                self.uncompensated_hits += u32::from(self.game.shot_hits(index, &shot, now));
             }
         }
         self.game.play(&tick)?;
-        self.ticks.push((tick, self.game.hash()));
+        self.ticks.push(TickRecord { tick, hash: self.game.hash() });
         Ok(())
     }
 
@@ -79,7 +83,7 @@ impl Server {
         let Some(confirmed) = seat.confirmed else {
             return std::mem::take(&mut seat.wants_to_join).then(|| Reply::Welcome(self.game.welcome()));
         };
-        let unheard = (1..).zip(&self.ticks).skip(confirmed as usize);
-        Some(Reply::Ticks(unheard.map(|(step, &(tick, hash))| (step, tick, hash)).collect()))
+        let unconfirmed = (1..).zip(&self.ticks).skip(confirmed as usize);
+        Some(Reply::Ticks(unconfirmed.map(|(step, &record)| (step, record)).collect()))
     }
 }

@@ -18,12 +18,12 @@ use table::Table;
 const HZ: f32 = 120.0;
 const BONUS: u32 = 2000;
 
-/// Scores when the ball strikes it, and flashes.
+/// A part that scores points and flashes when the ball hits it.
 #[derive(Debug)]
 struct Target {
     points: u32,
     color: Color,
-    /// From 1 at a hit down to 0.
+    /// The brightness of the flash: 1 at a hit, fading to 0.
     flash: f32,
 }
 
@@ -33,7 +33,7 @@ impl Target {
     }
 }
 
-/// Lights when the ball rolls over it. All of them together pay the bonus.
+/// A sensor that lights up when the ball rolls over it. Lighting every lamp scores the bonus.
 #[derive(Debug)]
 struct Lamp {
     lit: bool,
@@ -74,10 +74,10 @@ fn setup() -> SetupResult<Pinball> {
 impl Game for Pinball {
     fn tick(&mut self, tick: &mut Tick) {
         // An error means that a part has been deleted in the editor.
-        if let Err(error) = self.drive(tick).and_then(|()| self.keep_score(tick)) {
+        if let Err(error) = self.drive_motors(tick).and_then(|()| self.keep_score(tick)) {
             tick.banner(error.to_string());
         }
-        shine(tick);
+        update_colors(tick);
         tick.text(format!("Score {}    Spare balls {}", self.score, self.spare_balls));
         tick.text("Left, Right: flippers");
         tick.text("Hold Space, let go: plunger");
@@ -91,12 +91,12 @@ impl Game for Pinball {
 }
 
 impl Pinball {
-    fn drive(&self, tick: &mut Tick) -> Result<(), Box<dyn Error>> {
+    fn drive_motors(&self, tick: &mut Tick) -> Result<(), Box<dyn Error>> {
         for (hinge, keys) in self.table.flippers.into_iter().zip([[Key::Left, Key::A], [Key::Right, Key::D]]) {
             let up = keys.iter().any(|&key| tick.input.held(key));
             tick.world.get::<&mut Joint>(hinge)?.motor_speed = Some(if up { 15.0 } else { -10.0 });
         }
-        // The motor draws the plunger back. With the motor off, the spring lets fly.
+        // The motor draws the plunger back. With the motor off, the spring shoots the plunger forwards.
         tick.world.get::<&mut Joint>(self.table.plunger)?.motor_speed = tick.input.held(Key::Space).then_some(1.5);
         Ok(())
     }
@@ -106,8 +106,8 @@ impl Pinball {
             let Some(ball) = self.ball else { break };
             match *event {
                 Event::ContactBegin(contact) => {
-                    let struck = contact.other(ball).and_then(|other| tick.world.get::<&mut Target>(other).ok());
-                    if let Some(mut target) = struck {
+                    let hit_target = contact.other(ball).and_then(|other| tick.world.get::<&mut Target>(other).ok());
+                    if let Some(mut target) = hit_target {
                         self.score += target.points;
                         target.flash = 1.0;
                     }
@@ -126,15 +126,19 @@ impl Pinball {
             }
         }
         if tick.world.query_mut::<&Lamp>().into_iter().all(|lamp| lamp.lit) {
-            tick.world.query_mut::<&mut Lamp>().into_iter().for_each(|lamp| lamp.lit = false);
-            tick.world.query_mut::<&mut Target>().into_iter().for_each(|target| target.flash = 1.0);
+            for lamp in tick.world.query_mut::<&mut Lamp>() {
+                lamp.lit = false;
+            }
+            for target in tick.world.query_mut::<&mut Target>() {
+                target.flash = 1.0;
+            }
             self.score += BONUS;
         }
         Ok(())
     }
 }
 
-fn shine(tick: &mut Tick) {
+fn update_colors(tick: &mut Tick) {
     for (target, color) in tick.world.query_mut::<(&mut Target, &mut Color)>() {
         target.flash = (target.flash - 4.0 * tick.dt).max(0.0);
         color.0 = Vec3::from(target.color.0).lerp(Vec3::ONE, target.flash).into();

@@ -9,11 +9,12 @@ use topple::{Color, Hidden, Visual};
 
 use crate::{Lamp, Target};
 
-pub const RADIUS: f32 = 0.25;
-/// The middle of the arch, and its radius, which is also half the table's width.
-pub const ARCH: (Vec3, f32) = (at(0.5, -4.0), 5.1);
-/// Moving parts meet only this layer, so that they do not rub on the table.
-const BALL: Layers = Layers::layer(1);
+pub const BALL_RADIUS: f32 = 0.25;
+pub const ARCH_CENTRE: Vec3 = table_point(0.5, -4.0);
+/// The radius of the arch, which is also half the table's width.
+pub const ARCH_RADIUS: f32 = 5.1;
+/// The ball's layer. The other moving parts collide only with it, so that they do not rub on the table.
+const BALL_LAYER: Layers = Layers::layer(1);
 
 pub const LIT: Color = Color([1.0, 0.9, 0.25]);
 pub const UNLIT: Color = Color([0.33, 0.3, 0.42]);
@@ -24,7 +25,7 @@ const PINK: Color = Color([0.95, 0.22, 0.5]);
 const TEAL: Color = Color([0.1, 0.8, 0.75]);
 const ORANGE: Color = Color([1.0, 0.58, 0.15]);
 
-/// What the rules need to reach.
+/// The entities that the game's rules use.
 pub struct Table {
     /// The left and the right hinge.
     pub flippers: [Entity; 2],
@@ -33,20 +34,21 @@ pub struct Table {
     pub drain: Entity,
 }
 
-/// A place on the table, at the height of the ball's centre.
-const fn at(x: f32, z: f32) -> Vec3 {
-    Vec3::new(x, 1.0 + RADIUS, z)
+/// A position on the table, at the height of the ball's centre.
+const fn table_point(x: f32, z: f32) -> Vec3 {
+    Vec3::new(x, 1.0 + BALL_RADIUS, z)
 }
 
-fn place(x: f32, z: f32) -> Transform {
-    Transform::from_position(at(x, z))
+fn table_transform(x: f32, z: f32) -> Transform {
+    Transform::from_position(table_point(x, z))
 }
 
+/// Spawns a new ball in the plunger's lane.
 pub fn serve(world: &mut World) -> Entity {
-    // `ccd` sweeps it through each step: at top speed it goes further in one than a rail is thick.
+    // `ccd` is needed: at top speed the ball moves further in one step than a rail is thick.
     let body = RigidBody::dynamic().with_mass(0.5).with_ccd(true).with_max_speed(100.0).with_events(true);
-    let collider = Collider::sphere(RADIUS).with_layers(BALL).with_friction(0.05).with_restitution(0.3);
-    world.spawn((Name::new("ball"), place(5.1, 6.6), body.with_drag(0.08), collider, WHITE))
+    let collider = Collider::sphere(BALL_RADIUS).with_layers(BALL_LAYER).with_friction(0.05).with_restitution(0.3);
+    world.spawn((Name::new("ball"), table_transform(5.1, 6.6), body.with_drag(0.08), collider, WHITE))
 }
 
 pub fn build(world: &mut World) -> Result<Table, Invalid> {
@@ -54,35 +56,49 @@ pub fn build(world: &mut World) -> Result<Table, Invalid> {
     world.spawn((Name::new("table"), Transform::from_xyz(0.5, 0.5, 0.3), slab.clone(), NAVY));
     world.spawn((Name::new("glass"), Transform::from_xyz(0.5, 2.1, 0.3), slab, Hidden));
 
-    // The ball leaves the lane through this, and cannot fall back in.
+    // The ball leaves the lane through this one-way gate, and cannot fall back in.
     let facing = Quat::from_rotation_y(0.9) * Quat::from_rotation_x(-FRAC_PI_2);
     let gate = Collider::cuboid(Vec3::new(1.4, 0.1, 0.4)).with_one_way(true);
-    world.spawn((Name::new("gate"), place(5.05, -4.65).with_rotation(facing), gate, TEAL));
+    world.spawn((Name::new("gate"), table_transform(5.05, -4.65).with_rotation(facing), gate, TEAL));
 
     for (x, z) in [(-1.3, -5.2), (2.3, -5.2), (0.5, -3.0)] {
         let collider = Collider::cylinder(0.7, 0.6).with_restitution(0.6).with_kick(7.0);
-        let bumper = world.spawn((Name::new("bumper"), place(x, z), collider, Target::new(100, PINK), PINK));
+        let bumper = world.spawn((Name::new("bumper"), table_transform(x, z), collider, Target::new(100, PINK), PINK));
         world.spawn((Name::new("cap"), Parent(bumper), Transform::from_xyz(0.0, 0.3, 0.0), disc(0.42, 0.15), WHITE));
     }
     for (x, z) in [(-1.9, -2.2), (0.5, -6.4), (2.9, -2.2), (-2.3, 1.4), (2.3, 1.4)] {
-        let sensor = Collider::cylinder(0.45, 0.3).with_sensor(true).with_collides_with(BALL);
-        let flush = Transform::from_xyz(x, 1.0, z);
-        world.spawn((Name::new("lamp"), flush, sensor, disc(0.45, 0.04), Lamp { lit: false }, UNLIT));
+        let sensor = Collider::cylinder(0.45, 0.3).with_sensor(true).with_collides_with(BALL_LAYER);
+        let level_with_table = Transform::from_xyz(x, 1.0, z);
+        world.spawn((Name::new("lamp"), level_with_table, sensor, disc(0.45, 0.04), Lamp { lit: false }, UNLIT));
     }
-    windmill(world, at(0.0, 0.2));
+    spawn_windmill(world, table_point(0.0, 0.2));
 
-    let flippers = [side(world, "left", -1.0)?, side(world, "right", 1.0)?];
-    let plunger = plunger(world, at(5.1, 7.4));
+    let flippers = [spawn_side(world, "left", -1.0)?, spawn_side(world, "right", 1.0)?];
+    let plunger = spawn_plunger(world, table_point(5.1, 7.4));
 
-    rails(world, "sides", &[at(-4.6, -4.0), at(-4.6, 9.8), at(5.6, 9.8), at(5.6, -4.0)]);
-    rails(world, "lane", &[at(4.6, 9.8), at(4.6, -4.0)]);
-    // It throws a ball that comes round the arch across to the bumpers.
-    rails(world, "deflector", &[at(-4.6, -4.2), at(-4.4, -3.5), at(-3.9, -3.0), at(-3.3, -2.8), at(-4.6, -1.0)]);
-    let arch = (0..=32).map(|i| ARCH.0 + Quat::from_rotation_y(PI * i as f32 / 32.0) * Vec3::X * ARCH.1);
-    rails(world, "arch", &arch.collect::<Vec<_>>());
+    spawn_rails(
+        world,
+        "sides",
+        &[table_point(-4.6, -4.0), table_point(-4.6, 9.8), table_point(5.6, 9.8), table_point(5.6, -4.0)],
+    );
+    spawn_rails(world, "lane", &[table_point(4.6, 9.8), table_point(4.6, -4.0)]);
+    // The deflector sends a ball that comes round the arch across to the bumpers.
+    spawn_rails(
+        world,
+        "deflector",
+        &[
+            table_point(-4.6, -4.2),
+            table_point(-4.4, -3.5),
+            table_point(-3.9, -3.0),
+            table_point(-3.3, -2.8),
+            table_point(-4.6, -1.0),
+        ],
+    );
+    let arch = (0..=32).map(|i| ARCH_CENTRE + Quat::from_rotation_y(PI * i as f32 / 32.0) * Vec3::X * ARCH_RADIUS);
+    spawn_rails(world, "arch", &arch.collect::<Vec<_>>());
 
-    let drain = Collider::cuboid(Vec3::new(8.6, 0.5, 0.6)).with_sensor(true).with_collides_with(BALL);
-    Ok(Table { flippers, plunger, drain: world.spawn((Name::new("drain"), place(0.0, 9.3), drain, Hidden)) })
+    let drain = Collider::cuboid(Vec3::new(8.6, 0.5, 0.6)).with_sensor(true).with_collides_with(BALL_LAYER);
+    Ok(Table { flippers, plunger, drain: world.spawn((Name::new("drain"), table_transform(0.0, 9.3), drain, Hidden)) })
 }
 
 fn disc(radius: f32, height: f32) -> Visual {
@@ -90,12 +106,12 @@ fn disc(radius: f32, height: f32) -> Visual {
 }
 
 fn rail(from: Vec3, to: Vec3) -> (Transform, Collider) {
-    let along = Quat::from_rotation_arc(Vec3::Y, (to - from).normalize());
+    let rotation = Quat::from_rotation_arc(Vec3::Y, (to - from).normalize());
     let collider = Collider::capsule(0.2, from.distance(to) + 0.4).with_friction(0.05).with_restitution(0.3);
-    (Transform::from_position(from.midpoint(to)).with_rotation(along), collider)
+    (Transform::from_position(from.midpoint(to)).with_rotation(rotation), collider)
 }
 
-fn rails(world: &mut World, name: &str, points: &[Vec3]) {
+fn spawn_rails(world: &mut World, name: &str, points: &[Vec3]) {
     let group = world.spawn((Name::new(name), Transform::IDENTITY));
     for pair in points.windows(2) {
         let (transform, collider) = rail(pair[0], pair[1]);
@@ -103,10 +119,10 @@ fn rails(world: &mut World, name: &str, points: &[Vec3]) {
     }
 }
 
-/// The guide, the slingshot and the flipper on one side, where X has this `sign`. Returns the flipper's hinge.
-fn side(world: &mut World, name: &str, sign: f32) -> Result<Entity, Invalid> {
-    rails(world, &format!("{name} guide"), &[at(4.6 * sign, 5.1), at(2.1 * sign, 6.8)]);
-    let (transform, rubber) = rail(at(3.4 * sign, 3.0), at(2.5 * sign, 5.0));
+/// Spawns the guide, slingshot and flipper of the side where X has this `sign`. Returns the flipper's hinge.
+fn spawn_side(world: &mut World, name: &str, sign: f32) -> Result<Entity, Invalid> {
+    spawn_rails(world, &format!("{name} guide"), &[table_point(4.6 * sign, 5.1), table_point(2.1 * sign, 6.8)]);
+    let (transform, rubber) = rail(table_point(3.4 * sign, 3.0), table_point(2.5 * sign, 5.0));
     world.spawn((
         Name::new(format!("{name} slingshot")),
         transform,
@@ -117,22 +133,22 @@ fn side(world: &mut World, name: &str, sign: f32) -> Result<Entity, Invalid> {
 
     // The hull of a wide circle at the pivot and a narrow one at the tip.
     let outline = (0..24).map(|i| Quat::from_rotation_y(TAU * i as f32 / 24.0) * Vec3::X);
-    let outline = outline.flat_map(|round| [round * 0.22, round * 0.11 - Vec3::X * 1.55 * sign]);
+    let outline = outline.flat_map(|direction| [direction * 0.22, direction * 0.11 - Vec3::X * 1.55 * sign]);
     let corners: Vec<Vec3> = outline.flat_map(|point| [point.with_y(-0.24), point.with_y(0.24)]).collect();
-    let pivot = at(1.9 * sign, 7.0);
+    let pivot = table_point(1.9 * sign, 7.0);
     let flipper = world.spawn((
         Name::new(format!("{name} flipper")),
         Transform::from_position(pivot).with_rotation(Quat::from_rotation_y(0.5 * sign)),
         RigidBody::dynamic().with_mass(3.0).with_ccd(true),
-        Collider::hull(&corners)?.with_collides_with(BALL),
+        Collider::hull(&corners)?.with_collides_with(BALL_LAYER),
         ORANGE,
     ));
     let hinge = Joint::hinge(flipper, None, pivot, Vec3::NEG_Y * sign).with_limits([0.0, 1.0]);
     Ok(world.spawn((Name::new(format!("{name} hinge")), hinge.with_motor_force(2500.0))))
 }
 
-/// Two crossed blades make one body. Its motor is weak, so that a hit spins it.
-fn windmill(world: &mut World, centre: Vec3) {
+/// Spawns one body with two crossed blades. Its motor is weak, so that a hit can spin it.
+fn spawn_windmill(world: &mut World, centre: Vec3) {
     let hub = world.spawn((
         Name::new("windmill"),
         Transform::from_position(centre),
@@ -141,16 +157,16 @@ fn windmill(world: &mut World, centre: Vec3) {
         WHITE,
     ));
     for size in [Vec3::new(2.4, 0.45, 0.18), Vec3::new(0.18, 0.45, 2.4)] {
-        let blade = Collider::cuboid(size).with_collides_with(BALL);
+        let blade = Collider::cuboid(size).with_collides_with(BALL_LAYER);
         world.spawn((Name::new("blade"), Parent(hub), Transform::IDENTITY, blade, Target::new(50, LIT), LIT));
     }
     let axle = Joint::hinge(hub, None, centre, Vec3::Y).with_motor_speed(2.0).with_motor_force(6.0);
     world.spawn((Name::new("windmill axle"), axle));
 }
 
-/// A block on a rail, which a stretched spring holds against its stop. Returns the rail.
-fn plunger(world: &mut World, rest: Vec3) -> Entity {
-    let block = Collider::cuboid(Vec3::new(0.56, 0.48, 1.0)).with_collides_with(BALL);
+/// Spawns a block on a slider joint, held against its limit by a stretched spring. Returns the slider.
+fn spawn_plunger(world: &mut World, rest: Vec3) -> Entity {
+    let block = Collider::cuboid(Vec3::new(0.56, 0.48, 1.0)).with_collides_with(BALL_LAYER);
     let body = RigidBody::dynamic().with_mass(2.0);
     let plunger = world.spawn((Name::new("plunger"), Transform::from_position(rest), body, block, PINK));
     let spring = Joint::spring(plunger, None, 700.0, 0.0).with_anchor_b(rest - Vec3::Z * 0.5).with_length(0.1);

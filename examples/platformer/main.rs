@@ -23,8 +23,8 @@ const GHOSTLY: Color = Color([0.85, 0.75, 1.0]);
 
 struct Platformer {
     hero: Entity,
-    bag: Vec<Item>,
-    /// Where the hero comes back after a fall.
+    inventory: Vec<Item>,
+    /// Where the hero respawns after a fall.
     checkpoint: Vec3,
     falls: u32,
 }
@@ -48,7 +48,7 @@ fn setup() -> SetupResult<Platformer> {
         visor,
         Color([0.1, 0.12, 0.2]),
     ));
-    Ok((world, Platformer { hero, bag: Vec::new(), checkpoint: level::START, falls: 0 }))
+    Ok((world, Platformer { hero, inventory: Vec::new(), checkpoint: level::START, falls: 0 }))
 }
 
 impl Game for Platformer {
@@ -57,11 +57,13 @@ impl Game for Platformer {
         if let Err(error) = self.play(tick) {
             tick.banner(error.to_string());
         }
-        let coins = self.bag.iter().filter(|&&item| item == Item::Coin).count();
+        let coins = self.inventory.iter().filter(|&&item| item == Item::Coin).count();
         tick.text(format!("Coins {coins}    Falls {}", self.falls));
         tick.text("W A S D: walk    Space: jump, and again in the air");
-        self.bag.iter().filter_map(|item| item.hint()).for_each(|hint| tick.text(hint));
-        if self.bag.contains(&Item::Star) {
+        for hint in self.inventory.iter().filter_map(|item| item.hint()) {
+            tick.text(hint);
+        }
+        if self.inventory.contains(&Item::Star) {
             tick.banner(format!("You have the star, and {coins} coins! Enter plays again."));
             if tick.input.pressed(Key::Enter) {
                 tick.restart();
@@ -78,26 +80,26 @@ impl Platformer {
         self.launch(tick)?;
         self.pick_up(tick.world)?;
         self.use_nearest(tick)?;
-        self.catch_a_fall(tick.world)
+        self.respawn_if_fallen(tick.world)
     }
 
-    /// Returns where the hero is.
+    /// Applies the player's input to the hero, and returns the hero's position.
     fn steer(&self, tick: &mut Tick) -> Result<Vec3, Box<dyn Error>> {
         let input = tick.input;
         let (hero, transform, color) =
             tick.world.query_one_mut::<(&mut Character, &mut Transform, &mut Color)>(self.hero)?;
-        let wish = Vec3::new(input.axis(Key::A, Key::D), 0.0, input.axis(Key::W, Key::S));
-        hero.walk = wish.normalize_or_zero() * SPEED;
-        if wish != Vec3::ZERO {
-            transform.rotation = transform.rotation.slerp(Quat::from_rotation_y(wish.x.atan2(wish.z)), 0.25);
+        let direction = Vec3::new(input.axis(Key::A, Key::D), 0.0, input.axis(Key::W, Key::S));
+        hero.walk = direction.normalize_or_zero() * SPEED;
+        if direction != Vec3::ZERO {
+            transform.rotation = transform.rotation.slerp(Quat::from_rotation_y(direction.x.atan2(direction.z)), 0.25);
         }
         if input.pressed(Key::Space) {
             hero.jump();
         }
-        // Both abilities are only a matter of which layers stop the hero.
-        let phasing = self.bag.contains(&Item::Charm) && input.held(Key::Shift);
+        // Phasing and walking on water only change which layers the hero collides with.
+        let phasing = self.inventory.contains(&Item::Charm) && input.held(Key::Shift);
         let wall = if phasing { Layers::NONE } else { GHOST_WALL };
-        let water = if self.bag.contains(&Item::Boots) { WATER } else { Layers::NONE };
+        let water = if self.inventory.contains(&Item::Boots) { WATER } else { Layers::NONE };
         hero.collides_with = Layers::DEFAULT | wall | water;
         *color = if phasing { GHOSTLY } else { SKIN };
         Ok(transform.position)
@@ -117,10 +119,11 @@ impl Platformer {
 
     /// An item has a mesh and no collider: GJK tests its hull against the hero's capsule.
     fn pick_up(&mut self, world: &mut World) -> Result<(), Box<dyn Error>> {
-        let items: Vec<_> = world.query_mut::<(Entity, &Item)>().into_iter().map(|(it, &item)| (it, item)).collect();
+        let items: Vec<_> =
+            world.query_mut::<(Entity, &Item)>().into_iter().map(|(entity, &item)| (entity, item)).collect();
         for (entity, item) in items {
             if overlap::has_intersect(world, self.hero, entity)? {
-                self.bag.push(item);
+                self.inventory.push(item);
                 despawn_tree(world, entity);
             }
         }
@@ -133,23 +136,24 @@ impl Platformer {
         let reach = Reach::new(1.5).with_line_of_sight(Layers::DEFAULT);
         let Some(hit) = tick.physics.nearest_usable(tick.world, self.hero, reach, &filter) else { return Ok(()) };
         let usable = *tick.world.get::<&Usable>(hit.entity)?;
-        let lacking = usable.needs().filter(|item| !self.bag.contains(item));
-        let prompt = lacking.map_or_else(|| format!("E: {}", usable.verb()), |item| format!("Needs the {item}"));
+        let missing_item = usable.needs().filter(|item| !self.inventory.contains(item));
+        let prompt = missing_item.map_or_else(|| format!("E: {}", usable.verb()), |item| format!("Needs the {item}"));
         tick.label(hit.point + Vec3::Y * 1.4, prompt);
-        if lacking.is_none() && tick.input.pressed(Key::E) {
+        if missing_item.is_none() && tick.input.pressed(Key::E) {
             usable.operate(tick.world, hit.entity)?;
         }
         Ok(())
     }
 
-    fn catch_a_fall(&mut self, world: &mut World) -> Result<(), Box<dyn Error>> {
+    fn respawn_if_fallen(&mut self, world: &mut World) -> Result<(), Box<dyn Error>> {
         let ground = world.get::<&Character>(self.hero)?.ground();
         if let Some(checkpoint) = ground.and_then(|ground| world.get::<&Checkpoint>(ground.entity).ok()) {
             self.checkpoint = checkpoint.0;
         }
         let (hero, transform) = world.query_one_mut::<(&mut Character, &mut Transform)>(self.hero)?;
         if transform.position.y < self.checkpoint.y - 3.6 {
-            (transform.position, hero.velocity) = (self.checkpoint, Vec3::ZERO);
+            transform.position = self.checkpoint;
+            hero.velocity = Vec3::ZERO;
             self.falls += 1;
         }
         Ok(())

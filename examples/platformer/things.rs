@@ -39,12 +39,13 @@ impl fmt::Display for Item {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Usable {
-    /// It falls over this point.
+    /// A tree that falls when it is chopped.
     Tree {
+        /// The point that the tree pivots about.
         foot: Vec3,
     },
     Door,
-    /// It turns on this launch pad.
+    /// A switch that turns on a launch pad.
     Switch {
         pad: Entity,
     },
@@ -67,12 +68,12 @@ impl Usable {
         }
     }
 
-    /// Each works once.
+    /// Uses `entity`. This removes its `Usable`, so it works only once.
     pub fn operate(self, world: &mut World, entity: Entity) -> Result<(), Box<dyn Error>> {
         world.remove_one::<Self>(entity)?;
         match self {
             Self::Tree { foot } => {
-                // A body makes the trunk fall, and the hinge lays it straight across the gap.
+                // A dynamic body makes the trunk fall, and the hinge guides it straight across the gap.
                 world.insert_one(entity, RigidBody::dynamic().with_mass(2000.0).with_velocity(Vec3::X * 2.0))?;
                 world.spawn((Name::new("stump"), Joint::hinge(entity, None, foot, Vec3::Z)));
             }
@@ -90,14 +91,14 @@ impl Usable {
 /// A sensor that throws the hero at this velocity.
 pub struct Launcher(pub Vec3);
 
-/// A kinematic platform that goes to and fro.
+/// A kinematic platform that moves back and forth between two points.
 #[derive(Debug)]
 pub struct Mover {
     pub from: Vec3,
     pub to: Vec3,
 }
 
-/// Moves the platforms, and turns and names the items.
+/// Moves the platforms, and spins and labels the items.
 pub fn animate(tick: &mut Tick) {
     let time = tick.time();
     for (mover, transform) in tick.world.query_mut::<(&Mover, &mut Transform)>() {
@@ -106,7 +107,11 @@ pub fn animate(tick: &mut Tick) {
     let mut labels = Vec::new();
     for (&item, transform) in tick.world.query_mut::<(&Item, &mut Transform)>() {
         transform.rotation = Quat::from_rotation_y(2.0 * tick.dt) * transform.rotation.normalize();
-        labels.extend(item.hint().map(|_| (transform.position + Vec3::Y, item.to_string())));
+        if item.hint().is_some() {
+            labels.push((transform.position + Vec3::Y, item.to_string()));
+        }
     }
-    labels.into_iter().for_each(|(position, name)| tick.label(position, name));
+    for (position, name) in labels {
+        tick.label(position, name);
+    }
 }

@@ -10,19 +10,32 @@ fn pose(play: &Headless<Rally>, entity: Entity) -> Transform {
 
 #[test]
 fn a_driver_with_only_the_keys_laps_within_a_minute_and_takes_the_jumps() {
-    let (mut play, mut airborne) = (Headless::new(setup).unwrap(), 0);
-    while play.game.best.is_none() {
-        let (at, car) =
-            (pose(&play, play.game.car), Vehicle::clone(&play.world.get::<&Vehicle>(play.game.car).unwrap()));
+    let mut play = Headless::new(setup).unwrap();
+    let mut airborne = 0;
+    while play.game.best_lap.is_none() {
+        let transform = pose(&play, play.game.car);
+        let car = Vehicle::clone(&play.world.get::<&Vehicle>(play.game.car).unwrap());
         assert!(
-            play.step_count() < 3600 && (at.rotation * Vec3::Y).y > 0.3,
+            play.step_count() < 3600 && (transform.rotation * Vec3::Y).y > 0.3,
             "stuck at {}:\n{}",
-            at.position,
+            transform.position,
             play.text()
         );
-        let aim = course::road(at.position.z.atan2(at.position.x) / TAU + 0.025).relative_to(&at).position.normalize();
-        let keys = [(Key::W, car.speed() < 20.0), (Key::A, aim.x > 0.04), (Key::D, aim.x < -0.04)];
-        play.tick(&keys.iter().filter(|key| key.1).map(|key| key.0).collect::<Vec<_>>()).unwrap();
+        let aim = course::road_pose(transform.position.z.atan2(transform.position.x) / TAU + 0.025)
+            .relative_to(&transform)
+            .position
+            .normalize();
+        let mut keys = Vec::new();
+        if car.speed() < 20.0 {
+            keys.push(Key::W);
+        }
+        if aim.x > 0.04 {
+            keys.push(Key::A);
+        }
+        if aim.x < -0.04 {
+            keys.push(Key::D);
+        }
+        play.tick(&keys).unwrap();
         airborne += u32::from(car.wheel_states().iter().all(|wheel| wheel.contact.is_none()));
     }
     assert!(airborne > 90, "{airborne} steps in the air");
@@ -35,7 +48,8 @@ fn the_driver_gets_out_walks_and_gets_in_again() {
     let mut play = Headless::new(setup).unwrap();
     play.run(90, &[]).unwrap();
     play.run(60, &[Key::E]).unwrap();
-    let (driver, parked) = (play.game.driver.unwrap(), pose(&play, play.game.car).position);
+    let driver = play.game.driver.unwrap();
+    let parked = pose(&play, play.game.car).position;
     play.run(60, &[Key::A]).unwrap();
     play.run(1, &[Key::E]).unwrap();
     assert!(pose(&play, driver).position.distance(parked) > 5.0 && play.game.driver.is_some());

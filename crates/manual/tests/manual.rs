@@ -1,4 +1,4 @@
-//! The manual's examples run, and its links lead somewhere.
+//! Runs the manual's examples and checks its links.
 
 use std::fs;
 use std::path::Path;
@@ -8,12 +8,12 @@ mod examples {
     include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 }
 
-/// The text outside blocks of code.
+/// A page's text without its code blocks.
 fn prose(page: &Path) -> String {
     fs::read_to_string(page).unwrap().split("```").step_by(2).collect()
 }
 
-/// As GitHub makes it from a heading.
+/// The link anchor that GitHub generates for a heading.
 fn anchor(heading: &str) -> String {
     let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
     words.replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "")
@@ -23,7 +23,7 @@ fn anchor(heading: &str) -> String {
 fn each_link_leads_to_a_file_and_a_heading() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let files = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = files.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    let pages = files.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     let mut broken = Vec::new();
     for page in pages.chain([root.join("README.md")]) {
         let text = prose(&page);
