@@ -19,42 +19,44 @@ impl Filter {
         Self { words, benching: flags.iter().any(|flag| flag == "--bench") }
     }
 
-    /// False under `cargo test --all-targets`, which starts benchmarks too, and should not wait for them.
+    /// Whether `cargo bench` started this process.
+    ///
+    /// False under `cargo test --all-targets`, which also starts benchmarks but should not wait for them.
     pub fn benching(&self) -> bool {
         self.benching
     }
 
-    /// Whether this row was named, or none was.
+    /// Whether to run `row`: the command line names it, or names no row at all.
     pub fn wants(&self, row: &str) -> bool {
         self.words.is_empty() || self.words.iter().any(|word| word == row)
     }
 
-    /// An argument that names none of `rows`.
+    /// The first argument that is not one of `rows`.
     pub fn unknown(&self, rows: &[&str]) -> Option<&str> {
         self.words.iter().map(String::as_str).find(|word| !rows.contains(word))
     }
 }
 
-/// A Markdown table. It prints with its columns aligned, and all but the first to the right.
+/// A Markdown table. It prints with aligned columns. All columns but the first are right-aligned.
 #[derive(Clone, Debug)]
 pub struct Table {
     lines: Vec<Vec<String>>,
 }
 
 impl Table {
-    /// A table with these column heads.
-    pub fn new(heads: &[&str]) -> Self {
-        Self { lines: vec![heads.iter().map(|head| head.to_string()).collect()] }
+    /// A table with these column headers.
+    pub fn new(headers: &[&str]) -> Self {
+        Self { lines: vec![headers.iter().map(|header| header.to_string()).collect()] }
     }
 
-    /// Adds a row. Panics unless it has a cell for each column.
+    /// Adds a row. Panics unless the row has a cell for each column.
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
         let cells: Vec<String> = cells.into_iter().collect();
         assert_eq!(cells.len(), self.lines[0].len(), "a row needs a cell for each column");
         self.lines.push(cells);
     }
 
-    /// Whether it has only its heads.
+    /// Whether the table has no rows below its header.
     pub fn is_empty(&self) -> bool {
         self.lines.len() == 1
     }

@@ -1,4 +1,4 @@
-//! Interleaved timing. Contenders take turns, so that a slow spell of the machine falls on all of them alike.
+//! Interleaved timing. Contenders take turns, so that a slow period on the machine affects all of them equally.
 
 use std::time::Instant;
 
@@ -9,12 +9,12 @@ pub fn time(work: impl FnOnce()) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-/// The seconds for which this thread runs `work`, whatever else the machine does meanwhile.
+/// The CPU seconds that this thread spends in `work`. Other load on the machine does not count.
 #[cfg(unix)]
 pub fn cpu_time(work: impl FnOnce()) -> f64 {
     let now = || {
         let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: it only writes to `time`.
+        // SAFETY: the call only writes to `time`.
         unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
         time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
     };
@@ -23,13 +23,13 @@ pub fn cpu_time(work: impl FnOnce()) -> f64 {
     now() - start
 }
 
-/// As [`time`], where a thread has no fine clock of its own.
+/// The wall-clock seconds that `work` takes, since this platform has no precise per-thread clock.
 #[cfg(not(unix))]
 pub fn cpu_time(work: impl FnOnce()) -> f64 {
     time(work)
 }
 
-/// The middle value, or the mean of the middle two. NaN if there are none.
+/// The middle value, or the mean of the middle two. NaN if there are no values.
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut sorted: Vec<f64> = values.into_iter().collect();
     sorted.sort_by(f64::total_cmp);
@@ -59,8 +59,9 @@ impl Samples {
         self.0.iter().copied().fold(0.0, f64::max)
     }
 
-    /// Each call's median across runs that repeat the same calls. Calls that are slow by nature keep their weight, and
-    /// those that were interrupted do not.
+    /// Each call's median across runs that repeat the same calls.
+    ///
+    /// A call that is slow in every run keeps its time, while a call that was interrupted once does not.
     pub fn medians(runs: &[Samples]) -> Self {
         let calls = runs.iter().map(|run| run.0.len()).min().unwrap_or(0);
         Self((0..calls).map(|call| median(runs.iter().map(|run| run.0[call]))).collect())
@@ -69,12 +70,12 @@ impl Samples {
 
 /// Calls every contender `rounds` times, taking turns, and returns the samples of each.
 ///
-/// The first to go changes each round, so that none always inherits the same neighbour's cache.
+/// The order rotates each round, so that no contender always starts with the same other contender's data in the cache.
 pub fn interleave(rounds: usize, contenders: &mut [&mut dyn FnMut()]) -> Vec<Samples> {
     take_turns(rounds, contenders, |work| time(work))
 }
 
-/// As [`interleave`], by [`cpu_time`]. Reading that clock takes a microsecond or so.
+/// Calls the contenders in turn like [`interleave`], but measures [`cpu_time`]. Reading that clock takes about 1 µs.
 pub fn interleave_cpu(rounds: usize, contenders: &mut [&mut dyn FnMut()]) -> Vec<Samples> {
     take_turns(rounds, contenders, |work| cpu_time(work))
 }
@@ -84,8 +85,8 @@ fn take_turns(rounds: usize, contenders: &mut [&mut dyn FnMut()], clock: fn(&mut
     let mut samples: Vec<Samples> = (0..count).map(|_| Samples(Vec::with_capacity(rounds))).collect();
     for round in 0..rounds {
         for turn in 0..count {
-            let who = (round + turn) % count;
-            samples[who].0.push(clock(&mut *contenders[who]));
+            let index = (round + turn) % count;
+            samples[index].0.push(clock(&mut *contenders[index]));
         }
     }
     samples

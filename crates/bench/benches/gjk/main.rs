@@ -17,17 +17,17 @@ use topple_bench::{Filter, Table, write_json};
 use topple_gjk::Support;
 
 use queries::Query;
-use scenes::Twin;
+use scenes::BenchShape;
 
 const PARTS: [&str; 7] =
     ["intersect", "distance", "penetration", "intersect_cached", "distance_cached", "prepare", "oracle"];
 
-/// Nanoseconds for one call.
+/// One row of the JSON report. Its times are in nanoseconds per call.
 #[derive(Serialize)]
 struct Row {
-    /// The query, and for primitives their kinds too, so that a name and a count of vertices make a key.
+    /// The query, followed by the shapes' kinds for primitives. `name` and `vertices` together identify a row.
     name: String,
-    /// 0 for primitives.
+    /// The number of vertices of each hull, or 0 for primitives.
     vertices: usize,
     topple: f64,
     parry: f64,
@@ -41,9 +41,10 @@ struct Report {
 }
 
 impl Report {
-    fn add(&mut self, shapes: &str, vertices: usize, a: &Twin<impl Support>, b: &Twin<impl Support>) {
+    fn add(&mut self, shapes: &str, vertices: usize, a: &BenchShape<impl Support>, b: &BenchShape<impl Support>) {
         let times = self.query.measure(a, b);
-        let (topple, parry) = (times[0], times[1]);
+        let topple = times[0];
+        let parry = times[1];
         let (name, label) = match vertices {
             0 => (format!("{}_{shapes}", self.query.name()), shapes.replace('_', ", ")),
             _ => (self.query.name().to_string(), format!("{shapes} of {vertices}")),
@@ -68,12 +69,15 @@ fn main() -> ExitCode {
     }
 
     let hulls = [8, 32, 256, 4096].map(|count| (count, scenes::hull(count, 1), scenes::hull(count, 2)));
-    let (cuboid, sphere, capsule) = (scenes::cuboid(), scenes::sphere(), scenes::capsule());
-    let (cylinder, triangle) = (scenes::cylinder(), scenes::triangle());
+    let cuboid = scenes::cuboid();
+    let sphere = scenes::sphere();
+    let capsule = scenes::capsule();
+    let cylinder = scenes::cylinder();
+    let triangle = scenes::triangle();
     let mut rows = Vec::new();
     for query in Query::ALL.into_iter().filter(|query| filter.wants(query.name())) {
-        let heads = [&format!("`{}`, ns", query.name()), "Topple", "parry", "Speed-up", "Topple, no cache"];
-        let table = Table::new(&heads[..4 + usize::from(query.is_cached())]);
+        let headers = [&format!("`{}`, ns", query.name()), "Topple", "parry", "Speed-up", "Topple, no cache"];
+        let table = Table::new(&headers[..4 + usize::from(query.is_cached())]);
         let mut report = Report { query, table, rows };
         for (count, a, b) in &hulls {
             report.add("hulls", *count, a, b);

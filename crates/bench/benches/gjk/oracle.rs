@@ -15,10 +15,10 @@ use crate::scenes::parry_pose;
 
 const SHAPE_PAIRS: u64 = 250_000;
 const POSES_EACH: u64 = 40;
-/// The part of the shapes' size above which an answer must be right.
+/// An answer must be right if the gap or depth exceeds this fraction of the shapes' size.
 const LIMIT: f64 = 1e-5;
 
-/// parry's `ConvexPolyhedron` refuses flat sets. This has the same support function, and goes to the same GJK.
+/// parry's `ConvexPolyhedron` rejects planar sets. This shape has the same support function and uses the same GJK.
 struct Points(Vec<Vec3>);
 
 impl SupportMap for Points {
@@ -30,23 +30,26 @@ impl SupportMap for Points {
 #[derive(Default)]
 struct Tally {
     pairs: u64,
-    /// Topple's, then parry's.
-    wrong: [u64; 2],
+    topple_wrong: u64,
+    parry_wrong: u64,
 }
 
 impl Tally {
-    fn count(&mut self, case: &Case, answers: [bool; 2]) {
+    fn count(&mut self, case: &Case, topple_hit: bool, parry_hit: bool) {
         self.pairs += 1;
-        for (wrong, answer) in self.wrong.iter_mut().zip(answers) {
-            *wrong += u64::from(answer != case.overlap);
-        }
+        self.topple_wrong += u64::from(topple_hit != case.overlap);
+        self.parry_wrong += u64::from(parry_hit != case.overlap);
     }
 }
 
 pub fn run() -> ExitCode {
     let mut rng = Rng::with_seed(10_000_000);
-    let [mut clear, mut everyday, mut touching] = std::array::from_fn(|_| Tally::default());
-    let (mut lopsided, mut worst_distance, mut worst_depth) = (0, 0f64, 0f64);
+    let mut clear_cases = Tally::default();
+    let mut typical_sizes = Tally::default();
+    let mut touching = Tally::default();
+    let mut asymmetric = 0;
+    let mut worst_distance = 0f64;
+    let mut worst_depth = 0f64;
     for done in 0..SHAPE_PAIRS {
         if done.is_multiple_of(SHAPE_PAIRS / 10) {
             eprintln!("{} pairs checked", done * POSES_EACH);
@@ -57,18 +60,18 @@ pub fn run() -> ExitCode {
             let case = shapes.case(&mut rng, index % 2 == 0);
             let [pose_a, pose_b] = &case.poses;
             let hit = has_intersect(&a, pose_a, &b, pose_b);
-            let answers = [hit, parry_answer(&shapes, &case)];
+            let parry_hit = parry_answer(&shapes, &case);
             if case.gap.abs() > LIMIT * shapes.size {
-                clear.count(&case, answers);
+                clear_cases.count(&case, hit, parry_hit);
                 if (0.1..100.0).contains(&shapes.size) {
-                    everyday.count(&case, answers);
+                    typical_sizes.count(&case, hit, parry_hit);
                 }
             } else if case.gap == 0.0 {
-                touching.count(&case, answers);
+                touching.count(&case, hit, parry_hit);
             }
-            lopsided += u64::from(hit != has_intersect(&b, pose_b, &a, pose_a));
+            asymmetric += u64::from(hit != has_intersect(&b, pose_b, &a, pose_a));
 
-            // A length cannot be nearer than `f32` holds it.
+            // The error beyond the rounding of the `f32` result, as a fraction of the size.
             let error = |found: f32, truth: f64| {
                 ((f64::from(found) - truth).abs() - truth * f64::from(f32::EPSILON)) / shapes.size
             };
@@ -80,23 +83,29 @@ pub fn run() -> ExitCode {
 
     let mut table = Table::new(&["Wrong answers", "Pairs", "Topple", "parry"]);
     let rows = [
-        ("Gap or depth above 1e-5 of the size", &clear),
-        ("Of those, 0.1 to 100 m in size", &everyday),
+        ("Gap or depth above 1e-5 of the size", &clear_cases),
+        ("Of those, 0.1 to 100 m in size", &typical_sizes),
         ("Touching exactly", &touching),
     ];
     for (label, tally) in rows {
-        table.row([label.into(), tally.pairs.to_string(), tally.wrong[0].to_string(), tally.wrong[1].to_string()]);
+        table.row([
+            label.into(),
+            tally.pairs.to_string(),
+            tally.topple_wrong.to_string(),
+            tally.parry_wrong.to_string(),
+        ]);
     }
     println!("{table}");
-    println!("Of {} pairs, Topple answered {lopsided} differently when swapped.", SHAPE_PAIRS * POSES_EACH);
+    println!("Of {} pairs, Topple answered {asymmetric} differently when swapped.", SHAPE_PAIRS * POSES_EACH);
     println!(
         "Its worst distance was off by {worst_distance:.1e} of the size, and its worst depth by {worst_depth:.1e}."
     );
-    let right = clear.wrong[0] + touching.wrong[0] + lopsided == 0 && worst_distance.max(worst_depth) <= LIMIT;
-    if right { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let passed =
+        clear_cases.topple_wrong + touching.topple_wrong + asymmetric == 0 && worst_distance.max(worst_depth) <= LIMIT;
+    if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// parry's poses have no scale, so it goes into the points, which is exact here.
+/// parry's poses have no scale, so the scale is applied to the points. That is exact for lattice points.
 fn parry_answer(shapes: &Shapes, case: &Case) -> bool {
     let scaled = |side: usize| shapes.polytopes[side].points.iter().map(move |&point| point * case.poses[side].scale);
     let [a, b] = [0, 1].map(|side| Points(scaled(side).collect()));

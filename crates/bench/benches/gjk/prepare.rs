@@ -22,12 +22,12 @@ pub fn run() -> Vec<Row> {
         ("prepare_filled", "in a ball", &ball[..]),
     ];
     let mut table = Table::new(&["`prepare`, ms", "Topple", "parry", "Speed-up"]);
-    let rows = sets.map(|(name, place, points)| {
-        let mut ours = || drop(black_box(Hull::new(points).unwrap()));
-        let mut theirs = || drop(black_box(SharedShape::convex_hull(points)));
-        let samples = interleave(3, &mut [&mut ours, &mut theirs]);
+    let rows = sets.map(|(name, distribution, points)| {
+        let mut run_topple = || drop(black_box(Hull::new(points).unwrap()));
+        let mut run_parry = || drop(black_box(SharedShape::convex_hull(points)));
+        let samples = interleave(3, &mut [&mut run_topple, &mut run_parry]);
         let [topple, parry] = [0, 1].map(|side| samples[side].median() * 1e3);
-        let label = format!("{} points {place}", points.len());
+        let label = format!("{} points {distribution}", points.len());
         table.row([label, format!("{topple:.1}"), format!("{parry:.1}"), format!("{:.1}×", parry / topple)]);
         Row { name: name.into(), vertices: points.len(), topple: topple * 1e6, parry: parry * 1e6 }
     });

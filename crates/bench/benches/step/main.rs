@@ -1,7 +1,7 @@
 //! The cost of a step: Topple through `fixed_update`, raw PhysX at the same settings, and Rapier.
 //!
 //! `cargo bench -p topple-bench --bench step [-- [--quick | --alone] ROW...]` prints Markdown tables and writes
-//! `target/bench/step.json`. `--quick` runs each row once, on one thread. `--alone` also leaves out the peers, for a
+//! `target/bench/step.json`. `--quick` runs each row once, on one thread. `--alone` also skips the other engines, for a
 //! profiler. The row `suite` is all of the main table. The method is in `docs/performance.md`.
 
 mod allocations;
@@ -18,11 +18,11 @@ use crate::rows::{alone, history, idle, memory, peers, suite, threads};
 
 fn main() -> ExitCode {
     let filter = Filter::from_args();
-    if memory::serve() || !filter.benching() {
+    if memory::run_as_child() || !filter.benching() {
         return ExitCode::SUCCESS;
     }
     let mut names = suite::ROWS.to_vec();
-    names.extend(suite::COURSES.iter().chain(peers::COURSES).map(|course| course.name));
+    names.extend(suite::CASES.iter().chain(peers::CASES).map(|case| case.name));
     if !race::alone() {
         names.extend([peers::ROWS, threads::ROWS, idle::ROWS, history::ROWS, memory::ROWS].concat());
     }

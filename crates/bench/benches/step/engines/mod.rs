@@ -4,18 +4,17 @@ mod physx;
 mod rapier;
 mod topple;
 
-use glam::Vec3;
 pub use physx::RawPhysx;
 pub use rapier::Rapier;
 pub use topple::Topple;
 
-use crate::scenes::Pose;
+use crate::scenes::{Pose, Ray};
 
 /// How far a ray reaches, in metres.
-const REACH: f32 = 100.0;
+const RAY_LENGTH: f32 = 100.0;
 
 pub trait Engine {
-    /// Does the game's part of a step, simulates it, and reads its events if the scene asks for any.
+    /// Runs the gameplay of one step, simulates it, and reads its events if the scene asks for any.
     fn step(&mut self);
 
     /// The poses of the scene's bodies in order, then of its characters.
@@ -25,8 +24,8 @@ pub trait Engine {
     fn is_asleep(&self) -> bool;
 
     /// Finds the first hit of each ray, with its point and normal, and returns how many hit.
-    fn cast(&self, rays: &[(Vec3, Vec3)]) -> usize;
+    fn cast(&self, rays: &[Ray]) -> usize;
 
-    /// How many contacts and visits to sensors have begun or ended so far.
+    /// How many contacts and sensor overlaps have begun or ended so far.
     fn events(&self) -> usize;
 }

@@ -14,8 +14,8 @@ use rapier3d::control::{
 use rapier3d::prelude::*;
 use topple_physics::Transform;
 
-use super::{Engine, REACH};
-use crate::scenes::{self, ANGULAR_DRAG, Body, DENSITY, DT, FRICTION, Mover, Play, Scene, Shape};
+use super::{Engine, RAY_LENGTH};
+use crate::scenes::{self, ANGULAR_DRAG, Body, DENSITY, DT, FRICTION, Gameplay, Mover, Scene, Shape};
 
 pub struct Rapier {
     world: PhysicsWorld,
@@ -23,29 +23,36 @@ pub struct Rapier {
     entities: World,
     bodies: Vec<RigidBodyHandle>,
     movers: Vec<(RigidBodyHandle, Mover)>,
-    /// With the collider of its shots.
-    play: Option<(Play, ColliderBuilder)>,
+    /// The scene's gameplay, and the collider of its shots.
+    gameplay: Option<(Gameplay, ColliderBuilder)>,
     shots: VecDeque<RigidBodyHandle>,
-    walkers: Vec<Walker>,
+    characters: Vec<CharacterState>,
     cars: Vec<DynamicRayCastVehicleController>,
     steps: usize,
-    events: Counter,
+    events: EventCounter,
 }
 
-struct Walker {
+struct CharacterState {
     body: RigidBodyHandle,
-    falling: f32,
+    fall_speed: f32,
 }
 
-/// Reads from each event what Topple's events hold, and counts them.
+/// Counts events. It also reads the data that Topple's events contain, so that both engines do the same work.
 #[derive(Default)]
-struct Counter(AtomicUsize);
+struct EventCounter(AtomicUsize);
 
 fn car(body: RigidBodyHandle) -> DynamicRayCastVehicleController {
     let mut car = DynamicRayCastVehicleController::new(body);
     car.index_forward_axis = 2;
-    for at in scenes::WHEELS {
-        car.add_wheel(at, Vec3::NEG_Y, Vec3::NEG_X, scenes::TRAVEL, scenes::WHEEL_RADIUS, &WheelTuning::default());
+    for position in scenes::WHEELS {
+        car.add_wheel(
+            position,
+            Vec3::NEG_Y,
+            Vec3::NEG_X,
+            scenes::SUSPENSION_TRAVEL,
+            scenes::WHEEL_RADIUS,
+            &WheelTuning::default(),
+        );
     }
     car
 }
@@ -54,8 +61,8 @@ fn dynamic(body: &Body) -> RigidBodyBuilder {
     RigidBodyBuilder::dynamic().translation(body.position).linvel(body.velocity).angular_damping(ANGULAR_DRAG)
 }
 
-/// Spawns the body's entity.
-fn linked(entities: &mut World, body: RigidBodyBuilder) -> RigidBodyBuilder {
+/// Spawns an entity for the body, and stores it in the body's user data.
+fn with_entity(entities: &mut World, body: RigidBodyBuilder) -> RigidBodyBuilder {
     let entity = entities.spawn((Transform::from_position(body.position.translation),));
     body.user_data(entity.to_bits().get().into())
 }
@@ -66,30 +73,31 @@ fn entity(body: &RigidBody) -> Option<Entity> {
 
 impl Rapier {
     pub fn new(scene: &Scene) -> Self {
-        let (mut world, mut entities) = (PhysicsWorld::new(), World::new());
+        let mut world = PhysicsWorld::new();
+        let mut entities = World::new();
         world.integration_parameters.dt = DT;
         let hull = |points: &Vec<Vec3>| SharedShape::convex_hull(points).expect("the points have volume");
         let hulls: Vec<SharedShape> = scene.hulls.iter().map(hull).collect();
         let surface =
             |collider: ColliderBuilder| collider.friction(FRICTION).restitution(scene.restitution).density(DENSITY);
         // Equal shapes share their memory, as in the other engines.
-        let mut made: Vec<(Shape, SharedShape)> = Vec::new();
+        let mut shared_shapes: Vec<(Shape, SharedShape)> = Vec::new();
         let mut collider = |shape: Shape| {
-            let index = made.iter().position(|(known, _)| *known == shape).unwrap_or_else(|| {
+            let index = shared_shapes.iter().position(|(known, _)| *known == shape).unwrap_or_else(|| {
                 let shared = match shape {
                     Shape::Cuboid(size) => SharedShape::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0),
                     Shape::Sphere(radius) => SharedShape::ball(radius),
-                    Shape::Capsule(radius, height) => SharedShape::capsule_y(height / 2.0 - radius, radius),
+                    Shape::Capsule { radius, height } => SharedShape::capsule_y(height / 2.0 - radius, radius),
                     Shape::Hull(index) => hulls[index].clone(),
                     Shape::Compound => unreachable!("a compound has a collider for each part"),
                 };
-                made.push((shape, shared));
-                made.len() - 1
+                shared_shapes.push((shape, shared));
+                shared_shapes.len() - 1
             });
-            surface(ColliderBuilder::new(made[index].1.clone()))
+            surface(ColliderBuilder::new(shared_shapes[index].1.clone()))
         };
-        for wall in &scene.walls {
-            world.insert_collider(collider(Shape::Cuboid(wall.size)).translation(wall.position), None);
+        for static_box in &scene.static_boxes {
+            world.insert_collider(collider(Shape::Cuboid(static_box.size)).translation(static_box.position), None);
         }
         if let Some(hills) = &scene.hills {
             let mesh = ColliderBuilder::trimesh(hills.positions.clone(), hills.triangles.clone());
@@ -99,19 +107,22 @@ impl Rapier {
             let shape = collider(Shape::Cuboid(sensor.size)).translation(sensor.position);
             world.insert_collider(shape.sensor(true).active_events(ActiveEvents::COLLISION_EVENTS), None);
         }
-        let play = scene.play.as_ref().map(|play| (play.clone(), collider(play.shots(0)[0].shape)));
+        let gameplay = scene.gameplay.as_ref().map(|gameplay| (gameplay.clone(), collider(gameplay.shots(0)[0].shape)));
 
         let events = if scene.events { ActiveEvents::COLLISION_EVENTS } else { ActiveEvents::empty() };
         let mut insert = |builder, shape, mass: Option<f32>| {
-            let body = world.insert_body(linked(&mut entities, builder));
+            let body = world.insert_body(with_entity(&mut entities, builder));
             if shape == Shape::Compound {
                 for part in &scene.compound {
-                    let place = Pose::from_parts(part.position, part.rotation);
-                    world.insert_collider(collider(Shape::Cuboid(part.size)).position(place), Some(body));
+                    let pose = Pose::from_parts(part.position, part.rotation);
+                    world.insert_collider(collider(Shape::Cuboid(part.size)).position(pose), Some(body));
                 }
             } else {
-                let whole = collider(shape).active_events(events);
-                world.insert_collider(mass.into_iter().fold(whole, ColliderBuilder::mass), Some(body));
+                let mut single = collider(shape).active_events(events);
+                if let Some(mass) = mass {
+                    single = single.mass(mass);
+                }
+                world.insert_collider(single, Some(body));
             }
             body
         };
@@ -131,27 +142,33 @@ impl Rapier {
             let ball = SphericalJointBuilder::new().local_anchor1(joint.b.map_or(joint.anchor, local));
             world.insert_impulse_joint(b, bodies[joint.a], ball.local_anchor2(local(joint.a)).contacts_enabled(false));
         }
-        for limb in &scene.limbs {
-            let [a, b] = limb.ends.map(|body| limb.anchor - scene.bodies[body].position);
-            let joint = match limb.swing {
+        for limited_joint in &scene.limited_joints {
+            let [a, b] = limited_joint.ends.map(|body| limited_joint.anchor - scene.bodies[body].position);
+            let joint = match limited_joint.swing {
                 // With the two swings coupled, their limit is a cone.
                 Some(swing) => GenericJointBuilder::new(JointAxesMask::LOCKED_SPHERICAL_AXES)
                     .coupled_axes(JointAxesMask::ANG_Y | JointAxesMask::ANG_Z)
                     .limits(JointAxis::AngY, [0.0, swing]),
                 None => GenericJointBuilder::new(JointAxesMask::LOCKED_REVOLUTE_AXES),
             };
-            let joint = joint.local_axis1(limb.axis).local_axis2(limb.axis).local_anchor1(b).local_anchor2(a);
-            let joint = joint.limits(JointAxis::AngX, limb.twist).contacts_enabled(false);
-            world.insert_impulse_joint(bodies[limb.ends[1]], bodies[limb.ends[0]], joint);
+            let joint =
+                joint.local_axis1(limited_joint.axis).local_axis2(limited_joint.axis).local_anchor1(b).local_anchor2(a);
+            let joint = joint.limits(JointAxis::AngX, limited_joint.twist).contacts_enabled(false);
+            world.insert_impulse_joint(bodies[limited_joint.ends[1]], bodies[limited_joint.ends[0]], joint);
         }
-        let mut walkers = Vec::new();
-        for &position in &scene.walkers {
-            let builder = linked(&mut entities, RigidBodyBuilder::kinematic_position_based().translation(position));
-            walkers.push(Walker { body: world.insert(builder, ColliderBuilder::capsule_y(0.6, 0.3)).0, falling: 0.0 });
+        let mut characters = Vec::new();
+        for &position in &scene.characters {
+            let builder =
+                with_entity(&mut entities, RigidBodyBuilder::kinematic_position_based().translation(position));
+            characters.push(CharacterState {
+                body: world.insert(builder, ColliderBuilder::capsule_y(0.6, 0.3)).0,
+                fall_speed: 0.0,
+            });
         }
         let cars = bodies.iter().filter(|_| scene.cars).map(|&body| car(body)).collect();
-        let (shots, events) = (VecDeque::new(), Counter::default());
-        Self { world, entities, bodies, movers, play, shots, walkers, cars, steps: 0, events }
+        let shots = VecDeque::new();
+        let events = EventCounter::default();
+        Self { world, entities, bodies, movers, gameplay, shots, characters, cars, steps: 0, events }
     }
 
     /// The whole world as bytes, which is how Rapier's users roll back.
@@ -162,25 +179,26 @@ impl Rapier {
     /// Goes back to a snapshot. The pipeline holds only scratch memory, and keeping it is faster.
     pub fn restore(&mut self, snapshot: &[u8]) {
         let physics_pipeline = std::mem::take(&mut self.world.physics_pipeline);
-        self.world = PhysicsWorld { physics_pipeline, ..postcard::from_bytes(snapshot).expect("it is a snapshot") };
+        self.world =
+            PhysicsWorld { physics_pipeline, ..postcard::from_bytes(snapshot).expect("the snapshot is valid") };
     }
 
-    fn play(&mut self) {
+    fn run_gameplay(&mut self) {
         for (body, mover) in &self.movers {
-            let (position, rotation) = mover.pose(self.steps + 1);
+            let scenes::Pose { position, rotation } = mover.pose(self.steps + 1);
             self.world.bodies[*body].set_next_kinematic_position(Pose::from_parts(position, rotation));
         }
-        let Some((play, collider)) = &self.play else { return };
-        for (index, &body) in self.bodies[..play.steered].iter().enumerate() {
+        let Some((gameplay, collider)) = &self.gameplay else { return };
+        for (index, &body) in self.bodies[..gameplay.steered].iter().enumerate() {
             let body = &mut self.world.bodies[body];
-            body.set_linvel(scenes::wish(index, self.steps).with_y(body.linvel().y), true);
+            body.set_linvel(scenes::walk_velocity(index, self.steps).with_y(body.linvel().y), true);
         }
-        for shot in play.shots(self.steps) {
-            self.shots.push_back(self.world.insert(linked(&mut self.entities, dynamic(shot)), collider.clone()).0);
+        for shot in gameplay.shots(self.steps) {
+            self.shots.push_back(self.world.insert(with_entity(&mut self.entities, dynamic(shot)), collider.clone()).0);
         }
-        for shot in self.shots.drain(..self.shots.len().saturating_sub(Play::MOST_SHOTS)) {
-            let entity = self.world.remove_body(shot).as_ref().and_then(entity).expect("it has an entity");
-            self.entities.despawn(entity).expect("nothing else despawns it");
+        for shot in self.shots.drain(..self.shots.len().saturating_sub(Gameplay::MAX_SHOTS)) {
+            let entity = self.world.remove_body(shot).as_ref().and_then(entity).expect("a shot has an entity");
+            self.entities.despawn(entity).expect("nothing else despawns a shot");
         }
     }
 
@@ -188,7 +206,8 @@ impl Rapier {
         let mut transforms = self.entities.view_mut::<&mut Transform>();
         for (_, body) in self.world.active_bodies() {
             if let Some(transform) = entity(body).and_then(|entity| transforms.get_mut(entity)) {
-                (transform.position, transform.rotation) = (body.position().translation, body.position().rotation);
+                transform.position = body.position().translation;
+                transform.rotation = body.position().rotation;
             }
         }
     }
@@ -196,9 +215,13 @@ impl Rapier {
     fn drive(&mut self) {
         let PhysicsWorld { broad_phase, narrow_phase, bodies, colliders, .. } = &mut self.world;
         for (index, car) in self.cars.iter_mut().enumerate() {
-            let (throttle, steer) = scenes::controls(index, self.steps, car.current_vehicle_speed);
-            car.wheels_mut().iter_mut().for_each(|wheel| wheel.engine_force = throttle * scenes::DRIVE / 4.0);
-            car.wheels_mut()[..2].iter_mut().for_each(|wheel| wheel.steering = steer * scenes::MAX_STEER);
+            let controls = scenes::controls(index, self.steps, car.current_vehicle_speed);
+            for wheel in car.wheels_mut() {
+                wheel.engine_force = controls.throttle * scenes::DRIVE_FORCE / 4.0;
+            }
+            for wheel in &mut car.wheels_mut()[..2] {
+                wheel.steering = controls.steer * scenes::MAX_STEER;
+            }
             let filter = QueryFilter::new().exclude_rigid_body(car.chassis);
             car.update_vehicle(
                 DT,
@@ -212,16 +235,16 @@ impl Rapier {
         let autostep = CharacterAutostep { max_height: CharacterLength::Absolute(0.3), ..Default::default() };
         let controller = KinematicCharacterController { autostep: Some(autostep), ..Default::default() };
         let capsule = Capsule::new_y(0.6, 0.3);
-        for (index, walker) in self.walkers.iter_mut().enumerate() {
-            walker.falling += 9.81 * DT;
-            let wish = (scenes::wish(index, self.steps) - Vec3::Y * walker.falling) * DT;
-            let pose = *self.world.bodies[walker.body].position();
-            let queries = self.world.query_pipeline_with_filter(QueryFilter::new().exclude_rigid_body(walker.body));
-            let moved = controller.move_shape(DT, &queries, &capsule, &pose, wish, |_| {});
+        for (index, character) in self.characters.iter_mut().enumerate() {
+            character.fall_speed += 9.81 * DT;
+            let desired = (scenes::walk_velocity(index, self.steps) - Vec3::Y * character.fall_speed) * DT;
+            let pose = *self.world.bodies[character.body].position();
+            let queries = self.world.query_pipeline_with_filter(QueryFilter::new().exclude_rigid_body(character.body));
+            let moved = controller.move_shape(DT, &queries, &capsule, &pose, desired, |_| {});
             if moved.grounded {
-                walker.falling = 0.0;
+                character.fall_speed = 0.0;
             }
-            self.world.bodies[walker.body].set_next_kinematic_translation(pose.translation + moved.translation);
+            self.world.bodies[character.body].set_next_kinematic_translation(pose.translation + moved.translation);
         }
     }
 }
@@ -230,27 +253,32 @@ impl Engine for Rapier {
     fn step(&mut self) {
         self.walk();
         self.drive();
-        self.play();
+        self.run_gameplay();
         self.world.step_with_events(&(), &self.events);
         self.copy_poses();
-        if let Some((play, _)) = &self.play {
-            self.cast(play.rays(self.steps));
+        if let Some((gameplay, _)) = &self.gameplay {
+            self.cast(gameplay.rays(self.steps));
         }
         self.steps += 1;
     }
 
     fn poses(&self) -> Vec<scenes::Pose> {
-        let handles = self.bodies.iter().chain(self.walkers.iter().map(|walker| &walker.body));
-        handles.map(|&body| self.world.bodies[body].position()).map(|pose| (pose.translation, pose.rotation)).collect()
+        let handles = self.bodies.iter().chain(self.characters.iter().map(|character| &character.body));
+        handles
+            .map(|&body| self.world.bodies[body].position())
+            .map(|pose| scenes::Pose { position: pose.translation, rotation: pose.rotation })
+            .collect()
     }
 
     fn is_asleep(&self) -> bool {
         self.bodies.iter().all(|&body| self.world.bodies[body].is_sleeping())
     }
 
-    fn cast(&self, rays: &[(Vec3, Vec3)]) -> usize {
+    fn cast(&self, rays: &[scenes::Ray]) -> usize {
         let queries = self.world.query_pipeline_with_filter(QueryFilter::new().exclude_sensors());
-        let hit = |&(origin, direction)| queries.cast_ray_and_get_normal(&Ray::new(origin, direction), REACH, true);
+        let hit = |&scenes::Ray { origin, direction }| {
+            queries.cast_ray_and_get_normal(&Ray::new(origin, direction), RAY_LENGTH, true)
+        };
         rays.iter().filter_map(hit).map(black_box).count()
     }
 
@@ -259,7 +287,7 @@ impl Engine for Rapier {
     }
 }
 
-impl EventHandler for Counter {
+impl EventHandler for EventCounter {
     fn handle_collision_event(&self, _: &RigidBodySet, _: &ColliderSet, _: CollisionEvent, pair: Option<&ContactPair>) {
         black_box(pair.map(|pair| (pair.find_deepest_contact(), pair.total_impulse_magnitude())));
         self.0.fetch_add(1, Ordering::Relaxed);

@@ -10,17 +10,17 @@ use topple_physics::{
     Unwatched, Vehicle, Wheel,
 };
 
-use super::{Engine, REACH};
-use crate::scenes::{self, ANGULAR_DRAG, Body, DENSITY, DT, FRICTION, Mover, Play, Pose, Scene, Shape};
+use super::{Engine, RAY_LENGTH};
+use crate::scenes::{self, ANGULAR_DRAG, Body, DENSITY, DT, FRICTION, Gameplay, Mover, Pose, Ray, Scene, Shape};
 
 pub struct Topple {
     pub physics: PhysicsSystem,
     pub world: World,
     bodies: Vec<Entity>,
-    walkers: Vec<Entity>,
+    characters: Vec<Entity>,
     movers: Vec<(Entity, Mover)>,
-    /// With the collider of its shots.
-    play: Option<(Play, Collider)>,
+    /// The scene's gameplay, and the collider of its shots.
+    gameplay: Option<(Gameplay, Collider)>,
     shots: VecDeque<Entity>,
     events: usize,
 }
@@ -30,16 +30,16 @@ pub(super) fn start_physx() {
     Topple::new(&Scene::default(), 1);
 }
 
-/// With the springs of Rapier's defaults.
+/// A car whose suspension matches Rapier's defaults.
 fn car() -> Vehicle {
-    let wheel = |at: Vec3| {
-        let sized = Wheel::at(at).with_radius(scenes::WHEEL_RADIUS).with_travel(scenes::TRAVEL);
+    let wheel = |position: Vec3| {
+        let sized = Wheel::at(position).with_radius(scenes::WHEEL_RADIUS).with_travel(scenes::SUSPENSION_TRAVEL);
         let sprung = sized.with_stiffness(5.88 * scenes::CAR_MASS).with_damping(0.85 * scenes::CAR_MASS);
-        sprung.with_steered(at.z > 0.0).with_driven(true)
+        sprung.with_steered(position.z > 0.0).with_driven(true)
     };
-    // Rapier keeps a tenth of the roll.
+    // Rapier applies a tenth of the tyres' roll torque.
     let vehicle = Vehicle::new(scenes::WHEELS.map(wheel)).with_max_steer(scenes::MAX_STEER).with_roll_influence(0.1);
-    vehicle.with_drive_torque(scenes::DRIVE * scenes::WHEEL_RADIUS)
+    vehicle.with_drive_torque(scenes::DRIVE_FORCE * scenes::WHEEL_RADIUS)
 }
 
 fn rigid_body(body: &Body) -> RigidBody {
@@ -61,7 +61,7 @@ impl Topple {
         topple
     }
 
-    /// The world is filled, and the system has not seen it yet.
+    /// Builds the world, but does not sync the physics system with it.
     pub fn unsynced(scene: &Scene, edit: impl FnOnce(&mut PhysicsSystemConfig)) -> Self {
         let mut config = PhysicsSystemConfig::default();
         edit(&mut config);
@@ -76,7 +76,7 @@ impl Topple {
             let collider = match shape {
                 Shape::Cuboid(size) => Collider::cuboid(size),
                 Shape::Sphere(radius) => Collider::sphere(radius),
-                Shape::Capsule(radius, height) => Collider::capsule(radius, height),
+                Shape::Capsule { radius, height } => Collider::capsule(radius, height),
                 Shape::Hull(index) => hulls[index].clone(),
                 Shape::Compound => unreachable!("a compound has a collider for each part"),
             };
@@ -88,16 +88,16 @@ impl Topple {
             }
             let body = world.spawn(entity.build());
             for part in &scene.compound {
-                let place = Transform::from_position(part.position).with_rotation(part.rotation);
-                world.spawn((place, Parent(body), collider(Shape::Cuboid(part.size))));
+                let transform = Transform::from_position(part.position).with_rotation(part.rotation);
+                world.spawn((transform, Parent(body), collider(Shape::Cuboid(part.size))));
             }
             body
         };
         for sensor in &scene.sensors {
             world.spawn((Transform::from_position(sensor.position), Collider::cuboid(sensor.size).with_sensor(true)));
         }
-        for wall in &scene.walls {
-            world.spawn((Transform::from_position(wall.position), collider(Shape::Cuboid(wall.size))));
+        for static_box in &scene.static_boxes {
+            world.spawn((Transform::from_position(static_box.position), collider(Shape::Cuboid(static_box.size))));
         }
         if let Some(hills) = &scene.hills {
             let mesh = Mesh::new(hills.positions.clone(), hills.triangles.clone()).expect("the mesh is valid");
@@ -128,43 +128,50 @@ impl Topple {
         for joint in &scene.joints {
             world.spawn((Joint::ball(bodies[joint.a], joint.b.map(|b| bodies[b]), joint.anchor),));
         }
-        for limb in &scene.limbs {
-            let [a, b] = limb.ends.map(|end| bodies[end]);
-            let joint = match limb.swing {
-                Some(swing) => Joint::ball(a, b, limb.anchor).with_axis(limb.axis).with_swing_limit(swing),
-                None => Joint::hinge(a, b, limb.anchor, limb.axis),
+        for limited_joint in &scene.limited_joints {
+            let [a, b] = limited_joint.ends.map(|end| bodies[end]);
+            let joint = match limited_joint.swing {
+                Some(swing) => {
+                    Joint::ball(a, b, limited_joint.anchor).with_axis(limited_joint.axis).with_swing_limit(swing)
+                }
+                None => Joint::hinge(a, b, limited_joint.anchor, limited_joint.axis),
             };
-            world.spawn((joint.with_limits(limb.twist),));
+            world.spawn((joint.with_limits(limited_joint.twist),));
         }
-        let walker = |&position: &Vec3| world.spawn((Transform::from_position(position), Character::new(0.3, 1.8)));
-        let walkers = scene.walkers.iter().map(walker).collect();
-        let play = scene.play.as_ref().map(|play| (play.clone(), collider(play.shots(0)[0].shape)));
-        Self { physics, world, bodies, walkers, movers, play, shots: VecDeque::new(), events: 0 }
+        let character = |&position: &Vec3| world.spawn((Transform::from_position(position), Character::new(0.3, 1.8)));
+        let characters = scene.characters.iter().map(character).collect();
+        let gameplay = scene.gameplay.as_ref().map(|gameplay| (gameplay.clone(), collider(gameplay.shots(0)[0].shape)));
+        Self { physics, world, bodies, characters, movers, gameplay, shots: VecDeque::new(), events: 0 }
     }
 
-    /// The game's part of a step.
-    fn play(&mut self, step: usize) {
-        for (index, &walker) in self.walkers.iter().enumerate() {
-            self.world.query_one_mut::<&mut Character>(walker).expect("it walks").walk = scenes::wish(index, step);
+    /// Runs the gameplay of one step.
+    fn run_gameplay(&mut self, step: usize) {
+        for (index, &character) in self.characters.iter().enumerate() {
+            self.world.query_one_mut::<&mut Character>(character).expect("the entity is a character").walk =
+                scenes::walk_velocity(index, step);
         }
         for (index, car) in self.world.query_mut::<&mut Vehicle>().into_iter().enumerate() {
-            (car.throttle, car.steer) = scenes::controls(index, step, car.speed());
+            let controls = scenes::controls(index, step, car.speed());
+            car.throttle = controls.throttle;
+            car.steer = controls.steer;
         }
         for (entity, mover) in &self.movers {
-            let transform = self.world.query_one_mut::<&mut Transform>(*entity).expect("it has a place");
-            (transform.position, transform.rotation) = mover.pose(step + 1);
+            let transform = self.world.query_one_mut::<&mut Transform>(*entity).expect("the mover has a transform");
+            let pose = mover.pose(step + 1);
+            transform.position = pose.position;
+            transform.rotation = pose.rotation;
         }
-        let Some((play, collider)) = &self.play else { return };
-        for (index, &entity) in self.bodies[..play.steered].iter().enumerate() {
-            let body = self.world.query_one_mut::<&mut RigidBody>(entity).expect("it is a body");
-            body.velocity = scenes::wish(index, step).with_y(body.velocity.y);
+        let Some((gameplay, collider)) = &self.gameplay else { return };
+        for (index, &entity) in self.bodies[..gameplay.steered].iter().enumerate() {
+            let body = self.world.query_one_mut::<&mut RigidBody>(entity).expect("the entity is a body");
+            body.velocity = scenes::walk_velocity(index, step).with_y(body.velocity.y);
         }
-        for shot in play.shots(step) {
+        for shot in gameplay.shots(step) {
             let parts = (Transform::from_position(shot.position), rigid_body(shot), collider.clone());
             self.shots.push_back(self.world.spawn(parts));
         }
-        for shot in self.shots.drain(..self.shots.len().saturating_sub(Play::MOST_SHOTS)) {
-            self.world.despawn(shot).expect("nothing else despawns it");
+        for shot in self.shots.drain(..self.shots.len().saturating_sub(Gameplay::MAX_SHOTS)) {
+            self.world.despawn(shot).expect("nothing else despawns a shot");
         }
     }
 }
@@ -172,28 +179,33 @@ impl Topple {
 impl Engine for Topple {
     fn step(&mut self) {
         let step = self.physics.step_count() as usize;
-        self.play(step);
+        self.run_gameplay(step);
         self.physics.fixed_update(&mut self.world, DT).expect("the step is valid");
-        let counts = |event: &&Event| !matches!(event, Event::Sleep(_) | Event::Wake(_));
-        self.events += self.physics.events().iter().filter(counts).count();
-        if let Some((play, _)) = &self.play {
-            self.cast(play.rays(step));
+        let is_counted = |event: &&Event| !matches!(event, Event::Sleep(_) | Event::Wake(_));
+        self.events += self.physics.events().iter().filter(is_counted).count();
+        if let Some((gameplay, _)) = &self.gameplay {
+            self.cast(gameplay.rays(step));
         }
     }
 
     fn poses(&self) -> Vec<Pose> {
         assert!(self.physics.standing_problems().is_empty(), "Topple refused a part of the scene");
         let transform = |&entity: &Entity| *self.world.get::<&Transform>(entity).expect("nothing is despawned");
-        self.bodies.iter().chain(&self.walkers).map(transform).map(|at| (at.position, at.rotation)).collect()
+        self.bodies
+            .iter()
+            .chain(&self.characters)
+            .map(transform)
+            .map(|Transform { position, rotation, .. }| Pose { position, rotation })
+            .collect()
     }
 
     fn is_asleep(&self) -> bool {
         self.bodies.iter().all(|&body| self.world.get::<&RigidBody>(body).is_ok_and(|body| body.is_sleeping()))
     }
 
-    fn cast(&self, rays: &[(Vec3, Vec3)]) -> usize {
+    fn cast(&self, rays: &[Ray]) -> usize {
         let filter = Filter::default();
-        let hit = |&(origin, direction)| self.physics.cast_ray(origin, direction, REACH, &filter);
+        let hit = |&Ray { origin, direction }| self.physics.cast_ray(origin, direction, RAY_LENGTH, &filter);
         rays.iter().filter_map(hit).map(black_box).count()
     }
 

@@ -1,4 +1,4 @@
-//! Topple with no peer beside it, for a profiler.
+//! Runs Topple without the other engines, for a profiler.
 
 use topple_bench::{Filter, Table};
 
@@ -7,16 +7,16 @@ use crate::engines::Topple;
 
 pub fn run(filter: &Filter) {
     let mut table = Table::new(&["Row", "Topple", "Worst step", "Check", "Its worst", "Asleep at step", "Hash"]);
-    let suite = suite::COURSES.iter().filter(|course| filter.wants(course.name) || filter.wants("suite"));
-    for course in suite.chain(peers::COURSES.iter().filter(|course| filter.wants(course.name))) {
-        let scene = &(course.scene)();
-        let outcome = &course.run(scene, 1, &[&|| Box::new(Topple::new(scene, 1))])[0];
+    let suite = suite::CASES.iter().filter(|case| filter.wants(case.name) || filter.wants("suite"));
+    for case in suite.chain(peers::CASES.iter().filter(|case| filter.wants(case.name))) {
+        let scene = &(case.scene)();
+        let outcome = &case.run(scene, 1, &[&|| Box::new(Topple::new(scene, 1))])[0];
         table.row([
-            course.name.to_owned(),
+            case.name.to_owned(),
             ms(outcome.ms),
             ms(outcome.worst_ms),
-            course.check.name.to_owned(),
-            course.check.show(outcome),
+            case.check.name.to_owned(),
+            case.check.show(outcome),
             asleep(outcome),
             format!("{:08x}", outcome.hash >> 32),
         ]);

@@ -5,13 +5,13 @@ use topple_bench::{Filter, Table, cpu_time, median};
 
 use super::{ms, ratio, show};
 use crate::engines::{Engine, Rapier, Topple};
-use crate::race::{DRIFT, LOST, Maker, hash, on_threads, race};
+use crate::race::{DRIFT, EngineFactory, FALLEN_THROUGH, hash, on_threads, race};
 use crate::scenes::{self, Scene};
 
 pub const ROWS: &[&str] = &["exact", "recording", "rewind"];
 
 /// The steps that a rewind goes back.
-const BACK: usize = 8;
+const REWIND_STEPS: usize = 8;
 
 pub fn run(filter: &Filter) -> Vec<Value> {
     let mut report = Report {
@@ -42,12 +42,34 @@ struct Report {
     rows: Vec<Value>,
 }
 
+/// The times of one rewind trial, in milliseconds.
+struct RewindTrial {
+    /// Topple's rewind, and simulating the steps again.
+    rewound: f64,
+    /// The same number of steps in Topple with no history.
+    baseline: f64,
+    rapier_snapshot: f64,
+    rapier_restore: f64,
+    /// Rapier's restore and steps, divided by its steps alone.
+    rapier_ratio: f64,
+}
+
+/// Steps `engine`, and returns the CPU time in milliseconds.
+fn advance(engine: &mut dyn Engine, steps: usize) -> f64 {
+    let seconds = cpu_time(|| {
+        for _ in 0..steps {
+            engine.step();
+        }
+    });
+    seconds * 1e3
+}
+
 fn exact(scene: &Scene) -> Box<dyn Engine> {
     Box::new(Topple::with_config(scene, |config| config.exact = true))
 }
 
 impl Report {
-    /// Returns the row of the JSON report, for adding to.
+    /// Adds a row, and returns its JSON object so that the caller can add fields.
     fn add(&mut self, name: &str, scene: &str, with: f64, without: f64, note: String) -> &mut Value {
         self.table.row([name.to_owned(), scene.to_owned(), ms(with), ms(without), ratio(with / without), note]);
         self.rows.push_mut(json!({ "name": name, "scene": scene, "threads": 1, "topple": with, "plain": without }))
@@ -62,8 +84,8 @@ impl Report {
             topple.physics.record(&path).expect("the recording can be written");
             Box::new(topple)
         };
-        let makers: [Maker; 3] = [&|| Box::new(Topple::new(scene, 1)), &|| exact(scene), &recording];
-        let outcomes = race(scene, LOST, 1, 30..30 + steps, &makers);
+        let factories: [EngineFactory; 3] = [&|| Box::new(Topple::new(scene, 1)), &|| exact(scene), &recording];
+        let outcomes = race(scene, FALLEN_THROUGH, 1, 30..30 + steps, &factories);
         let size = path.metadata().expect("the recording was written").len();
         self.add("exact", name, outcomes[1].ms, outcomes[0].ms, String::new());
         self.add(
@@ -82,41 +104,58 @@ impl Report {
         self.add("exact", name, outcomes[1].ms, outcomes[0].ms, format!("drift {drift:.4} m"))["drift"] = drift.into();
     }
 
-    /// Rewinds once from each place between two checkpoints, since the cost depends on that.
+    /// Rewinds once from each offset within a checkpoint interval, since the cost depends on the offset.
     fn rewind(&mut self, name: &str, scene: &Scene) {
         eprintln!("running rewind on {name}");
-        let mut topple = Topple::with_config(scene, |config| (config.exact, config.history) = (true, 2 * BACK as u32));
-        let (mut plain, mut rapier) = (Topple::new(scene, 1), Rapier::new(scene));
-        let advance = |engine: &mut dyn Engine, steps| cpu_time(|| (0..steps).for_each(|_| engine.step())) * 1e3;
+        let mut topple = Topple::with_config(scene, |config| {
+            config.exact = true;
+            config.history = 2 * REWIND_STEPS as u32;
+        });
+        let mut plain = Topple::new(scene, 1);
+        let mut rapier = Rapier::new(scene);
         let interval = topple.physics.config().checkpoint_interval as usize;
-        let (mut trials, mut snapshot) = (Vec::new(), Vec::new());
-        // A stride that shares no factor with the interval visits every place once.
+        let mut trials = Vec::new();
+        let mut snapshot = Vec::new();
+        // A stride that shares no factor with the interval visits every offset once.
         let visits_all = |stride: &usize| (1..interval).all(|trial| !(trial * stride).is_multiple_of(interval));
-        let stride = (BACK..).find(visits_all).expect("there are primes enough");
+        let stride = (REWIND_STEPS..).find(visits_all).expect("some stride is coprime with the interval");
         for trial in 0..interval {
-            let wait = if trial == 0 { 48 } else { stride - BACK };
-            advance(&mut topple, wait + BACK);
+            let wait = if trial == 0 { 48 } else { stride - REWIND_STEPS };
+            advance(&mut topple, wait + REWIND_STEPS);
             advance(&mut plain, wait);
             advance(&mut rapier, wait);
 
-            let (from, before) = (topple.physics.step_count() - BACK as u64, hash(&topple.poses()));
-            let back =
-                cpu_time(|| _ = topple.physics.rewind(&mut topple.world, from).expect("the history reaches")) * 1e3;
-            let (rewound, straight) = (back + advance(&mut topple, BACK), advance(&mut plain, BACK));
+            let from = topple.physics.step_count() - REWIND_STEPS as u64;
+            let before = hash(&topple.poses());
+            let rewind_ms =
+                cpu_time(|| _ = topple.physics.rewind(&mut topple.world, from).expect("the step is in the history"))
+                    * 1e3;
+            let rewound = rewind_ms + advance(&mut topple, REWIND_STEPS);
+            let baseline = advance(&mut plain, REWIND_STEPS);
             assert_eq!(hash(&topple.poses()), before, "a rewound run must repeat");
 
             let save = cpu_time(|| snapshot = rapier.snapshot()) * 1e3;
-            let rapier_straight = advance(&mut rapier, BACK);
+            let rapier_straight = advance(&mut rapier, REWIND_STEPS);
             let restore = cpu_time(|| rapier.restore(&snapshot)) * 1e3;
-            trials.push([rewound, straight, save, restore, (restore + advance(&mut rapier, BACK)) / rapier_straight]);
+            let rapier_ratio = (restore + advance(&mut rapier, REWIND_STEPS)) / rapier_straight;
+            trials.push(RewindTrial {
+                rewound,
+                baseline,
+                rapier_snapshot: save,
+                rapier_restore: restore,
+                rapier_ratio,
+            });
         }
-        let column = |index: usize| trials.iter().map(move |trial| trial[index]);
-        let [rewound, straight] = [0, 1].map(|index| column(index).sum::<f64>() / interval as f64);
-        let [save, restore, rapier_ratio] = [2, 3, 4].map(|index| median(column(index)));
-        let worst = trials.iter().map(|trial| trial[0] / trial[1]).fold(0.0, f64::max);
+        let rewound = trials.iter().map(|trial| trial.rewound).sum::<f64>() / interval as f64;
+        let baseline = trials.iter().map(|trial| trial.baseline).sum::<f64>() / interval as f64;
+        let save = median(trials.iter().map(|trial| trial.rapier_snapshot));
+        let restore = median(trials.iter().map(|trial| trial.rapier_restore));
+        let rapier_ratio = median(trials.iter().map(|trial| trial.rapier_ratio));
+        let worst = trials.iter().map(|trial| trial.rewound / trial.baseline).fold(0.0, f64::max);
 
-        let row = self.add("rewind", name, rewound, straight, format!("at worst {}", ratio(worst)));
-        (row["rapier_snapshot"], row["rapier_restore"]) = (save.into(), restore.into());
+        let row = self.add("rewind", name, rewound, baseline, format!("at worst {}", ratio(worst)));
+        row["rapier_snapshot"] = save.into();
+        row["rapier_restore"] = restore.into();
         let size = (snapshot.len() / 1000).to_string();
         self.snapshots.row([name.to_owned(), ms(save), ms(restore), ratio(rapier_ratio), size]);
     }

@@ -12,15 +12,23 @@ use crate::scenes::{self, Scene};
 
 pub const ROWS: &[&str] = &["memory"];
 
-/// Each row's name, what raw PhysX does in it, and its two children.
-const CASES: [(&str, &str, [&str; 2]); 3] = [
-    ("memory", "one for each body", ["topple", "unshared"]),
-    ("memory_shared", "one for all cubes", ["topple", "shared"]),
-    ("memory_varied", "no two are equal", ["topple varied", "unshared varied"]),
+/// One row of the table, measured by one child process for each engine.
+struct MemoryCase {
+    name: &'static str,
+    /// How raw PhysX shares its shapes.
+    shapes: &'static str,
+    /// The values of [`CHILD_VARIABLE`] for Topple's process and for raw PhysX's.
+    children: [&'static str; 2],
+}
+
+const CASES: [MemoryCase; 3] = [
+    MemoryCase { name: "memory", shapes: "one for each body", children: ["topple", "unshared"] },
+    MemoryCase { name: "memory_shared", shapes: "one for all cubes", children: ["topple", "shared"] },
+    MemoryCase { name: "memory_varied", shapes: "no two are equal", children: ["topple varied", "unshared varied"] },
 ];
 
-/// Names the engine and the scene that a child process is to measure.
-const CHILD: &str = "TOPPLE_BENCH_MEMORY";
+/// The environment variable that names the engine and the scene for a child process to measure.
+const CHILD_VARIABLE: &str = "TOPPLE_BENCH_MEMORY";
 
 pub fn run(filter: &Filter) -> Vec<Value> {
     if !filter.wants("memory") {
@@ -28,14 +36,14 @@ pub fn run(filter: &Filter) -> Vec<Value> {
     }
     eprintln!("running memory");
     let measure = |engine: &str| -> Option<f64> {
-        let output = Command::new(env::current_exe().ok()?).env(CHILD, engine).output().ok()?;
+        let output = Command::new(env::current_exe().ok()?).env(CHILD_VARIABLE, engine).output().ok()?;
         String::from_utf8(output.stdout).ok()?.trim().parse().ok()
     };
     let mut table = Table::new(&["Row", "Raw PhysX's shapes", "Topple, with the hecs world", "Raw PhysX", "Ratio"]);
     let mut rows = Vec::new();
-    for (name, shapes, children) in CASES {
+    for MemoryCase { name, shapes, children } in CASES {
         let [Some(topple), Some(physx)] = children.map(measure) else {
-            eprintln!("skipped memory: a child process could not read its own from /proc");
+            eprintln!("skipped memory: a child process could not read its memory use from /proc");
             return Vec::new();
         };
         table.row([name.into(), shapes.into(), format!("{topple:.0}"), format!("{physx:.0}"), ratio(topple / physx)]);
@@ -45,9 +53,9 @@ pub fn run(filter: &Filter) -> Vec<Value> {
     rows
 }
 
-/// If this process is such a child, prints what its engine takes and returns true.
-pub fn serve() -> bool {
-    let Ok(name) = env::var(CHILD) else { return false };
+/// If this is a child process of [`run`], prints its engine's memory use in MB and returns true.
+pub fn run_as_child() -> bool {
+    let Ok(name) = env::var(CHILD_VARIABLE) else { return false };
     let (engine, scene) = match name.strip_suffix(" varied") {
         Some(engine) => (engine, scenes::idle_varied()),
         None => (&*name, scenes::idle()),
@@ -63,7 +71,9 @@ pub fn serve() -> bool {
     build(&scenes::stack()).step();
     let before = resident_megabytes();
     let mut engine = build(&scene);
-    (0..120).for_each(|_| engine.step());
+    for _ in 0..120 {
+        engine.step();
+    }
     if let (Some(before), Some(after)) = (before, resident_megabytes()) {
         println!("{}", after - before);
     }

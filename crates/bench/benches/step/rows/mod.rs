@@ -1,4 +1,4 @@
-//! The rows, one module a table. Each `run` prints its table and returns its rows of the JSON report.
+//! The rows, with one module for each table. Each `run` prints its table and returns its rows of the JSON report.
 
 pub mod alone;
 pub mod history;
@@ -18,7 +18,7 @@ fn show(title: &str, table: &Table) {
     }
 }
 
-/// A time in milliseconds, to three digits or so.
+/// Formats a time in milliseconds with about three significant digits.
 fn ms(time: f64) -> String {
     let decimals = [100.0, 10.0, 1.0].iter().filter(|&&limit| time.abs() < limit).count();
     format!("{time:.decimals$}")

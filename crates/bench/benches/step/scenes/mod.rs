@@ -11,13 +11,13 @@ pub use costs::*;
 
 /// The length of a step, in seconds.
 pub const DT: f32 = 1.0 / 60.0;
-/// What every surface has, in every engine.
+/// The friction coefficient of every surface, in every engine.
 pub const FRICTION: f32 = 0.5;
-/// How fast spin decays, in every engine.
+/// The angular damping of every body, per second, in every engine.
 pub const ANGULAR_DRAG: f32 = 0.05;
-/// In kilograms a cubic metre, for a body with no mass of its own.
+/// The density of a body with no explicit mass, in kg/m³.
 pub const DENSITY: f32 = 1000.0;
-/// The joints of one chain.
+/// The number of links, and of joints, in one chain.
 const LINKS: usize = 20;
 const LINK_LENGTH: f32 = 0.5;
 
@@ -26,8 +26,11 @@ pub enum Shape {
     /// A box of this full size.
     Cuboid(Vec3),
     Sphere(f32),
-    /// Along Y, with this radius and this height from tip to tip.
-    Capsule(f32, f32),
+    /// A capsule along Y. Its height is from tip to tip.
+    Capsule {
+        radius: f32,
+        height: f32,
+    },
     /// An index into [`Scene::hulls`].
     Hull(usize),
     /// The boxes of [`Scene::compound`].
@@ -40,53 +43,53 @@ pub struct Body {
     pub shape: Shape,
     pub position: Vec3,
     pub velocity: Vec3,
-    /// `None` takes it from [`DENSITY`].
+    /// With `None`, the mass follows from [`DENSITY`].
     pub mass: Option<f32>,
     pub asleep: bool,
 }
 
 /// A static box.
-pub struct Wall {
+pub struct StaticBox {
     pub position: Vec3,
     pub size: Vec3,
 }
 
 /// A box that is part of a body.
-pub struct Part {
+pub struct CompoundPart {
     pub position: Vec3,
     pub rotation: Quat,
     pub size: Vec3,
 }
 
-/// A kinematic body, which the game puts in its place in each step.
+/// A kinematic body, whose pose the game sets in each step.
 #[derive(Clone, Copy)]
 pub struct Mover {
     pub shape: Shape,
     pub position: Vec3,
-    /// How far it goes before it comes back.
+    /// The body's greatest displacement as it moves back and forth.
     pub stroke: Vec3,
-    /// In radians a second.
-    pub spin: Vec3,
+    /// The angular velocity, in rad/s.
+    pub angular_velocity: Vec3,
 }
 
 /// What a game does in each step.
 #[derive(Clone)]
-pub struct Play {
-    /// So many of the first bodies are steered by [`wish`].
+pub struct Gameplay {
+    /// This many bodies from the start of the list are steered by [`walk_velocity`].
     pub steered: usize,
-    rays: Vec<(Vec3, Vec3)>,
+    rays: Vec<Ray>,
     shots: Vec<Body>,
 }
 
-impl Play {
+impl Gameplay {
     const RAYS: usize = 200;
     const SHOTS: usize = 10;
     /// With more shots than this in the air, the oldest are despawned.
-    pub const MOST_SHOTS: usize = 200;
+    pub const MAX_SHOTS: usize = 200;
 }
 
 /// A static triangle mesh.
-pub struct Hills {
+pub struct TriangleMesh {
     pub positions: Vec<Vec3>,
     pub triangles: Vec<[u32; 3]>,
 }
@@ -99,31 +102,31 @@ pub struct BallJoint {
 }
 
 /// A joint with limits, in radians, between two of [`Scene::bodies`].
-pub struct Limb {
+pub struct LimitedJoint {
     pub ends: [usize; 2],
     pub anchor: Vec3,
-    /// The axis of its twist.
+    /// The twist axis.
     pub axis: Vec3,
     pub twist: [f32; 2],
-    /// `None` for a hinge.
+    /// The half angle of the swing cone, or `None` for a hinge.
     pub swing: Option<f32>,
 }
 
 #[derive(Default)]
 pub struct Scene {
-    pub walls: Vec<Wall>,
-    pub hills: Option<Hills>,
+    pub static_boxes: Vec<StaticBox>,
+    pub hills: Option<TriangleMesh>,
     pub hulls: Vec<Vec<Vec3>>,
-    pub compound: Vec<Part>,
+    pub compound: Vec<CompoundPart>,
     pub bodies: Vec<Body>,
     pub movers: Vec<Mover>,
-    pub sensors: Vec<Wall>,
+    pub sensors: Vec<StaticBox>,
     pub joints: Vec<BallJoint>,
-    pub limbs: Vec<Limb>,
+    pub limited_joints: Vec<LimitedJoint>,
     /// The centres of the characters.
-    pub walkers: Vec<Vec3>,
-    pub play: Option<Play>,
-    /// Of every surface.
+    pub characters: Vec<Vec3>,
+    pub gameplay: Option<Gameplay>,
+    /// The restitution of every surface.
     pub restitution: f32,
     /// Whether bodies that start awake may fall asleep.
     pub sleep: bool,
@@ -140,16 +143,16 @@ impl Body {
         Self { shape, position, velocity: Vec3::ZERO, mass: Some(1.0), asleep: false }
     }
 
-    fn dense(shape: Shape, position: Vec3) -> Self {
+    fn with_density(shape: Shape, position: Vec3) -> Self {
         Self { mass: None, ..Self::new(shape, position) }
     }
 }
 
-fn floor(width: f32) -> Wall {
-    Wall { position: Vec3::new(0.0, -0.5, 0.0), size: Vec3::new(width, 1.0, width) }
+fn floor(width: f32) -> StaticBox {
+    StaticBox { position: Vec3::new(0.0, -0.5, 0.0), size: Vec3::new(width, 1.0, width) }
 }
 
-/// Place `index` of square layers that are `side` places wide and centred on the Y axis, with a pitch of 1.
+/// Position number `index` in a stack of square layers, `side` by `side`, centred on the Y axis with a spacing of 1.
 fn grid(index: usize, side: usize) -> Vec3 {
     let centre = (side - 1) as f32 / 2.0;
     Vec3::new((index % side) as f32 - centre, (index / (side * side)) as f32, (index / side % side) as f32 - centre)
@@ -159,20 +162,34 @@ fn jitter(rng: &mut Rng) -> Vec3 {
     Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 2.0 - 1.0
 }
 
-/// A body's place and turn, as an engine reports them.
-pub type Pose = (Vec3, Quat);
+/// A body's position and rotation, as an engine reports them.
+#[derive(Clone, Copy)]
+pub struct Pose {
+    pub position: Vec3,
+    pub rotation: Quat,
+}
+
+#[derive(Clone, Copy)]
+pub struct Ray {
+    pub origin: Vec3,
+    /// A unit vector.
+    pub direction: Vec3,
+}
 
 impl Mover {
-    /// Where it is after so many steps.
+    /// The mover's pose after `steps` steps.
     pub fn pose(&self, steps: usize) -> Pose {
         let time = steps as f32 * DT;
-        (self.position + self.stroke * 0.5 * (1.0 - time.cos()), Quat::from_scaled_axis(self.spin * time))
+        Pose {
+            position: self.position + self.stroke * 0.5 * (1.0 - time.cos()),
+            rotation: Quat::from_scaled_axis(self.angular_velocity * time),
+        }
     }
 }
 
-impl Play {
+impl Gameplay {
     /// The rays to cast after a step.
-    pub fn rays(&self, step: usize) -> &[(Vec3, Vec3)] {
+    pub fn rays(&self, step: usize) -> &[Ray] {
         &self.rays[step * Self::RAYS % self.rays.len()..][..Self::RAYS]
     }
 

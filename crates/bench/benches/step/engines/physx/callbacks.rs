@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use physx_sys::*;
 
-/// In a shape's first filter word: report its contacts.
+/// The bit in a shape's first filter word that turns on its contact reports.
 pub const EVENTS: u32 = 1;
 
 /// What physx-sys's filter trampoline expects as the scene's constant block.
@@ -19,7 +19,7 @@ struct ShaderBlock {
 
 static BLOCK: ShaderBlock = ShaderBlock { shader: filter, call_default_first: false };
 
-/// Must outlive the scene that it was installed for.
+/// A scene's event callback and its event count. It must outlive the scene.
 pub struct Callbacks {
     events: Box<AtomicUsize>,
     handle: *mut PxSimulationEventCallback,
@@ -54,7 +54,7 @@ impl Callbacks {
 
 impl Drop for Callbacks {
     fn drop(&mut self) {
-        // SAFETY: it was made in `install`, and its scene is gone.
+        // SAFETY: the handle was created in `install`, and its scene has been released.
         unsafe { destroy_simulation_event_callbacks(self.handle) }
     }
 }
@@ -71,17 +71,17 @@ unsafe extern "C" fn filter(info: *mut FilterShaderCallbackInfo) -> PxFilterFlag
     PxFilterFlags::empty()
 }
 
-/// Reads the points of each report, and counts those of a touch found or lost.
+/// Reads the points of each report, and counts the reports of a touch found or lost.
 unsafe extern "C" fn on_contact(
     events: *mut c_void,
     _: *const PxContactPairHeader,
     pairs: *const PxContactPair,
-    n: u32,
+    pair_count: u32,
 ) {
     let mut points = [MaybeUninit::<PxContactPairPoint>::uninit(); 16];
-    // SAFETY: PhysX passes `n` pairs and the counter from `install`, and writes no more points than fit.
+    // SAFETY: PhysX passes `pair_count` pairs and the counter from `install`, and writes no more points than fit.
     unsafe {
-        for pair in (0..n as usize).map(|index| &*pairs.add(index)) {
+        for pair in (0..pair_count as usize).map(|index| &*pairs.add(index)) {
             PxContactPair_extractContacts(pair, points.as_mut_ptr().cast(), points.len() as u32);
             black_box(&points);
             if !pair.events.contains(PxPairFlags::NotifyTouchPersists) {

@@ -1,7 +1,7 @@
 //! PhysX through physx-sys alone, with no ECS, at the settings of `crates/physics/src/px`.
-//! While those are the same, the two give the same poses bit for bit, and the table of checks says so.
+//! While the settings match, Topple and raw PhysX give bit-identical poses, and the table of checks shows that.
 //!
-//! PhysX allows one `PxPhysics` a process, so this borrows the one that Topple made.
+//! PhysX allows one `PxPhysics` per process, so this module borrows the one that Topple made.
 
 mod build;
 mod callbacks;
@@ -16,10 +16,10 @@ use topple_physics::SolverConfig;
 
 use self::build::Builder;
 use self::callbacks::Callbacks;
-use super::{Engine, REACH};
-use crate::scenes::{DT, Pose, Scene};
+use super::{Engine, RAY_LENGTH};
+use crate::scenes::{DT, Pose, Ray, Scene};
 
-/// Owns every pointer in it, from `new` until it is dropped.
+/// A PhysX scene. It owns every object that its fields point to, and releases them on drop.
 pub struct RawPhysx {
     scene: *mut PxScene,
     dispatcher: *mut PxDefaultCpuDispatcher,
@@ -27,18 +27,19 @@ pub struct RawPhysx {
     bodies: Vec<*mut PxRigidActor>,
     joints: Vec<*mut PxJoint>,
     callbacks: Callbacks,
-    /// The moves since the query tree was built. It is built anew as often as Topple's.
-    wear: usize,
+    /// How many times a body has moved since the query tree was built.
+    moves_since_rebuild: usize,
 }
 
-const TREE_LIFE: usize = 48;
+/// The query tree is rebuilt after this many moves per body, which is as often as Topple rebuilds its own.
+const MOVES_PER_BODY_BEFORE_REBUILD: usize = 48;
 
 impl RawPhysx {
     pub fn new(scene: &Scene, threads: usize) -> Self {
         Self::build(scene, threads, true)
     }
 
-    /// With a shape for each body, as PhysX's own `PxCreateDynamic` makes them.
+    /// Builds the scene with a separate shape for each body, as PhysX's `PxCreateDynamic` does.
     pub fn unshared(scene: &Scene) -> Self {
         Self::build(scene, 1, false)
     }
@@ -61,7 +62,8 @@ impl RawPhysx {
             desc.bounceThresholdVelocity = solver.bounce_threshold;
             desc.flags |= PxSceneFlags::EnablePcm | PxSceneFlags::EnableCcd;
             desc.flags |= PxSceneFlags::EnableActiveActors | PxSceneFlags::ExcludeKinematicsFromActiveActors;
-            (desc.ccdMaxPasses, desc.solverBatchSize) = (4, 32);
+            desc.ccdMaxPasses = 4;
+            desc.solverBatchSize = 32;
             desc.kineKineFilteringMode = PxPairFilteringMode::Kill;
             desc.staticKineFilteringMode = PxPairFilteringMode::Kill;
             desc.sceneQueryUpdateMode = PxSceneQueryUpdateMode::BuildDisabledCommitDisabled;
@@ -69,7 +71,8 @@ impl RawPhysx {
             let handle = PxPhysics_createScene_mut(physics, &desc);
 
             let mut builder = Builder::new(physics, scene, solver);
-            let (statics, bodies) = (builder.statics(), builder.bodies(share));
+            let statics = builder.statics();
+            let bodies = builder.bodies(share);
             for actors in [&statics, &bodies] {
                 PxScene_addActors_mut(handle, actors.as_ptr().cast(), actors.len() as u32);
             }
@@ -77,8 +80,8 @@ impl RawPhysx {
                 PxRigidDynamic_putToSleep_mut(actor.cast());
             }
             let joints = builder.joints(&bodies);
-            let wear = bodies.len() * TREE_LIFE / 2;
-            Self { scene: handle, dispatcher, statics, bodies, joints, callbacks, wear }
+            let moves_since_rebuild = bodies.len() * MOVES_PER_BODY_BEFORE_REBUILD / 2;
+            Self { scene: handle, dispatcher, statics, bodies, joints, callbacks, moves_since_rebuild }
         }
     }
 }
@@ -91,11 +94,11 @@ impl Engine for RawPhysx {
             PxScene_fetchResults_mut(self.scene, true, null_mut());
             let mut moved = 0;
             PxScene_getActiveActors_mut(self.scene, &mut moved);
-            self.wear += moved as usize;
-            if self.wear > TREE_LIFE * self.bodies.len().max(32) {
+            self.moves_since_rebuild += moved as usize;
+            if self.moves_since_rebuild > MOVES_PER_BODY_BEFORE_REBUILD * self.bodies.len().max(32) {
                 PxSceneSQSystem_flushQueryUpdates_mut(self.scene.cast());
                 PxSceneSQSystem_forceDynamicTreeRebuild_mut(self.scene.cast(), false, true);
-                self.wear = 0;
+                self.moves_since_rebuild = 0;
             }
         }
     }
@@ -103,7 +106,12 @@ impl Engine for RawPhysx {
     fn poses(&self) -> Vec<Pose> {
         // SAFETY: the actors are alive.
         let poses = self.bodies.iter().map(|&actor| unsafe { PxRigidActor_getGlobalPose(actor) });
-        poses.map(|PxTransform { p, q }| (Vec3::new(p.x, p.y, p.z), Quat::from_xyzw(q.x, q.y, q.z, q.w))).collect()
+        poses
+            .map(|PxTransform { p, q }| Pose {
+                position: Vec3::new(p.x, p.y, p.z),
+                rotation: Quat::from_xyzw(q.x, q.y, q.z, q.w),
+            })
+            .collect()
     }
 
     fn is_asleep(&self) -> bool {
@@ -111,15 +119,27 @@ impl Engine for RawPhysx {
         self.bodies.iter().all(|actor| unsafe { PxRigidDynamic_isSleeping(actor.cast()) })
     }
 
-    fn cast(&self, rays: &[(Vec3, Vec3)]) -> usize {
+    fn cast(&self, rays: &[Ray]) -> usize {
         let flags = PxHitFlags::Default;
         let mut hit = MaybeUninit::uninit();
         // SAFETY: the scene is alive, the directions have unit length, and PhysX only writes to `hit`.
         unsafe {
             let filter = PxQueryFilterData_new();
-            let hits = |(origin, direction): &&(Vec3, Vec3)| {
-                let (from, along, hit) = (vector(*origin), vector(*direction), black_box(hit.as_mut_ptr()));
-                PxSceneQueryExt_raycastSingle(self.scene, &from, &along, REACH, flags, hit, &filter, null_mut(), null())
+            let hits = |ray: &&Ray| {
+                let origin = vector(ray.origin);
+                let direction = vector(ray.direction);
+                let hit = black_box(hit.as_mut_ptr());
+                PxSceneQueryExt_raycastSingle(
+                    self.scene,
+                    &origin,
+                    &direction,
+                    RAY_LENGTH,
+                    flags,
+                    hit,
+                    &filter,
+                    null_mut(),
+                    null(),
+                )
             };
             rays.iter().filter(hits).count()
         }
@@ -132,11 +152,15 @@ impl Engine for RawPhysx {
 
 impl Drop for RawPhysx {
     fn drop(&mut self) {
-        // SAFETY: each pointer is released once, and before what it refers to.
+        // SAFETY: each object is released once, and before the objects that it refers to.
         unsafe {
-            self.joints.iter().for_each(|&joint| PxJoint_release_mut(joint));
+            for &joint in &self.joints {
+                PxJoint_release_mut(joint);
+            }
             PxScene_release_mut(self.scene);
-            self.bodies.iter().chain(&self.statics).for_each(|&actor| PxRigidActor_release_mut(actor));
+            for &actor in self.bodies.iter().chain(&self.statics) {
+                PxRigidActor_release_mut(actor);
+            }
             PxDefaultCpuDispatcher_release_mut(self.dispatcher);
         }
     }
