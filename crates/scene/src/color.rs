@@ -1,7 +1,8 @@
 //! The colour of an entity.
 
-/// The colour to draw an entity in, in place of its model's own: red, green and blue from 0 to 1, in sRGB as a
-/// colour picker shows them. Physics ignores it.
+/// The colour to draw an entity in, in place of its model's colours. Physics ignores this component.
+///
+/// The values are red, green and blue from 0 to 1, in sRGB as a colour picker shows them.
 ///
 /// ```
 /// let orange = topple_scene::Color::from_hex("#ff8000").unwrap();
@@ -24,7 +25,7 @@ impl Color {
         Some(Self(bytes.map(|byte| byte as f32 / 255.0)))
     }
 
-    /// The colour as `#rrggbb`, if that reads back the same.
+    /// The colour as `#rrggbb`, or `None` if that would lose precision.
     pub(crate) fn exact_hex(self) -> Option<String> {
         let [r, g, b] = self.0.map(|channel| (channel * 255.0).round() as u8);
         Some(format!("#{r:02x}{g:02x}{b:02x}")).filter(|hex| Self::from_hex(hex) == Some(self))

@@ -1,4 +1,4 @@
-//! The crate's one error type, and the wording that its messages share.
+//! The crate's error type, and helpers for the wording of its messages.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use std::{fmt, io};
 
 /// Why a scene or a mesh could not be read or written. It prints as `file:line: message`.
 ///
-/// If the system refused to read or write that file, its [`source`](std::error::Error::source) is the [`io::Error`].
+/// If the cause is an I/O error, [`source`](std::error::Error::source) returns the [`io::Error`].
 #[derive(Clone, Debug)]
 pub struct Error {
     file: Option<PathBuf>,
@@ -34,17 +34,18 @@ impl Error {
         self
     }
 
+    /// Sets the file, unless the error already has one.
     pub(crate) fn in_file(mut self, file: &Path) -> Self {
         self.file.get_or_insert_with(|| file.to_owned());
         self
     }
 
-    /// The file at fault, unless the text came from memory.
+    /// The file that has the error. `None` for a scene that was parsed from a string.
     pub fn file(&self) -> Option<&Path> {
         self.file.as_deref()
     }
 
-    /// The line at fault, counted from 1, where the file has lines.
+    /// The line that has the error, counted from 1. `None` for a binary file or an error about the whole file.
     pub fn line(&self) -> Option<usize> {
         self.line
     }
@@ -68,7 +69,7 @@ impl fmt::Display for Error {
     }
 }
 
-/// Errors are equal if they print alike.
+/// Two errors are equal if they have the same file, line and message.
 impl PartialEq for Error {
     fn eq(&self, other: &Self) -> bool {
         (&self.file, self.line, &self.message) == (&other.file, other.line, &other.message)
@@ -83,24 +84,24 @@ impl std::error::Error for Error {
     }
 }
 
-/// Text from a file, made safe to print: characters that would steer a terminal are written as escapes.
+/// Makes text from a file safe to print, by escaping the characters that could control a terminal.
 ///
 /// ```
 /// assert_eq!(topple_scene::plain("café\u{1b}[2J"), r"café\u{1b}[2J");
 /// ```
 pub fn plain(text: &str) -> Cow<'_, str> {
-    if !text.contains(steers) {
+    if !text.contains(is_unsafe_to_print) {
         return Cow::Borrowed(text);
     }
-    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars().map(|c| if is_unsafe_to_print(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
-/// Control characters, line separators, and the marks that reverse the direction of text.
-pub(crate) fn steers(c: char) -> bool {
+/// True for control characters, line separators, and the marks that change the direction of text.
+pub(crate) fn is_unsafe_to_print(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// A word from a file in backticks, cut short if it would flood a message.
+/// Puts a word from a file in backticks, and truncates it after 80 characters.
 pub(crate) fn quoted(word: &str) -> String {
     match word.char_indices().nth(80) {
         Some((end, _)) => format!("`{}…`", &word[..end]),
@@ -108,22 +109,23 @@ pub(crate) fn quoted(word: &str) -> String {
     }
 }
 
-/// The known word that takes the fewest edits to reach.
-pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    // Comparing is quadratic in length, and no one misspells past the start of a long word.
-    let start = |word: &str| word.chars().take(32).flat_map(char::to_lowercase).collect::<String>();
-    let word = start(word);
-    let likeness = |other: &str| {
-        let other = start(other);
-        let contained = word.len().min(other.len()) > 3 && (word.contains(&other) || other.contains(&word));
+/// The known word that is most similar to `word`, by edit distance. The first of several equally similar words wins.
+pub(crate) fn nearest_word<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // Edit distance takes quadratic time, so only the first 32 characters are compared.
+    let normalized = |word: &str| word.chars().take(32).flat_map(char::to_lowercase).collect::<String>();
+    let word = normalized(word);
+    let similarity = |other: &str| {
+        let other = normalized(other);
+        let is_substring = word.len().min(other.len()) > 3 && (word.contains(&other) || other.contains(&word));
         let edits = strsim::osa_distance(&word, &other) as f64 / word.len().max(other.len()).max(1) as f64;
-        1.0 - edits + if contained { 0.25 } else { 0.0 }
+        1.0 - edits + if is_substring { 0.25 } else { 0.0 }
     };
-    let scored = known.into_iter().map(|other| (likeness(other), other));
+    let scored = known.into_iter().map(|other| (similarity(other), other));
     scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, other)| other)
 }
 
-pub(crate) fn no_such<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let hint = nearest(name, known).map(|nearest| format!("; the nearest name is {}", quoted(nearest)));
+/// The message that no `what` is called `name`. It suggests the nearest of `known`.
+pub(crate) fn unknown_name_message<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let hint = nearest_word(name, known).map(|nearest| format!("; the nearest name is {}", quoted(nearest)));
     format!("there is no {what} named {}{}", quoted(name), hint.unwrap_or_default())
 }

@@ -17,26 +17,32 @@ pub(crate) fn extension(path: &Path) -> String {
     path.extension().map_or_else(String::new, |extension| extension.to_string_lossy().to_ascii_lowercase())
 }
 
-/// A path as one file names another: relative to `folder` or absolute, with either kind of slash.
-pub(crate) fn resolve(folder: &Path, written: &str) -> PathBuf {
-    folder.join(written.replace('\\', "/"))
+/// Resolves a path that is written in a file. It may be absolute or relative to `folder`, with either kind of slash.
+pub(crate) fn resolve(folder: &Path, written_path: &str) -> PathBuf {
+    folder.join(written_path.replace('\\', "/"))
 }
 
-/// The same file as the system names it, so that two spellings compare equal.
-pub(crate) fn identity(path: &Path) -> PathBuf {
+/// The canonical form of a path, so that two spellings compare equal. A path that does not exist is made absolute.
+pub(crate) fn canonical(path: &Path) -> PathBuf {
     let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
     fs::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
 }
 
-/// How a file in `folder` names `file`: relative if they share more than the root, so that a project can move.
+/// The path to write for `file`, in a file that is in `folder`.
+///
+/// It is relative if the two share a folder below the root, so that a project can be moved. Otherwise it is absolute.
 pub(crate) fn relative(folder: &Path, file: &Path) -> String {
-    let folder = identity(folder);
-    let file = identity(folder_of(file)).join(file.file_name().unwrap_or_default());
+    let folder = canonical(folder);
+    let file = canonical(folder_of(file)).join(file.file_name().unwrap_or_default());
     let shared = || folder.components().zip(file.components()).take_while(|(a, b)| a == b);
     if !shared().any(|(part, _)| matches!(part, Component::Normal(_))) {
-        // Windows gives a drive's paths this prefix, which allows no forward slashes.
-        let whole = file.to_string_lossy();
-        return whole.strip_prefix(r"\\?\").filter(|rest| rest.get(1..2) == Some(":")).unwrap_or(&whole).to_owned();
+        // On Windows a canonical path has this prefix, which is removed because it forbids forward slashes.
+        let absolute = file.to_string_lossy();
+        return absolute
+            .strip_prefix(r"\\?\")
+            .filter(|rest| rest.get(1..2) == Some(":"))
+            .unwrap_or(&absolute)
+            .to_owned();
     }
     let shared = shared().count();
     let up = folder.components().skip(shared).map(|_| "..".into());
@@ -60,7 +66,7 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
         Ok(bytes)
     };
     read().map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => Error::new(not_found(path)).in_file(path).caused_by(error),
+        io::ErrorKind::NotFound => Error::new(not_found_message(path)).in_file(path).caused_by(error),
         _ => Error::io(path, error),
     })
 }
@@ -78,13 +84,15 @@ pub(crate) fn text(path: &Path, bytes: &[u8]) -> Result<String, Error> {
     }
 }
 
-/// A project made on Windows or macOS often differs from its files in letter case only.
-fn not_found(path: &Path) -> String {
+/// Suggests a file whose name differs only in letter case, which is common in projects from Windows or macOS.
+fn not_found_message(path: &Path) -> String {
     let lower = |name: &std::ffi::OsStr| name.to_string_lossy().to_lowercase();
-    let wanted = path.file_name().map(lower);
-    let mut siblings = fs::read_dir(identity(folder_of(path))).into_iter().flatten().flatten();
-    match siblings.find(|sibling| Some(lower(&sibling.file_name())) == wanted) {
-        Some(twin) if twin.path().exists() => format!("file not found; did you mean `{}`?", twin.file_name().display()),
+    let lower_name = path.file_name().map(lower);
+    let mut siblings = fs::read_dir(canonical(folder_of(path))).into_iter().flatten().flatten();
+    match siblings.find(|sibling| Some(lower(&sibling.file_name())) == lower_name) {
+        Some(sibling) if sibling.path().exists() => {
+            format!("file not found; did you mean `{}`?", sibling.file_name().display())
+        }
         _ => "file not found".into(),
     }
 }

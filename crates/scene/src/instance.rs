@@ -1,11 +1,12 @@
-//! The components that tie entities to the file that they were placed from.
+//! The components that link entities to the prefab file that they came from.
 
 use std::path::{Path, PathBuf};
 
-/// The component of an entity that has a [`Prefab`](crate::Prefab)'s pieces under it.
+/// The component on the root entity of a spawned [`Prefab`](crate::Prefab).
 ///
-/// A save writes the file's name, and how the pieces differ from it. An entity that has lost this component, as
-/// in a world from a physics save, is still saved as the instance that its scene file has.
+/// Saving the scene writes the prefab's path, and an override for each piece that differs from the prefab.
+/// A world that is loaded from a physics save lacks this component. Its root entities are still saved as the instances
+/// that the scene file has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[doc(alias = "PrefabInstance")]
 pub struct Instance {
@@ -18,13 +19,15 @@ impl Instance {
         Self { path, is_unpacked: false }
     }
 
-    /// The file that it places.
+    /// The path of the prefab file.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Has a save write the pieces as ordinary entities and joints, which no longer follow the file. Their meshes
-    /// still come from it. It stays an instance while its file, or one that that places, is missing.
+    /// Makes later saves write the pieces as ordinary entities and joints, which no longer follow the prefab file.
+    ///
+    /// Their meshes are still read from that file. Unpacking has no effect while the file, or a prefab nested in it, is
+    /// missing.
     #[doc(alias("make_local", "UnpackPrefabInstance"))]
     pub fn unpack(&mut self) {
         self.is_unpacked = true;
@@ -36,23 +39,23 @@ impl Instance {
     }
 }
 
-/// The component of an entity or a joint that an [`Instance`] brought: the name that it has in that file.
+/// The component on each entity and joint of an [`Instance`]. It holds the piece's name in the prefab file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece(pub(crate) String);
 
 impl Piece {
-    /// Its name, without the instance's before it.
+    /// The piece's name in the prefab file, without the `INSTANCE/` prefix.
     pub fn name(&self) -> &str {
         &self.0
     }
 }
 
-/// What a piece is called in the scene that places it.
+/// The default name of a piece in the scene that instantiates its prefab.
 pub(crate) fn piece_name(instance: &str, piece: &str) -> String {
     format!("{instance}/{piece}")
 }
 
-/// The instances that a name could be a piece of, the longest first.
-pub(crate) fn prefixes(name: &str) -> impl Iterator<Item = &str> {
+/// Every prefix of `name` that ends before a `/`, longest first. Each could be the name of the piece's instance.
+pub(crate) fn instance_prefixes(name: &str) -> impl Iterator<Item = &str> {
     name.rmatch_indices('/').map(|(end, _)| &name[..end])
 }

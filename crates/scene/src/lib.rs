@@ -35,9 +35,10 @@ mod error;
 mod files;
 mod import;
 mod instance;
-mod library;
+mod kind;
 pub mod limits;
 mod prefab;
+mod prefab_cache;
 mod save;
 mod scene;
 mod schema;
@@ -54,7 +55,7 @@ pub use scene::Scene;
 pub use schema::{rotation_from_degrees, rotation_to_degrees};
 pub use skin::{Bone, Clip, Ragdolled, Skin};
 pub use warning::Warning;
-// For the editor. They are no part of the API.
+// These are exported for the editor, and are not part of the public API.
 #[doc(hidden)]
 pub use {
     config::{find_config, write_gravity},

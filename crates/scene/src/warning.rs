@@ -1,4 +1,4 @@
-//! What loading went on past.
+//! Problems in a file that do not stop it from loading.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -8,55 +8,66 @@ use crate::Error;
 /// Something in a file that was left out or replaced. It prints as `file:line: message`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Warning {
-    text: Error,
-    /// A file that has a stand-in, and why.
-    missing: Option<(PathBuf, Error)>,
+    /// The file, line and message.
+    report: Error,
+    missing: Option<MissingFile>,
+}
+
+/// A file that could not be read, and was replaced by a stand-in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct MissingFile {
+    path: PathBuf,
+    error: Error,
 }
 
 impl Warning {
-    pub(crate) fn new(text: Error) -> Self {
-        Self { text, missing: None }
+    pub(crate) fn new(report: Error) -> Self {
+        Self { report, missing: None }
     }
 
-    /// `error` is why the file at `path` could not be read.
+    /// The warning that the file at `path` was replaced by a stand-in, because reading it gave `error`.
     pub(crate) fn stand_in(path: &Path, error: &Error) -> Self {
-        let text = Error::new(format!("{}; a box stands in for it", error.message()));
-        let text = error.line().into_iter().fold(text, Error::on_line).in_file(error.file().unwrap_or(path));
-        Self { text, missing: Some((path.to_owned(), error.clone())) }
+        let message = format!("{}; a box stands in for it", error.message());
+        let mut report = Error::new(message).in_file(error.file().unwrap_or(path));
+        if let Some(line) = error.line() {
+            report = report.on_line(line);
+        }
+        Self { report, missing: Some(MissingFile { path: path.to_owned(), error: error.clone() }) }
     }
 
+    /// Sets the file, unless the warning already has one.
     pub(crate) fn in_file(self, file: &Path) -> Self {
-        Self { text: self.text.in_file(file), ..self }
+        Self { report: self.report.in_file(file), ..self }
     }
 
-    /// The error that it would be with no stand-in.
+    /// The error that a strict load gives for the same problem.
     pub(crate) fn cause(&self) -> &Error {
-        self.missing.as_ref().map_or(&self.text, |(_, error)| error)
+        self.missing.as_ref().map_or(&self.report, |missing| &missing.error)
     }
 
-    /// The file that it is about, unless the text came from memory.
+    /// The file that the warning is about. `None` for a scene that was parsed from a string.
     pub fn file(&self) -> Option<&Path> {
-        self.text.file()
+        self.report.file()
     }
 
-    /// The line that it is about, counted from 1, in a scene file.
+    /// The line of the scene file that the warning is about, counted from 1.
     pub fn line(&self) -> Option<usize> {
-        self.text.line()
+        self.report.line()
     }
 
     /// What happened, without the file and line.
     pub fn message(&self) -> &str {
-        self.text.message()
+        self.report.message()
     }
 
-    /// The file that could not be read and has a stand-in, to pass to [`Scene::relink`](crate::Scene::relink).
+    /// The unreadable file that a stand-in replaced, if any. Pass it to [`Scene::relink`](crate::Scene::relink).
     pub fn missing_file(&self) -> Option<&Path> {
-        self.missing.as_ref().map(|(path, _)| &**path)
+        self.missing.as_ref().map(|missing| &*missing.path)
     }
 }
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text.fmt(f)
+        self.report.fmt(f)
     }
 }

@@ -1,4 +1,4 @@
-//! Carries out one action.
+//! Runs one action.
 
 use std::collections::HashSet;
 
@@ -8,16 +8,17 @@ use topple_physics::{
     TransformComponent, Vehicle, despawn_tree, limits,
 };
 
-use super::names::{Directory, Kind};
+use super::lookup::NameLookup;
 use super::ragdoll::RagdollEdit;
-use super::table::{Action, Deed, Part, Push, Ray, WorldDeed};
+use super::table::{Action, BodyCommand, Command, ComponentKind, Ray, WorldCommand};
 use crate::assets::Assets;
 use crate::document::Node;
 use crate::error::quoted;
-use crate::prefab::Pieces;
+use crate::kind::Kind;
+use crate::prefab::PrefabData;
 use crate::schema::{EntitySpec, JointSpec};
 
-/// What an action has to tell.
+/// A result that running an action reports to the caller.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Outcome {
@@ -26,166 +27,189 @@ pub enum Outcome {
     Ray {
         /// The ray's name.
         name: String,
-        /// `None` is a miss.
+        /// What the ray hit, or `None` for a miss.
         hit: Option<Hit>,
     },
-    /// An action could not be done, as when its entity is gone. Bad values are the physics system's to report.
+    /// An action could not run, for example because its entity has been despawned.
+    ///
+    /// An invalid value is not reported here, but by the physics system.
     #[non_exhaustive]
     Problem {
-        /// The name of the entity or joint that it was for. `None` if it was for the whole world.
+        /// The name of the action's entity or joint. `None` if the action has no target.
         entity: Option<String>,
         /// What went wrong.
         message: String,
     },
 }
 
-/// What the actions of one step work on.
-pub(super) struct Stage<'a, T> {
+/// Runs the actions of one step.
+pub(super) struct Executor<'a, T> {
     pub world: &'a mut World,
     pub physics: &'a mut PhysicsSystem<T>,
     pub assets: &'a mut Assets,
-    pub directory: &'a mut Directory,
+    pub lookup: &'a mut NameLookup,
     pub step: u64,
     pub outcomes: Vec<Outcome>,
-    /// The bodies that have been pushed since the last sync.
-    pub pushed: HashSet<Entity>,
+    /// The bodies that have had a [`BodyCommand`] other than a teleport since the physics system was last synced.
+    pub unsynced_bodies: HashSet<Entity>,
 }
 
-impl<T: TransformComponent> Stage<'_, T> {
-    /// A failure gives the name that the action was for, and the reason.
-    pub fn perform(&mut self, action: &Action) -> Result<(), (String, String)> {
+/// Why an action could not run.
+pub(super) struct Failure {
+    /// The name of the entity or joint that the action was for, or an empty string.
+    pub name: String,
+    pub reason: String,
+}
+
+impl<T: TransformComponent> Executor<'_, T> {
+    /// Runs the commands of an action, up to the first that fails.
+    pub fn perform(&mut self, action: &Action) -> Result<(), Failure> {
         if let Some((kind, name)) = &action.target {
-            let done = self
-                .find(*kind, name)
-                .and_then(|entity| action.deeds.iter().try_for_each(|deed| self.deed(*kind, entity, deed)));
-            done.map_err(|reason| (name.clone(), reason))?;
+            let failure = |reason| Failure { name: name.clone(), reason };
+            let entity = self.find(*kind, name).map_err(failure)?;
+            for command in &action.commands {
+                self.run_command(*kind, entity, command).map_err(failure)?;
+            }
         }
+        for command in &action.world_commands {
+            self.run_world_command(action, command).map_err(|reason| {
+                let name = match command {
+                    WorldCommand::Spawn(table) | WorldCommand::Join(table) => table.get("name").and_then(Node::text),
+                    _ => None,
+                };
+                Failure { name: name.unwrap_or_default().to_owned(), reason }
+            })?;
+        }
+        Ok(())
+    }
+
+    fn run_world_command(&mut self, action: &Action, command: &WorldCommand) -> Result<(), String> {
         let repeats = action.steps.start() != action.steps.end();
-        for deed in &action.world_deeds {
-            let (table, done) = match deed {
-                WorldDeed::Spawn(table) => (Some(table), self.spawn(table, action.pieces.as_deref(), repeats)),
-                WorldDeed::Join(table) => (Some(table), self.join(table, repeats)),
-                WorldDeed::Gravity(gravity) => (None, self.physics.set_gravity(*gravity).map_err(|e| e.to_string())),
-                WorldDeed::Simulate(on) => {
-                    self.physics.set_simulating(*on);
-                    (None, Ok(()))
-                }
-                WorldDeed::Ray(ray) => (None, self.cast(ray)),
-            };
-            let name = || table.and_then(|table| table.get("name")?.text()).unwrap_or_default().to_owned();
-            done.map_err(|reason| (name(), reason))?;
+        match command {
+            WorldCommand::Spawn(table) => self.spawn(table, action.prefab.as_deref(), repeats)?,
+            WorldCommand::Join(table) => self.join(table, repeats)?,
+            WorldCommand::Gravity(gravity) => self.physics.set_gravity(*gravity).map_err(|error| error.to_string())?,
+            WorldCommand::Simulate(on) => self.physics.set_simulating(*on),
+            WorldCommand::Ray(ray) => self.cast_ray(ray)?,
         }
         Ok(())
     }
 
     fn find(&mut self, kind: Kind, name: &str) -> Result<Entity, String> {
-        let found = self.directory.resolve::<T>(self.world, kind, name);
-        found.ok_or_else(|| format!("there is no {} named {} at this step", kind.word(), quoted(name)))
+        let found = self.lookup.resolve::<T>(self.world, kind, name);
+        found.ok_or_else(|| format!("there is no {} named {} at this step", kind.key(), quoted(name)))
     }
 
-    fn find_some(&mut self, name: Option<&String>) -> Result<Option<Entity>, String> {
+    fn find_optional(&mut self, name: Option<&String>) -> Result<Option<Entity>, String> {
         name.map(|name| self.find(Kind::Entity, name)).transpose()
     }
 
-    /// Refuses a name that something other than `owner` has.
-    fn check_free(&mut self, kind: Kind, name: &str, owner: Option<Entity>) -> Result<(), String> {
-        match self.directory.find::<T>(self.world, kind, name) {
+    /// Refuses a name that is in use by anything other than `owner`.
+    fn check_name_is_free(&mut self, kind: Kind, name: &str, owner: Option<Entity>) -> Result<(), String> {
+        match self.lookup.find::<T>(self.world, kind, name) {
             Some(other) if Some(other) != owner => Err(format!("the name {} is in use", quoted(name))),
             _ => Ok(()),
         }
     }
 
-    /// The name for something new. Those of an action that repeats, or gives no name, are told apart by their step.
+    /// The name for a new entity or joint.
+    ///
+    /// If the action repeats or gives no name, a name that is in use gets the suffix `@step`, then `@step.1` and so
+    /// on. Otherwise a name that is in use is an error.
     fn new_name(&mut self, kind: Kind, name: String, table: &Node, repeats: bool) -> Result<String, String> {
         if !repeats && table.get("name").is_some() {
-            return self.check_free(kind, &name, None).map(|()| name);
+            self.check_name_is_free(kind, &name, None)?;
+            return Ok(name);
         }
-        let (mut free, mut tries) = (name.clone(), 0);
-        while self.directory.find::<T>(self.world, kind, &free).is_some() {
-            free = if tries == 0 { format!("{name}@{}", self.step) } else { format!("{name}@{}.{tries}", self.step) };
-            tries += 1;
+        let step = self.step;
+        let mut candidate = name.clone();
+        let mut attempt = 0;
+        while self.lookup.find::<T>(self.world, kind, &candidate).is_some() {
+            candidate = if attempt == 0 { format!("{name}@{step}") } else { format!("{name}@{step}.{attempt}") };
+            attempt += 1;
         }
-        Ok(free)
+        Ok(candidate)
     }
 
+    /// A component of an entity. `what` names the component in the error.
     fn get<C: Component>(&mut self, entity: Entity, what: &str) -> Result<&mut C, String> {
         self.world.query_one_mut::<&mut C>(entity).map_err(|_| format!("it has no {what}"))
     }
 
-    fn deed(&mut self, kind: Kind, entity: Entity, deed: &Deed) -> Result<(), String> {
-        match deed {
-            Deed::Set(table) if kind == Kind::Joint => self.set_joint(entity, table)?,
-            Deed::Set(table) => self.set(entity, table)?,
-            Deed::Translate(by) => {
-                let own = self.get::<T>(entity, "transform")?;
-                let mut transform = own.to_transform();
-                transform.position += *by;
-                own.set_transform(transform);
+    fn run_command(&mut self, kind: Kind, entity: Entity, command: &Command) -> Result<(), String> {
+        match command {
+            Command::Set(table) if kind == Kind::Joint => self.set_joint(entity, table)?,
+            Command::Set(table) => self.set(entity, table)?,
+            Command::Translate(offset) => {
+                let component = self.get::<T>(entity, "transform")?;
+                let mut transform = component.to_transform();
+                transform.position += *offset;
+                component.set_transform(transform);
             }
-            Deed::Push(push) => self.push(entity, *push)?,
-            Deed::Walk(velocity) => self.get::<Character>(entity, "character")?.walk = *velocity,
-            Deed::Jump => self.get::<Character>(entity, "character")?.jump(),
-            &Deed::Drive(controls) => {
+            Command::Body(command) => self.run_body_command(entity, *command)?,
+            Command::Walk(velocity) => self.get::<Character>(entity, "character")?.walk = *velocity,
+            Command::Jump => self.get::<Character>(entity, "character")?.jump(),
+            &Command::Drive(controls) => {
                 let vehicle = self.get::<Vehicle>(entity, "vehicle")?;
                 [vehicle.throttle, vehicle.brake, vehicle.steer, vehicle.handbrake] = controls;
             }
-            // What is not there is as good as removed.
-            Deed::Remove(Part::Collider) => _ = self.world.remove_one::<Collider>(entity),
-            Deed::Remove(Part::Body) => _ = self.world.remove_one::<RigidBody>(entity),
-            Deed::Remove(Part::Character) => _ = self.world.remove_one::<Character>(entity),
-            Deed::Remove(Part::Field) => _ = self.world.remove_one::<Field>(entity),
-            Deed::Remove(Part::Vehicle) => _ = self.world.remove_one::<Vehicle>(entity),
-            Deed::Despawn => despawn_tree(self.world, entity),
+            // Removing a component that is absent is not an error.
+            Command::Remove(ComponentKind::Collider) => _ = self.world.remove_one::<Collider>(entity),
+            Command::Remove(ComponentKind::Body) => _ = self.world.remove_one::<RigidBody>(entity),
+            Command::Remove(ComponentKind::Character) => _ = self.world.remove_one::<Character>(entity),
+            Command::Remove(ComponentKind::Field) => _ = self.world.remove_one::<Field>(entity),
+            Command::Remove(ComponentKind::Vehicle) => _ = self.world.remove_one::<Vehicle>(entity),
+            Command::Despawn => despawn_tree(self.world, entity),
         }
         Ok(())
     }
 
-    /// The body that the entity is, or is a part of.
-    fn owner(&self, entity: Entity) -> Entity {
+    /// The nearest entity with a rigid body at or above `entity`. If there is none, `entity` itself.
+    fn owning_body(&self, entity: Entity) -> Entity {
         let parent = |entity: &Entity| self.world.get::<&Parent>(*entity).ok().map(|parent| parent.0);
-        let mut ancestry = std::iter::successors(Some(entity), parent).take(limits::DEPTH + 1);
-        ancestry.find(|&entity| self.world.satisfies::<&RigidBody>(entity)).unwrap_or(entity)
+        let mut ancestors = std::iter::successors(Some(entity), parent).take(limits::DEPTH + 1);
+        ancestors.find(|&entity| self.world.satisfies::<&RigidBody>(entity)).unwrap_or(entity)
     }
 
-    fn push(&mut self, entity: Entity, push: Push) -> Result<(), String> {
-        let owner = self.owner(entity);
-        if !matches!(push, Push::Teleport) {
-            self.pushed.insert(owner);
+    fn run_body_command(&mut self, entity: Entity, command: BodyCommand) -> Result<(), String> {
+        let owner = self.owning_body(entity);
+        if !matches!(command, BodyCommand::Teleport) {
+            self.unsynced_bodies.insert(owner);
         }
         let body = self.get::<RigidBody>(owner, "body")?;
-        match push {
-            Push::Impulse(impulse, None) => body.apply_impulse(impulse),
-            Push::Impulse(impulse, Some(point)) => body.apply_impulse_at(impulse, point),
-            Push::Force(force, None) => body.apply_force(force),
-            Push::Force(force, Some(point)) => body.apply_force_at(force, point),
-            Push::AngularImpulse(impulse) => body.apply_angular_impulse(impulse),
-            Push::Torque(torque) => body.apply_torque(torque),
-            Push::Sleep(true) => body.sleep(),
-            Push::Sleep(false) => body.wake(),
-            Push::Teleport => body.teleport(),
+        match command {
+            BodyCommand::Impulse(impulse, None) => body.apply_impulse(impulse),
+            BodyCommand::Impulse(impulse, Some(point)) => body.apply_impulse_at(impulse, point),
+            BodyCommand::Force(force, None) => body.apply_force(force),
+            BodyCommand::Force(force, Some(point)) => body.apply_force_at(force, point),
+            BodyCommand::AngularImpulse(impulse) => body.apply_angular_impulse(impulse),
+            BodyCommand::Torque(torque) => body.apply_torque(torque),
+            BodyCommand::Sleep(true) => body.sleep(),
+            BodyCommand::Sleep(false) => body.wake(),
+            BodyCommand::Teleport => body.teleport(),
         }
         Ok(())
     }
 
     fn set(&mut self, entity: Entity, table: &Node) -> Result<(), String> {
-        // The library takes a tick's pushes after its edits, and actions go in the file's order.
-        if self.pushed.contains(&self.owner(entity)) {
+        // A sync applies edits before impulses and forces. Syncing here keeps the actions in the file's order.
+        if self.unsynced_bodies.contains(&self.owning_body(entity)) {
             self.physics.sync(self.world);
-            self.pushed.clear();
+            self.unsynced_bodies.clear();
         }
         let mut spec = EntitySpec::capture::<T>(self.world, entity);
         let ragdoll = RagdollEdit::begin(self.world, entity, table, &mut spec);
-        spec.read(table, self.assets).map_err(|fault| fault.message)?;
-        ragdoll.validate(&mut spec, self.assets).map_err(|fault| fault.message)?;
-        self.check_free(Kind::Entity, &spec.name, Some(entity))?;
+        spec.read(table, self.assets).map_err(|error| error.message)?;
+        ragdoll.validate(&mut spec, self.assets).map_err(|error| error.message)?;
+        self.check_name_is_free(Kind::Entity, &spec.name, Some(entity))?;
         if table.get("parent").is_some() {
-            let parent = self.find_some(spec.parent.as_ref())?;
+            let parent = self.find_optional(spec.parent.as_ref())?;
             EntitySpec::set_parent(self.world, entity, parent);
         }
-        self.directory.add(Kind::Entity, spec.name.clone(), entity);
-        spec.assign::<T>(self.world, entity);
+        self.lookup.add(Kind::Entity, spec.name.clone(), entity);
+        spec.apply_to::<T>(self.world, entity);
         if ragdoll.finish::<T>(self.world) {
-            self.directory.begin_step();
+            self.lookup.invalidate();
         }
         Ok(())
     }
@@ -193,50 +217,50 @@ impl<T: TransformComponent> Stage<'_, T> {
     fn set_joint(&mut self, entity: Entity, table: &Node) -> Result<(), String> {
         let old = *self.get::<Joint>(entity, "joint")?;
         let mut spec = JointSpec::new(self.get::<Name>(entity, "name")?.0.clone(), String::new(), None, old);
-        spec.read(table, self.assets).map_err(|fault| fault.message)?;
-        self.check_free(Kind::Joint, &spec.name, Some(entity))?;
+        spec.read(table, self.assets).map_err(|error| error.message)?;
+        self.check_name_is_free(Kind::Joint, &spec.name, Some(entity))?;
         let a = if spec.a.is_empty() { old.a } else { self.find(Kind::Entity, &spec.a)? };
-        let b = if table.get("b").is_none() { old.b } else { self.find_some(spec.b.as_ref())? };
-        *self.get::<Joint>(entity, "joint")? = spec.between(a, b);
+        let b = if table.get("b").is_none() { old.b } else { self.find_optional(spec.b.as_ref())? };
+        *self.get::<Joint>(entity, "joint")? = spec.to_joint(a, b);
         self.get::<Name>(entity, "name")?.0.clone_from(&spec.name);
-        self.directory.add(Kind::Joint, spec.name, entity);
+        self.lookup.add(Kind::Joint, spec.name, entity);
         Ok(())
     }
 
-    fn spawn(&mut self, table: &Node, pieces: Option<&Pieces>, repeats: bool) -> Result<(), String> {
+    fn spawn(&mut self, table: &Node, prefab: Option<&PrefabData>, repeats: bool) -> Result<(), String> {
         let mut spec = EntitySpec::named("spawned".into());
-        spec.read(table, self.assets).and_then(|()| spec.validate_ragdoll(table)).map_err(|fault| fault.message)?;
-        let parent = self.find_some(spec.parent.as_ref())?;
+        spec.read(table, self.assets).and_then(|()| spec.validate_ragdoll(table)).map_err(|error| error.message)?;
+        let parent = self.find_optional(spec.parent.as_ref())?;
         spec.name = self.new_name(Kind::Entity, spec.name, table, repeats)?;
         let entity = spec.spawn::<T>(self.world, &mut EntityBuilder::new());
         EntitySpec::set_parent(self.world, entity, parent);
-        if let Some(pieces) = pieces.or(spec.ragdoll_pieces().as_deref()) {
-            let at = Transform::in_world::<T>(self.world, entity).unwrap_or_default();
-            let spawned = pieces.spawn::<T>(self.world, entity, &spec.name, &at);
-            for (kind, all) in [Kind::Entity, Kind::Joint].into_iter().zip(spawned) {
-                for piece in all {
+        if let Some(prefab) = prefab.or(spec.ragdoll_prefab().as_deref()) {
+            let root_transform = Transform::in_world::<T>(self.world, entity).unwrap_or_default();
+            let spawned = prefab.spawn::<T>(self.world, entity, &spec.name, &root_transform);
+            for kind in Kind::ALL {
+                for &piece in &spawned[kind] {
                     let name = self.get::<Name>(piece, "name")?.0.clone();
-                    self.directory.add(kind, name, piece);
+                    self.lookup.add(kind, name, piece);
                 }
             }
         }
-        self.directory.add(Kind::Entity, spec.name, entity);
+        self.lookup.add(Kind::Entity, spec.name, entity);
         Ok(())
     }
 
     fn join(&mut self, table: &Node, repeats: bool) -> Result<(), String> {
-        let spec = JointSpec::from_table("joined".into(), table, self.assets).map_err(|fault| fault.message)?;
-        let joint = spec.between(self.find(Kind::Entity, &spec.a)?, self.find_some(spec.b.as_ref())?);
+        let spec = JointSpec::from_table("joined".into(), table, self.assets).map_err(|error| error.message)?;
+        let joint = spec.to_joint(self.find(Kind::Entity, &spec.a)?, self.find_optional(spec.b.as_ref())?);
         let name = self.new_name(Kind::Joint, spec.name, table, repeats)?;
         let entity = self.world.spawn((Name::new(&name), joint));
-        self.directory.add(Kind::Joint, name, entity);
+        self.lookup.add(Kind::Joint, name, entity);
         Ok(())
     }
 
-    fn cast(&mut self, ray: &Ray) -> Result<(), String> {
+    fn cast_ray(&mut self, ray: &Ray) -> Result<(), String> {
         self.physics.sync(self.world);
         let filter = Filter::default().with_layers(ray.layers);
-        // In doubles, so that no length is too small or too large to give a direction.
+        // The direction is normalised in doubles, so that a tiny or huge length neither underflows nor overflows.
         let direction = ray.direction.as_dvec3().try_normalize().filter(|_| ray.origin.is_finite());
         let past = ray.at_step.map(|step| self.physics.at_step(step)).transpose().map_err(|error| {
             format!(

@@ -10,7 +10,7 @@ use hecs::{Entity, Or, World};
 use topple_physics::{Joint, Mass, Mesh, Name, Parent, RigidBody, Transform, TransformComponent, despawn_trees};
 
 use crate::assets::Assets;
-use crate::document::{Fault, Node};
+use crate::document::{Node, TextError};
 use crate::schema::EntitySpec;
 use crate::{Instance, Piece, Ragdolled};
 
@@ -118,7 +118,7 @@ impl<'a> RagdollEdit<'a> {
     }
 
     /// Refuses a `spec` whose ragdoll cannot be. One that needs a model and has only the mesh gets it from `assets`.
-    pub fn validate(&self, spec: &mut EntitySpec, assets: &Assets) -> Result<(), Fault> {
+    pub fn validate(&self, spec: &mut EntitySpec, assets: &Assets) -> Result<(), TextError> {
         if spec.ragdoll.is_none() {
             return Ok(());
         }

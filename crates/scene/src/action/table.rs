@@ -1,4 +1,4 @@
-//! An action, as read from its table.
+//! Reads an `[[action]]` table.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -6,38 +6,41 @@ use std::sync::Arc;
 use glam::Vec3;
 use topple_physics::Layers;
 
-use super::names::Kind;
 use crate::assets::Assets;
-use crate::document::{Fault, Node, Value};
-use crate::prefab::Pieces;
-use crate::schema::{EntitySpec, JointSpec, Keys};
+use crate::document::{Node, TextError, Value};
+use crate::kind::Kind;
+use crate::prefab::PrefabData;
+use crate::schema::{EntitySpec, JointSpec, KeyVisitor};
 
-/// Its deeds are done in order: the target's first, then the world's.
+/// One `[[action]]`. Its `commands` run first, in order, and then its `world_commands`.
 pub(crate) struct Action {
+    /// The action runs just before each of these steps.
     pub steps: RangeInclusive<u64>,
-    /// Of the instance that it spawns.
-    pub pieces: Option<Arc<Pieces>>,
+    /// The prefab that `spawn` instantiates, if it has an `instance` key.
+    pub prefab: Option<Arc<PrefabData>>,
+    /// The entity or joint that `commands` apply to.
     pub(super) target: Option<(Kind, String)>,
-    pub(super) deeds: Vec<Deed>,
-    pub(super) world_deeds: Vec<WorldDeed>,
+    pub(super) commands: Vec<Command>,
+    pub(super) world_commands: Vec<WorldCommand>,
 }
 
-/// Something done to an entity or a joint. Tables are read when they are used, over what is there then.
-pub(super) enum Deed {
+/// An operation on an entity or a joint.
+pub(super) enum Command {
+    /// The table is read when the action runs, and is applied to the components as they are then.
     Set(Node),
     Translate(Vec3),
-    Push(Push),
+    Body(BodyCommand),
     Walk(Vec3),
     Jump,
     /// The throttle, the brake, the steering and the handbrake.
     Drive([f32; 4]),
-    Remove(Part),
+    Remove(ComponentKind),
     Despawn,
 }
 
-/// Something done to a body. A point is in world space.
+/// An operation on a rigid body. The optional point of an impulse or a force is in world space.
 #[derive(Clone, Copy)]
-pub(super) enum Push {
+pub(super) enum BodyCommand {
     Impulse(Vec3, Option<Vec3>),
     Force(Vec3, Option<Vec3>),
     AngularImpulse(Vec3),
@@ -46,8 +49,9 @@ pub(super) enum Push {
     Teleport,
 }
 
+/// A component that the `remove` key can name.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Part {
+pub(super) enum ComponentKind {
     Collider,
     Body,
     Character,
@@ -55,15 +59,16 @@ pub(super) enum Part {
     Vehicle,
 }
 
-const PARTS: [(&str, Part); 5] = [
-    ("collider", Part::Collider),
-    ("body", Part::Body),
-    ("character", Part::Character),
-    ("field", Part::Field),
-    ("vehicle", Part::Vehicle),
+const COMPONENT_KINDS: [(&str, ComponentKind); 5] = [
+    ("collider", ComponentKind::Collider),
+    ("body", ComponentKind::Body),
+    ("character", ComponentKind::Character),
+    ("field", ComponentKind::Field),
+    ("vehicle", ComponentKind::Vehicle),
 ];
 
-pub(super) enum WorldDeed {
+/// An operation that has no target.
+pub(super) enum WorldCommand {
     Spawn(Node),
     Join(Node),
     Gravity(Vec3),
@@ -82,42 +87,49 @@ pub(super) struct Ray {
 }
 
 impl Action {
-    pub fn read(table: &Node, assets: &mut Assets) -> Result<Self, Fault> {
-        let mut action = Self { steps: 1..=1, pieces: None, target: None, deeds: Vec::new(), world_deeds: Vec::new() };
-        Keys::read(table, assets, |keys| {
-            action.steps = steps(keys);
-            let [entity, joint] = [Kind::Entity, Kind::Joint].map(|kind| Some((kind, keys.get(kind.word())?)));
+    pub fn read(table: &Node, assets: &mut Assets) -> Result<Self, TextError> {
+        let mut action =
+            Self { steps: 1..=1, prefab: None, target: None, commands: Vec::new(), world_commands: Vec::new() };
+        KeyVisitor::read(table, assets, |keys| {
+            action.steps = read_steps(keys);
+            let entity = keys.get("entity").map(|name| (Kind::Entity, name));
+            let joint = keys.get("joint").map(|name| (Kind::Joint, name));
             if entity.is_some() && joint.is_some() {
                 keys.fail("joint", "give `entity` or `joint`, not both");
             }
             action.target = entity.or(joint);
-            action.deeds = deeds(keys, action.target.as_ref().map_or(Kind::Entity, |target| target.0));
-            action.world_deeds = world_deeds(keys);
+            action.commands = read_commands(keys, action.target.as_ref().map_or(Kind::Entity, |(kind, _)| *kind));
+            action.world_commands = read_world_commands(keys);
             action.check(keys, table);
         })?;
         Ok(action)
     }
 
-    /// The table of the entity that it spawns.
+    /// The `spawn` table, if the action has one.
     pub fn spawn(&self) -> Option<&Node> {
-        self.world_deeds.iter().find_map(|deed| if let WorldDeed::Spawn(table) = deed { Some(table) } else { None })
+        self.world_commands
+            .iter()
+            .find_map(|command| if let WorldCommand::Spawn(table) = command { Some(table) } else { None })
     }
 
-    /// Whether it gives an entity a ragdoll, or changes or removes one.
+    /// Whether the action gives an entity a ragdoll, or changes or removes one.
     pub fn sets_ragdoll(&self) -> bool {
-        self.deeds.iter().any(|deed| matches!(deed, Deed::Set(table) if table.get("ragdoll").is_some()))
+        self.commands.iter().any(|command| matches!(command, Command::Set(table) if table.get("ragdoll").is_some()))
     }
 
-    /// Whether it turns the simulation on or off.
+    /// The value of the `simulate` key, if the action has one.
     pub fn simulate(&self) -> Option<bool> {
-        self.world_deeds.iter().find_map(|deed| if let WorldDeed::Simulate(on) = deed { Some(*on) } else { None })
+        self.world_commands
+            .iter()
+            .find_map(|command| if let WorldCommand::Simulate(on) = command { Some(*on) } else { None })
     }
 
-    fn check(&self, keys: &mut Keys, table: &Node) {
-        let for_joints = |deed: &Deed| matches!(deed, Deed::Set(_) | Deed::Despawn);
+    /// Refuses commands with no target or with the wrong kind of target, and an action that does nothing.
+    fn check(&self, keys: &mut KeyVisitor, table: &Node) {
+        let applies_to_joints = |command: &Command| matches!(command, Command::Set(_) | Command::Despawn);
         match &self.target {
-            None if !self.deeds.is_empty() => keys.require(&["entity"], "it"),
-            Some((Kind::Joint, _)) if !self.deeds.iter().all(for_joints) => {
+            None if !self.commands.is_empty() => keys.require(&["entity"], "it"),
+            Some((Kind::Joint, _)) if !self.commands.iter().all(applies_to_joints) => {
                 keys.fail("joint", "a `joint` takes only `set` and `despawn`");
             }
             _ if table.entries().iter().all(|entry| ["step", "until", "entity", "joint"].contains(&&*entry.key)) => {
@@ -128,7 +140,7 @@ impl Action {
     }
 }
 
-fn steps(keys: &mut Keys) -> RangeInclusive<u64> {
+fn read_steps(keys: &mut KeyVisitor) -> RangeInclusive<u64> {
     keys.require(&["step"], "it");
     let step = keys.get("step").unwrap_or(1);
     let until = keys.get("until").unwrap_or(step);
@@ -140,73 +152,94 @@ fn steps(keys: &mut Keys) -> RangeInclusive<u64> {
     step..=until
 }
 
-/// A table whose keys have been tried, so that a slip shows at load and not in the middle of a run.
-fn tried(keys: &mut Keys, name: &'static str, try_keys: fn(&Node, &mut Assets) -> Result<(), Fault>) -> Option<Node> {
+/// Returns the subtable `name`. Its keys are checked now, so that a typo is reported at load and not during a run.
+fn checked_table(
+    keys: &mut KeyVisitor,
+    name: &'static str,
+    check_keys: fn(&Node, &mut Assets) -> Result<(), TextError>,
+) -> Option<Node> {
     let table = keys.node(name).filter(|_| keys.has(name))?;
-    match try_keys(table, keys.assets) {
-        Err(fault) if !fault.is_value => keys.report(fault.within(name)),
+    match check_keys(table, keys.assets) {
+        Err(error) if !error.is_invalid_value => keys.report(error.context(name)),
         _ => {}
     }
     Some(table.clone())
 }
 
-fn deeds(keys: &mut Keys, target: Kind) -> Vec<Deed> {
+fn read_commands(keys: &mut KeyVisitor, target: Kind) -> Vec<Command> {
     let at = keys.get("at");
     if at.is_some() && !keys.has("impulse") && !keys.has("force") {
         keys.fail("at", "`at` needs an `impulse` or a `force`");
     }
-    let try_set = if target == Kind::Joint { JointSpec::try_keys } else { EntitySpec::try_keys };
-    let mut part = Part::Collider;
-    let flag = |keys: &mut Keys, name| keys.get(name).unwrap_or(false);
-    let deeds = [
-        tried(keys, "set", try_set).map(Deed::Set),
-        keys.get("translate").map(Deed::Translate),
-        flag(keys, "teleport").then_some(Deed::Push(Push::Teleport)),
-        keys.get("impulse").map(|impulse| Deed::Push(Push::Impulse(impulse, at))),
-        keys.get("force").map(|force| Deed::Push(Push::Force(force, at))),
-        keys.get("angular_impulse").map(|impulse| Deed::Push(Push::AngularImpulse(impulse))),
-        keys.get("torque").map(|torque| Deed::Push(Push::Torque(torque))),
-        keys.get("sleep").map(|sleep| Deed::Push(Push::Sleep(sleep))),
-        keys.get("walk").map(Deed::Walk),
-        flag(keys, "jump").then_some(Deed::Jump),
-        drive(keys).map(Deed::Drive),
-        keys.choice("remove", &mut part, &PARTS).then_some(Deed::Remove(part)),
-        flag(keys, "despawn").then_some(Deed::Despawn),
+    let check_set = if target == Kind::Joint { JointSpec::check_keys } else { EntitySpec::check_keys };
+    let mut component = ComponentKind::Collider;
+    let flag = |keys: &mut KeyVisitor, name| keys.get(name).unwrap_or(false);
+    let commands = [
+        checked_table(keys, "set", check_set).map(Command::Set),
+        keys.get("translate").map(Command::Translate),
+        flag(keys, "teleport").then_some(Command::Body(BodyCommand::Teleport)),
+        keys.get("impulse").map(|impulse| Command::Body(BodyCommand::Impulse(impulse, at))),
+        keys.get("force").map(|force| Command::Body(BodyCommand::Force(force, at))),
+        keys.get("angular_impulse").map(|impulse| Command::Body(BodyCommand::AngularImpulse(impulse))),
+        keys.get("torque").map(|torque| Command::Body(BodyCommand::Torque(torque))),
+        keys.get("sleep").map(|sleep| Command::Body(BodyCommand::Sleep(sleep))),
+        keys.get("walk").map(Command::Walk),
+        flag(keys, "jump").then_some(Command::Jump),
+        read_controls(keys).map(Command::Drive),
+        keys.choice("remove", &mut component, &COMPONENT_KINDS).then_some(Command::Remove(component)),
+        flag(keys, "despawn").then_some(Command::Despawn),
     ];
-    deeds.into_iter().flatten().collect()
+    commands.into_iter().flatten().collect()
 }
 
-/// A control that it does not name is let go. One that is a switch may be `true`.
-fn drive(keys: &mut Keys) -> Option<[f32; 4]> {
-    let (table, mut controls) = (keys.node("drive").filter(|_| keys.has("drive"))?, [0.0; 4]);
-    let read = Keys::read(table, keys.assets, |keys| {
+/// Reads the `drive` table. A control that is left out is 0. The two brakes may also be `true` or `false`.
+fn read_controls(keys: &mut KeyVisitor) -> Option<[f32; 4]> {
+    let mut controls = [0.0; 4];
+    let is_valid = read_subtable(keys, "drive", |keys| {
         controls = ["throttle", "brake", "steer", "handbrake"].map(|name| match keys.node(name) {
             Some(&Node { value: Value::Bool(on), .. }) if name.ends_with("brake") => on.into(),
             _ => keys.get(name).unwrap_or(0.0),
         });
     });
-    read.map(|()| controls).map_err(|fault| keys.report(fault.within("drive"))).ok()
+    is_valid.then_some(controls)
 }
 
-fn world_deeds(keys: &mut Keys) -> Vec<WorldDeed> {
-    let ray = ray(keys);
-    let deeds = [
-        tried(keys, "spawn", |table, assets| EntitySpec::default().read(table, assets)).map(WorldDeed::Spawn),
-        tried(keys, "join", |table, assets| JointSpec::from_table(String::new(), table, assets).map(drop))
-            .map(WorldDeed::Join),
-        keys.get("gravity").map(WorldDeed::Gravity),
-        keys.get("simulate").map(WorldDeed::Simulate),
-        ray.map(WorldDeed::Ray),
+/// Reads the subtable `name` with `visit`, and reports any error. Returns whether it is present and valid.
+fn read_subtable(keys: &mut KeyVisitor, name: &'static str, visit: impl FnOnce(&mut KeyVisitor)) -> bool {
+    let Some(table) = keys.node(name).filter(|_| keys.has(name)) else { return false };
+    match KeyVisitor::read(table, keys.assets, visit) {
+        Ok(()) => true,
+        Err(error) => {
+            keys.report(error.context(name));
+            false
+        }
+    }
+}
+
+fn read_world_commands(keys: &mut KeyVisitor) -> Vec<WorldCommand> {
+    let ray = read_ray(keys);
+    let commands = [
+        checked_table(keys, "spawn", |table, assets| EntitySpec::default().read(table, assets))
+            .map(WorldCommand::Spawn),
+        checked_table(keys, "join", |table, assets| JointSpec::from_table(String::new(), table, assets).map(drop))
+            .map(WorldCommand::Join),
+        keys.get("gravity").map(WorldCommand::Gravity),
+        keys.get("simulate").map(WorldCommand::Simulate),
+        ray.map(WorldCommand::Ray),
     ];
-    deeds.into_iter().flatten().collect()
+    commands.into_iter().flatten().collect()
 }
 
-fn ray(keys: &mut Keys) -> Option<Ray> {
-    let table = keys.node("ray").filter(|_| keys.has("ray"))?;
-    let (origin, direction) = (Vec3::ZERO, Vec3::ZERO);
-    let mut ray =
-        Ray { name: String::new(), origin, direction, max_distance: f32::INFINITY, layers: Layers::ALL, at_step: None };
-    let read = Keys::read(table, keys.assets, |keys| {
+fn read_ray(keys: &mut KeyVisitor) -> Option<Ray> {
+    let mut ray = Ray {
+        name: String::new(),
+        origin: Vec3::ZERO,
+        direction: Vec3::ZERO,
+        max_distance: f32::INFINITY,
+        layers: Layers::ALL,
+        at_step: None,
+    };
+    let is_valid = read_subtable(keys, "ray", |keys| {
         keys.require(&["name", "origin", "direction"], "it");
         keys.key("name", &mut ray.name);
         keys.key("origin", &mut ray.origin);
@@ -215,5 +248,5 @@ fn ray(keys: &mut Keys) -> Option<Ray> {
         keys.key("layers", &mut ray.layers);
         ray.at_step = keys.get("at_step");
     });
-    read.map(|()| ray).map_err(|fault| keys.report(fault.within("ray"))).ok()
+    is_valid.then_some(ray)
 }

@@ -1,20 +1,26 @@
-//! A node's `motion`, as its body.
+//! Converts a node's `motion` to a rigid body.
 
-use glam::{Mat3, Vec3};
+use glam::{Mat3, Quat, Vec3};
 use serde_json::{Value, json};
 use topple_physics::{BodyKind, RigidBody};
 
-use super::draft::{Draft, KHR, OMI, rotation, vector};
+use super::draft::Draft;
+use super::json::{KHR, OMI, rotation, vector};
 
-/// In kg/m³, for a body whose file leaves its mass to the engine.
-const DENSITY: f32 = 1000.0;
+/// In kg/m³, for a KHR body with no mass. It is the density of water.
+const DEFAULT_DENSITY: f32 = 1000.0;
 
+/// Keys of a scene file's `body` table, with their values.
+type BodyKeys = Vec<(&'static str, Value)>;
+
+/// Gives the node a body if its extensions describe one.
 pub(super) fn read(draft: &mut Draft, node: usize) {
-    let own = &draft.tree.nodes[node];
-    let (khr, omi) = (&own.extensions[KHR]["motion"], &own.extensions[OMI]);
-    let is_khr = khr.is_object();
-    // The first version of OMI's has no `motion` around its keys.
-    let motion = if is_khr { khr } else { omi.get("motion").unwrap_or(omi) };
+    let tree_node = &draft.tree.nodes[node];
+    let khr_motion = &tree_node.extensions[KHR]["motion"];
+    let omi = &tree_node.extensions[OMI];
+    let is_khr = khr_motion.is_object();
+    // The first version of the OMI extension has these keys directly in the extension, with no `motion` object.
+    let motion = if is_khr { khr_motion } else { omi.get("motion").unwrap_or(omi) };
     let kind = match motion["type"].as_str() {
         _ if is_khr && motion["isKinematic"] == true => BodyKind::Kinematic,
         _ if is_khr => BodyKind::Dynamic,
@@ -27,37 +33,45 @@ pub(super) fn read(draft: &mut Draft, node: usize) {
     };
     draft.entities[node].body = Some(RigidBody::new(kind));
 
-    let mut keys = Vec::new();
-    let in_world = |key: &str| vector(&motion[key]).map(|local| own.world.rotation * local);
+    let mut keys = BodyKeys::new();
     if kind != BodyKind::Static {
-        keys.push(("velocity", json!(in_world("linearVelocity").map(|linear| linear.to_array()))));
-        keys.push((
-            "angular_velocity",
-            json!(in_world("angularVelocity").map(|spin| spin.to_array().map(f32::to_degrees))),
-        ));
+        let in_world = |key: &str| vector(&motion[key]).map(|local| tree_node.world.rotation * local);
+        let velocity = in_world("linearVelocity").map(|velocity| velocity.to_array());
+        let angular_velocity = in_world("angularVelocity").map(|velocity| velocity.to_array().map(f32::to_degrees));
+        keys.push(("velocity", json!(velocity)));
+        keys.push(("angular_velocity", json!(angular_velocity)));
     }
     if kind == BodyKind::Dynamic {
         keys.push(("gravity_scale", motion["gravityFactor"].clone()));
         keys.extend(mass_keys(draft, node, motion, is_khr));
     }
-    keys.into_iter().for_each(|(key, value)| draft.set(node, node, "body", key, value));
+    for (key, value) in keys {
+        draft.set(node, node, "body", key, value);
+    }
 }
 
-/// In KHR's, a mass or a moment of zero is infinite. In OMI's, moments of zero are left to the engine.
-fn mass_keys(draft: &mut Draft, node: usize, motion: &Value, is_khr: bool) -> Vec<(&'static str, Value)> {
-    // The file has it in the node's scaled space, and a body in metres.
-    let center = vector(&motion["centerOfMass"]).map(|center| (center * draft.tree.nodes[node].world.scale).to_array());
-    let (mut keys, mut lock) = (vec![("center_of_mass", json!(center))], Vec::new());
+/// The keys for a body's mass properties.
+///
+/// In the KHR extension, a mass or a moment of zero means infinite, which becomes a lock. In the OMI extension,
+/// moments of zero mean that the engine computes them.
+fn mass_keys(draft: &mut Draft, node: usize, motion: &Value, is_khr: bool) -> BodyKeys {
+    let world = draft.tree.nodes[node].world;
+    // The file gives the centre in the node's scaled space, and a body takes it in metres.
+    let center = vector(&motion["centerOfMass"]).map(|center| (center * world.scale).to_array());
+    let mut keys = vec![("center_of_mass", json!(center))];
+    let mut locked_axes = Vec::new();
     match motion["mass"].as_f64() {
-        Some(0.0) if is_khr => lock.extend(["x", "y", "z"]),
-        None if is_khr && motion["mass"].is_null() => keys.push(("density", DENSITY.into())),
+        Some(0.0) if is_khr => locked_axes.extend(["x", "y", "z"]),
+        None if is_khr && motion["mass"].is_null() => keys.push(("density", DEFAULT_DENSITY.into())),
         _ => keys.push(("mass", motion["mass"].clone())),
     }
 
-    let axes = rotation(&motion["inertiaOrientation"]).unwrap_or_default();
+    let principal_axes = rotation(&motion["inertiaOrientation"]).unwrap_or_default();
     match vector(&motion["inertiaDiagonal"]) {
         Some(moments) if moments.cmpne(Vec3::ZERO).all() => {
-            let tensor = Mat3::from_quat(axes) * Mat3::from_diagonal(moments) * Mat3::from_quat(axes.inverse());
+            let tensor = Mat3::from_quat(principal_axes)
+                * Mat3::from_diagonal(moments)
+                * Mat3::from_quat(principal_axes.inverse());
             let diagonal = Vec3::new(tensor.x_axis.x, tensor.y_axis.y, tensor.z_axis.z);
             if !tensor.abs_diff_eq(Mat3::from_diagonal(diagonal), 1e-2 * moments.max_element()) {
                 draft.warn(node, "its inertia is about tilted axes; only the moments about its own are used");
@@ -65,16 +79,24 @@ fn mass_keys(draft: &mut Draft, node: usize, motion: &Value, is_khr: bool) -> Ve
             keys.push(("inertia", json!(diagonal.to_array())));
         }
         Some(moments) if is_khr => {
-            let world = draft.tree.nodes[node].world.rotation * axes;
-            let turning: Vec<Vec3> = (0..3).filter(|&i| moments[i] != 0.0).map(|i| world * Vec3::AXES[i]).collect();
-            let is_held = |&(axis, _): &(usize, &str)| turning.iter().all(|free| free[axis].abs() < 1e-3);
-            lock.extend(["rot_x", "rot_y", "rot_z"].into_iter().enumerate().filter(is_held).map(|(_, name)| name));
-            if !turning.is_empty() {
-                draft.warn(node, "its infinite moments lock the world's axes that they lie along, and the rest come from its colliders");
+            locked_axes.extend(locked_rotation_axes(moments, world.rotation * principal_axes));
+            if moments != Vec3::ZERO {
+                let message = "its infinite moments lock the world's axes that they lie along, \
+                               and the rest come from its colliders";
+                draft.warn(node, message);
             }
         }
         _ => {}
     }
-    keys.push(("lock", json!((!lock.is_empty()).then_some(lock))));
+    if !locked_axes.is_empty() {
+        keys.push(("lock", json!(locked_axes)));
+    }
     keys
+}
+
+/// The world axes that are perpendicular to every principal axis with a finite moment. A moment of zero is infinite.
+fn locked_rotation_axes(moments: Vec3, principal_axes: Quat) -> Vec<&'static str> {
+    let free_axes: Vec<Vec3> = (0..3).filter(|&i| moments[i] != 0.0).map(|i| principal_axes * Vec3::AXES[i]).collect();
+    let is_locked = |&axis: &usize| free_axes.iter().all(|free| free[axis].abs() < 1e-3);
+    (0..3).filter(is_locked).map(|axis| ["rot_x", "rot_y", "rot_z"][axis]).collect()
 }

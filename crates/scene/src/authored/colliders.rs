@@ -1,107 +1,132 @@
-//! A node's `collider` and `trigger`, with their materials and filters.
+//! Converts a node's `collider` and `trigger` to colliders, with their materials and collision filters.
 
 use std::collections::HashMap;
 
 use serde_json::Value;
 use topple_physics::{Layers, Mesh};
 
-use super::draft::{Draft, KHR, OMI, item};
-use super::shapes::{self, Geometry, Lack};
+use super::draft::Draft;
+use super::json::{KHR, OMI, item};
+use super::shapes::{self, Geometry, ShapeError};
 use crate::import::{Tree, index, list};
 use crate::{Error, Model, limits};
 
-/// A material's friction, if it gives none.
-const FRICTION: f64 = 0.6;
+/// The friction of a physics material that gives none, as the extensions specify.
+const DEFAULT_FRICTION: f64 = 0.6;
+/// The highest layer that [`Layers`] has.
+const MAX_LAYER: u32 = 31;
 
-pub(super) struct Reader<'a> {
+/// Reads the colliders of one file. In its methods, `family` is [`KHR`] or [`OMI`].
+pub(super) struct ColliderReader<'a> {
     tree: &'a Tree,
-    /// The layer of each collision system, from 1. Layer 0 is for what is in none.
-    systems: HashMap<&'a str, u32>,
-    /// The triangles of each node that a collider has named, and how many more there is room for.
-    geometries: HashMap<usize, Result<Option<Mesh>, Error>>,
-    room: usize,
+    /// The layer of each collision system, counted from 1. Layer 0 is for colliders that are in no system.
+    layers: HashMap<&'a str, u32>,
+    /// The merged mesh of each node that a collider has referred to, by the node's index in the file.
+    merged_meshes: HashMap<usize, Result<Option<Mesh>, Error>>,
+    /// How many more triangles the merged meshes may have in total.
+    triangle_budget: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ColliderReader<'a> {
     pub fn new(tree: &'a Tree) -> Self {
         let filters = [KHR, OMI].into_iter().flat_map(|family| list(&tree.extensions[family]["collisionFilters"]));
-        let mut systems = HashMap::new();
-        for name in filters.flat_map(|filter| list(&filter["collisionSystems"])).filter_map(Value::as_str) {
-            let next = systems.len() as u32 + 1;
-            systems.entry(name).or_insert(next);
+        let mut layers = HashMap::new();
+        for system in filters.flat_map(|filter| list(&filter["collisionSystems"])).filter_map(Value::as_str) {
+            let next_layer = layers.len() as u32 + 1;
+            layers.entry(system).or_insert(next_layer);
         }
-        Self { tree, systems, geometries: HashMap::new(), room: limits::TRIANGLES }
+        Self { tree, layers, merged_meshes: HashMap::new(), triangle_budget: limits::TRIANGLES }
     }
 
+    /// Adds the colliders of one node to the draft.
     pub fn read(&mut self, draft: &mut Draft, node: usize) -> Result<(), Error> {
-        let (tree, own) = (self.tree, &self.tree.nodes[node]);
-        if own.is_collapsed {
+        let tree_node = &self.tree.nodes[node];
+        if tree_node.is_collapsed {
             return Ok(());
         }
-        // A file may say the same in both families.
-        let family = if own.extensions[KHR].is_object() { KHR } else { OMI };
-        for (key, sensor) in [("collider", false), ("trigger", true)] {
-            let part = &own.extensions[family][key];
-            let Some(geometry) = self.geometry(part, family) else { continue };
-            if let Some(entity) = add(draft, node, geometry, sensor)? {
-                self.material(draft, node, entity, &part["physicsMaterial"], family);
-                self.filter(draft, node, entity, &part["collisionFilter"], family);
+        // A node may describe the same collider in both families, so only one is read.
+        let family = if tree_node.extensions[KHR].is_object() { KHR } else { OMI };
+        for (key, is_sensor) in [("collider", false), ("trigger", true)] {
+            let collider = &tree_node.extensions[family][key];
+            let Some(geometry) = self.geometry(collider, family) else { continue };
+            if let Some(entity) = add_or_warn(draft, node, geometry, is_sensor)? {
+                self.set_material(draft, node, entity, &collider["physicsMaterial"], family);
+                self.set_filter(draft, node, entity, &collider["collisionFilter"], family);
             }
         }
+        self.read_early_omi(draft, node)
+    }
 
-        // In the first versions of OMI's, the node names its shape itself.
-        for (extension, key, all) in
+    /// Reads the early versions of the OMI extensions, in which a node refers to its shape directly.
+    fn read_early_omi(&self, draft: &mut Draft, node: usize) -> Result<(), Error> {
+        let tree = self.tree;
+        let tree_node = &tree.nodes[node];
+        for (extension, key, list_key) in
             [("OMI_collider", "collider", "colliders"), ("OMI_physics_shape", "shape", "shapes")]
         {
-            let Some(at) = own.extensions[extension].get(key) else { continue };
-            let shape = item(&tree.extensions[extension][all], at);
-            let is_trigger = |node: usize| tree.nodes[node].extensions[OMI]["type"] == "trigger";
-            let sensor = shape.is_some_and(|shape| shape["isTrigger"] == true) || own.parent.is_some_and(is_trigger);
-            add(draft, node, self.shape(shape, false), sensor)?;
+            let Some(reference) = tree_node.extensions[extension].get(key) else { continue };
+            let shape = item(&tree.extensions[extension][list_key], reference);
+            let is_in_trigger =
+                tree_node.parent.is_some_and(|parent| tree.nodes[parent].extensions[OMI]["type"] == "trigger");
+            let is_sensor = is_in_trigger || shape.is_some_and(|shape| shape["isTrigger"] == true);
+            add_or_warn(draft, node, self.shape(shape, false), is_sensor)?;
         }
         Ok(())
     }
 
-    fn shape(&self, shape: Option<&Value>, is_khr: bool) -> Result<Geometry, Lack> {
+    fn shape(&self, shape: Option<&Value>, is_khr: bool) -> Result<Geometry, ShapeError> {
         shapes::read(self.tree, shape.ok_or("it names a shape that the file lacks")?, is_khr)
     }
 
-    /// `None` if it has none, as when it only groups the nodes below it.
-    fn geometry(&mut self, part: &Value, family: &str) -> Option<Result<Geometry, Lack>> {
-        let (tree, geometry) = (self.tree, part.get("geometry").unwrap_or(part));
+    /// The geometry of a `collider` or `trigger` object. `None` if it has none, as for a compound trigger.
+    fn geometry(&mut self, collider: &Value, family: &str) -> Option<Result<Geometry, ShapeError>> {
+        let geometry = collider.get("geometry").unwrap_or(collider);
         let is_convex = geometry["convexHull"] == true;
-        Some(if let Some(at) = geometry.get("shape").filter(|at| **at != -1) {
-            let shapes = if family == KHR { "KHR_implicit_shapes" } else { "OMI_physics_shape" };
-            self.shape(item(&tree.extensions[shapes]["shapes"], at), family == KHR)
-        } else if let Some(at) = geometry.get("mesh") {
-            shapes::mesh(tree, at).map(|mesh| shapes::of_mesh(mesh, is_convex))
-        } else if let Some(at) = geometry.get("node") {
-            let (known, room) = (&mut self.geometries, &mut self.room);
-            let mesh =
-                index(at).map(|at| known.entry(at).or_insert_with(|| tree.geometry(at, Model::mesh, room)).clone());
-            let mesh = mesh.unwrap_or(Ok(None)).map_err(Lack::Unreadable);
-            mesh.and_then(|mesh| {
-                Ok(shapes::of_mesh(mesh.ok_or("it names a node with no triangles, or too many")?, is_convex))
-            })
+        if let Some(reference) = geometry.get("shape").filter(|reference| **reference != -1) {
+            let extension = if family == KHR { "KHR_implicit_shapes" } else { "OMI_physics_shape" };
+            Some(self.shape(item(&self.tree.extensions[extension]["shapes"], reference), family == KHR))
+        } else if let Some(reference) = geometry.get("mesh") {
+            Some(shapes::mesh(self.tree, reference).map(|mesh| Geometry::from_mesh(mesh, is_convex)))
+        } else if let Some(reference) = geometry.get("node") {
+            Some(self.merged_mesh(reference).map(|mesh| Geometry::from_mesh(mesh, is_convex)))
+        } else if collider.get("geometry").is_some() {
+            Some(Err("its `geometry` has no `shape`, `mesh` or `node`".into()))
         } else {
-            part.get("geometry")?;
-            Err("its `geometry` has no `shape`, `mesh` or `node`".into())
-        })
+            None
+        }
     }
 
-    /// An item of one of the extension's lists. An index past its end is a warning.
-    fn listed(&self, draft: &mut Draft, node: usize, family: &str, name: &str, at: &Value) -> Option<&'a Value> {
-        let found = item(&self.tree.extensions[family][name], at);
-        if found.is_none() && index(at).is_some() {
-            draft.warn(node, format!("the file's `{name}` has no item {at}"));
+    /// The triangles of a node and its descendants. `reference` is the node's index in the file.
+    fn merged_mesh(&mut self, reference: &Value) -> Result<Mesh, ShapeError> {
+        let mut mesh = None;
+        if let Some(source) = index(reference) {
+            let merge = || self.tree.merged_mesh(source, Model::mesh, &mut self.triangle_budget);
+            mesh = self.merged_meshes.entry(source).or_insert_with(merge).clone().map_err(ShapeError::Unreadable)?;
+        }
+        Ok(mesh.ok_or("it names a node with no triangles, or too many")?)
+    }
+
+    /// An item of one of the extension's top-level lists. An index beyond the end of the list gives a warning.
+    fn shared_item(
+        &self,
+        draft: &mut Draft,
+        node: usize,
+        family: &str,
+        list_key: &str,
+        reference: &Value,
+    ) -> Option<&'a Value> {
+        let found = item(&self.tree.extensions[family][list_key], reference);
+        if found.is_none() && index(reference).is_some() {
+            draft.warn(node, format!("the file's `{list_key}` has no item {reference}"));
         }
         found
     }
 
-    fn material(&self, draft: &mut Draft, node: usize, entity: usize, at: &Value, family: &str) {
-        let Some(material) = self.listed(draft, node, family, "physicsMaterials", at) else { return };
-        let friction = |key: &str| material.get(key).cloned().unwrap_or(FRICTION.into());
-        let rule = |key: &str| match material[key].as_str() {
+    /// Applies a physics material to the collider of `entity`.
+    fn set_material(&self, draft: &mut Draft, node: usize, entity: usize, reference: &Value, family: &str) {
+        let Some(material) = self.shared_item(draft, node, family, "physicsMaterials", reference) else { return };
+        let friction = |key: &str| material.get(key).cloned().unwrap_or(DEFAULT_FRICTION.into());
+        let combine_rule = |key: &str| match material[key].as_str() {
             Some("average") => Value::Null,
             Some("minimum") => "min".into(),
             Some("maximum") => "max".into(),
@@ -111,44 +136,48 @@ impl<'a> Reader<'a> {
             ("friction", friction("dynamicFriction")),
             ("static_friction", friction("staticFriction")),
             ("restitution", material["restitution"].clone()),
-            ("friction_combine", rule("frictionCombine")),
-            ("restitution_combine", rule("restitutionCombine")),
+            ("friction_combine", combine_rule("frictionCombine")),
+            ("restitution_combine", combine_rule("restitutionCombine")),
         ] {
             draft.set(node, entity, "collider", key, value);
         }
     }
 
-    fn filter(&self, draft: &mut Draft, node: usize, entity: usize, at: &Value, family: &str) {
-        let Some(filter) = self.listed(draft, node, family, "collisionFilters", at) else { return };
-        let mut is_past = false;
-        let mut layers = |key: &str| {
-            let numbers = filter[key].as_array()?.iter().filter_map(|name| self.systems.get(name.as_str()?));
-            Some(
-                numbers
-                    .inspect(|&&layer| is_past |= layer > 31)
-                    .copied()
-                    .filter(|&layer| layer <= 31)
-                    .collect::<Layers>(),
-            )
+    /// Applies a collision filter to the collider of `entity`.
+    fn set_filter(&self, draft: &mut Draft, node: usize, entity: usize, reference: &Value, family: &str) {
+        let Some(filter) = self.shared_item(draft, node, family, "collisionFilters", reference) else { return };
+        let mut exceeds_max_layer = false;
+        let mut read_layers = |key: &str| {
+            let systems = filter[key].as_array()?;
+            let layers = systems.iter().filter_map(|system| self.layers.get(system.as_str()?).copied());
+            exceeds_max_layer |= layers.clone().any(|layer| layer > MAX_LAYER);
+            Some(layers.filter(|&layer| layer <= MAX_LAYER).collect::<Layers>())
         };
-        let (own, with, without) =
-            (layers("collisionSystems"), layers("collideWithSystems"), layers("notCollideWithSystems"));
+        let memberships = read_layers("collisionSystems").filter(|&layers| layers != Layers::NONE);
+        let included = read_layers("collideWithSystems").unwrap_or(Layers::ALL);
+        let excluded = read_layers("notCollideWithSystems").unwrap_or(Layers::NONE);
         if let Some(collider) = &mut draft.entities[entity].collider {
-            collider.layers = own.filter(|&own| own != Layers::NONE).unwrap_or(Layers::DEFAULT);
-            collider.collides_with = Layers(with.unwrap_or(Layers::ALL).0 & !without.unwrap_or(Layers::NONE).0);
+            collider.layers = memberships.unwrap_or(Layers::DEFAULT);
+            collider.collides_with = Layers(included.0 & !excluded.0);
         }
-        if is_past {
+        if exceeds_max_layer {
             draft.warn(node, "there are layers for only 31 collision systems, and its filter names a later one");
         }
     }
 }
 
-fn add(draft: &mut Draft, node: usize, geometry: Result<Geometry, Lack>, sensor: bool) -> Result<Option<usize>, Error> {
+/// Adds a collider, and returns the index of its entity. An unusable shape gives a warning and `None`.
+fn add_or_warn(
+    draft: &mut Draft,
+    node: usize,
+    geometry: Result<Geometry, ShapeError>,
+    is_sensor: bool,
+) -> Result<Option<usize>, Error> {
     match geometry {
-        Ok((shape, mesh)) => Ok(draft.add_collider(node, shape, mesh, sensor)),
-        Err(Lack::Unreadable(error)) => Err(error),
-        Err(Lack::Unusable(why)) => {
-            draft.warn(node, format!("its {} is left out: {why}", if sensor { "trigger" } else { "collider" }));
+        Ok(geometry) => Ok(draft.add_collider(node, geometry, is_sensor)),
+        Err(ShapeError::Unreadable(error)) => Err(error),
+        Err(ShapeError::Unusable(reason)) => {
+            draft.warn(node, format!("its {} is left out: {reason}", if is_sensor { "trigger" } else { "collider" }));
             Ok(None)
         }
     }

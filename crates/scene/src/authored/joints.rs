@@ -1,4 +1,4 @@
-//! The joints of `KHR_physics_rigid_bodies` and `OMI_physics_joint`, which limit each of six axes.
+//! Converts the joints of `KHR_physics_rigid_bodies` and `OMI_physics_joint` to the joints of a scene.
 
 use std::f32::consts::{PI, TAU};
 
@@ -6,271 +6,243 @@ use glam::{Quat, Vec3};
 use serde_json::{Value, json};
 use topple_physics::Transform;
 
-use super::draft::{Draft, KHR, as_table, item, number};
-use crate::import::{index, list};
+use super::draft::Draft;
+use super::joint_limits::{ANGULAR, JointLimits, JointType, LOCKED, Range};
+use super::json::{KHR, item, number, read_as_table};
+use crate::import::{Tree, index, list};
 use crate::schema::JointSpec;
 
-const OMI: &str = "OMI_physics_joint";
+const OMI_JOINT: &str = "OMI_physics_joint";
 
-const AXES: [&str; 6] = ["x", "y", "z", "rot_x", "rot_y", "rot_z"];
+/// The scene file's key for each of the six axes.
+const AXIS_KEYS: [&str; 6] = ["x", "y", "z", "rot_x", "rot_y", "rot_z"];
 
-type Range = [f32; 2];
-const LOCKED: Option<Range> = Some([0.0; 2]);
-
-/// What a joint allows its connected node, relative to its own.
-#[derive(Default)]
-struct Freedom {
-    /// Along X, Y and Z and then about them. `None` is free.
-    axes: [Option<Range>; 6],
-    /// A limit on all three linear axes at once.
-    distance: Option<Range>,
-    /// A limit on two angular axes at once: the third, and how far it may tilt.
-    cone: Option<(usize, f32)>,
-    /// The stiffness and the damping of a limit that is soft.
-    spring: Option<(f32, f32)>,
-    /// A round limit on several axes has been given to each of them.
-    is_squared: bool,
-}
-
-impl Freedom {
-    /// `keys` are those of a range's ends, and `defaults` their values if absent.
-    fn read<'a>(limits: impl Iterator<Item = &'a Value>, keys: [&str; 2], defaults: Range) -> Self {
-        let mut freedom = Self::default();
-        for limit in limits {
-            let [low, high] = [0, 1].map(|end| number(&limit[keys[end]]).unwrap_or(defaults[end]));
-            if low > high || (low.is_infinite() && high.is_infinite()) {
-                continue;
-            }
-            let stiffness = number(&limit["stiffness"]).filter(|stiffness| *stiffness > 0.0);
-            freedom.spring = stiffness.map(|k| (k, number(&limit["damping"]).unwrap_or(0.0))).or(freedom.spring);
-            for (key, first) in [("linearAxes", 0), ("angularAxes", 3)] {
-                let axes: Vec<usize> =
-                    (0..3).filter(|&axis| list(&limit[key]).iter().any(|at| index(at) == Some(axis))).collect();
-                match axes[..] {
-                    [_, _, ..] if high == 0.0 => axes.iter().for_each(|axis| freedom.axes[first + axis] = LOCKED),
-                    [_, _, _] if first == 0 => freedom.distance = Some([low.max(0.0), high]),
-                    [a, b] if first == 3 => freedom.cone = Some((3 - a - b, high)),
-                    [_, _, ..] => freedom.square(axes.iter().map(|axis| first + axis), high),
-                    _ => axes.iter().for_each(|axis| freedom.axes[first + axis] = Some([low, high])),
-                }
-            }
-        }
-        freedom
-    }
-
-    fn square(&mut self, axes: impl Iterator<Item = usize>, reach: f32) {
-        self.is_squared = true;
-        axes.for_each(|axis| _ = self.axes[axis].get_or_insert([-reach, reach]));
-    }
-
-    /// The kind of joint that allows this, and which axis is its own. What a generic one lacks is squared.
-    fn kind(&mut self) -> (&'static str, usize) {
-        let is_free = |axes: &[Option<Range>]| axes.iter().all(Option::is_none);
-        let is_ball = |twist: usize| (0..3).all(|axis| axis == twist || self.axes[3 + axis].is_none());
-        match (&self.open(0)[..], &self.open(3)[..], self.distance, self.cone) {
-            ([], [], ..) => return ("fixed", 3),
-            ([], &[axis], _, None) => return ("hinge", 3 + axis),
-            ([], _, _, Some((twist, _))) if is_ball(twist) => return ("ball", 3 + twist),
-            ([], _, _, None) if is_free(&self.axes[3..]) => return ("ball", 3),
-            (&[axis], [], None, _) => return ("slider", axis),
-            (.., Some([0.0, _]), None) if is_free(&self.axes) => return ("rope", 0),
-            (.., Some([low, high]), None) if is_free(&self.axes) && low == high => {
-                return (if self.spring.is_some() { "spring" } else { "rod" }, 0);
-            }
-            _ => {}
-        }
-        if let Some([_, reach]) = self.distance {
-            self.square(0..3, reach);
-        }
-        if let Some((twist, reach)) = self.cone {
-            self.square((3..6).filter(|&axis| axis != 3 + twist), reach);
-        }
-        // Only a twist can go all the way round, so that is given to the axis that turns the most.
-        let span = |axis: &usize| self.axes[*axis].map_or(f32::INFINITY, |[low, high]| high - low);
-        ("generic", (3..6).rev().max_by(|a, b| span(a).total_cmp(&span(b))).unwrap_or(3))
-    }
-
-    /// Those of the three axes from `first` on that are not locked.
-    fn open(&self, first: usize) -> Vec<usize> {
-        (0..3).filter(|axis| self.axes[first + axis] != LOCKED).collect()
-    }
-}
+/// In metres. A joint's limits must be finite, so an open-ended linear limit is clamped to this.
+const MAX_LINEAR_LIMIT: f32 = 1e6;
 
 /// One side of a joint.
 #[derive(Clone, Copy)]
-struct End {
+struct JointEnd {
+    /// The node that has the body. `None` is the world.
     body: Option<usize>,
+    /// The joint's frame on this side, in the space of the whole file.
     frame: Transform,
 }
 
-/// A joint of the file.
-struct Link<'a> {
-    own: End,
-    connected: End,
-    freedom: Freedom,
+/// A joint as the glTF file describes it.
+struct GltfJoint<'a> {
+    /// The side of the node that has the joint.
+    own: JointEnd,
+    connected: JointEnd,
+    limits: JointLimits,
     drives: &'a [Value],
+    enable_collision: bool,
 }
 
+/// Adds the node's joint to the draft, if it has one.
 pub(super) fn read(draft: &mut Draft, node: usize) {
     let extensions = &draft.tree.nodes[node].extensions;
-    let (family, joint) = match (extensions[KHR].get("joint"), extensions.get(OMI)) {
-        (Some(joint), _) => (KHR, joint),
-        (None, Some(joint)) => (OMI, joint),
+    let (family, object) = match (extensions[KHR].get("joint"), extensions.get(OMI_JOINT)) {
+        (Some(object), _) => (KHR, object),
+        (None, Some(object)) => (OMI_JOINT, object),
         (None, None) => return,
     };
-    let made =
-        link(draft, node, family, joint).and_then(|link| convert(draft, node, link, joint["enableCollision"] == true));
-    match made {
+    match parse(draft, node, family, object).and_then(|joint| convert(draft, node, joint)) {
         Ok(spec) => draft.joints.push(spec),
-        Err(why) => draft.warn(node, format!("its joint is left out: {why}")),
+        Err(reason) => draft.warn(node, format!("its joint is left out: {reason}")),
     }
 }
 
-fn link<'a>(draft: &Draft<'a>, node: usize, family: &str, joint: &Value) -> Result<Link<'a>, String> {
-    let (nodes, shared) = (&draft.tree.nodes, &draft.tree.extensions[family]);
-    let named = |key: &str| draft.node(&joint[key]).ok_or_else(|| format!("its `{key}` is not a node of the scene"));
-    let end = |body, frame: usize| End { body: draft.body_of(body), frame: nodes[frame].world };
-    let link = if let Some(constraints) = joint.get("constraints") {
-        // In the first version of OMI's, the node is both frames, and names the two bodies.
-        let limits = list(constraints).iter().filter_map(|at| item(&shared["constraints"], at));
-        let freedom = Freedom::read(limits, ["lowerLimit", "upperLimit"], [0.0; 2]);
-        Link { own: end(named("nodeA")?, node), connected: end(named("nodeB")?, node), freedom, drives: &[] }
-    } else {
-        let kind = item(&shared["physicsJoints"], &joint["joint"]).ok_or("it names a joint that the file lacks")?;
-        let freedom = Freedom::read(list(&kind["limits"]).iter(), ["min", "max"], [f32::NEG_INFINITY, f32::INFINITY]);
-        let other = named("connectedNode")?;
-        Link { own: end(node, node), connected: end(other, other), freedom, drives: list(&kind["drives"]) }
+/// Reads the node's joint `object`, which belongs to the extension `family`.
+fn parse<'a>(draft: &Draft<'a>, node: usize, family: &str, object: &Value) -> Result<GltfJoint<'a>, String> {
+    let shared = &draft.tree.extensions[family];
+    let node_at =
+        |key: &str| draft.resolve_node(&object[key]).ok_or_else(|| format!("its `{key}` is not a node of the scene"));
+    let end = |body_node: usize, frame_node: usize| JointEnd {
+        body: draft.owning_body(body_node),
+        frame: draft.tree.nodes[frame_node].world,
     };
-    let bodies = [link.own.body, link.connected.body];
-    if bodies[0] == bodies[1] || !bodies.into_iter().flatten().any(|body| draft.is_dynamic(body)) {
+    let enable_collision = object["enableCollision"] == true;
+    let joint = if let Some(constraints) = object.get("constraints") {
+        // In the first version of the OMI extension, the node refers to both bodies, and is the frame for both.
+        let constraints = list(constraints).iter().filter_map(|reference| item(&shared["constraints"], reference));
+        GltfJoint {
+            own: end(node_at("nodeA")?, node),
+            connected: end(node_at("nodeB")?, node),
+            limits: JointLimits::read(constraints, ["lowerLimit", "upperLimit"], [0.0; 2]),
+            drives: &[],
+            enable_collision,
+        }
+    } else {
+        let settings =
+            item(&shared["physicsJoints"], &object["joint"]).ok_or("it names a joint that the file lacks")?;
+        let connected_node = node_at("connectedNode")?;
+        GltfJoint {
+            own: end(node, node),
+            connected: end(connected_node, connected_node),
+            limits: JointLimits::read(
+                list(&settings["limits"]).iter(),
+                ["min", "max"],
+                [f32::NEG_INFINITY, f32::INFINITY],
+            ),
+            drives: list(&settings["drives"]),
+            enable_collision,
+        }
+    };
+    let is_dynamic = |end: JointEnd| end.body.is_some_and(|body| draft.is_dynamic(body));
+    if joint.own.body == joint.connected.body || !(is_dynamic(joint.own) || is_dynamic(joint.connected)) {
         return Err("it does not join a dynamic body to something else".into());
     }
-    Ok(link)
+    Ok(joint)
 }
 
-/// How the file's axes and amounts are those of a scene file's joint.
-struct Basis {
-    /// The axis that becomes X. The other two follow it in turn.
-    main: usize,
-    /// −1 if the joint measures the file's own node against its connected one.
+/// Converts the axes and values of a glTF joint to those of a scene joint, whose main axis is always X.
+struct AxisMapping {
+    /// The glTF axis that becomes X. The next two axes, in cyclic order, become Y and Z.
+    main_axis: usize,
+    /// −1 if the two ends are swapped, so that the scene joint measures the opposite motion. Otherwise 1.
     sign: f32,
 }
 
-impl Basis {
+impl AxisMapping {
+    /// The scene file's key for a glTF axis.
     fn key(&self, axis: usize) -> &'static str {
-        AXES[axis / 3 * 3 + (axis + 3 - self.main % 3) % 3]
+        let first_axis = axis / 3 * 3;
+        AXIS_KEYS[first_axis + (axis + 3 - self.main_axis % 3) % 3]
     }
 
-    fn turn(&self) -> Quat {
-        Quat::from_axis_angle(Vec3::ONE.normalize(), (self.main % 3) as f32 * TAU / 3.0)
+    /// The rotation that takes X to the main axis, and Y and Z to the next two.
+    fn rotation(&self) -> Quat {
+        Quat::from_axis_angle(Vec3::ONE.normalize(), (self.main_axis % 3) as f32 * TAU / 3.0)
     }
 
-    fn amount(&self, axis: usize, value: f32) -> f32 {
-        self.sign * if axis < 3 { value } else { value.to_degrees() }
+    /// A position or a velocity on a glTF axis, in the scene file's direction and units.
+    fn value(&self, axis: usize, value: f32) -> f32 {
+        self.sign * if axis < ANGULAR { value } else { value.to_degrees() }
     }
 
+    /// A limit on a glTF axis, clamped to what a scene joint accepts, in the scene file's direction and units.
     fn range(&self, axis: usize, range: Range) -> Range {
-        let reach = match axis {
-            0..3 => 1e6,
-            _ if axis == self.main && range[1] - range[0] <= TAU => TAU,
-            _ => PI - 1e-6,
+        let bound = if axis < ANGULAR {
+            MAX_LINEAR_LIMIT
+        } else if axis == self.main_axis && range[1] - range[0] <= TAU {
+            TAU
+        } else {
+            PI - 1e-6
         };
-        let [from, to] = range.map(|end| self.amount(axis, end.clamp(-reach, reach)));
+        let [from, to] = range.map(|limit| self.value(axis, limit.clamp(-bound, bound)));
         [from.min(to), from.max(to)]
+    }
+
+    /// The frame of one end of the joint, relative to that end's body.
+    fn local_frame(&self, tree: &Tree, end: JointEnd) -> Transform {
+        let frame = end.frame.with_rotation(end.frame.rotation * self.rotation());
+        let body = end.body.map_or(Transform::IDENTITY, |body| tree.nodes[body].world);
+        // The body's scale applies to the frame's position. It does not affect the rotation, even if it mirrors.
+        frame.relative_to(&body).with_rotation(body.rotation.inverse() * frame.rotation)
     }
 }
 
-/// Gives a link the keys of a joint.
-fn convert(draft: &mut Draft, node: usize, link: Link, collide: bool) -> Result<JointSpec, String> {
-    let (Link { own, connected, mut freedom, drives }, nodes) = (link, &draft.tree.nodes);
-    let (kind, main) = freedom.kind();
-    // A joint measures `a` against `b`, and only `b` can be the world.
-    let (ends, sign) = if connected.body.is_some() { ([connected, own], 1.0) } else { ([own, connected], -1.0) };
-    let basis = Basis { main, sign };
-    let [a, b] = ends.map(|end| end.body.map(|body| &nodes[body].name));
-    let frames = ends.map(|End { body, frame }| {
-        let frame = frame.with_rotation(frame.rotation * basis.turn());
-        // The scale of a body moves its frame, and a mirror does not turn it.
-        let body = body.map_or(Transform::IDENTITY, |body| nodes[body].world);
-        frame.relative_to(&body).with_rotation(body.rotation.inverse() * frame.rotation)
-    });
+/// Builds the `[[joint]]` table for a glTF joint, and reads it as a scene file's would be read.
+fn convert(draft: &mut Draft, node: usize, joint: GltfJoint) -> Result<JointSpec, String> {
+    let GltfJoint { own, connected, mut limits, drives, enable_collision } = joint;
+    let tree = draft.tree;
+    let joint_type = limits.choose_type();
+    // A scene joint measures `a` relative to `b`, and only `b` can be the world.
+    let is_swapped = connected.body.is_none();
+    let ends = if is_swapped { [own, connected] } else { [connected, own] };
+    let mapping = AxisMapping { main_axis: joint_type.main_axis, sign: if is_swapped { -1.0 } else { 1.0 } };
 
-    let mut keys = json!({ "type": kind, "a": a, "b": b, "collide": collide });
-    if let ("rope" | "rod" | "spring", Some([_, length])) = (kind, freedom.distance) {
-        [keys["anchor_a"], keys["anchor_b"]] = frames.map(|frame| json!(frame.position.to_array()));
+    let [a, b] = ends.map(|end| end.body.map(|body| &tree.nodes[body].name));
+    let mut keys = json!({ "type": joint_type.name, "a": a, "b": b, "collide": enable_collision });
+    let [frame_a, frame_b] = ends.map(|end| mapping.local_frame(tree, end));
+    if let ("rope" | "rod" | "spring", Some([_, length])) = (joint_type.name, limits.distance) {
+        keys["anchor_a"] = json!(frame_a.position.to_array());
+        keys["anchor_b"] = json!(frame_b.position.to_array());
         keys["length"] = length.into();
     } else {
         let table =
             |frame: Transform| json!({ "position": frame.position.to_array(), "rotation": frame.rotation.to_array() });
-        [keys["frame_a"], keys["frame_b"]] = frames.map(table);
+        keys["frame_a"] = table(frame_a);
+        keys["frame_b"] = table(frame_b);
     }
-    let range = |axis: usize| freedom.axes[axis].map(|range| basis.range(axis, range));
-    match kind {
-        "spring" => {
-            (keys["stiffness"], keys["damping"]) =
-                freedom.spring.take().map(|(k, c)| (k.into(), c.into())).unwrap_or_default()
-        }
-        "hinge" | "slider" | "ball" => keys["limits"] = json!(range(main)),
-        "generic" => {
-            for axis in (0..6).filter(|&axis| freedom.axes[axis] != LOCKED) {
-                keys["axes"][basis.key(axis)] = range(axis).map_or("free".into(), |range| json!(range));
-            }
-        }
-        _ => {}
-    }
-    if let Some((_, swing)) = freedom.cone.filter(|&(_, swing)| kind == "ball" && swing < PI) {
-        keys["swing_limit"] = swing.to_degrees().into();
-    }
-    if freedom.spring.is_some() {
+
+    add_limit_keys(&mut keys, &limits, &joint_type, &mapping);
+    if limits.spring.is_some() && joint_type.name != "spring" {
         draft.warn(node, "the soft limits of its joint are made hard");
     }
-    if freedom.is_squared {
+    if limits.is_made_square {
         draft.warn(node, "a round limit of its joint is made square");
     }
 
-    let mut drives =
-        drives.iter().filter(|drive| ["stiffness", "damping"].iter().any(|key| number(&drive[key]) > Some(0.0)));
-    let mut is_left_out = false;
-    for drive in drives.by_ref() {
-        let axis =
-            index(&drive["axis"]).filter(|&at| at < 3).map(|at| if drive["type"] == "angular" { at + 3 } else { at });
-        let can_drive = |&axis: &usize| {
-            freedom.axes[axis] != LOCKED && (kind == "generic" || (axis == main && keys["length"].is_null()))
-        };
-        let Some(axis) = axis.filter(can_drive) else {
-            is_left_out = true;
-            continue;
-        };
-        motor_keys(&mut keys, drive, axis, &basis);
+    // A scene joint has one motor, which comes from the first drive that the joint can use.
+    let is_active = |drive: &&Value| ["stiffness", "damping"].iter().any(|key| number(&drive[key]) > Some(0.0));
+    let active_drives: Vec<&Value> = drives.iter().filter(is_active).collect();
+    let has_length = !keys["length"].is_null();
+    let can_drive = |&axis: &usize| {
+        limits.axes[axis] != LOCKED && (joint_type.name == "generic" || (axis == joint_type.main_axis && !has_length))
+    };
+    let motor = active_drives.iter().find_map(|&drive| Some((drive, drive_axis(drive).filter(can_drive)?)));
+    if let Some((drive, axis)) = motor {
+        add_motor_keys(&mut keys, drive, axis, &mapping);
         if drive["mode"] == "acceleration" {
             draft.warn(node, "the drive of its joint is by acceleration, and is taken as by force");
         }
-        break;
     }
-    if is_left_out || drives.next().is_some() {
+    if active_drives.len() > usize::from(motor.is_some()) {
         draft.warn(
             node,
             "a drive of its joint is left out, since a joint has one motor, on an axis that it leaves free",
         );
     }
 
-    as_table(&keys, |table, assets| {
-        let spec = JointSpec::from_table(format!("{} joint", nodes[node].name), table, assets)?;
-        spec.validate(table).map(|()| spec)
+    read_as_table(&keys, |table, assets| {
+        let spec = JointSpec::from_table(format!("{} joint", tree.nodes[node].name), table, assets)?;
+        spec.validate(table)?;
+        Ok(spec)
     })
 }
 
-fn motor_keys(keys: &mut Value, drive: &Value, axis: usize, basis: &Basis) {
+fn add_limit_keys(keys: &mut Value, limits: &JointLimits, joint_type: &JointType, mapping: &AxisMapping) {
+    let range = |axis: usize| limits.axes[axis].map(|range| mapping.range(axis, range));
+    match (joint_type.name, limits.spring) {
+        ("spring", Some(spring)) => {
+            keys["stiffness"] = spring.stiffness.into();
+            keys["damping"] = spring.damping.into();
+        }
+        ("hinge" | "slider" | "ball", _) => keys["limits"] = json!(range(joint_type.main_axis)),
+        ("generic", _) => {
+            for axis in (0..6).filter(|&axis| limits.axes[axis] != LOCKED) {
+                keys["axes"][mapping.key(axis)] = range(axis).map_or("free".into(), |range| json!(range));
+            }
+        }
+        _ => {}
+    }
+    if let Some(cone) = limits.cone
+        && joint_type.name == "ball"
+        && cone.half_angle < PI
+    {
+        keys["swing_limit"] = cone.half_angle.to_degrees().into();
+    }
+}
+
+/// The axis that a drive acts on, from 0 to 5.
+fn drive_axis(drive: &Value) -> Option<usize> {
+    let axis = index(&drive["axis"]).filter(|&axis| axis < 3)?;
+    Some(if drive["type"] == "angular" { ANGULAR + axis } else { axis })
+}
+
+fn add_motor_keys(keys: &mut Value, drive: &Value, axis: usize, mapping: &AxisMapping) {
     let value = |key: &str| number(&drive[key]).unwrap_or(0.0);
     if keys["type"] == "generic" {
-        keys["motor_axis"] = basis.key(axis).into();
+        keys["motor_axis"] = mapping.key(axis).into();
     }
     if value("stiffness") > 0.0 {
-        keys["motor_target"] = basis.amount(axis, value("positionTarget")).into();
+        keys["motor_target"] = mapping.value(axis, value("positionTarget")).into();
         keys["motor_stiffness"] = value("stiffness").into();
     }
     if value("damping") > 0.0 {
-        keys["motor_speed"] = basis.amount(axis, value("velocityTarget")).into();
+        keys["motor_speed"] = mapping.value(axis, value("velocityTarget")).into();
         keys["motor_damping"] = value("damping").into();
     }
     keys["motor_force"] = drive["maxForce"].clone();

@@ -1,50 +1,58 @@
-//! A glTF file's nodes as entities, with the physics that its extensions or its names give them.
+//! Converts a glTF file's nodes to entities, with the physics that its extensions or its node names describe.
 
 mod bodies;
 mod colliders;
-mod conventions;
 mod draft;
+mod joint_limits;
 mod joints;
+mod json;
+mod naming;
 mod shapes;
 
 use serde_json::Value;
 
 use crate::Error;
 use crate::import::Tree;
+use colliders::ColliderReader;
 pub(crate) use draft::Authored;
-use draft::{Draft, KHR};
+use draft::Draft;
+use json::KHR;
 
-/// How the names start of the extensions that give a file its own physics.
-const PHYSICS: [&str; 3] = [KHR, "OMI_physics_", "OMI_collider"];
-/// The same of those whose physics is not read.
-const UNREAD: [&str; 3] = ["OMI_physics_gravity", "OMI_vehicle_", "MSFT_rigid_bodies"];
+/// A file has authored physics if a node has an extension whose name starts with one of these.
+const PHYSICS_PREFIXES: [&str; 3] = [KHR, "OMI_physics_", "OMI_collider"];
+/// The prefixes of the physics extensions that are not read. Each use of one gives a warning.
+const UNSUPPORTED_PREFIXES: [&str; 3] = ["OMI_physics_gravity", "OMI_vehicle_", "MSFT_rigid_bodies"];
 
-/// It is an error if a mesh that the simulation needs cannot be read.
+/// Reads the entities and joints of a file. An unreadable mesh is an error if a collider needs it.
 pub(crate) fn read(tree: &Tree) -> Result<Authored, Error> {
-    let has_extensions = tree.nodes.iter().any(|node| named(&node.extensions, &PHYSICS).next().is_some());
+    let has_extensions =
+        tree.nodes.iter().any(|node| extensions_starting_with(&node.extensions, &PHYSICS_PREFIXES).next().is_some());
     let mut draft = Draft::new(tree);
-    let mut colliders = colliders::Reader::new(tree);
-    // A node comes after its parent, so the body that it is a part of is known.
+    let mut colliders = ColliderReader::new(tree);
+    // Parents come before their children, so a collider's body is read before the collider.
     for (index, node) in tree.nodes.iter().enumerate() {
         bodies::read(&mut draft, index);
         colliders.read(&mut draft, index)?;
-        match &node.failure {
-            Some(error) if !has_extensions || node.labels.iter().any(|label| conventions::is_physics(label)) => {
+        if let Some(error) = &node.mesh_error {
+            let is_collider = !has_extensions || node.source_names().into_iter().any(naming::implies_collider);
+            if is_collider {
                 return Err(error.clone());
             }
-            Some(error) => draft.warn(index, format!("its mesh, which is only drawn, is left out: {error}")),
-            None => {}
+            draft.warn(index, format!("its mesh, which is only drawn, is left out: {error}"));
         }
-        for name in named(&node.extensions, &UNREAD) {
+        for name in extensions_starting_with(&node.extensions, &UNSUPPORTED_PREFIXES) {
             draft.warn(index, format!("{name} is not supported, and is left out"));
         }
     }
-    let is_skipped = conventions::read(&mut draft, has_extensions);
-    (0..tree.nodes.len()).filter(|&node| !is_skipped[node]).for_each(|node| joints::read(&mut draft, node));
+    let is_skipped = naming::read(&mut draft, has_extensions);
+    for node in (0..tree.nodes.len()).filter(|&node| !is_skipped[node]) {
+        joints::read(&mut draft, node);
+    }
     Ok(draft.finish(&is_skipped))
 }
 
-fn named<'a>(extensions: &'a Value, starts: &[&str]) -> impl Iterator<Item = &'a String> {
-    let names = extensions.as_object().into_iter().flat_map(|all| all.keys());
-    names.filter(|name| starts.iter().any(|start| name.starts_with(start)))
+/// The names in an `extensions` object that start with one of `prefixes`.
+fn extensions_starting_with<'a>(extensions: &'a Value, prefixes: &[&str]) -> impl Iterator<Item = &'a String> {
+    let names = extensions.as_object().into_iter().flat_map(|object| object.keys());
+    names.filter(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
 }

@@ -1,4 +1,4 @@
-//! The shapes of `KHR_implicit_shapes`, `OMI_physics_shape` and `OMI_collider`.
+//! Reads the shapes of `KHR_implicit_shapes`, `OMI_physics_shape` and `OMI_collider`.
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
@@ -6,83 +6,105 @@ use glam::Vec3;
 use serde_json::Value;
 use topple_physics::{Mesh, Shape};
 
-use super::draft::{number, vector};
+use super::json::{number, vector};
 use crate::Error;
 use crate::error::quoted;
 use crate::import::{Tree, index};
 
-/// The side of a plane that the file gives no end, in metres.
-const ENDLESS: f32 = 2000.0;
+/// The side, in metres, of the square that stands in for a plane with no size.
+const INFINITE_PLANE_SIZE: f32 = 2000.0;
 
-/// A shape, and the mesh that it is the triangles of.
-pub(super) type Geometry = (Shape, Option<Mesh>);
-
-pub(super) fn of_mesh(mesh: Mesh, is_convex: bool) -> Geometry {
-    if is_convex { (Shape::Hull(mesh), None) } else { (Shape::Triangles, Some(mesh)) }
+/// The shape of a collider.
+pub(super) struct Geometry {
+    pub shape: Shape,
+    /// The mesh, if `shape` is [`Shape::Triangles`].
+    pub triangles: Option<Mesh>,
 }
 
-/// Why a collider has no shape.
-pub(super) enum Lack {
-    /// The file says what cannot be honoured, which is a warning.
-    Unusable(String),
-    /// Its mesh cannot be read, which is an error.
-    Unreadable(Error),
-}
-
-impl<T: Into<String>> From<T> for Lack {
-    fn from(why: T) -> Self {
-        Self::Unusable(why.into())
+impl Geometry {
+    /// The convex hull of a mesh, or else its triangles.
+    pub fn from_mesh(mesh: Mesh, is_convex: bool) -> Self {
+        if is_convex {
+            Self { shape: Shape::Hull(mesh), triangles: None }
+        } else {
+            Self { shape: Shape::Triangles, triangles: Some(mesh) }
+        }
     }
 }
 
-pub(super) fn mesh(tree: &Tree, at: &Value) -> Result<Mesh, Lack> {
-    let model =
-        index(at).and_then(|mesh| tree.meshes.get(mesh)).cloned().unwrap_or(Ok(None)).map_err(Lack::Unreadable)?;
-    Ok(model.ok_or("it names no mesh that has triangles")?.mesh().clone())
+/// Why a collider's shape could not be made.
+pub(super) enum ShapeError {
+    /// The shape is invalid or not supported. The collider is skipped with a warning.
+    Unusable(String),
+    /// The shape's mesh cannot be read. Loading fails.
+    Unreadable(Error),
 }
 
-pub(super) fn read(tree: &Tree, shape: &Value, is_khr: bool) -> Result<Geometry, Lack> {
+impl<T: Into<String>> From<T> for ShapeError {
+    fn from(reason: T) -> Self {
+        Self::Unusable(reason.into())
+    }
+}
+
+/// The mesh whose index in the file is the JSON number `reference`.
+pub(super) fn mesh(tree: &Tree, reference: &Value) -> Result<Mesh, ShapeError> {
+    match index(reference).and_then(|mesh| tree.meshes.get(mesh)) {
+        Some(Ok(Some(model))) => Ok(model.mesh().clone()),
+        Some(Err(error)) => Err(ShapeError::Unreadable(error.clone())),
+        Some(Ok(None)) | None => Err("it names no mesh that has triangles".into()),
+    }
+}
+
+/// Reads one shape object. The KHR and OMI families have different default sizes.
+pub(super) fn read(tree: &Tree, shape: &Value, is_khr: bool) -> Result<Geometry, ShapeError> {
     let kind = shape["type"].as_str().unwrap_or_default();
-    // `OMI_collider` has the sizes beside the type.
+    // `OMI_collider` has the sizes directly in the shape, and the others in an object named after the type.
     let sizes = shape.get(kind).unwrap_or(shape);
     let size = |key: &str, default| number(&sizes[key]).unwrap_or(default);
     let radii = || ["radiusBottom", "radiusTop"].map(|key| size(key, size("radius", if is_khr { 0.25 } else { 0.5 })));
     let shape = match kind {
         "box" => Shape::Cuboid { size: vector(&sizes["size"]).unwrap_or(Vec3::ONE) },
         "sphere" => Shape::Sphere { radius: size("radius", 0.5) },
-        // With the older `radius`, the height is from tip to tip. Otherwise it is between the centres of the caps.
+        // An older OMI capsule has `radius`, and its height is from tip to tip.
+        // For any other capsule, the height is the distance between the centres of the caps.
         "capsule" if !is_khr && sizes["radius"].is_number() => {
             Shape::Capsule { radius: size("radius", 0.5), height: size("height", 2.0) }
         }
         "capsule" => match (radii(), size("height", if is_khr { 0.5 } else { 1.0 })) {
-            ([radius, top], between) if radius == top => Shape::Capsule { radius, height: between + 2.0 * radius },
-            (radii, between) => tapered(radii, between, &[-1.0, -0.5, -0.15, 0.15, 0.5, 1.0])?,
+            ([radius, top], length) if radius == top => Shape::Capsule { radius, height: length + 2.0 * radius },
+            (radii, length) => tapered_hull(radii, length, &[-1.0, -0.5, -0.15, 0.15, 0.5, 1.0])?,
         },
         "cylinder" => match (radii(), size("height", if is_khr { 0.5 } else { 2.0 })) {
             ([radius, top], height) if radius == top => Shape::Cylinder { radius, height },
             ([radius, 0.0], height) => Shape::Cone { radius, height },
-            (radii, height) => tapered(radii, height, &[0.0])?,
+            (radii, height) => tapered_hull(radii, height, &[0.0])?,
         },
         "plane" => {
-            let [x, z] = ["sizeX", "sizeZ"].map(|key| size(key, ENDLESS) / 2.0);
+            let [x, z] = ["sizeX", "sizeZ"].map(|key| size(key, INFINITE_PLANE_SIZE) / 2.0);
             let corners = [[-x, -z], [-x, z], [x, z], [x, -z]].map(|[x, z]| Vec3::new(x, 0.0, z));
             let mesh = Mesh::new(corners.into(), vec![[0, 1, 2], [0, 2, 3]]);
-            return Ok(of_mesh(mesh.map_err(|invalid| invalid.to_string())?, false));
+            return Ok(Geometry::from_mesh(mesh.map_err(|invalid| invalid.to_string())?, false));
         }
-        "convex" | "hull" | "trimesh" => return Ok(of_mesh(mesh(tree, &sizes["mesh"])?, kind != "trimesh")),
+        "convex" | "hull" | "trimesh" => {
+            return Ok(Geometry::from_mesh(mesh(tree, &sizes["mesh"])?, kind != "trimesh"));
+        }
         _ => return Err(format!("the shape {} is not known", quoted(kind)).into()),
     };
-    Ok((shape, None))
+    Ok(Geometry { shape, triangles: None })
 }
 
-/// The hull of rings around both ends of an upright line, at these shares of a quarter turn above the level.
-fn tapered(radii: [f32; 2], height: f32, latitudes: &[f32]) -> Result<Shape, String> {
-    let around = if latitudes.len() == 1 { 32 } else { 16 };
+/// The hull of a tapered capsule or cylinder along Y. `radii` are those of the bottom and the top.
+///
+/// Each end has a ring of points at each of `latitudes`, which are fractions of 90°.
+fn tapered_hull(radii: [f32; 2], height: f32, latitudes: &[f32]) -> Result<Shape, String> {
+    let segments = if latitudes.len() == 1 { 32 } else { 16 };
     let mut points = Vec::new();
     for (radius, y) in radii.into_iter().zip([-height / 2.0, height / 2.0]) {
-        for (up, out) in latitudes.iter().map(|share| (share * FRAC_PI_2).sin_cos()) {
-            let ring = (0..around).map(|step| (step as f32 * TAU / around as f32).sin_cos());
-            points.extend(ring.map(|(z, x)| Vec3::new(x * out, up, z * out) * radius + Vec3::Y * y));
+        for (sin_latitude, cos_latitude) in latitudes.iter().map(|fraction| (fraction * FRAC_PI_2).sin_cos()) {
+            let ring = (0..segments).map(|step| (step as f32 * TAU / segments as f32).sin_cos());
+            points.extend(
+                ring.map(|(z, x)| Vec3::new(x * cos_latitude, sin_latitude, z * cos_latitude) * radius + Vec3::Y * y),
+            );
         }
     }
     Mesh::new(points, Vec::new()).map(Shape::Hull).map_err(|invalid| invalid.to_string())

@@ -1,222 +1,219 @@
-//! Brings the pieces of each instance into the scene, with its overrides laid over them.
+//! Adds the pieces of each instance to the scene, with their overrides applied.
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use glam::Quat;
 use topple_physics::Transform;
 
-use super::tables::{Lists, each, label};
-use crate::action::Kind;
+use super::overrides::Overrides;
+use super::tables::{Lists, table_label};
 use crate::assets::Assets;
-use crate::document::{Fault, Node, Value};
+use crate::document::{Node, TextError};
 use crate::error::quoted;
 use crate::instance::piece_name;
-use crate::prefab::{InWorldSpace, Pieces};
-use crate::schema::{EntitySpec, JointSpec, Keys};
+use crate::kind::{Kind, PerKind};
+use crate::prefab::{PrefabData, WorldSpaceValues};
+use crate::schema::{EntitySpec, JointSpec};
 use crate::{Error, Model, limits};
 
-/// Gives the pieces of the file at a path.
-pub(crate) type Open<'a> = &'a mut dyn FnMut(&Path, &mut Assets) -> Result<Arc<Pieces>, Error>;
+/// Loads the prefab at a path.
+pub(crate) type LoadPrefab<'a> = &'a mut dyn FnMut(&Path, &mut Assets) -> Result<Arc<PrefabData>, Error>;
 
-/// One instance of a scene.
-pub(crate) struct Placement {
-    /// Its entity.
+/// One instance or ragdoll in a loaded scene.
+pub(crate) struct LoadedInstance {
+    /// The index of the root entity, which has the `instance` or `ragdoll` key.
     pub root: usize,
-    pub pieces: Arc<Pieces>,
-    /// Where it is in the world.
-    pub at: Transform,
-    /// One for each of the pieces' entities, and for each of their joints.
-    pub slots: [Vec<Slot>; 2],
-    /// What those entities are called.
-    names: Vec<String>,
+    pub prefab: Arc<PrefabData>,
+    /// The world transform of the root entity.
+    pub root_transform: Transform,
+    /// One slot for each entity and each joint of the prefab.
+    pub slots: PerKind<Vec<PieceSlot>>,
+    /// The name of each entity of the prefab in this scene, after overrides.
+    entity_names: Vec<String>,
 }
 
-/// What became of a piece.
+/// Where one piece of an instance is found in the scene.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Slot {
-    /// Its place among the scene's entities or joints. `None` if it is removed.
+pub(crate) struct PieceSlot {
+    /// The piece's index among the scene's entities or joints. `None` if the piece is removed.
     pub index: Option<usize>,
-    /// Its place among the overrides.
-    pub table: Option<usize>,
+    /// The index of the piece's `[[override]]` table, if it has one.
+    pub override_index: Option<usize>,
 }
 
-pub(super) struct Override {
-    pub kind: Kind,
-    pub target: String,
-    /// The table, less the keys that are not the piece's own. `None` removes the piece.
-    keys: Option<Node>,
-    pub is_used: bool,
+/// Loads the prefab that the `instance` key of `table` refers to. An error points at that key.
+pub(super) fn load_instance_key(
+    path: &Path,
+    table: &Node,
+    assets: &mut Assets,
+    load_prefab: LoadPrefab,
+) -> Result<Arc<PrefabData>, TextError> {
+    let offset = table.get("instance").unwrap_or(table).start;
+    load_prefab(path, assets).map_err(|error| TextError::new(offset, format!("instance {error}")))
 }
 
-impl Override {
-    fn read(table: &Node, assets: &mut Assets) -> Result<Self, Fault> {
-        let [mut head, mut rest] = [table.clone(), table.clone()];
-        for (node, is_head) in [(&mut head, true), (&mut rest, false)] {
-            if let Value::Table(entries, _) = &mut node.value {
-                entries.retain(|entry| ["entity", "joint", "remove"].contains(&&*entry.key) == is_head);
-            }
-        }
-        let (mut targets, mut remove) = ([None, None], false);
-        Keys::read(&head, assets, |keys| {
-            targets = [Kind::Entity, Kind::Joint].map(|kind| Some((kind, keys.get(kind.word())?)));
-            keys.key("remove", &mut remove);
-        })?;
-        let ([Some((kind, target)), None] | [None, Some((kind, target))]) = targets else {
-            return Err(Fault::new(table.start, "it needs either `entity` or `joint`, to name a piece of an instance"));
-        };
-        if let Some(other) = rest.entries().first().filter(|_| remove) {
-            return Err(Fault::new(other.key_start, format!("{} does not apply with `remove`", quoted(&other.key))));
-        }
-        if let Some(ragdoll) = rest.get("ragdoll") {
-            return Err(Fault::new(ragdoll.start, "`ragdoll` cannot be overridden; override its bodies instead"));
-        }
-        // A slip must show even while the override matches nothing.
-        if kind == Kind::Joint { JointSpec::try_keys(&rest, assets) } else { EntitySpec::try_keys(&rest, assets) }?;
-        Ok(Self { kind, target, keys: (!remove).then_some(rest), is_used: false })
-    }
-}
-
-pub(super) struct Instances<'a> {
+/// Expands the instances of one scene file into entities and joints.
+pub(super) struct InstanceExpander<'a> {
     lists: &'a Lists<'a>,
-    pub overrides: Vec<Override>,
-    pub placements: Vec<Placement>,
+    pub overrides: Overrides,
+    pub instances: Vec<LoadedInstance>,
+    /// How many entities and joints the scene has with the instances so far, before any are removed.
+    counts: PerKind<usize>,
 }
 
-/// The pieces that the `instance` of a table names.
-pub(super) fn open_key(path: &Path, table: &Node, assets: &mut Assets, open: Open) -> Result<Arc<Pieces>, Fault> {
-    open(path, assets)
-        .map_err(|error| Fault::new(table.get("instance").unwrap_or(table).start, format!("instance {error}")))
-}
+impl<'a> InstanceExpander<'a> {
+    /// Loads the prefabs that `entities` instantiate, and finds the override of each piece.
+    pub fn new(
+        lists: &'a Lists,
+        entities: &mut [EntitySpec],
+        assets: &mut Assets,
+        load_prefab: LoadPrefab,
+    ) -> Result<Self, TextError> {
+        let overrides = Overrides::read(lists.overrides, assets)?;
+        let counts = PerKind { entities: entities.len(), joints: lists.joints.len() };
+        let mut expander = Self { lists, overrides, instances: Vec::new(), counts };
+        for (index, spec) in entities.iter_mut().enumerate() {
+            let result = expander.load_instance(index, spec, assets, load_prefab);
+            result.map_err(|error| error.context(table_label("entity", index + 1, &lists.entities[index])))?;
+        }
+        Ok(expander)
+    }
 
-impl<'a> Instances<'a> {
-    /// Opens the files that the scene's own `entities` place, and finds each piece's override.
-    pub fn open(lists: &'a Lists, entities: &mut [EntitySpec], assets: &mut Assets, open: Open) -> Result<Self, Fault> {
-        let mut overrides = each(lists.overrides, "override", |_, table| Override::read(table, assets))?;
-        let mut by_target = HashMap::new();
-        for (index, (each, table)) in overrides.iter().zip(lists.overrides).enumerate() {
-            if by_target.insert((each.kind, each.target.clone()), index).is_some() {
-                return Err(Fault::new(table.start, format!("{} has an override already", quoted(&each.target))));
-            }
+    /// Records an instance if the entity `spec`, whose index is `root`, has an `instance` or `ragdoll` key.
+    fn load_instance(
+        &mut self,
+        root: usize,
+        spec: &mut EntitySpec,
+        assets: &mut Assets,
+        load_prefab: LoadPrefab,
+    ) -> Result<(), TextError> {
+        let table = &self.lists.entities[root];
+        let prefab = match &spec.instance {
+            Some(instance) => Some(load_instance_key(instance.path(), table, assets, load_prefab)?),
+            None => spec.ragdoll_prefab(),
+        };
+        let Some(prefab) = prefab else { return Ok(()) };
+
+        self.counts.entities += prefab.entities.len();
+        self.counts.joints += prefab.joints.len();
+        if self.counts.entities.max(self.counts.joints) > limits::ENTITIES {
+            let message = format!("its pieces take the scene past the limit of {} entities", limits::ENTITIES);
+            return Err(TextError::new(table.start, message));
+        }
+        if let Some(instance) = &spec.instance
+            && prefab.is_missing
+            && spec.mesh.is_none()
+        {
+            // The stand-in is drawn. It is not saved, because the entity has no `mesh`.
+            spec.model = Some(Model::stand_in(instance.path(), None));
         }
 
-        let (mut placements, mut counts) = (Vec::new(), [entities.len(), lists.joints.len()]);
-        each(lists.entities, "entity", |number, table| {
-            let root = &mut entities[number - 1];
-            let placed = root.instance.as_ref().map(|instance| open_key(instance.path(), table, assets, open));
-            let Some(pieces) = placed.transpose()?.or_else(|| root.ragdoll_pieces()) else { return Ok(()) };
-            counts = [counts[0] + pieces.entities.len(), counts[1] + pieces.joints.len()];
-            if counts[0].max(counts[1]) > limits::ENTITIES {
-                let message = format!("its pieces take the scene past the limit of {} entities", limits::ENTITIES);
-                return Err(Fault::new(table.start, message));
-            }
-            if let Some(instance) = root.instance.as_ref().filter(|_| pieces.is_missing && root.mesh.is_none()) {
-                // With no mesh beside it, a model is drawn and is not saved.
-                root.model = Some(Model::stand_in(instance.path(), None));
-            }
-            let mut slot = |kind, piece: &str| {
-                let name = piece_name(&root.name, piece);
+        let mut slots: PerKind<Vec<PieceSlot>> = PerKind::default();
+        for kind in Kind::ALL {
+            for local_name in prefab.local_names(kind) {
+                let name = piece_name(&spec.name, local_name);
                 if name.len() > limits::NAME_BYTES {
-                    let message = format!(
-                        "the name of its piece {} is past the limit of {} bytes",
-                        quoted(piece),
-                        limits::NAME_BYTES
-                    );
-                    return Err(Fault::new(table.start, message));
+                    let limit = limits::NAME_BYTES;
+                    let message =
+                        format!("the name of its piece {} is past the limit of {limit} bytes", quoted(local_name));
+                    return Err(TextError::new(table.start, message));
                 }
-                let table = by_target.get(&(kind, name)).copied();
-                table.into_iter().for_each(|index| overrides[index].is_used = true);
-                Ok(Slot { index: None, table })
-            };
-            let slots = [
-                pieces.entities.iter().map(|spec| slot(Kind::Entity, &spec.name)).collect::<Result<Vec<_>, _>>()?,
-                pieces.joints.iter().map(|spec| slot(Kind::Joint, &spec.name)).collect::<Result<_, _>>()?,
-            ];
-            let mut names = pieces.names(&root.name);
-            for (name, slot) in names.iter_mut().zip(&slots[0]) {
-                if let Some(new) = slot.table.and_then(|index| lists.overrides[index].get("name")?.text()) {
-                    *name = new.into();
-                }
+                slots[kind].push(PieceSlot { index: None, override_index: self.overrides.mark_used(kind, name) });
             }
-            placements.push(Placement { root: number - 1, pieces, at: Transform::IDENTITY, slots, names });
-            Ok(())
-        })?;
-        Ok(Self { lists, overrides, placements })
+        }
+        let mut entity_names = prefab.entity_names(&spec.name);
+        for (name, slot) in entity_names.iter_mut().zip(&slots.entities) {
+            if let Some(new_name) =
+                slot.override_index.and_then(|index| self.lists.overrides[index].get("name")?.text())
+            {
+                *name = new_name.into();
+            }
+        }
+        self.instances.push(LoadedInstance { root, prefab, root_transform: Transform::IDENTITY, slots, entity_names });
+        Ok(())
     }
 
-    /// Lays a slot's override over a piece with `read`. False if it removes the piece.
-    fn apply(&self, slot: Slot, read: impl FnOnce(&Node) -> Result<(), Fault>) -> Result<bool, Fault> {
-        let Some(index) = slot.table else { return Ok(true) };
-        let Some(keys) = &self.overrides[index].keys else { return Ok(false) };
-        read(keys)
-            .map(|()| true)
-            .map_err(|fault| fault.within(label("override", index + 1, &self.lists.overrides[index])))
-    }
-
-    /// The table to blame for a piece.
-    fn table(&self, placement: &Placement, slot: Slot) -> &'a Node {
-        slot.table.map_or(&self.lists.entities[placement.root], |index| &self.lists.overrides[index])
-    }
-
-    fn entity(
+    /// Calls `apply` with the keys of the piece's override, if it has one. Returns false if the piece is removed.
+    fn apply_override(
         &self,
-        placement: &Placement,
-        piece: usize,
-        root: &str,
-        assets: &mut Assets,
-    ) -> Result<Option<EntitySpec>, Fault> {
-        let mut spec = placement.pieces.entity(piece, root, &placement.names).placed(&placement.at);
-        let read = |keys: &Node| spec.read(keys, assets).and_then(|()| spec.validate(keys));
-        Ok(self.apply(placement.slots[0][piece], read)?.then_some(spec))
+        slot: PieceSlot,
+        apply: impl FnOnce(&Node) -> Result<(), TextError>,
+    ) -> Result<bool, TextError> {
+        let Some(index) = slot.override_index else { return Ok(true) };
+        let Some(keys) = &self.overrides.list[index].keys else { return Ok(false) };
+        apply(keys).map_err(|error| error.context(table_label("override", index + 1, &self.lists.overrides[index])))?;
+        Ok(true)
     }
 
-    /// Adds each piece that is not removed, nor below one that is.
+    /// The table that errors about a piece point at: its override, or else the root entity of its instance.
+    fn source_table(&self, instance: &LoadedInstance, slot: PieceSlot) -> &'a Node {
+        slot.override_index.map_or(&self.lists.entities[instance.root], |index| &self.lists.overrides[index])
+    }
+
+    /// One entity of an instance with its override applied. `None` if the override removes it.
+    fn build_entity(
+        &self,
+        instance: &LoadedInstance,
+        piece: usize,
+        root_name: &str,
+        assets: &mut Assets,
+    ) -> Result<Option<EntitySpec>, TextError> {
+        let mut spec =
+            instance.prefab.entity(piece, root_name, &instance.entity_names).transformed(&instance.root_transform);
+        let is_kept = self.apply_override(instance.slots.entities[piece], |keys| {
+            spec.read(keys, assets)?;
+            spec.validate(keys)
+        })?;
+        Ok(is_kept.then_some(spec))
+    }
+
+    /// Appends the entities of every instance to `entities`, and the source table of each to `tables`.
+    ///
+    /// A piece that is removed takes its descendants with it.
     pub fn add_entities(
         &mut self,
         entities: &mut Vec<EntitySpec>,
         tables: &mut Vec<&'a Node>,
         assets: &mut Assets,
-    ) -> Result<(), Fault> {
-        for which in 0..self.placements.len() {
-            let placement = &self.placements[which];
-            let (root, count) = (&entities[placement.root].name, placement.names.len());
-            let mut specs =
-                (0..count).map(|piece| self.entity(placement, piece, root, assets)).collect::<Result<Vec<_>, _>>()?;
-
-            let mut children: HashMap<String, Vec<usize>> = HashMap::new();
-            let mut gone: Vec<usize> = (0..count).filter(|&piece| specs[piece].is_none()).collect();
-            for (piece, spec) in specs.iter().enumerate().filter(|_| !gone.is_empty()) {
-                if let Some(parent) = spec.as_ref().and_then(|spec| spec.parent.clone()) {
-                    children.entry(parent).or_default().push(piece);
-                }
+    ) -> Result<(), TextError> {
+        for instance_index in 0..self.instances.len() {
+            let instance = &self.instances[instance_index];
+            let mut specs = Vec::with_capacity(instance.entity_names.len());
+            for piece in 0..instance.entity_names.len() {
+                specs.push(self.build_entity(instance, piece, &entities[instance.root].name, assets)?);
             }
-            while let Some(piece) = gone.pop() {
-                specs[piece] = None;
-                gone.extend(children.remove(&placement.names[piece]).unwrap_or_default());
-            }
+            remove_descendants(&mut specs, &instance.entity_names);
 
-            for (piece, spec) in specs.into_iter().enumerate().filter_map(|(piece, spec)| Some((piece, spec?))) {
-                tables.push(self.table(&self.placements[which], self.placements[which].slots[0][piece]));
-                self.placements[which].slots[0][piece].index = Some(entities.len());
+            for (piece, spec) in specs.into_iter().enumerate() {
+                let Some(spec) = spec else { continue };
+                let instance = &self.instances[instance_index];
+                tables.push(self.source_table(instance, instance.slots.entities[piece]));
+                self.instances[instance_index].slots.entities[piece].index = Some(entities.len());
                 entities.push(spec);
             }
         }
         Ok(())
     }
 
-    /// Turns what the pieces have in world space, now that it is known where each entity is.
-    pub fn place(
+    /// Records the world transform of each instance, and rebuilds the entities of those that are rotated.
+    ///
+    /// Their world-space values depend on that transform, which is not known until all the parents are resolved.
+    pub fn apply_root_transforms(
         &mut self,
-        worlds: &[Transform],
+        world_transforms: &[Transform],
         entities: &mut [EntitySpec],
         assets: &mut Assets,
-    ) -> Result<(), Fault> {
-        self.placements.iter_mut().for_each(|placement| placement.at = worlds[placement.root]);
-        for placement in self.placements.iter().filter(|placement| placement.at.rotation != glam::Quat::IDENTITY) {
-            for (piece, index) in
-                placement.slots[0].iter().enumerate().filter_map(|(piece, slot)| Some((piece, slot.index?)))
-            {
-                if let Some(spec) = self.entity(placement, piece, &entities[placement.root].name, assets)? {
+    ) -> Result<(), TextError> {
+        for instance in &mut self.instances {
+            instance.root_transform = world_transforms[instance.root];
+        }
+        for instance in self.instances.iter().filter(|instance| instance.root_transform.rotation != Quat::IDENTITY) {
+            for (piece, slot) in instance.slots.entities.iter().enumerate() {
+                if let Some(index) = slot.index
+                    && let Some(spec) = self.build_entity(instance, piece, &entities[instance.root].name, assets)?
+                {
                     entities[index] = spec;
                 }
             }
@@ -224,30 +221,57 @@ impl<'a> Instances<'a> {
         Ok(())
     }
 
-    /// Adds each joint that is not removed, and has not lost an end.
+    /// Appends the joints of every instance to `joints`, and the source table of each to `tables`.
+    ///
+    /// A joint is skipped if it is removed, or is still attached to an entity that is removed.
     pub fn add_joints(
         &mut self,
         entities: &[EntitySpec],
         joints: &mut Vec<JointSpec>,
         tables: &mut Vec<&'a Node>,
         assets: &mut Assets,
-    ) -> Result<(), Fault> {
-        for which in 0..self.placements.len() {
-            for piece in 0..self.placements[which].slots[1].len() {
-                let placement @ Placement { pieces, names, slots, at, root } = &self.placements[which];
-                let mut spec = pieces.joint(piece, &entities[*root].name, names).placed(at);
-                let stays =
-                    self.apply(slots[1][piece], |keys| spec.read(keys, assets).and_then(|()| spec.validate(keys)))?;
-                let is_held = |end: usize| names[end] == spec.a || Some(&names[end]) == spec.b.as_ref();
-                let (a, b) = pieces.ends[piece];
-                if stays && ![Some(a), b].into_iter().flatten().any(|end| slots[0][end].index.is_none() && is_held(end))
-                {
-                    tables.push(self.table(placement, slots[1][piece]));
-                    self.placements[which].slots[1][piece].index = Some(joints.len());
-                    joints.push(spec);
+    ) -> Result<(), TextError> {
+        for instance_index in 0..self.instances.len() {
+            for piece in 0..self.instances[instance_index].slots.joints.len() {
+                let instance = &self.instances[instance_index];
+                let LoadedInstance { root, prefab, root_transform, slots, entity_names } = instance;
+                let mut spec = prefab.joint(piece, &entities[*root].name, entity_names).transformed(root_transform);
+                let is_kept = self.apply_override(slots.joints[piece], |keys| {
+                    spec.read(keys, assets)?;
+                    spec.validate(keys)
+                })?;
+
+                // The override may have attached the joint to other entities.
+                let is_attached =
+                    |end: usize| entity_names[end] == spec.a || Some(&entity_names[end]) == spec.b.as_ref();
+                let is_lost = |end: usize| slots.entities[end].index.is_none() && is_attached(end);
+                let ends = prefab.joint_ends[piece];
+                if !is_kept || is_lost(ends.a) || ends.b.is_some_and(is_lost) {
+                    continue;
                 }
+                tables.push(self.source_table(instance, slots.joints[piece]));
+                self.instances[instance_index].slots.joints[piece].index = Some(joints.len());
+                joints.push(spec);
             }
         }
         Ok(())
+    }
+}
+
+/// Sets every descendant of a piece that is `None` to `None` too. `names` has the name of each piece.
+fn remove_descendants(specs: &mut [Option<EntitySpec>], names: &[String]) {
+    let mut pending: Vec<usize> = (0..specs.len()).filter(|&piece| specs[piece].is_none()).collect();
+    if pending.is_empty() {
+        return;
+    }
+    let mut children: HashMap<String, Vec<usize>> = HashMap::new();
+    for (piece, spec) in specs.iter().enumerate() {
+        if let Some(parent) = spec.as_ref().and_then(|spec| spec.parent.clone()) {
+            children.entry(parent).or_default().push(piece);
+        }
+    }
+    while let Some(piece) = pending.pop() {
+        specs[piece] = None;
+        pending.extend(children.remove(&names[piece]).unwrap_or_default());
     }
 }

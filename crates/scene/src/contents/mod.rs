@@ -1,225 +1,300 @@
-//! A scene's text, read and checked.
+//! Reads a parsed scene file into entities, joints and actions, and validates them.
 
 mod instances;
+mod overrides;
 mod references;
 mod tables;
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
-use crate::action::{self, Action, Given, Kind};
+use topple_physics::limits::DEPTH;
+
+use crate::action::{self, Action, IntroducedNames};
 use crate::assets::Assets;
 use crate::crowd::{self, Culprit};
-use crate::document::{Fault, Node};
+use crate::document::{Node, TextError};
 use crate::error::quoted;
-use crate::prefab::world_transforms;
+use crate::kind::{Kind, PerKind};
+use crate::prefab::{PrefabData, world_transforms};
 use crate::schema::{EntitySpec, JointSpec};
 use crate::{Ragdolled, Warning, files};
-use instances::{Instances, Open, open_key};
-pub(crate) use instances::{Placement, Slot};
-use references::References;
-use tables::{Index, Lists, each, index, label, lists, unknown};
+use instances::{InstanceExpander, LoadPrefab, load_instance_key};
+pub(crate) use instances::{LoadedInstance, PieceSlot};
+use overrides::{Override, Overrides};
+use references::{References, Resolved};
+use tables::{NameIndex, index_names, read_each, read_lists, table_label, unknown_name_error};
 
-/// Every name that one part gives for another is known to exist, or is among the `unmatched`.
+/// Everything in a scene file, validated. Every name that it refers to either exists or is in `missing_pieces`.
 #[derive(Default)]
 pub(crate) struct Contents {
-    /// The file's own, and then the pieces of its instances.
+    /// The file's `[[entity]]` tables in order, followed by the pieces of its instances.
     pub entities: Vec<EntitySpec>,
+    /// The file's `[[joint]]` tables in order, followed by the pieces of its instances.
     pub joints: Vec<JointSpec>,
-    /// How many of those entities and joints are the file's own.
-    pub own: [usize; 2],
-    /// Each entity's parent. The instance stands in for a piece that it lacks.
+    /// How many `[[entity]]` and `[[joint]]` tables the file has.
+    pub table_counts: PerKind<usize>,
+    /// The index of each entity's parent. The child of a missing piece gets the root of that piece's instance.
     pub parents: Vec<Option<usize>>,
     pub actions: Arc<[Action]>,
-    pub placements: Vec<Placement>,
-    /// The names under an instance that it does not have, each with the entity of that instance.
-    pub unmatched: HashMap<(Kind, String), usize>,
-    /// The joints that are left out, since an end is among those.
-    pub dormant: HashSet<usize>,
+    pub instances: Vec<LoadedInstance>,
+    /// For each reference to a piece that its instance does not have, the index of the instance's root entity.
+    pub missing_pieces: HashMap<(Kind, String), usize>,
+    /// The indices of the joints that are not spawned, because they are attached to a missing piece.
+    pub skipped_joints: HashSet<usize>,
     pub warnings: Vec<Warning>,
 }
 
 impl Contents {
-    pub fn read(root: &Node, text: &str, assets: &mut Assets, open: Open) -> Result<Self, Fault> {
-        let lists = lists(root, assets)?;
-        let mut entities = each(lists.entities, "entity", |number, table| {
-            let mut spec = EntitySpec::named(format!("#{number}"));
-            spec.read(table, assets)?;
-            spec.validate(table).map(|()| spec)
-        })?;
-        let mut joints = each(lists.joints, "joint", |number, table| {
-            let spec = JointSpec::from_table(format!("joint #{number}"), table, assets)?;
-            spec.validate(table).map(|()| spec)
-        })?;
-        let own = [entities.len(), joints.len()];
-        let [mut entity_tables, mut joint_tables] = [lists.entities, lists.joints].map(Vec::from_iter);
+    /// Reads the scene whose tree is `root` and whose source is `text`.
+    pub fn read(root: &Node, text: &str, assets: &mut Assets, load_prefab: LoadPrefab) -> Result<Self, TextError> {
+        let lists = read_lists(root, assets)?;
+        let mut entities = read_entities(lists.entities, assets)?;
+        let mut joints = read_joints(lists.joints, assets)?;
+        let table_counts = PerKind { entities: entities.len(), joints: joints.len() };
+        // For each entity and each joint, the table that errors about it point at.
+        let mut entity_tables = Vec::from_iter(lists.entities);
+        let mut joint_tables = Vec::from_iter(lists.joints);
 
-        let mut instances = Instances::open(&lists, &mut entities, assets, open)?;
-        instances.add_entities(&mut entities, &mut entity_tables, assets)?;
-        let names: Vec<String> = entities.iter().map(|spec| spec.name.clone()).collect();
-        let entity_index = index(names.iter().map(String::as_str), &entity_tables, "entity", text)?;
-        let mut references = References::new(&entities, &instances.placements);
-        let parents = parents(&entities, &entity_tables, &entity_index, &mut references)?;
-        if !instances.placements.is_empty() {
-            instances.place(&world_transforms(&entities, &parents), &mut entities, assets)?;
-            instances.add_joints(&entities, &mut joints, &mut joint_tables, assets)?;
+        let mut expander = InstanceExpander::new(&lists, &mut entities, assets, load_prefab)?;
+        expander.add_entities(&mut entities, &mut entity_tables, assets)?;
+        let entity_names: Vec<String> = entities.iter().map(|spec| spec.name.clone()).collect();
+        let entity_index = index_names(entity_names.iter().map(String::as_str), &entity_tables, "entity", text)?;
+        let mut references = References::new(&entities, &expander.instances);
+        let parents = resolve_parents(&entities, &entity_tables, &entity_index, &mut references)?;
+        check_hierarchy(&entities, &entity_tables, &parents)?;
+
+        if !expander.instances.is_empty() {
+            expander.apply_root_transforms(&world_transforms(&entities, &parents), &mut entities, assets)?;
+            expander.add_joints(&entities, &mut joints, &mut joint_tables, assets)?;
         }
-        let joint_index = index(joints.iter().map(|spec| &*spec.name), &joint_tables, "joint", text)?;
-        let dormant = dormant(&joints, &joint_tables, &entity_index, &mut references)?;
-        check_overrides(&instances, &lists, &mut references)?;
+        let joint_index = index_names(joints.iter().map(|spec| &*spec.name), &joint_tables, "joint", text)?;
+        let skipped_joints = resolve_joint_ends(&joints, &joint_tables, &entity_index, &mut references)?;
+        check_unused_overrides(&expander.overrides, lists.overrides, &mut references)?;
 
-        let actions = actions(&lists, assets, open)?;
-        check_targets(lists.actions, &entity_index, &joint_index, &mut references)?;
+        let actions = read_actions(lists.actions, assets, load_prefab)?;
+        check_action_names(lists.actions, &PerKind { entities: entity_index, joints: joint_index }, &mut references)?;
         crowd::check(&entities, &parents, &actions, assets).map_err(|(culprit, message)| {
             let (what, index, table) = match culprit {
                 Culprit::Entity(index) => ("entity", index, entity_tables[index]),
                 Culprit::Action(index) => ("action", index, &lists.actions[index]),
             };
-            Fault::new(table.start, message).within(label(what, index + 1, table))
+            TextError::new(table.start, message).context(table_label(what, index + 1, table))
         })?;
 
-        let References { unmatched, warnings, .. } = references;
-        let warnings = Fault::locate_all(warnings, text).map(Warning::new).collect();
-        let (actions, placements) = (actions.into(), instances.placements);
-        Ok(Self { entities, joints, own, parents, actions, placements, unmatched, dormant, warnings })
+        Ok(Self {
+            entities,
+            joints,
+            table_counts,
+            parents,
+            actions: actions.into(),
+            instances: expander.instances,
+            missing_pieces: references.missing_pieces,
+            skipped_joints,
+            warnings: TextError::locate_all(references.warnings, text).map(Warning::new).collect(),
+        })
     }
 
-    /// The actions alone, for a world that comes from elsewhere.
-    pub fn read_actions(root: &Node, assets: &mut Assets, open: Open) -> Result<Self, Fault> {
-        let lists = lists(root, assets)?;
-        let actions = actions(&lists, assets, open)?;
+    /// Reads only the actions, to play them on a world that was not spawned from this scene.
+    pub fn read_actions_only(root: &Node, assets: &mut Assets, load_prefab: LoadPrefab) -> Result<Self, TextError> {
+        let lists = read_lists(root, assets)?;
+        let actions = read_actions(lists.actions, assets, load_prefab)?;
         if actions.iter().any(Action::sets_ragdoll) {
-            // A save holds no skins, so the entities' models are loaded. An action reports one that it needs and lacks.
+            // A physics save holds no skins, so the entities' models and prefabs are loaded into `assets`.
+            // Errors are ignored here, because an action that needs a missing model reports it.
             for table in lists.entities {
                 let mut spec = EntitySpec::default();
-                if let (Ok(()), Some(instance)) = (spec.read(table, assets), &spec.instance) {
-                    _ = open(instance.path(), assets);
+                if spec.read(table, assets).is_ok()
+                    && let Some(instance) = &spec.instance
+                {
+                    _ = load_prefab(instance.path(), assets);
                 }
             }
         }
         Ok(Self { actions: actions.into(), ..Self::default() })
     }
 
-    /// The joints that are spawned, each with its index.
-    pub fn live_joints(&self) -> impl Iterator<Item = (usize, &JointSpec)> {
-        self.joints.iter().enumerate().filter(|(index, _)| !self.dormant.contains(index))
+    /// The joints that are not skipped, each with its index in `joints`.
+    pub fn spawned_joints(&self) -> impl Iterator<Item = (usize, &JointSpec)> {
+        self.joints.iter().enumerate().filter(|(index, _)| !self.skipped_joints.contains(index))
     }
 
-    /// Its entities and joints as those of a prefab, in which the pieces of its instances are like any others.
-    pub fn flatten(&self) -> (Vec<EntitySpec>, Vec<JointSpec>) {
-        let plain = |(spec, parent): (&EntitySpec, &Option<usize>)| {
+    /// The scene as a prefab. Nested instances are flattened: their pieces become ordinary pieces of the prefab.
+    pub fn to_prefab(&self, path: &Path) -> PrefabData {
+        let mut entities = Vec::with_capacity(self.entities.len());
+        for (spec, parent) in self.entities.iter().zip(&self.parents) {
             let parent = parent.map(|parent| self.entities[parent].name.clone());
             let ragdoll = spec.ragdoll.map(|ragdoll| Ragdolled { is_nested: true, ..ragdoll });
-            EntitySpec { parent, instance: None, ragdoll, ..spec.clone() }
-        };
-        let joints = self.live_joints().map(|(_, spec)| spec.clone());
-        (self.entities.iter().zip(&self.parents).map(plain).collect(), joints.collect())
+            entities.push(EntitySpec { parent, instance: None, ragdoll, ..spec.clone() });
+        }
+        let joints = self.spawned_joints().map(|(_, spec)| spec.clone()).collect();
+        PrefabData::new(path, entities, joints)
     }
 }
 
-fn actions(lists: &Lists, assets: &mut Assets, open: Open) -> Result<Vec<Action>, Fault> {
-    each(lists.actions, "action", |_, table| {
+fn read_entities(tables: &[Node], assets: &mut Assets) -> Result<Vec<EntitySpec>, TextError> {
+    read_each(tables, "entity", |number, table| {
+        let mut spec = EntitySpec::named(format!("#{number}"));
+        spec.read(table, assets)?;
+        spec.validate(table)?;
+        Ok(spec)
+    })
+}
+
+fn read_joints(tables: &[Node], assets: &mut Assets) -> Result<Vec<JointSpec>, TextError> {
+    read_each(tables, "joint", |number, table| {
+        let spec = JointSpec::from_table(format!("joint #{number}"), table, assets)?;
+        spec.validate(table)?;
+        Ok(spec)
+    })
+}
+
+/// Reads the actions, and loads the prefabs that they spawn.
+fn read_actions(tables: &[Node], assets: &mut Assets, load_prefab: LoadPrefab) -> Result<Vec<Action>, TextError> {
+    read_each(tables, "action", |_, table| {
         let mut action = Action::read(table, assets)?;
-        if let Some((spawn, written)) = action.spawn().and_then(|spawn| Some((spawn, spawn.get("instance")?.text()?))) {
-            action.pieces = Some(open_key(&files::resolve(&assets.folder, written), spawn, assets, open)?);
+        if let Some(spawn) = action.spawn()
+            && let Some(written_path) = spawn.get("instance").and_then(Node::text)
+        {
+            let path = files::resolve(&assets.folder, written_path);
+            action.prefab = Some(load_instance_key(&path, spawn, assets, load_prefab)?);
         }
         Ok(action)
     })
 }
 
-/// Each entity's parent, if they make no cycle and none is too deep.
-fn parents(
+/// The value that errors about an entity's parent point at.
+fn parent_node(table: &Node) -> &Node {
+    table.get("parent").unwrap_or(table)
+}
+
+/// The index of each entity's parent.
+fn resolve_parents(
     entities: &[EntitySpec],
     tables: &[&Node],
-    index: &Index,
+    index: &NameIndex,
     references: &mut References,
-) -> Result<Vec<Option<usize>>, Fault> {
-    let node = |i: usize| tables[i].get("parent").unwrap_or(tables[i]);
-    let parent = |(i, spec): (usize, &EntitySpec)| {
-        let Some(name) = &spec.parent else { return Ok(None) };
-        let found = references.entity(name, node(i), index, "its child hangs from the instance itself");
-        let (Ok(parent) | Err(parent)) = found.map_err(|fault| fault.within(label("entity", i + 1, tables[i])))?;
-        Ok(Some(parent))
-    };
-    let parents = entities.iter().enumerate().map(parent).collect::<Result<Vec<_>, Fault>>()?;
-
-    // Each entity is climbed through once, and keeps how many levels it and its ancestors make.
-    const CLIMBING: usize = usize::MAX;
-    let mut levels = vec![0; entities.len()];
-    let mut path = Vec::new();
-    for start in 0..entities.len() {
-        let mut next = Some(start);
-        while let Some(i) = next.filter(|&i| levels[i] == 0) {
-            levels[i] = CLIMBING;
-            path.push(i);
-            next = parents[i];
-        }
-        if let Some(again) = next.filter(|&i| levels[i] == CLIMBING) {
-            let cycle = path.iter().skip_while(|&&i| i != again).take(8).chain([&again]);
-            let names: Vec<String> = cycle.map(|&i| quoted(&entities[i].name)).collect();
-            return Err(Fault::new(node(again).start, format!("`parent` makes a cycle: {}", names.join(" → "))));
-        }
-        for (ancestors, i) in (next.map_or(0, |i| levels[i])..).zip(path.drain(..).rev()) {
-            levels[i] = ancestors + 1;
-            if ancestors > topple_physics::limits::DEPTH {
-                let message =
-                    format!("the depth of its parents is past the limit of {}", topple_physics::limits::DEPTH);
-                return Err(Fault::new(node(i).start, message).within(label("entity", i + 1, tables[i])));
-            }
-        }
+) -> Result<Vec<Option<usize>>, TextError> {
+    let mut parents = vec![None; entities.len()];
+    for (i, (spec, &table)) in entities.iter().zip(tables).enumerate() {
+        let Some(name) = &spec.parent else { continue };
+        let resolved = references
+            .resolve_entity(name, parent_node(table), index, "its child hangs from the instance itself")
+            .map_err(|error| error.context(table_label("entity", i + 1, table)))?;
+        parents[i] = match resolved {
+            Resolved::Entity(parent) => Some(parent),
+            Resolved::MissingPiece { root } => Some(root),
+        };
     }
     Ok(parents)
 }
 
-/// The joints with an end that an instance lacks.
-fn dormant(
-    joints: &[JointSpec],
-    tables: &[&Node],
-    index: &Index,
-    references: &mut References,
-) -> Result<HashSet<usize>, Fault> {
-    let mut dormant = HashSet::new();
-    for (i, (spec, &table)) in joints.iter().zip(tables).enumerate() {
-        for (key, name) in [("a", &spec.a)].into_iter().chain(spec.b.as_ref().map(|b| ("b", b))) {
-            let found = references.entity(name, table.get(key).unwrap_or(table), index, "its joint is left out");
-            dormant.extend(found.map_err(|fault| fault.within(label("joint", i + 1, table)))?.is_err().then_some(i));
-        }
-    }
-    Ok(dormant)
-}
+/// Refuses a cycle of parents, and a hierarchy that is too deep. It visits each entity once.
+fn check_hierarchy(entities: &[EntitySpec], tables: &[&Node], parents: &[Option<usize>]) -> Result<(), TextError> {
+    const UNVISITED: usize = 0;
+    const ON_PATH: usize = usize::MAX;
+    /// The most entities of a cycle that its error lists.
+    const MAX_LISTED: usize = 8;
 
-fn check_overrides(instances: &Instances, lists: &Lists, references: &mut References) -> Result<(), Fault> {
-    for (each, table) in instances.overrides.iter().zip(lists.overrides).filter(|(each, _)| !each.is_used) {
-        let node = table.get(each.kind.word()).unwrap_or(table);
-        if references.excuse(each.kind, &each.target, node, "its override is not used").is_none() {
-            let message = format!(
-                "an override is for a piece of an instance, named as `INSTANCE/PIECE`, and {} is none",
-                quoted(&each.target)
-            );
-            return Err(Fault::new(node.start, message));
+    // For each entity, one of the two markers, or else 1 + the number of its ancestors.
+    let mut levels = vec![UNVISITED; entities.len()];
+    let mut path = Vec::new();
+    for start in 0..entities.len() {
+        let mut next = Some(start);
+        while let Some(i) = next.filter(|&i| levels[i] == UNVISITED) {
+            levels[i] = ON_PATH;
+            path.push(i);
+            next = parents[i];
+        }
+        if let Some(repeated) = next.filter(|&i| levels[i] == ON_PATH) {
+            let cycle = path.iter().skip_while(|&&i| i != repeated).take(MAX_LISTED).chain([&repeated]);
+            let names: Vec<String> = cycle.map(|&i| quoted(&entities[i].name)).collect();
+            let message = format!("`parent` makes a cycle: {}", names.join(" → "));
+            return Err(TextError::new(parent_node(tables[repeated]).start, message));
+        }
+        let ancestors_of_top = next.map_or(0, |i| levels[i]);
+        for (ancestors, i) in (ancestors_of_top..).zip(path.drain(..).rev()) {
+            levels[i] = ancestors + 1;
+            if ancestors > DEPTH {
+                let message = format!("the depth of its parents is past the limit of {DEPTH}");
+                let error = TextError::new(parent_node(tables[i]).start, message);
+                return Err(error.context(table_label("entity", i + 1, tables[i])));
+            }
         }
     }
     Ok(())
 }
 
-/// Refuses a name that nothing ever has. Whether it is there at the action's step shows only in the run.
-fn check_targets(actions: &[Node], entities: &Index, joints: &Index, references: &mut References) -> Result<(), Fault> {
-    let given = Given::by(actions.iter());
-    let known = |kind| if kind == Kind::Joint { joints } else { entities };
-    let is_known = |kind: Kind, name: &str| known(kind).contains_key(name) || given.has(kind, name);
-    let check = |_, table: &Node| {
-        for (kind, name, node) in action::names_used(table).filter(|&(kind, name, _)| !is_known(kind, name)) {
-            if kind == Kind::Entity && is_known(Kind::Joint, name) {
-                return Err(Fault::new(
-                    node.start,
-                    format!("{} is a joint; name it with the key `joint`", quoted(name)),
-                ));
+/// Checks the entity names in every joint. Returns the indices of the joints that are attached to a missing piece.
+fn resolve_joint_ends(
+    joints: &[JointSpec],
+    tables: &[&Node],
+    index: &NameIndex,
+    references: &mut References,
+) -> Result<HashSet<usize>, TextError> {
+    let mut skipped = HashSet::new();
+    for (i, (spec, &table)) in joints.iter().zip(tables).enumerate() {
+        for (key, name) in [("a", Some(&spec.a)), ("b", spec.b.as_ref())] {
+            let Some(name) = name else { continue };
+            let resolved = references
+                .resolve_entity(name, table.get(key).unwrap_or(table), index, "its joint is left out")
+                .map_err(|error| error.context(table_label("joint", i + 1, table)))?;
+            if let Resolved::MissingPiece { .. } = resolved {
+                skipped.insert(i);
             }
-            if references.excuse(kind, name, node, "its action will fail").is_none() {
-                return Err(unknown(name, node, kind.word(), known(kind).keys().copied().chain(given.names(kind))));
+        }
+    }
+    Ok(skipped)
+}
+
+/// An override of a missing piece gives a warning. An override of anything that is not in an instance is an error.
+fn check_unused_overrides(
+    overrides: &Overrides,
+    tables: &[Node],
+    references: &mut References,
+) -> Result<(), TextError> {
+    for (Override { kind, target, is_used, .. }, table) in overrides.list.iter().zip(tables) {
+        if *is_used {
+            continue;
+        }
+        let node = table.get(kind.key()).unwrap_or(table);
+        if references.record_missing_piece(*kind, target, node, "its override is not used").is_none() {
+            let message = format!(
+                "an override is for a piece of an instance, named as `INSTANCE/PIECE`, and {} is none",
+                quoted(target)
+            );
+            return Err(TextError::new(node.start, message));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses an action that refers to a name which neither the scene nor any action introduces.
+///
+/// Whether the name exists at the action's step is checked when the action runs.
+fn check_action_names(
+    actions: &[Node],
+    indices: &PerKind<NameIndex>,
+    references: &mut References,
+) -> Result<(), TextError> {
+    let introduced = IntroducedNames::new(actions.iter());
+    let is_known = |kind: Kind, name: &str| indices[kind].contains_key(name) || introduced.contains(kind, name);
+    read_each(actions, "action", |_, table| {
+        for action::NameReference { kind, name, node } in action::referenced_names(table) {
+            if is_known(kind, name) {
+                continue;
+            }
+            if kind == Kind::Entity && is_known(Kind::Joint, name) {
+                let message = format!("{} is a joint; name it with the key `joint`", quoted(name));
+                return Err(TextError::new(node.start, message));
+            }
+            if references.record_missing_piece(kind, name, node, "its action will fail").is_none() {
+                let known = indices[kind].keys().copied().chain(introduced.names(kind));
+                return Err(unknown_name_error(name, node, kind.key(), known));
             }
         }
         Ok(())
-    };
-    each(actions, "action", check).map(drop)
+    })?;
+    Ok(())
 }

@@ -1,70 +1,87 @@
-//! The names that one part of a scene gives for another.
+//! Resolves the names by which parents, joints, overrides and actions refer to entities and joints.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::instances::Placement;
-use super::tables::{Index, unknown};
-use crate::action::Kind;
-use crate::document::{Fault, Node};
-use crate::error::{no_such, quoted};
-use crate::instance::prefixes;
-use crate::prefab::Pieces;
+use super::instances::LoadedInstance;
+use super::tables::{NameIndex, unknown_name_error};
+use crate::document::{Node, TextError};
+use crate::error::{quoted, unknown_name_message};
+use crate::instance::instance_prefixes;
+use crate::kind::Kind;
+use crate::prefab::PrefabData;
 use crate::schema::EntitySpec;
 
-/// Only the first warnings suggest a name, since finding one takes a look at every piece.
-const HINTS: usize = 16;
+/// Only this many warnings suggest a name, because each suggestion scans every piece of the instance.
+const MAX_SUGGESTIONS: usize = 16;
 
-/// A name that nothing has is an error, unless it is under an instance: a new export may have dropped that piece.
+/// Collects the references to pieces that an instance does not have.
+///
+/// Such a reference is a warning, because a new export of the prefab may have dropped the piece. Any other unknown
+/// name is an error.
 pub(super) struct References {
-    /// The entity and the pieces of each instance, by its name.
-    roots: HashMap<String, (usize, Arc<Pieces>)>,
-    /// The names under an instance that it does not have, each with the entity of that instance.
-    pub unmatched: HashMap<(Kind, String), usize>,
-    pub warnings: Vec<Fault>,
+    /// The root entity's index and the prefab of each instance, by the instance's name.
+    instances: HashMap<String, (usize, Arc<PrefabData>)>,
+    /// For each reference to a missing piece, the index of the instance's root entity.
+    pub missing_pieces: HashMap<(Kind, String), usize>,
+    pub warnings: Vec<TextError>,
+}
+
+/// What a reference to an entity resolves to.
+pub(super) enum Resolved {
+    /// The entity with this index.
+    Entity(usize),
+    /// A missing piece of the instance whose root entity has this index.
+    MissingPiece { root: usize },
 }
 
 impl References {
-    pub fn new(entities: &[EntitySpec], placements: &[Placement]) -> Self {
-        let roots = placements
-            .iter()
-            .map(|each| (entities[each.root].name.clone(), (each.root, Arc::clone(&each.pieces))))
-            .collect();
-        Self { roots, unmatched: HashMap::new(), warnings: Vec::new() }
+    pub fn new(entities: &[EntitySpec], instances: &[LoadedInstance]) -> Self {
+        let mut by_name = HashMap::new();
+        for instance in instances {
+            by_name.insert(entities[instance.root].name.clone(), (instance.root, Arc::clone(&instance.prefab)));
+        }
+        Self { instances: by_name, missing_pieces: HashMap::new(), warnings: Vec::new() }
     }
 
-    /// The entity called `name`, or else `Err` with the instance that lacks it.
-    pub fn entity(
+    /// Resolves the entity name that is written at `node`. `consequence` is for the warning about a missing piece.
+    pub fn resolve_entity(
         &mut self,
         name: &str,
         node: &Node,
-        index: &Index,
-        outcome: &str,
-    ) -> Result<Result<usize, usize>, Fault> {
-        match index.get(name) {
-            Some(&found) => Ok(Ok(found)),
-            None => {
-                let root = self.excuse(Kind::Entity, name, node, outcome);
-                root.map(Err).ok_or_else(|| unknown(name, node, "entity", index.keys().copied()))
-            }
+        index: &NameIndex,
+        consequence: &str,
+    ) -> Result<Resolved, TextError> {
+        if let Some(&entity) = index.get(name) {
+            return Ok(Resolved::Entity(entity));
+        }
+        match self.record_missing_piece(Kind::Entity, name, node, consequence) {
+            Some(root) => Ok(Resolved::MissingPiece { root }),
+            None => Err(unknown_name_error(name, node, "entity", index.keys().copied())),
         }
     }
 
-    /// Warns of a name that nothing has, if it is under an instance, and gives that instance's entity.
-    pub fn excuse(&mut self, kind: Kind, name: &str, node: &Node, outcome: &str) -> Option<usize> {
-        let (root, (entity, pieces)) = prefixes(name).find_map(|prefix| self.roots.get_key_value(prefix))?;
-        self.unmatched.insert((kind, name.into()), *entity);
-        let piece = &name[root.len() + 1..];
-        if !pieces.is_missing {
-            let room = if self.warnings.len() < HINTS { usize::MAX } else { 0 };
-            let names: Vec<&str> = pieces.own_names(kind as usize).take(room).collect();
-            let why = match names.contains(&piece) {
-                true => "an override removes or renames it".into(),
-                false => no_such(kind.word(), piece, names),
+    /// Records an unknown name as a missing piece, with a warning, and returns the index of its instance's root entity.
+    ///
+    /// Returns `None` if the name does not start with the name of an instance.
+    pub fn record_missing_piece(&mut self, kind: Kind, name: &str, node: &Node, consequence: &str) -> Option<usize> {
+        let (root_name, (root, prefab)) =
+            instance_prefixes(name).find_map(|prefix| self.instances.get_key_value(prefix))?;
+        self.missing_pieces.insert((kind, name.into()), *root);
+        // A missing file already has a warning of its own.
+        if !prefab.is_missing {
+            let local_name = &name[root_name.len() + 1..];
+            let candidates: Vec<&str> =
+                if self.warnings.len() < MAX_SUGGESTIONS { prefab.local_names(kind).collect() } else { Vec::new() };
+            let reason = if candidates.contains(&local_name) {
+                "an override removes or renames it".into()
+            } else {
+                unknown_name_message(kind.key(), local_name, candidates)
             };
-            let message = format!("{} matches nothing, so {outcome}: in {}, {why}", quoted(name), quoted(root));
-            self.warnings.push(Fault::new(node.start, message));
+            let message =
+                format!("{} matches nothing, so {consequence}: in {}, {reason}", quoted(name), quoted(root_name));
+            self.warnings.push(TextError::new(node.start, message));
         }
-        Some(*entity)
+        Some(*root)
     }
 }

@@ -1,13 +1,14 @@
-//! The lists of a file, and how messages point at their tables.
+//! The top-level lists of a scene file, and how error messages refer to their tables.
 
 use std::collections::HashMap;
 
 use crate::assets::Assets;
-use crate::document::{self, Fault, Node, Value};
-use crate::error::{no_such, quoted};
+use crate::document::{self, Node, TextError, Value};
+use crate::error::{quoted, unknown_name_message};
 use crate::limits;
-use crate::schema::Keys;
+use crate::schema::KeyVisitor;
 
+/// The tables of `[[entity]]`, `[[joint]]`, `[[override]]` and `[[action]]`.
 pub(super) struct Lists<'a> {
     pub entities: &'a [Node],
     pub joints: &'a [Node],
@@ -15,31 +16,35 @@ pub(super) struct Lists<'a> {
     pub actions: &'a [Node],
 }
 
-pub(super) type Index<'a> = HashMap<&'a str, usize>;
+/// The index of each entity, or of each joint, by its name.
+pub(super) type NameIndex<'a> = HashMap<&'a str, usize>;
 
-pub(super) fn lists<'a>(root: &'a Node, assets: &mut Assets) -> Result<Lists<'a>, Fault> {
-    // A later version may have keys that this one does not know, so it is asked first.
+pub(super) fn read_lists<'a>(root: &'a Node, assets: &mut Assets) -> Result<Lists<'a>, TextError> {
+    // The version is checked first, because a later version may have keys that this one would report as unknown.
     if let Some(version) = root.get("version").filter(|version| !matches!(version.value, Value::Number(1.0))) {
         let message = format!("`version` is {}, and this release of Topple reads version 1", version.describe());
-        return Err(Fault::new(version.start, message));
+        return Err(TextError::new(version.start, message));
     }
     if let Some(gravity) = root.get("gravity") {
-        return Err(Fault::new(gravity.start, "unknown key `gravity`; set it in physics.toml, or in an `action`"));
+        return Err(TextError::new(gravity.start, "unknown key `gravity`; set it in physics.toml, or in an `action`"));
     }
-    Keys::read(root, assets, |keys| {
-        ["version", "entity", "joint", "override", "action"].into_iter().for_each(|key| _ = keys.node(key))
+    KeyVisitor::read(root, assets, |keys| {
+        // Looking a key up marks it as known. Any other key is an error.
+        for key in ["version", "entity", "joint", "override", "action"] {
+            keys.node(key);
+        }
     })?;
     let list = |name| match root.get(name) {
         None | Some(Node { value: Value::Null, .. }) => Ok(&[][..]),
         Some(Node { value: Value::List(items, _), .. }) => match items.get(limits::ENTITIES) {
             None => Ok(&items[..]),
             Some(extra) => {
-                Err(Fault::new(extra.start, format!("`{name}` has more than the limit of {}", limits::ENTITIES)))
+                Err(TextError::new(extra.start, format!("`{name}` has more than the limit of {}", limits::ENTITIES)))
             }
         },
         Some(other) => {
             let message = format!("`{name}` must be a list of tables, such as [[{name}]], not {}", other.describe());
-            Err(Fault::new(other.start, message))
+            Err(TextError::new(other.start, message))
         }
     };
     Ok(Lists {
@@ -50,17 +55,18 @@ pub(super) fn lists<'a>(root: &'a Node, assets: &mut Assets) -> Result<Lists<'a>
     })
 }
 
-/// Reads each table of a list, with its number from 1.
-pub(super) fn each<T>(
+/// Calls `read` with each table and its number, counted from 1. An error gets the label of its table.
+pub(super) fn read_each<T>(
     tables: &[Node],
     what: &str,
-    mut read: impl FnMut(usize, &Node) -> Result<T, Fault>,
-) -> Result<Vec<T>, Fault> {
-    let read = |(number, table)| read(number, table).map_err(|fault| fault.within(label(what, number, table)));
+    mut read: impl FnMut(usize, &Node) -> Result<T, TextError>,
+) -> Result<Vec<T>, TextError> {
+    let read = |(number, table)| read(number, table).map_err(|fault| fault.context(table_label(what, number, table)));
     (1..).zip(tables).map(read).collect()
 }
 
-pub(super) fn label(what: &str, number: usize, table: &Node) -> String {
+/// How a message refers to a table: by its name, or else by its number. `what` is the key of its list.
+pub(super) fn table_label(what: &str, number: usize, table: &Node) -> String {
     let text = |key| table.get(key).and_then(Node::text).map(quoted);
     match (text("name"), text("entity").or(text("joint"))) {
         (Some(name), _) => format!("{what} {name}"),
@@ -69,25 +75,33 @@ pub(super) fn label(what: &str, number: usize, table: &Node) -> String {
     }
 }
 
-pub(super) fn index<'a>(
+/// Indexes the names, and refuses a duplicate. `tables` has the table that each name was read from.
+pub(super) fn index_names<'a>(
     names: impl Iterator<Item = &'a str>,
     tables: &[&Node],
     what: &str,
     text: &str,
-) -> Result<Index<'a>, Fault> {
-    let at = |i: usize| tables[i].get("name").unwrap_or(tables[i]).start;
+) -> Result<NameIndex<'a>, TextError> {
+    let name_offset = |i: usize| tables[i].get("name").unwrap_or(tables[i]).start;
     let mut index = HashMap::with_capacity(tables.len());
     for (i, name) in names.enumerate() {
         if let Some(first) = index.insert(name, i) {
-            let line = document::line_at(text, at(first));
-            return Err(Fault::new(at(i), format!("the {what} name {} is already used on line {line}", quoted(name))));
+            let line = document::line_at(text, name_offset(first));
+            let message = format!("the {what} name {} is already used on line {line}", quoted(name));
+            return Err(TextError::new(name_offset(i), message));
         }
     }
     Ok(index)
 }
 
-pub(super) fn unknown<'a>(name: &str, node: &Node, what: &str, known: impl Iterator<Item = &'a str>) -> Fault {
+/// The error for a reference at `node` to a name that does not exist. It suggests the nearest of `known`.
+pub(super) fn unknown_name_error<'a>(
+    name: &str,
+    node: &Node,
+    what: &str,
+    known: impl Iterator<Item = &'a str>,
+) -> TextError {
     let mut known: Vec<&str> = known.collect();
     known.sort_unstable();
-    Fault::new(node.start, no_such(what, name, known))
+    TextError::new(node.start, unknown_name_message(what, name, known))
 }

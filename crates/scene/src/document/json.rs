@@ -1,13 +1,15 @@
-//! JSON text to a tree. serde_json keeps no positions, lets a repeated key pass, and refuses the `NaN` and
-//! `Infinity` that Python writes, so it only decodes the strings.
+//! Parses JSON into the syntax tree.
+//!
+//! serde_json only decodes the strings here. It records no positions, accepts duplicate keys, and refuses the `NaN` and
+//! `Infinity` that Python writes.
 
-use super::fault::Fault;
-use super::tree::{DEPTH, Entry, Node, Style, Value, insert, too_deep, too_many_tokens};
+use super::error::TextError;
+use super::tree::{Entry, MAX_DEPTH, Node, Style, Value, insert_entry, too_deep, too_many_tokens};
 use crate::error::quoted;
 use crate::limits;
 
-pub(super) fn parse(text: &str) -> Result<Node, Fault> {
-    let mut parser = Parser { text, at: 0, tokens: 0 };
+pub(super) fn parse(text: &str) -> Result<Node, TextError> {
+    let mut parser = Parser { text, offset: 0, token_count: 0 };
     let root = parser.value(0)?;
     match parser.peek() {
         None => Ok(root),
@@ -17,44 +19,47 @@ pub(super) fn parse(text: &str) -> Result<Node, Fault> {
 
 struct Parser<'a> {
     text: &'a str,
-    at: usize,
-    tokens: usize,
+    offset: usize,
+    token_count: usize,
 }
 
 impl Parser<'_> {
-    /// The next byte that is not white space.
+    /// Skips white space, and returns the next byte without consuming it.
     fn peek(&mut self) -> Option<u8> {
-        let rest = self.text.as_bytes()[self.at..].trim_ascii_start();
-        self.at = self.text.len() - rest.len();
+        let rest = self.text.as_bytes()[self.offset..].trim_ascii_start();
+        self.offset = self.text.len() - rest.len();
         rest.first().copied()
     }
 
-    fn take(&mut self, mark: u8) -> bool {
-        let found = self.peek() == Some(mark);
-        self.at += usize::from(found);
-        self.tokens += usize::from(found);
+    /// Consumes the next byte after any white space if it equals `byte`. Returns whether it did.
+    fn consume(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        if found {
+            self.offset += 1;
+            self.token_count += 1;
+        }
         found
     }
 
-    fn expected(&self, what: &str) -> Fault {
-        let found = self.text[self.at..].split_whitespace().next().map_or("the end of the file".into(), quoted);
-        Fault::new(self.at as u32, format!("invalid JSON: expected {what}, found {found}"))
+    fn expected(&self, what: &str) -> TextError {
+        let found = self.text[self.offset..].split_whitespace().next().map_or("the end of the file".into(), quoted);
+        TextError::new(self.offset as u32, format!("invalid JSON: expected {what}, found {found}"))
     }
 
-    fn value(&mut self, depth: usize) -> Result<Node, Fault> {
+    fn value(&mut self, depth: usize) -> Result<Node, TextError> {
         let first = self.peek();
-        let start = self.at;
-        self.tokens += 1;
-        if depth > DEPTH {
+        let start = self.offset;
+        self.token_count += 1;
+        if depth > MAX_DEPTH {
             return Err(too_deep(start));
         }
-        if self.tokens > limits::SCENE_TOKENS {
+        if self.token_count > limits::SCENE_TOKENS {
             return Err(too_many_tokens(start));
         }
         let value = match first {
             Some(b'{') => {
                 let mut entries = Vec::new();
-                self.sequence(b'}', |parser| insert(&mut entries, parser.entry(depth)?))?;
+                self.sequence(b'}', |parser| insert_entry(&mut entries, parser.entry(depth)?))?;
                 Value::Table(entries, Style::Inline)
             }
             Some(b'[') => {
@@ -64,55 +69,61 @@ impl Parser<'_> {
                 Value::List(items, Style::Inline)
             }
             Some(b'"') => Value::Text(self.string()?),
-            _ => self.word()?,
+            _ => self.literal()?,
         };
-        Ok(Node::new(value, start..self.at))
+        Ok(Node::new(value, start..self.offset))
     }
 
-    /// Items between commas. A comma may follow the last, as hand-edited files have it.
-    fn sequence(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Result<(), Fault>) -> Result<(), Fault> {
-        self.at += 1;
-        while !self.take(close) {
+    /// Parses comma-separated items up to `close`. A trailing comma is allowed, because hand-edited files have them.
+    fn sequence(
+        &mut self,
+        close: u8,
+        mut item: impl FnMut(&mut Self) -> Result<(), TextError>,
+    ) -> Result<(), TextError> {
+        self.offset += 1;
+        while !self.consume(close) {
             item(self)?;
-            if !self.take(b',') && self.peek() != Some(close) {
+            if !self.consume(b',') && self.peek() != Some(close) {
                 return Err(self.expected(&format!("`,` or `{}`", char::from(close))));
             }
         }
         Ok(())
     }
 
-    fn entry(&mut self, depth: usize) -> Result<Entry, Fault> {
+    fn entry(&mut self, depth: usize) -> Result<Entry, TextError> {
         if self.peek() != Some(b'"') {
             return Err(self.expected("a key in double quotes"));
         }
-        let start = self.at as u32;
+        let start = self.offset as u32;
         let key = self.string()?;
-        self.tokens += 1;
-        if !self.take(b':') {
+        self.token_count += 1;
+        if !self.consume(b':') {
             return Err(self.expected("`:`"));
         }
         Ok(Entry { key, start, key_start: start, node: self.value(depth + 1)? })
     }
 
-    fn string(&mut self) -> Result<Box<str>, Fault> {
-        let mut strings = serde_json::Deserializer::from_str(&self.text[self.at..]).into_iter::<Box<str>>();
+    fn string(&mut self) -> Result<Box<str>, TextError> {
+        let mut strings = serde_json::Deserializer::from_str(&self.text[self.offset..]).into_iter::<Box<str>>();
         let Some(Ok(string)) = strings.next() else {
             return Err(self.expected("closed text with valid escapes (write a backslash twice)"));
         };
-        self.at += strings.byte_offset();
+        self.offset += strings.byte_offset();
         Ok(string)
     }
 
-    fn word(&mut self) -> Result<Value, Fault> {
-        let rest = &self.text[self.at..];
-        let word = &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c)).unwrap_or(rest.len())];
-        let value = match word {
+    /// Parses a number, `true`, `false` or `null`.
+    fn literal(&mut self) -> Result<Value, TextError> {
+        let rest = &self.text[self.offset..];
+        let length = rest.find(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c)).unwrap_or(rest.len());
+        let literal = &rest[..length];
+        let value = match literal {
             "true" => Value::Bool(true),
             "false" => Value::Bool(false),
             "null" => Value::Null,
             number => Value::Number(number.parse().map_err(|_| self.expected("a value"))?),
         };
-        self.at += word.len();
+        self.offset += literal.len();
         Ok(value)
     }
 }

@@ -1,9 +1,10 @@
-//! Where things stand in a text: lines, indents, commas and the spans of values.
+//! Finds lines, indentation, commas and the byte ranges of values in a text.
 
 use std::ops::{Deref, Range};
 
 use super::tree::{Entry, Node, Style};
 
+/// A text, with queries about its layout. All offsets are in bytes.
 #[derive(Clone, Copy)]
 pub(super) struct Layout<'a>(pub &'a str);
 
@@ -16,38 +17,40 @@ impl Deref for Layout<'_> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn skip_blanks(self, at: usize) -> usize {
-        self.0.len() - self.0[at..].trim_start_matches([' ', '\t']).len()
+    /// The first offset from `offset` on that is not a space or a tab.
+    pub fn skip_blanks(self, offset: usize) -> usize {
+        self.0.len() - self.0[offset..].trim_start_matches([' ', '\t']).len()
     }
 
-    /// True if nothing but a comment follows on the line.
-    pub fn ends_line(self, at: usize) -> bool {
-        self.0[self.skip_blanks(at)..].starts_with(['#', '\r', '\n'])
+    /// Whether only blanks and a comment follow `offset` on its line.
+    pub fn ends_line(self, offset: usize) -> bool {
+        self.0[self.skip_blanks(offset)..].starts_with(['#', '\r', '\n'])
     }
 
-    /// Where the line ends, before its line break.
-    pub fn line_end(self, at: usize) -> usize {
-        self.0[at..].find(['\r', '\n']).map_or(self.0.len(), |length| at + length)
+    /// The end of the line that `offset` is on, before its line break.
+    pub fn line_end(self, offset: usize) -> usize {
+        self.0[offset..].find(['\r', '\n']).map_or(self.0.len(), |length| offset + length)
     }
 
-    /// The white space before `at`, if that is all that the line has before it.
-    pub fn indent(self, at: usize) -> Option<&'a str> {
-        let before = self.0[..at].trim_end_matches([' ', '\t']);
-        (before.is_empty() || before.ends_with('\n')).then(|| &self.0[before.len()..at])
+    /// The white space before `offset` on its line. `None` if anything else precedes it on the line.
+    pub fn indent(self, offset: usize) -> Option<&'a str> {
+        let before = self.0[..offset].trim_end_matches([' ', '\t']);
+        (before.is_empty() || before.ends_with('\n')).then(|| &self.0[before.len()..offset])
     }
 
+    /// Extends a range back over its indentation, and forward past the end of its last line.
     pub fn whole_lines(self, range: Range<usize>) -> Range<usize> {
         let end = self.0[range.end..].find('\n').map_or(self.0.len(), |length| range.end + length + 1);
         range.start - self.indent(range.start).map_or(0, str::len)..end
     }
 
-    /// The place just after the comma that follows a value, past any white space and comments.
-    pub fn comma_after(self, mut at: usize) -> Option<usize> {
+    /// The offset just after the comma that follows `offset`, skipping white space and comments.
+    pub fn comma_after(self, mut offset: usize) -> Option<usize> {
         loop {
-            at = self.0.len() - self.0[at..].trim_start().len();
-            match self.0.as_bytes().get(at)? {
-                b',' => return Some(at + 1),
-                b'#' => at = self.line_end(at),
+            offset = self.0.len() - self.0[offset..].trim_start().len();
+            match self.0.as_bytes().get(offset)? {
+                b',' => return Some(offset + 1),
+                b'#' => offset = self.line_end(offset),
                 _ => return None,
             }
         }
@@ -58,28 +61,35 @@ pub(super) fn children(node: &Node) -> impl Iterator<Item = &Node> {
     node.items().iter().chain(node.entries().iter().map(|entry| &entry.node))
 }
 
-/// Where the last thing that belongs to a node ends.
-pub(super) fn extent(node: &Node) -> usize {
-    let below = (node.style() != Style::Inline).then(|| children(node).map(extent).max());
-    below.flatten().unwrap_or(0).max(node.end as usize)
+/// The offset at which a node ends, including the keys and subtables that follow its header.
+pub(super) fn end_offset(node: &Node) -> usize {
+    let end = node.end as usize;
+    if node.style() == Style::Inline { end } else { children(node).map(end_offset).fold(end, usize::max) }
 }
 
 pub(super) fn item_spans(list: &Node) -> Vec<Range<usize>> {
     list.items().iter().map(Node::span).collect()
 }
 
-/// The `key = value` pairs written directly in a table, in the order of the text.
+/// The ranges of the `key = value` pairs that are written directly in a table, in the order of the text.
 pub(super) fn pair_spans(table: &Node) -> Vec<Range<usize>> {
     let mut pairs = Vec::new();
-    table.entries().iter().for_each(|entry| collect_pairs(entry, &mut pairs));
+    for entry in table.entries() {
+        collect_pair_spans(entry, &mut pairs);
+    }
     pairs.sort_by_key(|pair| pair.start);
     pairs
 }
 
-pub(super) fn collect_pairs(entry: &Entry, pairs: &mut Vec<Range<usize>>) {
+/// Appends the range of the entry's `key = value` pair. A table of dotted keys has one pair for each key.
+pub(super) fn collect_pair_spans(entry: &Entry, pairs: &mut Vec<Range<usize>>) {
     match entry.node.style() {
         Style::Inline => pairs.push(entry.start as usize..entry.node.end as usize),
-        Style::Dotted => entry.node.entries().iter().for_each(|entry| collect_pairs(entry, pairs)),
+        Style::Dotted => {
+            for child in entry.node.entries() {
+                collect_pair_spans(child, pairs);
+            }
+        }
         Style::Header | Style::Implied => {}
     }
 }

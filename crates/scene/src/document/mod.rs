@@ -1,9 +1,11 @@
-//! One tree for TOML and JSON text. Every value knows where it was written, so that errors name their line and
-//! saving can change a value without touching the text around it.
+//! One syntax tree for TOML and JSON.
+//!
+//! Every value records its byte range. So an error can name its line, and saving can change a value without touching
+//! the text around it.
 
 mod data;
 mod edit;
-mod fault;
+mod error;
 mod json;
 mod layout;
 mod toml;
@@ -12,12 +14,12 @@ mod tree;
 use std::path::Path;
 
 use crate::{Error, files, limits};
-pub(crate) use data::{Data, Key};
-pub(crate) use edit::{Edits, Pass};
-pub(crate) use fault::{Fault, line_at};
+pub(crate) use data::{Data, KeyValue};
+pub(crate) use edit::{EditPass, Edits};
+pub(crate) use error::{TextError, line_at};
 pub(crate) use tree::{Entry, Format, Node, Style, Value};
 
-/// The text of a scene file, and its format.
+/// Reads and decodes a scene file, and detects its format.
 pub(crate) fn read(path: &Path) -> Result<(String, Format), Error> {
     let bytes = files::read(path, limits::SCENE_BYTES)?;
     let text = files::text(path, &bytes);
@@ -30,10 +32,10 @@ pub(crate) fn read(path: &Path) -> Result<(String, Format), Error> {
     Ok((text, if is_json { Format::Json } else { Format::Toml }))
 }
 
-/// The top table of a text.
-pub(crate) fn parse(text: &str, format: Format) -> Result<Node, Fault> {
+/// Parses a text, and returns its top-level table.
+pub(crate) fn parse(text: &str, format: Format) -> Result<Node, TextError> {
     if text.len() as u64 > 2 * limits::SCENE_BYTES {
-        return Err(Fault::new(0, format!("is larger than the limit of {} MiB", limits::SCENE_BYTES >> 20)));
+        return Err(TextError::new(0, format!("is larger than the limit of {} MiB", limits::SCENE_BYTES >> 20)));
     }
     match format {
         Format::Toml => toml::parse(text),

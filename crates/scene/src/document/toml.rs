@@ -1,4 +1,6 @@
-//! TOML text to a tree, from the events of toml_parser. The toml crate's own tree takes about ten times the memory.
+//! Parses TOML into the syntax tree, from the events of toml_parser.
+//!
+//! The toml crate's own tree takes about ten times as much memory.
 
 use std::borrow::Cow;
 
@@ -7,36 +9,54 @@ use toml_parser::lexer::TokenKind;
 use toml_parser::parser::{EventReceiver, ValidateWhitespace, parse_document};
 use toml_parser::{ErrorSink, Expected, ParseError, Raw, Source, Span};
 
-use super::fault::Fault;
-use super::tree::{DEPTH, Entry, Node, Style, Value, insert, too_deep, too_many_tokens};
+use super::error::TextError;
+use super::tree::{Entry, MAX_DEPTH, Node, Style, Value, insert_entry, too_deep, too_many_tokens};
 use crate::error::quoted;
 use crate::limits;
 
-pub(super) fn parse(text: &str) -> Result<Node, Fault> {
+pub(super) fn parse(text: &str) -> Result<Node, TextError> {
     let source = Source::new(text);
-    // Counted first, so that the list is refused or allocated once. White space has a budget of its own.
-    let (mut all, mut marks) = (0, 0);
+    let mut tokens = Vec::with_capacity(count_tokens(source)?);
+    tokens.extend(source.lex());
+
+    let mut builder = Builder {
+        text,
+        root: Node::new(Value::Table(Vec::new(), Style::Header), 0..0),
+        section: Vec::new(),
+        keys: Vec::new(),
+        header_start: 0,
+        open: Vec::new(),
+        error: None,
+    };
+    let mut parse_error: Option<ParseError> = None;
+    parse_document(&tokens, &mut ValidateWhitespace::new(&mut builder, source), &mut parse_error);
+    let errors = [parse_error.map(|error| syntax_error(&error, text)), builder.error];
+    match errors.into_iter().flatten().min_by_key(|error| error.offset) {
+        Some(earliest) => Err(earliest),
+        None => Ok(builder.root),
+    }
+}
+
+/// Counts the tokens, so that their list is allocated once, and not at all if it exceeds the limit.
+///
+/// White space does not count towards the limit, but the total with white space may be at most 1.5 times the limit.
+fn count_tokens(source: Source) -> Result<usize, TextError> {
+    let mut total = 0;
+    let mut significant = 0;
     for token in source.lex() {
-        all += 1;
-        marks += usize::from(token.kind() != TokenKind::Whitespace);
-        if marks > limits::SCENE_TOKENS || all > limits::SCENE_TOKENS / 2 * 3 {
+        total += 1;
+        if token.kind() != TokenKind::Whitespace {
+            significant += 1;
+        }
+        if significant > limits::SCENE_TOKENS || total > limits::SCENE_TOKENS / 2 * 3 {
             return Err(too_many_tokens(token.span().start()));
         }
     }
-    let mut tokens = Vec::with_capacity(all);
-    tokens.extend(source.lex());
-
-    let root = Node::new(Value::Table(Vec::new(), Style::Header), 0..0);
-    let mut builder =
-        Builder { text, root, section: Vec::new(), keys: Vec::new(), header: 0, open: Vec::new(), fault: None };
-    let mut syntax: Option<ParseError> = None;
-    parse_document(&tokens, &mut ValidateWhitespace::new(&mut builder, source), &mut syntax);
-    let faults = syntax.map(|error| syntax_fault(&error, text)).into_iter().chain(builder.fault);
-    faults.min_by_key(|fault| fault.at).map_or(Ok(builder.root), Err)
+    Ok(total)
 }
 
-fn syntax_fault(error: &ParseError, text: &str) -> Fault {
-    let at = error.unexpected().or(error.context()).map_or(0, |span| span.start());
+fn syntax_error(error: &ParseError, text: &str) -> TextError {
+    let offset = error.unexpected().or(error.context()).map_or(0, |span| span.start());
     let expected: Vec<String> = (error.expected().unwrap_or_default().iter())
         .filter_map(|expected| match expected {
             Expected::Literal("\n") => Some("a new line".into()),
@@ -51,28 +71,30 @@ fn syntax_fault(error: &ParseError, text: &str) -> Fault {
     } else if !expected.is_empty() {
         message += &format!("; expected {}", expected.join(" or "));
     }
-    let line_start = text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |newline| newline + 1);
+    let line_start = text.get(..offset).and_then(|before| before.rfind('\n')).map_or(0, |newline| newline + 1);
     if let Some(line) = text[line_start..].lines().next().filter(|line| !line.trim().is_empty()) {
         message += &format!(", in {}", quoted(line.trim()));
     }
-    Fault::new(at as u32, message)
+    TextError::new(offset as u32, message)
 }
 
-/// The parts of a dotted key, each with where it starts.
-type Keys = Vec<(Box<str>, u32)>;
+/// The parts of a dotted key, each with its offset.
+type KeyPath = Vec<(Box<str>, u32)>;
 
+/// Builds the tree from the parser's events.
 struct Builder<'a> {
     text: &'a str,
     root: Node,
-    /// The key of the last header.
-    section: Keys,
-    /// The key being read.
-    keys: Keys,
-    /// Where the header being read starts.
-    header: usize,
-    /// Inline tables and lists that are not closed yet, each with the key that it will go under.
-    open: Vec<(Keys, Node)>,
-    fault: Option<Fault>,
+    /// The key of the most recent header.
+    section: KeyPath,
+    /// The key that is being read.
+    keys: KeyPath,
+    /// The offset of the header that is being read.
+    header_start: usize,
+    /// The inline tables and lists that are not closed yet, each with the key that it belongs to.
+    open: Vec<(KeyPath, Node)>,
+    /// The first error.
+    error: Option<TextError>,
 }
 
 impl<'a> Builder<'a> {
@@ -80,12 +102,14 @@ impl<'a> Builder<'a> {
         Raw::new_unchecked(self.text.get(span.start()..span.end()).unwrap_or_default(), encoding, span)
     }
 
-    fn note(&mut self, result: Result<(), Fault>) {
-        self.fault = self.fault.take().or(result.err());
+    fn record_error(&mut self, result: Result<(), TextError>) {
+        if self.error.is_none() {
+            self.error = result.err();
+        }
     }
 
-    /// Puts a finished value in the open list, or under the key just read.
-    fn place(&mut self, node: Node) -> Result<(), Fault> {
+    /// Appends a complete value to the innermost open list, or else stores it under the key that was just read.
+    fn insert_value(&mut self, node: Node) -> Result<(), TextError> {
         let mut keys = std::mem::take(&mut self.keys);
         let table = match self.open.last_mut() {
             Some((_, Node { value: Value::List(items, _), .. })) => {
@@ -95,39 +119,43 @@ impl<'a> Builder<'a> {
             Some((_, table)) => table,
             None => descend(&mut self.root, &self.section, Style::Implied)?,
         };
-        // With no key, the parser has reported an error of its own.
+        // If the key is missing, the parser has already reported an error.
         let Some((key, key_start)) = keys.pop() else { return Ok(()) };
         let start = keys.first().map_or(key_start, |first| first.1);
-        insert(entries(descend(table, &keys, Style::Dotted)?), Entry { key, start, key_start, node })
+        insert_entry(entries(descend(table, &keys, Style::Dotted)?), Entry { key, start, key_start, node })
     }
 
-    fn close_header(&mut self, span: Span, in_list: bool) -> Result<(), Fault> {
+    /// Starts the table of a `[header]`, or of a `[[header]]` if `is_list_item` is true.
+    fn close_header(&mut self, span: Span, is_list_item: bool) -> Result<(), TextError> {
         self.section = std::mem::take(&mut self.keys);
         let Some(((key, key_start), path)) = self.section.split_last() else { return Ok(()) };
         let siblings = entries(descend(&mut self.root, path, Style::Implied)?);
-        let mut node = Node::new(Value::Table(Vec::new(), Style::Header), self.header..span.end());
+        let mut node = Node::new(Value::Table(Vec::new(), Style::Header), self.header_start..span.end());
         match siblings.iter_mut().find(|entry| entry.key == *key).map(|entry| &mut entry.node) {
-            Some(Node { value: Value::List(items, Style::Header), .. }) if in_list => items.push(node),
-            Some(Node { value: Value::Table(_, style @ Style::Implied), start, end }) if !in_list => {
-                (*style, *start, *end) = (Style::Header, node.start, node.end);
+            Some(Node { value: Value::List(items, Style::Header), .. }) if is_list_item => items.push(node),
+            Some(Node { value: Value::Table(_, style @ Style::Implied), start, end }) if !is_list_item => {
+                *style = Style::Header;
+                *start = node.start;
+                *end = node.end;
             }
             _ => {
-                if in_list {
-                    node = Node::new(Value::List(vec![node], Style::Header), self.header..span.end());
+                if is_list_item {
+                    node = Node::new(Value::List(vec![node], Style::Header), self.header_start..span.end());
                 }
                 let start = node.start;
-                insert(siblings, Entry { key: key.clone(), start, key_start: *key_start, node })?;
+                insert_entry(siblings, Entry { key: key.clone(), start, key_start: *key_start, node })?;
             }
         }
         Ok(())
     }
 
+    /// Starts an inline table or list. Returns whether the parser may descend into it.
     fn open_value(&mut self, span: Span, value: Value) -> bool {
         self.open.push((std::mem::take(&mut self.keys), Node::new(value, span.start()..span.end())));
-        if self.open.len() > DEPTH {
-            self.note(Err(too_deep(span.start())));
+        if self.open.len() > MAX_DEPTH {
+            self.record_error(Err(too_deep(span.start())));
         }
-        self.open.len() <= DEPTH
+        self.open.len() <= MAX_DEPTH
     }
 
     fn close_value(&mut self, span: Span) {
@@ -137,12 +165,12 @@ impl<'a> Builder<'a> {
         }
         node.end = span.end() as u32;
         self.keys = keys;
-        self.finish(node);
+        self.finish_value(node);
     }
 
-    fn finish(&mut self, node: Node) {
-        if self.fault.is_none() {
-            self.fault = self.place(node).err();
+    fn finish_value(&mut self, node: Node) {
+        if self.error.is_none() {
+            self.error = self.insert_value(node).err();
         }
     }
 }
@@ -154,20 +182,20 @@ fn entries(table: &mut Node) -> &mut Vec<Entry> {
     }
 }
 
-/// Follows keys down from a table, making the tables that are missing in the given style.
-fn descend<'a>(mut table: &'a mut Node, keys: &[(Box<str>, u32)], style: Style) -> Result<&'a mut Node, Fault> {
+/// Follows a key path down from `table`. Missing tables are created with `style`.
+fn descend<'a>(mut table: &'a mut Node, keys: &[(Box<str>, u32)], style: Style) -> Result<&'a mut Node, TextError> {
     for (key, key_start) in keys {
         let siblings = entries(table);
         let index = siblings.iter().position(|entry| entry.key == *key).unwrap_or(siblings.len());
         if index == siblings.len() {
             let start = keys[0].1;
             let node = Node { value: Value::Table(Vec::new(), style), start, end: start };
-            insert(siblings, Entry { key: key.clone(), start, key_start: *key_start, node })?;
+            insert_entry(siblings, Entry { key: key.clone(), start, key_start: *key_start, node })?;
         }
         let child = &mut siblings[index].node;
-        // What is written inline is closed, and a dotted key adds only to tables made by dotted keys.
+        // TOML allows no additions to an inline value, and a dotted key may add only to a table of dotted keys.
         if child.style() == Style::Inline || (style == Style::Dotted && child.style() != Style::Dotted) {
-            return Err(Fault::new(*key_start, format!("the key {} is given twice", quoted(key))));
+            return Err(TextError::new(*key_start, format!("the key {} is given twice", quoted(key))));
         }
         table = match child {
             Node { value: Value::List(items, _), .. } => items.last_mut().expect("a header adds a table to its list"),
@@ -179,21 +207,21 @@ fn descend<'a>(mut table: &'a mut Node, keys: &[(Box<str>, u32)], style: Style) 
 
 impl EventReceiver for Builder<'_> {
     fn std_table_open(&mut self, span: Span, _: &mut dyn ErrorSink) {
-        self.header = span.start();
+        self.header_start = span.start();
     }
 
     fn std_table_close(&mut self, span: Span, _: &mut dyn ErrorSink) {
         let result = self.close_header(span, false);
-        self.note(result);
+        self.record_error(result);
     }
 
     fn array_table_open(&mut self, span: Span, _: &mut dyn ErrorSink) {
-        self.header = span.start();
+        self.header_start = span.start();
     }
 
     fn array_table_close(&mut self, span: Span, _: &mut dyn ErrorSink) {
         let result = self.close_header(span, true);
-        self.note(result);
+        self.record_error(result);
     }
 
     fn inline_table_open(&mut self, span: Span, _: &mut dyn ErrorSink) -> bool {
@@ -215,10 +243,10 @@ impl EventReceiver for Builder<'_> {
     fn simple_key(&mut self, span: Span, encoding: Option<Encoding>, errors: &mut dyn ErrorSink) {
         let mut key = Cow::Borrowed("");
         self.raw(span, encoding).decode_key(&mut key, errors);
-        if self.keys.len() < DEPTH {
+        if self.keys.len() < MAX_DEPTH {
             self.keys.push((key.into(), span.start() as u32));
         } else {
-            self.note(Err(too_deep(span.start())));
+            self.record_error(Err(too_deep(span.start())));
         }
     }
 
@@ -234,7 +262,7 @@ impl EventReceiver for Builder<'_> {
             ScalarKind::DateTime => None,
         };
         match value {
-            Some(value) => self.finish(Node::new(value, span.start()..span.end())),
+            Some(value) => self.finish_value(Node::new(value, span.start()..span.end())),
             None => errors.report_error(ParseError::new("not a number or quoted text").with_unexpected(span)),
         }
     }

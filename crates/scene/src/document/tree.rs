@@ -1,15 +1,15 @@
-//! The tree that both parsers build, and its bounds.
+//! The syntax tree that both parsers build, and the limits on its size.
 
 use std::ops::Range;
 
-use super::fault::Fault;
+use super::error::TextError;
 use crate::error::quoted;
 use crate::limits;
 
-/// No scene nests deeper, and the parsers recurse.
-pub(super) const DEPTH: usize = 16;
-/// No table of a scene has more keys, and looking for a repeated one is quadratic.
-const KEYS: usize = 128;
+/// The deepest nesting of values. No valid scene is deeper, and the limit bounds the parsers' recursion.
+pub(super) const MAX_DEPTH: usize = 16;
+/// The most keys in one table. No valid scene has more, and the check for duplicates takes quadratic time.
+const MAX_KEYS: usize = 128;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Format {
@@ -23,11 +23,11 @@ pub(crate) enum Format {
 pub(crate) enum Style {
     /// In braces or brackets.
     Inline,
-    /// Under `[header]` or `[[header]]` lines. The top of a TOML file counts.
+    /// Under a `[header]` or `[[header]]` line. The top-level table of a TOML file has this style too.
     Header,
-    /// Only as the start of keys such as `body.mass`.
+    /// A table that exists only through dotted keys, as `body` does in `body.mass = 1`.
     Dotted,
-    /// Only as the start of a longer header.
+    /// A table that exists only through a longer header, as `a` does in `[a.b]`.
     Implied,
 }
 
@@ -42,7 +42,7 @@ pub(crate) enum Value {
     Null,
 }
 
-/// A value and its bytes in the text. Those of a table under a header are the header's.
+/// A value and its byte range in the text. For a table under a header, the range is that of the header.
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub value: Value,
@@ -50,12 +50,13 @@ pub(crate) struct Node {
     pub end: u32,
 }
 
+/// One key of a table, with its value.
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub key: Box<str>,
-    /// Where the key starts, with any dotted parts before it.
+    /// The offset of the whole key. For `mass` in `body.mass`, it is the offset of `body`.
     pub start: u32,
-    /// Where the key's own part starts.
+    /// The offset of the last part of a dotted key. For any other key it equals `start`.
     pub key_start: u32,
     pub node: Node,
 }
@@ -69,12 +70,12 @@ impl Node {
         self.start as usize..self.end as usize
     }
 
-    /// The entries of a table, or none.
+    /// The entries of a table. Empty for any other value.
     pub fn entries(&self) -> &[Entry] {
         if let Value::Table(entries, _) = &self.value { entries } else { &[] }
     }
 
-    /// The items of a list, or none.
+    /// The items of a list. Empty for any other value.
     pub fn items(&self) -> &[Node] {
         if let Value::List(items, _) = &self.value { items } else { &[] }
     }
@@ -91,7 +92,7 @@ impl Node {
         if let Value::List(_, style) | Value::Table(_, style) = self.value { style } else { Style::Inline }
     }
 
-    /// What it is, to follow "not" in a message.
+    /// Describes the value, to complete a message such as "must be a number, not …".
     pub fn describe(&self) -> String {
         match &self.value {
             Value::Bool(value) => value.to_string(),
@@ -104,25 +105,27 @@ impl Node {
     }
 }
 
-pub(super) fn too_many_tokens(at: usize) -> Fault {
-    let (tokens, entities) = (limits::SCENE_TOKENS, limits::ENTITIES);
+pub(super) fn too_many_tokens(offset: usize) -> TextError {
+    let tokens = limits::SCENE_TOKENS;
+    let entities = limits::ENTITIES;
     let message =
         format!("is past the limit of {tokens} keys, values and marks, which is room for {entities} entities");
-    Fault::new(at as u32, message)
+    TextError::new(offset as u32, message)
 }
 
-pub(super) fn too_deep(at: usize) -> Fault {
-    Fault::new(at as u32, format!("values are nested deeper than the limit of {DEPTH}"))
+pub(super) fn too_deep(offset: usize) -> TextError {
+    TextError::new(offset as u32, format!("values are nested deeper than the limit of {MAX_DEPTH}"))
 }
 
-pub(super) fn insert(entries: &mut Vec<Entry>, entry: Entry) -> Result<(), Fault> {
+/// Adds an entry to a table. It refuses a duplicate key, and a table that is full.
+pub(super) fn insert_entry(entries: &mut Vec<Entry>, entry: Entry) -> Result<(), TextError> {
     if entries.iter().any(|other| other.key == entry.key) {
-        return Err(Fault::new(entry.start, format!("the key {} is given twice", quoted(&entry.key))));
+        return Err(TextError::new(entry.start, format!("the key {} is given twice", quoted(&entry.key))));
     }
-    if entries.len() == KEYS {
-        return Err(Fault::new(entry.start, format!("a table has more than the limit of {KEYS} keys")));
+    if entries.len() == MAX_KEYS {
+        return Err(TextError::new(entry.start, format!("a table has more than the limit of {MAX_KEYS} keys")));
     }
-    // Most tables hold a few keys, and there may be millions of them.
+    // No spare capacity: most tables have few keys, and a file may have millions of tables.
     entries.reserve_exact(1);
     entries.push(entry);
     Ok(())

@@ -1,4 +1,4 @@
-//! The lines of a text mesh.
+//! Decodes a text mesh file, and splits it into lines.
 
 use std::borrow::Cow;
 
@@ -17,7 +17,7 @@ pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     })
 }
 
-/// Numbered lines, ended as on Unix, Windows or the classic Mac.
+/// Each line with its number, counted from 1. Lines may end in `\n`, `\r\n` or `\r`, and may keep a trailing `\r`.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.split(if text.contains('\n') { '\n' } else { '\r' }))
 }

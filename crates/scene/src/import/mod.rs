@@ -1,12 +1,12 @@
-//! Mesh files: glTF, GLB, OBJ and STL.
+//! Imports mesh files: glTF, GLB, OBJ and STL.
 
+mod builder;
 mod gltf;
 mod lines;
+mod material;
 mod obj;
-mod paint;
 mod polygon;
 mod stl;
-mod surface;
 mod texture;
 
 use std::fmt;
@@ -16,10 +16,10 @@ use std::sync::Arc;
 use glam::Vec3;
 use topple_physics::{Mesh, Shape};
 
-pub(crate) use self::gltf::{index, list, unique};
+pub(crate) use self::gltf::{index, list, unique_names};
 use crate::{Error, Skin, files, limits};
-pub use paint::{AlphaMode, Paint, Part};
-use surface::Surface;
+use builder::MeshBuilder;
+pub use material::{AlphaMode, Paint, Part};
 pub use texture::{Image, Texture};
 
 /// True if the path ends in `.gltf`, `.glb`, `.obj` or `.stl`, in any letter case.
@@ -33,12 +33,14 @@ pub(crate) fn is_gltf(path: &Path) -> bool {
 
 pub(crate) type Tree = gltf::Tree<Model>;
 
-/// A glTF file node by node. Nodes with the same mesh share it, and all share the textures.
-pub(crate) fn tree(path: &Path) -> Result<Tree, Error> {
-    let tree = read_bytes(path).and_then(|bytes| Tree::parse(&bytes, path, Model::from_surface));
+/// Reads a glTF file node by node. Nodes with the same mesh share it, and all meshes share the textures.
+pub(crate) fn read_tree(path: &Path) -> Result<Tree, Error> {
+    let tree = read_bytes(path).and_then(|bytes| Tree::parse(&bytes, path, Model::from_builder));
     let mut tree = tree.map_err(|error| error.in_file(path))?;
     for node in &mut tree.nodes {
-        node.mesh.iter_mut().for_each(|model| model.1.node = Some(node.name.as_str().into()));
+        if let Some(model) = &mut node.mesh {
+            model.origin.node = Some(node.name.as_str().into());
+        }
     }
     Ok(tree)
 }
@@ -51,9 +53,9 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
-/// A mesh as it came from a file: the [`Mesh`] for physics, what a renderer needs to draw it, and its path.
+/// A mesh that was loaded from a file: the [`Mesh`] for physics, the data that a renderer needs, and the file's path.
 ///
-/// As a component it sits beside its `Mesh`, and lets a saved scene name the file. Clones share their data.
+/// Put it on an entity beside its `Mesh`, so that a saved scene refers to the file. Clones share their data.
 ///
 /// ```no_run
 /// use topple_physics::{Collider, RigidBody, Transform};
@@ -65,17 +67,20 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
 /// ```
 #[derive(Clone)]
 #[doc(alias("MeshFilter", "MeshInstance3D", "GLTFDocument", "gltf", "obj", "stl"))]
-pub struct Model(Arc<Data>, Origin);
+pub struct Model {
+    data: Arc<ModelData>,
+    origin: Origin,
+}
 
-/// How much of its file a model is.
+/// Which part of its file a model represents.
 #[derive(Clone, Default, PartialEq)]
 struct Origin {
     node: Option<Arc<str>>,
     is_stand_in: bool,
 }
 
-struct Data {
-    /// The mesh file first, then the files that it names.
+struct ModelData {
+    /// The mesh file, followed by the files that it refers to.
     files: Vec<PathBuf>,
     mesh: Mesh,
     skin: Option<Skin>,
@@ -84,8 +89,9 @@ struct Data {
 }
 
 impl Model {
-    /// Reads a file's whole default scene, with node transforms applied and in the file's own units.
-    /// Missing textures and materials are no error.
+    /// Reads a file's whole default scene as one mesh, with node transforms applied and in the file's own units.
+    ///
+    /// A missing texture or material library is not an error.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         Self::read(path).map_err(|error| error.in_file(path))
@@ -98,78 +104,83 @@ impl Model {
             "stl" => stl::parse,
             _ => return Err(Error::new("is not a glTF, GLB, OBJ or STL file; export it as one of those")),
         };
-        let mut surface = Surface::default();
-        surface.files.push(path.to_owned());
-        parse(read_bytes(path)?, files::folder_of(path), &mut surface)?;
-        Self::from_surface(surface)
+        let mut builder = MeshBuilder::default();
+        builder.files.push(path.to_owned());
+        parse(read_bytes(path)?, files::folder_of(path), &mut builder)?;
+        Self::from_builder(builder)
     }
 
-    fn from_surface(mut surface: Surface) -> Result<Self, Error> {
-        surface.end_part(Part::PLAIN);
-        let Surface { positions, normals, paint, triangles, files, skin, .. } = surface;
+    fn from_builder(mut builder: MeshBuilder) -> Result<Self, Error> {
+        builder.end_part(Part::DEFAULT);
+        let MeshBuilder { positions, normals, paint, triangles, files, skin, .. } = builder;
         if triangles.is_empty() {
             return Err(Error::new("holds no triangles"));
         }
         let mesh = Mesh::new(positions, triangles).map_err(|error| Error::new(error.to_string()))?;
-        Ok(Self(Arc::new(Data { files, mesh, skin, normals, paint }), Origin::default()))
+        Ok(Self { data: Arc::new(ModelData { files, mesh, skin, normals, paint }), origin: Origin::default() })
     }
 
-    /// A unit box that is saved as the file, or the node of it, that could not be read.
+    /// A magenta unit cube in place of a file or node that could not be read. It is saved as that file or node.
     pub(crate) fn stand_in(path: &Path, node: Option<&str>) -> Self {
         let cube = Shape::Cuboid { size: Vec3::ONE }.to_mesh().expect("a box has a mesh");
-        let mut surface =
-            Surface { triangles: cube.triangles().into(), files: vec![path.into()], ..Surface::default() };
-        cube.positions().iter().for_each(|&corner| _ = surface.vertex(corner, Vec3::ZERO, Vec3::new(1.0, 0.0, 1.0)));
-        let model = Self::from_surface(surface).expect("a box has triangles");
-        Self(model.0, Origin { node: node.map(Arc::from), is_stand_in: true })
+        let mut builder =
+            MeshBuilder { triangles: cube.triangles().into(), files: vec![path.into()], ..MeshBuilder::default() };
+        let magenta = Vec3::new(1.0, 0.0, 1.0);
+        for &corner in cube.positions() {
+            builder.add_vertex(corner, Vec3::ZERO, magenta);
+        }
+        let model = Self::from_builder(builder).expect("a box has triangles");
+        Self { data: model.data, origin: Origin { node: node.map(Arc::from), is_stand_in: true } }
     }
 
-    /// The node of a glTF file whose mesh it is, in that node's own space. `None` if it is the whole file.
+    /// The name of the glTF node that the model is the mesh of. `None` if the model is a whole file.
+    ///
+    /// A node's mesh is in that node's local space.
     pub fn node(&self) -> Option<&str> {
-        self.1.node.as_deref()
+        self.origin.node.as_deref()
     }
 
-    /// Whether it is the box that [`Scene::load_lenient`](crate::Scene::load_lenient) gives for a file that it
-    /// cannot read.
+    /// Whether the model is the box that [`Scene::load_lenient`](crate::Scene::load_lenient) uses in place of a file
+    /// that cannot be read.
     pub fn is_stand_in(&self) -> bool {
-        self.1.is_stand_in
+        self.origin.is_stand_in
     }
 
-    /// The path that it was loaded from.
+    /// The path that the model was loaded from.
     pub fn path(&self) -> &Path {
-        &self.0.files[0]
+        &self.data.files[0]
     }
 
-    /// That path, and those of the buffers, materials and textures that the file names.
+    /// The model's own path, followed by the paths of the buffers, material libraries and textures that it refers to.
     pub fn files(&self) -> &[PathBuf] {
-        &self.0.files
+        &self.data.files
     }
 
-    /// The positions and triangles.
+    /// The model's positions and triangles.
     pub fn mesh(&self) -> &Mesh {
-        &self.0.mesh
+        &self.data.mesh
     }
 
     /// The skeleton, weights and animations of a skinned glTF file.
     pub fn skin(&self) -> Option<&Skin> {
-        self.0.skin.as_ref()
+        self.data.skin.as_ref()
     }
 
-    /// A unit normal for each position of the mesh. It is zero where the file has none: shade those flat.
+    /// A unit normal for each position of the mesh. A normal is zero if the file has none, and calls for flat shading.
     pub fn normals(&self) -> &[Vec3] {
-        &self.0.normals
+        &self.data.normals
     }
 
-    /// Its materials and textures.
+    /// The model's materials and textures.
     pub fn paint(&self) -> &Paint {
-        &self.0.paint
+        &self.data.paint
     }
 }
 
-/// Models are equal if they are clones of one load.
+/// Two models are equal if they are clones of the same loaded model. Their contents are not compared.
 impl PartialEq for Model {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) && self.1 == other.1
+        Arc::ptr_eq(&self.data, &other.data) && self.origin == other.origin
     }
 }
 

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use glam::Vec3;
 
+use super::builder::{MeshBuilder, check_triangle_count};
 use super::lines::{decode, lines};
-use super::surface::{Surface, check_triangles};
 use crate::Error;
 use crate::error::quoted;
 
@@ -15,16 +15,16 @@ const HEADER: usize = 80;
 const FIRST_TRIANGLE: usize = HEADER + 4;
 const TRIANGLE_BYTES: usize = 50;
 
-pub(super) fn parse(bytes: Vec<u8>, _folder: &Path, surface: &mut Surface) -> Result<(), Error> {
+pub(super) fn parse(bytes: Vec<u8>, _folder: &Path, builder: &mut MeshBuilder) -> Result<(), Error> {
     // STL repeats a corner for each triangle that meets there. Its normals are the faces' own, so none are kept.
     let mut known = HashMap::new();
     let mut add = |corners: [Vec3; 3]| {
         let triangle = corners.map(|corner| {
             let bits = (corner + Vec3::ZERO).to_array().map(f32::to_bits);
-            *known.entry(bits).or_insert_with(|| surface.vertex(corner, Vec3::ZERO, Vec3::ONE))
+            *known.entry(bits).or_insert_with(|| builder.add_vertex(corner, Vec3::ZERO, Vec3::ONE))
         });
-        surface.triangles.push(triangle);
-        check_triangles(surface.triangles.len())
+        builder.triangles.push(triangle);
+        check_triangle_count(builder.triangles.len())
     };
 
     // Many binary files also start with "solid", so the length is the better sign.
@@ -47,7 +47,7 @@ pub(super) fn parse(bytes: Vec<u8>, _folder: &Path, surface: &mut Surface) -> Re
 type Add<'a> = &'a mut dyn FnMut([Vec3; 3]) -> Result<(), Error>;
 
 fn binary(mut bytes: Vec<u8>, count: usize, add: Add) -> Result<(), Error> {
-    check_triangles(count)?;
+    check_triangle_count(count)?;
     // Keeps stl_io from taking the header for text, and fills in the count that streaming writers leave at 0.
     bytes[..HEADER].fill(b'\n');
     bytes[HEADER..FIRST_TRIANGLE].copy_from_slice(&(count as u32).to_le_bytes());

@@ -1,4 +1,4 @@
-//! Base colour textures. They are decoded only when asked for, so a run with no window never pays for them.
+//! Base colour textures. They are decoded on demand, so a run with no window never decodes them.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -15,50 +15,62 @@ use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
 
 use crate::{files, limits};
 
-/// Where a PNG or JPEG image is.
-pub(super) enum Source {
+/// Where the encoded bytes of a PNG or JPEG image are.
+pub(super) enum ImageSource {
     File(PathBuf),
     Bytes(Vec<u8>),
 }
 
-/// The textures of one file. Clones share them: give one to the surface of each model that is cut from that file.
+/// The textures of one file. Clones share the cache, so all the models from the file can share its textures.
 #[derive(Clone, Default)]
-pub(super) struct Textures(Rc<RefCell<BTreeMap<usize, Option<Texture>>>>);
+pub(super) struct TextureCache(Rc<RefCell<BTreeMap<usize, Option<Texture>>>>);
 
-impl Textures {
-    /// More images than this are left out.
-    const MOST: usize = 256;
+impl TextureCache {
+    /// Any further images in a file are skipped.
+    const MAX_TEXTURES: usize = 256;
 
-    /// The texture with the importer's number `key`. `source` is asked once for each.
-    pub fn get(&self, key: usize, source: impl FnOnce() -> Option<Source>) -> Option<Texture> {
-        let mut known = self.0.borrow_mut();
-        let room = known.len() < Self::MOST;
-        known.entry(key).or_insert_with(|| Some(Texture(Arc::new((room.then(source)??, OnceLock::new()))))).clone()
+    /// The texture that the importer numbers `key`. `source` is called only the first time that a key is seen.
+    pub fn get(&self, key: usize, source: impl FnOnce() -> Option<ImageSource>) -> Option<Texture> {
+        let mut textures = self.0.borrow_mut();
+        let is_full = textures.len() >= Self::MAX_TEXTURES;
+        textures.entry(key).or_insert_with(|| if is_full { None } else { source().map(Texture::new) }).clone()
     }
 }
 
-/// A PNG or JPEG image that a [`Model`](crate::Model) is painted with. Clones share their data.
+/// A PNG or JPEG image that a [`Model`](crate::Model)'s material uses. Clones share their data.
 #[derive(Clone)]
-pub struct Texture(Arc<(Source, OnceLock<u64>)>);
+pub struct Texture(Arc<TextureData>);
+
+struct TextureData {
+    source: ImageSource,
+    /// The hash of the encoded image, computed on first use.
+    id: OnceLock<u64>,
+}
 
 impl Texture {
+    fn new(source: ImageSource) -> Self {
+        Self(Arc::new(TextureData { source, id: OnceLock::new() }))
+    }
+
     fn bytes(&self) -> Option<Cow<'_, [u8]>> {
-        match &self.0.0 {
-            Source::File(path) => files::read(path, limits::MESH_BYTES).ok().map(Cow::Owned),
-            Source::Bytes(bytes) => Some(Cow::Borrowed(bytes)),
+        match &self.0.source {
+            ImageSource::File(path) => files::read(path, limits::MESH_BYTES).ok().map(Cow::Owned),
+            ImageSource::Bytes(bytes) => Some(Cow::Borrowed(bytes)),
         }
     }
 
-    /// A hash of the encoded image, so that a renderer uploads it once however many models and files have it.
+    /// A hash of the encoded image. A renderer can use it to upload an image once, however many models use it.
     pub fn id(&self) -> u64 {
-        *self.0.1.get_or_init(|| {
+        *self.0.id.get_or_init(|| {
             let mut hasher = DefaultHasher::new();
             hasher.write(&self.bytes().unwrap_or_default());
             hasher.finish()
         })
     }
 
-    /// Decodes it anew. `None` if it is missing, broken, or past [`limits::TEXTURE_SIDE`].
+    /// Decodes the image. The result is not cached.
+    ///
+    /// Returns `None` if the image is missing, corrupt, or larger than [`limits::TEXTURE_SIDE`].
     pub fn decode(&self) -> Option<Image> {
         let bytes = self.bytes()?;
         if bytes.starts_with(b"\x89PNG") { Image::png(&bytes) } else { Image::jpeg(&bytes) }
@@ -75,11 +87,11 @@ impl fmt::Debug for Texture {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Image {
-    /// In pixels, at least 1.
+    /// The width in pixels, at least 1.
     pub width: usize,
-    /// In pixels, at least 1.
+    /// The height in pixels, at least 1.
     pub height: usize,
-    /// sRGB with opacity, row by row from the top.
+    /// The pixels in sRGB with alpha, row by row from the top.
     pub pixels: Vec<[u8; 4]>,
 }
 

@@ -1,4 +1,4 @@
-//! A file's entities and joints, ready to be placed any number of times.
+//! A file's entities and joints, ready to be instantiated any number of times.
 
 mod ragdoll;
 mod space;
@@ -13,12 +13,14 @@ use topple_physics::ragdoll::RagdollDesc;
 use topple_physics::{Name, Transform, TransformComponent};
 
 use crate::instance::piece_name;
+use crate::kind::{Kind, PerKind};
 use crate::schema::{EntitySpec, JointSpec};
 use crate::{Instance, Piece, Warning};
-pub(crate) use space::{InWorldSpace, world_transforms};
+pub(crate) use space::{WorldSpaceValues, world_transforms};
 
-/// A glTF file's tree of nodes with its physics, or a scene file's entities and joints, to place in a world.
-/// It is what `instance` names in a scene file. Clones share their data, and so do all that are spawned from it.
+/// A template to spawn into a world: a glTF file's node tree with its physics, or a scene file's entities and joints.
+///
+/// The `instance` key of a scene file refers to a prefab. Clones and spawned instances share the prefab's data.
 ///
 /// ```no_run
 /// use topple_physics::Transform;
@@ -32,112 +34,137 @@ pub(crate) use space::{InWorldSpace, world_transforms};
 #[derive(Clone)]
 #[doc(alias("PackedScene", "SceneRoot", "GLTFDocument"))]
 pub struct Prefab {
-    pub(crate) pieces: Arc<Pieces>,
+    pub(crate) data: Arc<PrefabData>,
     pub(crate) warnings: Arc<[Warning]>,
 }
 
-/// In the file's own space, under the file's own names.
+/// The pieces of a prefab, with the coordinates and the names that they have in the prefab's file.
 #[derive(Default)]
-pub(crate) struct Pieces {
+pub(crate) struct PrefabData {
     pub path: PathBuf,
     pub entities: Vec<EntitySpec>,
     pub joints: Vec<JointSpec>,
+    /// For each entity, the index of its parent.
     pub parents: Vec<Option<usize>>,
-    pub ends: Vec<(usize, Option<usize>)>,
+    /// For each joint, the entities that it connects.
+    pub joint_ends: Vec<JointEnds>,
     /// The file could not be read, and there are no pieces.
     pub is_missing: bool,
-    /// What they were made from, if they are a ragdoll's and not the file's own.
+    /// The ragdoll that the pieces were generated from. `None` if they were read from the file.
     pub ragdoll: Option<Arc<RagdollDesc>>,
 }
 
-impl Pieces {
-    /// Every parent and every end of a joint must be among `entities`.
+/// The two entities of a joint, as indices into [`PrefabData::entities`].
+#[derive(Clone, Copy)]
+pub(crate) struct JointEnds {
+    pub a: usize,
+    /// `None` is the world.
+    pub b: Option<usize>,
+}
+
+impl PrefabData {
+    /// Panics if a parent or a joint refers to a name that is not among `entities`.
     pub fn new(path: &Path, entities: Vec<EntitySpec>, joints: Vec<JointSpec>) -> Self {
         let index: HashMap<&String, usize> = entities.iter().map(|spec| &spec.name).zip(0..).collect();
         let parents = entities.iter().map(|spec| spec.parent.as_ref().map(|name| index[name])).collect();
-        let ends = joints.iter().map(|spec| (index[&spec.a], spec.b.as_ref().map(|name| index[name]))).collect();
-        Self { path: path.to_owned(), entities, joints, parents, ends, is_missing: false, ragdoll: None }
+        let ends_of = |spec: &JointSpec| JointEnds { a: index[&spec.a], b: spec.b.as_ref().map(|name| index[name]) };
+        let joint_ends = joints.iter().map(ends_of).collect();
+        Self { path: path.to_owned(), entities, joints, parents, joint_ends, is_missing: false, ragdoll: None }
     }
 
-    /// Whether the two are the same pieces. A ragdoll's stay the same at another mass or size.
+    /// Whether both are the same prefab. Two ragdolls of one skin are the same, whatever their mass and scale.
     pub fn is_same(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-            || self.ragdoll.as_ref().zip(other.ragdoll.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b))
+        match (&self.ragdoll, &other.ragdoll) {
+            (Some(ragdoll), Some(other_ragdoll)) => Arc::ptr_eq(ragdoll, other_ragdoll),
+            _ => std::ptr::eq(self, other),
+        }
     }
 
-    /// Whether the file could be read, and so could all that it places.
-    pub fn is_whole(&self) -> bool {
+    /// Whether the file and all the prefabs nested in it could be read.
+    pub fn is_complete(&self) -> bool {
+        // The root of a missing nested prefab has a stand-in model and no mesh.
         !self.is_missing && self.entities.iter().all(|spec| spec.mesh.is_some() || spec.model.is_none())
     }
 
-    /// What the file calls its entities, for a `kind` of 0, or its joints.
-    pub fn own_names(&self, kind: usize) -> impl Iterator<Item = &str> {
-        let entities = self.entities.iter().map(|spec| &*spec.name).take_while(move |_| kind == 0);
-        entities.chain(self.joints.iter().map(|spec| &*spec.name).take_while(move |_| kind != 0))
+    /// The names that the entities or the joints have in the prefab's file.
+    pub fn local_names(&self, kind: Kind) -> impl Iterator<Item = &str> {
+        let entities = if kind == Kind::Entity { &self.entities[..] } else { &[] };
+        let joints = if kind == Kind::Joint { &self.joints[..] } else { &[] };
+        entities.iter().map(|spec| &*spec.name).chain(joints.iter().map(|spec| &*spec.name))
     }
 
-    /// What its entities are called under the instance `root`.
-    pub fn names(&self, root: &str) -> Vec<String> {
-        self.entities.iter().map(|spec| piece_name(root, &spec.name)).collect()
+    /// The default names of the entities in the instance called `root_name`.
+    pub fn entity_names(&self, root_name: &str) -> Vec<String> {
+        self.entities.iter().map(|spec| piece_name(root_name, &spec.name)).collect()
     }
 
-    /// An entity as the instance `root` has it with no override, if the others are called `names`.
-    pub fn entity(&self, index: usize, root: &str, names: &[String]) -> EntitySpec {
-        let (own, parent) = (&self.entities[index], self.parents[index].map_or(root, |parent| &names[parent]));
-        EntitySpec { name: piece_name(root, &own.name), parent: Some(parent.into()), ..own.clone() }
+    /// An entity of the instance called `root_name`, before overrides. `entity_names` gives its parent's name.
+    pub fn entity(&self, index: usize, root_name: &str, entity_names: &[String]) -> EntitySpec {
+        let local = &self.entities[index];
+        let parent = self.parents[index].map_or(root_name, |parent| &entity_names[parent]);
+        EntitySpec { name: piece_name(root_name, &local.name), parent: Some(parent.into()), ..local.clone() }
     }
 
-    /// The same of a joint.
-    pub fn joint(&self, index: usize, root: &str, names: &[String]) -> JointSpec {
-        let (mut joint, (a, b)) = (self.joints[index].clone(), self.ends[index]);
-        (joint.name, joint.a, joint.b) = (piece_name(root, &joint.name), names[a].clone(), b.map(|b| names[b].clone()));
+    /// A joint of the instance called `root_name`, before overrides. `entity_names` gives the names of its ends.
+    pub fn joint(&self, index: usize, root_name: &str, entity_names: &[String]) -> JointSpec {
+        let ends = self.joint_ends[index];
+        let mut joint = self.joints[index].clone();
+        joint.name = piece_name(root_name, &joint.name);
+        joint.a = entity_names[ends.a].clone();
+        joint.b = ends.b.map(|b| entity_names[b].clone());
         joint
     }
 
-    /// Spawns the entities and the joints under `root`, which is at `at` in the world.
+    /// Spawns the pieces below `root`, and returns them. `root_transform` is the world transform of `root`.
     pub fn spawn<T: TransformComponent>(
         &self,
         world: &mut World,
         root: Entity,
-        name: &str,
-        at: &Transform,
-    ) -> [Vec<Entity>; 2] {
-        let (names, mut builder) = (self.names(name), EntityBuilder::new());
-        let entity = |index: usize| {
-            builder.add(Piece(self.entities[index].name.clone()));
-            self.entity(index, name, &names).placed(at).spawn::<T>(world, &mut builder)
-        };
-        let entities: Vec<Entity> = (0..self.entities.len()).map(entity).collect();
+        root_name: &str,
+        root_transform: &Transform,
+    ) -> PerKind<Vec<Entity>> {
+        let names = self.entity_names(root_name);
+        let mut builder = EntityBuilder::new();
+        let mut entities = Vec::with_capacity(self.entities.len());
+        for (index, local) in self.entities.iter().enumerate() {
+            builder.add(Piece(local.name.clone()));
+            let spec = self.entity(index, root_name, &names).transformed(root_transform);
+            entities.push(spec.spawn::<T>(world, &mut builder));
+        }
         for (&entity, parent) in entities.iter().zip(&self.parents) {
             EntitySpec::set_parent(world, entity, Some(parent.map_or(root, |parent| entities[parent])));
         }
-        let joint = |(own, &(a, b)): (&JointSpec, &(usize, Option<usize>))| {
-            let joint = own.clone().placed(at).between(entities[a], b.map(|b| entities[b]));
-            world.spawn((Name(piece_name(name, &own.name)), Piece(own.name.clone()), joint))
-        };
-        let joints = self.joints.iter().zip(&self.ends).map(joint).collect();
-        [entities, joints]
+
+        let mut joints = Vec::with_capacity(self.joints.len());
+        for (local, ends) in self.joints.iter().zip(&self.joint_ends) {
+            let spec = local.clone().transformed(root_transform);
+            let joint = spec.to_joint(entities[ends.a], ends.b.map(|b| entities[b]));
+            joints.push(world.spawn((Name(piece_name(root_name, &local.name)), Piece(local.name.clone()), joint)));
+        }
+        PerKind { entities, joints }
     }
 }
 
 impl Prefab {
-    /// The path that it was loaded from.
+    /// The path that the prefab was loaded from.
     pub fn path(&self) -> &Path {
-        &self.pieces.path
+        &self.data.path
     }
 
-    /// What could not be honoured, in this file and in those that it places.
+    /// What was skipped or replaced in the prefab's file, and in the prefabs nested in it.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 
-    /// Spawns an entity called `name` with an [`Instance`], and under it each piece, called `name/PIECE`.
-    /// The type of `transform` is the one that all of them get.
+    /// Spawns a root entity called `name` with an [`Instance`], and returns it. Each piece is spawned below the root,
+    /// and is called `name/PIECE`.
+    ///
+    /// Every entity gets a transform component of type `T`.
     #[doc(alias = "instantiate")]
     pub fn spawn<T: TransformComponent>(&self, world: &mut World, name: &str, transform: T) -> Entity {
-        let at = transform.to_transform();
+        let root_transform = transform.to_transform();
         let root = world.spawn((Name::new(name), transform, Instance::new(self.path().to_owned())));
-        self.pieces.spawn::<T>(world, root, name, &at);
+        self.data.spawn::<T>(world, root, name, &root_transform);
         root
     }
 }

@@ -1,4 +1,4 @@
-//! A ragdoll's bodies and joints are the pieces of its entity, as a file's are of an instance.
+//! The `ragdoll` key. A ragdoll's bodies and joints are treated as the pieces of a generated prefab.
 
 use std::sync::Arc;
 
@@ -7,94 +7,117 @@ use hecs::{Entity, World};
 use topple_physics::ragdoll::Ragdoll;
 use topple_physics::{Joint, Name, Parent, RigidBody, Transform, TransformComponent, despawn_trees};
 
-use super::Pieces;
+use super::PrefabData;
+use crate::kind::{Kind, PerKind};
 use crate::schema::{EntitySpec, JointSpec};
 use crate::{Model, Piece, Ragdolled};
 
 impl EntitySpec {
-    /// The pieces that its `ragdoll` key brings, if it has one.
-    pub fn ragdoll_pieces(&self) -> Option<Arc<Pieces>> {
-        let key = self.ragdoll.filter(|key| !key.is_nested)?;
-        let pieces = self.model.as_ref().and_then(|model| pieces(model, key.mass, self.transform.scale));
-        Some(Arc::new(pieces.unwrap_or_else(|| Pieces { is_missing: true, ..Pieces::default() })))
+    /// The prefab that the entity's `ragdoll` key generates. `None` if the entity has no such key.
+    pub fn ragdoll_prefab(&self) -> Option<Arc<PrefabData>> {
+        let ragdoll = self.ragdoll.filter(|ragdoll| !ragdoll.is_nested)?;
+        let prefab = self.model.as_ref().and_then(|model| generate_prefab(model, ragdoll.mass, self.transform.scale));
+        Some(Arc::new(prefab.unwrap_or_else(|| PrefabData { is_missing: true, ..PrefabData::default() })))
     }
 }
 
-fn pieces(model: &Model, mass: f32, scale: Vec3) -> Option<Pieces> {
-    let (skin, mut world) = (model.skin()?, World::new());
+/// Spawns the model's ragdoll into a scratch world, and captures its bodies and joints.
+fn generate_prefab(model: &Model, mass: f32, scale: Vec3) -> Option<PrefabData> {
+    let skin = model.skin()?;
     let desc = skin.ragdoll(mass).ok()?;
-    // The inertias and frictions go by the size. Placing the pieces sees to a mirror.
-    let (root, rest) = (world.spawn((Name::default(), Transform::IDENTITY.with_scale(scale.abs()))), desc.pose(&[]));
-    let ragdoll = Ragdoll::spawn(&mut world, root, desc, &rest).ok()?;
-    let name = |entity: Entity| Some(world.get::<&Name>(entity).ok()?.0.strip_prefix('/')?.to_owned());
-    let body =
-        |&part: &Entity| Some(EntitySpec { name: name(part)?, ..EntitySpec::capture::<Transform>(&world, part) });
-    let joint = |&entity: &Entity| {
+    let rest_pose = desc.pose(&[]);
+    let mut world = World::new();
+    // Inertia and joint friction depend on the size. A negative scale is applied when the prefab is instantiated.
+    let root = world.spawn((Name::default(), Transform::IDENTITY.with_scale(scale.abs())));
+    let ragdoll = Ragdoll::spawn(&mut world, root, desc, &rest_pose).ok()?;
+
+    let name_of = |entity: Entity| Some(world.get::<&Name>(entity).ok()?.0.strip_prefix('/')?.to_owned());
+    let mut bodies = Vec::new();
+    for &entity in ragdoll.parts() {
+        bodies.push(EntitySpec { name: name_of(entity)?, ..EntitySpec::capture::<Transform>(&world, entity) });
+    }
+    let mut joints = Vec::new();
+    for &entity in ragdoll.joints() {
         let joint = *world.get::<&Joint>(entity).ok()?;
-        Some(JointSpec::new(name(entity)?, name(joint.a)?, joint.b.and_then(name), joint))
-    };
-    let bodies = ragdoll.parts().iter().map(body).collect::<Option<_>>()?;
-    let pieces = Pieces::new(model.path(), bodies, ragdoll.joints().iter().map(joint).collect::<Option<_>>()?);
-    Some(Pieces { ragdoll: skin.fitted().clone().ok(), ..pieces })
+        joints.push(JointSpec::new(name_of(entity)?, name_of(joint.a)?, joint.b.and_then(name_of), joint));
+    }
+    Some(PrefabData { ragdoll: skin.fitted().clone().ok(), ..PrefabData::new(model.path(), bodies, joints) })
 }
 
 impl Ragdolled {
-    /// For Topple's editor: brings the bodies and joints under `root` up to date with its components, where before it
-    /// had this key and this scale. It gives the entities that it spawned.
+    /// For Topple's editor: spawns, despawns or updates the ragdoll below `root` after an edit of `root`.
+    ///
+    /// `before` is the ragdoll component and the scale that `root` had before the edit. Returns the new entities.
     #[doc(hidden)]
     pub fn update<T: TransformComponent>(world: &mut World, root: Entity, before: Option<(Self, Vec3)>) -> Vec<Entity> {
-        let now = EntitySpec::capture::<T>(world, root);
-        if before == now.ragdoll.map(|key| (key, now.transform.scale)) {
+        let spec = EntitySpec::capture::<T>(world, root);
+        if before == spec.ragdoll.map(|ragdoll| (ragdoll, spec.transform.scale)) {
             return Vec::new();
         }
-        let was = before.and_then(|(key, scale)| {
-            EntitySpec { ragdoll: Some(key), transform: now.transform.with_scale(scale), ..now.clone() }
-                .ragdoll_pieces()
+        let old_prefab = before.and_then(|(ragdoll, scale)| {
+            let transform = spec.transform.with_scale(scale);
+            EntitySpec { ragdoll: Some(ragdoll), transform, ..spec.clone() }.ragdoll_prefab()
         });
-        match (was, now.ragdoll_pieces()) {
+        match (old_prefab, spec.ragdoll_prefab()) {
             (None, Some(new)) => {
-                let at = Transform::in_world::<T>(world, root).unwrap_or_default();
-                return new.spawn::<T>(world, root, &now.name, &at).concat();
+                let root_transform = Transform::in_world::<T>(world, root).unwrap_or_default();
+                let spawned = new.spawn::<T>(world, root, &spec.name, &root_transform);
+                return [spawned.entities, spawned.joints].concat();
             }
-            (Some(old), None) => despawn_trees(world, found(world, root, &old).concat().into_iter().flatten()),
-            (Some(old), Some(new)) => retune(world, root, &old, &new),
+            (Some(old), None) => {
+                let pieces = find_pieces(world, root, &old);
+                despawn_trees(world, pieces.entities.into_iter().chain(pieces.joints).flatten());
+            }
+            (Some(old), Some(new)) => update_masses(world, root, &old, &new),
             (None, None) => {}
         }
         Vec::new()
     }
 }
 
-/// The entity of each body among `pieces`, and of each joint.
-fn found(world: &World, root: Entity, pieces: &Pieces) -> [Vec<Option<Entity>>; 2] {
-    // A world from a physics save has the names alone.
-    let is = |name: &Name, piece: Option<&Piece>, own: &str| match piece {
-        Some(piece) => piece.0 == own,
-        None => name.0.strip_suffix(own).is_some_and(|stem| stem.ends_with('/')),
-    };
-    let mut children = world.query::<(Entity, &Name, Option<&Piece>, &Parent)>();
-    let children: Vec<_> = children.iter().filter(|child| child.3.0 == root).collect();
-    let body = |own: &str| children.iter().find(|child| is(child.1, child.2, own)).map(|child| child.0);
-    let bodies: Vec<_> = pieces.own_names(0).map(body).collect();
-    let mut joints = world.query::<(Entity, &Name, Option<&Piece>, &Joint)>();
-    let joints: Vec<_> = joints.iter().filter(|joint| bodies.contains(&Some(joint.3.a))).collect();
-    let joint = |own: &str| joints.iter().find(|joint| is(joint.1, joint.2, own)).map(|joint| joint.0);
-    [bodies, pieces.own_names(1).map(joint).collect()]
+/// For each body and each joint of `prefab`, its entity below `root` if that still exists.
+fn find_pieces(world: &World, root: Entity, prefab: &PrefabData) -> PerKind<Vec<Option<Entity>>> {
+    let mut query = world.query::<(Entity, &Name, Option<&Piece>, &Parent)>();
+    let children: Vec<_> = query.iter().filter(|(.., parent)| parent.0 == root).collect();
+    let entities: Vec<_> = prefab.local_names(Kind::Entity).map(|name| find_piece(&children, name)).collect();
+
+    let mut query = world.query::<(Entity, &Name, Option<&Piece>, &Joint)>();
+    let attached: Vec<_> = query.iter().filter(|(.., joint)| entities.contains(&Some(joint.a))).collect();
+    let joints = prefab.local_names(Kind::Joint).map(|name| find_piece(&attached, name)).collect();
+    PerKind { entities, joints }
 }
 
-/// Gives the new masses, inertias and frictions to the pieces that still have the old.
-fn retune(world: &World, root: Entity, old: &Pieces, new: &Pieces) {
-    let [bodies, joints] = found(world, root, old);
-    for (entity, (old, new)) in bodies.into_iter().zip(old.entities.iter().zip(&new.entities)) {
-        let own = entity.and_then(|entity| world.get::<&mut RigidBody>(entity).ok());
-        if let (Some(mut own), Some(old), Some(new)) = (own, &old.body, &new.body)
-            && own.mass == old.mass
+/// The first candidate that is the piece called `local_name` in its prefab.
+fn find_piece<C>(candidates: &[(Entity, &Name, Option<&Piece>, C)], local_name: &str) -> Option<Entity> {
+    let found = candidates.iter().find(|(_, name, piece, _)| match piece {
+        Some(piece) => piece.0 == local_name,
+        // A world that was loaded from a physics save has names but no `Piece` components.
+        None => name.0.strip_suffix(local_name).is_some_and(|prefix| prefix.ends_with('/')),
+    });
+    found.map(|(entity, ..)| *entity)
+}
+
+/// Changes each mass, inertia and joint friction from its value in `old` to that in `new`. Edited values are kept.
+fn update_masses(world: &World, root: Entity, old: &PrefabData, new: &PrefabData) {
+    let pieces = find_pieces(world, root, old);
+    for (entity, (old, new)) in pieces.entities.into_iter().zip(old.entities.iter().zip(&new.entities)) {
+        if let Some(entity) = entity
+            && let Ok(mut body) = world.get::<&mut RigidBody>(entity)
+            && let (Some(old), Some(new)) = (&old.body, &new.body)
+            && body.mass == old.mass
         {
-            (own.mass, own.inertia) = (new.mass, if own.inertia == old.inertia { new.inertia } else { own.inertia });
+            body.mass = new.mass;
+            if body.inertia == old.inertia {
+                body.inertia = new.inertia;
+            }
         }
     }
-    for (entity, (old, new)) in joints.into_iter().zip(old.joints.iter().zip(&new.joints)) {
-        let [old, new] = [old, new].map(|spec| spec.between(Entity::DANGLING, None).friction);
-        let own = entity.and_then(|entity| world.get::<&mut Joint>(entity).ok());
-        own.filter(|own| own.friction == old).into_iter().for_each(|mut own| own.friction = new);
+    for (entity, (old, new)) in pieces.joints.into_iter().zip(old.joints.iter().zip(&new.joints)) {
+        if let Some(entity) = entity
+            && let Ok(mut joint) = world.get::<&mut Joint>(entity)
+            && joint.friction == old.settings().friction
+        {
+            joint.friction = new.settings().friction;
+        }
     }
 }

@@ -1,162 +1,196 @@
-//! The keys that are in world space, and so must go where an instance goes.
+//! The values of a piece that are in world space, such as velocities and joint anchors.
+//! They do not move with a parent transform, so they must be transformed when a prefab is instantiated.
 
 use glam::{Quat, Vec3};
-use hecs::Entity;
 use topple_physics::{Freedom, Joint, JointAxes, JointFrame, JointKind, Transform};
 
 use crate::schema::{EntitySpec, JointSpec};
 
-pub(crate) trait InWorldSpace: Sized {
-    /// As it is when its file's origin is at `at`.
-    fn placed(self, at: &Transform) -> Self;
+pub(crate) trait WorldSpaceValues: Sized {
+    /// Transforms the world-space values from the prefab's space, for an instance whose world transform is `root`.
+    fn transformed(self, root: &Transform) -> Self;
 
-    /// Takes from `new` each such value that is still as in `old`.
-    fn follow(&mut self, old: Self, new: Self);
+    /// After an instance has moved, sets each world-space value that still equals that of `old` to that of `new`.
+    fn update_unedited(&mut self, old: Self, new: Self);
 }
 
-fn follow<T: PartialEq>(own: &mut T, old: T, new: T) {
-    if *own == old {
-        *own = new;
+fn update_if_unedited<T: PartialEq>(value: &mut T, old: T, new: T) {
+    if *value == old {
+        *value = new;
     }
 }
 
-/// An editor may have moved it along already, with rounding of its own.
-fn follow_vector(own: &mut Vec3, old: Vec3, new: Vec3) {
-    if *own == old || own.abs_diff_eq(new, 1e-4 + 1e-6 * new.length()) {
-        *own = new;
+/// A value that is nearly `new` counts as unedited too: an editor may have moved it already, with other rounding.
+fn update_vector_if_unedited(value: &mut Vec3, old: Vec3, new: Vec3) {
+    if *value == old || value.abs_diff_eq(new, 1e-4 + 1e-6 * new.length()) {
+        *value = new;
     }
 }
 
-/// Each has its own place in the list, whichever components there are.
-fn directions(spec: &mut EntitySpec) -> [Option<&mut Vec3>; 8] {
-    let body = spec.body.as_deref_mut().map(|b| [&mut b.velocity, &mut b.angular_velocity, &mut b.acceleration]);
-    let character = spec.character.as_mut().map(|c| [&mut c.velocity, &mut c.walk, &mut c.up]);
-    let ([a, b, c], [d, e, f]) =
-        (body.map(|all| all.map(Some)).unwrap_or_default(), character.map(|all| all.map(Some)).unwrap_or_default());
-    // Writing to a collider gives it a copy of its own.
-    let conveyor = spec.collider.as_mut().filter(|collider| collider.surface_velocity != Vec3::ZERO);
-    [a, b, c, d, e, f, conveyor.map(|c| &mut c.surface_velocity), spec.field.as_mut().map(|field| &mut field.flow)]
+/// The world-space vectors of an entity. Each has a fixed index, and is `None` if its component is absent.
+fn world_vectors(spec: &mut EntitySpec) -> [Option<&mut Vec3>; 8] {
+    let mut vectors: [Option<&mut Vec3>; 8] = Default::default();
+    if let Some(body) = spec.body.as_deref_mut() {
+        vectors[0] = Some(&mut body.velocity);
+        vectors[1] = Some(&mut body.angular_velocity);
+        vectors[2] = Some(&mut body.acceleration);
+    }
+    if let Some(character) = &mut spec.character {
+        vectors[3] = Some(&mut character.velocity);
+        vectors[4] = Some(&mut character.walk);
+        vectors[5] = Some(&mut character.up);
+    }
+    // Colliders are copy-on-write, so only a conveyor's is borrowed mutably.
+    if let Some(collider) = &mut spec.collider
+        && collider.surface_velocity != Vec3::ZERO
+    {
+        vectors[6] = Some(&mut collider.surface_velocity);
+    }
+    if let Some(field) = &mut spec.field {
+        vectors[7] = Some(&mut field.flow);
+    }
+    vectors
 }
 
-impl InWorldSpace for EntitySpec {
-    fn placed(mut self, at: &Transform) -> Self {
-        if at.rotation != Quat::IDENTITY || at.scale.min_element() < 0.0 {
-            for direction in directions(&mut self).into_iter().flatten().filter(|direction| **direction != Vec3::ZERO) {
-                let turned = at.rotation.normalize() * (at.scale.signum() * *direction);
-                // One along the axis of the turn stays as it was written.
-                if !turned.abs_diff_eq(*direction, 1e-6 * direction.length()) {
-                    *direction = turned;
+impl WorldSpaceValues for EntitySpec {
+    fn transformed(mut self, root: &Transform) -> Self {
+        let is_mirrored = root.scale.min_element() < 0.0;
+        if root.rotation != Quat::IDENTITY || is_mirrored {
+            for vector in world_vectors(&mut self).into_iter().flatten().filter(|vector| **vector != Vec3::ZERO) {
+                let rotated = root.rotation.normalize() * (root.scale.signum() * *vector);
+                // A vector along the axis of rotation keeps its exact value.
+                if !rotated.abs_diff_eq(*vector, 1e-6 * vector.length()) {
+                    *vector = rotated;
                 }
             }
         }
         self
     }
 
-    fn follow(&mut self, mut old: Self, mut new: Self) {
-        for ((own, old), new) in directions(self).into_iter().zip(directions(&mut old)).zip(directions(&mut new)) {
-            if let (Some(own), Some(old), Some(new)) = (own, old, new) {
-                follow_vector(own, *old, *new);
+    fn update_unedited(&mut self, mut old: Self, mut new: Self) {
+        let changes = world_vectors(&mut old).into_iter().zip(world_vectors(&mut new));
+        for (vector, change) in world_vectors(self).into_iter().zip(changes) {
+            if let (Some(vector), (Some(old), Some(new))) = (vector, change) {
+                update_vector_if_unedited(vector, *old, *new);
             }
         }
     }
 }
 
-impl InWorldSpace for JointSpec {
-    fn placed(self, at: &Transform) -> Self {
-        if *at == Transform::IDENTITY {
+impl WorldSpaceValues for JointSpec {
+    fn transformed(self, root: &Transform) -> Self {
+        if *root == Transform::IDENTITY {
             return self;
         }
-        let mut joint = self.between(Entity::DANGLING, None);
-        let (signs, size) = (at.scale.signum(), at.scale.abs().element_sum() / 3.0);
-        // In a mirror, a turn goes the other way round.
-        let hand = signs.element_product();
+        let mut joint = self.settings();
+        let signs = root.scale.signum();
+        let mean_scale = root.scale.abs().element_sum() / 3.0;
+        // −1 if the instance is mirrored, which reverses the direction of rotations.
+        let handedness = signs.element_product();
         if joint.kind.has_length() {
             if self.b.is_none() {
-                joint.anchor_b = at.transform_point(joint.anchor_b);
+                joint.anchor_b = root.transform_point(joint.anchor_b);
             }
-            joint.length = joint.length.map(|length| length * size);
+            joint.length = joint.length.map(|length| length * mean_scale);
         } else if joint.frame_a.is_some() || joint.frame_b.is_some() {
             for frame in [&mut joint.frame_a, &mut joint.frame_b].into_iter().flatten() {
-                frame.rotation = mirrored(frame.rotation, signs * hand);
+                frame.rotation = mirrored(frame.rotation, signs * handedness);
             }
             if let Some(frame) = joint.frame_b.as_mut().filter(|_| self.b.is_none()) {
-                *frame = JointFrame::new(at.transform_point(frame.position), at.rotation.normalize() * frame.rotation);
+                *frame =
+                    JointFrame::new(root.transform_point(frame.position), root.rotation.normalize() * frame.rotation);
             }
-            stretch(&mut joint, signs * size, signs * hand);
+            scale_limits_and_motor(&mut joint, signs * mean_scale, signs * handedness);
         } else {
-            joint.anchor = joint.anchor.map(|anchor| at.transform_point(anchor));
-            let stretched = at.scale * joint.axis;
-            let along = stretched.length() / joint.axis.length();
-            joint.axis = at.rotation.normalize() * stretched / along;
-            stretch(&mut joint, Vec3::new(along, size, size), Vec3::new(hand, 1.0, 1.0));
+            joint.anchor = joint.anchor.map(|anchor| root.transform_point(anchor));
+            let scaled_axis = root.scale * joint.axis;
+            let axis_scale = scaled_axis.length() / joint.axis.length();
+            joint.axis = root.rotation.normalize() * scaled_axis / axis_scale;
+            let linear = Vec3::new(axis_scale, mean_scale, mean_scale);
+            scale_limits_and_motor(&mut joint, linear, Vec3::new(handedness, 1.0, 1.0));
         }
         Self::new(self.name, self.a, self.b, joint)
     }
 
-    fn follow(&mut self, old: Self, new: Self) {
-        let [mut own, old, new] = [&*self, &old, &new].map(|spec| spec.between(Entity::DANGLING, None));
-        if let (Some(own), Some(old), Some(new)) = (&mut own.anchor, old.anchor, new.anchor) {
-            follow_vector(own, old, new);
+    fn update_unedited(&mut self, old: Self, new: Self) {
+        let mut joint = self.settings();
+        let old = old.settings();
+        let new = new.settings();
+        if let (Some(anchor), Some(old), Some(new)) = (&mut joint.anchor, old.anchor, new.anchor) {
+            update_vector_if_unedited(anchor, old, new);
         }
-        follow(&mut own.frame_a, old.frame_a, new.frame_a);
-        if let (Some(own), Some(old), Some(new)) = (&mut own.frame_b, old.frame_b, new.frame_b) {
-            follow_vector(&mut own.position, old.position, new.position);
-            if own.rotation == old.rotation
-                || [new.rotation, -new.rotation].iter().any(|q| q.abs_diff_eq(own.rotation, 1e-4))
-            {
-                own.rotation = new.rotation;
+        update_if_unedited(&mut joint.frame_a, old.frame_a, new.frame_a);
+        if let (Some(frame), Some(old), Some(new)) = (&mut joint.frame_b, old.frame_b, new.frame_b) {
+            update_vector_if_unedited(&mut frame.position, old.position, new.position);
+            let is_nearly_new = [new.rotation, -new.rotation].iter().any(|q| q.abs_diff_eq(frame.rotation, 1e-4));
+            if frame.rotation == old.rotation || is_nearly_new {
+                frame.rotation = new.rotation;
             }
         }
-        follow_vector(&mut own.axis, old.axis, new.axis);
-        follow_vector(&mut own.anchor_b, old.anchor_b, new.anchor_b);
-        follow(&mut own.length, old.length, new.length);
-        follow(&mut own.limits, old.limits, new.limits);
-        follow(&mut own.axes, old.axes, new.axes);
-        follow(&mut own.motor_target, old.motor_target, new.motor_target);
-        follow(&mut own.motor_speed, old.motor_speed, new.motor_speed);
-        follow(&mut own.motor_rotation, old.motor_rotation, new.motor_rotation);
-        *self = Self::new(self.name.clone(), self.a.clone(), self.b.clone(), own);
+        update_vector_if_unedited(&mut joint.axis, old.axis, new.axis);
+        update_vector_if_unedited(&mut joint.anchor_b, old.anchor_b, new.anchor_b);
+        update_if_unedited(&mut joint.length, old.length, new.length);
+        update_if_unedited(&mut joint.limits, old.limits, new.limits);
+        update_if_unedited(&mut joint.axes, old.axes, new.axes);
+        update_if_unedited(&mut joint.motor_target, old.motor_target, new.motor_target);
+        update_if_unedited(&mut joint.motor_speed, old.motor_speed, new.motor_speed);
+        update_if_unedited(&mut joint.motor_rotation, old.motor_rotation, new.motor_rotation);
+        *self = Self::new(self.name.clone(), self.a.clone(), self.b.clone(), joint);
     }
 }
 
-/// Multiplies a joint's limits and targets `along` and `about` each axis of its frame.
-fn stretch(joint: &mut Joint, along: Vec3, about: Vec3) {
-    let factors = [along.x, along.y, along.z, about.x, about.y, about.z];
-    let range = |[low, high]: [f32; 2], by: f32| if by < 0.0 { [high * by, low * by] } else { [low * by, high * by] };
+/// Multiplies a joint's limits and motor targets by a `linear` and an `angular` factor for each axis of its frame.
+fn scale_limits_and_motor(joint: &mut Joint, linear: Vec3, angular: Vec3) {
+    let factors = [linear.x, linear.y, linear.z, angular.x, angular.y, angular.z];
     let mut axes = joint.axes.to_array();
-    for (axis, by) in axes.iter_mut().zip(factors) {
+    for (axis, factor) in axes.iter_mut().zip(factors) {
         if let Freedom::Limited(limits) = axis {
-            *limits = range(*limits, by);
+            *limits = scale_range(*limits, factor);
         }
     }
     joint.axes = JointAxes::from_array(axes);
-    let first_open = || axes.iter().position(|axis| *axis != Freedom::Locked);
-    let by = factors[match joint.kind {
-        JointKind::Generic => joint.motor_axis.map(|axis| axis as usize).or_else(first_open).unwrap_or(3),
+
+    // The axis that `limits` and the motor act on, as an index into `factors`.
+    let first_unlocked = || axes.iter().position(|axis| *axis != Freedom::Locked);
+    let main_axis = match joint.kind {
+        JointKind::Generic => joint.motor_axis.map(|axis| axis as usize).or_else(first_unlocked).unwrap_or(3),
         JointKind::Slider => 0,
         _ => 3,
-    }];
-    joint.limits = joint.limits.map(|limits| range(limits, by));
-    [&mut joint.motor_target, &mut joint.motor_speed].into_iter().flatten().for_each(|amount| *amount *= by);
-    joint.motor_rotation = joint.motor_rotation.map(|turn| mirrored(turn, about));
+    };
+    let factor = factors[main_axis];
+    joint.limits = joint.limits.map(|limits| scale_range(limits, factor));
+    joint.motor_target = joint.motor_target.map(|target| target * factor);
+    joint.motor_speed = joint.motor_speed.map(|speed| speed * factor);
+    joint.motor_rotation = joint.motor_rotation.map(|rotation| mirrored(rotation, angular));
 }
 
-/// `signs` are −1 for the axes about which turns are reversed.
+fn scale_range([low, high]: [f32; 2], factor: f32) -> [f32; 2] {
+    if factor < 0.0 { [high * factor, low * factor] } else { [low * factor, high * factor] }
+}
+
+/// Reverses a rotation about each axis for which `signs` is −1.
 fn mirrored(rotation: Quat, signs: Vec3) -> Quat {
     Quat::from_vec4((rotation.xyz() * signs).extend(rotation.w))
 }
 
-/// Where each entity is in the world. In a cycle of `parents`, one of them counts as having none.
+/// The world transform of each entity. If `parents` has a cycle, one entity of the cycle is treated as a root.
 pub(crate) fn world_transforms(entities: &[EntitySpec], parents: &[Option<usize>]) -> Vec<Transform> {
-    let (mut worlds, mut seen) = (vec![None; entities.len()], vec![false; entities.len()]);
+    let mut transforms: Vec<Option<Transform>> = vec![None; entities.len()];
+    let mut visited = vec![false; entities.len()];
     let mut path = Vec::new();
     for start in 0..entities.len() {
-        let ancestry = std::iter::successors(Some(start), |&index| parents[index]);
-        path.extend(ancestry.take_while(|&index| !std::mem::replace(&mut seen[index], true)));
+        // Climb to the first ancestor that has been visited, then compose the transforms on the way back down.
+        let mut next = Some(start);
+        while let Some(index) = next.filter(|&index| !visited[index]) {
+            visited[index] = true;
+            path.push(index);
+            next = parents[index];
+        }
         for index in path.drain(..).rev() {
-            let (own, above) = (entities[index].transform, parents[index].and_then(|parent| worlds[parent]));
-            worlds[index] = Some(above.map_or(own, |above: Transform| above * own));
+            let local = entities[index].transform;
+            let parent_transform = parents[index].and_then(|parent| transforms[parent]);
+            transforms[index] = Some(parent_transform.map_or(local, |parent| parent * local));
         }
     }
-    worlds.into_iter().flatten().collect()
+    transforms.into_iter().flatten().collect()
 }

@@ -1,40 +1,67 @@
-//! Keeps actions true to the entities and joints that they name.
+//! Updates a scene's actions when the entities and joints that they refer to are renamed or deleted.
 
 use std::collections::HashMap;
 
-use super::wanted::{Matches, Wanted};
-use crate::action::{Given, Kind, names_used};
+use super::target::{Matches, SaveTarget};
+use crate::action::{IntroducedNames, NameReference, referenced_names};
 use crate::contents::Contents;
 use crate::document::{Data, Edits, Node};
+use crate::kind::Kind;
 
-/// Writes the new names into the actions, and says of each whether something that it names is gone.
-pub(super) fn follow(list: &Node, old: &Contents, wanted: &Wanted, matches: &Matches, edits: &mut Edits) -> Vec<bool> {
-    let actions = list.items();
-    let mut kept: HashMap<(Kind, &str), String> = HashMap::new();
-    let entities = old.entities.iter().zip(&matches[0]);
-    kept.extend(
-        entities.filter_map(|(spec, at)| Some(((Kind::Entity, &*spec.name), wanted.entities[(*at)?].name.clone()))),
-    );
-    let joints = old.joints.iter().zip(&matches[1]);
-    kept.extend(joints.filter_map(|(spec, at)| Some(((Kind::Joint, &*spec.name), wanted.joints[(*at)?].name.clone()))));
-    let unmatched = old.unmatched.keys();
-    kept.extend(
-        unmatched.filter_map(|(kind, name)| Some(((*kind, &**name), wanted.unmatched(old, matches, *kind, name)?))),
-    );
+/// The new name of everything that still exists, by its kind and its old name.
+type NewNames<'a> = HashMap<(Kind, &'a str), String>;
 
-    for (kind, name, node) in actions.iter().flat_map(names_used) {
-        if let Some(new) = kept.get(&(kind, name)).filter(|new| **new != name) {
-            edits.replace(node, &Data::Text(new.clone()));
+/// Writes the new names into the actions of `list`. Returns, for each action, whether it must be removed.
+pub(super) fn update_names(
+    list: &Node,
+    old: &Contents,
+    target: &SaveTarget,
+    matches: &Matches,
+    edits: &mut Edits,
+) -> Vec<bool> {
+    let new_names = new_names(old, target, matches);
+    for NameReference { kind, name, node } in list.items().iter().flat_map(referenced_names) {
+        if let Some(new_name) = new_names.get(&(kind, name))
+            && new_name != name
+        {
+            edits.replace(node, &Data::Text(new_name.clone()));
         }
     }
+    find_orphans(list.items(), &new_names)
+}
 
-    // A spawn that goes takes with it the actions on what it spawned.
+fn new_names<'a>(old: &'a Contents, target: &SaveTarget, matches: &Matches) -> NewNames<'a> {
+    let mut names = NewNames::new();
+    for (spec, matched) in old.entities.iter().zip(&matches.entities) {
+        if let Some(index) = *matched {
+            names.insert((Kind::Entity, &spec.name), target.entities[index].name.clone());
+        }
+    }
+    for (spec, matched) in old.joints.iter().zip(&matches.joints) {
+        if let Some(index) = *matched {
+            names.insert((Kind::Joint, &spec.name), target.joints[index].name.clone());
+        }
+    }
+    for (kind, name) in old.missing_pieces.keys() {
+        if let Some(new_name) = target.missing_piece_name(old, matches, *kind, name) {
+            names.insert((*kind, name), new_name);
+        }
+    }
+    names
+}
+
+/// For each action, whether it refers to something that no longer exists.
+///
+/// Removing a `spawn` action orphans the actions on what it spawned, so the search repeats until nothing changes.
+fn find_orphans(actions: &[Node], new_names: &NewNames) -> Vec<bool> {
     let mut orphans = vec![false; actions.len()];
     loop {
-        let staying = actions.iter().zip(&orphans).filter(|(_, orphan)| !**orphan);
-        let given = Given::by(staying.map(|(action, _)| action));
-        let is_gone = |(kind, name, _)| !kept.contains_key(&(kind, name)) && !given.has(kind, name);
-        let found: Vec<bool> = actions.iter().map(|action| names_used(action).any(is_gone)).collect();
+        let remaining = actions.iter().zip(&orphans).filter(|(_, is_orphan)| !**is_orphan);
+        let introduced = IntroducedNames::new(remaining.map(|(action, _)| action));
+        let exists = |kind: Kind, name: &str| new_names.contains_key(&(kind, name)) || introduced.contains(kind, name);
+        let is_orphan =
+            |action: &Node| referenced_names(action).any(|reference| !exists(reference.kind, reference.name));
+        let found: Vec<bool> = actions.iter().map(is_orphan).collect();
         if found == orphans {
             return orphans;
         }

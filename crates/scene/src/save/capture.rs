@@ -1,4 +1,4 @@
-//! What a world holds, in the terms of a scene file.
+//! Captures the entities and joints of a world, in the form that a scene file describes them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,68 +6,83 @@ use hecs::{Component, Entity, World};
 use topple_physics::{Joint, Name, Parent, TransformComponent};
 
 use crate::Piece;
-use crate::action::Kind;
+use crate::kind::{Kind, PerKind};
 use crate::schema::{EntitySpec, JointSpec};
 
+/// The entities and joints of a world, each with a unique name.
 pub(super) struct Captured {
     pub entities: Vec<EntitySpec>,
     pub joints: Vec<JointSpec>,
-    /// For each of those entities, and each of those joints.
-    pub found: [Vec<Found>; 2],
+    /// One identity for each item of `entities` and of `joints`.
+    pub identities: PerKind<Vec<Identity>>,
 }
 
-/// What tells which part of a file something is.
-pub(super) struct Found {
+/// What matches a captured entity or joint to its table or piece, even if it has been renamed.
+pub(super) struct Identity {
     pub entity: Entity,
     pub piece: Option<Piece>,
 }
 
-impl Captured {
-    pub fn new<T: TransformComponent>(world: &World) -> Self {
-        let entities = named::<T>(world, Kind::Entity);
-        let names: HashMap<Entity, String> = entities.iter().cloned().collect();
-        let found = |entity| Found { entity, piece: world.get::<&Piece>(entity).ok().as_deref().cloned() };
-        let entity = |(entity, name)| {
-            let parent = world.get::<&Parent>(entity).ok().and_then(|parent| names.get(&parent.0).cloned());
-            (found(entity), EntitySpec { name, parent, ..EntitySpec::capture::<T>(world, entity) })
-        };
-        // A joint goes when either end does, even if no step has removed it yet.
-        let joint = |(entity, name)| {
-            let joint = *world.get::<&Joint>(entity).ok()?;
-            let b = match joint.b {
-                Some(b) => Some(names.get(&b)?.clone()),
-                None => None,
-            };
-            Some((found(entity), JointSpec::new(name, names.get(&joint.a)?.clone(), b, joint)))
-        };
-        let (found_entities, entities) = entities.into_iter().map(entity).unzip();
-        let (found_joints, joints) = named::<Joint>(world, Kind::Joint).into_iter().filter_map(joint).unzip();
-        Self { entities, joints, found: [found_entities, found_joints] }
+impl Identity {
+    fn of(world: &World, entity: Entity) -> Self {
+        Self { entity, piece: world.get::<&Piece>(entity).ok().as_deref().cloned() }
     }
 }
 
-/// The entities with a `T`, oldest first. One with no name, or with an older one's, gets a numbered name.
-fn named<T: Component>(world: &World, kind: Kind) -> Vec<(Entity, String)> {
+impl Captured {
+    pub fn new<T: TransformComponent>(world: &World) -> Self {
+        let mut captured = Self { entities: Vec::new(), joints: Vec::new(), identities: PerKind::default() };
+        let entities = with_unique_names::<T>(world, Kind::Entity);
+        let names: HashMap<Entity, String> = entities.iter().cloned().collect();
+        for (entity, name) in entities {
+            let parent = world.get::<&Parent>(entity).ok().and_then(|parent| names.get(&parent.0).cloned());
+            captured.entities.push(EntitySpec { name, parent, ..EntitySpec::capture::<T>(world, entity) });
+            captured.identities.entities.push(Identity::of(world, entity));
+        }
+        for (entity, name) in with_unique_names::<Joint>(world, Kind::Joint) {
+            if let Some(spec) = capture_joint(world, entity, name, &names) {
+                captured.joints.push(spec);
+                captured.identities.joints.push(Identity::of(world, entity));
+            }
+        }
+        captured
+    }
+}
+
+/// `None` if either entity of the joint has been despawned. The next physics step would remove such a joint.
+fn capture_joint(world: &World, entity: Entity, name: String, names: &HashMap<Entity, String>) -> Option<JointSpec> {
+    let joint = *world.get::<&Joint>(entity).ok()?;
+    let a = names.get(&joint.a)?.clone();
+    let b = match joint.b {
+        Some(b) => Some(names.get(&b)?.clone()),
+        None => None,
+    };
+    Some(JointSpec::new(name, a, b, joint))
+}
+
+/// The entities that have a `T`, in order of id. A missing or repeated name is replaced by a numbered one.
+fn with_unique_names<T: Component>(world: &World, kind: Kind) -> Vec<(Entity, String)> {
     let mut query = world.query::<(Entity, Option<&Name>)>().with::<&T>();
     let mut entities: Vec<_> = query.iter().map(|(entity, name)| (entity, name.map_or("", |name| &name.0))).collect();
     entities.sort_unstable_by_key(|(entity, _)| entity.id());
 
-    let given: HashSet<&str> = entities.iter().map(|(_, name)| *name).collect();
+    let existing: HashSet<&str> = entities.iter().map(|(_, name)| *name).collect();
     let mut used = HashSet::from([""]);
-    let mut numbers: HashMap<&str, usize> = HashMap::new();
-    let mut unique = |name| {
+    let mut last_numbers: HashMap<&str, usize> = HashMap::new();
+    let mut make_unique = |name| {
         if used.insert(name) {
             return name.to_owned();
         }
-        let (stem, first) = if name.is_empty() { (kind.word(), 0) } else { (name, 1) };
-        let number = numbers.entry(stem).or_insert(first);
+        // Unnamed entities are numbered from 1, and duplicates from 2.
+        let (stem, last_number) = if name.is_empty() { (kind.key(), 0) } else { (name, 1) };
+        let number = last_numbers.entry(stem).or_insert(last_number);
         loop {
             *number += 1;
             let numbered = format!("{stem} {number}");
-            if !given.contains(&*numbered) {
+            if !existing.contains(&*numbered) {
                 return numbered;
             }
         }
     };
-    entities.into_iter().map(|(entity, name)| (entity, unique(name))).collect()
+    entities.into_iter().map(|(entity, name)| (entity, make_unique(name))).collect()
 }

@@ -1,207 +1,170 @@
-//! How a file's overrides differ from those that a world's instances need.
+//! The differences between a file's `[[override]]` tables and the overrides that the world's instances need.
 
-use super::list::Spec;
-use super::wanted::{Matches, Placed, Wanted};
-use crate::action::Kind;
+use super::list::{Spec, TableChange};
+use super::override_keys::{ExistingTable, Level, keys_as_written, override_keys};
+use super::target::{Matches, SaveTarget, TargetInstance};
 use crate::assets::Assets;
-use crate::contents::{Contents, Slot};
-use crate::document::{Data, Edits, Key, Node, Value};
+use crate::contents::{Contents, LoadedInstance, PieceSlot};
+use crate::document::{Data, Edits, KeyValue, Node, Value};
 use crate::instance::piece_name;
-use crate::prefab::InWorldSpace;
+use crate::kind::Kind;
+use crate::prefab::WorldSpaceValues;
 
-const LIST: &str = "override";
+const LIST_KEY: &str = "override";
 
-pub(super) struct Overrides {
-    /// For each table of the file, its old keys and its new. `None` if it goes.
-    tables: Vec<Option<[Vec<Key>; 2]>>,
+/// The edits that the file's list of overrides needs.
+pub(super) struct OverrideDiff {
+    /// The change to each table of the list. `None` if the table is to be removed.
+    changes: Vec<Option<TableChange>>,
     added: Vec<Data>,
 }
 
-/// One piece: as its file has it, as it was loaded, and as it is wanted.
-struct Versions<'a, S> {
+/// The three versions of one piece that decide its override.
+struct PieceVersions<'a, S> {
+    /// The piece as its prefab defines it, with no override.
     base: S,
-    was: Option<&'a S>,
-    now: Option<&'a S>,
-    /// Its override, by its place in the file.
-    table: Option<usize>,
-    /// It would be gone even with no override, since its parent or an end of it is.
-    is_carried_off: bool,
+    /// The piece as it was loaded. `None` if it was removed or its instance is new.
+    old: Option<&'a S>,
+    /// The piece as the world has it. `None` if it has been despawned.
+    new: Option<&'a S>,
+    /// The index of the piece's `[[override]]` table, if it has one.
+    override_index: Option<usize>,
+    /// The piece's parent, or an entity of its joint, is removed. That removes the piece without an override.
+    is_removed_implicitly: bool,
 }
 
-impl Overrides {
-    pub fn new(root: &Node, old: &Contents, wanted: &Wanted, matches: &Matches, assets: &mut Assets) -> Self {
-        let tables = root.get(LIST).map_or(&[][..], Node::items);
-        // One that matches nothing stays for as long as its instance does.
-        let unmatched = |table: &Node| {
-            let target = |kind: Kind| Some((kind, table.get(kind.word())?.text()?));
-            let (kind, name) = target(Kind::Entity).or(target(Kind::Joint))?;
-            Some(retargeted(kind, name, &wanted.unmatched(old, matches, kind, name)?))
+impl OverrideDiff {
+    pub fn new(root: &Node, old: &Contents, target: &SaveTarget, matches: &Matches, assets: &mut Assets) -> Self {
+        let tables = root.get(LIST_KEY).map_or(&[][..], Node::items);
+        // The override of a missing piece is kept for as long as its instance exists.
+        // Every other table starts out as removed, and stays only if `compare_piece` keeps it.
+        let keep_if_piece_is_missing = |table: &Node| {
+            let (kind, name) = Kind::ALL.into_iter().find_map(|kind| Some((kind, table.get(kind.key())?.text()?)))?;
+            Some(rename_target(kind, name, &target.missing_piece_name(old, matches, kind, name)?))
         };
-        let mut overrides = Self { tables: tables.iter().map(unmatched).collect(), added: Vec::new() };
+        let mut diff = Self { changes: tables.iter().map(keep_if_piece_is_missing).collect(), added: Vec::new() };
 
-        let mut before = vec![None; wanted.instances.len()];
-        for (placement, instance) in old.placements.iter().zip(wanted.successors(old, matches)) {
-            instance.into_iter().for_each(|instance| before[instance] = Some(placement));
+        let mut loaded_instances = vec![None; target.instances.len()];
+        for (loaded, index) in target.match_instances(old, matches) {
+            loaded_instances[index] = Some(loaded);
         }
-        for (Placed { root, pieces, at, slots }, before) in wanted.instances.iter().zip(before) {
-            let root = &wanted.entities[*root].name;
-            let slot = |kind: usize, piece: usize| before.map_or(Slot::default(), |before| before.slots[kind][piece]);
-            let name = |(slot, key): (&Option<usize>, &str)| {
-                slot.map_or_else(|| piece_name(root, key), |at| wanted.entities[at].name.clone())
-            };
-            let names: Vec<String> = slots[0].iter().zip(pieces.own_names(0)).map(name).collect();
-            let is_gone = |piece: usize| slots[0][piece].is_none();
-            for (piece, now) in slots[0].iter().enumerate() {
-                let versions = Versions {
-                    base: pieces.entity(piece, root, &names).placed(at),
-                    was: slot(0, piece).index.map(|index| &old.entities[index]),
-                    now: now.map(|index| &wanted.entities[index]),
-                    table: slot(0, piece).table,
-                    is_carried_off: pieces.parents[piece].is_some_and(is_gone),
-                };
-                overrides.compare(Kind::Entity, &versions, tables, assets);
-            }
-            for (piece, (now, &(a, b))) in slots[1].iter().zip(&pieces.ends).enumerate() {
-                let versions = Versions {
-                    base: pieces.joint(piece, root, &names).placed(at),
-                    was: slot(1, piece).index.map(|index| &old.joints[index]),
-                    now: now.map(|index| &wanted.joints[index]),
-                    table: slot(1, piece).table,
-                    is_carried_off: is_gone(a) || b.is_some_and(is_gone),
-                };
-                overrides.compare(Kind::Joint, &versions, tables, assets);
-            }
+        for (instance, loaded) in target.instances.iter().zip(loaded_instances) {
+            diff.compare_instance(instance, loaded, old, target, tables, assets);
         }
-        overrides
+        diff
     }
 
-    fn compare<S: Spec>(&mut self, kind: Kind, piece: &Versions<S>, tables: &[Node], assets: &mut Assets) {
-        let target = Key::new(kind.word(), Data::Text(piece.base.name().into()));
-        let table = piece.table.map(|index| (index, &tables[index]));
-        let written = |table: &'_ Node| table.get(kind.word()).and_then(Node::text).unwrap_or_default().to_owned();
-        let removes = |table: &Node| table.get("remove").is_some_and(|node| matches!(node.value, Value::Bool(true)));
-        match (table, piece.was, piece.now) {
-            (Some((index, table)), None, None) if piece.is_carried_off || removes(table) => {
-                self.tables[index] = Some(retargeted(kind, &written(table), piece.base.name()));
+    /// Compares every piece of `instance`. `loaded` is the same instance in `old`, unless the instance is new.
+    fn compare_instance(
+        &mut self,
+        instance: &TargetInstance,
+        loaded: Option<&LoadedInstance>,
+        old: &Contents,
+        target: &SaveTarget,
+        tables: &[Node],
+        assets: &mut Assets,
+    ) {
+        let TargetInstance { root, prefab, root_transform, slots } = instance;
+        let root_name = &target.entities[*root].name;
+        let mut entity_names = Vec::with_capacity(slots.entities.len());
+        for (slot, local_name) in slots.entities.iter().zip(prefab.local_names(Kind::Entity)) {
+            entity_names.push(match *slot {
+                Some(index) => target.entities[index].name.clone(),
+                None => piece_name(root_name, local_name),
+            });
+        }
+        let loaded_slot =
+            |kind: Kind, piece: usize| loaded.map_or(PieceSlot::default(), |loaded| loaded.slots[kind][piece]);
+        let is_removed = |piece: usize| slots.entities[piece].is_none();
+
+        for (piece, slot) in slots.entities.iter().enumerate() {
+            let loaded = loaded_slot(Kind::Entity, piece);
+            let versions = PieceVersions {
+                base: prefab.entity(piece, root_name, &entity_names).transformed(root_transform),
+                old: loaded.index.map(|index| &old.entities[index]),
+                new: slot.map(|index| &target.entities[index]),
+                override_index: loaded.override_index,
+                is_removed_implicitly: prefab.parents[piece].is_some_and(is_removed),
+            };
+            self.compare_piece(Kind::Entity, &versions, tables, assets);
+        }
+        for (piece, (slot, ends)) in slots.joints.iter().zip(&prefab.joint_ends).enumerate() {
+            let loaded = loaded_slot(Kind::Joint, piece);
+            let versions = PieceVersions {
+                base: prefab.joint(piece, root_name, &entity_names).transformed(root_transform),
+                old: loaded.index.map(|index| &old.joints[index]),
+                new: slot.map(|index| &target.joints[index]),
+                override_index: loaded.override_index,
+                is_removed_implicitly: is_removed(ends.a) || ends.b.is_some_and(is_removed),
+            };
+            self.compare_piece(Kind::Joint, &versions, tables, assets);
+        }
+    }
+
+    /// Keeps, changes or adds the override of one piece. `tables` are the file's `[[override]]` tables.
+    fn compare_piece<S: Spec>(&mut self, kind: Kind, piece: &PieceVersions<S>, tables: &[Node], assets: &mut Assets) {
+        let name = piece.base.name();
+        let written_name = |index: usize| tables[index].get(kind.key()).and_then(Node::text).unwrap_or_default();
+        let has_remove =
+            |index: usize| tables[index].get("remove").is_some_and(|node| matches!(node.value, Value::Bool(true)));
+        match (piece.override_index, piece.old, piece.new) {
+            // The piece was already removed when the scene was loaded.
+            (Some(index), None, None) if piece.is_removed_implicitly || has_remove(index) => {
+                self.changes[index] = Some(rename_target(kind, written_name(index), name));
             }
-            (.., None) if piece.is_carried_off => {}
-            (.., None) => self.added.push(Data::Table(vec![target, Key::new("remove", Data::Bool(true))])),
-            (Some((index, table)), Some(was), Some(now)) => {
-                let [base, was, now] = [&piece.base, was, now].map(|spec| spec.keys(assets));
-                if was == now {
-                    self.tables[index] = Some(retargeted(kind, &written(table), piece.base.name()));
+            (_, _, None) if piece.is_removed_implicitly => {}
+            (_, _, None) => {
+                self.added.push(Data::Table(vec![target_key(kind, name), KeyValue::new("remove", Data::Bool(true))]));
+            }
+            (Some(index), Some(old), Some(new)) => {
+                let base_keys = piece.base.keys(assets);
+                let old_keys = old.keys(assets);
+                let new_keys = new.keys(assets);
+                if old_keys == new_keys {
+                    self.changes[index] = Some(rename_target(kind, written_name(index), name));
                     return;
                 }
-                let (mut old, mut new) =
-                    (as_written(table, &was), changes(&base, &now, Some((table, &was)), Level::Top(kind)));
-                if !new.is_empty() {
-                    old.retain(|key| key.name != kind.word() && key.name != "remove");
-                    old.push(Key::new(kind.word(), Data::Text(written(table))));
-                    new.push(target);
-                    self.tables[index] = Some([old, new]);
+                let existing = ExistingTable { node: &tables[index], keys: &old_keys };
+                let mut new = override_keys(&base_keys, &new_keys, Some(existing), Level::Top(kind));
+                if new.is_empty() {
+                    return;
                 }
+                new.push(target_key(kind, name));
+                let mut old = keys_as_written(&tables[index], &old_keys);
+                old.retain(|key| key.name != kind.key() && key.name != "remove");
+                old.push(target_key(kind, written_name(index)));
+                self.changes[index] = Some(TableChange { old, new });
             }
-            (.., Some(now)) if *now == piece.base => {}
-            (.., Some(now)) => {
-                let keys = changes(&piece.base.keys(assets), &now.keys(assets), None, Level::Top(kind));
+            (_, _, Some(new)) if *new == piece.base => {}
+            (_, _, Some(new)) => {
+                let mut keys = override_keys(&piece.base.keys(assets), &new.keys(assets), None, Level::Top(kind));
                 if !keys.is_empty() {
-                    self.added.push(Data::Table([target].into_iter().chain(keys).collect()));
+                    keys.insert(0, target_key(kind, name));
+                    self.added.push(Data::Table(keys));
                 }
             }
         }
     }
 
     pub fn apply(&self, root: &Node, edits: &mut Edits) {
-        if let Some(list) = root.get(LIST) {
-            for (table, [old, new]) in
-                list.items().iter().zip(&self.tables).filter_map(|(table, keys)| Some((table, keys.as_ref()?)))
-            {
-                edits.update(table, old, new);
+        if let Some(list) = root.get(LIST_KEY) {
+            for (table, change) in list.items().iter().zip(&self.changes) {
+                if let Some(change) = change {
+                    edits.update(table, &change.old, &change.new);
+                }
             }
-            edits.remove_items(list, |index| self.tables.get(index).is_some_and(Option::is_none));
+            edits.remove_items(list, |index| self.changes.get(index).is_some_and(Option::is_none));
         }
-        edits.append(root, LIST, &self.added);
+        edits.append(root, LIST_KEY, &self.added);
     }
 }
 
-/// The edit of a table that changes only the name of its piece.
-fn retargeted(kind: Kind, old: &str, new: &str) -> [Vec<Key>; 2] {
-    [old, new].map(|name| vec![Key::new(kind.word(), Data::Text(name.into()))])
+/// The `entity` or `joint` key that says which piece an override is for.
+fn target_key(kind: Kind, name: &str) -> KeyValue {
+    KeyValue::new(kind.key(), Data::Text(name.into()))
 }
 
-/// The keys that a table has, with the values that they were read as.
-fn as_written(table: &Node, read: &[Key]) -> Vec<Key> {
-    let value = |name: &str, node: &Node| match Key::find(read, name) {
-        Some(Data::Table(keys)) => Data::Table(as_written(node, keys)),
-        Some(data) => data.clone(),
-        None => Data::Bool(false),
-    };
-    table.entries().iter().map(|entry| Key::new(&entry.key, value(&entry.key, &entry.node))).collect()
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Level<'a> {
-    Top(Kind),
-    /// One of an entity's tables, by its key.
-    Component(&'a str),
-}
-
-/// The keys that turn `base` into `now`. Of a table that is there, and was read as these keys, all that has not been
-/// edited stays too, even where it says what the base does.
-fn changes(base: &[Key], now: &[Key], written: Option<(&Node, &[Key])>, level: Level) -> Vec<Key> {
-    let node = |name: &str| written.and_then(|(table, _)| table.get(name));
-    let was = |name: &str| written.and_then(|(_, was)| Key::find(was, name));
-    let differs = |name: &str| Key::find(base, name) != Key::find(now, name);
-    let is_due = |name: &str| match node(name) {
-        Some(_) => differs(name) || was(name) == Key::find(now, name),
-        None => differs(name),
-    };
-    let gone = || base.iter().map(|key| &*key.name).filter(|name| Key::find(now, name).is_none());
-
-    // A collider that is given a `shape` starts anew, as does a field or a joint that is given another `type`.
-    if level == Level::Component("collider") && (node("shape").is_some() || differs("shape") || gone().next().is_some())
-    {
-        return now
-            .iter()
-            .map(|key| Key { is_default: key.is_default && key.name != "shape", ..key.clone() })
-            .collect();
-    }
-    let is_new_type = level != Level::Component("body") && differs("type");
-    let is_reset = |name: &str| is_new_type && !["name", "a", "b"].contains(&name);
-
-    let change = |key: &Key| {
-        let data = match (Key::find(base, &key.name), &key.data) {
-            (_, Data::Table(keys))
-                if was(&key.name) == Some(&key.data)
-                    && let Some(node) = node(&key.name) =>
-            {
-                Data::Table(as_written(node, keys))
-            }
-            (Some(Data::Table(old)), Data::Table(new)) if level == Level::Top(Kind::Entity) && key.name != "mesh" => {
-                let written = node(&key.name).zip(was(&key.name).map(Data::keys));
-                Data::Table(changes(old, new, written, Level::Component(&key.name)))
-            }
-            (Some(Data::Table(_)), Data::Table(new)) => {
-                Data::Table(new.iter().map(|key| Key::new(&key.name, key.data.clone())).collect())
-            }
-            (_, data) => data.clone(),
-        };
-        // A joint's keys are marked against the defaults of its own type, which is what a new type starts from.
-        let is_default = key.is_default && is_reset(&key.name) && level == Level::Top(Kind::Joint);
-        Key { is_default, ..Key::new(&key.name, data) }
-    };
-    let kept_off = written.into_iter().flat_map(|(table, _)| table.entries()).filter(|entry| {
-        matches!(entry.node.value, Value::Bool(false))
-            && [base, now].iter().all(|keys| Key::find(keys, &entry.key).is_none())
-    });
-    // A key that takes the place of another leaves no room for that one, even as `false`.
-    let has = |names: [&str; 2]| names.iter().any(|name| Key::find(now, name).is_some());
-    let is_replaced = |name: &str| match level {
-        Level::Component("body") => ["mass", "total_mass", "density"].contains(&name),
-        Level::Top(Kind::Joint) => ["anchor", "axis"].contains(&name) && has(["frame_a", "frame_b"]),
-        _ => false,
-    };
-    let off = gone().filter(|name| !is_reset(name) && !is_replaced(name));
-    let off = off.chain(kept_off.map(|entry| &*entry.key)).map(|name| Key::new(name, Data::Bool(false)));
-    now.iter().filter(|key| is_reset(&key.name) || is_due(&key.name)).map(change).chain(off).collect()
+/// A change that keeps an override as it is, except for the name of its piece.
+fn rename_target(kind: Kind, old_name: &str, new_name: &str) -> TableChange {
+    TableChange { old: vec![target_key(kind, old_name)], new: vec![target_key(kind, new_name)] }
 }

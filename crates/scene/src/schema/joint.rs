@@ -3,25 +3,27 @@
 use hecs::Entity;
 use topple_physics::{Freedom, Joint, JointKind};
 
-use super::Keys;
-use super::keys::refusal;
-use super::plain::{Plain, Read, choose, wanted};
+use super::KeyVisitor;
+use super::keys::{invalid_value_error, most_specific_error};
+use super::value::{ReadResult, SceneValue, choose, expected};
 use crate::assets::Assets;
-use crate::document::{Data, Fault, Key, Node, Value};
+use crate::document::{Data, KeyValue, Node, TextError, Value};
 
-/// A joint with names for its ends.
+/// A joint as a scene file describes it, with entity names in place of entities.
 #[derive(Clone, PartialEq)]
 pub(crate) struct JointSpec {
     pub name: String,
     pub a: String,
+    /// `None` is the world.
     pub b: Option<String>,
-    /// Its own ends mean nothing.
+    /// The joint's settings. Its `a` and `b` are placeholders.
     joint: Joint,
 }
 
 impl JointSpec {
     pub fn new(name: String, a: String, b: Option<String>, mut joint: Joint) -> Self {
-        (joint.a, joint.b) = (Entity::DANGLING, None);
+        joint.a = Entity::DANGLING;
+        joint.b = None;
         Self { name, a, b, joint }
     }
 
@@ -29,54 +31,68 @@ impl JointSpec {
         Self { name, a: String::new(), b: None, joint: Joint::new(kind, Entity::DANGLING, None) }
     }
 
-    /// A new joint, called `name` unless the table has one.
-    pub fn from_table(name: String, table: &Node, assets: &mut Assets) -> Result<Self, Fault> {
+    /// Reads a new joint. It is called `name` unless the table has a `name` key.
+    pub fn from_table(name: String, table: &Node, assets: &mut Assets) -> Result<Self, TextError> {
         let mut spec = Self::blank(name, JointKind::Fixed);
-        Keys::read(table, assets, |keys| {
+        KeyVisitor::read(table, assets, |keys| {
             keys.require(&["type", "a"], "it");
-            spec.keys(keys);
+            spec.visit(keys);
         })?;
         Ok(spec)
     }
 
-    /// Lays a table's keys over it.
-    pub fn read(&mut self, table: &Node, assets: &mut Assets) -> Result<(), Fault> {
-        Keys::read(table, assets, |keys| self.keys(keys))
+    /// Applies the keys of a table to the joint. Settings that the table does not mention are unchanged.
+    pub fn read(&mut self, table: &Node, assets: &mut Assets) -> Result<(), TextError> {
+        KeyVisitor::read(table, assets, |keys| self.visit(keys))
     }
 
-    /// Finds the faults that a table has whatever joint it is laid over.
-    pub fn try_keys(table: &Node, assets: &mut Assets) -> Result<(), Fault> {
-        let tries = JointKind::ALL.iter().map(|&kind| Self::blank(String::new(), kind).read(table, assets).err());
-        let Some(mut faults) = tries.collect::<Option<Vec<Fault>>>() else { return Ok(()) };
-        // The kind that has the key says what is wrong with its value.
-        let telling = faults.iter().position(|fault| !fault.message.contains("does not apply"));
-        Err(faults.swap_remove(telling.unwrap_or(0)))
+    /// Checks a table that will be applied to a joint of unknown type. It is an error if it fits no type.
+    pub fn check_keys(table: &Node, assets: &mut Assets) -> Result<(), TextError> {
+        let mut errors = Vec::new();
+        for &kind in JointKind::ALL.iter() {
+            match Self::blank(String::new(), kind).read(table, assets) {
+                Ok(()) => return Ok(()),
+                Err(error) => errors.push(error),
+            }
+        }
+        Err(most_specific_error(errors))
     }
 
-    pub fn write(&self, assets: &mut Assets) -> Vec<Key> {
+    /// The joint's keys, with those at the default for its type marked.
+    pub fn write(&self, assets: &mut Assets) -> Vec<KeyValue> {
         let default = Self::blank(String::new(), self.joint.kind);
-        let mut keys = Keys::write(assets, self, &default, |keys, spec| spec.keys(keys));
-        keys.iter_mut().filter(|key| key.name == "type").for_each(|key| key.is_default = false);
+        let mut keys = KeyVisitor::write(assets, self, &default, |keys, spec| spec.visit(keys));
+        // `type` is required, so it is always written.
+        for key in keys.iter_mut().filter(|key| key.name == "type") {
+            key.is_default = false;
+        }
         keys
     }
 
-    pub fn between(&self, a: Entity, b: Option<Entity>) -> Joint {
+    /// The component for this joint between the entities `a` and `b`.
+    pub fn to_joint(&self, a: Entity, b: Option<Entity>) -> Joint {
         let mut joint = self.joint;
-        (joint.a, joint.b) = (a, b);
+        joint.a = a;
+        joint.b = b;
         joint
     }
 
-    /// Refuses what the simulation would not take. `table` is where it was read from.
-    pub fn validate(&self, table: &Node) -> Result<(), Fault> {
+    /// The joint's settings, with placeholders for its entities.
+    pub fn settings(&self) -> Joint {
+        self.joint
+    }
+
+    /// Refuses a joint that the simulation would refuse. Errors point into `table`, which the joint was read from.
+    pub fn validate(&self, table: &Node) -> Result<(), TextError> {
         let same_ends = self.b.as_ref() == Some(&self.a);
-        let joint = self.between(Entity::DANGLING, same_ends.then_some(Entity::DANGLING));
+        let joint = self.to_joint(Entity::DANGLING, same_ends.then_some(Entity::DANGLING));
         joint.validate().map_err(|invalid| {
-            let within = invalid.field.split_once('.').and_then(|(key, _)| table.get(key));
-            refusal(within.unwrap_or(table), &invalid)
+            let subtable = invalid.field.split_once('.').and_then(|(key, _)| table.get(key));
+            invalid_value_error(subtable.unwrap_or(table), &invalid)
         })
     }
 
-    fn keys(&mut self, keys: &mut Keys) {
+    fn visit(&mut self, keys: &mut KeyVisitor) {
         keys.key("name", &mut self.name);
         keys.rows(&mut self.joint, |keys, row| {
             match row.key {
@@ -89,12 +105,12 @@ impl JointSpec {
     }
 }
 
-impl Plain for Freedom {
-    fn read(node: &Node, unit: f64) -> Read<'_, Self> {
+impl SceneValue for Freedom {
+    fn read(node: &Node, unit: f64) -> ReadResult<'_, Self> {
         match node.value {
-            Value::List(..) => Plain::read(node, unit).map(Self::Limited),
+            Value::List(..) => SceneValue::read(node, unit).map(Self::Limited),
             _ => choose(node, &[("locked", Self::Locked), ("free", Self::Free)])
-                .or_else(|_| wanted(node, "\"locked\", \"free\" or a low and a high value")),
+                .or_else(|_| expected(node, "\"locked\", \"free\" or a low and a high value")),
         }
     }
 

@@ -1,15 +1,15 @@
-//! The keys of a scene file. Each table lists its keys once, and that one list both reads and writes it.
+//! The keys of a scene file. Each table has one function that visits its keys, for both reading and writing.
 
 mod entity;
 mod joint;
 mod keys;
-mod plain;
 mod rotation;
 mod shape;
 mod table;
+mod value;
 mod world;
 
 pub(crate) use entity::EntitySpec;
 pub(crate) use joint::JointSpec;
-pub(crate) use keys::Keys;
+pub(crate) use keys::KeyVisitor;
 pub use rotation::{rotation_from_degrees, rotation_to_degrees};

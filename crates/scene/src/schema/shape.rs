@@ -1,15 +1,15 @@
-//! The keys of a shape.
+//! The keys of a collider's shape.
 
 use glam::{Vec2, Vec3};
 use topple_physics::{Collider, Decomposition, Heightfield, Invalid, Mesh, Shape};
 
-use super::Keys;
-use super::plain::Plain;
+use super::KeyVisitor;
+use super::value::SceneValue;
 use crate::document::{Data, Node};
 
-/// A value of `shape`.
+/// A value of the `shape` key.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum ShapeKind {
     MeshBox,
     Box,
     Sphere,
@@ -22,22 +22,23 @@ enum Form {
     Heightfield,
 }
 
-const FORMS: [(&str, Form); 10] = [
-    ("mesh_box", Form::MeshBox),
-    ("box", Form::Box),
-    ("sphere", Form::Sphere),
-    ("capsule", Form::Capsule),
-    ("cylinder", Form::Cylinder),
-    ("cone", Form::Cone),
-    ("hull", Form::Hull),
-    ("triangles", Form::Triangles),
-    ("decomposed", Form::Decomposed),
-    ("heightfield", Form::Heightfield),
+const SHAPE_KINDS: [(&str, ShapeKind); 10] = [
+    ("mesh_box", ShapeKind::MeshBox),
+    ("box", ShapeKind::Box),
+    ("sphere", ShapeKind::Sphere),
+    ("capsule", ShapeKind::Capsule),
+    ("cylinder", ShapeKind::Cylinder),
+    ("cone", ShapeKind::Cone),
+    ("hull", ShapeKind::Hull),
+    ("triangles", ShapeKind::Triangles),
+    ("decomposed", ShapeKind::Decomposed),
+    ("heightfield", ShapeKind::Heightfield),
 ];
 
+/// Every key that some kind of shape has.
 const SHAPE_KEYS: [&str; 7] = ["size", "radius", "height", "points", "hulls", "heights", "holes"];
 
-impl Form {
+impl ShapeKind {
     fn of(shape: &Shape) -> Self {
         match shape {
             Shape::Cuboid { .. } => Self::Box,
@@ -53,48 +54,58 @@ impl Form {
         }
     }
 
-    /// The shape before its keys are read, and the keys that it must have.
-    fn blank(self) -> (Shape, &'static [&'static str]) {
+    /// A shape of this kind, for its keys to be read into.
+    fn default_shape(self) -> Shape {
         match self {
-            Self::MeshBox => (Shape::MeshBox, &[]),
-            Self::Box => (Shape::Cuboid { size: Vec3::ONE }, &["size"]),
-            Self::Sphere => (Shape::Sphere { radius: 0.5 }, &["radius"]),
-            Self::Capsule => (Shape::Capsule { radius: 0.5, height: 1.0 }, &["radius", "height"]),
-            Self::Cylinder => (Shape::Cylinder { radius: 0.5, height: 1.0 }, &["radius", "height"]),
-            Self::Cone => (Shape::Cone { radius: 0.5, height: 1.0 }, &["radius", "height"]),
-            Self::Hull => (Shape::MeshHull, &[]),
-            Self::Triangles => (Shape::Triangles, &[]),
-            Self::Decomposed => (Shape::Decomposed, &[]),
+            Self::MeshBox => Shape::MeshBox,
+            Self::Box => Shape::Cuboid { size: Vec3::ONE },
+            Self::Sphere => Shape::Sphere { radius: 0.5 },
+            Self::Capsule => Shape::Capsule { radius: 0.5, height: 1.0 },
+            Self::Cylinder => Shape::Cylinder { radius: 0.5, height: 1.0 },
+            Self::Cone => Shape::Cone { radius: 0.5, height: 1.0 },
+            Self::Hull => Shape::MeshHull,
+            Self::Triangles => Shape::Triangles,
+            Self::Decomposed => Shape::Decomposed,
             Self::Heightfield => {
                 let flat = Heightfield::new(&[0.0; 4], 2, Vec2::ONE).expect("two rows of two are a heightfield");
-                (Shape::Heightfield(flat), &["heights", "size"])
+                Shape::Heightfield(flat)
             }
         }
     }
 
+    fn required_keys(self) -> &'static [&'static str] {
+        match self {
+            Self::MeshBox | Self::Hull | Self::Triangles | Self::Decomposed => &[],
+            Self::Box => &["size"],
+            Self::Sphere => &["radius"],
+            Self::Capsule | Self::Cylinder | Self::Cone => &["radius", "height"],
+            Self::Heightfield => &["heights", "size"],
+        }
+    }
+
     fn name(self) -> &'static str {
-        FORMS.iter().find(|(_, form)| *form == self).map_or("", |(name, _)| name)
+        SHAPE_KINDS.iter().find(|(_, kind)| *kind == self).map_or("", |(name, _)| name)
     }
 }
 
-/// One collider of each form, to try keys on when the collider that they are for is not known yet.
-pub(super) fn of_each_form() -> impl Iterator<Item = Collider> {
-    FORMS.iter().map(|(_, form)| Collider::new(form.blank().0))
+/// One collider of each kind of shape, for checking keys when the collider that they apply to is not known yet.
+pub(super) fn one_collider_per_kind() -> impl Iterator<Item = Collider> {
+    SHAPE_KINDS.iter().map(|(_, kind)| Collider::new(kind.default_shape()))
 }
 
-pub(super) fn keys(keys: &mut Keys, shape: &mut Shape) {
-    let mut form = Form::of(shape);
-    if keys.choice("shape", &mut form, &FORMS) {
-        let required;
-        (*shape, required) = form.blank();
-        keys.require(required, form.name());
+/// Reads or writes `shape` and the keys of that shape.
+pub(super) fn visit(keys: &mut KeyVisitor, shape: &mut Shape) {
+    let mut kind = ShapeKind::of(shape);
+    if keys.choice("shape", &mut kind, &SHAPE_KINDS) {
+        *shape = kind.default_shape();
+        keys.require(kind.required_keys(), kind.name());
     }
-    sizes(keys, shape);
+    visit_dimensions(keys, shape);
     let hint = if keys.has("shape") { "" } else { "; give a `shape` that has it" };
-    keys.exclude(&SHAPE_KEYS, || format!("the shape \"{}\"{hint}", form.name()));
+    keys.reject_unread(&SHAPE_KEYS, || format!("the shape \"{}\"{hint}", kind.name()));
 }
 
-fn sizes(keys: &mut Keys, shape: &mut Shape) {
+fn visit_dimensions(keys: &mut KeyVisitor, shape: &mut Shape) {
     match shape {
         Shape::Cuboid { size } => _ = keys.key("size", size),
         Shape::Sphere { radius } => _ = keys.key("radius", radius),
@@ -102,40 +113,42 @@ fn sizes(keys: &mut Keys, shape: &mut Shape) {
             keys.key("radius", radius);
             keys.key("height", height);
         }
-        Shape::MeshHull | Shape::Hull(_) => hull(keys, shape),
-        Shape::Decomposed | Shape::Hulls(_) => decomposed(keys, shape),
-        Shape::Heightfield(terrain) => heightfield(keys, terrain),
+        Shape::MeshHull | Shape::Hull(_) => visit_hull(keys, shape),
+        Shape::Decomposed | Shape::Hulls(_) => visit_decomposition(keys, shape),
+        Shape::Heightfield(terrain) => visit_heightfield(keys, terrain),
         _ => {}
     }
 }
 
-fn point_set(points: Vec<Vec3>, key: &str) -> Result<Mesh, Invalid> {
+/// A mesh with no triangles. An error names `key` as its field.
+fn point_cloud(points: Vec<Vec3>, key: &str) -> Result<Mesh, Invalid> {
     Mesh::new(points, Vec::new()).map_err(|mut invalid| {
         invalid.field = key.into();
         invalid
     })
 }
 
-fn hull(keys: &mut Keys, shape: &mut Shape) {
+fn visit_hull(keys: &mut KeyVisitor, shape: &mut Shape) {
     if let Shape::Hull(mesh) = shape {
-        keys.put("points", |_| mesh.positions().to_vec().write(1.0));
+        keys.write_key("points", |_| mesh.positions().to_vec().write(1.0));
     }
-    if let Some(mesh) = keys.get("points").and_then(|points| keys.accept("points", point_set(points, "points"))) {
-        *shape = Shape::Hull(keys.assets.share(mesh));
+    if let Some(mesh) = keys.get("points").and_then(|points| keys.check_valid("points", point_cloud(points, "points")))
+    {
+        *shape = Shape::Hull(keys.assets.deduplicate(mesh));
     }
 }
 
-/// `hulls` is a stored decomposition: its file, or the points of each hull.
-fn decomposed(keys: &mut Keys, shape: &mut Shape) {
+/// `hulls` is a stored convex decomposition: either the path of its file, or the points of each hull.
+fn visit_decomposition(keys: &mut KeyVisitor, shape: &mut Shape) {
     if let Shape::Hulls(stored) = shape {
         let points = || stored.hulls().iter().map(|hull| hull.positions().to_vec()).collect::<Vec<_>>().write(1.0);
-        keys.put("hulls", |assets| assets.name_of(stored).map(Data::Text).or_else(points));
+        keys.write_key("hulls", |assets| assets.decomposition_path(stored).map(Data::Text).or_else(points));
     }
     let stored = match keys.node("hulls").and_then(Node::text) {
         Some(path) => keys.assets.decomposition(path).map_err(|e| keys.fail("hulls", format!("`hulls`: {e}"))).ok(),
         None => keys.get::<Vec<Vec<Vec3>>>("hulls").and_then(|hulls| {
-            let hulls = hulls.into_iter().map(|points| point_set(points, "hulls")).collect::<Result<_, _>>();
-            keys.accept("hulls", hulls.and_then(Decomposition::from_hulls))
+            let hulls = hulls.into_iter().map(|points| point_cloud(points, "hulls")).collect::<Result<_, _>>();
+            keys.check_valid("hulls", hulls.and_then(Decomposition::from_hulls))
         }),
     };
     if let Some(stored) = stored {
@@ -143,22 +156,29 @@ fn decomposed(keys: &mut Keys, shape: &mut Shape) {
     }
 }
 
-fn heightfield(keys: &mut Keys, terrain: &mut Heightfield) {
+fn visit_heightfield(keys: &mut KeyVisitor, terrain: &mut Heightfield) {
     let heights: Vec<f32> = terrain.heights().collect();
     let mut rows: Vec<Vec<f32>> = heights.chunks(terrain.columns()).map(<[f32]>::to_vec).collect();
     let mut size = terrain.size();
     let mut holes: Vec<[u32; 2]> = terrain.holes().map(|cell| cell.map(|index| index as u32)).collect();
-    if !(keys.key("size", &mut size) | keys.key("heights", &mut rows) | keys.key("holes", &mut holes)) {
+    let has_size = keys.key("size", &mut size);
+    let has_heights = keys.key("heights", &mut rows);
+    let has_holes = keys.key("holes", &mut holes);
+    if !(has_size || has_heights || has_holes) {
         return;
     }
     let columns = rows.first().map_or(0, Vec::len);
-    if let Some(odd) = rows.iter().position(|row| row.len() != columns) {
-        let (row, length) = (odd + 1, rows[odd].len());
+    if let Some(ragged) = rows.iter().position(|row| row.len() != columns) {
+        let row = ragged + 1;
+        let length = rows[ragged].len();
         keys.fail("heights", format!("row {row} of `heights` has {length} numbers, and the first has {columns}"));
-    } else if let Some(mut made) = keys.accept("heights", Heightfield::new(&rows.concat(), columns, size)) {
-        keys.accept("holes", made.set_holes(holes.iter().map(|cell| cell.map(|index| index as usize)), true));
-        match keys.assets.count_written(made.mesh()) {
-            Ok(()) => *terrain = made,
+    } else if let Some(mut new_terrain) = keys.check_valid("heights", Heightfield::new(&rows.concat(), columns, size)) {
+        keys.check_valid(
+            "holes",
+            new_terrain.set_holes(holes.iter().map(|cell| cell.map(|index| index as usize)), true),
+        );
+        match keys.assets.count_inline_mesh(new_terrain.mesh()) {
+            Ok(()) => *terrain = new_terrain,
             Err(reason) => keys.fail("heights", format!("`heights` {reason}")),
         }
     }

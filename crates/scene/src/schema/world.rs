@@ -1,4 +1,4 @@
-//! An entity's description to and from its components.
+//! Converts between an [`EntitySpec`] and the components of an entity in a world.
 
 use hecs::{Component, Entity, EntityBuilder, World};
 use topple_physics::{Name, Parent, TransformComponent};
@@ -8,7 +8,7 @@ use super::EntitySpec;
 macro_rules! components {
     ($($key:ident: $extra:ident,)*) => {
         impl EntitySpec {
-            /// What an entity has now. Its parent is left for the caller to name.
+            /// Copies an entity's components. `parent` is left empty, for the caller to fill in.
             pub fn capture<P: TransformComponent>(world: &World, entity: Entity) -> Self {
                 fn copy<T: Component + Clone>(world: &World, entity: Entity) -> Option<T> {
                     world.get::<&T>(entity).ok().map(|component| T::clone(&component))
@@ -16,7 +16,7 @@ macro_rules! components {
                 Self {
                     name: copy::<Name>(world, entity).unwrap_or_default().0,
                     parent: None,
-                    transform: world.get::<&P>(entity).map(|own| own.to_transform()).unwrap_or_default(),
+                    transform: world.get::<&P>(entity).map(|transform| transform.to_transform()).unwrap_or_default(),
                     mesh: copy(world, entity),
                     model: copy(world, entity),
                     instance: copy(world, entity),
@@ -28,7 +28,7 @@ macro_rules! components {
                 }
             }
 
-            /// Spawns it with all but its [`Parent`], which may not be there yet.
+            /// Spawns the entity without its [`Parent`], which may not have been spawned yet.
             pub fn spawn<P: TransformComponent>(&self, world: &mut World, builder: &mut EntityBuilder) -> Entity {
                 fn add<T: Component + Clone>(builder: &mut EntityBuilder, component: &Option<T>) {
                     if let Some(component) = component {
@@ -47,36 +47,37 @@ macro_rules! components {
                 world.spawn(builder.build())
             }
 
-            /// Writes the components that differ from the entity's, as gameplay code would.
-            pub fn assign<P: TransformComponent>(self, world: &mut World, entity: Entity) {
-                put(world, entity, Some(Name(self.name)));
-                if let Ok(own) = world.query_one_mut::<&mut P>(entity)
-                    && own.to_transform() != self.transform
+            /// Changes an existing entity's components to match, as gameplay code would. Equal ones are not touched.
+            pub fn apply_to<P: TransformComponent>(self, world: &mut World, entity: Entity) {
+                set_component(world, entity, Some(Name(self.name)));
+                if let Ok(transform) = world.query_one_mut::<&mut P>(entity)
+                    && transform.to_transform() != self.transform
                 {
-                    own.set_transform(self.transform);
+                    transform.set_transform(self.transform);
                 }
-                put(world, entity, self.mesh);
-                put(world, entity, self.model);
-                put(world, entity, self.ragdoll);
-                put(world, entity, self.color);
-                put(world, entity, self.body);
-                put(world, entity, self.collider);
-                $(put(world, entity, self.$key);)*
+                set_component(world, entity, self.mesh);
+                set_component(world, entity, self.model);
+                set_component(world, entity, self.ragdoll);
+                set_component(world, entity, self.color);
+                set_component(world, entity, self.body);
+                set_component(world, entity, self.collider);
+                $(set_component(world, entity, self.$key);)*
             }
 
             pub fn set_parent(world: &mut World, entity: Entity, parent: Option<Entity>) {
-                put(world, entity, parent.map(Parent));
+                set_component(world, entity, parent.map(Parent));
             }
         }
     };
 }
 topple_physics::with_extras!(components);
 
-fn put<T: Component + PartialEq>(world: &mut World, entity: Entity, component: Option<T>) {
+/// Inserts, replaces or removes a component, unless the entity already matches.
+fn set_component<T: Component + PartialEq>(world: &mut World, entity: Entity, component: Option<T>) {
     if world.get::<&T>(entity).ok().as_deref() == component.as_ref() {
         return;
     }
-    // Either fails only if the entity is gone, and then there is nothing to change.
+    // These fail only if the entity has been despawned, which leaves nothing to change.
     match component {
         Some(component) => _ = world.insert_one(entity, component),
         None => _ = world.remove_one::<T>(entity),

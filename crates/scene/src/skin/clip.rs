@@ -15,16 +15,17 @@ pub struct Clip {
 #[derive(Clone, Debug)]
 pub(crate) struct Channel {
     pub bone: usize,
-    pub target: Target,
+    pub property: Property,
     pub interpolation: Interpolation,
-    /// At least one, and never falling.
+    /// In seconds, in ascending order. There is at least one.
     pub times: Vec<f32>,
-    /// One for each time. A cubic channel has three: the tangent in, the value and the tangent out.
+    /// One value for each time. A cubic channel has three for each: the in-tangent, the value and the out-tangent.
     pub values: Vec<Vec4>,
 }
 
+/// The part of a bone's transform that a channel animates.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Target {
+pub(crate) enum Property {
     Position,
     Rotation,
     Scale,
@@ -38,26 +39,27 @@ pub(crate) enum Interpolation {
 }
 
 impl Clip {
-    /// Unique in the skin.
+    /// The clip's name, which is unique in its skin.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The time of its last keyframe, in seconds.
+    /// The time of the clip's last keyframe, in seconds.
     pub fn duration(&self) -> f32 {
         self.channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max)
     }
 
-    /// Writes what it animates into a pose, and leaves the rest. It holds its first and last keyframes, so pass
-    /// `time % clip.duration()` to loop.
+    /// Writes the animated properties at `time` into `pose`, and leaves the other properties unchanged.
+    ///
+    /// A time before the first keyframe or after the last is clamped. Pass `time % clip.duration()` to loop.
     pub fn sample(&self, time: f32, pose: &mut [Transform]) {
         for channel in &self.channels {
             let Some(bone) = pose.get_mut(channel.bone) else { continue };
             let value = channel.sample(time);
-            match channel.target {
-                Target::Position => bone.position = value.truncate(),
-                Target::Rotation => bone.rotation = value.try_normalize().map_or(bone.rotation, Quat::from_vec4),
-                Target::Scale => bone.scale = value.truncate(),
+            match channel.property {
+                Property::Position => bone.position = value.truncate(),
+                Property::Rotation => bone.rotation = value.try_normalize().map_or(bone.rotation, Quat::from_vec4),
+                Property::Scale => bone.scale = value.truncate(),
             }
         }
     }
@@ -73,19 +75,22 @@ impl Channel {
         if next == 0 || next == self.times.len() {
             return self.value(next.saturating_sub(1));
         }
-        let (from, to) = (self.value(next - 1), self.value(next));
-        let span = self.times[next] - self.times[next - 1];
-        let t = (time - self.times[next - 1]) / span;
+        let from = self.value(next - 1);
+        let to = self.value(next);
+        let interval = self.times[next] - self.times[next - 1];
+        let t = (time - self.times[next - 1]) / interval;
         match self.interpolation {
             Interpolation::Step => from,
-            Interpolation::Linear if self.target == Target::Rotation => {
+            Interpolation::Linear if self.property == Property::Rotation => {
                 let [from, to] = [from, to].map(|end| Quat::from_vec4(end.normalize_or(Vec4::W)));
                 from.slerp(to, t).into()
             }
             Interpolation::Linear => from.lerp(to, t),
             Interpolation::Cubic => {
-                let (leaving, arriving) = (self.values[3 * next - 1] * span, self.values[3 * next] * span);
-                from.lerp(to, t * t * (3.0 - 2.0 * t)) + (leaving * (1.0 - t) - arriving * t) * t * (1.0 - t)
+                // A cubic Hermite spline.
+                let out_tangent = self.values[3 * next - 1] * interval;
+                let in_tangent = self.values[3 * next] * interval;
+                from.lerp(to, t * t * (3.0 - 2.0 * t)) + (out_tangent * (1.0 - t) - in_tangent * t) * t * (1.0 - t)
             }
         }
     }

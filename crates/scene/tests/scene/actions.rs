@@ -9,7 +9,7 @@ use topple_scene::Outcome;
 
 use crate::support::*;
 
-const STAGE: &str = r#"
+const SCENE: &str = r#"
 entity = [
   { name = "ball", body = { mass = 2, angular_drag = 0 }, collider = { shape = "sphere", radius = 0.5, friction = 0.9 } },
   { name = "flag", parent = "ball" },
@@ -22,11 +22,12 @@ joint = [{ name = "pin", type = "hinge", a = "door", motor_force = 7 }]
 
 /// Plays ten steps of a tenth of a second with no gravity.
 fn play(actions: &str) -> (Level, Vec<Outcome>) {
-    let mut level = Level::new(&format!("{STAGE}action = [{actions}]"));
+    let mut level = Level::new(&format!("{SCENE}action = [{actions}]"));
     let mut physics = PhysicsSystem::new(PhysicsSystemConfig::default()).unwrap();
     physics.set_gravity(Vec3::ZERO).unwrap();
     physics.set_simulating(true);
-    let (mut player, mut outcomes) = (level.scene.player(), Vec::new());
+    let mut player = level.scene.player();
+    let mut outcomes = Vec::new();
     for step in 1..=10 {
         outcomes.extend(player.apply(step, &mut level.world, &mut physics));
         physics.fixed_update(&mut level.world, 0.1).unwrap();
@@ -56,7 +57,7 @@ fn an_impulse_acts_once_and_a_force_on_each_of_its_steps() {
 }
 
 #[test]
-fn actions_of_one_step_go_in_file_order() {
+fn actions_of_one_step_run_in_file_order() {
     let (level, _) = play(
         "{ step = 9, until = 99, entity = 'wall', translate = [1, 0, 0] },
          { step = 10, entity = 'wall', set = { position = [50, 0, 0] } },
@@ -82,7 +83,7 @@ fn set_keeps_an_earlier_push_of_the_same_step() {
 }
 
 #[test]
-fn entities_and_components_come_and_go() {
+fn entities_and_components_are_added_and_removed() {
     let (level, outcomes) = play(
         "{ step = 2, entity = 'ball', despawn = true },
          { step = 2, spawn = { name = 'ball', parent = 'wall', mesh = 'corner.obj', body = { type = 'static' } } },
@@ -97,7 +98,7 @@ fn entities_and_components_come_and_go() {
 }
 
 #[test]
-fn joints_change_come_and_go() {
+fn joints_are_changed_added_and_removed() {
     let (level, _) = play("{ step = 2, joint = 'pin', set = { motor_speed = 180 } }");
     let pin = *level.get::<Joint>("pin");
     assert_eq!((pin.motor_speed, pin.motor_force), (Some(std::f32::consts::PI), Some(7.0)));
@@ -119,7 +120,7 @@ fn a_ray_sees_the_earlier_actions_of_its_step() {
 }
 
 #[test]
-fn an_action_that_cannot_be_done_is_reported_once_and_the_run_goes_on() {
+fn a_failed_action_is_reported_once_and_the_run_continues() {
     let (level, outcomes) = play(
         "{ step = 1, entity = 'door', despawn = true }, { step = 2, until = 9, entity = 'door', force = [1, 0, 0] },
          { step = 3, entity = 'wall', jump = true }, { step = 4, spawn = { name = 'hero' } },
@@ -133,7 +134,7 @@ fn an_action_that_cannot_be_done_is_reported_once_and_the_run_goes_on() {
 
 #[test]
 fn actions_can_follow_a_rename() {
-    let mut level = Level::new(&format!("{STAGE}action = [{{ step = 1, entity = 'wall', translate = [1, 0, 0] }}]"));
+    let mut level = Level::new(&format!("{SCENE}action = [{{ step = 1, entity = 'wall', translate = [1, 0, 0] }}]"));
     level.get::<Name>("wall").0 = "fence".into();
     let mut physics = PhysicsSystem::new(PhysicsSystemConfig::default()).unwrap();
     assert!(level.scene.player_for(&level.world).apply(1, &mut level.world, &mut physics).is_empty());
@@ -157,20 +158,23 @@ fn an_action_can_name_one_of_a_repeated_spawn() {
     assert!(level.scene.to_text(&hecs::World::new(), "level.toml").unwrap().contains("drop@2"));
 }
 
-/// A game's transform, with a field that physics knows nothing of.
-struct Place(Transform, u8);
+/// A game's own transform type, with a field that physics does not know about.
+struct GameTransform {
+    transform: Transform,
+    tag: u8,
+}
 
-impl TransformComponent for Place {
+impl TransformComponent for GameTransform {
     fn to_transform(&self) -> Transform {
-        self.0
+        self.transform
     }
 
     fn from_transform(transform: Transform) -> Self {
-        Self(transform, 0)
+        Self { transform, tag: 0 }
     }
 
     fn set_transform(&mut self, transform: Transform) {
-        self.0 = transform;
+        self.transform = transform;
     }
 }
 
@@ -182,13 +186,14 @@ fn a_game_with_its_own_transform_plays_and_saves_the_same() {
         { step = 5, entity = 'wall', set = { scale = 2 } },
         { step = 6, spawn = { name = 'coin', parent = 'wall', position = [0, 4, 0] } },
         { step = 7, entity = 'coin', translate = [1, 0, 0] },";
-    let (ours, _) = play(actions);
+    let (reference, _) = play(actions);
 
-    let (mut scene, mut world) = (ours.scene.clone(), hecs::World::new());
-    scene.spawn_with_transform::<Place>(&mut world);
+    let mut scene = reference.scene.clone();
+    let mut world = hecs::World::new();
+    scene.spawn_with_transform::<GameTransform>(&mut world);
     let wall = scene.find("wall").unwrap();
-    world.get::<&mut Place>(wall).unwrap().1 = 7;
-    let mut physics = PhysicsSystem::<Place>::with_transform(PhysicsSystemConfig::default()).unwrap();
+    world.get::<&mut GameTransform>(wall).unwrap().tag = 7;
+    let mut physics = PhysicsSystem::<GameTransform>::with_transform(PhysicsSystemConfig::default()).unwrap();
     physics.set_gravity(Vec3::ZERO).unwrap();
     physics.set_simulating(true);
     let mut player = scene.player();
@@ -196,10 +201,13 @@ fn a_game_with_its_own_transform_plays_and_saves_the_same() {
         assert_eq!(player.apply(step, &mut world, &mut physics), []);
         physics.fixed_update(&mut world, 0.1).unwrap();
     }
-    let place = world.query_one_mut::<&Place>(wall).unwrap();
-    assert_eq!((place.0.position, place.0.scale, place.1), (vec3(0.0, 3.0, 9.0), Vec3::splat(2.0), 7));
+    let wall = world.query_one_mut::<&GameTransform>(wall).unwrap();
+    assert_eq!((wall.transform.position, wall.transform.scale, wall.tag), (vec3(0.0, 3.0, 9.0), Vec3::splat(2.0), 7));
     assert_eq!(world.query_mut::<&Transform>().into_iter().count(), 0);
 
-    scene.save_with_transform::<Place>(&world, &ours.path).unwrap();
-    assert_eq!(std::fs::read_to_string(&ours.path).unwrap(), ours.scene.to_text(&ours.world, &ours.path).unwrap());
+    scene.save_with_transform::<GameTransform>(&world, &reference.path).unwrap();
+    assert_eq!(
+        std::fs::read_to_string(&reference.path).unwrap(),
+        reference.scene.to_text(&reference.world, &reference.path).unwrap()
+    );
 }

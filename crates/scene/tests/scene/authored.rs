@@ -26,7 +26,7 @@ fn khr(name: &str, physics: Value) -> Value {
     json!({ "name": name, "extensions": { KHR: physics } })
 }
 
-fn with(mut node: Value, more: Value) -> Value {
+fn merged(mut node: Value, more: Value) -> Value {
     node.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     node
 }
@@ -35,33 +35,36 @@ fn shape(level: &Level, name: &str) -> Shape {
     level.get::<Collider>(&format!("i/{name}")).shape.clone()
 }
 
+/// Asserts that there is one warning for each `[node, word]`, in order, which names the node and contains the word.
 #[track_caller]
-fn assert_warns(level: &Level, wanted: &[[&str; 2]]) {
+fn assert_warns(level: &Level, expected: &[[&str; 2]]) {
     let got = warnings(level);
-    let says = |(text, [node, word]): (&String, &[&str; 2])| {
+    let matches_warning = |(text, [node, word]): (&String, &[&str; 2])| {
         text.contains(&format!("a.gltf: node `{node}`")) && text.contains(word)
     };
-    assert!(got.len() == wanted.len() && got.iter().zip(wanted).all(says), "{got:#?}");
+    assert!(got.len() == expected.len() && got.iter().zip(expected).all(matches_warning), "{got:#?}");
 }
 
 fn run(level: &mut Level, steps: usize) {
     let mut physics = PhysicsSystem::new(Default::default()).unwrap();
     physics.set_simulating(true);
-    (0..steps).for_each(|_| physics.fixed_update(&mut level.world, 1.0 / 60.0).unwrap());
+    for _ in 0..steps {
+        physics.fixed_update(&mut level.world, 1.0 / 60.0).unwrap();
+    }
     assert!(physics.problems().is_empty());
 }
 
-/// A file with most of what the KHR extensions can say.
+/// A file that uses most features of the KHR extensions.
 pub fn khr_sample() -> String {
-    let shaped = |shape: usize| json!({ "geometry": { "shape": shape } });
+    let with_shape = |shape: usize| json!({ "geometry": { "shape": shape } });
     let motion = json!({ "mass": 3, "linearVelocity": [1, 0, 0], "angularVelocity": [0, 2, 0], "gravityFactor": 0.5 });
     let collider = json!({ "geometry": { "shape": 0 }, "physicsMaterial": 0, "collisionFilter": 0 });
     let tree = json!([
-        with(khr("ball", json!({ "motion": motion, "collider": collider })), json!({ "rotation": [0.0, FRAC_1_SQRT_2, 0.0, FRAC_1_SQRT_2] })),
-        khr("pill", json!({ "motion": {}, "collider": with(shaped(1), json!({ "collisionFilter": 1 })), "trigger": shaped(0) })),
-        khr("spike", json!({ "motion": { "mass": 0, "inertiaDiagonal": [0, 0, 0] }, "collider": shaped(2) })),
-        with(khr("rock", json!({ "motion": { "isKinematic": true }, "collider": { "geometry": { "mesh": 0, "convexHull": true } } })), json!({ "mesh": 0 })),
-        with(khr("hill", json!({ "collider": { "geometry": { "node": 5 } } })), json!({ "mesh": 0 })),
+        merged(khr("ball", json!({ "motion": motion, "collider": collider })), json!({ "rotation": [0.0, FRAC_1_SQRT_2, 0.0, FRAC_1_SQRT_2] })),
+        khr("pill", json!({ "motion": {}, "collider": merged(with_shape(1), json!({ "collisionFilter": 1 })), "trigger": with_shape(0) })),
+        khr("spike", json!({ "motion": { "mass": 0, "inertiaDiagonal": [0, 0, 0] }, "collider": with_shape(2) })),
+        merged(khr("rock", json!({ "motion": { "isKinematic": true }, "collider": { "geometry": { "mesh": 0, "convexHull": true } } })), json!({ "mesh": 0 })),
+        merged(khr("hill", json!({ "collider": { "geometry": { "node": 5 } } })), json!({ "mesh": 0 })),
         { "name": "look", "mesh": 0, "children": [6] },
         { "mesh": 0, "translation": [0, 3, 0] },
         khr("pin", json!({ "joint": { "connectedNode": 1, "joint": 0 } })),
@@ -118,7 +121,7 @@ pub fn omi_sample() -> String {
         omi("old", json!({ "motion": { "type": "dynamic" }, "collider": { "shape": 0 } })),
         omi("new", json!({ "motion": { "type": "static" }, "collider": { "shape": 1 } })),
         omi("zone", json!({ "trigger": { "shape": 2 } })),
-        with(omi("first", json!({ "type": "rigid", "mass": 5 })), json!({ "children": [4] })),
+        merged(omi("first", json!({ "type": "rigid", "mass": 5 })), json!({ "children": [4] })),
         { "name": "box", "extensions": { "OMI_collider": { "collider": 0 } } },
         { "name": "pin", "extensions": { "OMI_physics_joint": { "constraints": [0], "nodeA": 0, "nodeB": 3 } } },
     ]);
@@ -127,8 +130,8 @@ pub fn omi_sample() -> String {
         { "type": "capsule", "capsule": { "height": 3, "radiusTop": 0.5, "radiusBottom": 0.5 } },
         { "type": "convex", "convex": { "mesh": 0 } },
     ]);
-    let (colliders, constraints) =
-        (json!([{ "type": "box", "size": [1, 2, 3] }]), json!([{ "linearAxes": [0, 1, 2] }]));
+    let colliders = json!([{ "type": "box", "size": [1, 2, 3] }]);
+    let constraints = json!([{ "linearAxes": [0, 1, 2] }]);
     nodes(
         tree,
         json!({ "OMI_physics_shape": { "shapes": shapes }, "OMI_collider": { "colliders": colliders }, "OMI_physics_joint": { "constraints": constraints } }),
@@ -149,14 +152,17 @@ fn each_version_of_the_omi_extensions() {
     assert_eq!(level.get::<Joint>("i/pin joint").kind, JointKind::Ball);
 }
 
-/// A ball 1 m along X from a joint to the world, whose frame in the ball is turned by `start` about Z.
-fn jointed(kind: Value, start: f32, is_on_ball: bool) -> Level {
+/// A ball that is jointed to the world, 1 m along X from the joint.
+///
+/// The joint's frame on the ball is rotated by `start` radians about Z. `joint_is_on_ball` chooses which of the two
+/// frame nodes has the joint.
+fn jointed(kind: Value, start: f32, joint_is_on_ball: bool) -> Level {
     let mut frames = [json!({ "name": "fixed" }), json!({ "name": "moving", "translation": [-1, 0, 0] })];
     frames[1]["rotation"] = json!(glam::Quat::from_rotation_z(start).to_array());
-    frames[usize::from(is_on_ball)]["extensions"] =
-        json!({ KHR: { "joint": { "connectedNode": usize::from(!is_on_ball), "joint": 0 } } });
+    frames[usize::from(joint_is_on_ball)]["extensions"] =
+        json!({ KHR: { "joint": { "connectedNode": usize::from(!joint_is_on_ball), "joint": 0 } } });
     let ball = khr("ball", json!({ "motion": { "mass": 1 }, "collider": { "geometry": { "shape": 0 } } }));
-    let tree = json!([frames[0], frames[1], with(ball, json!({ "translation": [1, 0, 0], "children": [1] }))]);
+    let tree = json!([frames[0], frames[1], merged(ball, json!({ "translation": [1, 0, 0], "children": [1] }))]);
     open(nodes(
         tree,
         json!({ "KHR_implicit_shapes": { "shapes": [{ "type": "sphere" }] }, KHR: { "physicsJoints": [kind] } }),
@@ -169,15 +175,16 @@ fn ball_after(mut level: Level, steps: usize) -> Vec3 {
 }
 
 #[test]
-fn limits_and_drives_are_of_the_connected_node_in_the_frame_of_the_joint() {
+fn limits_and_drives_measure_the_connected_node_in_the_frame_of_the_joint() {
     let lock = |key: &str, axes: &[u8]| json!({ key: axes, "min": 0, "max": 0 });
     let hinge = json!([lock("linearAxes", &[0, 1, 2]), lock("angularAxes", &[0, 1]), { "angularAxes": [2], "min": -0.5, "max": 0.75 }]);
-    for (start, is_on_ball, angle) in [(0.0, false, -0.5), (0.0, true, -0.75), (0.25, false, -0.75), (0.25, true, -1.0)]
+    for (start, joint_is_on_ball, angle) in
+        [(0.0, false, -0.5), (0.0, true, -0.75), (0.25, false, -0.75), (0.25, true, -1.0)]
     {
-        let level = jointed(json!({ "limits": hinge }), start, is_on_ball);
+        let level = jointed(json!({ "limits": hinge }), start, joint_is_on_ball);
         assert_warns(&level, &[]);
         let ball = ball_after(level, 240);
-        assert!((ball.y.atan2(ball.x) - angle).abs() < 0.02, "{start} {is_on_ball}: {ball}");
+        assert!((ball.y.atan2(ball.x) - angle).abs() < 0.02, "{start} {joint_is_on_ball}: {ball}");
     }
 
     let slider = json!([lock("linearAxes", &[0, 2]), lock("angularAxes", &[0, 1, 2]), { "linearAxes": [1], "min": -2, "max": 3 }]);
@@ -188,50 +195,50 @@ fn limits_and_drives_are_of_the_connected_node_in_the_frame_of_the_joint() {
 
 #[test]
 fn a_joint_of_no_named_kind_is_generic_and_its_drive_is_a_spring() {
-    let turns = json!({ "angularAxes": [0, 1, 2], "min": 0, "max": 0 });
-    let limits = json!([turns, { "linearAxes": [1], "min": -2, "max": 3 }, { "linearAxes": [2], "min": 0, "max": 0 }]);
+    let locked_rotations = json!({ "angularAxes": [0, 1, 2], "min": 0, "max": 0 });
+    let limits = json!([locked_rotations, { "linearAxes": [1], "min": -2, "max": 3 }, { "linearAxes": [2], "min": 0, "max": 0 }]);
     let drive =
         json!({ "type": "linear", "mode": "force", "axis": 0, "positionTarget": 2, "stiffness": 100, "damping": 20 });
-    for (is_on_ball, rest) in [(false, [3.0, -2.0, 0.0]), (true, [-1.0, -3.0, 0.0])] {
-        let level = jointed(json!({ "limits": limits, "drives": [drive, drive] }), 0.0, is_on_ball);
-        assert_warns(&level, &[[if is_on_ball { "moving" } else { "fixed" }, "one motor"]]);
+    for (joint_is_on_ball, rest) in [(false, [3.0, -2.0, 0.0]), (true, [-1.0, -3.0, 0.0])] {
+        let level = jointed(json!({ "limits": limits, "drives": [drive, drive] }), 0.0, joint_is_on_ball);
+        assert_warns(&level, &[[if joint_is_on_ball { "moving" } else { "fixed" }, "one motor"]]);
         let ball = ball_after(level, 240);
         assert!(ball.abs_diff_eq(rest.into(), 0.02), "{ball}");
     }
 }
 
 #[test]
-fn a_joint_does_the_same_however_its_instance_is_turned_scaled_or_mirrored() {
+fn a_joint_behaves_the_same_in_a_rotated_scaled_or_mirrored_instance() {
     let lock = |key: &str, axes: &[u8]| json!({ key: axes, "min": 0, "max": 0 });
     let hinge = json!([lock("linearAxes", &[0, 1, 2]), lock("angularAxes", &[0, 1]), { "angularAxes": [2], "min": -0.5, "max": 0.75 }]);
     let slider = json!([lock("linearAxes", &[0, 2]), lock("angularAxes", &[0, 1, 2]), { "linearAxes": [1], "min": -2, "max": 3 }]);
     for (limits, rest) in [(hinge, Vec3::new(0.5_f32.cos(), -0.5_f32.sin(), 0.0)), (slider, Vec3::new(1.0, -2.0, 0.0))]
     {
         for scale in [[2.0; 3], [-1.0, 1.0, 1.0], [1.0, 1.0, -1.0]] {
-            let place = format!("position = [3, 4, 5], rotation = [0, 70, 0], scale = {scale:?}");
+            let transform = format!("position = [3, 4, 5], rotation = [0, 70, 0], scale = {scale:?}");
             let folder = jointed(json!({ "limits": limits }), 0.0, false).folder;
-            let level = open_in(folder, &format!("entity = [{{ name = 'i', instance = 'a.gltf', {place} }}]"));
-            let wanted = level.get::<topple_physics::Transform>("i").transform_point(rest);
+            let level = open_in(folder, &format!("entity = [{{ name = 'i', instance = 'a.gltf', {transform} }}]"));
+            let expected = level.get::<topple_physics::Transform>("i").transform_point(rest);
             let ball = ball_after(level, 240);
-            assert!(ball.distance(wanted) < 0.05, "{scale:?}: {ball}, not {wanted}");
+            assert!(ball.distance(expected) < 0.05, "{scale:?}: {ball}, not {expected}");
         }
     }
 }
 
 #[test]
-fn what_cannot_be_honoured_is_a_warning_that_names_the_node() {
-    let shaped = |shape: usize| json!({ "collider": { "geometry": { "shape": shape } } });
+fn unsupported_physics_is_a_warning_that_names_the_node() {
+    let with_shape = |shape: usize| json!({ "collider": { "geometry": { "shape": shape } } });
     let tree = json!([
-        khr("lost", shaped(9)),
-        khr("odd", shaped(0)),
-        khr("flat", shaped(1)),
+        khr("lost", with_shape(9)),
+        khr("odd", with_shape(0)),
+        khr("flat", with_shape(1)),
         khr("concave", json!({ "motion": { "mass": -1 }, "collider": { "geometry": { "mesh": 0 }, "physicsMaterial": 4 } })),
         { "name": "wheel", "extensions": { "OMI_vehicle_wheel": {} } },
         khr("loose", json!({ "joint": { "connectedNode": 77, "joint": 0 } })),
     ]);
     let shapes = json!([{ "type": "torus" }, { "type": "sphere", "sphere": { "radius": -1 } }]);
     let mut level = open(nodes(tree, json!({ "KHR_implicit_shapes": { "shapes": shapes } })));
-    let wanted = [
+    let expected = [
         ["lost", "shape"],
         ["odd", "`torus`"],
         ["flat", "radius"],
@@ -241,24 +248,28 @@ fn what_cannot_be_honoured_is_a_warning_that_names_the_node() {
         ["wheel", "OMI_vehicle_wheel"],
         ["loose", "joint"],
     ];
-    assert_warns(&level, &wanted);
+    assert_warns(&level, &expected);
     run(&mut level, 2);
 }
 
 #[test]
-fn a_mesh_that_cannot_be_read_is_an_error_only_if_something_collides_by_it() {
-    let lost = |tree: Value| nodes(tree, Value::Null).replace("data:", "lost.bin?");
-    let (look, body) = (json!({ "name": "look", "mesh": 0 }), khr("body", json!({ "motion": {} })));
-    assert_warns(&open(lost(json!([look, body]))), &[["look", "lost.bin"]]);
-    let shaped = |geometry| khr("shaped", json!({ "collider": { "geometry": geometry } }));
+fn an_unreadable_mesh_is_an_error_only_if_a_collider_needs_it() {
+    let with_missing_buffer = |tree: Value| nodes(tree, Value::Null).replace("data:", "lost.bin?");
+    let drawn = json!({ "name": "look", "mesh": 0 });
+    let body = khr("body", json!({ "motion": {} }));
+    assert_warns(&open(with_missing_buffer(json!([drawn, body]))), &[["look", "lost.bin"]]);
+    let with_shape = |geometry| khr("shaped", json!({ "collider": { "geometry": geometry } }));
     let named = json!({ "name": "wall-col", "mesh": 0 });
     for tree in [
-        json!([look]),
+        json!([drawn]),
         json!([named, body]),
-        json!([shaped(json!({ "mesh": 0 }))]),
-        json!([look, shaped(json!({ "node": 0 }))]),
+        json!([with_shape(json!({ "mesh": 0 }))]),
+        json!([drawn, with_shape(json!({ "node": 0 }))]),
     ] {
-        assert_says(topple_scene::Prefab::load(Folder::new().write("a.gltf", lost(tree))), &["a.gltf", "lost.bin"]);
+        assert_says(
+            topple_scene::Prefab::load(Folder::new().write("a.gltf", with_missing_buffer(tree))),
+            &["a.gltf", "lost.bin"],
+        );
     }
 }
 
@@ -298,7 +309,9 @@ fn unreal_prefixes() {
     }
     root["nodes"] =
         meshes(&["Rock_2", "UCX_Rock_2_01", "UBX_Rock_2", "USP_Rock_2_02", "UCP_Rock_2.001", "Floor", "UBX_Lost"]);
-    [(2, 2), (3, 2), (4, 1)].into_iter().for_each(|(node, mesh)| root["nodes"][node]["mesh"] = mesh.into());
+    for (node, mesh) in [(2, 2), (3, 2), (4, 1)] {
+        root["nodes"][node]["mesh"] = mesh.into();
+    }
     root["nodes"][0]["translation"] = json!([5, 0, 0]);
     root["scenes"][0]["nodes"] = (0..7).collect();
     let level = open(gltf(root, &buffer));
@@ -319,7 +332,8 @@ fn unreal_prefixes() {
 
 #[test]
 fn a_centre_of_mass_an_inertia_and_combine_rules_act_as_the_file_says() {
-    let solid = |shape: usize, material: usize| json!({ "geometry": { "shape": shape }, "physicsMaterial": material });
+    let collider =
+        |shape: usize, material: usize| json!({ "geometry": { "shape": shape }, "physicsMaterial": material });
     // A quarter turn about Z swaps the first two moments.
     let motion = json!({
         "mass": 2, "gravityFactor": 0, "centerOfMass": [0.25, 0, 0],
@@ -327,16 +341,19 @@ fn a_centre_of_mass_an_inertia_and_combine_rules_act_as_the_file_says() {
     });
     let thrown = json!({ "mass": 1, "gravityFactor": 0, "linearVelocity": [0, -4, 0] });
     let tree = json!([
-        with(
-            khr("top", json!({ "motion": motion, "collider": solid(2, 0) })),
+        merged(
+            khr("top", json!({ "motion": motion, "collider": collider(2, 0) })),
             json!({ "translation": [0, 20, 0], "scale": [2, 2, 2] })
         ),
-        khr("ice", json!({ "collider": solid(0, 0) })),
-        with(
-            khr("puck", json!({ "motion": { "linearVelocity": [3, 0, 0] }, "collider": solid(1, 1) })),
+        khr("ice", json!({ "collider": collider(0, 0) })),
+        merged(
+            khr("puck", json!({ "motion": { "linearVelocity": [3, 0, 0] }, "collider": collider(1, 1) })),
             json!({ "translation": [0, 1, 0] })
         ),
-        with(khr("ball", json!({ "motion": thrown, "collider": solid(1, 2) })), json!({ "translation": [0, 1.5, 5] })),
+        merged(
+            khr("ball", json!({ "motion": thrown, "collider": collider(1, 2) })),
+            json!({ "translation": [0, 1.5, 5] })
+        ),
     ]);
     let shapes = json!([
         { "type": "box", "box": { "size": [40, 1, 40] } },
@@ -353,7 +370,7 @@ fn a_centre_of_mass_an_inertia_and_combine_rules_act_as_the_file_says() {
     assert_warns(&level, &[]);
     assert_eq!(shape(&level, "top"), Shape::Cone { radius: 1.0, height: 2.0 });
 
-    // Half a metre from the centre of mass, about Y.
+    // The impulse acts half a metre from the centre of mass, and spins the body about Y.
     let top = level.find("i/top").unwrap();
     level.world.get::<&mut RigidBody>(top).unwrap().angular_drag = 0.0;
     level.world.get::<&mut RigidBody>(top).unwrap().apply_impulse_at(Vec3::Z * 3.0, Vec3::Y * 20.0);
@@ -365,11 +382,12 @@ fn a_centre_of_mass_an_inertia_and_combine_rules_act_as_the_file_says() {
 }
 
 #[test]
-fn a_characters_up_turns_with_its_instance() {
-    for (turn, up) in [("[0, 0, 90]", Vec3::NEG_X), ("[0, 37, 0]", Vec3::Y)] {
+fn a_characters_up_rotates_with_its_instance() {
+    for (rotation, up) in [("[0, 0, 90]", Vec3::NEG_X), ("[0, 37, 0]", Vec3::Y)] {
         let folder = Folder::new();
         folder.write("a.toml", "entity = [{ name = 'hero', character = {} }]");
-        let level = open_in(folder, &format!("entity = [{{ name = 'i', instance = 'a.toml', rotation = {turn} }}]"));
+        let level =
+            open_in(folder, &format!("entity = [{{ name = 'i', instance = 'a.toml', rotation = {rotation} }}]"));
         let found = level.get::<topple_physics::Character>("i/hero").up;
         assert!(found.abs_diff_eq(up, if up == Vec3::Y { 0.0 } else { 1e-6 }), "{found}");
     }

@@ -16,19 +16,22 @@ fn load(count: usize, keys: impl FnMut(usize) -> String) -> Result<Scene, Error>
     Scene::from_toml(&list("entity", count, keys), ".")
 }
 
-/// Within 10 cm of the origin.
-fn near(seed: usize) -> Vec3 {
+/// A random position within 10 cm of the origin on each axis.
+fn random_offset(seed: usize) -> Vec3 {
     let mut random = fastrand::Rng::with_seed(seed as u64);
     Vec3::from_array([(); 3].map(|()| random.f32() * 0.1))
 }
 
 #[test]
 fn bodies_and_characters_that_overlap_are_counted_wherever_their_origins_are() {
-    let body = |i| format!("position = {}, body = {{}}, {CUBE}", near(i));
+    let body = |i| format!("position = {}, body = {{}}, {CUBE}", random_offset(i));
     assert!(load(limits::BODIES_IN_ONE_PLACE, body).is_ok());
     assert_says(load(limits::BODIES_IN_ONE_PLACE + 1, body), &CROWD);
-    assert_says(load(1100, |i| format!("position = {}, character = {{}}", near(i))), &CROWD);
-    assert_says(load(1100, |i| format!("position = {}, scale = 900, body = {{}}, {CUBE}", near(i) * 900.0)), &CROWD);
+    assert_says(load(1100, |i| format!("position = {}, character = {{}}", random_offset(i))), &CROWD);
+    assert_says(
+        load(1100, |i| format!("position = {}, scale = 900, body = {{}}, {CUBE}", random_offset(i) * 900.0)),
+        &CROWD,
+    );
     let offset = |i| {
         format!(
             "position = [{i}, 0, 0], body = {{}}, collider = {{ shape = 'sphere', radius = 1, offset = [-{i}, 0, 0] }}"
@@ -36,7 +39,7 @@ fn bodies_and_characters_that_overlap_are_counted_wherever_their_origins_are() {
     };
     assert_says(load(1100, offset), &CROWD);
     // Thin cards at all angles, which cut through one another.
-    let card = |i| format!("{}, scale = [1, 0.001, 1], rotation = {}", body(i), near(i + 9999) * 3600.0);
+    let card = |i| format!("{}, scale = [1, 0.001, 1], rotation = {}", body(i), random_offset(i + 9999) * 3600.0);
     assert_says(load(1500, card), &CROWD);
 }
 
@@ -62,7 +65,7 @@ fn smaller_heaps_add_up() {
 #[test]
 fn small_bodies_that_overlap_count_with_all_that_they_would_touch() {
     for size in [0.005, 0.02] {
-        let heap = load(3000, |i| format!("position = {}, scale = {size}, body = {{}}, {CUBE}", near(i)));
+        let heap = load(3000, |i| format!("position = {}, scale = {size}, body = {{}}, {CUBE}", random_offset(i)));
         assert_says(heap, &["limit of 600000 contacts"]);
     }
 }
@@ -79,8 +82,8 @@ fn a_dense_level_is_no_crowd() {
     };
     load(27_000, grain).unwrap();
     // A deep pile of grains that has sunk into itself.
-    let sunk = |i: usize| Vec3::new((i % 25) as f32, (i / 25 % 25) as f32, (i / 625) as f32) * 0.026;
-    load(15_000, |i| format!("position = {}, scale = 0.03, body = {{}}, {CUBE}", sunk(i))).unwrap();
+    let overlapping_position = |i: usize| Vec3::new((i % 25) as f32, (i / 25 % 25) as f32, (i / 625) as f32) * 0.026;
+    load(15_000, |i| format!("position = {}, scale = 0.03, body = {{}}, {CUBE}", overlapping_position(i))).unwrap();
     load(3000, |i| format!("position = [0, {}, 0], body = {{}}, {CUBE}", i as f32 * 0.98)).unwrap();
     // Long planks side by side and askew, whose bounding boxes all overlap.
     let plank = |i: usize| {
@@ -100,7 +103,7 @@ fn what_makes_no_contacts_is_no_crowd() {
 }
 
 #[test]
-fn spawns_count_if_no_simulated_step_parts_them() {
+fn spawns_count_together_if_no_simulated_step_separates_them() {
     let spawn = format!("spawn = {{ body = {{}}, {CUBE} }}");
     let read = |text: String| Scene::from_toml(&text, ".");
     assert_says(read(list("action", 1100, |_| format!("step = 7, {spawn}"))), &["action #", CROWD[0]]);
@@ -110,21 +113,25 @@ fn spawns_count_if_no_simulated_step_parts_them() {
     assert_says(read(loaded.clone() + &list("action", 600, |_| format!("step = 1, {spawn}"))), &CROWD);
     read(loaded + &list("action", 600, |_| format!("step = 300, {spawn}"))).unwrap();
 
-    let fountain = |pause: u64| {
+    let repeated_spawn = |pause: u64| {
         let switches = format!("{{ step = 5, simulate = false }}, {{ step = {}, simulate = true }}", 5 + pause);
         read(format!("action = [{{ step = 1, until = 1000000000, {spawn} }}, {switches}]"))
     };
-    fountain(100).unwrap();
-    assert_says(fountain(3000), &["action #1", CROWD[0]]);
+    repeated_spawn(100).unwrap();
+    assert_says(repeated_spawn(3000), &["action #1", CROWD[0]]);
 }
 
 #[test]
-fn cones_count_and_so_does_the_way_that_a_collider_is_turned() {
-    let cone =
-        |i| format!("position = {}, body = {{}}, collider = {{ shape = 'cone', radius = 0.5, height = 1 }}", near(i));
+fn cones_and_collider_rotations_are_counted() {
+    let cone = |i| {
+        format!(
+            "position = {}, body = {{}}, collider = {{ shape = 'cone', radius = 0.5, height = 1 }}",
+            random_offset(i)
+        )
+    };
     assert_says(load(1100, cone), &CROWD);
-    let rods = |turn: &str| {
-        let rod = format!("collider = {{ shape = 'box', size = [0.1, 900, 0.1], rotation = {turn} }}");
+    let rods = |rotation: &str| {
+        let rod = format!("collider = {{ shape = 'box', size = [0.1, 900, 0.1], rotation = {rotation} }}");
         load(1100, |i| format!("position = [{}, 0, 0], body = {{}}, {rod}", i as f32 * 0.25))
     };
     assert!(rods("[0, 0, 0]").is_ok());

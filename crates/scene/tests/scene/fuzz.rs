@@ -36,50 +36,55 @@ const NUMBERS: [&str; 16] = [
     "4294967295",
     "18446744073709551615",
 ];
-const MARKS: [&str; 16] =
+const PUNCTUATION: [&str; 16] =
     ["[", "]", "{", "}", "\"", "'", ",", ".", "=", "\n", "\r", "\\", "#", "é", "[[entity]]\n", "\\u0000"];
-const WORDS: [u32; 8] = [0, 1, 0x7f7f_ffff, 0x7f80_0000, 0x7fc0_0000, 0x8000_0000, 0x7fff_ffff, u32::MAX];
+const BINARY_WORDS: [u32; 8] = [0, 1, 0x7f7f_ffff, 0x7f80_0000, 0x7fc0_0000, 0x8000_0000, 0x7fff_ffff, u32::MAX];
 
 /// The run of bytes of one class that starts at or after `at`.
-fn run_at(bytes: &[u8], at: usize, class: fn(&u8) -> bool) -> std::ops::Range<usize> {
+fn find_run(bytes: &[u8], at: usize, class: fn(&u8) -> bool) -> std::ops::Range<usize> {
     let start = at + bytes[at..].iter().take_while(|byte| !class(byte)).count();
     start..start + bytes[start..].iter().take_while(|byte| class(byte)).count()
 }
 
 fn mutate(bytes: &mut Vec<u8>, rng: &mut Rng, is_text: bool) {
-    let (at, other) = (rng.usize(..=bytes.len()), rng.usize(..=bytes.len()));
+    let at = rng.usize(..=bytes.len());
+    let other = rng.usize(..=bytes.len());
     let upto = |length: usize| at..(at + length).min(bytes.len());
-    let line = |at| run_at(bytes, run_at(bytes, at, |byte| *byte == b'\n').end, |byte| *byte != b'\n');
-    let word = |at| run_at(bytes, at, |byte| byte.is_ascii_alphabetic() || *byte == b'_');
+    let line = |at| find_run(bytes, find_run(bytes, at, |byte| *byte == b'\n').end, |byte| *byte != b'\n');
+    let word = |at| find_run(bytes, at, |byte| byte.is_ascii_alphabetic() || *byte == b'_');
     let (range, new) = match rng.u8(if is_text { 0..16 } else { 0..7 }) {
         0 => (upto(rng.usize(1..20)), Vec::new()),
         1 => (at..at, bytes[other..(other + rng.usize(..40)).min(bytes.len())].to_vec()),
         2 if rng.u8(..4) == 0 => (at..bytes.len(), Vec::new()),
         2 | 3 => (upto(1), vec![rng.u8(..)]),
         4 => (upto(1), vec![rng.u8(..8)]),
-        5 | 6 if !is_text => (upto(4), rng.choice(WORDS).unwrap().to_le_bytes().into()),
-        5 | 6 => (at..at, rng.choice(MARKS).unwrap().into()),
+        5 | 6 if !is_text => (upto(4), rng.choice(BINARY_WORDS).unwrap().to_le_bytes().into()),
+        5 | 6 => (at..at, rng.choice(PUNCTUATION).unwrap().into()),
         7 | 8 => (line(at), Vec::new()),
         9 => (line(at), bytes[line(other)].to_vec()),
         10 => (word(at), bytes[word(other)].to_vec()),
-        _ => (run_at(bytes, at, |byte| b"0123456789.".contains(byte)), rng.choice(NUMBERS).unwrap().into()),
+        _ => (find_run(bytes, at, |byte| b"0123456789.".contains(byte)), rng.choice(NUMBERS).unwrap().into()),
     };
     bytes.splice(range, new);
 }
 
-/// Most often, damages one block of a stored file and mends its checksums, so that the damage reaches the reader.
+/// Damages one block of a save, recording or hulls file and repairs its checksums, so that the damage reaches the
+/// reader.
+///
+/// Returns `None` for any other file, and in one call out of 20.
 fn mutate_block(bytes: &mut Vec<u8>, rng: &mut Rng) -> Option<()> {
-    const START: usize = 12;
-    const HEAD: usize = 13;
+    const FILE_HEADER_BYTES: usize = 12;
+    const BLOCK_HEADER_BYTES: usize = 13;
     if !bytes.starts_with(b"\x89TOPL") || rng.u8(..20) == 0 {
         return None;
     }
-    let (mut block, place) = (START..START, rng.usize(..bytes.len()).max(START));
-    while block.end <= place {
+    let mut block = FILE_HEADER_BYTES..FILE_HEADER_BYTES;
+    let offset = rng.usize(..bytes.len()).max(FILE_HEADER_BYTES);
+    while block.end <= offset {
         let length = u32::from_le_bytes(*bytes.get(block.end + 1..)?.first_chunk()?);
-        block = block.end..block.end + HEAD + length as usize;
+        block = block.end..block.end + BLOCK_HEADER_BYTES + length as usize;
     }
-    let mut payload = bytes.get(block.clone())?[HEAD..].to_vec();
+    let mut payload = bytes.get(block.clone())?[BLOCK_HEADER_BYTES..].to_vec();
     mutate(&mut payload, rng, false);
     let mut head = vec![bytes[block.start]];
     head.extend([payload.len() as u32, crc32fast::hash(&payload)].map(u32::to_le_bytes).as_flattened());
@@ -88,17 +93,20 @@ fn mutate_block(bytes: &mut Vec<u8>, rng: &mut Rng) -> Option<()> {
     Some(())
 }
 
-/// Hands damaged copies of the samples to `read`, which says whether it took one.
+/// Passes damaged copies of the samples to `read`, which returns whether it accepted the file.
 fn fuzz(samples: &[(&str, Vec<u8>)], read: fn(&Path, &mut Rng) -> bool) {
     let setting = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().expect(name));
-    let (seconds, first_seed) = (setting("TOPPLE_FUZZ_SECONDS"), setting("TOPPLE_FUZZ_SEED").unwrap_or(0));
-    let (folder, started) = (Folder::new(), Instant::now());
+    let seconds = setting("TOPPLE_FUZZ_SECONDS");
+    let first_seed = setting("TOPPLE_FUZZ_SEED").unwrap_or(0);
+    let folder = Folder::new();
+    let started = Instant::now();
     instances::write_parts(&folder);
     for (name, bytes) in samples {
         assert!(read(&folder.write(name, bytes), &mut Rng::with_seed(0)), "the sample {name} is refused");
     }
 
-    let (mut runs, mut taken) = (0, 0);
+    let mut runs = 0;
+    let mut accepted = 0;
     while seconds.map_or(runs < QUICK_RUNS, |seconds| started.elapsed().as_secs() < seconds) {
         let mut rng = Rng::with_seed(first_seed + runs);
         let (name, sample) = rng.choice(samples).unwrap();
@@ -109,20 +117,22 @@ fn fuzz(samples: &[(&str, Vec<u8>)], read: fn(&Path, &mut Rng) -> bool) {
             }
         }
         let path = folder.write(name, &bytes);
-        let Ok(was_taken) = catch_unwind(AssertUnwindSafe(|| read(&path, &mut rng))) else {
+        let Ok(was_accepted) = catch_unwind(AssertUnwindSafe(|| read(&path, &mut rng))) else {
             let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
             std::fs::write(&kept, bytes).unwrap();
             panic!("seed {} panics; its file is {}", first_seed + runs, kept.display());
         };
-        (runs, taken) = (runs + 1, taken + u64::from(was_taken));
+        runs += 1;
+        accepted += u64::from(was_accepted);
     }
-    println!("{runs} files, of which {taken} were taken");
-    assert!(0 < taken && taken < runs, "the damage is too heavy or too light to test anything");
+    println!("{runs} files, of which {accepted} were accepted");
+    assert!(0 < accepted && accepted < runs, "the damage is too heavy or too light to test anything");
 }
 
 /// Simulates a scene for a few steps.
 fn play(scene: &mut Scene, physics: &mut PhysicsSystem) -> World {
-    let (mut world, mut player) = (World::new(), scene.player());
+    let mut world = World::new();
+    let mut player = scene.player();
     scene.spawn(&mut world);
     physics.set_simulating(true);
     for step in 1..=7 {
@@ -147,7 +157,9 @@ fn scenes() {
         play(&mut scene, &mut physics());
         let mut world = World::new();
         scene.spawn(&mut world);
-        (0..3).for_each(|_| edit_at_random(&mut world, rng));
+        for _ in 0..3 {
+            edit_at_random(&mut world, rng);
+        }
         scene.to_text(&world, path).unwrap();
         true
     };
@@ -186,7 +198,9 @@ fn skins() {
         let Ok(model) = Model::load(path) else { return false };
         let Some(skin) = model.skin() else { return false };
         let mut pose = skin.rest_pose();
-        skin.clips().iter().for_each(|clip| clip.sample(rng.f32() * 1.2 * clip.duration(), &mut pose));
+        for clip in skin.clips() {
+            clip.sample(rng.f32() * 1.2 * clip.duration(), &mut pose);
+        }
         let vertices = skin.deform(&skin.bone_matrices(&pose)).count();
         assert_eq!(vertices, model.mesh().positions().len());
         assert!((0..vertices).flat_map(|vertex| skin.weights(vertex)).all(|(bone, _)| bone < pose.len()));
@@ -206,7 +220,9 @@ fn levels() {
             scene.to_text(&world, path).unwrap(),
             topple_physics::text::decode(&std::fs::read(path).unwrap()).unwrap()
         );
-        (0..3).for_each(|_| edit_at_random(&mut world, rng));
+        for _ in 0..3 {
+            edit_at_random(&mut world, rng);
+        }
         scene.to_text(&world, path).unwrap();
         true
     };
@@ -217,7 +233,8 @@ fn levels() {
 fn authored_physics() {
     let named = ["a-rigid", "UCP_a-rigid_01", "b-colonly", "UBX_b", "c-noimp"]
         .map(|name| serde_json::json!({ "name": name, "mesh": 0 }));
-    let (named, (root, buffer)) = (instances::nodes(named.into(), ().into()), crate::skins::arm());
+    let named = instances::nodes(named.into(), ().into());
+    let (root, buffer) = crate::skins::arm();
     let samples = [authored::khr_sample(), authored::omi_sample(), named, gltf(root, &buffer)];
     let read = |path: &Path, _: &mut Rng| {
         let Ok(mut scene) = Scene::from_toml("entity = [{ instance = 'a.gltf' }]", path.parent().unwrap()) else {
@@ -226,8 +243,10 @@ fn authored_physics() {
         play(&mut scene, &mut physics());
         let mut world = World::new();
         scene.spawn(&mut world);
-        world.query_mut::<&mut topple_scene::Instance>().into_iter().for_each(|instance| instance.unpack());
-        // A collider's triangles that no node draws are spelt out, and may be too many.
+        for instance in world.query_mut::<&mut topple_scene::Instance>() {
+            instance.unpack();
+        }
+        // A collider mesh that no node draws is written inline, and may exceed a limit.
         let unpacked = scene.to_text(&world, path.with_extension("toml"));
         assert!(unpacked.as_ref().err().is_none_or(|error| error.message().contains("limit")), "{unpacked:?}");
         true
@@ -244,7 +263,9 @@ fn configs() {
     let read = |path: &Path, _: &mut Rng| {
         let Ok(mut config) = PhysicsSystemConfig::load(path) else { return false };
         // A damaged host or path must not be reached, nor hundreds of threads started.
-        (config.pvd_port, config.pvd_file, config.threads) = (None, None, config.threads.min(2));
+        config.pvd_port = None;
+        config.pvd_file = None;
+        config.threads = config.threads.min(2);
         play(&mut Level::new(EVERY_KEY).scene, &mut PhysicsSystem::new(config).unwrap());
         true
     };
@@ -256,8 +277,11 @@ fn stored_runs() -> [[(&'static str, Vec<u8>); 2]; 2] {
     let runs = [false, true].map(|exact| {
         let mut level = Level::new(EVERY_KEY);
         let mut config = PhysicsSystemConfig::default();
-        (config.exact, config.all_events, config.checkpoint_interval) = (exact, true, 4);
-        let (mut physics, path) = (PhysicsSystem::new(config).unwrap(), level.folder.path().join("run"));
+        config.exact = exact;
+        config.all_events = true;
+        config.checkpoint_interval = 4;
+        let mut physics = PhysicsSystem::new(config).unwrap();
+        let path = level.folder.path().join("run");
         physics.record(&path).unwrap();
         let world = play(&mut level.scene, &mut physics);
         [physics.save(&world).to_bytes(), std::fs::read(path).unwrap()]
@@ -268,7 +292,8 @@ fn stored_runs() -> [[(&'static str, Vec<u8>); 2]; 2] {
 #[test]
 fn saves() {
     let read = |path: &Path, _: &mut Rng| {
-        let (mut world, mut physics) = (World::new(), physics());
+        let mut world = World::new();
+        let mut physics = physics();
         Save::read(path).and_then(|save| physics.load(&mut world, &save)).is_ok()
             && (0..5).all(|_| physics.fixed_update(&mut world, 1.0 / 60.0).is_ok())
     };
@@ -278,7 +303,8 @@ fn saves() {
 #[test]
 fn recordings() {
     let read = |path: &Path, _: &mut Rng| {
-        let (mut world, mut physics) = (World::new(), physics());
+        let mut world = World::new();
+        let mut physics = physics();
         let Ok(recording) = Recording::read(path) else { return false };
         let mut there_and_back = recording.steps().chain([*recording.steps().start()]);
         physics.load_recording(&mut world, &recording).is_ok()

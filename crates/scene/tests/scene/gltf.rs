@@ -6,7 +6,7 @@ use topple_scene::{Error, Model};
 
 use crate::support::*;
 
-/// Imports the corner after an edit, which may add to the buffer.
+/// Imports the corner mesh after `edit` has changed its JSON or its buffer.
 fn edited(edit: impl FnOnce(&mut Value, &mut Vec<u8>)) -> Result<Model, Error> {
     let (mut root, mut buffer) = corner_gltf();
     edit(&mut root, &mut buffer);
@@ -34,7 +34,8 @@ pub fn accessor<const N: usize>(root: &mut Value, buffer: &mut Vec<u8>, kind: &s
 }
 
 pub fn add_attribute(root: &mut Value, buffer: &mut Vec<u8>, name: &str, values: &[f32]) {
-    let (view, kind) = (view(root, buffer, &floats(values)), format!("VEC{}", values.len() / 4));
+    let view = view(root, buffer, &floats(values));
+    let kind = format!("VEC{}", values.len() / 4);
     let accessor = push(root, json!({ "bufferView": view, "componentType": 5126, "count": 4, "type": kind }));
     root["meshes"][0]["primitives"][0]["attributes"][name] = accessor.into();
 }
@@ -60,12 +61,12 @@ fn embedded_binary_and_external_buffers_read_alike() {
 }
 
 #[test]
-fn node_transforms_pass_down() {
+fn node_transforms_apply_to_descendants() {
     let half = 0.5_f32.sqrt();
     let model = edited(|root, _| {
         let shift = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 3, 0, 0, 1];
-        let turned = json!({ "children": [1], "rotation": [0, 0, half, half], "scale": [2, 2, 2] });
-        root["nodes"] = json!([turned, { "mesh": 0, "matrix": shift }]);
+        let rotated = json!({ "children": [1], "rotation": [0, 0, half, half], "scale": [2, 2, 2] });
+        root["nodes"] = json!([rotated, { "mesh": 0, "matrix": shift }]);
     });
     assert_eq!(bounds(&model.unwrap()), [[-2.0, 6.0, 0.0], [0.0, 8.0, 2.0]]);
 }
@@ -114,7 +115,8 @@ fn quantised_interleaved_and_sparse_positions() {
         let shorts = CORNERS.map(|[x, y, z]| [x, y, z, 0.5].map(|v| ((v * -32767.0) as i16).to_le_bytes()));
         let dense = view(root, buffer, shorts.as_flattened().as_flattened());
         root["bufferViews"][dense]["byteStride"] = 8.into();
-        let (indices, values) = (view(root, buffer, &[3]), view(root, buffer, &[0, 0, 0, 0, 0, 64]));
+        let indices = view(root, buffer, &[3]);
+        let values = view(root, buffer, &[0, 0, 0, 0, 0, 64]);
         let sparse = json!({
             "count": 1, "indices": { "bufferView": indices, "componentType": 5121 }, "values": { "bufferView": values },
         });
@@ -186,13 +188,13 @@ fn mostly_black_vertex_colours_with_no_material_are_left_out() {
 }
 
 #[test]
-fn a_required_extension_is_refused_by_name_unless_it_leaves_triangles_be() {
-    let needing = |name: &str| edited(|root, _| root["extensionsRequired"] = json!([name]));
+fn a_required_extension_is_refused_by_name_if_it_may_affect_geometry() {
+    let requiring = |name: &str| edited(|root, _| root["extensionsRequired"] = json!([name]));
     for name in ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "ACME_displacement"] {
-        assert_says(needing(name), &[name]);
+        assert_says(requiring(name), &[name]);
     }
     for name in ["KHR_texture_basisu", "KHR_materials_unlit", "KHR_lights_punctual", "KHR_mesh_quantization"] {
-        assert_near(volume(&needing(name).unwrap()), 1.0 / 6.0);
+        assert_near(volume(&requiring(name).unwrap()), 1.0 / 6.0);
     }
     assert!(edited(|root, _| root["extensionsUsed"] = json!(["ACME_displacement"])).is_ok());
 }
@@ -263,8 +265,8 @@ fn each_instance_is_placed_within_its_node() {
         assert_near(volume(&model), 2.0 * (1.0 + 3.0) / 6.0);
     }
     assert_says(instanced(|root| root["accessors"][2]["count"] = 1.into()), &["node 0", "counts"]);
-    let countless = |root: &mut Value| (2..5).for_each(|i| root["accessors"][i]["count"] = u64::MAX.into());
-    assert_says(instanced(countless), &["limit"]);
+    let huge_counts = |root: &mut Value| (2..5).for_each(|i| root["accessors"][i]["count"] = u64::MAX.into());
+    assert_says(instanced(huge_counts), &["limit"]);
 }
 
 #[test]
@@ -282,7 +284,7 @@ fn an_integer_may_be_written_as_a_decimal() {
 }
 
 #[test]
-fn unknown_chunks_are_passed_over() {
+fn unknown_chunks_are_skipped() {
     let with_chunk = |bytes: Vec<u8>, is_second: bool| {
         let at =
             if is_second { 20 + u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize } else { bytes.len() };
@@ -298,7 +300,7 @@ fn unknown_chunks_are_passed_over() {
 }
 
 #[test]
-fn false_claims_are_refused() {
+fn counts_and_indices_out_of_range_are_refused() {
     assert_says(edited(|root, _| root["accessors"][0]["count"] = u64::MAX.into()), &["accessor 0", "more data"]);
     assert_says(edited(|root, _| root["accessors"][1]["count"] = 4_000_000_000_u64.into()), &["limit", "triangles"]);
     assert_says(edited(|root, _| root["bufferViews"][0]["byteLength"] = 1_000_000.into()), &["cut short"]);

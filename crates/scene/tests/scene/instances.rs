@@ -14,7 +14,8 @@ use crate::support::*;
 pub fn nodes(nodes: Value, extensions: Value) -> String {
     let (mut root, buffer) = corner_gltf();
     root.as_object_mut().unwrap().retain(|key, _| !key.starts_with("scene"));
-    (root["nodes"], root["extensions"]) = (nodes, extensions);
+    root["nodes"] = nodes;
+    root["extensions"] = extensions;
     gltf(root, &buffer)
 }
 
@@ -118,7 +119,7 @@ pub fn warnings(level: &Level) -> Vec<String> {
     level.scene.warnings().iter().map(ToString::to_string).collect()
 }
 
-fn place(level: &Level, name: &str) -> Vec3 {
+fn world_position(level: &Level, name: &str) -> Vec3 {
     world_transform(&level.world, level.find(name).unwrap()).unwrap().position
 }
 
@@ -127,7 +128,7 @@ fn a_gltf_file_is_its_nodes_which_share_their_meshes() {
     let level = town("");
     let all = ["front", "front/door", "front/knob", "front/pin", "house", "house/crate", "house/lamp", "house/wall"];
     assert_eq!(names(&level.world), all);
-    assert_eq!(place(&level, "house/lamp"), Vec3::new(1.0, 1.0, 0.0));
+    assert_eq!(world_position(&level, "house/lamp"), Vec3::new(1.0, 1.0, 0.0));
     assert_eq!(level.get::<Collider>("house/lamp").shape, Shape::Triangles);
     assert!(!level.has::<RigidBody>("house/lamp"));
     let [lamp, wall] = ["house/lamp", "house/wall"].map(|name| Model::clone(&level.get(name)));
@@ -139,19 +140,20 @@ fn a_gltf_file_is_its_nodes_which_share_their_meshes() {
 }
 
 #[test]
-fn the_pieces_are_where_the_whole_file_has_them_under_shear_and_mirrors() {
+fn pieces_match_the_whole_model_under_shear_and_mirrors() {
     for seed in 0..30 {
         let mut rng = Rng::with_seed(seed);
         let mut node = |index: usize| {
             let scale = [(); 3].map(|()| rng.choice([1.0, 1.0, 2.0, -0.5, 0.0]).unwrap());
-            let [translation, turn] = [(); 2].map(|()| [(); 3].map(|()| rng.f32() * 2.0 - 1.0));
-            let (rotation, children) =
-                (Quat::from_scaled_axis(turn.into()).to_array(), Vec::from_iter(index + 1..4.min(index + 2)));
+            let [translation, scaled_axis] = [(); 2].map(|()| [(); 3].map(|()| rng.f32() * 2.0 - 1.0));
+            let rotation = Quat::from_scaled_axis(scaled_axis.into()).to_array();
+            let children = Vec::from_iter(index + 1..4.min(index + 2));
             json!({ "mesh": 0, "translation": translation, "rotation": rotation, "scale": scale, "children": children })
         };
         let folder = Folder::new();
         let path = folder.write("a.gltf", nodes((0..4).map(&mut node).collect(), Value::Null));
-        let (whole, mut world) = (Model::load(&path).unwrap(), World::new());
+        let whole = Model::load(&path).unwrap();
+        let mut world = World::new();
         Prefab::load(&path).unwrap().spawn(&mut world, "a", Transform::IDENTITY);
         let mut query = world.query::<(Entity, &Mesh)>();
         for (entity, mesh) in &mut query {
@@ -165,7 +167,7 @@ fn the_pieces_are_where_the_whole_file_has_them_under_shear_and_mirrors() {
 }
 
 #[test]
-fn names_that_repeat_go_by_their_parents_and_not_by_their_order() {
+fn repeated_names_are_prefixed_by_their_parents_before_they_are_numbered() {
     let folder = Folder::new();
     let tree = json!([{ "name": "a", "children": [1] }, { "name": "x" }, { "name": "b", "children": [3, 4, 5] }, { "name": "x" }, { "name": "x" }, {}]);
     folder.write("a.gltf", nodes(tree, Value::Null));
@@ -174,7 +176,7 @@ fn names_that_repeat_go_by_their_parents_and_not_by_their_order() {
 }
 
 #[test]
-fn what_is_in_world_space_goes_with_the_instance() {
+fn world_space_values_move_with_the_instance() {
     let level = town("");
     let pin = *level.get::<Joint>("front/pin");
     assert!(pin.anchor.unwrap().abs_diff_eq(Vec3::new(11.0, 0.0, 0.0), 1e-5) && pin.axis.abs_diff_eq(Vec3::X, 1e-5));
@@ -238,7 +240,7 @@ fn an_override_that_is_not_edited_stays_as_it_is_written() {
 }
 
 #[test]
-fn removing_a_piece_takes_all_that_hangs_on_it() {
+fn removing_a_piece_removes_its_children_joints_and_actions() {
     let mut level = town(ADDITIONS);
     for name in ["house/wall", "front/door"] {
         let piece = level.find(name).unwrap();
@@ -251,9 +253,9 @@ fn removing_a_piece_takes_all_that_hangs_on_it() {
 }
 
 #[test]
-fn what_names_a_piece_that_is_gone_is_a_warning_and_is_kept() {
+fn a_reference_to_a_missing_piece_is_a_warning_and_is_kept() {
     let level = town(ADDITIONS);
-    assert_eq!(place(&level, "moth"), Vec3::new(1.0, 2.5, 0.0));
+    assert_eq!(world_position(&level, "moth"), Vec3::new(1.0, 2.5, 0.0));
     level.folder.write("house.gltf", nodes(house(1.0), Value::Null).replace("lamp", "lamp.001"));
     let level = reopened(level);
     let warnings = warnings(&level);
@@ -270,7 +272,7 @@ fn what_names_a_piece_that_is_gone_is_a_warning_and_is_kept() {
 }
 
 #[test]
-fn renaming_an_instance_renames_what_names_its_pieces() {
+fn renaming_an_instance_updates_references_to_its_pieces() {
     let level = town(ADDITIONS);
     level.get::<Name>("house").0 = "home".into();
     assert_eq!(text(&level), format!("{TOWN}{ADDITIONS}").replace("\"house\"", "\"home\"").replace("house/", "home/"));
@@ -303,8 +305,11 @@ fn a_prefab_spawned_by_a_game_saves_as_an_instance() {
 #[test]
 fn an_unpacked_instance_is_the_same_world_and_names_its_meshes() {
     let level = town(ADDITIONS);
-    ["house", "front"].into_iter().for_each(|name| level.get::<Instance>(name).unpack());
-    let (before, text) = (dump(&level.world), text(&level));
+    for name in ["house", "front"] {
+        level.get::<Instance>(name).unpack();
+    }
+    let before = dump(&level.world);
+    let text = text(&level);
     assert!(!text.contains("instance") && !text.contains("override") && text.contains("[[action]]"));
     assert!(text.contains(r#"mesh = { file = "house.gltf", node = "lamp" }"#));
     assert_eq!(dump(&reopened(level).world), before);
@@ -313,7 +318,8 @@ fn an_unpacked_instance_is_the_same_world_and_names_its_meshes() {
 #[test]
 fn any_edit_of_a_level_is_saved_in_any_format_and_folder() {
     for seed in 0..150 {
-        let (mut level, mut rng) = (town(ADDITIONS), Rng::with_seed(seed));
+        let mut level = town(ADDITIONS);
+        let mut rng = Rng::with_seed(seed);
         for round in 0..3 {
             let roots = |level: &Level| {
                 let mut query = level.world.query::<(Entity, &Name)>().with::<&Instance>();
@@ -323,16 +329,19 @@ fn any_edit_of_a_level_is_saved_in_any_format_and_folder() {
                     .collect::<Vec<_>>()
             };
             let before = roots(&level);
-            (0..4).for_each(|_| edit_at_random(&mut level.world, &mut rng));
+            for _ in 0..4 {
+                edit_at_random(&mut level.world, &mut rng);
+            }
             let path =
                 level.folder.write(["level.toml", "level.json", "away/level.toml"][(seed as usize + round) % 3], "");
-            let (text, is_comparable) = (level.scene.to_text(&level.world, &path).unwrap(), roots(&level) == before);
+            let text = level.scene.to_text(&level.world, &path).unwrap();
+            let is_comparable = roots(&level) == before;
             // An unpacked save has no overrides to get wrong.
             level.world.query_mut::<&mut Instance>().into_iter().for_each(Instance::unpack);
-            let [mut plain, scene] = [level.scene.to_text(&level.world, &path).unwrap(), text.clone()]
+            let [mut unpacked_scene, scene] = [level.scene.to_text(&level.world, &path).unwrap(), text.clone()]
                 .map(|text| std::fs::write(&path, text).map(|()| Scene::load(&path).unwrap()).unwrap());
             let mut unpacked = World::new();
-            plain.spawn(&mut unpacked);
+            unpacked_scene.spawn(&mut unpacked);
             level = spawned(level.folder, scene);
             if is_comparable {
                 assert_eq!(dump(&level.world), dump(&unpacked), "seed {seed}:\n{text}");
@@ -343,13 +352,13 @@ fn any_edit_of_a_level_is_saved_in_any_format_and_folder() {
 }
 
 #[test]
-fn prefabs_nest_and_an_outer_override_lies_over_an_inner_one() {
+fn prefabs_nest_and_an_outer_override_applies_after_an_inner_one() {
     let level = town(ADDITIONS);
     level.folder.write("town.toml", format!("{TOWN}{ADDITIONS}"));
     let outer = "entity = [{ name = 't', position = [0, 5, 0], instance = 'town.toml' }]\n\
                  override = [{ entity = 't/house/lamp', scale = 2 }]";
     let level = open_in(level.folder, outer);
-    assert_eq!(place(&level, "t/house/lamp"), Vec3::new(1.0, 7.5, 0.0));
+    assert_eq!(world_position(&level, "t/house/lamp"), Vec3::new(1.0, 7.5, 0.0));
     assert_eq!(level.get::<Transform>("t/house/lamp").scale, Vec3::splat(2.0));
     assert!(level.get::<Joint>("t/front/pin").anchor.unwrap().abs_diff_eq(Vec3::new(11.0, 5.0, 0.0), 1e-5));
     assert!(warnings(&level)[0].contains("town.toml: its actions are left out"));
@@ -366,12 +375,12 @@ fn an_action_spawns_an_instance_and_others_reach_its_pieces() {
         "[[action]]\nstep = 1\nuntil = 2\nspawn = { name = 'new', position = [0, 9, 0], instance = 'parts/door.toml' }\n\
          [[action]]\nstep = 2\njoint = 'new@2/pin'\nset = { break_force = 7 }",
     );
-    let (mut physics, mut player) =
-        (topple_physics::PhysicsSystem::new(Default::default()).unwrap(), level.scene.player());
+    let mut physics = topple_physics::PhysicsSystem::new(Default::default()).unwrap();
+    let mut player = level.scene.player();
     for step in 1..=2 {
         assert_eq!(player.apply(step, &mut level.world, &mut physics), []);
     }
-    assert_eq!(place(&level, "new/door"), Vec3::new(1.0, 9.0, 0.0));
+    assert_eq!(world_position(&level, "new/door"), Vec3::new(1.0, 9.0, 0.0));
     let pin = *level.get::<Joint>("new@2/pin");
     assert_eq!((pin.anchor, pin.break_force), (Some(Vec3::new(0.0, 9.0, 1.0)), Some(7.0)));
 }
@@ -379,16 +388,17 @@ fn an_action_spawns_an_instance_and_others_reach_its_pieces() {
 #[test]
 fn cycles_and_runaway_nesting_are_refused_by_name() {
     let folder = Folder::new();
-    let placing = |file: &str, copies| format!("[[entity]]\ninstance = '{file}'\n").repeat(copies);
-    folder.write("b.toml", placing("./a.toml", 1));
+    let instances_of = |file: &str, copies| format!("[[entity]]\ninstance = '{file}'\n").repeat(copies);
+    folder.write("b.toml", instances_of("./a.toml", 1));
     let path = folder.write("a.toml", "entity = [{ name = 'again', instance = 'b.toml' }]");
     for load in [Scene::load, Scene::load_lenient] {
         assert_says(load(&path), &["`again`", "cycle: a.toml → b.toml → a.toml"]);
     }
     for (copies, words) in [(1, ["deeper", "limit"]), (30, ["limit", "entities"])] {
         folder.write("0.toml", "[[entity]]");
-        let paths: Vec<_> =
-            (1..20).map(|n| folder.write(&format!("{n}.toml"), placing(&format!("{}.toml", n - 1), copies))).collect();
+        let paths: Vec<_> = (1..20)
+            .map(|n| folder.write(&format!("{n}.toml"), instances_of(&format!("{}.toml", n - 1), copies)))
+            .collect();
         assert!(Scene::load(&paths[1]).is_ok());
         assert_says(Scene::load(&paths[if copies == 1 { 18 } else { 8 }]), &words);
     }
@@ -420,8 +430,8 @@ fn a_missing_file_has_a_stand_in_and_is_saved_as_it_was_until_it_is_relinked() {
     let folder = town("").folder;
     let at = |name: &str| folder.path().join(name);
     std::fs::rename(at("house.gltf"), at("parts/moved.gltf")).unwrap();
-    let (path, [house, moved, cup, hulls]) =
-        (folder.write("level.toml", &written), ["house.gltf", "parts/moved.gltf", "cup.obj", "cup.hulls"].map(at));
+    let path = folder.write("level.toml", &written);
+    let [house, moved, cup, hulls] = ["house.gltf", "parts/moved.gltf", "cup.obj", "cup.hulls"].map(at);
     assert_says(Scene::load(&path), &["cup.obj", "not found"]);
 
     let level = spawned(folder, Scene::load_lenient(&path).unwrap());
@@ -437,6 +447,6 @@ fn a_missing_file_has_a_stand_in_and_is_saved_as_it_was_until_it_is_relinked() {
     assert_says(level.scene.relink(&level.world, &moved, &house), &["moved.gltf", "not named"]);
     let scene = level.scene.relink(&level.world, &house, &moved).unwrap();
     let level = spawned(level.folder, scene);
-    assert_eq!((place(&level, "moth"), warnings(&level).len()), (Vec3::new(1.0, 2.5, 0.0), 2));
+    assert_eq!((world_position(&level, "moth"), warnings(&level).len()), (Vec3::new(1.0, 2.5, 0.0), 2));
     assert_eq!(text(&level), written.replace("house.gltf", "parts/moved.gltf") + "position = [0, 2, 0]\n");
 }

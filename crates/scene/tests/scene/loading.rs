@@ -59,11 +59,21 @@ fn entity_character_and_field_keys() {
     assert_eq!(level.get::<Mesh>("ramp").triangles(), [[0, 1, 2]]);
 
     let mut hero = Character::new(0.4, 2.0).with_step_height(0.2).with_max_slope(FRAC_PI_6).with_jump_speed(6.0);
-    (hero.crouch_height, hero.air_jumps, hero.coyote_time, hero.jump_buffer) = (1.2, 2, 0.2, 0.3);
-    (hero.max_fall_speed, hero.gravity_scale, hero.push_force) = (40.0, 2.0, 100.0);
-    (hero.layers, hero.collides_with) = (Layers::layer(4), Layers::NONE);
-    (hero.walk, hero.crouch, hero.velocity) = (vec3(1.0, 0.0, 1.0), true, Vec3::Y * 3.0);
-    (hero.mass, hero.float_depth, hero.up) = (Some(70.0), 0.6, vec3(0.0, 2.0, 1.0));
+    hero.crouch_height = 1.2;
+    hero.air_jumps = 2;
+    hero.coyote_time = 0.2;
+    hero.jump_buffer = 0.3;
+    hero.max_fall_speed = 40.0;
+    hero.gravity_scale = 2.0;
+    hero.push_force = 100.0;
+    hero.layers = Layers::layer(4);
+    hero.collides_with = Layers::NONE;
+    hero.walk = vec3(1.0, 0.0, 1.0);
+    hero.crouch = true;
+    hero.velocity = Vec3::Y * 3.0;
+    hero.mass = Some(70.0);
+    hero.float_depth = 0.6;
+    hero.up = vec3(0.0, 2.0, 1.0);
     assert_eq!(*level.get::<Character>("hero"), hero);
 
     let river = Field::water().with_density(1025.0).with_flow(Vec3::Z).with_drag(3.0).with_angular_drag(4.0);
@@ -74,7 +84,8 @@ fn entity_character_and_field_keys() {
 #[test]
 fn a_hinge_is_in_degrees_and_a_slider_in_metres() {
     let level = Level::new(EVERY_KEY);
-    let (gem, dumbbell) = (level.find("gem").unwrap(), level.find("dumbbell").unwrap());
+    let gem = level.find("gem").unwrap();
+    let dumbbell = level.find("dumbbell").unwrap();
     let axle = Joint::hinge(gem, dumbbell, Vec3::X, Vec3::Z).with_limits([-FRAC_PI_2, FRAC_PI_4]).with_motor_speed(PI);
     let axle = axle.with_motor_force(50.0).with_swing_limit(FRAC_PI_3).with_break_force(1000.0).with_collide(true);
     assert_eq!(*level.get::<Joint>("axle"), axle);
@@ -85,10 +96,10 @@ fn a_hinge_is_in_degrees_and_a_slider_in_metres() {
 }
 
 #[test]
-fn angles_turn_about_fixed_x_then_y_then_z() {
-    // Y goes to Z about X, to X about Y, and to Y about Z. X stays, goes to −Z, and stays.
-    let turn = rotation_from_degrees(Vec3::splat(90.0));
-    assert!((turn * Vec3::Y).abs_diff_eq(Vec3::Y, 1e-6) && (turn * Vec3::X).abs_diff_eq(Vec3::NEG_Z, 1e-6));
+fn angles_rotate_about_fixed_x_then_y_then_z() {
+    // The three quarter turns take Y to Z, then to X, then back to Y. They take X to X, then to −Z, then to −Z.
+    let rotation = rotation_from_degrees(Vec3::splat(90.0));
+    assert!((rotation * Vec3::Y).abs_diff_eq(Vec3::Y, 1e-6) && (rotation * Vec3::X).abs_diff_eq(Vec3::NEG_Z, 1e-6));
     for angles in [[10, 20, 30], [0, 135, 0], [0, -170, 5], [25, 90, 0], [25, -90, 0], [-90, 0, 45]] {
         let angles = Vec3::from(angles.map(|angle| angle as f32));
         assert!(rotation_to_degrees(rotation_from_degrees(angles)).abs_diff_eq(angles, 1e-3), "{angles}");
@@ -149,7 +160,8 @@ fn a_mesh_file_is_a_scene_of_that_mesh_above_a_floor() {
 #[test]
 fn a_config_that_is_given_comes_before_one_beside_the_scene() {
     let folder = Folder::new();
-    let (scene, given) = (folder.path().join("level.toml"), folder.path().join("given.toml"));
+    let scene = folder.path().join("level.toml");
+    let given = folder.path().join("given.toml");
     assert_eq!(find_config(None, Some(&scene)), None);
     let beside = folder.write("physics.toml", "");
     assert_eq!(find_config(None, Some(&scene)), Some(beside));

@@ -12,7 +12,8 @@ const DOLL: &str =
     "[[entity]]\nname = 'doll'\nmesh = 'worm.gltf'\nposition = [4, 0, 0]\nscale = 2\nragdoll = { mass = 6 }\n";
 
 fn open(text: &str) -> Result<Level, Error> {
-    let (folder, mut world) = (Folder::new(), World::new());
+    let folder = Folder::new();
+    let mut world = World::new();
     folder.write("worm.gltf", include_str!("worm.gltf"));
     folder.write("doll.toml", DOLL);
     let path = folder.write("level.toml", text);
@@ -22,7 +23,8 @@ fn open(text: &str) -> Result<Level, Error> {
 }
 
 fn run(level: &mut Level, steps: u64) {
-    let (mut physics, mut player) = (PhysicsSystem::new(PhysicsSystemConfig::default()).unwrap(), level.scene.player());
+    let mut physics = PhysicsSystem::new(PhysicsSystemConfig::default()).unwrap();
+    let mut player = level.scene.player();
     physics.set_simulating(true);
     for step in 1..=steps {
         assert_eq!(player.apply(step, &mut level.world, &mut physics), []);
@@ -30,7 +32,7 @@ fn run(level: &mut Level, steps: u64) {
     }
 }
 
-fn place(level: &Level, name: &str) -> Vec3 {
+fn world_position(level: &Level, name: &str) -> Vec3 {
     world_transform(&level.world, level.find(name).unwrap()).unwrap().position
 }
 
@@ -42,7 +44,7 @@ fn saved(level: &Level) -> String {
 fn each_bone_is_a_body_that_the_entity_places_and_a_game_can_take_over() {
     let level = open(DOLL).unwrap();
     for (name, height) in [("doll/base", 0.0), ("doll/middle", 1.0), ("doll/top", 2.0)] {
-        assert!(place(&level, name).abs_diff_eq(Vec3::new(4.0, height, 0.0), 1e-5));
+        assert!(world_position(&level, name).abs_diff_eq(Vec3::new(4.0, height, 0.0), 1e-5));
         assert!((level.get::<RigidBody>(name).total_mass() - 2.0).abs() < 0.05);
     }
     let desc = level.get::<Model>("doll").skin().unwrap().ragdoll(6.0).unwrap();
@@ -56,7 +58,7 @@ fn joints_and_actions_name_its_bodies() {
     let mut level =
         open(&format!("{DOLL}{pin}[[action]]\nstep = 1\nentity = 'doll/base'\nimpulse = [2, 0, 0]\n")).unwrap();
     run(&mut level, 30);
-    let base = place(&level, "doll/base");
+    let base = world_position(&level, "doll/base");
     assert!(base.x > 4.05 && base.y.abs() < 0.2, "{base}");
 }
 
@@ -73,7 +75,7 @@ fn a_save_writes_the_key_and_only_what_was_edited_of_the_bodies() {
 }
 
 #[test]
-fn actions_make_change_and_remove_one() {
+fn actions_create_change_and_remove_a_ragdoll() {
     let text = r#"
         entity = [{ name = "post", mesh = "worm.gltf" }]
         action = [

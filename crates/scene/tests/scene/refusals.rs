@@ -1,4 +1,4 @@
-//! Bad scenes, and what is said about them.
+//! Invalid scenes, and their error messages.
 
 use std::error::Error;
 use std::io::ErrorKind;
@@ -7,7 +7,7 @@ use topple_scene::{Scene, limits};
 
 use crate::support::*;
 
-/// The second line of a file whose first starts the entity `anvil`.
+/// Asserts the error for a file with the entity `anvil` on its first two lines, followed by `keys`.
 #[track_caller]
 fn refuses(keys: &str, words: &[&str]) {
     let text = format!("[[entity]]\nname = 'anvil'\n{keys}");
@@ -43,7 +43,7 @@ fn a_wrong_type_or_length_names_the_key() {
 }
 
 #[test]
-fn keys_that_do_not_go_together() {
+fn incompatible_keys_are_refused() {
     refuses("body = { mass = 1, density = 2 }", &["not both"]);
     refuses("collider = { shape = 'box' }", &["needs `size`"]);
     refuses("collider = { shape = 'sphere', radius = 1, size = [1, 1, 1] }", &["`size` does not apply"]);
@@ -91,7 +91,7 @@ fn a_missing_file_is_named() {
 }
 
 #[test]
-fn what_the_system_refuses_is_the_source() {
+fn an_io_error_is_the_source() {
     let kind = |error: topple_scene::Error| Some(error.source()?.downcast_ref::<std::io::Error>()?.kind());
     let level = Level::new("");
     let lost = level.folder.path().join("lost/level.toml");
@@ -112,13 +112,13 @@ fn broken_syntax_gets_its_line() {
 }
 
 #[test]
-fn a_name_cannot_steer_the_terminal() {
+fn control_characters_in_a_name_are_escaped() {
     let error = Level::open("a.toml", r#"entity = [{ name = "\u001b[2J\n", scale = 0 }]"#).err().unwrap();
     assert!(error.to_string().contains(r"\u{1b}[2J\n") && !error.to_string().contains(char::is_control));
 }
 
 #[test]
-fn each_limit_is_stated_when_it_is_passed() {
+fn an_error_states_the_limit_that_was_exceeded() {
     let chain = |depth: usize| {
         let links = (1..=depth).rev().map(|i| format!("{{ name = '{i}', parent = '{}' }},", i - 1));
         Level::open("a.toml", format!("entity = [{}{{ name = '0' }}]", links.collect::<String>()))

@@ -1,4 +1,4 @@
-//! A world back into its file.
+//! Saving a world into its scene file.
 
 use std::path::Path;
 
@@ -14,7 +14,8 @@ impl Level {
     #[track_caller]
     pub fn save_to(&self, path: &Path) -> String {
         self.scene.save(&self.world, path).unwrap();
-        let (text, mut world) = (std::fs::read_to_string(path).unwrap(), World::new());
+        let text = std::fs::read_to_string(path).unwrap();
+        let mut world = World::new();
         Scene::load(path).unwrap().spawn(&mut world);
         assert_eq!(dump(&world), dump(&self.world), "{text}");
         text
@@ -109,7 +110,7 @@ fn new_entities_take_the_style_of_the_file() {
 }
 
 #[test]
-fn what_is_deleted_takes_only_its_own_lines() {
+fn a_deletion_removes_only_its_own_lines() {
     let mut level = Level::new(INLINE);
     level.get::<RigidBody>("a").max_speed = None;
     level.despawn("c");
@@ -146,7 +147,7 @@ fn names_stay_plain_text() {
 }
 
 #[test]
-fn unnamed_and_twin_entities_get_names() {
+fn unnamed_and_duplicate_entities_get_unique_names() {
     let mut world = World::new();
     world.spawn((Transform::IDENTITY,));
     for name in ["box", "box", "box 2"] {
@@ -221,11 +222,12 @@ fn saving_keeps_a_link_and_the_permissions() {
     assert_eq!(level.path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
 
-/// One of the things that someone does in an editor.
+/// Makes one random edit of the kind that a user makes in an editor.
 pub fn edit_at_random(world: &mut World, rng: &mut fastrand::Rng) {
     let entities: Vec<Entity> = world.query::<Entity>().with::<&Transform>().iter().collect();
     let joint = rng.choice(world.query::<Entity>().with::<&Joint>().iter().collect::<Vec<_>>());
-    let (name, x) = (Name(format!("n{}", rng.u64(..))), rng.f32() + 0.1);
+    let name = Name(format!("n{}", rng.u64(..)));
+    let x = rng.f32() + 0.1;
     let Some(&entity) = rng.choice(&entities) else {
         world.spawn((name, Transform::IDENTITY));
         return;
@@ -247,18 +249,25 @@ pub fn edit_at_random(world: &mut World, rng: &mut fastrand::Rng) {
         8 => _ = (world.remove_one::<RigidBody>(entity), world.remove_one::<Character>(entity)),
         9 => _ = (world.remove_one::<Collider>(entity), world.remove_one::<Field>(entity)),
         10 => _ = (world.remove_one::<Parent>(entity), world.remove_one::<Color>(entity)),
-        11 => joint.into_iter().for_each(|joint| world.despawn(joint).unwrap()),
-        12 => joint.into_iter().for_each(|joint| {
-            world
-                .insert_one(joint, Joint::new(*rng.choice(&kinds).unwrap(), entity, None).with_break_force(x))
-                .unwrap();
-        }),
+        11 => {
+            if let Some(joint) = joint {
+                world.despawn(joint).unwrap();
+            }
+        }
+        12 => {
+            if let Some(joint) = joint {
+                let replacement = Joint::new(*rng.choice(&kinds).unwrap(), entity, None).with_break_force(x);
+                world.insert_one(joint, replacement).unwrap();
+            }
+        }
         _ => {
             topple_physics::despawn_tree(world, entity);
-            let is_loose = |joint: &Joint| !world.contains(joint.a) || joint.b.is_some_and(|b| !world.contains(b));
-            let loose: Vec<_> =
-                world.query::<(Entity, &Joint)>().iter().filter(|j| is_loose(j.1)).map(|j| j.0).collect();
-            loose.into_iter().for_each(|joint| world.despawn(joint).unwrap());
+            let is_dangling = |joint: &Joint| !world.contains(joint.a) || joint.b.is_some_and(|b| !world.contains(b));
+            let dangling: Vec<_> =
+                world.query::<(Entity, &Joint)>().iter().filter(|j| is_dangling(j.1)).map(|j| j.0).collect();
+            for joint in dangling {
+                world.despawn(joint).unwrap();
+            }
         }
     }
 }
@@ -273,7 +282,9 @@ fn random_edits_reload_equal_in_every_style() {
     let mut rng = fastrand::Rng::with_seed(1);
     for text in texts.iter().cycle().take(400) {
         let mut level = Level::open(if text.starts_with('{') { "a.json" } else { "a.toml" }, text).unwrap();
-        (0..rng.u8(1..12)).for_each(|_| edit_at_random(&mut level.world, &mut rng));
+        for _ in 0..rng.u8(1..12) {
+            edit_at_random(&mut level.world, &mut rng);
+        }
         let saved = level.save();
         assert!(!text.starts_with('{') || saved.parse::<serde_json::Value>().is_ok(), "{saved}");
     }

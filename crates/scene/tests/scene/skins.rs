@@ -12,7 +12,8 @@ use crate::support::*;
 /// The corner on two bones in an armature of twice the size, and a rigid copy of it in the hand.
 pub fn arm() -> (Value, Vec<u8>) {
     let (mut file, mut bytes) = corner_gltf();
-    let (root, buffer) = (&mut file, &mut bytes);
+    let root = &mut file;
+    let buffer = &mut bytes;
     add_attribute(root, buffer, "NORMAL", [[1.0, 0.0, 0.0]; 4].as_flattened());
     root["meshes"] = json!([root["meshes"][0], root["meshes"][0]]);
     let joints = view(root, buffer, [[1, 0, 0, 0]; 4].as_flattened());
@@ -32,7 +33,7 @@ pub fn arm() -> (Value, Vec<u8>) {
     ]);
 
     let times = accessor(root, buffer, "SCALAR", &[[1.0], [3.0]]);
-    let turns = accessor(root, buffer, "VEC4", &[[0.0, 0.0, 0.0, 1.0], [0.0, 0.0, -FRAC_1_SQRT_2, -FRAC_1_SQRT_2]]);
+    let rotations = accessor(root, buffer, "VEC4", &[[0.0, 0.0, 0.0, 1.0], [0.0, 0.0, -FRAC_1_SQRT_2, -FRAC_1_SQRT_2]]);
     // x = t³, with its slopes.
     let cubic = accessor(root, buffer, "VEC3", &[99.0, 1.0, 3.0, 27.0, 27.0, 99.0].map(|x| [x, 0.0, 0.0]));
     let clip = |name, path, output, interpolation| {
@@ -40,8 +41,8 @@ pub fn arm() -> (Value, Vec<u8>) {
         json!({ "name": name, "samplers": [sampler], "channels": [{ "sampler": 0, "target": { "node": 1, "path": path } }] })
     };
     root["animations"] = json!([
-        clip("bend", "rotation", turns, "LINEAR"),
-        clip("snap", "rotation", turns, "STEP"),
+        clip("bend", "rotation", rotations, "LINEAR"),
+        clip("snap", "rotation", rotations, "STEP"),
         clip("reach", "translation", cubic, "CUBICSPLINE"),
         clip("damaged", "translation", cubic, "LINEAR"),
     ]);
@@ -74,8 +75,8 @@ fn bones_come_after_their_parents_with_names_of_their_own() {
 fn weights_line_up_with_the_vertices() {
     let model = model();
     let skin = model.skin().unwrap();
-    let at = |place: [f32; 3]| model.mesh().positions().iter().position(|p| *p == place.into()).unwrap();
-    let weights = |place| skin.weights(at(place)).collect::<Vec<_>>();
+    let vertex_at = |position: [f32; 3]| model.mesh().positions().iter().position(|p| *p == position.into()).unwrap();
+    let weights = |position| skin.weights(vertex_at(position)).collect::<Vec<_>>();
     assert_eq!(weights([2.0, 0.0, 0.0]), [(2, 1.0)]);
     assert_eq!(weights([0.0, 2.0, 0.0]), [(1, 0.75), (2, 0.25)]);
     assert_eq!(weights([13.0, 0.0, 0.0]), [(2, 1.0)]);
@@ -85,9 +86,9 @@ fn weights_line_up_with_the_vertices() {
     // A quarter turn about the elbow, which is at x = 1.
     let bent: Vec<_> = skin.deform(&skin.bone_matrices(&posed(skin, 0, 3.0))).collect();
     for (from, to) in [([2.0, 0.0, 0.0], [1.0, 1.0, 0.0]), ([0.0, 2.0, 0.0], [-0.25, 1.25, 0.0])] {
-        assert!(bent[at(from)].0.abs_diff_eq(to.into(), 1e-5), "{from:?}");
+        assert!(bent[vertex_at(from)].0.abs_diff_eq(to.into(), 1e-5), "{from:?}");
     }
-    let (tip, normal) = bent[at([13.0, 0.0, 0.0])];
+    let (tip, normal) = bent[vertex_at([13.0, 0.0, 0.0])];
     assert!(tip.abs_diff_eq(Vec3::new(1.0, 12.0, 0.0), 1e-5) && normal.abs_diff_eq(Vec3::Y, 1e-5));
 }
 
@@ -98,8 +99,8 @@ fn clips_interpolate_as_the_file_says() {
     let clips: Vec<_> = skin.clips().iter().map(|clip| (clip.name(), clip.duration())).collect();
     assert_eq!(clips, [("bend", 3.0), ("snap", 3.0), ("reach", 3.0)]);
     for (clip, time, degrees) in [(0, 0.0, 0.0), (0, 1.5, 22.5), (0, 9.0, 90.0), (1, 2.9, 0.0), (1, 3.0, 90.0)] {
-        let wanted = Quat::from_rotation_z(f32::to_radians(degrees)) * Vec3::X;
-        assert!((posed(skin, clip, time)[2].rotation * Vec3::X).abs_diff_eq(wanted, 1e-5), "{clip} at {time}");
+        let expected = Quat::from_rotation_z(f32::to_radians(degrees)) * Vec3::X;
+        assert!((posed(skin, clip, time)[2].rotation * Vec3::X).abs_diff_eq(expected, 1e-5), "{clip} at {time}");
     }
     for time in [1.0, 1.3, 2.0, 2.9, 3.0] {
         assert_near(posed(skin, 2, time)[2].position.x, time.powi(3));

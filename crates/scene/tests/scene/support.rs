@@ -1,4 +1,4 @@
-//! Files for the tests to read, made on the spot.
+//! Shared helpers, and the mesh and scene files that the tests generate.
 
 use std::path::{Path, PathBuf};
 
@@ -42,7 +42,7 @@ pub fn floats(values: &[f32]) -> Vec<u8> {
     values.iter().flat_map(|value| value.to_le_bytes()).collect()
 }
 
-/// That corner as glTF, with its buffer.
+/// The JSON and the buffer of a glTF file whose only mesh is the corner of a unit cube.
 pub fn corner_gltf() -> (Value, Vec<u8>) {
     let buffer = [floats(CORNERS.as_flattened()), FACES.as_flattened().to_vec()].concat();
     let root = json!({
@@ -110,11 +110,12 @@ pub fn area(model: &Model) -> f32 {
     triangles(model).map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum()
 }
 
-/// Negative if the triangles face inwards.
+/// The signed volume of a closed mesh. It is negative if the triangles face inwards.
 pub fn volume(model: &Model) -> f32 {
     triangles(model).map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum()
 }
 
+/// The minimum and maximum corners of the bounding box, rounded to 0.1 mm.
 pub fn bounds(model: &Model) -> [[f32; 3]; 2] {
     let fold = |pick: fn(Vec3, Vec3) -> Vec3| model.mesh().positions().iter().copied().reduce(pick).unwrap();
     [fold(Vec3::min), fold(Vec3::max)].map(|corner| ((corner * 1e4).round() / 1e4).to_array())
@@ -125,6 +126,7 @@ pub fn assert_near(got: f32, want: f32) {
     assert!((got - want).abs() <= 1e-4 * want.abs().max(1.0), "got {got}, want {want}");
 }
 
+/// Asserts that `result` is an error whose message contains all of `words`.
 #[track_caller]
 pub fn assert_says<T>(result: Result<T, Error>, words: &[&str]) {
     let Err(error) = result else { panic!("no error, where one with {words:?} is due") };
@@ -146,7 +148,8 @@ impl Level {
         let folder = Folder::new();
         folder.write("corner.obj", CORNER_OBJ);
         let path = folder.write(name, bytes);
-        let (mut scene, mut world) = (Scene::load(&path)?, World::new());
+        let mut scene = Scene::load(&path)?;
+        let mut world = World::new();
         scene.spawn(&mut world);
         Ok(Self { folder, path, scene, world })
     }
@@ -179,9 +182,10 @@ pub fn dump(world: &World) -> Vec<String> {
     let line = |entity: hecs::EntityRef| {
         let parent = entity.get::<&Parent>().map(|parent| name(parent.0));
         let joint = entity.get::<&Joint>().map(|joint| {
-            let mut bare = *joint;
-            (bare.a, bare.b) = (Entity::DANGLING, None);
-            (name(joint.a), joint.b.map(name), bare)
+            let mut without_entities = *joint;
+            without_entities.a = Entity::DANGLING;
+            without_entities.b = None;
+            (name(joint.a), joint.b.map(name), without_entities)
         });
         let parts = [show::<Name>, show::<Transform>, show::<Mesh>, show::<Color>, show::<RigidBody>, show::<Collider>];
         let parts = parts

@@ -29,7 +29,7 @@ fn an_edited_wheel_is_saved_in_its_place() {
 }
 
 #[test]
-fn wheels_and_gears_that_come_and_go_are_saved() {
+fn added_and_removed_wheels_and_gears_are_saved() {
     let inline = "entity = [{ name = 'cart', body = {}, vehicle = { wheels = [{}, { radius = 1 }] } }]";
     for (text, count) in [CART, inline].into_iter().flat_map(|text| [0, 1, 3].map(|count| (text, count))) {
         let level = Level::new(text);
@@ -55,10 +55,11 @@ fn a_fault_in_a_list_is_found_on_its_line() {
 #[test]
 fn a_drive_is_held_until_the_next_and_a_set_changes_one_control() {
     let actions = ["drive = { throttle = 1, handbrake = true }", "set.vehicle.steer = -1", "drive = { brake = 0.5 }"];
-    let action = |(deed, step)| format!("[[action]]\nstep = {step}\nentity = 'cart'\n{deed}\n");
+    let action = |(command, step)| format!("[[action]]\nstep = {step}\nentity = 'cart'\n{command}\n");
     let mut level =
         Level::new(&actions.into_iter().zip([1, 3, 4]).map(action).fold(CART.to_owned(), |all, one| all + &one));
-    let (mut physics, mut player) = (PhysicsSystem::new(PhysicsSystemConfig::default()).unwrap(), level.scene.player());
+    let mut physics = PhysicsSystem::new(PhysicsSystemConfig::default()).unwrap();
+    let mut player = level.scene.player();
     let held = [1.0, 0.0, 0.0, 1.0];
     for (step, controls) in (1..).zip([held, held, [1.0, 0.0, -1.0, 1.0], [0.0, 0.5, 0.0, 0.0]]) {
         assert_eq!(player.apply(step, &mut level.world, &mut physics), []);

@@ -1,37 +1,34 @@
-//! Typed views of buffers: interleaved, sparse and quantised ones too.
+//! Reads typed elements from buffer views, including interleaved, sparse and quantised data.
 
 use glam::{DMat4, DVec4};
 use gltf::json::accessor::{ComponentType, sparse::Sparse};
 use gltf::json::validation::Checked::Valid;
 
-use super::buffers::Buffers;
+use super::buffers::{BufferView, Buffers};
 use super::root::item;
 use crate::Error;
 
-/// Elements at even distances, all known to lie inside `bytes`.
-struct Run<'a> {
+/// Evenly spaced elements in a buffer view. The constructor checks that they all lie inside `bytes`.
+struct Elements<'a> {
     bytes: &'a [u8],
     stride: usize,
     component: ComponentType,
 }
 
-impl<'a> Run<'a> {
-    fn new(
-        view: (&'a [u8], Option<usize>),
-        offset: u64,
-        count: u64,
-        component: ComponentType,
-        width: usize,
-    ) -> Option<Self> {
-        let size = component.size() * width;
-        let stride = view.1.unwrap_or(size);
-        let needed =
-            count.checked_sub(1).map_or(Some(0), |last| last.checked_mul(stride as u64)?.checked_add(size as u64))?;
-        Some(Self { bytes: view.0.get(offset as usize..)?.get(..needed as usize)?, stride, component })
+impl<'a> Elements<'a> {
+    /// `None` if the view is too short for `count` elements of `components` numbers each.
+    fn new(view: BufferView<'a>, offset: u64, count: u64, component: ComponentType, components: usize) -> Option<Self> {
+        let element_size = component.size() * components;
+        let stride = view.stride.unwrap_or(element_size);
+        let length = match count {
+            0 => 0,
+            _ => (count - 1).checked_mul(stride as u64)?.checked_add(element_size as u64)?,
+        };
+        Some(Self { bytes: view.bytes.get(offset as usize..)?.get(..length as usize)?, stride, component })
     }
 
-    fn number(&self, element: usize, lane: usize) -> f64 {
-        let b = &self.bytes[element * self.stride + lane * self.component.size()..];
+    fn number(&self, element: usize, component_index: usize) -> f64 {
+        let b = &self.bytes[element * self.stride + component_index * self.component.size()..];
         match self.component {
             ComponentType::I8 => b[0].cast_signed().into(),
             ComponentType::U8 => b[0].into(),
@@ -43,39 +40,60 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Reads single elements on demand, so a count that the file only claims costs no memory.
+/// The elements of a sparse accessor that replace those of its dense data.
+struct SparseElements<'a> {
+    count: usize,
+    /// In ascending order.
+    indices: Elements<'a>,
+    values: Elements<'a>,
+}
+
+/// A glTF accessor. Elements are decoded on demand, so a false `count` in the file costs no memory.
 pub(super) struct Accessor<'a> {
     pub count: usize,
-    width: usize,
-    /// What a normalised integer is divided by.
-    unit: Option<f64>,
-    /// Absent if the elements start as zeros.
-    dense: Option<Run<'a>>,
-    /// How many elements are replaced, their rising indices, and their values.
-    sparse: Option<(usize, Run<'a>, Run<'a>)>,
+    /// How many numbers each element has.
+    components: usize,
+    /// What each number is divided by, if the accessor holds normalised integers.
+    normalizer: Option<f64>,
+    /// `None` if the accessor has no buffer view, in which case its elements are zero.
+    dense: Option<Elements<'a>>,
+    sparse: Option<SparseElements<'a>>,
 }
 
 impl<'a> Accessor<'a> {
     pub fn new(buffers: &'a Buffers, index: usize) -> Result<Self, Error> {
         let accessor = item(&buffers.root.accessors, index, "accessor")?;
-        let unknown = || Error::new(format!("accessor {index} has an unknown type"));
-        let short = || Error::new(format!("accessor {index} claims more data than its buffer view holds"));
-        let (Valid(component), Valid(kind)) = (accessor.component_type, accessor.type_) else { return Err(unknown()) };
-        let (component, width, count) = (component.0, kind.multiplicity(), accessor.count.0);
+        let unknown_type = || Error::new(format!("accessor {index} has an unknown type"));
+        let too_short = || Error::new(format!("accessor {index} claims more data than its buffer view holds"));
+        let (Valid(component), Valid(kind)) = (accessor.component_type, accessor.type_) else {
+            return Err(unknown_type());
+        };
+        let component = component.0;
+        let components = kind.multiplicity();
+        let count = accessor.count.0;
 
         let dense = |view: usize| {
             let offset = accessor.byte_offset.map_or(0, |offset| offset.0);
-            Run::new(buffers.view(view)?, offset, count, component, width).ok_or_else(short)
+            Elements::new(buffers.view(view)?, offset, count, component, components).ok_or_else(too_short)
         };
         let sparse = |Sparse { count, indices, values, .. }: &Sparse| {
-            let Valid(kind) = indices.component_type else { return Err(unknown()) };
+            let Valid(kind) = indices.component_type else { return Err(unknown_type()) };
             let indices =
-                Run::new(buffers.view(indices.buffer_view.value())?, indices.byte_offset.0, count.0, kind.0, 1);
-            let values =
-                Run::new(buffers.view(values.buffer_view.value())?, values.byte_offset.0, count.0, component, width);
-            Ok((count.0 as usize, indices.ok_or_else(short)?, values.ok_or_else(short)?))
+                Elements::new(buffers.view(indices.buffer_view.value())?, indices.byte_offset.0, count.0, kind.0, 1);
+            let values = Elements::new(
+                buffers.view(values.buffer_view.value())?,
+                values.byte_offset.0,
+                count.0,
+                component,
+                components,
+            );
+            Ok(SparseElements {
+                count: count.0 as usize,
+                indices: indices.ok_or_else(too_short)?,
+                values: values.ok_or_else(too_short)?,
+            })
         };
-        let unit = match component {
+        let normalizer = match component {
             ComponentType::I8 => Some(127.0),
             ComponentType::U8 => Some(255.0),
             ComponentType::I16 => Some(32767.0),
@@ -84,41 +102,49 @@ impl<'a> Accessor<'a> {
         };
         Ok(Self {
             count: count as usize,
-            width,
-            unit: unit.filter(|_| accessor.normalized),
+            components,
+            normalizer: normalizer.filter(|_| accessor.normalized),
             dense: accessor.buffer_view.map(|view| dense(view.value())).transpose()?,
             sparse: accessor.sparse.as_ref().map(sparse).transpose()?,
         })
     }
 
-    /// False if it is all zeros, as the accessors of a compressed primitive are.
+    /// Whether the accessor has any stored elements. The accessors of a compressed primitive have none.
     pub fn has_data(&self) -> bool {
         self.dense.is_some() || self.sparse.is_some()
     }
 
-    /// An element, padded with zeros. `None` past the end.
+    /// An element, padded with zeros to four components. `None` if `index` is out of range.
     pub fn get(&self, index: usize) -> Option<DVec4> {
         let element = DVec4::from_array(self.numbers(index)?);
-        Some(self.unit.map_or(element, |unit| (element / unit).max(DVec4::NEG_ONE)))
+        Some(self.normalizer.map_or(element, |normalizer| (element / normalizer).max(DVec4::NEG_ONE)))
     }
 
-    /// `None` past the end, or if the elements are not 4×4 matrices.
+    /// A matrix element. `None` if `index` is out of range, or if the elements are not 4×4 matrices.
     pub fn matrix(&self, index: usize) -> Option<DMat4> {
-        self.numbers(index).filter(|_| self.width == 16).map(|numbers| DMat4::from_cols_array(&numbers))
+        self.numbers(index).filter(|_| self.components == 16).map(|numbers| DMat4::from_cols_array(&numbers))
     }
 
+    /// The first `N` numbers of an element, padded with zeros.
     fn numbers<const N: usize>(&self, index: usize) -> Option<[f64; N]> {
         if index >= self.count {
             return None;
         }
-        let source = self.replacement(index).or(self.dense.as_ref().map(|run| (run, index)));
-        let number = |lane| source.filter(|_| lane < self.width).map_or(0.0, |(run, at)| run.number(at, lane));
-        Some(std::array::from_fn(number))
+        let dense = self.dense.as_ref().map(|elements| (elements, index));
+        let mut numbers = [0.0; N];
+        if let Some((elements, element)) = self.find_sparse(index).or(dense) {
+            for (component_index, number) in numbers.iter_mut().enumerate().take(self.components) {
+                *number = elements.number(element, component_index);
+            }
+        }
+        Some(numbers)
     }
 
-    fn replacement(&self, index: usize) -> Option<(&Run<'a>, usize)> {
-        let (count, indices, values) = self.sparse.as_ref()?;
-        let (mut low, mut high) = (0, *count);
+    /// If the sparse data replaces element `index`, its values and the replacement's index in them.
+    fn find_sparse(&self, index: usize) -> Option<(&Elements<'a>, usize)> {
+        let SparseElements { count, indices, values } = self.sparse.as_ref()?;
+        let mut low = 0;
+        let mut high = *count;
         while low < high {
             let middle = low.midpoint(high);
             match (indices.number(middle, 0) as usize).cmp(&index) {

@@ -1,4 +1,6 @@
-//! The binary data of a file, read when it is first needed: a missing buffer of animations or images is no error.
+//! The binary data of a glTF file.
+//!
+//! Each buffer is read when it is first needed, so a missing buffer of animations or images is not an error.
 
 use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
@@ -10,22 +12,31 @@ use percent_encoding::percent_decode_str;
 use super::root::{Root, item};
 use crate::{Error, files, limits};
 
+/// The buffers of one file, with its parsed JSON.
 pub(super) struct Buffers<'a> {
     pub root: &'a Root,
     binary_chunk: Option<&'a [u8]>,
     folder: &'a Path,
     loaded: Vec<OnceCell<Result<Vec<u8>, Error>>>,
-    bytes_left: Cell<u64>,
+    /// How many more bytes of buffers and images may be kept in memory.
+    byte_budget: Cell<u64>,
+}
+
+/// A range of bytes in a buffer.
+pub(super) struct BufferView<'a> {
+    pub bytes: &'a [u8],
+    /// The distance between elements, in bytes. `None` if they are tightly packed.
+    pub stride: Option<usize>,
 }
 
 impl<'a> Buffers<'a> {
     pub fn new(root: &'a Root, binary_chunk: Option<&'a [u8]>, folder: &'a Path) -> Self {
         let loaded = root.buffers.iter().map(|_| OnceCell::new()).collect();
-        Self { root, binary_chunk, folder, loaded, bytes_left: Cell::new(limits::MESH_BYTES) }
+        Self { root, binary_chunk, folder, loaded, byte_budget: Cell::new(limits::MESH_BYTES) }
     }
 
-    /// The bytes of a buffer view, and its stride if it has one.
-    pub fn view(&self, index: usize) -> Result<(&[u8], Option<usize>), Error> {
+    /// The buffer view with this index. It is an error if the view does not fit in its buffer.
+    pub fn view(&self, index: usize) -> Result<BufferView<'_>, Error> {
         let view = item(&self.root.buffer_views, index, "buffer view")?;
         let buffer = self.buffer(view.buffer.value())?;
         let start = view.byte_offset.map_or(0, |offset| offset.0 as usize);
@@ -33,7 +44,7 @@ impl<'a> Buffers<'a> {
         let bytes = buffer.get(start..end).ok_or_else(|| {
             Error::new(format!("is cut short: buffer view {index} ends at byte {end} of a buffer of {}", buffer.len()))
         })?;
-        Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0)))
+        Ok(BufferView { bytes, stride: view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0) })
     }
 
     fn buffer(&self, index: usize) -> Result<&[u8], Error> {
@@ -43,30 +54,33 @@ impl<'a> Buffers<'a> {
         let load = || {
             let bytes = match self.path(uri) {
                 Some(path) => files::read(&path, limits::MESH_BYTES).map_err(|e| Error::new(format!("buffer {e}")))?,
-                None => embedded(uri).ok_or_else(|| Error::new(format!("buffer {index} is not valid base64")))?,
+                None => {
+                    decode_data_uri(uri).ok_or_else(|| Error::new(format!("buffer {index} is not valid base64")))?
+                }
             };
-            self.spend(bytes.len())?;
+            self.charge_bytes(bytes.len())?;
             Ok(bytes)
         };
         self.loaded[index].get_or_init(load).as_deref().map_err(Error::clone)
     }
 
-    /// Counts bytes that are kept in memory, since many buffers or images may name the same data.
-    pub fn spend(&self, bytes: usize) -> Result<(), Error> {
-        let left = self.bytes_left.get().checked_sub(bytes as u64);
+    /// Counts bytes against the memory limit. A small file could otherwise refer to the same data any number of times.
+    pub fn charge_bytes(&self, bytes: usize) -> Result<(), Error> {
+        let left = self.byte_budget.get().checked_sub(bytes as u64);
         let limit = limits::MESH_BYTES >> 20;
-        self.bytes_left.set(left.ok_or_else(|| Error::new(format!("has buffers past the limit of {limit} MiB")))?);
+        self.byte_budget.set(left.ok_or_else(|| Error::new(format!("has buffers past the limit of {limit} MiB")))?);
         Ok(())
     }
 
-    /// The file that a URI names, unless it holds its data itself. Not every exporter escapes a `%`.
+    /// The file that a URI refers to, or `None` for a `data:` URI.
     pub fn path(&self, uri: &str) -> Option<PathBuf> {
         if uri.starts_with("data:") {
             return None;
         }
-        let escaped = files::resolve(self.folder, &percent_decode_str(uri).decode_utf8_lossy());
+        let decoded = files::resolve(self.folder, &percent_decode_str(uri).decode_utf8_lossy());
         let literal = files::resolve(self.folder, uri);
-        Some(if !escaped.exists() && literal.exists() { literal } else { escaped })
+        // Some exporters do not escape a `%` in a file name.
+        Some(if !decoded.exists() && literal.exists() { literal } else { decoded })
     }
 
     /// The buffer files that were read.
@@ -76,8 +90,8 @@ impl<'a> Buffers<'a> {
     }
 }
 
-/// The data of a `data:` URI.
-pub(super) fn embedded(uri: &str) -> Option<Vec<u8>> {
+/// The bytes of a base64 `data:` URI.
+pub(super) fn decode_data_uri(uri: &str) -> Option<Vec<u8>> {
     let config = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
     GeneralPurpose::new(&base64::alphabet::STANDARD, config).decode(uri.split_once(";base64,")?.1).ok()
 }

@@ -1,12 +1,13 @@
-//! The extensions that a file may require.
+//! Checks the extensions that a file lists as required.
 
 use crate::Error;
 use crate::error::quoted;
 
-const READ: [&str; 2] = ["KHR_mesh_quantization", "EXT_mesh_gpu_instancing"];
+/// The extensions that affect geometry and are read.
+const SUPPORTED: [&str; 2] = ["KHR_mesh_quantization", "EXT_mesh_gpu_instancing"];
 
-/// How the names start of those that change no triangle: looks, lights, sound, animation, metadata and physics.
-const HARMLESS: [&str; 17] = [
+/// Prefixes of the extensions that do not affect geometry: materials, lights, audio, animation, metadata and physics.
+const IGNORED_PREFIXES: [&str; 17] = [
     "KHR_materials_",
     "ADOBE_materials_",
     "KHR_techniques_webgl",
@@ -26,11 +27,12 @@ const HARMLESS: [&str; 17] = [
     "GODOT_single_root",
 ];
 
-/// Refuses a file whose triangles might come out wrong.
+/// Refuses a file that requires any other extension, because its geometry might be imported wrongly.
 pub(super) fn check_required(names: &[String]) -> Result<(), Error> {
-    let is_known = |name: &str| READ.contains(&name) || HARMLESS.iter().any(|start| name.starts_with(start));
+    let is_known =
+        |name: &str| SUPPORTED.contains(&name) || IGNORED_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
     let Some(name) = names.iter().find(|name| !is_known(name)) else { return Ok(()) };
-    let compresses = ["draco", "meshopt"].iter().any(|method| name.to_lowercase().contains(method));
-    let cause = if compresses { "compression" } else { "that extension" };
+    let is_compression = ["draco", "meshopt"].iter().any(|method| name.to_lowercase().contains(method));
+    let cause = if is_compression { "compression" } else { "that extension" };
     Err(Error::new(format!("needs {}, which is not supported; export it without {cause}", quoted(name))))
 }

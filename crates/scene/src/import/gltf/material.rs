@@ -1,28 +1,32 @@
-//! A material's base colour, opacity and sides. Whatever is missing or malformed falls back to opaque white.
+//! Reads a material's base colour, opacity and sidedness. Missing or malformed values default to opaque white.
 
 use glam::{Affine2, Vec2, Vec3};
 use serde_json::Value;
 
-use super::buffers::{Buffers, embedded};
-use crate::import::paint::{AlphaMode, Part};
-use crate::import::surface::Surface;
-use crate::import::texture::{Source, Texture};
+use super::buffers::{Buffers, decode_data_uri};
+use super::root::index;
+use crate::import::builder::MeshBuilder;
+use crate::import::material::{AlphaMode, Part};
+use crate::import::texture::{ImageSource, Texture};
 
-pub(super) struct BaseColor {
-    pub factor: Vec3,
-    pub map: Option<Map>,
-    /// With no texture yet.
+/// The parts of a glTF material that Topple draws.
+pub(super) struct Material {
+    /// In linear RGB.
+    pub base_color: Vec3,
+    pub texture: Option<TextureInfo>,
+    /// The opacity and sidedness. The caller adds the texture and the triangles.
     pub part: Part,
 }
 
-pub(super) struct Map {
+/// A material's reference to its base colour texture.
+pub(super) struct TextureInfo {
     pub image: usize,
-    /// Which set of texture coordinates it uses.
+    /// The `n` of the `TEXCOORD_n` attribute that the texture uses.
     pub set: u32,
     pub transform: Affine2,
 }
 
-impl BaseColor {
+impl Material {
     pub fn new(buffers: &Buffers, material: Option<usize>) -> Self {
         let material = material.map_or(&Value::Null, |material| &buffers.root.materials[material]);
         let (factor, texture) = match &material["extensions"]["KHR_materials_pbrSpecularGlossiness"] {
@@ -30,7 +34,7 @@ impl BaseColor {
                 let pbr = &material["pbrMetallicRoughness"];
                 (&pbr["baseColorFactor"], &pbr["baseColorTexture"])
             }
-            old => (&old["diffuseFactor"], &old["diffuseTexture"]),
+            specular_glossiness => (&specular_glossiness["diffuseFactor"], &specular_glossiness["diffuseTexture"]),
         };
         let alpha = match material["alphaMode"].as_str() {
             Some("MASK") => AlphaMode::Mask(material["alphaCutoff"].as_f64().unwrap_or(0.5) as f32),
@@ -39,49 +43,55 @@ impl BaseColor {
         };
         let [r, g, b, opacity] = numbers(factor, 1.0);
         let two_sided = material.is_null() || material["doubleSided"] == true;
-        let part = Part { opacity: opacity.clamp(0.0, 1.0), alpha, two_sided, ..Part::PLAIN };
-        Self { factor: Vec3::new(r, g, b), map: Map::new(buffers, texture), part }
+        let part = Part { opacity: opacity.clamp(0.0, 1.0), alpha, two_sided, ..Part::DEFAULT };
+        Self { base_color: Vec3::new(r, g, b), texture: TextureInfo::new(buffers, texture), part }
     }
 }
 
-impl Map {
+impl TextureInfo {
     fn new(buffers: &Buffers, texture: &Value) -> Option<Self> {
         let image = index(&buffers.root.textures[index(&texture["index"])?]["source"])?;
-        let moved = &texture["extensions"]["KHR_texture_transform"];
+        let extension = &texture["extensions"]["KHR_texture_transform"];
         let transform = Affine2::from_scale_angle_translation(
-            Vec2::from(numbers(&moved["scale"], 1.0)),
-            -moved["rotation"].as_f64().unwrap_or(0.0) as f32,
-            Vec2::from(numbers(&moved["offset"], 0.0)),
+            Vec2::from(numbers(&extension["scale"], 1.0)),
+            -extension["rotation"].as_f64().unwrap_or(0.0) as f32,
+            Vec2::from(numbers(&extension["offset"], 0.0)),
         );
-        let set = index(&moved["texCoord"]).or(index(&texture["texCoord"])).unwrap_or(0);
+        let set = index(&extension["texCoord"]).or(index(&texture["texCoord"])).unwrap_or(0);
         Some(Self { image, set: set as u32, transform })
     }
 
-    pub fn texture(&self, buffers: &Buffers, surface: &mut Surface) -> Option<Texture> {
-        let image = &buffers.root.images[self.image];
+    /// The texture, which is shared by all the materials that use its image. An image file becomes a dependency.
+    pub fn load(&self, buffers: &Buffers, builder: &mut MeshBuilder) -> Option<Texture> {
         let mut file = None;
-        let texture = surface.textures.get(self.image, || {
-            let bytes = match image["uri"].as_str() {
-                Some(uri) => {
-                    file = buffers.path(uri);
-                    if file.is_some() {
-                        return file.clone().map(Source::File);
-                    }
-                    embedded(uri)?
-                }
-                None => buffers.view(index(&image["bufferView"])?).ok()?.0.to_vec(),
-            };
-            buffers.spend(bytes.len()).ok().map(|()| Source::Bytes(bytes))
+        let texture = builder.textures.get(self.image, || {
+            let source = self.image_source(buffers)?;
+            if let ImageSource::File(path) = &source {
+                file = Some(path.clone());
+            }
+            Some(source)
         });
-        file.inspect(|file| surface.depends_on(file));
+        if let Some(file) = file {
+            builder.add_dependency(&file);
+        }
         texture
+    }
+
+    fn image_source(&self, buffers: &Buffers) -> Option<ImageSource> {
+        let image = &buffers.root.images[self.image];
+        let bytes = match image["uri"].as_str() {
+            Some(uri) => match buffers.path(uri) {
+                Some(path) => return Some(ImageSource::File(path)),
+                None => decode_data_uri(uri)?,
+            },
+            None => buffers.view(index(&image["bufferView"])?).ok()?.bytes.to_vec(),
+        };
+        buffers.charge_bytes(bytes.len()).ok()?;
+        Some(ImageSource::Bytes(bytes))
     }
 }
 
-fn index(value: &Value) -> Option<usize> {
-    value.as_u64()?.try_into().ok()
-}
-
+/// The first `N` numbers of a JSON array, with `default` for any that are missing.
 fn numbers<const N: usize>(value: &Value, default: f32) -> [f32; N] {
     std::array::from_fn(|i| value[i].as_f64().map_or(default, |number| number as f32))
 }

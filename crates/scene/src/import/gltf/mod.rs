@@ -1,7 +1,7 @@
-//! glTF 2.0 and GLB.
+//! Imports glTF 2.0 and GLB.
 //!
-//! The gltf crate gives the schema. Its readers trust the file's indices and counts and take only float positions,
-//! so the data is read here, with every bound checked.
+//! The gltf crate provides only the JSON schema. Its readers trust the file's indices and counts, and accept only float
+//! positions. So the binary data is read here, with every bound checked.
 
 mod accessor;
 mod animation;
@@ -17,56 +17,71 @@ mod root;
 mod skin;
 mod tree;
 
-use std::cell::RefCell;
 use std::path::Path;
 
+use gltf::json::mesh::Primitive;
+
+use super::builder::{MeshBuilder, check_triangle_count};
 use super::lines::decode;
-use super::surface::{Surface, check_triangles};
 use crate::Error;
 use buffers::Buffers;
-pub(crate) use names::unique;
-use rig::Rig;
-use root::{Root, check_objects, item};
+pub(crate) use names::unique_names;
+use nodes::MeshInstance;
+use rig::SkinBuilder;
+use root::{Root, check_object_count, item};
 pub(crate) use root::{index, list};
 use skin::Skinning;
 pub(crate) use tree::Tree;
 
-pub(super) fn parse(bytes: Vec<u8>, folder: &Path, surface: &mut Surface) -> Result<(), Error> {
+/// Appends every mesh of the file's default scene to `builder`, in the scene's space.
+pub(super) fn parse(bytes: Vec<u8>, folder: &Path, builder: &mut MeshBuilder) -> Result<(), Error> {
     let (json, binary) = glb::split(&bytes)?;
     let root = Root::read(&decode(json))?;
     extensions::check_required(&root.extensions_required)?;
 
     let buffers = Buffers::new(&root, binary, folder);
-    let meshes = nodes::placed_meshes(&buffers)?;
-    let mut primitives = Vec::new();
-    let mut triangles = 0_usize;
-    for placed in &meshes {
-        for primitive in &item(&root.meshes, placed.mesh, "mesh")?.primitives {
-            triangles = triangles.saturating_add(primitive::triangle_count(&root, primitive)?);
-            check_triangles(triangles)?;
-            primitives.push((primitive, placed));
-            check_objects(primitives.len())?;
-        }
-    }
+    let instances = nodes::mesh_instances(&buffers)?;
+    let primitives = list_primitives(&root, &instances)?;
 
-    let is_skinned = meshes.iter().any(|placed| placed.skin.is_some());
-    let joints = if is_skinned { nodes::world_matrices(&root)? } else { Vec::new() };
-    let rig = is_skinned.then(|| Rig::new(&buffers, &meshes)).transpose()?.map(RefCell::new);
-    for (primitive, placed) in primitives {
-        let skinning = placed.skin.map_or(Ok(None), |skin| Skinning::new(&buffers, skin, &joints, primitive))?;
-        let part = rig.as_ref().map(|rig| (rig, rig.borrow_mut().part(&buffers, primitive, placed)));
-        // It is asked once for each vertex that is kept, in their order.
-        let matrix = |vertex| {
-            if let Some((rig, part)) = &part {
-                rig.borrow_mut().add(part, skinning.as_ref(), vertex)?;
-            }
-            skinning.as_ref().map_or(Ok(placed.matrix), |skinning| skinning.matrix(vertex))
+    let is_skinned = instances.iter().any(|instance| instance.skin.is_some());
+    let world_matrices = if is_skinned { nodes::world_matrices(&root)? } else { Vec::new() };
+    let mut skin_builder = if is_skinned { Some(SkinBuilder::new(&buffers, &instances)?) } else { None };
+    for (primitive, instance) in primitives {
+        let skinning = match instance.skin {
+            Some(skin) => Skinning::new(&buffers, skin, &world_matrices, primitive)?,
+            None => None,
         };
-        primitive::add(&buffers, primitive, matrix, surface)?;
+        let vertices = skin_builder.as_mut().map(|skin| skin.begin_primitive(&buffers, primitive, instance));
+        // This is called once for each vertex of the mesh, in order, so the skin gets the same vertices.
+        let vertex_matrix = |vertex| {
+            if let (Some(skin), Some(vertices)) = (&mut skin_builder, &vertices) {
+                skin.add_vertex(vertices, skinning.as_ref(), vertex)?;
+            }
+            skinning.as_ref().map_or(Ok(instance.matrix), |skinning| skinning.matrix(vertex))
+        };
+        primitive::add(&buffers, primitive, vertex_matrix, builder)?;
     }
-    surface.skin = rig.and_then(|rig| rig.into_inner().finish());
+    builder.skin = skin_builder.and_then(SkinBuilder::finish);
     for file in buffers.files() {
-        surface.depends_on(&file);
+        builder.add_dependency(&file);
     }
     Ok(())
+}
+
+/// Every primitive of every mesh instance. The limits are checked here, before any vertex is read.
+fn list_primitives<'a>(
+    root: &'a Root,
+    instances: &'a [MeshInstance],
+) -> Result<Vec<(&'a Primitive, &'a MeshInstance)>, Error> {
+    let mut primitives = Vec::new();
+    let mut triangle_count = 0_usize;
+    for instance in instances {
+        for primitive in &item(&root.meshes, instance.mesh, "mesh")?.primitives {
+            triangle_count = triangle_count.saturating_add(primitive::triangle_count(root, primitive)?);
+            check_triangle_count(triangle_count)?;
+            primitives.push((primitive, instance));
+            check_object_count(primitives.len())?;
+        }
+    }
+    Ok(primitives)
 }

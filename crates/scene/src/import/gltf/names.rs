@@ -1,36 +1,41 @@
-//! Names for nodes and animations, which a file may repeat or leave out.
+//! Unique names for nodes, bones and animations, which a glTF file may repeat or omit.
 
 use std::collections::{HashMap, HashSet};
 
-/// Longer names are cut, to leave room for the path of an instance.
-const LENGTH: usize = 200;
+/// Names are truncated to this many bytes, which leaves room for instance prefixes within the limit on names.
+const MAX_LENGTH: usize = 200;
 
-pub(super) fn cut(name: &str) -> &str {
-    &name[..name.char_indices().map(|(at, _)| at).find(|&at| at >= LENGTH).unwrap_or(name.len())]
+/// Truncates a name at the first character boundary at or after [`MAX_LENGTH`].
+pub(super) fn truncate(name: &str) -> &str {
+    let end = name.char_indices().map(|(offset, _)| offset).find(|&offset| offset >= MAX_LENGTH);
+    &name[..end.unwrap_or(name.len())]
 }
 
-/// The first of each name keeps it, and later ones get `name 2`, `name 3`. An empty one is `fallback`.
-pub(crate) fn unique<'a>(names: impl Iterator<Item = &'a str>, fallback: &'a str) -> Vec<String> {
-    let names: Vec<&str> = names.map(cut).collect();
-    let given: HashSet<&str> = names.iter().copied().collect();
+/// Makes names unique. The first use of a name keeps it, and later uses become `name 2`, `name 3` and so on.
+///
+/// An empty name is replaced by `fallback`.
+pub(crate) fn unique_names<'a>(names: impl Iterator<Item = &'a str>, fallback: &'a str) -> Vec<String> {
+    let names: Vec<&str> = names.map(truncate).collect();
+    let existing: HashSet<&str> = names.iter().copied().collect();
     let mut counts: HashMap<&str, usize> = HashMap::new();
-    // A name that the file gives is never taken from it by one that it left out.
-    if given.contains(fallback) {
+    // If the file uses `fallback` as a real name, the empty names start at `fallback 2`.
+    if existing.contains(fallback) {
         counts.insert("", 1);
     }
-    let mut made = HashSet::new();
-    let name = |name: &'a str| {
-        let (stem, count) = (if name.is_empty() { fallback } else { name }, counts.entry(name).or_default());
+    let mut generated = HashSet::new();
+    let make_unique = |name: &'a str| {
+        let stem = if name.is_empty() { fallback } else { name };
+        let count = counts.entry(name).or_default();
         loop {
             *count += 1;
             if *count == 1 {
                 return stem.to_owned();
             }
             let numbered = format!("{stem} {count}");
-            if !given.contains(&*numbered) && made.insert(numbered.clone()) {
+            if !existing.contains(&*numbered) && generated.insert(numbered.clone()) {
                 return numbered;
             }
         }
     };
-    names.into_iter().map(name).collect()
+    names.into_iter().map(make_unique).collect()
 }

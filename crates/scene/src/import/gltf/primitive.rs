@@ -1,4 +1,4 @@
-//! One primitive's triangles, moved to where its node or its skin puts them.
+//! Reads the triangles of one primitive, transformed by its node or its skin.
 
 use std::collections::HashMap;
 
@@ -8,16 +8,17 @@ use gltf::json::validation::Checked::Valid;
 
 use super::accessor::Accessor;
 use super::buffers::Buffers;
-use super::material::BaseColor;
+use super::material::Material;
 use super::root::{Root, item};
 use crate::Error;
-use crate::import::surface::Surface;
+use crate::import::builder::MeshBuilder;
 
-fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<usize> {
+/// The index of the accessor for one vertex attribute.
+pub(super) fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<usize> {
     primitive.attributes.get(&Valid(semantic)).map(|index| index.value())
 }
 
-/// How many triangles it claims. Points and lines have none.
+/// How many triangles the primitive's accessors claim to hold. Points and lines count as none.
 pub(super) fn triangle_count(root: &Root, primitive: &Primitive) -> Result<usize, Error> {
     let Some(positions) = attribute(primitive, Semantic::Positions) else { return Ok(0) };
     let corners = primitive.indices.map_or(positions, |indices| indices.value());
@@ -29,7 +30,7 @@ pub(super) fn triangle_count(root: &Root, primitive: &Primitive) -> Result<usize
     })
 }
 
-/// The places in the index list of triangle `i`'s corners.
+/// The three positions in the primitive's index list that make up triangle `i`.
 fn corners(primitive: &Primitive, i: usize) -> [usize; 3] {
     match primitive.mode {
         Valid(Mode::TriangleStrip) => [i, i + 1 + i % 2, i + 2 - i % 2],
@@ -38,12 +39,15 @@ fn corners(primitive: &Primitive, i: usize) -> [usize; 3] {
     }
 }
 
-/// `matrix_of` gives a vertex's matrix, by its index.
+/// Appends a primitive to `builder` as one part.
+///
+/// `vertex_matrix` gives the transform of a vertex, by its index in the primitive. It is called once for each vertex
+/// that is added, in order.
 pub(super) fn add(
     buffers: &Buffers,
     primitive: &Primitive,
-    matrix_of: impl Fn(usize) -> Result<DMat4, Error>,
-    surface: &mut Surface,
+    mut vertex_matrix: impl FnMut(usize) -> Result<DMat4, Error>,
+    builder: &mut MeshBuilder,
 ) -> Result<(), Error> {
     let count = triangle_count(buffers.root, primitive)?;
     let Some(positions) = attribute(primitive, Semantic::Positions).filter(|_| count > 0) else { return Ok(()) };
@@ -57,58 +61,81 @@ pub(super) fn add(
         }));
     }
 
+    let first_vertex = builder.positions.len() as u32;
+    let first_triangle = builder.triangles.len();
+    let used_vertices = add_triangles(primitive, indices.as_ref(), count, builder);
+
     let optional = |semantic| Accessor::new(buffers, attribute(primitive, semantic)?).ok();
-    let (normals, colors) = (optional(Semantic::Normals), optional(Semantic::Colors(0)));
-    let vector = |accessor: &Option<Accessor>, index| accessor.as_ref()?.get(index).map(DVec4::truncate);
-    let base = BaseColor::new(buffers, primitive.material.map(|material| material.value()));
-
-    // Only vertices that a triangle uses are kept: primitives may share one long list.
-    let (first, first_triangle) = (surface.positions.len() as u32, surface.triangles.len());
-    let mut kept = Vec::new();
-    let mut known = HashMap::new();
-    for i in 0..count {
-        let mut triangle = [0; 3];
-        for (vertex, corner) in triangle.iter_mut().zip(corners(primitive, i)) {
-            let index =
-                indices.as_ref().and_then(|indices| indices.get(corner)).map_or(corner, |index| index.x as usize);
-            *vertex = *known.entry(index).or_insert_with(|| {
-                kept.push(index);
-                first + kept.len() as u32 - 1
-            });
-        }
-        surface.triangles.push(triangle);
+    let normals = optional(Semantic::Normals);
+    let mut colors = optional(Semantic::Colors(0));
+    // Mostly black vertex colours with no material are data for a game's own shader, and not meant to be seen.
+    if primitive.material.is_none() && colors.as_ref().is_some_and(|colors| are_mostly_black(colors, &used_vertices)) {
+        colors = None;
     }
+    let material = Material::new(buffers, primitive.material.map(|material| material.value()));
 
-    // With no material to show them, colours that are mostly black are the weights of some game's own shader.
-    let is_black = |&&index: &&usize| vector(&colors, index).is_some_and(|color| color.max_element() < 0.01);
-    let are_weights = primitive.material.is_none() && 2 * kept.iter().filter(is_black).count() > kept.len();
-    let colors = colors.filter(|_| !are_weights);
-
-    let mut mirrored = Vec::with_capacity(kept.len());
-    for &index in &kept {
+    let vector = |accessor: &Option<Accessor>, index| accessor.as_ref()?.get(index).map(DVec4::truncate);
+    let mut is_mirrored = Vec::with_capacity(used_vertices.len());
+    for &index in &used_vertices {
         let position = positions.get(index).ok_or_else(|| {
             Error::new(format!("a triangle names vertex {index} of a primitive with {}", positions.count))
         })?;
-        let matrix = matrix_of(index)?;
-        mirrored.push(matrix.determinant() < 0.0);
+        let matrix = vertex_matrix(index)?;
+        is_mirrored.push(matrix.determinant() < 0.0);
         let normal_matrix = DMat3::from_mat4(matrix).inverse().transpose();
         let normal = vector(&normals, index).map_or(Vec3::ZERO, |n| (normal_matrix * n).normalize_or_zero().as_vec3());
         let color = vector(&colors, index).map_or(Vec3::ONE, |color| color.as_vec3());
-        surface.vertex((matrix * position.with_w(1.0)).truncate().as_vec3(), normal, base.factor * color);
+        builder.add_vertex((matrix * position.with_w(1.0)).truncate().as_vec3(), normal, material.base_color * color);
     }
-    for triangle in &mut surface.triangles[first_triangle..] {
-        if mirrored[(triangle[0] - first) as usize] {
+    // A mirroring transform reverses the winding, so it is reversed again to keep the triangles facing outwards.
+    for triangle in &mut builder.triangles[first_triangle..] {
+        if is_mirrored[(triangle[0] - first_vertex) as usize] {
             triangle.swap(1, 2);
         }
     }
-    let mut part = base.part;
-    if let Some(map) = base.map
-        && let Some(uvs) = optional(Semantic::TexCoords(map.set))
+
+    let mut part = material.part;
+    if let Some(texture) = material.texture
+        && let Some(uvs) = optional(Semantic::TexCoords(texture.set))
     {
-        let place = |index| uvs.get(index).unwrap_or_default().truncate().truncate().as_vec2();
-        surface.map(first, kept.into_iter().map(|index| map.transform.transform_point2(place(index))));
-        part.texture = map.texture(buffers, surface);
+        let uv = |index| uvs.get(index).unwrap_or_default().truncate().truncate().as_vec2();
+        builder.set_uvs(
+            first_vertex,
+            used_vertices.into_iter().map(|index| texture.transform.transform_point2(uv(index))),
+        );
+        part.texture = texture.load(buffers, builder);
     }
-    surface.end_part(part);
+    builder.end_part(part);
     Ok(())
+}
+
+/// Appends the primitive's `count` triangles. Returns the vertices that they use, which the caller must add in order.
+///
+/// Unused vertices are left out, because many primitives may share one long vertex buffer.
+fn add_triangles(
+    primitive: &Primitive,
+    indices: Option<&Accessor>,
+    count: usize,
+    builder: &mut MeshBuilder,
+) -> Vec<usize> {
+    let first_vertex = builder.positions.len() as u32;
+    let mut used_vertices = Vec::new();
+    let mut new_indices = HashMap::new();
+    for i in 0..count {
+        let triangle = corners(primitive, i).map(|corner| {
+            let index = indices.and_then(|indices| indices.get(corner)).map_or(corner, |index| index.x as usize);
+            *new_indices.entry(index).or_insert_with(|| {
+                used_vertices.push(index);
+                first_vertex + used_vertices.len() as u32 - 1
+            })
+        });
+        builder.triangles.push(triangle);
+    }
+    used_vertices
+}
+
+/// Whether more than half of `vertices` have a black colour.
+fn are_mostly_black(colors: &Accessor, vertices: &[usize]) -> bool {
+    let is_black = |index: usize| colors.get(index).is_some_and(|color| color.truncate().max_element() < 0.01);
+    2 * vertices.iter().filter(|&&index| is_black(index)).count() > vertices.len()
 }

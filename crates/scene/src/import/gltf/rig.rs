@@ -1,111 +1,151 @@
-//! Gathers a file's [`Skin`] while its vertices are read, so that the two are in the same order.
+//! Builds a file's [`Skin`] while its vertices are read, so that the skin and the mesh list them in the same order.
 
 use std::collections::{HashMap, HashSet};
 
 use glam::{DMat4, DVec4, Vec3};
 use gltf::json::mesh::{Primitive, Semantic};
-use gltf::json::validation::Checked::Valid;
 
 use super::accessor::Accessor;
 use super::buffers::Buffers;
-use super::nodes::{self, Placed};
-use super::root::list;
+use super::nodes::{self, MeshInstance, Visit};
+use super::primitive::attribute;
+use super::root::{Root, list};
 use super::skin::Skinning;
 use super::{animation, names};
-use crate::skin::{Bone, BoundVertex, Skin};
+use crate::skin::{Binding, Bone, BoundVertex, Influence, Skin};
 use crate::{Error, limits};
 
-pub(super) struct Rig {
+/// A [`Skin`] under construction.
+pub(super) struct SkinBuilder {
     skin: Skin,
-    /// For each node, its own bone.
-    own: Vec<Option<usize>>,
-    /// For each node, the nearest bone at or above it, and where that bone is.
-    nearest: Vec<Option<(usize, DMat4)>>,
-    /// The binding of each joint that has been met, by its skin and its place in that.
-    joints: HashMap<(usize, usize), u32>,
-    bound: HashSet<usize>,
+    /// For each node of the file, its bone, if it is one.
+    node_bones: Vec<Option<usize>>,
+    /// For each node of the file, its own bone or else that of its nearest ancestor.
+    nearest_bones: Vec<Option<PosedBone>>,
+    /// The binding of each joint that a vertex has used, by the index of the glTF skin and of the joint in that skin.
+    joint_bindings: HashMap<(usize, usize), u32>,
+    /// The bones that have a joint binding. The first binding of a bone sets its bind matrix.
+    bound_bones: HashSet<usize>,
 }
 
-/// What the vertices of one primitive are read from.
-pub(super) struct Part<'a> {
+/// A bone, and its world matrix in the file's pose.
+#[derive(Clone, Copy)]
+struct PosedBone {
+    bone: usize,
+    world_matrix: DMat4,
+}
+
+/// The source of the vertices of one primitive.
+pub(super) struct PrimitiveVertices<'a> {
     positions: Option<Accessor<'a>>,
     normals: Option<Accessor<'a>>,
-    /// Where it is if it has no joints, and its binding to the bone that carries it.
+    /// The primitive's world matrix. It applies only if the primitive has no joints.
     matrix: DMat4,
-    binding: Option<u32>,
+    /// The binding to the bone that the primitive's node is attached to. It applies only if there are no joints.
+    rigid_binding: Option<u32>,
 }
 
-impl Rig {
-    pub fn new(buffers: &Buffers, meshes: &[Placed]) -> Result<Self, Error> {
+/// The nodes that become bones: the joints of the skins in use, the animated nodes at or above a rigid mesh, and all
+/// their ancestors. `order` has every node, with parents first.
+fn find_bone_nodes(root: &Root, instances: &[MeshInstance], order: &[Visit]) -> HashSet<usize> {
+    let channels = list(&root.animations).iter().flat_map(|animation| list(&animation["channels"]));
+    let animated: HashSet<usize> = channels.filter_map(animation::target).map(|(node, _)| node).collect();
+    let skins: HashSet<usize> = instances.iter().filter_map(|instance| instance.skin).collect();
+    let mut bone_nodes: HashSet<usize> =
+        skins.iter().filter_map(|&skin| root.skins.get(skin)).flat_map(|skin| skin.joints.iter().copied()).collect();
+    let mut above_rigid_mesh: HashSet<usize> =
+        instances.iter().filter(|instance| instance.skin.is_none()).filter_map(|instance| instance.node).collect();
+
+    for &Visit { node, parent, .. } in order.iter().rev() {
+        if above_rigid_mesh.contains(&node) && animated.contains(&node) {
+            bone_nodes.insert(node);
+        }
+        let Some(parent) = parent else { continue };
+        if above_rigid_mesh.contains(&node) {
+            above_rigid_mesh.insert(parent);
+        }
+        if bone_nodes.contains(&node) {
+            bone_nodes.insert(parent);
+        }
+    }
+    bone_nodes
+}
+
+impl SkinBuilder {
+    /// Reads the bones and the animations. The skin has no vertices yet.
+    pub fn new(buffers: &Buffers, instances: &[MeshInstance]) -> Result<Self, Error> {
         let root = buffers.root;
         let order = nodes::top_down(root)?;
-        let skins: HashSet<usize> = meshes.iter().filter_map(|placed| placed.skin).collect();
-        let joints = skins.iter().filter_map(|&skin| root.skins.get(skin)).flat_map(|skin| skin.joints.iter().copied());
-        let channels = list(&root.animations).iter().flat_map(|animation| list(&animation["channels"]));
-        let animated: HashSet<usize> = channels.filter_map(animation::target).map(|(node, _)| node).collect();
+        let bone_nodes = find_bone_nodes(root, instances, &order);
+        let bone_visits = order.iter().filter(|visit| bone_nodes.contains(&visit.node));
+        let mut names = names::unique_names(bone_visits.map(|visit| root.nodes[visit.node].name()), "bone").into_iter();
 
-        let mut is_bone: HashSet<usize> = joints.collect();
-        let rigid = meshes.iter().filter(|placed| placed.skin.is_none());
-        let mut carriers: HashSet<usize> = rigid.filter_map(|placed| placed.node).collect();
-        for &(node, parent, _) in order.iter().rev() {
-            if carriers.contains(&node) {
-                carriers.extend(parent);
-                is_bone.extend(animated.get(&node));
-            }
-            if is_bone.contains(&node) {
-                is_bone.extend(parent);
-            }
-        }
-
-        let in_order = order.iter().filter(|(node, ..)| is_bone.contains(node));
-        let mut names = names::unique(in_order.map(|&(node, ..)| root.nodes[node].name()), "bone").into_iter();
-        let (mut bones, mut own, mut nearest) =
-            (Vec::new(), vec![None; root.nodes.len()], vec![None; root.nodes.len()]);
-        for &(node, parent, matrix) in &order {
-            nearest[node] = parent.and_then(|parent| nearest[parent]);
-            if is_bone.contains(&node) {
-                (own[node], nearest[node]) = (Some(bones.len()), Some((bones.len(), matrix)));
+        let mut bones = Vec::new();
+        let mut node_bones = vec![None; root.nodes.len()];
+        let mut nearest_bones = vec![None; root.nodes.len()];
+        for &Visit { node, parent, world_matrix } in &order {
+            nearest_bones[node] = parent.and_then(|parent| nearest_bones[parent]);
+            if bone_nodes.contains(&node) {
+                node_bones[node] = Some(bones.len());
+                nearest_bones[node] = Some(PosedBone { bone: bones.len(), world_matrix });
                 bones.push(Bone {
                     name: names.next().unwrap_or_default(),
-                    parent: parent.and_then(|parent| own[parent]),
+                    parent: parent.and_then(|parent| node_bones[parent]),
                     rest: nodes::local_transform(&root.nodes[node]),
-                    bind: matrix.as_mat4(),
+                    bind: world_matrix.as_mat4(),
                 });
             }
         }
-        let skin = Skin { bones, clips: animation::clips(buffers, &own), ..Skin::default() };
-        Ok(Self { skin, own, nearest, joints: HashMap::new(), bound: HashSet::new() })
+        let skin = Skin { bones, clips: animation::clips(buffers, &node_bones), ..Skin::default() };
+        Ok(Self { skin, node_bones, nearest_bones, joint_bindings: HashMap::new(), bound_bones: HashSet::new() })
     }
 
-    pub fn part<'a>(&mut self, buffers: &'a Buffers, primitive: &Primitive, placed: &Placed) -> Part<'a> {
-        let open = |semantic| Accessor::new(buffers, primitive.attributes.get(&Valid(semantic))?.value()).ok();
-        let carrier = placed.node.and_then(|node| self.nearest[node]).filter(|(_, at)| at.determinant() != 0.0);
-        let binding = carrier.map(|(bone, at)| self.bind(bone, at.inverse()));
-        Part { positions: open(Semantic::Positions), normals: open(Semantic::Normals), matrix: placed.matrix, binding }
+    /// Prepares to add the vertices of one primitive of a mesh instance.
+    pub fn begin_primitive<'a>(
+        &mut self,
+        buffers: &'a Buffers,
+        primitive: &Primitive,
+        instance: &MeshInstance,
+    ) -> PrimitiveVertices<'a> {
+        let open = |semantic| Accessor::new(buffers, attribute(primitive, semantic)?).ok();
+        let nearest_bone = instance.node.and_then(|node| self.nearest_bones[node]);
+        let rigid_binding = nearest_bone
+            .filter(|posed| posed.world_matrix.determinant() != 0.0)
+            .map(|posed| self.add_binding(posed.bone, posed.world_matrix.inverse()));
+        PrimitiveVertices {
+            positions: open(Semantic::Positions),
+            normals: open(Semantic::Normals),
+            matrix: instance.matrix,
+            rigid_binding,
+        }
     }
 
-    fn bind(&mut self, bone: usize, matrix: DMat4) -> u32 {
-        self.skin.bindings.push((bone, matrix.as_mat4()));
-        self.skin.bindings.len() as u32 - 1
-    }
-
-    /// Adds the next vertex of the model, which is `vertex` of its primitive.
-    pub fn add(&mut self, part: &Part, skinning: Option<&Skinning>, vertex: usize) -> Result<(), Error> {
-        let read =
-            |accessor: &Option<Accessor>| accessor.as_ref().and_then(|all| all.get(vertex)).unwrap_or(DVec4::ZERO);
-        let (mut position, mut normal) = (read(&part.positions).truncate(), read(&part.normals).truncate());
-        let first = self.skin.influences.len();
+    /// Adds the next vertex of the model. `vertex` is its index in its primitive.
+    pub fn add_vertex(
+        &mut self,
+        source: &PrimitiveVertices,
+        skinning: Option<&Skinning>,
+        vertex: usize,
+    ) -> Result<(), Error> {
+        let read = |accessor: &Option<Accessor>| {
+            accessor.as_ref().and_then(|accessor| accessor.get(vertex)).unwrap_or(DVec4::ZERO).truncate()
+        };
+        let mut position = read(&source.positions);
+        let mut normal = read(&source.normals);
+        let first_influence = self.skin.influences.len();
         if let Some(skinning) = skinning {
             for (joint, weight) in skinning.weights(vertex)? {
-                let binding = self.joint(skinning, joint)?;
-                self.skin.influences.push((binding, weight as f32));
+                let binding = self.joint_binding(skinning, joint)?;
+                self.skin.influences.push(Influence { binding, weight: weight as f32 });
             }
         } else {
-            position = (part.matrix * position.extend(1.0)).truncate();
-            normal = (part.matrix.inverse().transpose() * normal.extend(0.0)).truncate();
-            self.skin.influences.extend(part.binding.map(|binding| (binding, 1.0)));
+            position = (source.matrix * position.extend(1.0)).truncate();
+            normal = (source.matrix.inverse().transpose() * normal.extend(0.0)).truncate();
+            if let Some(binding) = source.rigid_binding {
+                self.skin.influences.push(Influence { binding, weight: 1.0 });
+            }
         }
-        let influences = first..self.skin.influences.len();
+        let influences = first_influence..self.skin.influences.len();
         if influences.end > limits::SKIN_WEIGHTS {
             return Err(Error::new(format!("has more than the limit of {} skin weights", limits::SKIN_WEIGHTS)));
         }
@@ -114,23 +154,29 @@ impl Rig {
         Ok(())
     }
 
-    fn joint(&mut self, skinning: &Skinning, joint: usize) -> Result<u32, Error> {
-        if let Some(&binding) = self.joints.get(&(skinning.index, joint)) {
-            return Ok(binding);
-        }
-        let (node, inverse_bind) = skinning.binding(joint)?;
-        let bone = self.own.get(node).copied().flatten();
-        let bone = bone.ok_or_else(|| Error::new(format!("has a cycle of nodes, at or above node {node}")))?;
-        if self.bound.insert(bone) && inverse_bind.determinant() != 0.0 {
-            self.skin.bones[bone].bind = inverse_bind.inverse().as_mat4();
-        }
-        let binding = self.bind(bone, inverse_bind);
-        self.joints.insert((skinning.index, joint), binding);
-        Ok(binding)
+    /// The finished skin, or `None` if no vertex has joints.
+    pub fn finish(self) -> Option<Skin> {
+        (!self.joint_bindings.is_empty()).then_some(self.skin)
     }
 
-    /// `None` if no vertex has joints.
-    pub fn finish(self) -> Option<Skin> {
-        (!self.joints.is_empty()).then_some(self.skin)
+    fn add_binding(&mut self, bone: usize, inverse_bind: DMat4) -> u32 {
+        self.skin.bindings.push(Binding { bone, inverse_bind: inverse_bind.as_mat4() });
+        self.skin.bindings.len() as u32 - 1
+    }
+
+    /// The binding for one joint of a glTF skin. It is added on first use.
+    fn joint_binding(&mut self, skinning: &Skinning, joint: usize) -> Result<u32, Error> {
+        if let Some(&binding) = self.joint_bindings.get(&(skinning.skin_index, joint)) {
+            return Ok(binding);
+        }
+        let (node, inverse_bind) = skinning.joint(joint)?;
+        let bone = self.node_bones.get(node).copied().flatten();
+        let bone = bone.ok_or_else(|| Error::new(format!("has a cycle of nodes, at or above node {node}")))?;
+        if self.bound_bones.insert(bone) && inverse_bind.determinant() != 0.0 {
+            self.skin.bones[bone].bind = inverse_bind.inverse().as_mat4();
+        }
+        let binding = self.add_binding(bone, inverse_bind);
+        self.joint_bindings.insert((skinning.skin_index, joint), binding);
+        Ok(binding)
     }
 }

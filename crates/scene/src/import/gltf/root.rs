@@ -1,4 +1,4 @@
-//! The JSON of a file.
+//! The JSON of a glTF file.
 
 use std::fmt::Write;
 
@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use crate::{Error, limits};
 
-/// The parts of a file that shape its triangles. Animations and cameras cannot make it fail.
+/// The top level of the JSON. Only the parts that define geometry are typed, so malformed animations, materials or
+/// cameras do not stop a file from loading.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Root {
@@ -24,7 +25,6 @@ pub(super) struct Root {
     pub accessors: Vec<json::Accessor>,
     pub buffer_views: Vec<json::buffer::View>,
     pub buffers: Vec<json::Buffer>,
-    // Left untyped, since a fault in the looks is no error.
     pub materials: Value,
     pub textures: Value,
     pub images: Value,
@@ -36,7 +36,7 @@ pub(super) struct Scene {
     pub nodes: Vec<usize>,
 }
 
-/// In doubles, so that a deep tree with large offsets loses nothing.
+/// A node. Its transform is in doubles, so that a deep hierarchy with large offsets keeps its precision.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Node {
@@ -62,7 +62,7 @@ pub(super) struct NodeExtensions {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Instancing {
-    /// Accessors with an element for each copy, by what they give.
+    /// The accessor for each attribute, such as `TRANSLATION`. Each accessor has one element for each instance.
     pub attributes: std::collections::BTreeMap<String, usize>,
 }
 
@@ -74,7 +74,7 @@ pub(super) struct Skin {
 }
 
 impl Node {
-    /// Empty if it has none.
+    /// The node's name, or an empty string.
     pub fn name(&self) -> &str {
         self.name.as_str().unwrap_or("")
     }
@@ -82,9 +82,10 @@ impl Node {
 
 impl Root {
     pub fn read(text: &str) -> Result<Self, Error> {
-        // Parsed, two bytes of JSON can take hundreds.
-        let count = |marks: &[u8]| text.bytes().filter(|byte| marks.contains(byte)).count();
-        check_objects(count(b"{[").div_ceil(2).max(count(b"{")).max(count(b",") / 4))?;
+        // Two bytes of JSON can take hundreds of bytes once parsed, so the number of values is estimated first.
+        let count = |bytes: &[u8]| text.bytes().filter(|byte| bytes.contains(byte)).count();
+        let estimated_objects = count(b"{[").div_ceil(2).max(count(b"{")).max(count(b",") / 4);
+        check_object_count(estimated_objects)?;
         serde_json::from_str(&with_plain_integers(text.trim_end_matches('\0'))).map_err(|error| {
             let message = error.to_string();
             let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
@@ -94,39 +95,44 @@ impl Root {
     }
 }
 
-/// glTF lets an integer be written as `3.0` or `3e0`, and serde does not. Mending the text keeps the errors' lines.
+/// Rewrites each whole number such as `3.0` or `3e0` as `3`. glTF allows those forms for an integer, and serde does
+/// not.
+///
+/// The rewriting is done on the text, so that serde's errors keep their line numbers.
 fn with_plain_integers(mut rest: &str) -> String {
-    let mut plain = String::with_capacity(rest.len());
+    let mut rewritten = String::with_capacity(rest.len());
     while let Some(start) = rest.find(|c: char| c == '"' || c.is_ascii_digit()) {
         let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<IgnoredAny>();
         let Some(Ok(_)) = values.next() else { break };
         let (token, after) = rest[start..].split_at(values.byte_offset());
-        plain += &rest[..start];
+        rewritten += &rest[..start];
         match token.parse::<f64>() {
-            Ok(number) if number.fract() == 0.0 && number < 1e15 => _ = write!(plain, "{}", number as u64),
-            _ => plain += token,
+            Ok(number) if number.fract() == 0.0 && number < 1e15 => _ = write!(rewritten, "{}", number as u64),
+            _ => rewritten += token,
         }
         rest = after;
     }
-    plain + rest
+    rewritten + rest
 }
 
-pub(super) fn check_objects(count: usize) -> Result<(), Error> {
+pub(super) fn check_object_count(count: usize) -> Result<(), Error> {
     if count > limits::GLTF_OBJECTS {
         return Err(Error::new(format!("has more than the limit of {} nodes and other objects", limits::GLTF_OBJECTS)));
     }
     Ok(())
 }
 
+/// A JSON value as an index. `None` unless it is a non-negative integer.
 pub(crate) fn index(value: &Value) -> Option<usize> {
     value.as_u64()?.try_into().ok()
 }
 
-/// The items of a list, or none.
+/// The items of a JSON array. Empty for any other value.
 pub(crate) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// `items[index]`, or an error if the index is out of range. `what` is the kind of item, for the message.
 pub(super) fn item<'a, T>(items: &'a [T], index: usize, what: &str) -> Result<&'a T, Error> {
     items.get(index).ok_or_else(|| Error::new(format!("names {what} {index}, and has only {}", items.len())))
 }

@@ -1,4 +1,4 @@
-//! A file as its tree of nodes, each with its mesh in its own space.
+//! Imports a glTF file as a tree of nodes, each with its mesh in its local space.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -8,197 +8,258 @@ use serde_json::Value;
 use topple_physics::{Mesh, Transform};
 
 use super::buffers::Buffers;
-use super::root::{Root, check_objects, item};
+use super::nodes::Visit;
+use super::root::{Root, check_object_count, item};
 use super::skin::Skinning;
 use super::{extensions, glb, names, nodes, primitive};
 use crate::error::quoted;
+use crate::import::builder::{MeshBuilder, check_triangle_count};
 use crate::import::lines::decode;
-use crate::import::surface::{Surface, check_triangles};
-use crate::import::texture::Textures;
+use crate::import::texture::TextureCache;
 use crate::{Error, files, limits};
 
-/// `M` is what has been made of each mesh.
+/// The node hierarchy of a glTF file. `M` is the type that each mesh is imported as.
 pub(crate) struct Tree<M> {
-    /// Those of the default scene, each after its parent.
+    /// The nodes of the default scene. Parents come before their children.
     pub nodes: Vec<TreeNode<M>>,
-    /// All the meshes of the file, since a collider may name any. `None` for one that has no triangles.
+    /// Every mesh of the file, because a collider may refer to one that no node shows. `None` if it has no triangles.
     pub meshes: Vec<Result<Option<M>, Error>>,
+    /// The file's top-level `extensions` object.
     pub extensions: Value,
-    pub triangles: usize,
-    /// The buffers that were read.
+    /// The total over all the meshes that were read.
+    pub triangle_count: usize,
+    /// The buffer files that were read.
     pub files: Vec<PathBuf>,
-    /// All the nodes of the file, since a collider may name any: its mesh, its children and its matrix.
-    sources: Vec<(Option<usize>, Vec<usize>, DMat4)>,
+    /// Every node of the file, because a collider may refer to one that is not in the scene.
+    source_nodes: Vec<SourceNode>,
 }
 
+/// A node as the file has it. Its indices are the file's.
+struct SourceNode {
+    mesh: Option<usize>,
+    children: Vec<usize>,
+    local_matrix: DMat4,
+}
+
+/// One node of a [`Tree`].
 pub(crate) struct TreeNode<M> {
     /// Unique in the tree.
     pub name: String,
-    /// Its name and its mesh's, as the file has them.
-    pub labels: [String; 2],
-    /// Its index in the file.
+    /// The node's name in the file, which may be empty or repeated.
+    pub source_name: String,
+    /// The name of the node's mesh in the file, or an empty string.
+    pub mesh_name: String,
+    /// The node's index in the file. `None` if the file has only meshes.
     pub source: Option<usize>,
+    /// An index into [`Tree::nodes`].
     pub parent: Option<usize>,
+    /// Relative to the parent.
     pub transform: Transform,
-    /// Relative to the top of the tree.
+    /// Relative to the origin of the file.
     pub world: Transform,
-    /// It is scaled to nothing.
+    /// The node's world scale is zero on every axis.
     pub is_collapsed: bool,
     pub mesh: Option<M>,
-    /// Why its mesh could not be read.
-    pub failure: Option<Error>,
+    /// Why the node's mesh could not be read.
+    pub mesh_error: Option<Error>,
+    /// The node's `extensions` object.
     pub extensions: Value,
 }
 
-/// Reads meshes, and keeps count of their size.
-struct Reader<'a, F> {
+/// Reads the meshes of one file, and checks their total size against the limits.
+struct MeshReader<'a, F> {
     buffers: &'a Buffers<'a>,
     path: &'a Path,
-    textures: Textures,
-    joints: Vec<Option<DMat4>>,
-    triangles: usize,
-    primitives: usize,
+    textures: TextureCache,
+    /// The world matrix of each node, for skinning. Empty if the file has no skins.
+    world_matrices: Vec<Option<DMat4>>,
+    triangle_count: usize,
+    primitive_count: usize,
+    /// Converts a complete mesh to the tree's mesh type.
     finish: F,
 }
 
 impl<M: Clone> Tree<M> {
+    /// Reads the file at `path` from its `bytes`. `finish` converts each mesh that has triangles.
     pub(in crate::import) fn parse(
         bytes: &[u8],
         path: &Path,
-        finish: impl FnMut(Surface) -> Result<M, Error>,
+        finish: impl FnMut(MeshBuilder) -> Result<M, Error>,
     ) -> Result<Self, Error> {
         let (json, binary) = glb::split(bytes)?;
         let root = Root::read(&decode(json))?;
         extensions::check_required(&root.extensions_required)?;
         let buffers = Buffers::new(&root, binary, files::folder_of(path));
-        let joints = if root.skins.is_empty() { Vec::new() } else { nodes::world_matrices(&root)? };
-        let mut reader = Reader {
+        let world_matrices = if root.skins.is_empty() { Vec::new() } else { nodes::world_matrices(&root)? };
+        let mut reader = MeshReader {
             buffers: &buffers,
             path,
-            textures: Textures::default(),
-            joints,
-            triangles: 0,
-            primitives: 0,
+            textures: TextureCache::default(),
+            world_matrices,
+            triangle_count: 0,
+            primitive_count: 0,
             finish,
         };
 
-        let meshes: Vec<_> =
-            (0..root.meshes.len()).map(|mesh| reader.read(mesh, None, DMat4::IDENTITY, &[DMat4::IDENTITY])).collect();
-        let mut nodes = reader.nodes(&meshes)?;
-        name(&mut nodes);
+        let meshes: Vec<_> = (0..root.meshes.len())
+            .map(|mesh| reader.read_mesh(mesh, None, DMat4::IDENTITY, &[DMat4::IDENTITY]))
+            .collect();
+        let mut nodes = reader.read_nodes(&meshes)?;
+        assign_names(&mut nodes);
+        let source_nodes = root.nodes.iter().map(|node| SourceNode {
+            mesh: node.mesh,
+            children: node.children.clone(),
+            local_matrix: nodes::local_matrix(node),
+        });
         Ok(Self {
             nodes,
             meshes,
             extensions: root.extensions.clone(),
-            triangles: reader.triangles,
+            triangle_count: reader.triangle_count,
             files: buffers.files().collect(),
-            sources: root.nodes.iter().map(|n| (n.mesh, n.children.clone(), nodes::local_matrix(n))).collect(),
+            source_nodes: source_nodes.collect(),
         })
     }
 
-    /// The triangles of a node of the file and of all below it, in its own space. `None` if it has none, or more than
-    /// there is `room` for.
-    pub fn geometry(&self, top: usize, mesh_of: impl Fn(&M) -> &Mesh, room: &mut usize) -> Result<Option<Mesh>, Error> {
-        let own = |node: usize| match item(&self.sources, node, "node")?.0 {
-            Some(mesh) => Ok(item(&self.meshes, mesh, "mesh")?.as_ref().map_err(Error::clone)?.as_ref().map(&mesh_of)),
-            None => Ok::<_, Error>(None),
-        };
-        if item(&self.sources, top, "node")?.1.is_empty() {
-            return Ok(own(top)?.cloned());
+    /// Merges the meshes of the file's node `top` and of its descendants, in the local space of `top`.
+    ///
+    /// Each triangle and each descendant is subtracted from `budget`. Returns `None` if there are no triangles, or if
+    /// the budget runs out.
+    pub fn merged_mesh(
+        &self,
+        top: usize,
+        mesh_of: impl Fn(&M) -> &Mesh,
+        budget: &mut usize,
+    ) -> Result<Option<Mesh>, Error> {
+        if item(&self.source_nodes, top, "node")?.children.is_empty() {
+            return Ok(self.source_mesh(top)?.map(&mesh_of).cloned());
         }
-        let (mut positions, mut triangles) = (Vec::new(), Vec::new());
-        let (mut pending, mut seen) = (vec![(top, DMat4::IDENTITY)], HashSet::from([top]));
+        let mut positions = Vec::new();
+        let mut triangles = Vec::new();
+        let mut pending = vec![(top, DMat4::IDENTITY)];
+        let mut seen = HashSet::from([top]);
         while let Some((node, matrix)) = pending.pop() {
-            let (children, mesh) = (&self.sources[node].1, own(node)?);
-            let Some(left) = room.checked_sub(children.len() + mesh.map_or(0, |mesh| mesh.triangles().len())) else {
+            let children = &self.source_nodes[node].children;
+            let mesh = self.source_mesh(node)?.map(&mesh_of);
+            let cost = children.len() + mesh.map_or(0, |mesh| mesh.triangles().len());
+            if cost > *budget {
                 return Ok(None);
-            };
-            *room = left;
+            }
+            *budget -= cost;
             if let Some(mesh) = mesh {
-                let (first, order) =
-                    (positions.len() as u32, if matrix.determinant() < 0.0 { [0, 2, 1] } else { [0, 1, 2] });
-                triangles.extend(mesh.triangles().iter().map(|triangle| order.map(|corner| first + triangle[corner])));
+                let first_vertex = positions.len() as u32;
+                let winding = if matrix.determinant() < 0.0 { [0, 2, 1] } else { [0, 1, 2] };
+                triangles.extend(
+                    mesh.triangles().iter().map(|triangle| winding.map(|corner| first_vertex + triangle[corner])),
+                );
                 positions
                     .extend(mesh.positions().iter().map(|p| (matrix * p.as_dvec3().extend(1.0)).truncate().as_vec3()));
             }
-            for &child in children.iter().filter(|&&child| seen.insert(child)) {
-                pending.push((child, matrix * item(&self.sources, child, "node")?.2));
+            for &child in children {
+                if seen.insert(child) {
+                    pending.push((child, matrix * item(&self.source_nodes, child, "node")?.local_matrix));
+                }
             }
         }
         Ok(Mesh::new(positions, triangles).ok())
     }
+
+    /// The mesh of the node with this index in the file.
+    fn source_mesh(&self, node: usize) -> Result<Option<&M>, Error> {
+        let Some(mesh) = item(&self.source_nodes, node, "node")?.mesh else { return Ok(None) };
+        item(&self.meshes, mesh, "mesh")?.as_ref().map(Option::as_ref).map_err(Error::clone)
+    }
 }
 
-impl<M: Clone, F: FnMut(Surface) -> Result<M, Error>> Reader<'_, F> {
-    /// A mesh with each of `copies` placed, or its skin posed, and then moved by `into`.
-    fn read(&mut self, mesh: usize, skin: Option<usize>, into: DMat4, copies: &[DMat4]) -> Result<Option<M>, Error> {
-        let primitives = &item(&self.buffers.root.meshes, mesh, "mesh")?.primitives;
-        let mut surface =
-            Surface { textures: self.textures.clone(), files: vec![self.path.to_owned()], ..Surface::default() };
-        for (copy, primitive) in copies.iter().flat_map(|copy| primitives.iter().map(move |each| (copy, each))) {
-            self.triangles = self.triangles.saturating_add(primitive::triangle_count(self.buffers.root, primitive)?);
-            self.primitives += 1;
-            check_triangles(self.triangles).and(check_objects(self.primitives))?;
-            let skinning = skin.map_or(Ok(None), |skin| Skinning::new(self.buffers, skin, &self.joints, primitive))?;
-            let matrix = |vertex| Ok(into * skinning.as_ref().map_or(Ok(*copy), |skinning| skinning.matrix(vertex))?);
-            primitive::add(self.buffers, primitive, matrix, &mut surface)?;
+impl<M: Clone, F: FnMut(MeshBuilder) -> Result<M, Error>> MeshReader<'_, F> {
+    /// Reads one copy of a mesh for each of `matrices`, and transforms them all by `to_local`.
+    ///
+    /// The joints of `skin` replace that matrix for each skinned primitive. Returns `None` if there are no triangles.
+    fn read_mesh(
+        &mut self,
+        mesh: usize,
+        skin: Option<usize>,
+        to_local: DMat4,
+        matrices: &[DMat4],
+    ) -> Result<Option<M>, Error> {
+        let root = self.buffers.root;
+        let primitives = &item(&root.meshes, mesh, "mesh")?.primitives;
+        let mut builder = MeshBuilder {
+            textures: self.textures.clone(),
+            files: vec![self.path.to_owned()],
+            ..MeshBuilder::default()
+        };
+        for &matrix in matrices {
+            for primitive in primitives {
+                self.triangle_count = self.triangle_count.saturating_add(primitive::triangle_count(root, primitive)?);
+                self.primitive_count += 1;
+                check_triangle_count(self.triangle_count)?;
+                check_object_count(self.primitive_count)?;
+                let skinning = match skin {
+                    Some(skin) => Skinning::new(self.buffers, skin, &self.world_matrices, primitive)?,
+                    None => None,
+                };
+                let vertex_matrix = |vertex| match &skinning {
+                    Some(skinning) => Ok(to_local * skinning.matrix(vertex)?),
+                    None => Ok(to_local * matrix),
+                };
+                primitive::add(self.buffers, primitive, vertex_matrix, &mut builder)?;
+            }
         }
-        (!surface.triangles.is_empty()).then(|| (self.finish)(surface)).transpose()
+        if builder.triangles.is_empty() { Ok(None) } else { (self.finish)(builder).map(Some) }
     }
 
-    fn nodes(&mut self, meshes: &[Result<Option<M>, Error>]) -> Result<Vec<TreeNode<M>>, Error> {
+    /// Reads the nodes of the scene, without their unique names. `meshes` has each mesh of the file, untransformed.
+    fn read_nodes(&mut self, meshes: &[Result<Option<M>, Error>]) -> Result<Vec<TreeNode<M>>, Error> {
         let root = self.buffers.root;
         let mesh_name =
             |mesh: Option<usize>| mesh.and_then(|mesh| root.meshes.get(mesh)?.name.clone()).unwrap_or_default();
-        let Some(tops) = nodes::tops(root)? else {
-            let alone = |(index, mesh): (usize, &Result<_, _>)| {
-                Ok(TreeNode { mesh: mesh.clone()?, ..TreeNode::new([String::new(), mesh_name(Some(index))]) })
-            };
-            return meshes.iter().enumerate().map(alone).collect();
+        let mut tree: Vec<TreeNode<M>> = Vec::new();
+        let Some(scene_roots) = nodes::scene_roots(root)? else {
+            // A file with no nodes gets one node for each mesh.
+            for (index, mesh) in meshes.iter().enumerate() {
+                tree.push(TreeNode { mesh: mesh.clone()?, ..TreeNode::new(String::new(), mesh_name(Some(index))) });
+            }
+            return Ok(tree);
         };
 
-        let mut tree: Vec<TreeNode<M>> = Vec::new();
-        // Each node's last place in the tree, and its depth there.
-        let mut latest = vec![(0, 0); root.nodes.len()];
-        nodes::walk(root, tops, |index, parent, matrix| {
-            let (node, above) = (&root.nodes[index], parent.map(|parent| latest[parent]));
-            latest[index] = (tree.len(), above.map_or(1, |(_, depth)| depth + 1));
-            check_size(tree.len() + 1, latest[index].1, node.name())?;
+        // For each node of the file, the index in `tree` of its latest visit, and its depth there.
+        let mut tree_indices = vec![0; root.nodes.len()];
+        let mut depths = vec![0; root.nodes.len()];
+        nodes::walk(root, scene_roots, |visit| {
+            let node = &root.nodes[visit.node];
+            let parent = visit.parent.map(|parent| tree_indices[parent]);
+            let depth = visit.parent.map_or(1, |parent| depths[parent] + 1);
+            tree_indices[visit.node] = tree.len();
+            depths[visit.node] = depth;
+            check_size(tree.len() + 1, depth, node.name())?;
 
-            let whole = nodes::local_transform(node);
-            let transform = [whole, whole.with_scale(Vec3::ONE)].into_iter().find(|each| each.validate().is_ok());
-            let transform = transform.unwrap_or_default();
-            let world = above.map_or(transform, |(parent, _)| tree[parent].world * transform);
-            let is_collapsed = (0..3).all(|axis| matrix.col(axis).length_squared() == 0.0);
-
-            // A transform has no shear and no scale of zero, so what it lacks goes into the mesh.
-            let [scale, position] = [world.scale, world.position].map(|vector| vector.as_dvec3());
-            let placed = DMat4::from_scale_rotation_translation(scale, world.rotation.as_dquat().normalize(), position);
-            let is_near = |axis| {
-                let (ours, theirs) = (placed.col(axis), matrix.col(axis));
-                ours.distance(theirs) <= 1e-5 * ours.length()
-            };
-            let copies = nodes::copies(self.buffers, index)?;
+            let transform = valid_transform(nodes::local_transform(node));
+            let world = parent.map_or(transform, |parent| tree[parent].world * transform);
+            let is_collapsed = (0..3).all(|axis| visit.world_matrix.col(axis).length_squared() == 0.0);
+            let instances = nodes::instance_matrices(self.buffers, visit.node)?;
             let mesh = match node.mesh.filter(|_| !is_collapsed) {
                 None => Ok(None),
-                Some(mesh) if node.skin.is_none() && copies == [DMat4::IDENTITY] && (0..4).all(is_near) => {
+                Some(mesh) if node.skin.is_none() && instances == [DMat4::IDENTITY] && is_exact(world, visit) => {
                     item(meshes, mesh, "mesh")?.clone()
                 }
+                // A `Transform` cannot hold a skin, GPU instances, shear or a zero scale. They are baked into the mesh.
                 Some(mesh) => {
-                    let copies: Vec<DMat4> = copies.into_iter().map(|copy| matrix * copy).collect();
-                    self.read(mesh, node.skin, placed.inverse(), &copies)
+                    let matrices: Vec<DMat4> =
+                        instances.into_iter().map(|instance| visit.world_matrix * instance).collect();
+                    self.read_mesh(mesh, node.skin, to_matrix(world).inverse(), &matrices)
                 }
             };
             tree.push(TreeNode {
-                source: Some(index),
-                parent: above.map(|(parent, _)| parent),
+                source: Some(visit.node),
+                parent,
                 transform,
                 world,
                 is_collapsed,
-                failure: mesh.as_ref().err().cloned(),
+                mesh_error: mesh.as_ref().err().cloned(),
                 mesh: mesh.unwrap_or(None),
-                extensions: node.extensions.as_ref().map_or(Value::Null, |all| all.others.clone().into()),
-                ..TreeNode::new([node.name().into(), mesh_name(node.mesh)])
+                extensions: node.extensions.as_ref().map_or(Value::Null, |extensions| extensions.others.clone().into()),
+                ..TreeNode::new(node.name().into(), mesh_name(node.mesh))
             });
             Ok(())
         })?;
@@ -207,49 +268,81 @@ impl<M: Clone, F: FnMut(Surface) -> Result<M, Error>> Reader<'_, F> {
 }
 
 impl<M> TreeNode<M> {
-    fn new(labels: [String; 2]) -> Self {
+    fn new(source_name: String, mesh_name: String) -> Self {
         Self {
             name: String::new(),
-            labels,
+            source_name,
+            mesh_name,
             source: None,
             parent: None,
             transform: Transform::IDENTITY,
             world: Transform::IDENTITY,
             is_collapsed: false,
             mesh: None,
-            failure: None,
+            mesh_error: None,
             extensions: Value::Null,
         }
     }
 
-    fn label(&self) -> &str {
-        self.labels.iter().find(|label| !label.is_empty()).map_or("node", |label| label)
+    /// The names that the file gives the node and its mesh.
+    pub fn source_names(&self) -> [&str; 2] {
+        [&self.source_name, &self.mesh_name]
+    }
+
+    /// The node's name before it is made unique.
+    fn base_name(&self) -> &str {
+        self.source_names().into_iter().find(|name| !name.is_empty()).unwrap_or("node")
     }
 }
 
-fn check_size(nodes: usize, depth: usize, name: &str) -> Result<(), Error> {
-    if nodes > limits::ENTITIES {
+fn check_size(node_count: usize, depth: usize, name: &str) -> Result<(), Error> {
+    if node_count > limits::ENTITIES {
         return Err(Error::new(format!("has more than the limit of {} nodes for an instance", limits::ENTITIES)));
     }
-    let most = topple_physics::limits::DEPTH;
-    if depth > most {
-        return Err(Error::new(format!("the depth of node {} is past the limit of {most}", quoted(name))));
+    let max_depth = topple_physics::limits::DEPTH;
+    if depth > max_depth {
+        return Err(Error::new(format!("the depth of node {} is past the limit of {max_depth}", quoted(name))));
     }
     Ok(())
 }
 
-/// A name that repeats is told apart by its parent's, and only then by its order, which a new export may change.
-fn name<M>(nodes: &mut [TreeNode<M>]) {
+/// The transform if physics accepts it, or else the transform without its scale, or else the identity.
+fn valid_transform(transform: Transform) -> Transform {
+    [transform, transform.with_scale(Vec3::ONE)]
+        .into_iter()
+        .find(|candidate| candidate.validate().is_ok())
+        .unwrap_or_default()
+}
+
+fn to_matrix(transform: Transform) -> DMat4 {
+    let rotation = transform.rotation.as_dquat().normalize();
+    DMat4::from_scale_rotation_translation(transform.scale.as_dvec3(), rotation, transform.position.as_dvec3())
+}
+
+/// Whether the transform `world` equals the world matrix of the visited node, to within rounding.
+fn is_exact(world: Transform, visit: Visit) -> bool {
+    let matrix = to_matrix(world);
+    (0..4).all(|i| matrix.col(i).distance(visit.world_matrix.col(i)) <= 1e-5 * matrix.col(i).length())
+}
+
+/// Gives every node a unique name.
+///
+/// A repeated name is prefixed with its parent's. Numbering is the last resort, because a new export may reorder nodes.
+fn assign_names<M>(nodes: &mut [TreeNode<M>]) {
     let mut counts: HashMap<&str, usize> = HashMap::new();
-    nodes.iter().for_each(|node| *counts.entry(node.label()).or_default() += 1);
+    for node in &*nodes {
+        *counts.entry(node.base_name()).or_default() += 1;
+    }
     let mut paths: Vec<String> = Vec::with_capacity(nodes.len());
     for node in &*nodes {
-        let path = match node.parent.filter(|_| counts[node.label()] > 1) {
-            Some(parent) => format!("{}/{}", paths[parent], node.label()),
-            None => node.label().into(),
+        let path = match node.parent {
+            Some(parent) if counts[node.base_name()] > 1 => format!("{}/{}", paths[parent], node.base_name()),
+            _ => node.base_name().into(),
         };
-        paths.push(names::cut(&path).into());
+        paths.push(names::truncate(&path).into());
     }
-    let names = names::unique(paths.iter().map(String::as_str), "node");
-    nodes.iter_mut().zip(names).for_each(|(node, name)| node.name = name);
+    let names = names::unique_names(paths.iter().map(String::as_str), "node");
+    for (node, name) in nodes.iter_mut().zip(names) {
+        node.name = name;
+    }
 }

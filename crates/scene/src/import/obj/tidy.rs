@@ -6,8 +6,8 @@ use std::fmt::Write;
 use std::path::Path;
 
 use crate::error::quoted;
+use crate::import::builder::check_triangle_count;
 use crate::import::lines::lines;
-use crate::import::surface::check_triangles;
 use crate::{Error, files, limits};
 
 /// tobj holds a part's faces at some 100 bytes each, so long parts are cut.
@@ -121,7 +121,7 @@ impl Tidied {
             return Err(Error::new(format!("a face has more than the limit of {} corners", limits::FACE_CORNERS)));
         }
         self.triangles += corners - 2;
-        check_triangles(self.triangles)?;
+        check_triangle_count(self.triangles)?;
 
         self.text.push('f');
         for corner in words {
