@@ -57,11 +57,40 @@ fn obj_takes_normals_and_the_material_colour() {
 }
 
 #[test]
+fn obj_vertices_are_in_order_of_first_use_and_each_material_has_its_own() {
+    let folder = Folder::new();
+    folder.write("a.mtl", "newmtl red\nKd 1 0 0\nnewmtl glass\nKd 0 0 1\nd 0.25\n");
+    let faces = "usemtl red\nf 3 1 2\ng again\nusemtl red\nf 1 4 3\nusemtl glass\nf 2 3 4\n";
+    let positions = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n";
+    // The materials apply even if the faces come before their positions.
+    for text in [format!("mtllib a.mtl\n{positions}{faces}"), format!("{faces}{positions}mtllib a.mtl")] {
+        let model = Model::load(folder.write("a.obj", text)).unwrap();
+        assert_eq!(model.mesh().positions(), [2, 0, 1, 3, 1, 2, 3].map(|i| glam::Vec3::from(CORNERS[i])));
+        assert_eq!(model.mesh().triangles(), [[0, 1, 2], [1, 3, 0], [4, 5, 6]]);
+        let parts: Vec<_> = model.paint().parts.iter().map(|part| (part.triangles.clone(), part.opacity)).collect();
+        assert_eq!(parts, [(0..2, 1.0), (2..3, 0.25)]);
+        assert_eq!(model.paint().tints[3..5], [[1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]);
+    }
+}
+
+#[test]
+fn obj_texture_coordinates_split_vertices_and_start_at_the_top() {
+    let folder = Folder::new();
+    folder.write("a.mtl", "newmtl wood\nmap_Kd -s 2 2 2 art\\wood.png\n");
+    let faces = "vt 0.25 0\nvt 0.5 1\nusemtl wood\nf 1/1 2/1 3/1\nf 1/2 3/1 2/1";
+    let model =
+        Model::load(folder.write("a.obj", format!("mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\n{faces}"))).unwrap();
+    assert_eq!(model.paint().uvs, [[0.25, 1.0], [0.25, 1.0], [0.25, 1.0], [0.5, 0.0]].map(glam::Vec2::from));
+    assert!(model.files().contains(&folder.path().join("art/wood.png")));
+}
+
+#[test]
 fn obj_faults_name_their_line() {
     assert_says(import("a.obj", CORNER_OBJ.replace("f 1 2 4", "f 1 2 40")), &["a.obj:6:", "vertex 40"]);
     assert_says(import("a.obj", CORNER_OBJ.replace("f 1 2 4", "f 0 1 2")), &[":6:", "`0`"]);
     assert_says(import("a.obj", CORNER_OBJ.replace("v 0 1 0", "v 0 nan 0")), &[":3:", "nan"]);
     assert_says(import("a.obj", CORNER_OBJ.replace("v 0 1 0", "v 0 1,5 0")), &[":3:", "1,5"]);
+    assert_says(import("a.obj", "v 0 0 0\nv 1 \\"), &[":2:", "three numbers"]);
     assert_says(import("a.obj", "v 0 0 0"), &["no triangles"]);
     assert_says(import("a.fbx", "x"), &["a.fbx", "glTF"]);
     assert_says(import("a.glb", "version https://git-lfs"), &["git lfs pull"]);
