@@ -57,7 +57,6 @@ fn start(session: &Session) -> Option<Job<Vec<CheckResult>>> {
     Job::spawn(move |sender, keep_going| {
         let send_failure =
             |text| _ = sender.send(vec![CheckResult { problem: Problem::new(None, text), is_reported_live: false }]);
-        // A level that cannot be saved may have many bodies in one place, and its first step would use all memory.
         if let Err(error) = scene.to_text(&world, path)
             && !is_game
         {

@@ -14,7 +14,6 @@ use hecs::{Entity, EntityBuilder, World};
 use topple_scene::Scene;
 
 use super::file::RescueFile;
-use super::spread;
 
 /// The time from an edit until it is written, so that a drag is not written in every frame.
 const WRITE_DELAY: Duration = Duration::from_millis(500);
@@ -84,7 +83,7 @@ impl Writer {
 
     fn write(&mut self, gravity: Option<Vec3>) -> Result<(), Box<dyn std::error::Error>> {
         let Some(Level { path, scene, world }) = &self.level else { return Ok(()) };
-        let text = spread::to_text(scene, world, &RescueFile::name(path, 1))?;
+        let text = scene.to_text(world, RescueFile::name(path, 1))?;
         let written = match self.file.as_mut().filter(|file| file.is_in_place()) {
             Some(file) => file.replace(&text, gravity),
             None => RescueFile::create(path, &text, gravity).map(|file| self.file = Some(file)),

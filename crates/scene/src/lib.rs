@@ -29,7 +29,6 @@ mod authored;
 mod color;
 mod config;
 mod contents;
-mod crowd;
 mod document;
 mod error;
 mod files;

@@ -8,13 +8,6 @@ pub const SCENE_BYTES: u64 = 64 << 20;
 pub const SCENE_TOKENS: usize = 16_000_000;
 /// Entities in a scene. The same limit applies to joints and to actions.
 pub const ENTITIES: usize = 250_000;
-/// Dynamic bodies and characters that start inside one another. The count is of one body and all the bodies of at
-/// least half its size that overlap it.
-pub const BODIES_IN_ONE_PLACE: usize = 1000;
-/// Total contacts of the dynamic bodies and characters that start with more overlaps than a packed pile has.
-pub const CROWDED_PAIRS: usize = 600_000;
-/// Pairs of shapes whose bounding boxes overlap at the start, where one belongs to a dynamic body or character.
-pub const NEARBY_PAIRS: usize = 10_000_000;
 /// Levels of prefab files nested in one another, the scene file included.
 pub const NESTING: usize = 16;
 /// Entities and joints in all the distinct prefab files that a scene uses, at any depth.

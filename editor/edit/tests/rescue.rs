@@ -107,19 +107,10 @@ fn editors_of_one_level_leave_each_others_files_alone() {
 }
 
 #[test]
-fn a_crowd_that_cannot_be_saved_is_still_rescued() {
-    let (folder, level, [rescued, _]) = folder();
-    let (mut session, rescuer) = editor(folder.path());
-    session.select_named("box");
-    for _ in 0..11 {
-        let originals = session.selection.clone();
-        duplicate_selection(&mut session);
-        session.selection.extend(originals);
-    }
-    let error = session.save(&level).unwrap_err().to_string();
-    assert!(error.contains("not saved") && error.contains("box") && session.is_unsaved(), "{error}");
-    rescuer.finish();
+fn an_old_rescue_file_with_its_bodies_spread_out_puts_them_back() {
+    let (_folder, level, [rescued, _]) = folder();
+    let positions = "# Spread out from: [[\"box\",[0.0,7.0,0.0]]]\n";
+    fs::write(&rescued, [positions, LEVEL, DOOR].concat()).unwrap();
     let recovered = opened(&level).recover(&rescued).unwrap();
-    assert_eq!(recovered.world.len(), session.world.len());
-    assert_eq!(["box", "box_2048", "door"].map(|name| recovered.position(name).y), [5.0, 5.0, 2.0]);
+    assert_eq!(["box", "door"].map(|name| recovered.position(name).y), [7.0, 2.0]);
 }

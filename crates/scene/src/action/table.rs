@@ -117,13 +117,6 @@ impl Action {
         self.commands.iter().any(|command| matches!(command, Command::Set(table) if table.get("ragdoll").is_some()))
     }
 
-    /// The value of the `simulate` key, if the action has one.
-    pub fn simulate(&self) -> Option<bool> {
-        self.world_commands
-            .iter()
-            .find_map(|command| if let WorldCommand::Simulate(on) = command { Some(*on) } else { None })
-    }
-
     /// Refuses commands with no target or with the wrong kind of target, and an action that does nothing.
     fn check(&self, keys: &mut KeyVisitor, table: &Node) {
         let applies_to_joints = |command: &Command| matches!(command, Command::Set(_) | Command::Despawn);

@@ -13,7 +13,6 @@ use topple_physics::limits::DEPTH;
 
 use crate::action::{self, Action, IntroducedNames};
 use crate::assets::Assets;
-use crate::crowd::{self, Culprit};
 use crate::document::{Node, TextError};
 use crate::error::quoted;
 use crate::kind::{Kind, PerKind};
@@ -75,13 +74,6 @@ impl Contents {
 
         let actions = read_actions(lists.actions, assets, load_prefab)?;
         check_action_names(lists.actions, &PerKind { entities: entity_index, joints: joint_index }, &mut references)?;
-        crowd::check(&entities, &parents, &actions, assets).map_err(|(culprit, message)| {
-            let (what, index, table) = match culprit {
-                Culprit::Entity(index) => ("entity", index, entity_tables[index]),
-                Culprit::Action(index) => ("action", index, &lists.actions[index]),
-            };
-            TextError::new(table.start, message).context(table_label(what, index + 1, table))
-        })?;
 
         Ok(Self {
             entities,

@@ -3,7 +3,6 @@
 mod actions;
 mod authored;
 mod config;
-mod crowds;
 mod encodings;
 mod fuzz;
 mod gltf;

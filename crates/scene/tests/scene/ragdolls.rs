@@ -147,3 +147,14 @@ fn what_cannot_be_a_ragdoll_is_refused() {
     assert_says(open(&DOLL.replace("mass", "mas")), &["`mas`", "`mass`"]);
     assert_says(open(&format!("{DOLL}body = {{}}")), &["`ragdoll`", "`body`"]);
 }
+
+#[test]
+fn a_crowd_of_ragdolls_at_one_point_loads_and_waits_for_room() {
+    let spawn = |n| format!("{{ step = 1, spawn = {{ name = 'doll{n}', mesh = 'worm.gltf', ragdoll = {{}} }} }},");
+    let mut level = open(&format!("action = [{}]", (0..600).map(spawn).collect::<String>())).unwrap();
+    let mut physics = PhysicsSystem::new(PhysicsSystemConfig::default()).unwrap();
+    assert_eq!(level.scene.player().apply(1, &mut level.world, &mut physics), []);
+    physics.sync(&mut level.world);
+    // Each has three bodies.
+    assert_eq!(physics.standing_problems().len(), 1800);
+}

@@ -127,8 +127,6 @@ fn an_error_states_the_limit_that_was_exceeded() {
     assert_says(chain(topple_physics::limits::DEPTH + 1), &["depth", "limit"]);
     let crowd = format!("{{\"entity\": [{}]}}", "{},".repeat(limits::ENTITIES + 1));
     assert_says(Level::open("a.json", crowd), &["limit of 250000"]);
-    let heap = "{ body = {}, collider = { shape = 'sphere', radius = 1 } },".repeat(limits::BODIES_IN_ONE_PLACE + 1);
-    assert_says(Level::open("a.toml", format!("entity = [{heap}]")), &["#1001", "limit of 1000", "`position`"]);
     let rows = format!("[{}],", "0,".repeat(1500)).repeat(1500);
     let terrain =
         format!(r#"{{"entity": [{{"collider": {{"shape": "heightfield", "size": [9, 9], "heights": [{rows}]}}}}]}}"#);
