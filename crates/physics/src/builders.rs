@@ -1,4 +1,4 @@
-/// Writes a `with_x` method for each `with_x: x = Type`. `Some(Type)` is for an optional field.
+/// Generates a builder method for each line `with_x: x = Type`. For an optional field, write `Some(Type)`.
 macro_rules! builders {
     () => {};
     ($method:ident: $field:ident = Some($type:ty), $($rest:tt)*) => {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::{Invalid, limits};
 
-/// Says how many fixed steps each frame owes, and how far between two steps to draw.
+/// Counts how many fixed steps each frame should run, and how far between two steps the frame should be drawn.
 ///
 /// ```
 /// # use std::time::Duration;
@@ -19,14 +19,15 @@ use crate::{Invalid, limits};
 #[derive(Clone, Debug)]
 #[doc(alias = "timestep", alias = "fixedDeltaTime", alias = "accumulator")]
 pub struct FixedClock {
+    /// The length of a step, in seconds.
     period: f64,
-    /// In steps.
-    owed: f64,
+    /// The time that has passed but has not been stepped yet, as a fraction of a step.
+    accumulator: f64,
     max_steps: u32,
 }
 
 impl FixedClock {
-    /// A clock of `hz` steps a second, from 1 to a million, that gives a frame at most 5 steps.
+    /// A clock of `hz` steps a second, from 1 to a million, that runs at most 5 steps in a frame.
     pub fn new(hz: f32) -> Result<Self, Invalid> {
         if !limits::DT.contains(&hz.recip()) {
             return Err(Invalid::new("hz", format!("must be from 1 to 1e6, not {hz}")));
@@ -48,22 +49,22 @@ impl FixedClock {
 
     /// Adds a frame's time, and returns the number of steps to run now.
     pub fn advance(&mut self, elapsed: Duration) -> u32 {
-        self.owed += elapsed.as_secs_f64() / self.period;
-        let due = self.owed.floor();
-        self.owed -= due;
-        (due as u32).min(self.max_steps)
+        self.accumulator += elapsed.as_secs_f64() / self.period;
+        let steps = self.accumulator.floor();
+        self.accumulator -= steps;
+        (steps as u32).min(self.max_steps)
     }
 
     /// How far the frame lies past the last step, from 0 to 1, for
     /// [`interpolated`](crate::PhysicsSystem::interpolated).
     pub fn alpha(&self) -> f32 {
-        self.owed as f32
+        self.accumulator as f32
     }
 }
 
 impl Default for FixedClock {
     /// 60 steps a second.
     fn default() -> Self {
-        Self { period: 1.0 / 60.0, owed: 0.0, max_steps: 5 }
+        Self { period: 1.0 / 60.0, accumulator: 0.0, max_steps: 5 }
     }
 }

@@ -1,4 +1,4 @@
-//! What happened in a step.
+//! The events that a step reports.
 
 use glam::Vec3;
 use hecs::Entity;
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Something that happened in the last step. See [`events`](crate::PhysicsSystem::events).
 ///
-/// Each begin gets exactly one end, so an end may name an entity that has been despawned.
+/// Each begin event is followed by exactly one end event, so an end event may name an entity that has been despawned.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[doc(alias = "CollisionEvent", alias = "OnCollisionEnter", alias = "OnTriggerEnter", alias = "body_entered")]
@@ -14,39 +14,41 @@ use serde::{Deserialize, Serialize};
 pub enum Event {
     /// Two colliders pushed on each other for the first time.
     ContactBegin(Contact),
-    /// They parted, or one has gone. Sleep ends no contact. The point and normal are the last ones, with no impulse.
+    /// Two colliders that were in contact separated, or one of them was removed. Falling asleep does not end a contact.
+    ///
+    /// The point and the normal are those of the last contact, and the impulse is zero.
     ContactEnd(Contact),
     /// A contact's impulse in this step was above the `impact_threshold` of one of its colliders.
     #[doc(alias = "ContactForceEvent")]
     Impact(Contact),
-    /// A solid collider came into a sensor, or a sensor into one with `detect_sensors`.
+    /// A solid collider entered a sensor, or a sensor entered another sensor that has `detect_sensors` set.
     #[non_exhaustive]
     SensorBegin {
         /// The sensor's entity.
         sensor: Entity,
-        /// The entity of the collider or character that it sees.
+        /// The entity of the collider or character that entered the sensor.
         other: Entity,
         /// The body that `other` is part of, or `other` itself.
         body: Entity,
     },
-    /// It left, or one of the two has gone.
+    /// A collider left a sensor, or either of them was removed.
     #[non_exhaustive]
     SensorEnd {
         /// The sensor's entity.
         sensor: Entity,
-        /// The entity that it saw.
+        /// The entity of the collider or character that left the sensor.
         other: Entity,
         /// The body that `other` is part of, or `other` itself.
         body: Entity,
     },
-    /// A joint met more than its break force, and has been removed.
+    /// A joint's load exceeded its break force or break torque, and the joint has been removed.
     #[non_exhaustive]
     JointBroke {
         /// The entity that had the [`Joint`](crate::Joint).
         joint: Entity,
-        /// Its first end.
+        /// The entity at the joint's first end.
         a: Entity,
-        /// Its second end; `None` is the world.
+        /// The entity at the joint's second end. `None` means the world.
         b: Option<Entity>,
     },
     /// A body fell asleep.
@@ -61,25 +63,25 @@ pub enum Event {
 #[doc(alias = "ContactPair", alias = "Collision", alias = "ContactManifold")]
 #[non_exhaustive]
 pub struct Contact {
-    /// One collider's entity.
+    /// The first collider's entity.
     pub a: Entity,
-    /// The other's.
+    /// The second collider's entity.
     pub b: Entity,
     /// The body that `a` is part of, or `a` itself.
     pub body_a: Entity,
     /// The body that `b` is part of, or `b` itself.
     pub body_b: Entity,
-    /// The middle of where they push, in world space.
+    /// The centre of the contact points, in world space.
     pub point: Vec3,
-    /// From `a` to `b`.
+    /// The contact normal, which points from `a` to `b`.
     pub normal: Vec3,
-    /// The step's total along the normal, in newton seconds.
+    /// The step's total impulse along the normal, in newton seconds.
     pub impulse: f32,
-    /// How fast they were closing along the normal as the step began, in m/s.
+    /// How fast the colliders were approaching along the normal as the step began, in m/s.
     #[serde(default)]
     #[doc(alias = "relativeVelocity")]
     pub speed: f32,
-    /// Which of [`Mesh::triangles`](crate::Mesh::triangles) it is on, where either is triangles or a heightfield.
+    /// The index into [`Mesh::triangles`](crate::Mesh::triangles), if a collider is a triangle mesh or a heightfield.
     #[serde(default)]
     pub triangle: Option<u32>,
 }
@@ -106,7 +108,7 @@ impl Event {
 }
 
 impl Contact {
-    /// One that has yet to be measured, between each collider and its body.
+    /// A contact with no measurements yet. Each side is given as a collider and its body.
     pub(crate) fn between([(a, body_a), (b, body_b)]: [(Entity, Entity); 2]) -> Self {
         Self { a, b, body_a, body_b, point: Vec3::ZERO, normal: Vec3::Y, impulse: 0.0, speed: 0.0, triangle: None }
     }
@@ -115,7 +117,9 @@ impl Contact {
         [&mut self.a, &mut self.b, &mut self.body_a, &mut self.body_b].into_iter().for_each(map);
     }
 
-    /// The collider that `entity`, a collider or a body, is touching here. `None` if it has no part in this.
+    /// The collider on the other side of the contact from `entity`, which may be a collider or a body.
+    ///
+    /// Returns `None` if `entity` is on neither side.
     pub fn other(&self, entity: Entity) -> Option<Entity> {
         if entity == self.a || entity == self.body_a {
             Some(self.b)

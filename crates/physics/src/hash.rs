@@ -1,6 +1,6 @@
 //! A hash that is the same in every process and release, since hashes are stored and compared.
 
-/// Not for hostile input: it only tells runs and meshes apart.
+/// A fast hash that tells runs and meshes apart. It is not cryptographic, so do not rely on it for hostile input.
 #[derive(Clone, Copy)]
 pub(crate) struct StableHasher(u64);
 
@@ -13,18 +13,22 @@ impl Default for StableHasher {
 impl StableHasher {
     #[inline]
     pub fn word(&mut self, word: u64) {
-        // Each of these steps can be undone, so a change in one word always changes the result.
+        // Each of these operations is invertible, so a change in one word always changes the result.
         let mixed = (self.0 ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         self.0 = mixed ^ (mixed >> 29);
     }
 
     #[inline]
     pub fn floats(&mut self, values: &[f32]) {
-        values.iter().for_each(|value| self.word(value.to_bits().into()));
+        for value in values {
+            self.word(value.to_bits().into());
+        }
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.word(byte.into()));
+        for &byte in bytes {
+            self.word(byte.into());
+        }
     }
 
     pub fn finish(self) -> u64 {

@@ -20,7 +20,7 @@ pub enum PvdStatus {
     Off,
     /// Each step is being sent.
     Streaming,
-    /// It never started or has ended, for this reason. The simulation goes on without it.
+    /// The stream never started or has ended, for the given reason. The simulation goes on without it.
     Failed(String),
 }
 
@@ -34,7 +34,7 @@ impl fmt::Display for PvdStatus {
     }
 }
 
-/// One system's part in the stream.
+/// One system's connection to the stream, which all systems of a process share.
 pub(crate) struct Pvd {
     link: Option<PvdLink>,
     pub status: PvdStatus,
@@ -56,13 +56,16 @@ impl Pvd {
             (None, None) => return pvd,
         };
         match link {
-            Ok(link) => (pvd.link, pvd.status) = (Some(link), PvdStatus::Streaming),
+            Ok(link) => {
+                pvd.link = Some(link);
+                pvd.status = PvdStatus::Streaming;
+            }
             Err(reason) => pvd.fail(reason),
         }
         pvd
     }
 
-    /// Call it after each step.
+    /// Sends what PhysX has buffered. Call this after each step.
     pub fn flush(&mut self) {
         if let Some(Err(reason)) = self.link.as_mut().map(PvdLink::flush) {
             self.fail(reason);
@@ -71,25 +74,29 @@ impl Pvd {
 
     fn fail(&mut self, reason: String) {
         tracing::warn!("PVD: {reason}; the simulation runs without it");
-        (self.link, self.status) = (None, PvdStatus::Failed(reason));
+        self.link = None;
+        self.status = PvdStatus::Failed(reason);
     }
 }
 
-/// Replaces only an earlier stream.
+/// Creates the file for a stream. An existing file is overwritten only if it is empty or holds an earlier stream.
 fn create(path: &Path) -> io::Result<File> {
     disk::check_contents(path, disk::Kind::PVD)?;
     File::create(path)
 }
 
+/// Connects to the first address of `host` that answers within `timeout`.
 fn connect(host: &str, port: u16, timeout: Duration) -> io::Result<TcpStream> {
     let addresses = match host.parse::<IpAddr>() {
         Ok(address) => vec![SocketAddr::new(address, port)],
         Err(_) => {
-            // A name lookup has no timeout of its own.
-            let (sender, found) = mpsc::channel();
+            // A name lookup has no timeout of its own, so it runs on another thread.
+            let (sender, receiver) = mpsc::channel();
             let name = host.to_owned();
             thread::Builder::new().spawn(move || sender.send((name, port).to_socket_addrs()))?;
-            found.recv_timeout(timeout.max(PATIENCE)).map_err(|_| io::Error::from(io::ErrorKind::TimedOut))??.collect()
+            let lookup =
+                receiver.recv_timeout(timeout.max(PATIENCE)).map_err(|_| io::Error::from(io::ErrorKind::TimedOut))?;
+            lookup?.collect()
         }
     };
     let mut result = Err(io::ErrorKind::NotFound.into());

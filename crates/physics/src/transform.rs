@@ -1,4 +1,4 @@
-//! Where an entity is.
+//! An entity's position, rotation and scale.
 
 use std::ops::Mul;
 
@@ -8,19 +8,19 @@ use serde::{Deserialize, Serialize};
 use crate::rules::{Checked, Faults, PLACE, Rule};
 use crate::{Invalid, limits};
 
-/// Where an entity is: relative to its [`Parent`](crate::Parent) if it has one, else to the world.
+/// An entity's position, rotation and scale: relative to its [`Parent`](crate::Parent), or else to the world.
 ///
-/// Write it whenever you like. A kinematic body moves there in the next step and pushes what is in its
-/// way; anything else is teleported.
+/// You can write it at any time. A kinematic body moves there in the next step, and pushes what is in its path.
+/// Anything else is teleported.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[doc(alias = "Isometry", alias = "Pose", alias = "Transform3D")]
 pub struct Transform {
-    /// In metres.
+    /// The position, in metres.
     pub position: Vec3,
-    /// It need not be of unit length.
+    /// The rotation. The quaternion need not be normalized.
     pub rotation: Quat,
-    /// Along the entity's own axes. Unequal and negative values are fine; zero is not.
+    /// The scale along the entity's own axes. It may be non-uniform or negative, but not zero.
     pub scale: Vec3,
 }
 
@@ -31,15 +31,15 @@ const SCALE: Rule<Vec3> = Rule::new(
 );
 
 impl Transform {
-    /// At the origin, not turned and not scaled.
+    /// The transform at the origin, with no rotation and a scale of 1.
     pub const IDENTITY: Self = Self::from_position(Vec3::ZERO);
 
-    /// At `position`.
+    /// A transform at `position`, with no rotation and a scale of 1.
     pub const fn from_position(position: Vec3) -> Self {
         Self { position, rotation: Quat::IDENTITY, scale: Vec3::ONE }
     }
 
-    /// At (`x`, `y`, `z`).
+    /// A transform at (`x`, `y`, `z`), with no rotation and a scale of 1.
     pub const fn from_xyz(x: f32, y: f32, z: f32) -> Self {
         Self::from_position(Vec3::new(x, y, z))
     }
@@ -56,7 +56,7 @@ impl Transform {
         Self { scale, ..self }
     }
 
-    /// The matrix that scales, then turns, then moves.
+    /// The matrix that scales, then rotates, then translates.
     pub fn to_matrix(&self) -> Mat4 {
         Mat4::from_scale_rotation_translation(self.scale, self.rotation.normalize(), self.position)
     }
@@ -70,57 +70,61 @@ impl Transform {
     /// The local transform that a child of `parent` needs to end up at `self`.
     #[must_use]
     pub fn relative_to(&self, parent: &Self) -> Self {
-        let undo = parent.rotation.normalize().inverse();
-        let rotation = mirrored(undo * self.rotation.normalize(), parent.scale);
-        let position = undo * (self.position - parent.position) / parent.scale;
-        Self { position, rotation, scale: self.scale / passed_down(parent.scale, rotation) }
+        let inverse_rotation = parent.rotation.normalize().inverse();
+        let rotation = mirrored(inverse_rotation * self.rotation.normalize(), parent.scale);
+        let position = inverse_rotation * (self.position - parent.position) / parent.scale;
+        Self { position, rotation, scale: self.scale / inherited_scale(parent.scale, rotation) }
     }
 
-    /// The first value that the simulation would not take.
+    /// Checks every field, and returns the first value that the simulation would reject.
     pub fn validate(&self) -> Result<(), Invalid> {
-        Faults::first(|faults| { *self }.repair(&Self::IDENTITY, faults))
+        let mut copy = *self;
+        Faults::first(|faults| copy.repair(&Self::IDENTITY, faults))
     }
 
+    /// Replaces each invalid field by that of `good`, and adds an entry to `faults` for it.
     pub(crate) fn repair(&mut self, good: &Self, faults: &mut Faults) {
         self.position.check(&good.position, "position", &PLACE, faults);
         self.rotation.check(&good.rotation, "rotation", &ROTATION, faults);
         self.scale.check(&good.scale, "scale", &SCALE, faults);
     }
 
-    /// The same place and turn with no scale.
+    /// This position and rotation, with a scale of 1.
     #[inline]
     pub(crate) fn rigid(&self) -> Self {
         self.with_scale(Vec3::ONE)
     }
 
-    /// The product of two that have unit rotations and no scale, for less work.
+    /// A cheaper `self * child`, for transforms that both have normalized rotations and a scale of 1.
     #[inline]
     pub(crate) fn times_rigid(&self, child: &Self) -> Self {
         Self::from_position(self.position + self.rotation * child.position)
             .with_rotation(self.rotation * child.rotation)
     }
 
-    /// With a unit rotation, and within the limits, which a product of good transforms can pass.
+    /// A copy with its rotation normalized, and its position and scale clamped to the limits.
+    ///
+    /// The product of two valid transforms can exceed those limits.
     #[inline]
     pub(crate) fn clamped(&self) -> Self {
-        let reach = Vec3::splat(limits::COORDINATE);
+        let limit = Vec3::splat(limits::COORDINATE);
         let size = self.scale.abs().clamp(Vec3::splat(*limits::SCALE.start()), Vec3::splat(*limits::SCALE.end()));
         Self {
-            position: self.position.clamp(-reach, reach),
+            position: self.position.clamp(-limit, limit),
             rotation: self.rotation.normalize(),
             scale: size.copysign(self.scale),
         }
     }
 }
 
-/// `rotation` as it looks in the mirror that the signs of `scale` make.
+/// `rotation`, reflected in each axis on which `scale` is negative.
 fn mirrored(rotation: Quat, scale: Vec3) -> Quat {
     let s = scale.signum();
     Quat::from_xyzw(rotation.x * s.y * s.z, rotation.y * s.x * s.z, rotation.z * s.x * s.y, rotation.w)
 }
 
-/// How a parent's scale stretches each axis of a child that is turned by `rotation`.
-fn passed_down(scale: Vec3, rotation: Quat) -> Vec3 {
+/// How a parent's scale stretches each axis of a child that is rotated by `rotation`.
+fn inherited_scale(scale: Vec3, rotation: Quat) -> Vec3 {
     let size = scale.abs();
     if size.min_element() == size.max_element() || rotation == Quat::IDENTITY {
         return scale;
@@ -128,18 +132,20 @@ fn passed_down(scale: Vec3, rotation: Quat) -> Vec3 {
     Vec3::from_array(Vec3::AXES.map(|axis| (size * (rotation * axis)).length())).copysign(scale)
 }
 
-/// `parent * child` is the child in the parent's outer space. A child that is turned askew under an unequal
-/// scale would be sheared; it keeps its right angles and is stretched along its own axes.
+/// `parent * child` is the child's transform in the space that the parent is in.
+///
+/// A rotated child of a non-uniformly scaled parent is not sheared. It keeps its right angles, and is stretched along
+/// its own axes.
 impl Mul for Transform {
     type Output = Self;
 
     #[inline]
     fn mul(self, child: Self) -> Self {
-        let turn = child.rotation.normalize();
+        let child_rotation = child.rotation.normalize();
         Self {
             position: self.transform_point(child.position),
-            rotation: self.rotation.normalize() * mirrored(turn, self.scale),
-            scale: passed_down(self.scale, turn) * child.scale,
+            rotation: self.rotation.normalize() * mirrored(child_rotation, self.scale),
+            scale: inherited_scale(self.scale, child_rotation) * child.scale,
         }
     }
 }
@@ -155,28 +161,28 @@ impl Default for Transform {
 /// ```
 /// use topple_physics::{PhysicsSystem, PhysicsSystemConfig, Transform, TransformComponent, glam};
 ///
-/// struct Place(glam::Vec3, glam::Quat);
+/// struct MyTransform(glam::Vec3, glam::Quat);
 ///
-/// impl TransformComponent for Place {
+/// impl TransformComponent for MyTransform {
 ///     fn to_transform(&self) -> Transform {
 ///         Transform::from_position(self.0).with_rotation(self.1)
 ///     }
 ///     fn from_transform(transform: Transform) -> Self {
-///         Place(transform.position, transform.rotation)
+///         MyTransform(transform.position, transform.rotation)
 ///     }
 /// }
 ///
-/// let physics = PhysicsSystem::<Place>::with_transform(PhysicsSystemConfig::default())?;
+/// let physics = PhysicsSystem::<MyTransform>::with_transform(PhysicsSystemConfig::default())?;
 /// # Ok::<(), topple_physics::Error>(())
 /// ```
 pub trait TransformComponent: hecs::Component + Sized {
-    /// The component's value. It runs for every watched entity in every step, so keep it cheap.
+    /// The component as a [`Transform`]. This runs for every watched entity in every step, so keep it cheap.
     fn to_transform(&self) -> Transform;
 
-    /// A new component with this value.
+    /// A new component from a [`Transform`].
     fn from_transform(transform: Transform) -> Self;
 
-    /// Takes the value from the simulation. Override it to keep fields of your own.
+    /// Stores a transform from the simulation. Override this to keep any other fields of your component.
     fn set_transform(&mut self, transform: Transform) {
         *self = Self::from_transform(transform);
     }

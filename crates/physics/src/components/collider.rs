@@ -10,7 +10,8 @@ use crate::geometry::{Piece, pieces};
 use crate::rules::{AMOUNT, FRACTION, Faults, MASS, PLACE, RATE, ROTATION, STRENGTH};
 use crate::{Decomposition, Heightfield, Invalid, Mesh, Shape, Transform};
 
-/// What an entity collides with and how. With no [`RigidBody`](crate::RigidBody) on it or above it, it is static.
+/// An entity's collision shape and surface. It is static unless the entity or an ancestor has a
+/// [`RigidBody`](crate::RigidBody).
 ///
 /// Its fields are those of [`ColliderProperties`]: read and write them directly, at any time. Clones share
 /// their memory until one is written to.
@@ -30,25 +31,28 @@ pub struct Collider(
 );
 
 choices! {
-    /// How a pair's friction or restitution comes from its two colliders'. Of two rules, the later one here wins.
+    /// How the friction or restitution of two colliders is combined for a contact between them.
+    ///
+    /// If the two colliders have different rules, the rule that comes later in this list is used.
     #[derive(Default, PartialOrd, Ord)]
     #[doc(alias = "CoefficientCombineRule", alias = "PhysicMaterialCombine")]
     pub enum Combine {
-        /// Their mean.
+        /// The mean of the two values.
         #[default]
         Average = "average",
-        /// The lower.
+        /// The lower of the two values.
         Min = "min",
-        /// Their product.
+        /// The product of the two values.
         Multiply = "multiply",
-        /// The higher.
+        /// The higher of the two values.
         Max = "max",
     }
 }
 
 impl Combine {
-    pub(crate) fn of([(a, first), (b, second)]: [(f32, Self); 2]) -> f32 {
-        match first.max(second) {
+    /// Combines the values of two colliders, each given with its collider's rule.
+    pub(crate) fn of([(a, rule_a), (b, rule_b)]: [(f32, Self); 2]) -> f32 {
+        match rule_a.max(rule_b) {
             Self::Average => 0.5 * (a + b),
             Self::Min => a.min(b),
             Self::Multiply => a * b,
@@ -62,93 +66,98 @@ table! {
     #[derive(Clone, Debug, PartialEq)]
     pub struct ColliderProperties as collider, built by Collider;
 
-    /// The form, which the entity's scale then stretches.
+    /// The collision shape, before the entity's scale is applied.
     pub shape: Shape = Shape::MeshBox => { row: row("Shape") }
-    /// Moves the shape from the entity's origin, in the entity's scaled space.
+    /// The shape's position in the entity's local space. The entity's scale applies to it.
     pub offset: Vec3 = Vec3::ZERO => {
         with: with_offset(Vec3),
         rule: PLACE,
         row: row("Offset").unit(Unit::METRES).advanced(),
     }
-    /// Turns the shape about its own origin, within the entity.
+    /// The shape's rotation about its own origin, in the entity's local space.
     pub rotation: Quat = Quat::IDENTITY => { with: with_rotation(Quat), rule: ROTATION, row: row("Rotation").advanced() }
-    /// In kilograms a cubic metre; `None` means the body's. Where the body has a mass of its own, this only sets the
-    /// collider's share of it.
+    /// The density, in kg/m³. `None` means the body's density. If the body has a fixed total mass, the density only
+    /// sets this collider's part of that mass.
     pub density: Option<f32> = None => {
         with: with_density(f32),
         rule: MASS,
-        row: row("Density").unit(Unit::DENSITY).optional("the body's", 1000.0).advanced(),
+        row: row("Density").unit(Unit::DENSITY).optional("same as body", 1000.0).advanced(),
     }
-    /// The friction while sliding, 0.5 by default.
+    /// The friction coefficient while sliding, 0.5 by default.
     pub friction: f32 = 0.5 => { with: with_friction(f32), rule: AMOUNT, row: row("Friction") }
-    /// The friction at rest; `None` means the same as [`friction`](Self::friction). So does a lower value, and a
-    /// problem says so.
+    /// The friction coefficient at rest. `None` means the same as [`friction`](Self::friction).
+    ///
+    /// A value below `friction` is raised to `friction`, and a problem is reported.
     pub static_friction: Option<f32> = None => {
         with: with_static_friction(f32),
         rule: AMOUNT,
-        row: row("Static friction").optional("as friction", collider.friction).advanced(),
+        row: row("Static friction").optional("same as friction", collider.friction).advanced(),
     }
-    /// How a pair's friction comes from its two, by default as their mean.
+    /// How this collider's friction is combined with that of the other collider. The default is their mean.
     pub friction_combine: Combine = Combine::Average => {
         with: with_friction_combine(Combine),
-        row: row("Friction rule").advanced(),
+        row: row("Friction combine").advanced(),
     }
-    /// µ in a torque of µ · normal force · radius against rolling and spinning. A pair uses the mean of its two.
+    /// The coefficient µ of a torque, µ · normal force · radius, that resists rolling and spinning.
+    ///
+    /// A contact uses the mean of its two colliders' values.
     #[doc(alias = "rolling_resistance")]
     pub rolling_friction: f32 = 0.0 => {
         with: with_rolling_friction(f32),
         rule: AMOUNT,
         row: row("Rolling friction").advanced(),
     }
-    /// How much speed a bounce keeps, from 0 to 1.
+    /// The fraction of the impact speed that a bounce keeps, from 0 to 1.
     #[doc(alias = "bounciness", alias = "bounce")]
     pub restitution: f32 = 0.0 => { with: with_restitution(f32), rule: FRACTION, row: row("Restitution") }
-    /// How a pair's restitution comes from its two, by default as their mean.
+    /// How this collider's restitution is combined with that of the other collider. The default is their mean.
     pub restitution_combine: Combine = Combine::Average => {
         with: with_restitution_combine(Combine),
-        row: row("Bounce rule").advanced(),
+        row: row("Bounce combine").advanced(),
     }
-    /// A sensor pushes nothing and adds no mass. It reports the solid colliders that enter and leave it.
+    /// Whether the collider is a sensor, which pushes nothing and adds no mass. A sensor reports the solid colliders
+    /// that enter and leave it.
     #[doc(alias = "isTrigger", alias = "trigger", alias = "Area3D")]
     pub sensor: bool = false => { with: with_sensor(bool), row: row("Sensor") }
     /// Makes a sensor report other sensors too.
     pub detect_sensors: bool = false => {
         with: with_detect_sensors(bool),
-        row: row("Sees sensors").shown(collider.sensor),
+        row: row("Detect sensors").shown(collider.sensor),
     }
-    /// The layers that it is on.
+    /// The collision layers that the collider is on.
     #[doc(alias = "collision_layer", alias = "memberships")]
     pub layers: Layers = Layers::DEFAULT => { with: with_layers(Layers), row: row("Layers").advanced() }
-    /// The layers that it meets. Both sides of a pair must agree.
+    /// The layers that the collider collides with. Two colliders collide only if each accepts a layer of the other.
     #[doc(alias = "collision_mask")]
     pub collides_with: Layers = Layers::ALL => {
         with: with_collides_with(Layers),
         row: row("Collides with").advanced(),
     }
-    /// Makes it a conveyor: the velocity of its surface, in world space.
+    /// The velocity of the collider's surface, in world space. Setting it makes a conveyor.
     pub surface_velocity: Vec3 = Vec3::ZERO => {
         with: with_surface_velocity(Vec3),
         rule: RATE,
-        row: row("Conveyor").unit(Unit::SPEED).advanced(),
+        row: row("Surface velocity").unit(Unit::SPEED).advanced(),
     }
-    /// Makes it solid only from its local +Y side.
+    /// Whether the collider is a one-way platform, which is solid only from its local +Y side.
     pub one_way: bool = false => { with: with_one_way(bool), row: row("One way").advanced() }
-    /// Makes it a bumper: the speed that it adds along the normal, on top of the bounce.
+    /// The speed in m/s that the collider adds along the normal, on top of the bounce. Setting it makes a bumper.
     pub kick: f32 = 0.0 => { with: with_kick(f32), rule: AMOUNT, row: row("Kick").unit(Unit::SPEED).advanced() }
-    /// Whether its contacts are reported as [`Event`](crate::Event)s. One side of a pair is enough.
+    /// Whether the collider's contacts are reported as [`Event`](crate::Event)s. One collider of a pair is enough.
     pub events: bool = false => { with: with_events(bool), row: row("Events").advanced() }
-    /// Asks for an [`Event::Impact`](crate::Event::Impact) in each step in which a contact's impulse is above this many
-    /// newton seconds, and for the events of [`events`](Self::events).
+    /// The impulse, in N·s, above which a contact gives an [`Event::Impact`](crate::Event::Impact) in that step.
+    ///
+    /// Setting it also turns on the events that [`events`](Self::events) gives.
     #[doc(alias = "contact_force_event_threshold")]
     pub impact_threshold: Option<f32> = None => {
         with: with_impact_threshold(f32),
         rule: STRENGTH,
-        row: row("Impacts above").unit(Unit::new(" N·s", 0.1)).optional("none", 5.0).advanced(),
+        row: row("Impact threshold").unit(Unit::new(" N·s", 0.1)).optional("none", 5.0).advanced(),
     }
 }
 
 impl Collider {
-    /// A solid collider on layer 0 that meets every layer.
+    /// A solid collider on layer 0 that collides with every layer.
     pub fn new(shape: Shape) -> Self {
         Self::from(ColliderProperties { shape, ..ColliderProperties::blank() })
     }
@@ -180,7 +189,7 @@ impl Collider {
         Self::new(Shape::Cuboid { size })
     }
 
-    /// A ball.
+    /// A sphere.
     #[doc(alias = "ball", alias = "SphereCollider")]
     pub fn sphere(radius: f32) -> Self {
         Self::new(Shape::Sphere { radius })
@@ -208,32 +217,35 @@ impl Collider {
         Ok(Self::new(Shape::Hull(points)))
     }
 
-    /// Several hulls.
+    /// Several convex hulls, which together can be concave.
     pub fn hulls(decomposition: Decomposition) -> Self {
         Self::new(Shape::Hulls(decomposition))
     }
 
-    /// Terrain.
+    /// Terrain from a grid of heights, for a static or kinematic body.
     pub fn heightfield(heightfield: Heightfield) -> Self {
         Self::new(Shape::Heightfield(heightfield))
     }
 
-    /// The first value that the simulation would not take.
+    /// Checks every field, and returns the first value that the simulation would reject.
     pub fn validate(&self) -> Result<(), Invalid> {
         Faults::first(|faults| self.repaired(None, faults))
     }
 
-    /// With each bad value replaced by that of `good`, or the default. `None` if that leaves no shape.
+    /// A copy in which each invalid value is replaced by that of `good`, or else by the default.
+    ///
+    /// Returns `None` if the shape is invalid and there is no `good` collider.
     pub(crate) fn repaired(&self, good: Option<&Self>, faults: &mut Faults) -> Option<Self> {
-        let known = faults.0.len();
-        let mut fixed = ColliderProperties::clone(self);
-        if !fixed.shape.is_good(faults) {
-            fixed.shape = good?.shape.clone();
+        let old_fault_count = faults.0.len();
+        let mut repaired = ColliderProperties::clone(self);
+        if !repaired.shape.is_good(faults) {
+            repaired.shape = good?.shape.clone();
         }
-        fixed.repair(good.map_or(&ColliderProperties::blank(), Deref::deref), faults);
-        Some(if faults.0.len() == known { self.clone() } else { Self::from(fixed) })
+        repaired.repair(good.map_or(&ColliderProperties::blank(), Deref::deref), faults);
+        Some(if faults.0.len() == old_fault_count { self.clone() } else { Self::from(repaired) })
     }
 
+    /// The address of the shared fields. It changes when a collider that has a clone is written to.
     #[inline]
     pub(crate) fn address(&self) -> u64 {
         Arc::as_ptr(&self.0).addr() as u64
@@ -241,34 +253,38 @@ impl Collider {
 }
 
 impl ColliderProperties {
-    /// Where its shape is, on an entity whose world transform is `entity`. A shape cannot shear, so a turned one is
-    /// stretched along its own axes by as much as the entity stretches each of those.
+    /// The world transform of the collider's shape, on an entity whose world transform is `entity`.
+    ///
+    /// A shape cannot shear. So a rotated shape is scaled along its own axes, by as much as the entity stretches each.
     pub fn shape_transform(&self, entity: &Transform) -> Transform {
         let position = entity.transform_point(self.offset);
         if self.rotation == Quat::IDENTITY {
             return Transform { position, ..*entity };
         }
-        let (turn, signs) = (self.rotation.normalize(), entity.scale.signum());
-        let stretch = Vec3::from(Vec3::AXES.map(|axis| (entity.scale * (turn * axis)).length()));
-        // As a mirror shows it.
-        let turn = Quat::from_vec4((turn.xyz() * signs * signs.element_product()).extend(turn.w));
-        Transform::from_position(position).with_rotation(entity.rotation * turn).with_scale(stretch * signs)
+        let rotation = self.rotation.normalize();
+        let signs = entity.scale.signum();
+        let stretch = Vec3::from(Vec3::AXES.map(|axis| (entity.scale * (rotation * axis)).length()));
+        // A negative scale mirrors the rotation too.
+        let mirrored = Quat::from_vec4((rotation.xyz() * signs * signs.element_product()).extend(rotation.w));
+        Transform::from_position(position).with_rotation(entity.rotation * mirrored).with_scale(stretch * signs)
     }
 
-    /// Its pieces on an entity of this scale. See [`pieces`].
+    /// The collider's sub-shapes on an entity of this scale. See [`pieces`].
     pub(crate) fn pieces(&self, mesh: Option<&Mesh>, scale: Vec3, convex: bool) -> Result<Vec<Piece>, Invalid> {
         let frame = self.shape_transform(&Transform::IDENTITY.with_scale(scale));
         let mut pieces = pieces(&self.shape, mesh, frame.scale, convex)?;
-        pieces.iter_mut().for_each(|piece| piece.place(frame.position, frame.rotation));
+        for piece in &mut pieces {
+            piece.set_collider_pose(frame.position, frame.rotation);
+        }
         Ok(pieces)
     }
 
-    /// That of a contact with `other`.
+    /// The combined restitution of a contact with `other`.
     pub(crate) fn restitution_with(&self, other: &Self) -> f32 {
         Combine::of([self, other].map(|side| (side.restitution, side.restitution_combine)))
     }
 
-    /// Whether it bounces so well that the solver's errors could give it energy.
+    /// Whether the restitution is so high that the solver's errors could add energy in a bounce.
     pub(crate) fn is_elastic(&self) -> bool {
         self.restitution > 0.5
     }
@@ -277,12 +293,12 @@ impl ColliderProperties {
         self.events || self.impact_threshold.is_some()
     }
 
-    /// PhysX takes none that is less than the friction while sliding.
+    /// The static friction to simulate. PhysX does not accept one that is below the sliding friction.
     pub(crate) fn friction_at_rest(&self) -> f32 {
         self.static_friction.map_or(self.friction, |at_rest| at_rest.max(self.friction))
     }
 
-    /// Whether each side's mask holds a layer of the other.
+    /// Whether the layers of the two colliders let them collide.
     pub(crate) fn meets(&self, other: &Self) -> bool {
         self.layers.intersects(other.collides_with) && other.layers.intersects(self.collides_with)
     }

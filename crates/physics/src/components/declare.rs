@@ -3,22 +3,24 @@
 /// Declares a struct, and from the same lines its defaults, builders, validation, serde form, scene keys and rows in
 /// the inspector.
 ///
-/// | Part | Is |
+/// | Clause | Meaning |
 /// |---|---|
-/// | `as this` | The name by which a `row` may read the other fields |
-/// | `built by T` | The type that gets the builders: the struct, or one that dereferences to it |
-/// | `kind(field: Type = default)` | The field, if any, that the defaults of the others depend on |
-/// | `then f` | A function that repairs what is wrong only between fields |
+/// | `as this` | The name through which a `row` expression can read the other fields |
+/// | `built by T` | The type that gets the builder methods: the struct, or a handle that dereferences to it |
+/// | `kind(field: Type = default)` | The field, if any, that the defaults of the other fields depend on |
+/// | `then f` | A function that repairs values that are invalid only in combination |
 /// | `upgraded by f` | A function that brings a value which an earlier release stored up to date, as it is read |
-/// | `with`, `rule`, `row` | A field's builder, what makes it good, and its [`Row`](super::table::Row) |
+/// | `with` | The name and the argument type of a field's builder method |
+/// | `rule` | The [`Rule`](crate::rules::Rule) that validates a field. `as "name"` sets the name that errors use. |
+/// | `row` | A field's [`Row`](super::table::Row): its label, unit and visibility |
 /// | `private` | The fields that a game does not write |
 ///
-/// Topple's files leave out a field that is at its default, so a default that has been released never changes.
+/// Topple's files leave out a field that is at its default, so a default must never change once it is released.
 macro_rules! table {
     (
         $(#[$meta:meta])*
         pub struct $name:ident as $this:ident, built by $builder:ty
-            $(, kind($kind:ident: $kind_type:ty = $kind_default:expr))? $(, then $together:path)?
+            $(, kind($kind:ident: $kind_type:ty = $kind_default:expr))? $(, then $repair_combinations:path)?
             $(, upgraded by $upgrade:path)?;
         $(
             $(#[$field_meta:meta])*
@@ -60,11 +62,14 @@ macro_rules! table {
                 fn walk(&mut self, visit: &mut dyn FnMut(&Row, Slot<'_>)) {
                     let kind_of = |_table: &Self| ($(_table.$kind,)?);
                     $({
-                        let ($this, before) = (&*self, kind_of(self));
-                        let (row, _) = ($row, $this);
+                        let old_kind = kind_of(self);
+                        let $this = &*self;
+                        // Not every row reads the other fields.
+                        let _ = $this;
+                        let row = $row;
                         let key = if row.key.is_empty() { stringify!($field) } else { row.key };
                         visit(&Row { key, $(range: $rule.range,)? ..row }, self.$field.slot());
-                        if kind_of(self) != before {
+                        if kind_of(self) != old_kind {
                             *self = self.own_defaults();
                         }
                     })*
@@ -92,7 +97,7 @@ macro_rules! table {
                             $crate::rules::Checked::check(&mut self.$field, &good.$field, field, &$rule, faults);
                         )?
                     )*
-                    $($together(self, good, faults);)?
+                    $($repair_combinations(self, good, faults);)?
                 }
             }
 
@@ -125,6 +130,7 @@ macro_rules! table {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 use serde::ser::SerializeStruct;
                 let defaults = $crate::geometry::stored::Library::is_open().then(|| [Self::blank(), self.own_defaults()]);
+                // Each of these flags says whether its field is written.
                 $(let $field = !defaults.as_ref().is_some_and(|all| all.iter().all(|one| one.$field.is(&self.$field)));)*
                 let mut fields = serializer.serialize_struct(stringify!($name), 0 $(+ usize::from($field))*)?;
                 $(if $field {
@@ -151,7 +157,7 @@ macro_rules! table {
     };
 }
 
-/// Declares an enum with the word that files and the inspector have for each variant.
+/// Declares an enum, with the name that each variant has in files and in the inspector.
 macro_rules! choices {
     (
         $(#[$meta:meta])*
@@ -201,7 +207,7 @@ macro_rules! choices {
     };
 }
 
-/// Makes a handle a table, as the struct that it dereferences to is.
+/// Implements `Table` for a handle, by forwarding to the struct that the handle dereferences to.
 macro_rules! table_behind {
     ($handle:ty, $table:ty) => {
         impl Table for $handle {

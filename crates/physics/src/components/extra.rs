@@ -1,4 +1,4 @@
-//! What the sync asks of the components that `with_extras` lists.
+//! The trait through which the sync handles the components that `with_extras!` lists.
 
 use std::fmt::Debug;
 
@@ -9,41 +9,45 @@ use super::table::Repair;
 use crate::Invalid;
 use crate::rules::Faults;
 
-/// A component that few entities have, so that it is compared by value with the simulation's copy in each step.
+/// A component that few entities have. Each step finds its edits by comparing it with the simulation's copy.
 pub(crate) trait Extra: Repair + hecs::Component + Clone + PartialEq + Debug {
-    /// What a change of it is held as. As a rule that is itself, but every change takes the room of the largest.
+    /// The form in which an edit is stored. That is usually `Self`. A large component uses a smaller type, because
+    /// every change of any kind takes as much memory as the largest.
     type Edit: From<Self> + StoredEdit;
 
-    /// The value to give the simulation, with no bad field, if it differs from the `good` one that it has.
+    /// The edit to send to the simulation, or `None` if nothing changed.
+    ///
+    /// `good` is the simulation's copy. Invalid fields are replaced by its values, and added to `faults`.
     fn edit(&mut self, good: Option<&Self>, faults: &mut Faults) -> Option<Self::Edit> {
         let mut new = self.clone();
         new.repair(good.unwrap_or(&self.own_defaults()), faults);
         (good != Some(&new)).then(|| new.into())
     }
 
-    /// Checks one that was read from a file, with the state that it keeps.
+    /// Validates a component that was read from a file, including its private state.
     fn validate_stored(&self) -> Result<(), Invalid> {
         self.first_fault()
     }
 
-    /// Takes what a step writes from the simulation's copy.
+    /// Copies the fields that a step writes from the simulation's copy.
     fn take_results(&mut self, _simulated: &Self) {}
 
-    /// Clears what a step that has just begun will use up, so that the game's next such write shows.
+    /// Clears the one-shot inputs that a background step has just taken, so that the game's next write is seen.
     fn hand_over(&mut self) {}
 
-    /// Of what a step writes, takes that which the game changed from `before` to `written` while the step ran.
+    /// Restores the fields that a step writes, if the game changed them from `before` to `written` during that step.
     fn keep_writes(&mut self, _before: &Self, _written: &Self) {}
 
-    /// Takes `to` off each place in world space that it holds.
+    /// Subtracts `to` from each world-space position in the component.
     fn shift_origin(&mut self, _to: Vec3) {}
 
-    /// Shows `map` each entity that it names.
+    /// Calls `map` on each entity that the component refers to.
     fn map_entities(&mut self, _map: &mut dyn FnMut(&mut Entity)) {}
 }
 
+/// An edit of a component, as a recording stores it.
 pub(crate) trait StoredEdit {
-    /// Checks one that was read from a file.
+    /// Validates an edit that was read from a file.
     fn validate_edit(&self) -> Result<(), Invalid>;
 }
 

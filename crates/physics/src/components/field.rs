@@ -8,7 +8,7 @@ use crate::rules::{AMOUNT, DIRECTION, LENGTH, MASS, RATE, SIGNED};
 table! {
     /// Pulls, pushes or floats the dynamic bodies that overlap the entity's [`Collider`](crate::Collider).
     ///
-    /// That collider is a sensor whatever its own flag says, and its layers choose which bodies are affected.
+    /// That collider acts as a sensor, whatever its `sensor` field says. Its layers choose which bodies are affected.
     ///
     /// ```
     /// use topple_physics::{Collider, Field, Transform, glam::Vec3, hecs::World};
@@ -20,40 +20,45 @@ table! {
     #[doc(alias = "Effector", alias = "buoyancy", alias = "wind")]
     pub struct Field as field, built by Field, kind(kind: FieldKind = FieldKind::Radial);
 
-    /// What it does.
+    /// The kind of field: radial, directional or water.
     pub kind: FieldKind = kind => { row: row("Type").key("type") }
-    /// For [`Radial`](FieldKind::Radial), the push away from the entity's origin, so a negative one pulls; for
-    /// [`Directional`](FieldKind::Directional), the push along `direction`. In m/s², or in newtons with `by_force`.
+    /// How strongly the field pushes: in m/s², or in newtons if `by_force` is set.
+    ///
+    /// A [`Radial`](FieldKind::Radial) field pushes away from the entity's origin, so a negative strength pulls. A
+    /// [`Directional`](FieldKind::Directional) field pushes along `direction`.
     pub strength: f32 = 0.0 => {
         with: with_strength(f32),
         rule: SIGNED,
         row: row("Strength").unit(if field.by_force { Unit::FORCE } else { Unit::ACCELERATION }).shown(!field.is_water()),
     }
-    /// For [`Directional`](FieldKind::Directional): in the entity's own axes, of any length.
+    /// The direction of a [`Directional`](FieldKind::Directional) field, in the entity's local axes. Its length is
+    /// ignored.
     pub direction: Vec3 = Vec3::Y => {
         with: with_direction(Vec3),
         rule: DIRECTION,
         row: row("Direction").shown(field.kind == FieldKind::Directional),
     }
     /// Whether `strength` is a force, which moves heavy bodies less, and not an acceleration.
-    pub by_force: bool = false => { with: with_by_force(bool), row: row("Is a force").shown(!field.is_water()) }
-    /// The distance from the entity's origin at which `strength` has faded linearly to nothing.
+    pub by_force: bool = false => { with: with_by_force(bool), row: row("Apply as force").shown(!field.is_water()) }
+    /// The distance from the entity's origin at which `strength` has faded linearly to zero.
     pub falloff: Option<f32> = None => {
         with: with_falloff(f32),
         rule: LENGTH,
         row: row("Falloff").unit(Unit::METRES).optional("none", 5.0).shown(!field.is_water()),
     }
-    /// A body's speed relative to `flow` decays as e^(−drag·t); in water, by the share of it that is submerged.
-    pub drag: f32 = kind.drag() => { with: with_drag(f32), rule: AMOUNT as "field.drag", row: row("Drag") }
-    /// The same for spin.
-    pub angular_drag: f32 = kind.drag() => {
+    /// The linear drag: a body's velocity relative to `flow` decays as e^(−drag·t).
+    ///
+    /// In water, the drag is scaled by the fraction of the body that is submerged.
+    pub drag: f32 = kind.default_drag() => { with: with_drag(f32), rule: AMOUNT as "field.drag", row: row("Drag") }
+    /// The angular drag: a body's angular velocity decays as e^(−angular_drag·t). In water it is scaled as `drag` is.
+    pub angular_drag: f32 = kind.default_drag() => {
         with: with_angular_drag(f32),
         rule: AMOUNT as "field.angular_drag",
         row: row("Angular drag"),
     }
     /// The velocity of the air or water, in world space.
     pub flow: Vec3 = Vec3::ZERO => { with: with_flow(Vec3), rule: RATE, row: row("Flow").unit(Unit::SPEED) }
-    /// For [`Water`](FieldKind::Water), in kilograms a cubic metre.
+    /// The density of [`Water`](FieldKind::Water), in kg/m³.
     pub density: f32 = 1000.0 => {
         with: with_density(f32),
         rule: MASS as "field.density",
@@ -66,9 +71,9 @@ choices! {
     pub enum FieldKind {
         /// Pushes away from the entity's origin or pulls towards it: an explosion or a tractor beam.
         Radial = "radial",
-        /// Pushes one way: wind or a lift shaft.
+        /// Pushes in one direction: wind or a lift shaft.
         Directional = "directional",
-        /// Buoys each body up by the weight of what it displaces. The surface is the region's highest point.
+        /// Lifts each body by the weight of the water that it displaces. The surface is the region's highest point.
         Water = "water",
     }
 }
@@ -94,7 +99,7 @@ impl Field {
         Self::new(FieldKind::Water)
     }
 
-    /// The first value that the simulation would not take.
+    /// Checks every field, and returns the first value that the simulation would reject.
     pub fn validate(&self) -> Result<(), Invalid> {
         self.first_fault()
     }
@@ -105,7 +110,7 @@ impl Field {
 }
 
 impl FieldKind {
-    fn drag(self) -> f32 {
+    fn default_drag(self) -> f32 {
         if self == Self::Water { 2.0 } else { 0.0 }
     }
 }

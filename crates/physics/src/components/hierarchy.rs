@@ -8,12 +8,12 @@ use crate::{Transform, TransformComponent, limits};
 /// Makes the entity's transform relative to another entity's.
 ///
 /// A collider with no body of its own joins the body of its nearest ancestor that has one. If the parent is
-/// despawned, the child stays where it is and loses this component; [`despawn_tree`] takes both.
+/// despawned, the child stays where it is and loses this component; [`despawn_tree`] despawns both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[doc(alias = "ChildOf")]
 pub struct Parent(pub Entity);
 
-/// What problems, explanations, saves and recordings call the entity.
+/// The entity's name in problems, explanations, saves and recordings.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Name(pub String);
 
@@ -30,9 +30,9 @@ impl fmt::Display for Name {
     }
 }
 
-/// Opts an entity out of the search for edits that every step makes, for large worlds.
+/// Excludes an entity from the search for edits that every step makes, which saves time in large worlds.
 ///
-/// It is still simulated and written to, and its spawn and despawn are seen. After any other edit, call
+/// The entity is still simulated and updated, and its spawn and despawn are noticed. After any other edit, call
 /// [`mark_changed`](crate::PhysicsSystem::mark_changed).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unwatched;
@@ -44,12 +44,13 @@ pub fn world_transform(world: &World, entity: Entity) -> Option<Transform> {
 }
 
 impl Transform {
-    /// As [`world_transform`], for a game with a transform type of its own.
+    /// The entity's world transform, as [`world_transform`] gives it, in a game that has its own transform type.
     pub fn in_world<T: TransformComponent>(world: &World, entity: Entity) -> Option<Self> {
         compose::<T>(world, entity, limits::DEPTH)
     }
 }
 
+/// Multiplies the transforms of an entity and its ancestors. Returns `None` if it has more than `depth` ancestors.
 fn compose<T: TransformComponent>(world: &World, entity: Entity, depth: usize) -> Option<Transform> {
     let local = world.get::<&T>(entity).ok()?.to_transform();
     match world.get::<&Parent>(entity).map(|parent| parent.0) {
@@ -68,7 +69,7 @@ pub fn despawn_tree(world: &mut World, root: Entity) {
     despawn_trees(world, [root]);
 }
 
-/// Despawns each of `roots` and all of their descendants, with one look at every entity that has a [`Parent`].
+/// Despawns each of `roots` and all of their descendants, with one pass over every entity that has a [`Parent`].
 ///
 /// ```
 /// use topple_physics::{Parent, despawn_trees, hecs::World};
@@ -82,12 +83,13 @@ pub fn despawn_tree(world: &mut World, root: Entity) {
 pub fn despawn_trees(world: &mut World, roots: impl IntoIterator<Item = Entity>) {
     let mut links: Vec<(Entity, Entity)> =
         world.query_mut::<(&Parent, Entity)>().into_iter().map(|(parent, child)| (parent.0, child)).collect();
-    links.sort_by_key(|link| link.0);
-    let mut doomed: Vec<Entity> = roots.into_iter().collect();
-    while let Some(entity) = doomed.pop() {
+    links.sort_by_key(|&(parent, _)| parent);
+    let mut to_despawn: Vec<Entity> = roots.into_iter().collect();
+    while let Some(entity) = to_despawn.pop() {
         if world.despawn(entity).is_ok() {
-            let children = &links[links.partition_point(|link| link.0 < entity)..];
-            doomed.extend(children.iter().take_while(|link| link.0 == entity).map(|link| link.1));
+            let first = links.partition_point(|&(parent, _)| parent < entity);
+            let children = links[first..].iter().take_while(|&&(parent, _)| parent == entity);
+            to_despawn.extend(children.map(|&(_, child)| child));
         }
     }
 }

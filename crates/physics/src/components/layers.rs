@@ -19,12 +19,12 @@ pub struct Layers(pub u32);
 impl Layers {
     /// No layer.
     pub const NONE: Self = Self(0);
-    /// Layer 0, which a collider is on unless told otherwise.
+    /// Layer 0, which a collider is on by default.
     pub const DEFAULT: Self = Self(1);
     /// Every layer.
     pub const ALL: Self = Self(u32::MAX);
 
-    /// The one layer `index`. There is none above 31, so the set is then empty.
+    /// The set that holds only the layer `index`. It is empty if `index` is above 31.
     pub const fn layer(index: u32) -> Self {
         if index < 32 { Self(1 << index) } else { Self::NONE }
     }
@@ -39,13 +39,13 @@ impl Layers {
         self.0 & other.0 == other.0
     }
 
-    /// As `|`, for constants.
+    /// The layers that are in either set. Unlike `|`, this can be used in a constant.
     #[must_use]
     pub const fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
-    /// The numbers of the layers in the set, rising.
+    /// The indices of the layers in the set, in ascending order.
     pub fn iter(self) -> impl Iterator<Item = u32> {
         (0..32).filter(move |&index| self.intersects(Self::layer(index)))
     }

@@ -4,7 +4,7 @@ use glam::{BVec3, Vec3};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
-/// The world axes along or about which a body may not move. Join them with `|`.
+/// The world axes along or about which a body may not move. Combine them with `|`.
 // Not `bitflags`, whose `contains` takes `&self` and would break `LockedAxes::contains(a, b)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[serde(transparent)]
@@ -20,15 +20,15 @@ impl LockedAxes {
     pub const Y: Self = Self(2);
     /// No movement along Z.
     pub const Z: Self = Self(4);
-    /// No turning about X.
+    /// No rotation about X.
     pub const ROT_X: Self = Self(8);
-    /// No turning about Y.
+    /// No rotation about Y.
     pub const ROT_Y: Self = Self(16);
-    /// No turning about Z.
+    /// No rotation about Z.
     pub const ROT_Z: Self = Self(32);
-    /// No movement.
+    /// No movement along any axis.
     pub const TRANSLATION: Self = Self(7);
-    /// No turning.
+    /// No rotation about any axis.
     pub const ROTATION: Self = Self(56);
 
     /// Whether all of `axes` are locked.
@@ -45,11 +45,11 @@ impl LockedAxes {
         (bits < 64).then_some(Self(bits))
     }
 
-    /// A linear and an angular velocity with their locked parts at zero.
+    /// The given linear and angular velocity, with their components on locked axes set to zero.
     pub(crate) fn constrain(self, linear: Vec3, angular: Vec3) -> (Vec3, Vec3) {
-        let free =
+        let zero_locked =
             |bits: u8, v: Vec3| Vec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), Vec3::ZERO, v);
-        (free(self.0, linear), free(self.0 >> 3, angular))
+        (zero_locked(self.0, linear), zero_locked(self.0 >> 3, angular))
     }
 }
 

@@ -33,8 +33,9 @@ pub use locked_axes::LockedAxes;
 pub use vehicle::{Engine, FollowWheel, Vehicle, Wheel, WheelContact, WheelState};
 pub(crate) use vehicle::{VehicleEdit, VehicleMemory};
 
-/// Calls the macro `then` with the key and the type of each component that is a table and nothing more. The sync,
-/// storage, scene files and the editor all take them from this list.
+/// Calls the macro `then` with the key and the type of each component that needs no special handling beyond its table.
+///
+/// The sync, saves, scene files and the editor all take those components from this list.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! with_extras {

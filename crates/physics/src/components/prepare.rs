@@ -7,11 +7,10 @@ use crate::geometry::pieces;
 use crate::{Invalid, Mesh};
 
 impl Collider {
-    /// Cooks its triangles or hulls now, on this thread, so that the step in which it arrives need not. The work is
-    /// shared by all its clones, and by every collider of the same [`Mesh`].
+    /// Cooks the collider's triangles or hulls now, on this thread, so that the step that adds the collider need not.
     ///
-    /// `mesh` is the one that its entity will have, for a shape that is made from that. The error is the problem that
-    /// the step would report.
+    /// The result is shared by all clones of the collider, and by every collider of the same [`Mesh`]. If the shape is
+    /// made from the entity's mesh, pass that as `mesh`. An error here is the problem that the step would report.
     ///
     /// ```
     /// use topple_physics::{Collider, Heightfield, Transform, glam::Vec2, hecs::World};
@@ -27,9 +26,11 @@ impl Collider {
     #[doc(alias = "cook", alias = "BakeMesh", alias = "bake")]
     pub fn prepare(&self, mesh: Option<&Mesh>) -> Result<(), Invalid> {
         self.validate()?;
-        // A mirrored hull is cooked apart, and the entity's scale is not known.
+        // A mirrored hull is cooked separately. The entity's scale is not known yet, so both hulls are cooked.
         for scale in [Vec3::ONE, Vec3::new(-1.0, 1.0, 1.0)] {
-            pieces(&self.shape, mesh, scale, self.sensor)?.iter().try_for_each(|piece| piece.geometry().map(drop))?;
+            for piece in pieces(&self.shape, mesh, scale, self.sensor)? {
+                piece.geometry()?;
+            }
         }
         Ok(())
     }

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::rules::{Faults, LOAD, PLACE};
 
-/// Something done to a body once.
+/// A one-shot command for a body. A force or an impulse acts at the given point, or else at the centre of mass.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Push {
@@ -17,6 +17,7 @@ pub(crate) enum Push {
 }
 
 impl Push {
+    /// Whether the command's values are valid. The first invalid value is added to `faults`.
     pub fn is_good(&self, faults: &mut Faults) -> bool {
         let (field, load, point) = match self {
             Self::Force(force, point) => ("force", force, point),

@@ -1,4 +1,4 @@
-//! A component's fields as rows that scene files and the inspector walk. It is no part of the API.
+//! Reflection over a component's fields, for scene files and the inspector. It is not part of the API.
 //!
 //! The macro `table!` declares a struct and its rows at once.
 
@@ -9,49 +9,53 @@ use super::{Freedom, Layers, LockedAxes, Mass};
 use crate::rules::Faults;
 use crate::{Invalid, Shape};
 
+/// A struct whose fields can be visited one by one.
 pub trait Table {
-    /// Shows `visit` each public field in turn. A change of its kind gives all fields that kind's defaults.
+    /// Calls `visit` on each public field in order. If `visit` changes the kind, all fields get that kind's defaults.
     fn walk(&mut self, visit: &mut dyn FnMut(&Row, Slot<'_>));
 
-    /// Its defaults, and those of its kind. A value need not be written down if it is the same in both.
+    /// The type's defaults, and the defaults of this value's kind. A field that equals both need not be stored.
     fn defaults(&self) -> [Box<dyn Table>; 2];
 
-    /// With each field at its default.
+    /// A value with every field at its default.
     fn blank() -> Self
     where
         Self: Sized;
 }
 
+/// Validation for a [`Table`].
 pub(crate) trait Repair: Table + Clone {
-    /// The defaults of its kind.
+    /// The defaults of this value's kind.
     fn own_defaults(&self) -> Self;
 
-    /// Swaps each bad value for that of `good`.
+    /// Replaces each invalid field by that of `good`, and adds an entry to `faults` for it.
     fn repair(&mut self, good: &Self, faults: &mut Faults);
 
+    /// The first invalid field, as an error.
     fn first_fault(&self) -> Result<(), Invalid> {
         Faults::first(|faults| self.clone().repair(&self.own_defaults(), faults))
     }
 }
 
-/// What is known of a field beside its value.
+/// The metadata of one field.
 #[derive(Clone, Copy)]
 pub struct Row {
-    /// In a scene file.
+    /// The field's key in a scene file.
     pub key: &'static str,
-    /// In the inspector.
+    /// The field's label in the inspector.
     pub label: &'static str,
     pub unit: Unit,
-    /// What the inspector keeps each number within.
+    /// The range to which the inspector clamps each number.
     pub range: [f32; 2],
-    /// Whether this kind of thing has the key at all. `None` if every kind has.
+    /// Whether the component's present kind has this field. `None` if every kind has it.
     pub applies: Option<bool>,
-    /// Whether the inspector shows it.
+    /// Whether the inspector shows the field.
     pub shown: bool,
-    /// Whether the inspector folds it away.
+    /// Whether the inspector puts the field in its collapsed "More" section.
     pub advanced: bool,
-    /// Of an optional field: what it means to be off, and the number that it starts at when turned on.
+    /// For an optional field, the text that says what `None` means.
     pub off: &'static str,
+    /// The number that an optional field starts at when it is turned on, or that a list's first item starts at.
     pub first: f32,
 }
 
@@ -97,12 +101,13 @@ impl Row {
     }
 }
 
+/// How the inspector shows and drags a number.
 #[derive(Clone, Copy)]
 pub struct Unit {
     pub symbol: &'static str,
-    /// How much a drag of one pixel changes it, as shown.
+    /// How much a drag of one pixel changes the displayed value.
     pub step: f32,
-    /// Whether people see it in degrees, where the API has radians.
+    /// Whether the value is shown in degrees, although the API has it in radians.
     pub is_angle: bool,
 }
 
@@ -124,7 +129,8 @@ impl Unit {
     }
 }
 
-/// A field's value. A new variant does not compile until scene files and the inspector both take it.
+/// A mutable reference to a field's value. A new variant does not compile until scene files and the inspector handle
+/// it.
 pub enum Slot<'a> {
     Flag(&'a mut bool),
     Count(&'a mut u32),
@@ -145,26 +151,27 @@ pub enum Slot<'a> {
     List(&'a mut dyn List),
 }
 
-/// One of a few words.
+/// An enum whose variants each have a name.
 pub trait Choice {
     fn words(&self) -> &'static [&'static str];
     fn index(&self) -> usize;
     fn choose(&mut self, index: usize);
 }
 
+/// A field of type `Option<T>`.
 pub trait Optional {
     fn value(&mut self) -> Option<Slot<'_>>;
-    /// Keeps any value that it has, if `on`.
+    /// Makes the field `Some` if `on`, and otherwise `None`. A field that is already `Some` keeps its value.
     fn turn(&mut self, on: bool, row: &Row);
 }
 
-/// Any number of values of one type, which share a row.
+/// A field of type `Vec<T>`. Its items share one row.
 pub trait List {
     fn count(&self) -> usize;
     fn item(&mut self, index: usize) -> Slot<'_>;
-    /// Leaves it `count` items, each as a new one starts.
+    /// Replaces the list by `count` items with their initial value.
     fn reset(&mut self, count: usize, row: &Row);
-    /// Adds a copy of the last item, or a first one.
+    /// Adds a copy of the last item, or an initial item if the list is empty.
     fn grow(&mut self, row: &Row);
     fn discard(&mut self, index: usize);
 }
@@ -173,20 +180,21 @@ pub trait List {
 pub(crate) trait Value: Identical + Sized {
     fn slot(&mut self) -> Slot<'_>;
 
-    /// What an optional field starts at.
+    /// The initial value of an optional field that is turned on, or of a new item of a list.
     fn first(row: &Row) -> Self;
 
-    /// For one that has fields of its own. See [`Repair::repair`].
+    /// Repairs the nested fields, if the value has any. See [`Repair::repair`].
     fn repair_within(&mut self, _good: Option<&Self>, _faults: &mut Faults) {}
 }
 
-/// Equality under which a zero differs from its negative, as it does in a state's hash.
+/// Bitwise equality: 0.0 differs from −0.0, as it does in the hash of a state.
 pub(crate) trait Identical: PartialEq {
     fn is(&self, other: &Self) -> bool {
         self == other
     }
 }
 
+/// Implements [`Value`] and [`Identical`] from lines of `Slot(Type): initial value, by conversion to floats`.
 macro_rules! values {
     ($($slot:ident($type:ty): $first:expr $(, by $bits:expr)?;)*) => {$(
         impl Value for $type {
@@ -223,7 +231,11 @@ values! {
 
 impl<T: Identical> Identical for Option<T> {
     fn is(&self, other: &Self) -> bool {
-        self.as_ref().zip(other.as_ref()).map_or(self.is_none() && other.is_none(), |(own, other)| own.is(other))
+        match (self, other) {
+            (Some(a), Some(b)) => a.is(b),
+            (None, None) => true,
+            _ => false,
+        }
     }
 }
 
@@ -237,7 +249,9 @@ impl<T: Value> Value for Option<T> {
     }
 
     fn repair_within(&mut self, good: Option<&Self>, faults: &mut Faults) {
-        self.iter_mut().for_each(|value| value.repair_within(good.and_then(Option::as_ref), faults));
+        if let Some(value) = self {
+            value.repair_within(good.and_then(Option::as_ref), faults);
+        }
     }
 }
 
@@ -253,7 +267,7 @@ impl<T: Value> Optional for Option<T> {
 
 impl<T: Identical> Identical for Vec<T> {
     fn is(&self, other: &Self) -> bool {
-        self.len() == other.len() && self.iter().zip(other).all(|(own, other)| own.is(other))
+        self.len() == other.len() && self.iter().zip(other).all(|(a, b)| a.is(b))
     }
 }
 
@@ -268,9 +282,11 @@ impl<T: Value + Clone> Value for Vec<T> {
 
     fn repair_within(&mut self, good: Option<&Self>, faults: &mut Faults) {
         for (index, item) in self.iter_mut().enumerate() {
-            let known = faults.0.len();
+            let old_fault_count = faults.0.len();
             item.repair_within(good.and_then(|good| good.get(index)), faults);
-            faults.0[known..].iter_mut().for_each(|fault| fault.field = format!("[{index}].{}", fault.field));
+            for fault in &mut faults.0[old_fault_count..] {
+                fault.field = format!("[{index}].{}", fault.field);
+            }
         }
     }
 }
@@ -297,15 +313,18 @@ impl<T: Value + Clone> List for Vec<T> {
     }
 }
 
-/// Repairs what a field holds. A fault in an item of a list is named as in `wheels[2].radius`.
+/// Repairs the values nested in a field. A fault in an item of a list is named as in `wheels[2].radius`.
 pub(crate) fn repair_field<T: Value>(value: &mut T, good: &T, field: &str, faults: &mut Faults) {
-    let known = faults.0.len();
+    let old_fault_count = faults.0.len();
     value.repair_within(Some(good), faults);
-    let of_items = faults.0[known..].iter_mut().filter(|fault| fault.field.starts_with('['));
-    of_items.for_each(|fault| fault.field.insert_str(0, field));
+    for fault in &mut faults.0[old_fault_count..] {
+        if fault.field.starts_with('[') {
+            fault.field.insert_str(0, field);
+        }
+    }
 }
 
-/// Reads a field that is there, so that one which is not can be told from a `None`.
+/// Deserializes a field into `Some`, so that a missing field can be told from one whose value is `None`.
 pub(crate) fn given<'de, D: serde::Deserializer<'de>, T: serde::Deserialize<'de>>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {

@@ -14,20 +14,20 @@ use crate::{BodyKind, PhysicsSystem};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DebugOptions {
-    /// Each collider's outline.
+    /// Whether to draw each collider's outline.
     pub shapes: bool,
-    /// Each collider's bounds.
+    /// Whether to draw each collider's bounding box.
     pub aabbs: bool,
-    /// The point and normal of each contact that has events on.
+    /// Whether to draw the point and normal of each contact that has events turned on.
     pub contacts: bool,
-    /// Each joint's frames and limits.
+    /// Whether to draw each joint's frames and limits.
     pub joints: bool,
 }
 
 impl DebugOptions {
-    /// Everything.
+    /// Draws everything.
     pub const ALL: Self = Self { shapes: true, aabbs: true, contacts: true, joints: true };
-    /// Nothing.
+    /// Draws nothing.
     pub const NONE: Self = Self { shapes: false, aabbs: false, contacts: false, joints: false };
 
     builders! {
@@ -48,13 +48,13 @@ impl Default for DebugOptions {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DebugLine {
-    /// One end.
+    /// The start of the line.
     pub from: Vec3,
-    /// The other.
+    /// The end of the line.
     pub to: Vec3,
-    /// What it shows.
+    /// What the line shows.
     pub kind: LineKind,
-    /// Whose it is.
+    /// The entity that the line belongs to.
     pub entity: Entity,
 }
 
@@ -68,20 +68,20 @@ pub enum LineKind {
     Kinematic,
     /// A dynamic body that is awake.
     Awake,
-    /// One that is asleep.
+    /// A dynamic body that is asleep.
     Asleep,
     /// A sensor or a field.
     Sensor,
-    /// Bounds.
+    /// A collider's bounding box.
     Aabb,
-    /// A contact.
+    /// A contact's point or normal.
     Contact,
-    /// A joint.
+    /// A joint's frames or limits.
     Joint,
 }
 
 impl LineKind {
-    /// A colour to draw it in: red, green and blue from 0 to 1.
+    /// A suggested colour for this kind of line: red, green and blue from 0 to 1.
     pub fn color(self) -> [f32; 3] {
         match self {
             Self::Static => [0.75, 0.78, 0.8],
@@ -97,34 +97,41 @@ impl LineKind {
 }
 
 impl<T> PhysicsSystem<T> {
-    /// Adds lines that show the scene as PhysX has it to `lines`. Its cost is linear in the colliders.
+    /// Appends a wireframe of the simulated scene to `lines`. The cost is linear in the number of colliders.
     #[doc(alias = "DebugRenderPipeline", alias = "gizmos")]
     pub fn debug_lines(&self, options: DebugOptions, lines: &mut Vec<DebugLine>) {
-        let nodes = self.bodies();
-        for (id, node) in nodes.iter() {
+        let bodies = self.bodies();
+        for (id, node) in bodies.iter() {
             let mut draw =
                 |kind: LineKind, from: Vec3, to: Vec3| lines.push(DebugLine { from, to, kind, entity: node.entity });
             if let Some(built) = node.built.as_ref().filter(|_| options.shapes) {
-                let holder = &nodes[built.holder];
-                let kind = match holder.kind() {
+                let body = &bodies[built.holder];
+                let kind = match body.kind() {
                     _ if built.collider.sensor => LineKind::Sensor,
-                    Some(BodyKind::Dynamic) if holder.awake().is_some() => LineKind::Awake,
+                    Some(BodyKind::Dynamic) if body.awake().is_some() => LineKind::Awake,
                     Some(BodyKind::Dynamic) => LineKind::Asleep,
                     Some(BodyKind::Kinematic) => LineKind::Kinematic,
                     _ => LineKind::Static,
                 };
-                let place = |point: Vec3| node.world.position + node.world.rotation * point;
-                built.shapes.iter().for_each(|(piece, _)| piece.outline(|from, to| draw(kind, place(from), place(to))));
+                let to_world = |point: Vec3| node.world.position + node.world.rotation * point;
+                for (piece, _) in &built.shapes {
+                    piece.outline(|from, to| draw(kind, to_world(from), to_world(to)));
+                }
             }
-            if let Some(bounds) = options.aabbs.then(|| nodes.bounds(id)).flatten() {
+            if options.aabbs
+                && let Some(bounds) = bodies.bounds(id)
+            {
                 let piece = Piece { position: bounds.center(), ..Piece::new(Form::Cuboid(bounds.size() * 0.5), 0.0) };
                 piece.outline(|from, to| draw(LineKind::Aabb, from, to));
             }
             if options.joints {
-                joint::draw(nodes, node, &mut |from, to| draw(LineKind::Joint, from, to));
+                joint::draw(bodies, node, &mut |from, to| draw(LineKind::Joint, from, to));
             }
         }
-        for contact in if options.contacts { self.contacts() } else { Vec::new() } {
+        if !options.contacts {
+            return;
+        }
+        for contact in self.contacts() {
             let mut line =
                 |from: Vec3, to: Vec3| lines.push(DebugLine { from, to, kind: LineKind::Contact, entity: contact.a });
             cross(contact.point, &mut line);

@@ -10,109 +10,129 @@ use crate::{Cause, Field, FieldKind, px};
 
 #[derive(Default)]
 pub(crate) struct Fields {
+    /// The nodes that have a field and a collider.
     regions: BTreeSet<Id>,
-    inside: Vec<Id>,
+    /// A reused buffer for the colliders in one region.
+    colliders: Vec<Id>,
 }
 
 impl Feature for Fields {
     type State = ();
 
     fn relist(&mut self, bodies: &Bodies, id: Id) {
-        enlist(
-            &mut self.regions,
-            id,
-            bodies.get(id).is_some_and(|node| node.is_sensor() && node.parts.field.is_some()),
-        );
+        let is_region = bodies.get(id).is_some_and(|node| node.is_sensor() && node.parts.field.is_some());
+        enlist(&mut self.regions, id, is_region);
     }
 }
 
 impl Fields {
+    /// Gives each dynamic body in a field that field's acceleration for the coming step.
     pub fn apply(&mut self, bodies: &mut Bodies) {
-        let inside = &mut self.inside;
-        for &id in &self.regions {
-            let (Some(&field), Some(bounds)) = (bodies[id].parts.field.as_deref(), bodies.bounds(id)) else {
-                continue;
-            };
-            bodies.scene().visit(bounds.grown(1e-3), px::Mask::SOLIDS, |other| {
-                if bodies.holder(other).dynamic().is_some() {
-                    inside.push(other);
-                }
-            });
-            let holder = |other: Id| bodies[other].owner.unwrap_or(other);
-            inside.sort_unstable_by_key(|&other| (holder(other), other));
-            inside.dedup();
-            // Still water leaves sleepers be. Any other field may be all that would move them.
-            let rouses = field.flow != Vec3::ZERO || (field.kind != FieldKind::Water && field.strength != 0.0);
-            inside.retain(|&other| (rouses || bodies.holder(other).awake().is_some()) && bodies.senses(id, other));
-            let mut rest = &inside[..];
-            while let Some(&first) = rest.first() {
+        let colliders = &mut self.colliders;
+        for &region in &self.regions {
+            let Some(&field) = bodies[region].parts.field.as_deref() else { continue };
+            // Still water lets bodies sleep. Any other field wakes them, since it may be all that would move them.
+            let wakes = field.flow != Vec3::ZERO || (field.kind != FieldKind::Water && field.strength != 0.0);
+            find_colliders(bodies, region, wakes, colliders);
+
+            let mut remaining = &colliders[..];
+            while let Some(&first) = remaining.first() {
                 let body = bodies[first].owner.unwrap_or(first);
-                let members;
-                (members, rest) =
-                    rest.split_at(rest.partition_point(|&other| bodies[other].owner == Some(body)).max(1));
-                let change = match field.kind {
-                    FieldKind::Water => buoy(bodies, id, &field, body, members),
-                    _ => blow(bodies, &bodies[id], &field, &bodies[body]),
+                let count = remaining.partition_point(|&collider| bodies[collider].owner == Some(body)).max(1);
+                let acceleration = match field.kind {
+                    FieldKind::Water => water_acceleration(bodies, region, &field, body, &remaining[..count]),
+                    _ => force_field_acceleration(bodies, &bodies[region], &field, &bodies[body]),
                 };
-                if rouses {
+                if wakes {
                     bodies.wake(body);
                 }
-                bodies.credit_acceleration(body, Cause::Field, Some(id), change);
-                bodies.accelerate(body, change);
+                bodies.credit_acceleration(body, Cause::Field, Some(region), acceleration);
+                bodies.accelerate(body, acceleration);
+                remaining = &remaining[count..];
             }
-            inside.clear();
         }
     }
 }
 
-fn blow(bodies: &Bodies, region: &Node, field: &Field, node: &Node) -> (Vec3, Vec3) {
-    let away = node.centre() - region.world.position;
+/// Fills `colliders` with those of dynamic bodies that overlap `region`, sorted by their body and then by their id.
+fn find_colliders(bodies: &Bodies, region: Id, include_sleeping: bool, colliders: &mut Vec<Id>) {
+    colliders.clear();
+    let Some(bounds) = bodies.bounds(region) else { return };
+    bodies.scene().visit(bounds.grown(1e-3), px::Mask::SOLIDS, |id| {
+        if bodies.holder(id).dynamic().is_some() {
+            colliders.push(id);
+        }
+    });
+    colliders.sort_unstable_by_key(|&id| (bodies[id].owner.unwrap_or(id), id));
+    colliders.dedup();
+    colliders.retain(|&id| (include_sleeping || bodies.holder(id).awake().is_some()) && bodies.senses(region, id));
+}
+
+/// The linear and angular acceleration that a radial or directional field gives the body `node`.
+fn force_field_acceleration(bodies: &Bodies, region: &Node, field: &Field, node: &Node) -> (Vec3, Vec3) {
+    let from_origin = node.centre() - region.world.position;
     let direction = match field.kind {
-        FieldKind::Radial => away.normalize_or_zero(),
+        FieldKind::Radial => from_origin.normalize_or_zero(),
         _ => region.world.rotation * field.direction.normalize_or_zero(),
     };
-    let push = direction * field.strength * field.falloff.map_or(1.0, |reach| (1.0 - away.length() / reach).max(0.0));
-    let (linear, angular) = drag(bodies, field, node, 1.0);
-    (linear + if field.by_force { node.response(push, None, Vec3::ZERO).0 } else { push }, angular)
+    let fade = field.falloff.map_or(1.0, |falloff| (1.0 - from_origin.length() / falloff).max(0.0));
+    let push = direction * field.strength * fade;
+    let acceleration = if field.by_force { node.response(push, None, Vec3::ZERO).0 } else { push };
+    let (linear_drag, angular_drag) = drag(bodies, field, node, 1.0);
+    (linear_drag + acceleration, angular_drag)
 }
 
-fn drag(bodies: &Bodies, field: &Field, node: &Node, share: f32) -> (Vec3, Vec3) {
+/// The linear and angular acceleration that `fraction` of a field's drag gives the body `node`.
+fn drag(bodies: &Bodies, field: &Field, node: &Node, fraction: f32) -> (Vec3, Vec3) {
     let Some(body) = node.dynamic() else { return (Vec3::ZERO, Vec3::ZERO) };
-    let linear = (field.flow - body.velocity) * damping(field.drag * share, bodies.dt());
-    (linear, -body.angular_velocity * damping(field.angular_drag * share, bodies.dt()))
+    let linear = (field.flow - body.velocity) * damping(field.drag * fraction, bodies.dt());
+    let angular = -body.angular_velocity * damping(field.angular_drag * fraction, bodies.dt());
+    (linear, angular)
 }
 
-fn buoy(bodies: &Bodies, region: Id, field: &Field, body: Id, members: &[Id]) -> (Vec3, Vec3) {
+/// The linear and angular acceleration that buoyancy and drag give `body`.
+///
+/// `wet_colliders` are those of its colliders that overlap the water, sorted.
+fn water_acceleration(bodies: &Bodies, region: Id, field: &Field, body: Id, wet_colliders: &[Id]) -> (Vec3, Vec3) {
     let up = (-bodies.gravity()).normalize_or(Vec3::Y);
-    let surface = top(bodies, region, up);
-    let (node, mut whole, mut sunk, mut moment) = (&bodies[body], 0.0, 0.0, Vec3::ZERO);
+    let surface = surface_height(bodies, region, up);
+    let node = &bodies[body];
+    let mut total_volume = 0.0;
+    let mut submerged_volume = 0.0;
+    // The first moment of the submerged volume, about the body's origin.
+    let mut moment = Vec3::ZERO;
     bodies.members(body, &mut |id, member| {
         let Some(built) = member.built.as_ref().filter(|built| !built.collider.sensor) else { return };
-        let frame = member.world;
+        let pose = member.world;
         for (piece, _) in &built.shapes {
-            whole += piece.volume;
-            if members.binary_search(&id).is_ok() {
-                let (share, centre) = piece.below(frame.rotation.inverse() * up, surface - up.dot(frame.position));
-                sunk += share * piece.volume;
-                moment += (frame.position - node.world.position + frame.rotation * centre) * share * piece.volume;
+            total_volume += piece.volume;
+            if wet_colliders.binary_search(&id).is_ok() {
+                let submerged = piece.submerged(pose.rotation.inverse() * up, surface - up.dot(pose.position));
+                let arm = pose.position - node.world.position + pose.rotation * submerged.centre;
+                submerged_volume += submerged.fraction * piece.volume;
+                moment += arm * submerged.fraction * piece.volume;
             }
         }
     });
-    let Some(properties) = node.dynamic().filter(|_| sunk > 0.0) else { return (Vec3::ZERO, Vec3::ZERO) };
-    let displaced = field.density * sunk;
-    // The water that a body must shove aside adds to its inertia. It leaves the floating level as it is, and
-    // keeps a body far lighter than water from being shot out of it.
-    let yielding = 1.0 / (1.0 + 0.5 * (displaced / properties.total_mass - 1.0).max(0.0));
-    let weight = bodies.gravity() * properties.gravity_scale;
-    let (lift, turn) = node.response(-weight * displaced, Some(node.world.position + moment / sunk), Vec3::ZERO);
-    let (linear, angular) = drag(bodies, field, node, (sunk / whole).max(displaced / properties.total_mass).min(1.0));
-    ((lift + weight) * yielding - weight + linear, turn * yielding + angular)
+    let Some(properties) = node.dynamic().filter(|_| submerged_volume > 0.0) else { return (Vec3::ZERO, Vec3::ZERO) };
+
+    let displaced_mass = field.density * submerged_volume;
+    let mass_ratio = displaced_mass / properties.total_mass;
+    let gravity = bodies.gravity() * properties.gravity_scale;
+    let centre_of_buoyancy = node.world.position + moment / submerged_volume;
+    let (lift, angular) = node.response(-gravity * displaced_mass, Some(centre_of_buoyancy), Vec3::ZERO);
+    // Added mass: the water that a body must push aside adds to its inertia. This does not change the level at which
+    // the body floats, but it keeps a body that is far lighter than water from shooting out.
+    let added_mass_scale = 1.0 / (1.0 + 0.5 * (mass_ratio - 1.0).max(0.0));
+    let drag_fraction = (submerged_volume / total_volume).max(mass_ratio).min(1.0);
+    let (linear_drag, angular_drag) = drag(bodies, field, node, drag_fraction);
+    ((lift + gravity) * added_mass_scale - gravity + linear_drag, angular * added_mass_scale + angular_drag)
 }
 
-/// How far a node's collider reaches along `up`.
-fn top(bodies: &Bodies, id: Id, up: Vec3) -> f32 {
-    let node = &bodies[id];
-    let local = node.world.rotation.inverse() * up;
+/// The height of the highest point of the region's collider, along `up`.
+fn surface_height(bodies: &Bodies, region: Id, up: Vec3) -> f32 {
+    let node = &bodies[region];
+    let local_up = node.world.rotation.inverse() * up;
     let shapes = node.built.iter().flat_map(|built| &built.shapes);
-    up.dot(node.world.position) + shapes.map(|(piece, _)| piece.reach(local)).fold(f32::MIN, f32::max)
+    up.dot(node.world.position) + shapes.map(|(piece, _)| piece.reach(local_up)).fold(f32::MIN, f32::max)
 }

@@ -1,4 +1,5 @@
-//! Bodies that move by settings of their own: a kinematic one's velocity, and a dynamic one's acceleration or gravity.
+//! Moves kinematic bodies by their velocity, and accelerates dynamic bodies by their `acceleration` and
+//! `gravity_scale`.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +11,9 @@ use crate::{BodyKind, Cause, Transform};
 
 #[derive(Default)]
 pub(crate) struct Motion {
+    /// The kinematic bodies that have a velocity.
     kinematic: BTreeSet<Id>,
+    /// The dynamic bodies that have an `acceleration`, or a `gravity_scale` other than 1.
     accelerated: BTreeSet<Id>,
 }
 
@@ -18,32 +21,34 @@ impl Feature for Motion {
     type State = ();
 
     fn relist(&mut self, bodies: &Bodies, id: Id) {
-        let [kinematic, dynamic] =
-            [BodyKind::Kinematic, BodyKind::Dynamic].map(|kind| bodies.get(id)?.body_of_kind(kind));
+        let body_of_kind = |kind: BodyKind| bodies.get(id)?.body_of_kind(kind);
+        let kinematic = body_of_kind(BodyKind::Kinematic);
+        let dynamic = body_of_kind(BodyKind::Dynamic);
         let moves = kinematic.is_some_and(|body| body.velocity != Vec3::ZERO || body.angular_velocity != Vec3::ZERO);
         enlist(&mut self.kinematic, id, moves);
-        let is_driven = dynamic.is_some_and(|body| body.gravity_scale != 1.0 || body.acceleration != Vec3::ZERO);
-        enlist(&mut self.accelerated, id, is_driven);
+        let is_accelerated = dynamic.is_some_and(|body| body.gravity_scale != 1.0 || body.acceleration != Vec3::ZERO);
+        enlist(&mut self.accelerated, id, is_accelerated);
     }
 }
 
 impl Motion {
+    /// Moves each kinematic body by its velocity, for the coming step.
     pub fn integrate_kinematics(&self, bodies: &mut Bodies) {
         for &id in &self.kinematic {
-            let (node, dt) = (&bodies[id], bodies.dt());
+            let node = &bodies[id];
+            let dt = bodies.dt();
             let Some(body) = node.parts.body else { continue };
             let (linear, angular) = body.lock.constrain(body.velocity, body.angular_velocity);
-            let turn = Quat::from_scaled_axis(angular * dt);
-            let pose =
-                Transform::from_position(node.world.position + linear * dt).with_rotation(turn * node.world.rotation);
+            let rotation = Quat::from_scaled_axis(angular * dt) * node.world.rotation;
+            let pose = Transform::from_position(node.world.position + linear * dt).with_rotation(rotation);
             bodies.move_to(id, pose.clamped());
             bodies.move_actor(id, false);
-            // At once, so that one such body inside another gets both moves.
+            // Transforms are propagated now, so that a moving child of a moving body gets both moves.
             bodies.carry();
         }
     }
 
-    /// Call it once all that will wake before the step has woken.
+    /// Applies the accelerations for the coming step. It skips sleeping bodies, so call it after all that can wake one.
     pub fn accelerate(&self, bodies: &mut Bodies) {
         for &id in &self.accelerated {
             let Some(&body) = bodies[id].awake() else { continue };

@@ -1,4 +1,4 @@
-//! Where the origin has been moved to.
+//! Tracks where the floating origin has been moved to.
 
 use glam::{DVec3, Vec3};
 
@@ -6,7 +6,7 @@ use super::feature::Feature;
 use crate::Invalid;
 use crate::bodies::Bodies;
 
-/// As seen from the first one.
+/// The position of the present origin, relative to the origin before any shift.
 #[derive(Default)]
 pub(crate) struct Origin(pub DVec3);
 

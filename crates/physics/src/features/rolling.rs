@@ -6,25 +6,27 @@ use super::feature::Feature;
 use crate::bodies::{Bodies, Id};
 use crate::px;
 
-/// The contacts of this step that have any.
+/// The contacts of this step that have rolling friction.
 #[derive(Default)]
-pub(crate) struct Rolling(Vec<Brake>);
+pub(crate) struct Rolling(Vec<RollingContact>);
 
 impl Feature for Rolling {
     type State = ();
 }
 
-struct Brake {
-    /// The dynamic body, and then any other.
-    bodies: [Id; 2],
-    /// From the first one's centre of mass to the contact.
-    lever: Vec3,
-    /// The most angular impulse that it can give.
-    limit: f32,
+struct RollingContact {
+    /// The rolling body, which is dynamic.
+    body: Id,
+    /// The body that it rolls on, of any kind.
+    other: Id,
+    /// From the centre of mass of `body` to the contact point.
+    arm: Vec3,
+    /// The greatest angular impulse that the rolling friction can give.
+    max_impulse: f32,
 }
 
 impl Rolling {
-    /// Call it before the step's poses are read.
+    /// Collects the contacts that have rolling friction. Call this before the step's poses are read back.
     pub fn find(&mut self, bodies: &Bodies, reports: &[px::Report]) {
         for report in reports.iter().filter(|report| report.impulse > 0.0) {
             let (Some(a), Some(b)) = (&bodies[report.a].built, &bodies[report.b].built) else { continue };
@@ -32,47 +34,63 @@ impl Rolling {
             if friction == 0.0 {
                 continue;
             }
+            // A dynamic body comes first.
             let mut sides = [a, b];
             sides.sort_by_key(|built| (bodies[built.holder].dynamic().is_none(), built.holder));
-            let movers = || sides.into_iter().filter(|built| bodies[built.holder].dynamic().is_some());
-            let round = movers().filter_map(|built| built.pieces().next()?.rolling_radius()).reduce(f32::min);
-            let radius = round.unwrap_or(bodies[sides[0].holder].thickness);
-            let lever = report.point - bodies[sides[0].holder].centre();
-            self.0.push(Brake {
-                bodies: sides.map(|built| built.holder),
-                lever,
-                limit: friction * radius * report.impulse,
-            });
+            let [body, other] = sides.map(|built| built.holder);
+            let dynamic_sides = sides.into_iter().filter(|built| bodies[built.holder].dynamic().is_some());
+            let radii = dynamic_sides.filter_map(|built| built.pieces().next()?.rolling_radius());
+            let radius = radii.reduce(f32::min).unwrap_or(bodies[body].thickness);
+            let arm = report.point - bodies[body].centre();
+            self.0.push(RollingContact { body, other, arm, max_impulse: friction * radius * report.impulse });
         }
-        // Reports come in an order that depends on the threads.
-        self.0.sort_unstable_by_key(|brake| {
-            (brake.bodies, brake.limit.to_bits(), brake.lever.to_array().map(f32::to_bits))
+        // The order of the reports depends on the threads, so the contacts are sorted.
+        self.0.sort_unstable_by_key(|contact| {
+            (contact.body, contact.other, contact.max_impulse.to_bits(), contact.arm.to_array().map(f32::to_bits))
         });
     }
 
-    /// Call it after.
+    /// Slows the rotation at each collected contact. Call this after the step's poses and velocities are read back.
     pub fn brake(&mut self, bodies: &mut Bodies) {
-        for Brake { bodies: [id, other], lever, limit } in self.0.drain(..) {
-            let (node, ground) = (&bodies[id], &bodies[other]);
-            let Some(&body) = node.dynamic() else { continue };
-            let partner = ground.dynamic().copied();
-            let their_spin =
-                partner.map_or_else(|| ground.motion(bodies.tick(), bodies.dt()).1, |body| body.angular_velocity);
-            let (axis, rate) = (body.angular_velocity - their_spin).normalize_and_length();
-            let [own, theirs] = [node, ground].map(|node| node.response(Vec3::ZERO, None, axis).1);
-            let ease = (own + theirs).dot(axis);
-            let (sweep, point) = (axis.cross(lever), node.centre() + lever);
-            let slip = body.velocity + body.angular_velocity.cross(lever) - bodies.velocity_at(other, point);
-            if partner.is_none() && slip.length() < 0.25 * rate * sweep.length() {
-                // It turns about the contact. To slow only its spin would leave it creeping down any slope.
-                let slowing = (limit / (ease.recip() + body.total_mass * sweep.length_squared())).min(rate);
-                bodies.correct_velocity(id, body.velocity + sweep * slowing, body.angular_velocity - axis * slowing);
-            } else if ease > 0.0 {
-                let impulse = limit.min(rate / ease);
-                bodies.correct_velocity(id, body.velocity, body.angular_velocity - own * impulse);
-                if let Some(partner) = partner {
-                    bodies.correct_velocity(other, partner.velocity, partner.angular_velocity + theirs * impulse);
-                }
+        for contact in self.0.drain(..) {
+            contact.apply(bodies);
+        }
+    }
+}
+
+impl RollingContact {
+    fn apply(self, bodies: &mut Bodies) {
+        let Self { body: id, other: other_id, arm, max_impulse } = self;
+        let node = &bodies[id];
+        let other_node = &bodies[other_id];
+        let Some(&body) = node.dynamic() else { return };
+        let other_body = other_node.dynamic().copied();
+        let other_angular_velocity = match other_body {
+            Some(other_body) => other_body.angular_velocity,
+            None => other_node.motion(bodies.tick(), bodies.dt()).1,
+        };
+        let (axis, angular_speed) = (body.angular_velocity - other_angular_velocity).normalize_and_length();
+
+        // What a unit angular impulse about `axis` adds to each body's angular velocity.
+        let (_, response) = node.response(Vec3::ZERO, None, axis);
+        let (_, other_response) = other_node.response(Vec3::ZERO, None, axis);
+        let inverse_inertia = (response + other_response).dot(axis);
+
+        // The velocity of the contact point for each unit of angular speed.
+        let tangent = axis.cross(arm);
+        let slip = body.velocity + body.angular_velocity.cross(arm) - bodies.velocity_at(other_id, node.centre() + arm);
+        let rolls_without_slipping = slip.length() < 0.25 * angular_speed * tangent.length();
+        if other_body.is_none() && rolls_without_slipping {
+            // The body rotates about the contact point, so its linear and angular velocity are slowed together.
+            // If only its spin were slowed, it would creep down any slope.
+            let inertia_about_contact = inverse_inertia.recip() + body.total_mass * tangent.length_squared();
+            let slowing = (max_impulse / inertia_about_contact).min(angular_speed);
+            bodies.correct_velocity(id, body.velocity + tangent * slowing, body.angular_velocity - axis * slowing);
+        } else if inverse_inertia > 0.0 {
+            let impulse = max_impulse.min(angular_speed / inverse_inertia);
+            bodies.correct_velocity(id, body.velocity, body.angular_velocity - response * impulse);
+            if let Some(other) = other_body {
+                bodies.correct_velocity(other_id, other.velocity, other.angular_velocity + other_response * impulse);
             }
         }
     }

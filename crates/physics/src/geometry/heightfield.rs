@@ -8,8 +8,8 @@ use crate::rules::{Faults, LENGTH};
 
 /// A grid of heights over the XZ plane, centred on the origin. A clone is cheap.
 ///
-/// An edit leaves the clones as they were. The edited one is cooked anew, whole, when it is next used: see
-/// [`Collider::prepare`](crate::Collider::prepare).
+/// An edit does not affect clones. An edited heightfield is cooked again in full when it is next used. To do that ahead
+/// of the step, call [`Collider::prepare`](crate::Collider::prepare).
 ///
 /// ```
 /// use topple_physics::{Heightfield, glam::Vec2};
@@ -31,18 +31,20 @@ pub struct Heightfield(Arc<Grid>);
 struct Grid {
     mesh: Mesh,
     columns: u32,
-    /// The cells with no triangles, each by its first point, sorted.
+    /// The cells that have no triangles, sorted. A cell is identified by the index of its first point.
     holes: Vec<u32>,
 }
 
-/// Each cell of a grid, by its first point.
+/// The index of the first point of each cell in a grid.
 fn cells(columns: u32, rows: u32) -> impl Iterator<Item = u32> {
     (0..rows - 1).flat_map(move |row| (0..columns - 1).map(move |column| row * columns + column))
 }
 
 impl Heightfield {
-    /// `heights` are rows of `columns` values each. A row runs along +X and the rows follow one another along +Z.
-    /// `size` is the full extent along X and Z. It takes at least two rows and two columns.
+    /// A heightfield from rows of `columns` heights each. A row runs along +X, and the rows follow one another along
+    /// +Z.
+    ///
+    /// `size` is the full extent along X and Z. There must be at least two rows and two columns.
     pub fn new(heights: &[f32], columns: usize, size: Vec2) -> Result<Self, Invalid> {
         Self::build(heights, columns, size, Vec::new())
     }
@@ -60,8 +62,8 @@ impl Heightfield {
             .map(|(i, &y)| Vec3::new(along(i % columns, columns) * size.x, y, along(i / columns, rows) * size.y))
             .collect();
         let width = columns as u32;
-        let solid = cells(width, rows as u32).filter(|cell| holes.binary_search(cell).is_err());
-        let triangles = solid.flat_map(|i| [[i, i + width, i + 1], [i + 1, i + width, i + width + 1]]).collect();
+        let solid_cells = cells(width, rows as u32).filter(|cell| holes.binary_search(cell).is_err());
+        let triangles = solid_cells.flat_map(|i| [[i, i + width, i + 1], [i + 1, i + width, i + width + 1]]).collect();
         let mesh = Mesh::new(positions, triangles).map_err(|fault| Invalid::new("heights", fault.reason))?;
         Ok(Self(Arc::new(Grid { mesh, columns: width, holes })))
     }
@@ -92,7 +94,8 @@ impl Heightfield {
         &self.0.mesh
     }
 
-    /// Replaces a block of heights, given in rows of `columns`, whose first is at the `[column, row]` of `corner`.
+    /// Replaces a block of heights, given in rows of `columns` values. `corner` is the `[column, row]` of its first
+    /// height.
     ///
     /// It is an error, and changes nothing, if the block is ragged, reaches past an edge or has a bad value.
     #[doc(alias = "SetHeights")]
@@ -103,9 +106,11 @@ impl Heightfield {
                 format!("must be full rows, not {} in rows of {columns}", heights.len()),
             ));
         }
-        let ([column, row], rows) = (corner, heights.len() / columns);
+        let [column, row] = corner;
+        let rows = heights.len() / columns;
         if column.saturating_add(columns) > self.columns() || row.saturating_add(rows) > self.rows() {
-            let (width, depth) = (self.columns(), self.rows());
+            let width = self.columns();
+            let depth = self.rows();
             let reason = format!("of {columns} by {rows} at {corner:?} reach past the grid of {width} by {depth}");
             return Err(Invalid::new("heights", reason));
         }
@@ -117,17 +122,19 @@ impl Heightfield {
         Ok(())
     }
 
-    /// The cells that are open, each as `[column, row]`, row by row. A cell lies between that height and the next.
+    /// The `[column, row]` of each open cell, row by row. A cell lies between that grid point and the next column and
+    /// row.
     pub fn holes(&self) -> impl ExactSizeIterator<Item = [usize; 2]> + '_ {
         self.0.holes.iter().map(|&cell| [cell as usize % self.columns(), cell as usize / self.columns()])
     }
 
-    /// Opens or closes cells, each given as `[column, row]`. Bodies and queries pass through an open one.
+    /// Opens or closes cells, each given as `[column, row]`. Bodies and queries pass through an open cell.
     ///
-    /// It is an error, and changes nothing, if one is not in the grid.
+    /// It is an error, and changes nothing, if a cell is not in the grid.
     #[doc(alias = "SetHoles")]
     pub fn set_holes(&mut self, cells: impl IntoIterator<Item = [usize; 2]>, open: bool) -> Result<(), Invalid> {
-        let (width, depth) = (self.columns() - 1, self.rows() - 1);
+        let width = self.columns() - 1;
+        let depth = self.rows() - 1;
         let mut holes: std::collections::BTreeSet<u32> = self.0.holes.iter().copied().collect();
         for [column, row] in cells {
             if column >= width || row >= depth {
@@ -136,7 +143,11 @@ impl Heightfield {
                 return Err(Invalid::new("holes", reason));
             }
             let cell = (row * self.columns() + column) as u32;
-            _ = if open { holes.insert(cell) } else { holes.remove(&cell) };
+            if open {
+                holes.insert(cell);
+            } else {
+                holes.remove(&cell);
+            }
         }
         if !holes.iter().eq(&self.0.holes) {
             let heights: Vec<f32> = self.heights().collect();
@@ -145,16 +156,18 @@ impl Heightfield {
         Ok(())
     }
 
-    /// From its surface, as that was stored. `None` if it is not that of a grid.
+    /// Rebuilds a heightfield from its stored mesh. Returns `None` if the mesh is not that of a grid with these
+    /// columns.
     pub(crate) fn from_grid(mesh: Mesh, columns: u32) -> Option<Self> {
-        let (points, size) = (mesh.positions(), mesh.aabb().size());
+        let points = mesh.positions();
+        let size = mesh.aabb().size();
         let rows = (points.len() as u32).checked_div(columns).filter(|&rows| rows >= 2 && columns >= 2)?;
-        let mut solid = mesh.triangles().iter().step_by(2).map(|triangle| triangle[0]).peekable();
-        let holes = cells(columns, rows).filter(|cell| solid.next_if_eq(cell).is_none()).collect();
+        let mut solid_cells = mesh.triangles().iter().step_by(2).map(|triangle| triangle[0]).peekable();
+        let holes = cells(columns, rows).filter(|cell| solid_cells.next_if_eq(cell).is_none()).collect();
         let heights: Vec<f32> = points.iter().map(|point| point.y).collect();
-        let Grid { mesh: regular, holes, .. } =
-            Arc::into_inner(Self::build(&heights, columns as usize, Vec2::new(size.x, size.z), holes).ok()?.0)?;
-        // The stored one may be shared, and so be cooked only once.
-        (regular == mesh).then(|| Self(Arc::new(Grid { mesh, columns, holes })))
+        let rebuilt = Self::build(&heights, columns as usize, Vec2::new(size.x, size.z), holes).ok()?;
+        let Grid { mesh: rebuilt_mesh, holes, .. } = Arc::into_inner(rebuilt.0)?;
+        // The stored mesh is the one to keep: it may be shared, and is then cooked only once.
+        (rebuilt_mesh == mesh).then(|| Self(Arc::new(Grid { mesh, columns, holes })))
     }
 }

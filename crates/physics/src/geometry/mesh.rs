@@ -9,7 +9,7 @@ use crate::hash::StableHasher;
 use crate::rules::within;
 use crate::{Invalid, px};
 
-/// Points and triangles, as a component that mesh colliders and the [`overlap`](crate::overlap) queries read.
+/// A component with points and triangles. Mesh colliders and the [`overlap`](crate::overlap) queries read it.
 ///
 /// A clone is cheap. Clones share the points, and also the hull and PhysX's cooked data, each of which is
 /// prepared once, on first use.
@@ -34,26 +34,28 @@ struct Data {
     prepared: Prepared,
 }
 
-/// What is worked out from a mesh once, on first use.
+/// The data that is derived from a mesh once, on first use.
 #[derive(Default)]
 pub(crate) struct Prepared {
-    /// The plain hull, and the one mirrored in X: PhysX cannot mirror a hull by its scale.
+    /// The cooked hull, and a copy that is mirrored in X, since PhysX cannot mirror a hull by its scale.
     pub(super) convex: [OnceLock<Option<convex::Cooked>>; 2],
     pub(super) triangles: OnceLock<Option<px::TriangleMesh>>,
     pub decomposition: OnceLock<Option<Decomposition>>,
+    /// The edges to draw for the triangles.
     pub(super) creases: OnceLock<Vec<[u32; 2]>>,
+    /// The edges to draw for the hull.
     pub(super) hull_creases: OnceLock<Vec<[u32; 2]>>,
 }
 
-/// A mesh is in its own units, which a small scale may bring down to metres.
-const REACH: f32 = 1e9;
+/// In the mesh's own units. It is above the limit on world coordinates, because a small scale can shrink a mesh.
+const MAX_COORDINATE: f32 = 1e9;
 
 impl Mesh {
     /// A mesh whose triangles wind counter-clockwise as seen from outside. With no triangles it is a point set.
     ///
     /// It is an error if there are no points, if one is not finite, or if an index is out of range.
     pub fn new(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>) -> Result<Self, Invalid> {
-        if let Some(index) = positions.iter().position(|point| !within(*point, REACH)) {
+        if let Some(index) = positions.iter().position(|point| !within(*point, MAX_COORDINATE)) {
             let reason = format!("must be finite and within ±1e9, but point {index} is {}", positions[index]);
             return Err(Invalid::new("positions", reason));
         }
@@ -65,13 +67,24 @@ impl Mesh {
         }
         let mut hasher = StableHasher::default();
         hasher.word(positions.len() as u64);
-        positions.iter().for_each(|point| hasher.floats(point.as_ref()));
-        triangles.as_flattened().iter().for_each(|&index| hasher.word(index.into()));
-        let (id, hull, prepared) = (hasher.finish(), OnceLock::new(), Prepared::default());
-        Ok(Self(Arc::new(Data { positions, triangles, aabb, id, hull, prepared })))
+        for point in &positions {
+            hasher.floats(point.as_ref());
+        }
+        for &index in triangles.as_flattened() {
+            hasher.word(index.into());
+        }
+        let id = hasher.finish();
+        Ok(Self(Arc::new(Data {
+            positions,
+            triangles,
+            aabb,
+            id,
+            hull: OnceLock::new(),
+            prepared: Prepared::default(),
+        })))
     }
 
-    /// The points.
+    /// The positions of the mesh's points.
     pub fn positions(&self) -> &[Vec3] {
         &self.0.positions
     }
@@ -81,17 +94,17 @@ impl Mesh {
         &self.0.triangles
     }
 
-    /// The bounds of the points.
+    /// The bounding box of the mesh's points.
     pub fn aabb(&self) -> Aabb {
         self.0.aabb
     }
 
-    /// A hash of the points and triangles, the same in every process: a key for caches.
+    /// A hash of the points and triangles. It is the same in every process, so it can be a key for caches.
     pub fn id(&self) -> u64 {
         self.0.id
     }
 
-    /// The convex hull of the points. The first call takes n log n.
+    /// The convex hull of the points. The first call builds it, in O(n log n) time.
     pub fn hull(&self) -> &Hull {
         self.0.hull.get_or_init(|| Hull::new(self.positions()).expect("a mesh has points, and they are finite"))
     }
@@ -100,6 +113,7 @@ impl Mesh {
         &self.0.prepared
     }
 
+    /// The address of the shared data, which identifies this mesh and its clones.
     #[inline]
     pub(crate) fn address(&self) -> u64 {
         Arc::as_ptr(&self.0).addr() as u64

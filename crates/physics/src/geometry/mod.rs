@@ -1,4 +1,4 @@
-//! Meshes and shapes, and from those and a scale to plain pieces, which PhysX, buoyancy, debug lines and GJK all read.
+//! Meshes and shapes. A shape and a scale become sub-shapes, which PhysX, buoyancy, debug lines and GJK all read.
 
 mod convex;
 #[cfg(feature = "decompose")]
@@ -9,10 +9,11 @@ mod outline;
 mod piece;
 mod shape;
 pub(crate) mod stored;
+mod submerged;
 pub(crate) mod triangle;
 mod unit;
 
 pub use heightfield::Heightfield;
 pub use mesh::Mesh;
-pub(crate) use piece::{Form, Lathe, NO_MESH, Piece, pieces};
+pub(crate) use piece::{CylinderOrCone, Form, NO_MESH, Piece, pieces};
 pub use shape::{Decomposition, Shape};

@@ -1,3 +1,5 @@
+//! Turns a collider's shape and its entity's scale into sub-shapes, each of which becomes one PhysX shape.
+
 use std::f32::consts::PI;
 
 use glam::{Quat, Vec3};
@@ -5,59 +7,59 @@ use glam::{Quat, Vec3};
 use super::{convex, unit};
 use crate::{Decomposition, Invalid, Mesh, Shape, limits, px};
 
-/// One PhysX shape's worth of a collider, in metres, in its entity's unscaled frame.
+/// A sub-shape: the part of a collider that becomes one PhysX shape. It is in metres, in its entity's unscaled frame.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Piece {
     pub form: Form,
     pub position: Vec3,
     pub rotation: Quat,
-    /// That of the true shape, of which `form` may be a hull with fewer corners.
+    /// The volume of the exact shape, which `form` may only approximate.
     pub volume: f32,
 }
 
+/// The geometry of a sub-shape.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Form {
-    /// By its half extents.
+    /// A box with these half extents.
     Cuboid(Vec3),
+    /// A sphere with this radius.
     Sphere(f32),
-    /// Along Y, with `half` from the middle to the centre of each cap.
-    Capsule {
-        radius: f32,
-        half: f32,
-    },
+    /// A capsule along Y. `half` is the distance from its centre to the centre of each cap.
+    Capsule { radius: f32, half: f32 },
     /// The hull of a mesh, under a scale.
     Convex(Mesh, Vec3),
     /// The triangles of a mesh, under a scale.
     Triangles(Mesh, Vec3),
 }
 
-/// A cylinder or a cone, along the Y of its PhysX shape.
+/// A cylinder or a cone, along the Y axis of its PhysX shape.
 #[derive(Clone, Copy)]
-pub(crate) struct Lathe {
-    pub radius: f32,
-    /// Half its height.
-    pub half: f32,
-    pub tapers: bool,
+pub(crate) struct CylinderOrCone {
+    radius: f32,
+    half_height: f32,
+    is_cone: bool,
 }
 
-impl Lathe {
+impl CylinderOrCone {
+    /// The radius at the height `y` above the shape's centre.
     pub fn radius_at(self, y: f32) -> f32 {
-        if self.tapers { self.radius * (0.5 - 0.5 * y / self.half).clamp(0.0, 1.0) } else { self.radius }
+        if self.is_cone { self.radius * (0.5 - 0.5 * y / self.half_height).clamp(0.0, 1.0) } else { self.radius }
     }
 }
 
 pub(crate) const NO_MESH: &str = "is made from the entity's mesh, and it has none";
-const LEAST: f32 = 1e-5;
+/// In metres. No length of a sub-shape is smaller, since PhysX cannot use a size of zero.
+const MIN_LENGTH: f32 = 1e-5;
 
-fn fit(length: f32) -> f32 {
-    length.clamp(LEAST, limits::COORDINATE)
+fn clamp_length(length: f32) -> f32 {
+    length.clamp(MIN_LENGTH, limits::COORDINATE)
 }
 
-fn alike(a: f32, b: f32) -> bool {
+fn nearly_equal(a: f32, b: f32) -> bool {
     (a - b).abs() <= 1e-4 * a.max(b)
 }
 
-/// The pieces of a validated shape. With `convex`, a hull stands in for triangles.
+/// The sub-shapes of a valid shape under `scale`. If `convex` is true, a triangle mesh is replaced by its hull.
 pub(crate) fn pieces(shape: &Shape, mesh: Option<&Mesh>, scale: Vec3, convex: bool) -> Result<Vec<Piece>, Invalid> {
     let mesh = || mesh.ok_or_else(|| Invalid::new("shape", NO_MESH));
     let size = scale.abs();
@@ -72,11 +74,11 @@ pub(crate) fn pieces(shape: &Shape, mesh: Option<&Mesh>, scale: Vec3, convex: bo
         Shape::Sphere { radius } => vec![Piece::capsule(radius, 2.0 * radius, size)],
         Shape::Capsule { radius, height } => vec![Piece::capsule(radius, height, size)],
         Shape::Cylinder { radius, height } => {
-            let half = (Vec3::new(radius, 0.5 * height, radius) * size).map(fit);
+            let half = (Vec3::new(radius, 0.5 * height, radius) * size).map(clamp_length);
             vec![Piece::new(Form::Convex(unit::CYLINDER.clone(), half), 2.0 * PI * half.element_product())]
         }
         Shape::Cone { radius, height } => {
-            let half = (Vec3::new(radius, 0.5 * height, radius) * size).map(fit);
+            let half = (Vec3::new(radius, 0.5 * height, radius) * size).map(clamp_length);
             let form = Form::Convex(unit::CONE.clone(), half.with_y(half.y.copysign(scale.y)));
             vec![Piece::new(form, 2.0 / 3.0 * PI * half.element_product())]
         }
@@ -86,19 +88,20 @@ pub(crate) fn pieces(shape: &Shape, mesh: Option<&Mesh>, scale: Vec3, convex: bo
     })
 }
 
+/// The convex decomposition of a mesh, which is computed on first use.
 fn decomposition(mesh: &Mesh) -> Result<&Decomposition, Invalid> {
     #[cfg(feature = "decompose")]
-    let cut = || Some(Decomposition::new(mesh));
+    let compute = || Some(Decomposition::new(mesh));
     #[cfg(not(feature = "decompose"))]
-    let cut = || None;
-    let parts = mesh.prepared().decomposition.get_or_init(cut);
+    let compute = || None;
+    let parts = mesh.prepared().decomposition.get_or_init(compute);
     parts.as_ref().ok_or_else(|| Invalid::new("shape", "is decomposed, which needs the `decompose` cargo feature"))
 }
 
-/// `scale`, cut down where it would take the mesh past the limit on sizes.
-fn bounded(mesh: &Mesh, scale: Vec3) -> Vec3 {
-    let reach = mesh.aabb().min.abs().max(mesh.aabb().max.abs());
-    scale.abs().min(limits::COORDINATE / reach).copysign(scale)
+/// `scale`, reduced on each axis where it would take the mesh past the limit on coordinates.
+fn clamp_scale(mesh: &Mesh, scale: Vec3) -> Vec3 {
+    let extent = mesh.aabb().min.abs().max(mesh.aabb().max.abs());
+    scale.abs().min(limits::COORDINATE / extent).copysign(scale)
 }
 
 impl Piece {
@@ -106,88 +109,99 @@ impl Piece {
         Self { form, position: Vec3::ZERO, rotation: Quat::IDENTITY, volume }
     }
 
-    /// Turns a new piece about its collider's origin, and moves that.
-    pub fn place(&mut self, position: Vec3, rotation: Quat) {
-        let reach = Vec3::splat(limits::COORDINATE);
-        (self.position, self.rotation) = ((position + rotation * self.position).clamp(-reach, reach), rotation);
+    /// Applies its collider's rotation and offset to a sub-shape that has not been rotated yet.
+    pub fn set_collider_pose(&mut self, position: Vec3, rotation: Quat) {
+        let limit = Vec3::splat(limits::COORDINATE);
+        self.position = (position + rotation * self.position).clamp(-limit, limit);
+        self.rotation = rotation;
     }
 
     fn cuboid(size: Vec3) -> Self {
-        let size = size.map(fit);
+        let size = size.map(clamp_length);
         Self::new(Form::Cuboid(size * 0.5), size.element_product())
     }
 
     fn mesh_box(mesh: &Mesh, scale: Vec3) -> Self {
         let size = mesh.aabb().size() * scale.abs();
-        let least = (size.max_element() * 0.01).min(0.004);
-        Self { position: mesh.aabb().center() * scale, ..Self::cuboid(size.max(Vec3::splat(least))) }
+        // The box of a flat mesh is given a little thickness.
+        let min_side = (size.max_element() * 0.01).min(0.004);
+        Self { position: mesh.aabb().center() * scale, ..Self::cuboid(size.max(Vec3::splat(min_side))) }
     }
 
     fn hull(mesh: &Mesh, scale: Vec3) -> Self {
-        let scale = bounded(mesh, scale);
+        let scale = clamp_scale(mesh, scale);
         // A flat hull is simulated with some thickness, and needs a mass to match.
-        let least = (mesh.aabb().size() * scale).length().powi(3) * 1e-5;
-        Self::new(Form::Convex(mesh.clone(), scale), (mesh.hull().volume() * scale.element_product().abs()).max(least))
+        let min_volume = (mesh.aabb().size() * scale).length().powi(3) * 1e-5;
+        let volume = mesh.hull().volume() * scale.element_product().abs();
+        Self::new(Form::Convex(mesh.clone(), scale), volume.max(min_volume))
     }
 
     fn triangles(mesh: &Mesh, scale: Vec3) -> Self {
-        Self::new(Form::Triangles(mesh.clone(), bounded(mesh, scale)), 0.0)
+        Self::new(Form::Triangles(mesh.clone(), clamp_scale(mesh, scale)), 0.0)
     }
 
-    /// It stays round for as long as its cross-section does: only stretched along Y, it keeps its caps.
+    /// A capsule or a sphere under the absolute scale `size`.
+    ///
+    /// It stays an exact capsule, with round caps, while its cross-section is a circle. Otherwise it becomes a hull.
     fn capsule(radius: f32, height: f32, size: Vec3) -> Self {
         let volume = |radius: f32, half: f32| PI * radius * radius * (4.0 / 3.0 * radius + 2.0 * half);
-        let half = 0.5 * height - radius;
-        let (wide, tall) = (fit(radius * size.x), fit(0.5 * height * size.y));
-        if alike(size.x, size.z) && alike(wide, tall) {
-            return Self::new(Form::Sphere(wide), volume(wide, 0.0));
+        let half_length = 0.5 * height - radius;
+        let scaled_radius = clamp_length(radius * size.x);
+        let scaled_half_height = clamp_length(0.5 * height * size.y);
+        let is_circular = nearly_equal(size.x, size.z);
+        if is_circular && nearly_equal(scaled_radius, scaled_half_height) {
+            return Self::new(Form::Sphere(scaled_radius), volume(scaled_radius, 0.0));
         }
-        if alike(size.x, size.z) && half > 0.0 && tall > wide {
-            return Self::new(Form::Capsule { radius: wide, half: tall - wide }, volume(wide, tall - wide));
+        if is_circular && half_length > 0.0 && scaled_half_height > scaled_radius {
+            let half = scaled_half_height - scaled_radius;
+            return Self::new(Form::Capsule { radius: scaled_radius, half }, volume(scaled_radius, half));
         }
-        let reach = (0.5 * height / radius).clamp(1.0, 1e6);
-        let points = unit::capsule_of_about(reach);
-        let scale = bounded(&points, (size * radius * Vec3::new(1.0, reach / points.aabb().max.y, 1.0)).map(fit));
-        Self::new(Form::Convex(points, scale), volume(radius, half) * size.element_product())
+        let aspect_ratio = (0.5 * height / radius).clamp(1.0, 1e6);
+        let points = unit::approximate_capsule(aspect_ratio);
+        let height_correction = Vec3::new(1.0, aspect_ratio / points.aabb().max.y, 1.0);
+        let scale = clamp_scale(&points, (size * radius * height_correction).map(clamp_length));
+        Self::new(Form::Convex(points, scale), volume(radius, half_length) * size.element_product())
     }
 
     pub fn is_convex(&self) -> bool {
         !matches!(self.form, Form::Triangles(..))
     }
 
-    /// The cylinder or cone that its hull stands for, if that has a round base.
-    pub fn lathe(&self) -> Option<Lathe> {
+    /// The cylinder or cone that this sub-shape's hull approximates, if its base is a circle.
+    pub fn lathe(&self) -> Option<CylinderOrCone> {
         let Form::Convex(mesh, scale) = &self.form else { return None };
-        let tapers = mesh.id() == unit::CONE.id();
-        let is_round = (tapers || mesh.id() == unit::CYLINDER.id()) && alike(scale.x, scale.z);
-        is_round.then_some(Lathe { radius: scale.x, half: scale.y.abs(), tapers })
+        let is_cone = mesh.id() == unit::CONE.id();
+        let is_round = (is_cone || mesh.id() == unit::CYLINDER.id()) && nearly_equal(scale.x, scale.z);
+        is_round.then_some(CylinderOrCone { radius: scale.x, half_height: scale.y.abs(), is_cone })
     }
 
-    /// That of the circle on which it rolls, if it is round.
+    /// The radius on which the sub-shape rolls, or `None` if it is not round.
     pub fn rolling_radius(&self) -> Option<f32> {
         match self.form {
             Form::Sphere(radius) | Form::Capsule { radius, .. } => Some(radius),
-            _ => self.lathe().map(|lathe| lathe.radius),
+            _ => self.lathe().map(|shape| shape.radius),
         }
     }
 
-    /// The radius of the largest ball within a convex piece that has its middle at `centre`, in the entity's frame.
+    /// The radius of the largest sphere around `centre` that fits in a convex sub-shape. `centre` is in the entity's
+    /// frame.
     pub fn inner_radius(&self, centre: Vec3) -> f32 {
         match &self.form {
             Form::Cuboid(half) => half.min_element(),
             Form::Sphere(radius) | Form::Capsule { radius, .. } => *radius,
             Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => {
-                let (hull, centre) = (mesh.hull(), self.rotation.inverse() * (centre - self.position));
-                let gaps = hull.triangles().iter().filter_map(|face| {
+                let hull = mesh.hull();
+                let centre = self.rotation.inverse() * (centre - self.position);
+                let face_distances = hull.triangles().iter().filter_map(|face| {
                     let [a, b, c] = face.map(|index| hull.vertices()[index as usize] * *scale);
                     Some((b - a).cross(c - a).try_normalize()?.dot(a - centre).abs())
                 });
-                gaps.reduce(f32::min).unwrap_or(0.0).max(LEAST)
+                face_distances.reduce(f32::min).unwrap_or(0.0).max(MIN_LENGTH)
             }
         }
     }
 
-    /// As PhysX takes it. The first call for a mesh cooks it.
+    /// The sub-shape as a PhysX geometry. The first call for a mesh cooks it.
     pub fn geometry(&self) -> Result<px::Geometry<'_>, Invalid> {
         let geometry = match &self.form {
             Form::Cuboid(half) => px::Geometry::cuboid(*half),
@@ -198,14 +212,15 @@ impl Piece {
                 let cooked = mesh.prepared().convex[usize::from(mirrored)].get_or_init(|| convex::cook(mesh, mirrored));
                 let cooked =
                     cooked.as_ref().ok_or_else(|| Invalid::new("shape", "has a hull that PhysX cannot use"))?;
-                // With the mirror taken out, two signs or none are left, and two are a half turn about the third.
+                // The cooked hull takes care of a mirror, which leaves two negative signs or none. Two negative signs
+                // equal a rotation of 180° about the third axis.
                 let signs = scale.signum() * Vec3::new(if mirrored { -1.0 } else { 1.0 }, 1.0, 1.0);
-                let turn = if signs == Vec3::ONE {
+                let rotation = if signs == Vec3::ONE {
                     Quat::IDENTITY
                 } else {
                     Quat::from_vec4(signs.max(Vec3::ZERO).extend(0.0))
                 };
-                px::Geometry::convex(&cooked.mesh, (scale.abs() * cooked.size).map(fit), turn)
+                px::Geometry::convex(&cooked.mesh, (scale.abs() * cooked.size).map(clamp_length), rotation)
                     .shifted(cooked.centre * *scale)
             }
             Form::Triangles(mesh, scale) => {

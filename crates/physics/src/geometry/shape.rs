@@ -7,62 +7,64 @@ use super::{Heightfield, Mesh};
 use crate::Invalid;
 use crate::rules::{Faults, LENGTH};
 
-/// The form of a [`Collider`](crate::Collider), before the entity's scale.
+/// The shape of a [`Collider`](crate::Collider), before the entity's scale is applied.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[doc(alias = "SharedShape", alias = "Shape3D")]
 #[non_exhaustive]
 pub enum Shape {
-    /// The bounding box of the entity's [`Mesh`]. A flat one is given a little thickness.
+    /// The bounding box of the entity's [`Mesh`]. A flat box is given a little thickness.
     MeshBox,
     /// The convex hull of the entity's [`Mesh`].
     MeshHull,
-    /// The triangles of the entity's [`Mesh`], solid from their front. For static and kinematic bodies: on
-    /// a dynamic one the hull stands in, and a problem says so.
+    /// The triangles of the entity's [`Mesh`], solid from their front side. Use it for static and kinematic bodies.
+    /// A dynamic body gets the mesh's convex hull instead, and a problem is reported.
     Triangles,
-    /// The entity's [`Mesh`] cut into hulls, so that a dynamic body can be concave. It needs the `decompose`
-    /// feature, and the step that first meets the mesh does the cutting; [`Shape::Hulls`] takes a stored result.
+    /// The entity's [`Mesh`] cut into convex hulls, so that a dynamic body can be concave.
+    ///
+    /// It needs the `decompose` cargo feature. The mesh is cut in the first step that uses it, which can take seconds.
+    /// [`Shape::Hulls`] takes a stored result instead.
     Decomposed,
     /// A box.
     Cuboid {
         /// The full extent along each axis.
         size: Vec3,
     },
-    /// A ball. Under an unequal scale it is a hull in the form of an ellipsoid.
+    /// A sphere. Under a non-uniform scale it becomes a hull that approximates an ellipsoid.
     Sphere {
-        /// In metres.
+        /// The radius, in metres.
         radius: f32,
     },
     /// A capsule along Y.
     Capsule {
-        /// In metres.
+        /// The radius, in metres.
         radius: f32,
-        /// From tip to tip: at least twice the radius.
+        /// The height from tip to tip, in metres. It must be at least twice the radius.
         height: f32,
     },
-    /// A cylinder along Y. It rolls as a round one; queries see a prism of 64 sides.
+    /// A cylinder along Y. It rolls smoothly, as a true cylinder does, but queries see a prism with 64 sides.
     Cylinder {
-        /// In metres.
+        /// The radius, in metres.
         radius: f32,
-        /// From cap to cap.
+        /// The height from cap to cap, in metres.
         height: f32,
     },
-    /// A cone with its tip at +Y, centred on half its height. It is as round as a cylinder.
+    /// A cone with its tip at +Y, centred on half its height. It rolls smoothly, but queries see 64 sides.
     Cone {
-        /// Of its base.
+        /// The radius of the base, in metres.
         radius: f32,
-        /// From base to tip.
+        /// The height from base to tip, in metres.
         height: f32,
     },
     /// The convex hull of these points.
     Hull(Mesh),
-    /// Several hulls.
+    /// Several convex hulls, which together can be concave.
     Hulls(Decomposition),
     /// Terrain. Like [`Shape::Triangles`], it is for static and kinematic bodies.
     Heightfield(Heightfield),
 }
 
-// Every collider has one, so what is larger than a size stays behind a thin pointer.
+// Every collider holds a shape, so any variant that is larger than a `Vec3` stays behind a thin pointer.
 const _: () = assert!(size_of::<Shape>() <= 16);
 
 impl Shape {
@@ -71,6 +73,7 @@ impl Shape {
         matches!(self, Self::MeshBox | Self::MeshHull | Self::Triangles | Self::Decomposed)
     }
 
+    /// Whether the shape's sizes are valid. The first invalid size is added to `faults`.
     pub(crate) fn is_good(&self, faults: &mut Faults) -> bool {
         match self {
             Self::Cuboid { size } => size.to_array().iter().all(|side| faults.test("size", side, &LENGTH)),
@@ -88,7 +91,7 @@ impl Shape {
     }
 }
 
-/// A concave form as a set of convex hulls. A clone is cheap.
+/// A concave shape as a set of convex hulls. A clone is cheap.
 ///
 /// Cutting a mesh up takes seconds, so keep the result with [`to_bytes`](Self::to_bytes).
 #[derive(Clone, Debug, PartialEq)]
@@ -96,7 +99,7 @@ impl Shape {
 pub struct Decomposition(Arc<Vec<Mesh>>);
 
 impl Decomposition {
-    /// From one point set for each hull; there must be at least one.
+    /// A decomposition from one point set for each hull. It is an error if `hulls` is empty.
     pub fn from_hulls(hulls: Vec<Mesh>) -> Result<Self, Invalid> {
         if hulls.is_empty() {
             return Err(Invalid::new("hulls", "must hold at least one hull"));

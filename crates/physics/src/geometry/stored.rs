@@ -1,7 +1,7 @@
-//! Meshes through serde.
+//! Serde for meshes, heightfields and decompositions.
 //!
-//! As a rule a mesh is written whole. Topple's own files hold each one once and name it by its id, so they open a
-//! [`Library`] around what they read and write.
+//! A mesh is normally written in full. Topple's own files store each mesh once and refer to it by its id. They do that
+//! by opening a [`Library`] while they read or write.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -16,11 +16,12 @@ use crate::Invalid;
 
 pub(crate) const MISSING_MESH: &str = "it names a mesh that it does not hold";
 
-/// Meshes by their ids. Writing adds those that it names, and reading looks them up.
+/// The meshes of a file, by their ids. Writing adds each mesh that is referred to, and reading looks meshes up.
 #[derive(Clone, Default)]
 pub(crate) struct Library(
+    /// Every mesh.
     pub BTreeMap<u64, Mesh>,
-    /// Those of them that are a heightfield's, which takes far less room.
+    /// The heightfields, by the ids of their meshes. Heights take far less space in a file than the mesh does.
     pub BTreeMap<u64, Heightfield>,
 );
 
@@ -29,7 +30,7 @@ thread_local! {
 }
 
 impl Library {
-    /// Has serde use it on this thread while `work` runs.
+    /// Makes serde use this library on this thread while `work` runs.
     pub fn open<R>(&mut self, work: impl FnOnce() -> R) -> R {
         OPEN.set(Some(std::mem::take(self)));
         let result = work();
@@ -37,28 +38,32 @@ impl Library {
         result
     }
 
-    /// Whether what serde is reading or writing is one of Topple's own files.
+    /// Whether a library is open on this thread, which means that serde is reading or writing one of Topple's own
+    /// files.
     pub fn is_open() -> bool {
         OPEN.with_borrow(Option::is_some)
     }
 }
 
+/// The form of a mesh that is written in full.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Mesh", deny_unknown_fields)]
-struct Whole<'a> {
+struct FullMesh<'a> {
     positions: Cow<'a, [Vec3]>,
     triangles: Cow<'a, [[u32; 3]]>,
 }
 
 impl Serialize for Mesh {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let note = |library: &mut Library| _ = library.0.entry(self.id()).or_insert_with(|| self.clone());
-        match OPEN.with_borrow_mut(|open| open.as_mut().map(note)) {
-            Some(()) => self.id().serialize(serializer),
-            None => {
-                Whole { positions: self.positions().into(), triangles: self.triangles().into() }.serialize(serializer)
+        OPEN.with_borrow_mut(|open| {
+            if let Some(Library(meshes, _)) = open {
+                meshes.entry(self.id()).or_insert_with(|| self.clone());
             }
+        });
+        if Library::is_open() {
+            return self.id().serialize(serializer);
         }
+        FullMesh { positions: self.positions().into(), triangles: self.triangles().into() }.serialize(serializer)
     }
 }
 
@@ -69,12 +74,12 @@ impl<'de> Deserialize<'de> for Mesh {
             let mesh = OPEN.with_borrow(|open| open.as_ref()?.0.get(&id).cloned());
             return mesh.ok_or_else(|| D::Error::custom(MISSING_MESH));
         }
-        let Whole { positions, triangles } = Whole::deserialize(deserializer)?;
+        let FullMesh { positions, triangles } = FullMesh::deserialize(deserializer)?;
         Self::new(positions.into_owned(), triangles.into_owned()).map_err(D::Error::custom)
     }
 }
 
-/// A heightfield, whole.
+/// The form of a heightfield that is written in full.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Heightfield", deny_unknown_fields)]
 pub(crate) struct Heights {
@@ -87,17 +92,22 @@ pub(crate) struct Heights {
 
 impl Heights {
     pub fn of(terrain: &Heightfield) -> Self {
-        let (heights, holes) = (terrain.heights().collect(), terrain.holes().collect());
-        Self { heights, columns: terrain.columns(), size: terrain.size(), holes }
+        Self {
+            heights: terrain.heights().collect(),
+            columns: terrain.columns(),
+            size: terrain.size(),
+            holes: terrain.holes().collect(),
+        }
     }
 
     pub fn build(self) -> Result<Heightfield, Invalid> {
         let mut terrain = Heightfield::new(&self.heights, self.columns, self.size)?;
-        terrain.set_holes(self.holes, true).map(|()| terrain)
+        terrain.set_holes(self.holes, true)?;
+        Ok(terrain)
     }
 }
 
-/// A heightfield in a file.
+/// The form of a heightfield in Topple's own files, where its mesh is written as an id.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Grid {
@@ -107,8 +117,12 @@ struct Grid {
 
 impl Serialize for Heightfield {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let note = |library: &mut Library| _ = library.1.insert(self.mesh().id(), self.clone());
-        if OPEN.with_borrow_mut(|open| open.as_mut().map(note)).is_some() {
+        OPEN.with_borrow_mut(|open| {
+            if let Some(Library(_, heightfields)) = open {
+                heightfields.insert(self.mesh().id(), self.clone());
+            }
+        });
+        if Library::is_open() {
             return Grid { mesh: self.mesh().clone(), columns: self.columns() as u32 }.serialize(serializer);
         }
         Heights::of(self).serialize(serializer)

@@ -7,19 +7,19 @@ use super::skeleton::{Bone, validate_bones};
 use crate::rules::{AMOUNT, Faults, MASS};
 use crate::{Collider, Invalid, Joint, Transform};
 
-/// What a [`Ragdoll`](super::Ragdoll) is spawned from. Edit it freely, and store it with serde.
+/// The description from which a [`Ragdoll`](super::Ragdoll) is spawned. Edit it freely, and store it with serde.
 ///
-/// Its lengths are in the model's own units: the entity that it is spawned under scales it.
+/// Its lengths are in the model's own units. The ragdoll's root entity scales them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 #[doc(alias = "PhysicsAsset", alias = "RagdollSettings")]
 pub struct RagdollDesc {
-    /// The whole skeleton, in the order of a pose.
+    /// Every bone of the skeleton, in the order that poses use.
     pub bones: Vec<Bone>,
-    /// The bodies. The first is the root, as a rule the pelvis.
+    /// The bodies. The first is the root part, which is usually the pelvis.
     pub parts: Vec<Part>,
-    /// The pairs of parts that do not collide, beside those that a joint holds together.
+    /// Pairs of parts that do not collide. Two parts that share a joint never collide, and need not be listed.
     pub ignored_pairs: Vec<[usize; 2]>,
 }
 
@@ -29,56 +29,59 @@ pub struct RagdollDesc {
 #[non_exhaustive]
 #[doc(alias = "PhysicalBone3D")]
 pub struct Part {
-    /// The bone whose origin and axes it has.
+    /// The index of the bone that gives the part its origin and axes.
     pub bone: usize,
-    /// In kilograms.
+    /// The part's mass, in kilograms.
     pub mass: f32,
-    /// Its shape, in its own axes, with its friction and layers.
+    /// The part's shape in its own space, with its friction and layers.
     pub collider: Collider,
-    /// `None` for the root alone.
+    /// The joint to the parent part. Only the root part has `None`.
     pub joint: Option<PartJoint>,
 }
 
-/// How a part hangs from another, at its own origin. Angles are in radians.
+/// The joint between a part and its parent. It is at the part's origin, and its angles are in radians.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct PartJoint {
-    /// An earlier part.
+    /// The index of the parent part, which must come before this part.
     pub parent: usize,
-    /// The joint's axes in the part's own. X is the axis of a hinge, or of a ball joint's twist.
+    /// The joint's axes in the part's space. X is the axis of a hinge, or of a ball joint's twist.
     pub frame: Quat,
-    /// The same in the parent's axes. The joint is at zero where the two agree.
+    /// The joint's axes in the parent's space. The joint's angles are zero where the two frames line up.
     pub parent_frame: Quat,
-    /// The least and the greatest turn about X.
+    /// The lower and upper limit of the rotation about X.
     pub twist: [f32; 2],
-    /// How far it may turn either way about Y, and about Z. `None` makes it a hinge.
+    /// How far the part may swing to either side about Y, and about Z. `None` makes the joint a hinge.
     pub swing: Option<[f32; 2]>,
-    /// Its friction, as a share of the torque that would hold all that hangs from it out level.
+    /// The friction torque, as a fraction of the torque that holds the part and its descendants horizontal.
     pub friction: f32,
 }
 
 impl RagdollDesc {
-    /// With `mass` kilograms in all, shared out as before. It is an error if the result is not valid.
+    /// Scales the parts' masses so that they add up to `mass` kilograms. It is an error if the result is not valid.
     pub fn with_mass(mut self, mass: f32) -> Result<Self, Invalid> {
         Faults::first(|faults| faults.test("mass", &mass, &MASS))?;
         let sum: f32 = self.parts.iter().map(|part| part.mass).sum();
-        self.parts.iter_mut().for_each(|part| part.mass *= mass / sum);
-        self.validate().map(|()| self)
+        for part in &mut self.parts {
+            part.mass *= mass / sum;
+        }
+        self.validate()?;
+        Ok(self)
     }
 
-    /// The part that carries the bone of this name.
+    /// The index of the part that moves the bone with this name.
     pub fn part_of(&self, bone: &str) -> Option<usize> {
-        self.bones.iter().find(|known| known.name == bone)?.part
+        self.bones.iter().find(|other| other.name == bone)?.part
     }
 
-    /// Whether `part` is `ancestor` or hangs from it, as a hand does from an upper arm.
+    /// Whether `part` is `ancestor` or a descendant of it, as a hand is of an upper arm.
     pub fn hangs_from(&self, part: usize, ancestor: usize) -> bool {
         let parent = |&part: &usize| self.parts.get(part)?.joint.map(|joint| joint.parent).filter(|&up| up < part);
         std::iter::successors(Some(part), parent).any(|above| above == ancestor)
     }
 
-    /// The first thing that keeps it from being spawned.
+    /// Checks that a ragdoll can be spawned from this description, and returns the first error.
     pub fn validate(&self) -> Result<(), Invalid> {
         validate_bones(&self.bones)?;
         let count = self.parts.len();
@@ -92,8 +95,8 @@ impl RagdollDesc {
             return Err(Invalid::new("ignored_pairs", format!("must each be two of the {count} parts, not {pair:?}")));
         }
         for (index, part) in self.parts.iter().enumerate() {
-            let within = |fault: Invalid| Invalid::new(&format!("parts[{index}].{}", fault.field), fault.reason);
-            self.validate_part(index, part).map_err(within)?;
+            let with_path = |fault: Invalid| Invalid::new(&format!("parts[{index}].{}", fault.field), fault.reason);
+            self.validate_part(index, part).map_err(with_path)?;
         }
         Ok(())
     }
@@ -117,9 +120,9 @@ impl RagdollDesc {
 
 impl PartJoint {
     fn validate(&self) -> Result<(), Invalid> {
-        [self.frame, self.parent_frame]
-            .iter()
-            .try_for_each(|&turn| Transform::IDENTITY.with_rotation(turn).validate())?;
+        for frame in [self.frame, self.parent_frame] {
+            Transform::IDENTITY.with_rotation(frame).validate()?;
+        }
         if self.swing.is_some_and(|swing| !swing.iter().all(|angle| *angle > 0.0 && *angle < std::f32::consts::PI)) {
             return Err(Invalid::new("swing", "must be above 0 and below half a turn"));
         }
@@ -128,34 +131,36 @@ impl PartJoint {
         hinge.validate().map_err(|fault| Invalid::new("twist", fault.reason))
     }
 
-    /// The turn from the frame in the parent to that in the part, when the part is turned by `turn` in its parent.
-    pub(super) fn deflection(&self, turn: Quat) -> Quat {
-        (self.parent_frame.normalize().inverse() * turn * self.frame).normalize()
+    /// The rotation between the joint's two frames, when the part has `rotation` relative to its parent.
+    pub(super) fn joint_rotation(&self, rotation: Quat) -> Quat {
+        (self.parent_frame.normalize().inverse() * rotation * self.frame).normalize()
     }
 
-    /// Widens the limits, where that is needed to allow a deflection. A hinge stays one.
-    pub(super) fn allow(&mut self, deflection: Quat) {
-        let ([low, high], swing) = (self.twist, swing_of(deflection));
+    /// Widens the limits as far as is needed to allow `joint_rotation`. A hinge stays a hinge.
+    pub(super) fn widen_limits(&mut self, joint_rotation: Quat) {
+        let [low, high] = self.twist;
+        let swing = swing_vector(joint_rotation);
+        // Measuring from the middle of the range keeps the angle from wrapping around inside the range.
         let middle = 0.5 * (low + high);
-        let twist = middle + twist_of(deflection * Quat::from_rotation_x(-middle));
+        let twist = middle + twist_angle(joint_rotation * Quat::from_rotation_x(-middle));
         self.twist = [low.min(twist), high.max(twist)];
         if let Some([y, z]) = self.swing {
             let excess = (swing.y / y).hypot(swing.z / z).max(1.0);
-            self.swing = Some([y, z].map(|angle| (angle * excess).min(WIDEST_SWING.max(angle))));
+            self.swing = Some([y, z].map(|angle| (angle * excess).min(MAX_SWING.max(angle))));
         }
     }
 }
 
-/// Near half a turn of swing, the twist has no meaning.
-const WIDEST_SWING: f32 = 2.9;
+/// In radians. A swing limit is never widened past this, because the twist is undefined at a swing of 180°.
+const MAX_SWING: f32 = 2.9;
 
-/// The angle about X in a turn.
-pub(super) fn twist_of(turn: Quat) -> f32 {
-    2.0 * (turn.x * turn.w.signum()).atan2(turn.w.abs())
+/// The angle of a rotation's twist about X.
+pub(super) fn twist_angle(rotation: Quat) -> f32 {
+    2.0 * (rotation.x * rotation.w.signum()).atan2(rotation.w.abs())
 }
 
-/// What is left of a turn without its twist, as an axis scaled by the angle.
-pub(super) fn swing_of(turn: Quat) -> Vec3 {
-    let swing = turn * Quat::from_rotation_x(-twist_of(turn));
+/// The part of a rotation that is not twist about X, as an axis scaled by the angle.
+fn swing_vector(rotation: Quat) -> Vec3 {
+    let swing = rotation * Quat::from_rotation_x(-twist_angle(rotation));
     (swing * swing.w.signum()).to_scaled_axis()
 }

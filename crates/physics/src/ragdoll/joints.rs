@@ -1,118 +1,99 @@
-//! The joint of a part, limp or driven.
+//! Builds the [`Joint`] of a part, limp or driven.
 
 use glam::{Quat, Vec3};
 use hecs::Entity;
 
-use super::bulk::spread;
-use super::desc::{PartJoint, RagdollDesc, twist_of};
+use super::desc::{PartJoint, twist_angle};
+use super::mass::PartMass;
 use crate::{Joint, JointFrame, JointKind, Transform};
 
-/// How fast a joint of strength 1 springs back, in radians a second.
-const BRISKNESS: f32 = 90.0;
-/// Its greatest torque holds its load out level so many times over, and also gives it this spin in a second.
-const HOLD: f32 = 4.0;
-const SPIN_UP: f32 = 600.0;
-/// How far a driven hinge may give sideways, in radians.
-const PLAY: f32 = 0.1;
-/// A part turns about every axis as if its mass were spread so many times more widely. With the true inertia of a thin
-/// limb, the solver leaves joints several times further past their limits.
-const STOUTNESS: f32 = 2.5;
+/// In radians a second: the natural frequency of a motor of strength 1, high enough to keep up with a walk.
+const MOTOR_FREQUENCY: f32 = 90.0;
+/// A motor of strength 1 has this multiple of the torque that holds its load horizontal against gravity.
+const MOTOR_GRAVITY_FACTOR: f32 = 4.0;
+/// In radians a second squared. A motor of strength 1 also has the torque to accelerate its load at this rate.
+const MOTOR_ACCELERATION: f32 = 600.0;
+/// In radians: how far a driven hinge may swing off its axis, since animations do not keep to one axis exactly.
+const DRIVEN_HINGE_SWING: f32 = 0.1;
+/// In m/s². Friction and motors are sized for the Earth's gravity, whatever the scene's is.
 const GRAVITY: f32 = 9.81;
 
-/// What hangs from a part's joint at rest, in the model's units.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Load {
-    /// The part's own centre of mass, and its moment of inertia about any axis.
-    pub centre: Vec3,
-    pub own_inertia: f32,
-    /// The sums of each mass times its distance from the joint, and times the square of that.
-    moment: f32,
-    inertia: f32,
-}
-
-impl Load {
-    pub fn of_each(desc: &RagdollDesc) -> Vec<Self> {
-        let (rest, mut loads) = (desc.pose(&[]).parts, vec![Self::default(); desc.parts.len()]);
-        for (index, part) in desc.parts.iter().enumerate() {
-            let (centre, gyration) = spread(&part.collider);
-            let gyration = STOUTNESS * gyration;
-            (loads[index].centre, loads[index].own_inertia) = (centre, part.mass * gyration);
-            for above in (0..=index).filter(|&above| desc.hangs_from(index, above)) {
-                let square = rest[index].transform_point(centre).distance_squared(rest[above].position) + gyration;
-                loads[above].moment += part.mass * square.sqrt();
-                loads[above].inertia += part.mass * square;
-            }
-        }
-        loads
-    }
-}
-
-/// The mean of a scale.
-pub(super) fn size(scale: Vec3) -> f32 {
+/// The mean size of a scale's three components.
+pub(super) fn mean_scale(scale: Vec3) -> f32 {
     scale.abs().element_sum() / 3.0
 }
 
-/// All that a part's [`Joint`] is made from.
-pub(super) struct Socket {
+/// Everything that a part's [`Joint`] is made from.
+pub(super) struct JointBuilder {
     pub joint: PartJoint,
-    pub load: Load,
-    /// The part, and its parent.
-    pub ends: [Entity; 2],
-    /// Where it is in the parent.
+    pub mass: PartMass,
+    pub body: Entity,
+    pub parent_body: Entity,
+    /// The joint's position in the parent part's space.
     pub anchor: Vec3,
-    /// That of the root entity in the world.
+    /// The world scale of the ragdoll's root entity.
     pub scale: Vec3,
 }
 
-impl Socket {
-    /// It allows the `turn` that the part has in its parent, so that an animation which left the limits does not snap.
-    pub fn limp(mut self, turn: Quat) -> Joint {
-        let deflection = self.joint.deflection(turn);
+impl JointBuilder {
+    /// A joint with only limits and friction. `rotation` is the part's present rotation relative to its parent.
+    ///
+    /// The joint is adjusted to allow that rotation, so a part that an animation took past its limits does not snap
+    /// back.
+    pub fn limp(mut self, rotation: Quat) -> Joint {
+        let joint_rotation = self.joint.joint_rotation(rotation);
         if self.joint.swing.is_none() {
-            let about_axis = Quat::from_rotation_x(twist_of(deflection));
-            self.joint.frame = (self.joint.frame * deflection.inverse() * about_axis).normalize();
+            let twist = Quat::from_rotation_x(twist_angle(joint_rotation));
+            self.joint.frame = (self.joint.frame * joint_rotation.inverse() * twist).normalize();
         }
-        self.joint.allow(deflection);
-        self.bare().with_friction(self.joint.friction * self.weight())
+        self.joint.widen_limits(joint_rotation);
+        self.with_limits_only().with_friction(self.joint.friction * self.gravity_torque())
     }
 
-    /// Pulls the part to the `turn` in its parent that it should have, and that it should have had some seconds ago.
-    pub fn driven(mut self, turn: Quat, earlier: Option<(Quat, f32)>, strength: f32) -> Joint {
-        let (target, rate) = (self.joint.deflection(turn), BRISKNESS * strength);
-        self.joint.swing.get_or_insert([PLAY; 2]);
-        self.joint.allow(target);
-        // The damping holds it back as if the target were at rest, so the target leads by as much. To aim at the end of
-        // the step is a lead of half a step already.
-        let lead = earlier.map_or(Vec3::ZERO, |(turn, seconds)| {
-            let step = target * self.joint.deflection(turn).inverse();
-            ((step * step.w.signum()).to_scaled_axis() * (2.0 / rate / seconds - 0.5).max(0.0)).clamp_length_max(1.0)
+    /// A joint whose motor pulls the part to `rotation`, relative to its parent.
+    ///
+    /// `earlier` is an earlier target rotation and its age in seconds, which give the target's angular velocity.
+    pub fn driven(mut self, rotation: Quat, earlier: Option<(Quat, f32)>, strength: f32) -> Joint {
+        let target = self.joint.joint_rotation(rotation);
+        let frequency = MOTOR_FREQUENCY * strength;
+        self.joint.swing.get_or_insert([DRIVEN_HINGE_SWING; 2]);
+        self.joint.widen_limits(target);
+        // The motor's damping makes the part lag a moving target by 2 / frequency seconds, so the target is moved that
+        // far ahead. It is the pose at the end of the step, so it is half a step ahead already.
+        let lead = earlier.map_or(Vec3::ZERO, |(earlier_rotation, seconds)| {
+            let change = target * self.joint.joint_rotation(earlier_rotation).inverse();
+            let steps_ahead = (2.0 / frequency / seconds - 0.5).max(0.0);
+            ((change * change.w.signum()).to_scaled_axis() * steps_ahead).clamp_length_max(1.0)
         });
-        let inertia = self.load.inertia * size(self.scale).powi(2);
-        self.bare()
+        let inertia = self.mass.subtree_inertia * mean_scale(self.scale).powi(2);
+        self.with_limits_only()
             .with_motor_rotation(self.mirrored(Quat::from_scaled_axis(lead) * target))
-            .with_motor_stiffness(inertia * rate * rate)
-            .with_motor_damping(2.0 * inertia * rate)
-            .with_motor_force(strength * (HOLD * self.weight() + SPIN_UP * inertia))
+            .with_motor_stiffness(inertia * frequency * frequency)
+            .with_motor_damping(2.0 * inertia * frequency)
+            .with_motor_force(strength * (MOTOR_GRAVITY_FACTOR * self.gravity_torque() + MOTOR_ACCELERATION * inertia))
     }
 
-    /// The torque that holds its load out level.
-    fn weight(&self) -> f32 {
-        self.load.moment * size(self.scale) * GRAVITY
+    /// The torque that holds the part and its descendants horizontal.
+    fn gravity_torque(&self) -> f32 {
+        self.mass.subtree_moment * mean_scale(self.scale) * GRAVITY
     }
 
-    /// A joint's frames do not follow a mirroring scale by themselves.
-    fn mirrored(&self, turn: Quat) -> Quat {
-        (Transform::IDENTITY.with_scale(self.scale.signum()) * Transform::IDENTITY.with_rotation(turn)).rotation
+    /// Mirrors a rotation as the root's scale does. Joint frames do not follow a mirroring scale by themselves.
+    fn mirrored(&self, rotation: Quat) -> Quat {
+        (Transform::IDENTITY.with_scale(self.scale.signum()) * Transform::IDENTITY.with_rotation(rotation)).rotation
     }
 
-    fn bare(&self) -> Joint {
+    /// The hinge or ball joint with its frames and limits, and with no friction or motor.
+    fn with_limits_only(&self) -> Joint {
         let PartJoint { frame, parent_frame, twist: [low, high], swing, .. } = self.joint;
         let kind = if swing.is_some() { JointKind::Ball } else { JointKind::Hinge };
-        let mut joint = Joint::new(kind, self.ends[0], self.ends[1])
+        let is_twist_mirrored = self.scale.y * self.scale.z < 0.0;
+        let mut joint = Joint::new(kind, self.body, self.parent_body)
             .with_frame_a(JointFrame::new(Vec3::ZERO, self.mirrored(frame)))
             .with_frame_b(JointFrame::new(self.anchor, self.mirrored(parent_frame)))
-            .with_limits(if self.scale.y * self.scale.z < 0.0 { [-high, -low] } else { [low, high] });
-        (joint.swing_limit, joint.swing_limit_z) = (swing.map(|swing| swing[0]), swing.map(|swing| swing[1]));
+            .with_limits(if is_twist_mirrored { [-high, -low] } else { [low, high] });
+        joint.swing_limit = swing.map(|[y, _]| y);
+        joint.swing_limit_z = swing.map(|[_, z]| z);
         joint
     }
 }

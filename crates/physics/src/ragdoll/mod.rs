@@ -1,4 +1,4 @@
-//! Ragdolls: fitted to any skinned model, and then kinematic, driven or limp.
+//! Ragdolls that are fitted to any skinned model. Each part can be kinematic, driven by its joint, or limp.
 //!
 //! A [`Ragdoll`] is plain bodies and joints under one entity, so it saves, rewinds and replays as they do.
 //!
@@ -17,8 +17,10 @@
 //! }
 //! let desc = RagdollDesc::fit(&skeleton, 6.0)?;
 //!
-//! let (mut physics, mut world) = (PhysicsSystem::new(PhysicsSystemConfig::default())?, World::new());
-//! let (root, rest) = (world.spawn((Transform::IDENTITY,)), desc.pose(&[]));
+//! let mut physics = PhysicsSystem::new(PhysicsSystemConfig::default())?;
+//! let mut world = World::new();
+//! let root = world.spawn((Transform::IDENTITY,));
+//! let rest = desc.pose(&[]);
 //! let worm = Ragdoll::spawn(&mut world, root, desc, &rest)?;
 //! physics.set_simulating(true);
 //! physics.fixed_update(&mut world, 0.1)?;
@@ -26,12 +28,12 @@
 //! # Ok::<(), topple_physics::Error>(())
 //! ```
 
-mod bulk;
 mod control;
 mod desc;
 mod fit;
 mod handle;
 mod joints;
+mod mass;
 mod pose;
 mod skeleton;
 

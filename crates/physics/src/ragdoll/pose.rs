@@ -1,79 +1,102 @@
-//! Where an animation wants the parts.
+//! The pose that an animation gives a ragdoll's parts.
 
 use glam::{Mat4, Vec3};
 
 use super::desc::RagdollDesc;
-use super::skeleton::{Bone, matrices, rigid};
+use super::skeleton::{Bone, model_matrices, rigid_transform};
 use crate::Transform;
 
-/// Where each part of a ragdoll is, relative to its root entity, and how it moves. [`RagdollDesc::pose`] makes one.
+/// The transform of each part of a ragdoll relative to its root entity, and how each part is moving.
+///
+/// [`RagdollDesc::pose`] makes one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RagdollPose {
     pub(super) parts: Vec<Transform>,
-    /// Where they were, and how many seconds ago.
-    pub(super) earlier: Option<(Vec<Transform>, f32)>,
+    pub(super) earlier: Option<EarlierPose>,
     velocity: Vec3,
 }
 
+/// Where the parts were a short time ago, which gives their velocities.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct EarlierPose {
+    pub parts: Vec<Transform>,
+    pub seconds_ago: f32,
+}
+
 impl RagdollDesc {
-    /// The parts under a transform for each bone, relative to its parent. Bones past the end of `bones` are at rest.
+    /// The pose of the parts, given each bone's transform relative to its parent.
+    ///
+    /// Bones past the end of `bones` are at rest, so an empty slice gives the rest pose.
     pub fn pose(&self, bones: &[Transform]) -> RagdollPose {
-        let matrices = matrices(&self.bones, bones);
-        let parts = self.parts.iter().map(|part| matrices.get(part.bone).map(rigid).unwrap_or_default()).collect();
-        RagdollPose { parts, earlier: None, velocity: Vec3::ZERO }
+        let matrices = model_matrices(&self.bones, bones);
+        let parts = self.parts.iter().map(|part| matrices.get(part.bone).map(rigid_transform).unwrap_or_default());
+        RagdollPose { parts: parts.collect(), earlier: None, velocity: Vec3::ZERO }
     }
 
-    /// As [`Ragdoll::bone_matrices`](super::Ragdoll::bone_matrices), for parts that are elsewhere, such as between two
-    /// steps. `part` gives each one's transform by its index. One that has none goes with its parent.
+    /// Each bone's matrix relative to the root entity, for skinning, with the parts at transforms that you supply.
+    ///
+    /// Use this in place of [`Ragdoll::bone_matrices`](super::Ragdoll::bone_matrices) to draw between two steps. `part`
+    /// gives a part's transform by its index. A part for which it gives `None` moves with its parent.
     pub fn bone_matrices(&self, part: impl Fn(usize) -> Option<Transform>, bones: &[Transform]) -> Vec<Mat4> {
-        let posed = matrices(&self.bones, bones);
-        // Each part takes all its bones from where the pose has it to where it is.
-        let mut carries: Vec<Mat4> = Vec::with_capacity(self.parts.len());
-        for (index, own) in self.parts.iter().enumerate() {
-            let ends = part(index).zip(posed.get(own.bone));
-            let carry = ends.map(|(now, posed)| now.rigid().to_matrix() * rigid(posed).to_matrix().inverse());
-            carries.push(carry.or_else(|| carries.get(own.joint?.parent).copied()).unwrap_or(Mat4::IDENTITY));
+        let animated = model_matrices(&self.bones, bones);
+        // For each part, the matrix that takes its bones from their animated pose to where the part really is.
+        let mut corrections: Vec<Mat4> = Vec::with_capacity(self.parts.len());
+        for (index, desc) in self.parts.iter().enumerate() {
+            let correction = match (part(index), animated.get(desc.bone)) {
+                (Some(actual), Some(animated)) => {
+                    actual.rigid().to_matrix() * rigid_transform(animated).to_matrix().inverse()
+                }
+                _ => desc.joint.and_then(|joint| corrections.get(joint.parent).copied()).unwrap_or(Mat4::IDENTITY),
+            };
+            corrections.push(correction);
         }
-        let carried = |(bone, matrix): (&Bone, Mat4)| {
-            bone.part.and_then(|part| carries.get(part)).map_or(matrix, |carry| *carry * matrix)
+        let corrected = |(bone, matrix): (&Bone, Mat4)| {
+            bone.part.and_then(|part| corrections.get(part)).map_or(matrix, |correction| *correction * matrix)
         };
-        self.bones.iter().zip(posed).map(carried).collect()
+        self.bones.iter().zip(animated).map(corrected).collect()
     }
 }
 
 impl RagdollPose {
-    /// Moves and turns the whole of it within the root entity, as a walk does. The scale is left out.
+    /// Moves and rotates the whole pose within the root entity, as root motion does. The scale is ignored.
     #[must_use]
-    pub fn placed(mut self, place: Transform) -> Self {
-        let earlier = self.earlier.iter_mut().flat_map(|(parts, _)| parts);
-        self.parts.iter_mut().chain(earlier).for_each(|part| *part = place.rigid() * *part);
+    pub fn placed(mut self, transform: Transform) -> Self {
+        let earlier_parts = self.earlier.iter_mut().flat_map(|earlier| &mut earlier.parts);
+        for part in self.parts.iter_mut().chain(earlier_parts) {
+            *part = transform.rigid() * *part;
+        }
         self
     }
 
-    /// Gives each part the motion that brought it here from `earlier`, `seconds` ago.
+    /// Gives each part the velocity that takes it from the pose `earlier` to this pose in `seconds`.
     #[must_use]
     pub fn after(self, earlier: &Self, seconds: f32) -> Self {
-        let tells = seconds > 0.0 && earlier.parts.len() == self.parts.len();
-        Self { earlier: tells.then(|| (earlier.parts.clone(), seconds)), ..self }
+        let is_usable = seconds > 0.0 && earlier.parts.len() == self.parts.len();
+        Self { earlier: is_usable.then(|| EarlierPose { parts: earlier.parts.clone(), seconds_ago: seconds }), ..self }
     }
 
-    /// Adds a velocity in world space to that motion, such as that of a character that carried the model.
+    /// Adds a world-space velocity to every part, such as the velocity of the character that carried the model.
     #[must_use]
     pub fn with_velocity(self, velocity: Vec3) -> Self {
         Self { velocity, ..self }
     }
 
-    /// Each part's transform.
+    /// Each part's transform, relative to the root entity.
     pub fn parts(&self) -> &[Transform] {
         &self.parts
     }
 
-    /// The velocity of a point of a part, and its spin, with the root entity at `root`.
-    pub(super) fn motion(&self, root: &Transform, part: usize, point: Vec3) -> (Vec3, Vec3) {
-        let Some((earlier, seconds)) = &self.earlier else { return (self.velocity, Vec3::ZERO) };
-        let [then, now] = [earlier[part], self.parts[part]].map(|part| *root * part);
-        let turn = now.rotation * then.rotation.inverse();
-        let way = now.transform_point(point) - then.transform_point(point);
-        (self.velocity + way / *seconds, (turn * turn.w.signum()).to_scaled_axis() / *seconds)
+    /// The world-space velocity of a local `point` of a part, and the part's angular velocity.
+    ///
+    /// `root` is the world transform of the root entity.
+    pub(super) fn velocities(&self, root: &Transform, part: usize, point: Vec3) -> (Vec3, Vec3) {
+        let Some(earlier) = &self.earlier else { return (self.velocity, Vec3::ZERO) };
+        let before = *root * earlier.parts[part];
+        let now = *root * self.parts[part];
+        let displacement = now.transform_point(point) - before.transform_point(point);
+        let rotation = now.rotation * before.rotation.inverse();
+        let linear = self.velocity + displacement / earlier.seconds_ago;
+        let angular = (rotation * rotation.w.signum()).to_scaled_axis() / earlier.seconds_ago;
+        (linear, angular)
     }
 }

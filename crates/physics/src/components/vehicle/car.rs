@@ -6,35 +6,36 @@ use glam::Vec3;
 
 use super::{Engine, Vehicle, Wheel};
 
+/// In m/s². The car is tuned for the Earth's gravity, whatever the scene's is.
 const GRAVITY: f32 = 9.81;
 
 impl Vehicle {
     /// A forgiving four-wheel-drive car, for a body of `mass` kilograms whose centre of mass is near its origin.
     ///
-    /// `positions` are those of the wheels' centres when fully compressed, in any order. The front two steer. The
-    /// wheels' radius is 0.135 of the wheelbase, and at rest they hang half that lower.
+    /// `positions` are the wheels' centres at full compression, in any order. The front two wheels steer. The wheels'
+    /// radius is 0.135 of the wheelbase, and at rest they hang half a radius below these positions.
     pub fn car(mass: f32, positions: [Vec3; 4]) -> Self {
-        let (rear, front) =
-            positions.iter().fold((f32::MAX, f32::MIN), |(low, high), at| (low.min(at.z), high.max(at.z)));
-        let (base, weight) = ((front - rear).max(0.01), mass * GRAVITY);
-        let radius = 0.135 * base;
-        let (travel, sag) = (0.8 * radius, 0.3 * radius);
-        let front_share = (-rear / base).clamp(0.25, 0.75);
+        let rear = positions.iter().map(|position| position.z).fold(f32::MAX, f32::min);
+        let front = positions.iter().map(|position| position.z).fold(f32::MIN, f32::max);
+        let wheelbase = (front - rear).max(0.01);
+        let weight = mass * GRAVITY;
+        let radius = 0.135 * wheelbase;
+        let travel = 0.8 * radius;
+        let sag = 0.3 * radius;
+        let front_fraction = (-rear / wheelbase).clamp(0.25, 0.75);
         let wheel = |position: Vec3| {
             let steered = position.z > 0.5 * (front + rear);
-            let carried = 0.5 * mass * if steered { front_share } else { 1.0 - front_share };
-            let stiffness = carried * GRAVITY / sag;
-            // The front lets go first, so that too much steering runs wide and does not spin it.
-            let (grip, peak_slip, bar) = if steered { (1.15, 0.12, 0.5) } else { (1.35, 0.08, 0.3) };
-            let (damping, anti_roll) = (1.1 * (stiffness * carried).sqrt(), bar * stiffness);
+            let sprung_mass = 0.5 * mass * if steered { front_fraction } else { 1.0 - front_fraction };
+            let stiffness = sprung_mass * GRAVITY / sag;
             Wheel {
                 radius,
                 travel,
                 stiffness,
-                damping,
-                anti_roll,
-                grip,
-                peak_slip,
+                damping: 1.1 * (stiffness * sprung_mass).sqrt(),
+                // The front tyres lose grip first, so too much steering makes the car understeer and not spin.
+                anti_roll: stiffness * if steered { 0.5 } else { 0.3 },
+                grip: if steered { 1.15 } else { 1.35 },
+                peak_slip: if steered { 0.12 } else { 0.08 },
                 steered,
                 driven: true,
                 ..Wheel::at(position)
@@ -42,9 +43,10 @@ impl Vehicle {
         };
         let drive_torque = 0.7 * weight * radius;
         let engine = Engine::default();
-        // The air stops it a little short of the top of its last gear.
-        let (first, last) = (engine.gears[0], engine.gears[engine.gears.len() - 1]);
-        let top_speed = 0.9 * engine.max_rpm * TAU / 60.0 / last * radius;
+        let first_ratio = engine.gears[0];
+        let top_ratio = engine.gears[engine.gears.len() - 1];
+        // Air drag is chosen to hold the car a little below `max_rpm` in top gear.
+        let top_speed = 0.9 * engine.max_rpm * TAU / 60.0 / top_ratio * radius;
         Self {
             drive_torque,
             brake_torque: 1.6 * weight * radius,
@@ -56,7 +58,7 @@ impl Vehicle {
             max_wheelspin: 5.0,
             anti_lock: true,
             roll_influence: 0.4,
-            air_drag: 0.8 * drive_torque / radius * last / first / (top_speed * top_speed),
+            air_drag: 0.8 * drive_torque / radius * top_ratio / first_ratio / (top_speed * top_speed),
             rolling_resistance: 0.015,
             engine: Some(engine),
             ..Self::new(positions.map(wheel))

@@ -1,4 +1,4 @@
-//! How a change of a vehicle reaches the simulation.
+//! How an edit of a vehicle reaches the simulation.
 
 use glam::Vec3;
 use hecs::Entity;
@@ -13,9 +13,10 @@ use crate::rules::Faults;
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum VehicleEdit {
-    /// A driver's comes in every step, so it allocates nothing and takes little room in a recording.
+    /// Only the throttle, brake, steer and handbrake changed. That can happen in every step, so this variant allocates
+    /// nothing and is small in a recording.
     Controls([f32; 4]),
-    /// Its memory is blank, unless one was assigned.
+    /// Anything else changed. The vehicle's `memory` is empty, unless the game assigned one.
     Whole(Box<Vehicle>),
 }
 
@@ -28,7 +29,12 @@ impl From<Vehicle> for VehicleEdit {
 impl VehicleEdit {
     pub fn apply_to(&self, vehicle: &mut Vehicle) {
         match self {
-            &Self::Controls(controls) => [vehicle.throttle, vehicle.brake, vehicle.steer, vehicle.handbrake] = controls,
+            &Self::Controls([throttle, brake, steer, handbrake]) => {
+                vehicle.throttle = throttle;
+                vehicle.brake = brake;
+                vehicle.steer = steer;
+                vehicle.handbrake = handbrake;
+            }
             Self::Whole(new) if new.memory.is_blank() => {
                 *vehicle = Vehicle { memory: std::mem::take(&mut vehicle.memory), ..Vehicle::clone(new) }
             }
@@ -46,12 +52,12 @@ impl StoredEdit for VehicleEdit {
 }
 
 impl Vehicle {
-    /// Without what takes memory of its own.
-    fn flat(&self) -> Self {
+    /// A copy without the engine, the wheels and the `memory`, so that making it allocates nothing.
+    fn scalar_fields(&self) -> Self {
         Self { engine: None, wheels: Vec::new(), memory: VehicleMemory::default(), ..*self }
     }
 
-    fn has_parts_of(&self, other: &Self) -> bool {
+    fn has_same_wheels_and_engine(&self, other: &Self) -> bool {
         self.wheels == other.wheels && self.engine == other.engine
     }
 }
@@ -64,19 +70,26 @@ impl Extra for Vehicle {
         let old = good.unwrap_or(&defaults);
         let assigned = self.memory.assigned_over(&old.memory);
         self.memory.clone_from(assigned.as_ref().unwrap_or(&old.memory));
-        let (mut new, same_parts) = (self.flat(), self.has_parts_of(old));
-        if !same_parts {
-            (new.wheels, new.engine) = (self.wheels.clone(), self.engine.clone());
+
+        // The wheels and the engine are copied and validated only if they changed.
+        let mut new = self.scalar_fields();
+        let has_same_parts = self.has_same_wheels_and_engine(old);
+        if !has_same_parts {
+            new.wheels = self.wheels.clone();
+            new.engine = self.engine.clone();
         }
         new.repair(old, faults);
+
         let Self { throttle, brake, steer, handbrake, .. } = new;
-        let is_as_before = (same_parts || new.has_parts_of(old))
-            && new.flat() == Self { throttle, brake, steer, handbrake, ..old.flat() };
-        if is_as_before && good.is_some() && assigned.is_none() {
-            return (new.flat() != old.flat()).then_some(VehicleEdit::Controls([throttle, brake, steer, handbrake]));
+        let is_same_but_for_controls = (has_same_parts || new.has_same_wheels_and_engine(old))
+            && new.scalar_fields() == Self { throttle, brake, steer, handbrake, ..old.scalar_fields() };
+        if is_same_but_for_controls && good.is_some() && assigned.is_none() {
+            return (new.scalar_fields() != old.scalar_fields())
+                .then_some(VehicleEdit::Controls([throttle, brake, steer, handbrake]));
         }
-        if same_parts {
-            (new.wheels, new.engine) = (old.wheels.clone(), old.engine.clone());
+        if has_same_parts {
+            new.wheels = old.wheels.clone();
+            new.engine = old.engine.clone();
         }
         Some(Self { memory: assigned.unwrap_or_default(), ..new }.into())
     }
@@ -96,10 +109,14 @@ impl Extra for Vehicle {
     }
 
     fn shift_origin(&mut self, to: Vec3) {
-        self.memory.contacts().for_each(|contact| contact.point -= to);
+        for contact in self.memory.contacts() {
+            contact.point -= to;
+        }
     }
 
     fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
-        self.memory.contacts().for_each(|contact| map(&mut contact.entity));
+        for contact in self.memory.contacts() {
+            map(&mut contact.entity);
+        }
     }
 }

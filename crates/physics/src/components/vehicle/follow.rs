@@ -8,25 +8,25 @@ use crate::rules::Rule;
 table! {
     /// Gives a child of a [`Vehicle`](crate::Vehicle) the pose of one of its wheels in each step, for drawing.
     ///
-    /// It keeps its scale. A child that has a collider or a body, or holds one, is left where it is.
+    /// The child keeps its scale. It is not moved if it, or a descendant, has a collider or a body.
     #[derive(Clone, Copy, Debug, PartialEq)]
     pub struct FollowWheel as _follower, built by FollowWheel;
 
-    /// Which wheel, from 0.
+    /// The index of the wheel in [`Vehicle::wheels`](crate::Vehicle::wheels).
     pub index: u32 = 0 => { row: row("Wheel") }
-    /// Turns a model so that its axle lies along X.
-    pub rotation: Quat = Quat::IDENTITY => { with: with_rotation(Quat), rule: TURN, row: row("Rotation") }
+    /// The rotation that brings the wheel model's axle onto the X axis.
+    pub rotation: Quat = Quat::IDENTITY => { with: with_rotation(Quat), rule: UNIT_ROTATION, row: row("Rotation") }
 }
 
-const TURN: Rule<Quat> = Rule::new(|turn| (turn.length_squared() - 1.0).abs() < 0.1, "of unit length");
+const UNIT_ROTATION: Rule<Quat> = Rule::new(|rotation| (rotation.length_squared() - 1.0).abs() < 0.1, "of unit length");
 
 impl FollowWheel {
-    /// For a model whose axle lies along X.
+    /// Follows the wheel `index`, with a model whose axle lies along X.
     pub fn new(index: u32) -> Self {
         Self { index, ..Self::blank() }
     }
 
-    /// The first value that the simulation would not take.
+    /// Checks every field, and returns the first value that the simulation would reject.
     pub fn validate(&self) -> Result<(), Invalid> {
         self.first_fault()
     }

@@ -1,4 +1,4 @@
-//! A vehicle, its parts, and what it remembers.
+//! The vehicle component, with its wheels, its engine and its state.
 
 mod car;
 mod edit;
@@ -22,14 +22,15 @@ use super::table::{Repair, Table, Unit, row};
 use crate::rules::{AMOUNT, FRACTION, Faults, Rule, STRENGTH};
 use crate::{Invalid, Transform};
 
-const MOST_WHEELS: usize = 64;
+/// The most wheels on a vehicle. Pairing them for the anti-roll bars takes quadratic time.
+const MAX_WHEELS: usize = 64;
 const STIFFNESS: Unit = Unit::new(" N/m", 50.0);
 
 table! {
-    /// Carries a dynamic body on wheels. It faces its own +Z, and its left is +X.
+    /// Puts a dynamic body on wheels. The vehicle faces its local +Z, and its left is +X.
     ///
     /// Set [`throttle`](Self::throttle), [`brake`](Self::brake), [`steer`](Self::steer) and
-    /// [`handbrake`](Self::handbrake). Each is held until changed.
+    /// [`handbrake`](Self::handbrake). Each keeps its value until you change it.
     ///
     /// ```
     /// use topple_physics::{Collider, RigidBody, Transform, Vehicle, glam::vec3, hecs::World};
@@ -42,47 +43,55 @@ table! {
     /// ```
     #[derive(Clone, Debug, PartialEq)]
     #[doc(alias = "DynamicRayCastVehicleController", alias = "VehicleBody3D", alias = "VehicleConstraint")]
-    pub struct Vehicle as vehicle, built by Vehicle, then Self::repair_count;
+    pub struct Vehicle as vehicle, built by Vehicle, then Self::repair_wheel_count;
 
-    /// At full throttle, in N·m, shared among the driven wheels. With an engine it is the most that first gear gives.
+    /// The total torque on the driven wheels at full throttle, in N·m. With an engine, it is the peak in first gear.
     pub drive_torque: f32 = 1400.0 => {
         with: with_drive_torque(f32),
         rule: STRENGTH,
         row: row("Drive torque").unit(Unit::TORQUE),
     }
-    /// At full brake, in N·m, shared among all wheels.
+    /// The total braking torque on all wheels at full brake, in N·m.
     pub brake_torque: f32 = 6000.0 => {
         with: with_brake_torque(f32),
         rule: STRENGTH,
         row: row("Brake torque").unit(Unit::TORQUE),
     }
-    /// At full handbrake, shared among the wheels that are not steered. `None` is the same as `brake_torque`.
+    /// The total torque on the unsteered wheels at full handbrake, in N·m. `None` means the same as `brake_torque`.
     pub handbrake_torque: Option<f32> = None => {
         with: with_handbrake_torque(f32),
         rule: STRENGTH,
-        row: row("Handbrake torque").unit(Unit::TORQUE).optional("as the brake", vehicle.brake_torque).advanced(),
+        row: row("Handbrake torque").unit(Unit::TORQUE).optional("same as brake", vehicle.brake_torque).advanced(),
     }
-    /// At full steer, the angle of a single wheel midway between the steered ones; 30° by default.
-    pub max_steer: f32 = FRAC_PI_6 => { with: with_max_steer(f32), rule: LOCK, row: row("Most steer").unit(Unit::ANGLE) }
+    /// The steering angle at full steer, in radians, for a wheel midway between the steered ones; 30° by default.
+    pub max_steer: f32 = FRAC_PI_6 => {
+        with: with_max_steer(f32),
+        rule: STEER_ANGLE,
+        row: row("Max steer").unit(Unit::ANGLE),
+    }
     /// The seconds that the wheels take to turn from straight to full steer; 0 by default.
     pub steer_time: f32 = 0.0 => {
         with: with_steer_time(f32),
         rule: AMOUNT,
         row: row("Steer time").unit(Unit::SECONDS).advanced(),
     }
-    /// Narrows the steering at speed, so that full steer asks for this acceleration to the side, in m/s².
+    /// Limits the steering angle at speed, so that full steer gives this lateral acceleration, in m/s².
     pub max_cornering: Option<f32> = None => {
         with: with_max_cornering(f32),
         rule: AMOUNT,
-        row: row("Most cornering").unit(Unit::ACCELERATION).optional("no limit", 12.0).advanced(),
+        row: row("Max cornering").unit(Unit::ACCELERATION).optional("no limit", 12.0).advanced(),
     }
-    /// Steers into a slide of the tail by this many times its angle, except under the handbrake; 0 by default.
+    /// How strongly the vehicle steers into a skid of its unsteered wheels, as a multiple of their excess slip angle.
+    ///
+    /// It is 0 by default, and has no effect while the handbrake is on.
     pub counter_steer: f32 = 0.0 => { with: with_counter_steer(f32), rule: AMOUNT, row: row("Counter-steer").advanced() }
-    /// Whether it steers as a tank does, by driving its two sides apart. Each side's driven wheels turn as one.
+    /// Whether the vehicle steers as a tank does, by driving its two sides at different speeds.
+    ///
+    /// The driven wheels of each side then turn together.
     #[doc(alias = "tracked")]
     pub skid_steer: bool = false => { with: with_skid_steer(bool), row: row("Skid steer").advanced() }
-    /// The most torque, in N·m, that the differential moves to or from a driven wheel to keep it with the others. At 0,
-    /// the default, it is open.
+    /// The greatest torque, in N·m, that the differential moves to or from a driven wheel to match its speed to the
+    /// others. The default, 0, is an open differential.
     pub limited_slip: f32 = 0.0 => {
         with: with_limited_slip(f32),
         rule: STRENGTH,
@@ -92,41 +101,41 @@ table! {
     pub max_wheelspin: f32 = 20.0 => {
         with: with_max_wheelspin(f32),
         rule: AMOUNT,
-        row: row("Most wheelspin").unit(Unit::SPEED).advanced(),
+        row: row("Max wheelspin").unit(Unit::SPEED).advanced(),
     }
     /// Whether the brake eases off before a wheel locks. The handbrake never does.
     #[doc(alias = "abs")]
     pub anti_lock: bool = false => { with: with_anti_lock(bool), row: row("Anti-lock").advanced() }
-    /// How much of the roll that cornering makes is kept, from 0 to 1. At 1, the default, it tips as a real one would.
+    /// The fraction of the roll torque from cornering that acts on the body. The default, 1, is physically correct.
     pub roll_influence: f32 = 1.0 => {
         with: with_roll_influence(f32),
         rule: FRACTION,
         row: row("Roll influence").advanced(),
     }
-    /// The air holds it back with this times its speed squared, in newtons; 0 by default.
+    /// The air drag coefficient, 0 by default. The drag force in newtons is this times the speed squared.
     pub air_drag: f32 = 0.0 => { with: with_air_drag(f32), rule: AMOUNT, row: row("Air drag").advanced() }
-    /// The share of each wheel's load that resists its rolling; 0 by default.
+    /// The force that resists each wheel's rolling, as a fraction of that wheel's load; 0 by default.
     pub rolling_resistance: f32 = 0.0 => {
         with: with_rolling_resistance(f32),
         rule: AMOUNT,
         row: row("Rolling resistance").advanced(),
     }
-    /// The layers that its wheels stand on. The entity's own collider, if it has one, must meet them too.
+    /// The layers that the wheels stand on. They also ignore any ground that the entity's own collider ignores.
     pub collides_with: Layers = Layers::ALL => {
         with: with_collides_with(Layers),
         row: row("Collides with").advanced(),
     }
-    /// With none, the drive's torque is the same at any speed.
+    /// The engine and gearbox. With `None`, the drive torque is the same at any speed.
     pub engine: Option<Engine> = None => { with: with_engine(Engine), row: row("Engine").advanced() }
-    /// Up to 64.
+    /// The wheels, at most 64.
     pub wheels: Vec<Wheel> = Vec::new() => { row: row("Wheels") }
-    /// From −1, in reverse, to 1.
-    pub throttle: f32 = 0.0 => { rule: CONTROL, row: row("Throttle") }
-    /// From 0 to 1.
+    /// The throttle input, from −1 (full reverse) to 1 (full forward).
+    pub throttle: f32 = 0.0 => { rule: SIGNED_INPUT, row: row("Throttle") }
+    /// The brake input, from 0 to 1.
     pub brake: f32 = 0.0 => { rule: FRACTION, row: row("Brake") }
-    /// From −1 to 1, which is to the left.
-    pub steer: f32 = 0.0 => { rule: CONTROL, row: row("Steer") }
-    /// From 0 to 1.
+    /// The steering input, from −1 (right) to 1 (left).
+    pub steer: f32 = 0.0 => { rule: SIGNED_INPUT, row: row("Steer") }
+    /// The handbrake input, from 0 to 1.
     pub handbrake: f32 = 0.0 => { rule: FRACTION, row: row("Handbrake") }
 
     private {
@@ -134,28 +143,31 @@ table! {
     }
 }
 
-const CONTROL: Rule<f32> = Rule::new(|v| (-1.0..=1.0).contains(v), "from -1 to 1").edited_within(-1.0, 1.0);
-const LOCK: Rule<f32> = Rule::new(|v| (0.0..FRAC_PI_2).contains(v), "from 0 to below a right angle")
+const SIGNED_INPUT: Rule<f32> = Rule::new(|v| (-1.0..=1.0).contains(v), "from -1 to 1").edited_within(-1.0, 1.0);
+const STEER_ANGLE: Rule<f32> = Rule::new(|v| (0.0..FRAC_PI_2).contains(v), "from 0 to below a right angle")
     .edited_within(0.0, 89_f32.to_radians());
 
 impl Vehicle {
-    /// One on these wheels, with the defaults for all else. [`car`](Self::car) also tunes it.
+    /// A vehicle with these wheels and default settings. For a tuned vehicle, use [`car`](Self::car).
     pub fn new(wheels: impl IntoIterator<Item = Wheel>) -> Self {
         Self { wheels: wheels.into_iter().collect(), ..Self::default() }
     }
 
-    /// Sets the throttle and the brake from one axis, from −1 to 1: it brakes until it stands, and then drives that way.
+    /// Sets the throttle and the brake from one input axis, from −1 to 1.
+    ///
+    /// An input against the direction of travel brakes until the vehicle has stopped, and then drives it the other way.
     pub fn pedal(&mut self, axis: f32) {
-        let opposes = self.speed() * axis < 0.0 && self.speed().abs() > 0.5;
-        (self.throttle, self.brake) = if opposes { (0.0, axis.abs()) } else { (axis, 0.0) };
+        let opposes_motion = self.speed() * axis < 0.0 && self.speed().abs() > 0.5;
+        self.throttle = if opposes_motion { 0.0 } else { axis };
+        self.brake = if opposes_motion { axis.abs() } else { 0.0 };
     }
 
-    /// Stops its wheels, straightens them and goes back to first gear, as for a respawn. The controls stay.
+    /// Stops and straightens the wheels and returns to first gear, as for a respawn. The inputs keep their values.
     pub fn reset(&mut self) {
         self.memory = VehicleMemory { wheels: vec![WheelState::default(); self.wheels.len()], ..Default::default() };
     }
 
-    /// Its speed ahead over what it drives on, in m/s.
+    /// The vehicle's forward speed relative to the ground under it, in m/s.
     pub fn speed(&self) -> f32 {
         self.memory.speed
     }
@@ -165,34 +177,33 @@ impl Vehicle {
         self.memory.gear
     }
 
-    /// The engine's turns a minute, or 0 with none.
+    /// The engine's speed in revolutions a minute, or 0 with no engine.
     pub fn rpm(&self) -> f32 {
         self.memory.rpm
     }
 
-    /// Each wheel after the last step. It is empty before the first.
+    /// The state of each wheel after the last step. The slice is empty before the first step.
     pub fn wheel_states(&self) -> &[WheelState] {
         &self.memory.wheels
     }
 
     /// Where to draw a wheel, in the entity's own space, with its axle along X. `None` if there is no such wheel.
     pub fn wheel_pose(&self, index: usize) -> Option<Transform> {
-        let (wheel, state) = (self.wheels.get(index)?, self.memory.wheels.get(index).copied().unwrap_or_default());
+        let wheel = self.wheels.get(index)?;
+        let state = self.memory.wheels.get(index).copied().unwrap_or_default();
+        let position = wheel.position - Vec3::Y * (wheel.travel - state.compression);
         let rotation = Quat::from_rotation_y(state.steer) * Quat::from_rotation_x(state.angle);
-        Some(
-            Transform::from_position(wheel.position - Vec3::Y * (wheel.travel - state.compression))
-                .with_rotation(rotation),
-        )
+        Some(Transform::from_position(position).with_rotation(rotation))
     }
 
-    /// The first value that the simulation would not take.
+    /// Checks every field, and returns the first value that the simulation would reject.
     pub fn validate(&self) -> Result<(), Invalid> {
         self.first_fault()
     }
 
-    fn repair_count(&mut self, good: &Self, faults: &mut Faults) {
-        if self.wheels.len() > MOST_WHEELS {
-            faults.add("wheels", format!("must be at most {MOST_WHEELS}, not {}", self.wheels.len()));
+    fn repair_wheel_count(&mut self, good: &Self, faults: &mut Faults) {
+        if self.wheels.len() > MAX_WHEELS {
+            faults.add("wheels", format!("must be at most {MAX_WHEELS}, not {}", self.wheels.len()));
             self.wheels.clone_from(&good.wheels);
         }
     }

@@ -1,4 +1,4 @@
-//! What a vehicle remembers from step to step.
+//! The state that a vehicle keeps from step to step.
 
 use glam::{Vec2, Vec3};
 use hecs::Entity;
@@ -8,60 +8,62 @@ use crate::components::table::Identical;
 use crate::rules::within;
 use crate::{Invalid, limits};
 
-/// A wheel after a step.
+/// The state of one wheel after a step.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct WheelState {
-    /// In radians to the left.
+    /// The steering angle, in radians. Positive is to the left.
     pub steer: f32,
-    /// In radians a second, forwards.
+    /// The angular speed about the axle, in radians a second. Positive rolls forwards.
     pub spin: f32,
-    /// How far it has rolled, in radians within one turn.
+    /// The rotation about the axle, in radians. It wraps after each full revolution.
     pub angle: f32,
-    /// How far it is pushed up, from 0 to its `travel`.
+    /// The suspension's compression, from 0 to the wheel's `travel`.
     pub compression: f32,
-    /// What the ground carries of it, in newtons.
+    /// The normal force between the wheel and the ground, in newtons.
     pub load: f32,
-    /// The tyre's force ahead and to the left, in newtons.
+    /// The tyre's friction force, in newtons: x is forwards and y is to the left.
     pub traction: Vec2,
-    /// How fast its tread slides over the ground, ahead and to the left, in m/s.
+    /// How fast the tread slides over the ground, in m/s: x is forwards and y is to the left.
     pub slip: Vec2,
-    /// Whether the tyre is past its grip.
+    /// Whether the tyre has exceeded its grip and is skidding.
     pub skidding: bool,
-    /// `None` in the air.
+    /// Where the wheel touches the ground, or `None` if it is in the air.
     pub contact: Option<WheelContact>,
-    /// How far a tyre that holds has been drawn from its place, ahead and to the left.
+    /// The elastic stretch of a gripping tyre, in metres: x is forwards and y is to the left.
     pub(crate) stretch: Vec2,
 }
 
-/// Where a wheel is on the ground.
+/// The contact between a wheel and the ground.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct WheelContact {
-    /// The collider's entity.
+    /// The entity of the collider that the wheel stands on.
     pub entity: Entity,
-    /// In world space.
+    /// The contact point, in world space.
     pub point: Vec3,
-    /// Out of the ground.
+    /// The contact normal, in world space. It points out of the ground.
     pub normal: Vec3,
 }
 
+/// All that the simulation writes to a vehicle. The names of the fields are stored in files.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct VehicleMemory {
     pub wheels: Vec<WheelState>,
-    /// Where the steering has got to, from −1 to 1.
+    /// The steering after smoothing by `steer_time`, from −1 to 1.
     pub steer: f32,
+    /// The forward speed over the ground, in m/s.
     pub speed: f32,
     pub gear: i32,
     pub rpm: f32,
-    /// The seconds left of a shift.
+    /// The seconds until the present gear change is over.
     pub shifting: f32,
-    /// The linear and angular velocity that gravity and the wheels alone would have left the body with.
+    /// The linear and angular velocity that gravity and the wheels alone would have given the body in the last step.
     pub expected: Option<[Vec3; 2]>,
-    /// What all else, such as cargo or a trailer, has lately added to those in a step.
+    /// A running mean of the linear and angular velocity that other forces, such as cargo or a trailer, add in a step.
     pub outside: [Vec3; 2],
 }
 
@@ -70,7 +72,7 @@ impl Clone for VehicleMemory {
         Self { wheels: self.wheels.clone(), ..*self }
     }
 
-    /// Keeps the room that it has, so that a step allocates nothing.
+    /// Reuses the allocation of `wheels`, so that a step allocates nothing.
     fn clone_from(&mut self, source: &Self) {
         let mut wheels = std::mem::take(&mut self.wheels);
         wheels.clone_from(&source.wheels);
@@ -85,6 +87,7 @@ impl Identical for VehicleMemory {
 }
 
 impl VehicleMemory {
+    /// Whether the vehicle has not been stepped yet.
     pub fn is_blank(&self) -> bool {
         self.wheels.is_empty()
     }
@@ -93,28 +96,32 @@ impl VehicleMemory {
         self.wheels.iter_mut().filter_map(|wheel| wheel.contact.as_mut())
     }
 
-    /// What a vehicle takes from a memory that was assigned to it, which may come from another world.
-    pub fn assigned_over(&self, own: &Self) -> Option<Self> {
-        (!self.is_blank() && self != own && self.validate().is_ok()).then(|| self.portable())
+    /// The state to adopt, if the game has replaced `current` with this one, which may come from another world.
+    ///
+    /// Returns `None` if this state is empty, unchanged or invalid.
+    pub fn assigned_over(&self, current: &Self) -> Option<Self> {
+        (!self.is_blank() && self != current && self.validate().is_ok()).then(|| self.portable())
     }
 
-    /// Without the entities of this world.
+    /// A copy without the wheels' contacts, whose entities mean nothing in another world.
     pub fn portable(&self) -> Self {
         Self { wheels: self.wheels.iter().map(|wheel| WheelState { contact: None, ..*wheel }).collect(), ..*self }
     }
 
-    /// Checks one that has come from outside, or from values at their limits.
+    /// Checks that all values are in range. A file, the game or extreme settings can all make them otherwise.
     pub fn validate(&self) -> Result<(), Invalid> {
-        let sound = |vector: Vec3| within(vector, limits::FORCE);
-        let wheel = |wheel: &WheelState| {
-            [Vec3::new(wheel.steer, wheel.spin, wheel.angle), wheel.traction.extend(wheel.load)].into_iter().all(sound)
-                && [wheel.slip.extend(wheel.compression), wheel.stretch.extend(0.0)].into_iter().all(sound)
-                && wheel.contact.is_none_or(|contact| sound(contact.point) && sound(contact.normal))
+        let in_range = |vector: Vec3| within(vector, limits::FORCE);
+        let is_wheel_valid = |wheel: &WheelState| {
+            in_range(Vec3::new(wheel.steer, wheel.spin, wheel.angle))
+                && in_range(wheel.traction.extend(wheel.load))
+                && in_range(wheel.slip.extend(wheel.compression))
+                && in_range(wheel.stretch.extend(0.0))
+                && wheel.contact.is_none_or(|contact| in_range(contact.point) && in_range(contact.normal))
         };
-        let velocities = self.expected.iter().flatten().chain(&self.outside);
-        let is_sound = self.wheels.iter().all(wheel)
+        let is_valid = self.wheels.iter().all(is_wheel_valid)
             && self.steer.abs() <= 1.0
-            && velocities.copied().chain([Vec3::new(self.speed, self.rpm, self.shifting)]).all(sound);
-        if is_sound { Ok(()) } else { Err(Invalid::new("vehicle", "remembers a value that is not possible")) }
+            && in_range(Vec3::new(self.speed, self.rpm, self.shifting))
+            && self.expected.iter().flatten().chain(&self.outside).copied().all(in_range);
+        if is_valid { Ok(()) } else { Err(Invalid::new("vehicle", "remembers a value that is not possible")) }
     }
 }

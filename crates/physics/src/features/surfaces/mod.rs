@@ -1,4 +1,5 @@
-//! What is done to contacts before the solver sees them, and bumpers.
+//! Special surfaces. Conveyors, one-way platforms, seams and round shapes modify contacts before the solver sees them.
+//! Bumpers add velocity after the step.
 
 mod round;
 mod seams;
@@ -11,11 +12,16 @@ use super::feature::Feature;
 use crate::bodies::{Bodies, Id};
 use crate::{Cause, px};
 
+/// In metres. A body can land on a one-way platform from this much deeper than its fall explains.
+const ONE_WAY_DEPTH_TOLERANCE: f32 = 0.02;
+/// In m/s. A body that rises through a one-way platform faster than this does not land on it yet.
+const ONE_WAY_MAX_RISING_SPEED: f32 = 0.5;
+
 #[derive(Default)]
 pub(crate) struct Surfaces {
     /// The platform and the body of each one-way contact that was solid in the last step, sorted.
     supported: Vec<[Id; 2]>,
-    /// The same of the step that is running.
+    /// The platform and the body of each solid one-way contact in the running step, in any order.
     now_supported: Mutex<Vec<[Id; 2]>>,
     kicks: Vec<Kick>,
 }
@@ -39,47 +45,54 @@ impl Feature for Surfaces {
 }
 
 impl Surfaces {
-    /// On any thread, while PhysX steps.
+    /// Modifies the contacts of one pair of shapes. PhysX calls this during its step, on any thread.
     pub fn modify(&self, bodies: &Bodies, patch: &mut px::Patch<'_>) {
         let (Some(a), Some(b)) = (&bodies[patch.a].built, &bodies[patch.b].built) else { return };
-        let belt = b.collider.surface_velocity - a.collider.surface_velocity;
-        if belt != Vec3::ZERO {
-            patch.slide(belt);
-        }
-        for (side, id, built, other, outward) in [(0, patch.a, a, patch.b, 1.0), (1, patch.b, b, patch.a, -1.0)] {
-            if built.collider.one_way {
-                self.one_way(bodies, patch, id, other, outward);
-            }
-            seams::smooth(bodies, patch, side);
+        let conveyor_velocity = b.collider.surface_velocity - a.collider.surface_velocity;
+        if conveyor_velocity != Vec3::ZERO {
+            patch.slide(conveyor_velocity);
         }
         for (side, built) in [a, b].into_iter().enumerate() {
-            if let ([(piece, _)], false) = (&built.shapes[..], patch.swept) {
-                piece.lathe().into_iter().for_each(|lathe| round::make_round(patch, side, lathe));
+            if built.collider.one_way {
+                self.filter_one_way(bodies, patch, side);
+            }
+            seams::drop_ghost_contacts(bodies, patch, side);
+        }
+        if patch.swept {
+            return;
+        }
+        for (side, built) in [a, b].into_iter().enumerate() {
+            if let [(piece, _)] = &built.shapes[..]
+                && let Some(shape) = piece.lathe()
+            {
+                round::make_round(patch, side, shape);
             }
         }
     }
 
-    /// Keeps the contact only for a body that has come from above.
-    fn one_way(&self, bodies: &Bodies, patch: &mut px::Patch<'_>, platform: Id, other: Id, outward: f32) {
+    /// Keeps the contacts with the one-way platform on `side` of the patch only if the other body came from above.
+    fn filter_one_way(&self, bodies: &Bodies, patch: &mut px::Patch<'_>, side: usize) {
+        let (platform, other, normal_sign) = if side == 0 { (patch.a, patch.b, 1.0) } else { (patch.b, patch.a, -1.0) };
         let up = bodies[platform].up();
-        // A sweep that meets the top has come from above.
-        let landed = patch.swept || self.supported.binary_search(&[platform, other]).is_ok();
-        let velocity = |id: Id, point: Vec3| bodies.velocity_at(id, point);
-        let mut solid = false;
-        patch.retain(|px::Point { position: point, normal, separation }| {
-            let falling = (velocity(platform, point) - velocity(other, point)).dot(up);
-            // Deeper than one step's fall explains, the body is on its way through from below or from the side.
-            let from_above = landed || -separation <= 0.02 + 1.5 * falling.max(0.0) * bodies.dt();
-            let keep = (normal * outward).dot(up) > 0.5 && from_above && (landed || falling > -0.5);
-            solid |= keep;
+        // A CCD sweep that hits the top has always come from above.
+        let has_landed = patch.swept || self.supported.binary_search(&[platform, other]).is_ok();
+        let mut is_solid = false;
+        patch.retain(|px::Point { position, normal, separation }| {
+            let falling_speed = (bodies.velocity_at(platform, position) - bodies.velocity_at(other, position)).dot(up);
+            // A body that is deeper than one step's fall explains is passing through from below or from the side.
+            let max_depth = ONE_WAY_DEPTH_TOLERANCE + 1.5 * falling_speed.max(0.0) * bodies.dt();
+            let is_landing = -separation <= max_depth && falling_speed > -ONE_WAY_MAX_RISING_SPEED;
+            let is_on_top = (normal * normal_sign).dot(up) > 0.5;
+            let keep = is_on_top && (has_landed || is_landing);
+            is_solid |= keep;
             keep
         });
-        if solid {
+        if is_solid {
             self.now_supported.lock().unwrap_or_else(PoisonError::into_inner).push([platform, other]);
         }
     }
 
-    /// Call it when PhysX has stepped.
+    /// Keeps the step's solid one-way contacts for the next step. Call this after PhysX has stepped.
     pub fn note_supports(&mut self) {
         let now = self.now_supported.get_mut().unwrap_or_else(PoisonError::into_inner);
         now.sort_unstable();
@@ -89,38 +102,54 @@ impl Surfaces {
     }
 }
 
-/// What a bumper does to a body.
+/// One hit of a bumper on a dynamic body.
 struct Kick {
     bumper: Id,
     body: Id,
     normal: Vec3,
-    /// Along the normal: first that at which the body must leave, and then what it lacks of that.
-    speed: f32,
+    /// The speed along `normal` at which the body must leave.
+    target_speed: f32,
+    /// What the body lacks of `target_speed` after the step, and after any earlier kicks.
+    added_speed: f32,
+    /// The index of the contact report.
     report: usize,
 }
 
 impl Surfaces {
-    /// Works out what each bumper adds to the bodies that it met in this step, and counts that in their reports. Call
-    /// it before the step's velocities are read, and [`Self::kick`] after.
+    /// Works out the speed that each bumper adds to the bodies that hit it, and adds that impulse to their reports.
+    ///
+    /// Call this before the step's velocities are read back, and [`Self::kick`] after they are.
     pub fn find_kicks(&mut self, bodies: &Bodies, reports: &mut [px::Report]) {
         for (index, report) in reports.iter().enumerate().filter(|(_, report)| report.impulse > 0.0) {
-            for (bumper, ball, normal) in [(report.a, report.b, report.normal), (report.b, report.a, -report.normal)] {
-                let (Some(own), Some(theirs)) = (&bodies[bumper].built, &bodies[ball].built) else { continue };
-                if own.collider.kick > 0.0 && bodies[theirs.holder].dynamic().is_some() {
-                    let speed = |id: Id| bodies.velocity_at(id, report.point).dot(normal);
+            for (bumper, other, normal) in [(report.a, report.b, report.normal), (report.b, report.a, -report.normal)] {
+                let (Some(bumper_shapes), Some(other_shapes)) = (&bodies[bumper].built, &bodies[other].built) else {
+                    continue;
+                };
+                let body = other_shapes.holder;
+                if bumper_shapes.collider.kick > 0.0 && bodies[body].dynamic().is_some() {
+                    let bumper_speed = bodies.velocity_at(bumper_shapes.holder, report.point).dot(normal);
+                    let body_speed = bodies.velocity_at(body, report.point).dot(normal);
                     // PhysX may spread a hit over two steps, so the bounce is worked out here and not read back.
-                    let bounce = own.collider.restitution_with(&theirs.collider);
-                    let leaving = speed(own.holder) + bounce * (speed(own.holder) - speed(theirs.holder)).max(0.0);
-                    let speed = leaving + own.collider.kick;
-                    self.kicks.push(Kick { bumper, body: theirs.holder, normal, speed, report: index });
+                    let restitution = bumper_shapes.collider.restitution_with(&other_shapes.collider);
+                    let bounce_speed = bumper_speed + restitution * (bumper_speed - body_speed).max(0.0);
+                    let target_speed = bounce_speed + bumper_shapes.collider.kick;
+                    self.kicks.push(Kick { bumper, body, normal, target_speed, added_speed: 0.0, report: index });
                 }
             }
         }
         let kicks = &mut self.kicks;
-        // Reports come in an order that depends on the threads.
+        // The order of the reports depends on the threads, so the kicks are sorted.
         kicks.sort_unstable_by_key(|kick| {
-            let (report, normal) = (&reports[kick.report], kick.normal.to_array().map(f32::to_bits));
-            (kick.body, normal, kick.speed.to_bits(), report.a, report.b, report.point.to_array().map(f32::to_bits))
+            let report = &reports[kick.report];
+            let normal = kick.normal.to_array().map(f32::to_bits);
+            (
+                kick.body,
+                normal,
+                kick.target_speed.to_bits(),
+                report.a,
+                report.b,
+                report.point.to_array().map(f32::to_bits),
+            )
         });
         for kicks in kicks.chunk_by_mut(|a, b| a.body == b.body) {
             let node = &bodies[kicks[0].body];
@@ -128,16 +157,17 @@ impl Surfaces {
             let mut velocity = actor.velocity().0;
             for kick in kicks {
                 velocity = body.lock.constrain(velocity, Vec3::ZERO).0;
-                kick.speed = (kick.speed - velocity.dot(kick.normal)).max(0.0);
-                velocity += kick.normal * kick.speed;
-                reports[kick.report].impulse += body.total_mass * kick.speed;
+                kick.added_speed = (kick.target_speed - velocity.dot(kick.normal)).max(0.0);
+                velocity += kick.normal * kick.added_speed;
+                reports[kick.report].impulse += body.total_mass * kick.added_speed;
             }
         }
     }
 
+    /// Adds the velocities that [`Self::find_kicks`] worked out.
     pub fn kick(&mut self, bodies: &mut Bodies) {
-        for kick in self.kicks.drain(..).filter(|kick| kick.speed > 0.0) {
-            let change = (kick.normal * kick.speed, Vec3::ZERO);
+        for kick in self.kicks.drain(..).filter(|kick| kick.added_speed > 0.0) {
+            let change = (kick.normal * kick.added_speed, Vec3::ZERO);
             bodies.credit_velocity(kick.body, Cause::Kick, Some(kick.bumper), change);
             bodies.add_velocity(kick.body, change);
         }

@@ -2,30 +2,40 @@
 
 use glam::Vec3;
 
-use crate::geometry::Lathe;
+use crate::geometry::CylinderOrCone;
 use crate::px;
 
-/// With its cap tilted by less than this sine, it may rock onto any part of the rim, and so keeps its other points.
-const NEARLY_FLAT: f32 = 0.3;
+/// The sine of the tilt between the axis and the contact normal, above which the shape is rolling. With less tilt it
+/// may rock onto any part of its rim, so only its deepest point is moved.
+const ROLLING_TILT: f32 = 0.3;
+/// The sine of the tilt below which the shape stands on its cap. No point is then moved.
+const STANDING_TILT: f32 = 0.02;
 
-/// Moves each point from a corner of the hull to where the round shape comes nearest to the other side. The push then
-/// goes through the axis, however the hull is turned.
-pub(super) fn make_round(patch: &mut px::Patch<'_>, side: usize, lathe: Lathe) {
+/// Moves each contact point from a vertex of the hull to where the round shape comes nearest to the other shape.
+///
+/// The contact force then passes through the axis, however the hull is rotated. `side` is 0 if `shape` is the first
+/// shape of the patch, and 1 if it is the second.
+pub(super) fn make_round(patch: &mut px::Patch<'_>, side: usize, shape: CylinderOrCone) {
     let frame = patch.solid(side).frame();
     let axis = frame.rotation * Vec3::Y;
     let deepest = patch.points().map(|point| point.separation).fold(f32::INFINITY, f32::min);
     patch.shift(|px::Point { position, normal, separation }| {
-        let (across, tilt) = axis.cross(normal).normalize_and_length();
+        let (tangent, tilt) = axis.cross(normal).normalize_and_length();
         let from_centre = position - frame.position;
-        let (aside, radius) = (from_centre.dot(across), lathe.radius_at(from_centre.dot(axis)));
-        let outward = if side == 0 { normal } else { -normal }.reject_from_normalized(axis);
-        // A point on the far half of a cap is not one that it rolls on.
-        let rolls = (tilt > NEARLY_FLAT || (tilt > 0.02 && separation <= deepest))
-            && aside.abs() < 0.5 * radius
-            && from_centre.dot(outward) > 0.0;
-        rolls.then(|| {
-            let sag = radius - (radius * radius - aside * aside).sqrt();
-            (position - across * aside + outward * (sag / tilt), separation - tilt * sag)
-        })
+        let tangent_offset = from_centre.dot(tangent);
+        let radius = shape.radius_at(from_centre.dot(axis));
+        let towards_other = if side == 0 { normal } else { -normal };
+        let outward = towards_other.reject_from_normalized(axis);
+
+        let is_tilted = tilt > ROLLING_TILT || (tilt > STANDING_TILT && separation <= deepest);
+        // The shape does not roll on a point in the far half of a cap.
+        let is_on_rolling_side = tangent_offset.abs() < 0.5 * radius && from_centre.dot(outward) > 0.0;
+        if !(is_tilted && is_on_rolling_side) {
+            return None;
+        }
+        // How much further out the circle reaches than the vertex.
+        let sagitta = radius - (radius * radius - tangent_offset * tangent_offset).sqrt();
+        let position = position - tangent * tangent_offset + outward * (sagitta / tilt);
+        Some((position, separation - tilt * sagitta))
     });
 }

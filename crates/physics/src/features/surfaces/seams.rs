@@ -1,7 +1,7 @@
-//! Drops the contacts that would trip a body on the seam between two flush colliders.
+//! Drops ghost contacts: those that would trip a body on the seam between two flush colliders.
 //!
-//! PhysX meets each shape alone, and a little before it is touched. So the edge of the next tile stands in the way of
-//! a body that only slides or rolls past it.
+//! PhysX makes contacts with each shape separately, and a little before the shapes touch. So the edge of the next tile
+//! can stop a body that is only sliding or rolling over it.
 
 use glam::Vec3;
 
@@ -9,107 +9,135 @@ use crate::bodies::{Bodies, Id, Node};
 use crate::geometry::{Form, Piece};
 use crate::{Aabb, BodyKind, Collider, Transform, px};
 
-/// A contact within this of two faces is on an edge, and a neighbour within this of the edge joins it.
-const EDGE: f32 = 0.01;
-/// The width of a side of the hull of a cylinder or a cone, at most, for each metre of its radius.
-const FACET: f32 = 0.12;
-/// A step up of no more than this is flush.
-const FLUSH: f32 = 0.002;
-/// How deep in a surface a body may be and still slide on.
-const SUNK: f32 = 0.03;
-/// Two normals whose cosine is above this are the same.
-const SAME: f32 = 0.99999;
-/// A collider of more pieces is not searched for neighbours.
-const MOST_PIECES: usize = 64;
+/// In metres. A contact this near to two faces is on an edge, and a gap this narrow between colliders is a seam.
+const EDGE_TOLERANCE: f32 = 0.01;
+/// A fraction of the radius: an upper bound on the width of one side of a cylinder's or a cone's hull.
+const FACET_WIDTH: f32 = 0.12;
+/// In metres. A step up of at most this height counts as flush. A higher one is meant to be felt.
+const MAX_FLUSH_STEP: f32 = 0.002;
+/// In metres: how deep a body may have sunk into a surface and still slide over its seams.
+const MAX_PENETRATION: f32 = 0.03;
+/// Two normals count as equal if the cosine of the angle between them is above this, which allows for rounding.
+const PARALLEL_COSINE: f32 = 0.99999;
+/// A collider with more sub-shapes than this is not tested as a neighbour, which bounds the cost of a contact.
+const MAX_NEIGHBOUR_SHAPES: usize = 64;
 
-fn is_fixture(holder: &Node) -> bool {
-    holder.kind() != Some(BodyKind::Dynamic) && holder.parts.character.is_none()
+/// Whether a body is static or kinematic, and not a character. Only such bodies have their seams smoothed.
+fn is_scenery(body: &Node) -> bool {
+    body.kind() != Some(BodyKind::Dynamic) && body.parts.character.is_none()
 }
 
-/// For the shape on one `side` of the patch, if that does not give way.
-pub(super) fn smooth(bodies: &Bodies, patch: &mut px::Patch<'_>, side: usize) {
-    let (id, other, outward) = if side == 0 { (patch.a, patch.b, 1.0) } else { (patch.b, patch.a, -1.0) };
-    let (Some(built), Some(visitor)) = (&bodies[id].built, &bodies[other].built) else { return };
-    let holder = &bodies[built.holder];
-    if !is_fixture(holder) {
+/// Drops the ghost contacts on the edges of one shape of the patch: the first if `side` is 0, and else the second.
+pub(super) fn drop_ghost_contacts(bodies: &Bodies, patch: &mut px::Patch<'_>, side: usize) {
+    let (ground_id, mover_id, normal_sign) = if side == 0 { (patch.a, patch.b, 1.0) } else { (patch.b, patch.a, -1.0) };
+    let (Some(ground), Some(mover)) = (&bodies[ground_id].built, &bodies[mover_id].built) else { return };
+    let ground_body = &bodies[ground.holder];
+    if !is_scenery(ground_body) {
         return;
     }
-    let (own, tick) = (patch.solid(side), bodies.tick());
-    let round = visitor.pieces().next().filter(|piece| piece.lathe().is_some()).and_then(Piece::rolling_radius);
-    let facet = round.map_or(0.0, |radius| FACET * radius);
-    let reach = |point: &px::Point| point.separation.abs() + EDGE + facet;
-    let near =
-        |point: &px::Point| may_be_on_edge(&built.collider, &built.shapes[0].0, &own.frame(), point, reach(point));
-    // Where a side of a barrel's hull lies on an edge, PhysX may give the far end of that side.
-    let to_edge = |point: &px::Point| {
-        let extreme = round.and_then(|radius| own.nearest(point.position + point.normal * outward * 10.0 * radius));
-        extreme
-            .map(|touch| touch.point)
-            .filter(|at| at.distance(point.position) < reach(point))
-            .unwrap_or(point.position)
+    let ground_solid = patch.solid(side);
+    // This is `Some` if the moving shape is a cylinder or a cone.
+    let mover_radius = mover.pieces().next().filter(|piece| piece.lathe().is_some()).and_then(Piece::rolling_radius);
+    let facet_width = mover_radius.map_or(0.0, |radius| FACET_WIDTH * radius);
+    let margin = |point: &px::Point| point.separation.abs() + EDGE_TOLERANCE + facet_width;
+    let is_near_edge = |point: &px::Point| {
+        may_be_on_edge(&ground.collider, &ground.shapes[0].0, &ground_solid.frame(), point, margin(point))
     };
-    let region = |point: px::Point| Aabb { min: point.position, max: point.position }.grown(reach(&point));
-    let Some(mut region) = patch.points().filter(near).map(region).reduce(Aabb::union) else { return };
-    let moving = holder.kind() == Some(BodyKind::Kinematic);
-    if moving {
-        // The tree has kinematic bodies at their targets, so the search also goes where this one will be.
-        let shift = bodies.velocity_at(id, region.center()) * bodies.dt();
-        region = region.union(Aabb { min: region.min + shift, max: region.max + shift });
+    // Where a side of a cylinder's hull lies across an edge, PhysX may report the far end of that side, and not the
+    // edge.
+    let position_on_edge = |point: &px::Point| {
+        let far_out = |radius: f32| point.position + point.normal * normal_sign * 10.0 * radius;
+        match mover_radius.and_then(|radius| ground_solid.nearest(far_out(radius))) {
+            Some(nearest) if nearest.point.distance(point.position) < margin(point) => nearest.point,
+            _ => point.position,
+        }
+    };
+
+    let around = |point: px::Point| Aabb { min: point.position, max: point.position }.grown(margin(&point));
+    let Some(mut region) = patch.points().filter(is_near_edge).map(around).reduce(Aabb::union) else { return };
+    if ground_body.kind() == Some(BodyKind::Kinematic) {
+        // The query tree holds kinematic bodies at their target poses, so the search also covers where this one is
+        // going.
+        let displacement = bodies.velocity_at(ground_id, region.center()) * bodies.dt();
+        region = region.union(Aabb { min: region.min + displacement, max: region.max + displacement });
     }
-    let centre = patch.solid(1 - side).frame().position;
-    bodies.scene().visit(region, px::Mask::SOLIDS, |neighbour: Id| {
-        let Some(theirs) = bodies[neighbour].built.as_ref().filter(|theirs| is_fixture(&bodies[theirs.holder])) else {
-            return;
-        };
-        let is_solid = theirs.collider.meets(&visitor.collider) && (built.collider.one_way || !theirs.collider.one_way);
-        if !is_solid || theirs.shapes.len() > MOST_PIECES {
+
+    let mover_centre = patch.solid(1 - side).frame().position;
+    let tick = bodies.tick();
+    bodies.scene().visit(region, px::Mask::SOLIDS, |neighbour_id: Id| {
+        let Some(neighbour) = &bodies[neighbour_id].built else { return };
+        let neighbour_body = &bodies[neighbour.holder];
+        let is_solid =
+            neighbour.collider.meets(&mover.collider) && (ground.collider.one_way || !neighbour.collider.one_way);
+        if !is_scenery(neighbour_body) || !is_solid || neighbour.shapes.len() > MAX_NEIGHBOUR_SHAPES {
             return;
         }
-        let pose = bodies[theirs.holder].world_before(tick);
-        for solid in theirs.shapes.iter().map(|(_, shape)| shape.solid(&pose)) {
-            if neighbour != id || !solid.is_shape_of(&own) {
-                patch.retain(|point| {
-                    let (ball, place) = (px::Geometry::sphere(reach(&point)), Transform::from_position(point.position));
-                    !(near(&point)
-                        && solid.overlaps(&ball.at(&place))
-                        && is_ghost(&own, &solid, to_edge(&point), point.normal * outward, centre) == Some(true))
-                });
+        let pose = neighbour_body.world_before(tick);
+        for solid in neighbour.shapes.iter().map(|(_, shape)| shape.solid(&pose)) {
+            if neighbour_id == ground_id && solid.is_shape_of(&ground_solid) {
+                continue;
             }
+            patch.retain(|point| {
+                let sphere = px::Geometry::sphere(margin(&point));
+                let at_point = Transform::from_position(point.position);
+                if !is_near_edge(&point) || !solid.overlaps(&sphere.at(&at_point)) {
+                    return true;
+                }
+                let normal = point.normal * normal_sign;
+                is_ghost(&ground_solid, &solid, position_on_edge(&point), normal, mover_centre) != Some(true)
+            });
         }
     });
 }
 
-/// A quick test that spares most contacts on boxes and terrain the search. `frame` is the PhysX shape's.
+/// A quick test that spares most contacts on boxes and terrain the search for neighbours.
+///
+/// `first` is the collider's first sub-shape, and `frame` is the pose of the PhysX shape.
 fn may_be_on_edge(collider: &Collider, first: &Piece, frame: &Transform, point: &px::Point, margin: f32) -> bool {
     let from_centre = || (frame.rotation.inverse() * (point.position - frame.position)).abs();
     match (&first.form, &collider.shape) {
         (Form::Cuboid(half), _) => from_centre().cmpgt(*half - margin).bitmask().count_ones() >= 2,
         (Form::Triangles(mesh, scale), crate::Shape::Heightfield(_)) => {
-            let outside = from_centre().cmpgt(mesh.aabb().max * scale.abs() - margin);
-            outside.test(0) || outside.test(2)
+            let is_near_border = from_centre().cmpgt(mesh.aabb().max * scale.abs() - margin);
+            is_near_border.test(0) || is_near_border.test(2)
         }
         (Form::Sphere(_) | Form::Capsule { .. }, _) => false,
         _ => true,
     }
 }
 
-/// Whether a contact near `point`, which pushes out of `own` along `normal`, is on an edge that `neighbour` makes
-/// level. The body's middle is at `centre`.
-fn is_ghost(own: &px::Solid<'_>, neighbour: &px::Solid<'_>, point: Vec3, normal: Vec3, centre: Vec3) -> Option<bool> {
-    let edge = own.nearest(point)?.point;
-    let slack = 1e-6 * edge.abs().max_element();
-    // The neighbour's face, as the body sees it: close to the edge if it can.
-    let faces_body = |touch: &px::Touch| touch.distance > 1e-4 + slack && touch.normal.dot(centre - touch.point) > 0.0;
-    let viewpoints = [edge + (centre - edge).clamp_length_max(5.0 * EDGE), centre];
-    let face = viewpoints.into_iter().find_map(|from| neighbour.nearest(from).filter(faces_body))?;
-    let (up, height) = (face.normal, face.normal.dot(edge - face.point));
-    let level = edge - up * height;
-    if normal.dot(up) > SAME || height.abs() > SUNK || neighbour.nearest(level)?.distance > EDGE {
+/// Whether the contact near `point` is on an edge of `ground` that is flush with a face of `neighbour`.
+///
+/// `normal` points out of `ground`. Returns `None` if one of the two faces at the seam cannot be found.
+fn is_ghost(
+    ground: &px::Solid<'_>,
+    neighbour: &px::Solid<'_>,
+    point: Vec3,
+    normal: Vec3,
+    mover_centre: Vec3,
+) -> Option<bool> {
+    let edge = ground.nearest(point)?.point;
+    let rounding = 1e-6 * edge.abs().max_element();
+
+    // Find the neighbour's face that the moving body sees, close to the edge if possible.
+    let faces_mover =
+        |hit: &px::Touch| hit.distance > 1e-4 + rounding && hit.normal.dot(mover_centre - hit.point) > 0.0;
+    let viewpoints = [edge + (mover_centre - edge).clamp_length_max(5.0 * EDGE_TOLERANCE), mover_centre];
+    let neighbour_face = viewpoints.into_iter().find_map(|from| neighbour.nearest(from).filter(faces_mover))?;
+    let up = neighbour_face.normal;
+    let edge_height = up.dot(edge - neighbour_face.point);
+    let seam = edge - up * edge_height;
+    if normal.dot(up) > PARALLEL_COSINE
+        || edge_height.abs() > MAX_PENETRATION
+        || neighbour.nearest(seam)?.distance > EDGE_TOLERANCE
+    {
         return Some(false);
     }
-    // Its own face beyond the edge. A wall has none there, and on a ridge this looks the wrong way and finds none.
-    let back = normal.reject_from_normalized(up).try_normalize()?;
-    let beyond = own.ray(level - back * EDGE + up * SUNK, -up, 3.0 * SUNK).filter(|touch| touch.distance > 0.0)?;
-    let step = beyond.normal.dot(beyond.point - level) / beyond.normal.dot(up);
-    Some(normal.dot(beyond.normal) < SAME && step <= FLUSH + slack)
+
+    // Find the ground's own face just past the edge. A wall has none there, and on a ridge the ray misses it.
+    let towards_neighbour = normal.reject_from_normalized(up).try_normalize()?;
+    let ray_origin = seam - towards_neighbour * EDGE_TOLERANCE + up * MAX_PENETRATION;
+    let ground_face = ground.ray(ray_origin, -up, 3.0 * MAX_PENETRATION).filter(|hit| hit.distance > 0.0)?;
+    let step_height = ground_face.normal.dot(ground_face.point - seam) / ground_face.normal.dot(up);
+    Some(normal.dot(ground_face.normal) < PARALLEL_COSINE && step_height <= MAX_FLUSH_STEP + rounding)
 }

@@ -1,101 +1,122 @@
-//! A vehicle's body, as its wheels see it.
+//! The pose, velocity and mass properties of a vehicle's body, in the form that the wheel solver needs.
 
 use glam::{Mat3A, Vec3, Vec3A};
 
 use crate::bodies::{Bodies, Id};
 use crate::{LockedAxes, Transform};
 
+/// A vehicle's body at the start of a step, in world space.
 pub(super) struct Chassis {
     pub id: Id,
     pub pose: Transform,
-    /// Its left, up and ahead.
+    /// The columns point left, up and forward.
     pub axes: Mat3A,
-    pub centre: Vec3A,
+    pub centre_of_mass: Vec3A,
     pub mass: f32,
-    pub velocity: Vec3A,
-    pub spin: Vec3A,
-    /// The same two as its last move shows them, which joints and contacts can make another.
-    pub moved: [Vec3A; 2],
-    /// Gravity and its own acceleration.
-    pub pull: Vec3A,
-    /// By axis, with nothing on a locked one.
+    pub velocity: Velocities,
+    /// The velocity worked out from the last change of pose. Joints and contacts can make it differ from `velocity`.
+    pub observed_velocity: Velocities,
+    /// Gravity plus the body's `acceleration` field.
+    pub acceleration: Vec3A,
+    /// For each world axis. It is zero on a locked axis.
     pub inverse_mass: Vec3A,
     inverse_inertia: Mat3A,
 }
 
-/// One direction at one point of the chassis.
+/// The linear velocity of a centre of mass, and the angular velocity about it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Lever {
-    pub way: Vec3A,
-    moment: Vec3A,
-    /// What a unit impulse adds to the velocity and to the spin.
-    yields: [Vec3A; 2],
-    /// What it adds to the speed along itself.
-    pub give: f32,
+pub(super) struct Velocities {
+    pub linear: Vec3A,
+    pub angular: Vec3A,
 }
 
-impl Lever {
+impl Velocities {
+    pub fn new(linear: Vec3, angular: Vec3) -> Self {
+        Self { linear: linear.into(), angular: angular.into() }
+    }
+}
+
+/// One direction at one point of the chassis, along which the solver measures speed and applies impulses.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Jacobian {
+    pub direction: Vec3A,
+    /// The cross product of the lever arm and `direction`.
+    angular: Vec3A,
+    /// What a unit impulse adds to the velocities of the chassis.
+    response: Velocities,
+    /// The inverse effective mass: what a unit impulse adds to the point's speed along `direction`.
+    pub inverse_mass: f32,
+}
+
+impl Jacobian {
+    /// The point's speed along `direction`, when the chassis has `velocity`.
     #[inline]
-    pub fn speed(&self, [linear, angular]: &[Vec3A; 2]) -> f32 {
-        (self.way * *linear + self.moment * *angular).element_sum()
+    pub fn speed(&self, velocity: &Velocities) -> f32 {
+        (self.direction * velocity.linear + self.angular * velocity.angular).element_sum()
     }
 
     #[inline]
-    pub fn push(&self, [linear, angular]: &mut [Vec3A; 2], impulse: f32) {
-        *linear += self.yields[0] * impulse;
-        *angular += self.yields[1] * impulse;
+    pub fn apply_impulse(&self, velocity: &mut Velocities, impulse: f32) {
+        velocity.linear += self.response.linear * impulse;
+        velocity.angular += self.response.angular * impulse;
     }
 }
 
 impl Chassis {
-    /// `None` unless it is a dynamic body.
+    /// The body of node `id` as it is now. `None` unless it is dynamic.
     pub fn of(bodies: &Bodies, id: Id) -> Option<Self> {
         let node = &bodies[id];
-        let mut chassis =
-            Self::at(bodies, id, node.world, node.dynamic().map(|body| [body.velocity, body.angular_velocity])?)?;
+        let body = node.dynamic()?;
+        let mut chassis = Self::at(bodies, id, node.world, Velocities::new(body.velocity, body.angular_velocity))?;
         if node.moved_at == bodies.steps() && node.world_before(bodies.steps()) != node.world {
             let (linear, angular) = node.motion(bodies.steps(), bodies.dt());
-            let arm = chassis.centre - Vec3A::from(node.world.position);
-            chassis.moved = [Vec3A::from(linear) + Vec3A::from(angular).cross(arm), angular.into()];
+            let origin = Velocities::new(linear, angular);
+            let arm = chassis.centre_of_mass - Vec3A::from(node.world.position);
+            chassis.observed_velocity = Velocities { linear: origin.linear + origin.angular.cross(arm), ..origin };
         }
         Some(chassis)
     }
 
-    /// The same body somewhere else.
-    pub fn at(bodies: &Bodies, id: Id, pose: Transform, velocities: [Vec3; 2]) -> Option<Self> {
-        let (body, (centre, principal, moments)) = (bodies[id].dynamic()?, bodies[id].actor.as_ref()?.inertia());
-        let (free, free_turns) = body.lock.constrain(Vec3::ONE, Vec3::ONE);
-        let frame = Mat3A::from_quat(pose.rotation * principal);
+    /// The body of node `id` with another pose and velocity. `None` unless it is dynamic.
+    pub fn at(bodies: &Bodies, id: Id, pose: Transform, velocity: Velocities) -> Option<Self> {
+        let body = bodies[id].dynamic()?;
+        let (local_centre, principal_axes, moments) = bodies[id].actor.as_ref()?.inertia();
+        // Each component is 1 for a free axis and 0 for a locked one.
+        let (linear_mask, angular_mask) = body.lock.constrain(Vec3::ONE, Vec3::ONE);
+        let frame = Mat3A::from_quat(pose.rotation * principal_axes);
         let mut inverse_inertia = frame * Mat3A::from_diagonal(moments.recip()) * frame.transpose();
         if body.lock != LockedAxes::NONE {
-            inverse_inertia = Mat3A::from_diagonal(free_turns) * inverse_inertia * Mat3A::from_diagonal(free_turns);
+            inverse_inertia = Mat3A::from_diagonal(angular_mask) * inverse_inertia * Mat3A::from_diagonal(angular_mask);
         }
-        let moved @ [velocity, spin] = velocities.map(Vec3A::from);
         Some(Self {
             id,
             pose,
             axes: Mat3A::from_quat(pose.rotation),
-            centre: (pose.position + pose.rotation * centre).into(),
+            centre_of_mass: (pose.position + pose.rotation * local_centre).into(),
             mass: body.total_mass,
             velocity,
-            spin,
-            moved,
-            pull: ((bodies.gravity() * body.gravity_scale + body.acceleration) * free).into(),
-            inverse_mass: (free / body.total_mass).into(),
+            observed_velocity: velocity,
+            acceleration: ((bodies.gravity() * body.gravity_scale + body.acceleration) * linear_mask).into(),
+            inverse_mass: (linear_mask / body.total_mass).into(),
             inverse_inertia,
         })
     }
 
-    /// `arm` is from the centre of mass.
+    /// The Jacobian along `direction`, at the point that is `arm` from the centre of mass.
     #[inline]
-    pub fn lever(&self, arm: Vec3A, way: Vec3A) -> Lever {
-        let moment = arm.cross(way);
-        let lever = Lever { way, moment, yields: [way * self.inverse_mass, self.inverse_inertia * moment], give: 0.0 };
-        Lever { give: lever.speed(&lever.yields).max(1e-4 / self.mass), ..lever }
+    pub fn jacobian(&self, arm: Vec3A, direction: Vec3A) -> Jacobian {
+        let angular = arm.cross(direction);
+        let response = Velocities { linear: direction * self.inverse_mass, angular: self.inverse_inertia * angular };
+        let mut jacobian = Jacobian { direction, angular, response, inverse_mass: 0.0 };
+        // The lower bound keeps the solver from dividing by zero along a locked axis.
+        jacobian.inverse_mass = jacobian.speed(&response).max(1e-4 / self.mass);
+        jacobian
     }
 
-    /// How far above the contact a tyre's side force acts, where only `influence` of its roll is kept.
-    pub fn roll_centre(&self, arm: Vec3A, influence: f32) -> Vec3A {
-        self.axes.y_axis * arm.dot(self.axes.y_axis) * (influence - 1.0)
+    /// The offset from a tyre's contact at `arm` up to where its side force is applied.
+    ///
+    /// Applied there, the force makes only the fraction `roll_influence` of its true roll torque.
+    pub fn roll_centre_offset(&self, arm: Vec3A, roll_influence: f32) -> Vec3A {
+        self.axes.y_axis * arm.dot(self.axes.y_axis) * (roll_influence - 1.0)
     }
 }

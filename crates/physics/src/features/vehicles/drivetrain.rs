@@ -1,79 +1,102 @@
-//! From the throttle to the torque at the wheels.
+//! The engine and the gearbox: from the throttle to the torque at the wheels.
 
 use std::f32::consts::TAU;
 
 use crate::components::VehicleMemory;
 use crate::{Engine, Vehicle};
 
-const RPM: f32 = 60.0 / TAU;
-/// An automatic gearbox shifts up at this share of the top speed, and down where that leaves it below the second.
-const SHIFT: [f32; 2] = [0.92, 0.7];
+/// Converts radians a second to revolutions a minute.
+const RPM_PER_RADIAN: f32 = 60.0 / TAU;
+/// An automatic gearbox shifts up above this fraction of `max_rpm`, before the rev limiter cuts in.
+const UPSHIFT: f32 = 0.92;
+/// An automatic gearbox shifts down if the lower gear would run below this fraction of `max_rpm`. The gap to
+/// [`UPSHIFT`] keeps it from hunting between two gears.
+const DOWNSHIFT: f32 = 0.7;
+/// The rev limiter fades the torque out over this last fraction of `max_rpm`, so that the torque does not chatter.
+const LIMITER_RANGE: f32 = 0.03;
 
-/// For all the driven wheels together.
+/// What the drivetrain gives to all the driven wheels together.
 pub(super) struct Drive {
-    /// At full throttle.
+    /// The torque at full throttle.
     pub torque: f32,
-    /// With which the engine holds back.
-    pub braking: f32,
-    /// The most spin that it can drive them to.
-    pub top_spin: f32,
+    /// The torque of engine braking.
+    pub braking_torque: f32,
+    /// The fastest that the engine can spin the wheels, in radians a second.
+    pub max_spin: f32,
 }
 
-/// Shifts, for driven wheels that would have `spin` if they did not slip.
-pub(super) fn run(vehicle: &mut Vehicle, spin: f32, dt: f32) -> Drive {
-    let (memory, throttle) = (&mut vehicle.memory, vehicle.throttle);
+/// Shifts gear, updates the engine's speed, and returns the drive for this step.
+///
+/// `road_spin` is the angular speed that the driven wheels would have if they did not slip.
+pub(super) fn update(vehicle: &mut Vehicle, road_spin: f32, dt: f32) -> Drive {
+    let throttle = vehicle.throttle;
+    let driven_spin = mean_driven_spin(vehicle);
+    let memory = &mut vehicle.memory;
     let Some(engine) = &vehicle.engine else {
-        (memory.gear, memory.rpm) = (0, 0.0);
-        return Drive { torque: vehicle.drive_torque, braking: 0.0, top_spin: f32::MAX };
+        memory.gear = 0;
+        memory.rpm = 0.0;
+        return Drive { torque: vehicle.drive_torque, braking_torque: 0.0, max_spin: f32::MAX };
     };
-    let gear = choose(engine, memory, throttle, spin);
-    memory.shifting = if gear > 0 && memory.gear > 0 && gear != memory.gear {
-        engine.shift_time
-    } else {
-        (memory.shifting - dt).max(0.0)
-    };
+
+    let gear = choose_gear(engine, memory, throttle, road_spin);
+    let starts_shift = gear > 0 && memory.gear > 0 && gear != memory.gear;
+    memory.shifting = if starts_shift { engine.shift_time } else { (memory.shifting - dt).max(0.0) };
     memory.gear = gear;
     if gear == 0 {
         memory.rpm = engine.idle_rpm + throttle.abs() * (engine.max_rpm - engine.idle_rpm);
-        return Drive { torque: 0.0, braking: 0.0, top_spin: f32::MAX };
+        return Drive { torque: 0.0, braking_torque: 0.0, max_spin: f32::MAX };
     }
     let ratio = engine.gears[gear.max(1) as usize - 1];
-    let driven = vehicle.wheels.iter().zip(&memory.wheels).filter(|(wheel, _)| wheel.driven);
-    let (sum, count) = driven.fold((0.0, 0.0), |(sum, count), (_, state)| (sum + state.spin.abs(), count + 1.0));
-    memory.rpm = (sum / f32::max(count, 1.0) * ratio * RPM).clamp(engine.idle_rpm, engine.max_rpm);
+    memory.rpm = (driven_spin * ratio * RPM_PER_RADIAN).clamp(engine.idle_rpm, engine.max_rpm);
 
-    // By the road's speed, so that wheelspin does not make the torque chatter.
-    let revs = (spin * gear.signum() as f32 * ratio * RPM).max(0.0) / engine.max_rpm;
-    let peak = if memory.shifting > 0.0 { 0.0 } else { vehicle.drive_torque * ratio / engine.gears[0] };
-    let limiter = ((1.0 - revs) / 0.03).clamp(0.0, 1.0);
+    // The torque follows the road speed and not the wheels' spin, so that wheelspin does not make it chatter.
+    let rpm_fraction = (road_spin * gear.signum() as f32 * ratio * RPM_PER_RADIAN).max(0.0) / engine.max_rpm;
+    let peak_torque = if memory.shifting > 0.0 { 0.0 } else { vehicle.drive_torque * ratio / engine.gears[0] };
+    let limiter = ((1.0 - rpm_fraction) / LIMITER_RANGE).clamp(0.0, 1.0);
     Drive {
-        torque: peak * limiter * sample(&engine.curve, revs.max(engine.idle_rpm / engine.max_rpm)),
-        braking: peak * engine.braking * revs.min(2.0) * (1.0 - throttle.abs()),
-        top_spin: engine.max_rpm / (ratio * RPM),
+        torque: peak_torque * limiter * sample(&engine.curve, rpm_fraction.max(engine.idle_rpm / engine.max_rpm)),
+        braking_torque: peak_torque * engine.braking * rpm_fraction.min(2.0) * (1.0 - throttle.abs()),
+        max_spin: engine.max_rpm / (ratio * RPM_PER_RADIAN),
     }
 }
 
-fn choose(engine: &Engine, memory: &VehicleMemory, throttle: f32, spin: f32) -> i32 {
-    let top = engine.gears.len() as i32;
-    let (gear, revs) =
-        (memory.gear.clamp(1, top), |gear: i32| spin * engine.gears[gear as usize - 1] * RPM / engine.max_rpm);
+/// The mean angular speed of the driven wheels, or zero if there are none.
+fn mean_driven_spin(vehicle: &Vehicle) -> f32 {
+    let mut sum = 0.0;
+    let mut count = 0.0;
+    for (wheel, state) in vehicle.wheels.iter().zip(&vehicle.memory.wheels) {
+        if wheel.driven {
+            sum += state.spin.abs();
+            count += 1.0;
+        }
+    }
+    sum / f32::max(count, 1.0)
+}
+
+/// The gear for this step: from 1 for forward gears, 0 for neutral and −1 for reverse.
+fn choose_gear(engine: &Engine, memory: &VehicleMemory, throttle: f32, road_spin: f32) -> i32 {
+    let top_gear = engine.gears.len() as i32;
+    let gear = memory.gear.clamp(1, top_gear);
+    let rpm_fraction = |gear: i32| road_spin * engine.gears[gear as usize - 1] * RPM_PER_RADIAN / engine.max_rpm;
+    let is_reversing = throttle < 0.0 || (throttle == 0.0 && memory.gear < 0 && road_spin < 0.0);
     match engine.gear {
         Some(0) => 0,
-        _ if throttle < 0.0 || (throttle == 0.0 && memory.gear < 0 && spin < 0.0) => -1,
-        Some(held) => held as i32,
-        // One that starts at speed starts in the gear for that.
-        None if memory.gear <= 0 => (1..top).find(|&gear| revs(gear) <= SHIFT[0]).unwrap_or(top),
+        _ if is_reversing => -1,
+        Some(manual_gear) => manual_gear as i32,
+        // A vehicle that is already moving starts in the gear that suits its speed.
+        None if memory.gear <= 0 => (1..top_gear).find(|&gear| rpm_fraction(gear) <= UPSHIFT).unwrap_or(top_gear),
         None if memory.shifting > 0.0 => gear,
-        None if gear < top && revs(gear) > SHIFT[0] => gear + 1,
-        None if gear > 1 && revs(gear - 1) < SHIFT[1] => gear - 1,
+        None if gear < top_gear && rpm_fraction(gear) > UPSHIFT => gear + 1,
+        None if gear > 1 && rpm_fraction(gear - 1) < DOWNSHIFT => gear - 1,
         None => gear,
     }
 }
 
-/// `curve` at a share of its length.
-fn sample(curve: &[f32], share: f32) -> f32 {
+/// Interpolates linearly between the evenly spaced values of `curve`. `fraction` runs from 0 to 1.
+fn sample(curve: &[f32], fraction: f32) -> f32 {
     let last = curve.len() - 1;
-    let at = share.min(1.0) * last as f32;
-    let (low, high) = (curve[at as usize], curve[(at as usize + 1).min(last)]);
-    low + (high - low) * at.fract()
+    let index = fraction.min(1.0) * last as f32;
+    let before = curve[index as usize];
+    let after = curve[(index as usize + 1).min(last)];
+    before + (after - before) * index.fract()
 }

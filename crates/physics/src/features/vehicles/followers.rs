@@ -1,9 +1,9 @@
-//! Children that go with a wheel.
+//! Poses the children of a vehicle that have a [`FollowWheel`](crate::FollowWheel).
 
 use crate::bodies::{Bodies, Id, Pose};
 use crate::{Transform, Vehicle};
 
-/// Whether anything at or below a node is simulated, and so is not ours to move.
+/// Whether a node or any of its descendants has a collider or a body. Such a node never follows a wheel.
 fn is_simulated(bodies: &Bodies, id: Id) -> bool {
     let node = &bodies[id];
     node.parts.collider.is_some()
@@ -11,8 +11,8 @@ fn is_simulated(bodies: &Bodies, id: Id) -> bool {
         || node.children.iter().any(|&child| is_simulated(bodies, child))
 }
 
-/// Sets their poses within the vehicle, which carries them when it is moved.
-pub(super) fn place(bodies: &mut Bodies, id: Id, vehicle: &Vehicle) {
+/// Sets the local pose of each child that follows a wheel. World poses are updated when the vehicle next moves.
+pub(super) fn update(bodies: &mut Bodies, id: Id, vehicle: &Vehicle) {
     for index in 0..bodies[id].children.len() {
         let child = bodies[id].children[index];
         let Some(follower) = bodies[child].parts.follow_wheel.as_deref() else { continue };
@@ -20,7 +20,9 @@ pub(super) fn place(bodies: &mut Bodies, id: Id, vehicle: &Vehicle) {
             continue;
         };
         let pose = Transform { rotation: (wheel.rotation * follower.rotation).normalize(), ..wheel }.clamped();
-        bodies.parts_mut(child).transform.iter_mut().for_each(|local| local.pose = Pose::of(&pose));
+        if let Some(local) = &mut bodies.parts_mut(child).transform {
+            local.pose = Pose::of(&pose);
+        }
         bodies.publish(child);
     }
 }

@@ -1,38 +1,40 @@
 //! Vehicles.
 //!
-//! Each step finds the [`ground`] under each wheel, works out the [`steering`] and the [`drivetrain`], and solves the
-//! springs and tyres together against the [`chassis`] ([`solver`]). PhysX is given the result as an acceleration.
-//! [`step`] puts them in order.
+//! Each step updates the [`steering`], finds the [`ground`] under each wheel, builds a [`contact`] there, and runs the
+//! [`drivetrain`]. The [`solver`] then solves all springs and tyres together against the [`chassis`], and PhysX is
+//! given the result as an acceleration. [`step`] calls these in order.
 
-mod alone;
 mod chassis;
-mod disc;
+mod contact;
 mod drivetrain;
 mod followers;
 mod ground;
+mod predict;
 mod solver;
 mod steering;
 mod step;
+mod wheel_cast;
 
 use std::collections::BTreeMap;
 
 use self::chassis::Chassis;
-use self::ground::Patches;
-use self::step::Scratch;
+use self::ground::GroundCache;
+use self::step::Stepper;
 use super::feature::Feature;
 use crate::bodies::{Bodies, Burdens, Dirty, Id};
 use crate::components::VehicleEdit;
 use crate::{Cause, Vehicle};
 
-/// A sleeper looks at the ground once in so many steps, and in each one while that moves.
-const GLANCE: u64 = 8;
+/// In steps. A sleeping vehicle casts its wheels only this often, to save time. Moving ground is noticed at once.
+const SLEEP_CAST_INTERVAL: u64 = 8;
 
 #[derive(Default)]
 pub(crate) struct Vehicles {
-    /// Each with the ground that was last copied for it, on which no result depends.
-    all: BTreeMap<Id, Patches>,
-    burdens: Burdens,
-    scratch: Scratch,
+    /// Every vehicle that has wheels, with its cache of nearby ground. The cache never affects a result.
+    vehicles: BTreeMap<Id, GroundCache>,
+    /// The dynamic bodies that wheels stand on.
+    ground_loads: Burdens,
+    stepper: Stepper,
 }
 
 impl Feature for Vehicles {
@@ -41,60 +43,64 @@ impl Feature for Vehicles {
     fn relist(&mut self, bodies: &Bodies, id: Id) {
         let has_wheels = |vehicle: &Vehicle| !vehicle.wheels.is_empty();
         if bodies.get(id).and_then(|node| node.parts.vehicle.as_deref()).is_some_and(has_wheels) {
-            self.all.entry(id).or_default();
-        } else if !self.all.is_empty() {
-            self.all.remove(&id);
+            self.vehicles.entry(id).or_default();
+        } else if !self.vehicles.is_empty() {
+            self.vehicles.remove(&id);
         }
     }
 
     fn state(&self) -> Burdens {
-        self.burdens.clone()
+        self.ground_loads.clone()
     }
 
-    fn restore(_: &mut Bodies, burdens: &Burdens) -> Self {
-        Self { burdens: burdens.clone(), ..Self::default() }
+    fn restore(_: &mut Bodies, ground_loads: &Burdens) -> Self {
+        Self { ground_loads: ground_loads.clone(), ..Self::default() }
     }
 }
 
 impl Vehicles {
-    pub fn edit(&self, bodies: &mut Bodies, id: Id, new: Option<&VehicleEdit>) {
-        let own = &mut bodies.parts_mut(id).vehicle;
-        let had_wheels = own.as_ref().map(|vehicle| vehicle.wheels.len());
-        match new {
-            Some(new) => new.apply_to(own.get_or_insert_default()),
-            None => *own = None,
+    /// Applies an edit to the vehicle of node `id`, or removes the vehicle if `edit` is `None`.
+    pub fn edit(&self, bodies: &mut Bodies, id: Id, edit: Option<&VehicleEdit>) {
+        let vehicle = &mut bodies.parts_mut(id).vehicle;
+        let old_wheel_count = vehicle.as_ref().map(|vehicle| vehicle.wheels.len());
+        match edit {
+            Some(edit) => edit.apply_to(vehicle.get_or_insert_default()),
+            None => *vehicle = None,
         }
-        if had_wheels != own.as_ref().map(|vehicle| vehicle.wheels.len()) {
+        if old_wheel_count != vehicle.as_ref().map(|vehicle| vehicle.wheels.len()) {
             bodies.mark(id, Dirty::LISTED);
         }
         bodies.wake(id);
     }
 
-    /// Pushes each vehicle and what it stands on through the coming step. Either may wake.
+    /// Applies the wheels' forces for the coming step to each vehicle and to its ground. This can wake either.
     pub fn drive(&mut self, bodies: &mut Bodies) {
-        let Self { all, burdens, scratch } = self;
-        for (&id, patches) in all {
+        let Self { vehicles, ground_loads, stepper } = self;
+        for (&id, cache) in vehicles {
             let Some(chassis) = Chassis::of(bodies, id) else { continue };
             let Some(mut vehicle) = bodies.parts_mut(id).vehicle.take() else { continue };
-            let (asleep, is_driven) = (bodies[id].awake().is_none(), step::is_driven(&vehicle));
-            let is_due = (bodies.tick() + u64::from(id)).is_multiple_of(GLANCE);
-            let steps = !asleep || is_driven || scratch.is_disturbed(bodies, &vehicle, &chassis, is_due, patches);
-            if steps {
-                if asleep || is_driven {
+            let is_asleep = bodies[id].awake().is_none();
+            let has_input = step::has_input(&vehicle);
+            // Adding the id spreads the sleeping vehicles' casts over different steps.
+            let recast = (bodies.tick() + u64::from(id)).is_multiple_of(SLEEP_CAST_INTERVAL);
+            let is_active =
+                !is_asleep || has_input || stepper.has_ground_changed(bodies, &vehicle, &chassis, recast, cache);
+            if is_active {
+                if is_asleep || has_input {
                     bodies.wake(id);
                 }
-                let change = scratch.step(bodies, &mut vehicle, &chassis, patches, bodies.dt());
-                bodies.credit_acceleration(id, Cause::Wheels, None, change);
-                bodies.accelerate(id, change);
+                let acceleration = stepper.step(bodies, &mut vehicle, &chassis, cache, bodies.dt());
+                bodies.credit_acceleration(id, Cause::Wheels, None, acceleration);
+                bodies.accelerate(id, acceleration);
             }
-            let is_lively = is_driven || chassis.velocity.length() > 2.0 * bodies.settings().solver.sleep_speed;
-            step::press_on_ground(bodies, &vehicle, &chassis, steps && is_lively, burdens);
-            if steps || step::halt(&mut vehicle) {
-                followers::place(bodies, id, &vehicle);
+            let is_moving = has_input || chassis.velocity.linear.length() > 2.0 * bodies.settings().solver.sleep_speed;
+            step::push_ground(bodies, &vehicle, &chassis, is_active && is_moving, ground_loads);
+            if is_active || step::stop_wheels(&mut vehicle) {
+                followers::update(bodies, id, &vehicle);
                 bodies.publish(id);
             }
             bodies.parts_mut(id).vehicle = Some(vehicle);
         }
-        burdens.end_step(bodies);
+        ground_loads.end_step(bodies);
     }
 }

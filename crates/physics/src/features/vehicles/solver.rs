@@ -1,159 +1,226 @@
-//! Solves a vehicle's springs, tyres, brakes and differential together, by impulses.
+//! Solves a vehicle's springs, tyres, brakes and differential together, by sequential impulses.
 //!
-//! Every force is taken at the speeds with which the step ends, so no stiffness and no length of step makes it
-//! unstable. A wheel's spin is held as the speed of its tread, and a torque as an impulse there.
+//! The solver is implicit: every force is taken at the speeds with which the step ends. So it is stable at any
+//! stiffness and any length of step.
+//!
+//! A wheel's spin is held as the linear speed of its tread, and a torque on the wheel as an impulse at the tread.
+//! In each `Vec2`, x points forward along the ground and y to the left.
 
-use glam::{Vec2, Vec3A};
+use glam::Vec2;
 
-use super::chassis::Lever;
+use super::chassis::{Jacobian, Velocities};
 
+/// The passes over all wheels in a step. A few are enough, because the impulses are warm-started.
 const ITERATIONS: usize = 4;
+/// In m/s. Anti-lock braking is off below this speed, so that the vehicle can come to a full stop.
+const MIN_ANTI_LOCK_SPEED: f32 = 2.0;
 
-/// One wheel through one step.
+/// The solver's data for one wheel in one step.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Row {
-    pub footing: Option<Footing>,
-    /// The mass that is as hard to speed up as its tread.
+pub(super) struct WheelRow {
+    /// `None` if there is no ground within the wheel's reach.
+    pub contact: Option<TyreContact>,
+    /// The wheel's moment of inertia divided by its radius squared.
     pub mass: f32,
-    /// The tread's speed with the drive alone.
-    pub free: f32,
+    /// The tread's speed after the drive torque, before the brakes, the differential and the ground act on it.
+    pub free_speed: f32,
     /// The tread's speed as solved.
-    pub tread: f32,
-    /// The most that the brake can give, and that all else which holds it back can.
-    pub brake: f32,
-    pub drag: f32,
-    /// The driven wheels of one group are held together.
+    pub tread_speed: f32,
+    /// The greatest impulse of the foot brake.
+    pub brake_impulse: f32,
+    /// The greatest impulse of the handbrake and engine braking, which anti-lock does not reduce.
+    pub drag_impulse: f32,
+    /// The differential couples the driven wheels of one group. The left side of a tank is group 1, and all else is 0.
     pub group: Option<usize>,
-    /// What the differential gives it.
-    pub transfer: f32,
+    /// The impulse that the differential gives this wheel.
+    pub differential_impulse: f32,
 }
 
-/// A wheel's hold on the ground.
+/// The suspension and friction constraints between one wheel and the ground.
 #[derive(Clone, Copy)]
-pub(super) struct Footing {
-    pub up: Lever,
-    /// Ahead and to the left. So are all pairs below.
-    pub along: [Lever; 2],
-    /// The ground's speeds.
-    pub ground: Vec2,
-    /// What a unit impulse adds to the ground's own speed, for each wheel that is on it.
-    pub ground_give: f32,
-    /// The spring and the damper give `spring` less `damper` times the speed along `up`.
-    pub spring: f32,
-    pub damper: f32,
-    /// The least speed along `up` that keeps the suspension off its stop.
-    pub stop: f32,
+pub(super) struct TyreContact {
+    pub normal: Jacobian,
+    pub forward: Jacobian,
+    pub left: Jacobian,
+    /// The velocity of the ground's surface along `forward` and `left`.
+    pub ground_velocity: Vec2,
+    /// The ground's inverse effective mass, times the number of wheels that stand on that body.
+    pub ground_inverse_mass: f32,
+    /// The suspension's impulse is `spring_impulse - damping * speed`, with the speed taken along `normal`.
+    pub spring_impulse: f32,
+    pub damping: f32,
+    /// The lowest speed along `normal` that keeps the suspension off its bump stop.
+    pub min_normal_speed: f32,
     pub friction: f32,
-    /// The speed of slip at which the tyre gives all its grip.
-    pub peak: f32,
-    /// The speed at which it draws back to its place.
-    pub recovery: Vec2,
-    /// The impulses, which start as those of the last step.
-    pub load: f32,
-    pub traction: Vec2,
+    /// The slip speed at which the tyre reaches its full grip.
+    pub peak_slip_speed: f32,
+    /// A bias velocity that undoes the stretch of the tyre, so that a parked vehicle does not creep.
+    pub bias: Vec2,
+    /// The accumulated impulse along `normal`, warm-started from the last step.
+    pub normal_impulse: f32,
+    /// The accumulated impulse along the ground, warm-started from the last step.
+    pub friction_impulse: Vec2,
     pub skidding: bool,
 }
 
-/// What holds for all wheels.
-pub(super) struct Rules {
-    /// The most `transfer`, as an impulse.
-    pub lock: f32,
+/// The settings that all wheels share.
+pub(super) struct Settings {
+    /// The greatest impulse that the differential moves to or from one wheel.
+    pub max_differential_impulse: f32,
     pub anti_lock: bool,
     pub rolling_resistance: f32,
 }
 
-/// Brings the chassis's `motion`, linear and angular, to what the wheels leave it with.
-pub(super) fn solve(rows: &mut [Row], motion: &mut [Vec3A; 2], rules: &Rules) {
-    for footing in rows.iter().filter_map(|row| row.footing.as_ref()) {
-        footing.up.push(motion, footing.load);
-        footing.along[0].push(motion, footing.traction.x);
-        footing.along[1].push(motion, footing.traction.y);
+/// Solves the wheels' impulses, and applies them to `velocity`, which is that of the chassis.
+pub(super) fn solve(rows: &mut [WheelRow], velocity: &mut Velocities, settings: &Settings) {
+    for contact in rows.iter().filter_map(|row| row.contact.as_ref()) {
+        contact.warm_start(velocity);
     }
     for iteration in 0..ITERATIONS {
-        // To and fro, so that no side is always first.
+        // The order alternates, so that neither side of the vehicle is always solved first.
         let count = rows.len();
         let order = (0..count).map(|index| if iteration % 2 == 0 { index } else { count - 1 - index });
-        order.clone().for_each(|index| rows[index].footing.iter_mut().for_each(|footing| footing.carry(motion)));
-        order.for_each(|index| rows[index].roll(motion, rules));
-        if rules.lock > 0.0 && iteration + 1 < ITERATIONS {
-            (0..2).for_each(|group| even_out(rows, group, rules.lock));
+        for index in order.clone() {
+            if let Some(contact) = &mut rows[index].contact {
+                contact.solve_suspension(velocity);
+            }
+        }
+        for index in order {
+            rows[index].solve_friction(velocity, settings);
+        }
+        if settings.max_differential_impulse > 0.0 && iteration + 1 < ITERATIONS {
+            for group in 0..2 {
+                solve_differential(rows, group, settings.max_differential_impulse);
+            }
         }
     }
 }
 
-impl Footing {
+impl TyreContact {
+    /// The velocity of the chassis at the contact, along the ground and relative to it.
     #[inline]
-    fn carry(&mut self, motion: &mut [Vec3A; 2]) {
-        let unloaded = self.up.speed(motion) - self.up.give * self.load;
-        let sprung = (self.spring - self.damper * unloaded) / (1.0 + self.damper * self.up.give);
-        let load = sprung.max((self.stop - unloaded) / (self.up.give + self.ground_give)).max(0.0);
-        self.up.push(motion, load - self.load);
-        self.load = load;
+    pub fn relative_velocity(&self, velocity: &Velocities) -> Vec2 {
+        Vec2::new(self.forward.speed(velocity), self.left.speed(velocity)) - self.ground_velocity
+    }
+
+    #[inline]
+    fn warm_start(&self, velocity: &mut Velocities) {
+        self.normal.apply_impulse(velocity, self.normal_impulse);
+        self.forward.apply_impulse(velocity, self.friction_impulse.x);
+        self.left.apply_impulse(velocity, self.friction_impulse.y);
+    }
+
+    #[inline]
+    fn solve_suspension(&mut self, velocity: &mut Velocities) {
+        let inverse_mass = self.normal.inverse_mass;
+        let unloaded_speed = self.normal.speed(velocity) - inverse_mass * self.normal_impulse;
+        let spring = (self.spring_impulse - self.damping * unloaded_speed) / (1.0 + self.damping * inverse_mass);
+        let bump_stop = (self.min_normal_speed - unloaded_speed) / (inverse_mass + self.ground_inverse_mass);
+        let impulse = spring.max(bump_stop).max(0.0);
+        self.normal.apply_impulse(velocity, impulse - self.normal_impulse);
+        self.normal_impulse = impulse;
+    }
+
+    /// The greatest brake impulse that leaves the tyre enough of its `max_friction` to corner.
+    #[inline]
+    fn anti_lock_limit(&self, max_friction: f32) -> f32 {
+        let sideways = self.friction_impulse.y;
+        let spare_squared = max_friction * max_friction - sideways * sideways;
+        0.95 * spare_squared.max(0.25 * max_friction * max_friction).sqrt()
     }
 }
 
-impl Row {
+impl WheelRow {
+    /// Solves the tyre's friction and the brakes together, which gives the tread's speed.
     #[inline]
-    fn roll(&mut self, motion: &mut [Vec3A; 2], rules: &Rules) {
-        let (free, mass) = (self.free + self.transfer / self.mass, self.mass);
-        let Some(footing) = &mut self.footing else {
-            let hold = (self.brake + self.drag) / mass;
-            self.tread = free - free.clamp(-hold, hold);
+    fn solve_friction(&mut self, velocity: &mut Velocities, settings: &Settings) {
+        let mass = self.mass;
+        let free_speed = self.free_speed + self.differential_impulse / mass;
+        let Some(contact) = &mut self.contact else {
+            let max_slowing = (self.brake_impulse + self.drag_impulse) / mass;
+            self.tread_speed = free_speed - free_speed.clamp(-max_slowing, max_slowing);
             return;
         };
-        let ([ahead, left], limit) = (&footing.along, footing.friction * footing.load);
-        let own = Vec2::new(ahead.give, left.give);
-        let speed = Vec2::new(ahead.speed(motion), left.speed(motion)) - footing.ground - own * footing.traction;
-        let (slip, give) = (speed + footing.recovery, own + footing.ground_give + footing.peak / limit.max(1e-20));
-        // Anti-lock leaves the tyre what it needs to corner.
-        let spare =
-            || 0.95 * (limit * limit - footing.traction.y * footing.traction.y).max(0.25 * limit * limit).sqrt();
-        let brake = if rules.anti_lock && speed.x.abs() > 2.0 { self.brake.min(spare()) } else { self.brake };
-        let hold = brake + self.drag + rules.rolling_resistance * footing.load;
+        let max_friction = contact.friction * contact.normal_impulse;
+        let chassis_inverse_mass = Vec2::new(contact.forward.inverse_mass, contact.left.inverse_mass);
+        let frictionless_velocity =
+            contact.relative_velocity(velocity) - chassis_inverse_mass * contact.friction_impulse;
+        let slip = frictionless_velocity + contact.bias;
+        // The tyre is soft: its force grows with the slip, up to the peak.
+        let compliance = contact.peak_slip_speed / max_friction.max(1e-20);
+        let inverse_mass = chassis_inverse_mass + contact.ground_inverse_mass + compliance;
 
-        // First as if it were locked. If the brake cannot hold that, it turns against all that the brake has.
-        let (mut traction, mut skidding) = if hold > 0.0 { grip(slip, give, limit) } else { (Vec2::ZERO, false) };
-        let needed = mass * free - traction.x;
-        self.tread = 0.0;
-        if hold <= 0.0 || needed.abs() > hold {
-            let braked = free - hold.copysign(needed) / mass;
-            (traction, skidding) = grip(slip - Vec2::X * braked, give + Vec2::X / mass, limit);
-            self.tread = braked - traction.x / mass;
+        let brake_impulse = if settings.anti_lock && frictionless_velocity.x.abs() > MIN_ANTI_LOCK_SPEED {
+            self.brake_impulse.min(contact.anti_lock_limit(max_friction))
+        } else {
+            self.brake_impulse
+        };
+        let max_braking = brake_impulse + self.drag_impulse + settings.rolling_resistance * contact.normal_impulse;
+
+        // First try a locked wheel. If the brakes cannot hold it, the wheel turns against their full impulse.
+        let mut friction =
+            if max_braking > 0.0 { tyre_friction(slip, inverse_mass, max_friction) } else { NO_FRICTION };
+        let braking_to_lock = mass * free_speed - friction.impulse.x;
+        self.tread_speed = 0.0;
+        if max_braking <= 0.0 || braking_to_lock.abs() > max_braking {
+            let braked_speed = free_speed - max_braking.copysign(braking_to_lock) / mass;
+            friction = tyre_friction(slip - Vec2::X * braked_speed, inverse_mass + Vec2::X / mass, max_friction);
+            self.tread_speed = braked_speed - friction.impulse.x / mass;
         }
-        ahead.push(motion, traction.x - footing.traction.x);
-        left.push(motion, traction.y - footing.traction.y);
-        (footing.traction, footing.skidding) = (traction, skidding);
+        contact.forward.apply_impulse(velocity, friction.impulse.x - contact.friction_impulse.x);
+        contact.left.apply_impulse(velocity, friction.impulse.y - contact.friction_impulse.y);
+        contact.friction_impulse = friction.impulse;
+        contact.skidding = friction.skidding;
     }
 }
 
-/// The impulse that ends `slip`, where a unit of it takes `give` away. If that is above `limit`, it is the one of that
-/// size which points against the slip that is left, and the tyre skids.
+struct Friction {
+    impulse: Vec2,
+    skidding: bool,
+}
+
+const NO_FRICTION: Friction = Friction { impulse: Vec2::ZERO, skidding: false };
+
+/// The friction impulse that cancels `slip`, given the inverse effective mass along each direction.
+///
+/// If that impulse would exceed `max_impulse`, the tyre skids. The impulse then has the size `max_impulse`, and points
+/// against the slip that remains.
 #[inline]
-fn grip(slip: Vec2, mut give: Vec2, limit: f32) -> (Vec2, bool) {
-    let mut impulse = -slip / give;
-    if impulse.length_squared() <= limit * limit {
-        return (impulse, false);
+fn tyre_friction(slip: Vec2, mut inverse_mass: Vec2, max_impulse: f32) -> Friction {
+    let mut impulse = -slip / inverse_mass;
+    if impulse.length_squared() <= max_impulse * max_impulse {
+        return Friction { impulse, skidding: false };
     }
-    if limit <= 1e-12 {
-        return (Vec2::ZERO, false);
+    if max_impulse <= 1e-12 {
+        return NO_FRICTION;
     }
-    // Newton's method, on what is added to both gives. One over the size is nearly linear in that.
+    // Newton's method finds the amount that, added to both inverse masses, brings the impulse down to the limit.
+    // Two steps are enough, since the reciprocal of the impulse's length is nearly linear in that amount.
     for _ in 0..2 {
         let squares = impulse * impulse;
-        let size = squares.element_sum();
-        give += (size.sqrt() / limit - 1.0).max(0.0) * size / (squares / give).element_sum();
-        impulse = -slip / give;
+        let length_squared = squares.element_sum();
+        let excess = (length_squared.sqrt() / max_impulse - 1.0).max(0.0);
+        inverse_mass += excess * length_squared / (squares / inverse_mass).element_sum();
+        impulse = -slip / inverse_mass;
     }
-    (impulse.clamp_length_max(limit), true)
+    Friction { impulse: impulse.clamp_length_max(max_impulse), skidding: true }
 }
 
-/// Moves drive from the faster wheels of a group to the slower, up to `lock` for each.
-fn even_out(rows: &mut [Row], group: usize, lock: f32) {
-    let is_member = |row: &Row| row.group == Some(group);
+/// Moves drive from the faster wheels of a group to the slower ones, by at most `max_impulse` for each wheel.
+fn solve_differential(rows: &mut [WheelRow], group: usize, max_impulse: f32) {
+    let is_member = |row: &WheelRow| row.group == Some(group);
     let members = rows.iter().filter(|row| is_member(row));
-    let (momentum, mass) =
-        members.clone().fold((0.0, 0.0), |(sum, mass), row| (sum + row.mass * row.tread, mass + row.mass));
-    let wanted = |row: &Row| row.transfer + row.mass * (momentum / mass - row.tread);
-    let share = (lock / members.map(|row| wanted(row).abs()).fold(0.0, f32::max)).min(1.0);
-    rows.iter_mut().filter(|row| is_member(row)).for_each(|row| row.transfer = share * wanted(row));
+    let mut momentum = 0.0;
+    let mut mass = 0.0;
+    for row in members.clone() {
+        momentum += row.mass * row.tread_speed;
+        mass += row.mass;
+    }
+    let mean_speed = momentum / mass;
+    let locking_impulse = |row: &WheelRow| row.differential_impulse + row.mass * (mean_speed - row.tread_speed);
+    let largest = members.map(|row| locking_impulse(row).abs()).fold(0.0, f32::max);
+    let fraction = (max_impulse / largest).min(1.0);
+    for row in rows.iter_mut().filter(|row| is_member(row)) {
+        row.differential_impulse = fraction * locking_impulse(row);
+    }
 }

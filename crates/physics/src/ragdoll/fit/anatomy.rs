@@ -1,153 +1,204 @@
 //! Tells the trunk from the limbs, legs from arms, and the front from the back.
+//!
+//! The thresholds here are heuristics. Those that multiply `tree.size` are fractions of the model's longest side.
 
 use glam::Vec3;
 
 use super::tree::Tree;
 
-/// What a segment is.
+/// The body part that a segment belongs to.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     Spine,
     Neck,
-    /// Anything else that hangs from the body: a tail, an ear, a cape.
+    /// Anything else that hangs from the body: a tail, an ear or a cape.
     Tail,
-    /// With the number of segments above it in its limb.
+    /// The number is the depth in the limb: 0 for the upper arm, 1 for the forearm, and so on.
     Arm(usize),
+    /// The number is the depth in the limb: 0 for the thigh, 1 for the shin, and so on.
     Leg(usize),
 }
 
+/// The axes and the limbs of a model.
 pub(super) struct Anatomy {
-    /// Three axes at right angles. `side` may point to the left or to the right.
     pub up: Vec3,
     pub forward: Vec3,
+    /// At right angles to `up` and `forward`. It may point to the left or to the right.
     pub side: Vec3,
-    /// A point in the plane that mirrors it.
-    middle: Vec3,
-    /// The top segment of each limb.
+    /// A point in the model's plane of symmetry.
+    centre: Vec3,
+    /// The top segment of each limb, legs included.
     pub limbs: Vec<usize>,
+    /// The top segment of each leg.
     legs: Vec<usize>,
     head: Option<usize>,
 }
 
 impl Anatomy {
     pub fn of(tree: &Tree) -> Self {
-        let (up, pairs) = (tree.up, pairs(tree));
-        let across = pairs.iter().map(|&[a, b]| (tree[a].origin - tree[b].origin).reject_from_normalized(up));
-        let side = across.fold(Vec3::ZERO, |sum, next| sum + next * next.dot(sum).signum()).try_normalize();
-        let ends = pairs.as_flattened();
-        let middle = match ends.len() {
+        let pairs = mirrored_pairs(tree);
+        let paired = pairs.as_flattened();
+        let centre = match paired.len() {
             0 => tree[tree.root].origin,
-            count => ends.iter().map(|&end| tree[end].origin).sum::<Vec3>() / count as f32,
+            count => paired.iter().map(|&segment| tree[segment].origin).sum::<Vec3>() / count as f32,
         };
-        let side = side.or(Vec3::X.reject_from_normalized(up).try_normalize()).unwrap_or(Vec3::Y);
-        // A glTF model should face +Z, and it is taken to unless its form says otherwise.
+        let up = tree.up;
+        let side = side_axis(tree, &pairs);
+        // A glTF model should face +Z, so that is assumed unless its shape says otherwise.
         let forward = side.cross(up) * side.cross(up).z.signum();
-        let mut anatomy = Self { up, forward, side, middle, limbs: Vec::new(), legs: Vec::new(), head: None };
+        let mut anatomy = Self { up, forward, side, centre, limbs: Vec::new(), legs: Vec::new(), head: None };
 
         let mut trunk = vec![tree.root];
-        for segment in tree.below(tree.root).into_iter().skip(1) {
-            let is_aside = |point: Vec3, share: f32| anatomy.aside(point).abs() > share * tree.size;
-            let sticks_out = is_aside(tree.middle_below(segment), 0.04)
-                && tree.chain(segment).iter().take(2).any(|&link| is_aside(tree[link].origin, 0.03));
-            if tree[segment].parent.is_some_and(|parent| trunk.contains(&parent)) {
-                if ends.contains(&segment) || sticks_out { &mut anatomy.limbs } else { &mut trunk }.push(segment);
+        for segment in tree.subtree(tree.root).into_iter().skip(1) {
+            if !tree[segment].parent.is_some_and(|parent| trunk.contains(&parent)) {
+                continue;
+            }
+            if paired.contains(&segment) || anatomy.is_off_centre(tree, segment) {
+                anatomy.limbs.push(segment);
+            } else {
+                trunk.push(segment);
             }
         }
-        let lowest = |top: usize| tree.points_below(top).fold(f32::MAX, |least, point| least.min(point.dot(up)));
-        let ground = lowest(tree.root) + 0.05 * tree.size;
-        anatomy.legs = anatomy.limbs.iter().copied().filter(|&limb| lowest(limb) < ground).collect();
-
-        let is_end = |end: &&usize| **end != tree.root && !tree[**end].children.iter().any(|next| trunk.contains(next));
-        let upright = !anatomy.is_on_all_fours();
-        let claim = |end: usize| if upright { tree[end].centre.dot(up) } else { tree[end].volume };
-        anatomy.head = trunk.iter().filter(is_end).copied().max_by(|&a, &b| claim(a).total_cmp(&claim(b)));
-        if anatomy.lead(tree) < -0.01 * tree.size {
+        let ground = lowest_height(tree, tree.root) + 0.05 * tree.size;
+        anatomy.legs = anatomy.limbs.iter().copied().filter(|&limb| lowest_height(tree, limb) < ground).collect();
+        anatomy.head = anatomy.find_head(tree, &trunk);
+        if anatomy.forward_evidence(tree) < -0.01 * tree.size {
             anatomy.forward = -forward;
         }
         anatomy
     }
 
-    pub fn is_on_all_fours(&self) -> bool {
+    pub fn is_quadruped(&self) -> bool {
         self.legs.len() > 2
     }
 
-    /// How far a point is from the plane that mirrors the body, along `side`.
-    pub fn aside(&self, point: Vec3) -> f32 {
-        (point - self.middle).dot(self.side)
+    /// The signed distance of a point from the plane of symmetry, along `side`.
+    pub fn side_offset(&self, point: Vec3) -> f32 {
+        (point - self.centre).dot(self.side)
     }
 
-    /// Whether a point is ahead of the middle of the legs.
+    /// Whether a point is ahead of the mean position of the tops of the legs.
     pub fn is_in_front(&self, tree: &Tree, point: Vec3) -> bool {
         self.legs.iter().map(|&leg| (point - tree[leg].origin).dot(self.forward)).sum::<f32>() > 0.0
     }
 
-    /// How far along `forward` the head of a beast leads its hips, or the toes of a biped its ankles.
-    fn lead(&self, tree: &Tree) -> f32 {
-        let lead = |&leg: &usize| match self.head.filter(|_| self.is_on_all_fours()) {
-            Some(head) => (tree[head].centre - tree[leg].origin).dot(self.forward),
-            None => {
-                let points: Vec<Vec3> = tree.points_below(leg).collect();
-                let sole = points.iter().fold(f32::MAX, |least, point| least.min(point.dot(self.up)));
-                let foot = points.iter().filter(|point| point.dot(self.up) < sole + 0.03 * tree.size);
-                let ankle =
-                    tree.chain(leg).into_iter().take(3).next_back().map_or(Vec3::ZERO, |last| tree[last].origin);
-                let ahead = foot.map(|point| (*point - ankle).dot(self.forward));
-                let (heel, toe) = ahead.fold((f32::MAX, f32::MIN), |(low, high), at| (low.min(at), high.max(at)));
-                0.5 * (heel + toe)
-            }
-        };
-        self.legs.iter().map(lead).sum::<f32>() / self.legs.len().max(1) as f32
-    }
-
     pub fn role(&self, tree: &Tree, segment: usize) -> Role {
-        let mut line = std::iter::once(segment).chain(tree.ancestors(segment)).enumerate();
-        let carries = |other: &usize| *other == segment || tree.ancestors(*other).any(|above| above == segment);
-        let on_head = |limb: &usize| self.head.is_some() && tree[*limb].parent == self.head && self.is_ear(tree, *limb);
-        match line.find(|(_, above)| self.limbs.contains(above)) {
+        let is_in_subtree = |other: usize| other == segment || tree.ancestors(other).any(|above| above == segment);
+        let mut path_to_root = std::iter::once(segment).chain(tree.ancestors(segment)).enumerate();
+        match path_to_root.find(|(_, above)| self.limbs.contains(above)) {
             Some((depth, limb)) if self.legs.contains(&limb) => Role::Leg(depth),
-            Some((_, limb)) if on_head(&limb) => Role::Tail,
+            Some((_, limb)) if self.is_ear(tree, limb) => Role::Tail,
             Some((depth, _)) => Role::Arm(depth),
-            None if self.limbs.iter().filter(|limb| !on_head(limb)).any(carries) => Role::Spine,
-            None if self.head.iter().any(carries) => Role::Neck,
+            None if self.limbs.iter().any(|&limb| !self.is_ear(tree, limb) && is_in_subtree(limb)) => Role::Spine,
+            None if self.head.is_some_and(is_in_subtree) => Role::Neck,
             None => Role::Tail,
         }
     }
 
-    /// Whether a limb on the trunk's last segment is no arm, since there are others lower down that are not legs.
+    /// Whether a branch lies to one side of the plane of symmetry, as a limb with no mirror image does.
+    fn is_off_centre(&self, tree: &Tree, top: usize) -> bool {
+        let is_beyond = |point: Vec3, fraction: f32| self.side_offset(point).abs() > fraction * tree.size;
+        is_beyond(tree.subtree_centre(top), 0.04)
+            && tree.chain(top).iter().take(2).any(|&segment| is_beyond(tree[segment].origin, 0.03))
+    }
+
+    /// Of the segments in which the trunk ends, the highest on a biped and the largest on a quadruped.
+    fn find_head(&self, tree: &Tree, trunk: &[usize]) -> Option<usize> {
+        let is_end = |&segment: &usize| {
+            segment != tree.root && !tree[segment].children.iter().any(|child| trunk.contains(child))
+        };
+        let score = |end: usize| if self.is_quadruped() { tree[end].volume } else { tree[end].centre.dot(self.up) };
+        trunk.iter().copied().filter(is_end).max_by(|&a, &b| score(a).total_cmp(&score(b)))
+    }
+
+    /// How far along `forward` a quadruped's head is from its legs, or a biped's feet are from its ankles.
+    ///
+    /// A negative distance means that the model faces the other way.
+    fn forward_evidence(&self, tree: &Tree) -> f32 {
+        let evidence = |&leg: &usize| match self.head {
+            Some(head) if self.is_quadruped() => (tree[head].centre - tree[leg].origin).dot(self.forward),
+            _ => self.sole_offset(tree, leg),
+        };
+        self.legs.iter().map(evidence).sum::<f32>() / self.legs.len().max(1) as f32
+    }
+
+    /// How far along `forward` the middle of a leg's sole is from its ankle.
+    fn sole_offset(&self, tree: &Tree, leg: usize) -> f32 {
+        let sole_top = lowest_height(tree, leg) + 0.03 * tree.size;
+        let ankle = tree.chain(leg).into_iter().take(3).next_back().map_or(Vec3::ZERO, |last| tree[last].origin);
+        let mut heel = f32::MAX;
+        let mut toe = f32::MIN;
+        for point in tree.subtree_points(leg).filter(|point| point.dot(self.up) < sole_top) {
+            let offset = (point - ankle).dot(self.forward);
+            heel = heel.min(offset);
+            toe = toe.max(offset);
+        }
+        0.5 * (heel + toe)
+    }
+
+    /// Whether a limb is an ear or a horn: it hangs from the head, and the model is a quadruped or has arms elsewhere.
     fn is_ear(&self, tree: &Tree, limb: usize) -> bool {
-        let is_arm = |other: &usize| tree[*other].parent != tree[limb].parent && !self.legs.contains(other);
-        self.is_on_all_fours() || self.limbs.iter().any(is_arm)
+        let is_on_head = self.head.is_some() && tree[limb].parent == self.head;
+        let is_arm_elsewhere = |other: &usize| tree[*other].parent != tree[limb].parent && !self.legs.contains(other);
+        is_on_head && (self.is_quadruped() || self.limbs.iter().any(is_arm_elsewhere))
     }
 }
 
-/// Siblings that mirror each other: alike in their bones' lengths, and side by side.
-fn pairs(tree: &Tree) -> Vec<[usize; 2]> {
-    let mut found = Vec::new();
-    let mut open = vec![tree.root];
-    while let Some(parent) = open.pop() {
-        let children = &tree[parent].children;
-        let forms: Vec<[f32; 2]> =
-            children.iter().map(|&child| [tree.span(child).length(), tree.reach(child)]).collect();
-        let mut matches: Vec<(f32, [usize; 2])> = Vec::new();
-        for (a, b) in (0..children.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
-            let unlike = |n: usize| (forms[a][n] - forms[b][n]).abs() / forms[a][n].max(forms[b][n]);
-            let apart = tree[children[a]].origin - tree[children[b]].origin;
-            let rise = tree.middle_below(children[a]) - tree.middle_below(children[b]);
-            let is_level =
-                apart.dot(tree.up).abs() <= 0.3 * apart.length() && rise.dot(tree.up).abs() < 0.2 * tree.size;
-            if is_level && unlike(0) < 0.1 && unlike(1) < 0.2 {
-                matches.push((unlike(0) + unlike(1), [children[a], children[b]]));
-            }
-        }
-        matches.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut single = children.clone();
-        for (_, pair) in matches {
-            if pair.iter().all(|end| single.contains(end)) {
-                single.retain(|child| !pair.contains(child));
-                found.push(pair);
-            }
-        }
-        open.extend(single);
+/// The height of the lowest point in the subtree of `top`.
+fn lowest_height(tree: &Tree, top: usize) -> f32 {
+    tree.subtree_points(top).fold(f32::MAX, |lowest, point| lowest.min(point.dot(tree.up)))
+}
+
+/// The horizontal direction in which the mirrored pairs lie apart. With no pairs, the one nearest to X.
+fn side_axis(tree: &Tree, pairs: &[[usize; 2]]) -> Vec3 {
+    let mut sum = Vec3::ZERO;
+    for &[a, b] in pairs {
+        let across = (tree[a].origin - tree[b].origin).reject_from_normalized(tree.up);
+        sum += across * across.dot(sum).signum();
     }
-    found
+    sum.try_normalize().or(Vec3::X.reject_from_normalized(tree.up).try_normalize()).unwrap_or(Vec3::Y)
+}
+
+/// The pairs of siblings that mirror each other: their branches are alike in size, and lie side by side.
+fn mirrored_pairs(tree: &Tree) -> Vec<[usize; 2]> {
+    let mut pairs = Vec::new();
+    let mut to_visit = vec![tree.root];
+    while let Some(parent) = to_visit.pop() {
+        let children = &tree[parent].children;
+        let lengths: Vec<f32> = children.iter().map(|&child| tree.bone_vector(child).length()).collect();
+        let extents: Vec<f32> = children.iter().map(|&child| tree.extent(child)).collect();
+        // Each candidate, with how much its two branches differ.
+        let mut candidates: Vec<(f32, [usize; 2])> = Vec::new();
+        for b in 0..children.len() {
+            for a in 0..b {
+                let length_error = relative_difference(lengths[a], lengths[b]);
+                let extent_error = relative_difference(extents[a], extents[b]);
+                if length_error < 0.1 && extent_error < 0.2 && are_side_by_side(tree, children[a], children[b]) {
+                    candidates.push((length_error + extent_error, [children[a], children[b]]));
+                }
+            }
+        }
+        candidates.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+        let mut unpaired = children.clone();
+        for (_, pair) in candidates {
+            if pair.iter().all(|segment| unpaired.contains(segment)) {
+                unpaired.retain(|child| !pair.contains(child));
+                pairs.push(pair);
+            }
+        }
+        to_visit.extend(unpaired);
+    }
+    pairs
+}
+
+fn relative_difference(a: f32, b: f32) -> f32 {
+    (a - b).abs() / a.max(b)
+}
+
+/// Whether two branches start at about the same height, and have their centres at about the same height.
+fn are_side_by_side(tree: &Tree, a: usize, b: usize) -> bool {
+    let between_origins = tree[a].origin - tree[b].origin;
+    let between_centres = tree.subtree_centre(a) - tree.subtree_centre(b);
+    between_origins.dot(tree.up).abs() <= 0.3 * between_origins.length()
+        && between_centres.dot(tree.up).abs() < 0.2 * tree.size
 }

@@ -1,7 +1,7 @@
-//! Fits a ragdoll to a skeleton, by its form and not by its names.
+//! Fits a ragdoll to a skeleton, by its shape and not by the names of its bones.
 //!
-//! The bones become a [`tree`] of segments, [`anatomy`] tells the trunk from the limbs, [`merge`] does away with the
-//! segments that are not worth a body, and each that is left gets a [`shape`] and [`limits`].
+//! The bones become a [`tree`] of segments. [`anatomy`] tells the trunk from the limbs, and [`merge`] removes the
+//! segments that are not worth a body. Each segment that is left gets a [`shape`] and a joint with [`limits`].
 
 mod anatomy;
 mod limits;
@@ -11,86 +11,115 @@ mod tree;
 
 use hecs::World;
 
+use self::anatomy::Anatomy;
 use self::tree::Tree;
 use super::desc::{Part, RagdollDesc};
 use super::skeleton::Skeleton;
 use crate::overlap::Convex;
 use crate::{Invalid, Transform};
 
-const MOST_PARTS: usize = 24;
-/// The greatest ratio of two masses at a joint, and in the whole. The solver's effort grows with them.
-const JOINT_RATIO: f32 = 4.0;
-const WHOLE_RATIO: f32 = 12.0;
-/// Parts that start closer than this share of the model's size do not collide.
-const CLEARANCE: f32 = 0.004;
-/// Nor do those that are so close in more than this share of the poses, or they would fight the animations.
-const USUAL: f32 = 0.15;
+/// The most bodies in a ragdoll, which bounds its cost in a step.
+const MAX_PARTS: usize = 24;
+/// The greatest ratio between the two masses at a joint. The solver converges more slowly as the ratio grows.
+const MAX_JOINT_MASS_RATIO: f32 = 4.0;
+/// The greatest ratio between any two masses of a ragdoll, which also helps the solver to converge.
+const MAX_MASS_RATIO: f32 = 12.0;
+/// A fraction of the model's size. Two parts that are closer than this count as touching.
+const TOUCH_DISTANCE: f32 = 0.004;
+/// Two parts that touch in more than this fraction of the poses do not collide, or they would fight the animations.
+const MAX_TOUCHING_FRACTION: f32 = 0.15;
 
 impl RagdollDesc {
-    /// Makes a body for each bone that matters, at most 24, with `mass` kilograms in all.
+    /// Fits a ragdoll of `mass` kilograms to a skeleton. Small bones are merged, which leaves at most 24 bodies.
     ///
     /// It is an error if no vertex follows a bone, or if a value is not finite. The cost is about that of the
     /// vertices' convex hull, so fit a model once and spawn it many times.
     pub fn fit(skeleton: &Skeleton, mass: f32) -> Result<Self, Invalid> {
         skeleton.validate()?;
-        let whole = Tree::new(skeleton)?;
-        let mut coarseness = 1.0;
-        let (tree, anatomy) = loop {
-            let mut tree = whole.clone();
-            let anatomy = merge::simplify(&mut tree, coarseness);
-            if tree.below(tree.root).len() <= MOST_PARTS {
-                break (tree, anatomy);
-            }
-            coarseness *= 1.2;
-        };
+        let (tree, anatomy) = simplify_to_max_parts(&Tree::new(skeleton)?);
 
-        let order = tree.below(tree.root);
-        let index_of = |segment: usize| order.iter().position(|&known| known == segment);
-        let part = |&segment: &usize| {
+        // The segment of each part.
+        let segments = tree.subtree(tree.root);
+        let part_of = |segment: usize| segments.iter().position(|&other| other == segment);
+        let mut parts = Vec::with_capacity(segments.len());
+        for &segment in &segments {
             let (collider, volume) = shape::fit(&tree, segment)?;
-            let parent = tree[segment].parent.and_then(|parent| Some((parent, index_of(parent)?)));
-            let joint = parent.map(|(parent, index)| limits::joint(&tree, &anatomy, segment, parent, index));
-            Ok(Part { bone: segment, mass: volume, collider, joint })
-        };
-        let parts = order.iter().map(part).collect::<Result<_, Invalid>>()?;
-        let mut desc = Self { bones: skeleton.bones.clone(), parts, ignored_pairs: Vec::new() };
-        for bone in 0..desc.bones.len() {
-            let own = order.iter().position(|&segment| tree[segment].bones.contains(&bone));
-            desc.bones[bone].part = own.or_else(|| desc.bones[desc.bones[bone].parent?].part);
+            let joint = tree[segment].parent.and_then(|parent| {
+                let parent_part = part_of(parent)?;
+                Some(limits::joint(&tree, &anatomy, segment, parent, parent_part))
+            });
+            parts.push(Part { bone: segment, mass: volume, collider, joint });
         }
-        even_out(&mut desc.parts);
-        desc.ignored_pairs = overlapping(&desc, &skeleton.poses, tree.size);
+        limit_mass_ratios(&mut parts);
+
+        let mut bones = skeleton.bones.clone();
+        for bone in 0..bones.len() {
+            // A bone that is in no segment goes with its parent's part.
+            let part = segments.iter().position(|&segment| tree[segment].bones.contains(&bone));
+            bones[bone].part = part.or_else(|| bones[bones[bone].parent?].part);
+        }
+
+        let mut desc = Self { bones, parts, ignored_pairs: Vec::new() };
+        desc.ignored_pairs = touching_pairs(&desc, &skeleton.poses, tree.size);
         desc.with_mass(mass)
     }
 }
 
-/// Makes the lightest parts heavier, until the ratios are sane.
-fn even_out(parts: &mut [Part]) {
-    let heaviest = parts.iter().fold(0.0, |most: f32, part| most.max(part.mass));
-    parts.iter_mut().for_each(|part| part.mass = (part.mass / heaviest).max(1.0 / WHOLE_RATIO));
-    for child in (0..parts.len()).rev().chain(0..parts.len()) {
-        let Some(joint) = parts[child].joint else { continue };
-        let least = parts[child].mass.max(parts[joint.parent].mass) / JOINT_RATIO;
-        [child, joint.parent].into_iter().for_each(|end| parts[end].mass = parts[end].mass.max(least));
+/// Simplifies a copy of the tree, more and more coarsely, until at most [`MAX_PARTS`] segments are left.
+fn simplify_to_max_parts(full_tree: &Tree) -> (Tree, Anatomy) {
+    let mut coarseness = 1.0;
+    loop {
+        let mut tree = full_tree.clone();
+        let anatomy = merge::simplify(&mut tree, coarseness);
+        if tree.subtree(tree.root).len() <= MAX_PARTS {
+            return (tree, anatomy);
+        }
+        coarseness *= 1.2;
     }
 }
 
-/// The pairs with no joint between them that touch at rest, or in many of the poses.
-fn overlapping(desc: &RagdollDesc, poses: &[Vec<Transform>], size: f32) -> Vec<[usize; 2]> {
-    let count = desc.parts.len();
-    let is_loose = |&[a, b]: &[usize; 2]| desc.parts[b].joint.is_none_or(|joint| joint.parent != a);
-    let pairs: Vec<[usize; 2]> = (0..count).flat_map(|b| (0..b).map(move |a| [a, b])).filter(is_loose).collect();
-    let touching = |bones: &[Transform]| -> Vec<bool> {
-        let mut world = World::new();
-        let place = |(part, &at): (&Part, &Transform)| {
-            let entity = world.spawn((at, part.collider.clone()));
-            Convex::of(&world, entity).ok()
-        };
-        let forms: Vec<_> = desc.parts.iter().zip(desc.pose(bones).parts()).map(place).collect();
-        let gap = |&[a, b]: &[usize; 2]| Some(forms[a].as_ref()?.distance(forms[b].as_ref()?).distance);
-        pairs.iter().map(|pair| gap(pair).is_some_and(|gap| gap < CLEARANCE * size)).collect()
+/// Scales the masses so that the greatest is 1, and raises the light ones until both limits on their ratios hold.
+fn limit_mass_ratios(parts: &mut [Part]) {
+    let heaviest = parts.iter().fold(0.0, |max: f32, part| max.max(part.mass));
+    for part in &mut *parts {
+        part.mass = (part.mass / heaviest).max(1.0 / MAX_MASS_RATIO);
+    }
+    // One pass runs from the leaves to the root, and one back.
+    for child in (0..parts.len()).rev().chain(0..parts.len()) {
+        let Some(joint) = parts[child].joint else { continue };
+        let min_mass = parts[child].mass.max(parts[joint.parent].mass) / MAX_JOINT_MASS_RATIO;
+        for part in [child, joint.parent] {
+            parts[part].mass = parts[part].mass.max(min_mass);
+        }
+    }
+}
+
+/// The pairs of parts that share no joint, and that touch at rest or in many of the poses.
+fn touching_pairs(desc: &RagdollDesc, poses: &[Vec<Transform>], size: f32) -> Vec<[usize; 2]> {
+    let at_rest = posed_shapes(desc, &[]);
+    let posed: Vec<_> = poses.iter().map(|pose| posed_shapes(desc, pose)).collect();
+    let mut pairs = Vec::new();
+    for (b, part) in desc.parts.iter().enumerate() {
+        for a in (0..b).filter(|&a| part.joint.is_none_or(|joint| joint.parent != a)) {
+            let touches = |shapes: &[Option<Convex>]| match (&shapes[a], &shapes[b]) {
+                (Some(a), Some(b)) => a.distance(b).distance < TOUCH_DISTANCE * size,
+                _ => false,
+            };
+            let touching_poses = posed.iter().filter(|shapes| touches(shapes)).count();
+            if touches(&at_rest) || touching_poses as f32 > MAX_TOUCHING_FRACTION * poses.len() as f32 {
+                pairs.push([a, b]);
+            }
+        }
+    }
+    pairs
+}
+
+/// The shape of each part, placed as the pose `bones` has it.
+fn posed_shapes(desc: &RagdollDesc, bones: &[Transform]) -> Vec<Option<Convex>> {
+    let mut world = World::new();
+    let shape = |(part, &transform): (&Part, &Transform)| {
+        let entity = world.spawn((transform, part.collider.clone()));
+        Convex::of(&world, entity).ok()
     };
-    let (at_rest, posed) = (touching(&[]), poses.iter().map(|pose| touching(pose)).collect::<Vec<_>>());
-    let is_usual = |pair: usize| posed.iter().filter(|pose| pose[pair]).count() as f32 > USUAL * poses.len() as f32;
-    (0..pairs.len()).filter(|&pair| at_rest[pair] || is_usual(pair)).map(|pair| pairs[pair]).collect()
+    desc.parts.iter().zip(desc.pose(bones).parts()).map(shape).collect()
 }

@@ -1,42 +1,47 @@
-//! The bones that have flesh on them, as one tree.
+//! The bones that have vertices, joined into one tree of segments.
 
 use std::ops::Index;
 
 use glam::{Quat, Vec3};
 use topple_gjk::{Hull, Pose, Support};
 
-use crate::ragdoll::bulk::centroid;
-use crate::ragdoll::skeleton::{Skeleton, matrices, rigid};
+use crate::ragdoll::mass::centroid;
+use crate::ragdoll::skeleton::{Skeleton, model_matrices, rigid_transform};
 use crate::{Invalid, Transform};
 
-/// A vertex belongs to each bone that has this much of the weight of its heaviest.
-const SHARE: f32 = 0.6;
+/// A vertex belongs to each bone that has at least this fraction of its greatest weight. So the vertices around a joint
+/// belong to both bones, and their shapes leave no gap.
+const MIN_RELATIVE_WEIGHT: f32 = 0.6;
 
-/// Bones that move as one. It goes by the index of the bone that it turns about.
+/// Bones that move as one body. A segment's index is that of the bone about which it rotates.
 #[derive(Clone)]
 pub(super) struct Segment {
     pub parent: Option<usize>,
     pub children: Vec<usize>,
     pub bones: Vec<usize>,
     pub origin: Vec3,
-    /// A point that the bone points at.
+    /// A point at which the bone points.
     pub tip: Vec3,
-    /// The corners of its vertices' hull, and that hull's centre and volume.
+    /// The corners of the convex hull of the segment's vertices.
     pub points: Vec<Vec3>,
+    /// The centroid of that hull.
     pub centre: Vec3,
+    /// The volume of that hull.
     pub volume: f32,
 }
 
-/// All of it is in the model's space, at rest.
+/// A skeleton's segments. All positions are those of the rest pose, in the model's space.
 #[derive(Clone)]
 pub(super) struct Tree {
+    /// One for each bone. A segment that was merged or removed keeps its slot, with no parent and no children.
     segments: Vec<Segment>,
     pub root: usize,
+    /// Each bone's rest transform.
     pub rest: Vec<Transform>,
-    /// For each pose, how it turns each bone away from rest.
-    turns: Vec<Vec<Quat>>,
+    /// For each of the skeleton's poses, each bone's rotation away from rest.
+    pose_rotations: Vec<Vec<Quat>>,
     pub up: Vec3,
-    /// The longest side of the model's box.
+    /// The longest side of the model's bounding box.
     pub size: f32,
 }
 
@@ -48,77 +53,102 @@ impl Index<usize> for Tree {
     }
 }
 
-/// Stands for their hull.
-struct Points<'a>(&'a [Vec3]);
+/// The convex hull of some points, as a GJK shape.
+struct PointCloud<'a>(&'a [Vec3]);
 
-impl Support for Points<'_> {
+impl Support for PointCloud<'_> {
     fn support(&self, direction: Vec3) -> Vec3 {
         self.0.iter().copied().max_by(|a, b| a.dot(direction).total_cmp(&b.dot(direction))).unwrap_or_default()
     }
 }
 
 impl Segment {
-    fn wrap(&mut self) {
-        if let Ok(hull) = Hull::new(&self.points) {
-            (self.points, self.centre, self.volume) = (hull.vertices().to_vec(), centroid(&hull), hull.volume());
+    /// The segment of a single bone, with no vertices or children yet.
+    fn new(bone: usize, parent: Option<usize>, origin: Vec3) -> Self {
+        Self {
+            parent,
+            children: Vec::new(),
+            bones: vec![bone],
+            origin,
+            tip: origin,
+            points: Vec::new(),
+            centre: origin,
+            volume: 0.0,
         }
     }
 
-    fn has_flesh(&self) -> bool {
+    /// Reduces `points` to the corners of their hull, and updates `centre` and `volume`.
+    fn update_hull(&mut self) {
+        if let Ok(hull) = Hull::new(&self.points) {
+            self.points = hull.vertices().to_vec();
+            self.centre = centroid(&hull);
+            self.volume = hull.volume();
+        }
+    }
+
+    fn has_vertices(&self) -> bool {
         !self.points.is_empty()
     }
 
-    /// Zero for a point inside it.
+    /// The distance from the segment's hull to `point`, or zero if the point is inside.
     pub fn distance_to(&self, point: Vec3) -> f32 {
-        let dot = Points(&[Vec3::ZERO]);
-        topple_gjk::distance(&Points(&self.points), &Pose::IDENTITY, &dot, &Pose::from_position(point))
-            .distance
-            .max(0.0)
+        let hull = PointCloud(&self.points);
+        let single_point = PointCloud(&[Vec3::ZERO]);
+        topple_gjk::distance(&hull, &Pose::IDENTITY, &single_point, &Pose::from_position(point)).distance.max(0.0)
     }
+}
+
+/// A branch that is not yet attached to the tree, and the nearest attached segment found so far.
+struct DetachedBranch {
+    top: usize,
+    nearest: usize,
+    distance: f32,
 }
 
 impl Tree {
     pub fn new(skeleton: &Skeleton) -> Result<Self, Invalid> {
-        let posed = |pose: &[Transform]| matrices(&skeleton.bones, pose).iter().map(rigid).collect::<Vec<_>>();
-        let rest = posed(&[]);
-        rest.iter().try_for_each(Transform::validate)?;
-        let turn = |(now, rest): (&Transform, &Transform)| now.rotation * rest.rotation.inverse();
-        let turns = skeleton.poses.iter().map(|pose| posed(pose).iter().zip(&rest).map(turn).collect()).collect();
-        let bare = |(bone, place): (usize, &Transform)| Segment {
-            parent: skeleton.bones[bone].parent,
-            children: Vec::new(),
-            bones: vec![bone],
-            origin: place.position,
-            tip: place.position,
-            points: Vec::new(),
-            centre: place.position,
-            volume: 0.0,
+        let model_transforms = |pose: &[Transform]| -> Vec<Transform> {
+            model_matrices(&skeleton.bones, pose).iter().map(rigid_transform).collect()
         };
-        let mut segments: Vec<Segment> = rest.iter().enumerate().map(bare).collect();
-        for &(vertex, bone, _) in skeleton.weights.iter().filter(|entry| entry.2 >= SHARE) {
-            segments[bone].points.push(vertex);
+        let rest = model_transforms(&[]);
+        rest.iter().try_for_each(Transform::validate)?;
+        let rotations_from_rest = |pose: &Vec<Transform>| -> Vec<Quat> {
+            let posed = model_transforms(pose);
+            posed.iter().zip(&rest).map(|(posed, rest)| posed.rotation * rest.rotation.inverse()).collect()
+        };
+        let pose_rotations = skeleton.poses.iter().map(rotations_from_rest).collect();
+
+        let new_segment = |bone: usize| Segment::new(bone, skeleton.bones[bone].parent, rest[bone].position);
+        let mut segments: Vec<Segment> = (0..rest.len()).map(new_segment).collect();
+        for weight in skeleton.weights.iter().filter(|weight| weight.relative_weight >= MIN_RELATIVE_WEIGHT) {
+            segments[weight.bone].points.push(weight.position);
         }
         for bone in 0..segments.len() {
-            segments[bone].wrap();
-            segments[bone].parent.into_iter().for_each(|parent| segments[parent].children.push(bone));
+            segments[bone].update_hull();
+            if let Some(parent) = segments[bone].parent {
+                segments[parent].children.push(bone);
+            }
         }
         let points: Vec<Vec3> = segments.iter().flat_map(|segment| segment.points.iter().copied()).collect();
-        let size = if points.is_empty() { 0.0 } else { Points(&points).bounds().size().max_element() };
+        let size = if points.is_empty() { 0.0 } else { PointCloud(&points).bounds().size().max_element() };
         if size < 1e-6 {
             return Err(Invalid::new("skeleton", "must have vertices that follow its bones, and not all in one place"));
         }
 
-        let mut tree = Self { segments, root: 0, rest, turns, up: skeleton.up.normalize(), size };
+        let mut tree = Self { segments, root: 0, rest, pose_rotations, up: skeleton.up.normalize(), size };
         tree.merge_twist_bones();
-        (0..tree.segments.len()).for_each(|bone| tree.segments[bone].tip = tree.tip_of(bone));
-        tree.drop_bare_bones();
-        tree.join_up();
+        for bone in 0..tree.segments.len() {
+            tree.segments[bone].tip = tree.find_tip(bone);
+        }
+        tree.remove_bones_without_vertices();
+        tree.attach_detached_branches();
         Ok(tree)
     }
 
-    /// A segment and all that hangs from it, each after its parent.
-    pub fn below(&self, top: usize) -> Vec<usize> {
-        let (mut found, mut next) = (vec![top], 0);
+    /// The segment `top` and all its descendants, each after its parent.
+    pub fn subtree(&self, top: usize) -> Vec<usize> {
+        let mut found = vec![top];
+        let mut next = 0;
         while let Some(&segment) = found.get(next) {
             found.extend(&self[segment].children);
             next += 1;
@@ -126,141 +156,164 @@ impl Tree {
         found
     }
 
+    /// A segment's ancestors, from its parent to the root.
     pub fn ancestors(&self, segment: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(self[segment].parent, |&above| self[above].parent)
+        std::iter::successors(self[segment].parent, |&ancestor| self[ancestor].parent)
     }
 
-    /// Those of a segment and of all that hangs from it.
-    pub fn points_below(&self, top: usize) -> impl Iterator<Item = Vec3> {
-        self.below(top).into_iter().flat_map(|segment| self[segment].points.iter().copied())
+    /// A segment's child, if it has exactly one.
+    pub fn only_child(&self, segment: usize) -> Option<usize> {
+        if let [child] = self[segment].children[..] { Some(child) } else { None }
     }
 
-    /// How far those points get from its origin.
-    pub fn reach(&self, top: usize) -> f32 {
-        self.points_below(top).fold(0.0, |most, point| most.max(point.distance(self[top].origin)))
+    /// The points of the segment `top` and of all its descendants.
+    pub fn subtree_points(&self, top: usize) -> impl Iterator<Item = Vec3> {
+        self.subtree(top).into_iter().flat_map(|segment| self[segment].points.iter().copied())
     }
 
-    /// The middle of their box.
-    pub fn middle_below(&self, top: usize) -> Vec3 {
-        let points: Vec<Vec3> = self.points_below(top).collect();
-        if points.is_empty() { self[top].origin } else { Points(&points).bounds().center() }
+    /// The greatest distance from the origin of `top` to a point of its subtree.
+    pub fn extent(&self, top: usize) -> f32 {
+        self.subtree_points(top).fold(0.0, |max, point| max.max(point.distance(self[top].origin)))
     }
 
-    /// From its origin to that of its only child, or else to its tip.
-    pub fn span(&self, segment: usize) -> Vec3 {
-        let end = if let [only] = self[segment].children[..] { self[only].origin } else { self[segment].tip };
+    /// The centre of the bounding box of the subtree of `top`.
+    pub fn subtree_centre(&self, top: usize) -> Vec3 {
+        let points: Vec<Vec3> = self.subtree_points(top).collect();
+        if points.is_empty() { self[top].origin } else { PointCloud(&points).bounds().center() }
+    }
+
+    /// The vector from a segment's origin to the origin of its only child, or else to its tip.
+    pub fn bone_vector(&self, segment: usize) -> Vec3 {
+        let end = self.only_child(segment).map_or(self[segment].tip, |child| self[child].origin);
         end - self[segment].origin
     }
 
-    /// A segment and those that follow it with no fork.
+    /// The segment `top` and its descendants, as far as the first segment that does not have exactly one child.
     pub fn chain(&self, top: usize) -> Vec<usize> {
-        let next = |&segment: &usize| if let [only] = self[segment].children[..] { Some(only) } else { None };
-        std::iter::successors(Some(top), next).collect()
+        std::iter::successors(Some(top), |&segment| self.only_child(segment)).collect()
     }
 
-    /// How a segment is bent away from the line of its parent, at rest and then in each pose. Each is an axis that
-    /// the parent carries, scaled by the angle.
+    /// How a segment is bent away from the line of its parent: first at rest, and then in each pose.
+    ///
+    /// Each bend is an axis scaled by the angle, as seen with the parent in its rest pose.
     pub fn bends(&self, segment: usize, parent: usize) -> impl Iterator<Item = Vec3> {
-        let (upper, lower) = (self[segment].origin - self[parent].origin, self.span(segment));
-        let turns = self.turns.iter().map(move |turns| turns[parent].inverse() * turns[segment]);
-        std::iter::once(Quat::IDENTITY).chain(turns).filter_map(move |turn| {
-            let (upper, lower) = (upper.try_normalize()?, (turn * lower).try_normalize()?);
+        let upper_bone = self[segment].origin - self[parent].origin;
+        let lower_bone = self.bone_vector(segment);
+        let rotations = self.pose_rotations.iter().map(move |pose| pose[parent].inverse() * pose[segment]);
+        std::iter::once(Quat::IDENTITY).chain(rotations).filter_map(move |rotation| {
+            let upper = upper_bone.try_normalize()?;
+            let lower = (rotation * lower_bone).try_normalize()?;
             Some(upper.cross(lower).normalize_or_zero() * upper.angle_between(lower))
         })
     }
 
-    /// Makes a segment part of its parent, which takes its children.
-    pub fn merge_up(&mut self, segment: usize) {
+    /// Gives a segment's bones, points and children to its parent.
+    pub fn merge_into_parent(&mut self, segment: usize) {
         let Some(parent) = self[segment].parent else { return };
-        self.lift_out(segment);
-        let Segment { bones, points, .. } = &mut self.segments[segment];
-        let (bones, points) = (std::mem::take(bones), std::mem::take(points));
-        let into = &mut self.segments[parent];
-        into.bones.extend(bones);
-        into.points.extend(points);
-        into.wrap();
+        self.unlink(segment);
+        let bones = std::mem::take(&mut self.segments[segment].bones);
+        let points = std::mem::take(&mut self.segments[segment].points);
+        let parent = &mut self.segments[parent];
+        parent.bones.extend(bones);
+        parent.points.extend(points);
+        parent.update_hull();
     }
 
-    /// The same for all that hangs from it too.
-    pub fn merge_all_up(&mut self, top: usize) {
-        self.below(top).into_iter().for_each(|segment| self.merge_up(segment));
+    /// Merges the segment `top` and all its descendants into the parent of `top`.
+    pub fn merge_subtree_into_parent(&mut self, top: usize) {
+        for segment in self.subtree(top) {
+            self.merge_into_parent(segment);
+        }
     }
 
-    fn lift_out(&mut self, segment: usize) {
-        let (parent, children) =
-            (self.segments[segment].parent.take(), std::mem::take(&mut self.segments[segment].children));
-        children.iter().for_each(|&child| self.segments[child].parent = parent);
+    /// Takes a segment out of the tree, and gives its children to its parent.
+    fn unlink(&mut self, segment: usize) {
+        let parent = self.segments[segment].parent.take();
+        let children = std::mem::take(&mut self.segments[segment].children);
+        for &child in &children {
+            self.segments[child].parent = parent;
+        }
         if let Some(parent) = parent {
             self.segments[parent].children.retain(|&child| child != segment);
             self.segments[parent].children.extend(children);
         }
     }
 
-    /// A twist bone lies along its parent, beside the bone that goes on from there. It may have all the weights.
+    /// Merges each twist bone into its parent.
+    ///
+    /// A twist bone lies along its parent, between the parent's origin and a sibling that continues the limb. It may
+    /// have all the vertices there, and the parent none.
     fn merge_twist_bones(&mut self) {
         for bone in 0..self.segments.len() {
             let Some(parent) = self[bone].parent else { continue };
             let start = self[parent].origin;
-            let lies_along = |&sibling: &usize| {
+            let lies_along_line_to = |&sibling: &usize| {
                 let line = self[sibling].origin - start;
-                let off = |point: Vec3| {
-                    let along = ((point - start).dot(line) / line.length_squared()).clamp(0.0, 1.0);
-                    point.distance(start + line * along) / line.length()
+                // The distance from the line segment, as a fraction of its length.
+                let relative_distance = |point: Vec3| {
+                    let fraction = ((point - start).dot(line) / line.length_squared()).clamp(0.0, 1.0);
+                    point.distance(start + line * fraction) / line.length()
                 };
                 sibling != bone
-                    && off(self[bone].origin) < 0.05
-                    && off(self.middle_below(bone)) < 0.2
-                    && self.reach(bone) < 1.3 * line.length()
-                    && self.reach(sibling) > 0.0
+                    && relative_distance(self[bone].origin) < 0.05
+                    && relative_distance(self.subtree_centre(bone)) < 0.2
+                    && self.extent(bone) < 1.3 * line.length()
+                    && self.extent(sibling) > 0.0
             };
-            if self.ancestors(bone).any(|above| self[above].has_flesh()) && self[parent].children.iter().any(lies_along)
-            {
-                self.merge_all_up(bone);
+            let is_in_body = self.ancestors(bone).any(|ancestor| self[ancestor].has_vertices());
+            if is_in_body && self[parent].children.iter().any(lies_along_line_to) {
+                self.merge_subtree_into_parent(bone);
             }
         }
     }
 
-    /// The child that lies most nearly beyond the bone's vertices, or else the far end of those.
-    fn tip_of(&self, bone: usize) -> Vec3 {
+    /// The origin of the child that is best in line with a bone's vertices, or else the far end of those vertices.
+    fn find_tip(&self, bone: usize) -> Vec3 {
         let Segment { origin, centre, .. } = self[bone];
-        let aim = |point: &Vec3| (*point - origin).normalize_or_zero().dot((centre - origin).normalize_or_zero());
-        let ends = self[bone].children.iter().map(|&child| self[child].origin).filter(|end| aim(end) > 0.8);
-        ends.max_by(|a, b| aim(a).total_cmp(&aim(b))).unwrap_or(2.0 * centre - origin)
+        let alignment = |point: &Vec3| (*point - origin).normalize_or_zero().dot((centre - origin).normalize_or_zero());
+        let child_origins = self[bone].children.iter().map(|&child| self[child].origin);
+        let in_line = child_origins.filter(|point| alignment(point) > 0.8);
+        in_line.max_by(|a, b| alignment(a).total_cmp(&alignment(b))).unwrap_or(2.0 * centre - origin)
     }
 
-    fn drop_bare_bones(&mut self) {
+    fn remove_bones_without_vertices(&mut self) {
         for bone in 0..self.segments.len() {
-            if !self[bone].has_flesh() {
-                self.lift_out(bone);
+            if !self[bone].has_vertices() {
+                self.unlink(bone);
             }
         }
     }
 
-    /// Rigs hang limbs, and even feet, from control bones. Each such branch is joined to the flesh nearest to it.
-    fn join_up(&mut self) {
-        let is_top = |&bone: &usize| self[bone].parent.is_none() && self[bone].has_flesh();
-        let mut loose: Vec<usize> = (0..self.segments.len()).filter(is_top).collect();
-        let bulk = |top: usize| self.below(top).into_iter().map(|segment| self[segment].volume).sum::<f32>();
-        loose.sort_by(|&a, &b| bulk(b).total_cmp(&bulk(a)));
-        self.root = loose.remove(0);
-        // For each loose branch, its nearest segment among those joined so far.
-        let mut nearest: Vec<(usize, f32, usize)> = loose.iter().map(|&top| (top, f32::INFINITY, self.root)).collect();
-        let mut joined = self.root;
+    /// Makes the largest branch the root, and attaches each other branch to the segment nearest to it.
+    ///
+    /// Rigs hang limbs, and even feet, from control bones. Those have no vertices, so removing them detaches the limbs.
+    fn attach_detached_branches(&mut self) {
+        let is_top = |&bone: &usize| self[bone].parent.is_none() && self[bone].has_vertices();
+        let mut tops: Vec<usize> = (0..self.segments.len()).filter(is_top).collect();
+        let volume = |top: usize| self.subtree(top).into_iter().map(|segment| self[segment].volume).sum::<f32>();
+        tops.sort_by(|&a, &b| volume(b).total_cmp(&volume(a)));
+        self.root = tops.remove(0);
+        let mut detached: Vec<DetachedBranch> =
+            tops.iter().map(|&top| DetachedBranch { top, nearest: self.root, distance: f32::INFINITY }).collect();
+        let mut last_attached = self.root;
         loop {
-            for host in self.below(joined) {
-                for (top, gap, best) in &mut nearest {
-                    let origin = self[*top].origin;
-                    let own = self[host].distance_to(origin) + 0.1 * self[host].centre.distance(origin);
-                    if own < *gap {
-                        (*gap, *best) = (own, host);
+            for segment in self.subtree(last_attached) {
+                for branch in &mut detached {
+                    let origin = self[branch.top].origin;
+                    // The second term decides between segments that both contain the origin.
+                    let distance = self[segment].distance_to(origin) + 0.1 * self[segment].centre.distance(origin);
+                    if distance < branch.distance {
+                        branch.distance = distance;
+                        branch.nearest = segment;
                     }
                 }
             }
-            let Some(next) = (0..nearest.len()).min_by(|&a, &b| nearest[a].1.total_cmp(&nearest[b].1)) else { return };
-            let (top, _, host) = nearest.remove(next);
-            self.segments[top].parent = Some(host);
-            self.segments[host].children.push(top);
-            joined = top;
+            let closest = (0..detached.len()).min_by(|&a, &b| detached[a].distance.total_cmp(&detached[b].distance));
+            let Some(closest) = closest else { return };
+            let DetachedBranch { top, nearest, .. } = detached.remove(closest);
+            self.segments[top].parent = Some(nearest);
+            self.segments[nearest].children.push(top);
+            last_attached = top;
         }
     }
 }

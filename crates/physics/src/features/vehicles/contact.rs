@@ -1,0 +1,214 @@
+//! Builds the solver's suspension and tyre constraints for a wheel that has found ground.
+
+use glam::{Vec2, Vec3, Vec3A};
+
+use super::chassis::{Chassis, Jacobian, Velocities};
+use super::ground::{Ground, GroundResponse, Probe, surface_velocity};
+use super::solver::TyreContact;
+use super::wheel_cast::{WheelCast, WheelHit};
+use crate::bodies::{Bodies, Id};
+use crate::{Vehicle, Wheel, WheelState};
+
+/// The ground friction on which a tyre's friction equals its `grip`. It is the default friction of a collider.
+const REFERENCE_FRICTION: f32 = 0.5;
+/// In m/s. A slower tyre slips as it would at this speed, because the slip ratio has no meaning at rest.
+const MIN_ROLLING_SPEED: f32 = 0.5;
+/// The fraction of a tyre's stretch, or of a penetration past the bump stop, that one step corrects.
+const ERROR_CORRECTION: f32 = 0.25;
+/// A tyre's stretch is gone once it has rolled this fraction of its radius, since new tread touches the ground.
+const RELAXATION_LENGTH: f32 = 0.05;
+
+/// The forward and left directions along the ground, for a wheel with this axle.
+pub(super) fn tangents(axle: Vec3A, normal: Vec3A) -> [Vec3A; 2] {
+    let forward = axle.cross(normal).normalize_or_zero();
+    [forward, normal.cross(forward)]
+}
+
+/// What building the contacts of one vehicle reads.
+pub(super) struct ContactBuilder<'a> {
+    pub bodies: &'a Bodies,
+    pub vehicle: &'a Vehicle,
+    pub chassis: &'a Chassis,
+    /// One for each wheel.
+    pub probes: &'a [Probe],
+    pub dt: f32,
+}
+
+/// A wheel's constraints, and two results of building them that the step also needs.
+pub(super) struct NewContact {
+    pub contact: TyreContact,
+    /// The velocity of the ground's surface, in world space.
+    pub ground_velocity: Vec3A,
+    /// The new value of [`WheelState::stretch`].
+    pub stretch: Vec2,
+}
+
+/// The suspension's part of a [`TyreContact`].
+struct Suspension {
+    spring_impulse: f32,
+    damping: f32,
+    min_normal_speed: f32,
+}
+
+/// An anti-roll bar, as one of its two wheels feels it.
+#[derive(Default)]
+struct AntiRollBar {
+    /// What the bar adds to the wheel's spring force.
+    force: f32,
+    stiffness: f32,
+}
+
+impl ContactBuilder<'_> {
+    /// The contact of the wheel `index`, or `None` if that wheel found no ground.
+    pub fn build(&self, index: usize) -> Option<NewContact> {
+        let &Self { bodies, vehicle, chassis, dt, .. } = self;
+        let Ground { collider, hit } = self.probes[index].ground?;
+        let cast = &self.probes[index].cast;
+        let wheel = &vehicle.wheels[index];
+        let state = &vehicle.memory.wheels[index];
+
+        let point = cast.contact_point(&hit);
+        let normal = cast.axes * hit.normal;
+        let [forward, left] = tangents(cast.axes.x_axis, normal);
+        let arm = point - chassis.centre_of_mass;
+        let normal = chassis.jacobian(arm, normal);
+        let forward = chassis.jacobian(arm, forward);
+        let left = chassis.jacobian(arm + chassis.roll_centre_offset(arm, vehicle.roll_influence), left);
+
+        let ground_velocity = surface_velocity(bodies, collider, point, chassis);
+        let ground_inverse_mass = self.ground_inverse_mass(bodies.body_of(collider), point);
+        let suspension = self.suspension(index, &hit, &normal, ground_velocity, ground_inverse_mass);
+
+        let along_ground = Vec2::new(ground_velocity.dot(forward.direction), ground_velocity.dot(left.direction));
+        let observed = &chassis.observed_velocity;
+        let hub_velocity = Vec2::new(forward.speed(observed), left.speed(observed)) - along_ground;
+        let stretch = tyre_stretch(state, cast.radius, hub_velocity, dt);
+        let peak_slip_speed = wheel.peak_slip * hub_velocity.x.abs().max(MIN_ROLLING_SPEED);
+        let ground_friction = bodies[collider].built.as_ref().map_or(0.0, |built| built.collider.friction);
+
+        let contact = TyreContact {
+            normal,
+            forward,
+            left,
+            ground_velocity: along_ground,
+            ground_inverse_mass,
+            spring_impulse: suspension.spring_impulse,
+            damping: suspension.damping,
+            min_normal_speed: suspension.min_normal_speed,
+            friction: friction_coefficient(wheel, state, ground_friction, peak_slip_speed),
+            peak_slip_speed,
+            bias: stretch * ERROR_CORRECTION / dt,
+            normal_impulse: state.load * dt,
+            friction_impulse: state.traction * dt,
+            skidding: false,
+        };
+        Some(NewContact { contact, ground_velocity, stretch })
+    }
+
+    /// The inverse effective mass of the body `ground` at `point`, times the number of wheels that stand on it.
+    fn ground_inverse_mass(&self, ground: Id, point: Vec3A) -> f32 {
+        let inverse_mass = GroundResponse::at(&self.bodies[ground], point.into(), self.chassis).inverse_mass;
+        if inverse_mass == 0.0 {
+            return 0.0;
+        }
+        let hits = self.probes.iter().filter_map(|probe| probe.ground);
+        let wheel_count = hits.filter(|hit| self.bodies.body_of(hit.collider) == ground).count();
+        inverse_mass * wheel_count as f32
+    }
+
+    fn suspension(
+        &self,
+        index: usize,
+        hit: &WheelHit,
+        normal: &Jacobian,
+        ground_velocity: Vec3A,
+        ground_inverse_mass: f32,
+    ) -> Suspension {
+        let dt = self.dt;
+        let cast = &self.probes[index].cast;
+        let wheel = &self.vehicle.wheels[index];
+        let bar = self.anti_roll_bar(index);
+        let is_touching = hit.distance <= cast.travel;
+        // The cosine of the angle between the suspension's axis and the contact normal.
+        let cosine = hit.normal.y;
+
+        let stiffness = (wheel.stiffness + 2.0 * bar.stiffness) / (cosine * cosine) * dt * dt;
+        // A spring that is soft for this length of step is integrated explicitly, which loses no energy.
+        let implicitness =
+            (stiffness * (normal.inverse_mass * self.probes.len() as f32 + ground_inverse_mass)).min(1.0);
+        let damper = if is_touching { wheel.damping * cosine * cosine } else { 0.0 };
+        let damping = damper * dt + implicitness * stiffness;
+
+        let [external_linear, external_angular] = self.vehicle.memory.outside;
+        let external_speed = normal.speed(&Velocities::new(external_linear, external_angular));
+        let ground_speed = ground_velocity.dot(normal.direction);
+        // The damper is at rest at this speed. It follows light ground only in part, or it would shake that ground.
+        let mut target_speed = ground_speed / (damping * ground_inverse_mass).max(1.0) - external_speed;
+        // An edge can lift the wheel only until the wheel is on top of it.
+        let edge_height = cast.radius * (1.0 - cosine);
+        if hit.on_edge && cosine < 0.97 {
+            let relative_velocity = self.chassis.velocity.linear - ground_velocity;
+            let separating_speed = relative_velocity.reject_from_normalized(cast.axes.y_axis).dot(normal.direction);
+            target_speed += (separating_speed + edge_height / dt).min(0.0);
+        }
+
+        // In the air the force is negative, so the wheel pushes only if this step would bring it down to the ground.
+        let bar_force = if is_touching { bar.force } else { 0.0 };
+        let force = wheel.stiffness * (cast.travel - hit.distance.max(0.0)) + bar_force;
+        Suspension {
+            spring_impulse: force / cosine * dt + damping * target_speed,
+            damping,
+            min_normal_speed: bump_stop_speed(cast, hit, edge_height, dt) + ground_speed - external_speed,
+        }
+    }
+
+    /// The bar between the wheel `index` and the wheel opposite. There is none unless each is opposite the other.
+    fn anti_roll_bar(&self, index: usize) -> AntiRollBar {
+        let wheels = &self.vehicle.wheels;
+        if !wheels.iter().any(|wheel| wheel.anti_roll > 0.0) {
+            return AntiRollBar::default();
+        }
+        let opposite_of = |index: usize| {
+            let mirrored = wheels[index].position * Vec3::new(-1.0, 1.0, 1.0);
+            let distance = |other: &usize| wheels[*other].position.distance_squared(mirrored).to_bits();
+            (0..wheels.len()).min_by_key(distance).unwrap_or(index)
+        };
+        let opposite = opposite_of(index);
+        if opposite_of(opposite) != index {
+            return AntiRollBar::default();
+        }
+        let stiffness = 0.5 * (wheels[index].anti_roll + wheels[opposite].anti_roll);
+        let force = stiffness * (self.probes[index].compression() - self.probes[opposite].compression());
+        AntiRollBar { force, stiffness }
+    }
+}
+
+/// The lowest speed along the normal, relative to the ground, that keeps the suspension off its bump stop.
+fn bump_stop_speed(cast: &WheelCast, hit: &WheelHit, edge_height: f32, dt: f32) -> f32 {
+    let cosine = hit.normal.y;
+    if hit.on_edge && hit.distance > edge_height {
+        // The suspension has enough travel left to climb the edge.
+        f32::MIN
+    } else if hit.distance > 0.0 {
+        -hit.distance * cosine / dt
+    } else {
+        (-hit.distance * cosine * ERROR_CORRECTION / dt).min(3.0 * cast.radius)
+    }
+}
+
+/// The tyre's elastic stretch after the last step's motion. `hub_velocity` is relative to the ground.
+fn tyre_stretch(state: &WheelState, radius: f32, hub_velocity: Vec2, dt: f32) -> Vec2 {
+    let tread_speed = state.spin * radius;
+    let is_gripping = state.load > 0.0 && !state.skidding;
+    let stretch =
+        if is_gripping { state.stretch + (hub_velocity - Vec2::X * tread_speed) * dt } else { 0.5 * state.stretch };
+    let remaining = (1.0 - tread_speed.abs() * dt / (RELAXATION_LENGTH * radius)).max(0.0);
+    remaining * stretch
+}
+
+/// The tyre's friction coefficient. It falls towards the skidding value as the slip passes twice its peak.
+fn friction_coefficient(wheel: &Wheel, state: &WheelState, ground_friction: f32, peak_slip_speed: f32) -> f32 {
+    let excess_slip = state.slip.length() - 2.0 * peak_slip_speed;
+    let skid = (excess_slip / (3.0 * peak_slip_speed + MIN_ROLLING_SPEED)).clamp(0.0, 1.0);
+    ground_friction / REFERENCE_FRICTION * wheel.grip * (1.0 - skid * (1.0 - wheel.skid_grip))
+}
