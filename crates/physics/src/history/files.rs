@@ -18,21 +18,21 @@ use crate::geometry::stored::{Library, MISSING_MESH};
 use crate::simulation::Snapshot;
 use crate::{Decomposition, Error, PhysicsSystemConfig, disk};
 
-/// All that physics knows at one step: entities, names, shapes, joints, sleep and open contacts.
+/// The whole physics state at one step: entities, names, shapes, joints, sleep and open contacts.
 ///
-/// [`save`](crate::PhysicsSystem::save) makes one and [`load`](crate::PhysicsSystem::load) goes on from it.
+/// [`save`](crate::PhysicsSystem::save) makes one, and [`load`](crate::PhysicsSystem::load) continues from it.
 #[derive(Clone)]
 pub struct Save {
-    /// In an exact run, the last checkpoint and the steps since.
+    /// In an exact run, the last checkpoint and the steps since. In a plain run, only the saved state.
     pub(crate) timeline: Timeline,
-    /// The changes after the last step, with no step of its own.
+    /// The changes that were synced after the last step. Its `dt` and `check` are unused.
     pub(crate) pending: Frame,
-    /// The state that the steps and changes led to, for a build in which they come out otherwise.
-    pub(crate) state: Option<Arc<Snapshot>>,
+    /// The state that the steps and changes led to. A load uses it if their replay diverges, as on another build.
+    pub(crate) final_state: Option<Arc<Snapshot>>,
     pub(crate) simulating: bool,
     pub(crate) build: String,
-    /// For each saved entity that came from this side's scenery, its own.
-    pub(crate) own: FxHashMap<Entity, Entity>,
+    /// Maps each saved entity that was left out as scenery to the reader's own entity.
+    pub(crate) scenery_entities: FxHashMap<Entity, Entity>,
 }
 
 /// A whole run: its world at the start, and every change that gameplay made.
@@ -43,20 +43,22 @@ pub struct Save {
 pub struct Recording {
     pub(crate) timeline: Timeline,
     build: String,
+    /// Whether the file ended in the middle of a step.
     cut_short: bool,
 }
 
-fn checked(snapshot: Snapshot) -> Result<Arc<Snapshot>, Unreadable> {
+fn validated(snapshot: Snapshot) -> Result<Arc<Snapshot>, Unreadable> {
     validate::snapshot(&snapshot)?;
     Ok(Arc::new(snapshot))
 }
 
+/// Adds a snapshot block or a step block to `timeline`. The first snapshot starts the timeline.
 fn read_step(timeline: &mut Option<Timeline>, kind: u8, payload: Payload<'_>) -> Result<(), Unreadable> {
     match (kind, timeline.as_mut()) {
-        (block::SNAPSHOT, None) => *timeline = Some(Timeline::new(checked(payload.read()?)?)),
+        (block::SNAPSHOT, None) => *timeline = Some(Timeline::new(validated(payload.read()?)?)),
         (block::SNAPSHOT, Some(timeline)) => {
-            let snapshot = checked(payload.read()?)?;
-            if !snapshot.settings().runs_like(&timeline.start().settings()) || !timeline.mark(snapshot) {
+            let snapshot = validated(payload.read()?)?;
+            if !snapshot.settings().runs_like(&timeline.start().settings()) || !timeline.add_checkpoint(snapshot) {
                 return Err(Unreadable::Damaged("a checkpoint is out of place".to_owned()));
             }
         }
@@ -80,17 +82,64 @@ fn config_of(timeline: &Timeline) -> PhysicsSystemConfig {
     config
 }
 
-fn other_build(build: &str) -> Option<String> {
+/// A warning if a file was made by another build than this one.
+fn build_warning(build: &str) -> Option<String> {
     let this = this_build();
     (build != this).then(|| format!("it was made by {build:?} and this is {this:?}, so bits may differ"))
 }
 
-impl Save {
-    pub(crate) fn new(timeline: Timeline, pending: Frame, state: Option<Arc<Snapshot>>, simulating: bool) -> Self {
-        Self { timeline, pending, state, simulating, build: this_build(), own: FxHashMap::default() }
+/// The blocks of a save that have been read so far.
+#[derive(Default)]
+struct SaveBlocks {
+    stubs: Option<Stubs>,
+    timeline: Option<Timeline>,
+    final_state: Option<Arc<Snapshot>>,
+    /// The changes after the last step, and whether the simulation was on.
+    end: Option<(Frame, bool)>,
+}
+
+impl SaveBlocks {
+    fn read(&mut self, kind: u8, payload: Payload<'_>, scenery: &Scenery) -> Result<(), Unreadable> {
+        if self.end.is_some() {
+            return Err(Unreadable::Damaged("it goes on after its end".to_owned()));
+        }
+        match kind {
+            block::LEFT_OUT if self.timeline.is_none() => self.stubs = Some(payload.read_named()?),
+            block::SNAPSHOT if self.timeline.is_none() => {
+                self.timeline = Some(Timeline::new(self.read_snapshot(payload, 0, scenery)?));
+            }
+            block::STATE => self.final_state = Some(self.read_snapshot(payload, 1, scenery)?),
+            block::END => {
+                let (pending, simulating): (Frame, bool) = payload.read()?;
+                validate::frame(&pending)?;
+                self.end = Some((pending, simulating));
+            }
+            _ => read_step(&mut self.timeline, kind, payload)?,
+        }
+        Ok(())
     }
 
-    /// The step after which it was made.
+    /// Reads the save's first snapshot, for `index` 0, or its final state, for 1. Adds any scenery that was left out.
+    fn read_snapshot(&self, payload: Payload<'_>, index: u8, scenery: &Scenery) -> Result<Arc<Snapshot>, Unreadable> {
+        let mut snapshot = payload.read()?;
+        if let Some(stubs) = &self.stubs {
+            scenery.put_back(stubs, index, &mut snapshot)?;
+        }
+        validated(snapshot)
+    }
+}
+
+impl Save {
+    pub(crate) fn new(
+        timeline: Timeline,
+        pending: Frame,
+        final_state: Option<Arc<Snapshot>>,
+        simulating: bool,
+    ) -> Self {
+        Self { timeline, pending, final_state, simulating, build: this_build(), scenery_entities: FxHashMap::default() }
+    }
+
+    /// The step after which the save was made.
     pub fn step(&self) -> u64 {
         *self.timeline.steps().end()
     }
@@ -100,79 +149,69 @@ impl Save {
         config_of(&self.timeline)
     }
 
-    /// Says so if it comes from another build or kind of CPU. It loads all the same.
+    /// A warning if the save comes from another build or kind of CPU. Such a save still loads.
     pub fn warning(&self) -> Option<String> {
-        other_build(&self.build)
+        build_warning(&self.build)
     }
 
-    /// The bytes of its file.
+    /// Encodes the save as the bytes of a file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.pack(Packer::new(Kind::Save), self.timeline.start(), self.state.as_deref())
+        self.pack(Packer::new(Kind::Save), self.timeline.start(), self.final_state.as_deref())
     }
 
-    /// The same, without the entities and meshes that are just as `scenery` has them. An entity then takes about 30
-    /// bytes. Only [`from_bytes_with`](Self::from_bytes_with) reads them.
+    /// Encodes the save without the entities and meshes that `scenery` has unchanged. Each such entity takes about 30
+    /// bytes. Only [`from_bytes_with`](Self::from_bytes_with) can decode the result.
     pub fn to_bytes_without(&self, scenery: &Scenery) -> Vec<u8> {
-        let snapshots = std::iter::once(self.timeline.start()).chain(&self.state);
-        let (mut packer, mut snapshots) =
-            (Packer::new(Kind::Save), Vec::from_iter(snapshots.map(|held| (**held).clone())));
+        let snapshots = std::iter::once(self.timeline.start()).chain(&self.final_state);
+        let mut snapshots: Vec<Snapshot> = snapshots.map(|snapshot| Snapshot::clone(snapshot)).collect();
+        let mut packer = Packer::new(Kind::Save);
         packer.leave_out(&scenery.meshes);
         packer.block(block::LEFT_OUT, &scenery.take_from(&mut snapshots));
         self.pack(packer, &snapshots[0], snapshots.get(1))
     }
 
-    fn pack(&self, mut packer: Packer, start: &Snapshot, state: Option<&Snapshot>) -> Vec<u8> {
+    fn pack(&self, mut packer: Packer, start: &Snapshot, final_state: Option<&Snapshot>) -> Vec<u8> {
         packer.block(block::SNAPSHOT, start);
-        self.timeline.frames(start.step(), self.step()).for_each(|frame| packer.block(block::FRAME, frame));
-        state.into_iter().for_each(|state| packer.block(block::STATE, state));
+        for frame in self.timeline.frames(start.step(), self.step()) {
+            packer.block(block::FRAME, frame);
+        }
+        if let Some(state) = final_state {
+            packer.block(block::STATE, state);
+        }
         packer.block(block::END, &(&self.pending, self.simulating));
         packer.bytes
     }
 
-    /// From the bytes of a file. It is an error if they are damaged or from a newer release.
+    /// Decodes a save from the bytes of a file. It is an error if they are damaged or from a newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         Self::from_bytes_with(bytes, &Scenery::default())
     }
 
-    /// The same for bytes that [leave out scenery](Self::to_bytes_without). It is also an error if `scenery` lacks any
-    /// of that; it may have more.
+    /// Decodes a save whose bytes [leave out scenery](Self::to_bytes_without).
     ///
-    /// A [`load`](crate::PhysicsSystem::load) into the world that `scenery` came from keeps those of its entities, and
-    /// so the game's own components on them.
+    /// It is an error if the bytes are damaged or from a newer release, or if `scenery` lacks anything that they leave
+    /// out. `scenery` may have more than that.
+    ///
+    /// A [`load`](crate::PhysicsSystem::load) into the world that `scenery` came from keeps that world's entities for
+    /// what was left out, with the game's own components on them.
     pub fn from_bytes_with(bytes: &[u8], scenery: &Scenery) -> Result<Self, Error> {
-        let (mut timeline, mut state, mut end, mut stubs) = (None, None, None, None::<Stubs>);
+        let mut blocks = SaveBlocks::default();
         let file = unpack(bytes, Kind::Save, scenery.meshes.clone(), |kind, payload| {
-            let mend = |payload: Payload<'_>, index: u8| {
-                let mut snapshot = payload.read()?;
-                stubs.iter().try_for_each(|stubs| scenery.put_back(stubs, index, &mut snapshot))?;
-                checked(snapshot)
-            };
-            let read = match kind {
-                _ if end.is_some() => Err(Unreadable::Damaged("it goes on after its end".to_owned())),
-                block::LEFT_OUT if timeline.is_none() => payload.read_named().map(|read| stubs = Some(read)),
-                block::SNAPSHOT if timeline.is_none() => {
-                    mend(payload, 0).map(|read| timeline = Some(Timeline::new(read)))
-                }
-                block::END => {
-                    payload.read::<(Frame, bool)>().and_then(|read| Ok(validate::frame(&end.insert(read).0)?))
-                }
-                block::STATE => mend(payload, 1).map(|read| state = Some(read)),
-                _ => read_step(&mut timeline, kind, payload),
-            };
-            read.map_err(|why| match why {
-                Unreadable::Damaged(why) if stubs.is_some() && why == MISSING_MESH => Unreadable::Scenery,
-                why => why,
+            blocks.read(kind, payload, scenery).map_err(|error| match error {
+                Unreadable::Damaged(why) if blocks.stubs.is_some() && why == MISSING_MESH => Unreadable::Scenery,
+                error => error,
             })
         })?;
-        if let (Some(timeline), Some(state)) = (&timeline, &state)
+        let SaveBlocks { stubs, timeline, final_state, end } = blocks;
+        if let (Some(timeline), Some(state)) = (&timeline, &final_state)
             && (state.step() != *timeline.steps().end() || !state.settings().runs_like(&timeline.start().settings()))
         {
             return Err(damaged(Kind::Save, "its last state is out of place"));
         }
         match (timeline, end) {
             (Some(timeline), Some((pending, simulating))) if !file.cut_short => {
-                let own = scenery.entities(&stubs.unwrap_or_default());
-                Ok(Self { timeline, pending, state, simulating, build: file.build, own })
+                let scenery_entities = scenery.entities(&stubs.unwrap_or_default());
+                Ok(Self { timeline, pending, final_state, simulating, build: file.build, scenery_entities })
             }
             _ => Err(damaged(Kind::Save, "it has been cut short")),
         }
@@ -186,14 +225,14 @@ impl Save {
         write_file(path.as_ref(), disk::Kind::SAVE, &self.to_bytes()).map(drop).map_err(Error::io(path.as_ref()))
     }
 
-    /// Reads a file.
+    /// Reads a save from a file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         read_file(path.as_ref(), Self::from_bytes)
     }
 }
 
 impl Recording {
-    /// The steps that it can be put at. The first is the one after which recording began.
+    /// The steps that a seek through the recording can reach. The first is the step after which recording began.
     pub fn steps(&self) -> RangeInclusive<u64> {
         self.timeline.steps()
     }
@@ -203,27 +242,30 @@ impl Recording {
         config_of(&self.timeline)
     }
 
-    /// Says so if it comes from another build or kind of CPU, or if it ends in mid-step. It opens all the same.
+    /// A warning if the recording comes from another build or kind of CPU, or ends in mid-step. It still opens.
     pub fn warning(&self) -> Option<String> {
         let cut = self.cut_short.then(|| format!("it was cut short, and is whole up to step {}", self.steps().end()));
-        [cut, other_build(&self.build)].into_iter().flatten().reduce(|first, second| format!("{first}; {second}"))
+        [cut, build_warning(&self.build)].into_iter().flatten().reduce(|first, second| format!("{first}; {second}"))
     }
 
-    /// From the bytes of a file, up to the last whole step. It is an error if they are damaged or from a newer release.
+    /// Decodes a recording from the bytes of a file, up to the last complete step.
+    ///
+    /// It is an error if the bytes are damaged or from a newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let mut timeline = None;
-        let file =
-            unpack(bytes, Kind::Recording, Library::default(), |kind, from| read_step(&mut timeline, kind, from))?;
+        let file = unpack(bytes, Kind::Recording, Library::default(), |kind, payload| {
+            read_step(&mut timeline, kind, payload)
+        })?;
         let timeline = timeline.ok_or_else(|| damaged(Kind::Recording, "it ends before its first state"))?;
         Ok(Self { timeline, build: file.build, cut_short: file.cut_short })
     }
 
-    /// Reads a file.
+    /// Reads a recording from a file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         read_file(path.as_ref(), Self::from_bytes)
     }
 
-    /// Whether the file starts as a recording does.
+    /// Whether the file at `path` starts with a recording's magic number.
     pub fn is_recording(path: impl AsRef<Path>) -> bool {
         let mut magic = [0; 8];
         let read = || std::fs::File::open(path.as_ref())?.read_exact(&mut magic);
@@ -232,18 +274,18 @@ impl Recording {
 }
 
 impl Decomposition {
-    /// Bytes to keep in a file, so that the mesh need not be cut up again.
+    /// Encodes the hulls as bytes to keep in a file, so that the mesh need not be decomposed again.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut packer = Packer::new(Kind::Decomposition);
         packer.block(block::END, self);
         packer.bytes
     }
 
-    /// From the bytes of [`to_bytes`](Self::to_bytes). This needs no cargo feature.
+    /// Decodes hulls from the bytes of [`to_bytes`](Self::to_bytes). This needs no cargo feature.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let mut parts = None;
-        let file = unpack(bytes, Kind::Decomposition, Library::default(), |kind, from| match (kind, &parts) {
-            (block::END, None) => from.read().map(|read| parts = Some(read)),
+        let file = unpack(bytes, Kind::Decomposition, Library::default(), |kind, payload| match (kind, &parts) {
+            (block::END, None) => payload.read().map(|read| parts = Some(read)),
             _ => Err(out_of_place(kind)),
         })?;
         parts.filter(|_| !file.cut_short).ok_or_else(|| damaged(Kind::Decomposition, "it has been cut short"))

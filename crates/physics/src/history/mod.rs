@@ -1,8 +1,9 @@
-//! Saves, rewinds and recordings. Each is a snapshot of the simulation's plain state, and the changes since.
+//! Saves, rewinds and recordings. Each is a snapshot of the simulation's state, and the changes since that snapshot.
 
 mod aliases;
 mod components;
 mod container;
+mod entity_map;
 mod files;
 mod lifetimes;
 mod payload;
@@ -14,142 +15,122 @@ mod timeline;
 mod v1;
 mod validate;
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, OnceLock};
-
-use hecs::Entity;
+use std::sync::Arc;
 
 pub(crate) use components::ComponentHistory;
+pub use entity_map::EntityMap;
 pub use files::{Recording, Save};
 pub(crate) use lifetimes::{Lifetimes, TargetStep};
-pub(crate) use poses::{Look, Poses, Probe};
+pub(crate) use poses::{ColliderSnapshot as Look, Poses, Probe};
 pub(crate) use recorder::Recorder;
 pub(crate) use respawn::respawn;
 pub use scenery::Scenery;
 pub(crate) use timeline::{Frame, Timeline};
 
 use crate::Error;
-use crate::bodies::Dormant;
 use crate::simulation::{Change, Simulation};
 
-/// Which entity each saved one has become.
-#[derive(Clone, Default)]
-pub struct EntityMap {
-    pub(crate) listed: HashMap<Entity, Entity>,
-    /// The nodes that a rewind left alone, which stand for themselves.
-    pub(crate) unchanged: Dormant,
-    /// The listed ones of now, by their nodes' serials.
-    pub(crate) by_serial: rustc_hash::FxHashMap<u64, Entity>,
-    /// The entities of `unchanged`, once any has been asked for.
-    index: OnceLock<HashSet<Entity>>,
-}
+/// The list for a batch of changes keeps its memory if it has room for no more than a busy step needs: this many
+/// changes for each node, for at most [`BATCH_MAX_NODES`] nodes, plus [`BATCH_BASE_CAPACITY`].
+const BATCH_CHANGES_PER_NODE: usize = 4;
+/// The most nodes that a busy step is expected to edit.
+const BATCH_MAX_NODES: usize = 1 << 14;
+/// The number of changes that the list for a batch may always keep room for.
+const BATCH_BASE_CAPACITY: usize = 1024;
 
-impl EntityMap {
-    /// The entity that stands for `saved` now. `None` if `saved` was not there at the step that was restored.
-    ///
-    /// After a rewind or a seek, `saved` may be any handle that the entity has had in this world.
-    pub fn get(&self, saved: Entity) -> Option<Entity> {
-        let index = || self.index.get_or_init(|| self.unchanged.iter().map(|node| node.entity).collect());
-        self.listed.get(&saved).or_else(|| index().get(&saved)).copied()
-    }
-
-    /// Each saved entity with its present one, in no order.
-    pub fn iter(&self) -> impl Iterator<Item = (Entity, Entity)> + '_ {
-        let unchanged = self.unchanged.iter().map(|node| (node.entity, node.entity));
-        self.listed.iter().map(|(saved, now)| (*saved, *now)).chain(unchanged)
-    }
-}
-
-impl std::fmt::Debug for EntityMap {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_map().entries(self.iter()).finish()
-    }
-}
-
-/// What a system keeps of its past. With no `exact`, no `history` and no recording, that is nothing.
+/// What a system keeps of its earlier steps. Without `exact`, `history` or a recording, it keeps nothing.
 #[derive(Default)]
 pub(crate) struct History {
-    /// How many steps a rewind must be able to reach.
-    span: u32,
-    /// `Some` while a rewind or an exact save could need it.
+    /// How many steps back a rewind must be able to reach.
+    max_steps: u32,
+    /// `Some` while a rewind or an exact save could need the earlier steps.
     pub timeline: Option<Timeline>,
-    /// The changes since the last step.
+    /// The changes that have been applied since the last step.
     pub pending: Vec<Change>,
-    /// Whether `pending` is only what a seek to step 0 took from the first frame.
+    /// Whether `pending` has no edits of the game's: after a seek it is empty, or a copy of [`Timeline::setup`].
     pub pending_is_setup: bool,
     pub recorder: Option<Recorder>,
+    /// The first step that a replay found to differ from its record.
     pub diverged_at: Option<u64>,
     pub aliases: aliases::Aliases,
-    /// After a seek, the first serial of the later steps.
-    pub fork: Option<u64>,
-    /// Whether it is a recording's, whose own handles are the ones that a viewer asks for.
+    /// After a seek, the first node serial that belongs to the later steps.
+    pub first_future_serial: Option<u64>,
+    /// Whether the timeline was loaded from a recording. A viewer then asks for entities by the recording's handles.
     pub is_from_recording: bool,
 }
 
 impl History {
-    pub fn new(span: u32, simulation: &Simulation) -> Self {
-        let keeps = span > 0 || simulation.bodies().settings().exact;
-        let timeline = keeps.then(|| Timeline::new(Arc::new(simulation.snapshot())));
-        Self { span, timeline, ..Self::default() }
+    /// A history that starts at the present state of `simulation`, and lets a rewind go `max_steps` back.
+    pub fn new(max_steps: u32, simulation: &Simulation) -> Self {
+        let needs_timeline = max_steps > 0 || simulation.bodies().settings().exact;
+        let timeline = needs_timeline.then(|| Timeline::new(Arc::new(simulation.snapshot())));
+        Self { max_steps, timeline, ..Self::default() }
     }
 
-    /// For a run that goes on from a file.
-    pub fn continuing(span: u32, timeline: &Timeline) -> Self {
+    /// A history that continues a `timeline` from a save or a recording.
+    pub fn from_loaded(max_steps: u32, timeline: &Timeline) -> Self {
         let mut timeline = timeline.clone();
         timeline.loaded_at = Some(*timeline.steps().end());
-        Self { span, timeline: Some(timeline), ..Self::default() }
+        Self { max_steps, timeline: Some(timeline), ..Self::default() }
     }
 
-    pub fn span(&self) -> u32 {
-        self.span
+    /// Whether rewinds or exact saves of `simulation` need a timeline. A loaded one is otherwise dropped.
+    pub fn needs_timeline(&self, simulation: &Simulation) -> bool {
+        self.max_steps > 0 || simulation.bodies().settings().exact
     }
 
-    pub fn is_kept(&self) -> bool {
+    /// Whether changes are being kept, in a timeline or in a recording.
+    pub fn is_enabled(&self) -> bool {
         self.timeline.is_some() || self.recorder.is_some()
     }
 
-    /// Takes a batch that has been applied.
-    pub fn note(&mut self, simulation: &Simulation, changes: &mut Vec<Change>) {
-        if self.is_kept() {
+    /// Records a batch of `changes` that has been applied, and leaves the list empty.
+    pub fn record_batch(&mut self, simulation: &Simulation, changes: &mut Vec<Change>) {
+        if self.is_enabled() {
             self.forget_future(simulation.bodies().steps());
             self.pending.append(changes);
         }
-        // The batch that loads a large level need not keep its room.
-        if changes.capacity() > simulation.bodies().len().min(1 << 14) * 4 + 1024 {
+        // The batch that loads a large level is far larger than any later one.
+        let nodes = simulation.bodies().len().min(BATCH_MAX_NODES);
+        if changes.capacity() > nodes * BATCH_CHANGES_PER_NODE + BATCH_BASE_CAPACITY {
             *changes = Vec::new();
         }
         changes.clear();
     }
 
+    /// Drops the steps after `step`, which a seek has kept.
     pub fn forget_future(&mut self, step: u64) {
         self.pending_is_setup = false;
-        self.fork.take().into_iter().for_each(|fork| self.aliases.forget(fork..));
+        if let Some(serial) = self.first_future_serial.take() {
+            self.aliases.forget_from(serial);
+        }
         if let Some(timeline) = &mut self.timeline {
             timeline.truncate(step);
         }
     }
 
-    /// Closes the step that has just run, and takes a checkpoint if one is due.
-    pub fn end_step(&mut self, simulation: &mut Simulation, dt: Option<f32>) -> Result<(), Error> {
-        if !self.is_kept() {
+    /// Records the step that has just run, and takes a checkpoint if one is due. `dt` is `None` for a paused step.
+    pub fn record_step(&mut self, simulation: &mut Simulation, dt: Option<f32>) -> Result<(), Error> {
+        if !self.is_enabled() {
             return Ok(());
         }
         self.forget_future(simulation.bodies().steps() - 1);
         let mut frame = Frame { changes: std::mem::take(&mut self.pending), dt, check: simulation.step_check() };
-        let due = self.timeline.is_some() && simulation.checkpoint_is_due();
-        let checkpoint = due.then(|| simulation.checkpoint()).transpose()?;
+        let checkpoint_is_due = self.timeline.is_some() && simulation.checkpoint_is_due();
+        let checkpoint = if checkpoint_is_due { Some(simulation.checkpoint()?) } else { None };
         if let Some(recorder) = &mut self.recorder {
-            recorder.frame(&frame, simulation, checkpoint.as_deref());
+            recorder.write_step(&frame, simulation, checkpoint.as_deref());
         }
         match &mut self.timeline {
-            Some(timeline) => timeline.push(frame, checkpoint, self.span),
+            Some(timeline) => timeline.push(frame, checkpoint, self.max_steps),
             None => {
+                // The list is reused for its memory.
                 frame.changes.clear();
                 self.pending = frame.changes;
             }
         }
-        if self.span == 0 && !simulation.bodies().settings().exact {
-            // It was a recording's, and the run has left that.
+        if !self.needs_timeline(simulation) {
+            // Any timeline came from a recording, which the run has now departed from.
             self.timeline = None;
         }
         Ok(())

@@ -1,6 +1,6 @@
-//! Where each collider stood in the last steps, for queries into the past.
+//! The poses that colliders had in recent steps, for queries into the past.
 //!
-//! A step writes down only what it changes, as it was before. All else is as the live scene has it.
+//! Each step stores only the colliders that it changed, as they were before. The live scene answers for all others.
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
@@ -13,384 +13,514 @@ use crate::bodies::{Bodies, Id, Pose};
 use crate::geometry::Piece;
 use crate::{Aabb, Layers, Transform};
 
-/// All that a query needs of a collider, but for its pose.
-pub(crate) struct Look {
+/// A probe is grown by this many metres, so that rounding never makes it miss a collider.
+const PROBE_MARGIN: f32 = 1e-3;
+/// A probe is also grown by this fraction of its coordinates, since rounding grows with them.
+const RELATIVE_PROBE_MARGIN: f32 = 1e-6;
+/// Ends the linked list of a cluster's segments.
+const NO_SEGMENT: u32 = u32::MAX;
+
+/// All that a query needs to know of a collider, except its pose.
+pub(crate) struct ColliderSnapshot {
     pub id: Id,
     pub entity: Entity,
+    /// The entity of the body that the collider is part of.
     pub body: Entity,
-    /// Those of the collider's node and of its body's.
+    /// The serials of the collider's node and of its body's node.
     serials: [u64; 2],
     pub pieces: Box<[Piece]>,
+    /// The friction, the static friction and the restitution.
     pub material: [f32; 3],
     pub layers: Layers,
     pub sensor: bool,
 }
 
-/// A collider as it has stood since a step.
+/// The state of a collider from one step on.
 #[derive(Clone, Copy)]
 struct Sample {
     pose: Pose,
+    /// The first step after which the collider had this state.
     since: u64,
-    look: u32,
-    /// Of a ball about its position that holds it.
+    /// An index into [`Poses::snapshots`].
+    snapshot: u32,
+    /// The radius of a bounding sphere around the pose's position.
     radius: f32,
-    holder: Id,
-    /// The topmost body that it hangs from. Colliders that share one lie close, as a rule.
+    /// The node whose actor has the collider's shapes.
+    body: Id,
+    /// The topmost body above the collider, or else the collider itself. Colliders of one group are usually close.
     group: Id,
 }
 
+/// What is kept for each node id.
 #[derive(Clone, Copy, Default)]
-struct Slot {
+struct NodeSlot {
+    /// The node's collider as of the last step.
     sample: Option<Sample>,
     /// Whether a sync has changed the collider since the last step.
-    stale: bool,
-    jumped: bool,
-    /// For a group: its cluster in the frame that is being written, if that names it back.
+    is_edited: bool,
+    is_teleported: bool,
+    /// The index of this group's cluster in the delta being written. It is valid only if that cluster has this group.
     cluster: u32,
 }
 
-/// A sample that a step has put an end to.
-struct Span {
+/// A sample that a step has replaced, with the collider's motion in that step.
+struct Segment {
     sample: Sample,
-    /// Where it travelled in that step.
-    to: Pose,
-    /// The cluster's next span.
+    end_pose: Pose,
+    /// The index of the next segment of the same cluster.
     next: u32,
 }
 
-/// The spans of a group.
+/// The segments of one group in one step, with bounds by which a query can skip them all.
 struct Cluster {
     min: Vec3A,
     max: Vec3A,
+    /// The earliest `since` of the segments.
     since: u64,
-    first: u32,
+    first_segment: u32,
     group: Id,
 }
 
-const END: u32 = u32::MAX;
-
 /// What one step changed.
 #[derive(Default)]
-struct Frame {
-    spans: Vec<Span>,
+struct StepDelta {
+    segments: Vec<Segment>,
     clusters: Vec<Cluster>,
-    /// The clusters with a span that had lasted for more than one step.
-    lasting: Vec<u32>,
-    /// The nodes that had no collider before it.
-    born: Vec<Id>,
-    /// The looks that no later frame uses.
-    retired: Vec<u32>,
+    /// The indices of the clusters with a sample that was over a step old. Only these matter to earlier steps.
+    old_clusters: Vec<u32>,
+    /// The nodes that had no collider before the step.
+    added: Vec<Id>,
+    /// The snapshots that no later step uses. They are freed with this delta.
+    retired_snapshots: Vec<u32>,
 }
 
-/// A box that moves along a line. A ray is one with no size, and an overlap one that goes nowhere.
+/// An axis-aligned box that is swept along a line, to cull colliders. A ray has no size, and an overlap no reach.
 pub(crate) struct Probe {
-    /// Its least and its greatest corner.
-    corners: [Vec3A; 2],
-    slowness: Vec3A,
+    min: Vec3A,
+    max: Vec3A,
+    inverse_direction: Vec3A,
+    /// How far the box is swept, in metres.
     pub reach: f32,
 }
 
 impl Probe {
+    /// The box `start`, swept for `reach` metres along the unit vector `direction`.
     pub fn new(start: Aabb, direction: Vec3, reach: f32) -> Self {
-        let start = start.grown(1e-3 + 1e-6 * start.center().abs().max_element());
-        let slowness = direction.map(|part| if part.abs() < 1e-20 { 1e20 } else { part.recip() });
-        Self { corners: [start.min.into(), start.max.into()], slowness: slowness.into(), reach }
+        let start = start.grown(PROBE_MARGIN + RELATIVE_PROBE_MARGIN * start.center().abs().max_element());
+        // A finite stand-in for 1/0 keeps NaN out of the slab test.
+        let inverse_direction = direction.map(|element| if element.abs() < 1e-20 { 1e20 } else { element.recip() });
+        Self { min: start.min.into(), max: start.max.into(), inverse_direction: inverse_direction.into(), reach }
     }
 
+    /// Whether the swept box meets the box from `min` to `max`, by the slab test.
     #[inline]
-    fn meets(&self, min: Vec3A, max: Vec3A) -> bool {
-        let (low, high) = ((min - self.corners[1]) * self.slowness, (max - self.corners[0]) * self.slowness);
-        low.min(high).max_element().max(0.0) <= low.max(high).min_element().min(self.reach)
+    fn intersects(&self, min: Vec3A, max: Vec3A) -> bool {
+        let to_min = (min - self.max) * self.inverse_direction;
+        let to_max = (max - self.min) * self.inverse_direction;
+        let entry = to_min.min(to_max).max_element().max(0.0);
+        let exit = to_min.max(to_max).min_element().min(self.reach);
+        entry <= exit
     }
 }
 
+/// The history of all colliders over the last steps.
 pub(crate) struct Poses {
-    /// How many steps back it must reach.
-    span: u32,
-    /// The last step that it holds.
+    /// How many steps back a query must be able to reach.
+    max_steps: u32,
+    /// The latest step that is recorded.
     step: u64,
+    /// The origin that all stored positions are relative to.
     origin: DVec3,
-    slots: Vec<Slot>,
-    stale: Vec<Id>,
-    /// The last is that of `step`.
-    frames: VecDeque<Frame>,
-    looks: Vec<Option<Look>>,
-    free_looks: Vec<u32>,
+    /// By node id.
+    slots: Vec<NodeSlot>,
+    /// The nodes whose slots have `is_edited` set.
+    edited: Vec<Id>,
+    /// Oldest first. The last is the delta of `step`.
+    deltas: VecDeque<StepDelta>,
+    snapshots: Vec<Option<ColliderSnapshot>>,
+    free_snapshots: Vec<u32>,
 }
 
 impl Poses {
-    pub fn new(span: u32) -> Self {
-        let (slots, stale, frames, looks, free_looks) = Default::default();
-        Self { span, step: 0, origin: DVec3::ZERO, slots, stale, frames, looks, free_looks }
+    /// An empty history that will keep `max_steps` steps.
+    pub fn new(max_steps: u32) -> Self {
+        Self {
+            max_steps,
+            step: 0,
+            origin: DVec3::ZERO,
+            slots: Vec::new(),
+            edited: Vec::new(),
+            deltas: VecDeque::new(),
+            snapshots: Vec::new(),
+            free_snapshots: Vec::new(),
+        }
     }
 
+    /// The steps that can be queried.
     pub fn steps(&self) -> RangeInclusive<u64> {
-        self.step - self.frames.len() as u64..=self.step
+        self.step - self.deltas.len() as u64..=self.step
     }
 
-    /// Whether the live scene has the collider as it was after `step`.
+    /// Whether the live scene has the collider of the node `id` as it was after `step`.
     #[inline]
     pub fn is_unchanged(&self, id: Id, step: u64) -> bool {
-        self.slots.get(id as usize).is_some_and(|slot| !slot.stale && slot.sample.is_some_and(|s| s.since <= step))
+        let Some(slot) = self.slots.get(id as usize) else { return false };
+        !slot.is_edited && slot.sample.is_some_and(|sample| sample.since <= step)
     }
 
-    /// Shows `visit` each collider that the probe may meet and that has changed since `step`, where it stood `alpha`
-    /// of the way to the next step. `visit` may shorten the probe.
+    /// Calls `visit` for each collider that has changed since `step` and that `probe` may hit.
+    ///
+    /// The pose is blended by `alpha` from the end of `step` to the end of the next. `visit` may shorten the probe.
     pub fn visit(
         &self,
         (step, alpha): (u64, f32),
         probe: &mut Probe,
-        mut visit: impl FnMut(&Look, Transform, &mut Probe),
+        mut visit: impl FnMut(&ColliderSnapshot, Transform, &mut Probe),
     ) {
-        let mut show = |sample: &Sample, to: &Pose, alpha: f32, probe: &mut Probe| {
-            let from = Vec3A::from(sample.pose.position);
-            let position = from + (Vec3A::from(to.position) - from) * alpha;
-            if sample.since <= step && probe.meets(position - sample.radius, position + sample.radius) {
-                let [from, to] = [sample.pose.rotation, to.rotation].map(Quat::from_array);
+        let mut visit_sample = |sample: &Sample, end_pose: &Pose, alpha: f32, probe: &mut Probe| {
+            let start = Vec3A::from(sample.pose.position);
+            let position = start + (Vec3A::from(end_pose.position) - start) * alpha;
+            if sample.since <= step && probe.intersects(position - sample.radius, position + sample.radius) {
+                let from = Quat::from_array(sample.pose.rotation);
+                let to = Quat::from_array(end_pose.rotation);
                 let rotation = if alpha == 0.0 || from == to { from } else { from.slerp(to, alpha) };
                 let pose = Transform::from_position(position.into()).with_rotation(rotation);
-                visit(self.look(sample.look), pose, probe);
+                visit(self.snapshot(sample.snapshot), pose, probe);
             }
         };
-        for (age, frame) in self.frames.range((step - self.steps().start()) as usize..).enumerate() {
-            let mut search = |cluster: &Cluster, alpha: f32| {
-                let is_met = cluster.since <= step && probe.meets(cluster.min, cluster.max);
-                let mut index = if is_met { cluster.first } else { END };
-                while let Some(span) = frame.spans.get(index as usize) {
-                    show(&span.sample, &span.to, alpha, probe);
-                    index = span.next;
+        let later_deltas = self.deltas.range((step - self.steps().start()) as usize..);
+        for (steps_later, delta) in later_deltas.enumerate() {
+            let mut visit_cluster = |cluster: &Cluster, alpha: f32| {
+                if cluster.since > step || !probe.intersects(cluster.min, cluster.max) {
+                    return;
+                }
+                let mut index = cluster.first_segment;
+                while let Some(segment) = delta.segments.get(index as usize) {
+                    visit_sample(&segment.sample, &segment.end_pose, alpha, probe);
+                    index = segment.next;
                 }
             };
-            match age {
-                0 => frame.clusters.iter().for_each(|cluster| search(cluster, alpha)),
-                _ => frame.lasting.iter().for_each(|&index| search(&frame.clusters[index as usize], 0.0)),
+            if steps_later == 0 {
+                for cluster in &delta.clusters {
+                    visit_cluster(cluster, alpha);
+                }
+            } else {
+                // These colliders stood still in the step after `step`, so there is nothing to blend.
+                for &index in &delta.old_clusters {
+                    visit_cluster(&delta.clusters[index as usize], 0.0);
+                }
             }
         }
-        for sample in self.stale.iter().filter_map(|&id| self.slots[id as usize].sample.as_ref()) {
-            show(sample, &sample.pose, 0.0, probe);
+        for sample in self.edited.iter().filter_map(|&id| self.slots[id as usize].sample.as_ref()) {
+            visit_sample(sample, &sample.pose, 0.0, probe);
         }
     }
 
-    fn look(&self, index: u32) -> &Look {
-        self.looks[index as usize].as_ref().expect("a look is kept while a sample names it")
+    fn snapshot(&self, index: u32) -> &ColliderSnapshot {
+        self.snapshots[index as usize].as_ref().expect("a snapshot is kept while a sample refers to it")
     }
 
-    fn free(&mut self, look: u32) {
-        self.looks[look as usize] = None;
-        self.free_looks.push(look);
+    fn add_snapshot(&mut self, snapshot: ColliderSnapshot) -> u32 {
+        let index = self.free_snapshots.pop().unwrap_or_else(|| {
+            self.snapshots.push(None);
+            self.snapshots.len() as u32 - 1
+        });
+        self.snapshots[index as usize] = Some(snapshot);
+        index
     }
 
-    fn grow(&mut self, bodies: &Bodies) {
-        self.slots.resize(self.slots.len().max(bodies.end() as usize), Slot::default());
+    fn free_snapshot(&mut self, index: u32) {
+        self.snapshots[index as usize] = None;
+        self.free_snapshots.push(index);
     }
 
-    /// The collider of a node as it is now. It keeps the look of its `old` sample if that still fits.
+    /// Makes sure that every node has a slot.
+    fn grow_slots(&mut self, bodies: &Bodies) {
+        self.slots.resize(self.slots.len().max(bodies.end() as usize), NodeSlot::default());
+    }
+
+    /// Samples the present collider of the node `id`, if it has one. The `old` sample's snapshot is reused if it fits.
     fn sample(&mut self, bodies: &Bodies, id: Id, old: Option<Sample>) -> Option<Sample> {
         let node = bodies.get(id)?;
-        let (built, pose) = (node.built.as_ref()?, Pose::of(&node.world));
-        let (holder, collider) = (&bodies[built.holder], &built.collider);
-        let (serials, material) = ([node.serial, holder.serial], built.material);
-        let group = bodies.ancestors(id).filter(|&above| bodies[above].actor.is_some()).last().unwrap_or(id);
-        let fits = |old: &Sample| {
-            let look = self.look(old.look);
-            (look.serials, look.material, look.layers, look.sensor)
-                == (serials, material, collider.layers, collider.sensor)
-                && look.pieces.iter().eq(built.pieces())
+        let shapes = node.built.as_ref()?;
+        let body = shapes.holder;
+        let collider = &shapes.collider;
+        let serials = [node.serial, bodies[body].serial];
+        let pose = Pose::of(&node.world);
+        let since = bodies.steps();
+        let group = bodies.ancestors(id).filter(|&ancestor| bodies[ancestor].actor.is_some()).last().unwrap_or(id);
+
+        let has_same_snapshot = |old: &Sample| {
+            let snapshot = self.snapshot(old.snapshot);
+            snapshot.serials == serials
+                && snapshot.material == shapes.material
+                && snapshot.layers == collider.layers
+                && snapshot.sensor == collider.sensor
+                && snapshot.pieces.iter().eq(shapes.pieces())
         };
-        let (since, holder_id) = (bodies.steps(), built.holder);
-        if let Some(old) = old.filter(fits) {
-            return Some(Sample { pose, since, holder: holder_id, group, ..old });
+        if let Some(old) = old.filter(has_same_snapshot) {
+            return Some(Sample { pose, since, body, group, ..old });
         }
-        let reach = |piece: &Piece| {
-            let bounds = piece.geometry().ok()?.at(&Transform::IDENTITY).bounds();
-            Some(bounds.min.abs().max(bounds.max.abs()).length())
-        };
-        let radius = built.pieces().filter_map(reach).fold(0.0, f32::max);
-        let (entity, body, pieces) = (node.entity, holder.entity, built.pieces().cloned().collect());
-        let look = self.free_looks.pop().unwrap_or_else(|| {
-            self.looks.push(None);
-            self.looks.len() as u32 - 1
-        });
-        self.looks[look as usize] = Some(Look {
+
+        let radius = shapes.pieces().filter_map(bounding_radius).fold(0.0, f32::max);
+        let snapshot = self.add_snapshot(ColliderSnapshot {
             id,
-            entity,
-            body,
+            entity: node.entity,
+            body: bodies[body].entity,
             serials,
-            pieces,
-            material,
+            pieces: shapes.pieces().cloned().collect(),
+            material: shapes.material,
             layers: collider.layers,
             sensor: collider.sensor,
         });
-        Some(Sample { pose, since, look, radius, holder: holder_id, group })
+        Some(Sample { pose, since, snapshot, radius, body, group })
     }
 
-    /// Takes what a sync has changed. It belongs to the next step.
-    pub fn note_sync(&mut self, bodies: &Bodies) {
-        self.grow(bodies);
-        let trail = bodies.trail();
-        trail.jumped.iter().for_each(|&id| self.slots[id as usize].jumped = true);
-        for &id in trail.reshaped.iter().chain(&trail.moved) {
-            if !std::mem::replace(&mut self.slots[id as usize].stale, true) {
-                self.stale.push(id);
+    fn set_teleported(&mut self, ids: &[Id], is_teleported: bool) {
+        for &id in ids {
+            self.slots[id as usize].is_teleported = is_teleported;
+        }
+    }
+
+    /// Notes the colliders that a sync has changed. Those changes count as part of the next step.
+    pub fn record_sync(&mut self, bodies: &Bodies) {
+        self.grow_slots(bodies);
+        let change_log = bodies.trail();
+        self.set_teleported(&change_log.jumped, true);
+        for &id in change_log.reshaped.iter().chain(&change_log.moved) {
+            let slot = &mut self.slots[id as usize];
+            if !slot.is_edited {
+                slot.is_edited = true;
+                self.edited.push(id);
             }
         }
     }
 
-    fn clear_stale(&mut self) {
-        for id in self.stale.drain(..) {
-            (self.slots[id as usize].stale, self.slots[id as usize].jumped) = (false, false);
+    fn clear_edited(&mut self) {
+        for id in self.edited.drain(..) {
+            let slot = &mut self.slots[id as usize];
+            slot.is_edited = false;
+            slot.is_teleported = false;
         }
     }
 
-    /// Takes the step that has just run. In a paused one, nothing travels.
-    pub fn note_step(&mut self, bodies: &Bodies, paused: bool) {
-        self.grow(bodies);
-        let (trail, stale) = (bodies.trail(), std::mem::take(&mut self.stale));
+    /// Records the step that has just run. If it was `paused`, its changes of pose are not blended.
+    pub fn record_step(&mut self, bodies: &Bodies, paused: bool) {
+        self.grow_slots(bodies);
         self.step = bodies.steps();
-        let mut frame = Frame::default();
-        if self.frames.len() >= self.span as usize {
-            frame = self.frames.pop_front().unwrap_or_default();
-            frame.retired.drain(..).for_each(|look| self.free(look));
-            frame.spans.clear();
-            frame.clusters.clear();
-            frame.lasting.clear();
-            frame.born.clear();
+        let change_log = bodies.trail();
+        let mut delta = self.empty_delta();
+        self.set_teleported(&change_log.jumped, true);
+
+        let edited = std::mem::take(&mut self.edited);
+        for &id in change_log.reshaped.iter().chain(&edited) {
+            self.record_collider(&mut delta, bodies, id, paused);
         }
-        trail.jumped.iter().for_each(|&id| self.slots[id as usize].jumped = true);
-        for &id in trail.reshaped.iter().chain(&stale) {
-            let old = self.slots[id as usize].sample;
-            if old.is_some_and(|old| old.since == self.step) {
-                continue;
-            }
-            let new = self.sample(bodies, id, old);
-            self.slots[id as usize].sample = new;
-            let Some(old) = old else {
-                frame.born.extend(new.map(|_| id));
-                continue;
-            };
-            frame.retired.extend(new.is_none_or(|new| new.look != old.look).then_some(old.look));
-            let is_same = |new: &Sample| !paused && self.look(new.look).serials == self.look(old.look).serials;
-            self.end(&mut frame, old, new.filter(is_same).map(|new| new.pose));
+        self.edited = edited;
+        for &id in &change_log.moved {
+            self.record_move(&mut delta, bodies, id, paused);
         }
-        for &id in &trail.moved {
-            let (Some(sample), Some(node)) = (&mut self.slots[id as usize].sample, bodies.get(id)) else { continue };
-            let (old, pose) = (*sample, Pose::of(&node.world));
-            if old.since < self.step && old.pose != pose {
-                (sample.pose, sample.since) = (pose, self.step);
-                self.end(&mut frame, old, (!paused).then_some(pose));
+
+        self.set_teleported(&change_log.jumped, false);
+        self.clear_edited();
+        for (index, cluster) in (0..).zip(&delta.clusters) {
+            if cluster.since + 1 < self.step {
+                delta.old_clusters.push(index);
             }
         }
-        trail.jumped.iter().for_each(|&id| self.slots[id as usize].jumped = false);
-        self.stale = stale;
-        self.clear_stale();
-        let lasting = (0..).zip(&frame.clusters).filter(|(_, cluster)| cluster.since + 1 < self.step);
-        frame.lasting.extend(lasting.map(|(index, _)| index));
-        self.frames.push_back(frame);
+        self.deltas.push_back(delta);
     }
 
-    /// Adds the span of a sample, which travels `to` a pose unless its body has jumped.
+    /// An empty delta for a new step. If the history is full, this drops the oldest step and reuses its memory.
+    fn empty_delta(&mut self) -> StepDelta {
+        if self.deltas.len() < self.max_steps as usize {
+            return StepDelta::default();
+        }
+        let mut delta = self.deltas.pop_front().unwrap_or_default();
+        for snapshot in delta.retired_snapshots.drain(..) {
+            self.free_snapshot(snapshot);
+        }
+        delta.segments.clear();
+        delta.clusters.clear();
+        delta.old_clusters.clear();
+        delta.added.clear();
+        delta
+    }
+
+    /// Records a collider that may have been added, removed or changed in any way.
+    fn record_collider(&mut self, delta: &mut StepDelta, bodies: &Bodies, id: Id, paused: bool) {
+        let old = self.slots[id as usize].sample;
+        let is_recorded = old.is_some_and(|old| old.since == self.step);
+        if is_recorded {
+            return;
+        }
+        let new = self.sample(bodies, id, old);
+        self.slots[id as usize].sample = new;
+        let Some(old) = old else {
+            if new.is_some() {
+                delta.added.push(id);
+            }
+            return;
+        };
+        if new.is_none_or(|new| new.snapshot != old.snapshot) {
+            delta.retired_snapshots.push(old.snapshot);
+        }
+        // The id may have passed to another collider, and the pose must not be blended from one to the other.
+        let blends =
+            |new: &Sample| !paused && self.snapshot(new.snapshot).serials == self.snapshot(old.snapshot).serials;
+        self.add_segment(delta, old, new.filter(blends).map(|new| new.pose));
+    }
+
+    /// Records a collider of which only the pose may have changed.
     #[inline]
-    fn end(&mut self, frame: &mut Frame, sample: Sample, to: Option<Pose>) {
-        let to = to.filter(|_| !self.slots[sample.holder as usize].jumped).unwrap_or(sample.pose);
-        let ends = [sample.pose.position, to.position].map(Vec3A::from);
-        let (min, max) = (ends[0].min(ends[1]) - sample.radius, ends[0].max(ends[1]) + sample.radius);
-        let (first, group, since) = (frame.spans.len() as u32, sample.group, sample.since);
-        let index = &mut self.slots[group as usize].cluster;
-        let next = match frame.clusters.get_mut(*index as usize).filter(|cluster| cluster.group == group) {
+    fn record_move(&mut self, delta: &mut StepDelta, bodies: &Bodies, id: Id, paused: bool) {
+        let Some(sample) = &mut self.slots[id as usize].sample else { return };
+        let Some(node) = bodies.get(id) else { return };
+        let old = *sample;
+        let pose = Pose::of(&node.world);
+        if old.since < self.step && old.pose != pose {
+            sample.pose = pose;
+            sample.since = self.step;
+            self.add_segment(delta, old, (!paused).then_some(pose));
+        }
+    }
+
+    /// Adds a replaced `sample` to `delta`. It is blended towards `end_pose`, unless its body was teleported.
+    #[inline]
+    fn add_segment(&mut self, delta: &mut StepDelta, sample: Sample, end_pose: Option<Pose>) {
+        let end_pose = end_pose.filter(|_| !self.slots[sample.body as usize].is_teleported).unwrap_or(sample.pose);
+        let start = Vec3A::from(sample.pose.position);
+        let end = Vec3A::from(end_pose.position);
+        let min = start.min(end) - sample.radius;
+        let max = start.max(end) + sample.radius;
+        let Sample { group, since, .. } = sample;
+
+        let segment_index = delta.segments.len() as u32;
+        let cluster_index = &mut self.slots[group as usize].cluster;
+        let next = match delta.clusters.get_mut(*cluster_index as usize).filter(|cluster| cluster.group == group) {
             Some(cluster) => {
-                (cluster.min, cluster.max) = (cluster.min.min(min), cluster.max.max(max));
+                cluster.min = cluster.min.min(min);
+                cluster.max = cluster.max.max(max);
                 cluster.since = cluster.since.min(since);
-                std::mem::replace(&mut cluster.first, first)
+                std::mem::replace(&mut cluster.first_segment, segment_index)
             }
             None => {
-                *index = frame.clusters.len() as u32;
-                frame.clusters.push(Cluster { min, max, since, first, group });
-                END
+                *cluster_index = delta.clusters.len() as u32;
+                delta.clusters.push(Cluster { min, max, since, first_segment: segment_index, group });
+                NO_SEGMENT
             }
         };
-        frame.spans.push(Span { sample, to, next });
+        delta.segments.push(Segment { sample, end_pose, next });
     }
 
-    /// Forgets all, and starts from the world as it is.
+    /// Forgets all steps, and starts again from the present state of `bodies`.
     pub fn restart(&mut self, bodies: &Bodies, origin: DVec3) {
-        *self = Self { step: bodies.steps(), origin, ..Self::new(self.span) };
-        self.retake(bodies);
+        *self = Self { step: bodies.steps(), origin, ..Self::new(self.max_steps) };
+        self.resample_all(bodies);
     }
 
-    /// Takes the world as it is for that of the last step. False if it differs in more than poses.
-    fn retake(&mut self, bodies: &Bodies) -> bool {
-        self.grow(bodies);
-        let mut fits = true;
-        for id in 0..self.slots.len() {
-            let old = self.slots[id].sample;
-            let new = self.sample(bodies, id as Id, old);
-            self.slots[id].sample = new.map(|new| Sample { since: old.unwrap_or(new).since, ..new });
-            fits &= old.map(|old| old.look) == new.map(|new| new.look);
+    /// Replaces the latest samples with the present state of `bodies`. Returns whether only poses differed.
+    fn resample_all(&mut self, bodies: &Bodies) -> bool {
+        self.grow_slots(bodies);
+        let mut only_poses_differ = true;
+        for index in 0..self.slots.len() {
+            let old = self.slots[index].sample;
+            let new = self.sample(bodies, index as Id, old);
+            self.slots[index].sample = new.map(|new| Sample { since: old.unwrap_or(new).since, ..new });
+            only_poses_differ &= old.map(|old| old.snapshot) == new.map(|new| new.snapshot);
         }
-        fits
+        only_poses_differ
     }
 
-    /// Follows a rewind or a seek. Unless that was `exact`, the world may differ a little from what it was.
-    pub fn follow(&mut self, bodies: &Bodies, origin: DVec3, exact: bool) {
+    /// Goes to the step that a rewind or a seek has put `bodies` at.
+    ///
+    /// Unless the restore `is_exact`, the poses may differ a little from the recorded ones, and are sampled again.
+    pub fn follow_seek(&mut self, bodies: &Bodies, origin: DVec3, is_exact: bool) {
         if !self.steps().contains(&bodies.steps()) {
-            return self.restart(bodies, origin);
+            self.restart(bodies, origin);
+            return;
         }
-        let mut back = self.stale.clone();
-        self.clear_stale();
-        self.shift_to(origin);
+        let mut restored = self.edited.clone();
+        self.clear_edited();
+        self.set_origin(origin);
         while self.step > bodies.steps() {
-            let frame = self.frames.pop_back().unwrap_or_default();
-            for id in frame.born {
-                self.slots[id as usize].sample.take().into_iter().for_each(|later| self.free(later.look));
-            }
-            for Span { sample, .. } in frame.spans {
-                let id = self.look(sample.look).id;
-                let later = self.slots[id as usize].sample.replace(sample).map(|later| later.look);
-                if later != Some(sample.look) {
-                    later.into_iter().for_each(|look| self.free(look));
-                    back.push(id);
-                }
-            }
-            self.step -= 1;
+            self.undo_step(&mut restored);
         }
-        self.rename(bodies, &back);
-        if !exact && !self.retake(bodies) {
+        self.remap_entities(bodies, &restored);
+        if !is_exact && !self.resample_all(bodies) {
             self.restart(bodies, origin);
         }
     }
 
-    /// Gives the looks the new handles of those among the nodes that have come `back` with one.
-    fn rename(&mut self, bodies: &Bodies, back: &[Id]) {
-        let mut renamed: FxHashMap<u64, Entity> = FxHashMap::default();
-        for &id in back {
-            let (Some(sample), Some(node)) = (self.slots[id as usize].sample, bodies.get(id)) else { continue };
-            let (look, holder) = (self.look(sample.look), bodies.holder(id));
-            if [look.entity, look.body] != [node.entity, holder.entity] {
-                renamed.extend([(node.serial, node.entity), (holder.serial, holder.entity)]);
+    /// Takes back the latest step. Adds to `restored` the nodes that get an earlier snapshot back.
+    fn undo_step(&mut self, restored: &mut Vec<Id>) {
+        let delta = self.deltas.pop_back().unwrap_or_default();
+        for id in delta.added {
+            if let Some(later) = self.slots[id as usize].sample.take() {
+                self.free_snapshot(later.snapshot);
             }
         }
-        for look in self.looks.iter_mut().take(if renamed.is_empty() { 0 } else { usize::MAX }).flatten() {
-            for (serial, entity) in look.serials.iter().zip([&mut look.entity, &mut look.body]) {
-                *entity = renamed.get(serial).copied().unwrap_or(*entity);
+        for Segment { sample, .. } in delta.segments {
+            let id = self.snapshot(sample.snapshot).id;
+            let later_snapshot = self.slots[id as usize].sample.replace(sample).map(|later| later.snapshot);
+            if later_snapshot != Some(sample.snapshot) {
+                if let Some(later_snapshot) = later_snapshot {
+                    self.free_snapshot(later_snapshot);
+                }
+                restored.push(id);
             }
+        }
+        self.step -= 1;
+    }
+
+    /// Updates the entities in all snapshots, for those `restored` nodes that have come back under new handles.
+    fn remap_entities(&mut self, bodies: &Bodies, restored: &[Id]) {
+        let mut by_serial: FxHashMap<u64, Entity> = FxHashMap::default();
+        for &id in restored {
+            let Some(sample) = self.slots[id as usize].sample else { continue };
+            let Some(node) = bodies.get(id) else { continue };
+            let snapshot = self.snapshot(sample.snapshot);
+            let body = bodies.holder(id);
+            if snapshot.entity != node.entity || snapshot.body != body.entity {
+                by_serial.insert(node.serial, node.entity);
+                by_serial.insert(body.serial, body.entity);
+            }
+        }
+        if by_serial.is_empty() {
+            return;
+        }
+        for snapshot in self.snapshots.iter_mut().flatten() {
+            let [collider_serial, body_serial] = snapshot.serials;
+            snapshot.entity = by_serial.get(&collider_serial).copied().unwrap_or(snapshot.entity);
+            snapshot.body = by_serial.get(&body_serial).copied().unwrap_or(snapshot.body);
         }
     }
 
-    /// Restates all that it holds about another origin.
-    pub fn shift_to(&mut self, origin: DVec3) {
-        let shift = (origin - std::mem::replace(&mut self.origin, origin)).as_vec3();
+    /// Makes all stored positions relative to a new `origin`.
+    pub fn set_origin(&mut self, origin: DVec3) {
+        let shift = (origin - self.origin).as_vec3();
+        self.origin = origin;
         if shift == Vec3::ZERO {
             return;
         }
-        self.slots.iter_mut().filter_map(|slot| slot.sample.as_mut()).for_each(|sample| sample.pose.position -= shift);
-        for frame in &mut self.frames {
-            for span in &mut frame.spans {
-                span.sample.pose.position -= shift;
-                span.to.position -= shift;
+        for sample in self.slots.iter_mut().filter_map(|slot| slot.sample.as_mut()) {
+            sample.pose.position -= shift;
+        }
+        for delta in &mut self.deltas {
+            for segment in &mut delta.segments {
+                segment.sample.pose.position -= shift;
+                segment.end_pose.position -= shift;
             }
-            for cluster in &mut frame.clusters {
-                (cluster.min, cluster.max) = (cluster.min - Vec3A::from(shift), cluster.max - Vec3A::from(shift));
+            for cluster in &mut delta.clusters {
+                cluster.min -= Vec3A::from(shift);
+                cluster.max -= Vec3A::from(shift);
             }
         }
     }
+}
+
+/// The radius of a sphere around the collider's origin that contains `piece`.
+fn bounding_radius(piece: &Piece) -> Option<f32> {
+    let bounds = piece.geometry().ok()?.at(&Transform::IDENTITY).bounds();
+    Some(bounds.min.abs().max(bounds.max.abs()).length())
 }

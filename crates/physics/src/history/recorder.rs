@@ -1,4 +1,4 @@
-//! Writes a run to a file as it goes.
+//! Writes a run to a file, step by step.
 
 use std::fs::File;
 use std::io::Write;
@@ -10,22 +10,22 @@ use super::timeline::{Frame, Timeline};
 use crate::simulation::{Simulation, Snapshot};
 use crate::{Error, disk};
 
-/// The file gets a checkpoint this many intervals apart, so that a seek need not start from the beginning.
-const SPACING: u64 = 50;
+/// The number of checkpoint intervals between the snapshots in a file. They save a seek from replaying the whole run.
+const CHECKPOINT_SPACING: u64 = 50;
 
+/// A recording in progress.
 pub(crate) struct Recorder {
     path: PathBuf,
-    /// After a failed write, the error.
+    /// The open file, or the error of the write that ended the recording.
     file: std::io::Result<File>,
     packer: Packer,
-    /// In bytes.
-    written: u64,
-    /// The step of the file's first state.
-    first: u64,
+    bytes_written: u64,
+    /// The step of the file's first snapshot.
+    first_step: u64,
 }
 
 impl Recorder {
-    /// Starts the file with all of `past`.
+    /// Creates the file, and writes the steps of `past` to it.
     pub fn create(path: &Path, past: &Timeline) -> Result<Self, Error> {
         let mut packer = Packer::new(Kind::Recording);
         packer.block(block::SNAPSHOT, &**past.start());
@@ -34,41 +34,40 @@ impl Recorder {
         let written = std::mem::take(&mut packer.bytes).len() as u64;
         // The game may change its working folder before `finish`.
         let path = std::path::absolute(path).map_err(Error::io(path))?;
-        Ok(Self { path, file: Ok(file), packer, written, first: past.start().step() })
+        Ok(Self { path, file: Ok(file), packer, bytes_written: written, first_step: past.start().step() })
     }
 
-    /// Hands the step to the operating system at once, so that a crash of the game loses none.
-    pub fn frame(&mut self, frame: &Frame, simulation: &Simulation, checkpoint: Option<&Snapshot>) {
+    /// Appends the step that has just run. It is not buffered, so a crash of the game loses no step.
+    ///
+    /// `checkpoint` is a snapshot of that step, if the history has already taken one.
+    pub fn write_step(&mut self, frame: &Frame, simulation: &Simulation, checkpoint: Option<&Snapshot>) {
         let Ok(file) = &mut self.file else { return };
         self.packer.block(block::FRAME, frame);
-        if simulation
-            .bodies()
-            .steps()
-            .is_multiple_of(SPACING * u64::from(simulation.bodies().settings().checkpoint_interval))
-        {
+        let step = simulation.bodies().steps();
+        let interval = u64::from(simulation.bodies().settings().checkpoint_interval);
+        if step.is_multiple_of(CHECKPOINT_SPACING * interval) {
             match checkpoint {
                 Some(checkpoint) => self.packer.block(block::SNAPSHOT, checkpoint),
                 None => self.packer.block(block::SNAPSHOT, &simulation.snapshot()),
             }
         }
-        self.written += self.packer.bytes.len() as u64;
-        // A longer file would be refused whole.
-        let outcome = if self.written > MOST_BYTES { Err(too_large()) } else { file.write_all(&self.packer.bytes) };
-        if let Err(error) = outcome {
-            tracing::error!(
-                "{}: {error}; the recording ends at step {}",
-                self.path.display(),
-                simulation.bodies().steps() - 1
-            );
+        self.bytes_written += self.packer.bytes.len() as u64;
+        // A reader would refuse all of a longer file.
+        let result =
+            if self.bytes_written > MOST_BYTES { Err(too_large()) } else { file.write_all(&self.packer.bytes) };
+        if let Err(error) = result {
+            tracing::error!("{}: {error}; the recording ends at step {}", self.path.display(), step - 1);
             self.file = Err(error);
         }
         self.packer.bytes.clear();
     }
 
-    /// Changes are written with their step. A file with no step would hold none, so it gets the state that they led to.
+    /// Ends the recording. Returns the error of any write that failed.
+    ///
+    /// Changes are written only with their step. So if no step has run, the file is rewritten with the present state.
     pub fn finish(self, simulation: &Simulation) -> Result<(), Error> {
         self.file.map_err(Error::io(&self.path))?;
-        if simulation.bodies().steps() == self.first {
+        if simulation.bodies().steps() == self.first_step {
             Self::create(&self.path, &Timeline::new(Arc::new(simulation.snapshot())))?;
         }
         Ok(())

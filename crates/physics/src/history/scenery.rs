@@ -129,7 +129,7 @@ impl Scenery {
             return None;
         }
         let wanted = digest(state, meshes);
-        // After a shift, an equal digest may belong to a neighbour that stood at the coordinates which this node has now.
+        // After a shift, an equal digest may belong to a neighbour that once had this node's present coordinates.
         let is_same_node = origin == self.origin || self.digests.get(&state.entity) == Some(&wanted);
         if is_same_node && self.nodes.contains_key(&wanted) {
             return Some((wanted, None));

@@ -1,6 +1,6 @@
-//! Checks what a file holds as a component would be checked, since a file too must never bring a NaN to PhysX.
+//! Validates the contents of a file by the rules for components, so that no file can bring a NaN to PhysX.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
 use super::timeline::Frame;
 use crate::bodies::{BodiesState, JointRecord, NodeState, Parts};
@@ -11,70 +11,87 @@ use crate::simulation::{Change, Edit, Snapshot};
 use crate::{Invalid, PhysicsSystemConfig, Transform, limits};
 
 const DT: Rule<f32> = Rule::new(|dt| limits::DT.contains(dt), "from 1e-6 to 1");
-const COUNT: Rule<u64> = Rule::new(|count| *count < 1 << 60, "below 2^60");
-/// Free ids take memory and no room in a file.
-const MOST_FREE_IDS: usize = 1 << 21;
+/// For step numbers and serials, which must have room to grow without overflow.
+const COUNTER: Rule<u64> = Rule::new(|count| *count < 1 << 60, "below 2^60");
+const UNIT_ROTATION: Rule<Quat> =
+    Rule::new(|rotation| (rotation.length_squared() - 1.0).abs() < 1e-3, "of unit length");
+const JOINT_LENGTH: Rule<f32> = Rule::new(|length| (0.0..1e9).contains(length), "a distance");
+/// The most unused node ids in a snapshot. They take memory but no room in a file, so a small file could claim many.
+const MAX_FREE_IDS: usize = 1 << 21;
 
-/// Notes the fault that `validate` finds in a value, if there is one.
-fn each<T>(value: Option<&T>, validate: impl Fn(&T) -> Result<(), Invalid>, faults: &mut Faults) {
-    faults.0.extend(value.map(validate).and_then(Result::err));
+/// Adds to `faults` the fault that `validate` finds in `value`, if there is a value and it has one.
+fn check<T>(value: Option<&T>, validate: impl Fn(&T) -> Result<(), Invalid>, faults: &mut Faults) {
+    if let Some(Err(fault)) = value.map(validate) {
+        faults.0.push(fault);
+    }
 }
 
-fn unit(pose: &Transform, faults: &mut Faults) {
-    each(Some(pose), Transform::validate, faults);
-    faults.test("rotation", &pose.rotation, &Rule::new(|q| (q.length_squared() - 1.0).abs() < 1e-3, "of unit length"));
+/// Checks a pose that goes to PhysX as it is, so that its rotation must already be normalized.
+fn check_pose(pose: &Transform, faults: &mut Faults) {
+    check(Some(pose), Transform::validate, faults);
+    faults.test("rotation", &pose.rotation, &UNIT_ROTATION);
 }
 
-fn joint(record: &JointRecord) -> Result<(), Invalid> {
+fn validate_joint(record: &JointRecord) -> Result<(), Invalid> {
     record.joint.first_fault()?;
     let Some(binding) = record.binding else { return Ok(()) };
     Faults::first(|faults| {
-        binding.frames.iter().for_each(|frame| unit(frame, faults));
-        faults.test("length", &binding.distance, &Rule::new(|v| (0.0..1e9).contains(v), "a distance"))
+        for frame in &binding.frames {
+            check_pose(frame, faults);
+        }
+        faults.test("length", &binding.distance, &JOINT_LENGTH)
     })
 }
 
-macro_rules! components {
+macro_rules! component_checks {
     ($($key:ident: $extra:ident,)*) => {
-        fn parts(parts: &Parts, faults: &mut Faults) {
-            each(parts.local().as_ref(), Transform::validate, faults);
-            each(parts.body.as_ref(), Repair::first_fault, faults);
-            each(parts.collider.as_ref(), crate::Collider::validate, faults);
-            each(parts.joint.as_deref(), joint, faults);
-            $(each(parts.$key.as_deref(), Extra::validate_stored, faults);)*
+        fn check_parts(parts: &Parts, faults: &mut Faults) {
+            check(parts.local().as_ref(), Transform::validate, faults);
+            check(parts.body.as_ref(), Repair::first_fault, faults);
+            check(parts.collider.as_ref(), crate::Collider::validate, faults);
+            check(parts.joint.as_deref(), validate_joint, faults);
+            $(check(parts.$key.as_deref(), Extra::validate_stored, faults);)*
         }
 
-        fn edit(edit: &Edit, faults: &mut Faults) {
+        fn check_edit(edit: &Edit, faults: &mut Faults) {
             match edit {
-                Edit::Transform(transform) => each(transform.as_ref(), Transform::validate, faults),
-                Edit::Body(body) => each(body.as_ref(), Repair::first_fault, faults),
-                Edit::Collider(collider) => each(collider.as_ref(), crate::Collider::validate, faults),
-                Edit::Joint(record) => each(record.as_deref(), joint, faults),
-                $(Edit::$extra(extra) => each(extra.as_ref(), StoredEdit::validate_edit, faults),)*
+                Edit::Transform(transform) => check(transform.as_ref(), Transform::validate, faults),
+                Edit::Body(body) => check(body.as_ref(), Repair::first_fault, faults),
+                Edit::Collider(collider) => check(collider.as_ref(), crate::Collider::validate, faults),
+                Edit::Joint(record) => check(record.as_deref(), validate_joint, faults),
+                $(Edit::$extra(extra) => check(extra.as_ref(), StoredEdit::validate_edit, faults),)*
                 Edit::Push(push) => _ = push.is_good(faults),
                 Edit::Name(_) | Edit::Parent(_) | Edit::Mesh(_) | Edit::Rejected(_) | Edit::Standing(_) => {}
             }
         }
     };
 }
-crate::with_extras!(components);
+crate::with_extras!(component_checks);
 
-fn node(state: &NodeState, faults: &mut Faults) {
-    parts(&state.parts, faults);
-    let places = [Some(state.previous), state.rest.map(|rest| rest.place)].into_iter().flatten();
-    places.for_each(|place| unit(&place.with_scale(Vec3::ONE), faults));
-    [state.world.get()].iter().chain(state.lagging.as_deref()).for_each(|pose| unit(pose, faults));
+fn check_node(state: &NodeState, faults: &mut Faults) {
+    check_parts(&state.parts, faults);
+    check_pose(&state.previous.with_scale(Vec3::ONE), faults);
+    if let Some(rest) = state.rest {
+        check_pose(&rest.place.with_scale(Vec3::ONE), faults);
+    }
+    check_pose(&state.world.get(), faults);
+    if let Some(pose) = &state.lagging {
+        check_pose(pose, faults);
+    }
     faults.test("wake_counter", &state.wake_counter.unwrap_or_default(), &AMOUNT);
     faults.test("seconds", &state.rest.map_or(0.0, |rest| rest.seconds), &AMOUNT);
 }
 
+/// Returns the first bad value in the record of a step.
 pub(super) fn frame(frame: &Frame) -> Result<(), Invalid> {
     Faults::first(|faults| {
-        frame.dt.iter().for_each(|dt| _ = faults.test("dt", dt, &DT));
+        if let Some(dt) = &frame.dt {
+            faults.test("dt", dt, &DT);
+        }
         for change in &frame.changes {
             match change {
-                Change::Spawn { serial, .. } => _ = faults.test("serial", serial, &COUNT),
-                Change::Edit(_, change) => edit(change, faults),
+                Change::Spawn { serial, .. } => _ = faults.test("serial", serial, &COUNTER),
+                Change::Edit(_, edit) => check_edit(edit, faults),
                 Change::Gravity(gravity) => _ = faults.test("gravity", gravity, &RATE),
                 Change::Origin(to) => _ = faults.test("origin", to, &PLACE),
                 Change::Despawn(_) | Change::Settle => {}
@@ -83,6 +100,7 @@ pub(super) fn frame(frame: &Frame) -> Result<(), Invalid> {
     })
 }
 
+/// Returns the first bad value in a snapshot.
 pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Invalid> {
     let BodiesState { settings, step, dt, gravity, next_serial, end, nodes, forces, .. } = &snapshot.bodies;
     let mut config = PhysicsSystemConfig { gravity: *gravity, ..PhysicsSystemConfig::default() };
@@ -91,13 +109,19 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Invalid> {
     snapshot.features.validate()?;
     Faults::first(|faults| {
         faults.test("dt", dt, &DT);
-        faults.test("step", step, &COUNT);
-        faults.test("serial", next_serial, &COUNT);
-        let in_order = nodes.iter().map(|node| node.id).chain([*end]).is_sorted_by(|a, b| a < b);
-        if !in_order || *end as usize > nodes.len() + MOST_FREE_IDS {
+        faults.test("step", step, &COUNTER);
+        faults.test("serial", next_serial, &COUNTER);
+        let ids_increase = nodes.iter().map(|node| node.id).chain([*end]).is_sorted_by(|a, b| a < b);
+        if !ids_increase || *end as usize > nodes.len() + MAX_FREE_IDS {
             faults.add("nodes", "have ids that are out of order or too far apart");
         }
-        nodes.iter().for_each(|state| node(state, faults));
-        forces.iter().all(|(_, push)| push.is_good(faults));
+        for state in nodes.iter() {
+            check_node(state, faults);
+        }
+        for (_, push) in forces {
+            if !push.is_good(faults) {
+                break;
+            }
+        }
     })
 }

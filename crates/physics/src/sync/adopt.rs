@@ -1,4 +1,4 @@
-//! Starts to track new entities.
+//! Starts to track new entities, and decides the order of their nodes.
 
 use std::fmt::Write;
 
@@ -13,50 +13,61 @@ use crate::hash::StableHasher;
 use crate::simulation::Change;
 use crate::{Collider, Joint, Mesh, Name, Parent, RigidBody, Transform, TransformComponent};
 
+/// An entity with any physics component.
 type Physical<'a> = Or<Or<&'a RigidBody, &'a Collider>, Or<&'a Joint, AnyExtra<'a>>>;
-/// These are tracked so that saves and recordings show them.
-type Scenery<'a, T> = (&'a T, Or<&'a Name, Or<&'a Mesh, &'a Parent>>);
+/// An entity that may have no physics, and is tracked so that saves and recordings hold it.
+type Visible<'a, T> = (&'a T, Or<&'a Name, Or<&'a Mesh, &'a Parent>>);
+/// An entity that is tracked for its own components.
+type Trackable<'a, T> = Or<Physical<'a>, Visible<'a, T>>;
 
-/// The entities that this one's components name.
-fn relatives(world: &World, entity: Entity) -> impl Iterator<Item = Entity> + use<> {
+/// The parent of `entity`, and the ends of its joint.
+fn referenced_entities(world: &World, entity: Entity) -> impl Iterator<Item = Entity> + use<> {
     let parent = world.get::<&Parent>(entity).ok().map(|parent| parent.0);
-    let ends = world.get::<&Joint>(entity).ok().map_or([None; 2], |joint| [Some(joint.a), joint.b]);
-    [parent, ends[0], ends[1]].into_iter().flatten()
+    let [a, b] = world.get::<&Joint>(entity).ok().map_or([None; 2], |joint| [Some(joint.a), joint.b]);
+    [parent, a, b].into_iter().flatten()
 }
 
 impl Syncer {
+    /// Gives each new entity a handle, adds a spawn for it to `changes`, and lists it as edited.
     pub(super) fn adopt<T: TransformComponent>(
         &mut self,
         world: &mut World,
         bodies: &Bodies,
         changes: &mut Vec<Change>,
     ) {
-        let mut fresh = std::mem::take(&mut self.fresh);
-        fresh.extend(world.query_mut::<Entity>().with::<Or<Physical<'_>, Scenery<'_, T>>>().without::<&Handle>());
-        // A parent or a joint's end needs no component of ours.
-        let mut extra = FxHashSet::default();
-        let mut index = 0;
-        while let Some(&entity) = self.edited.get(index).or_else(|| fresh.get(index - self.edited.len())) {
-            let untracked = |&other: &Entity| {
-                world.contains(other) && !world.satisfies::<Or<&Handle, Or<Physical<'_>, Scenery<'_, T>>>>(other)
-            };
-            fresh.extend(relatives(world, entity).filter(untracked).filter(|&other| extra.insert(other)));
-            index += 1;
-        }
-        // PhysX's results depend on the order of the nodes. Once a run has begun, entity handles cannot give that order:
+        let mut entities = std::mem::take(&mut self.new_entities);
+        entities.extend(world.query_mut::<Entity>().with::<Trackable<'_, T>>().without::<&Handle>());
+        add_referenced::<T>(world, &self.edited, &mut entities);
+        // PhysX's results depend on the order of the nodes. Once a run has begun, handles cannot give that order:
         // they depend on restores, on untracked entities, and on when the entity of a broken joint was despawned.
         if bodies.settings().exact || bodies.steps() > 0 {
-            sort_by_content::<T>(world, &mut fresh, &mut self.sort_keys);
+            sort_by_content::<T>(world, &mut entities, &mut self.sort_keys);
         } else {
-            fresh.sort_unstable_by_key(|entity| entity.id());
+            entities.sort_unstable_by_key(|entity| entity.id());
         }
-        let ids = bodies.free_ids().zip(bodies.next_serial..);
-        for (entity, (id, serial)) in fresh.drain(..).zip(ids) {
+        let ids_and_serials = bodies.free_ids().zip(bodies.next_serial..);
+        for (entity, (id, serial)) in entities.drain(..).zip(ids_and_serials) {
             _ = world.insert(entity, self.track(id, serial));
             changes.push(Change::Spawn { id, serial, entity });
             self.edited.push(entity);
         }
-        self.fresh = fresh;
+        self.new_entities = entities;
+    }
+}
+
+/// Adds to `new` the parents and joint ends of `edited` and `new` that would not be tracked for their own components.
+fn add_referenced<T: TransformComponent>(world: &World, edited: &[Entity], new: &mut Vec<Entity>) {
+    let mut added = FxHashSet::default();
+    let mut index = 0;
+    // The list grows during the loop, since an added entity may refer to more.
+    while let Some(&entity) = edited.get(index).or_else(|| new.get(index - edited.len())) {
+        for other in referenced_entities(world, entity) {
+            let is_left_out = world.contains(other) && !world.satisfies::<Or<&Handle, Trackable<'_, T>>>(other);
+            if is_left_out && added.insert(other) {
+                new.push(other);
+            }
+        }
+        index += 1;
     }
 }
 
@@ -98,35 +109,39 @@ fn position_key<T: TransformComponent>(world: &World, entity: Entity) -> [i32; 3
 
 /// A hash of the entity's components and of the entities that those refer to. It depends on no entity handle.
 fn fingerprint<T: TransformComponent>(world: &World, entity: Entity) -> u64 {
-    let mut print = Fingerprint::default();
-    print.add::<T>(world, entity);
-    for other in relatives(world, entity) {
+    let mut hash = Fingerprint::default();
+    hash.add::<T>(world, entity);
+    for other in referenced_entities(world, entity) {
         match world.get::<&Handle>(other) {
-            Ok(handle) => print.0.word(handle.id.into()),
-            Err(_) => print.add::<T>(world, other),
+            Ok(handle) => hash.0.word(handle.id.into()),
+            Err(_) => hash.add::<T>(world, other),
         }
     }
-    print.0.finish()
+    hash.0.finish()
 }
 
+/// A hasher that also takes formatted text.
 #[derive(Default)]
 struct Fingerprint(StableHasher);
 
 impl Fingerprint {
+    /// Hashes the entity's world transform and its name. Without a name, it hashes the physics components instead.
     fn add<T: TransformComponent>(&mut self, world: &World, entity: Entity) {
-        let Ok(held) = world.entity(entity) else { return };
+        let Ok(components) = world.entity(entity) else { return };
         let transform = Transform::in_world::<T>(world, entity).unwrap_or_default();
-        [transform.position.as_ref(), &transform.rotation.to_array()[..], transform.scale.as_ref()]
-            .iter()
-            .for_each(|v| self.0.floats(v));
-        if let Some(name) = held.get::<&Name>() {
-            return self.0.bytes(name.0.as_bytes());
+        self.0.floats(&transform.position.to_array());
+        self.0.floats(&transform.rotation.to_array());
+        self.0.floats(&transform.scale.to_array());
+        if let Some(name) = components.get::<&Name>() {
+            self.0.bytes(name.0.as_bytes());
+            return;
         }
-        let joint = held.get::<&Joint>().map(|joint| Joint { a: Entity::DANGLING, b: None, ..*joint });
-        let body = held.get::<&RigidBody>().map(|body| (**body, body.inner.pushes().collect::<Vec<_>>()));
-        let (collider, mesh) = (held.get::<&Collider>(), held.get::<&Mesh>());
+        let joint = components.get::<&Joint>().map(|joint| Joint { a: Entity::DANGLING, b: None, ..*joint });
+        let body = components.get::<&RigidBody>().map(|body| (**body, body.inner.pushes().collect::<Vec<_>>()));
+        let collider = components.get::<&Collider>();
+        let mesh = components.get::<&Mesh>();
         _ = write!(self, "{:?}", (joint, body, collider.as_deref(), mesh.as_deref()));
-        extras::print(&held, self);
+        extras::write_debug(&components, self);
     }
 }
 

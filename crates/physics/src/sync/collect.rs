@@ -1,146 +1,179 @@
-//! Finds what gameplay has changed.
+//! Finds the entities that gameplay has spawned, edited or despawned.
 
 use hecs::{Entity, Or, Satisfies, Without, World};
 
 use super::Syncer;
-use super::extras::{self, AnyExtra, EachExtra, HasExtras};
-use super::handle::{Handle, Has, Seen, key, name_key};
+use super::extras::{self, AnyExtra, ExtraVisitor, HasExtras};
+use super::handle::{ComponentMask, Handle, LastSeen, change_key, name_hash};
 use crate::bodies::{Bodies, Node, Parts};
 use crate::components::extra::Extra;
 use crate::simulation::Change;
 use crate::{Collider, Joint, Mesh, Name, Parent, RigidBody, TransformComponent, Unwatched};
 
 impl Syncer {
-    /// Adds the validated changes since the last call to `changes`, in an order that depends only on the ids.
+    /// Adds the validated changes since the last call to `changes`. Their order depends only on the node ids.
     pub fn collect<T: TransformComponent>(&mut self, world: &mut World, bodies: &Bodies, changes: &mut Vec<Change>) {
-        if self.has_strays | !self.unwatched.are_sound(world, bodies) || !self.find_edits::<T>(world, bodies) {
-            self.drop_strays(world, bodies);
+        let unwatched_are_in_place = self.unwatched.check_handles(world, bodies);
+        let handles_are_in_place =
+            !self.has_stray_handles && unwatched_are_in_place && self.find_edits::<T>(world, bodies);
+        if !handles_are_in_place {
+            self.remove_stray_handles(world, bodies);
             self.find_edits::<T>(world, bodies);
         }
         if self.watches_names {
             self.find_renames(world);
         }
-        self.edited.extend(self.marked.drain(..).filter(|&entity| world.satisfies::<&Seen>(entity)));
-        let last_token = self.next_token;
+        self.edited.extend(self.marked.drain(..).filter(|&entity| world.satisfies::<&LastSeen>(entity)));
+
+        let token_before = self.last_token;
         self.adopt::<T>(world, bodies, changes);
-        if self.next_token != last_token {
-            // The new entities have rows now, and what is done to them next must show as a change of order.
-            self.unwatched.are_sound(world, bodies);
+        if self.last_token != token_before {
+            // Record the new entities' rows, so that the next check notices if they move.
+            self.unwatched.check_handles(world, bodies);
         }
+        self.diff_edited::<T>(world, bodies, changes);
 
-        // The id goes in the key's place, so that the sort need not look each one up again and again.
-        let keyed = |entity| Some((world.query_one_mut::<&Handle>(entity).ok()?.id, entity));
-        self.order.extend(self.edited.drain(..).filter_map(keyed));
-        let mut order = std::mem::take(&mut self.order);
-        order.sort_unstable();
-        order.dedup();
-        order.drain(..).for_each(|(id, entity)| self.examine::<T>(world, bodies, id, entity, changes));
-        self.order = order;
-
-        self.gone.sort_unstable();
-        changes.extend(self.gone.drain(..).map(Change::Despawn));
-        changes.append(&mut self.last);
+        self.despawned.sort_unstable();
+        changes.extend(self.despawned.drain(..).map(Change::Despawn));
+        changes.append(&mut self.deferred);
     }
 
+    /// Diffs each entity in `self.edited` once, in order of node id.
+    fn diff_edited<T: TransformComponent>(&mut self, world: &mut World, bodies: &Bodies, changes: &mut Vec<Change>) {
+        let mut by_id = std::mem::take(&mut self.edited_by_id);
+        for entity in self.edited.drain(..) {
+            if let Ok(handle) = world.query_one_mut::<&Handle>(entity) {
+                by_id.push((handle.id, entity));
+            }
+        }
+        by_id.sort_unstable();
+        by_id.dedup();
+        for (id, entity) in by_id.drain(..) {
+            self.diff_and_validate::<T>(world, bodies, id, entity, changes);
+        }
+        self.edited_by_id = by_id;
+    }
+
+    /// Moves the nodes whose current handles have been dropped from the despawn queue to `self.despawned`.
     pub(super) fn find_despawns(&mut self, bodies: &Bodies) {
-        let mut dropped = self.bin.lock();
-        let current = dropped.drain(..).filter(|&(id, token)| self.tokens[id as usize] == token);
-        self.gone.extend(current.map(|(id, _)| id).filter(|&id| bodies.get(id).is_some()));
+        for (id, token) in self.shared.despawn_queue().drain(..) {
+            if self.tokens[id as usize] == token && bodies.get(id).is_some() {
+                self.despawned.push(id);
+            }
+        }
     }
 
-    /// Stops tracking the entities whose handles are not this system's for them, and counts each node with none as gone.
-    fn drop_strays(&mut self, world: &mut World, bodies: &Bodies) {
-        let (mut held, mut strays) = (vec![false; bodies.end() as usize], Vec::new());
+    /// Removes each handle that this system did not give to the entity that has it.
+    ///
+    /// Every node that is then left without a handle counts as despawned.
+    fn remove_stray_handles(&mut self, world: &mut World, bodies: &Bodies) {
+        let mut has_handle = vec![false; bodies.end() as usize];
+        let mut strays = Vec::new();
         for (entity, handle) in world.query_mut::<(Entity, &Handle)>() {
             if self.owns(handle) && bodies.get(handle.id).is_some_and(|node| node.entity == entity) {
-                held[handle.id as usize] = true;
+                has_handle[handle.id as usize] = true;
             } else {
                 strays.push(entity);
             }
         }
-        strays.into_iter().for_each(|entity| _ = world.remove::<(Seen, Handle)>(entity));
-        self.gone.clear();
-        self.gone.extend(bodies.iter().map(|(id, _)| id).filter(|&id| !held[id as usize]));
+        for entity in strays {
+            _ = world.remove::<(LastSeen, Handle)>(entity);
+        }
+        self.despawned.clear();
+        self.despawned.extend(bodies.iter().map(|(id, _)| id).filter(|&id| !has_handle[id as usize]));
     }
 
-    /// Lists the watched entities that differ from what was last seen. False if a handle is on the wrong entity.
+    /// Fills `self.edited` with the watched entities that differ from what was last seen.
+    ///
+    /// Returns false if a handle is on another entity than its node's.
     fn find_edits<T: TransformComponent>(&mut self, world: &mut World, bodies: &Bodies) -> bool {
-        type Common<'a> = (Entity, &'a Seen, (Option<&'a RigidBody>, Option<&'a Collider>, Option<&'a Mesh>));
-        type Rare<'a> = (Satisfies<&'a Parent>, Satisfies<&'a Joint>, HasExtras<'a>);
-        // Most entities are so. They have a loop of their own, which is the shorter for knowing it.
-        type Plain<'a, T> = Without<&'a T, Or<Or<&'a Parent, &'a Joint>, AnyExtra<'a>>>;
         self.edited.clear();
-        for ((entity, seen, (body, collider, mesh)), transform) in
-            world.query_mut::<(Common<'_>, Plain<'_, T>)>().without::<&Unwatched>()
-        {
-            let has = Has::new(true, false, false, 0);
-            if seen.has_moved(transform) | (seen.key != key(entity, has, body, collider, mesh)) {
-                self.edited.push(entity);
-            }
-        }
-        for ((entity, seen, (body, collider, mesh)), transform, (parent, joint, others)) in
-            world.query_mut::<(Common<'_>, Option<&T>, Rare<'_>)>().without::<Or<&Unwatched, Plain<'_, T>>>()
-        {
-            let has = Has::new(transform.is_some(), parent, joint, extras::bits(others));
-            if transform.is_some_and(|transform| seen.has_moved(transform))
-                | (seen.key != key(entity, has, body, collider, mesh))
-            {
-                self.edited.push(entity);
-            }
-        }
-        let sound = self.edited.iter().all(|&entity| {
+        self.compare_with_last_seen::<T>(world);
+        let handles_are_in_place = self.edited.iter().all(|&entity| {
             let node = world.query_one_mut::<&Handle>(entity).ok().and_then(|handle| bodies.get(handle.id));
             node.is_some_and(|node| node.entity == entity)
         });
-        let mut comparison = Comparison { world, bodies, edited: &mut self.edited };
+        let mut comparison = ValueComparison { world, bodies, edited: &mut self.edited };
         comparison.compare(|node, parent: &Parent| node.parts.parent.map(|id| bodies[id].entity) == Some(parent.0));
-        extras::each(&mut comparison);
+        extras::visit_each(&mut comparison);
         self.compare_joints(world, bodies);
-        sound
+        handles_are_in_place
+    }
+
+    /// Lists the watched entities whose transform or [`change_key`] is not the one last seen.
+    fn compare_with_last_seen<T: TransformComponent>(&mut self, world: &mut World) {
+        type Common<'a> = (Entity, &'a LastSeen, (Option<&'a RigidBody>, Option<&'a Collider>, Option<&'a Mesh>));
+        type Rare<'a> = (Satisfies<&'a Parent>, Satisfies<&'a Joint>, HasExtras<'a>);
+        type Plain<'a, T> = Without<&'a T, Or<Or<&'a Parent, &'a Joint>, AnyExtra<'a>>>;
+
+        // Most entities have a transform, and no parent, joint or extra. They get a faster loop of their own.
+        // Both loops join their tests with `|`, which saves a branch.
+        let plain = world.query_mut::<(Common<'_>, Plain<'_, T>)>().without::<&Unwatched>();
+        for ((entity, seen, (body, collider, mesh)), transform) in plain {
+            let mask = ComponentMask::new(true, false, false, 0);
+            if seen.has_moved(transform) | (seen.change_key != change_key(entity, mask, body, collider, mesh)) {
+                self.edited.push(entity);
+            }
+        }
+        let others = world.query_mut::<(Common<'_>, Option<&T>, Rare<'_>)>().without::<Or<&Unwatched, Plain<'_, T>>>();
+        for ((entity, seen, (body, collider, mesh)), transform, (has_parent, has_joint, has_extras)) in others {
+            let mask = ComponentMask::new(transform.is_some(), has_parent, has_joint, extras::mask(has_extras));
+            let has_moved = transform.is_some_and(|transform| seen.has_moved(transform));
+            if has_moved | (seen.change_key != change_key(entity, mask, body, collider, mesh)) {
+                self.edited.push(entity);
+            }
+        }
     }
 
     fn find_renames(&mut self, world: &mut World) {
-        let named = world.query_mut::<(Entity, &Handle, Option<&Name>)>().without::<&Unwatched>().into_iter();
-        self.edited.extend(named.filter(|(_, handle, name)| handle.name != name_key(*name)).map(|(entity, ..)| entity));
+        for (entity, handle, name) in world.query_mut::<(Entity, &Handle, Option<&Name>)>().without::<&Unwatched>() {
+            if handle.name_hash != name_hash(name) {
+                self.edited.push(entity);
+            }
+        }
     }
 
-    /// As a [`Comparison`], except that a joint which is as the last pass left it costs no visit to its node.
+    /// Lists the watched entities whose joint differs from the simulation's, or that have an active problem.
+    ///
+    /// A joint that equals its copy from the last call is not compared with its node, which saves a cache miss.
     fn compare_joints(&mut self, world: &mut World, bodies: &Bodies) {
         let joints = world.query_mut::<(Entity, &Handle, &Joint)>().without::<&Unwatched>().into_iter();
-        self.agreed_joints.resize(joints.len(), None);
-        for ((entity, handle, joint), agreed) in joints.zip(&mut self.agreed_joints) {
-            if !agreed.as_ref().is_some_and(|(id, seen)| *id == handle.id && seen == joint) {
+        self.unchanged_joints.resize(joints.len(), None);
+        for ((entity, handle, joint), cached) in joints.zip(&mut self.unchanged_joints) {
+            let matches_cache = cached.as_ref().is_some_and(|(id, copy)| *id == handle.id && copy == joint);
+            if !matches_cache {
                 let record = bodies.get(handle.id).and_then(|node| node.parts.joint.as_ref());
-                *agreed = record.filter(|record| record.joint == *joint).map(|_| (handle.id, *joint));
+                *cached = record.filter(|record| record.joint == *joint).map(|_| (handle.id, *joint));
             }
-            if agreed.is_none() || bodies.standing(handle.id).is_some() {
+            if cached.is_none() || bodies.standing(handle.id).is_some() {
                 self.edited.push(entity);
             }
         }
     }
 }
 
-/// Lists the watched entities with a component that few have, where that differs from the simulation's own.
-struct Comparison<'a> {
+/// Finds edits of the rarer components, by comparing each one's value with the simulation's copy.
+struct ValueComparison<'a> {
     world: &'a mut World,
     bodies: &'a Bodies,
     edited: &'a mut Vec<Entity>,
 }
 
-impl Comparison<'_> {
-    fn compare<C: hecs::Component>(&mut self, agrees: impl Fn(&Node, &C) -> bool) {
+impl ValueComparison<'_> {
+    /// Lists the watched entities whose `C` does not match their node, or that have an active problem.
+    fn compare<C: hecs::Component>(&mut self, matches: impl Fn(&Node, &C) -> bool) {
         for (entity, handle, component) in self.world.query_mut::<(Entity, &Handle, &C)>().without::<&Unwatched>() {
-            // One with a bad value agrees again as soon as it is put back, and its fault must then be cleared.
-            let troubled = self.bodies.standing(handle.id).is_some();
-            if troubled || !self.bodies.get(handle.id).is_some_and(|node| agrees(node, component)) {
+            // When the game undoes a bad value, the component matches again, but the problem must still be cleared.
+            let has_problem = self.bodies.standing(handle.id).is_some();
+            if has_problem || !self.bodies.get(handle.id).is_some_and(|node| matches(node, component)) {
                 self.edited.push(entity);
             }
         }
     }
 }
 
-impl EachExtra for Comparison<'_> {
-    fn visit<C: Extra>(&mut self, of: fn(&Parts) -> Option<&C>) {
-        self.compare(|node, extra| of(&node.parts) == Some(extra));
+impl ExtraVisitor for ValueComparison<'_> {
+    fn visit<C: Extra>(&mut self, get: fn(&Parts) -> Option<&C>) {
+        self.compare(|node, extra| get(&node.parts) == Some(extra));
     }
 }

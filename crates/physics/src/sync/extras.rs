@@ -1,29 +1,21 @@
-//! The sync's queries and calls for all the components that `with_extras` lists.
+//! Queries and functions that cover all the extras: the components that `with_extras!` lists.
 
 use std::fmt::Write;
 
-use hecs::{Component, Entity, EntityRef, Or, Satisfies, World};
+use hecs::{Entity, EntityRef, Or, Satisfies, World};
 
-use super::exam::Exam;
+use super::diff::Diff;
 use crate::bodies::Parts;
 use crate::components::extra::Extra;
 use crate::simulation::Edit;
 
-/// Sets, adds or removes a component.
-pub(super) fn put<C: Component>(world: &mut World, entity: Entity, value: Option<C>) {
-    match (world.query_one_mut::<&mut C>(entity), value) {
-        (Ok(held), Some(value)) => *held = value,
-        (Err(_), Some(value)) => _ = world.insert_one(entity, value),
-        (Ok(_), None) => _ = world.remove_one::<C>(entity),
-        (Err(_), None) => {}
-    }
+/// An operation that [`visit_each`] runs once for each type of extra.
+pub(super) trait ExtraVisitor {
+    /// `get` reads the extra of type `C` from a node's components.
+    fn visit<C: Extra>(&mut self, get: fn(&Parts) -> Option<&C>);
 }
 
-/// Something to do for each type of extra, given where a node keeps it.
-pub(super) trait EachExtra {
-    fn visit<C: Extra>(&mut self, of: fn(&Parts) -> Option<&C>);
-}
-
+/// A query that matches an entity with any of the listed components.
 macro_rules! any_of {
     ($life:lifetime, $last:ident) => { &$life crate::$last };
     ($life:lifetime, $first:ident $(, $rest:ident)+) => { Or<&$life crate::$first, any_of!($life $(, $rest)+)> };
@@ -31,42 +23,53 @@ macro_rules! any_of {
 
 macro_rules! extras {
     ($($key:ident: $extra:ident,)*) => {
+        /// A query that matches an entity with any extra.
         pub(super) type AnyExtra<'a> = any_of!('a $(, $extra)*);
+        /// A query for whether an entity has each extra.
         pub(super) type HasExtras<'a> = ($(Satisfies<&'a crate::$extra>,)*);
-        pub(super) type Extras<'a> = ($(Option<&'a mut crate::$extra>,)*);
+        /// A query for each extra that an entity has.
+        pub(super) type ExtrasMut<'a> = ($(Option<&'a mut crate::$extra>,)*);
 
-        /// A bit for each one that is there.
+        /// One bit for each extra, set if the entity has it.
         #[inline]
-        pub(super) fn bits(($($key,)*): <HasExtras<'_> as hecs::Query>::Item<'_>) -> u32 {
-            [$($key),*].into_iter().fold(0, |bits, has| bits << 1 | u32::from(has))
+        pub(super) fn mask(($($key,)*): <HasExtras<'_> as hecs::Query>::Item<'_>) -> u32 {
+            [$($key),*].into_iter().fold(0, |bits, is_present| bits << 1 | u32::from(is_present))
         }
 
+        /// Whether a node has any extra.
         #[inline]
         pub(super) fn has_any(parts: &Parts) -> bool {
             $(parts.$key.is_some())||*
         }
 
-        pub(super) fn each(work: &mut impl EachExtra) {
-            $(work.visit(|parts| parts.$key.as_deref());)*
+        /// Calls `visitor` with each type of extra.
+        pub(super) fn visit_each(visitor: &mut impl ExtraVisitor) {
+            $(visitor.visit(|parts| parts.$key.as_deref());)*
         }
 
-        pub(super) fn examine(exam: &mut Exam<'_>, ($($key,)*): Extras<'_>) {
-            $(exam.extra($key, exam.good.$key.as_deref(), Edit::$extra, |given| &mut given.$key);)*
+        /// Adds each of an entity's extras to its `diff`.
+        pub(super) fn diff(diff: &mut Diff<'_>, ($($key,)*): ExtrasMut<'_>) {
+            $(diff.extra($key, diff.accepted.$key.as_deref(), Edit::$extra, |parts| &mut parts.$key);)*
         }
 
+        /// Copies what a step has written into a node's extras to those of its entity.
         #[inline]
-        pub(super) fn take_results(($($key,)*): Extras<'_>, parts: &Parts) {
-            $(if let (Some(own), Some(simulated)) = ($key, &parts.$key) {
-                own.take_results(simulated);
+        pub(super) fn take_results(($($key,)*): ExtrasMut<'_>, parts: &Parts) {
+            $(if let (Some(component), Some(simulated)) = ($key, &parts.$key) {
+                component.take_results(simulated);
             })*
         }
 
+        /// Removes every extra from `entity`.
         pub(super) fn remove_all(world: &mut World, entity: Entity) {
             $(_ = world.remove_one::<crate::$extra>(entity);)*
         }
 
-        pub(super) fn print(entity: &EntityRef<'_>, out: &mut impl Write) {
-            $(entity.get::<&crate::$extra>().iter().for_each(|extra| _ = write!(out, "{:?}", **extra));)*
+        /// Writes the `Debug` text of each extra that `entity` has.
+        pub(super) fn write_debug(entity: &EntityRef<'_>, out: &mut impl Write) {
+            $(if let Some(extra) = entity.get::<&crate::$extra>() {
+                _ = write!(out, "{:?}", *extra);
+            })*
         }
     };
 }

@@ -1,4 +1,4 @@
-//! The two private components on each entity that a system tracks.
+//! [`LastSeen`] and [`Handle`], the two private components on each entity that a system tracks.
 
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
@@ -10,58 +10,66 @@ use super::Syncer;
 use crate::bodies::Id;
 use crate::{Collider, Mesh, Name, RigidBody, Transform, TransformComponent};
 
-/// What the entity's components were at the last sync. It is kept small, since every step reads each one.
+/// A summary of the entity's components at the last sync. It is small, since every step reads it for every entity.
 #[derive(Default)]
-pub(super) struct Seen {
-    /// As it stood in the world, which need not be what the simulation has, bit for bit.
-    pub transform: Bits,
-    /// See [`key`].
-    pub key: u64,
+pub(super) struct LastSeen {
+    /// The transform as the world had it. The simulation's copy may differ in its last bits.
+    pub transform: TransformBits,
+    /// The [`change_key`] of the other components.
+    pub change_key: u64,
 }
 
-/// All that tells of an edit other than the transform, in one word.
+/// One word that changes with every edit of the body, the collider or the mesh, and when a component comes or goes.
 ///
-/// Each part is multiplied by an odd number, so a change of any one always changes the word, and changes of several
-/// cancel once in 2⁶⁴. The entity is among them since `World::take` can carry this over to another.
+/// Each part is multiplied by an odd number, so a change of one part always changes the word. Changes of several parts
+/// cancel with a chance of 2⁻⁶⁴. The entity is a part because `World::take` can move the word to another entity.
 #[inline]
-pub(super) fn key(
+pub(super) fn change_key(
     entity: Entity,
-    has: Has,
+    mask: ComponentMask,
     body: Option<&RigidBody>,
     collider: Option<&Collider>,
     mesh: Option<&Mesh>,
 ) -> u64 {
-    let stamp = body.map_or(0, |body| body.stamp + 1) << 16 | u64::from(has.0);
-    let parts = [entity.to_bits().get(), stamp, collider.map_or(0, Collider::address), mesh.map_or(0, Mesh::address)];
-    let odd = [0x9E37_79B9_7F4A_7C15, 0xC2B2_AE3D_27D4_EB4F, 0xD6E8_FEB8_6659_FD93, 0xA076_1D64_78BD_642F];
-    parts.into_iter().zip(odd).fold(0, |sum, (part, odd)| sum.wrapping_add(part.wrapping_mul(odd)))
+    const MULTIPLIERS: [u64; 4] =
+        [0x9E37_79B9_7F4A_7C15, 0xC2B2_AE3D_27D4_EB4F, 0xD6E8_FEB8_6659_FD93, 0xA076_1D64_78BD_642F];
+    let stamp = body.map_or(0, |body| body.stamp + 1);
+    let parts = [
+        entity.to_bits().get(),
+        stamp << 16 | u64::from(mask.0),
+        collider.map_or(0, Collider::address),
+        mesh.map_or(0, Mesh::address),
+    ];
+    parts.into_iter().zip(MULTIPLIERS).fold(0, |sum, (part, factor)| sum.wrapping_add(part.wrapping_mul(factor)))
 }
 
-pub(super) fn name_key(name: Option<&Name>) -> u64 {
+/// A hash of an entity's name, or 0 if it has none.
+pub(super) fn name_hash(name: Option<&Name>) -> u64 {
     name.map_or(0, |name| rustc_hash::FxBuildHasher.hash_one(name))
 }
 
-/// Which of the other components it had.
+/// One bit each for whether an entity has a transform, a parent, a joint, and each of the extras.
 #[derive(Clone, Copy)]
-pub(super) struct Has(u32);
+pub(super) struct ComponentMask(u32);
 
-impl Has {
-    /// `extras` has a bit for each of those.
+impl ComponentMask {
+    /// `extras` is the result of [`extras::mask`](super::extras::mask).
     #[inline]
-    pub fn new(transform: bool, parent: bool, joint: bool, extras: u32) -> Self {
-        Self([transform, parent, joint].into_iter().fold(extras, |bits, flag| bits << 1 | u32::from(flag)))
+    pub fn new(has_transform: bool, has_parent: bool, has_joint: bool, extras: u32) -> Self {
+        let flags = [has_transform, has_parent, has_joint];
+        Self(flags.into_iter().fold(extras, |bits, flag| bits << 1 | u32::from(flag)))
     }
 }
 
-/// A transform's rotation, position and scale.
+/// A transform as raw bits, so that a NaN equals itself and the two zeros differ.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Bits {
+pub(super) struct TransformBits {
     pub rotation: [u32; 4],
     pub position: [u32; 3],
     pub scale: [u32; 3],
 }
 
-impl Bits {
+impl TransformBits {
     #[inline]
     pub fn of(transform: &Transform) -> Self {
         Self {
@@ -71,71 +79,84 @@ impl Bits {
         }
     }
 
+    /// The ten numbers, packed in pairs.
     #[inline]
     fn words(&self) -> [u64; 5] {
-        let Self { rotation: r, position: p, scale: s } = *self;
-        let pairs = [[r[0], r[1]], [r[2], r[3]], [p[0], p[1]], [p[2], s[0]], [s[1], s[2]]];
+        let Self { rotation, position, scale } = *self;
+        let pairs = [
+            [rotation[0], rotation[1]],
+            [rotation[2], rotation[3]],
+            [position[0], position[1]],
+            [position[2], scale[0]],
+            [scale[1], scale[2]],
+        ];
         pairs.map(|[low, high]| u64::from(low) | u64::from(high) << 32)
     }
 }
 
-impl Seen {
-    /// With no branch, and two numbers at a time.
+impl LastSeen {
+    /// Whether `transform` differs in any bit from the one last seen. For speed, the comparison has no branch.
     #[inline]
     pub fn has_moved(&self, transform: &impl TransformComponent) -> bool {
-        let (seen, now) = (self.transform.words(), Bits::of(&transform.to_transform()).words());
-        (0..5).fold(0, |bits, i| bits | (seen[i] ^ now[i])) != 0
+        let seen = self.transform.words();
+        let now = TransformBits::of(&transform.to_transform()).words();
+        (0..5).fold(0, |difference, index| difference | (seen[index] ^ now[index])) != 0
     }
 
-    /// Notes the components as seen. A stamp is never given twice in a process, so no other body can pass for this one.
-    pub fn see(
+    /// Records all the components but the transform as seen, and gives the body a new stamp.
+    pub fn update(
         &mut self,
         handle: &mut Handle,
         entity: Entity,
-        has: Has,
+        mask: ComponentMask,
         mut body: Option<&mut RigidBody>,
-        shape: (Option<&Collider>, Option<&Mesh>),
+        collider: Option<&Collider>,
+        mesh: Option<&Mesh>,
     ) {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
+        // No stamp is given twice in a process, so a body that replaces this one cannot be mistaken for it.
+        static NEXT_STAMP: AtomicU64 = AtomicU64::new(1);
         if let Some(body) = &mut body {
-            body.stamp = NEXT.fetch_add(1, Ordering::Relaxed);
+            body.stamp = NEXT_STAMP.fetch_add(1, Ordering::Relaxed);
         }
-        self.key = key(entity, has, body.as_deref(), shape.0, shape.1);
-        handle.seen = (shape.0.cloned(), shape.1.cloned());
+        self.change_key = change_key(entity, mask, body.as_deref(), collider, mesh);
+        handle.pinned_collider = collider.cloned();
+        handle.pinned_mesh = mesh.cloned();
     }
 }
 
-/// What a system shares with its handles.
+/// The state that a system shares with all its handles.
 #[derive(Default)]
-pub(super) struct Bin {
-    /// The id and token of each handle that has been dropped.
-    dropped: Mutex<Vec<(Id, u32)>>,
-    /// The identity of the system's world; 0 before it has one, and after the system has gone.
-    pub world: AtomicUsize,
-    /// Whether another system has taken that world over.
-    pub ousted: AtomicBool,
+pub(super) struct SharedState {
+    /// The node id and the token of each handle that has been dropped.
+    despawn_queue: Mutex<Vec<(Id, u32)>>,
+    /// The id of the system's world. It is 0 before the system has a world, and after the system is dropped.
+    pub world_id: AtomicUsize,
+    /// Whether another system has taken the world over.
+    pub is_replaced: AtomicBool,
 }
 
-impl Bin {
-    pub fn lock(&self) -> MutexGuard<'_, Vec<(Id, u32)>> {
-        self.dropped.lock().unwrap_or_else(PoisonError::into_inner)
+impl SharedState {
+    pub fn despawn_queue(&self) -> MutexGuard<'_, Vec<(Id, u32)>> {
+        self.despawn_queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// Its `Drop` catches every kind of despawn.
+/// Links an entity to its node. Dropping it queues the node's removal, which catches every kind of despawn.
 pub(crate) struct Handle {
     pub(super) id: Id,
     token: u32,
-    /// See [`name_key`].
-    pub(super) name: u64,
-    bin: Arc<Bin>,
-    /// While these are held, no other value gets their addresses, and a write to a collider moves it.
-    seen: (Option<Collider>, Option<Mesh>),
+    /// The [`name_hash`] at the last sync.
+    pub(super) name_hash: u64,
+    shared: Arc<SharedState>,
+    /// A clone of the collider last seen. It keeps the address from being reused, and makes a write copy the value.
+    pinned_collider: Option<Collider>,
+    /// A clone of the mesh last seen. It keeps the address from being reused.
+    pinned_mesh: Option<Mesh>,
 }
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        self.bin.lock().push((self.id, self.token));
+        self.shared.despawn_queue().push((self.id, self.token));
     }
 }
 
@@ -143,33 +164,40 @@ impl Drop for Handle {
 pub(crate) type Untracked<'a, Q> = Without<Q, &'a Handle>;
 
 impl Syncer {
+    /// Whether a physics system tracks `entity`.
     pub fn tracks(world: &World, entity: Entity) -> bool {
         world.satisfies::<&Handle>(entity)
     }
 
-    /// The components for an entity of which nothing has been seen yet. An earlier handle to `id` no longer counts.
-    pub(super) fn track(&mut self, id: Id, serial: u64) -> (Seen, Handle) {
-        self.next_token = self.next_token.wrapping_add(1);
-        if self.tokens.len() <= id as usize {
-            self.tokens.resize(id as usize + 1, 0);
-            self.serials.resize(id as usize + 1, 0);
+    /// Makes the private components for the node `id`, with nothing seen yet. Earlier handles to `id` become stale.
+    pub(super) fn track(&mut self, id: Id, serial: u64) -> (LastSeen, Handle) {
+        let index = id as usize;
+        if self.tokens.len() <= index {
+            self.tokens.resize(index + 1, 0);
+            self.serials.resize(index + 1, 0);
         }
-        self.serials[id as usize] = serial;
-        self.tokens[id as usize] = self.next_token;
-        (
-            Seen::default(),
-            Handle { id, token: self.next_token, name: 0, bin: Arc::clone(&self.bin), seen: (None, None) },
-        )
+        self.last_token = self.last_token.wrapping_add(1);
+        self.tokens[index] = self.last_token;
+        self.serials[index] = serial;
+        let handle = Handle {
+            id,
+            token: self.last_token,
+            name_hash: 0,
+            shared: Arc::clone(&self.shared),
+            pinned_collider: None,
+            pinned_mesh: None,
+        };
+        (LastSeen::default(), handle)
     }
 
-    /// The handle's system, if that is another one which is simulating the world with this identity.
-    pub(super) fn rival(&self, handle: &Handle, world: usize) -> Option<Arc<Bin>> {
-        let is_rival = !Arc::ptr_eq(&handle.bin, &self.bin) && handle.bin.world.load(Ordering::Relaxed) == world;
-        is_rival.then(|| Arc::clone(&handle.bin))
+    /// The shared state of the system that made `handle`, if that is another system and it simulates `world_id`.
+    pub(super) fn other_system(&self, handle: &Handle, world_id: usize) -> Option<Arc<SharedState>> {
+        let is_other = !Arc::ptr_eq(&handle.shared, &self.shared);
+        (is_other && handle.shared.world_id.load(Ordering::Relaxed) == world_id).then(|| Arc::clone(&handle.shared))
     }
 
-    /// Whether this system made the handle, and has not replaced it.
+    /// Whether this system made `handle`, and has not replaced it.
     pub(super) fn owns(&self, handle: &Handle) -> bool {
-        Arc::ptr_eq(&handle.bin, &self.bin) && self.tokens.get(handle.id as usize) == Some(&handle.token)
+        Arc::ptr_eq(&handle.shared, &self.shared) && self.tokens.get(handle.id as usize) == Some(&handle.token)
     }
 }

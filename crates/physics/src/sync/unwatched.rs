@@ -1,4 +1,4 @@
-//! Notices an [`Unwatched`] entity that `World::take` has carried over to another, without a look at each one.
+//! Detects that `World::take` has moved an [`Unwatched`] entity's handle to another entity, without visiting each one.
 
 use hecs::{Entity, World};
 
@@ -6,38 +6,43 @@ use super::handle::Handle;
 use crate::Unwatched;
 use crate::bodies::Bodies;
 
-/// By archetype, the unwatched entities in the order of their rows, as they last were.
+/// The rows of each archetype of unwatched entities, as of the last check. Indexed as `World::archetypes` is.
 #[derive(Default)]
-pub(super) struct Rows(Vec<Archetype>);
+pub(super) struct UnwatchedRows(Vec<ArchetypeRows>);
 
 #[derive(Default)]
-struct Archetype {
-    ids: Vec<u32>,
+struct ArchetypeRows {
+    /// The entity slot in each row. hecs gives these as a slice, so they are quick to compare.
+    slots: Vec<u32>,
+    /// The entity in each row, with its generation.
     entities: Vec<Entity>,
 }
 
-impl Rows {
-    /// Whether each handle is still on the entity that it was given to.
-    ///
-    /// A spawn takes a new last row. So where the ids are in their old order, the last row speaks for all.
-    pub fn are_sound(&mut self, world: &World, bodies: &Bodies) -> bool {
-        let mut sound = true;
-        self.0.resize_with(world.archetypes().len(), Archetype::default);
-        for (archetype, seen) in world.archetypes().zip(&mut self.0).filter(|(held, _)| held.has::<Unwatched>()) {
-            let (Some(handles), ids) = (archetype.get::<&Handle>(), archetype.ids()) else { continue };
-            if ids == seen.ids && seen.entities.last().is_none_or(|&last| world.contains(last)) {
+impl UnwatchedRows {
+    /// Records the present rows. Returns whether each handle is still on the entity that it was given to.
+    pub fn check_handles(&mut self, world: &World, bodies: &Bodies) -> bool {
+        let mut all_in_place = true;
+        self.0.resize_with(world.archetypes().len(), ArchetypeRows::default);
+        for (archetype, rows) in world.archetypes().zip(&mut self.0) {
+            if !archetype.has::<Unwatched>() {
                 continue;
             }
-            ids.clone_into(&mut seen.ids);
-            seen.entities.resize(ids.len(), Entity::DANGLING);
-            for (row, entity) in seen.entities.iter_mut().enumerate() {
-                let is_here = |entity: Entity| entity.id() == ids[row] && world.contains(entity);
-                if !is_here(*entity) {
+            let Some(handles) = archetype.get::<&Handle>() else { continue };
+            let slots = archetype.ids();
+            // A spawn always appends a row. So if the slots are in their old order, only the last entity can be new.
+            if slots == rows.slots && rows.entities.last().is_none_or(|&last| world.contains(last)) {
+                continue;
+            }
+            slots.clone_into(&mut rows.slots);
+            rows.entities.resize(slots.len(), Entity::DANGLING);
+            for (row, entity) in rows.entities.iter_mut().enumerate() {
+                let is_in_row = |entity: Entity| entity.id() == slots[row] && world.contains(entity);
+                if !is_in_row(*entity) {
                     *entity = bodies.get(handles[row].id).map_or(Entity::DANGLING, |node| node.entity);
-                    sound &= is_here(*entity);
+                    all_in_place &= is_in_row(*entity);
                 }
             }
         }
-        sound
+        all_in_place
     }
 }

@@ -9,17 +9,18 @@ use super::PhysicsSystem;
 use crate::bodies::{Id, Node};
 use crate::{Aabb, Contact, Event, JointState, Problem, Transform};
 
-/// How something moves, in world space.
+/// The linear and angular velocity of an entity, in world space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Velocity {
-    /// In metres a second.
+    /// The linear velocity, in m/s.
     pub linear: Vec3,
-    /// In radians a second.
+    /// The angular velocity, in rad/s.
     pub angular: Vec3,
 }
 
 impl<T> PhysicsSystem<T> {
+    /// The node of `entity`, if the entity is tracked and has a valid transform.
     pub(crate) fn placed(&self, entity: Entity) -> Option<(Id, &Node)> {
         let id = self.bodies().find(entity)?;
         Some((id, &self.bodies()[id])).filter(|(_, node)| node.placed)
@@ -30,24 +31,24 @@ impl<T> PhysicsSystem<T> {
         self.bodies().steps()
     }
 
-    /// The `dt` of the last step that simulated.
+    /// The `dt` of the last step that was not paused, in seconds.
     pub fn dt(&self) -> f32 {
         self.bodies().dt()
     }
 
-    /// What happened in the last step, in an order that equal runs repeat.
+    /// The events of the last step. Their order is deterministic.
     ///
-    /// The slice does not borrow the world, so a game may despawn while it goes through them.
+    /// The slice does not borrow the world, so a game may despawn entities while it iterates.
     pub fn events(&self) -> &[Event] {
         &self.bodies().outcome().events
     }
 
-    /// The contacts that have begun and not ended, each as it last was. Only pairs that have events on are among them.
+    /// The contacts that have begun and not ended, with their latest values. Only pairs that have events on are listed.
     pub fn contacts(&self) -> Vec<Contact> {
         self.simulation.contacts()
     }
 
-    /// The problems that first came up in the last step, or in the syncs since it.
+    /// The problems that first appeared in the last step, or in the syncs since it.
     ///
     /// Each is also logged as a `tracing` warning with the target `topple::problem`.
     pub fn problems(&self) -> &[Problem] {
@@ -62,15 +63,18 @@ impl<T> PhysicsSystem<T> {
         ids.into_iter().flat_map(|id| bodies.problems_of(id)).chain(features.sensors.problems(bodies)).collect()
     }
 
-    /// The entity's [`Name`](crate::Name) as the system last saw it, also for one that went in the last step.
+    /// The entity's [`Name`](crate::Name) as the system last saw it, also for an entity despawned in the last step.
     pub fn name_of(&self, entity: Entity) -> Option<&str> {
         match self.bodies().find(entity) {
             Some(id) => self.bodies()[id].parts.name.as_deref(),
-            None => self.bodies().outcome().departed.iter().rfind(|gone| gone.0 == entity).map(|gone| &*gone.1),
+            None => {
+                let departed = &self.bodies().outcome().departed;
+                departed.iter().rfind(|(despawned, _)| *despawned == entity).map(|(_, name)| &**name)
+            }
         }
     }
 
-    /// A hash of the bits of every body's and character's pose and velocity. Its cost is linear.
+    /// A hash of the bits of every body's and character's pose and velocity. The cost is linear in the entities.
     pub fn state_hash(&self) -> u64 {
         self.bodies().hash(0..self.bodies().end())
     }
@@ -82,7 +86,8 @@ impl<T> PhysicsSystem<T> {
     #[doc(alias = "interpolation", alias = "get_global_transform_interpolated")]
     pub fn interpolated(&self, entity: Entity, alpha: f32) -> Option<Transform> {
         let (_, node) = self.placed(entity)?;
-        let (before, now) = (node.world_before(self.bodies().steps()), node.world);
+        let before = node.world_before(self.bodies().steps());
+        let now = node.world;
         if before == now || alpha >= 1.0 || alpha.is_nan() {
             return Some(now);
         }
@@ -94,8 +99,9 @@ impl<T> PhysicsSystem<T> {
         })
     }
 
-    /// The velocity of a dynamic body; for anything else, how it moved in the last step. If a [`sync`](Self::sync) has
-    /// moved it since, it is how it will move in the next.
+    /// The velocity of a dynamic body. For any other tracked entity, it is measured from the motion in the last step.
+    ///
+    /// If a [`sync`](Self::sync) has moved such an entity since that step, it is measured from that move instead.
     pub fn velocity(&self, entity: Entity) -> Option<Velocity> {
         let (_, node) = self.placed(entity)?;
         let measured = || node.motion(self.bodies().steps().max(node.moved_at), self.bodies().dt());
@@ -103,7 +109,9 @@ impl<T> PhysicsSystem<T> {
         Some(Velocity { linear, angular })
     }
 
-    /// How the entity's joint lies, and what it bore in the last step. `None` if it has no joint that is bound.
+    /// The position of the entity's joint, and the load on it in the last step.
+    ///
+    /// `None` if the entity has no joint, or the joint is not yet attached to its bodies.
     #[doc(alias = "joint_force", alias = "currentForce", alias = "joint_angle")]
     pub fn joint_state(&self, entity: Entity) -> Option<JointState> {
         self.simulation.joint_state(self.bodies().find(entity)?)
@@ -120,8 +128,9 @@ impl<T> PhysicsSystem<T> {
         node.dynamic().map(|_| node.centre())
     }
 
-    /// The nearest of the entity and its ancestors that is a body or a character.
+    /// The body or character that the entity is part of: the entity itself, or else its nearest such ancestor.
     pub fn body_of(&self, entity: Entity) -> Option<Entity> {
-        self.placed(entity)?.1.owner.map(|owner| self.bodies()[owner].entity)
+        let (_, node) = self.placed(entity)?;
+        node.owner.map(|owner| self.bodies()[owner].entity)
     }
 }

@@ -1,9 +1,9 @@
-//! The entry point.
+//! [`PhysicsSystem`], the entry point of the crate.
 
 mod background;
 mod history;
 mod inspect;
-mod lent;
+mod lendable;
 mod origin;
 mod past;
 mod predict;
@@ -18,7 +18,7 @@ pub use inspect::Velocity;
 pub use predict::ControllerState;
 
 use self::background::Background;
-use self::lent::Lent;
+use self::lendable::Lendable;
 use crate::bodies::{Bodies, Settings};
 use crate::history::{ComponentHistory, History, Lifetimes, Poses};
 use crate::pvd::Pvd;
@@ -27,62 +27,64 @@ use crate::simulation::{Change, Simulation};
 use crate::sync::Syncer;
 use crate::{Error, Invalid, PhysicsSystemConfig, PvdStatus, Transform, TransformComponent, limits, px};
 
-/// So many new entities at once are a level being loaded, whose work lists no later step will fill.
-const LEVEL: usize = 4096;
+/// A batch that adds this many entities is taken for a level being loaded. No later step will need as much scratch
+/// memory, so that is freed.
+const LEVEL_LOAD_ENTITIES: usize = 4096;
 
 /// Owns a PhysX scene and keeps it in agreement with one hecs [`World`].
 ///
-/// `T` is the component that holds an entity's place. Systems are independent: make as many as you like, on any
+/// `T` is the component that holds an entity's transform. Systems are independent: make as many as you like, on any
 /// threads, and drop them in any order.
 ///
 /// It adds private components to the entities that it tracks: those with a physics component, and those with a
 /// transform and a [`Name`](crate::Name), [`Mesh`](crate::Mesh) or [`Parent`](crate::Parent).
 #[doc(alias = "PhysicsPipeline", alias = "PhysicsWorld", alias = "PhysicsScene", alias = "PhysicsServer3D")]
 pub struct PhysicsSystem<T = Transform> {
-    simulation: Lent<Simulation>,
+    simulation: Lendable<Simulation>,
     syncer: Syncer,
-    history: Lent<History>,
-    /// `Some` if queries can reach into the past.
-    poses: Lent<Option<Box<Poses>>>,
+    history: Lendable<History>,
+    /// The past poses of colliders. `None` if the config allows no queries into the past.
+    poses: Lendable<Option<Box<Poses>>>,
     background: Background,
     components: ComponentHistory,
     lifetimes: Lifetimes,
     config: PhysicsSystemConfig,
     simulating: bool,
-    /// As the game has set it; the simulation takes it at the next sync.
+    /// The gravity that the game has set. The simulation gets it at the next sync.
     gravity: Vec3,
+    /// The batch of changes being collected. It is empty between syncs.
     changes: Vec<Change>,
-    /// Whether the problems and departures in the output are those of a finished step, and so may be dropped.
+    /// Whether the problems and departed entities in the outcome are from a finished step, for the next sync to clear.
     outcome_is_stale: bool,
-    /// After the simulation, so that the stream shows the scene's end.
+    /// Declared after `simulation`, so that it is dropped later and the stream shows the scene's end.
     pvd: Pvd,
     transform: PhantomData<fn() -> T>,
 }
 
 impl PhysicsSystem {
-    /// A system with an empty scene, and the simulation off.
+    /// Creates a system with an empty scene, and with the simulation off.
     ///
-    /// A PVD viewer that is not there is no error: see [`pvd_status`](Self::pvd_status).
+    /// It is no error if the PVD viewer cannot be reached: see [`pvd_status`](Self::pvd_status).
     pub fn new(config: PhysicsSystemConfig) -> Result<Self, Error> {
         Self::with_transform(config)
     }
 }
 
 impl<T: TransformComponent> PhysicsSystem<T> {
-    /// As [`new`](PhysicsSystem::new), for a game with a transform type of its own.
+    /// Creates a system for a game with a transform type of its own. It is otherwise like [`new`](PhysicsSystem::new).
     pub fn with_transform(config: PhysicsSystemConfig) -> Result<Self, Error> {
         config.validate()?;
         let workers = px::Workers::new(config.threads)?;
         let pvd = Pvd::new(&config);
         let simulation = Simulation::new(Settings::of(&config), config.gravity, workers)?;
-        let reach = config.query_history.unwrap_or(config.history);
+        let query_steps = config.query_history.unwrap_or(config.history);
         Ok(Self {
-            history: Lent::new(History::new(config.history, &simulation)),
-            poses: Lent::new((reach > 0).then(|| Box::new(Poses::new(reach)))),
+            history: Lendable::new(History::new(config.history, &simulation)),
+            poses: Lendable::new((query_steps > 0).then(|| Box::new(Poses::new(query_steps)))),
             background: Background::new(),
             components: ComponentHistory::default(),
             lifetimes: Lifetimes::default(),
-            simulation: Lent::new(simulation),
+            simulation: Lendable::new(simulation),
             syncer: Syncer::default(),
             simulating: false,
             gravity: config.gravity,
@@ -94,80 +96,87 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         })
     }
 
-    /// Runs one tick of `dt` seconds: takes in what gameplay changed, simulates if that is on, and writes back.
+    /// Runs one tick of `dt` seconds: applies gameplay's changes, simulates if that is on, and writes the results back.
     ///
-    /// There is no accumulator inside; [`FixedClock`](crate::FixedClock) is one. It is an error if `dt` is not from
-    /// a microsecond to a second, if the system still has entities in another world, or if a newer system has
-    /// taken this one over. A bad value in a component is no error, but one of the
+    /// The system does not accumulate frame time; [`FixedClock`](crate::FixedClock) does that.
+    ///
+    /// It is an error if `dt` is not from a microsecond to a second, if the system still has entities in another world,
+    /// or if a newer system has taken `world` over. A bad value in a component is no error: it becomes one of the
     /// [`problems`](Self::problems).
     ///
-    /// The cost is linear in the bodies that are awake, plus a quick look at each entity that is not
+    /// The cost is linear in the bodies that are awake, plus a quick check of each entity that is not
     /// [`Unwatched`](crate::Unwatched).
     #[doc(alias = "step", alias = "Simulate", alias = "FixedUpdate", alias = "_physics_process")]
     pub fn fixed_update(&mut self, world: &mut World, dt: f32) -> Result<(), Error> {
-        let dt = self.step_length(dt)?;
+        let dt = self.simulated_dt(dt)?;
         self.end_update(world)?;
-        self.take_in(world)?;
-        let ended = advance(&mut self.simulation, &mut self.history, self.poses.as_deref_mut(), dt);
+        self.apply_edits(world)?;
+        let result = run_step(&mut self.simulation, &mut self.history, self.poses.as_deref_mut(), dt);
         self.publish(world);
         self.outcome_is_stale = true;
         self.record_world(world, self.bodies().steps());
         self.pvd.flush();
-        ended
+        result
     }
 
-    /// The time that a step of `dt` simulates: none while the simulation is off.
-    fn step_length(&self, dt: f32) -> Result<Option<f32>, Invalid> {
+    /// Validates `dt`, and returns the time that the step simulates: `None` while the simulation is off.
+    fn simulated_dt(&self, dt: f32) -> Result<Option<f32>, Invalid> {
         if !limits::DT.contains(&dt) {
             return Err(Invalid::new("dt", format!("must be from 1e-6 to 1 second, not {dt}")));
         }
         Ok(self.simulating.then_some(dt))
     }
 
-    /// Takes in what gameplay changed, with no step, so that queries see it at once.
+    /// Applies gameplay's changes without a step, so that queries see them at once.
     ///
     /// Given a world that [`fixed_update`](Self::fixed_update) would refuse, it logs an error and does nothing.
     #[doc(alias = "SyncTransforms")]
     pub fn sync(&mut self, world: &mut World) {
-        match self.take_in(world) {
+        match self.apply_edits(world) {
             Ok(()) => {
                 self.publish(world);
                 self.record_synced_poses();
             }
-            Err(refusal) => tracing::error!("{refusal}"),
+            Err(error) => tracing::error!("{error}"),
         }
     }
 
-    /// Collects, validates and applies.
-    fn take_in(&mut self, world: &mut World) -> Result<(), Invalid> {
+    /// Collects and validates gameplay's changes, and applies them to the simulation.
+    fn apply_edits(&mut self, world: &mut World) -> Result<(), Invalid> {
         self.finish_step(world, false)?;
         self.syncer.claim(world, self.simulation.bodies(), false)?;
-        self.syncer.watches_names = self.history.is_kept();
+        self.syncer.watches_names = self.history.is_enabled();
         let is_first = self.bodies().steps() == 0 && self.bodies().end() == 0;
-        self.simulation.output().1.trail.is_on = self.poses.is_some();
-        let output = &mut self.simulation.output().1.outcome;
+        let (_, output) = self.simulation.output();
+        output.trail.is_on = self.poses.is_some();
         if std::mem::take(&mut self.outcome_is_stale) {
-            output.problems.clear();
-            output.departed.clear();
+            output.outcome.problems.clear();
+            output.outcome.departed.clear();
         }
-        let known = output.problems.len();
+
         self.collect(world);
         if self.gravity != self.bodies().gravity() {
             self.changes.push(Change::Gravity(self.gravity));
         }
         if !self.changes.is_empty() {
-            self.changes.push(Change::Settle);
-            let before = self.bodies().len();
-            self.simulation.apply(&self.changes, |_, entity| entity);
-            if self.bodies().len() >= before + LEVEL {
-                self.simulation.shrink();
-                self.syncer.shrink();
-            }
-            self.history.note(&self.simulation, &mut self.changes);
-            warn_from(&self.simulation, known);
+            self.apply_batch();
         }
         self.record_start(world, is_first);
         Ok(())
+    }
+
+    /// Applies `self.changes` as one batch, records it, and logs the problems that it brings.
+    fn apply_batch(&mut self) {
+        let problems_before = self.bodies().outcome().problems.len();
+        let nodes_before = self.bodies().len();
+        self.changes.push(Change::Settle);
+        self.simulation.apply(&self.changes, |_, entity| entity);
+        if self.bodies().len() >= nodes_before + LEVEL_LOAD_ENTITIES {
+            self.simulation.shrink();
+            self.syncer.shrink();
+        }
+        self.history.record_batch(&self.simulation, &mut self.changes);
+        log_problems_from(&self.simulation, problems_before);
     }
 
     /// Adds what gameplay has changed to `self.changes`.
@@ -185,27 +194,29 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     }
 }
 
-/// The part of a tick that needs no world: the step, and what is kept of it.
-fn advance(
+/// Simulates one step and records it. This is the part of a tick that needs no world, so it can run on any thread.
+fn run_step(
     simulation: &mut Simulation,
     history: &mut History,
     poses: Option<&mut Poses>,
     dt: Option<f32>,
 ) -> Result<(), Error> {
-    let known = simulation.bodies().outcome().problems.len();
+    let problems_before = simulation.bodies().outcome().problems.len();
     simulation.step(dt);
-    warn_from(simulation, known);
-    let ended = history.end_step(simulation, dt);
+    log_problems_from(simulation, problems_before);
+    let result = history.record_step(simulation, dt);
     if let Some(poses) = poses {
-        poses.note_step(simulation.bodies(), dt.is_none());
+        poses.record_step(simulation.bodies(), dt.is_none());
         simulation.output().1.trail.clear();
     }
-    ended
+    result
 }
 
-fn warn_from(simulation: &Simulation, first: usize) {
-    let problems = &simulation.bodies().outcome().problems[first..];
-    problems.iter().for_each(|problem| tracing::warn!(target: "topple::problem", "{problem}"));
+/// Logs the outcome's problems as warnings, from the index `first` on.
+fn log_problems_from(simulation: &Simulation, first: usize) {
+    for problem in &simulation.bodies().outcome().problems[first..] {
+        tracing::warn!(target: "topple::problem", "{problem}");
+    }
 }
 
 impl<T> PhysicsSystem<T> {
@@ -214,7 +225,7 @@ impl<T> PhysicsSystem<T> {
         self.simulation.bodies()
     }
 
-    /// Turns the simulation on or off. While it is off, [`fixed_update`](Self::fixed_update) still takes in edits.
+    /// Turns the simulation on or off. While it is off, [`fixed_update`](Self::fixed_update) still applies edits.
     pub fn set_simulating(&mut self, simulating: bool) {
         self.simulating = simulating;
     }
@@ -224,7 +235,7 @@ impl<T> PhysicsSystem<T> {
         self.simulating
     }
 
-    /// Sets gravity, in m/s², and wakes every body if it is new. A bad value changes nothing.
+    /// Sets gravity, in m/s², and wakes every body if the value is a new one. A bad value changes nothing.
     pub fn set_gravity(&mut self, gravity: Vec3) -> Result<(), Invalid> {
         Faults::first(|faults| faults.test("gravity", &gravity, &RATE))?;
         self.gravity = gravity;
@@ -236,12 +247,12 @@ impl<T> PhysicsSystem<T> {
         self.gravity
     }
 
-    /// Reports an edit of an [`Unwatched`](crate::Unwatched) entity.
+    /// Reports that an [`Unwatched`](crate::Unwatched) entity has been edited, so that the next sync reads it.
     pub fn mark_changed(&mut self, entity: Entity) {
         self.syncer.marked.push(entity);
     }
 
-    /// The config that it was made with, and the solver settings of any save or recording that it has loaded.
+    /// The config that the system was created with. After a load, it has the solver settings of the save or recording.
     pub fn config(&self) -> &PhysicsSystemConfig {
         &self.config
     }
@@ -254,8 +265,10 @@ impl<T> PhysicsSystem<T> {
 
 impl<T> std::fmt::Debug for PhysicsSystem<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let mut fields = f.debug_struct("PhysicsSystem");
-        fields.field("step", &self.bodies().steps()).field("entities", &self.bodies().len());
-        fields.field("simulating", &self.simulating).finish_non_exhaustive()
+        f.debug_struct("PhysicsSystem")
+            .field("step", &self.bodies().steps())
+            .field("entities", &self.bodies().len())
+            .field("simulating", &self.simulating)
+            .finish_non_exhaustive()
     }
 }

@@ -1,4 +1,4 @@
-//! Moves the origin.
+//! Shifts the origin of the world.
 
 use glam::{DVec3, Vec3};
 use hecs::{Entity, World};
@@ -9,11 +9,11 @@ use crate::simulation::Change;
 use crate::{Error, Invalid, Joint, Parent, TransformComponent};
 
 impl<T: TransformComponent> PhysicsSystem<T> {
-    /// Makes the point `to` the origin, so that all which is near it has small coordinates, and so precise ones.
+    /// Makes the point `to` the origin, so that everything near it has small, and therefore precise, coordinates.
     ///
-    /// It takes in what gameplay changed, and then takes `to` off the position of each entity that has a transform and
+    /// It applies gameplay's changes, and then subtracts `to` from the position of each entity that has a transform and
     /// no parent, with physics or without. Nothing wakes, and contacts, joints, interpolation and the history are kept.
-    /// A rewind to before the shift takes it back: see [`origin`](Self::origin). The cost is linear in the entities.
+    /// A rewind to before the shift undoes it: see [`origin`](Self::origin). The cost is linear in the entities.
     ///
     /// It is an error, and shifts nothing, if anything would end up out of range.
     ///
@@ -29,42 +29,46 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     #[doc(alias = "floating_origin", alias = "rebase", alias = "shiftOrigin")]
     pub fn shift_origin(&mut self, world: &mut World, to: Vec3) -> Result<(), Error> {
         Faults::first(|faults| faults.test("origin", &to, &PLACE))?;
-        self.take_in(world)?;
+        self.apply_edits(world)?;
         self.publish(world);
         self.record_synced_poses();
         if !self.bodies().can_shift_origin(to) {
             return Err(Invalid::new("origin", format!("of {to} would leave an entity more than 1e7 m away")).into());
         }
-        let before = self.origin();
+        let old_origin = self.origin();
         self.changes.extend([Change::Origin(to), Change::Settle]);
         self.simulation.apply(&self.changes, |_, entity| entity);
-        self.history.note(&self.simulation, &mut self.changes);
+        self.history.record_batch(&self.simulation, &mut self.changes);
         self.publish(world);
-        world.query_mut::<&mut Joint>().into_iter().for_each(|joint| joint.shift_origin(to));
-        self.shift_untracked(world, before);
-        self.poses.iter_mut().for_each(|poses| poses.shift_to(self.simulation.origin()));
+        for joint in world.query_mut::<&mut Joint>() {
+            joint.shift_origin(to);
+        }
+        self.shift_untracked(world, old_origin);
+        if let Some(poses) = &mut *self.poses {
+            poses.set_origin(self.simulation.origin());
+        }
         Ok(())
     }
 
-    /// Brings the entities that physics does not track from the origin `before` to the present one.
-    pub(super) fn shift_untracked(&self, world: &mut World, before: DVec3) {
-        let shift = (self.origin() - before).as_vec3();
+    /// Converts the positions of untracked root entities from `old_origin` to the present origin.
+    pub(super) fn shift_untracked(&self, world: &mut World, old_origin: DVec3) {
+        let shift = (self.origin() - old_origin).as_vec3();
         if shift == Vec3::ZERO {
             return;
         }
-        for (entity, held) in world.query_mut::<(Entity, &mut T)>().without::<&Parent>() {
+        for (entity, component) in world.query_mut::<(Entity, &mut T)>().without::<&Parent>() {
             if self.bodies().find(entity).is_none() {
-                let mut transform = held.to_transform();
+                let mut transform = component.to_transform();
                 transform.position -= shift;
-                held.set_transform(transform);
+                component.set_transform(transform);
             }
         }
     }
 }
 
 impl<T> PhysicsSystem<T> {
-    /// Where the origin is, as seen from the first one: the sum of all [shifts](Self::shift_origin). Saves, recordings
-    /// and the history hold it.
+    /// The position of the present origin in the initial coordinates: the sum of all [shifts](Self::shift_origin).
+    /// Saves, recordings and the history hold it.
     pub fn origin(&self) -> DVec3 {
         self.simulation.origin()
     }

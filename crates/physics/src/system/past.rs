@@ -1,4 +1,4 @@
-//! Keeps what is no part of the simulation's state, and is needed of earlier steps: poses, and the game's components.
+//! Records what is needed of earlier steps beside the timeline: collider poses, entity lifetimes and game components.
 
 use hecs::{Component, World};
 
@@ -14,16 +14,18 @@ impl<T> PhysicsSystem<T> {
 }
 
 impl<T: TransformComponent> PhysicsSystem<T> {
-    /// Has [`rewind`](Self::rewind) and [`seek`](Self::seek) restore one of the game's own components too, to what it
-    /// was as [`fixed_update`](Self::fixed_update) returned, or [`begin_update`](Self::begin_update). Call it once for
-    /// each type, before the first step.
+    /// Registers one of the game's own component types, so that [`rewind`](Self::rewind) and [`seek`](Self::seek)
+    /// restore it too. Call it once for each type, before the first step.
     ///
-    /// A transform or a physics component may be named too. That matters only on entities without physics, since the
-    /// others always get the values that the step gave them.
+    /// The restored value is the one from when that step's [`fixed_update`](Self::fixed_update) or
+    /// [`begin_update`](Self::begin_update) returned. A rewind spawns and despawns an entity that has a registered
+    /// component, even if the entity has no physics.
     ///
-    /// An entity that has such a component comes and goes with a rewind even if it has no physics. Each step clones
-    /// each such component, so put what is large behind an `Arc`. Saves and recordings do not hold them:
-    /// after a load, insert them and [`sync`](Self::sync).
+    /// A transform or a physics component may be registered too. That matters only on entities without physics, since
+    /// the others always get the values that the step gave them.
+    ///
+    /// Each step clones each registered component, so put large data behind an `Arc`. Saves and recordings do not hold
+    /// these components: after a load, insert them and call [`sync`](Self::sync).
     ///
     /// ```
     /// use topple_physics::{hecs::World, *};
@@ -96,7 +98,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// Tells the pose history of the changes that were applied without a step.
     pub(super) fn record_synced_poses(&mut self) {
         if let Some(poses) = &mut *self.poses {
-            poses.note_sync(self.simulation.bodies());
+            poses.record_sync(self.simulation.bodies());
             self.simulation.output().1.trail.clear();
         }
     }
@@ -119,7 +121,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let step = bodies.steps();
         if let Some(poses) = &mut *self.poses {
             let is_exact = bodies.settings().exact && self.history.diverged_at.is_none();
-            poses.follow(bodies, self.simulation.origin(), is_exact);
+            poses.follow_seek(bodies, self.simulation.origin(), is_exact);
         }
         map.listed.extend(self.components.respawn_missing(world, step));
         self.components.restore(world, step, &map.by_serial);

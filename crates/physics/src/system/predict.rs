@@ -1,4 +1,4 @@
-//! One character or vehicle apart from the rest, for a client that replays its inputs after a correction.
+//! Client-side prediction: steps one character or vehicle by itself, to replay its inputs after a correction.
 
 use glam::{Quat, Vec3};
 use hecs::{Entity, World};
@@ -11,125 +11,157 @@ use crate::components::extra::Extra;
 use crate::rules::{Faults, RATE};
 use crate::{Character, Error, Invalid, RigidBody, Transform, TransformComponent, Vehicle, px};
 
-/// All that a step changes of a [`Character`] or a [`Vehicle`], without its settings and its controls.
+/// The part of a [`Character`] or a [`Vehicle`] that a step changes. It has neither the settings nor the controls.
 ///
-/// It names no entity, so a server can send it through serde to a client that has the same settings.
+/// It refers to no entity, so a server can send it through serde to a client that has the same settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ControllerState {
-    /// As in its transform.
+    /// The position in the entity's transform.
     pub position: Vec3,
-    /// As in its transform.
+    /// The rotation in the entity's transform.
     pub rotation: Quat,
-    /// That of its [`Character`], or of a vehicle's body.
+    /// The velocity of the [`Character`], or of the vehicle's body, in m/s.
     pub velocity: Vec3,
-    /// Of a vehicle's body.
+    /// The angular velocity of the vehicle's body, in rad/s. It is zero for a character.
     pub angular_velocity: Vec3,
-    memory: Remembered,
+    memory: ControllerMemory,
 }
 
+/// The private state that a controller keeps between steps.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Remembered {
+#[serde(rename = "Remembered", rename_all = "snake_case")]
+enum ControllerMemory {
     Character(Memory),
     Vehicle(VehicleMemory),
 }
 
-impl std::fmt::Debug for Remembered {
+impl std::fmt::Debug for ControllerMemory {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if matches!(self, Self::Character(_)) { "Character" } else { "Vehicle" })
+        f.write_str(match self {
+            Self::Character(_) => "Character",
+            Self::Vehicle(_) => "Vehicle",
+        })
     }
 }
 
+/// A query for the components of a character or a vehicle.
 type Controller<'a, T> = (&'a mut T, Option<&'a mut Character>, Option<(&'a mut Vehicle, &'a mut RigidBody)>);
 
-fn no_controller() -> Invalid {
+fn not_a_controller() -> Invalid {
     Invalid::new("entity", "is not a character, or a vehicle with a dynamic body, that has been synced")
 }
 
 impl<T: TransformComponent> PhysicsSystem<T> {
-    /// As the entity's components have it now, which between the halves of a step is from before that.
-    /// `None` unless it is a character, or a vehicle with a body.
+    /// Reads the state of a character, or of a vehicle with a body, from its components. `None` for any other entity.
+    ///
+    /// Between [`begin_update`](Self::begin_update) and [`end_update`](Self::end_update), it is from before the step.
     pub fn controller_state(&self, world: &World, entity: Entity) -> Option<ControllerState> {
         let Transform { position, rotation, .. } = world.get::<&T>(entity).ok()?.to_transform();
-        let (velocity, angular_velocity, memory) = if let Ok(character) = world.get::<&Character>(entity) {
+        if let Ok(character) = world.get::<&Character>(entity) {
             let mut memory = character.state.portable();
-            memory.ground.iter_mut().for_each(|ground| ground.entity = Entity::DANGLING);
-            (character.velocity, Vec3::ZERO, Remembered::Character(memory))
-        } else {
-            let (vehicle, body) = (world.get::<&Vehicle>(entity).ok()?, world.get::<&RigidBody>(entity).ok()?);
-            (body.velocity, body.angular_velocity, Remembered::Vehicle(vehicle.memory.portable()))
-        };
-        Some(ControllerState { position, rotation, velocity, angular_velocity, memory })
+            if let Some(ground) = &mut memory.ground {
+                ground.entity = Entity::DANGLING;
+            }
+            return Some(ControllerState {
+                position,
+                rotation,
+                velocity: character.velocity,
+                angular_velocity: Vec3::ZERO,
+                memory: ControllerMemory::Character(memory),
+            });
+        }
+        let vehicle = world.get::<&Vehicle>(entity).ok()?;
+        let body = world.get::<&RigidBody>(entity).ok()?;
+        Some(ControllerState {
+            position,
+            rotation,
+            velocity: body.velocity,
+            angular_velocity: body.angular_velocity,
+            memory: ControllerMemory::Vehicle(vehicle.memory.portable()),
+        })
     }
 
-    /// Writes `state` into the entity's components. One with a bad value, or of the other kind, changes nothing.
+    /// Writes `state` into the components of a character or a vehicle.
+    ///
+    /// It is an error, and nothing changes, if `state` has a bad value or is that of the other kind of controller.
     pub fn set_controller_state(
         &self,
         world: &mut World,
         entity: Entity,
         state: &ControllerState,
     ) -> Result<(), Error> {
-        self.refuse_amid_step(world, entity)?;
-        let (own, character, vehicle) =
-            world.query_one_mut::<Controller<'_, T>>(entity).map_err(|_| no_controller())?;
-        let transform = Transform { position: state.position, rotation: state.rotation, ..own.to_transform() };
+        self.refuse_during_step(world, entity)?;
+        let (component, character, vehicle) =
+            world.query_one_mut::<Controller<'_, T>>(entity).map_err(|_| not_a_controller())?;
+        let transform = Transform { position: state.position, rotation: state.rotation, ..component.to_transform() };
         transform.validate()?;
         Faults::first(|faults| {
             faults.test("velocity", &state.velocity, &RATE)
                 && faults.test("angular_velocity", &state.angular_velocity, &RATE)
         })?;
         match (&state.memory, character, vehicle) {
-            (Remembered::Character(memory), Some(character), _) => {
+            (ControllerMemory::Character(memory), Some(character), _) => {
                 memory.validate()?;
-                let (mut memory, own) = (memory.portable(), character.state.ground);
-                memory.ground.iter_mut().zip(own).for_each(|(ground, own)| ground.entity = own.entity);
-                (*character.state, character.velocity) = (memory, state.velocity);
+                let mut memory = memory.portable();
+                // The state names no entity, so the character keeps the ground entity that it had.
+                if let (Some(ground), Some(old_ground)) = (&mut memory.ground, character.state.ground) {
+                    ground.entity = old_ground.entity;
+                }
+                *character.state = memory;
+                character.velocity = state.velocity;
             }
-            (Remembered::Vehicle(memory), None, Some((vehicle, body))) => {
+            (ControllerMemory::Vehicle(memory), None, Some((vehicle, body))) => {
                 memory.validate()?;
-                (vehicle.memory, body.velocity, body.angular_velocity) =
-                    (memory.portable(), state.velocity, state.angular_velocity);
+                vehicle.memory = memory.portable();
+                body.velocity = state.velocity;
+                body.angular_velocity = state.angular_velocity;
             }
             _ => return Err(Invalid::new("state", "is of another kind of controller than the entity has").into()),
         }
-        own.set_transform(transform);
+        component.set_transform(transform);
         Ok(())
     }
 
     /// Moves one character or vehicle by its controls for one [`dt`](Self::dt), and changes only its own components.
-    /// The next [`fixed_update`](Self::fixed_update) takes those in as it does any edit.
+    /// The next [`fixed_update`](Self::fixed_update) treats the result as any other edit.
     ///
-    /// All else stands as it was last synced, and is not pushed. A vehicle feels no joints or fields, and its body stops
-    /// at a wall with no bounce or turn. It is an error if the entity has a bad value, or has never been synced.
+    /// Everything else stays as it was last synced, and is not pushed. Joints and fields do not act on a vehicle, and
+    /// its body stops at a wall without bouncing or rotating.
+    ///
+    /// It is an error if the entity has a bad value, or has never been synced.
     #[doc(alias = "predict", alias = "resimulate", alias = "reconcile")]
     pub fn step_alone(&self, world: &mut World, entity: Entity) -> Result<(), Error> {
-        self.refuse_amid_step(world, entity)?;
-        let (bodies, features, _access) = (self.bodies(), self.simulation.features(), px::Access::take());
-        let (id, node) = self.placed(entity).ok_or_else(no_controller)?;
-        let (own, character, vehicle) =
-            world.query_one_mut::<Controller<'_, T>>(entity).map_err(|_| no_controller())?;
-        let local = own.to_transform();
+        self.refuse_during_step(world, entity)?;
+        let bodies = self.bodies();
+        let features = self.simulation.features();
+        let _access = px::Access::take();
+        let (id, node) = self.placed(entity).ok_or_else(not_a_controller)?;
+        let (component, character, vehicle) =
+            world.query_one_mut::<Controller<'_, T>>(entity).map_err(|_| not_a_controller())?;
+        let mut local = component.to_transform();
         local.validate()?;
-        let local = Transform {
-            rotation: if local.rotation.is_normalized() { local.rotation } else { local.rotation.normalize() },
-            ..local
-        };
-        let parent =
-            node.parts.parent.map(|parent| &bodies[parent]).filter(|parent| parent.placed).map(|parent| parent.world);
-        let before = parent.map_or(local, |parent| (parent * local).clamped());
+        if !local.rotation.is_normalized() {
+            local.rotation = local.rotation.normalize();
+        }
+        let parent = node.parts.parent.map(|parent| &bodies[parent]);
+        let parent_in_world = parent.filter(|parent| parent.placed).map(|parent| parent.world);
+
+        let before = parent_in_world.map_or(local, |parent| (parent * local).clamped());
         let after = match (character, vehicle) {
             (Some(character), _) => {
                 character.validate_stored()?;
                 features.characters.step_alone(bodies, id, character, before)
             }
             (None, Some((vehicle, body))) => {
-                vehicle.validate_stored().and(body.validate())?;
-                features.vehicles.step_alone(bodies, id, vehicle, body, before).ok_or_else(no_controller)?
+                vehicle.validate_stored()?;
+                body.validate()?;
+                features.vehicles.step_alone(bodies, id, vehicle, body, before).ok_or_else(not_a_controller)?
             }
-            (None, None) => return Err(no_controller().into()),
+            (None, None) => return Err(not_a_controller().into()),
         };
-        own.set_transform(parent.map_or(after, |parent| after.relative_to(&parent)).with_scale(local.scale));
+        let new_local = parent_in_world.map_or(after, |parent| after.relative_to(&parent));
+        component.set_transform(new_local.with_scale(local.scale));
         Ok(())
     }
 }
