@@ -1,4 +1,4 @@
-//! What the controller remembers from step to step.
+//! The state that the character controller keeps from step to step.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -19,11 +19,11 @@ use crate::rules::{AMOUNT, Faults, within};
 pub struct CharacterHit {
     /// The collider's entity.
     pub entity: Entity,
-    /// Where, in world space.
+    /// The point of contact, in world space.
     pub point: Vec3,
-    /// The surface's normal, towards the character.
+    /// The surface's unit normal in world space, which points towards the character.
     pub normal: Vec3,
-    /// On a triangle mesh or a heightfield, which one, as [`Hit::triangle`](crate::Hit::triangle) counts them.
+    /// The index of the triangle, on a triangle mesh or a heightfield. See [`Hit::triangle`](crate::Hit::triangle).
     #[serde(default)]
     pub triangle: Option<u32>,
 }
@@ -34,61 +34,66 @@ impl CharacterHit {
     }
 }
 
-/// A dynamic body's blow to a [`Character`](crate::Character).
+/// The impact of a dynamic body on a [`Character`](crate::Character).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Blow {
     /// The collider's entity.
     pub entity: Entity,
-    /// Where, in world space.
+    /// The point of contact, in world space.
     pub point: Vec3,
-    /// What it gave the character, in newton seconds.
+    /// The impulse on the character in world space, in newton seconds.
     pub impulse: Vec3,
 }
 
 /// The most hits that one step reports.
-pub(crate) const MOST_HITS: usize = 8;
+pub(crate) const MAX_HITS: usize = 8;
 
-/// A [`Memory`] that takes no room until it is written to, so that a character's settings alone are cheap to copy.
+/// A [`Memory`] that is allocated on the first write, so that a character's settings alone are cheap to copy. Until
+/// then it is blank.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct State {
     pub memory: Option<Box<Memory>>,
 }
 
+/// The results of a character's last step, and the timers that the next one needs.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Memory {
     pub ground: Option<CharacterHit>,
     pub hits: Vec<CharacterHit>,
     pub crouching: bool,
-    /// Where the ground was when the character last stood on it.
+    /// The ground's pose at the end of the last step, from which the next step tells how the ground has moved.
     pub anchor: Option<Anchor>,
-    /// Where the last step left it. Any other position was written by gameplay.
+    /// Where the last step left the character. If it is elsewhere now, the game or a parent has moved it.
     pub position: Option<Vec3>,
-    /// The bits of its `layers` and `collides_with` in the last step.
+    /// The bits of the character's `layers` and `collides_with` in the last step.
     pub masks: [u32; 2],
-    /// The seconds left in which it can jump as if from the ground.
+    /// The coyote time that is left: the seconds in which the character can still jump as if from the ground.
     pub coyote: f32,
-    /// The seconds for which an early press is still kept.
+    /// The seconds for which a buffered jump press is still valid.
     pub buffered: f32,
     pub air_jumps_used: u32,
-    /// Its unit `up` in the last step, unless that was +Y.
+    /// The unit `up` of the last step, or `None` if that was +Y.
     pub up: Option<Vec3>,
+    /// The hardest blow of the last step.
     pub blow: Option<Blow>,
     pub swimming: bool,
-    /// Whether it swings on a rope or a rod, so that its walk only pumps.
+    /// Whether the character swings on a rope or a rod, so that its walk only pumps the swing.
     pub hanging: bool,
-    /// The speed along `up` that its mass has, while it stands on a dynamic body.
+    /// The speed along `up` that the character's mass shares with the ground, in m/s.
     pub rise: f32,
 }
 
-/// A collider's node and a pose that it had.
+/// The collider that a character stands on, and a pose that it had in world space.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Anchor {
+    /// The collider's node.
     pub id: u32,
+    /// The node's serial, which tells it from a later node with the same id.
     pub serial: u64,
     pub position: Vec3,
     pub rotation: Quat,
@@ -130,12 +135,15 @@ impl Clone for State {
         Self { memory: self.memory.clone() }
     }
 
-    /// Keeps the memory that it has, so that a step allocates nothing.
+    /// Reuses the allocations of `self`, so that a step allocates nothing.
     fn clone_from(&mut self, source: &Self) {
-        let Some(source) = source.memory.as_deref() else { return self.memory = None };
+        let Some(source) = source.memory.as_deref() else {
+            self.memory = None;
+            return;
+        };
         let mut hits = std::mem::take(&mut self.hits);
         hits.clear();
-        hits.reserve(MOST_HITS);
+        hits.reserve(MAX_HITS);
         hits.extend_from_slice(&source.hits);
         **self = Memory { hits, ..*source };
     }
@@ -148,32 +156,37 @@ impl Identical for State {
 }
 
 impl State {
-    /// What a character takes from a state that was assigned to it, which may come from another world.
-    pub fn assigned_over(&self, own: &Self) -> Option<Self> {
-        let memory = self.memory.as_deref().filter(|memory| self != own && memory.validate().is_ok())?;
+    /// The state that a character takes on when the game assigns `self`, perhaps from another world, over `current`.
+    /// `None` if `self` is blank, invalid or no change.
+    pub fn assigned_over(&self, current: &Self) -> Option<Self> {
+        let memory = self.memory.as_deref()?;
+        if self == current || memory.validate().is_err() {
+            return None;
+        }
         Some(Self { memory: Some(Box::new(memory.portable())) })
     }
 }
 
 impl Memory {
-    /// Without what holds only in this world and this step.
+    /// A copy without the parts that are valid only in this world and this step.
     pub fn portable(&self) -> Self {
         Self { hits: Vec::new(), anchor: None, blow: None, ..*self }
     }
 
-    /// Checks one that has come from outside.
+    /// Checks a state that comes from a file or from the game.
     pub fn validate(&self) -> Result<(), Invalid> {
-        let near = |point: Vec3| within(point, 1e12);
-        let sound = self.ground.iter().chain(&self.hits).all(|hit| near(hit.point) && hit.normal.is_normalized())
+        let in_range = |point: Vec3| within(point, 1e12);
+        let is_valid_hit = |hit: &CharacterHit| in_range(hit.point) && hit.normal.is_normalized();
+        let is_valid = self.ground.iter().chain(&self.hits).all(is_valid_hit)
             && self.up.is_none_or(Vec3::is_normalized)
-            && self.blow.is_none_or(|blow| near(blow.point) && blow.impulse.is_finite())
+            && self.blow.is_none_or(|blow| in_range(blow.point) && blow.impulse.is_finite())
             && self.rise.is_finite()
-            && self.anchor.is_none_or(|anchor| near(anchor.position) && anchor.rotation.is_normalized())
-            && self.position.is_none_or(near);
+            && self.anchor.is_none_or(|anchor| in_range(anchor.position) && anchor.rotation.is_normalized())
+            && self.position.is_none_or(in_range);
         Faults::first(|faults| {
             faults.test("coyote_time", &self.coyote, &AMOUNT);
             faults.test("jump_buffer", &self.buffered, &AMOUNT);
-            if !sound {
+            if !is_valid {
                 faults.add("character", "remembers a place or a direction that is not possible");
             }
         })

@@ -22,7 +22,8 @@ const PACKED_OVERLAPPING: usize = 64;
 const PACKED_NEAR: usize = 400;
 /// How many waiting bodies a step retries. Each costs an actor and a query.
 const RETRIES: usize = 32;
-/// The budget of neighbours for a retry. It is lower than that for an edit, so that steps are quick while a crowd drains.
+/// The budget of neighbours for a retry. It is lower than that for an edit, so that steps are quick while a crowd
+/// drains.
 const RETRY_BUDGET: usize = limits::CROWD_NEIGHBOURS / 50;
 
 #[derive(Default)]

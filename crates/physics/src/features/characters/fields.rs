@@ -1,78 +1,118 @@
-//! What wind and water do to a character with a mass.
+//! What wind, water and other fields do to a character with a mass.
 
 use glam::{Quat, Vec3};
 
-use super::gather::Controller;
-use super::step::capsule;
-use crate::bodies::Id;
+use super::controller::Controller;
+use super::convex::Capsule;
+use super::riding::layers_collide;
+use crate::bodies::{Built, Id};
 use crate::{Character, Field, FieldKind, Transform, px};
 
-/// The density of the water in which it floats at its `float_depth`.
-const FRESH_WATER: f32 = 1000.0;
-/// It swims once the water carries this share of its weight.
-const AFLOAT: f32 = 0.8;
-/// The rate at which a swimmer takes up the rise or the dive of its `walk`.
-const STROKE: f32 = 6.0;
+/// The density of the water in which a character floats at its `float_depth`, in kg/m³.
+const FRESH_WATER_DENSITY: f32 = 1000.0;
+/// A character can swim once the water carries this fraction of its weight.
+const MIN_SWIMMING_BUOYANCY: f32 = 0.8;
+/// The rate, per second, at which a swimmer's vertical speed approaches that of its `walk`.
+const SWIM_RESPONSE: f32 = 6.0;
+
+/// The combined effect of the fields that a character is in.
+#[derive(Default)]
+struct FieldEffect {
+    acceleration: Vec3,
+    /// The fraction of the character's weight that water carries.
+    buoyancy: f32,
+    /// The fraction of the character's height that is under water.
+    submerged: f32,
+}
 
 impl Controller<'_> {
-    /// Applies the fields that it is in to its velocity, but for the acceleration along up, which it gives.
-    pub(super) fn feel_fields(&self, id: Id, character: &mut Character, origin: Vec3, regions: &mut Vec<Id>) -> f32 {
-        let (own, dt, up) = (capsule(character), self.bodies.dt(), self.frame.world(Vec3::Y));
-        let shape = px::Geometry::capsule(own.radius, own.half);
-        let solid =
-            shape.at(&Transform::from_position(origin).with_rotation(Quat::from_rotation_arc(Vec3::Y, up).normalize()));
-        self.bodies.scene().visit(solid.bounds(), px::Mask::of_shape(u32::MAX, true), |region| regions.push(region));
-        regions.sort_unstable();
-        regions.dedup();
-        let (mut push, mut afloat, mut under) = (Vec3::ZERO, 0.0_f32, 0.0_f32);
-        for region in regions.drain(..) {
-            let node = &self.bodies[region];
-            let (Some(field), Some(built)) = (node.parts.field.as_deref(), &node.built) else { continue };
-            let meets = built.collider.layers.intersects(character.collides_with)
-                && built.collider.collides_with.intersects(character.layers);
-            if !meets || built.holder == id || !self.bodies.solids(region).any(|part| solid.overlaps(&part)) {
+    /// Applies the fields that the character is in to its velocity, and decides whether it swims. Returns their
+    /// acceleration along up, which the caller integrates along with gravity. `sensors` is an empty buffer.
+    pub(super) fn apply_fields(&self, id: Id, character: &mut Character, origin: Vec3, sensors: &mut Vec<Id>) -> f32 {
+        let effect = self.sum_fields(id, character, origin, sensors);
+        character.velocity += effect.acceleration.with_y(0.0) * self.bodies.dt();
+        let gravity = self.frame.to_local(self.bodies.gravity()).y * character.gravity_scale + effect.acceleration.y;
+        let buoyancy = self.swim(character, &effect);
+        effect.acceleration.y - gravity * buoyancy
+    }
+
+    /// Adds up the fields that overlap the character. Their drag goes into its velocity at once.
+    fn sum_fields(&self, id: Id, character: &mut Character, origin: Vec3, sensors: &mut Vec<Id>) -> FieldEffect {
+        let capsule = Capsule::of(character);
+        let up = self.frame.to_world(Vec3::Y);
+        let geometry = px::Geometry::capsule(capsule.radius, capsule.half_length);
+        let pose = Transform::from_position(origin).with_rotation(Quat::from_rotation_arc(Vec3::Y, up).normalize());
+        let shape = geometry.at(&pose);
+        self.bodies.scene().visit(shape.bounds(), px::Mask::SENSORS, |sensor| sensors.push(sensor));
+        sensors.sort_unstable();
+        sensors.dedup();
+
+        let mut effect = FieldEffect::default();
+        for sensor in sensors.drain(..) {
+            let node = &self.bodies[sensor];
+            let Some(field) = node.parts.field.as_deref() else { continue };
+            let Some(built) = &node.built else { continue };
+            let acts = layers_collide(character, &built.collider)
+                && built.holder != id
+                && self.bodies.solids(sensor).any(|region| shape.overlaps(&region));
+            if !acts {
                 continue;
             }
-            let mut share = 1.0;
+            // The fraction of the character that the field's drag acts on.
+            let mut exposure = 1.0;
             if field.kind == FieldKind::Water {
-                let height = (origin - node.world.position).dot(up);
-                let surface = built.shapes.iter().map(|(piece, _)| piece.reach(node.world.rotation.inverse() * up));
-                share =
-                    (0.5 + (surface.fold(f32::MIN, f32::max) - height) / character.current_height()).clamp(0.0, 1.0);
-                under = under.max(share);
-                afloat = afloat.max(share / character.float_depth * field.density / FRESH_WATER);
+                exposure = submerged_fraction(character, origin, up, built, &node.world);
+                let buoyancy = exposure / character.float_depth * field.density / FRESH_WATER_DENSITY;
+                effect.submerged = effect.submerged.max(exposure);
+                effect.buoyancy = effect.buoyancy.max(buoyancy);
             } else {
-                let mass = character.mass.filter(|_| field.by_force).unwrap_or(1.0);
-                push += self.frame.local(strength(field, &node.world, origin)) / mass;
+                let mass = if field.by_force { character.mass.unwrap_or(1.0) } else { 1.0 };
+                effect.acceleration += self.frame.to_local(strength_at(field, &node.world, origin)) / mass;
             }
-            let mut flow = self.frame.local(field.flow);
-            if character.is_grounded() {
-                flow.y = character.velocity.y;
-                push.y += (self.frame.local(field.flow).y - flow.y) * field.drag * share;
-            }
-            character.velocity = flow.lerp(character.velocity, (-field.drag * share * dt).exp());
-        }
-        character.velocity += push.with_y(0.0) * dt;
 
-        let weight = self.frame.local(self.bodies.gravity()).y * character.gravity_scale + push.y;
-        let is_deep = afloat >= AFLOAT / character.float_depth.max(1.0);
-        character.state.swimming = is_deep && (afloat > 1.0 || !character.is_grounded() || character.walk.y > 0.0);
-        if character.state.swimming && character.walk.y != 0.0 {
-            // A rise ends at the surface, and does not throw it out.
-            let depth = (under - character.float_depth.min(0.9)).max(0.0) * character.current_height();
-            let wanted = character.walk.y.min(if under < 1.0 { 0.25 * STROKE * depth } else { f32::MAX });
-            character.velocity.y += (character.velocity.y - wanted) * (-STROKE * dt).exp_m1();
-            afloat = if character.walk.y < 0.0 { 1.0 } else { (afloat * character.float_depth.max(1.0)).min(1.0) };
+            let mut flow = self.frame.to_local(field.flow);
+            if character.is_grounded() {
+                // Vertical drag acts as an acceleration here, so that it lifts the character only if it beats gravity.
+                effect.acceleration.y += (flow.y - character.velocity.y) * field.drag * exposure;
+                flow.y = character.velocity.y;
+            }
+            character.velocity = flow.lerp(character.velocity, (-field.drag * exposure * self.bodies.dt()).exp());
         }
-        push.y - weight * afloat
+        effect
+    }
+
+    /// Decides whether the character swims, and has it dive or rise by its `walk`. Returns the fraction of its weight
+    /// that is then carried.
+    fn swim(&self, character: &mut Character, effect: &FieldEffect) -> f32 {
+        // One that sinks never reaches a buoyancy of 1, so its buoyancy is judged against the most that it can have.
+        let sinking_factor = character.float_depth.max(1.0);
+        let is_deep = effect.buoyancy >= MIN_SWIMMING_BUOYANCY / sinking_factor;
+        let is_off_bottom = effect.buoyancy > 1.0 || !character.is_grounded() || character.walk.y > 0.0;
+        character.state.swimming = is_deep && is_off_bottom;
+        if !character.state.swimming || character.walk.y == 0.0 {
+            return effect.buoyancy;
+        }
+        // A rise slows as it nears the surface, so that it does not throw the character out.
+        let depth = (effect.submerged - character.float_depth.min(0.9)).max(0.0) * character.current_height();
+        let max_rise_speed = if effect.submerged < 1.0 { 0.25 * SWIM_RESPONSE * depth } else { f32::MAX };
+        let target_speed = character.walk.y.min(max_rise_speed);
+        character.velocity.y += (character.velocity.y - target_speed) * (-SWIM_RESPONSE * self.bodies.dt()).exp_m1();
+        if character.walk.y < 0.0 { 1.0 } else { (effect.buoyancy * sinking_factor).min(1.0) }
     }
 }
 
-/// The push of a field that is at `region`, at a point.
-fn strength(field: &Field, region: &Transform, point: Vec3) -> Vec3 {
-    let away = point - region.position;
-    let direction = if field.kind == FieldKind::Radial { away } else { region.rotation * field.direction };
-    direction.normalize_or_zero()
-        * field.strength
-        * field.falloff.map_or(1.0, |reach| (1.0 - away.length() / reach).max(0.0))
+/// The fraction of the character's height that is below the top of `water`. All arguments are in world space.
+fn submerged_fraction(character: &Character, centre: Vec3, up: Vec3, water: &Built, water_pose: &Transform) -> f32 {
+    let centre_height = (centre - water_pose.position).dot(up);
+    let tops = water.pieces().map(|piece| piece.reach(water_pose.rotation.inverse() * up));
+    let surface_height = tops.fold(f32::MIN, f32::max);
+    (0.5 + (surface_height - centre_height) / character.current_height()).clamp(0.0, 1.0)
+}
+
+/// The acceleration or force, in world space, that a field at `pose` gives at `point`.
+fn strength_at(field: &Field, pose: &Transform, point: Vec3) -> Vec3 {
+    let offset = point - pose.position;
+    let direction = if field.kind == FieldKind::Radial { offset } else { pose.rotation * field.direction };
+    let falloff = field.falloff.map_or(1.0, |range| (1.0 - offset.length() / range).max(0.0));
+    direction.normalize_or_zero() * field.strength * falloff
 }

@@ -1,63 +1,79 @@
-//! The axes in which a character's step is worked out: those in which its up is +Y.
+//! The axes in which a character's step is computed: those in which its up is +Y.
 
-use glam::{Mat3, Quat, Vec3};
+use glam::{Mat3, Quat, Vec3, Vec4};
 
 use crate::{Aabb, Transform};
 
-/// The turn from those axes to the world's. Most characters have none, and then it costs nothing and rounds nothing.
+/// Converts between world axes and axes in which a character's up is +Y.
 #[derive(Clone, Copy)]
-pub(super) struct Frame(Option<Quat>);
-
-/// The least turn that takes one unit vector to another. It is good to the last bits even where they are near.
-fn arc(from: Vec3, to: Vec3) -> Quat {
-    let turn = from.cross(to).extend(0.5 * (from + to).length_squared());
-    if turn.w > 1e-10 { Quat::from_vec4(turn.normalize()) } else { Quat::from_rotation_arc(from, to) }
+pub(super) struct UpFrame {
+    /// From local axes to world axes. `None` if up is +Y, so that most characters pay no time and no rounding for it.
+    rotation: Option<Quat>,
 }
 
-/// `rotation`, tilted so that its +Y is the unit `up`.
-pub(super) fn stand_up(rotation: Quat, up: Vec3) -> Quat {
-    let own = rotation * Vec3::Y;
-    if own.distance_squared(up) < 1e-12 { rotation } else { (arc(own, up) * rotation).normalize() }
+/// The shortest rotation from one unit vector to another. Unlike glam's, it is accurate for nearly equal vectors.
+fn shortest_arc(from: Vec3, to: Vec3) -> Quat {
+    let unnormalized = from.cross(to).extend(0.5 * (from + to).length_squared());
+    if unnormalized.w > 1e-10 { Quat::from_vec4(unnormalized.normalize()) } else { Quat::from_rotation_arc(from, to) }
 }
 
-impl Frame {
-    pub fn of(up: Vec3) -> Self {
-        Self((up.x != 0.0 || up.z != 0.0 || up.y < 0.0).then(|| arc(Vec3::Y, up.normalize())))
+/// Tilts `rotation` so that its +Y is the unit vector `up`.
+pub(super) fn align_up(rotation: Quat, up: Vec3) -> Quat {
+    let current_up = rotation * Vec3::Y;
+    if current_up.distance_squared(up) < 1e-12 {
+        return rotation;
+    }
+    (shortest_arc(current_up, up) * rotation).normalize()
+}
+
+impl UpFrame {
+    /// `up` is in world space, and may have any length but zero.
+    pub fn new(up: Vec3) -> Self {
+        let is_tilted = up.x != 0.0 || up.z != 0.0 || up.y < 0.0;
+        Self { rotation: is_tilted.then(|| shortest_arc(Vec3::Y, up.normalize())) }
     }
 
-    /// The unit up, unless it is +Y.
+    /// The unit up vector in world space, or `None` if it is +Y.
     pub fn up(self) -> Option<Vec3> {
-        self.0.map(|turn| (turn * Vec3::Y).normalize())
+        self.rotation.map(|rotation| (rotation * Vec3::Y).normalize())
     }
 
     #[inline]
-    pub fn local(self, vector: Vec3) -> Vec3 {
-        self.0.map_or(vector, |turn| turn.inverse() * vector)
+    pub fn to_local(self, vector: Vec3) -> Vec3 {
+        self.rotation.map_or(vector, |rotation| rotation.inverse() * vector)
     }
 
     #[inline]
-    pub fn world(self, vector: Vec3) -> Vec3 {
-        self.0.map_or(vector, |turn| turn * vector)
+    pub fn to_world(self, vector: Vec3) -> Vec3 {
+        self.rotation.map_or(vector, |rotation| rotation * vector)
     }
 
-    /// A pose in the world, as seen from `origin`.
+    /// Converts a pose in world space to local axes, relative to `origin`.
     #[inline]
     pub fn local_pose(self, pose: Transform, origin: Vec3) -> Transform {
-        let rotation = self.0.map_or(pose.rotation, |turn| (turn.inverse() * pose.rotation).normalize());
-        Transform { position: self.local(pose.position - origin), rotation, ..pose }
+        let rotation = self.rotation.map_or(pose.rotation, |frame| (frame.inverse() * pose.rotation).normalize());
+        Transform { position: self.to_local(pose.position - origin), rotation, ..pose }
     }
 
-    /// The box in the world around a region that is seen from `origin`.
+    /// The bounds in world space of a region that is in local axes, relative to `origin`.
     #[inline]
     pub fn world_bounds(self, region: Aabb, origin: Vec3) -> Aabb {
-        let Some(turn) = self.0 else { return Aabb { min: region.min + origin, max: region.max + origin } };
-        let (centre, half) = (origin + turn * region.center(), Mat3::from_quat(turn).abs() * region.half_size());
-        Aabb { min: centre - half, max: centre + half }
+        let Some(rotation) = self.rotation else {
+            return Aabb { min: region.min + origin, max: region.max + origin };
+        };
+        let centre = origin + rotation * region.center();
+        let half_size = Mat3::from_quat(rotation).abs() * region.half_size();
+        Aabb { min: centre - half_size, max: centre + half_size }
     }
 
-    /// The part of a turn in the world that is about up.
-    pub fn twist(self, turn: Quat) -> Quat {
-        let axis = self.world(Vec3::Y * self.local(turn.xyz()).y);
-        Quat::from_vec4(axis.extend(turn.w).normalize_or(glam::Vec4::W))
+    /// The part of a rotation in world space that is about the up axis.
+    pub fn twist(self, rotation: Quat) -> Quat {
+        let axis = self.to_world(Vec3::Y * self.to_local(rotation.xyz()).y);
+        Quat::from_vec4(axis.extend(rotation.w).normalize_or(Vec4::W))
     }
+}
+
+/// The horizontal part of a vector in local axes, as a unit vector or zero.
+pub(super) fn horizontal_direction(vector: Vec3) -> Vec3 {
+    vector.with_y(0.0).normalize_or_zero()
 }

@@ -1,20 +1,27 @@
 //! The character controller.
 //!
-//! Each step copies the solids near a character out of the scene ([`gather`]) and then needs only the gap between a
-//! capsule and one convex solid ([`solid`]). Sweeps follow from gaps ([`surroundings`]), and walking from sweeps
-//! ([`mover`], [`footing`]). [`step`] puts them in order, in the character's own [`frame`]. One with a mass also
-//! trades momentum ([`mass`]), and feels [`fields`] and [`tethers`].
+//! A character's step has these layers, from the bottom up:
+//!
+//! - [`gather`] copies the shapes near the character out of the scene.
+//! - [`convex`] finds the gap between the capsule and one convex shape.
+//! - [`surroundings`] builds sweeps and slides on those gaps.
+//! - [`mover`], [`ground`] and [`depenetration`] build walking, falling and getting unstuck on the sweeps.
+//! - [`step`] puts them in order, in a [`frame`] in which the character's up is +Y.
+//!
+//! A character with a mass also exchanges [`momentum`] with bodies, and is acted on by [`fields`] and [`tethers`].
 
+mod controller;
+mod convex;
+mod depenetration;
 mod fields;
-mod footing;
 mod frame;
 mod gather;
+mod ground;
 mod jump;
-mod mass;
+mod momentum;
 mod mover;
-mod recover;
+mod placement;
 mod riding;
-mod solid;
 mod step;
 mod surroundings;
 mod tethers;
@@ -23,20 +30,31 @@ use std::collections::BTreeSet;
 
 use glam::Vec3;
 
-use self::frame::Frame;
-use self::gather::{Controller, Effect, Load, Scratch};
+use self::controller::{BodyLoad, Controller, LoadKind, Scratch};
+use self::frame::UpFrame;
 use super::feature::{Feature, enlist};
 use crate::bodies::{Bodies, Burdens, Dirty, Id, Node};
 use crate::{Cause, Character, Transform};
 
+/// A change in a character's vertical speed within one step, in m/s, above which its weight wakes the body below it.
+const WAKING_SPEED_CHANGE: f32 = 0.2;
+
 #[derive(Default)]
 pub(crate) struct Characters {
     ids: BTreeSet<Id>,
-    /// The characters that have moved in this step, and whether each one's actor must jump there.
-    moved: Vec<(Id, bool)>,
-    burdens: Burdens,
-    effects: Vec<Effect>,
+    /// The characters that have moved in this step, and whose actors have yet to follow.
+    moved: Vec<MovedCharacter>,
+    /// The weight that characters put on dynamic bodies.
+    weights: Burdens,
+    /// What the character that was just stepped does to dynamic bodies.
+    loads: Vec<BodyLoad>,
     scratch: Scratch,
+}
+
+struct MovedCharacter {
+    id: Id,
+    /// Whether it crouched or stood up, so that its actor must teleport and not travel.
+    resized: bool,
 }
 
 impl Feature for Characters {
@@ -48,34 +66,37 @@ impl Feature for Characters {
     }
 
     fn state(&self) -> Burdens {
-        self.burdens.clone()
+        self.weights.clone()
     }
 
-    fn restore(_: &mut Bodies, burdens: &Burdens) -> Self {
-        Self { burdens: burdens.clone(), ..Self::default() }
+    fn restore(_: &mut Bodies, weights: &Burdens) -> Self {
+        Self { weights: weights.clone(), ..Self::default() }
     }
 }
 
 impl Characters {
+    /// The characters that are being simulated, by rising id.
     pub fn ids(&self) -> impl Iterator<Item = Id> {
         self.ids.iter().copied()
     }
 
-    /// A blank state leaves it the one that it has.
+    /// Adds, changes or removes a node's character. If `new` has a blank state, the character keeps its own.
     pub fn edit(&self, bodies: &mut Bodies, id: Id, new: Option<&Character>) {
         let flags = match (&mut bodies.parts_mut(id).character, new) {
-            (Some(old), Some(new)) => {
-                let form = |c: &Character| (c.radius, c.current_height(), c.layers, c.collides_with, c.mass.is_some());
-                let before = form(old);
-                let state = if new.state.memory.is_some() { new.state.clone() } else { std::mem::take(&mut old.state) };
-                **old = Character { state, ..*new };
-                if before == form(old) {
+            (Some(current), Some(new)) => {
+                let shape_settings =
+                    |c: &Character| (c.radius, c.current_height(), c.layers, c.collides_with, c.mass.is_some());
+                let old_settings = shape_settings(current);
+                let has_state = new.state.memory.is_some();
+                let state = if has_state { new.state.clone() } else { std::mem::take(&mut current.state) };
+                **current = Character { state, ..*new };
+                if old_settings == shape_settings(current) {
                     return;
                 }
                 Dirty::SHAPE
             }
-            (old, new) => {
-                *old = new.cloned().map(Box::new);
+            (current, new) => {
+                *current = new.cloned().map(Box::new);
                 Dirty::ROLE | Dirty::BODY | Dirty::MASS
             }
         };
@@ -84,56 +105,72 @@ impl Characters {
 
     /// Moves each character. It runs before PhysX's step, with kinematic bodies already at their targets.
     pub fn walk(&mut self, bodies: &mut Bodies) {
-        let Self { ids, moved, burdens, effects, scratch } = self;
-        scratch.strayed = 0.0;
-        for &id in &*ids {
-            let Some(mut character) = bodies.parts_mut(id).character.take() else { continue };
-            let (before, crouched, rise) = (bodies[id].world, character.state.crouching, character.state.rise);
-            let pose = Controller { bodies, frame: Frame::of(character.up), effects }.step(
-                id,
-                &mut character,
-                before,
-                scratch,
-            );
-            let resized = crouched != character.state.crouching;
-            let is_other = resized || (pose.rotation != before.rotation && character.state.up.is_some());
-            let growth = if is_other { character.sizes(before.scale)[1] } else { 0.0 };
-            let stirs = character.walk != Vec3::ZERO
-                || character.velocity != Vec3::ZERO
-                || (rise - character.state.rise).abs() > 0.2;
-            bodies.parts_mut(id).character = Some(character);
-            for Effect { body, point, load } in effects.drain(..) {
-                match load {
-                    Load::Force(force) => bodies.add_force([body, id], force, point),
-                    Load::Impulse(impulse) => {
-                        let change = bodies[body].response(impulse, Some(point), Vec3::ZERO);
-                        bodies.credit_velocity(body, Cause::Character, Some(id), change);
-                        bodies.add_velocity(body, change);
-                    }
-                    Load::Weight(force) => burdens.press(bodies, [body, id], force, point, stirs),
-                }
-            }
-            if resized {
-                bodies.mark(id, Dirty::SHAPE);
-            }
-            if pose == before {
-                bodies.publish(id);
-            } else {
-                bodies.move_to(id, pose);
-                scratch.strayed = scratch.strayed.max((pose.position - before.position).abs().max_element() + growth);
-                moved.push((id, resized));
-            }
+        self.scratch.actor_lag = 0.0;
+        let ids = std::mem::take(&mut self.ids);
+        for &id in &ids {
+            self.step_one(bodies, id);
         }
-        burdens.end_step(bodies);
-        // Only now, since each moved actor makes the next query refit the scene's tree.
-        moved.drain(..).for_each(|(id, jump)| bodies.move_actor(id, jump));
-        scratch.around.obstacles.clear();
+        self.ids = ids;
+        self.weights.end_step(bodies);
+        // The actors move last, since each one that moves makes the next query refit the scene's tree.
+        for MovedCharacter { id, resized } in self.moved.drain(..) {
+            bodies.move_actor(id, resized);
+        }
+        self.scratch.surroundings.obstacles.clear();
         bodies.carry();
     }
 
-    /// Steps a copy of the character `id` from `pose`, among bodies that it does not disturb.
+    /// Steps one character, and moves its node but not yet its actor.
+    fn step_one(&mut self, bodies: &mut Bodies, id: Id) {
+        let Some(mut character) = bodies.parts_mut(id).character.take() else { return };
+        let old_pose = bodies[id].world;
+        let was_crouching = character.state.crouching;
+        let old_rise = character.state.rise;
+
+        let mut controller = Controller { bodies, frame: UpFrame::new(character.up), loads: &mut self.loads };
+        let new_pose = controller.step(id, &mut character, old_pose, &mut self.scratch);
+
+        let resized = was_crouching != character.state.crouching;
+        let tilted = new_pose.rotation != old_pose.rotation && character.state.up.is_some();
+        // A capsule that was resized or tilted can reach out of its old bounds by up to its height.
+        let bounds_growth = if resized || tilted { character.dimensions(old_pose.scale).height } else { 0.0 };
+        let wakes_ground = character.walk != Vec3::ZERO
+            || character.velocity != Vec3::ZERO
+            || (old_rise - character.state.rise).abs() > WAKING_SPEED_CHANGE;
+        bodies.parts_mut(id).character = Some(character);
+
+        self.apply_loads(bodies, id, wakes_ground);
+        if resized {
+            bodies.mark(id, Dirty::SHAPE);
+        }
+        if new_pose == old_pose {
+            bodies.publish(id);
+        } else {
+            bodies.move_to(id, new_pose);
+            let lag = (new_pose.position - old_pose.position).abs().max_element() + bounds_growth;
+            self.scratch.actor_lag = self.scratch.actor_lag.max(lag);
+            self.moved.push(MovedCharacter { id, resized });
+        }
+    }
+
+    /// Applies the loads that the step of `character` has collected.
+    fn apply_loads(&mut self, bodies: &mut Bodies, character: Id, wakes_ground: bool) {
+        for BodyLoad { body, point, kind } in self.loads.drain(..) {
+            match kind {
+                LoadKind::Force(force) => bodies.add_force([body, character], force, point),
+                LoadKind::Impulse(impulse) => {
+                    let change = bodies[body].response(impulse, Some(point), Vec3::ZERO);
+                    bodies.credit_velocity(body, Cause::Character, Some(character), change);
+                    bodies.add_velocity(body, change);
+                }
+                LoadKind::Weight(force) => self.weights.press(bodies, [body, character], force, point, wakes_ground),
+            }
+        }
+    }
+
+    /// Steps a copy of the character `id` from `pose`, and returns its new pose. No body is affected.
     pub fn step_alone(&self, bodies: &Bodies, id: Id, character: &mut Character, pose: Transform) -> Transform {
-        let mut controller = Controller { bodies, frame: Frame::of(character.up), effects: &mut Vec::new() };
+        let mut controller = Controller { bodies, frame: UpFrame::new(character.up), loads: &mut Vec::new() };
         controller.step(id, character, pose, &mut Scratch::default())
     }
 }

@@ -1,185 +1,236 @@
-//! Walking, rising and falling among a character's surroundings.
+//! Moves a capsule among its surroundings: walking, rising, falling and crouching.
 
 use glam::Vec3;
 
-use super::footing::{Footing, level};
-use super::solid::Capsule;
-use super::surroundings::{Surroundings, Touch};
+use super::convex::Capsule;
+use super::frame::horizontal_direction;
+use super::ground::Ground;
+use super::surroundings::{Hit, Surroundings, SweepHit};
 use crate::Character;
-use crate::components::character_state::MOST_HITS;
+use crate::components::character_state::MAX_HITS;
 
-/// One character during one step.
+/// A surface whose normal has a Y below this, within about 45° of straight down, is a ceiling and ends a jump. A
+/// steeper overhang only deflects the jump.
+const CEILING_NORMAL_Y: f32 = -0.7;
+/// The most slopes, steps and walls that one horizontal move is deflected by.
+const MAX_MOVE_ITERATIONS: usize = 10;
+/// How far the foot is lifted above a tread, as a fraction of the radius, so that it clears the edge.
+const STEP_CLEARANCE: f32 = 0.03;
+/// The extra distance, downwards and sideways, within which a walk finds ground, as a fraction of the radius.
+const SNAP_TOLERANCE: f32 = 0.05;
+
+/// A character's capsule as it moves through one step.
 #[derive(Clone, Copy)]
 pub(super) struct Mover<'a> {
-    pub around: &'a Surroundings,
+    pub surroundings: &'a Surroundings,
     pub capsule: Capsule,
     pub step_height: f32,
     /// The least Y of a walkable normal.
-    pub least_up: f32,
-    /// The first touch of each collider that it ran into.
-    pub hits: [Option<Touch>; MOST_HITS],
+    pub min_normal_y: f32,
+    /// The first hit on each collider that the capsule ran into.
+    pub hits: [Option<Hit>; MAX_HITS],
 }
 
-/// A normal with a Y below this is a ceiling, which ends a jump. A steeper overhang only turns it aside.
-const CEILING: f32 = -0.7;
-
-/// The most height that a character gains or loses on a slope in a metre of level travel.
-pub(super) fn steepest(least_up: f32) -> f32 {
-    ((1.0 - least_up * least_up).sqrt() / least_up).min(20.0)
+/// How a horizontal move ended.
+pub(super) struct HorizontalMove {
+    /// The last ground that the capsule met. It may have ended above it.
+    ground: Option<Ground>,
+    /// The height that steps lifted the capsule by.
+    stepped_up: f32,
 }
 
-/// A slope of exactly `max_slope` is walkable, whatever rounding does to its normal.
-pub(super) fn least_up(character: &Character) -> f32 {
+/// The height that the steepest walkable slope gains in a metre of horizontal travel, at most 20 m.
+pub(super) fn max_gradient(min_normal_y: f32) -> f32 {
+    ((1.0 - min_normal_y * min_normal_y).sqrt() / min_normal_y).min(20.0)
+}
+
+/// The least Y of a normal that the character can walk on. A slope of exactly `max_slope` passes, despite rounding.
+pub(super) fn min_normal_y(character: &Character) -> f32 {
     (character.max_slope.cos() - 2e-4).max(0.01)
 }
 
-impl<'a> Mover<'a> {
-    pub fn new(character: &Character, around: &'a Surroundings, capsule: Capsule) -> Self {
-        let (step_height, least_up) = (character.step_height, least_up(character));
-        Self { around, capsule, step_height, least_up, hits: [None; MOST_HITS] }
-    }
+/// The uphill direction of a surface with this normal. Its length is the height gained in a metre.
+fn gradient_of(normal: Vec3) -> Vec3 {
+    -normal.with_y(0.0) / normal.y
+}
 
-    pub fn note(&mut self, touch: Touch) {
-        if let Some(slot) = self.hits.iter_mut().find(|slot| slot.is_none_or(|hit| hit.id == touch.id)) {
-            slot.get_or_insert(touch);
+impl<'a> Mover<'a> {
+    pub fn new(character: &Character, surroundings: &'a Surroundings, capsule: Capsule) -> Self {
+        Self {
+            surroundings,
+            capsule,
+            step_height: character.step_height,
+            min_normal_y: min_normal_y(character),
+            hits: [None; MAX_HITS],
         }
     }
 
-    /// Moves in a straight line up to the first obstacle, and gives the share of `motion` that took.
-    pub fn advance(&mut self, motion: Vec3) -> Option<(f32, Touch)> {
-        let hit = self.around.sweep(&self.capsule, motion);
-        self.capsule.centre += motion * hit.map_or(1.0, |hit| hit.0);
-        hit
+    /// Records a hit, unless its collider has one already or the list is full.
+    fn record_hit(&mut self, hit: Hit) {
+        if let Some(slot) = self.hits.iter_mut().find(|slot| slot.is_none_or(|recorded| recorded.id == hit.id)) {
+            slot.get_or_insert(hit);
+        }
     }
 
-    /// Walks by a level `motion` from `ground`, and gives the ground that it ends on.
-    pub fn walk(&mut self, motion: Vec3, ground: Footing) -> Option<Footing> {
+    /// The recorded hits that are neither walkable ground nor as flat a ceiling.
+    pub fn wall_hits(&self) -> impl Iterator<Item = &Hit> {
+        self.hits.iter().flatten().filter(|hit| hit.gap.normal.y.abs() < self.min_normal_y)
+    }
+
+    /// Moves in a straight line, as far as the first obstacle. Returns the hit on that obstacle.
+    pub fn advance(&mut self, motion: Vec3) -> Option<SweepHit> {
+        let first = self.surroundings.sweep(&self.capsule, motion);
+        self.capsule.centre += motion * first.map_or(1.0, |first| first.fraction);
+        first
+    }
+
+    /// Walks by a horizontal `motion` from `ground`. Returns the ground that the capsule ends on.
+    pub fn walk(&mut self, motion: Vec3, ground: Ground) -> Option<Ground> {
         let start = *self;
-        let foot = start.capsule.foot().y;
-        let slack = motion.length() * steepest(self.least_up) + 0.05 * self.capsule.radius;
-        let lowest = foot.min(ground.point.y - self.step_height) - slack;
+        let start_height = start.capsule.foot().y;
+        let slope_drop = motion.length() * max_gradient(self.min_normal_y) + SNAP_TOLERANCE * self.capsule.radius;
+        let min_height = start_height.min(ground.point.y - self.step_height) - slope_drop;
         for may_step in [true, false] {
-            let (base, lifted) = self.travel(motion, Some(ground), may_step);
-            if let Some(footing) = self.settle(base, foot, lowest, motion.length()) {
-                return Some(footing);
+            let moved = self.move_horizontally(motion, Some(ground), may_step);
+            if let Some(ground) = self.snap_to_ground(moved.ground, start_height, min_height, motion.length()) {
+                return Some(ground);
             }
-            if lifted == 0.0 || self.advance(Vec3::NEG_Y * lifted).is_none() {
+            if moved.stepped_up == 0.0 || self.advance(Vec3::NEG_Y * moved.stepped_up).is_none() {
                 break;
             }
-            // The step led on to something that cannot be stood on.
+            // A step led on to something that cannot be stood on, so try again without steps.
             *self = start;
         }
         None
     }
 
-    /// Covers a level `wish`: up slopes and steps, and along walls. It gives the last ground that it met, and by how
-    /// much steps lifted it. It may end above the ground.
-    pub fn travel(&mut self, mut wish: Vec3, mut base: Option<Footing>, may_step: bool) -> (Option<Footing>, f32) {
-        let gradient = |normal: Vec3| -normal.with_y(0.0) / normal.y;
-        let mut slope = base.map_or(Vec3::ZERO, |base| gradient(base.normal));
-        let (mut motion, mut last_wall, mut lifted) = (wish, Vec3::ZERO, 0.0);
-        for _ in 0..10 {
+    /// Moves by a horizontal `motion`: up slopes, along walls and, if `may_step`, up steps from `ground`.
+    pub fn move_horizontally(
+        &mut self,
+        mut motion: Vec3,
+        mut ground: Option<Ground>,
+        may_step: bool,
+    ) -> HorizontalMove {
+        // What is left of the original motion. Each deflection by a wall starts from it.
+        let mut remaining = motion;
+        let mut gradient = ground.map_or(Vec3::ZERO, |ground| gradient_of(ground.normal));
+        let mut last_wall = Vec3::ZERO;
+        let mut stepped_up = 0.0;
+        for _ in 0..MAX_MOVE_ITERATIONS {
             if motion == Vec3::ZERO {
                 break;
             }
-            let rise = slope.dot(motion).max(0.0);
-            let Some((share, touch)) = self.advance(motion.with_y(rise)) else { break };
-            (wish, motion) = (wish * (1.0 - share), motion * (1.0 - share));
-            let normal = touch.gap.normal;
-            if let Some(floor) = self.floor(touch, base) {
-                (slope, base) = (gradient(normal), base.and(Some(floor)));
+            let rise = gradient.dot(motion).max(0.0);
+            let Some(SweepHit { fraction, hit }) = self.advance(motion.with_y(rise)) else { break };
+            remaining *= 1.0 - fraction;
+            motion *= 1.0 - fraction;
+            let normal = hit.gap.normal;
+
+            if let Some(slope) = self.walkable_ground(hit, ground) {
+                gradient = gradient_of(normal);
+                // A character in the air slides over a slope, but has no ground to step up from.
+                if ground.is_some() {
+                    ground = Some(slope);
+                }
                 continue;
             }
-            if let Some(tread) = base.filter(|_| may_step).and_then(|base| self.tread(touch, base)) {
-                let lift = tread.point.y + 0.03 * self.capsule.radius - self.capsule.foot().y;
-                let before = self.capsule.centre.y;
+
+            if may_step && let Some(tread) = ground.and_then(|ground| self.find_tread(hit, ground)) {
+                let lift = tread.point.y + STEP_CLEARANCE * self.capsule.radius - self.capsule.foot().y;
+                let old_height = self.capsule.centre.y;
                 self.advance(Vec3::Y * lift.max(0.0));
-                if self.capsule.centre.y - before > self.around.slop {
-                    (slope, base, lifted) =
-                        (gradient(tread.normal), Some(tread), lifted + self.capsule.centre.y - before);
+                if self.capsule.centre.y - old_height > self.surroundings.slop {
+                    gradient = gradient_of(tread.normal);
+                    ground = Some(tread);
+                    stepped_up = stepped_up + self.capsule.centre.y - old_height;
                     continue;
                 }
             }
-            self.note(touch);
-            // As a wall that is upright, so that no push against it gains height.
-            let wall = level(if rise > 0.0 && normal.y < 0.0 { normal + slope * normal.y } else { normal });
+
+            self.record_hit(hit);
+            // The wall is treated as vertical, so that pushing against it gains no height.
+            let climbs_into_overhang = rise > 0.0 && normal.y < 0.0;
+            let wall = horizontal_direction(if climbs_into_overhang { normal + gradient * normal.y } else { normal });
             if normal.y > 0.0 && wall.dot(motion) >= 0.0 {
-                slope = Vec3::ZERO;
+                gradient = Vec3::ZERO;
             }
-            motion = wish - wall * wall.dot(wish);
-            if wall == Vec3::ZERO || motion.dot(last_wall) < -1e-3 * wish.length() {
+            motion = remaining - wall * wall.dot(remaining);
+            let is_cornered = motion.dot(last_wall) < -1e-3 * remaining.length();
+            if wall == Vec3::ZERO || is_cornered {
                 break;
             }
             last_wall = wall;
         }
-        (base, lifted)
+        HorizontalMove { ground, stepped_up }
     }
 
-    /// Sinks to ground that is no lower than `lowest`, or stays if there is none. Its foot began at the height `foot`.
-    fn settle(&mut self, base: Option<Footing>, foot: f32, lowest: f32, stride: f32) -> Option<Footing> {
-        let (mut capsule, mut found) = (self.capsule, None);
-        let depth = capsule.foot().y - lowest + capsule.radius;
-        let aside = stride + 0.05 * capsule.radius;
-        self.around.slide(
-            &mut capsule,
-            Vec3::NEG_Y * depth,
-            |_| true,
-            |&capsule, _| {
-                let near = (capsule.centre - self.capsule.centre).with_y(0.0).length() <= aside;
-                let descending = capsule.foot().y < foot - 4.0 * self.around.slop;
-                let mut there = *self;
-                there.capsule = capsule;
-                found = if near { there.footing(base, descending) } else { None };
-                near && found.is_none()
-            },
-        );
-        let footing = found.filter(|footing| footing.point.y >= lowest)?;
+    /// Sinks onto ground that is no lower than `min_height`. If there is none, the capsule stays where it is.
+    ///
+    /// The walk that this ends covered `distance`, and began with the foot at `start_height`.
+    fn snap_to_ground(
+        &mut self,
+        base: Option<Ground>,
+        start_height: f32,
+        min_height: f32,
+        distance: f32,
+    ) -> Option<Ground> {
+        let mut capsule = self.capsule;
+        let mut found = None;
+        let depth = capsule.foot().y - min_height + capsule.radius;
+        let max_drift = distance + SNAP_TOLERANCE * capsule.radius;
+        let look_for_ground = |&capsule: &Capsule, _: Hit| {
+            let is_near = (capsule.centre - self.capsule.centre).with_y(0.0).length() <= max_drift;
+            let descending = capsule.foot().y < start_height - 4.0 * self.surroundings.slop;
+            let mut lowered = *self;
+            lowered.capsule = capsule;
+            found = if is_near { lowered.find_ground(base, descending) } else { None };
+            is_near && found.is_none()
+        };
+        self.surroundings.slide(&mut capsule, Vec3::NEG_Y * depth, |_| true, look_for_ground);
+        let ground = found.filter(|ground| ground.point.y >= min_height)?;
         self.capsule = capsule;
-        Some(footing)
+        Some(ground)
     }
 
-    /// Rises by `height`, and says whether a ceiling stopped it.
+    /// Rises by `height`, sliding along overhangs. Returns whether something above stopped the capsule.
     pub fn rise(&mut self, height: f32) -> bool {
-        let (mut capsule, around) = (self.capsule, self.around);
-        let (mut touched, mut stopped) = (false, false);
-        around.slide(
-            &mut capsule,
-            Vec3::Y * height,
-            |_| true,
-            |_, touch| {
-                self.note(touch);
-                (touched, stopped) = (true, touch.gap.normal.y < CEILING);
-                !stopped
-            },
-        );
+        let surroundings = self.surroundings;
+        let mut capsule = self.capsule;
+        let mut hit_anything = false;
+        let mut hit_ceiling = false;
+        let until_ceiling = |_: &Capsule, hit: Hit| {
+            self.record_hit(hit);
+            hit_anything = true;
+            hit_ceiling = hit.gap.normal.y < CEILING_NORMAL_Y;
+            !hit_ceiling
+        };
+        surroundings.slide(&mut capsule, Vec3::Y * height, |_| true, until_ceiling);
         let gained = capsule.centre.y - self.capsule.centre.y;
         self.capsule = capsule;
-        stopped || (touched && gained < 0.1 * height)
+        hit_ceiling || (hit_anything && gained < 0.1 * height)
     }
 
-    /// Falls by `depth`, sliding off what is steep, and gives the ground that it lands on.
-    pub fn fall(&mut self, depth: f32) -> Option<Footing> {
-        let (mut capsule, around) = (self.capsule, self.around);
-        around.slide(
-            &mut capsule,
-            Vec3::NEG_Y * depth,
-            |_| true,
-            |_, touch| {
-                self.note(touch);
-                !self.is_walkable(touch.gap.normal)
-            },
-        );
+    /// Falls by `depth`, sliding off steep surfaces. Returns the ground that the capsule lands on.
+    pub fn fall(&mut self, depth: f32) -> Option<Ground> {
+        let surroundings = self.surroundings;
+        let mut capsule = self.capsule;
+        let until_walkable = |_: &Capsule, hit: Hit| {
+            self.record_hit(hit);
+            !self.is_walkable(hit.gap.normal)
+        };
+        surroundings.slide(&mut capsule, Vec3::NEG_Y * depth, |_| true, until_walkable);
         self.capsule = capsule;
-        self.footing(None, true)
+        self.find_ground(None, true)
     }
 
-    /// Changes its height with the feet in place, unless there is no room for that.
+    /// Changes the capsule's height and keeps its foot in place. Returns false, and changes nothing, if there is no
+    /// room.
     pub fn resize(&mut self, height: f32) -> bool {
-        let growth = 0.5 * height - self.capsule.radius - self.capsule.half;
-        let fits = growth <= 0.0 || self.around.sweep(&self.capsule, Vec3::Y * 2.0 * growth).is_none();
+        let half_growth = 0.5 * height - self.capsule.radius - self.capsule.half_length;
+        let fits = half_growth <= 0.0 || self.surroundings.sweep(&self.capsule, Vec3::Y * 2.0 * half_growth).is_none();
         if fits {
-            self.capsule.half = (self.capsule.half + growth).max(0.0);
-            self.capsule.centre.y += growth;
+            self.capsule.half_length = (self.capsule.half_length + half_growth).max(0.0);
+            self.capsule.centre.y += half_growth;
         }
         fits
     }

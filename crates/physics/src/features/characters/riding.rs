@@ -1,36 +1,63 @@
-//! What other bodies do to a character, and it to them: rides, pushes and kicks.
+//! How a character and the bodies around it move each other: platforms, conveyors, pushes and bumpers.
 
 use glam::{Quat, Vec3};
 
-use super::footing::{Footing, level};
-use super::gather::{Controller, Effect, Load, Moment};
+use super::controller::{BodyLoad, Controller, LoadKind};
+use super::frame::horizontal_direction;
+use super::gather::PoseTime;
+use super::ground::Ground;
 use super::mover::Mover;
-use crate::bodies::{Id, Node, Nodes};
-use crate::components::character_state::{Anchor, MOST_HITS};
-use crate::{BodyKind, Character, Transform, limits};
+use crate::bodies::{Id, Node};
+use crate::components::character_state::{Anchor, MAX_HITS};
+use crate::{BodyKind, Character, Collider, Transform, limits};
 
-/// What the ground does to a character in one step.
-pub(super) struct Ride {
+/// The ground that a character stands on as a step begins, and how that ground moves it during the step.
+pub(super) struct Platform {
     /// The ground's body.
-    pub holder: Id,
-    /// Where the ground will be, relative to where the character is.
-    pub footing: Footing,
-    pub shift: Vec3,
-    /// About up, in world space.
-    pub turn: Quat,
-    /// A conveyor's level velocity.
-    pub belt: Vec3,
+    pub body: Id,
+    /// The ground at the end of the step, relative to where the character is at its start.
+    pub ground: Ground,
+    /// How far the ground carries the character's foot.
+    pub translation: Vec3,
+    /// How far the ground rotates the character about its up axis, in world space.
+    pub rotation: Quat,
+    /// The horizontal part of the collider's `surface_velocity`.
+    pub conveyor_velocity: Vec3,
 }
 
-/// What a unit impulse along `way` at a point of a body adds to that point's speed. All are in world space.
-pub(super) fn give(node: &Node, point: Vec3, way: Vec3) -> f32 {
-    let (linear, angular) = node.response(way, Some(point), Vec3::ZERO);
-    let (linear, angular) = node.dynamic().map_or((linear, angular), |body| body.lock.constrain(linear, angular));
-    (linear + angular.cross(point - node.centre())).dot(way).max(0.0)
+impl Platform {
+    /// The velocity at which the platform carries the character, its conveyor included.
+    pub fn velocity(&self, dt: f32) -> Vec3 {
+        self.translation / dt + self.conveyor_velocity
+    }
+}
+
+/// The velocity with which a character pushes what it walks into, in its two parts.
+pub(super) struct PushVelocity {
+    /// From its walk and its launch.
+    pub own: Vec3,
+    /// From the platform that it stands on.
+    pub carried: Vec3,
+}
+
+/// The speed along a unit `direction` that a body's `point` gains from a unit impulse there, all in world space. It is
+/// zero for a body that is not dynamic.
+pub(super) fn inverse_mass_at(node: &Node, point: Vec3, direction: Vec3) -> f32 {
+    let (mut linear, mut angular) = node.response(direction, Some(point), Vec3::ZERO);
+    if let Some(body) = node.dynamic() {
+        (linear, angular) = body.lock.constrain(linear, angular);
+    }
+    (linear + angular.cross(point - node.centre())).dot(direction).max(0.0)
+}
+
+/// Whether the layers of a character and a collider let them collide.
+pub(super) fn layers_collide(character: &Character, collider: &Collider) -> bool {
+    collider.layers.intersects(character.collides_with) && collider.collides_with.intersects(character.layers)
 }
 
 impl Anchor {
-    fn turn_to(&self, pose: &Transform) -> Quat {
+    /// The rotation that takes the ground from the anchored pose to `pose`.
+    fn rotation_to(&self, pose: &Transform) -> Quat {
         if pose.rotation == self.rotation {
             Quat::IDENTITY
         } else {
@@ -38,114 +65,130 @@ impl Anchor {
         }
     }
 
-    /// How far a point that is fixed to the ground moves as that gets to `pose`.
-    fn shift_to(&self, pose: &Transform, point: Vec3) -> Vec3 {
-        let arm = point - self.position;
-        pose.position - self.position + (self.turn_to(pose) * arm - arm)
+    /// How far a point that is fixed to the ground moves as the ground goes from the anchored pose to `pose`.
+    fn displacement_to(&self, pose: &Transform, point: Vec3) -> Vec3 {
+        let offset = point - self.position;
+        pose.position - self.position + (self.rotation_to(pose) * offset - offset)
     }
 }
 
 impl Controller<'_> {
-    /// If an ancestor has moved the character since its last step, and its ground with it: where that put it.
-    pub(super) fn carried_by_parent(&self, id: Id, character: &Character, origin: Vec3) -> Option<Vec3> {
-        let left_at = character.state.position?;
-        let moves_now = |above: Id| self.bodies[above].moved_at == self.bodies.tick();
-        let Some(then) = character.state.anchor else {
-            return self.bodies.ancestors(id).any(moves_now).then_some(left_at);
-        };
-        let ground = self.bodies.get(then.id).filter(|node| node.serial == then.serial)?;
-        let holds_ground = |&above: &Id| above == then.id || self.bodies.ancestors(then.id).any(|other| other == above);
-        let common = self.bodies.ancestors(id).find(holds_ground)?;
-        let carried = left_at + then.shift_to(&ground.world, left_at);
-        // The ground may have moved by itself instead, while the game nudged the character.
-        let off = origin.distance(carried);
-        (off < origin.distance(left_at) && (moves_now(common) || off < 1e-3)).then_some(carried)
-    }
-
-    pub(super) fn anchor(&self, id: Id, moment: Moment) -> Anchor {
-        let pose = self.pose_at(id, moment);
+    /// Records the pose that the collider `id` has at `time`.
+    pub(super) fn anchor(&self, id: Id, time: PoseTime) -> Anchor {
+        let pose = self.pose_at(id, time);
         Anchor { id, serial: self.bodies[id].serial, position: pose.position, rotation: pose.rotation }
     }
 
-    /// How the ground has moved since the character, now centred on `origin`, last stood on it.
-    pub(super) fn ride(&self, character: &Character, origin: Vec3) -> Option<Ride> {
-        let (ground, then) = (character.state.ground?, character.state.anchor?);
-        let node = self.bodies.get(then.id).filter(|node| node.serial == then.serial)?;
-        let built = node.built.as_ref().filter(|built| {
-            let collider = &built.collider;
-            collider.layers.intersects(character.collides_with) && collider.collides_with.intersects(character.layers)
-        })?;
-        let now = self.pose_at(then.id, Moment::End(Some(built.holder)));
-        let (turn, foot) = (then.turn_to(&now), origin - self.frame.world(Vec3::Y * 0.5 * character.current_height()));
-        let shift_of = |point: Vec3| then.shift_to(&now, point);
-        let shift = shift_of(foot);
-        // Ground that was put somewhere else, and did not travel there, leaves its rider behind.
+    /// The anchor's node, unless it has been despawned.
+    fn anchored_node(&self, anchor: &Anchor) -> Option<&Node> {
+        self.bodies.get(anchor.id).filter(|node| node.serial == anchor.serial)
+    }
+
+    /// Where an ancestor has carried the character since its last step, if one has, along with any ground that it
+    /// stands on.
+    pub(super) fn position_carried_by_parent(&self, id: Id, character: &Character, origin: Vec3) -> Option<Vec3> {
+        let last_position = character.state.position?;
+        let moves_in_this_step = |node: Id| self.bodies[node].moved_at == self.bodies.tick();
+        let Some(anchor) = character.state.anchor else {
+            return self.bodies.ancestors(id).any(moves_in_this_step).then_some(last_position);
+        };
+        let ground = self.anchored_node(&anchor)?;
+        let is_over_ground =
+            |&node: &Id| node == anchor.id || self.bodies.ancestors(anchor.id).any(|other| other == node);
+        let common_ancestor = self.bodies.ancestors(id).find(is_over_ground)?;
+        let carried = last_position + anchor.displacement_to(&ground.world, last_position);
+        // The ground may instead have moved by itself, while the game nudged the character.
+        let error = origin.distance(carried);
+        let was_carried =
+            error < origin.distance(last_position) && (moves_in_this_step(common_ancestor) || error < 1e-3);
+        was_carried.then_some(carried)
+    }
+
+    /// The ground that the character stood on after its last step, and how it moves. `None` if there was none, or if it
+    /// has gone, been teleported away or tipped over.
+    pub(super) fn platform(&self, character: &Character, origin: Vec3) -> Option<Platform> {
+        let last_ground = character.state.ground?;
+        let anchor = character.state.anchor?;
+        let node = self.anchored_node(&anchor)?;
+        let built = node.built.as_ref().filter(|built| layers_collide(character, &built.collider))?;
+        let end_pose = self.pose_at(anchor.id, PoseTime::StepEnd { ridden: Some(built.holder) });
+        let rotation = anchor.rotation_to(&end_pose);
+        let foot = origin - self.frame.to_world(Vec3::Y * 0.5 * character.current_height());
+        let translation = anchor.displacement_to(&end_pose, foot);
+
+        // Ground that was teleported leaves its rider behind. A kinematic body's motion within the step is no teleport.
         let holder = &self.bodies[built.holder];
-        let glides = holder.kind() == Some(BodyKind::Kinematic);
-        let jump = if glides { then.shift_to(&node.world_before(self.bodies.tick()), foot) } else { shift };
-        let travel = holder.dynamic().map_or(0.0, |body| 2.0 * body.velocity.length() * self.bodies.dt());
-        if jump.length() > character.height + travel {
+        let teleport = if holder.kind() == Some(BodyKind::Kinematic) {
+            anchor.displacement_to(&node.world_before(self.bodies.tick()), foot)
+        } else {
+            translation
+        };
+        let max_travel = holder.dynamic().map_or(0.0, |body| 2.0 * body.velocity.length() * self.bodies.dt());
+        if teleport.length() > character.height + max_travel {
             return None;
         }
-        let normal = Some(self.frame.local(turn * ground.normal)).filter(|normal| normal.y > 0.01)?;
-        Some(Ride {
-            holder: built.holder,
-            footing: Footing {
-                triangle: ground.triangle,
-                id: then.id,
-                point: self.frame.local(ground.point - origin + shift_of(ground.point)),
-                normal,
-            },
-            shift: self.frame.local(shift),
-            turn: self.frame.twist(turn),
-            belt: self.frame.local(built.collider.surface_velocity).with_y(0.0),
+
+        let normal = self.frame.to_local(rotation * last_ground.normal);
+        let faces_up = normal.y > 0.01;
+        if !faces_up {
+            return None;
+        }
+        let point = last_ground.point - origin + anchor.displacement_to(&end_pose, last_ground.point);
+        Some(Platform {
+            body: built.holder,
+            ground: Ground { id: anchor.id, triangle: last_ground.triangle, point: self.frame.to_local(point), normal },
+            translation: self.frame.to_local(translation),
+            rotation: self.frame.twist(rotation),
+            conveyor_velocity: self.frame.to_local(built.collider.surface_velocity).with_y(0.0),
         })
     }
 
-    /// The velocity of a collider's surface at a point that is relative to `origin`.
+    /// The velocity of a collider's surface, its conveyor included, at a point that is relative to `origin`.
     pub(super) fn surface_velocity(&self, id: Id, origin: Vec3, point: Vec3) -> Vec3 {
         let Some(built) = &self.bodies[id].built else { return Vec3::ZERO };
-        self.frame
-            .local(self.bodies.velocity_at(id, origin + self.frame.world(point)) + built.collider.surface_velocity)
+        let body_velocity = self.bodies.velocity_at(id, origin + self.frame.to_world(point));
+        self.frame.to_local(body_velocity + built.collider.surface_velocity)
     }
 
-    /// Pushes the dynamic bodies that it ran into as hard as it takes to bring them to its velocity, up to `force`
-    /// each. That velocity is its `own` and what the ground has `given`. It cannot push what it has `stood_on`.
+    /// Pushes each dynamic body that the character ran into, with the force that would bring it to the character's
+    /// velocity, up to `max_force`. The bodies of the colliders in `stood_on` are not pushed.
     pub(super) fn push_bodies(
         &mut self,
         mover: &Mover<'_>,
         origin: Vec3,
-        (own, given): (Vec3, Vec3),
+        velocity: PushVelocity,
         stood_on: [Option<Id>; 2],
-        force: f32,
+        max_force: f32,
     ) {
-        let holder_of = |nodes: &Nodes, id: Id| nodes[id].built.as_ref().map(|built| built.holder);
-        let (ridden, mut pushed) = (stood_on.map(|ground| holder_of(self.bodies, ground?)), [None; MOST_HITS]);
-        let walls = mover.hits.iter().flatten().filter(|touch| touch.gap.normal.y.abs() < mover.least_up);
-        for (index, touch) in walls.enumerate() {
-            let Some(holder) = holder_of(self.bodies, touch.id).filter(|&holder| !ridden.contains(&Some(holder)))
-            else {
-                continue;
-            };
-            let node = &self.bodies[holder];
-            if node.dynamic().is_none() || pushed.contains(&Some(holder)) {
+        let bodies = self.bodies;
+        let body_of = |collider: Id| bodies[collider].built.as_ref().map(|built| built.holder);
+        let ridden = stood_on.map(|collider| body_of(collider?));
+        let mut pushed = [None; MAX_HITS];
+        for (index, hit) in mover.wall_hits().enumerate() {
+            let Some(body) = body_of(hit.id) else { continue };
+            let node = &bodies[body];
+            if node.dynamic().is_none() || ridden.contains(&Some(body)) || pushed.contains(&Some(body)) {
                 continue;
             }
-            // Level with the centre of mass, so that a crate slides or turns and is not tipped over.
-            let (way, height) = (-level(touch.gap.normal), self.frame.local(node.centre() - origin).y);
-            let (along, point) = (self.frame.world(way), origin + self.frame.world(touch.gap.point.with_y(height)));
-            let lacking = (own + given).dot(way) - self.bodies.velocity_at(holder, point).dot(along);
-            let give = give(node, point, along);
-            let strength = (lacking / (give * self.bodies.dt())).min(force).min(limits::FORCE);
-            if lacking > 0.0 && own.dot(way) > 0.0 && strength > 0.0 {
-                self.effects.push(Effect { body: holder, point, load: Load::Force(along * strength) });
-                pushed[index] = Some(holder);
+            // The push is at the height of the centre of mass, so that a crate slides or spins and does not tip over.
+            let height = self.frame.to_local(node.centre() - origin).y;
+            let point = origin + self.frame.to_world(hit.gap.point.with_y(height));
+            let direction = -horizontal_direction(hit.gap.normal);
+            let world_direction = self.frame.to_world(direction);
+
+            let body_speed = bodies.velocity_at(body, point).dot(world_direction);
+            let missing_speed = (velocity.own + velocity.carried).dot(direction) - body_speed;
+            let inverse_mass = inverse_mass_at(node, point, world_direction);
+            let force = (missing_speed / (inverse_mass * bodies.dt())).min(max_force).min(limits::FORCE);
+            if missing_speed > 0.0 && velocity.own.dot(direction) > 0.0 && force > 0.0 {
+                self.loads.push(BodyLoad { body, point, kind: LoadKind::Force(world_direction * force) });
+                pushed[index] = Some(body);
             }
         }
     }
 
-    /// Sends the character off a bumper.
-    pub(super) fn bounce(&self, character: &mut Character, id: Id, normal: Vec3) {
+    /// If the collider `id` has a `kick`, throws the character off along `normal` at no less than that speed.
+    pub(super) fn apply_kick(&self, character: &mut Character, id: Id, normal: Vec3) {
         if let Some(built) = self.bodies[id].built.as_ref().filter(|built| built.collider.kick > 0.0) {
             character.velocity += normal * (built.collider.kick - character.velocity.dot(normal)).max(0.0);
         }

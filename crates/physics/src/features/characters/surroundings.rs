@@ -1,160 +1,223 @@
-//! The solids around one character, and sweeps among them.
+//! The obstacles around one character, and sweeps and slides among them.
 //!
-//! Coordinates are relative to where the character began the step, so they are small wherever it is.
+//! Coordinates are relative to where the character began the step, so they are small however far it is from the origin.
 
 use glam::Vec3;
 
-use super::solid::{Capsule, Gap, Solid};
+use super::convex::{Capsule, Convex, Gap};
 use crate::Aabb;
 use crate::bodies::Id;
 
+/// The most Newton steps of one sweep against one obstacle. A few are usual.
+const MAX_SWEEP_ITERATIONS: usize = 24;
+/// The most surfaces that one slide is deflected by.
+const MAX_SLIDE_PLANES: usize = 4;
+
+/// One convex shape or one triangle of a collider.
 pub(super) struct Obstacle {
-    pub solid: Solid,
+    pub shape: Convex,
+    /// Around the shape and its margin.
     pub bounds: Aabb,
     /// The collider's node.
     pub id: Id,
+    /// The triangle's index in its mesh.
     pub triangle: Option<u32>,
-    /// The node of its body.
-    pub holder: Id,
-    pub dynamic: bool,
-    /// How far the character keeps away from it.
+    /// The node of the collider's body.
+    pub body: Id,
+    pub is_dynamic: bool,
+    /// How far the character keeps away from the shape, in metres.
     pub margin: f32,
-    /// For a one-way platform: its solid side, and the depth beyond which a character is on its way through.
-    pub one_way: Option<(Vec3, f32)>,
+    pub one_way: Option<OneWay>,
 }
 
-/// An obstacle that a capsule touches or is inside of.
+/// The solid side of a one-way platform.
 #[derive(Clone, Copy)]
-pub(super) struct Touch {
+pub(super) struct OneWay {
+    /// The unit normal of that side.
+    pub up: Vec3,
+    /// A character that overlaps the platform by more than this many metres is passing through it.
+    pub max_depth: f32,
+}
+
+/// Where a capsule touches or overlaps an obstacle.
+#[derive(Clone, Copy)]
+pub(super) struct Hit {
     pub gap: Gap,
+    /// The collider's node.
     pub id: Id,
     pub triangle: Option<u32>,
 }
 
+/// The first hit of a sweep.
+#[derive(Clone, Copy)]
+pub(super) struct SweepHit {
+    /// The fraction of the motion after which the capsule touches.
+    pub fraction: f32,
+    pub hit: Hit,
+}
+
 impl Obstacle {
+    /// The gap to the capsule, less the margin.
     #[inline]
     pub fn gap(&self, capsule: &Capsule) -> Gap {
-        let gap = self.solid.gap(capsule);
+        let gap = self.shape.gap(capsule);
         Gap { distance: gap.distance - self.margin, ..gap }
     }
 
-    fn is_solid_at(&self, gap: &Gap) -> bool {
-        self.one_way.is_none_or(|(up, depth)| gap.normal.dot(up) > 0.5 && gap.distance >= -depth)
+    fn hit(&self, gap: Gap) -> Hit {
+        Hit { gap, id: self.id, triangle: self.triangle }
     }
 
-    /// A cheap test that the capsule stays more than `clearance` away all through `motion`.
+    /// Whether the obstacle blocks a capsule at this gap. Only a one-way platform may not.
+    fn blocks_at(&self, gap: &Gap) -> bool {
+        self.one_way.is_none_or(|one_way| gap.normal.dot(one_way.up) > 0.5 && gap.distance >= -one_way.max_depth)
+    }
+
+    /// A cheap test for triangles: whether the capsule stays over `clearance` in front of the plane throughout
+    /// `motion`.
     #[inline]
-    fn is_clear(&self, capsule: &Capsule, motion: Vec3, clearance: f32) -> bool {
-        let Solid::Triangle { corners, normal } = &self.solid else { return false };
-        let height = normal.dot(capsule.centre - corners[0]);
-        height.min(height + normal.dot(motion)) - capsule.half * normal.y.abs() - capsule.radius > clearance
+    fn stays_clear(&self, capsule: &Capsule, motion: Vec3, clearance: f32) -> bool {
+        let Convex::Triangle { corners, normal } = &self.shape else { return false };
+        let start_height = normal.dot(capsule.centre - corners[0]);
+        let least_height = start_height.min(start_height + normal.dot(motion));
+        least_height - capsule.half_length * normal.y.abs() - capsule.radius > clearance
     }
 
-    /// The share of `motion` after which the capsule touches it, if that is below `before`. A graze that never gets
-    /// `slop` deep is no hit, and that is why the seams between flush solids do not exist for a character.
-    fn sweep(&self, capsule: &Capsule, motion: Vec3, before: f32, slop: f32) -> Option<(f32, Gap)> {
-        let (mut share, mut gap, mut first) = (0.0, self.gap(capsule), None);
-        let floor = gap.distance.min(0.0) - slop;
-        // The gap is a convex function of the share, so Newton's method nears each level from above and never passes it.
-        for _ in 0..24 {
+    /// Where the capsule first touches the obstacle along `motion`, if that is before `max_fraction`.
+    ///
+    /// A graze that never gets `slop` deep is no hit. That is why a character does not catch on the seams between
+    /// flush shapes.
+    fn sweep(&self, capsule: &Capsule, motion: Vec3, max_fraction: f32, slop: f32) -> Option<SweepHit> {
+        let mut fraction = 0.0;
+        let mut gap = self.gap(capsule);
+        let mut first_touch = None;
+        // The distance that the capsule must sink to for the touch to count as a hit.
+        let hit_distance = gap.distance.min(0.0) - slop;
+        // The distance is a convex function of the fraction, so Newton's method never overshoots its target. The target
+        // is zero until the first touch, and `hit_distance` after it.
+        for _ in 0..MAX_SWEEP_ITERATIONS {
             let closing = -gap.normal.dot(motion);
-            if closing <= 0.0 || gap.distance - closing * (1.0 - share) > floor {
+            if closing <= 0.0 || gap.distance - closing * (1.0 - fraction) > hit_distance {
                 return None;
             }
-            if gap.distance <= 0.25 * slop && first.is_none() {
-                first = Some((share, gap));
-                // Head on, no shape curves away in time.
+            if gap.distance <= 0.25 * slop && first_touch.is_none() {
+                first_touch = Some(SweepHit { fraction, hit: self.hit(gap) });
+                // Within 60° of head on, no shape curves away soon enough to make it a graze.
                 if closing * closing > 0.25 * motion.length_squared() {
                     break;
                 }
             }
-            if gap.distance <= floor + 0.25 * slop {
+            if gap.distance <= hit_distance + 0.25 * slop {
                 break;
             }
-            share += (gap.distance - if first.is_some() { floor } else { 0.0 }) / closing;
-            if first.is_none() && share >= before {
+            let target = if first_touch.is_some() { hit_distance } else { 0.0 };
+            fraction += (gap.distance - target) / closing;
+            if first_touch.is_none() && fraction >= max_fraction {
                 return None;
             }
-            gap = self.gap(&capsule.moved(motion * share));
+            gap = self.gap(&capsule.moved(motion * fraction));
         }
-        Some(first.unwrap_or((share, gap))).filter(|(share, gap)| *share < before && self.is_solid_at(gap))
+        let touch = first_touch.unwrap_or(SweepHit { fraction, hit: self.hit(gap) });
+        (touch.fraction < max_fraction && self.blocks_at(&touch.hit.gap)).then_some(touch)
     }
 }
 
+/// The obstacles that a character can reach in one step.
 #[derive(Default)]
 pub(super) struct Surroundings {
     pub obstacles: Vec<Obstacle>,
-    /// The depth of overlap that counts as none.
+    /// The depth of overlap that is ignored, in metres.
     pub slop: f32,
 }
 
 impl Surroundings {
-    /// The first obstacle that the capsule meets, and after what share of `motion`.
-    pub fn sweep(&self, capsule: &Capsule, motion: Vec3) -> Option<(f32, Touch)> {
-        self.sweep_among(capsule, motion, |_| true)
+    /// The first obstacle that the capsule hits along `motion`.
+    pub fn sweep(&self, capsule: &Capsule, motion: Vec3) -> Option<SweepHit> {
+        self.sweep_filtered(capsule, motion, |_| true)
     }
 
-    pub fn sweep_among(
+    /// The first obstacle that passes `filter` and that the capsule hits along `motion`.
+    pub fn sweep_filtered(
         &self,
         capsule: &Capsule,
         motion: Vec3,
-        admit: impl Fn(&Obstacle) -> bool,
-    ) -> Option<(f32, Touch)> {
+        filter: impl Fn(&Obstacle) -> bool,
+    ) -> Option<SweepHit> {
         let region = capsule.bounds().union(capsule.moved(motion).bounds());
-        let mut first: Option<(f32, Touch)> = None;
-        for obstacle in self.obstacles.iter().filter(|obstacle| obstacle.bounds.intersects(region) && admit(obstacle)) {
-            let before = first.map_or(1.0, |first| first.0);
-            if !obstacle.is_clear(capsule, motion * before, -0.5 * self.slop)
-                && let Some((share, gap)) = obstacle.sweep(capsule, motion, before, self.slop)
+        let mut first: Option<SweepHit> = None;
+        for obstacle in &self.obstacles {
+            if !obstacle.bounds.intersects(region) || !filter(obstacle) {
+                continue;
+            }
+            let max_fraction = first.map_or(1.0, |first| first.fraction);
+            if !obstacle.stays_clear(capsule, motion * max_fraction, -0.5 * self.slop)
+                && let Some(earlier) = obstacle.sweep(capsule, motion, max_fraction, self.slop)
             {
-                first = Some((share, Touch { gap, id: obstacle.id, triangle: obstacle.triangle }));
+                first = Some(earlier);
             }
         }
         first
     }
 
-    /// The obstacles that are no further than `distance`, which may be negative.
-    pub fn within(&self, capsule: Capsule, distance: f32) -> impl Iterator<Item = (&Obstacle, Touch)> {
+    /// The obstacles within `distance` of the capsule. A negative distance asks for overlaps at least that deep.
+    pub fn within(&self, capsule: Capsule, distance: f32) -> impl Iterator<Item = (&Obstacle, Hit)> {
         let region = capsule.bounds().grown(distance.max(0.0));
         self.obstacles.iter().filter_map(move |obstacle| {
-            let near = obstacle.bounds.intersects(region) && !obstacle.is_clear(&capsule, Vec3::ZERO, distance);
-            let gap = near.then(|| obstacle.gap(&capsule))?;
-            (gap.distance <= distance && obstacle.is_solid_at(&gap))
-                .then_some((obstacle, Touch { gap, id: obstacle.id, triangle: obstacle.triangle }))
+            if !obstacle.bounds.intersects(region) || obstacle.stays_clear(&capsule, Vec3::ZERO, distance) {
+                return None;
+            }
+            let gap = obstacle.gap(&capsule);
+            (gap.distance <= distance && obstacle.blocks_at(&gap)).then_some((obstacle, obstacle.hit(gap)))
         })
     }
 
-    /// Moves the capsule as far as it can slide, or until `goes_on` says to stop at a touch.
+    /// Moves the capsule by `motion`, sliding along the obstacles that pass `filter`.
+    ///
+    /// `on_hit` is called with the capsule at each hit, and returns whether the slide goes on.
     pub fn slide(
         &self,
         capsule: &mut Capsule,
-        mut wish: Vec3,
-        admit: impl Fn(&Obstacle) -> bool,
-        mut goes_on: impl FnMut(&Capsule, Touch) -> bool,
+        mut motion: Vec3,
+        filter: impl Fn(&Obstacle) -> bool,
+        mut on_hit: impl FnMut(&Capsule, Hit) -> bool,
     ) {
-        let (mut planes, mut motion) = ([Vec3::ZERO; 4], wish);
-        for count in 1..=planes.len() {
-            let Some((share, touch)) = self.sweep_among(capsule, motion, &admit) else {
+        let mut normals = [Vec3::ZERO; MAX_SLIDE_PLANES];
+        // What is left of the original motion. Each deflection starts from it, so deflections do not compound.
+        let mut remaining = motion;
+        for count in 1..=MAX_SLIDE_PLANES {
+            let Some(SweepHit { fraction, hit }) = self.sweep_filtered(capsule, motion, &filter) else {
                 capsule.centre += motion;
                 return;
             };
-            capsule.centre += motion * share;
-            wish *= 1.0 - share;
-            planes[count - 1] = touch.gap.normal;
-            motion = clip(wish, &planes[..count]);
-            if !goes_on(capsule, touch) || motion == Vec3::ZERO {
+            capsule.centre += motion * fraction;
+            remaining *= 1.0 - fraction;
+            normals[count - 1] = hit.gap.normal;
+            motion = clip_to_planes(remaining, &normals[..count]);
+            if !on_hit(capsule, hit) || motion == Vec3::ZERO {
                 return;
             }
         }
     }
 }
 
-/// The motion nearest to `wish` that goes into none of the planes with these normals.
-pub(super) fn clip(wish: Vec3, planes: &[Vec3]) -> Vec3 {
-    let is_free = |motion: &Vec3| planes.iter().all(|plane| plane.dot(*motion) >= -1e-4 * wish.length());
-    let along_one = planes.iter().map(|plane| wish - plane * plane.dot(wish).min(0.0));
-    let pairs = planes.iter().enumerate().flat_map(|(index, a)| planes[..index].iter().map(move |b| a.cross(*b)));
-    let along_two = pairs.filter_map(Vec3::try_normalize).map(|crease| crease * crease.dot(wish));
-    let longer = |a: Vec3, b: Vec3| if b.length_squared() > a.length_squared() { b } else { a };
-    along_one.chain(along_two).filter(is_free).fold(Vec3::ZERO, longer)
+/// The motion nearest to `desired` that goes into none of the planes with these normals.
+pub(super) fn clip_to_planes(desired: Vec3, normals: &[Vec3]) -> Vec3 {
+    let mut best = Vec3::ZERO;
+    let mut consider = |motion: Vec3| {
+        let is_free = normals.iter().all(|normal| normal.dot(motion) >= -1e-4 * desired.length());
+        if is_free && motion.length_squared() > best.length_squared() {
+            best = motion;
+        }
+    };
+    for normal in normals {
+        consider(desired - normal * normal.dot(desired).min(0.0));
+    }
+    for (index, a) in normals.iter().enumerate() {
+        for b in &normals[..index] {
+            if let Some(crease) = a.cross(*b).try_normalize() {
+                consider(crease * crease.dot(desired));
+            }
+        }
+    }
+    best
 }
