@@ -1,4 +1,4 @@
-//! Between glam's types and PhysX's, and between our ids and PhysX's user data.
+//! Conversions between glam's types and PhysX's, and between node ids and PhysX's user data.
 
 use std::ffi::c_void;
 
@@ -22,7 +22,7 @@ pub(super) fn px_quat(q: Quat) -> PxQuat {
     PxQuat { x: q.x, y: q.y, z: q.z, w: q.w }
 }
 
-/// The position and the unit rotation; the scale is ignored.
+/// Converts the position and the rotation, which must be normalized. The scale is ignored.
 #[inline]
 pub(super) fn px_pose(pose: &Transform) -> PxTransform {
     PxTransform { q: px_quat(pose.rotation), p: px_vec(pose.position) }
@@ -37,10 +37,12 @@ pub(super) fn aabb(bounds: PxBounds3) -> Aabb {
     Aabb { min: vec(bounds.minimum), max: vec(bounds.maximum) }
 }
 
+/// Stores an id in the `userData` pointer of a PhysX object. The pointer is never dereferenced.
 pub(super) fn user_data(id: u32) -> *mut c_void {
     std::ptr::without_provenance_mut(id as usize)
 }
 
+/// Reads back an id that [`user_data`] stored.
 #[inline]
 pub(super) fn id(user_data: *mut c_void) -> u32 {
     user_data.addr() as u32

@@ -1,4 +1,4 @@
-//! Meshes in the form that PhysX collides.
+//! Cooking: converts hulls and triangle meshes into the form that PhysX's collision detection uses.
 
 use std::ptr::NonNull;
 
@@ -12,41 +12,45 @@ use physx_sys::{
 
 use super::runtime::{Access, runtime, tolerances};
 
-/// A cooked hull. Shapes hold references of their own to it.
+/// A cooked convex hull. Each shape that uses it holds its own reference, so it may be dropped before them.
 pub(crate) struct ConvexMesh(pub(super) NonNull<PxConvexMesh>);
 
-/// Cooked triangles. Shapes hold references of their own to them.
+/// A cooked triangle mesh. Each shape that uses it holds its own reference, so it may be dropped before them.
 pub(crate) struct TriangleMesh(pub(super) NonNull<PxTriangleMesh>);
 
 // SAFETY: a cooked mesh never changes, and its reference count is atomic.
 unsafe impl Send for ConvexMesh {}
-// SAFETY: as above.
+// SAFETY: a cooked mesh never changes, and its reference count is atomic.
 unsafe impl Sync for ConvexMesh {}
-// SAFETY: as above.
+// SAFETY: a cooked mesh never changes, and its reference count is atomic.
 unsafe impl Send for TriangleMesh {}
-// SAFETY: as above.
+// SAFETY: a cooked mesh never changes, and its reference count is atomic.
 unsafe impl Sync for TriangleMesh {}
 
-fn point_at<T>(data: &mut PxBoundedData, items: &[T]) {
+/// Points a field of a descriptor at a slice, which must outlive the cooking.
+fn set_slice<T>(data: &mut PxBoundedData, items: &[T]) {
     data.stride = size_of::<T>() as u32;
     data.count = items.len() as u32;
     data.data = items.as_ptr().cast();
 }
 
-fn tools() -> Option<(PxCookingParams, *mut PxInsertionCallback)> {
+/// The default cooking parameters, and the callback that adds a cooked mesh to PhysX. `None` if PhysX would not start.
+fn cooking_context() -> Option<(PxCookingParams, *mut PxInsertionCallback)> {
     let physics = runtime()?.physics;
-    // SAFETY: the first only fills in defaults, and `physics` lives as long as the process.
+    // SAFETY: `PxCookingParams_new` only fills in defaults, and `physics` lives as long as the process.
     Some(unsafe { (PxCookingParams_new(&tolerances()), PxPhysics_getPhysicsInsertionCallback_mut(physics)) })
 }
 
 impl ConvexMesh {
-    /// The hull of 4 to 255 finite points about a unit across. `None` if it is too flat or has too many faces.
+    /// Cooks the hull of 4 to 255 finite points, which should span about one unit.
+    /// `None` if the hull is too flat or has too many faces.
     pub fn cook(points: &[Vec3]) -> Option<Self> {
-        let (mut params, insertion) = tools().filter(|_| (4..=255).contains(&points.len()))?;
+        let (mut params, insertion) = cooking_context().filter(|_| (4..=255).contains(&points.len()))?;
+        // PhysX's default tolerances are far coarser, and would drop a hull's small features.
         params.planeTolerance = 2e-5;
         params.areaTestEpsilon = 1e-9;
         let mut desc = PxConvexMeshDesc::new();
-        point_at(&mut desc.obj.points, points);
+        set_slice(&mut desc.obj.points, points);
         desc.obj.flags = PxConvexFlags::ComputeConvex;
         let mut result = PxConvexMeshCookingResult::Success;
         let _access = Access::take();
@@ -57,18 +61,18 @@ impl ConvexMesh {
 }
 
 impl TriangleMesh {
-    /// From finite points, and indices that are in range. `None` if no triangle has an area.
+    /// Cooks a mesh whose points are finite and whose indices are in range. `None` if no triangle has an area.
     pub fn cook(points: &[Vec3], triangles: &[[u32; 3]]) -> Option<Self> {
-        let (params, insertion) = tools().filter(|_| !triangles.is_empty())?;
+        let (params, insertion) = cooking_context().filter(|_| !triangles.is_empty())?;
         let mut desc = PxTriangleMeshDesc::new();
-        point_at(&mut desc.obj.points, points);
-        point_at(&mut desc.obj.triangles, triangles);
+        set_slice(&mut desc.obj.points, points);
+        set_slice(&mut desc.obj.triangles, triangles);
         if !desc.is_valid() {
             return None;
         }
         let mut result = PxTriangleMeshCookingResult::Success;
         let _access = Access::take();
-        // SAFETY: the descriptor points into the two lists, which are validated.
+        // SAFETY: the descriptor points at the two slices, which outlive the call and have been validated.
         NonNull::new(unsafe { phys_PxCreateTriangleMesh(&params, &desc.obj, insertion, &mut result) }).map(Self)
     }
 }
@@ -76,7 +80,7 @@ impl TriangleMesh {
 impl Drop for ConvexMesh {
     fn drop(&mut self) {
         let _access = Access::take();
-        // SAFETY: this gives up the one reference that cooking handed us.
+        // SAFETY: this gives up the one reference that cooking returned.
         unsafe { PxConvexMesh_release_mut(self.0.as_ptr()) }
     }
 }
@@ -84,7 +88,7 @@ impl Drop for ConvexMesh {
 impl Drop for TriangleMesh {
     fn drop(&mut self) {
         let _access = Access::take();
-        // SAFETY: this gives up the one reference that cooking handed us.
+        // SAFETY: this gives up the one reference that cooking returned.
         unsafe { PxTriangleMesh_release_mut(self.0.as_ptr()) }
     }
 }

@@ -1,26 +1,29 @@
-//! Tells why a program that was built for AVX2 cannot run, where it would die of an illegal instruction.
+//! Ends a program that was built for AVX2 with a clear message if the CPU has none.
+//! Without this check, the program would die of an illegal instruction.
 
 const MESSAGE: &str = "This program was built for a CPU with AVX2, and this one has none. Build it again without \
                        x86-64-v3; in a checkout of Topple, that is set in .cargo/config.toml.\n";
-static TEXT: [u8; MESSAGE.len()] = *MESSAGE.as_bytes().first_chunk().unwrap();
+/// The message at an address that the assembly can name.
+static MESSAGE_BYTES: [u8; MESSAGE.len()] = *MESSAGE.as_bytes().first_chunk().unwrap();
 
-/// It runs before PhysX's static constructors, which may use AVX2 already.
+/// Registers the check to run before PhysX's static constructors, which may already use AVX2.
 #[used]
 #[unsafe(link_section = ".init_array.00001")]
-static CHECK: extern "C" fn() = check;
+static RUN_AT_START: extern "C" fn() = require_avx2;
 
-/// In assembly, since the compiler may use the very instructions that are missing.
-// SAFETY: it restores rbx, the one register that it changes and that a caller keeps, and returns or ends the process.
+/// Written in assembly, since compiled code might itself use the missing instructions.
+// SAFETY: rbx is the only callee-saved register that this changes, and it is restored before the return.
 #[unsafe(naked)]
-extern "C" fn check() {
+extern "C" fn require_avx2() {
     std::arch::naked_asm!(
         "push rbx",
-        // AVX, and a kernel that saves its registers.
+        // Leaf 1, ECX bits 27 and 28: the kernel has enabled XSAVE, and the CPU has AVX.
         "mov eax, 1",
         "cpuid",
         "not ecx",
         "test ecx, 0x18000000",
         "jnz 2f",
+        // Leaf 7, EBX bit 5: the CPU has AVX2.
         "mov eax, 7",
         "xor ecx, ecx",
         "cpuid",
@@ -28,7 +31,7 @@ extern "C" fn check() {
         "jz 2f",
         "pop rbx",
         "ret",
-        // write(2, TEXT, length), then exit_group(2).
+        // write(2, MESSAGE_BYTES, length), then exit_group(2).
         "2:",
         "mov eax, 1",
         "mov edi, 2",
@@ -37,7 +40,7 @@ extern "C" fn check() {
         "syscall",
         "mov eax, 231",
         "syscall",
-        text = sym TEXT,
+        text = sym MESSAGE_BYTES,
         length = const MESSAGE.len(),
     )
 }

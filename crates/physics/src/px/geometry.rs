@@ -1,4 +1,4 @@
-//! PhysX's geometries, and tests between two of them that need no scene.
+//! PhysX's geometries, and the queries on them that need no scene.
 
 use std::f32::consts::FRAC_PI_2;
 use std::marker::PhantomData;
@@ -12,10 +12,10 @@ use super::convert::{aabb, pose, px_pose, px_quat, px_vec, vec};
 use super::{ConvexMesh, TriangleMesh};
 use crate::{Aabb, Transform};
 
-/// A geometry, with the turn and shift that put it right in its owner's frame.
+/// A PhysX geometry, with its pose in its owner's frame. It borrows any cooked mesh that it uses.
 pub(crate) struct Geometry<'a> {
     raw: Raw,
-    local: Transform,
+    local_pose: Transform,
     cooked: PhantomData<&'a ()>,
 }
 
@@ -27,7 +27,7 @@ enum Raw {
     Triangles(PxTriangleMeshGeometry),
 }
 
-/// A geometry somewhere in the world.
+/// A borrowed geometry with a pose in world space.
 #[derive(Clone, Copy)]
 pub(crate) struct Solid<'a> {
     pub(super) geometry: *const PxGeometry,
@@ -35,18 +35,21 @@ pub(crate) struct Solid<'a> {
     pub(super) owner: PhantomData<&'a ()>,
 }
 
-/// Where a cast, or a search for the nearest point, met a surface.
+/// The point of a surface that a ray, a sweep or a search for the nearest point has found.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Touch {
+    /// In metres, from the start of the cast or from the point of the search.
     pub distance: f32,
     pub point: Vec3,
-    /// Out of the surface that was met.
+    /// Points out of the surface that was hit.
     pub normal: Vec3,
-    /// Its index in the mesh as that was given, if the surface is triangles.
+    /// If the surface is a triangle mesh, the triangle's index in the mesh before cooking.
     pub triangle: Option<u32>,
 }
 
+/// Has a query set the CPU's floating-point modes as PhysX needs them, and restore them afterwards.
 pub(super) const GUARD: PxGeometryQueryFlags = PxGeometryQueryFlags::SimdGuard;
+/// The fields of a hit that PhysX is asked to fill in.
 pub(super) const HIT: PxHitFlags = PxHitFlags::Position.union(PxHitFlags::Normal).union(PxHitFlags::FaceIndex);
 
 fn mesh_scale(scale: Vec3) -> PxMeshScale {
@@ -57,66 +60,68 @@ fn mesh_scale(scale: Vec3) -> PxMeshScale {
 pub(crate) fn principal_axes(tensor: Mat3) -> (Quat, Vec3) {
     let [column0, column1, column2] = [tensor.x_axis, tensor.y_axis, tensor.z_axis].map(px_vec);
     let mut axes = px_quat(Quat::IDENTITY);
-    // SAFETY: a function of plain data, with a fixed number of rounds.
+    // SAFETY: the function takes only plain data, and runs a bounded number of iterations.
     let moments = unsafe { phys_PxDiagonalize(&PxMat33 { column0, column1, column2 }, &mut axes) };
     (Quat::from_xyzw(axes.x, axes.y, axes.z, axes.w), vec(moments))
 }
 
 impl<'a> Geometry<'a> {
     fn new(raw: Raw, rotation: Quat) -> Self {
-        Self { raw, local: Transform::IDENTITY.with_rotation(rotation), cooked: PhantomData }
+        Self { raw, local_pose: Transform::IDENTITY.with_rotation(rotation), cooked: PhantomData }
     }
 
-    pub fn cuboid(half: Vec3) -> Self {
-        // SAFETY: a constructor of plain data.
-        Self::new(Raw::Box(unsafe { PxBoxGeometry_new_1(px_vec(half)) }), Quat::IDENTITY)
+    pub fn cuboid(half_extents: Vec3) -> Self {
+        // SAFETY: the constructor only fills in plain data.
+        Self::new(Raw::Box(unsafe { PxBoxGeometry_new_1(px_vec(half_extents)) }), Quat::IDENTITY)
     }
 
     pub fn sphere(radius: f32) -> Self {
-        // SAFETY: a constructor of plain data.
+        // SAFETY: the constructor only fills in plain data.
         Self::new(Raw::Sphere(unsafe { PxSphereGeometry_new(radius) }), Quat::IDENTITY)
     }
 
-    /// Along Y, with `half` from the middle to the centre of each cap. PhysX's own lies along X.
-    pub fn capsule(radius: f32, half: f32) -> Self {
-        if half <= radius * 1e-5 {
+    /// A capsule along Y. `half_height` is the distance from its middle to the centre of each cap.
+    pub fn capsule(radius: f32, half_height: f32) -> Self {
+        if half_height <= radius * 1e-5 {
             return Self::sphere(radius);
         }
-        // SAFETY: a constructor of plain data.
-        Self::new(Raw::Capsule(unsafe { PxCapsuleGeometry_new(radius, half) }), Quat::from_rotation_z(FRAC_PI_2))
+        // SAFETY: the constructor only fills in plain data.
+        let raw = unsafe { PxCapsuleGeometry_new(radius, half_height) };
+        // PhysX's capsule lies along X.
+        Self::new(Raw::Capsule(raw), Quat::from_rotation_z(FRAC_PI_2))
     }
 
-    /// Scaled by a positive `scale`, then turned.
+    /// A convex hull that is scaled by a positive `scale`, and then rotated.
     pub fn convex(mesh: &'a ConvexMesh, scale: Vec3, rotation: Quat) -> Self {
         let flags = PxConvexMeshGeometryFlags::TightBounds;
-        // SAFETY: a constructor of plain data; `'a` keeps the mesh alive.
-        Self::new(
-            Raw::Convex(unsafe { PxConvexMeshGeometry_new(mesh.0.as_ptr(), &mesh_scale(scale), flags) }),
-            rotation,
-        )
+        // SAFETY: the constructor only fills in plain data, and `'a` keeps the mesh alive.
+        let raw = unsafe { PxConvexMeshGeometry_new(mesh.0.as_ptr(), &mesh_scale(scale), flags) };
+        Self::new(Raw::Convex(raw), rotation)
     }
 
-    /// PhysX turns the winding over where `scale` mirrors.
+    /// A scaled triangle mesh. If `scale` mirrors the mesh, PhysX reverses the winding to match.
     pub fn triangles(mesh: &'a TriangleMesh, scale: Vec3) -> Self {
-        // SAFETY: a constructor of plain data; `'a` keeps the mesh alive.
+        // SAFETY: the constructor only fills in plain data, and `'a` keeps the mesh alive.
         let raw =
             unsafe { PxTriangleMeshGeometry_new(mesh.0.as_ptr(), &mesh_scale(scale), PxMeshGeometryFlags::empty()) };
         Self::new(Raw::Triangles(raw), Quat::IDENTITY)
     }
 
+    /// Rotates the geometry about its owner's origin.
     pub fn turned(mut self, rotation: Quat) -> Self {
         if rotation != Quat::IDENTITY {
-            self.local = Transform::IDENTITY.with_rotation(rotation) * self.local;
+            self.local_pose = Transform::IDENTITY.with_rotation(rotation) * self.local_pose;
         }
         self
     }
 
+    /// Translates the geometry in its owner's frame.
     pub fn shifted(mut self, offset: Vec3) -> Self {
-        self.local.position += offset;
+        self.local_pose.position += offset;
         self
     }
 
-    /// Placed in a frame, whose scale is ignored.
+    /// The geometry in world space, for an owner at `frame`. The frame's scale is ignored.
     pub fn at(&self, frame: &Transform) -> Solid<'_> {
         let geometry = match &self.raw {
             Raw::Box(raw) => from_ref(raw).cast(),
@@ -125,15 +130,15 @@ impl<'a> Geometry<'a> {
             Raw::Convex(raw) => from_ref(raw).cast(),
             Raw::Triangles(raw) => from_ref(raw).cast(),
         };
-        Solid { geometry, pose: px_pose(&(frame.rigid() * self.local)), owner: PhantomData }
+        Solid { geometry, pose: px_pose(&(frame.rigid() * self.local_pose)), owner: PhantomData }
     }
 }
 
-// In each method below, both geometries are alive for their lifetimes, and the results are plain data for which
-// zero is a valid value. Only `self` may be a triangle mesh: PhysX reports an error if the other is.
+// Only `self` may be a triangle mesh in these queries. PhysX reports an error if the other geometry is one.
 impl Solid<'_> {
+    /// The bounding box in world space.
     pub fn bounds(&self) -> Aabb {
-        // SAFETY: see above.
+        // SAFETY: the geometry is alive, and all zeros are valid bounds.
         unsafe {
             let mut bounds = zeroed();
             PxGeometryQuery_computeGeomBounds(&mut bounds, self.geometry, &self.pose, 0.0, 1.0, GUARD);
@@ -141,64 +146,66 @@ impl Solid<'_> {
         }
     }
 
+    /// The pose in world space.
     pub fn frame(&self) -> Transform {
         pose(self.pose)
     }
 
-    /// Whether both are one shape's geometry, wherever each is placed.
+    /// Whether the two borrow the very same geometry, whatever their poses.
     pub fn is_shape_of(&self, other: &Solid<'_>) -> bool {
         std::ptr::eq(self.geometry, other.geometry)
     }
 
-    /// Of a convex solid: its centroid, and its inertia about that for each kilogram.
+    /// The centroid of a convex solid, and its inertia tensor about the centroid for each kilogram, in world space.
     pub fn mass_distribution(&self) -> (Vec3, Mat3) {
-        // SAFETY: see above.
-        let (unit, frame) = (unsafe { PxMassProperties_new_2(self.geometry) }, self.frame());
-        let (PxMat33 { column0, column1, column2 }, turn) = (unit.inertiaTensor, Mat3::from_quat(frame.rotation));
-        let tensor = Mat3::from_cols(vec(column0), vec(column1), vec(column2)) / unit.mass;
-        (frame.transform_point(vec(unit.centerOfMass)), turn * tensor * turn.transpose())
+        // SAFETY: the geometry is alive.
+        let at_unit_density = unsafe { PxMassProperties_new_2(self.geometry) };
+        let PxMat33 { column0, column1, column2 } = at_unit_density.inertiaTensor;
+        let local_tensor = Mat3::from_cols(vec(column0), vec(column1), vec(column2)) / at_unit_density.mass;
+        let frame = self.frame();
+        let rotation = Mat3::from_quat(frame.rotation);
+        (frame.transform_point(vec(at_unit_density.centerOfMass)), rotation * local_tensor * rotation.transpose())
     }
 
     pub fn overlaps(&self, convex: &Solid<'_>) -> bool {
-        // SAFETY: see above.
+        // SAFETY: both geometries are alive.
         unsafe { PxGeometryQuery_overlap(convex.geometry, &convex.pose, self.geometry, &self.pose, GUARD, null_mut()) }
     }
 
-    /// Where a ray with a unit `direction` meets this. One that starts inside meets it at distance 0.
-    pub fn ray(&self, origin: Vec3, direction: Vec3, reach: f32) -> Option<Touch> {
-        // SAFETY: see above; there is room for the one hit that is asked for.
+    /// Casts a ray with a unit `direction` at this solid. A ray that starts inside hits at distance 0.
+    pub fn ray(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Option<Touch> {
+        // SAFETY: the geometry is alive, all zeros are a valid hit, and only one hit is asked for.
         unsafe {
             let mut hit: PxGeomRaycastHit = zeroed();
-            let (from, along, stride) = (px_vec(origin), px_vec(direction), size_of::<PxGeomRaycastHit>() as u32);
-            let hits = PxGeometryQuery_raycast(
-                &from,
-                &along,
+            let hit_count = PxGeometryQuery_raycast(
+                &px_vec(origin),
+                &px_vec(direction),
                 self.geometry,
                 &self.pose,
-                reach,
+                max_distance,
                 HIT,
                 1,
                 &mut hit,
-                stride,
+                size_of::<PxGeomRaycastHit>() as u32,
                 GUARD,
                 null_mut(),
             );
-            (hits > 0).then(|| {
-                Touch::new(hit.distance, hit.position, hit.normal, origin, direction).on(self.geometry, hit.faceIndex)
-            })
+            if hit_count == 0 {
+                return None;
+            }
+            Some(Touch::new(hit.distance, hit.position, hit.normal, origin, direction).on(self.geometry, hit.faceIndex))
         }
     }
 
-    /// Where `convex`, moved along a unit `direction`, meets this. An overlap at the start is met at distance 0.
-    pub fn sweep(&self, convex: &Solid<'_>, direction: Vec3, reach: f32) -> Option<Touch> {
-        // SAFETY: see above.
+    /// Sweeps `convex` along a unit `direction` at this solid. An overlap at the start is a hit at distance 0.
+    pub fn sweep(&self, convex: &Solid<'_>, direction: Vec3, max_distance: f32) -> Option<Touch> {
+        // SAFETY: both geometries are alive, and all zeros are a valid hit.
         unsafe {
             let mut hit: PxGeomSweepHit = zeroed();
-            let (along, moving) = (px_vec(direction), convex.geometry);
-            PxGeometryQuery_sweep(
-                &along,
-                reach,
-                moving,
+            let has_hit = PxGeometryQuery_sweep(
+                &px_vec(direction),
+                max_distance,
+                convex.geometry,
                 &convex.pose,
                 self.geometry,
                 &self.pose,
@@ -207,49 +214,55 @@ impl Solid<'_> {
                 0.0,
                 GUARD,
                 null_mut(),
-            )
-            .then(|| {
-                Touch::new(hit.distance, hit.position, hit.normal, vec(convex.pose.p), direction)
-                    .on(self.geometry, hit.faceIndex)
-            })
+            );
+            if !has_hit {
+                return None;
+            }
+            let start = vec(convex.pose.p);
+            Some(Touch::new(hit.distance, hit.position, hit.normal, start, direction).on(self.geometry, hit.faceIndex))
         }
     }
 
-    /// The unit direction and the distance by which `convex` must move to get out of this.
+    /// The unit direction and the distance by which `convex` must move to stop overlapping this solid.
     pub fn penetration(&self, convex: &Solid<'_>) -> Option<(Vec3, f32)> {
-        let (mut direction, mut depth) = (px_vec(Vec3::ZERO), 0.0);
-        // SAFETY: see above.
-        let inside = unsafe {
-            let (moving, from) = (convex.geometry, &convex.pose);
+        let mut direction = px_vec(Vec3::ZERO);
+        let mut depth = 0.0;
+        // SAFETY: both geometries are alive.
+        let overlaps = unsafe {
             PxGeometryQuery_computePenetration(
                 &mut direction,
                 &mut depth,
-                moving,
-                from,
+                convex.geometry,
+                &convex.pose,
                 self.geometry,
                 &self.pose,
                 GUARD,
             )
         };
-        (inside && vec(direction).is_finite() && depth.is_finite()).then(|| (vec(direction), depth))
+        let direction = vec(direction);
+        (overlaps && direction.is_finite() && depth.is_finite()).then_some((direction, depth))
     }
 
-    /// The point of this that is nearest to `point`. Inside, that is `point` itself, with no normal.
+    /// The point of this solid that is nearest to `point`. A point inside is its own nearest, with no normal.
     pub fn nearest(&self, point: Vec3) -> Option<Touch> {
-        let (mut closest, mut triangle) = (px_vec(point), 0);
-        // SAFETY: see above.
-        let squared = unsafe {
+        let mut closest = px_vec(point);
+        let mut triangle = 0;
+        // SAFETY: the geometry is alive.
+        let squared_distance = unsafe {
             PxGeometryQuery_pointDistance(&px_vec(point), self.geometry, &self.pose, &mut closest, &mut triangle, GUARD)
         };
-        let closest = if squared > 0.0 { vec(closest) } else { point };
-        // Measured anew, since PhysX gives that of a triangle mesh in the mesh's unscaled space.
-        // SAFETY: see above.
-        (squared >= 0.0).then(|| unsafe { Touch::near(point, closest).on(self.geometry, triangle) })
+        let closest = if squared_distance > 0.0 { vec(closest) } else { point };
+        // The distance is measured again, since for a triangle mesh PhysX gives it in the mesh's unscaled space.
+        let touch = Touch::near(point, closest);
+        // A negative result means that PhysX does not support the geometry.
+        // SAFETY: the geometry is alive.
+        (squared_distance >= 0.0).then(|| unsafe { touch.on(self.geometry, triangle) })
     }
 }
 
 impl Touch {
-    /// PhysX gives no point for a cast that starts inside.
+    /// The hit of a cast from `start` along `direction`.
+    /// PhysX gives no point for a cast that starts inside, so `start` stands in for it.
     pub(super) fn new(distance: f32, point: PxVec3, normal: PxVec3, start: Vec3, direction: Vec3) -> Self {
         if distance <= 0.0 {
             return Self { distance: 0.0, point: start, normal: -direction, triangle: None };
@@ -257,35 +270,39 @@ impl Touch {
         Self { distance, point: vec(point), normal: vec(normal), triangle: None }
     }
 
-    /// Of a surface whose nearest point to `point` is `closest`.
+    /// The result of a search from `point`, which has found `closest` on a surface.
     pub fn near(point: Vec3, closest: Vec3) -> Self {
         let normal = (point - closest).normalize_or_zero();
         Self { distance: point.distance(closest), point: closest, normal, triangle: None }
     }
 
+    /// Fills in `triangle`, from the geometry that was hit and PhysX's index of the face.
+    ///
     /// # Safety
     /// The geometry must be alive.
     #[inline]
     pub(super) unsafe fn on(self, geometry: *const PxGeometry, face: u32) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that the geometry is alive.
         Self { triangle: unsafe { given_index(geometry, face) }, ..self }
     }
 }
 
-/// The index that a triangle had before cooking put them in another order. `None` for any other geometry.
+/// The index that a triangle had before cooking reordered the mesh. `None` if the geometry is not a triangle mesh.
 ///
 /// # Safety
 /// The geometry must be alive.
 #[inline]
 pub(super) unsafe fn given_index(geometry: *const PxGeometry, face: u32) -> Option<u32> {
-    // SAFETY: the caller's promise. The cast follows the type, and the table has an entry for each triangle.
+    // SAFETY: the geometry is alive and its type is checked. The remap table has an entry for each triangle.
     unsafe {
         if PxGeometry_getType(geometry) != PxGeometryType::Trianglemesh {
             return None;
         }
         let mesh = (*geometry.cast::<PxTriangleMeshGeometry>()).triangleMesh;
-        let table = PxTriangleMesh_getTrianglesRemap(mesh);
-        (face < PxTriangleMesh_getNbTriangles(mesh))
-            .then(|| if table.is_null() { face } else { *table.add(face as usize) })
+        if face >= PxTriangleMesh_getNbTriangles(mesh) {
+            return None;
+        }
+        let remap = PxTriangleMesh_getTrianglesRemap(mesh);
+        Some(if remap.is_null() { face } else { *remap.add(face as usize) })
     }
 }

@@ -1,4 +1,4 @@
-//! The contact points of a pair of shapes, before the solver sees them.
+//! Contact modification: reads and edits the contact points of a pair of shapes before the solver sees them.
 
 use std::marker::PhantomData;
 
@@ -9,51 +9,54 @@ use super::Solid;
 use super::convert::{px_vec, vec};
 use super::shape::collider_id;
 
+/// The contact points between two shapes, for the length of PhysX's contact modification callback.
 pub(crate) struct Patch<'a> {
+    /// The id of the first shape's collider.
     pub a: u32,
+    /// The id of the second shape's collider.
     pub b: u32,
-    /// Whether it comes from CCD's sweep, with no depth.
+    /// Whether the points come from a CCD sweep. Such points have no depth.
     pub swept: bool,
     pair: &'a mut PxContactModifyPair,
 }
 
+/// One contact point, in world space.
 #[derive(Clone, Copy)]
 pub(crate) struct Point {
-    /// On one surface or the other.
+    /// Lies on the surface of one of the two shapes.
     pub position: Vec3,
-    /// From `a` to `b`.
+    /// Points from `a` to `b`.
     pub normal: Vec3,
-    /// Below zero for an overlap.
+    /// The distance between the surfaces, in metres. It is negative for an overlap.
     pub separation: f32,
 }
 
-// In each method below the pair is PhysX's own for the length of the callback, and the index is below its size.
 impl<'a> Patch<'a> {
     /// # Safety
     /// The pair must be one that PhysX has passed to a callback which is still running.
     pub(super) unsafe fn new(pair: &'a mut PxContactModifyPair, swept: bool) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that the pair's shapes and actors are alive.
         let [a, b] = [0, 1].map(|side| unsafe { collider_id(pair.shape[side], pair.actor[side]) });
         Self { a, b, swept, pair }
     }
 
-    /// The shape of `a` or of `b`, where it is going into the step.
+    /// The shape of `a` (side 0) or of `b` (side 1), at the pose that it has at the start of the step.
     pub fn solid(&self, side: usize) -> Solid<'a> {
-        // SAFETY: see above.
+        // SAFETY: the pair's shapes are alive while the callback runs.
         let geometry = unsafe { PxShape_getGeometry(self.pair.shape[side]) };
         Solid { geometry, pose: self.pair.transform[side], owner: PhantomData }
     }
 
-    fn size(&self) -> u32 {
-        // SAFETY: see above.
+    fn point_count(&self) -> u32 {
+        // SAFETY: the contact set is valid while the callback runs.
         unsafe { PxContactSet_size(&self.pair.contacts) }
     }
 
     fn point(&self, index: u32) -> Point {
         let contacts = &self.pair.contacts;
-        // SAFETY: see above.
+        // SAFETY: the contact set is valid while the callback runs, and the index is in range.
         unsafe {
-            // A sweep's normal points the other way from any other.
+            // PhysX's normal points from `a` to `b` after a sweep, and from `b` to `a` otherwise.
             let normal = vec(*PxContactSet_getNormal(contacts, index)) * if self.swept { 1.0 } else { -1.0 };
             let position = vec(*PxContactSet_getPoint(contacts, index));
             Point { position, normal, separation: PxContactSet_getSeparation(contacts, index) }
@@ -61,23 +64,24 @@ impl<'a> Patch<'a> {
     }
 
     pub fn points(&self) -> impl Iterator<Item = Point> {
-        (0..self.size()).map(|index| self.point(index))
+        (0..self.point_count()).map(|index| self.point(index))
     }
 
+    /// Has the solver ignore each point for which `keep` returns false.
     pub fn retain(&mut self, mut keep: impl FnMut(Point) -> bool) {
-        for index in 0..self.size() {
+        for index in 0..self.point_count() {
             if !keep(self.point(index)) {
-                // SAFETY: see above.
+                // SAFETY: the contact set is valid while the callback runs, and the index is in range.
                 unsafe { PxContactSet_ignore_mut(&mut self.pair.contacts, index) }
             }
         }
     }
 
-    /// Gives each point the position and the separation that `shift` has for it, if any.
-    pub fn shift(&mut self, mut shift: impl FnMut(Point) -> Option<(Vec3, f32)>) {
-        for index in 0..self.size() {
-            let Some((position, separation)) = shift(self.point(index)) else { continue };
-            // SAFETY: see above.
+    /// Gives each point the position and the separation that `replacement` returns for it. `None` leaves it as it is.
+    pub fn shift(&mut self, mut replacement: impl FnMut(Point) -> Option<(Vec3, f32)>) {
+        for index in 0..self.point_count() {
+            let Some((position, separation)) = replacement(self.point(index)) else { continue };
+            // SAFETY: the contact set is valid while the callback runs, and the index is in range.
             unsafe {
                 PxContactSet_setPoint_mut(&mut self.pair.contacts, index, &px_vec(position));
                 PxContactSet_setSeparation_mut(&mut self.pair.contacts, index, separation);
@@ -85,12 +89,12 @@ impl<'a> Patch<'a> {
         }
     }
 
-    /// Has friction bring `a` to this velocity relative to `b`, as far as it lies along the surface.
+    /// Has friction drive `a` to `velocity` relative to `b`, as on a conveyor. Only the tangential part counts.
     pub fn slide(&mut self, velocity: Vec3) {
-        for index in 0..self.size() {
-            let along = velocity.reject_from_normalized(self.point(index).normal);
-            // SAFETY: see above.
-            unsafe { PxContactSet_setTargetVelocity_mut(&mut self.pair.contacts, index, &px_vec(along)) }
+        for index in 0..self.point_count() {
+            let tangential = velocity.reject_from_normalized(self.point(index).normal);
+            // SAFETY: the contact set is valid while the callback runs, and the index is in range.
+            unsafe { PxContactSet_setTargetVelocity_mut(&mut self.pair.contacts, index, &px_vec(tangential)) }
         }
     }
 }

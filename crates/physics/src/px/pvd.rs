@@ -1,4 +1,4 @@
-//! The process's one connection to the PhysX Visual Debugger.
+//! The process's one connection to the PhysX Visual Debugger (PVD).
 
 use std::sync::atomic::Ordering;
 
@@ -8,11 +8,12 @@ use super::runtime::{Access, STREAMING, runtime};
 use super::transport::{outlet, transport};
 use crate::outlet::Outlet;
 
-/// Streams every scene of the process until it is dropped. Make and drop it while holding no [`Access`].
+/// A connection that streams every scene of the process until it is dropped.
+/// The thread that creates or drops it must not hold an [`Access`].
 pub(crate) struct PvdLink(());
 
 impl PvdLink {
-    /// `open` is called only if no other link exists.
+    /// Starts streaming to the outlet that `open` returns. If another link exists, this fails without calling `open`.
     pub fn connect(open: impl FnOnce() -> Result<Outlet, String>) -> Result<Self, String> {
         let pvd = runtime().map(|runtime| runtime.pvd).filter(|pvd| !pvd.is_null()).ok_or("PhysX has no PVD")?;
         let _access = Access::exclusive();
@@ -20,7 +21,7 @@ impl PvdLink {
             return Err("another system of this process has the one connection, which shows this scene too".to_owned());
         }
         *outlet() = Some(open()?);
-        // SAFETY: no other thread is in PhysX, and the transport lives for ever.
+        // SAFETY: no other thread is in PhysX, and the transport is static.
         if !unsafe { PxPvd_connect_mut(pvd, transport(), PxPvdInstrumentationFlags::Debug) } {
             *outlet() = None;
             return Err("PhysX refused the connection".to_owned());
@@ -29,7 +30,7 @@ impl PvdLink {
         Ok(Self(()))
     }
 
-    /// Sends on what has been written. The error says why the stream has ended.
+    /// Passes the buffered bytes to the sending thread. An error says why the stream has ended.
     pub fn flush(&mut self) -> Result<(), String> {
         outlet().as_mut().map_or(Ok(()), Outlet::flush)
     }
@@ -43,9 +44,9 @@ impl Drop for PvdLink {
             unsafe { PxPvd_disconnect_mut(runtime.pvd) };
         }
         STREAMING.store(false, Ordering::Relaxed);
-        let last = outlet().take();
-        // Other systems need not wait while the last bytes are sent.
+        let closing_outlet = outlet().take();
+        // The lock is released first, so that other systems need not wait while the last bytes are sent.
         drop(access);
-        drop(last);
+        drop(closing_outlet);
     }
 }

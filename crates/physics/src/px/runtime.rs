@@ -11,50 +11,58 @@ use physx_sys::*;
 
 use crate::Error;
 
-/// Made on first use and never released, so that systems and cooked meshes can be dropped in any order.
+/// PhysX's singletons.
+/// They are created on first use and never released, so that systems and cooked meshes can be dropped in any order.
 pub(super) struct Runtime {
     pub physics: *mut PxPhysics,
     pub pvd: *mut PxPvd,
 }
 
-// SAFETY: PxPhysics locks its own factories. What it does not lock is behind `objects` and `Access`.
+// SAFETY: PxPhysics locks its own factories. All that it does not lock is guarded by `objects` and `Access`.
 unsafe impl Send for Runtime {}
-// SAFETY: as above.
+// SAFETY: PxPhysics locks its own factories. All that it does not lock is guarded by `objects` and `Access`.
 unsafe impl Sync for Runtime {}
 
-/// `None` if PhysX would not start, which means that other code in the process has its foundation.
+/// Starts PhysX on the first call.
+/// `None` if it would not start, which means that other code in the process has already created a PxFoundation.
 pub(super) fn runtime() -> Option<&'static Runtime> {
     static RUNTIME: OnceLock<Option<Runtime>> = OnceLock::new();
     // SAFETY: this runs once, and each pointer is checked before it is used. The callbacks are never freed.
     let start = || unsafe {
         let version = version(5, 1, 3);
-        let errors = create_error_callback(report, null_mut());
-        let foundation = phys_PxCreateFoundation(version, create_alloc_callback(allocate, free, null_mut()), errors);
+        let error_callback = create_error_callback(log_error, null_mut());
+        let allocator = create_alloc_callback(allocate, free, null_mut());
+        let foundation = phys_PxCreateFoundation(version, allocator, error_callback);
         if foundation.is_null() {
             return None;
         }
         let pvd = phys_PxCreatePvd(foundation);
         let physics = phys_PxCreatePhysics(version, foundation, &tolerances(), false, pvd, null_mut());
-        (!physics.is_null() && phys_PxInitExtensions(physics, pvd)).then_some(Runtime { physics, pvd })
+        if physics.is_null() || !phys_PxInitExtensions(physics, pvd) {
+            return None;
+        }
+        Some(Runtime { physics, pvd })
     };
     RUNTIME.get_or_init(start).as_ref()
 }
 
+/// The error for when [`runtime`] returns `None`.
 pub(super) fn not_started() -> Error {
     Error::backend("it would not start; a process can hold only one copy of it")
 }
 
-/// For code that can only be reached once a scene exists.
+/// The PxPhysics singleton. This panics if PhysX has not started, so call it only once a scene exists.
 pub(super) fn physics() -> *mut PxPhysics {
     runtime().expect("a scene exists, so PhysX has started").physics
 }
 
-/// Objects of about a metre, at about 10 m/s.
+/// The scale that PhysX sets its tolerances by: objects about a metre in size, which move at about 10 m/s.
 pub(super) fn tolerances() -> PxTolerancesScale {
     PxTolerancesScale { length: 1.0, speed: 10.0 }
 }
 
-/// PhysX's own allocator. Where that fails PhysX would go on with a null pointer, so this ends the process as Rust does.
+/// Calls PhysX's default allocator.
+/// PhysX would go on with a null pointer after a failure, so this ends the process instead, as Rust's allocator does.
 unsafe extern "C" fn allocate(size: u64, _: *const c_void, _: *const c_void, _: u32, _: *const c_void) -> *mut c_void {
     // SAFETY: the default allocator is a static, and reads only the size.
     let memory = unsafe { PxDefaultAllocator_allocate_mut(get_default_allocator(), size as usize, null(), null(), 0) };
@@ -69,9 +77,9 @@ unsafe extern "C" fn free(memory: *const c_void, _: *const c_void) {
     unsafe { PxDefaultAllocator_deallocate_mut(get_default_allocator(), memory.cast_mut()) }
 }
 
-/// Stands in for PhysX's own error callback, which never returns from an abort.
-unsafe extern "C" fn report(code: PxErrorCode, message: *const i8, _file: *const i8, _line: u32, _: *const c_void) {
-    // SAFETY: PhysX passes a terminated string that lives through the call.
+/// Logs a message from PhysX. PhysX's default callback is not used, since it hangs on an error of the kind `Abort`.
+unsafe extern "C" fn log_error(code: PxErrorCode, message: *const i8, _file: *const i8, _line: u32, _: *const c_void) {
+    // SAFETY: PhysX passes a null-terminated string that lives through the call.
     let message = unsafe { CStr::from_ptr(message.cast()) }.to_string_lossy();
     match code {
         PxErrorCode::InvalidParameter
@@ -80,45 +88,50 @@ unsafe extern "C" fn report(code: PxErrorCode, message: *const i8, _file: *const
         | PxErrorCode::Abort => {
             tracing::error!("PhysX: {message}");
         }
-        // These include a hull that would not cook, which the caller then tries in another way.
+        // The other kinds include a hull that would not cook, which the caller retries in another way.
         _ => tracing::debug!("PhysX: {message}"),
     }
 }
 
-static GATE: RwLock<()> = RwLock::new(());
-/// Written only under the exclusive gate.
+/// The lock behind [`Access`].
+static ACCESS_LOCK: RwLock<()> = RwLock::new(());
+/// Whether PVD is connected. It is written only under an exclusive [`Access`].
 pub(super) static STREAMING: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    static INSIDE: Cell<bool> = const { Cell::new(false) };
+    /// Whether this thread holds `ACCESS_LOCK`.
+    static HOLDS_ACCESS: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Held around anything that changes PhysX. Threads share it, except while PVD streams: every change in the
-/// process then goes into one stream, so they take turns. It may be taken again by a thread that has it.
+/// A reentrant lock that is held around anything that changes PhysX.
+///
+/// Threads normally share it. While PVD streams it is exclusive, since every change in the process then goes into one
+/// stream. An `Access` that a thread takes while it already holds one has neither guard.
 pub(crate) struct Access {
     shared: Option<RwLockReadGuard<'static, ()>>,
     exclusive: Option<RwLockWriteGuard<'static, ()>>,
 }
 
 impl Access {
+    /// Waits for the lock, unless this thread already holds it.
     pub fn take() -> Self {
-        if INSIDE.get() {
+        if HOLDS_ACCESS.get() {
             return Self { shared: None, exclusive: None };
         }
-        let shared = GATE.read().unwrap_or_else(PoisonError::into_inner);
+        let shared = ACCESS_LOCK.read().unwrap_or_else(PoisonError::into_inner);
         if STREAMING.load(Ordering::Relaxed) {
             drop(shared);
             return Self::exclusive();
         }
-        INSIDE.set(true);
+        HOLDS_ACCESS.set(true);
         Self { shared: Some(shared), exclusive: None }
     }
 
-    /// The calling thread must not hold an `Access`.
+    /// Waits until no other thread holds the lock. The calling thread must not hold an `Access`.
     pub(super) fn exclusive() -> Self {
-        debug_assert!(!INSIDE.get());
-        let exclusive = GATE.write().unwrap_or_else(PoisonError::into_inner);
-        INSIDE.set(true);
+        debug_assert!(!HOLDS_ACCESS.get());
+        let exclusive = ACCESS_LOCK.write().unwrap_or_else(PoisonError::into_inner);
+        HOLDS_ACCESS.set(true);
         Self { shared: None, exclusive: Some(exclusive) }
     }
 }
@@ -126,12 +139,12 @@ impl Access {
 impl Drop for Access {
     fn drop(&mut self) {
         if self.shared.is_some() || self.exclusive.is_some() {
-            INSIDE.set(false);
+            HOLDS_ACCESS.set(false);
         }
     }
 }
 
-/// An [`Access`] that an owner's `Drop` takes, to hold while its fields are dropped.
+/// A field that takes an [`Access`] in its owner's `Drop`, and holds it while the fields before it are dropped.
 #[derive(Default)]
 pub(crate) struct LateAccess(Option<Access>);
 
@@ -139,7 +152,7 @@ pub(crate) struct LateAccess(Option<Access>);
 unsafe impl Send for LateAccess {}
 
 impl LateAccess {
-    /// Only for `Drop`.
+    /// Takes the lock. Call this only from the owner's `Drop`.
     pub fn hold(&mut self) {
         self.0 = Some(Access::take());
     }

@@ -1,4 +1,5 @@
-//! A second scene, which is never simulated, for the actors that nothing is near. Queries see both.
+//! The shelf: a query-only scene, which is never simulated, for the actors that no moving body is near.
+//! Queries search both the shelf and the simulated scene that owns it.
 
 use std::sync::Arc;
 
@@ -7,36 +8,58 @@ use physx_sys::*;
 use super::{Actor, ActorKind, Scene, SceneDesc, Workers};
 use crate::Error;
 
+/// The query-only scene.
 pub(crate) struct Shelf {
     pub(super) scene: Scene,
-    /// How many static and dynamic actors it had when each query tree was built.
-    built_for: [u32; 2],
+    /// How many static and how many dynamic actors the scene had when the query tree of each was last built.
+    counts_at_build: [u32; 2],
 }
 
 impl Shelf {
     pub fn new(workers: Arc<Workers>) -> Result<Box<Self>, Error> {
         let desc = SceneDesc { gravity: glam::Vec3::ZERO, pgs: false, bounce_threshold: 1.0 };
-        Ok(Box::new(Self { scene: Scene::new(&desc, workers)?, built_for: [0; 2] }))
+        Ok(Box::new(Self { scene: Scene::new(&desc, workers)?, counts_at_build: [0; 2] }))
+    }
+
+    /// Rebuilds each query tree whose actors have about doubled in number since it was built.
+    /// Nothing on the shelf moves, so only growth makes its trees worse.
+    fn rebuild_outgrown_trees(&mut self) {
+        let scene = self.scene.raw.as_ptr();
+        for (tree, kind) in [PxActorTypeFlags::RigidStatic, PxActorTypeFlags::RigidDynamic].into_iter().enumerate() {
+            // SAFETY: the scene is alive.
+            let count = unsafe { PxScene_getNbActors(scene, kind) };
+            if count > self.counts_at_build[tree] * 2 + 64 {
+                self.scene.flush();
+                // SAFETY: the scene is alive, is never simulated, and inherits singly from PxSceneQuerySystemBase.
+                unsafe { PxSceneQuerySystemBase_forceRebuildDynamicTree_mut(scene.cast(), tree as u32) };
+                self.counts_at_build[tree] = count;
+            }
+        }
     }
 }
 
 impl Actor {
+    /// Whether the actor is in the query-only scene.
     pub fn is_shelved(&self) -> bool {
         self.shelved
     }
 
-    /// For one whose scene has been released.
+    /// Call this when the actor's scene has been released.
     pub fn forget_scene(&mut self) {
         self.in_scene = false;
     }
 
-    /// PhysX makes no objects for the simulation of a shelved actor, and so has none to tidy up in a step that never
-    /// comes. The actor must be in no scene.
+    /// Turns the actor's simulation off for the shelf, or on again. The actor must be in no scene.
+    ///
+    /// With simulation off, PhysX creates no simulation objects for the actor. It would free those only in a step,
+    /// and the shelf is never stepped.
     fn set_shelved(&mut self, shelved: bool) {
-        (self.shelved, self.in_scene) = (shelved, false);
-        // SAFETY: the parts are alive, and inherit singly from PxActor.
-        self.parts()
-            .for_each(|part| unsafe { PxActor_setActorFlag_mut(part.cast(), PxActorFlag::DisableSimulation, shelved) });
+        self.shelved = shelved;
+        self.in_scene = false;
+        for part in self.parts() {
+            // SAFETY: the part is alive, and inherits singly from PxActor.
+            unsafe { PxActor_setActorFlag_mut(part.cast(), PxActorFlag::DisableSimulation, shelved) };
+        }
     }
 }
 
@@ -45,20 +68,21 @@ impl Scene {
         self.shelf.is_some()
     }
 
-    /// Gives the shelf that it had.
+    /// Sets or removes the scene's shelf, and returns the old one.
     pub fn replace_shelf(&mut self, shelf: Option<Box<Shelf>>) -> Option<Box<Shelf>> {
         std::mem::replace(&mut self.shelf, shelf)
     }
 
-    /// For queries against the shelf alone.
+    /// The shelf's own scene, for queries against the shelf alone.
     pub fn shelf(&self) -> Option<&Scene> {
         self.shelf.as_ref().map(|shelf| &shelf.scene)
     }
 
-    /// As [`Self::add`], for static actors and for dynamic ones that are to sleep. It needs a shelf.
+    /// Adds to the shelf each static or sleeping dynamic actor that `list` passes to its argument.
+    /// Kinematic actors, and those that are in a scene already, are skipped. With no shelf this does nothing.
     pub fn shelve(&mut self, list: impl FnOnce(&mut dyn FnMut(&mut Actor))) {
-        let Some(Shelf { scene, built_for }) = self.shelf.as_deref_mut() else { return };
-        scene.add(|add| {
+        let Some(shelf) = self.shelf.as_deref_mut() else { return };
+        shelf.scene.add(|add| {
             list(&mut |actor| {
                 if !actor.in_scene() && actor.kind() != ActorKind::Kinematic {
                     actor.set_shelved(true);
@@ -66,25 +90,16 @@ impl Scene {
                 }
             });
         });
-        // Nothing on it moves, so only growth wears its trees.
-        for (tree, kind) in [PxActorTypeFlags::RigidStatic, PxActorTypeFlags::RigidDynamic].into_iter().enumerate() {
-            // SAFETY: the scene is alive, is never simulated, and inherits singly from PxSceneQuerySystemBase.
-            unsafe {
-                let count = PxScene_getNbActors(scene.raw.as_ptr(), kind);
-                if count > built_for[tree] * 2 + 64 {
-                    scene.flush();
-                    PxSceneQuerySystemBase_forceRebuildDynamicTree_mut(scene.raw.as_ptr().cast(), tree as u32);
-                    built_for[tree] = count;
-                }
-            }
-        }
+        shelf.rebuild_outgrown_trees();
     }
 
-    /// Takes an actor off the shelf, if it is there, and into this scene. A dynamic one comes in asleep.
+    /// Moves an actor from the shelf into this scene, if it is on the shelf. A dynamic actor arrives asleep.
     pub fn unshelve(&mut self, actor: &mut Actor) {
         let Some(shelf) = self.shelf.as_ref().filter(|_| actor.shelved) else { return };
-        // SAFETY: a shelved actor's parts are in the shelf's scene, which is alive.
-        actor.parts().for_each(|part| unsafe { PxScene_removeActor_mut(shelf.scene.raw.as_ptr(), part.cast(), false) });
+        for part in actor.parts() {
+            // SAFETY: a shelved actor's parts are in the shelf's scene, which is alive.
+            unsafe { PxScene_removeActor_mut(shelf.scene.raw.as_ptr(), part.cast(), false) };
+        }
         actor.set_shelved(false);
         self.add(|add| add(actor));
         actor.sleep();

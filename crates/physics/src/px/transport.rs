@@ -1,4 +1,4 @@
-//! A PVD transport that cannot stall the step: PhysX writes to a buffer, and a thread of ours sends it on.
+//! A PVD transport that cannot stall the step: PhysX writes to a buffer, and another thread sends the bytes.
 
 use std::ptr::from_ref;
 use std::slice;
@@ -8,7 +8,7 @@ use physx_sys::PxPvdTransport;
 
 use crate::outlet::Outlet;
 
-/// Where the bytes go. With `None` they are dropped.
+/// Locks the outlet that PhysX writes to. While it is `None`, the bytes are dropped.
 pub(super) fn outlet() -> MutexGuard<'static, Option<Outlet>> {
     static OUTLET: Mutex<Option<Outlet>> = Mutex::new(None);
     OUTLET.lock().unwrap_or_else(PoisonError::into_inner)
@@ -16,7 +16,7 @@ pub(super) fn outlet() -> MutexGuard<'static, Option<Outlet>> {
 
 /// The virtual methods of PxPvdTransport, in order. PhysX never calls the destructor that follows them.
 #[repr(C)]
-struct Methods {
+struct TransportVtable {
     connect: extern "C" fn(&Transport) -> bool,
     disconnect: extern "C" fn(&Transport),
     is_connected: extern "C" fn(&Transport) -> bool,
@@ -24,27 +24,29 @@ struct Methods {
     lock: extern "C" fn(&Transport) -> &Transport,
     unlock: extern "C" fn(&Transport),
     flush: extern "C" fn(&Transport),
-    written: extern "C" fn(&Transport) -> u64,
+    bytes_written: extern "C" fn(&Transport) -> u64,
     release: extern "C" fn(&Transport),
 }
 
+/// Our implementation of PxPvdTransport. Its only state is the static [`outlet`].
 #[repr(C)]
-struct Transport(&'static Methods);
+struct Transport(&'static TransportVtable);
 
-/// Static, since PhysX keeps the pointer after it has disconnected.
-static TRANSPORT: Transport = Transport(&Methods {
+/// This is static because PhysX keeps the pointer after it has disconnected.
+static TRANSPORT: Transport = Transport(&TransportVtable {
     connect: is_connected,
-    disconnect: nothing,
+    disconnect: do_nothing,
     is_connected,
     write,
-    // While PVD streams, `Access` lets only one thread into PhysX.
-    lock: this,
-    unlock: nothing,
-    flush: nothing,
-    written,
-    release: nothing,
+    // No lock is needed: while PVD streams, `Access` lets only one thread into PhysX.
+    lock: return_self,
+    unlock: do_nothing,
+    flush: do_nothing,
+    bytes_written,
+    release: do_nothing,
 });
 
+/// The transport to pass to PhysX.
 pub(super) fn transport() -> *mut PxPvdTransport {
     from_ref(&TRANSPORT).cast_mut().cast()
 }
@@ -53,7 +55,7 @@ extern "C" fn is_connected(_: &Transport) -> bool {
     outlet().is_some()
 }
 
-/// Always succeeds: a lost viewer is noticed between steps, where PhysX can be told in good order.
+/// Always reports success. A lost viewer is noticed between steps, when PhysX can be disconnected safely.
 unsafe extern "C" fn write(_: &Transport, bytes: *const u8, length: u32) -> bool {
     if let Some(outlet) = outlet().as_mut().filter(|_| length > 0) {
         // SAFETY: PhysX passes `length` readable bytes.
@@ -62,12 +64,12 @@ unsafe extern "C" fn write(_: &Transport, bytes: *const u8, length: u32) -> bool
     true
 }
 
-extern "C" fn written(_: &Transport) -> u64 {
+extern "C" fn bytes_written(_: &Transport) -> u64 {
     outlet().as_ref().map_or(0, Outlet::written)
 }
 
-extern "C" fn this(transport: &Transport) -> &Transport {
+extern "C" fn return_self(transport: &Transport) -> &Transport {
     transport
 }
 
-extern "C" fn nothing(_: &Transport) {}
+extern "C" fn do_nothing(_: &Transport) {}

@@ -1,4 +1,4 @@
-//! The triangles of a mesh within a region.
+//! Finds the triangles of a mesh that overlap a box.
 
 use std::mem::zeroed;
 use std::ptr::null_mut;
@@ -12,56 +12,62 @@ use super::{Geometry, Solid};
 use crate::{Aabb, Transform};
 
 impl Solid<'_> {
-    /// Calls `visit` with the corners of each triangle that meets `region`, counter-clockwise from outside, in an
-    /// order that only the mesh decides. `found` is scratch space. A convex solid has no triangles.
-    pub fn triangles_in(&self, region: Aabb, found: &mut Vec<u32>, mut visit: impl FnMut([Vec3; 3])) {
-        self.numbered_triangles_in(region, found, |_, corners| visit(corners));
+    /// Calls `visit` with the corners of each triangle that overlaps `region`, counter-clockwise as seen from outside.
+    /// The order of the triangles depends only on the mesh. A convex solid has none.
+    pub fn triangles_in(&self, region: Aabb, scratch: &mut Vec<u32>, mut visit: impl FnMut([Vec3; 3])) {
+        self.numbered_triangles_in(region, scratch, |_, corners| visit(corners));
     }
 
-    /// The same, with each one's index in the mesh as it was given.
+    /// Visits the triangles that [`Self::triangles_in`] does, each with the index that it had before cooking.
     pub fn numbered_triangles_in(
         &self,
         region: Aabb,
-        found: &mut Vec<u32>,
+        scratch: &mut Vec<u32>,
         mut visit: impl FnMut(Option<u32>, [Vec3; 3]),
     ) {
-        // SAFETY: the geometry is alive for its lifetime.
-        if unsafe { PxGeometry_getType(self.geometry) } != PxGeometryType::Trianglemesh {
-            return;
+        for &index in self.find_triangles(region, scratch) {
+            // SAFETY: only a triangle mesh gives any indices, and they are in range. All zeros are a valid triangle.
+            let triangle = unsafe {
+                let mut triangle: PxTriangle = zeroed();
+                PxMeshQuery_getTriangle(self.geometry.cast(), &self.pose, index, &mut triangle, null_mut(), null_mut());
+                triangle
+            };
+            // SAFETY: the geometry is alive.
+            let original_index = unsafe { given_index(self.geometry, index) };
+            visit(original_index, triangle.verts.map(vec));
         }
-        let geometry = Geometry::cuboid((region.size() * 0.5).max(Vec3::splat(1e-6)));
-        let (region, mesh) = (geometry.at(&Transform::from_position(region.center())), self.geometry.cast());
-        found.resize(found.len().max(256), 0);
-        let count = loop {
-            let (mut overflow, room) = (false, found.len());
-            // SAFETY: `mesh` is a triangle mesh, as checked, and `found` has the room that PhysX is told of.
+    }
+
+    /// PhysX's indices of the triangles that overlap `region`. They are stored in `buffer`, which grows to fit.
+    fn find_triangles<'b>(&self, region: Aabb, buffer: &'b mut Vec<u32>) -> &'b [u32] {
+        // SAFETY: the geometry is alive.
+        if unsafe { PxGeometry_getType(self.geometry) } != PxGeometryType::Trianglemesh {
+            return &[];
+        }
+        let cuboid = Geometry::cuboid((region.size() * 0.5).max(Vec3::splat(1e-6)));
+        let query = cuboid.at(&Transform::from_position(region.center()));
+        buffer.resize(buffer.len().max(256), 0);
+        loop {
+            let capacity = buffer.len();
+            let mut overflow = false;
+            // SAFETY: the geometry is a triangle mesh, and `buffer` has room for `capacity` indices.
             let count = unsafe {
-                let (shape, pose, out) = (region.geometry, &region.pose, found.as_mut_ptr());
                 PxMeshQuery_findOverlapTriangleMesh(
-                    shape,
-                    pose,
-                    mesh,
+                    query.geometry,
+                    &query.pose,
+                    self.geometry.cast(),
                     &self.pose,
-                    out,
-                    room as u32,
+                    buffer.as_mut_ptr(),
+                    capacity as u32,
                     0,
                     &mut overflow,
                     GUARD,
                 )
-            };
-            if !overflow && (count as usize) < room {
-                break count as usize;
+            } as usize;
+            if !overflow && count < capacity {
+                return &buffer[..count];
             }
-            found.resize(4 * room, 0);
-        };
-        for &index in &found[..count] {
-            // SAFETY: the index is the mesh's own, and a triangle is plain data.
-            let (given, triangle) = unsafe {
-                let mut triangle: PxTriangle = zeroed();
-                PxMeshQuery_getTriangle(mesh, &self.pose, index, &mut triangle, null_mut(), null_mut());
-                (given_index(self.geometry, index), triangle)
-            };
-            visit(given, triangle.verts.map(vec));
+            buffer.resize(4 * capacity, 0);
         }
     }
 }
