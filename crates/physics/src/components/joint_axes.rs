@@ -1,4 +1,4 @@
-//! A joint's frames, and what each of their six axes may do.
+//! A joint's frames, and the freedom of each of their six axes.
 
 use std::f32::consts::{FRAC_PI_4, PI, TAU};
 
@@ -10,13 +10,13 @@ use crate::rules::Faults;
 use crate::{Transform, limits};
 
 table! {
-    /// Where a [`Joint`](crate::Joint) is in one of its ends. Its X is the joint's axis.
+    /// The pose of a [`Joint`](crate::Joint) in one of its ends. The frame's X axis is the joint's axis.
     #[derive(Clone, Copy, Debug, PartialEq)]
     pub struct JointFrame as frame, built by JointFrame;
 
-    /// In the entity's own, scaled space.
+    /// The joint's anchor, in the entity's own, scaled space.
     pub position: Vec3 = Vec3::ZERO => { row: row("Position").unit(Unit::METRES) }
-    /// From the entity's own axes.
+    /// The rotation of the frame relative to the entity's own axes.
     pub rotation: Quat = Quat::IDENTITY => { row: row("Rotation") }
 }
 
@@ -24,39 +24,42 @@ impl JointFrame {
     /// The entity's own origin and axes.
     pub const IDENTITY: Self = Self::new(Vec3::ZERO, Quat::IDENTITY);
 
-    /// A frame at a point, turned.
+    /// A frame with this position and rotation.
     pub const fn new(position: Vec3, rotation: Quat) -> Self {
         Self { position, rotation }
     }
 }
 
-/// The scale is left out.
+/// Takes the transform's position and rotation, and ignores its scale.
 impl From<Transform> for JointFrame {
     fn from(transform: Transform) -> Self {
         Self::new(transform.position, transform.rotation)
     }
 }
 
-/// What one axis of a generic [`Joint`](crate::Joint) may do.
+/// Whether one axis of a generic [`Joint`](crate::Joint) is locked, free or limited.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Freedom {
-    /// It stays at zero.
+    /// The distance or angle stays at zero.
     Locked,
-    /// Anything.
+    /// The distance or angle may take any value.
     Free,
-    /// It stays between a low and a high value, in metres or radians.
+    /// The distance or angle stays between a low and a high value, in metres or radians.
     Limited([f32; 2]),
 }
 
 impl Freedom {
-    /// What is wrong with its limits, if anything.
-    pub(super) fn fault(self, turns: bool) -> Option<String> {
+    /// Why the limits are invalid, if they are.
+    pub(super) fn fault(self, is_angular: bool) -> Option<String> {
         let Self::Limited([low, high]) = self else { return None };
-        let (reach, words) = if turns { (TAU, "a full turn") } else { (limits::COORDINATE, "1e7 m") };
-        let fits = -reach <= low && low <= high && high <= reach && high - low <= reach;
-        (!fits).then(|| format!("must be a low and then a high value, within {words} of zero and of each other"))
+        let max = if is_angular { TAU } else { limits::COORDINATE };
+        if -max <= low && low <= high && high <= max && high - low <= max {
+            return None;
+        }
+        let max_text = if is_angular { "a full turn" } else { "1e7 m" };
+        Some(format!("must be a low and then a high value, within {max_text} of zero and of each other"))
     }
 }
 
@@ -73,8 +76,10 @@ impl Value for Freedom {
 }
 
 table! {
-    /// What the frame in `a` may do in the frame in `b`. A rotation is taken as a twist about X and then a swing of
-    /// that axis, so the limits of `rot_y` and `rot_z` are within half a turn of zero.
+    /// How a joint's frame in `a` may move relative to its frame in `b`.
+    ///
+    /// A rotation is split into a twist about X and then a swing of that axis. So the limits of `rot_y` and `rot_z`
+    /// must be within half a turn of zero.
     ///
     /// ```
     /// use topple_physics::{Freedom, JointAxes};
@@ -84,78 +89,85 @@ table! {
     #[derive(Clone, Copy, Debug, PartialEq)]
     pub struct JointAxes as axes, built by JointAxes, then Self::repair_limits;
 
-    /// Moving along X.
-    pub x: Freedom = Freedom::Locked => { with: with_x(Freedom), row: along("X") }
-    /// Moving along Y.
-    pub y: Freedom = Freedom::Locked => { with: with_y(Freedom), row: along("Y") }
-    /// Moving along Z.
-    pub z: Freedom = Freedom::Locked => { with: with_z(Freedom), row: along("Z") }
-    /// Twisting about X.
-    pub rot_x: Freedom = Freedom::Locked => { with: with_rot_x(Freedom), row: about("About X") }
-    /// Swinging about Y.
-    pub rot_y: Freedom = Freedom::Locked => { with: with_rot_y(Freedom), row: about("About Y") }
-    /// Swinging about Z.
-    pub rot_z: Freedom = Freedom::Locked => { with: with_rot_z(Freedom), row: about("About Z") }
+    /// Translation along X.
+    pub x: Freedom = Freedom::Locked => { with: with_x(Freedom), row: linear_row("X") }
+    /// Translation along Y.
+    pub y: Freedom = Freedom::Locked => { with: with_y(Freedom), row: linear_row("Y") }
+    /// Translation along Z.
+    pub z: Freedom = Freedom::Locked => { with: with_z(Freedom), row: linear_row("Z") }
+    /// Twist about X.
+    pub rot_x: Freedom = Freedom::Locked => { with: with_rot_x(Freedom), row: angular_row("About X") }
+    /// Swing about Y.
+    pub rot_y: Freedom = Freedom::Locked => { with: with_rot_y(Freedom), row: angular_row("About Y") }
+    /// Swing about Z.
+    pub rot_z: Freedom = Freedom::Locked => { with: with_rot_z(Freedom), row: angular_row("About Z") }
 }
 
-const fn along(label: &'static str) -> Row {
+const fn linear_row(label: &'static str) -> Row {
     row(label).unit(Unit::METRES).optional("", 1.0)
 }
 
-const fn about(label: &'static str) -> Row {
+const fn angular_row(label: &'static str) -> Row {
     row(label).unit(Unit::ANGLE).optional("", FRAC_PI_4)
 }
 
 impl JointAxes {
-    /// As a fixed joint has them.
+    /// Every axis is locked, as in a fixed joint.
     pub const LOCKED: Self = Self::from_array([Freedom::Locked; 6]);
-    /// Nothing is held.
+    /// Every axis is free.
     pub const FREE: Self = Self::from_array([Freedom::Free; 6]);
 
-    /// In the order of [`JointAxis`].
+    /// Takes the six freedoms in the order of [`JointAxis`].
     pub const fn from_array([x, y, z, rot_x, rot_y, rot_z]: [Freedom; 6]) -> Self {
         Self { x, y, z, rot_x, rot_y, rot_z }
     }
 
-    /// In the order of [`JointAxis`].
+    /// The six freedoms in the order of [`JointAxis`].
     pub const fn to_array(self) -> [Freedom; 6] {
         [self.x, self.y, self.z, self.rot_x, self.rot_y, self.rot_z]
     }
 
-    fn repair_limits(&mut self, good: &Self, faults: &mut Faults) {
-        let mut all = self.to_array();
+    /// Replaces each axis that has invalid limits with that of `last_valid`, and adds a fault for it.
+    fn repair_limits(&mut self, last_valid: &Self, faults: &mut Faults) {
+        let mut freedoms = self.to_array();
         for (index, key) in ["x", "y", "z", "rot_x", "rot_y", "rot_z"].into_iter().enumerate() {
-            let too_wide = |end: f32| index > 3 && end.abs() > PI;
-            let wraps = matches!(all[index], Freedom::Limited(ends) if ends.into_iter().any(too_wide));
-            let wrap = wraps.then(|| "must be within half a turn of zero".to_owned());
-            if let Some(reason) = wrap.or(all[index].fault(index >= 3)) {
+            let is_angular = index >= JointAxis::RotX as usize;
+            let is_swing = index >= JointAxis::RotY as usize;
+            let fault = match freedoms[index] {
+                Freedom::Limited([low, high]) if is_swing && (low.abs() > PI || high.abs() > PI) => {
+                    Some("must be within half a turn of zero".to_owned())
+                }
+                freedom => freedom.fault(is_angular),
+            };
+            if let Some(reason) = fault {
                 faults.add(&format!("axes.{key}"), reason);
-                all[index] = good.to_array()[index];
+                freedoms[index] = last_valid.to_array()[index];
             }
         }
-        *self = Self::from_array(all);
+        *self = Self::from_array(freedoms);
     }
 }
 
 choices! {
     /// One of the six axes of a joint's frame.
     pub enum JointAxis {
-        /// Along X.
+        /// Translation along X.
         X = "x",
-        /// Along Y.
+        /// Translation along Y.
         Y = "y",
-        /// Along Z.
+        /// Translation along Z.
         Z = "z",
-        /// About X.
+        /// Rotation about X.
         RotX = "rot_x",
-        /// About Y.
+        /// Rotation about Y.
         RotY = "rot_y",
-        /// About Z.
+        /// Rotation about Z.
         RotZ = "rot_z",
     }
 }
 
 impl JointAxis {
+    /// Whether this is an axis of rotation.
     pub(crate) fn turns(self) -> bool {
         self as usize >= 3
     }

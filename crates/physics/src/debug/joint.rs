@@ -1,64 +1,89 @@
-//! A joint as lines: its frames, and how far it may move.
+//! Draws a joint as lines: its frames and its limits.
 
 use std::f32::consts::TAU;
 
 use glam::{Quat, Vec2, Vec3};
 
 use super::marks::{MARK, cross, curve};
-use crate::bodies::{Bodies, Id, Node};
-use crate::{Freedom, Transform};
+use crate::bodies::{Bodies, Node};
+use crate::{Freedom, Joint, Transform};
 
-/// The radius of the fans and cones that show limits, in metres.
-const REACH: f32 = 5.0 * MARK;
+/// The radius of the fans and cones that show angular limits, in metres.
+const LIMIT_RADIUS: f32 = 5.0 * MARK;
 
+/// Draws the node's joint, if it has one that is bound.
 pub(super) fn draw(bodies: &Bodies, node: &Node, line: &mut impl FnMut(Vec3, Vec3)) {
-    let Some((record, binding)) = node.parts.joint.as_deref().and_then(|record| Some((record, record.binding?))) else {
-        return;
-    };
-    let ends = [Some(record.a), record.b].map(|id: Option<Id>| id.map(|id| bodies[id].world.rigid()));
-    let [a, b] = [0, 1].map(|side| ends[side].unwrap_or(Transform::IDENTITY) * binding.frames[side]);
-    line(a.position, b.position);
+    let Some(record) = node.parts.joint.as_deref() else { return };
+    let Some(binding) = record.binding else { return };
+    let ends = [Some(record.a), record.b].map(|end| end.map(|id| bodies[id].world.rigid()));
+    let frames = [0, 1].map(|side| ends[side].unwrap_or(Transform::IDENTITY) * binding.frames[side]);
+    line(frames[0].position, frames[1].position);
     if record.joint.kind.has_length() {
-        return [a, b].iter().for_each(|frame| cross(frame.position, line));
-    }
-    for (end, frame) in ends.into_iter().zip([a, b]) {
-        end.into_iter().for_each(|end| line(end.position, frame.position));
-        // X is the longest and Z the shortest.
-        for (axis, length) in [(Vec3::X, 1.2 * REACH), (Vec3::Y, 2.0 * MARK), (Vec3::Z, MARK)] {
-            line(frame.position, frame.transform_point(axis * length));
+        for frame in frames {
+            cross(frame.position, line);
         }
+        return;
     }
-    let mut in_b = |from: Vec3, to: Vec3| line(b.transform_point(from), b.transform_point(to));
-    let turn = b.rotation.inverse() * a.rotation;
-    for (axis, freedom) in record.joint.freedoms().to_array().into_iter().enumerate() {
-        match (axis, freedom) {
-            (0..3, Freedom::Limited(limits)) => rail(axis, limits, &mut in_b),
-            (_, Freedom::Limited(limits)) => fan(axis - 3, limits, turn, &mut in_b),
-            _ => {}
+    for (end, frame) in ends.into_iter().zip(frames) {
+        if let Some(end) = end {
+            line(end.position, frame.position);
         }
+        draw_axes(&frame, line);
     }
-    record.joint.cone().into_iter().for_each(|reach| cone(reach.into(), &mut in_b));
+    draw_limits(&record.joint, &frames, line);
 }
 
-fn rail(axis: usize, limits: [f32; 2], line: &mut impl FnMut(Vec3, Vec3)) {
+/// The axes are told apart by their lengths: X is the longest and Z the shortest.
+fn draw_axes(frame: &Transform, line: &mut impl FnMut(Vec3, Vec3)) {
+    for (axis, length) in [(Vec3::X, 1.2 * LIMIT_RADIUS), (Vec3::Y, 2.0 * MARK), (Vec3::Z, MARK)] {
+        line(frame.position, frame.transform_point(axis * length));
+    }
+}
+
+/// Limits are drawn in the joint's frame in `b`.
+fn draw_limits(joint: &Joint, [frame_a, frame_b]: &[Transform; 2], line: &mut impl FnMut(Vec3, Vec3)) {
+    let mut line_in_b = |from: Vec3, to: Vec3| line(frame_b.transform_point(from), frame_b.transform_point(to));
+    let rotation = frame_b.rotation.inverse() * frame_a.rotation;
+    for (axis, freedom) in joint.freedoms().to_array().into_iter().enumerate() {
+        let Freedom::Limited(limits) = freedom else { continue };
+        if axis < 3 {
+            draw_linear_limits(axis, limits, &mut line_in_b);
+        } else {
+            draw_angular_limits(axis - 3, limits, rotation, &mut line_in_b);
+        }
+    }
+    if let Some(half_angles) = joint.cone() {
+        draw_cone(half_angles.into(), &mut line_in_b);
+    }
+}
+
+/// A line from one limit to the other, with a cross at each.
+fn draw_linear_limits(axis: usize, limits: [f32; 2], line: &mut impl FnMut(Vec3, Vec3)) {
     let [low, high] = limits.map(|limit| Vec3::AXES[axis] * limit);
     line(low, high);
-    [low, high].into_iter().for_each(|end| cross(end, line));
+    cross(low, line);
+    cross(high, line);
 }
 
-/// With a hand that shows where it is: Y for a twist, and X for a swing.
-fn fan(axis: usize, [low, high]: [f32; 2], turn: Quat, line: &mut impl FnMut(Vec3, Vec3)) {
-    let hand = if axis == 0 { Vec3::Y } else { Vec3::X } * REACH;
-    let rim = |part: f32| Quat::from_axis_angle(Vec3::AXES[axis], low + (high - low) * part) * hand;
+/// A fan from one limit to the other, with a pointer at the present angle.
+/// The pointer is the Y axis of the frame in `a` for a twist, and its X axis for a swing.
+fn draw_angular_limits(axis: usize, [low, high]: [f32; 2], rotation: Quat, line: &mut impl FnMut(Vec3, Vec3)) {
+    let pointer = if axis == 0 { Vec3::Y } else { Vec3::X } * LIMIT_RADIUS;
+    let rim = |fraction: f32| Quat::from_axis_angle(Vec3::AXES[axis], low + (high - low) * fraction) * pointer;
     curve(rim, line);
-    [rim(0.0), rim(1.0), turn * hand * 1.2].into_iter().for_each(|tip| line(Vec3::ZERO, tip));
+    for tip in [rim(0.0), rim(1.0), rotation * pointer * 1.2] {
+        line(Vec3::ZERO, tip);
+    }
 }
 
-fn cone(reach: Vec2, line: &mut impl FnMut(Vec3, Vec3)) {
-    let rim = |part: f32| {
-        let swing = Vec2::from_angle(part * TAU) * reach;
-        Quat::from_scaled_axis(Vec3::new(0.0, swing.x, swing.y)) * Vec3::X * REACH
+/// The rim of a swing cone, and four lines to it from the apex.
+fn draw_cone(half_angles: Vec2, line: &mut impl FnMut(Vec3, Vec3)) {
+    let rim = |fraction: f32| {
+        let swing = Vec2::from_angle(fraction * TAU) * half_angles;
+        Quat::from_scaled_axis(Vec3::new(0.0, swing.x, swing.y)) * Vec3::X * LIMIT_RADIUS
     };
     curve(rim, line);
-    [0.0, 0.25, 0.5, 0.75].into_iter().for_each(|part| line(Vec3::ZERO, rim(part)));
+    for fraction in [0.0, 0.25, 0.5, 0.75] {
+        line(Vec3::ZERO, rim(fraction));
+    }
 }

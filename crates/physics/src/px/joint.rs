@@ -1,7 +1,7 @@
-//! Joints as constraints of our own making: in each step PhysX asks for their equations, and solves those.
+//! Joints as custom constraints: in each step PhysX asks for their rows, and solves those.
 //!
-//! Its ready-made joints have one drive for an axis, leave drives out of the force that they report, and cannot be
-//! helped to converge.
+//! PhysX's own joints will not do. They have one drive for an axis, leave drives out of the force that they report,
+//! and cannot be helped to converge.
 
 use std::cell::Cell;
 use std::ffi::c_void;
@@ -14,100 +14,111 @@ use physx_sys::*;
 use super::Actor;
 use super::batch::BatchFlag;
 use super::convert::{pose, px_vec, vec};
-use super::rows::{Jacobian, Law, Rows};
+use super::rows::{Jacobian, RowType, Rows};
 use super::runtime::physics;
 use crate::Transform;
 
+/// Writes the rows of a [`Joint`].
 pub(crate) trait Equations: Sync {
-    /// Writes one part's rows for bodies whose centres of mass and principal axes are at `centres`. What never moves
-    /// has the identity. Gives the point of each at which the rows' forces act. It is called on any thread.
+    /// Writes the rows of one part, and returns the point of each body at which their forces act.
+    ///
+    /// `centres` are each body's centre of mass and principal axes in world space, or the identity for a static end.
+    /// This may be called on any thread.
     fn write(&self, part: usize, centres: &[Transform; 2], rows: &mut Rows<'_>) -> [Vec3; 2];
 
-    /// What it comes to, if all that it does is to hold two points together.
+    /// The joint as a [`Pivot`], if it does nothing but hold two points together.
     fn pivot(&self) -> Option<Pivot>;
 }
 
-/// A plain ball joint, of which chains and nets have thousands. PhysX keeps a copy, so that its rows cost no visit to
-/// its equations, which would miss the cache.
+/// A plain ball joint, of which chains and nets have thousands.
+/// PhysX keeps a copy, so its rows are written without the cache miss of reading the joint's equations.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Pivot {
-    /// From each centre of mass, in the principal axes.
-    pub points: [Vec3; 2],
-    /// With a wider gap, the equations are asked.
-    pub reach: f32,
+    /// The anchor in each body, relative to its centre of mass and principal axes.
+    pub anchors: [Vec3; 2],
+    /// If the anchors are more metres apart than this, the joint's equations write the rows instead.
+    pub max_error: f32,
 }
 
 impl Pivot {
+    /// Writes three locks and returns the anchors in world space. `None` if the error is too great.
     #[inline]
     fn write(&self, centres: &[Transform; 2], rows: &mut Rows<'_>) -> Option<[Vec3; 2]> {
-        let levers = [0, 1].map(|side| centres[side].rotation * self.points[side]);
+        let levers = [0, 1].map(|side| centres[side].rotation * self.anchors[side]);
         let points = [0, 1].map(|side| centres[side].position + levers[side]);
-        let gap = points[0] - points[1];
-        (gap.length_squared() <= self.reach * self.reach).then(|| {
-            for linear in Vec3::AXES {
-                let row = Jacobian { linear, angular: levers.map(|lever| lever.cross(linear)), turns: false };
-                rows.push(row, gap.dot(linear), Law::Lock { speed: 0.0 });
-            }
-            points
-        })
+        let error = points[0] - points[1];
+        let is_closed = error.length_squared() <= self.max_error * self.max_error;
+        if !is_closed {
+            return None;
+        }
+        for linear in Vec3::AXES {
+            let row = Jacobian { linear, angular: levers.map(|lever| lever.cross(linear)), is_angular: false };
+            rows.push(row, error.dot(linear), RowType::Lock { speed: 0.0 });
+        }
+        Some(points)
     }
 }
 
 /// What one part of a joint did when it was last solved.
-pub(crate) struct Solved {
+pub(crate) struct PartResult {
+    /// The `centres` that its rows were written for.
     pub centres: [Transform; 2],
-    /// On the first body.
+    /// The force on the first body.
     pub force: Vec3,
-    /// Under TGS, of the rows that turn. Under PGS, of all rows about the centre of mass.
+    /// The torque on the first body.
+    /// Under TGS, that of the angular rows alone. Under PGS, that of all rows, about the centre of mass.
     pub torque: Vec3,
 }
 
-/// One or two constraints between two actors, which share their equations.
+/// A joint between two actors. It has one or two parts, which are PhysX constraints that share its equations.
 pub(crate) struct Joint<E> {
     parts: [Option<NonNull<PxConstraint>>; 2],
-    /// PhysX holds pointers into it.
+    /// An owned allocation, which PhysX holds pointers into.
     shared: NonNull<Shared<E>>,
 }
 
-// SAFETY: a joint is changed only through `&mut` of the system that owns it and its scene, which a step takes too.
+// SAFETY: a joint is changed only through `&mut` of the system that owns it and its scene, and a step needs that too.
 unsafe impl<E: Send> Send for Joint<E> {}
-// SAFETY: `&self` only reads.
+// SAFETY: the methods that take `&self` only read.
 unsafe impl<E: Sync> Sync for Joint<E> {}
 
+/// The data of a joint that PhysX's callbacks use.
 struct Shared<E> {
     equations: E,
     connectors: [Connector<E>; 2],
 }
 
-/// A PxConstraintConnector.
+/// Our implementation of PxConstraintConnector, for one part of a joint.
 #[repr(C)]
 struct Connector<E> {
-    methods: &'static Methods,
-    block: Block<E>,
+    vtable: &'static ConnectorVtable,
+    /// This must come straight after `vtable`, where the vtable's methods look for it.
+    block: ConstantBlock<E>,
     equations: *const E,
     part: usize,
-    asked: Cell<Option<Asked>>,
+    last_prep: Cell<Option<Prep>>,
     batch: BatchFlag,
 }
 
-/// A constraint's constant block, of which PhysX keeps a copy.
+/// The data that PhysX copies for a constraint, and passes to [`prepare`].
 #[repr(C)]
-struct Block<E> {
+struct ConstantBlock<E> {
     connector: *const Connector<E>,
     pivot: Option<Pivot>,
 }
 
-/// The last call for a part's rows.
+/// What a call of [`prepare`] saw, which is needed to interpret the solver's output.
 #[derive(Clone, Copy)]
-struct Asked {
+struct Prep {
     centres: [PxTransform; 2],
+    /// From the first body's centre of mass to the point at which the forces act.
     lever: [f32; 3],
     has_rows: bool,
 }
 
 /// The virtual methods of PxConstraintConnector, in order. PhysX never calls the destructor that follows them.
 #[repr(C)]
-struct Methods {
+struct ConnectorVtable {
     prepare_data: extern "C" fn(*const *const c_void) -> *const *const c_void,
     update_pvd_properties: extern "C" fn(*const c_void, *const c_void, *const c_void, u32) -> bool,
     update_omni_pvd_properties: extern "C" fn(*const c_void),
@@ -121,165 +132,196 @@ struct Methods {
     connect_to_constraint: extern "C" fn(*const c_void, *const c_void),
 }
 
-static METHODS: Methods = {
-    extern "C" fn block(connector: *const *const c_void) -> *const *const c_void {
+static CONNECTOR_VTABLE: ConnectorVtable = {
+    /// The constant block lies one pointer into the connector.
+    extern "C" fn constant_block(connector: *const *const c_void) -> *const *const c_void {
         connector.wrapping_add(1)
     }
     extern "C" fn no_properties(_: *const c_void, _: *const c_void, _: *const c_void, _: u32) -> bool {
         true
     }
-    extern "C" fn nothing(_: *const c_void) {}
-    extern "C" fn ignore<T>(_: *const c_void, _: T) {}
-    extern "C" fn none(_: *const c_void) -> *const c_void {
+    extern "C" fn do_nothing(_: *const c_void) {}
+    extern "C" fn ignore_argument<T>(_: *const c_void, _: T) {}
+    extern "C" fn return_null(_: *const c_void) -> *const c_void {
         null()
     }
-    extern "C" fn no_reference(_: *const c_void, kind: *mut u32) -> *const c_void {
-        // SAFETY: it is a C++ reference.
-        unsafe { *kind = PxConstraintExtIDs::NextFreeId as u32 };
+    extern "C" fn no_reference(_: *const c_void, type_id: *mut u32) -> *const c_void {
+        // SAFETY: `type_id` is a C++ reference, so it is valid.
+        unsafe { *type_id = PxConstraintExtIDs::NextFreeId as u32 };
         null()
     }
-    Methods {
-        prepare_data: block,
+    ConnectorVtable {
+        prepare_data: constant_block,
         update_pvd_properties: no_properties,
-        update_omni_pvd_properties: nothing,
-        on_constraint_release: nothing,
-        on_com_shift: ignore,
-        on_origin_shift: ignore,
+        update_omni_pvd_properties: do_nothing,
+        on_constraint_release: do_nothing,
+        on_com_shift: ignore_argument,
+        on_origin_shift: ignore_argument,
         external_reference: no_reference,
-        serializable: none,
-        prep: none,
-        constant_block: block,
-        connect_to_constraint: ignore,
+        serializable: return_null,
+        prep: return_null,
+        constant_block,
+        connect_to_constraint: ignore_argument,
     }
 };
 
-/// A PxConstraintSolverPrep.
+/// Our PxConstraintSolverPrep: PhysX calls it in each step for the rows of one part. It returns how many it wrote.
 unsafe extern "C" fn prepare<E: Equations>(
-    first: *mut Px1DConstraint,
-    _offset: *mut PxVec3,
-    room: u32,
+    first_row: *mut Px1DConstraint,
+    _body0_offset: *mut PxVec3,
+    max_rows: u32,
     _mass_scale: *mut PxConstraintInvMassScale,
-    block: *const Block<E>,
-    a: &PxTransform,
-    b: &PxTransform,
+    block: *const ConstantBlock<E>,
+    centre_a: &PxTransform,
+    centre_b: &PxTransform,
     _extended_limits: bool,
     point_a: *mut PxVec3,
     point_b: *mut PxVec3,
 ) -> u32 {
-    // SAFETY: PhysX gives `room` rows, which is 20, and places for the points. The block is blank or a copy of ours, the
-    // joint outlives its constraints, and in a step nothing else looks at this connector or changes the equations.
+    // SAFETY: PhysX passes `max_rows` rows, which is 20, and room for the two points. The block is zeroed or a copy of
+    // ours. A joint outlives its constraints, and during a step nothing changes its equations or uses its connectors
+    // on another thread.
     unsafe {
         let Some(connector) = (&raw const (*block).connector).read_unaligned().as_ref() else { return 0 };
-        let (pivot, centres) = ((&raw const (*block).pivot).read_unaligned(), [pose(*a), pose(*b)]);
-        let buffer = slice::from_raw_parts_mut(first, room as usize);
+        let pivot = (&raw const (*block).pivot).read_unaligned();
+        let centres = [pose(*centre_a), pose(*centre_b)];
+        let buffer = slice::from_raw_parts_mut(first_row, max_rows as usize);
+
         connector.batch.read_link(&mut buffer[0]);
         // The last row is kept free, so that there is always an unused one for the batch link.
-        let mut rows = Rows::new(&mut buffer[..room as usize - 1]);
-        let points = pivot.and_then(|pivot| pivot.write(&centres, &mut rows));
-        let points = points.unwrap_or_else(|| (*connector.equations).write(connector.part, &centres, &mut rows));
+        let mut rows = Rows::new(&mut buffer[..max_rows as usize - 1]);
+        let points = match pivot.and_then(|pivot| pivot.write(&centres, &mut rows)) {
+            Some(points) => points,
+            None => (*connector.equations).write(connector.part, &centres, &mut rows),
+        };
+        let count = rows.count();
+        connector.batch.write_link(&mut buffer[count]);
+
         point_a.write(px_vec(points[0]));
         point_b.write(px_vec(points[1]));
-        let (count, lever) = (rows.count(), (points[0] - vec(a.p)).into());
-        connector.batch.write_link(&mut buffer[count]);
-        connector.asked.set(Some(Asked { centres: [*a, *b], lever, has_rows: count > 0 }));
+        let lever = (points[0] - vec(centre_a.p)).into();
+        connector.last_prep.set(Some(Prep { centres: [*centre_a, *centre_b], lever, has_rows: count > 0 }));
         count as u32
     }
 }
 
 impl<E: Equations> Joint<E> {
-    /// `None` is the world. One actor must be dynamic. With `split` it has a second part.
-    pub fn new(equations: E, actors: [Option<&Actor>; 2], split: bool, collide: bool) -> Option<Self> {
+    /// Connects two actors, of which at least one must be dynamic. `None` is the world.
+    /// With `is_split` the joint has a second part. `collide` is whether the two actors may collide with each other.
+    pub fn new(equations: E, actors: [Option<&Actor>; 2], is_split: bool, collide: bool) -> Option<Self> {
         let pivot = equations.pivot();
-        let connector = |part| Connector {
-            methods: &METHODS,
-            block: Block { connector: null(), pivot },
+        let connectors = [0, 1].map(|part| Connector {
+            vtable: &CONNECTOR_VTABLE,
+            block: ConstantBlock { connector: null(), pivot },
             equations: null(),
             part,
-            asked: Cell::new(None),
+            last_prep: Cell::new(None),
             batch: BatchFlag::default(),
-        };
-        let shared = NonNull::from(Box::leak(Box::new(Shared { equations, connectors: [0, 1].map(connector) })));
+        });
+        let shared = NonNull::from(Box::leak(Box::new(Shared { equations, connectors })));
         let mut joint = Self { parts: [None; 2], shared };
-        let [a, b] = actors.map(|actor| actor.map_or(null_mut(), Actor::rigid));
-        for part in 0..=usize::from(split) {
-            // SAFETY: the actors are alive, and the connector stays in place until its constraint is released.
-            // PhysX copies the table.
-            unsafe {
-                let connector = &raw mut (*shared.as_ptr()).connectors[part];
-                ((*connector).block.connector, (*connector).equations) =
-                    (connector, &raw const (*shared.as_ptr()).equations);
-                let table = PxConstraintShaderTable {
-                    solverPrep: prepare::<E> as *mut c_void,
-                    structgen_pad0: [0; 8],
-                    visualize: null_mut(),
-                    flag: PxConstraintFlag::DriveLimitsAreForces,
-                    structgen_pad1: [0; 4],
-                };
-                let size = size_of::<Block<E>>() as u32;
-                let raw = PxPhysics_createConstraint_mut(physics(), a, b, connector.cast(), from_ref(&table), size);
-                joint.parts[part] = Some(NonNull::new(raw)?);
-                PxConstraint_setFlag_mut(raw, PxConstraintFlag::CollisionEnabled, collide);
-            }
+        joint.create_part(0, actors, collide)?;
+        if is_split {
+            joint.create_part(1, actors, collide)?;
         }
         Some(joint)
     }
 
+    /// `None` if PhysX would not create the constraint.
+    fn create_part(&mut self, part: usize, actors: [Option<&Actor>; 2], collide: bool) -> Option<()> {
+        let [a, b] = actors.map(|actor| actor.map_or(null_mut(), Actor::rigid));
+        let shaders = PxConstraintShaderTable {
+            solverPrep: prepare::<E> as *mut c_void,
+            structgen_pad0: [0; 8],
+            visualize: null_mut(),
+            flag: PxConstraintFlag::DriveLimitsAreForces,
+            structgen_pad1: [0; 4],
+        };
+        let block_size = size_of::<ConstantBlock<E>>() as u32;
+        let shared = self.shared.as_ptr();
+        // SAFETY: the actors are alive, and the connector stays in place until its constraint is released.
+        // PhysX copies the shader table.
+        unsafe {
+            let connector = &raw mut (*shared).connectors[part];
+            (*connector).block.connector = connector;
+            (*connector).equations = &raw const (*shared).equations;
+            let raw = PxPhysics_createConstraint_mut(physics(), a, b, connector.cast(), from_ref(&shaders), block_size);
+            self.parts[part] = Some(NonNull::new(raw)?);
+            PxConstraint_setFlag_mut(raw, PxConstraintFlag::CollisionEnabled, collide);
+        }
+        Some(())
+    }
+
+    /// Whether the joint has a second part.
     pub fn is_split(&self) -> bool {
         self.parts[1].is_some()
     }
 
     pub fn equations(&self) -> &E {
-        // SAFETY: we own it.
+        // SAFETY: the joint owns `shared`.
         unsafe { &(*self.shared.as_ptr()).equations }
     }
 
-    /// As [`Self::equations_mut`], for a change that may also give it another pivot.
-    pub fn reshape(&mut self, change: impl FnOnce(&mut E)) {
-        change(self.equations_mut());
-        let pivot = self.equations().pivot();
-        // SAFETY: we own both, and no step is running. PhysX copies a dirty constraint's block before the next.
-        unsafe {
-            if std::mem::replace(&mut (*self.shared.as_ptr()).connectors[0].block.pivot, pivot) != pivot {
-                self.parts[0].into_iter().for_each(|part| PxConstraint_markDirty_mut(part.as_ptr()));
-            }
-        }
-    }
-
-    /// A change holds from the next step, and wakes nothing. It must leave the pivot as it is.
+    /// For a change that leaves [`Equations::pivot`] as it is. The change holds from the next step, and wakes nothing.
     pub fn equations_mut(&mut self) -> &mut E {
-        // SAFETY: we own it, and no step is running.
+        // SAFETY: the joint owns `shared`, and no step is running.
         unsafe { &mut (*self.shared.as_ptr()).equations }
     }
 
-    pub fn forget_solved(&mut self) {
-        // SAFETY: we own it, and no step is running.
-        unsafe { &(*self.shared.as_ptr()).connectors }.iter().for_each(|connector| connector.asked.set(None));
+    /// Makes any change to the equations, even to their pivot. The change holds from the next step, and wakes nothing.
+    pub fn update_equations(&mut self, change: impl FnOnce(&mut E)) {
+        change(self.equations_mut());
+        let pivot = self.equations().pivot();
+        // SAFETY: the joint owns `shared`, and no step is running.
+        let old_pivot = unsafe { std::mem::replace(&mut (*self.shared.as_ptr()).connectors[0].block.pivot, pivot) };
+        if old_pivot != pivot
+            && let Some(constraint) = self.parts[0]
+        {
+            // SAFETY: the joint owns the constraint. PhysX copies a dirty constraint's block before the next step.
+            unsafe { PxConstraint_markDirty_mut(constraint.as_ptr()) };
+        }
     }
 
-    /// `None` if the part has not been in a step yet.
-    pub fn solved(&self, part: usize, tgs: bool) -> Option<Solved> {
-        let [mut force, mut torque] = [px_vec(Vec3::ZERO); 2];
-        // SAFETY: we own both, and no step is running.
-        let connector = unsafe { &(*self.shared.as_ptr()).connectors[part] };
-        let asked = connector.asked.get()?;
-        if asked.has_rows {
-            // SAFETY: the same. With no rows, PhysX would give the force of an earlier step.
+    fn connector(&self, part: usize) -> &Connector<E> {
+        // SAFETY: the joint owns `shared`, and no step is running.
+        unsafe { &(*self.shared.as_ptr()).connectors[part] }
+    }
+
+    /// Makes [`Self::result`] return `None` until the joint is solved again.
+    pub fn forget_results(&mut self) {
+        for part in 0..2 {
+            self.connector(part).last_prep.set(None);
+        }
+    }
+
+    /// What a part did when it was last solved. `None` if it has not been in a step yet.
+    pub fn result(&self, part: usize, is_tgs: bool) -> Option<PartResult> {
+        let connector = self.connector(part);
+        let prep = connector.last_prep.get()?;
+        let mut force = px_vec(Vec3::ZERO);
+        let mut torque = px_vec(Vec3::ZERO);
+        // For a part that had no rows, PhysX would give the force of an earlier step.
+        if prep.has_rows {
+            // SAFETY: the joint owns the constraint, and no step is running.
             unsafe { PxConstraint_getForce(self.parts[part]?.as_ptr(), &mut force, &mut torque) };
         }
-        let (force, mut torque) = (vec(force), vec(torque));
-        if tgs && !connector.batch.is_batched() {
-            torque -= force.cross(asked.lever.into());
+        let force = vec(force);
+        let mut torque = vec(torque);
+        // TGS adds this term for a constraint that it solves alone, and not for one in a batch.
+        if is_tgs && !connector.batch.is_batched() {
+            torque -= force.cross(prep.lever.into());
         }
-        Some(Solved { centres: asked.centres.map(pose), force, torque })
+        Some(PartResult { centres: prep.centres.map(pose), force, torque })
     }
 }
 
 impl<E> Drop for Joint<E> {
     fn drop(&mut self) {
-        // SAFETY: we own them all, and PhysX keeps a constraint valid after its actors or scene have gone.
-        unsafe {
-            self.parts.into_iter().flatten().for_each(|part| PxConstraint_release_mut(part.as_ptr()));
-            drop(Box::from_raw(self.shared.as_ptr()));
+        for constraint in self.parts.into_iter().flatten() {
+            // SAFETY: the joint owns the constraint, which stays valid even after its actors or scene have gone.
+            unsafe { PxConstraint_release_mut(constraint.as_ptr()) };
         }
+        // SAFETY: `shared` came from a box, and no constraint points into it any more.
+        drop(unsafe { Box::from_raw(self.shared.as_ptr()) });
     }
 }

@@ -1,81 +1,107 @@
-//! The equations of a constraint, each of which acts in one direction.
+//! The rows of a constraint. Each row is an equation for one scalar quantity, such as a distance or an angle.
 
 use glam::Vec3;
 use physx_sys::{Px1DConstraint, Px1DConstraintFlags, PxConstraintSolveHint};
 
 use super::convert::px_vec;
 
-/// How a quantity changes with the motion of two bodies: `linear · (v₀ − v₁) + angular[0] · ω₀ − angular[1] · ω₁`.
+/// How a row's quantity changes with the velocities of two bodies:
+/// `linear · (v₀ − v₁) + angular[0] · ω₀ − angular[1] · ω₁`.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Jacobian {
     pub linear: Vec3,
     pub angular: [Vec3; 2],
-    /// If not, it is a force at the constraint's points, and TGS works out `angular` anew as the bodies turn.
-    pub turns: bool,
+    /// Whether TGS takes `angular` as it is given.
+    /// If not, the row is a force at the constraint's points, and TGS recomputes `angular` as the bodies rotate.
+    pub is_angular: bool,
 }
 
-/// An impulse above this is no bound.
-pub(crate) const BOUNDLESS: f32 = 1e20;
+/// A bound on an impulse that is at least this great counts as no bound.
+pub(crate) const UNBOUNDED_IMPULSE: f32 = 1e20;
 
-/// What the solver does with a quantity. An impulse is the total of a step.
+/// What the solver does with a row's quantity. An `impulse_range` is the least and greatest total impulse of a step.
 #[derive(Clone, Copy)]
-pub(crate) enum Law {
-    /// It goes to zero, beside changing at `speed`. A constraint may have three of these that turn, and three others.
+pub(crate) enum RowType {
+    /// Drives the quantity to zero, and on top of that changes it at `speed`.
+    /// A constraint may have up to three angular locks and three linear ones.
     Lock { speed: f32 },
-    /// It stays at or above zero.
+    /// Keeps the quantity at or above zero.
     Limit,
-    /// As a lock, within the impulses.
-    Motor { speed: f32, impulse: [f32; 2] },
-    /// Its damping acts in the velocity iterations too, and so does its stiffness if its impulse has a bound.
-    Spring { stiffness: f32, damping: f32, speed: f32, impulse: [f32; 2] },
-    /// As a spring that acts only below zero.
+    /// Acts as a lock whose impulse is bounded.
+    Motor { speed: f32, impulse_range: [f32; 2] },
+    /// An implicit spring, which pulls the quantity to zero and damps its rate of change towards `speed`.
+    /// The damping also acts in the velocity iterations. So does the stiffness, if the impulse is bounded.
+    Spring { stiffness: f32, damping: f32, speed: f32, impulse_range: [f32; 2] },
+    /// A spring that acts only while the quantity is below zero.
     SoftLimit { stiffness: f32, damping: f32 },
 }
 
+/// Fills in the rows that PhysX has handed to a constraint.
 pub(crate) struct Rows<'a> {
-    /// Blank, with no bounds on their impulses.
-    room: &'a mut [Px1DConstraint],
+    /// The unused rows are blank, with no bounds on their impulses.
+    buffer: &'a mut [Px1DConstraint],
     count: usize,
 }
 
 impl<'a> Rows<'a> {
-    pub(super) fn new(room: &'a mut [Px1DConstraint]) -> Self {
-        Self { room, count: 0 }
+    pub(super) fn new(buffer: &'a mut [Px1DConstraint]) -> Self {
+        Self { buffer, count: 0 }
     }
 
+    /// How many rows have been written.
     pub(super) fn count(&self) -> usize {
         self.count
     }
 
-    /// `value` is the quantity at the start of the step. There is room for 19 rows, and any more are dropped.
+    /// Adds a row whose quantity is `value` at the start of the step. There is room for 19, and any more are dropped.
     #[inline]
-    pub fn push(&mut self, jacobian: Jacobian, value: f32, law: Law) {
-        let Some(row) = self.room.get_mut(self.count) else { return };
+    pub fn push(&mut self, jacobian: Jacobian, value: f32, row_type: RowType) {
+        let Some(row) = self.buffer.get_mut(self.count) else { return };
         self.count += 1;
-        (row.linear0, row.linear1) = (px_vec(jacobian.linear), px_vec(jacobian.linear));
-        [row.angular0, row.angular1] = jacobian.angular.map(px_vec);
+        row.linear0 = px_vec(jacobian.linear);
+        row.linear1 = px_vec(jacobian.linear);
+        row.angular0 = px_vec(jacobian.angular[0]);
+        row.angular1 = px_vec(jacobian.angular[1]);
         row.geometricError = value;
+
         let mut flags = Px1DConstraintFlags::OutputForce;
-        flags.set(Px1DConstraintFlags::AngularConstraint, jacobian.turns);
-        match law {
-            Law::Lock { speed } => (row.velocityTarget, row.solveHint) = (speed, PxConstraintSolveHint::Equality as _),
-            Law::Limit => (row.minImpulse, row.solveHint) = (0.0, PxConstraintSolveHint::Inequality as _),
-            Law::Motor { speed, impulse } | Law::Spring { speed, impulse, .. } => {
-                (row.velocityTarget, [row.minImpulse, row.maxImpulse]) = (speed, impulse);
+        flags.set(Px1DConstraintFlags::AngularConstraint, jacobian.is_angular);
+        flags.set(Px1DConstraintFlags::Keepbias, row_type.keeps_bias(value));
+        match row_type {
+            RowType::Lock { speed } => {
+                row.velocityTarget = speed;
+                row.solveHint = PxConstraintSolveHint::Equality as _;
             }
-            Law::SoftLimit { .. } => row.minImpulse = 0.0,
+            RowType::Limit => {
+                row.minImpulse = 0.0;
+                row.solveHint = PxConstraintSolveHint::Inequality as _;
+            }
+            RowType::Motor { speed, impulse_range } | RowType::Spring { speed, impulse_range, .. } => {
+                row.velocityTarget = speed;
+                row.minImpulse = impulse_range[0];
+                row.maxImpulse = impulse_range[1];
+            }
+            RowType::SoftLimit { .. } => row.minImpulse = 0.0,
         }
-        if let Law::Spring { stiffness, damping, .. } | Law::SoftLimit { stiffness, damping } = law {
+        if let RowType::Spring { stiffness, damping, .. } | RowType::SoftLimit { stiffness, damping } = row_type {
             flags |= Px1DConstraintFlags::Spring;
-            (row.mods.spring.stiffness, row.mods.spring.damping) = (stiffness, damping);
+            row.mods.spring.stiffness = stiffness;
+            row.mods.spring.damping = damping;
         }
-        // Or the velocity iterations would stop the bodies short of a limit, or damp a spring that is at its bound.
-        let keeps_error = match law {
-            Law::Limit | Law::SoftLimit { .. } => value > 0.0,
-            Law::Spring { impulse, .. } => impulse[1] < BOUNDLESS,
-            _ => false,
-        };
-        flags.set(Px1DConstraintFlags::Keepbias, keeps_error);
         row.flags = flags.bits();
+    }
+}
+
+impl RowType {
+    /// Whether the velocity iterations must see the row's position error too.
+    #[inline]
+    fn keeps_bias(self, value: f32) -> bool {
+        match self {
+            // Without the error, they would stop the bodies short of the limit.
+            Self::Limit | Self::SoftLimit { .. } => value > 0.0,
+            // Without the error, they would damp a spring that is at its bound.
+            Self::Spring { impulse_range, .. } => impulse_range[1] < UNBOUNDED_IMPULSE,
+            Self::Lock { .. } | Self::Motor { .. } => false,
+        }
     }
 }

@@ -1,205 +1,298 @@
-//! Keeps PhysX's joints as the records say.
+//! Creates, updates and releases PhysX's constraints, so that they match the joint records.
 
 use glam::Vec3;
 use rustc_hash::FxHashSet;
 
 use super::effort::{self, Group};
-use super::model::{Company, Model};
-use super::records::stir;
+use super::equations::JointLoad;
+use super::model::{GroupInfo, Model};
+use super::records::wake_and_retune;
 use super::{Joints, lower};
 use crate::bodies::{Binding, Bodies, Dirty, Id, JointRecord};
 use crate::{SolverKind, Transform, px};
 
-/// A joint as it stands in the scene.
+/// A joint that is in the PhysX scene.
 pub(super) struct Constraint {
     pub joint: px::Joint<Model>,
-    /// The nodes whose actors it holds, lowest first. `None` is the world.
+    /// The nodes whose actors it connects, sorted. `None` is the world.
     bodies: [Option<Id>; 2],
+    /// Whether those two may collide with each other.
     collide: bool,
-    tgs: bool,
-    /// What it bore before it was made anew, which stands until it is solved.
-    pub earlier_load: [Vec3; 2],
+    is_tgs: bool,
+    /// The load to report until the constraint is solved: that from before it was recreated or restored.
+    pub previous_load: JointLoad,
+}
+
+/// A constraint that was created or released between two bodies.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct PairChange {
+    /// The two bodies, sorted.
+    pair: [Id; 2],
+    joint: Id,
 }
 
 impl Constraint {
-    /// `None` if nothing that it holds can move.
-    fn new(bodies: &Bodies, record: &JointRecord, model: Model, earlier_load: [Vec3; 2]) -> Option<Self> {
-        let ends = [Some(record.a), record.b];
-        let mut held = ends.map(|end| Some(bodies.body_of(end?)).filter(|&body| bodies[body].actor.is_some()));
-        // The controller pulls a character that has a mass, which PhysX would take for immovable.
-        let has_mass = |body: &Id| bodies[*body].parts.character.as_ref().is_some_and(|own| own.mass.is_some());
-        let is_tether = record.joint.kind.has_length() && held.iter().flatten().any(has_mass);
-        let is_disabled = bodies.has_disabled_end(record);
-        if held[0] == held[1] || is_disabled || is_tether || lower::moving(bodies, record) == [None; 2] {
+    /// `None` if there is nothing for PhysX to solve.
+    fn new(bodies: &Bodies, record: &JointRecord, model: Model, previous_load: JointLoad) -> Option<Self> {
+        let mut connected = [Some(record.a), record.b].map(|end| {
+            let body = bodies.body_of(end?);
+            bodies[body].actor.as_ref().map(|_| body)
+        });
+        // PhysX would take a character for immovable. One that has a mass is pulled by its own controller instead.
+        let is_character_with_mass =
+            |&body: &Id| bodies[body].parts.character.as_ref().is_some_and(|character| character.mass.is_some());
+        let is_tether = record.joint.kind.has_length() && connected.iter().flatten().any(is_character_with_mass);
+        let is_within_one_body = connected[0] == connected[1];
+        let has_dynamic_end = lower::moving(bodies, record) != [None; 2];
+        if is_within_one_body || bodies.has_disabled_end(record) || is_tether || !has_dynamic_end {
             return None;
         }
-        let (actors, split) = (held.map(|body| bodies[body?].actor.as_ref()), model.split);
-        let (collide, tgs) = (record.joint.collide, bodies.settings().solver.kind == SolverKind::Tgs);
-        held.sort_unstable();
-        Some(Self { joint: px::Joint::new(model, actors, split, collide)?, bodies: held, collide, tgs, earlier_load })
+
+        let actors = connected.map(|body| bodies[body?].actor.as_ref());
+        let is_split = model.is_split;
+        let collide = record.joint.collide;
+        let joint = px::Joint::new(model, actors, is_split, collide)?;
+        let is_tgs = bodies.settings().solver.kind == SolverKind::Tgs;
+        connected.sort_unstable();
+        Some(Self { joint, bodies: connected, collide, is_tgs, previous_load })
     }
 
-    /// The force and the torque that it put on `a` when it was last solved.
-    pub fn load(&self) -> [Vec3; 2] {
-        let of_part = |part| Some(self.joint.equations().load(part, &self.joint.solved(part, self.tgs)?, self.tgs));
-        let sum = (0..2).filter_map(of_part).reduce(|a, b| [a[0] + b[0], a[1] + b[1]]);
-        sum.unwrap_or(self.earlier_load).map(|load| if load.is_finite() { load } else { Vec3::ZERO })
+    pub fn model(&self) -> &Model {
+        self.joint.equations()
     }
 
+    /// For a change that leaves the anchors and the axes' freedoms as they are.
+    pub fn model_mut(&mut self) -> &mut Model {
+        self.joint.equations_mut()
+    }
+
+    /// The force and the torque that the joint put on `a` when it was last solved.
+    pub fn load(&self) -> JointLoad {
+        let load_of_part = |part| {
+            let result = self.joint.result(part, self.is_tgs)?;
+            Some(self.model().load(part, &result, self.is_tgs))
+        };
+        let add = |a: JointLoad, b: JointLoad| JointLoad { force: a.force + b.force, torque: a.torque + b.torque };
+        let total = (0..2).filter_map(load_of_part).reduce(add).unwrap_or(self.previous_load);
+        let finite_or_zero = |vector: Vec3| if vector.is_finite() { vector } else { Vec3::ZERO };
+        JointLoad { force: finite_or_zero(total.force), torque: finite_or_zero(total.torque) }
+    }
+
+    /// The two bodies, unless one end is the world.
     fn pair(&self) -> Option<[Id; 2]> {
         Some([self.bodies[0]?, self.bodies[1]?])
     }
 }
 
 impl Joints {
-    /// Call it once the actors are settled.
+    /// Brings the constraints up to date with a batch of edits. Call this after the actors have been updated.
     pub fn settle(&mut self, bodies: &mut Bodies) {
         if bodies.has_joints() {
-            bodies.each_dirty(Dirty::SHAPE | Dirty::MOVED | Dirty::MASS, mark_joints);
+            bodies.each_dirty(Dirty::SHAPE | Dirty::MOVED | Dirty::MASS, mark_affected_joints);
         }
-        bodies.each_dirty(Dirty::RELINK | Dirty::JOINT, bind);
+        bodies.each_dirty(Dirty::RELINK | Dirty::JOINT, update_binding);
         bodies.each_dirty(Dirty::TUNE, |bodies, id| {
             if bodies.set_least_moment(id, effort::least_moment(bodies, id)) {
                 mark_joints_of(bodies, id);
             }
         });
-        bodies.each_dirty(Dirty::RELINK | Dirty::JOINT, |bodies, id| self.update(bodies, id));
-        self.sort_out_pairs(bodies);
+        bodies.each_dirty(Dirty::RELINK | Dirty::JOINT, |bodies, id| self.update_constraint(bodies, id));
+        self.restore_pair_filters(bodies);
         bodies.each_dirty(Dirty::FILTER, Bodies::refilter);
-        let mut seen = FxHashSet::default();
-        bodies.each_dirty(Dirty::TUNE, |bodies, id| self.tune(bodies, id, &mut seen));
+        let mut tuned = FxHashSet::default();
+        bodies.each_dirty(Dirty::TUNE, |bodies, id| self.tune(bodies, id, &mut tuned));
     }
 
-    /// Sets the solver's effort for a body, and for all that are jointed to it.
-    fn tune(&mut self, bodies: &mut Bodies, id: Id, seen: &mut FxHashSet<Id>) {
+    /// Sets the solver iterations of a body, and of its whole jointed group unless that is in `tuned` already.
+    fn tune(&mut self, bodies: &mut Bodies, id: Id, tuned: &mut FxHashSet<Id>) {
         if bodies[id].dynamic().is_none() || !bodies.is_jointed(id) {
             bodies.tune(id, |_, _| 0);
-        } else if !seen.contains(&id) {
-            let group = Group::around(bodies, id, seen);
-            let iterations = group.iterations(bodies);
-            group.members.iter().for_each(|&member| bodies.tune(member, |_, _| iterations));
-            let (solver, steps) = (bodies.settings().solver, iterations.max(bodies.settings().iterations()) as f32);
-            let untimed = if solver.kind == SolverKind::Tgs { solver.velocity_iterations as f32 } else { 0.0 };
-            let timed = steps / (steps + untimed);
-            for joint in group.joints {
-                if let (Some(record), Some(constraint)) = (&bodies[joint].parts.joint, self.constraints.get_mut(&joint))
-                {
-                    constraint.joint.equations_mut().company = Company { crowd: lower::crowd(bodies, record), timed };
-                }
+            return;
+        }
+        if tuned.contains(&id) {
+            return;
+        }
+        let group = Group::around(bodies, id, tuned);
+        let iterations = group.iterations(bodies);
+        for &member in &group.members {
+            bodies.tune(member, |_, _| iterations);
+        }
+        let substep_fraction = substep_fraction(bodies, iterations);
+        for joint in group.joints {
+            let Some(record) = &bodies[joint].parts.joint else { continue };
+            let Some(constraint) = self.constraints.get_mut(&joint) else { continue };
+            let max_joint_count = lower::max_joint_count(bodies, record);
+            constraint.model_mut().group = GroupInfo { max_joint_count, substep_fraction };
+        }
+    }
+
+    /// Call this when the length of a step has changed.
+    pub fn retime(&mut self, bodies: &mut Bodies) {
+        for constraint in self.constraints.values_mut() {
+            constraint.model_mut().dt = bodies.dt();
+            for body in constraint.bodies.into_iter().flatten() {
+                bodies.mark(body, Dirty::TUNE);
             }
         }
     }
 
-    pub fn retime(&mut self, bodies: &mut Bodies) {
-        for constraint in self.constraints.values_mut() {
-            constraint.joint.equations_mut().dt = bodies.dt();
-            constraint.bodies.into_iter().flatten().for_each(|body| bodies.mark(body, Dirty::TUNE));
-        }
-    }
-
-    fn update(&mut self, bodies: &mut Bodies, id: Id) {
+    /// Gives the joint on the node `id` a new model: in its old constraint if that will do, or else in a new one.
+    fn update_constraint(&mut self, bodies: &mut Bodies, id: Id) {
+        // The record is taken out meanwhile, so that `bodies` can be changed while it is read.
         let Some(record) = bodies.parts_mut(id).joint.take() else { return };
-        let placed = record.ends().all(|end| bodies[end].placed);
-        let anew = bodies[id].dirty.intersects(Dirty::RELINK);
+        let must_recreate = bodies[id].dirty.intersects(Dirty::RELINK);
         let old = self.constraints.get_mut(&id);
-        let before = old.as_ref().map(|old| old.joint.equations());
-        let model = record.binding.filter(|_| placed).map(|binding| lower::model(bodies, &record, &binding, before));
+        let binding = record.binding.filter(|_| are_ends_placed(bodies, &record));
+        let old_model = old.as_ref().map(|old| old.model());
+        let model = binding.map(|binding| lower::model(bodies, &record, &binding, old_model));
         match (old, model) {
-            (Some(old), Some(model)) if !anew && old.joint.is_split() == model.split => {
-                old.joint.reshape(|old| *old = model);
+            (Some(old), Some(model)) if !must_recreate && old.joint.is_split() == model.is_split => {
+                old.joint.update_equations(|old_model| *old_model = model);
             }
             (old, model) => {
                 let load = old.map(|old| old.load()).unwrap_or_default();
-                self.replace(bodies, id, None);
-                let made = model.and_then(|model| Constraint::new(bodies, &record, model, load));
-                self.replace(bodies, id, made);
+                self.set_constraint(bodies, id, None);
+                let new = model.and_then(|model| Constraint::new(bodies, &record, model, load));
+                self.set_constraint(bodies, id, new);
             }
         }
         if !bodies.has_disabled_end(&record) {
-            record.ends().for_each(|end| bodies.wake(bodies.body_of(end)));
+            for end in record.ends() {
+                bodies.wake(bodies.body_of(end));
+            }
         }
         bodies.parts_mut(id).joint = Some(record);
     }
 
-    /// Sets the constraint of the node `id`, and sees to the bodies of the old one and the new.
-    pub(super) fn replace(&mut self, bodies: &mut Bodies, id: Id, new: Option<Constraint>) {
-        for constraint in self.constraints.remove(&id).iter().chain(&new) {
-            constraint.bodies.into_iter().flatten().for_each(|body| stir(bodies, body));
-            if let Some(pair) = constraint.pair() {
-                self.remade.push((pair, id));
-                if !constraint.collide {
-                    bodies.mark(lesser_end(bodies, pair), Dirty::FILTER);
-                }
-            }
+    /// Replaces the constraint of the node `id`. The bodies of the old and the new one are woken and marked.
+    pub(super) fn set_constraint(&mut self, bodies: &mut Bodies, id: Id, new: Option<Constraint>) {
+        if let Some(old) = self.constraints.remove(&id) {
+            self.mark_bodies_of(bodies, id, &old);
         }
-        self.constraints.extend(new.map(|constraint| (id, constraint)));
+        if let Some(new) = new {
+            self.mark_bodies_of(bodies, id, &new);
+            self.constraints.insert(id, new);
+        }
     }
 
-    /// PhysX asks only one joint of a pair whether the pair may collide: the first that was made since any was
-    /// released. So where a pair has several, or has had, one that forbids it is made again last.
-    fn sort_out_pairs(&mut self, bodies: &mut Bodies) {
-        let mut remade = std::mem::take(&mut self.remade);
-        remade.sort_unstable();
-        remade.dedup();
-        for changes in remade.chunk_by(|a, b| a.0 == b.0) {
-            let (pair, changed) = changes[0];
-            if pair.iter().any(|&body| bodies.get(body).is_none()) {
-                continue;
+    /// Marks what follows from creating or releasing the constraint of the node `id`.
+    fn mark_bodies_of(&mut self, bodies: &mut Bodies, id: Id, constraint: &Constraint) {
+        for body in constraint.bodies.into_iter().flatten() {
+            wake_and_retune(bodies, body);
+        }
+        if let Some(pair) = constraint.pair() {
+            self.pair_changes.push(PairChange { pair, joint: id });
+            if !constraint.collide {
+                bodies.mark(cheaper_body(bodies, pair), Dirty::FILTER);
             }
-            let (mut count, mut forbidding) = (0, None);
-            bodies.joints_of(lesser_end(bodies, pair), |id| {
-                if let Some(constraint) = self.constraints.get(&id).filter(|constraint| constraint.pair() == Some(pair))
-                {
-                    (count, forbidding) = (count + 1, forbidding.or((!constraint.collide).then_some(id)));
-                }
-            });
-            if let Some(id) = forbidding.filter(|&id| count > 1 || changes.len() > 1 || id != changed) {
+        }
+    }
+
+    /// Makes sure that two bodies do not collide while any joint between them forbids it.
+    ///
+    /// PhysX asks only one of a pair's joints: the first that was created since any was released. So where a pair has
+    /// or has had several joints, one that forbids collision is recreated last.
+    fn restore_pair_filters(&mut self, bodies: &mut Bodies) {
+        let mut all_changes = std::mem::take(&mut self.pair_changes);
+        all_changes.sort_unstable();
+        all_changes.dedup();
+        for changes in all_changes.chunk_by(|a, b| a.pair == b.pair) {
+            if let Some(id) = self.joint_to_recreate(bodies, changes) {
                 bodies.mark(id, Dirty::RELINK);
-                self.update(bodies, id);
+                self.update_constraint(bodies, id);
             }
         }
-        self.remade.clear();
+        self.pair_changes.clear();
+    }
+
+    /// A joint that forbids the collision of the pair that `changes` are of, unless PhysX is sure to ask it already.
+    fn joint_to_recreate(&self, bodies: &Bodies, changes: &[PairChange]) -> Option<Id> {
+        let PairChange { pair, joint: changed } = changes[0];
+        if pair.iter().any(|&body| bodies.get(body).is_none()) {
+            return None;
+        }
+        let mut count = 0;
+        let mut forbidding = None;
+        bodies.joints_of(cheaper_body(bodies, pair), |id| {
+            let Some(constraint) = self.constraints.get(&id) else { return };
+            if constraint.pair() == Some(pair) {
+                count += 1;
+                if forbidding.is_none() && !constraint.collide {
+                    forbidding = Some(id);
+                }
+            }
+        });
+        forbidding.filter(|&id| count > 1 || changes.len() > 1 || id != changed)
     }
 }
 
-/// Finds the frames of a joint that has none, or whose ends have changed.
-fn bind(bodies: &mut Bodies, id: Id) {
+/// The [`GroupInfo::substep_fraction`] of a group that asks for `iterations` position iterations.
+fn substep_fraction(bodies: &Bodies, iterations: u32) -> f32 {
+    let solver = bodies.settings().solver;
+    let substeps = iterations.max(bodies.settings().iterations()) as f32;
+    let velocity_iterations = if solver.kind == SolverKind::Tgs { solver.velocity_iterations as f32 } else { 0.0 };
+    substeps / (substeps + velocity_iterations)
+}
+
+fn are_ends_placed(bodies: &Bodies, record: &JointRecord) -> bool {
+    record.ends().all(|end| bodies[end].placed)
+}
+
+/// Finds the frames of the joint on the node `id`, if it has none yet or they follow ends that have changed.
+fn update_binding(bodies: &mut Bodies, id: Id) {
     let Some(record) = bodies[id].parts.joint.as_deref() else { return };
-    let anew = bodies[id].dirty.intersects(Dirty::RELINK);
-    let is_local = record.joint.kind.has_length() || record.joint.frame_a.and(record.joint.frame_b).is_some();
-    let (mut binding, ends) = (record.binding, lower::moving(bodies, record));
-    if record.ends().all(|end| bodies[end].placed) && (binding.is_none() || (anew && is_local)) {
+    let joint = &record.joint;
+    let ends_changed = bodies[id].dirty.intersects(Dirty::RELINK);
+    let dynamic_bodies = lower::moving(bodies, record);
+    // Anchors and frames that are given in the ends' own space follow the ends' scale.
+    let has_local_frames = joint.kind.has_length() || (joint.frame_a.is_some() && joint.frame_b.is_some());
+    let needs_binding = record.binding.is_none() || (ends_changed && has_local_frames);
+
+    if needs_binding && are_ends_placed(bodies, record) {
         let b = record.b.map_or(Transform::IDENTITY, |b| bodies[b].world);
-        let now = lower::bind(&record.joint, &bodies[record.a].world, &b);
-        // Anchors and frames in the ends' own space follow their scale, and a rope's length stays.
-        binding = Some(Binding { distance: binding.unwrap_or(now).distance, ..now });
+        let new = lower::bind(joint, &bodies[record.a].world, &b);
+        // A rope keeps the length that it was first bound with.
+        let distance = record.binding.unwrap_or(new).distance;
+        if let Some(record) = &mut bodies.parts_mut(id).joint {
+            record.binding = Some(Binding { distance, ..new });
+        }
     }
-    bodies.parts_mut(id).joint.iter_mut().for_each(|record| record.binding = binding);
-    ends.into_iter().flatten().filter(|_| anew).for_each(|body| bodies.mark(body, Dirty::TUNE));
+    if ends_changed {
+        for body in dynamic_bodies.into_iter().flatten() {
+            bodies.mark(body, Dirty::TUNE);
+        }
+    }
 }
 
-/// Marks the joints that a change of the node bears on.
-fn mark_joints(bodies: &mut Bodies, id: Id) {
-    let (dirty, carried) = (bodies[id].dirty, !bodies[bodies.body_of(id)].is_static());
-    if dirty.intersects(Dirty::SHAPE) || (dirty.intersects(Dirty::MOVED) && !carried) {
-        (0..bodies.joints_at(id).len()).for_each(|index| bodies.mark(bodies.joints_at(id)[index], Dirty::RELINK));
+/// Marks the joints whose models depend on what has changed in the node `id`.
+fn mark_affected_joints(bodies: &mut Bodies, id: Id) {
+    let dirty = bodies[id].dirty;
+    // The frame of a static end is kept in world space, so it does not follow a move by itself.
+    let is_moved_static = dirty.intersects(Dirty::MOVED) && bodies[bodies.body_of(id)].is_static();
+    if dirty.intersects(Dirty::SHAPE) || is_moved_static {
+        for index in 0..bodies.joints_at(id).len() {
+            bodies.mark(bodies.joints_at(id)[index], Dirty::RELINK);
+        }
     }
     if dirty.intersects(Dirty::MASS) {
         mark_joints_of(bodies, id);
     }
 }
 
+/// Marks the joints of a body whose mass or inertia has changed.
 fn mark_joints_of(bodies: &mut Bodies, body: Id) {
     let mut joints = Vec::new();
     bodies.joints_of(body, |joint| joints.push(joint));
-    joints.iter().for_each(|&joint| bodies.mark(joint, Dirty::JOINT));
+    for &joint in &joints {
+        bodies.mark(joint, Dirty::JOINT);
+    }
     if !joints.is_empty() {
         bodies.mark(body, Dirty::TUNE);
     }
 }
 
-/// The body of a pair that has fewer joints and, as a rule, fewer contacts.
-fn lesser_end(bodies: &Bodies, pair: [Id; 2]) -> Id {
-    let load = |body: Id| (bodies[body].dynamic().is_none(), bodies.joints_at(body).len());
-    if load(pair[0]) <= load(pair[1]) { pair[0] } else { pair[1] }
+/// The body of a pair that is likely to have fewer joints and contacts. A dynamic body is preferred.
+fn cheaper_body(bodies: &Bodies, pair: [Id; 2]) -> Id {
+    let cost = |body: Id| (bodies[body].dynamic().is_none(), bodies.joints_at(body).len());
+    if cost(pair[0]) <= cost(pair[1]) { pair[0] } else { pair[1] }
 }

@@ -1,16 +1,23 @@
-//! Joints: which there are ([`records`]), each as plain numbers ([`lower`], [`model`]), the rows that the solver is given
-//! for those ([`equations`]), and PhysX's constraints, which ask for the rows ([`constraints`]).
+//! Joints, as custom PhysX constraints whose rows are written here.
+//!
+//! 1. [`records`] takes the game's edits.
+//! 2. [`lower`] reduces each joint to a [`model`] of plain numbers.
+//! 3. [`constraints`] keeps a PhysX constraint for each model.
+//! 4. In a step, PhysX asks each constraint for its rows, and [`equations`] answers.
 
 mod constraints;
 mod effort;
 mod equations;
+mod geometry;
+mod locked_rows;
 mod lower;
 mod model;
-mod offset;
 mod reading;
 mod records;
+mod relative_pose;
 mod teleport;
 mod upkeep;
+mod writer;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,7 +25,8 @@ use glam::{Quat, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use self::constraints::Constraint;
+use self::constraints::{Constraint, PairChange};
+use self::equations::JointLoad;
 use self::model::Memory;
 pub use self::reading::JointState;
 use super::feature::{Feature, enlist};
@@ -27,24 +35,30 @@ use crate::bodies::{Bodies, Id, Pose};
 
 #[derive(Default)]
 pub(crate) struct Joints {
-    /// Of each node whose joint is in the scene.
+    /// The constraint of each node whose joint is in the PhysX scene.
     constraints: FxHashMap<Id, Constraint>,
-    /// Those that need work before each step.
-    lively: BTreeSet<Id>,
+    /// The joints that need work before each step.
+    needing_upkeep: BTreeSet<Id>,
+    /// The joints that have a breaking force or torque.
     breakable: BTreeSet<Id>,
-    /// Two bodies, and a joint that has been made or released between them since the last settle.
-    remade: Vec<([Id; 2], Id)>,
-    /// The jointed bodies that the game has moved since the last step, and where they were.
-    jumped: BTreeMap<Id, Pose>,
-    /// From a snapshot, for the constraints that are yet to be made.
-    restored: Vec<(Id, Memory, [Vec3; 2])>,
+    /// The constraints that were created or released between two bodies in this batch of edits.
+    pair_changes: Vec<PairChange>,
+    /// The jointed bodies that the game has moved since the last step, each with the pose that it had before.
+    teleported: BTreeMap<Id, Pose>,
+    /// What a snapshot holds for constraints that are yet to be created.
+    restored: Vec<SavedJoint>,
 }
 
+/// A joint's node, its memory, and its force and torque. Saves store it as this tuple.
+type SavedJoint = (Id, Memory, [Vec3; 2]);
+
+/// The joints' part of a snapshot.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct JointsState {
-    /// Each joint's memory, force and torque, in the order of the ids.
-    held: Vec<(Id, Memory, [Vec3; 2])>,
+    /// Each joint that has a memory or a load, in the order of the ids.
+    held: Vec<SavedJoint>,
+    /// The entries of [`Joints::teleported`].
     jumped: Vec<(Id, Pose)>,
 }
 
@@ -54,46 +68,60 @@ impl Feature for Joints {
     fn relist(&mut self, bodies: &Bodies, id: Id) {
         let record = bodies.get(id).and_then(|node| node.parts.joint.as_deref());
         let constraint = record.and_then(|_| self.constraints.get(&id));
-        enlist(&mut self.lively, id, constraint.is_some_and(|it| upkeep::needs_upkeep(&it.joint.equations().form)));
+        let needs_upkeep = constraint.is_some_and(|constraint| upkeep::needs_upkeep(&constraint.model().kind));
+        enlist(&mut self.needing_upkeep, id, needs_upkeep);
         enlist(&mut self.breakable, id, record.is_some_and(|record| upkeep::can_break(&record.joint)));
-        if !self.jumped.is_empty() && bodies.get(id).is_none() {
-            self.jumped.remove(&id);
+        if !self.teleported.is_empty() && bodies.get(id).is_none() {
+            self.teleported.remove(&id);
         }
     }
 
     fn settled(&mut self, _: &Bodies) {
-        for (id, memory, load) in std::mem::take(&mut self.restored) {
+        for (id, memory, [force, torque]) in std::mem::take(&mut self.restored) {
             if let Some(constraint) = self.constraints.get_mut(&id) {
-                (constraint.joint.equations_mut().memory, constraint.earlier_load) = (memory, load);
+                constraint.model_mut().memory = memory;
+                constraint.previous_load = JointLoad { force, torque };
             }
         }
     }
 
     fn shift_origin(&mut self, to: Vec3) {
-        self.jumped.values_mut().for_each(|pose| pose.position -= to);
+        for pose in self.teleported.values_mut() {
+            pose.position -= to;
+        }
         for constraint in self.constraints.values_mut() {
-            constraint.earlier_load = constraint.load();
-            constraint.joint.forget_solved();
-            constraint.joint.reshape(|model| {
-                model.ends.iter_mut().filter(|end| end.is_in_world).for_each(|end| end.frame.position -= to);
+            // The solver's last results are for the old origin, so the load is worked out while they still fit.
+            constraint.previous_load = constraint.load();
+            constraint.joint.forget_results();
+            constraint.joint.update_equations(|model| {
+                for end in model.ends.iter_mut().filter(|end| end.is_in_world) {
+                    end.frame.position -= to;
+                }
             });
         }
     }
 
     fn state(&self) -> JointsState {
-        let held = self.constraints.iter().map(|(&id, it)| (id, it.joint.equations().memory, it.load()));
-        let mut held: Vec<_> = held.filter(|held| (held.1, held.2) != Default::default()).collect();
-        held.sort_unstable_by_key(|held| held.0);
-        JointsState { held, jumped: self.jumped.iter().map(|(&id, &pose)| (id, pose)).collect() }
+        let mut held = Vec::new();
+        for (&id, constraint) in &self.constraints {
+            let memory = constraint.model().memory;
+            let JointLoad { force, torque } = constraint.load();
+            if memory != Memory::default() || force != Vec3::ZERO || torque != Vec3::ZERO {
+                held.push((id, memory, [force, torque]));
+            }
+        }
+        held.sort_unstable_by_key(|&(id, ..)| id);
+        let jumped = self.teleported.iter().map(|(&id, &pose)| (id, pose)).collect();
+        JointsState { held, jumped }
     }
 
     fn restore(bodies: &mut Bodies, state: &JointsState) -> Self {
-        let jumped = state.jumped.iter().copied().collect();
-        let mut joints = Self { restored: state.held.clone(), jumped, ..Self::default() };
+        let teleported = state.jumped.iter().copied().collect();
+        let mut joints = Self { restored: state.held.clone(), teleported, ..Self::default() };
         for id in 0..bodies.end() {
             if bodies.get(id).is_some_and(|node| node.parts.joint.is_some()) {
-                // Only in a damaged file is an end missing.
-                let record = bodies.parts_mut(id).joint.take().filter(|record| records::has_ends(bodies, record));
+                // An end can be missing only in a damaged file.
+                let record = bodies.parts_mut(id).joint.take().filter(|record| records::has_valid_ends(bodies, record));
                 joints.edit(bodies, id, record);
             }
         }
@@ -101,10 +129,11 @@ impl Feature for Joints {
     }
 
     fn validate(state: &JointsState) -> Result<(), Invalid> {
-        let is_sound = |pose: &Pose| pose.position.is_finite() && Quat::from_array(pose.rotation).is_normalized();
-        let memories = || state.held.iter().map(|held| &held.1);
-        let mut poses = memories().flat_map(|memory| &memory.grip).chain(state.jumped.iter().map(|jumped| &jumped.1));
-        let is_good = poses.all(is_sound) && memories().flat_map(|memory| memory.twist).all(f32::is_finite);
-        if is_good { Ok(()) } else { Err(Invalid::new("joints", "must have finite poses")) }
+        let is_valid_pose = |pose: &Pose| pose.position.is_finite() && Quat::from_array(pose.rotation).is_normalized();
+        let is_valid_memory =
+            |memory: &Memory| memory.grip.as_ref().is_none_or(is_valid_pose) && memory.twist.is_none_or(f32::is_finite);
+        let is_valid = state.held.iter().all(|(_, memory, _)| is_valid_memory(memory))
+            && state.jumped.iter().all(|(_, pose)| is_valid_pose(pose));
+        if is_valid { Ok(()) } else { Err(Invalid::new("joints", "must have finite poses")) }
     }
 }

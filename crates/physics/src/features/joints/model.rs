@@ -1,110 +1,143 @@
-//! A joint as plain numbers: all that its equations are written from.
+//! A joint as plain numbers, from which its solver rows are written in each step.
 
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
+use super::relative_pose::{TWIST, is_linear};
 use crate::bodies::Pose;
-use crate::px::Jacobian;
 use crate::{Freedom, Transform};
 
+/// All that is needed to write a joint's rows. PhysX's threads read it during a step.
 pub(super) struct Model {
+    /// The ends `a` and `b`.
     pub ends: [End; 2],
-    pub form: Form,
-    /// From the joint's own frames to those of its form.
-    pub turn: Quat,
-    /// Whether all but its locks are a constraint of their own. See [`Locks`].
-    pub split: bool,
+    pub kind: ModelKind,
+    /// The rotation from the joint's own frames to the model's frames, whose axes may be in another order.
+    pub frame_rotation: Quat,
+    /// Whether the limits, motor and friction are a second constraint, apart from the locks.
+    /// [`LockedRows`](super::locked_rows::LockedRows) says why.
+    pub is_split: bool,
+    /// The length of a step, in seconds.
     pub dt: f32,
-    pub company: Company,
+    pub group: GroupInfo,
     pub memory: Memory,
-    /// How far `a` will move against `b` in this step, along and about the world's axes, if nothing acts on them.
-    /// Only the joints that need it keep it up.
-    pub drift: [Vec3; 2],
+    /// How far `a` would move relative to `b` in this step at their present velocities, in world axes.
+    /// It is updated only for joints that need upkeep.
+    pub predicted_motion: SpatialVector,
 }
 
+/// One of the two things that a joint connects.
 #[derive(Clone, Copy)]
 pub(super) struct End {
-    /// The joint's frame, from the centre of mass and the principal axes.
+    /// The joint's frame, relative to the body's centre of mass and principal axes.
     pub frame: Transform,
-    /// For what never moves, the frame is in world space.
+    /// Whether `frame` is in world space instead, as it is for an end that never moves.
     pub is_in_world: bool,
-    /// Zero for what the joint cannot move.
+    /// Zero for an end that the joint cannot move.
     pub inverse_mass: f32,
+    /// The reciprocals of the principal moments of inertia.
     pub inverse_moments: Vec3,
 }
 
-/// What a joint's springs must know of its group.
+/// A velocity or a displacement, with its linear and its angular part.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Company {
-    /// The most joints that either of its moving bodies has.
-    pub crowd: f32,
-    /// The part of the solver's iterations that take time. TGS lets a spring act in its velocity iterations too.
-    pub timed: f32,
+pub(super) struct SpatialVector {
+    pub linear: Vec3,
+    pub angular: Vec3,
 }
 
-/// What a joint carries from one step to the next.
+impl SpatialVector {
+    /// The part that changes the joint coordinate `axis`.
+    pub fn part_for(&self, axis: usize) -> Vec3 {
+        if is_linear(axis) { self.linear } else { self.angular }
+    }
+}
+
+/// What a joint's springs need to know about the group of jointed bodies that it is in.
+#[derive(Clone, Copy, Default)]
+pub(super) struct GroupInfo {
+    /// The greatest number of joints on either of the joint's dynamic bodies.
+    pub max_joint_count: f32,
+    /// The fraction of the solver's iterations that advance time.
+    /// TGS applies a spring in its velocity iterations too, so a spring is scaled by this to have its true strength.
+    pub substep_fraction: f32,
+}
+
+/// What a joint keeps from one step to the next.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Memory {
-    /// The offset that its friction, or a motor at zero speed, holds it at. To hold only its speed would let it creep.
+    /// The relative pose at which friction, or a motor at zero speed, holds the joint.
+    /// Holding only its speed at zero would let the joint creep.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grip: Option<Pose>,
-    /// Its last twist, if its limits are so wide that an angle past one could be taken for one past the other.
+    /// The twist angle of the last step.
+    /// It is kept only if the limits are so wide that an angle past one limit could be taken for one past the other.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub twist: Option<f32>,
 }
 
+/// Every kind of joint reduces to one of these two.
 #[derive(Clone, Copy)]
-pub(super) enum Form {
+pub(super) enum ModelKind {
     Distance(Distance),
     SixAxes(SixAxes),
 }
 
+/// A joint that acts only on the distance between its two anchors.
 #[derive(Clone, Copy)]
 pub(super) struct Distance {
+    /// The rest length, in metres.
     pub length: f32,
-    pub law: DistanceLaw,
+    pub kind: DistanceKind,
 }
 
+/// A rod or rope with a `softness` is solved as a very stiff spring. With `None` it is rigid.
 #[derive(Clone, Copy)]
-pub(super) enum DistanceLaw {
-    /// With a `give`, a stiffness and a damping, it is not quite hard.
-    Rod {
-        give: Option<[f32; 2]>,
-    },
-    Rope {
-        give: Option<[f32; 2]>,
-    },
-    Spring {
-        stiffness: f32,
-        damping: f32,
-    },
+pub(super) enum DistanceKind {
+    Rod { softness: Option<Spring> },
+    Rope { softness: Option<Spring> },
+    Spring(Spring),
 }
 
-/// What the frame in `a` may do in the frame in `b`.
+/// The constants of a linear spring.
+#[derive(Clone, Copy)]
+pub(super) struct Spring {
+    /// In N/m.
+    pub stiffness: f32,
+    /// In N·s/m.
+    pub damping: f32,
+}
+
+/// A joint that locks, limits or frees each degree of freedom of the frame in `a` relative to the frame in `b`.
 #[derive(Clone, Copy)]
 pub(super) struct SixAxes {
-    /// For each coordinate of an `Offset`.
+    /// The freedom of each coordinate of a [`RelativePose`](super::relative_pose::RelativePose).
     pub axes: [Freedom; 6],
-    /// How far X may swing about Y and about Z.
+    /// How far the X axis may swing about Y and about Z, in radians.
     pub cone: Option<[f32; 2]>,
     pub drive: Drive,
+    /// The force or torque that resists motion on each axis that is not locked.
     pub friction: f32,
 }
 
+/// A joint's motor.
 #[derive(Clone, Copy)]
 pub(super) struct Drive {
+    /// The coordinate that `target` and `speed` are for.
     pub axis: usize,
     pub target: Option<f32>,
     pub speed: Option<f32>,
+    /// The target for the whole relative rotation.
     pub rotation: Option<Quat>,
     pub stiffness: f32,
     pub damping: f32,
-    pub force: f32,
+    /// The greatest force or torque. `f32::MAX` is unlimited.
+    pub max_force: f32,
 }
 
 impl Drive {
-    /// The speed of a motor that only its force holds back.
+    /// The speed of a pure velocity motor: one with no target and no damping, which only `max_force` holds back.
     pub fn hard_speed(&self) -> Option<f32> {
         self.speed.filter(|_| self.target.is_none() && self.damping == 0.0)
     }
@@ -115,89 +148,45 @@ impl Drive {
 }
 
 impl SixAxes {
-    /// Whether all that it does is to hold two points together.
+    /// Whether the joint only holds two points together: a ball joint with no limit, motor or friction.
     pub fn is_pivot(&self) -> bool {
-        let (locked, free) = (Freedom::Locked, Freedom::Free);
-        let is_idle = self.cone.is_none() && !self.drive.is_on() && self.friction == 0.0;
-        is_idle && self.axes == [locked, locked, locked, free, free, free]
+        use Freedom::{Free, Locked};
+        let is_plain = self.cone.is_none() && !self.drive.is_on() && self.friction == 0.0;
+        is_plain && self.axes == [Locked, Locked, Locked, Free, Free, Free]
     }
 
     pub fn is_locked(&self, axis: usize) -> bool {
         matches!(self.axes[axis], Freedom::Locked)
     }
 
+    /// The lower and upper limit of a coordinate, if it is limited.
     pub fn limits(&self, axis: usize) -> Option<[f32; 2]> {
         if let Freedom::Limited(limits) = self.axes[axis] { Some(limits) } else { None }
     }
 
-    /// How far a shift is from any that it allows.
+    /// The vector to a relative translation from the nearest one that the joint allows.
     #[inline]
-    pub fn excess(&self, shift: Vec3) -> Vec3 {
+    pub fn linear_error(&self, translation: Vec3) -> Vec3 {
         Vec3::from([0, 1, 2].map(|axis| match self.axes[axis] {
-            Freedom::Locked => shift[axis],
+            Freedom::Locked => translation[axis],
             Freedom::Free => 0.0,
-            Freedom::Limited([low, high]) => shift[axis] - shift[axis].max(low).min(high),
+            Freedom::Limited([low, high]) => translation[axis] - translation[axis].max(low).min(high),
         }))
     }
 
-    /// The angle that its twist is measured within half a turn of.
-    pub fn twist_near(&self, memory: &Memory) -> f32 {
-        let Some([low, high]) = self.limits(3) else { return 0.0 };
+    /// The twist is measured within half a turn of this angle, so that it does not wrap around near a limit.
+    pub fn twist_reference(&self, memory: &Memory) -> f32 {
+        let Some([low, high]) = self.limits(TWIST) else { return 0.0 };
         let middle = low.midpoint(high);
         memory.twist.map_or(middle, |last| middle.midpoint(last.max(low).min(high)))
     }
 
-    /// The motor's speed, slowed so that a step from `at` ends within the limits. A strong one would push through.
-    pub fn eased(&self, speed: f32, at: f32, dt: f32) -> f32 {
-        self.limits(self.drive.axis).map_or(speed, |[low, high]| speed.max((low - at) / dt).min((high - at) / dt))
-    }
-}
-
-/// The two bodies' answer to an impulse.
-pub(super) struct Inertia<'a> {
-    pub ends: &'a [End; 2],
-    pub centres: &'a [Transform; 2],
-}
-
-impl Inertia<'_> {
-    /// How much the speed of one quantity changes for each unit of impulse on another.
-    pub fn coupling(&self, one: &Jacobian, other: &Jacobian) -> f32 {
-        let turning = |side: usize| {
-            let (back, moments) = (self.centres[side].rotation.conjugate(), self.ends[side].inverse_moments);
-            (back * one.angular[side]).dot(moments * (back * other.angular[side]))
-        };
-        one.linear.dot(other.linear) * (self.ends[0].inverse_mass + self.ends[1].inverse_mass) + turning(0) + turning(1)
-    }
-}
-
-/// A joint's locked directions, made independent of each other.
-///
-/// The solver takes one row at a time. A torque at a hinge turns a door about its centre, the locks then take most of
-/// that back, and so a limit or a motor converges slowly. A row that already holds the locks' answer is exact at once.
-#[derive(Default)]
-pub(super) struct Locks {
-    /// Each with the reciprocal of its coupling with itself.
-    rows: [(Jacobian, f32); 6],
-    count: usize,
-}
-
-impl Locks {
-    pub fn add(&mut self, inertia: &Inertia, row: Jacobian) {
-        let row = self.answered(inertia, row);
-        let mass = inertia.coupling(&row, &row).recip();
-        if mass.is_finite() {
-            self.rows[self.count] = (row, mass);
-            self.count += 1;
+    /// The motor's speed, reduced so that a step from `position` ends within the limits.
+    /// A strong motor at full speed would push through a limit.
+    pub fn speed_within_limits(&self, speed: f32, position: f32, dt: f32) -> f32 {
+        match self.limits(self.drive.axis) {
+            Some([low, high]) => speed.max((low - position) / dt).min((high - position) / dt),
+            None => speed,
         }
-    }
-
-    /// The row, with the impulses that the locks answer it with.
-    pub fn answered(&self, inertia: &Inertia, mut row: Jacobian) -> Jacobian {
-        for (lock, mass) in &self.rows[..self.count] {
-            let share = inertia.coupling(&row, lock) * mass;
-            row.linear -= lock.linear * share;
-            row.angular = [0, 1].map(|side| row.angular[side] - lock.angular[side] * share);
-        }
-        row
     }
 }

@@ -1,94 +1,133 @@
-//! Which joints there are: their coming and going.
+//! Adds, edits and removes the records of joints.
 
 use super::Joints;
+use crate::Joint;
 use crate::bodies::{Bodies, Dirty, Id, JointRecord};
 
-pub(super) fn has_ends(bodies: &Bodies, record: &JointRecord) -> bool {
+/// Whether the joint's ends exist and are not the same node.
+pub(super) fn has_valid_ends(bodies: &Bodies, record: &JointRecord) -> bool {
     record.ends().all(|end| bodies.get(end).is_some()) && Some(record.a) != record.b
 }
 
-/// Wakes the body at an end, and has its solver effort worked out anew.
-pub(super) fn stir(bodies: &mut Bodies, body: Id) {
+/// Wakes a body, and has its solver iterations worked out again.
+pub(super) fn wake_and_retune(bodies: &mut Bodies, body: Id) {
     bodies.wake(body);
     bodies.mark(body, Dirty::TUNE);
 }
 
-fn stir_ends(bodies: &mut Bodies, record: &JointRecord) {
+fn wake_and_retune_ends(bodies: &mut Bodies, record: &JointRecord) {
     if bodies.has_disabled_end(record) {
         return;
     }
     for end in record.ends() {
         if bodies.get(end).is_some() {
-            stir(bodies, bodies.body_of(end));
+            wake_and_retune(bodies, bodies.body_of(end));
         }
     }
 }
 
+/// Which of the features that can ask for more solver iterations a joint has.
+fn iteration_inputs(joint: &Joint) -> [bool; 5] {
+    [
+        joint.limits.is_some(),
+        joint.friction > 0.0,
+        joint.motor_speed.is_some(),
+        joint.motor_target.is_some(),
+        joint.motor_rotation.is_some(),
+    ]
+}
+
 impl Joints {
-    /// A joint with an end that is not there is lost at once.
+    /// Sets or removes the joint on the node `id`. A joint whose ends are not valid is reported as lost at once.
     pub fn edit(&mut self, bodies: &mut Bodies, id: Id, mut new: Option<Box<JointRecord>>) {
         if let Some(record) = &mut new {
-            if !has_ends(bodies, record) {
-                return self.lose(bodies, id);
+            if !has_valid_ends(bodies, record) {
+                self.remove_and_report(bodies, id);
+                return;
             }
-            (record.joint.a, record.joint.b) = (bodies[record.a].entity, record.b.map(|b| bodies[b].entity));
+            record.joint.a = bodies[record.a].entity;
+            record.joint.b = record.b.map(|b| bodies[b].entity);
         }
         match (bodies.parts_mut(id).joint.take(), new) {
             (None, None) => {}
-            (Some(old), Some(new)) if (old.a, old.b) == (new.a, new.b) && old.joint.binds_like(&new.joint) => {
-                // PhysX does not look again at whether a pair collides while its joint stands.
-                let flags = if old.joint.collide == new.joint.collide { Dirty::JOINT } else { Dirty::RELINK };
-                let effort = |JointRecord { joint, .. }: &JointRecord| {
-                    let motors =
-                        [joint.motor_speed.is_some(), joint.motor_target.is_some(), joint.motor_rotation.is_some()];
-                    (joint.limits.is_some(), joint.friction > 0.0, motors)
-                };
-                if effort(&old) != effort(&new) {
-                    stir_ends(bodies, &new);
-                }
-                bodies.parts_mut(id).joint = Some(Box::new(JointRecord { binding: old.binding, ..*new }));
-                bodies.mark(id, flags);
+            (Some(old), Some(new)) if old.a == new.a && old.b == new.b && old.joint.binds_like(&new.joint) => {
+                edit_in_place(bodies, id, &old, &new);
             }
-            (old, new) => {
-                self.replace(bodies, id, None);
-                if let Some(old) = old {
-                    old.ends().for_each(|end| bodies.untie(id, end));
-                    stir_ends(bodies, &old);
-                }
-                new.iter().flat_map(|record| record.ends()).for_each(|end| bodies.tie(id, end));
-                bodies.parts_mut(id).joint = new;
-                bodies.mark(id, Dirty::RELINK);
-            }
+            (old, new) => self.replace_record(bodies, id, old.as_deref(), new),
         }
     }
 
-    /// Removes the joints of an end that is going.
-    pub fn lose_all_at(&mut self, bodies: &mut Bodies, end: Id) {
-        bodies.untie_all(end).into_iter().for_each(|joint| self.lose(bodies, joint));
+    /// Releases the old joint, and leaves the new one to be bound when the batch of edits ends.
+    fn replace_record(
+        &mut self,
+        bodies: &mut Bodies,
+        id: Id,
+        old: Option<&JointRecord>,
+        new: Option<Box<JointRecord>>,
+    ) {
+        self.set_constraint(bodies, id, None);
+        if let Some(old) = old {
+            for end in old.ends() {
+                bodies.untie(id, end);
+            }
+            wake_and_retune_ends(bodies, old);
+        }
+        if let Some(new) = &new {
+            for end in new.ends() {
+                bodies.tie(id, end);
+            }
+        }
+        bodies.parts_mut(id).joint = new;
+        bodies.mark(id, Dirty::RELINK);
     }
 
-    pub(super) fn lose(&mut self, bodies: &mut Bodies, id: Id) {
+    /// Removes the joints at a node that is being despawned or is losing its body.
+    pub fn lose_all_at(&mut self, bodies: &mut Bodies, end: Id) {
+        for joint in bodies.untie_all(end) {
+            self.remove_and_report(bodies, joint);
+        }
+    }
+
+    /// Removes a joint that the game did not remove itself, and reports it as lost.
+    /// The joint's node is despawned too, unless it has another use.
+    pub(super) fn remove_and_report(&mut self, bodies: &mut Bodies, id: Id) {
         let Some(node) = bodies.get(id) else { return };
-        let bare = node.parts.transform.is_none() && node.children.is_empty() && bodies.joints_at(id).is_empty();
-        let own_end = node.parts.joint.iter().flat_map(|record| record.ends()).any(|end| end == id);
+        let is_own_end = node.parts.joint.as_ref().is_some_and(|record| record.ends().any(|end| end == id));
+        let is_end = is_own_end || !bodies.joints_at(id).is_empty();
+        let has_other_use = is_end || node.parts.transform.is_some() || !node.children.is_empty();
         let entity = node.entity;
         bodies.output().1.lost_joints.push((entity, id));
-        if bare && !own_end { self.despawn(bodies, id) } else { self.edit(bodies, id, None) }
+        if has_other_use {
+            self.edit(bodies, id, None);
+        } else {
+            self.despawn(bodies, id);
+        }
     }
 
-    /// Removes any node, with its own joint and those that hold it.
+    /// Despawns any node, with its own joint and the joints that have it as an end.
     pub fn despawn(&mut self, bodies: &mut Bodies, id: Id) {
         self.edit(bodies, id, None);
         self.lose_all_at(bodies, id);
         bodies.despawn(id, &mut |bodies, end| self.let_go(bodies, end));
     }
 
-    /// Lets go of an end whose actor is about to be replaced.
+    /// Releases the constraints at an end whose actor is about to go. They are recreated when the batch of edits ends.
     pub fn let_go(&mut self, bodies: &mut Bodies, end: Id) {
         for index in 0..bodies.joints_at(end).len() {
             let joint = bodies.joints_at(end)[index];
-            self.replace(bodies, joint, None);
+            self.set_constraint(bodies, joint, None);
             bodies.mark(joint, Dirty::RELINK);
         }
     }
+}
+
+/// Takes over an edit that leaves the joint's ends and binding as they are.
+fn edit_in_place(bodies: &mut Bodies, id: Id, old: &JointRecord, new: &JointRecord) {
+    if iteration_inputs(&old.joint) != iteration_inputs(&new.joint) {
+        wake_and_retune_ends(bodies, new);
+    }
+    bodies.parts_mut(id).joint = Some(Box::new(JointRecord { binding: old.binding, ..*new }));
+    // PhysX decides whether a pair collides only when its constraint is created.
+    let flags = if old.joint.collide == new.joint.collide { Dirty::JOINT } else { Dirty::RELINK };
+    bodies.mark(id, flags);
 }

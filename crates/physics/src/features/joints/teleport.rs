@@ -1,18 +1,22 @@
-//! Takes a jointed group along with a body of it that the game has put elsewhere.
+//! Moves a whole jointed group when the game teleports one of its bodies.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use glam::Vec3;
 
-use super::equations::TORN;
-use super::model::{Distance, DistanceLaw, Form};
-use super::offset::Offset;
+use super::geometry::MAX_ERROR;
+use super::model::{Distance, DistanceKind, ModelKind};
+use super::relative_pose::RelativePose;
 use super::{Joints, lower};
 use crate::Transform;
 use crate::bodies::{Bodies, Id, JointRecord, Pose};
 
+/// The rigid motion, in world space, that each body has yet to make. It is the identity for one that the game moved.
+type Moves = BTreeMap<Id, Transform>;
+
 impl Joints {
-    /// The game is about to give the node another transform.
+    /// Notes where a jointed body is. Call this before the game gives the node another transform.
     pub fn note_jump(&mut self, bodies: &Bodies, id: Id) {
         if !bodies.has_joints() || bodies[id].dynamic().is_none() {
             return;
@@ -21,72 +25,94 @@ impl Joints {
         let mut has_joint = false;
         bodies.all_joints_of(id, |_| has_joint = true);
         if has_joint {
-            self.jumped.entry(id).or_insert(Pose::of(&bodies[id].world));
+            self.teleported.entry(id).or_insert(Pose::of(&bodies[id].world));
         }
     }
 
-    /// It waits for the step, by when the game has moved all the bodies that it means to.
-    pub(super) fn follow_jumps(&mut self, bodies: &mut Bodies) {
-        let jumped = std::mem::take(&mut self.jumped);
-        let mut moves: BTreeMap<Id, Transform> = jumped.keys().map(|&id| (id, Transform::IDENTITY)).collect();
-        for (&id, before) in &jumped {
+    /// Moves the bodies that are jointed to teleported ones.
+    /// This waits for the step, since only then has the game moved all the bodies that it means to.
+    pub(super) fn follow_teleports(&mut self, bodies: &mut Bodies) {
+        let teleported = std::mem::take(&mut self.teleported);
+        let mut moves: Moves = teleported.keys().map(|&id| (id, Transform::IDENTITY)).collect();
+        for (&id, old_pose) in &teleported {
             let Some(node) = bodies.get(id).filter(|node| node.dynamic().is_some()) else { continue };
-            let jump = node.world.rigid() * Transform::IDENTITY.relative_to(&before.with_scale(Vec3::ONE));
-            bodies.joints_of(id, |joint| {
-                self.constraints
-                    .get_mut(&joint)
-                    .into_iter()
-                    .for_each(|it| it.joint.equations_mut().memory.twist = None);
-            });
-            carry(bodies, id, jump, &mut moves);
+            let motion = node.world.rigid() * Transform::IDENTITY.relative_to(&old_pose.with_scale(Vec3::ONE));
+            self.forget_twists(bodies, id);
+            add_followers(bodies, id, motion, &mut moves);
         }
-        for (id, jump) in moves.into_iter().filter(|(id, _)| !jumped.contains_key(id)) {
-            let node = &bodies[id];
-            let world = (jump * node.world).clamped().with_scale(node.world.scale);
-            let parent = node.parts.parent.and_then(|parent| bodies.get(parent)).filter(|parent| parent.placed);
-            let local = parent.map_or(world, |parent| world.relative_to(&parent.world).clamped());
-            let scale = node.parts.local().map_or(local.scale, |old| old.scale);
-            bodies.set_transform(id, Some(local.with_scale(scale)));
+        for (id, motion) in moves {
+            if !teleported.contains_key(&id) {
+                move_body(bodies, id, motion);
+            }
         }
+    }
+
+    /// After a teleport, the last twist of a body's joints says nothing of the next.
+    fn forget_twists(&mut self, bodies: &Bodies, body: Id) {
+        bodies.joints_of(body, |joint| {
+            if let Some(constraint) = self.constraints.get_mut(&joint) {
+                constraint.model_mut().memory.twist = None;
+            }
+        });
     }
 }
 
-/// Adds to `moves` each body that the jump of `root` has torn a joint from, and so on. If that would tear one from
-/// something that does not give way, it adds none, and the joints pull `root` back.
-fn carry(bodies: &Bodies, root: Id, jump: Transform, moves: &mut BTreeMap<Id, Transform>) {
-    let (mut carried, mut next, mut is_held) = (vec![root], 0, false);
-    while let Some(&body) = carried.get(next) {
+/// Gives `motion` to every body that is connected to `root` by joints that would otherwise be torn open.
+/// If that would tear a joint from something immovable, no body follows, and the joints pull `root` back.
+fn add_followers(bodies: &Bodies, root: Id, motion: Transform, moves: &mut Moves) {
+    // A breadth-first search, in which `group` is also the queue.
+    let mut group = vec![root];
+    let mut next = 0;
+    let mut is_anchored = false;
+    while let Some(&body) = group.get(next) {
         next += 1;
         bodies.joints_of(body, |joint| {
             let Some(record) = bodies[joint].parts.joint.as_deref() else { return };
             let ends = lower::moving(bodies, record);
-            if gap(bodies, record, ends.map(|end| moves.get(&end?).copied())) <= TORN {
+            let end_moves = ends.map(|end| moves.get(&end?).copied());
+            if error_after(bodies, record, end_moves) <= MAX_ERROR {
                 return;
             }
-            is_held |= ends.contains(&None);
-            for other in ends.into_iter().flatten() {
-                moves.entry(other).or_insert_with(|| {
-                    carried.push(other);
-                    jump
-                });
+            is_anchored |= ends.contains(&None);
+            for end in ends.into_iter().flatten() {
+                if let Entry::Vacant(entry) = moves.entry(end) {
+                    entry.insert(motion);
+                    group.push(end);
+                }
             }
         });
     }
-    if is_held {
-        carried[1..].iter().for_each(|body| _ = moves.remove(body));
+    if is_anchored {
+        for follower in &group[1..] {
+            moves.remove(follower);
+        }
     }
 }
 
-/// How far the anchors would be from where the joint allows them, after these moves of its ends.
-fn gap(bodies: &Bodies, record: &JointRecord, moves: [Option<Transform>; 2]) -> f32 {
+/// How many metres the anchors would be from where the joint allows them, after these moves of its ends.
+fn error_after(bodies: &Bodies, record: &JointRecord, end_moves: [Option<Transform>; 2]) -> f32 {
     let Some(binding) = &record.binding else { return 0.0 };
-    let ((form, turn), frames) = (lower::form(bodies, record, binding), lower::frames(bodies, record, binding));
-    let turn = Transform::IDENTITY.with_rotation(turn);
-    let shift = Offset::of([0, 1].map(|side| moves[side].unwrap_or_default() * frames[side] * turn)).shift;
-    match form {
-        Form::Distance(Distance { length, law: DistanceLaw::Rod { .. } }) => (shift.length() - length).abs(),
-        Form::Distance(Distance { length, law: DistanceLaw::Rope { .. } }) => shift.length() - length,
-        Form::Distance(_) => 0.0,
-        Form::SixAxes(form) => form.excess(shift).length(),
+    let (kind, frame_rotation) = lower::model_kind(bodies, record, binding);
+    let frame_rotation = Transform::IDENTITY.with_rotation(frame_rotation);
+    let frames = lower::world_frames(bodies, record, binding);
+    let moved_frames = [0, 1].map(|side| end_moves[side].unwrap_or_default() * frames[side] * frame_rotation);
+    let translation = RelativePose::of(moved_frames).translation;
+    match kind {
+        ModelKind::Distance(Distance { length, kind }) => match kind {
+            DistanceKind::Rod { .. } => (translation.length() - length).abs(),
+            DistanceKind::Rope { .. } => translation.length() - length,
+            DistanceKind::Spring(_) => 0.0,
+        },
+        ModelKind::SixAxes(joint) => joint.linear_error(translation).length(),
     }
+}
+
+/// Applies a rigid motion in world space to a body's local transform, and keeps its scale.
+fn move_body(bodies: &mut Bodies, id: Id, motion: Transform) {
+    let node = &bodies[id];
+    let world = (motion * node.world).clamped().with_scale(node.world.scale);
+    let parent = node.parts.parent.and_then(|parent| bodies.get(parent)).filter(|parent| parent.placed);
+    let local = parent.map_or(world, |parent| world.relative_to(&parent.world).clamped());
+    let scale = node.parts.local().map_or(local.scale, |old| old.scale);
+    bodies.set_transform(id, Some(local.with_scale(scale)));
 }
