@@ -14,7 +14,7 @@ const MAX_LINKS: usize = 40;
 /// A kind of file that Topple writes.
 #[derive(Clone, Copy, Debug)]
 pub struct Kind {
-    /// What messages call it, such as "a save".
+    /// The name of the kind in messages, such as "a save".
     name: &'static str,
     signature: Signature,
 }
@@ -29,13 +29,13 @@ enum Signature {
 }
 
 impl Kind {
-    /// A world at one step.
+    /// A save of the world at one step.
     pub const SAVE: Self = Self::binary("a save", SAVE_MAGIC);
-    /// A whole run.
+    /// A recording of a whole run.
     pub const RECORDING: Self = Self::binary("a recording", RECORDING_MAGIC);
     /// A mesh cut into convex hulls.
     pub const HULLS: Self = Self::binary("a set of hulls", HULLS_MAGIC);
-    /// A picture.
+    /// A PNG picture.
     pub const PNG: Self = Self::binary("a PNG picture", b"\x89PNG\r\n\x1a\n");
     /// A capture for the PhysX Visual Debugger.
     pub const PVD: Self = Self::binary("a PVD capture", &837_150_850_u32.to_le_bytes());

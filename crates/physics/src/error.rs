@@ -1,4 +1,4 @@
-//! What can go wrong, and how it is told.
+//! Errors of calls, and problems with the values of components.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
-/// A call that could not be carried out. A bad value in a component is no `Error` but a [`Problem`].
+/// A call that could not be carried out. A bad value in a component is reported as a [`Problem`] instead.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -15,51 +15,51 @@ pub enum Error {
     #[error(transparent)]
     Invalid(#[from] Invalid),
     /// A config could not be read.
-    #[error("{}: {message}", place(path.as_deref(), *line))]
+    #[error("{}: {message}", location(path.as_deref(), *line))]
     #[non_exhaustive]
     Config {
-        /// The file, if it came from one.
+        /// The config's file. `None` if the config came from a string.
         path: Option<PathBuf>,
-        /// From 1. `None` if no one line is at fault.
+        /// The line at fault, counted from 1. `None` if the fault is not on a single line.
         line: Option<usize>,
-        /// What is wrong, with the key.
+        /// What is wrong, including the name of the key.
         message: String,
     },
     /// A file could not be read or written.
     #[error("{}: {error}", path.display())]
     #[non_exhaustive]
     Io {
-        /// The file.
+        /// The file that could not be read or written.
         path: PathBuf,
-        /// What the operating system said.
+        /// The operating system's error, or the reason why the file was not replaced.
         #[source]
         error: std::io::Error,
     },
     /// A save, recording or decomposition is damaged, of another kind or from a newer release.
-    #[error("{}{message}", path.as_ref().map(|path| format!("{}: ", path.display())).unwrap_or_default())]
+    #[error("{}{message}", path_prefix(path.as_deref()))]
     #[non_exhaustive]
     Format {
-        /// The file, if it came from one.
+        /// The file that was read. `None` if the data came from bytes in memory.
         path: Option<PathBuf>,
-        /// What is wrong.
+        /// What is wrong with the data.
         message: String,
     },
-    /// The history does not hold the step.
+    /// The history does not hold the step that was asked for.
     #[error("step {step} is not in the history, which holds steps {} to {}", held.start(), held.end())]
     #[non_exhaustive]
     NotInHistory {
         /// The step that was asked for.
         step: u64,
-        /// The steps that can be reached.
+        /// The steps that the history holds.
         held: RangeInclusive<u64>,
     },
     /// An entity lacks what the call needs.
     #[error("{message}")]
     #[non_exhaustive]
     Entity {
-        /// The entity.
+        /// The entity that the call was given.
         entity: Entity,
-        /// A sentence that names it, and what it lacks.
+        /// A sentence that names the entity and says what it lacks.
         message: String,
     },
     /// PhysX could not be started.
@@ -71,7 +71,13 @@ pub enum Error {
     },
 }
 
-fn place(path: Option<&Path>, line: Option<usize>) -> String {
+/// `file: `, or nothing if there is no file.
+fn path_prefix(path: Option<&Path>) -> String {
+    path.map(|path| format!("{}: ", path.display())).unwrap_or_default()
+}
+
+/// `file:line`, or as much of that as is known.
+fn location(path: Option<&Path>, line: Option<usize>) -> String {
     match (path, line) {
         (Some(path), Some(line)) => format!("{}:{line}", path.display()),
         (Some(path), None) => path.display().to_string(),
@@ -88,12 +94,13 @@ impl Error {
         Self::Backend { message: message.into() }
     }
 
+    /// A function for `map_err` that adds the path to an I/O error.
     pub(crate) fn io(path: &Path) -> impl Fn(std::io::Error) -> Self + '_ {
         |error| Self::Io { path: path.to_owned(), error }
     }
 }
 
-/// A value that the simulation does not take.
+/// A value that the simulation does not accept.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[error("`{field}` {reason}")]
@@ -111,7 +118,7 @@ impl Invalid {
     }
 }
 
-/// A bad value on an entity. The simulation goes on with the last good one.
+/// A bad value on an entity. The simulation goes on with the field's last good value.
 ///
 /// It prints as a sentence that names the entity and the field.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -120,11 +127,11 @@ impl Invalid {
 pub struct Problem {
     /// The entity at fault.
     pub entity: Entity,
-    /// Its [`Name`](crate::Name), if it has one.
+    /// The entity's [`Name`](crate::Name), if it has one.
     pub name: Option<String>,
     /// The field at fault, such as `velocity`.
     pub field: String,
-    /// What is wrong with it.
+    /// What is wrong with the field's value.
     pub reason: String,
 }
 
@@ -134,7 +141,7 @@ impl fmt::Display for Problem {
     }
 }
 
-/// How a message refers to an entity. Control characters in a name are escaped.
+/// How a message refers to an entity: by its name in quotes, with control characters escaped, or else by its id.
 pub(crate) fn label(entity: Entity, name: Option<&str>) -> String {
     name.map_or_else(|| format!("entity {entity:?}"), |name| format!("{name:?}"))
 }

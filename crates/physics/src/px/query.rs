@@ -1,4 +1,4 @@
-//! Queries against a scene. The callback objects are built on the stack, so no query allocates.
+//! Queries against a PhysX scene. The callback objects are built on the stack, so no query allocates.
 
 use std::any::Any;
 use std::mem::zeroed;
@@ -14,10 +14,13 @@ use super::shape::collider_id;
 use super::{Geometry, Scene, Solid, Touch};
 use crate::{Aabb, Transform};
 
-/// Which shapes a query is shown: those that share a layer with it. An empty mask is shown all of them.
+/// The layers that a query sees, as bits. A shape passes if it shares a bit with the mask. Every shape passes an empty
+/// mask.
 #[derive(Clone, Copy)]
 pub(crate) struct Mask {
+    /// The layers on which solid shapes pass.
     pub solids: u32,
+    /// The layers on which sensors pass.
     pub sensors: u32,
 }
 
@@ -26,6 +29,7 @@ impl Mask {
     pub const SOLIDS: Self = Self::of_shape(u32::MAX, false);
     pub const SENSORS: Self = Self::of_shape(u32::MAX, true);
 
+    /// The bits that a shape on these layers carries.
     pub const fn of_shape(layers: u32, sensor: bool) -> Self {
         if sensor { Self { sensors: layers, solids: 0 } } else { Self { solids: layers, sensors: 0 } }
     }
@@ -36,48 +40,56 @@ impl Mask {
 }
 
 bitflags::bitflags! {
-    /// Each kind has a tree of its own.
+    /// The kinds of actor that a query searches. PhysX keeps a separate tree for each kind.
     #[derive(Clone, Copy)]
     pub(crate) struct Among: u8 {
         const STATIC = 1;
-        /// Dynamic or kinematic.
+        /// Dynamic and kinematic actors.
         const MOVING = 1 << 1;
     }
 }
 
-/// To PhysX this is a PxQueryFilterCallback. It calls only `preFilter`, the first method, as we ask for no other.
+/// Has the layout of a PxQueryFilterCallback. The vtable holds only the first method, `preFilter`, since our query
+/// flags ask for no other.
 #[repr(C)]
-struct Gate<'a> {
+struct FilterCallback<'a> {
     vtable: &'static [PreFilter; 1],
-    admit: &'a mut dyn FnMut(u32) -> bool,
+    accept: &'a mut dyn FnMut(u32) -> bool,
+    /// A panic of `accept`, which is resumed after the query.
     panic: Option<Box<dyn Any + Send>>,
 }
 
-type PreFilter =
-    unsafe extern "C" fn(*mut Gate<'_>, *const PxFilterData, *const PxShape, *const PxRigidActor) -> PxQueryHitType;
+type PreFilter = unsafe extern "C" fn(
+    *mut FilterCallback<'_>,
+    *const PxFilterData,
+    *const PxShape,
+    *const PxRigidActor,
+) -> PxQueryHitType;
 
-/// It has one more parameter in C++, which the C convention lets it leave unread.
+/// The C++ method has one more parameter. The C calling convention allows a function to leave it unread.
 unsafe extern "C" fn pre_filter(
-    gate: *mut Gate<'_>,
+    callback: *mut FilterCallback<'_>,
     _: *const PxFilterData,
     shape: *const PxShape,
     actor: *const PxRigidActor,
 ) -> PxQueryHitType {
-    // SAFETY: PhysX hands back the gate that it was given, on the same thread, with a live shape and actor.
-    let (gate, id) = unsafe { (&mut *gate, collider_id(shape, actor)) };
-    // A game's filter may panic, and that must not unwind through C++.
-    match catch_unwind(AssertUnwindSafe(|| gate.panic.is_none() && (gate.admit)(id))) {
+    // SAFETY: PhysX passes back the callback that it was given, on the same thread.
+    let callback = unsafe { &mut *callback };
+    // SAFETY: PhysX passes a live shape and actor.
+    let id = unsafe { collider_id(shape, actor) };
+    // A game's filter may panic, and a panic must not unwind through C++.
+    match catch_unwind(AssertUnwindSafe(|| callback.panic.is_none() && (callback.accept)(id))) {
         Ok(true) => return PxQueryHitType::Block,
         Ok(false) => {}
-        Err(panic) => gate.panic = Some(panic),
+        Err(panic) => callback.panic = Some(panic),
     }
     PxQueryHitType::None
 }
 
-/// PhysX's PxHitCallback with no room for touches, so that it keeps only the nearest hit.
+/// Has the layout of a PxHitCallback. It has no buffer for touching hits, so PhysX keeps only the closest hit.
 #[repr(C)]
-struct Nearest<Hit> {
-    /// `processTouches`, which is not called without touches, and `finalizeQuery`.
+struct ClosestHit<Hit> {
+    /// `processTouches`, which is never called without a buffer, and `finalizeQuery`.
     vtable: &'static [extern "C" fn(); 2],
     block: Hit,
     has_block: bool,
@@ -86,178 +98,230 @@ struct Nearest<Hit> {
     touch_count: u32,
 }
 
-const _: () = assert!(size_of::<Nearest<PxRaycastHit>>() == size_of::<PxRaycastCallback>());
-const _: () = assert!(size_of::<Nearest<PxSweepHit>>() == size_of::<PxSweepCallback>());
-const _: () = assert!(size_of::<Nearest<PxOverlapHit>>() == size_of::<PxOverlapCallback>());
+const _: () = assert!(size_of::<ClosestHit<PxRaycastHit>>() == size_of::<PxRaycastCallback>());
+const _: () = assert!(size_of::<ClosestHit<PxSweepHit>>() == size_of::<PxSweepCallback>());
+const _: () = assert!(size_of::<ClosestHit<PxOverlapHit>>() == size_of::<PxOverlapCallback>());
 
-extern "C" fn nothing() {}
+extern "C" fn do_nothing() {}
 
-/// Calls `query` with the scene, a place for the hit, the filter data and the filter, and then again for the scene's
-/// shelf. It gives the hit with the lesser `distance`.
-///
-/// # Safety
-/// `Hit` must be one of PhysX's hit structs, for which zero is a valid value.
-unsafe fn run<Hit: Copy>(
-    (scene, distance): (&Scene, impl Fn(&Hit) -> f32),
-    mask: Mask,
-    extra: PxQueryFlags,
-    admit: &mut dyn FnMut(u32) -> bool,
-    query: impl Fn(*const PxSceneQuerySystemBase, *mut Nearest<Hit>, &PxQueryFilterData, *mut PxQueryFilterCallback),
-) -> Option<Hit> {
-    // SAFETY: the caller's promise, and the filter data is plain data too.
-    let (block, mut data): (Hit, PxQueryFilterData) = unsafe { (zeroed(), zeroed()) };
-    data.data = mask.data();
-    data.flags = PxQueryFlags::Static | PxQueryFlags::Dynamic | extra;
-    let vtable: &'static [extern "C" fn(); 2] = &[nothing, nothing];
-    let mut nearest = Nearest { vtable, block, has_block: false, touches: null_mut(), max_touches: 0, touch_count: 0 };
-    let mut gate = Gate { vtable: &[pre_filter], admit, panic: None };
-    query(scene.queries(), &raw mut nearest, &data, (&raw mut gate).cast());
-    if let Some(shelf) = scene.shelf() {
-        let first = nearest.has_block.then_some(nearest.block);
-        query(shelf.queries(), &raw mut nearest, &data, (&raw mut gate).cast());
-        if let Some(first) = first.filter(|first| !nearest.has_block || distance(first) <= distance(&nearest.block)) {
-            (nearest.block, nearest.has_block) = (first, true);
+impl<Hit: QueryHit> ClosestHit<Hit> {
+    fn new() -> Self {
+        Self {
+            vtable: &[do_nothing, do_nothing],
+            // SAFETY: zero is a valid value of a `QueryHit`.
+            block: unsafe { zeroed() },
+            has_block: false,
+            touches: null_mut(),
+            max_touches: 0,
+            touch_count: 0,
         }
     }
-    if let Some(panic) = gate.panic {
-        resume_unwind(panic);
+
+    fn get(&self) -> Option<Hit> {
+        self.has_block.then_some(self.block)
     }
-    nearest.has_block.then_some(nearest.block)
 }
 
-// In each method below the scene and the geometry are alive, a scene is a PxSceneQuerySystemBase by single
-// inheritance, and the shape of a hit is in the scene. `admit` sees the id of each shape whose bounds are met.
+/// One of PhysX's hit structs.
+///
+/// # Safety
+/// All zero bits must be a valid value of the type.
+unsafe trait QueryHit: Copy {
+    fn distance(&self) -> f32;
+}
+
+// SAFETY: it holds only numbers, flags and raw pointers.
+unsafe impl QueryHit for PxRaycastHit {
+    fn distance(&self) -> f32 {
+        self.distance
+    }
+}
+
+// SAFETY: it holds only numbers, flags and raw pointers.
+unsafe impl QueryHit for PxSweepHit {
+    fn distance(&self) -> f32 {
+        self.distance
+    }
+}
+
+// SAFETY: it holds only a number and raw pointers.
+unsafe impl QueryHit for PxOverlapHit {
+    fn distance(&self) -> f32 {
+        0.0
+    }
+}
+
+/// The arguments that all of PhysX's scene queries share.
+struct QueryCall<'a, Hit> {
+    scene: *const PxSceneQuerySystemBase,
+    result: *mut ClosestHit<Hit>,
+    filter_data: &'a PxQueryFilterData,
+    filter_callback: *mut PxQueryFilterCallback,
+}
+
+/// Searches the static and the dynamic tree.
+const BOTH_TREES: PxQueryFlags = PxQueryFlags::Static.union(PxQueryFlags::Dynamic);
+
 impl Scene {
-    fn queries(&self) -> *const PxSceneQuerySystemBase {
+    /// A PxScene inherits singly from PxSceneQuerySystemBase, so both have the same address.
+    fn query_system(&self) -> *const PxSceneQuerySystemBase {
         self.raw.as_ptr().cast()
     }
 
-    /// The nearest admitted shape along a unit `direction`.
+    /// Runs `query` on this scene, and then on its query-only scene if it has one. Returns the closer hit.
+    fn run_query<Hit: QueryHit>(
+        &self,
+        mask: Mask,
+        flags: PxQueryFlags,
+        accept: &mut dyn FnMut(u32) -> bool,
+        query: impl Fn(QueryCall<'_, Hit>),
+    ) -> Option<Hit> {
+        // SAFETY: it holds only numbers and flags.
+        let mut filter_data: PxQueryFilterData = unsafe { zeroed() };
+        filter_data.data = mask.data();
+        filter_data.flags = flags;
+        let mut callback = FilterCallback { vtable: &[pre_filter], accept, panic: None };
+        let mut result = ClosestHit::new();
+        let mut run_on = |scene: &Scene| {
+            query(QueryCall {
+                scene: scene.query_system(),
+                result: &raw mut result,
+                filter_data: &filter_data,
+                filter_callback: (&raw mut callback).cast(),
+            });
+            result.get()
+        };
+
+        let mut closest = run_on(self);
+        if let Some(query_only_scene) = self.shelf()
+            && let Some(other) = run_on(query_only_scene)
+            && closest.is_none_or(|closest| other.distance() < closest.distance())
+        {
+            closest = Some(other);
+        }
+        if let Some(panic) = callback.panic {
+            resume_unwind(panic);
+        }
+        closest
+    }
+
+    /// The first accepted shape along a ray with a unit `direction`: its collider's id, and the hit.
+    ///
+    /// `accept` is called with the collider id of each shape whose bounds the ray meets. `None` accepts every shape.
     pub fn ray(
         &self,
         origin: Vec3,
         direction: Vec3,
-        reach: f32,
+        max_distance: f32,
         mask: Mask,
-        admit: Option<&mut dyn FnMut(u32) -> bool>,
+        accept: Option<&mut dyn FnMut(u32) -> bool>,
     ) -> Option<(u32, Touch)> {
-        let (from, along) = (px_vec(origin), px_vec(direction));
-        let flags = if admit.is_some() { PxQueryFlags::Prefilter } else { PxQueryFlags::empty() };
-        let mut all = |_| true;
-        let admit: &mut dyn FnMut(u32) -> bool = match admit {
-            Some(admit) => admit,
-            None => &mut all,
+        let px_origin = px_vec(origin);
+        let px_direction = px_vec(direction);
+        let flags = if accept.is_some() { BOTH_TREES | PxQueryFlags::Prefilter } else { BOTH_TREES };
+        let mut accept_all = |_| true;
+        let accept: &mut dyn FnMut(u32) -> bool = match accept {
+            Some(accept) => accept,
+            None => &mut accept_all,
         };
-        // SAFETY: see above.
-        unsafe {
-            let hit: PxRaycastHit =
-                run((self, |hit: &PxRaycastHit| hit.distance), mask, flags, admit, |scene, hit, data, gate| {
-                    PxSceneQuerySystemBase_raycast(
-                        scene,
-                        &from,
-                        &along,
-                        reach,
-                        hit.cast(),
-                        HIT,
-                        data,
-                        gate,
-                        null(),
-                        GUARD,
-                    );
-                })?;
-            Some((
-                collider_id(hit.shape, hit.actor),
-                Touch::new(hit.distance, hit.position, hit.normal, origin, direction)
-                    .on(PxShape_getGeometry(hit.shape), hit.faceIndex),
-            ))
-        }
+        let hit: PxRaycastHit = self.run_query(mask, flags, accept, |call| {
+            // SAFETY: the pointers of `call` are valid during this closure, and have the layouts that PhysX expects.
+            unsafe {
+                PxSceneQuerySystemBase_raycast(
+                    call.scene,
+                    &px_origin,
+                    &px_direction,
+                    max_distance,
+                    call.result.cast(),
+                    HIT,
+                    call.filter_data,
+                    call.filter_callback,
+                    null(),
+                    GUARD,
+                );
+            }
+        })?;
+        let touch = Touch::new(hit.distance, hit.position, hit.normal, origin, direction);
+        // SAFETY: the shape and the actor of a hit are in the scene, and so are alive.
+        unsafe { Some((collider_id(hit.shape, hit.actor), touch.on(PxShape_getGeometry(hit.shape), hit.faceIndex))) }
     }
 
-    /// The first admitted shape that `convex` meets along a unit `direction`.
+    /// The first accepted shape that `convex` meets along a unit `direction`: its collider's id, and the hit.
+    ///
+    /// `accept` is called with the collider id of each shape whose bounds the sweep meets.
     pub fn sweep(
         &self,
         convex: &Solid<'_>,
         direction: Vec3,
-        reach: f32,
+        max_distance: f32,
         mask: Mask,
-        admit: &mut dyn FnMut(u32) -> bool,
+        accept: &mut dyn FnMut(u32) -> bool,
     ) -> Option<(u32, Touch)> {
-        let (geometry, pose, along) = (convex.geometry, &convex.pose, &px_vec(direction));
-        // SAFETY: see above.
-        unsafe {
-            let hit: PxSweepHit = run(
-                (self, |hit: &PxSweepHit| hit.distance),
-                mask,
-                PxQueryFlags::Prefilter,
-                admit,
-                |scene, hit, data, gate| {
-                    let hit = hit.cast();
-                    PxSceneQuerySystemBase_sweep(
-                        scene,
-                        geometry,
-                        pose,
-                        along,
-                        reach,
-                        hit,
-                        HIT,
-                        data,
-                        gate,
-                        null(),
-                        0.0,
-                        GUARD,
-                    );
-                },
-            )?;
-            Some((
-                collider_id(hit.shape, hit.actor),
-                Touch::new(hit.distance, hit.position, hit.normal, vec(pose.p), direction)
-                    .on(PxShape_getGeometry(hit.shape), hit.faceIndex),
-            ))
-        }
+        let px_direction = px_vec(direction);
+        let inflation = 0.0;
+        let hit: PxSweepHit = self.run_query(mask, BOTH_TREES | PxQueryFlags::Prefilter, accept, |call| {
+            // SAFETY: the pointers of `call` are valid during this closure, and have the layouts that PhysX expects.
+            // The geometry is alive for the lifetime of `convex`.
+            unsafe {
+                PxSceneQuerySystemBase_sweep(
+                    call.scene,
+                    convex.geometry,
+                    &convex.pose,
+                    &px_direction,
+                    max_distance,
+                    call.result.cast(),
+                    HIT,
+                    call.filter_data,
+                    call.filter_callback,
+                    null(),
+                    inflation,
+                    GUARD,
+                );
+            }
+        })?;
+        let touch = Touch::new(hit.distance, hit.position, hit.normal, vec(convex.pose.p), direction);
+        // SAFETY: the shape and the actor of a hit are in the scene, and so are alive.
+        unsafe { Some((collider_id(hit.shape, hit.actor), touch.on(PxShape_getGeometry(hit.shape), hit.faceIndex))) }
     }
 
-    /// Calls `visit` for each shape whose bounds meet `region`, and maybe for some that are near it, in an order
-    /// that depends on earlier queries.
+    /// Calls `visit` with the collider id of each shape whose bounds meet `region`, and maybe of some shapes near it.
+    /// The order depends on earlier queries.
     pub fn visit(&self, region: Aabb, mask: Mask, visit: impl FnMut(u32)) {
         self.visit_among(Among::all(), region, mask, visit);
     }
 
-    /// The same, but only among some actors.
+    /// Like [`Self::visit`], for only the given kinds of actor.
     pub fn visit_among(&self, among: Among, region: Aabb, mask: Mask, mut visit: impl FnMut(u32)) {
+        // PhysX skips the exact overlap test of a rejected shape, and goes on to the next.
         self.visit_until(among, region, mask, |id| {
             visit(id);
             false
         });
     }
 
-    /// As [`Self::visit_among`], but it stops soon after `is_done` returns true: at the first shape for which it does
-    /// that truly overlaps `region`.
+    /// Like [`Self::visit_among`], but it stops early: at the first shape that truly overlaps `region` and for which
+    /// `is_done` returns true.
     pub fn visit_until(&self, among: Among, region: Aabb, mask: Mask, mut is_done: impl FnMut(u32) -> bool) {
         let geometry = Geometry::cuboid((region.size() * 0.5).max(Vec3::splat(1e-6)));
-        let solid = geometry.at(&Transform::from_position(region.center()));
-        // SAFETY: see above.
-        unsafe {
-            run(
-                (self, |_: &PxOverlapHit| 0.0),
-                mask,
-                PxQueryFlags::Prefilter | PxQueryFlags::AnyHit,
-                &mut is_done,
-                |scene, hit, data, gate| {
-                    let data = &mut { *data };
-                    data.flags.set(PxQueryFlags::Static, among.contains(Among::STATIC));
-                    data.flags.set(PxQueryFlags::Dynamic, among.contains(Among::MOVING));
-                    PxSceneQuerySystemBase_overlap(
-                        scene,
-                        solid.geometry,
-                        &solid.pose,
-                        hit.cast(),
-                        data,
-                        gate,
-                        null(),
-                        GUARD,
-                    );
-                },
-            );
-        }
+        let region_box = geometry.at(&Transform::from_position(region.center()));
+        let mut flags = PxQueryFlags::Prefilter | PxQueryFlags::AnyHit;
+        flags.set(PxQueryFlags::Static, among.contains(Among::STATIC));
+        flags.set(PxQueryFlags::Dynamic, among.contains(Among::MOVING));
+        self.run_query::<PxOverlapHit>(mask, flags, &mut is_done, |call| {
+            // SAFETY: the pointers of `call` are valid during this closure, and have the layouts that PhysX expects.
+            // The geometry outlives the call.
+            unsafe {
+                PxSceneQuerySystemBase_overlap(
+                    call.scene,
+                    region_box.geometry,
+                    &region_box.pose,
+                    call.result.cast(),
+                    call.filter_data,
+                    call.filter_callback,
+                    null(),
+                    GUARD,
+                );
+            }
+        });
     }
 }

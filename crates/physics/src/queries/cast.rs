@@ -1,14 +1,20 @@
-//! A ray or a moving shape against one solid.
+//! Validates the rays and shapes of queries, and casts them against one solid.
 //!
 //! PhysX reports a hit at distance 0 for any cast that starts in touch with a solid, whichever way the cast goes. The
 //! types here tell a cast that starts inside from one that only touches, and that leaves or slides along the surface.
 
 use glam::Vec3;
 
-use super::{aim, nearer, probe, surface::Sweep};
-use crate::geometry::{Form, Piece};
-use crate::{Aabb, Shape, Transform, px};
+use super::hit::closest;
+use super::triangles::Sweep;
+use crate::geometry::{self, Form, Piece};
+use crate::rules::PLACE;
+use crate::{Aabb, Shape, Transform, limits, px};
 
+/// The shortest distance that a query is given, in metres. PhysX needs a positive distance.
+pub(super) const MIN_DISTANCE: f32 = 1e-9;
+/// The longest distance that a query is given, in metres. No two valid positions are further apart.
+pub(super) const MAX_DISTANCE: f32 = 4.0 * limits::COORDINATE;
 /// The deepest overlap that counts as touching, in metres. Resting bodies sink into each other by less.
 const TOUCH_DEPTH: f32 = 0.005;
 /// The widest gap that counts as touching, in metres. Resting bodies hover by less.
@@ -21,11 +27,30 @@ const MAX_TOUCH_FRACTION: f32 = 0.1;
 /// point, so that a ray can start where another ended.
 const SURFACE_THICKNESS: f32 = 1e-4;
 
+/// `max_distance`, clamped to what PhysX accepts. `None` if it is negative or NaN, or if `origin` is invalid.
+pub(super) fn valid_distance(origin: Vec3, max_distance: f32) -> Option<f32> {
+    let is_valid = PLACE.holds(&origin) && max_distance >= 0.0;
+    is_valid.then(|| max_distance.clamp(MIN_DISTANCE, MAX_DISTANCE))
+}
+
+/// The convex pieces of a query's shape. It has none if a value is invalid, or if the shape needs an entity's mesh.
+pub(super) fn convex_pieces(shape: &Shape, transform: &Transform) -> Vec<Piece> {
+    if transform.validate().is_err() || !shape.is_good(&mut Default::default()) {
+        return Vec::new();
+    }
+    geometry::pieces(shape, None, transform.scale, true).unwrap_or_default()
+}
+
+/// A hit at distance 0 if any of the convex `parts` overlaps `solid`.
+pub(super) fn overlap_test(parts: &[px::Solid<'_>], solid: px::Solid<'_>) -> Option<px::Touch> {
+    parts.iter().any(|part| solid.overlaps(part)).then(|| px::Touch::near(Vec3::ZERO, Vec3::ZERO))
+}
+
 /// A ray with valid values.
 #[derive(Clone, Copy)]
 pub(super) struct Ray {
     pub origin: Vec3,
-    /// Of unit length.
+    /// The unit direction.
     pub direction: Vec3,
     pub max_distance: f32,
 }
@@ -33,19 +58,21 @@ pub(super) struct Ray {
 impl Ray {
     /// `None` if a value is invalid.
     pub fn new(origin: Vec3, direction: Vec3, max_distance: f32) -> Option<Self> {
-        let (direction, max_distance) = aim(origin, direction, max_distance)?;
+        // The division keeps the length of a tiny or huge direction from underflowing or overflowing.
+        let direction = (direction / direction.abs().max_element()).try_normalize()?;
+        let max_distance = valid_distance(origin, max_distance)?;
         Some(Self { origin, direction, max_distance })
     }
 
     /// Where the ray enters `solid`. A ray that starts on the surface and points away misses.
     pub fn against(&self, solid: px::Solid<'_>) -> Option<px::Touch> {
-        let touch = solid.ray(self.origin, self.direction, self.max_distance)?;
+        let hit = solid.ray(self.origin, self.direction, self.max_distance)?;
         // PhysX already lets a ray leave a triangle, since the ray sees only its back.
-        if touch.distance == 0.0 && touch.triangle.is_none() {
+        if hit.distance == 0.0 && hit.triangle.is_none() {
             let advance = SURFACE_THICKNESS + 4.0 * f32::EPSILON * self.origin.abs().max_element();
             solid.ray(self.origin + self.direction * advance, self.direction, advance)?;
         }
-        Some(touch)
+        Some(hit)
     }
 }
 
@@ -64,7 +91,7 @@ impl ShapeCast {
     /// `None` if a value is invalid.
     pub fn new(shape: &Shape, from: &Transform, direction: Vec3, max_distance: f32) -> Option<Self> {
         let ray = Ray::new(from.position, direction, max_distance)?;
-        Some(Self { ray, start: from.clamped(), pieces: probe(shape, from), shrunk: Vec::new() })
+        Some(Self { ray, start: from.clamped(), pieces: convex_pieces(shape, from), shrunk: Vec::new() })
     }
 
     /// From now on, the cast misses each surface that it enters by less than the touch depth.
@@ -96,14 +123,18 @@ impl ShapeCast {
                 None => Some(exact),
             }
         };
-        self.pieces.iter().enumerate().filter_map(hit_of).min_by(nearer)
+        closest(self.pieces.iter().enumerate().filter_map(hit_of))
+    }
+
+    /// The motion of one piece in this cast.
+    pub fn sweep_of<'a>(&self, piece: &'a Piece) -> Sweep<'a> {
+        Sweep { piece, start: self.start, direction: self.ray.direction }
     }
 
     fn sweep(&self, piece: &Piece, solid: px::Solid<'_>, max_distance: f32) -> Option<px::Touch> {
         let geometry = piece.geometry().ok()?;
-        let touch = solid.sweep(&geometry.at(&self.start), self.ray.direction, max_distance)?;
-        let sweep = Sweep { piece, from: self.start, direction: self.ray.direction };
-        Some(sweep.on_face(touch, std::iter::once(solid)))
+        let hit = solid.sweep(&geometry.at(&self.start), self.ray.direction, max_distance)?;
+        Some(self.sweep_of(piece).with_face_normal(hit, std::iter::once(solid)))
     }
 
     /// Where `piece` reaches the first surface of `solid` that its `shrunk` copy hits. `exact` is the first hit of

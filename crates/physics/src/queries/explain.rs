@@ -1,49 +1,50 @@
 //! Why two entities do or do not collide.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use hecs::Entity;
 
-use super::measure::{TOUCH, depth, gap};
+use super::measure::{TOUCH_TOLERANCE, distance, penetration};
 use crate::bodies::{Bodies, Id};
 use crate::error::label;
-use crate::{Layers, PhysicsSystem};
+use crate::{BodyKind, Collider, Layers, PhysicsSystem};
 
-/// The answer of [`explain`](PhysicsSystem::explain). It prints as a sentence.
+/// Why two entities do or do not collide, from [`explain`](PhysicsSystem::explain). It prints as a sentence.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Explanation {
-    /// The deciding fact.
+    /// The fact that decides whether the two entities collide.
     pub reason: Reason,
-    /// Whether the two push on each other when they meet.
+    /// Whether the two entities push on each other when they meet.
     pub collides: bool,
-    /// The distance between their colliders, 0 if they touch. `None` if one has no collider.
+    /// The distance between the two colliders in metres, or 0 if they touch. `None` if either entity has no collider.
     pub gap: Option<f32>,
     sentence: String,
 }
 
 /// What decides whether two entities collide.
-// The later a reason stands here, the nearer they are to it.
+// The order matters: with each later variant, the two entities are closer to colliding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Reason {
-    /// One has no collider, is disabled, or is not tracked.
+    /// One of the entities has no collider, is disabled, or is not tracked.
     NoCollider,
-    /// One is left out of the scene for a bad value.
+    /// One of the entities is left out of the scene because it has a bad value.
     Rejected,
-    /// They are parts of one body.
+    /// Both colliders are parts of the same body.
     SameBody,
-    /// One's mask holds no layer of the other.
+    /// One collider's `collides_with` has none of the other collider's layers.
     Layers,
-    /// One is a sensor.
+    /// One of the colliders is a sensor.
     Sensor,
-    /// Each is static or kinematic.
+    /// Each of the bodies is static or kinematic.
     NeitherMoves,
-    /// A joint between them turns their collision off.
+    /// A joint between the bodies turns their collision off.
     Joined,
-    /// They would collide, and there is a gap between them.
+    /// The entities would collide, but there is a gap between them.
     Apart,
-    /// They collide, and are touching.
+    /// The entities collide, and are touching.
     Touching,
 }
 
@@ -53,26 +54,71 @@ impl fmt::Display for Explanation {
     }
 }
 
-/// What keeps two built colliders from pushing on each other, if anything does.
-pub(super) fn obstacle(bodies: &Bodies, a: Id, b: Id) -> Option<Reason> {
+/// What keeps two colliders from pushing on each other, if anything does.
+pub(super) fn reason_not_to_collide(bodies: &Bodies, a: Id, b: Id) -> Option<Reason> {
     let (Some(first), Some(second)) = (&bodies[a].built, &bodies[b].built) else {
         return Some(Reason::NoCollider);
     };
-    let moves = |holder: Id| bodies[holder].moves_itself();
-    [
-        (first.holder == second.holder, Reason::SameBody),
-        (!first.collider.meets(&second.collider), Reason::Layers),
-        (first.collider.sensor || second.collider.sensor, Reason::Sensor),
-        (!moves(first.holder) && !moves(second.holder), Reason::NeitherMoves),
-        (bodies.joint_parting(first.holder, second.holder).is_some(), Reason::Joined),
-    ]
-    .into_iter()
-    .find_map(|(holds, reason)| holds.then_some(reason))
+    if first.holder == second.holder {
+        Some(Reason::SameBody)
+    } else if !first.collider.meets(&second.collider) {
+        Some(Reason::Layers)
+    } else if first.collider.sensor || second.collider.sensor {
+        Some(Reason::Sensor)
+    } else if !bodies[first.holder].moves_itself() && !bodies[second.holder].moves_itself() {
+        Some(Reason::NeitherMoves)
+    } else if bodies.joint_parting(first.holder, second.holder).is_some() {
+        Some(Reason::Joined)
+    } else {
+        None
+    }
 }
 
-fn list(layers: Layers) -> String {
+/// Why an entity has no collider in the scene.
+struct MissingCollider {
+    reason: Reason,
+    /// The reason as a clause that names the entity.
+    clause: String,
+}
+
+/// Whether one pair of colliders collides.
+struct PairVerdict {
+    a: Id,
+    b: Id,
+    reason: Reason,
+    gap: f32,
+}
+
+impl PairVerdict {
+    fn new(bodies: &Bodies, a: Id, b: Id) -> Self {
+        let gap = distance(bodies, a, b);
+        let if_colliding = if gap > TOUCH_TOLERANCE { Reason::Apart } else { Reason::Touching };
+        let reason = reason_not_to_collide(bodies, a, b).unwrap_or(if_colliding);
+        Self { a, b, reason, gap }
+    }
+
+    fn collides(&self) -> bool {
+        matches!(self.reason, Reason::Apart | Reason::Touching)
+    }
+
+    /// The greater pair is closer to colliding: it has the later reason, or else the smaller gap.
+    fn compare_closeness(&self, other: &Self) -> Ordering {
+        (self.reason as u8).cmp(&(other.reason as u8)).then(other.gap.total_cmp(&self.gap))
+    }
+}
+
+/// The numbers of the layers, such as `[0, 3]`.
+fn layer_list(layers: Layers) -> String {
     let numbers: Vec<String> = layers.iter().map(|layer| layer.to_string()).collect();
     format!("[{}]", numbers.join(", "))
+}
+
+/// A clause that says that the first collider's `collides_with` has none of the second collider's layers.
+fn layer_mismatch(name: &str, collider: &Collider, other_name: &str, other: &Collider) -> String {
+    let mask = collider.collides_with;
+    let has_most_layers = mask.0.count_ones() > 16;
+    let mask = if has_most_layers { format!("all but {}", layer_list(!mask)) } else { layer_list(mask) };
+    format!("{name} collides with layers {mask}, and {other_name} is on layers {}", layer_list(other.layers))
 }
 
 impl<T> PhysicsSystem<T> {
@@ -80,7 +126,8 @@ impl<T> PhysicsSystem<T> {
     ///
     /// ```
     /// # use topple_physics::{*, hecs::World};
-    /// # let (mut physics, mut world) = (PhysicsSystem::new(Default::default())?, World::new());
+    /// # let mut physics = PhysicsSystem::new(Default::default())?;
+    /// # let mut world = World::new();
     /// let wall = world.spawn((Name::new("wall"), Transform::IDENTITY, Collider::sphere(1.0)));
     /// let rock = world.spawn((Name::new("rock"), Transform::IDENTITY, Collider::sphere(1.0)));
     /// physics.sync(&mut world);
@@ -89,105 +136,119 @@ impl<T> PhysicsSystem<T> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn explain(&self, a: Entity, b: Entity) -> Explanation {
-        let bodies = self.bodies();
-        let pair = format!("{} and {}", self.called(a), self.called(b));
-        let [first, second] = match [a, b].map(|entity| self.colliders_of(entity)) {
-            [Ok(first), Ok(second)] => [first, second],
-            [Err((reason, why)), _] | [_, Err((reason, why))] => {
-                return Explanation {
-                    reason,
-                    collides: false,
-                    gap: None,
-                    sentence: format!("{pair} do not collide: {why}."),
-                };
+        let subject = format!("{} and {}", self.label_of(a), self.label_of(b));
+        let [colliders_a, colliders_b] = match [self.colliders_of(a), self.colliders_of(b)] {
+            [Ok(colliders_a), Ok(colliders_b)] => [colliders_a, colliders_b],
+            [Err(missing), _] | [_, Err(missing)] => {
+                let sentence = format!("{subject} do not collide: {}.", missing.clause);
+                return Explanation { reason: missing.reason, collides: false, gap: None, sentence };
             }
         };
-        let judged = first.iter().flat_map(|&a| second.iter().map(move |&b| (a, b))).map(|(a, b)| {
-            let gap = gap(bodies, a, b);
-            (obstacle(bodies, a, b).unwrap_or(if gap > TOUCH { Reason::Apart } else { Reason::Touching }), gap, a, b)
-        });
-        let best = judged.max_by(|p, q| (p.0 as u8).cmp(&(q.0 as u8)).then(q.1.total_cmp(&p.1)));
-        let (reason, gap, near_a, near_b) = best.unwrap_or((Reason::NoCollider, 0.0, first[0], second[0]));
-        let collides = matches!(reason, Reason::Apart | Reason::Touching);
-        let mut sentence = match reason {
-            Reason::Apart => format!("{pair} would collide, but are {gap:.3} m apart"),
-            Reason::Touching => match depth(bodies, near_a, near_b).filter(|(_, depth)| *depth > TOUCH) {
-                Some((_, depth)) => format!("{pair} collide, and overlap by {depth:.3} m"),
-                None => format!("{pair} collide, and are touching"),
-            },
-            _ => format!("{pair} do not collide: {}", self.obstacle_in_words(reason, near_a, near_b)),
-        };
-        for id in [near_a, near_b] {
-            if collides && bodies[id].built.as_ref().is_some_and(|built| built.collider.one_way) {
-                sentence += &format!("; {} is solid only from above", self.called(bodies[id].entity));
-            }
-        }
-        let mut ids: Vec<Id> = [near_a, near_b].into_iter().flat_map(|id| [id, bodies.body_of(id)]).collect();
-        ids.dedup();
-        if let Some(problem) = ids.into_iter().flat_map(|id| self.bodies().problems_of(id)).next() {
-            sentence += &format!("; note that {problem}");
-        }
-        Explanation { reason, collides, gap: Some(gap), sentence: sentence + "." }
+        // The pair of colliders that is closest to colliding speaks for the two entities.
+        let verdict = colliders_a
+            .iter()
+            .flat_map(|&a| colliders_b.iter().map(move |&b| PairVerdict::new(self.bodies(), a, b)))
+            .max_by(PairVerdict::compare_closeness)
+            .unwrap_or(PairVerdict { a: colliders_a[0], b: colliders_b[0], reason: Reason::NoCollider, gap: 0.0 });
+        let sentence = format!("{subject} {}{}.", self.describe_verdict(&verdict), self.remarks_on(&verdict));
+        Explanation { reason: verdict.reason, collides: verdict.collides(), gap: Some(verdict.gap), sentence }
     }
 
-    fn called(&self, entity: Entity) -> String {
+    /// How a message refers to an entity.
+    pub(super) fn label_of(&self, entity: Entity) -> String {
         label(entity, self.name_of(entity))
     }
 
-    /// The built colliders that the entity stands for, or why there is none.
-    fn colliders_of(&self, entity: Entity) -> Result<Vec<Id>, (Reason, String)> {
-        let (nodes, name) = (self.bodies(), self.called(entity));
-        let unknown = || (Reason::NoCollider, format!("{name} had no collider at the last step, or does not exist"));
-        let id = nodes.find(entity).ok_or_else(unknown)?;
-        let (mut found, mut problem) = (Vec::new(), None);
-        nodes.members(id, &mut |member, node| {
-            found.extend(node.built.is_some().then_some(member));
-            problem = problem.take().or_else(|| self.bodies().problems_of(member).next());
+    /// The colliders in the scene that an entity stands for. The list is never empty.
+    fn colliders_of(&self, entity: Entity) -> Result<Vec<Id>, MissingCollider> {
+        let bodies = self.bodies();
+        let name = self.label_of(entity);
+        let no_collider =
+            |clause: &str| MissingCollider { reason: Reason::NoCollider, clause: format!("{name} {clause}") };
+        let Some(id) = bodies.find(entity) else {
+            return Err(no_collider("had no collider at the last step, or does not exist"));
+        };
+        let mut colliders = Vec::new();
+        let mut first_problem = None;
+        bodies.members(id, &mut |member, node| {
+            if node.built.is_some() {
+                colliders.push(member);
+            }
+            if first_problem.is_none() {
+                first_problem = bodies.problems_of(member).next();
+            }
         });
-        match problem {
-            _ if !found.is_empty() => Ok(found),
-            Some(problem) => Err((Reason::Rejected, format!("a value was rejected on {problem}"))),
-            None if nodes.is_disabled(id) => Err((Reason::NoCollider, format!("{name} is disabled"))),
-            None => Err((Reason::NoCollider, format!("{name} has no collider"))),
+        if !colliders.is_empty() {
+            return Ok(colliders);
+        }
+        Err(match first_problem {
+            Some(problem) => {
+                MissingCollider { reason: Reason::Rejected, clause: format!("a value was rejected on {problem}") }
+            }
+            None if bodies.is_disabled(id) => no_collider("is disabled"),
+            None => no_collider("has no collider"),
+        })
+    }
+
+    /// The sentence's words after its subject, such as "collide, and are touching".
+    fn describe_verdict(&self, verdict: &PairVerdict) -> String {
+        match verdict.reason {
+            Reason::Apart => format!("would collide, but are {:.3} m apart", verdict.gap),
+            Reason::Touching => match penetration(self.bodies(), verdict.a, verdict.b) {
+                Some(overlap) if overlap.depth > TOUCH_TOLERANCE => {
+                    format!("collide, and overlap by {:.3} m", overlap.depth)
+                }
+                _ => "collide, and are touching".to_owned(),
+            },
+            _ => format!("do not collide: {}", self.describe_reason(verdict)),
         }
     }
 
-    fn obstacle_in_words(&self, reason: Reason, a: Id, b: Id) -> String {
-        let nodes = self.bodies();
-        let name = |id: Id| self.called(nodes[id].entity);
-        let (Some(first), Some(second)) = (&nodes[a].built, &nodes[b].built) else { return String::new() };
+    /// Further clauses, each after a semicolon: on one-way colliders, and on the first bad value of the pair.
+    fn remarks_on(&self, verdict: &PairVerdict) -> String {
+        let bodies = self.bodies();
+        let mut remarks = String::new();
+        for id in [verdict.a, verdict.b] {
+            let is_one_way = bodies[id].built.as_ref().is_some_and(|shapes| shapes.collider.one_way);
+            if verdict.collides() && is_one_way {
+                remarks += &format!("; {} is solid only from above", self.label_of(bodies[id].entity));
+            }
+        }
+        let involved = [verdict.a, bodies.body_of(verdict.a), verdict.b, bodies.body_of(verdict.b)];
+        if let Some(problem) = involved.into_iter().flat_map(|id| bodies.problems_of(id)).next() {
+            remarks += &format!("; note that {problem}");
+        }
+        remarks
+    }
+
+    /// A clause that says why a pair of colliders does not collide.
+    fn describe_reason(&self, verdict: &PairVerdict) -> String {
+        let bodies = self.bodies();
+        let &PairVerdict { a, b, reason, .. } = verdict;
+        let name = |id: Id| self.label_of(bodies[id].entity);
+        let (Some(first), Some(second)) = (&bodies[a].built, &bodies[b].built) else { return String::new() };
         match reason {
             Reason::SameBody => format!("both are part of {}", name(first.holder)),
-            Reason::Layers => {
-                let mut sides = [(a, &first.collider), (b, &second.collider)];
-                if first.collider.collides_with.intersects(second.collider.layers) {
-                    sides.reverse();
-                }
-                let [(picky, own), (other, theirs)] = sides;
-                let (mask, layers) = (own.collides_with, theirs.layers);
-                let mask = if mask.0.count_ones() > 16 { format!("all but {}", list(!mask)) } else { list(mask) };
-                format!(
-                    "{} collides with layers {mask}, and {} is on layers {}",
-                    name(picky),
-                    name(other),
-                    list(layers)
-                )
+            Reason::Layers if first.collider.collides_with.intersects(second.collider.layers) => {
+                layer_mismatch(&name(b), &second.collider, &name(a), &first.collider)
             }
+            Reason::Layers => layer_mismatch(&name(a), &first.collider, &name(b), &second.collider),
             Reason::Sensor => {
-                format!("{} is a sensor, which pushes nothing", name(if first.collider.sensor { a } else { b }))
+                let sensor = if first.collider.sensor { a } else { b };
+                format!("{} is a sensor, which pushes nothing", name(sensor))
             }
             Reason::Joined => {
-                let joint = self.bodies().joint_parting(first.holder, second.holder);
+                let joint = bodies.joint_parting(first.holder, second.holder);
                 format!("they are joined by {}, which has `collide` off", joint.map(name).unwrap_or_default())
             }
             _ => {
-                let kinematic = [first.holder, second.holder]
-                    .iter()
-                    .any(|&id| nodes[id].kind() == Some(crate::BodyKind::Kinematic));
-                format!(
-                    "{}, so neither can be pushed",
-                    if kinematic { "each is static or kinematic" } else { "both are static" }
-                )
+                let is_kinematic = |id: Id| bodies[id].kind() == Some(BodyKind::Kinematic);
+                let kinds = if is_kinematic(first.holder) || is_kinematic(second.holder) {
+                    "each is static or kinematic"
+                } else {
+                    "both are static"
+                };
+                format!("{kinds}, so neither can be pushed")
             }
         }
     }

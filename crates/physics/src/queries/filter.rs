@@ -1,3 +1,5 @@
+//! Which colliders a query may find.
+
 use std::fmt;
 
 use hecs::Entity;
@@ -6,7 +8,10 @@ use smallvec::SmallVec;
 use crate::bodies::{Bodies, Id};
 use crate::{Layers, px};
 
-/// Which colliders a query may find. The default is every solid one that is on any layer.
+/// How many excluded entities a filter holds before it allocates.
+const INLINE_EXCLUSIONS: usize = 16;
+
+/// Which colliders a query may find. The default accepts every solid collider that is on any layer.
 ///
 /// ```
 /// use topple_physics::{Filter, Layers, hecs::World};
@@ -22,15 +27,14 @@ use crate::{Layers, px};
 pub struct Filter<'a> {
     layers: Layers,
     sensors: bool,
+    /// The entities given to `excluding`.
     excluded: SmallVec<[Entity; INLINE_EXCLUSIONS]>,
-    listed: &'a [Entity],
+    /// The list given to `excluding_all`.
+    excluded_list: &'a [Entity],
     predicate: Option<&'a (dyn Fn(Entity) -> bool + Sync)>,
-    /// For a query into the past, which of the live colliders are as they were.
-    among: Option<&'a (dyn Fn(Id) -> bool + Sync)>,
+    /// For a query into the past: whether a live collider is unchanged since then.
+    is_unchanged: Option<&'a (dyn Fn(Id) -> bool + Sync)>,
 }
-
-/// How many excluded entities a filter holds before it allocates.
-const INLINE_EXCLUSIONS: usize = 16;
 
 impl<'a> Filter<'a> {
     builders! {
@@ -47,54 +51,58 @@ impl<'a> Filter<'a> {
         self
     }
 
-    /// Leaves out these colliders and bodies too, in place of any earlier list.
+    /// Leaves out a list of colliders and bodies. It replaces the list of an earlier call, and adds to the entities
+    /// given to [`excluding`](Self::excluding).
     #[must_use]
     pub fn excluding_all(self, entities: &'a [Entity]) -> Self {
-        Self { listed: entities, ..self }
+        Self { excluded_list: entities, ..self }
     }
 
-    /// Leaves out each collider for whose entity `predicate` is false.
+    /// Leaves out each collider for whose entity `predicate` returns false.
     #[must_use]
     pub fn matching(self, predicate: &'a (dyn Fn(Entity) -> bool + Sync)) -> Self {
         Self { predicate: Some(predicate), ..self }
     }
 
-    pub(crate) fn among(self, among: &'a (dyn Fn(Id) -> bool + Sync)) -> Self {
-        Self { among: Some(among), ..self }
+    pub(super) fn only_unchanged(self, is_unchanged: &'a (dyn Fn(Id) -> bool + Sync)) -> Self {
+        Self { is_unchanged: Some(is_unchanged), ..self }
     }
 
-    pub(crate) fn mask(&self) -> px::Mask {
-        px::Mask { solids: self.layers.0, sensors: if self.sensors { self.layers.0 } else { 0 } }
+    /// The part of the filter that PhysX applies by itself.
+    pub(super) fn mask(&self) -> px::Mask {
+        let sensors = if self.sensors { self.layers.0 } else { 0 };
+        px::Mask { solids: self.layers.0, sensors }
     }
 
     #[inline]
-    fn names_entities(&self) -> bool {
-        !self.excluded.is_empty() || !self.listed.is_empty() || self.predicate.is_some()
+    fn depends_on_entities(&self) -> bool {
+        !self.excluded.is_empty() || !self.excluded_list.is_empty() || self.predicate.is_some()
     }
 
-    /// Whether the mask says all, so that PhysX need not ask about each collider.
-    pub(crate) fn is_only_a_mask(&self) -> bool {
-        !self.names_entities() && self.among.is_none() && self.layers != Layers::NONE
+    /// Whether the mask is the whole filter, so that PhysX need not call back for each collider.
+    pub(super) fn is_only_a_mask(&self) -> bool {
+        !self.depends_on_entities() && self.is_unchanged.is_none() && self.layers != Layers::NONE
     }
 
-    /// For a collider that the mask has let through, as an empty mask does all.
+    /// Whether the filter accepts a live collider that has already passed the mask.
     #[inline]
-    pub(crate) fn admits(&self, bodies: &Bodies, id: Id) -> bool {
+    pub(super) fn accepts(&self, bodies: &Bodies, id: Id) -> bool {
+        // PhysX lets every shape pass an empty mask.
         self.layers != Layers::NONE
-            && self.among.is_none_or(|among| among(id))
-            && (!self.names_entities() || self.admits_entities([bodies[id].entity, bodies.holder(id).entity]))
+            && self.is_unchanged.is_none_or(|is_unchanged| is_unchanged(id))
+            && (!self.depends_on_entities() || self.accepts_entities(bodies[id].entity, bodies.holder(id).entity))
     }
 
-    /// For a collider that no mask has seen, by its entity and its body's.
-    pub(crate) fn admits_collider(&self, layers: Layers, sensor: bool, entities: [Entity; 2]) -> bool {
-        self.layers.intersects(layers) && (self.sensors || !sensor) && self.admits_entities(entities)
+    /// Whether the filter accepts a collider that has not been tested against the mask.
+    pub(super) fn accepts_unmasked(&self, layers: Layers, is_sensor: bool, entity: Entity, body: Entity) -> bool {
+        self.layers.intersects(layers) && (self.sensors || !is_sensor) && self.accepts_entities(entity, body)
     }
 
     #[inline]
-    fn admits_entities(&self, [entity, body]: [Entity; 2]) -> bool {
-        let mut excluded = self.excluded.iter().chain(self.listed);
-        !excluded.any(|&excluded| excluded == entity || excluded == body)
-            && self.predicate.is_none_or(|predicate| predicate(entity))
+    fn accepts_entities(&self, entity: Entity, body: Entity) -> bool {
+        let mut excluded = self.excluded.iter().chain(self.excluded_list);
+        let is_excluded = excluded.any(|&excluded| excluded == entity || excluded == body);
+        !is_excluded && self.predicate.is_none_or(|predicate| predicate(entity))
     }
 }
 
@@ -104,9 +112,9 @@ impl Default for Filter<'_> {
             layers: Layers::ALL,
             sensors: false,
             excluded: SmallVec::new(),
-            listed: &[],
+            excluded_list: &[],
             predicate: None,
-            among: None,
+            is_unchanged: None,
         }
     }
 }

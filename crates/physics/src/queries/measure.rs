@@ -1,4 +1,4 @@
-//! The gap between two colliders in the scene, or the depth of their overlap.
+//! The distance between two colliders in the scene, and the depth of their overlap.
 
 use glam::Vec3;
 use topple_gjk::{self as gjk, Pose};
@@ -8,80 +8,133 @@ use crate::geometry::{Form, Piece};
 use crate::overlap::Convex;
 use crate::{Transform, px};
 
-/// A gap below this is the solver's slack.
-pub(super) const TOUCH: f32 = 1e-3;
+/// A gap or an overlap below this counts as touching, in metres. The solver leaves errors of this size.
+pub(super) const TOUCH_TOLERANCE: f32 = 1e-3;
 
-/// The way and the distance that take the collider `a` out of `b`, for their deepest pair of shapes.
-pub(super) fn depth(bodies: &Bodies, a: Id, b: Id) -> Option<(Vec3, f32)> {
-    let shapes = |id: Id| {
-        let (node, holder) = (&bodies[id], bodies.holder(id));
-        node.built
-            .iter()
-            .flat_map(|built| &built.shapes)
-            .map(move |(piece, shape)| (piece, &node.world, shape.solid(&holder.world)))
-    };
-    let depths = shapes(a).flat_map(|(own, at, solid)| {
-        shapes(b).filter_map(move |(other, there, theirs)| match (own.is_convex(), other.is_convex()) {
-            // PhysX's own figure can be centimetres too large.
-            (true, true) => Convex::of_piece(other, there)
-                .penetration(&Convex::of_piece(own, at))
-                .map(|way| (way.normal, way.depth)),
-            (true, false) => theirs.penetration(&solid).or_else(|| sunk(&Convex::of_piece(own, at), &theirs)),
-            (false, true) => solid
-                .penetration(&theirs)
-                .or_else(|| sunk(&Convex::of_piece(other, there), &solid))
-                .map(|(way, depth)| (-way, depth)),
-            (false, false) => None,
-        })
-    });
-    depths.max_by(|p, q| p.1.total_cmp(&q.1))
+/// The shortest move that takes one shape out of another.
+#[derive(Clone, Copy)]
+pub(super) struct Penetration {
+    /// The unit direction of the move.
+    pub normal: Vec3,
+    /// The length of the move, in metres.
+    pub depth: f32,
 }
 
-pub(super) fn gap(bodies: &Bodies, a: Id, b: Id) -> f32 {
-    let pieces = |id: Id| {
-        let node = &bodies[id];
-        node.built.iter().flat_map(|built| &built.shapes).map(|(piece, _)| (piece, &node.world))
-    };
-    let pairs = pieces(a).flat_map(|first| {
-        pieces(b).map(move |second| if first.0.is_convex() { (first, second) } else { (second, first) })
-    });
-    pairs.map(|(own, other)| gap_to(&Convex::of_piece(own.0, own.1), other.0, other.1)).fold(f32::INFINITY, f32::min)
+/// One sub-shape of a collider, placed in the world.
+#[derive(Clone, Copy)]
+struct SubShape<'a> {
+    piece: &'a Piece,
+    /// The world transform of the collider's entity.
+    transform: &'a Transform,
+    solid: px::Solid<'a>,
 }
 
-/// The way and the distance to the front of the triangles that cut through `own`. PhysX sees none that has the
-/// middle of `own` behind it.
-fn sunk(own: &Convex, surface: &px::Solid<'_>) -> Option<(Vec3, f32)> {
-    let (bounds, mut deepest) = (gjk::aabb(own.shape(), own.pose()), None::<(Vec3, f32)>);
-    surface.triangles_in(bounds, &mut Vec::new(), |[a, b, c]| {
-        let (Ok(triangle), Some(front)) = (gjk::Triangle::new(a, b, c), (b - a).cross(c - a).try_normalize()) else {
-            return;
-        };
-        let pose = own.pose();
-        let local = own.shape().support(pose.scale * (pose.rotation.inverse() * -front));
-        let depth = front.dot(a - pose.position - pose.rotation * (pose.scale * local));
-        let cuts =
-            || gjk::penetration(own.shape(), pose, &triangle, &Pose::IDENTITY).is_some_and(|cut| cut.depth > TOUCH);
-        if front.dot(a - bounds.center()) > 0.0 && deepest.is_none_or(|(_, most)| depth > most) && cuts() {
-            deepest = Some((front, depth));
+impl SubShape<'_> {
+    fn convex(&self) -> Convex {
+        Convex::of_piece(self.piece, self.transform)
+    }
+}
+
+fn sub_shapes(bodies: &Bodies, id: Id) -> impl Iterator<Item = SubShape<'_>> {
+    let node = &bodies[id];
+    let pieces = node.built.iter().flat_map(|shapes| shapes.pieces());
+    pieces.zip(bodies.solids(id)).map(|(piece, solid)| SubShape { piece, transform: &node.world, solid })
+}
+
+/// Each sub-shape of the collider `a` with each sub-shape of the collider `b`.
+fn sub_shape_pairs(bodies: &Bodies, a: Id, b: Id) -> impl Iterator<Item = (SubShape<'_>, SubShape<'_>)> {
+    sub_shapes(bodies, a).flat_map(move |first| sub_shapes(bodies, b).map(move |second| (first, second)))
+}
+
+/// The move that takes the collider `a` out of the collider `b`, for their deepest pair of sub-shapes.
+pub(super) fn penetration(bodies: &Bodies, a: Id, b: Id) -> Option<Penetration> {
+    sub_shape_pairs(bodies, a, b)
+        .filter_map(|(first, second)| sub_shape_penetration(first, second))
+        .max_by(|first, second| first.depth.total_cmp(&second.depth))
+}
+
+/// The move that takes `a` out of `b`. Two triangle meshes have none.
+fn sub_shape_penetration(a: SubShape<'_>, b: SubShape<'_>) -> Option<Penetration> {
+    match (a.piece.is_convex(), b.piece.is_convex()) {
+        (true, true) => {
+            // PhysX's depth for two convex shapes can be centimetres too large.
+            let found = b.convex().penetration(&a.convex())?;
+            Some(Penetration { normal: found.normal, depth: found.depth })
+        }
+        (true, false) => mesh_penetration(a, b),
+        (false, true) => {
+            let reversed = mesh_penetration(b, a)?;
+            Some(Penetration { normal: -reversed.normal, ..reversed })
+        }
+        (false, false) => None,
+    }
+}
+
+/// The move that takes a convex shape out of a triangle mesh.
+fn mesh_penetration(convex: SubShape<'_>, mesh: SubShape<'_>) -> Option<Penetration> {
+    match mesh.solid.penetration(&convex.solid) {
+        Some((normal, depth)) => Some(Penetration { normal, depth }),
+        None => penetration_from_behind(&convex.convex(), &mesh.solid),
+    }
+}
+
+/// The move that takes `convex` to the front of the triangles that cut through it and have its centre behind them.
+/// PhysX ignores such triangles.
+fn penetration_from_behind(convex: &Convex, mesh: &px::Solid<'_>) -> Option<Penetration> {
+    let pose = convex.pose();
+    let bounds = gjk::aabb(convex.shape(), pose);
+    let mut deepest: Option<Penetration> = None;
+    mesh.triangles_in(bounds, &mut Vec::new(), |[a, b, c]| {
+        let Ok(triangle) = gjk::Triangle::new(a, b, c) else { return };
+        let Some(normal) = (b - a).cross(c - a).try_normalize() else { return };
+        let deepest_point = convex.shape().support(pose.scale * (pose.rotation.inverse() * -normal));
+        let depth = normal.dot(a - pose.position - pose.rotation * (pose.scale * deepest_point));
+        let is_centre_behind = normal.dot(a - bounds.center()) > 0.0;
+        let is_deepest = deepest.is_none_or(|deepest| depth > deepest.depth);
+        if is_centre_behind && is_deepest {
+            let cut = gjk::penetration(convex.shape(), pose, &triangle, &Pose::IDENTITY);
+            if cut.is_some_and(|cut| cut.depth > TOUCH_TOLERANCE) {
+                deepest = Some(Penetration { normal, depth });
+            }
         }
     });
     deepest
 }
 
-fn gap_to(own: &Convex, piece: &Piece, frame: &Transform) -> f32 {
+/// The distance between two colliders, or 0 if they overlap. Of two triangle meshes, one counts as its convex hull.
+pub(super) fn distance(bodies: &Bodies, a: Id, b: Id) -> f32 {
+    let mut least = f32::INFINITY;
+    for (first, second) in sub_shape_pairs(bodies, a, b) {
+        let distance = if first.piece.is_convex() {
+            distance_from_convex(&first.convex(), second)
+        } else {
+            distance_from_convex(&second.convex(), first)
+        };
+        least = least.min(distance);
+    }
+    least
+}
+
+fn distance_from_convex(convex: &Convex, other: SubShape<'_>) -> f32 {
+    let piece = other.piece;
     let Form::Triangles(mesh, scale) = &piece.form else {
-        return own.distance(&Convex::of_piece(piece, frame)).distance;
+        return convex.distance(&other.convex()).distance;
     };
-    let bounds = gjk::aabb(own.shape(), own.pose());
-    let place = |index: u32| {
-        frame.rigid().transform_point(piece.position + piece.rotation * (mesh.positions()[index as usize] * *scale))
+    let bounds = gjk::aabb(convex.shape(), convex.pose());
+    let world_vertex = |index: u32| {
+        let local = piece.position + piece.rotation * (mesh.positions()[index as usize] * *scale);
+        other.transform.rigid().transform_point(local)
     };
-    mesh.triangles().iter().fold(f32::INFINITY, |least, triangle| {
-        let [a, b, c] = triangle.map(place);
-        let apart = (a.min(b).min(c) - bounds.max).max(bounds.min - a.max(b).max(c)).max(Vec3::ZERO);
-        let triangle = gjk::Triangle::new(a, b, c).ok().filter(|_| apart.length() < least);
-        triangle.map_or(least, |triangle| {
-            gjk::distance(own.shape(), own.pose(), &triangle, &Pose::IDENTITY).distance.min(least)
-        })
-    })
+    let mut least = f32::INFINITY;
+    for indices in mesh.triangles() {
+        let [a, b, c] = indices.map(world_vertex);
+        // The gap between the two bounding boxes is a lower bound, and spares most triangles a run of GJK.
+        let box_gap = (a.min(b).min(c) - bounds.max).max(bounds.min - a.max(b).max(c)).max(Vec3::ZERO);
+        if box_gap.length() < least
+            && let Ok(triangle) = gjk::Triangle::new(a, b, c)
+        {
+            least = gjk::distance(convex.shape(), convex.pose(), &triangle, &Pose::IDENTITY).distance.min(least);
+        }
+    }
+    least
 }

@@ -6,21 +6,30 @@ use glam::Vec3;
 use hecs::Entity;
 
 use crate::bodies::{Account, Cause, Entry};
-use crate::error::label;
 use crate::{LockedAxes, PhysicsSystem};
 
-/// How many causes the sentence names.
-const MOST_NAMED: usize = 4;
+/// The most causes that the sentence names. It only counts the others, so that it stays readable.
+const MAX_NAMED_CAUSES: usize = 4;
+/// A cause that is smaller than this fraction of the greatest cause is not named in the sentence.
+const MIN_NAMED_FRACTION: f32 = 1e-3;
+/// Contacts count as one flat surface if the cosine between their normals is above this, which is about 8°.
+const FLAT_COSINE: f32 = 0.99;
+/// How many times its nominal limit friction may reach. PhysX limits each of two tangents separately, which allows √2.
+const FRICTION_LIMIT_FACTOR: f32 = 1.5;
+/// An influence is described as a rotation if its angular part is this many times its linear part, at the body's radius
+/// of gyration. An ordinary push that is off centre stays well below that.
+const MOSTLY_ANGULAR_RATIO: f32 = 10.0;
 
-/// The answer of [`explain_motion`](PhysicsSystem::explain_motion). It prints as a sentence.
+/// What changed a body's motion in one step, from [`explain_motion`](PhysicsSystem::explain_motion). It prints as a
+/// sentence.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MotionChange {
-    /// The body's velocity after the step before, in m/s.
+    /// The body's velocity at the end of the previous step, in m/s.
     pub before: Vec3,
-    /// Its velocity after this step.
+    /// The body's velocity at the end of this step, in m/s.
     pub after: Vec3,
-    /// The greatest first. Their impulses add up to its mass times the difference.
+    /// What pushed the body, the greatest first. The impulses add up to the body's mass times `after - before`.
     pub influences: Vec<Influence>,
     sentence: String,
 }
@@ -29,15 +38,15 @@ pub struct MotionChange {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Influence {
-    /// What kind of thing it is.
+    /// The kind of push.
     pub cause: Cause,
-    /// The collider, joint, field, vehicle or character that did it.
+    /// The collider, joint, field, vehicle or character that pushed the body.
     pub entity: Option<Entity>,
-    /// In newton seconds and world axes.
+    /// The linear impulse, in N·s and world axes.
     pub impulse: Vec3,
-    /// The same in N·m·s, about the centre of mass.
+    /// The angular impulse about the centre of mass, in N·m·s and world axes.
     pub angular_impulse: Vec3,
-    words: String,
+    description: String,
 }
 
 impl fmt::Display for MotionChange {
@@ -48,12 +57,14 @@ impl fmt::Display for MotionChange {
 
 impl fmt::Display for Influence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.words)
+        f.write_str(&self.description)
     }
 }
 
-fn words(cause: Cause, name: Option<String>) -> String {
-    let (alone, with) = match cause {
+/// A few words for a cause. `entity` is the label of the entity that pushed, if there is one.
+fn describe_cause(cause: Cause, entity: Option<String>) -> String {
+    // Each cause has words that stand alone, words that go before an entity, or both.
+    let (alone, before_entity) = match cause {
         Cause::Gravity => ("gravity", ""),
         Cause::Acceleration => ("its own acceleration", ""),
         Cause::Drag => ("its own drag", ""),
@@ -68,70 +79,162 @@ fn words(cause: Cause, name: Option<String>) -> String {
         Cause::Lock => ("its locked axes", ""),
         Cause::Other => ("the remainder", ""),
     };
-    name.map_or_else(|| alone.to_owned(), |name| format!("{with} {name}"))
+    match entity {
+        Some(entity) => format!("{before_entity} {entity}"),
+        None => alone.to_owned(),
+    }
 }
 
-/// To three figures.
-fn figure(number: f32) -> f32 {
+fn round_to_three_digits(number: f32) -> f32 {
     format!("{number:.2e}").parse().unwrap_or(number)
 }
 
-fn amount(vector: Vec3, unit: &str, preposition: &str) -> String {
-    let way = vector.normalize_or_zero().to_array().map(|part| ((part * 100.0).round() / 100.0 + 0.0).to_string());
-    format!("{} {unit} {preposition} [{}]", figure(vector.length()), way.join(", "))
+/// A vector's length and direction, such as `2.5 N·s along [0, 1, 0]`.
+fn describe_vector(vector: Vec3, unit: &str, preposition: &str) -> String {
+    // Adding zero turns -0 into 0.
+    let to_two_decimals = |component: f32| ((component * 100.0).round() / 100.0 + 0.0).to_string();
+    let direction = vector.normalize_or_zero().to_array().map(to_two_decimals);
+    format!("{} {unit} {preposition} [{}]", round_to_three_digits(vector.length()), direction.join(", "))
 }
 
-/// The entries, one for each cause and entity, and those that make up the rest of the change.
-fn balance(account: &Account, entries: &[Entry], lock: LockedAxes) -> Vec<Influence> {
-    let mut parts: Vec<Influence> = Vec::new();
-    let part = |cause, entity, (impulse, angular_impulse)| Influence {
-        cause,
-        entity,
-        impulse,
-        angular_impulse,
-        words: String::new(),
-    };
-    let mut sorted = entries.to_vec();
-    // Contacts come in an order that depends on the threads, and sums would too.
-    sorted.sort_by_key(|entry| (entry.cause as u8, entry.entity, entry.impulse.to_array().map(f32::to_bits)));
-    for group in sorted.chunk_by(|a, b| (a.cause, a.entity) == (b.cause, b.entity)) {
-        let sums = (group.iter().map(|entry| entry.impulse).sum(), group.iter().map(|entry| entry.moment).sum());
-        parts.push(part(group[0].cause, group[0].entity, sums));
-    }
-    let mut left = ((account.after[0] - account.before[0]) * account.mass, account.after[1] - account.before[1]);
-    parts.iter().for_each(|part| left = (left.0 - part.impulse, left.1 - part.angular_impulse));
+/// A linear and an angular impulse.
+#[derive(Clone, Copy)]
+struct Impulse {
+    linear: Vec3,
+    angular: Vec3,
+}
 
-    let mut taken = Vec::new();
-    let mut take = |left: &mut (Vec3, Vec3), cause, entity, share: (Vec3, Vec3)| {
-        *left = (left.0 - share.0, left.1 - share.1);
-        taken.push(part(cause, entity, share));
-    };
-    let free = lock.constrain(left.0, left.1);
-    let held = (left.0 - free.0, left.1 - free.1);
-    take(&mut left, Cause::Lock, None, held);
-    if account.grip > 0.0 {
-        let contacts = || sorted.iter().filter(|entry| entry.cause == Cause::Contact);
-        let first = contacts().next().map(|first| (first.entity, first.impulse.normalize_or_zero()));
-        let (entity, normal) = first.unwrap_or_default();
-        let is_flat = contacts().all(|entry| entry.impulse.normalize_or_zero().dot(normal).abs() > 0.99);
-        let along = if is_flat { left.0.reject_from_normalized(normal) } else { left.0 };
-        // PhysX bounds friction along each of two tangents by itself.
-        let share = (along.clamp_length_max(account.grip * 1.5), left.1);
-        take(&mut left, Cause::Friction, entity.filter(|_| contacts().all(|entry| entry.entity == entity)), share);
+impl Impulse {
+    fn subtract(&mut self, influence: &Influence) {
+        self.linear -= influence.impulse;
+        self.angular -= influence.angular_impulse;
     }
-    parts.extend(taken.into_iter().chain([part(Cause::Other, None, left)]));
-    parts
+}
+
+impl Influence {
+    /// An influence with no description yet.
+    fn new(cause: Cause, entity: Option<Entity>, impulse: Impulse) -> Self {
+        Self { cause, entity, impulse: impulse.linear, angular_impulse: impulse.angular, description: String::new() }
+    }
+
+    fn is_mostly_angular(&self, gyration_radius: f32) -> bool {
+        self.angular_impulse.length() > MOSTLY_ANGULAR_RATIO * gyration_radius * self.impulse.length()
+    }
+
+    /// The size by which influences are ranked, in N·s. An angular impulse counts as the linear impulse that would
+    /// cause it at the radius of gyration.
+    fn magnitude(&self, gyration_radius: f32) -> f32 {
+        if self.is_mostly_angular(gyration_radius) {
+            self.angular_impulse.length() / gyration_radius
+        } else {
+            self.impulse.length()
+        }
+    }
+
+    /// The description with the size and direction, such as `gravity (0.163 N·s along [0, -1, 0])`.
+    fn describe_with_amount(&self, gyration_radius: f32) -> String {
+        let amount = if self.is_mostly_angular(gyration_radius) {
+            describe_vector(self.angular_impulse, "N·m·s", "about")
+        } else {
+            describe_vector(self.impulse, "N·s", "along")
+        };
+        format!("{self} ({amount})")
+    }
+}
+
+/// Splits a body's change of momentum into influences.
+///
+/// The recorded `entries` give one influence for each cause and entity. What they leave unexplained is attributed to
+/// the locked axes, then to friction, and then to a remainder.
+fn attribute_momentum(account: &Account, entries: &[Entry], lock: LockedAxes) -> Vec<Influence> {
+    // Contacts arrive in an order that depends on the threads. Sorting them makes the sums deterministic.
+    let mut entries = entries.to_vec();
+    entries.sort_by_key(|entry| (entry.cause as u8, entry.entity, entry.impulse.to_array().map(f32::to_bits)));
+
+    let [velocity_before, angular_momentum_before] = account.before;
+    let [velocity_after, angular_momentum_after] = account.after;
+    let mut unexplained = Impulse {
+        linear: (velocity_after - velocity_before) * account.mass,
+        angular: angular_momentum_after - angular_momentum_before,
+    };
+    let mut influences = Vec::new();
+    for group in entries.chunk_by(|a, b| a.cause == b.cause && a.entity == b.entity) {
+        let linear = group.iter().map(|entry| entry.impulse).sum();
+        let angular = group.iter().map(|entry| entry.moment).sum();
+        let recorded = Influence::new(group[0].cause, group[0].entity, Impulse { linear, angular });
+        unexplained.subtract(&recorded);
+        influences.push(recorded);
+    }
+
+    let locked = lock_influence(lock, unexplained);
+    unexplained.subtract(&locked);
+    influences.push(locked);
+    if account.grip > 0.0 {
+        let friction = friction_influence(&entries, account.grip, unexplained);
+        unexplained.subtract(&friction);
+        influences.push(friction);
+    }
+    influences.push(Influence::new(Cause::Other, None, unexplained));
+    influences
+}
+
+/// The part of the `unexplained` impulse that lies on locked axes.
+fn lock_influence(lock: LockedAxes, unexplained: Impulse) -> Influence {
+    let (free_linear, free_angular) = lock.constrain(unexplained.linear, unexplained.angular);
+    let locked = Impulse { linear: unexplained.linear - free_linear, angular: unexplained.angular - free_angular };
+    Influence::new(Cause::Lock, None, locked)
+}
+
+/// The part of the `unexplained` impulse that friction can have caused. PhysX does not report friction impulses.
+fn friction_influence(entries: &[Entry], friction_limit: f32, unexplained: Impulse) -> Influence {
+    let contacts = || entries.iter().filter(|entry| entry.cause == Cause::Contact);
+    let first_contact = contacts().next();
+    let normal = first_contact.map_or(Vec3::ZERO, |contact| contact.impulse.normalize_or_zero());
+    let is_flat = contacts().all(|contact| contact.impulse.normalize_or_zero().dot(normal).abs() > FLAT_COSINE);
+    let tangential = if is_flat { unexplained.linear.reject_from_normalized(normal) } else { unexplained.linear };
+    let linear = tangential.clamp_length_max(friction_limit * FRICTION_LIMIT_FACTOR);
+
+    let first_entity = first_contact.and_then(|contact| contact.entity);
+    let has_one_source = contacts().all(|contact| contact.entity == first_entity);
+    let entity = if has_one_source { first_entity } else { None };
+    Influence::new(Cause::Friction, entity, Impulse { linear, angular: unexplained.angular })
+}
+
+/// The greatest of the sorted `influences` in words, followed by a count of the others.
+fn list_causes(influences: &[Influence], gyration_radius: f32) -> Vec<String> {
+    let greatest = influences.first().map_or(0.0, |first| first.magnitude(gyration_radius));
+    let mut causes: Vec<String> = influences
+        .iter()
+        .take(MAX_NAMED_CAUSES)
+        .take_while(|influence| influence.magnitude(gyration_radius) > MIN_NAMED_FRACTION * greatest)
+        .map(|influence| influence.describe_with_amount(gyration_radius))
+        .collect();
+    match influences.len() - causes.len() {
+        0 => {}
+        1 => causes.push("1 smaller cause".to_owned()),
+        unnamed => causes.push(format!("{unnamed} smaller causes")),
+    }
+    causes
+}
+
+/// A change of speed in words, such as "went from 0 to 1.5".
+fn describe_speed_change(before: Vec3, after: Vec3) -> String {
+    let rounded_speed = |velocity: Vec3| round_to_three_digits((velocity.length() * 1e3).round() / 1e3);
+    let from = rounded_speed(before);
+    let to = rounded_speed(after);
+    if from == to { format!("stayed at {to}") } else { format!("went from {from} to {to}") }
 }
 
 impl<T> PhysicsSystem<T> {
-    /// What changed a dynamic body's motion in the last step, by size. A collider stands for its body.
+    /// What changed a dynamic body's motion in the last step. A collider stands for its body.
     ///
-    /// It is `None` unless the body had [`explain`](crate::BodyProperties::explain) on in that step, or the config has
-    /// `explain_all`; and after a load, until the next step.
+    /// The result is `None` unless the body had [`explain`](crate::BodyProperties::explain) on in that step, or the
+    /// config has `explain_all`. It is also `None` between a load and the next step.
     ///
     /// ```
     /// # use topple_physics::{*, glam::Vec3, hecs::World};
-    /// # let (mut physics, mut world) = (PhysicsSystem::new(Default::default())?, World::new());
+    /// # let mut physics = PhysicsSystem::new(Default::default())?;
+    /// # let mut world = World::new();
     /// # physics.set_simulating(true);
     /// let ball = world.spawn((Transform::IDENTITY, RigidBody::dynamic().with_explain(true), Collider::sphere(0.5)));
     /// physics.fixed_update(&mut world, 1.0 / 60.0)?;
@@ -141,45 +244,37 @@ impl<T> PhysicsSystem<T> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn explain_motion(&self, entity: Entity) -> Option<MotionChange> {
-        let id = self.placed(entity)?.1.owner?;
-        let (node, (account, entries)) = (&self.bodies()[id], self.bodies().influences_on(id)?);
-        let (body, tensor) = (node.dynamic()?, node.inertia_tensor());
-        let gyration = ((tensor.x_axis.x + tensor.y_axis.y + tensor.z_axis.z) / (3.0 * body.total_mass)).sqrt();
-        // What mostly turns the body is ranked by the impulse that would do so at its radius of gyration.
-        let turns = |part: &Influence| part.angular_impulse.length() > 10.0 * gyration * part.impulse.length();
-        let size = |part: &Influence| {
-            if turns(part) { part.angular_impulse.length() / gyration } else { part.impulse.length() }
-        };
+        let (_, collider_node) = self.placed(entity)?;
+        let id = collider_node.owner?;
+        let node = &self.bodies()[id];
+        let (account, entries) = self.bodies().influences_on(id)?;
+        let body = node.dynamic()?;
+        let inertia = node.inertia_tensor();
+        let inertia_trace = inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z;
+        let gyration_radius = (inertia_trace / (3.0 * body.total_mass)).sqrt();
+        let magnitude = |influence: &Influence| influence.magnitude(gyration_radius);
 
-        let mut influences = balance(&account, entries, body.lock);
-        influences.sort_by(|a, b| size(b).total_cmp(&size(a)));
-        let greatest = influences.first().map_or(0.0, size);
-        let momentum = account.after[0].length() * account.mass + account.after[1].length() / gyration;
-        // Less than this is rounding.
-        influences.retain(|part| size(part) > 1e-5 * greatest + 1e-6 * momentum);
-        let called = |entity| label(entity, self.name_of(entity));
-        influences.iter_mut().for_each(|part| part.words = words(part.cause, part.entity.map(called)));
+        let mut influences = attribute_momentum(&account, entries, body.lock);
+        influences.sort_by(|a, b| magnitude(b).total_cmp(&magnitude(a)));
+        let [before, _] = account.before;
+        let [after, angular_momentum] = account.after;
+        let greatest = influences.first().map_or(0.0, magnitude);
+        let momentum = after.length() * account.mass + angular_momentum.length() / gyration_radius;
+        let rounding_error = 1e-5 * greatest + 1e-6 * momentum;
+        influences.retain(|influence| magnitude(influence) > rounding_error);
+        for influence in &mut influences {
+            let source = influence.entity.map(|entity| self.label_of(entity));
+            influence.description = describe_cause(influence.cause, source);
+        }
 
-        let named = influences.iter().take(MOST_NAMED).take_while(|part| size(part) > 1e-3 * greatest);
-        let mut list: Vec<String> = named
-            .map(|part| match turns(part) {
-                true => format!("{part} ({})", amount(part.angular_impulse, "N·m·s", "about")),
-                false => format!("{part} ({})", amount(part.impulse, "N·s", "along")),
-            })
-            .collect();
-        list.extend(match influences.len() - list.len() {
-            0 => None,
-            1 => Some("1 smaller cause".to_owned()),
-            more => Some(format!("{more} smaller causes")),
-        });
-        let (before, after, name, step) = (account.before[0], account.after[0], called(node.entity), self.step_count());
-        let [from, to] = [before, after].map(|velocity| figure((velocity.length() * 1e3).round() / 1e3));
-        let went = if from == to { format!("stayed at {to}") } else { format!("went from {from} to {to}") };
-        let sentence = match &list[..] {
+        let name = self.label_of(node.entity);
+        let step = self.step_count();
+        let change = describe_speed_change(before, after);
+        let sentence = match &list_causes(&influences, gyration_radius)[..] {
             [] if body.sleeping => format!("In step {step}, {name} was asleep."),
             [] => format!("In step {step}, nothing changed the motion of {name}."),
-            [only] => format!("In step {step}, {name} {went} m/s, by {only}."),
-            [most @ .., last] => format!("In step {step}, {name} {went} m/s, by {} and {last}.", most.join(", ")),
+            [only] => format!("In step {step}, {name} {change} m/s, by {only}."),
+            [others @ .., last] => format!("In step {step}, {name} {change} m/s, by {} and {last}.", others.join(", ")),
         };
         Some(MotionChange { before, after, influences, sentence })
     }

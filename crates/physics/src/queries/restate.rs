@@ -1,4 +1,4 @@
-//! Writes a joint anew for the poses that its ends have come to.
+//! Rewrites a joint's definition for the current poses of its two bodies.
 
 use std::f32::consts::{PI, TAU};
 
@@ -7,57 +7,78 @@ use hecs::Entity;
 
 use crate::{Joint, JointFrame, JointKind, PhysicsSystem, Transform};
 
+/// A smaller change is rounding, and the value keeps what the game wrote. In metres or radians.
+const ROUNDING_TOLERANCE: f32 = 1e-6;
+
 impl<T> PhysicsSystem<T> {
-    /// The entity's joint as it must be written to hold in the same way if it were bound now, for storing a level
-    /// that has been simulated. Its anchor, axis, limits and length are those of the last step or sync.
+    /// A copy of the entity's joint that, if it were created at the bodies' current poses, would constrain them just
+    /// as the existing joint does. Use it to store a level that has been simulated.
     ///
-    /// `None` if the entity has no joint that is bound. A ball joint's round swing is then measured from where it is
-    /// now, unless it has frames.
+    /// Its anchor, axis, limits and length are as of the last step or sync. The swing limit of a ball joint with no
+    /// frames is measured from the current pose.
+    ///
+    /// `None` if the entity has no joint, or if the joint has not yet been bound to its bodies.
     pub fn restated_joint(&self, entity: Entity) -> Option<Joint> {
-        let nodes = self.bodies();
-        let record = nodes[nodes.find(entity)?].parts.joint.as_deref()?;
-        let (mut joint, binding) = (record.joint, record.binding?);
+        let bodies = self.bodies();
+        let record = bodies[bodies.find(entity)?].parts.joint.as_deref()?;
+        let binding = record.binding?;
+        let mut joint = record.joint;
         if joint.kind.has_length() {
             joint.length.get_or_insert(binding.distance);
             return Some(joint);
         }
-        // An anchor and an axis cannot say where zero is for these.
-        let has_shape =
-            joint.kind == JointKind::Generic || joint.motor_rotation.is_some() || joint.swing_limit_z.is_some();
-        if joint.has_frame() || has_shape {
-            let scales = [nodes[record.a].world.scale, record.b.map_or(Vec3::ONE, |b| nodes[b].world.scale)];
-            for (side, frame) in [&mut joint.frame_a, &mut joint.frame_b].into_iter().enumerate() {
-                let bound = binding.frames[side];
-                frame.get_or_insert(JointFrame::new(bound.position / scales[side], bound.rotation));
-            }
-            return Some(joint);
-        }
-        let a = nodes[record.a].world.rigid() * binding.frames[0];
-        let b = record.b.map_or(Transform::IDENTITY, |b| nodes[b].world.rigid()) * binding.frames[1];
-        let axis = b.rotation * Vec3::X;
-        let used = match joint.kind {
-            JointKind::Slider => (a.position - b.position).dot(axis),
-            _ => twist(
-                a.rotation * b.rotation.inverse(),
-                axis,
-                joint.limits.map_or(0.0, |[low, high]| low.midpoint(high)),
-            ),
-        };
-        if used.abs() > ROUNDING {
-            joint.limits.iter_mut().flatten().chain(&mut joint.motor_target).for_each(|value| *value -= used);
-        }
-        joint.anchor = joint.anchor.map(|old| if old.abs_diff_eq(a.position, ROUNDING) { old } else { a.position });
-        if !joint.axis.normalize().abs_diff_eq(axis, ROUNDING) {
-            joint.axis = axis;
+        let transform_a = bodies[record.a].world;
+        let transform_b = record.b.map_or(Transform::IDENTITY, |b| bodies[b].world);
+        let [frame_a, frame_b] = binding.frames;
+        if needs_frames(&joint) {
+            joint.frame_a.get_or_insert(JointFrame::new(frame_a.position / transform_a.scale, frame_a.rotation));
+            joint.frame_b.get_or_insert(JointFrame::new(frame_b.position / transform_b.scale, frame_b.rotation));
+        } else {
+            restate_anchor_and_axis(&mut joint, transform_a.rigid() * frame_a, transform_b.rigid() * frame_b);
         }
         Some(joint)
     }
 }
 
-/// A value that has changed by less stays as it was written.
-const ROUNDING: f32 = 1e-6;
+/// Whether an anchor and an axis are too little to define the joint's zero pose.
+fn needs_frames(joint: &Joint) -> bool {
+    joint.has_frame()
+        || joint.kind == JointKind::Generic
+        || joint.motor_rotation.is_some()
+        || joint.swing_limit_z.is_some()
+}
 
-/// The angle of `turn` about `axis`, within half a turn of `near`.
-fn twist(turn: Quat, axis: Vec3, near: f32) -> f32 {
-    (2.0 * turn.xyz().dot(axis).atan2(turn.w) - near + PI).rem_euclid(TAU) - PI + near
+/// Moves the anchor and the axis to the joint's two frames, which are given in world space. The limits and the motor's
+/// target are shifted, since the current position becomes the joint's zero.
+fn restate_anchor_and_axis(joint: &mut Joint, frame_a: Transform, frame_b: Transform) {
+    let axis = frame_b.rotation * Vec3::X;
+    let joint_position = if joint.kind == JointKind::Slider {
+        (frame_a.position - frame_b.position).dot(axis)
+    } else {
+        let middle_of_limits = joint.limits.map_or(0.0, |[low, high]| low.midpoint(high));
+        twist_angle(frame_a.rotation * frame_b.rotation.inverse(), axis, middle_of_limits)
+    };
+    if joint_position.abs() > ROUNDING_TOLERANCE {
+        if let Some([low, high]) = &mut joint.limits {
+            *low -= joint_position;
+            *high -= joint_position;
+        }
+        if let Some(target) = &mut joint.motor_target {
+            *target -= joint_position;
+        }
+    }
+    if let Some(anchor) = &mut joint.anchor
+        && !anchor.abs_diff_eq(frame_a.position, ROUNDING_TOLERANCE)
+    {
+        *anchor = frame_a.position;
+    }
+    if !joint.axis.normalize().abs_diff_eq(axis, ROUNDING_TOLERANCE) {
+        joint.axis = axis;
+    }
+}
+
+/// The angle of `rotation` about `axis`, wrapped to within π of `reference`.
+fn twist_angle(rotation: Quat, axis: Vec3, reference: f32) -> f32 {
+    let angle = 2.0 * rotation.xyz().dot(axis).atan2(rotation.w);
+    (angle - reference + PI).rem_euclid(TAU) - PI + reference
 }

@@ -1,4 +1,4 @@
-//! The nearest thing that an entity can use.
+//! Finds the nearest collider within an entity's reach, such as a switch or an item to pick up.
 
 use glam::Vec3;
 use hecs::{Entity, World};
@@ -9,16 +9,16 @@ use crate::{Filter, Hit, Layers, PhysicsSystem};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reach {
-    /// In metres, to the surface of a thing.
+    /// The greatest distance to a collider's surface, in metres.
     pub distance: f32,
-    /// Moves the start from the user's position to its hand or eye. It turns with the user, and is not scaled.
+    /// The offset from the user's position to its hand or eye. It rotates with the user, and is not scaled.
     pub offset: Vec3,
     /// The layers whose solid colliders hide what is behind them. By default there are none.
     pub line_of_sight: Layers,
 }
 
 impl Reach {
-    /// From the user's position, and through walls.
+    /// A reach of `distance` metres that starts at the user's position and passes through walls.
     pub fn new(distance: f32) -> Self {
         Self { distance, offset: Vec3::ZERO, line_of_sight: Layers::NONE }
     }
@@ -29,17 +29,18 @@ impl Reach {
     }
 }
 
-/// A surface this near a thing does not hide it, so a switch may be flush with its wall.
-const FLUSH: f32 = 0.002;
+/// A surface this close in front of a collider does not hide it, so that a switch may be flush with its wall. In metres.
+const FLUSH_TOLERANCE: f32 = 0.002;
 
 impl<T> PhysicsSystem<T> {
     /// The collider that passes `filter` and whose surface is nearest to `user`, within `reach`.
     ///
-    /// It never finds the user's own colliders. Poses are those of the last step or sync, but what has been despawned
-    /// from `world` since then is neither found nor in the way, so a thing can be used up at once. It is `None` for a
-    /// user that the system has not seen, and for a reach that is negative or NaN.
+    /// It never finds the user's own colliders. Poses are those of the last step or sync. An entity that has been
+    /// despawned from `world` since then is not found and hides nothing, so an item cannot be picked up twice.
     ///
-    /// A thing is in sight if its nearest point is, or the middle of its bounds.
+    /// A collider is in sight if its nearest point or the centre of its bounds can be seen.
+    ///
+    /// The result is `None` for a user that the system does not track, and for a reach that is negative or NaN.
     ///
     /// ```
     /// use topple_physics::{glam::Vec3, hecs::World, *};
@@ -58,31 +59,36 @@ impl<T> PhysicsSystem<T> {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn nearest_usable(&self, world: &World, user: Entity, reach: Reach, filter: &Filter<'_>) -> Option<Hit> {
-        let pose = self.placed(user)?.1.world;
-        let from = pose.position + pose.rotation * reach.offset;
-        let body = self.body_of(user).unwrap_or(user);
-        let exists = |entity| world.contains(entity);
-        let in_sight = |hit: &Hit| {
-            let is_other = |entity| entity != hit.entity && exists(entity);
-            let others =
-                Filter::default().with_layers(reach.line_of_sight).excluding(body).excluding(user).matching(&is_other);
-            let sees = |point: Vec3| {
-                // Only as far as the thing's own surface: its middle may be sunk in a wall.
-                let is_it = |entity| entity == hit.entity;
-                let own = Filter::default().with_sensors(true).matching(&is_it);
-                let far = from.distance(point);
-                let far = self.cast_ray(from, point - from, far, &own).map_or(far, |own| own.distance);
-                let (way, far) = ((point - from).normalize_or_zero(), far - FLUSH);
-                // Both ways, since a ray passes through the back of a triangle.
-                let is_clear = |(start, way)| self.cast_ray(start, way, far, &others).is_none();
-                [(from, way), (from + way * far, -way)].into_iter().all(is_clear)
-            };
-            sees(hit.point) || self.bounds(hit.entity).is_some_and(|bounds| sees(bounds.center()))
+        let (_, node) = self.placed(user)?;
+        let eye = node.world.position + node.world.rotation * reach.offset;
+        let user_body = self.body_of(user).unwrap_or(user);
+        let is_in_sight = |hit: &Hit| {
+            let can_hide = |entity| entity != hit.entity && world.contains(entity);
+            let obstacles = Filter::default()
+                .with_layers(reach.line_of_sight)
+                .excluding(user_body)
+                .excluding(user)
+                .matching(&can_hide);
+            let can_see = |point| self.has_line_of_sight(eye, point, hit.entity, &obstacles);
+            can_see(hit.point) || self.bounds(hit.entity).is_some_and(|bounds| can_see(bounds.center()))
         };
-        let mut near = self.nearest_all(from, reach.distance, filter).into_iter();
-        near.find(|hit| {
-            let usable = hit.body != body && hit.entity != user && exists(hit.entity);
-            usable && (reach.line_of_sight == Layers::NONE || in_sight(hit))
+        self.nearest_all(eye, reach.distance, filter).into_iter().find(|hit| {
+            let is_usable = hit.body != user_body && hit.entity != user && world.contains(hit.entity);
+            is_usable && (reach.line_of_sight == Layers::NONE || is_in_sight(hit))
         })
+    }
+
+    /// Whether none of the `obstacles` lies between `eye` and the collider `target`, on the line to `point`.
+    fn has_line_of_sight(&self, eye: Vec3, point: Vec3, target: Entity, obstacles: &Filter<'_>) -> bool {
+        // The line ends at the target's surface, since the target's centre may be inside a wall.
+        let is_target = |entity| entity == target;
+        let only_target = Filter::default().with_sensors(true).matching(&is_target);
+        let distance_to_point = eye.distance(point);
+        let surface = self.cast_ray(eye, point - eye, distance_to_point, &only_target);
+        let length = surface.map_or(distance_to_point, |surface| surface.distance) - FLUSH_TOLERANCE;
+        let direction = (point - eye).normalize_or_zero();
+        // A ray passes through the back of a triangle, so the line is tested from both ends.
+        self.cast_ray(eye, direction, length, obstacles).is_none()
+            && self.cast_ray(eye + direction * length, -direction, length, obstacles).is_none()
     }
 }
