@@ -1,32 +1,30 @@
-//! Casts a batch of rays on several threads.
+//! Casts a batch of rays on the system's threads.
+
+use std::sync::{Mutex, PoisonError};
 
 use glam::Vec3;
 
-use crate::{Filter, Hit, PhysicsSystem};
+use super::cast::Ray;
+use super::view::View;
+use crate::Hit;
 
-/// The fewest rays that get a thread of their own. Starting a thread takes about as long as casting this many.
+/// The fewest rays for each thread that takes part. For fewer, waking the thread takes much of the time that it saves.
 const MIN_RAYS_PER_THREAD: usize = 256;
+/// How many rays a thread takes at a time: few enough that the threads finish together, and enough that they seldom
+/// meet at the lock.
+const RAYS_PER_CHUNK: usize = 64;
 
-impl<T> PhysicsSystem<T> {
-    /// The result of [`cast_ray`](Self::cast_ray) for each `(origin, direction, max_distance)`, in order. A large
-    /// batch is split among the config's [`threads`](crate::PhysicsSystemConfig::threads).
-    #[doc(alias = "RaycastCommand", alias = "batch")]
-    pub fn cast_rays(&self, rays: &[(Vec3, Vec3, f32)], filter: &Filter<'_>) -> Vec<Option<Hit>> {
-        let threads = (rays.len() / MIN_RAYS_PER_THREAD).clamp(1, self.config().threads.max(1) as usize);
-        let chunk_size = rays.len().div_ceil(threads).max(1);
-        let cast = |chunk: &[(Vec3, Vec3, f32)]| -> Vec<Option<Hit>> {
-            let cast_one = |&(origin, direction, max_distance)| self.cast_ray(origin, direction, max_distance, filter);
-            chunk.iter().map(cast_one).collect()
-        };
-        std::thread::scope(|scope| {
-            let mut chunks = rays.chunks(chunk_size);
-            let first_chunk = chunks.next().unwrap_or_default();
-            let helpers: Vec<_> = chunks.map(|chunk| scope.spawn(move || cast(chunk))).collect();
-            let mut hits = cast(first_chunk);
-            for helper in helpers {
-                hits.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+/// The first hit of each `(origin, direction, max_distance)`, in order.
+pub(super) fn first_hits(view: View<'_>, rays: &[(Vec3, Vec3, f32)]) -> Vec<Option<Hit>> {
+    let mut hits = vec![None; rays.len()];
+    let chunks = Mutex::new(rays.chunks(RAYS_PER_CHUNK).zip(hits.chunks_mut(RAYS_PER_CHUNK)));
+    let next_chunk = || chunks.lock().unwrap_or_else(PoisonError::into_inner).next();
+    view.bodies.workers().run_in_parallel(rays.len() / MIN_RAYS_PER_THREAD, &|| {
+        while let Some((rays, hits)) = next_chunk() {
+            for (&(origin, direction, max_distance), hit) in rays.iter().zip(hits) {
+                *hit = Ray::new(origin, direction, max_distance).and_then(|ray| view.first_ray_hit(&ray));
             }
-            hits
-        })
-    }
+        }
+    });
+    hits
 }

@@ -32,8 +32,6 @@ pub struct Filter<'a> {
     /// The list given to `excluding_all`.
     excluded_list: &'a [Entity],
     predicate: Option<&'a (dyn Fn(Entity) -> bool + Sync)>,
-    /// For a query into the past: whether a live collider is unchanged since then.
-    is_unchanged: Option<&'a (dyn Fn(Id) -> bool + Sync)>,
 }
 
 impl<'a> Filter<'a> {
@@ -64,10 +62,6 @@ impl<'a> Filter<'a> {
         Self { predicate: Some(predicate), ..self }
     }
 
-    pub(super) fn only_unchanged(self, is_unchanged: &'a (dyn Fn(Id) -> bool + Sync)) -> Self {
-        Self { is_unchanged: Some(is_unchanged), ..self }
-    }
-
     /// The part of the filter that PhysX applies by itself.
     pub(super) fn mask(&self) -> px::Mask {
         let sensors = if self.sensors { self.layers.0 } else { 0 };
@@ -81,7 +75,7 @@ impl<'a> Filter<'a> {
 
     /// Whether the mask is the whole filter, so that PhysX need not call back for each collider.
     pub(super) fn is_only_a_mask(&self) -> bool {
-        !self.depends_on_entities() && self.is_unchanged.is_none() && self.layers != Layers::NONE
+        !self.depends_on_entities() && self.layers != Layers::NONE
     }
 
     /// Whether the filter accepts a live collider that has already passed the mask.
@@ -89,7 +83,6 @@ impl<'a> Filter<'a> {
     pub(super) fn accepts(&self, bodies: &Bodies, id: Id) -> bool {
         // PhysX lets every shape pass an empty mask.
         self.layers != Layers::NONE
-            && self.is_unchanged.is_none_or(|is_unchanged| is_unchanged(id))
             && (!self.depends_on_entities() || self.accepts_entities(bodies[id].entity, bodies.holder(id).entity))
     }
 
@@ -108,14 +101,7 @@ impl<'a> Filter<'a> {
 
 impl Default for Filter<'_> {
     fn default() -> Self {
-        Self {
-            layers: Layers::ALL,
-            sensors: false,
-            excluded: SmallVec::new(),
-            excluded_list: &[],
-            predicate: None,
-            is_unchanged: None,
-        }
+        Self { layers: Layers::ALL, sensors: false, excluded: SmallVec::new(), excluded_list: &[], predicate: None }
     }
 }
 

@@ -6,8 +6,8 @@ mod cast;
 mod explain;
 mod filter;
 mod hit;
-mod live;
 mod measure;
+mod methods;
 mod motion;
 mod past;
 mod penetration;
@@ -15,6 +15,7 @@ mod restate;
 mod trajectory;
 mod triangles;
 mod usable;
+mod view;
 
 pub use explain::{Explanation, Reason};
 pub use filter::Filter;

@@ -4,7 +4,6 @@ use glam::Vec3;
 use hecs::Entity;
 
 use super::explain::reason_not_to_collide;
-use super::live::colliders_in;
 use super::measure::penetration;
 use crate::{Filter, PhysicsSystem};
 
@@ -31,7 +30,7 @@ impl<T> PhysicsSystem<T> {
         let bodies = self.bodies();
         let Some((id, _)) = self.placed(entity) else { return Vec::new() };
         let Some(bounds) = bodies.bounds(id) else { return Vec::new() };
-        let mut others = colliders_in(bodies, bounds, &Filter::default());
+        let mut others = self.view(&Filter::default()).live_colliders_in(bounds);
         others.sort_unstable();
         others.dedup();
 

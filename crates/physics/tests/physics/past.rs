@@ -18,8 +18,9 @@ macro_rules! ask {
             hits.sort_by_key(|hit| hit.0);
             hits
         };
-        let reach =
-            |hit: Option<Hit>| hit.map(|hit| (Entity::DANGLING, Entity::DANGLING, hit.distance)).into_iter().collect();
+        let reach = |hit: Option<Hit>| -> Vec<_> {
+            hit.map(|hit| (Entity::DANGLING, Entity::DANGLING, hit.distance)).into_iter().collect()
+        };
         for _ in 0..4 {
             let (from, ball) = (vector(random, 4.0) + Vec3::Y * 4.5, Shape::Sphere { radius: 0.4 });
             let (way, place) = (vector(random, 1.5) + Vec3::Y - from, Transform::from_position(from));
@@ -33,6 +34,9 @@ macro_rules! ask {
             found.push(reach(world.cast_shape(&ball, &place, way, 30.0, &filter)));
             found.push(list(world.cast_shape_all(&ball, &place, way, 30.0, &filter)));
             found.push(list(world.nearest_all(from + way, 1.0, &filter)));
+            found.push(reach(world.nearest(from + Vec3::Y * 9.0, 30.0, &filter)));
+            let batch = world.cast_rays(&[(from, way, 30.0), (from, Vec3::NEG_Y, 30.0)], &filter);
+            found.extend(batch.into_iter().map(reach));
             let inside =
                 world.overlap_shape(&Shape::Sphere { radius: 1.5 }, &Transform::from_position(from + way), &filter);
             found.push(inside.into_iter().map(|entity| (entity, entity, 0.0)).collect());

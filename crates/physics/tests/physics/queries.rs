@@ -337,3 +337,63 @@ fn a_crate_that_has_come_to_rest_can_be_cast_up_and_along() {
         near(cast(Vec3::NEG_Y).normal, Vec3::Y, 1e-3);
     }
 }
+
+/// A system with three threads and a platform that rises at 6 m/s from y = 0, after 10 steps; and rays down at it.
+fn platform_and_rays() -> (Rig, Vec<(Vec3, Vec3, f32)>) {
+    let mut rig = Rig::with(config(|config| {
+        config.threads = 3;
+        config.query_history = Some(10);
+    }));
+    rig.spawn((at(0.0, -1.0, 0.0), cube(2.0), RigidBody::kinematic().with_velocity(Vec3::Y * 6.0)));
+    rig.run(10);
+    let rays = (0..1000).map(|n| (vec3(0.1, 2.0 + 0.01 * n as f32, 0.2), Vec3::NEG_Y, 99.0)).collect();
+    (rig, rays)
+}
+
+#[test]
+fn the_past_has_batches_of_rays_and_the_nearest_point() {
+    let (rig, rays) = platform_and_rays();
+    let past = rig.physics.between_steps(2, 0.5).unwrap();
+    let top = 2.5 * DT * 6.0;
+    let hits = past.cast_rays(&rays, &Filter::default());
+    assert_eq!(hits.len(), rays.len());
+    for (hit, (origin, ..)) in hits.into_iter().zip(rays) {
+        near(hit.unwrap().distance, origin.y - top, 1e-4);
+    }
+    near(past.nearest(Vec3::Y * 50.0, f32::INFINITY, &Filter::default()).unwrap().distance, 50.0 - top, 1e-4);
+}
+
+#[test]
+fn batches_of_rays_run_on_the_same_few_threads() {
+    let (rig, rays) = platform_and_rays();
+    let mut all_threads = std::collections::HashSet::new();
+    for _ in 0..10 {
+        let threads = std::sync::Mutex::new(std::collections::HashSet::new());
+        let arrived = std::sync::Condvar::new();
+        // The first thread waits for a second, so that it cannot finish the batch alone.
+        let note_thread = |_| {
+            let mut threads = threads.lock().unwrap();
+            if threads.insert(std::thread::current().id()) {
+                arrived.notify_all();
+                drop(arrived.wait_timeout_while(threads, std::time::Duration::from_secs(30), |seen| seen.len() < 2));
+            }
+            true
+        };
+        rig.physics.cast_rays(&rays, &Filter::default().matching(&note_thread));
+        let threads = threads.into_inner().unwrap();
+        assert!((2..=3).contains(&threads.len()), "{threads:?}");
+        all_threads.extend(threads);
+    }
+    assert!(all_threads.len() <= 4, "more than the caller and the system's three: {all_threads:?}");
+}
+
+#[test]
+fn a_filter_may_panic_or_cast_a_batch_of_its_own() {
+    let (rig, rays) = platform_and_rays();
+    let panicking = || rig.physics.cast_rays(&rays, &Filter::default().matching(&|_| panic!()));
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(panicking)).is_err());
+
+    let physics = &rig.physics;
+    let all_hit = |filter: &Filter<'_>| physics.cast_rays(&rays, filter).iter().all(Option::is_some);
+    assert!(all_hit(&Filter::default().matching(&|_| all_hit(&Filter::default()))));
+}
