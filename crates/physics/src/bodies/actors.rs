@@ -2,12 +2,12 @@
 
 use glam::Vec3;
 
-use super::{Bodies, Dirty, Effort, Id, LetGo, Node, Parts, damping};
+use super::{Bodies, Dirty, SolverOverrides, Id, ReleaseJoints, Node, Parts, damping};
 use crate::{BodyKind, BodyProperties, limits, px};
 
 impl Bodies {
     /// Gives the node the kind of actor that it needs, or none.
-    pub(super) fn fit_actor(&mut self, id: Id, let_go: LetGo<'_>) {
+    pub(super) fn fit_actor(&mut self, id: Id, release_joints: ReleaseJoints<'_>) {
         let node = &self.nodes[id];
         let alone = node.parts.collider.is_some() && node.owner.is_none();
         let wanted = node
@@ -18,18 +18,18 @@ impl Bodies {
         if wanted == node.actor.as_ref().map(px::Actor::kind) {
             return;
         }
-        self.drop_actor(id, let_go);
+        self.drop_actor(id, release_joints);
         let node = &mut self.nodes[id];
         node.actor = wanted.map(|kind| px::Actor::new(id, kind, &node.world));
         self.sleep_changes.extend(node.parts.body.is_some_and(|body| body.sleeping).then_some(id));
         self.mark(id, Dirty::BODY | Dirty::MASS);
     }
 
-    pub(super) fn drop_actor(&mut self, id: Id, let_go: LetGo<'_>) {
+    pub(super) fn drop_actor(&mut self, id: Id, release_joints: ReleaseJoints<'_>) {
         if self.nodes[id].actor.is_none() {
             return;
         }
-        self.detach(id, let_go);
+        self.detach(id, release_joints);
         self.litter.actors += 1;
         self.rests.remove(&id);
         self.locked.remove(&id);
@@ -37,12 +37,12 @@ impl Bodies {
     }
 
     /// Takes the shapes and joints of a node, and of the descendants that share its actor, off that actor.
-    pub(super) fn detach(&mut self, id: Id, let_go: LetGo<'_>) {
+    pub(super) fn detach(&mut self, id: Id, release_joints: ReleaseJoints<'_>) {
         let mut below = vec![id];
         while let Some(member) = below.pop() {
             below.extend(self.nodes[member].children.iter().filter(|&&child| self.nodes[child].actor.is_none()));
             self.unbuild(member);
-            let_go(self, member);
+            release_joints(self, member);
             self.mark(member, Dirty::SHAPE);
         }
     }
@@ -54,7 +54,7 @@ impl Bodies {
         let world = node.world;
         if actor.kind() == px::ActorKind::Kinematic && !jump {
             let before = (self.may_sleep && self.has_fields).then(|| actor.pose());
-            actor.aim_at(&world);
+            actor.set_kinematic_target(&world);
             self.aimed.push(id);
             before.into_iter().for_each(|before| self.disturb_fields(id, [before, world]));
         } else {
@@ -112,7 +112,7 @@ impl Bodies {
         self.set_effort(id, self.nodes[id].effort);
     }
 
-    pub fn set_effort(&mut self, id: Id, effort: Effort) {
+    pub fn set_effort(&mut self, id: Id, effort: SolverOverrides) {
         let node = &mut self.nodes[id];
         node.effort = effort;
         if let Some(actor) = &mut node.actor {

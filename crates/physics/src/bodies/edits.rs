@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use hecs::Entity;
 
-use super::{Bodies, Dirty, Id, LetGo, Node, Packed, Parts};
+use super::{Bodies, Dirty, Id, ReleaseJoints, Node, Packed, Parts};
 use crate::components::push::Push;
 use crate::{BodyProperties, Cause, Collider, Field, Mesh, Transform, limits};
 
@@ -40,7 +40,7 @@ impl Bodies {
 
     pub fn set_transform(&mut self, id: Id, transform: Option<Transform>) {
         self.nodes[id].parts.transform = transform.map(Packed::of);
-        self.mark(id, Dirty::PLACE);
+        self.mark(id, Dirty::TRANSFORM);
     }
 
     pub fn set_mesh(&mut self, id: Id, mesh: Option<Mesh>) {
@@ -59,7 +59,7 @@ impl Bodies {
     /// A field makes its collider a sensor that sleepers must feel.
     pub fn set_field(&mut self, id: Id, field: Option<Field>) {
         let own = &mut self.nodes[id].parts.field;
-        let flags = if own.is_some() == field.is_some() { Dirty::LISTED } else { Dirty::SHAPE };
+        let flags = if own.is_some() == field.is_some() { Dirty::FEATURES } else { Dirty::SHAPE };
         match (own, field) {
             (Some(old), Some(new)) => **old = new,
             (old, new) => *old = new.map(Box::new),
@@ -72,12 +72,12 @@ impl Bodies {
     /// It is carried out when the batch is settled.
     pub fn push(&mut self, id: Id, push: Push) {
         match push {
-            Push::Teleport => self.mark(id, Dirty::PLACE | Dirty::JUMP),
+            Push::Teleport => self.mark(id, Dirty::TRANSFORM | Dirty::TELEPORTED),
             _ => self.work.pushes.push((id, push)),
         }
     }
 
-    pub fn set_parent(&mut self, id: Id, parent: Option<Id>, let_go: LetGo<'_>) {
+    pub fn set_parent(&mut self, id: Id, parent: Option<Id>, release_joints: ReleaseJoints<'_>) {
         let sound = |&parent: &Id| {
             let mut line = std::iter::once(parent).chain(self.nodes.ancestors(parent));
             line.by_ref().take(limits::DEPTH).all(|above| above != id) && line.next().is_none()
@@ -87,13 +87,13 @@ impl Bodies {
             self.nodes.disown(old, id);
             // Now, since its old body may be despawned later in this batch and would no longer find it.
             if self.nodes[id].actor.is_none() {
-                self.detach(id, let_go);
+                self.detach(id, release_joints);
             }
         }
         if let Some(parent) = parent {
             self.nodes.adopt(parent, id);
         }
-        self.mark(id, Dirty::PLACE | Dirty::ROLE);
+        self.mark(id, Dirty::TRANSFORM | Dirty::ROLE);
     }
 
     pub fn set_body(&mut self, id: Id, new: Option<BodyProperties>) {
@@ -130,11 +130,11 @@ impl Bodies {
     }
 
     /// No joint may be on the node, or have it as an end.
-    pub fn despawn(&mut self, id: Id, let_go: LetGo<'_>) {
-        self.release_children(id, let_go);
+    pub fn despawn(&mut self, id: Id, release_joints: ReleaseJoints<'_>) {
+        self.release_children(id, release_joints);
         self.unbuild(id);
-        self.drop_actor(id, let_go);
-        self.set_parent(id, None, let_go);
+        self.drop_actor(id, release_joints);
+        self.set_parent(id, None, release_joints);
         self.faults.remove(&id);
         self.standing.remove(&id);
         self.forces.retain(|force| force.0 != id);

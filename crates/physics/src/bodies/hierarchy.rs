@@ -1,6 +1,6 @@
 //! Passes poses, scales and ownership from parents to children.
 
-use super::{Bodies, Dirty, Id, LetGo, Packed, Pose};
+use super::{Bodies, Dirty, Id, ReleaseJoints, Packed, Pose};
 use crate::{BodyKind, Transform};
 
 /// What has happened above a node.
@@ -20,7 +20,7 @@ struct Above {
 impl Bodies {
     /// Works out the world transform and the owner of each node below an edit, and marks what follows from them.
     pub(super) fn place(&mut self) {
-        let edited = Dirty::PLACE | Dirty::ROLE;
+        let edited = Dirty::TRANSFORM | Dirty::ROLE;
         for index in 0..self.work.dirty.len() {
             let id = self.work.dirty[index];
             if self.nodes.get(id).is_some_and(|node| node.dirty.intersects(edited)) {
@@ -41,37 +41,37 @@ impl Bodies {
         let owner = if kind.is_some() { Some(id) } else { parent.and_then(|parent| parent.owner) }.filter(|_| placed);
         // A body's world pose is the truth and its local one is derived, so that is read only after a real change.
         let world = match node.parts.local() {
-            Some(local) if above.moved || dirty.intersects(Dirty::PLACE) => match parent {
+            Some(local) if above.moved || dirty.intersects(Dirty::TRANSFORM) => match parent {
                 Some(parent) => (parent.world * local).clamped(),
                 None => local.clamped(),
             },
             _ => node.world,
         };
-        let jump = above.jump || dirty.intersects(Dirty::JUMP) || !node.placed;
+        let jump = above.jump || dirty.intersects(Dirty::TELEPORTED) || !node.placed;
         let glides = kind == Some(BodyKind::Kinematic) && node.parts.character.is_none();
         let smooth = !jump && if kind.is_some() { glides } else { above.smooth };
-        let moved = world != node.world || placed != node.placed || dirty.intersects(Dirty::JUMP);
+        let moved = world != node.world || placed != node.placed || dirty.intersects(Dirty::TELEPORTED);
         let turned = node.placed
-            && !dirty.intersects(Dirty::JUMP)
+            && !dirty.intersects(Dirty::TELEPORTED)
             && if node.moves_itself() { !above.moved && node.is_character_turning_to(&world) } else { above.turned };
         let inside = owner.is_some() && kind.is_none();
         let rearranged = dirty.intersects(Dirty::ROLE)
             || (owner, placed, world.scale) != (node.owner, node.placed, node.world.scale)
-            || (inside && (above.rearranged || dirty.intersects(Dirty::PLACE)));
+            || (inside && (above.rearranged || dirty.intersects(Dirty::TRANSFORM)));
         if owner != node.owner {
             // Now, while the actor that has its shapes is still there, and still in its place.
             self.unbuild(id);
         }
         let node = &mut self.nodes[id];
-        node.dirty = node.dirty.difference(Dirty::PLACE | Dirty::ROLE);
+        node.dirty = node.dirty.difference(Dirty::TRANSFORM | Dirty::ROLE);
         if node.dirty.is_empty() && !dirty.is_empty() {
             // It is in the list already, and must not be put there twice.
-            node.dirty = Dirty::LISTED;
+            node.dirty = Dirty::FEATURES;
         }
         (node.owner, node.placed) = (owner, placed);
         if moved {
             node.set_world(world, tick, smooth || turned);
-            self.mark(id, if smooth { Dirty::MOVED } else { Dirty::MOVED | Dirty::JUMP });
+            self.mark(id, if smooth { Dirty::MOVED } else { Dirty::MOVED | Dirty::TELEPORTED });
             self.nodes[id].dirty.set(Dirty::TURNED, turned);
         }
         if rearranged {
@@ -82,7 +82,7 @@ impl Bodies {
 
     /// The rigid transform from a node to its owner. It comes from the local transforms alone, so that it is the
     /// same wherever the body is.
-    pub fn in_owner(&self, id: Id) -> Transform {
+    pub fn pose_in_body(&self, id: Id) -> Transform {
         let Some(owner) = self.nodes[id].owner.filter(|&owner| owner != id) else { return Transform::IDENTITY };
         let line: Vec<Id> = std::iter::once(id).chain(self.nodes.ancestors(id).take_while(|&up| up != owner)).collect();
         let start = Transform::IDENTITY.with_scale(self.nodes[owner].world.scale);
@@ -91,21 +91,21 @@ impl Bodies {
     }
 
     /// Leaves the children of a node that is going where they are in the world.
-    pub(super) fn release_children(&mut self, id: Id, let_go: LetGo<'_>) {
+    pub(super) fn release_children(&mut self, id: Id, release_joints: ReleaseJoints<'_>) {
         let outer = self.nodes[id].placed.then_some(self.nodes[id].world);
         if !self.nodes[id].children.is_empty() {
             // The shapes below it must be found while they are still below it.
-            self.detach(id, let_go);
+            self.detach(id, release_joints);
         }
         for child in std::mem::take(&mut self.nodes[id].children) {
             let node = &mut self.nodes[child];
             node.parts.parent = None;
-            if node.placed && !node.dirty.intersects(Dirty::PLACE) {
+            if node.placed && !node.dirty.intersects(Dirty::TRANSFORM) {
                 node.parts.transform = Some(Packed::of(node.world));
             } else if let (Some(outer), Some(local)) = (outer, node.parts.local()) {
                 node.parts.transform = Some(Packed::of((outer * local).clamped()));
             }
-            self.mark(child, Dirty::PLACE | Dirty::ROLE);
+            self.mark(child, Dirty::TRANSFORM | Dirty::ROLE);
             self.output.orphans.push(child);
         }
     }
@@ -123,7 +123,7 @@ impl Bodies {
             self.work.carriers.push(id);
         }
         self.moved.note(id);
-        self.output.trail.note_move(id);
+        self.output.change_log.note_move(id);
         self.output.changed.push(id);
     }
 
@@ -146,7 +146,7 @@ impl Bodies {
                 let world = (self.nodes[parent].world * local).clamped().with_scale(node.world.scale);
                 self.nodes[id].set_world(world, tick, true);
                 self.moved.note(id);
-                self.output.trail.note_move(id);
+                self.output.change_log.note_move(id);
                 self.bring_on(id);
                 self.move_actor(id, false);
                 self.work.ids.extend(&self.nodes[id].children);

@@ -21,7 +21,7 @@ pub(crate) struct Entry {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Account {
+pub(crate) struct MomentumBalance {
     serial: u64,
     /// The velocity and the angular momentum, before the step and after.
     pub before: [Vec3; 2],
@@ -33,7 +33,7 @@ pub(crate) struct Account {
 
 #[derive(Default)]
 struct Page {
-    accounts: FxHashMap<Id, Account>,
+    accounts: FxHashMap<Id, MomentumBalance>,
     entries: Vec<Entry>,
 }
 
@@ -75,10 +75,10 @@ impl Bodies {
         self.explains_any() && body().is_some_and(|body| body.explain || self.settings.explain_all)
     }
 
-    fn account(&mut self, id: Id) -> &mut Account {
+    fn account(&mut self, id: Id) -> &mut MomentumBalance {
         let (node, Page { accounts, entries }) = (&self.nodes[id], &mut self.output.influences.open);
         let new =
-            || Account { serial: node.serial, before: node.momenta(), after: [Vec3::ZERO; 2], mass: 0.0, grip: 0.0 };
+            || MomentumBalance { serial: node.serial, before: node.momenta(), after: [Vec3::ZERO; 2], mass: 0.0, grip: 0.0 };
         let account = accounts.entry(id).or_insert_with(new);
         if account.serial != node.serial {
             entries.retain(|entry| entry.body != id);
@@ -154,10 +154,10 @@ impl Bodies {
     }
 
     fn credit_contact(&mut self, report: &px::Report) {
-        let (Some(a), Some(b)) = (&self.nodes[report.a].built, &self.nodes[report.b].built) else { return };
+        let (Some(a), Some(b)) = (&self.nodes[report.a].attached, &self.nodes[report.b].attached) else { return };
         let friction =
             Combine::of([a, b].map(|side| (side.collider.friction_at_rest(), side.collider.friction_combine)));
-        for (id, other, way) in [(a.holder, report.b, -report.normal), (b.holder, report.a, report.normal)] {
+        for (id, other, way) in [(a.owning_body, report.b, -report.normal), (b.owning_body, report.a, report.normal)] {
             if self.explains(id) && report.impulse.is_finite() {
                 let (impulse, lever) = (way * report.impulse, report.point - self.nodes[id].centre());
                 self.enter(id, Cause::Contact, Some(other), impulse, lever.cross(impulse));
@@ -197,13 +197,13 @@ impl Bodies {
     }
 
     /// A body's part in the last step. `None` if that is not known.
-    pub fn influences_on(&self, id: Id) -> Option<(Account, &[Entry])> {
+    pub fn influences_on(&self, id: Id) -> Option<(MomentumBalance, &[Entry])> {
         let (Influences { closed, step, .. }, node) = (&self.output.influences, &self.nodes[id]);
         let (_, simulated) = step.filter(|(step, _)| *step == self.step && self.explains(id))?;
         let Some(&account) = closed.accounts.get(&id).filter(|account| account.serial == node.serial) else {
             let (body, momenta) = (node.dynamic().filter(|body| body.sleeping || !simulated)?, node.momenta());
             let mass = body.total_mass;
-            return Some((Account { serial: node.serial, before: momenta, after: momenta, mass, grip: 0.0 }, &[]));
+            return Some((MomentumBalance { serial: node.serial, before: momenta, after: momenta, mass, grip: 0.0 }, &[]));
         };
         let [first, end] = [id, id + 1].map(|id| closed.entries.partition_point(|entry| entry.body < id));
         Some((account, &closed.entries[first..end]))

@@ -2,7 +2,7 @@
 
 use glam::{Mat3, Quat, Vec3};
 
-use super::shape_set::Core;
+use super::shape_set::InscribedSphere;
 use super::shapes::effective;
 use super::{Bodies, Dirty, Id, Node};
 use crate::geometry::Piece;
@@ -14,14 +14,14 @@ const IMMOVABLE: f32 = 1e4;
 
 /// The mass and the inertia of some pieces, in their body's frame.
 #[derive(Clone, Copy)]
-pub(super) struct Lump {
+pub(super) struct MassProperties {
     mass: f32,
     centre: Vec3,
     /// About the centre, for each kilogram.
     tensor: Mat3,
 }
 
-impl Lump {
+impl MassProperties {
     /// That of a body with no shape: it turns as a ball 1 m across.
     const BALL: Self = Self { mass: 0.0, centre: Vec3::ZERO, tensor: Mat3::from_diagonal(Vec3::splat(0.1)) };
 
@@ -46,8 +46,8 @@ impl Bodies {
     pub(super) fn update_mass(&mut self, id: Id) {
         let Some(body) = self.nodes[id].parts.body else { return };
         // A disabled body has no shapes, but it has its mass.
-        let bulk = |member: &Node| match &member.built {
-            Some(built) => Some((built.collider.sensor, built.collider.density, volume_of(built.pieces()))),
+        let bulk = |member: &Node| match &member.attached {
+            Some(attached) => Some((attached.collider.sensor, attached.collider.density, volume_of(attached.pieces()))),
             None if !self.nodes[id].is_disabled() => None,
             None => {
                 let (collider, scale) = effective(member)?;
@@ -69,19 +69,19 @@ impl Bodies {
             Mass::Auto => Mass::UNSPECIFIED / volume,
         };
 
-        let (mut mass, mut has_densities, mut lump) = (None, false, None::<Lump>);
+        let (mut mass, mut has_densities, mut lump) = (None, false, None::<MassProperties>);
         let (mut has_rim, mut girth) = (false, 0.0_f32);
         let (mut thickness, mut arm, is_dynamic) = (f32::INFINITY, 0.0_f32, self.nodes[id].dynamic().is_some());
         self.nodes.members(id, &mut |_, member| {
             let Some((_, own, volume)) = bulk(member).filter(|&(sensor, ..)| sensor == sensors) else { return };
             let density = own.inspect(|_| has_densities = true).unwrap_or(density);
             *mass.get_or_insert(0.0) += density * volume;
-            let Some(built) = &member.built else { return };
-            for ((piece, shape), Core { centre, radius }) in
-                built.shapes.iter().zip(if is_dynamic { built.cores() } else { &[] })
+            let Some(attached) = &member.attached else { return };
+            for ((piece, shape), InscribedSphere { centre, radius }) in
+                attached.shapes.iter().zip(if is_dynamic { attached.inscribed_spheres() } else { &[] })
             {
                 let (_, tensor) = shape.solid(&Transform::IDENTITY).mass_distribution();
-                let own = Lump { mass: density * piece.volume, centre: *centre, tensor };
+                let own = MassProperties { mass: density * piece.volume, centre: *centre, tensor };
                 has_rim |= piece.lathe().is_some();
                 lump = Some(lump.map_or(own, |lump| lump.join(own)));
                 (thickness, girth, arm) = (thickness.min(*radius), girth.max(*radius), arm.max(centre.length()));
@@ -98,10 +98,10 @@ impl Bodies {
         (node.thickness, node.arm, node.has_rim) = (if sensors { f32::INFINITY } else { thickness }, arm, has_rim);
         node.girth = girth;
         if is_dynamic {
-            self.set_inertia(id, lump.unwrap_or(Lump::BALL));
+            self.set_inertia(id, lump.unwrap_or(MassProperties::BALL));
         }
         self.output.changed.push(id);
-        self.mark(id, Dirty::TUNE);
+        self.mark(id, Dirty::SOLVER);
         self.wake(id);
     }
 
@@ -117,14 +117,14 @@ impl Bodies {
         true
     }
 
-    fn set_inertia(&mut self, id: Id, lump: Lump) {
+    fn set_inertia(&mut self, id: Id, lump: MassProperties) {
         let node = &mut self.nodes[id];
         let (Some(actor), Some(body)) = (&mut node.actor, &node.parts.body) else { return };
         let (mass, (mut axes, mut moments)) = (body.total_mass, px::principal_axes(lump.tensor));
         moments *= mass;
         // A shape may be so small or so large that its moments have left f32.
         if !(axes.is_finite() && moments.to_array().iter().all(|moment| (1e-24..1e30).contains(moment))) {
-            (axes, moments) = (Quat::IDENTITY, Lump::BALL.tensor * Vec3::splat(mass));
+            (axes, moments) = (Quat::IDENTITY, MassProperties::BALL.tensor * Vec3::splat(mass));
         }
         if let Some(given) = body.inertia {
             (axes, moments) = (Quat::IDENTITY, given);
@@ -142,7 +142,7 @@ impl Bodies {
             self.locked.remove(&id);
         } else {
             let axes = Mat3::from_quat(axes);
-            let lump = Lump { mass, centre, tensor: axes * Mat3::from_diagonal(moments) * axes.transpose() };
+            let lump = MassProperties { mass, centre, tensor: axes * Mat3::from_diagonal(moments) * axes.transpose() };
             lock_inertia(actor, &lump, node.world.rotation, turns);
             self.locked.insert(id, lump);
         }
@@ -173,7 +173,7 @@ fn locked_turns(lock: LockedAxes) -> Vec3 {
 
 /// PhysX locks a turn rightly only where that is about a principal axis, so the actor is given the inertia that the
 /// body has on its free axes, and none between those and the locked ones. `lump` has the tensor for all its mass.
-fn lock_inertia(actor: &mut px::Actor, lump: &Lump, rotation: Quat, turns: Vec3) {
+fn lock_inertia(actor: &mut px::Actor, lump: &MassProperties, rotation: Quat, turns: Vec3) {
     let (turn, free) = (Mat3::from_quat(rotation), Mat3::from_diagonal(Vec3::ONE - turns));
     let in_world = turn * lump.tensor * turn.transpose();
     let size = in_world.x_axis.x + in_world.y_axis.y + in_world.z_axis.z;

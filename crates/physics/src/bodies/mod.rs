@@ -31,7 +31,7 @@ mod stage;
 mod state;
 mod step;
 mod ties;
-mod trail;
+mod change_log;
 
 use std::collections::BTreeSet;
 use std::ops::Deref;
@@ -45,18 +45,18 @@ pub(crate) use burdens::Burdens;
 pub use cause::Cause;
 pub(crate) use dormant::{Dormant, NodeStates};
 pub(crate) use forces::damping;
-pub(crate) use influences::{Account, Entry};
-pub(crate) use node::{Built, Dirty, Effort, Id, Node, Parts};
+pub(crate) use influences::{MomentumBalance, Entry};
+pub(crate) use node::{AttachedShapes, Dirty, SolverOverrides, Id, Node, Parts};
 pub(crate) use nodes::Nodes;
 pub(crate) use output::{Moved, Outcome, Output};
 pub(crate) use packed::{Packed, Pose};
-pub(crate) use pairs::{Book, Pair, Pairs};
-pub(crate) use problems::{Rejection, Standing, waiting_for_room};
+pub(crate) use pairs::{PairCacheState, Pair, PairCache};
+pub(crate) use problems::{Rejection, ActiveProblems, waiting_for_room};
 pub(crate) use rest::Rest;
-pub(crate) use shape_set::Core;
+pub(crate) use shape_set::InscribedSphere;
 pub(crate) use state::{BodiesState, NodeState};
-pub(crate) use ties::{Binding, JointRecord, LetGo};
-pub(crate) use trail::Trail;
+pub(crate) use ties::{Binding, JointRecord, ReleaseJoints};
+pub(crate) use change_log::ChangeLog;
 
 use crate::components::push::Push;
 use crate::hash::StableHasher;
@@ -131,7 +131,7 @@ pub(crate) struct Bodies {
     /// Why a node's components are not simulated as they stand.
     faults: FxHashMap<Id, Invalid>,
     /// The values that the sync has turned away.
-    standing: FxHashMap<Id, Arc<Standing>>,
+    standing: FxHashMap<Id, Arc<ActiveProblems>>,
     /// The colliders that there was no room for.
     crowded_out: BTreeSet<Id>,
     /// Forces and torques that wait for the next step.
@@ -149,7 +149,7 @@ pub(crate) struct Bodies {
     fast: Vec<Id>,
     moved: Moved,
     /// The true inertia of each body that has one or two of its turns locked.
-    locked: FxHashMap<Id, mass::Lump>,
+    locked: FxHashMap<Id, mass::MassProperties>,
     /// Of each awake body that is slow.
     rests: FxHashMap<Id, Rest>,
     /// False until something has slept or come near to it, which spares the search for sleepers.
@@ -262,7 +262,7 @@ impl Bodies {
 
     /// The velocity of a collider's or a body's point at `point`, going into the step.
     pub fn velocity_at(&self, id: Id, point: Vec3) -> Vec3 {
-        self.nodes.holder(id).velocity_at(point, self.tick(), self.dt)
+        self.nodes.owning_body(id).velocity_at(point, self.tick(), self.dt)
     }
 
     /// Goes up whenever a static collider is built or moved.

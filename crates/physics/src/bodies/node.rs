@@ -57,7 +57,7 @@ bitflags::bitflags! {
         const MASS = 1 << 5;
         const BODY = 1 << 6;
         /// Its joint must be made anew.
-        const RELINK = 1 << 7;
+        const NEW_JOINT = 1 << 7;
         /// Its joint's settings have changed.
         const JOINT = 1 << 8;
         /// How the solver should treat its body may have changed.
@@ -72,22 +72,22 @@ bitflags::bitflags! {
 }
 
 /// A collider as it stands in the scene.
-pub(crate) struct Built {
+pub(crate) struct AttachedShapes {
     pub set: Arc<ShapeSet>,
     /// The node whose actor has the shapes.
-    pub holder: Id,
+    pub owning_body: Id,
 }
 
-impl Built {
+impl AttachedShapes {
     /// Has PhysX filter its pairs anew, unless its set is shared. See [`px::Shape::refilter`].
-    pub fn refilter(&mut self, wants: px::Wants) {
+    pub fn refilter(&mut self, flags: px::PairFlags) {
         if let Some(set) = Arc::get_mut(&mut self.set).filter(|set| !set.is_shared()) {
-            set.shapes.iter_mut().for_each(|(_, shape)| shape.refilter(wants));
+            set.shapes.iter_mut().for_each(|(_, shape)| shape.refilter(flags));
         }
     }
 }
 
-impl Deref for Built {
+impl Deref for AttachedShapes {
     type Target = ShapeSet;
 
     fn deref(&self) -> &ShapeSet {
@@ -97,14 +97,14 @@ impl Deref for Built {
 
 /// How the solver treats a body for the sake of what it rests on or bears.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Effort {
+pub(crate) struct SolverOverrides {
     /// The least.
     pub iterations: u8,
     /// The most speed at which it is pushed out of an overlap. PhysX has no limit, and would throw it.
     pub depenetration: f32,
 }
 
-impl Effort {
+impl SolverOverrides {
     pub const PLAIN: Self = Self { iterations: 0, depenetration: 3.0 };
 }
 
@@ -131,7 +131,7 @@ pub(crate) struct Node {
     pub has_rim: bool,
     /// The solver iterations that its body needs for itself and its joints.
     pub iterations: u8,
-    pub effort: Effort,
+    pub effort: SolverOverrides,
     /// The radius of the ball within the thinnest solid piece of its body.
     pub thickness: f32,
     /// That within the thickest.
@@ -141,7 +141,7 @@ pub(crate) struct Node {
     /// Its body is given at least this moment of inertia for each kilogram, for the sake of its joints.
     pub least_moment: f32,
     pub actor: Option<px::Actor>,
-    pub built: Option<Built>,
+    pub attached: Option<AttachedShapes>,
 }
 
 impl Node {
@@ -161,13 +161,13 @@ impl Node {
             tumbles: false,
             has_rim: false,
             iterations: 0,
-            effort: Effort::PLAIN,
+            effort: SolverOverrides::PLAIN,
             thickness: f32::INFINITY,
             girth: 0.0,
             arm: 0.0,
             least_moment: 0.0,
             actor: None,
-            built: None,
+            attached: None,
         }
     }
 
@@ -194,7 +194,7 @@ impl Node {
     }
 
     pub fn is_sensor(&self) -> bool {
-        self.built.as_ref().is_some_and(|built| built.collider.sensor)
+        self.attached.as_ref().is_some_and(|attached| attached.collider.sensor)
     }
 
     /// Its body, if that is being simulated as a dynamic one.

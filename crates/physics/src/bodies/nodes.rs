@@ -133,8 +133,8 @@ impl Nodes {
     }
 
     /// The node whose actor has the collider of `id`, which must be built.
-    pub fn holder(&self, id: Id) -> &Node {
-        &self[self[id].built.as_ref().map_or(id, |built| built.holder)]
+    pub fn owning_body(&self, id: Id) -> &Node {
+        &self[self[id].attached.as_ref().map_or(id, |attached| attached.owning_body)]
     }
 
     /// The node whose actor moves `id`: its body, or else itself.
@@ -149,20 +149,20 @@ impl Nodes {
 
     /// Whether the sensor `id` overlaps the collider `other`, and is meant to see it.
     pub fn senses(&self, id: Id, other: Id) -> bool {
-        let built = |id: Id| self.get(id).and_then(|node| node.built.as_ref());
-        let (Some(sensor), Some(solid)) = (built(id), built(other)) else { return false };
+        let attached = |id: Id| self.get(id).and_then(|node| node.attached.as_ref());
+        let (Some(sensor), Some(solid)) = (attached(id), attached(other)) else { return false };
         sensor.collider.sensor
             && (!solid.collider.sensor || sensor.collider.detect_sensors)
-            && sensor.holder != solid.holder
-            && !(self[sensor.holder].is_static() && self[solid.holder].is_static())
+            && sensor.owning_body != solid.owning_body
+            && !(self[sensor.owning_body].is_static() && self[solid.owning_body].is_static())
             && sensor.collider.meets(&solid.collider)
             && self.solids(id).any(|region| self.solids(other).any(|shape| shape.overlaps(&region)))
     }
 
     /// The shapes of a node's collider, where its transform has them.
     pub fn solids(&self, id: Id) -> impl Iterator<Item = px::Solid<'_>> {
-        let built = self.get(id).and_then(|node| node.built.as_ref());
-        built.into_iter().flat_map(|built| built.shapes.iter().map(|(_, shape)| shape.solid(&self[built.holder].world)))
+        let attached = self.get(id).and_then(|node| node.attached.as_ref());
+        attached.into_iter().flat_map(|attached| attached.shapes.iter().map(|(_, shape)| shape.solid(&self[attached.owning_body].world)))
     }
 
     pub fn bounds(&self, id: Id) -> Option<Aabb> {

@@ -6,7 +6,7 @@ use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
 use super::influences::Influences;
-use super::{Bodies, Id, Nodes, Trail};
+use super::{Bodies, Id, Nodes, ChangeLog};
 use crate::{Event, Problem};
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub(crate) struct Output {
     /// The entities of joints that broke or lost an end.
     pub lost_joints: Vec<(Entity, Id)>,
     pub outcome: Outcome,
-    pub trail: Trail,
+    pub change_log: ChangeLog,
     pub influences: Influences,
 }
 
@@ -67,8 +67,8 @@ impl Bodies {
         &self.output.outcome
     }
 
-    pub fn trail(&self) -> &Trail {
-        &self.output.trail
+    pub fn change_log(&self) -> &ChangeLog {
+        &self.output.change_log
     }
 
     /// The output, and the nodes that it speaks of.

@@ -20,53 +20,53 @@ pub(crate) struct Pair {
 
 impl Pair {
     pub fn new(nodes: &Nodes, ids: [Id; 2]) -> Self {
-        Self { ids, contact: Contact::between(ids.map(|id| (nodes[id].entity, nodes.holder(id).entity))), seen: 0 }
+        Self { ids, contact: Contact::between(ids.map(|id| (nodes[id].entity, nodes.owning_body(id).entity))), seen: 0 }
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Pairs {
+pub(crate) struct PairCache {
     pub open: FxHashMap<[Id; 2], Pair>,
     /// Those that have ended and wait to be told.
     pub closed: Vec<Pair>,
 }
 
-/// [`Pairs`] as a snapshot holds them.
+/// [`PairCache`] as a snapshot holds them.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Book {
+pub(crate) struct PairCacheState {
     pub open: Vec<Pair>,
     pub closed: Vec<Pair>,
 }
 
-impl Book {
+impl PairCacheState {
     pub fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
         self.open.iter_mut().chain(&mut self.closed).for_each(|pair| pair.contact.map_entities(map));
     }
 }
 
-impl Pairs {
-    pub fn from_book(book: &Book) -> Self {
-        Self { open: book.open.iter().map(|pair| (pair.ids, *pair)).collect(), closed: book.closed.clone() }
+impl PairCache {
+    pub fn from_state(state: &PairCacheState) -> Self {
+        Self { open: state.open.iter().map(|pair| (pair.ids, *pair)).collect(), closed: state.closed.clone() }
     }
 
     pub fn shift_origin(&mut self, to: Vec3) {
         self.open.values_mut().chain(&mut self.closed).for_each(|pair| pair.contact.point -= to);
     }
 
-    pub fn to_book(&self) -> Book {
-        Book { open: self.sorted(), closed: self.closed.clone() }
+    pub fn state(&self) -> PairCacheState {
+        PairCacheState { open: self.sorted(), closed: self.closed.clone() }
     }
 
     /// After a settle: closes the pairs of nodes that have gone, and those whose colliders are another body's or no
     /// longer `fit`.
-    pub fn close_unfit(&mut self, bodies: &Bodies, fit: impl Fn([&Collider; 2]) -> bool) {
+    pub fn close_invalid(&mut self, bodies: &Bodies, fit: impl Fn([&Collider; 2]) -> bool) {
         if !bodies.has_lost_colliders() {
             return;
         }
-        let collider = |id: Id| Some(&bodies.get(id).filter(|_| !bodies.has_gone(id))?.built.as_ref()?.collider);
+        let collider = |id: Id| Some(&bodies.get(id).filter(|_| !bodies.was_removed(id))?.attached.as_ref()?.collider);
         let same_bodies =
-            |pair: &Pair| pair.ids.map(|id| bodies.holder(id).entity) == [pair.contact.body_a, pair.contact.body_b];
+            |pair: &Pair| pair.ids.map(|id| bodies.owning_body(id).entity) == [pair.contact.body_a, pair.contact.body_b];
         self.close(|pair| !matches!(pair.ids.map(collider), [Some(a), Some(b)] if fit([a, b]) && same_bodies(pair)));
     }
 

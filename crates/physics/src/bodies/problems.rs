@@ -10,7 +10,7 @@ use crate::{Invalid, Problem};
 /// What the sync has turned away of one entity. It is part of the state, so that a restore brings it back.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Standing {
+pub(crate) struct ActiveProblems {
     pub rejections: Vec<Rejection>,
     /// The components at fault, as the game wrote them. They are never simulated.
     pub given: Parts,
@@ -26,7 +26,7 @@ pub(crate) struct Rejection {
 }
 
 impl Rejection {
-    pub fn stands_at(&self, tick: u64) -> bool {
+    pub fn is_active_at(&self, tick: u64) -> bool {
         self.came.is_none_or(|came| came >= tick - 1)
     }
 }
@@ -60,33 +60,33 @@ impl Bodies {
     }
 
     #[inline]
-    pub fn standing(&self, id: Id) -> Option<&Standing> {
-        if self.standing.is_empty() { None } else { self.standing.get(&id).map(|standing| &**standing) }
+    pub fn active_problems(&self, id: Id) -> Option<&ActiveProblems> {
+        if self.active_problems.is_empty() { None } else { self.active_problems.get(&id).map(|active_problems| &**active_problems) }
     }
 
-    pub fn set_standing(&mut self, id: Id, standing: Option<Arc<Standing>>) {
-        self.standing.remove(&id);
-        self.standing.extend(standing.map(|standing| (id, standing)));
+    pub fn set_active_problems(&mut self, id: Id, active_problems: Option<Arc<ActiveProblems>>) {
+        self.active_problems.remove(&id);
+        self.active_problems.extend(active_problems.map(|active_problems| (id, active_problems)));
     }
 
     /// Forgets the nodes whose bad values have stopped coming.
     pub(super) fn expire_standing(&mut self) {
         let tick = self.tick();
-        self.standing.retain(|_, standing| standing.rejections.iter().any(|rejection| rejection.stands_at(tick)));
+        self.active_problems.retain(|_, active_problems| active_problems.rejections.iter().any(|rejection| rejection.is_active_at(tick)));
     }
 
     /// The nodes that have problems, sorted.
-    pub fn troubled(&self) -> Vec<Id> {
-        let mut ids: Vec<Id> = self.standing.keys().chain(self.faults.keys()).copied().collect();
+    pub fn nodes_with_problems(&self) -> Vec<Id> {
+        let mut ids: Vec<Id> = self.active_problems.keys().chain(self.faults.keys()).copied().collect();
         ids.sort_unstable();
         ids.dedup();
         ids
     }
 
     pub fn problems_of(&self, id: Id) -> impl Iterator<Item = Problem> {
-        let rejections = self.standing(id).into_iter().flat_map(|standing| &standing.rejections);
+        let rejections = self.active_problems(id).into_iter().flat_map(|active_problems| &active_problems.rejections);
         let rejected =
-            rejections.filter(|rejection| rejection.stands_at(self.tick())).map(|rejection| &rejection.fault);
+            rejections.filter(|rejection| rejection.is_active_at(self.tick())).map(|rejection| &rejection.fault);
         let waiting = self.nodes.get(id).is_some_and(|node| node.waiting).then(waiting_for_room);
         let faults = rejected.chain(self.faults.get(&id)).cloned().chain(waiting);
         faults.filter_map(move |fault| Some(self.nodes.get(id)?.problem(fault)))

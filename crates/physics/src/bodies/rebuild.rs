@@ -17,27 +17,27 @@ impl Bodies {
     pub fn rebuild<'a>(&mut self, state: &'a BodiesState, settings: Settings) -> Result<Vec<&'a NodeState>, Error> {
         let inert = || state.nodes.dormant.len() + state.nodes.listed.iter().filter(|held| held.is_inert()).count();
         let needs_shelf = settings.exact && inert() >= MUCH_SCENERY;
-        let keeps = needs_shelf && self.scene.has_shelf() && self.settings == settings;
+        let keeps = needs_shelf && self.scene.has_query_scene() && self.settings == settings;
         let stale = keeps.then(|| self.stale(state));
         let mut fresh = Self::new(settings, state.gravity, self.workers())?;
         if needs_shelf {
-            fresh.scene.replace_shelf(if keeps {
-                self.scene.replace_shelf(None)
+            fresh.scene.replace_query_scene(if keeps {
+                self.scene.replace_query_scene(None)
             } else {
-                Some(px::Shelf::new(self.workers())?)
+                Some(px::QueryScene::new(self.workers())?)
             });
             // These must not depend on how many nodes are built.
             (fresh.fixtures, fresh.modifies) = (Fixtures::Many, true);
         }
         fresh.has_explained = self.has_explained;
         let old = std::mem::replace(self, fresh);
-        let built: Vec<&NodeState> = match stale {
+        let attached: Vec<&NodeState> = match stale {
             Some(stale) => {
                 self.inherit(old, &stale, state.end);
                 let dormant = stale.iter().filter_map(|&id| state.nodes.dormant.get(id)).map(|held| &**held);
-                let mut built: Vec<&NodeState> = state.nodes.listed.iter().chain(dormant).collect();
-                built.sort_by_key(|held| held.id);
-                built
+                let mut attached: Vec<&NodeState> = state.nodes.listed.iter().chain(dormant).collect();
+                attached.sort_by_key(|held| held.id);
+                attached
             }
             None => {
                 drop(old);
@@ -47,8 +47,8 @@ impl Bodies {
         };
         (self.step, self.dt, self.nodes.next_serial) = (state.step, state.dt, state.next_serial);
         self.stage.arriving =
-            Some(built.iter().filter(|held| needs_shelf && held.is_inert()).map(|held| held.id).collect());
-        for held in &built {
+            Some(attached.iter().filter(|held| needs_shelf && held.is_inert()).map(|held| held.id).collect());
+        for held in &attached {
             let mut node = Node::new(held.entity, held.serial);
             node.parts = Parts { parent: None, ..held.parts.clone() };
             (node.placed, node.world) = (held.parts.transform.is_some(), held.world.get());
@@ -58,17 +58,17 @@ impl Bodies {
             self.nodes.insert(held.id, node);
         }
         self.nodes.extend_to(state.end);
-        for held in &built {
+        for held in &attached {
             if held.parts.parent.is_some() {
                 self.set_parent(held.id, held.parts.parent, &mut |_, _| {});
             }
             self.mark(held.id, Dirty::ROLE);
             // Its world pose is as stored, and is not to be worked out again.
-            self.nodes[held.id].dirty.remove(Dirty::PLACE);
+            self.nodes[held.id].dirty.remove(Dirty::TRANSFORM);
         }
         // So that pairs which a damaged file holds are looked at.
         self.work.unbuilt = true;
-        Ok(built)
+        Ok(attached)
     }
 
     /// The ids whose nodes cannot be kept for `state`, rising.
@@ -106,20 +106,20 @@ impl Bodies {
             }
         }
         self.nodes.truncate(end);
-        self.scene.shelve(|shelve| {
+        self.scene.add_to_query_scene(|add_to_query_scene| {
             for &id in &old.stage.borrowed {
-                if let Some(actor) = self.nodes.actor_mut(id).filter(|actor| !actor.is_shelved()) {
+                if let Some(actor) = self.nodes.actor_mut(id).filter(|actor| !actor.is_query_only()) {
                     actor.forget_scene();
-                    shelve(actor);
+                    add_to_query_scene(actor);
                 }
             }
         });
     }
 
     /// Gives the settled nodes the sleep and the motion that they had.
-    pub fn resume(&mut self, state: &BodiesState, built: &[&NodeState]) {
+    pub fn resume(&mut self, state: &BodiesState, attached: &[&NodeState]) {
         self.sleep_changes.clear();
-        for held in built {
+        for held in attached {
             let node = &mut self.nodes[held.id];
             let Some(actor) = &mut node.actor else { continue };
             match held.wake_counter {
@@ -129,7 +129,7 @@ impl Bodies {
             }
             if let Some(pose) = &held.lagging {
                 actor.teleport(pose);
-                actor.aim_at(&node.world);
+                actor.set_kinematic_target(&node.world);
                 self.aimed.push(held.id);
             }
             self.may_sleep |= held.wake_counter.is_none();
@@ -147,7 +147,7 @@ impl Bodies {
         self.moved.note_all();
         self.output = Output { outcome: state.outcome.clone(), ..Output::default() };
         self.stage.arriving = None;
-        if self.scene.has_shelf() {
+        if self.scene.has_query_scene() {
             (self.stage.dormant, self.may_sleep) = (state.nodes.dormant.clone(), true);
             self.nodes
                 .track_touches(state.nodes.listed.iter().map(|held| held.id).chain(self.stage.movers.keys().copied()));

@@ -19,11 +19,11 @@ pub(crate) struct ShapeSet {
     /// The friction, that at rest and the restitution, which spare each hit a cache miss.
     pub material: [f32; 3],
     desc: px::ShapeDesc,
-    cores: OnceLock<Box<[Core]>>,
+    inscribed_spheres: OnceLock<Box<[InscribedSphere]>>,
 }
 
 /// The largest ball about the centroid of a convex piece, in its actor's frame.
-pub(crate) struct Core {
+pub(crate) struct InscribedSphere {
     pub centre: Vec3,
     pub radius: f32,
 }
@@ -43,7 +43,7 @@ impl ShapeSet {
             shapes.push((piece, shape));
         }
         let material = [collider.friction, collider.friction_at_rest(), collider.restitution];
-        Ok(Self { collider, shapes: shapes.into(), material, desc, cores: OnceLock::new() })
+        Ok(Self { collider, shapes: shapes.into(), material, desc, inscribed_spheres: OnceLock::new() })
     }
 
     pub fn is_shared(&self) -> bool {
@@ -51,13 +51,13 @@ impl ShapeSet {
     }
 
     /// Of each piece, all of which must be convex.
-    pub fn cores(&self) -> &[Core] {
+    pub fn inscribed_spheres(&self) -> &[InscribedSphere] {
         let core = |(piece, shape): &(Piece, px::Shape)| {
             let centroid = |solid: px::Solid<'_>| solid.mass_distribution().0;
             let in_entity = piece.geometry().map_or(piece.position, |form| centroid(form.at(&Transform::IDENTITY)));
-            Core { centre: centroid(shape.solid(&Transform::IDENTITY)), radius: piece.inner_radius(in_entity) }
+            InscribedSphere { centre: centroid(shape.solid(&Transform::IDENTITY)), radius: piece.inner_radius(in_entity) }
         };
-        self.cores.get_or_init(|| self.shapes.iter().map(core).collect())
+        self.inscribed_spheres.get_or_init(|| self.shapes.iter().map(core).collect())
     }
 
     pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
@@ -100,7 +100,7 @@ fn key(collider: &Collider, pieces: &[Piece], desc: &px::ShapeDesc) -> u64 {
     let mut hasher = StableHasher::default();
     hasher.floats(&[collider.friction, collider.restitution]);
     hasher.word(u64::from(collider.layers.0) << 32 | u64::from(collider.collides_with.0));
-    hasher.word(u64::from(desc.wants.bits()) << 1 | u64::from(desc.sensor));
+    hasher.word(u64::from(desc.flags.bits()) << 1 | u64::from(desc.sensor));
     if let Some(piece) = pieces.first() {
         hasher.floats(piece.position.as_ref());
         match &piece.form {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::node::Built;
+use super::node::AttachedShapes;
 use super::shape_set::{NO_MATERIAL, ShapeSet};
 use super::{Bodies, Dirty, Id, Node};
 use crate::geometry::Piece;
@@ -60,9 +60,9 @@ impl Bodies {
     fn add_fixture(&mut self, id: Id) -> bool {
         self.fixtures = match self.fixtures {
             Fixtures::None => Fixtures::One(id),
-            Fixtures::One(first) => match self.nodes.get_mut(first).and_then(|node| node.built.as_mut()) {
-                Some(built) => {
-                    built.refilter(px::Wants::MODIFIED);
+            Fixtures::One(first) => match self.nodes.get_mut(first).and_then(|node| node.attached.as_mut()) {
+                Some(attached) => {
+                    attached.refilter(px::PairFlags::MODIFIED);
                     Fixtures::Many
                 }
                 None => Fixtures::One(id),
@@ -74,20 +74,20 @@ impl Bodies {
 
     /// Takes a node's shapes out of the scene.
     pub(super) fn unbuild(&mut self, id: Id) {
-        let Some(built) = self.nodes[id].built.take() else { return };
-        let Some(holder) = self.nodes.get_mut(built.holder) else { return };
-        if let Some(actor) = &mut holder.actor {
+        let Some(attached) = self.nodes[id].attached.take() else { return };
+        let Some(owning_body) = self.nodes.get_mut(attached.owning_body) else { return };
+        if let Some(actor) = &mut owning_body.actor {
             if self.may_sleep {
                 let pose = actor.pose();
-                self.work.disturbed.extend(built.shapes.iter().map(|(_, shape)| shape.solid(&pose).bounds()));
+                self.work.disturbed.extend(attached.shapes.iter().map(|(_, shape)| shape.solid(&pose).bounds()));
             }
-            if built.is_shared() {
-                built.shapes.iter().for_each(|(_, shape)| shape.detach(actor));
+            if attached.is_shared() {
+                attached.shapes.iter().for_each(|(_, shape)| shape.detach(actor));
             }
         }
         self.work.unbuilt = true;
-        self.litter.shapes += built.shapes.len();
-        self.mark(built.holder, Dirty::MASS);
+        self.litter.shapes += attached.shapes.len();
+        self.mark(attached.owning_body, Dirty::MASS);
         self.edited = true;
     }
 
@@ -115,19 +115,19 @@ impl Bodies {
     pub(super) fn build(&mut self, id: Id) {
         self.unbuild(id);
         let node = &self.nodes[id];
-        let holder = node.owner.unwrap_or(id);
-        let dynamic = self.nodes[holder].actor.as_ref().map(px::Actor::is_dynamic);
-        self.static_edits += u64::from(self.nodes[holder].is_static());
+        let owning_body = node.owner.unwrap_or(id);
+        let dynamic = self.nodes[owning_body].actor.as_ref().map(px::Actor::is_dynamic);
+        self.static_edits += u64::from(self.nodes[owning_body].is_static());
         let mut fault = misfit(node, dynamic == Some(true));
         if let (Some(dynamic), Some((collider, scale))) = (dynamic, effective(node)) {
-            match self.attach(id, holder, dynamic, collider, scale) {
-                Ok(built) => self.nodes[id].built = Some(built),
+            match self.attach(id, owning_body, dynamic, collider, scale) {
+                Ok(attached) => self.nodes[id].attached = Some(attached),
                 Err(failure) => {
                     self.crowded_out.extend(matches!(&*failure.reason, NO_MATERIAL | NO_SHAPE).then_some(id));
                     fault = Some(failure);
                 }
             }
-            self.mark(holder, Dirty::MASS);
+            self.mark(owning_body, Dirty::MASS);
             // A dynamic body wakes what it touches by itself.
             if !dynamic || self.nodes[id].parts.field.is_some() {
                 self.disturb(id);
@@ -140,39 +140,39 @@ impl Bodies {
     pub fn refilter(&mut self, body: Id) {
         for member in self.nodes.member_ids(body) {
             let node = &mut self.nodes[member];
-            match &mut node.built {
+            match &mut node.attached {
                 _ if node.dirty.intersects(Dirty::SHAPE) => {}
                 // Its pairs are all new then, and while it is jointed its shapes are its own.
-                Some(built) if built.is_shared() => self.build(member),
-                Some(built) => built.refilter(px::Wants::empty()),
+                Some(attached) if attached.is_shared() => self.build(member),
+                Some(attached) => attached.refilter(px::PairFlags::empty()),
                 None => {}
             }
         }
     }
 
-    fn attach(&mut self, id: Id, holder: Id, dynamic: bool, collider: Collider, scale: Vec3) -> Result<Built, Invalid> {
+    fn attach(&mut self, id: Id, owning_body: Id, dynamic: bool, collider: Collider, scale: Vec3) -> Result<AttachedShapes, Invalid> {
         let mesh = self.nodes[id].parts.mesh.as_ref();
         let pieces = collider.pieces(mesh, scale, dynamic || collider.sensor)?;
-        if self.nodes[holder].actor.as_ref().is_some_and(|actor| actor.room() < pieces.len()) {
+        if self.nodes[owning_body].actor.as_ref().is_some_and(|actor| actor.room() < pieces.len()) {
             return Err(Invalid::new("shape", NO_SHAPE));
         }
-        let fixture = !dynamic && !collider.sensor && self.nodes[holder].parts.character.is_none();
+        let fixture = !dynamic && !collider.sensor && self.nodes[owning_body].parts.character.is_none();
         let seams = fixture && self.add_fixture(id);
-        let body = self.nodes[holder].parts.body;
+        let body = self.nodes[owning_body].parts.body;
         let (events, ccd) = body.map_or((false, false), |body| (body.events || body.explain, body.ccd && dynamic));
         let is_round = !collider.sensor && pieces.first().is_some_and(|piece| piece.lathe().is_some());
         let responds = collider.kick > 0.0 || collider.rolling_friction > 0.0 || (dynamic && collider.is_elastic());
         // A shared shape cannot be filtered anew, as a lone fixture's and a jointed body's may have to be.
-        let shared = holder == id && fixture == seams && pieces.len() <= MOST_SHARED && !self.is_jointed(id);
+        let shared = owning_body == id && fixture == seams && pieces.len() <= MOST_SHARED && !self.is_jointed(id);
         // A body's own offset is enough against a surface, where a wide one only finds more triangles.
         let offset_share = if pieces.iter().all(Piece::is_convex) { 1.0 } else { 0.1 };
-        let mut wants = px::Wants::empty();
+        let mut flags = px::PairFlags::empty();
         let all = self.settings.all_events || self.settings.explain_all;
-        wants.set(px::Wants::REPORTS, all || events || collider.wants_events() || responds);
-        wants
-            .set(px::Wants::MODIFIED, seams || is_round || collider.one_way || collider.surface_velocity != Vec3::ZERO);
-        wants.set(px::Wants::CCD, ccd);
-        self.modifies |= wants.contains(px::Wants::MODIFIED);
+        flags.set(px::PairFlags::REPORTS, all || events || collider.wants_events() || responds);
+        flags
+            .set(px::PairFlags::MODIFIED, seams || is_round || collider.one_way || collider.surface_velocity != Vec3::ZERO);
+        flags.set(px::PairFlags::CCD, ccd);
+        self.modifies |= flags.contains(px::PairFlags::MODIFIED);
         let rules = [collider.friction_combine, collider.restitution_combine].map(|rule| rule as u8);
         let desc = px::ShapeDesc {
             id: (!shared).then_some(id),
@@ -180,17 +180,17 @@ impl Bodies {
             sensor: collider.sensor,
             layers: collider.layers.0,
             collides_with: collider.collides_with.0,
-            wants,
+            flags,
             contact_offset: self.settings.solver.contact_offset * offset_share,
         };
         let set = if shared {
             self.shape_cache.share(collider, pieces, desc)?
         } else {
-            Arc::new(ShapeSet::new(collider, pieces, &self.in_owner(id), desc)?)
+            Arc::new(ShapeSet::new(collider, pieces, &self.pose_in_body(id), desc)?)
         };
-        if let Some(actor) = &mut self.nodes[holder].actor {
+        if let Some(actor) = &mut self.nodes[owning_body].actor {
             set.shapes.iter().for_each(|(_, shape)| shape.attach(actor));
         }
-        Ok(Built { set, holder })
+        Ok(AttachedShapes { set, owning_body })
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Bodies, Dirty, Id, LetGo, Node};
+use super::{Bodies, Dirty, Id, ReleaseJoints, Node};
 use crate::components::push::Push;
 use crate::{Aabb, Event, Transform, px};
 
@@ -12,8 +12,8 @@ const PLAIN_SPIN: f32 = 3.0;
 impl Node {
     /// The regions in which its collider could act on a sleeper, were its actor at `pose`.
     fn reach(&self, pose: &Transform) -> impl Iterator<Item = Aabb> {
-        let built = self.built.iter().filter(|built| !built.collider.sensor || self.parts.field.is_some());
-        built.flat_map(|built| &built.shapes).map(|(_, shape)| shape.solid(pose).bounds())
+        let attached = self.attached.iter().filter(|attached| !attached.collider.sensor || self.parts.field.is_some());
+        attached.flat_map(|attached| &attached.shapes).map(|(_, shape)| shape.solid(pose).bounds())
     }
 }
 
@@ -33,7 +33,7 @@ impl Bodies {
     /// Has the sleepers around a node's collider woken.
     pub(super) fn disturb(&mut self, id: Id) {
         if self.may_sleep {
-            self.work.disturbed.extend(self.nodes[id].reach(&self.nodes.holder(id).world));
+            self.work.disturbed.extend(self.nodes[id].reach(&self.nodes.owning_body(id).world));
         }
     }
 
@@ -76,7 +76,7 @@ impl Bodies {
     ///
     /// PhysX goes on moving a body that it calls asleep, if that was put to sleep in an island which is awake. And it
     /// wakes one that was teleported, when it finds the old contacts lost.
-    pub(super) fn withdraw_sleepers(&mut self, let_go: LetGo<'_>) {
+    pub(super) fn withdraw_sleepers(&mut self, release_joints: ReleaseJoints<'_>) {
         for index in 0..self.work.pushes.len() {
             let (id, Push::Sleep) = self.work.pushes[index] else { continue };
             let Some(node) = self.nodes.get(id).filter(|node| node.actor.as_ref().is_some_and(px::Actor::in_scene))
@@ -85,13 +85,13 @@ impl Bodies {
             };
             if node
                 .dynamic()
-                .is_some_and(|body| body.can_sleep && (!body.sleeping || node.dirty.intersects(Dirty::JUMP)))
+                .is_some_and(|body| body.can_sleep && (!body.sleeping || node.dirty.intersects(Dirty::TELEPORTED)))
             {
                 if self.is_jointed(id) {
-                    self.nodes.member_ids(id).into_iter().for_each(|member| let_go(self, member));
+                    self.nodes.member_ids(id).into_iter().for_each(|member| release_joints(self, member));
                 }
                 self.nodes[id].actor.iter_mut().for_each(px::Actor::leave_scene);
-                self.mark(id, Dirty::LISTED);
+                self.mark(id, Dirty::FEATURES);
                 self.edited = true;
             }
         }
@@ -105,10 +105,10 @@ impl Bodies {
                 // The query also shows some shapes that are only near, and which those are depends on its tree.
                 let inside =
                     || self.nodes.bounds(id).is_some_and(|bounds| bounds.intersects(region.grown(0.9 * margin)));
-                let holder = self.nodes[id].built.as_ref().map_or(id, |built| built.holder);
+                let owning_body = self.nodes[id].attached.as_ref().map_or(id, |attached| attached.owning_body);
                 // One that is still awake may be about to fall asleep in the very step that would move it.
-                if self.nodes[holder].dynamic().is_some_and(|body| body.can_sleep) && inside() {
-                    sleepers.push(holder);
+                if self.nodes[owning_body].dynamic().is_some_and(|body| body.can_sleep) && inside() {
+                    sleepers.push(owning_body);
                 }
             });
         }
@@ -178,7 +178,7 @@ impl Bodies {
             self.scene.visit(bounds.grown(1.1 * margin), px::Mask::EVERYTHING, |other| {
                 let node = &self.nodes[other];
                 let acts =
-                    node.parts.field.is_some() || node.built.as_ref().is_some_and(|built| !built.collider.sensor);
+                    node.parts.field.is_some() || node.attached.as_ref().is_some_and(|attached| !attached.collider.sensor);
                 let near = || self.nodes.bounds(other).is_some_and(|theirs| theirs.intersects(bounds.grown(margin)));
                 alone = alone && !(acts && node.owner != Some(id) && near());
             });

@@ -44,32 +44,32 @@ fn moves(actor: &px::Actor) -> bool {
     actor.kind() != px::ActorKind::Static
 }
 
-fn is_shelved(node: &Node) -> bool {
-    node.actor.as_ref().is_some_and(px::Actor::is_shelved)
+fn is_query_only(node: &Node) -> bool {
+    node.actor.as_ref().is_some_and(px::Actor::is_query_only)
 }
 
 impl Bodies {
     /// Brings a node's actor on stage, if it is on the shelf.
     #[inline]
     pub(super) fn bring_on(&mut self, id: Id) {
-        if self.scene.has_shelf() && self.nodes.get(id).is_some_and(is_shelved) {
-            self.unshelve(id);
+        if self.scene.has_query_scene() && self.nodes.get(id).is_some_and(is_query_only) {
+            self.activate(id);
         }
     }
 
     /// The same for a dynamic one only.
     #[inline]
     pub(super) fn bring_on_sleeper(&mut self, id: Id) {
-        if self.scene.has_shelf() && self.nodes.get(id).is_some_and(|node| is_shelved(node) && node.dynamic().is_some())
+        if self.scene.has_query_scene() && self.nodes.get(id).is_some_and(|node| is_query_only(node) && node.dynamic().is_some())
         {
-            self.unshelve(id);
+            self.activate(id);
         }
     }
 
-    fn unshelve(&mut self, id: Id) {
+    fn activate(&mut self, id: Id) {
         // A static actor is the same when it goes back, so this does not count as a change of its node.
         let Some(actor) = self.nodes.actor_mut(id) else { return };
-        self.scene.unshelve(actor);
+        self.scene.activate(actor);
         if moves(actor) {
             self.nodes.touch(id);
             self.stage.movers.insert(id, None);
@@ -82,21 +82,21 @@ impl Bodies {
 
     #[inline]
     pub(super) fn note_haste(&mut self, acceleration: Vec3) {
-        if self.scene.has_shelf() {
+        if self.scene.has_query_scene() {
             self.stage.haste = self.stage.haste.max(acceleration.length() * self.dt);
         }
     }
 
     /// For a settle, before any actor is changed: one on the shelf cannot take a velocity.
     pub(super) fn bring_on_edited(&mut self) {
-        if self.scene.has_shelf() {
-            self.each_dirty(Dirty::all(), Self::bring_on_sleeper);
+        if self.scene.has_query_scene() {
+            self.for_each_dirty(Dirty::all(), Self::bring_on_sleeper);
         }
     }
 
     /// For a settle, before the new actors enter the scene: puts those on the shelf that belong there.
     pub(super) fn shelve_new(&mut self) {
-        let may_open = self.settings.exact && !self.scene.has_shelf() && self.stage.arriving.is_none();
+        let may_open = self.settings.exact && !self.scene.has_query_scene() && self.stage.arriving.is_none();
         if may_open && self.work.dirty.len() >= MUCH_SCENERY {
             let is_new = |actor: &&px::Actor| !actor.in_scene() && !moves(actor);
             let actors = self.work.dirty.iter().filter_map(|&id| self.nodes.get(id)?.actor.as_ref());
@@ -105,20 +105,20 @@ impl Bodies {
             }
         }
         let (nodes, arriving) = (&mut self.nodes, &self.stage.arriving);
-        self.scene.shelve(|shelve| {
+        self.scene.add_to_query_scene(|add_to_query_scene| {
             for &id in &self.work.dirty {
                 let belongs = |actor: &&mut px::Actor| {
                     !moves(actor) || arriving.as_ref().is_some_and(|inert| inert.contains(&id))
                 };
-                nodes.actor_mut(id).filter(belongs).map(&mut *shelve);
+                nodes.actor_mut(id).filter(belongs).map(&mut *add_to_query_scene);
             }
         });
     }
 
     /// Where none can be made, the one scene still serves.
     fn open_shelf(&mut self) {
-        let Ok(shelf) = px::Shelf::new(self.workers()) else { return };
-        self.scene.replace_shelf(Some(shelf));
+        let Ok(query_scene) = px::QueryScene::new(self.workers()) else { return };
+        self.scene.replace_query_scene(Some(query_scene));
         self.nodes.track_touches(0..self.nodes.end());
         let movers = self.nodes.iter().filter(|(_, node)| node.actor.as_ref().is_some_and(moves));
         self.stage.movers.extend(movers.map(|(id, _)| (id, None)));
@@ -126,11 +126,11 @@ impl Bodies {
 
     /// For a settle, once all actors are in a scene. A joint needs both of its own on stage.
     pub(super) fn restage_edited(&mut self) {
-        if !self.scene.has_shelf() {
+        if !self.scene.has_query_scene() {
             return;
         }
         let mut shelf_has_changed = false;
-        self.each_dirty(Dirty::all(), |this, id| {
+        self.for_each_dirty(Dirty::all(), |this, id| {
             let own = (!this.joints_at(id).is_empty()).then_some(id);
             for end in
                 this.nodes[id].parts.joint.as_deref().map(|record| record.ends()).into_iter().flatten().chain(own)
@@ -138,9 +138,9 @@ impl Bodies {
                 this.bring_on(this.body_of(end));
             }
             let (body, dirty) = (this.body_of(id), this.nodes[id].dirty);
-            if is_shelved(&this.nodes[body]) {
+            if is_query_only(&this.nodes[body]) {
                 shelf_has_changed |= dirty.intersects(Dirty::MOVED | Dirty::SHAPE);
-            } else if dirty.intersects(Dirty::JUMP | Dirty::SHAPE | Dirty::MASS)
+            } else if dirty.intersects(Dirty::TELEPORTED | Dirty::SHAPE | Dirty::MASS)
                 && this.nodes[body].actor.as_ref().is_some_and(moves)
             {
                 this.stage.movers.insert(body, None);
@@ -151,10 +151,10 @@ impl Bodies {
         }
     }
 
-    /// Brings on all that the bodies on stage could touch in the coming step, and calls `relist` for each node of a
+    /// Brings on all that the bodies on stage could touch in the coming step, and calls `node_changed` for each node of a
     /// sleeper that has come on.
-    pub fn set_stage(&mut self, mut relist: impl FnMut(&Self, Id)) {
-        if !self.scene.has_shelf() {
+    pub fn set_stage(&mut self, mut node_changed: impl FnMut(&Self, Id)) {
+        if !self.scene.has_query_scene() {
             return;
         }
         let (nodes, stage) = (&self.nodes, &mut self.stage);
@@ -181,7 +181,7 @@ impl Bodies {
         while let Some(id) = self.stage.entered.pop() {
             if self.stage.movers.contains_key(&id) {
                 self.clear_around(id, sweep);
-                self.nodes.members(id, &mut |member, _| relist(self, member));
+                self.nodes.members(id, &mut |member, _| node_changed(self, member));
             }
         }
     }
@@ -217,10 +217,10 @@ impl Bodies {
         let region = if rests { bounds.grown(margin) } else { needed.grown((0.1 + 6.0 * travel).min(2.0)) };
         self.stage.movers.insert(id, Some(Clearance { region, radius }));
         let (nodes, found, needs_statics) = (&self.nodes, &mut self.stage.found, body.is_some());
-        let Some(shelf) = self.scene.shelf() else { return };
-        shelf.visit(region.grown(0.1 * margin), px::Mask::SOLIDS, |other| {
+        let Some(query_scene) = self.scene.query_scene() else { return };
+        query_scene.visit(region.grown(0.1 * margin), px::Mask::SOLIDS, |other| {
             // The query also shows some shapes that are only near, and which those are depends on its tree.
-            let counts = needs_statics || nodes.holder(other).dynamic().is_some();
+            let counts = needs_statics || nodes.owning_body(other).dynamic().is_some();
             if counts && nodes.bounds(other).is_some_and(|bounds| bounds.intersects(region)) {
                 found.push(nodes.body_of(other));
             }
@@ -233,8 +233,8 @@ impl Bodies {
     /// The nodes that are not just as `dormant` has them, and the ids that it has and are free, rising.
     pub fn changed_since(&self, dormant: &Dormant) -> Vec<Id> {
         let mut ids: Vec<Id> = self.stage.dormant.differences(dormant).collect();
-        match self.scene.has_shelf() {
-            true => ids.extend(self.nodes.touched().chain(self.troubled())),
+        match self.scene.has_query_scene() {
+            true => ids.extend(self.nodes.touched().chain(self.nodes_with_problems())),
             false => ids.extend(0..self.nodes.end()),
         }
         ids.sort_unstable();

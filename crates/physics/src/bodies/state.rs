@@ -7,7 +7,7 @@ use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
 use super::step::runaway;
-use super::{Bodies, Id, Node, NodeStates, Outcome, Packed, Parts, Pose, Rest, Settings, Standing};
+use super::{Bodies, Id, Node, NodeStates, Outcome, Packed, Parts, Pose, Rest, Settings, ActiveProblems};
 use crate::components::push::Push;
 use crate::{BodyKind, LockedAxes, Transform, px};
 
@@ -23,7 +23,7 @@ pub(crate) struct BodiesState {
     pub end: Id,
     pub nodes: NodeStates,
     pub forces: Vec<(Id, Push)>,
-    pub standing: Vec<(Id, Arc<Standing>)>,
+    pub standing: Vec<(Id, Arc<ActiveProblems>)>,
     /// The bodies that were stopped for leaving the range of good values.
     pub runaways: Vec<Id>,
     pub outcome: Outcome,
@@ -98,7 +98,7 @@ impl Bodies {
         let state =
             |(id, node): (Id, &Node)| NodeState { rest: self.rests.get(&id).copied(), ..NodeState::of(id, node) };
         let (mut nodes, mut dormant) = (Vec::new(), self.stage.dormant.clone());
-        if self.scene.has_shelf() {
+        if self.scene.has_query_scene() {
             for id in self.nodes.touched() {
                 match self.nodes.get(id).map(|node| state((id, node))) {
                     Some(held) if held.is_inert() => _ = dormant.replace(id, Some(Arc::new(held))),
@@ -119,7 +119,7 @@ impl Bodies {
                 nodes[index].lagging = Some(Box::new(actor.pose()));
             }
         }
-        let troubled = self.troubled();
+        let nodes_with_problems = self.nodes_with_problems();
         BodiesState {
             settings: self.settings,
             step: self.step,
@@ -129,8 +129,8 @@ impl Bodies {
             end: self.nodes.end(),
             nodes: NodeStates { listed: nodes, dormant },
             forces: self.forces.clone(),
-            standing: troubled.iter().filter_map(|id| Some((*id, Arc::clone(self.standing.get(id)?)))).collect(),
-            runaways: troubled.into_iter().filter(|id| self.faults.get(id) == Some(&runaway())).collect(),
+            standing: nodes_with_problems.iter().filter_map(|id| Some((*id, Arc::clone(self.standing.get(id)?)))).collect(),
+            runaways: nodes_with_problems.into_iter().filter(|id| self.faults.get(id) == Some(&runaway())).collect(),
             outcome: self.output.outcome.clone(),
         }
     }

@@ -26,7 +26,7 @@ pub(super) fn runaway() -> Invalid {
 impl Bodies {
     /// Whether a new scene would be cheaper than this one. PhysX takes quadratic time to forget many sleepers at
     /// once, and while it is not stepped it forgets nothing.
-    pub fn is_littered(&self, paused: bool) -> bool {
+    pub fn has_many_removals(&self, paused: bool) -> bool {
         let Litter { actors, shapes } = self.litter;
         actors > SOME_LITTER.max(self.nodes.len() / 4) || (paused && shapes > SOME_LITTER.max(self.nodes.len()))
     }
@@ -110,7 +110,7 @@ impl Bodies {
         (0..self.work.more_ids.len()).for_each(|index| self.keep_drifting(self.work.more_ids[index]));
         self.work.more_ids.clear();
         self.fast.sort_unstable();
-        self.carry();
+        self.propagate_transforms();
     }
 
     #[inline]
@@ -164,8 +164,8 @@ impl Bodies {
     }
 
     /// Ends the step of a dynamic body at another pose than PhysX did, once that has been read back. Call
-    /// [`Self::carry`] once all are in place.
-    pub fn put_back(&mut self, id: Id, pose: Transform) {
+    /// [`Self::propagate_transforms`] once all are in place.
+    pub fn correct_pose(&mut self, id: Id, pose: Transform) {
         self.nodes[id].actor.iter_mut().for_each(|actor| actor.teleport(&pose));
         self.move_to(id, pose);
         self.edited = true;

@@ -26,7 +26,7 @@ pub(crate) struct Binding {
 }
 
 /// Called with an end of joints whose actor is about to go, for the joints to let go of it.
-pub(crate) type LetGo<'a> = &'a mut dyn FnMut(&mut Bodies, Id);
+pub(crate) type ReleaseJoints<'a> = &'a mut dyn FnMut(&mut Bodies, Id);
 
 impl JointRecord {
     pub fn ends(&self) -> impl Iterator<Item = Id> + use<> {
@@ -79,7 +79,7 @@ impl Bodies {
     }
 
     /// A joint that keeps two bodies from colliding.
-    pub fn joint_parting(&self, a: Id, b: Id) -> Option<Id> {
+    pub fn joint_without_collision(&self, a: Id, b: Id) -> Option<Id> {
         let mut found = None;
         self.joints_of(a, |joint| {
             let record = self.nodes[joint].parts.joint.as_deref().filter(|record| !record.joint.collide);

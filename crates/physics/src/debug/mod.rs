@@ -104,17 +104,17 @@ impl<T> PhysicsSystem<T> {
         for (id, node) in bodies.iter() {
             let mut draw =
                 |kind: LineKind, from: Vec3, to: Vec3| lines.push(DebugLine { from, to, kind, entity: node.entity });
-            if let Some(built) = node.built.as_ref().filter(|_| options.shapes) {
-                let body = &bodies[built.holder];
+            if let Some(attached) = node.attached.as_ref().filter(|_| options.shapes) {
+                let body = &bodies[attached.owning_body];
                 let kind = match body.kind() {
-                    _ if built.collider.sensor => LineKind::Sensor,
+                    _ if attached.collider.sensor => LineKind::Sensor,
                     Some(BodyKind::Dynamic) if body.awake().is_some() => LineKind::Awake,
                     Some(BodyKind::Dynamic) => LineKind::Asleep,
                     Some(BodyKind::Kinematic) => LineKind::Kinematic,
                     _ => LineKind::Static,
                 };
                 let to_world = |point: Vec3| node.world.position + node.world.rotation * point;
-                for (piece, _) in &built.shapes {
+                for (piece, _) in &attached.shapes {
                     piece.outline(|from, to| draw(kind, to_world(from), to_world(to)));
                 }
             }

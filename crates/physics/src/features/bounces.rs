@@ -78,7 +78,7 @@ fn is_elastic(bodies: &Bodies, body: Id) -> bool {
     let mut elastic = bodies[body].dynamic().is_some();
     if elastic && !bodies[body].children.is_empty() {
         bodies.members(body, &mut |_, member| {
-            elastic &= member.built.as_ref().is_none_or(|built| built.collider.sensor || built.collider.is_elastic());
+            elastic &= member.attached.as_ref().is_none_or(|attached| attached.collider.sensor || attached.collider.is_elastic());
         });
     }
     elastic
@@ -91,11 +91,11 @@ impl Bounces {
         // The push out of an overlap is reported as no impulse, and may turn a body so that its spin has more energy.
         let is_deep = |report: &px::Report| report.separation < -DEEP;
         for report in reports.iter().filter(|report| report.impulse > 0.0 || is_deep(report)) {
-            let (Some(a), Some(b)) = (&bodies[report.a].built, &bodies[report.b].built) else { continue };
-            let elastic = [a, b].map(|side| side.collider.is_elastic() && is_elastic(bodies, side.holder));
+            let (Some(a), Some(b)) = (&bodies[report.a].attached, &bodies[report.b].attached) else { continue };
+            let elastic = [a, b].map(|side| side.collider.is_elastic() && is_elastic(bodies, side.owning_body));
             let drives =
                 [a, b].iter().any(|side| side.collider.kick > 0.0 || side.collider.surface_velocity != Vec3::ZERO);
-            for (side, (id, other)) in [(a.holder, b.holder), (b.holder, a.holder)].into_iter().enumerate() {
+            for (side, (id, other)) in [(a.owning_body, b.owning_body), (b.owning_body, a.owning_body)].into_iter().enumerate() {
                 let Some(body) = bodies[id].dynamic().filter(|_| elastic[side]) else { continue };
                 self.members.resize(self.members.len().max(id as usize + 1), Member::default());
                 let Member { leader, met } = &mut self.members[id as usize];
@@ -111,7 +111,7 @@ impl Bounces {
                     | holds(Met::DRIVE, drives || !(stands_fast || elastic[1 - side]) || bodies.is_jointed(id));
             }
             if elastic == [true; 2] {
-                let [first, second] = [a, b].map(|side| self.leader(side.holder));
+                let [first, second] = [a, b].map(|side| self.leader(side.owning_body));
                 self.members[first.max(second) as usize].leader = Some(first.min(second));
             }
         }

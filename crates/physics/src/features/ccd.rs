@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use glam::Vec3;
 
-use super::feature::{Feature, enlist};
+use super::feature::{Feature, set_membership};
 use crate::bodies::{Bodies, Id, Node};
 use crate::{Aabb, LockedAxes, px};
 
@@ -21,8 +21,8 @@ pub(crate) struct Ccd {
 impl Feature for Ccd {
     type State = ();
 
-    fn relist(&mut self, bodies: &Bodies, id: Id) {
-        enlist(&mut self.bodies, id, bodies.get(id).and_then(Node::dynamic).is_some_and(|body| body.ccd));
+    fn node_changed(&mut self, bodies: &Bodies, id: Id) {
+        set_membership(&mut self.bodies, id, bodies.get(id).and_then(Node::dynamic).is_some_and(|body| body.ccd));
     }
 }
 

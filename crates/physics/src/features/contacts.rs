@@ -6,38 +6,38 @@
 use hecs::Entity;
 
 use super::feature::Feature;
-use crate::bodies::{Bodies, Book, Id, Nodes, Pair, Pairs};
+use crate::bodies::{Bodies, PairCacheState, Id, Nodes, Pair, PairCache};
 use crate::{Contact, Event, px};
 
 #[derive(Default)]
 pub(crate) struct Contacts {
-    pairs: Pairs,
+    pairs: PairCache,
     begun: Vec<[Id; 2]>,
     /// The pairs of this step that have a threshold for impacts, and that.
     watched: Vec<([Id; 2], f32)>,
 }
 
 impl Feature for Contacts {
-    type State = Book;
+    type State = PairCacheState;
 
-    fn settled(&mut self, bodies: &Bodies) {
-        self.pairs.close_unfit(bodies, |[a, b]| !a.sensor && !b.sensor);
+    fn flushed(&mut self, bodies: &Bodies) {
+        self.pairs.close_invalid(bodies, |[a, b]| !a.sensor && !b.sensor);
     }
 
     fn shift_origin(&mut self, to: glam::Vec3) {
         self.pairs.shift_origin(to);
     }
 
-    fn state(&self) -> Book {
-        self.pairs.to_book()
+    fn state(&self) -> PairCacheState {
+        self.pairs.state()
     }
 
-    fn restore(_: &mut Bodies, book: &Book) -> Self {
-        Self { pairs: Pairs::from_book(book), ..Self::default() }
+    fn restore(_: &mut Bodies, state: &PairCacheState) -> Self {
+        Self { pairs: PairCache::from_state(state), ..Self::default() }
     }
 
-    fn map_entities(book: &mut Book, map: &mut dyn FnMut(&mut Entity)) {
-        book.map_entities(map);
+    fn map_entities(state: &mut PairCacheState, map: &mut dyn FnMut(&mut Entity)) {
+        state.map_entities(map);
     }
 }
 
@@ -75,7 +75,7 @@ impl Contacts {
         self.pairs.close(|pair| {
             let [Some(a), Some(b)] = pair.ids.map(|id| nodes.bounds(id)) else { return false };
             let is_parked = |&id: &Id| {
-                let node = nodes.holder(id);
+                let node = nodes.owning_body(id);
                 node.actor.as_ref().is_some_and(px::Actor::is_sleeping)
                     && (node.moved_at == tick || !a.grown(margin).intersects(b))
             };
@@ -90,7 +90,7 @@ impl Contacts {
             (report.a, report.b, report.normal) = (report.b, report.a, -report.normal);
         }
         // A pair of colliders with several shapes comes in an order that depends on the threads, and sums do too.
-        let shapes = |id: Id| nodes[id].built.as_ref().map_or(0, |built| built.shapes.len());
+        let shapes = |id: Id| nodes[id].attached.as_ref().map_or(0, |attached| attached.shapes.len());
         if reports.iter().any(|report| shapes(report.a) + shapes(report.b) > 2) {
             reports.sort_unstable_by_key(|r| (r.a, r.b, r.impulse.to_bits(), r.point.to_array().map(f32::to_bits)));
         }
@@ -115,13 +115,13 @@ impl Contacts {
             pair.contact.speed =
                 (bodies.velocity_at(ids[0], point) - bodies.velocity_at(ids[1], point)).dot(normal).max(0.0);
             let thresholds =
-                ids.iter().filter(|_| first).filter_map(|&id| nodes[id].built.as_ref()?.collider.impact_threshold);
+                ids.iter().filter(|_| first).filter_map(|&id| nodes[id].attached.as_ref()?.collider.impact_threshold);
             watched.extend(thresholds.reduce(f32::min).map(|threshold| (ids, threshold)));
         }
         if found < pairs.open.len() {
             // PhysX reports nothing of a pair that slept for any part of the step, and that is no parting.
             let rested = |id: Id| {
-                let node = nodes.holder(id);
+                let node = nodes.owning_body(id);
                 node.dynamic().map(|body| body.sleeping || node.actor.as_ref().is_some_and(px::Actor::is_sleeping))
             };
             pairs.close(|pair| {
@@ -142,8 +142,8 @@ impl Contacts {
 
 /// Whether a collider or its body wants events. A bumper is reported for its kick, without asking.
 fn asks(nodes: &Nodes, id: Id) -> bool {
-    nodes[id].built.as_ref().is_some_and(|built| built.collider.wants_events())
-        || nodes.holder(id).parts.body.is_some_and(|body| body.events)
+    nodes[id].attached.as_ref().is_some_and(|attached| attached.collider.wants_events())
+        || nodes.owning_body(id).parts.body.is_some_and(|body| body.events)
 }
 
 /// PhysX takes a surface for a plane through each step, so it nudges a body that only skims past a corner. That is
@@ -152,18 +152,18 @@ fn is_near_miss(nodes: &Nodes, report: &px::Report, tick: u64, dt: f32) -> bool 
     if report.separation < 0.002 {
         return false;
     }
-    let velocity = |id: Id| nodes.holder(id).velocity_at(report.point, tick, dt);
+    let velocity = |id: Id| nodes.owning_body(id).velocity_at(report.point, tick, dt);
     let closing = velocity(report.a) - velocity(report.b);
     let (speed, approach) = (closing.length(), closing.dot(report.normal));
     if approach >= 0.6 * speed {
         return false;
     }
     let shapes = |id: Id| {
-        let pose = nodes.holder(id).world_before(tick);
+        let pose = nodes.owning_body(id).world_before(tick);
         nodes[id]
-            .built
+            .attached
             .iter()
-            .flat_map(|built| &built.shapes)
+            .flat_map(|attached| &attached.shapes)
             .map(move |(piece, shape)| (piece.is_convex(), shape.solid(&pose)))
     };
     let (way, reach) = (closing / speed, 2.0 * speed * dt);

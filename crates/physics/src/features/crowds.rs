@@ -10,8 +10,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::feature::{Feature, enlist};
-use crate::bodies::{Bodies, Built, Dirty, Id, waiting_for_room};
+use super::feature::{Feature, set_membership};
+use crate::bodies::{Bodies, AttachedShapes, Dirty, Id, waiting_for_room};
 use crate::{Aabb, limits, px};
 
 /// The most shapes whose bounds overlap those of a shape that is not crowded. A cube has 26 among its equals, and 56
@@ -56,11 +56,11 @@ enum Batch {
 impl Feature for Crowds {
     type State = CrowdsState;
 
-    fn relist(&mut self, bodies: &Bodies, id: Id) {
-        enlist(&mut self.state.waiting, id, bodies.get(id).is_some_and(|node| node.waiting));
+    fn node_changed(&mut self, bodies: &Bodies, id: Id) {
+        set_membership(&mut self.state.waiting, id, bodies.get(id).is_some_and(|node| node.waiting));
     }
 
-    fn settled(&mut self, _: &Bodies) {
+    fn flushed(&mut self, _: &Bodies) {
         self.released.clear();
         self.batch = Batch::Edits;
     }
@@ -91,7 +91,7 @@ impl Crowds {
         if self.state.waiting.is_empty() || self.batch != Batch::Edits {
             return;
         }
-        bodies.each_dirty(Dirty::PLACE | Dirty::ROLE, |bodies, id| {
+        bodies.for_each_dirty(Dirty::TRANSFORM | Dirty::ROLE, |bodies, id| {
             self.released.extend(set_group_waiting(bodies, id, false));
         });
     }
@@ -121,7 +121,7 @@ impl Crowds {
             Batch::Restored => return false,
         };
         let mut arrivals = BTreeSet::new();
-        bodies.each_dirty(Dirty::JUMP | Dirty::SHAPE, |bodies, id| {
+        bodies.for_each_dirty(Dirty::TELEPORTED | Dirty::SHAPE, |bodies, id| {
             let dirty = bodies[id].dirty;
             let has_arrived = dirty.intersects(Dirty::SHAPE) || !dirty.intersects(Dirty::TURNED);
             if has_arrived && is_crowded(bodies, id) {
@@ -174,10 +174,10 @@ fn set_group_waiting(bodies: &mut Bodies, body: Id, waiting: bool) -> Vec<Id> {
 }
 
 /// The node's collider, if it belongs to a dynamic body or a character and can make contacts.
-fn moving_collider(bodies: &Bodies, id: Id) -> Option<&Built> {
-    let built = bodies.get(id)?.built.as_ref()?;
-    let makes_contacts = !built.collider.sensor && built.collider.collides_with.0 != 0;
-    (makes_contacts && bodies[built.holder].moves_itself()).then_some(built)
+fn moving_collider(bodies: &Bodies, id: Id) -> Option<&AttachedShapes> {
+    let attached = bodies.get(id)?.attached.as_ref()?;
+    let makes_contacts = !attached.collider.sensor && attached.collider.collides_with.0 != 0;
+    (makes_contacts && bodies[attached.owning_body].moves_itself()).then_some(attached)
 }
 
 /// Whether any shape of the node's collider has more neighbours than it would in a packed pile.
@@ -217,7 +217,7 @@ struct Neighbours {
 /// A search for the neighbours of one shape of `collider`.
 struct Search<'a> {
     bodies: &'a Bodies,
-    collider: &'a Built,
+    collider: &'a AttachedShapes,
     /// The shape's bounds.
     bounds: Aabb,
 }
@@ -231,7 +231,7 @@ impl Search<'_> {
     /// Calls `is_done` with the collider of each shape that may be a neighbour, until it returns true.
     fn visit_until(&self, is_done: impl FnMut(Id) -> bool) {
         let mask = px::Mask::of_shape(self.collider.collider.collides_with.0, false);
-        self.bodies.scene().visit_until(px::Among::all(), self.contact_region().grown(1e-3), mask, is_done);
+        self.bodies.scene().visit_until(px::QueryFlags::all(), self.contact_region().grown(1e-3), mask, is_done);
     }
 
     /// A quick test that reads no node, and clears nearly every shape.
@@ -250,8 +250,8 @@ impl Search<'_> {
         let mut count = Neighbours::default();
         let mut compounds = FxHashSet::default();
         self.visit_until(|id| {
-            let Some(other) = &self.bodies[id].built else { return false };
-            let collides = other.holder != self.collider.holder && other.collider.meets(&self.collider.collider);
+            let Some(other) = &self.bodies[id].attached else { return false };
+            let collides = other.owning_body != self.collider.owning_body && other.collider.meets(&self.collider.collider);
             // Which shapes the query shows depends on its tree, so each is tested exactly, and only once.
             if collides && (other.shapes.len() == 1 || compounds.insert(id)) {
                 for bounds in self.bodies.solids(id).map(|shape| shape.bounds()) {

@@ -16,10 +16,10 @@ pub(crate) trait Feature: Default {
 
     /// The node has changed, or gone. After a snapshot is built, one that is [inert](crate::bodies::NodeState::is_inert)
     /// may not be told of until it is changed or something comes near it.
-    fn relist(&mut self, _bodies: &Bodies, _id: Id) {}
+    fn node_changed(&mut self, _bodies: &Bodies, _id: Id) {}
 
     /// PhysX has caught up with a batch of changes.
-    fn settled(&mut self, _bodies: &Bodies) {}
+    fn flushed(&mut self, _bodies: &Bodies) {}
 
     /// Takes `to` off each place in world space that it holds.
     fn shift_origin(&mut self, _to: Vec3) {}
@@ -44,7 +44,7 @@ pub(crate) trait Feature: Default {
 
 /// Puts a node in a list of those that need work in every step, or takes it out.
 #[inline]
-pub(super) fn enlist(list: &mut BTreeSet<Id>, id: Id, member: bool) {
+pub(super) fn set_membership(list: &mut BTreeSet<Id>, id: Id, member: bool) {
     if member {
         list.insert(id);
     } else if !list.is_empty() {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use glam::Vec3;
 
-use super::feature::{Feature, enlist};
+use super::feature::{Feature, set_membership};
 use crate::bodies::{Bodies, Id, Node, damping};
 use crate::{Cause, Field, FieldKind, px};
 
@@ -19,9 +19,9 @@ pub(crate) struct Fields {
 impl Feature for Fields {
     type State = ();
 
-    fn relist(&mut self, bodies: &Bodies, id: Id) {
+    fn node_changed(&mut self, bodies: &Bodies, id: Id) {
         let is_region = bodies.get(id).is_some_and(|node| node.is_sensor() && node.parts.field.is_some());
-        enlist(&mut self.regions, id, is_region);
+        set_membership(&mut self.regions, id, is_region);
     }
 }
 
@@ -59,13 +59,13 @@ fn find_colliders(bodies: &Bodies, region: Id, include_sleeping: bool, colliders
     colliders.clear();
     let Some(bounds) = bodies.bounds(region) else { return };
     bodies.scene().visit(bounds.grown(1e-3), px::Mask::SOLIDS, |id| {
-        if bodies.holder(id).dynamic().is_some() {
+        if bodies.owning_body(id).dynamic().is_some() {
             colliders.push(id);
         }
     });
     colliders.sort_unstable_by_key(|&id| (bodies[id].owner.unwrap_or(id), id));
     colliders.dedup();
-    colliders.retain(|&id| (include_sleeping || bodies.holder(id).awake().is_some()) && bodies.senses(region, id));
+    colliders.retain(|&id| (include_sleeping || bodies.owning_body(id).awake().is_some()) && bodies.senses(region, id));
 }
 
 /// The linear and angular acceleration that a radial or directional field gives the body `node`.
@@ -102,9 +102,9 @@ fn water_acceleration(bodies: &Bodies, region: Id, field: &Field, body: Id, wet_
     // The first moment of the submerged volume, about the body's origin.
     let mut moment = Vec3::ZERO;
     bodies.members(body, &mut |id, member| {
-        let Some(built) = member.built.as_ref().filter(|built| !built.collider.sensor) else { return };
+        let Some(attached) = member.attached.as_ref().filter(|attached| !attached.collider.sensor) else { return };
         let pose = member.world;
-        for (piece, _) in &built.shapes {
+        for (piece, _) in &attached.shapes {
             total_volume += piece.volume;
             if wet_colliders.binary_search(&id).is_ok() {
                 let submerged = piece.submerged(pose.rotation.inverse() * up, surface - up.dot(pose.position));
@@ -133,6 +133,6 @@ fn water_acceleration(bodies: &Bodies, region: Id, field: &Field, body: Id, wet_
 fn surface_height(bodies: &Bodies, region: Id, up: Vec3) -> f32 {
     let node = &bodies[region];
     let local_up = node.world.rotation.inverse() * up;
-    let shapes = node.built.iter().flat_map(|built| &built.shapes);
+    let shapes = node.attached.iter().flat_map(|attached| &attached.shapes);
     up.dot(node.world.position) + shapes.map(|(piece, _)| piece.reach(local_up)).fold(f32::MIN, f32::max)
 }

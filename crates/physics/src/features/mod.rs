@@ -43,12 +43,12 @@ macro_rules! features {
         }
 
         impl Features {
-            pub fn relist(&mut self, bodies: &Bodies, id: Id) {
-                $(self.$name.relist(bodies, id);)*
+            pub fn node_changed(&mut self, bodies: &Bodies, id: Id) {
+                $(self.$name.node_changed(bodies, id);)*
             }
 
-            pub fn settled(&mut self, bodies: &Bodies) {
-                $(self.$name.settled(bodies);)*
+            pub fn flushed(&mut self, bodies: &Bodies) {
+                $(self.$name.flushed(bodies);)*
             }
 
             pub fn shift_origin(&mut self, to: Vec3) {

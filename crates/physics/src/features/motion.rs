@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use glam::{Quat, Vec3};
 
-use super::feature::{Feature, enlist};
+use super::feature::{Feature, set_membership};
 use crate::bodies::{Bodies, Id};
 use crate::{BodyKind, Cause, Transform};
 
@@ -20,14 +20,14 @@ pub(crate) struct Motion {
 impl Feature for Motion {
     type State = ();
 
-    fn relist(&mut self, bodies: &Bodies, id: Id) {
+    fn node_changed(&mut self, bodies: &Bodies, id: Id) {
         let body_of_kind = |kind: BodyKind| bodies.get(id)?.body_of_kind(kind);
         let kinematic = body_of_kind(BodyKind::Kinematic);
         let dynamic = body_of_kind(BodyKind::Dynamic);
         let moves = kinematic.is_some_and(|body| body.velocity != Vec3::ZERO || body.angular_velocity != Vec3::ZERO);
-        enlist(&mut self.kinematic, id, moves);
+        set_membership(&mut self.kinematic, id, moves);
         let is_accelerated = dynamic.is_some_and(|body| body.gravity_scale != 1.0 || body.acceleration != Vec3::ZERO);
-        enlist(&mut self.accelerated, id, is_accelerated);
+        set_membership(&mut self.accelerated, id, is_accelerated);
     }
 }
 
@@ -44,7 +44,7 @@ impl Motion {
             bodies.move_to(id, pose.clamped());
             bodies.move_actor(id, false);
             // Transforms are propagated now, so that a moving child of a moving body gets both moves.
-            bodies.carry();
+            bodies.propagate_transforms();
         }
     }
 

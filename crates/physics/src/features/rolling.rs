@@ -29,17 +29,17 @@ impl Rolling {
     /// Collects the contacts that have rolling friction. Call this before the step's poses are read back.
     pub fn find(&mut self, bodies: &Bodies, reports: &[px::Report]) {
         for report in reports.iter().filter(|report| report.impulse > 0.0) {
-            let (Some(a), Some(b)) = (&bodies[report.a].built, &bodies[report.b].built) else { continue };
+            let (Some(a), Some(b)) = (&bodies[report.a].attached, &bodies[report.b].attached) else { continue };
             let friction = 0.5 * (a.collider.rolling_friction + b.collider.rolling_friction);
             if friction == 0.0 {
                 continue;
             }
             // A dynamic body comes first.
             let mut sides = [a, b];
-            sides.sort_by_key(|built| (bodies[built.holder].dynamic().is_none(), built.holder));
-            let [body, other] = sides.map(|built| built.holder);
-            let dynamic_sides = sides.into_iter().filter(|built| bodies[built.holder].dynamic().is_some());
-            let radii = dynamic_sides.filter_map(|built| built.pieces().next()?.rolling_radius());
+            sides.sort_by_key(|attached| (bodies[attached.owning_body].dynamic().is_none(), attached.owning_body));
+            let [body, other] = sides.map(|attached| attached.owning_body);
+            let dynamic_sides = sides.into_iter().filter(|attached| bodies[attached.owning_body].dynamic().is_some());
+            let radii = dynamic_sides.filter_map(|attached| attached.pieces().next()?.rolling_radius());
             let radius = radii.reduce(f32::min).unwrap_or(bodies[body].thickness);
             let arm = report.point - bodies[body].centre();
             self.0.push(RollingContact { body, other, arm, max_impulse: friction * radius * report.impulse });

@@ -9,8 +9,8 @@ use hecs::Entity;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::feature::{Feature, enlist};
-use crate::bodies::{Bodies, Book, Id, Moved, Node, Pair, Pairs};
+use super::feature::{Feature, set_membership};
+use crate::bodies::{Bodies, PairCacheState, Id, Moved, Node, Pair, PairCache};
 use crate::{Contact, Event, Invalid, Problem, limits, px};
 
 /// A sensor that overlaps no more colliders than this is never suspended, so that small triggers always work.
@@ -24,7 +24,7 @@ pub(crate) struct Sensors {
     /// Whether a collider has gone while sensors are suspended, so that they may fit now.
     may_have_room: bool,
     /// Each pair is a sensor and then the collider that it sees.
-    pairs: Pairs,
+    pairs: PairCache,
     moved: Moved,
     search: Search,
 }
@@ -38,8 +38,8 @@ pub(crate) struct SensorsState {
     suspended: BTreeSet<Id>,
 }
 
-impl From<Book> for SensorsState {
-    fn from(Book { open, closed }: Book) -> Self {
+impl From<PairCacheState> for SensorsState {
+    fn from(PairCacheState { open, closed }: PairCacheState) -> Self {
         Self { open, closed, suspended: BTreeSet::new() }
     }
 }
@@ -47,25 +47,25 @@ impl From<Book> for SensorsState {
 impl Feature for Sensors {
     type State = SensorsState;
 
-    fn relist(&mut self, bodies: &Bodies, id: Id) {
-        enlist(&mut self.sensors, id, bodies.get(id).is_some_and(Node::is_sensor));
+    fn node_changed(&mut self, bodies: &Bodies, id: Id) {
+        set_membership(&mut self.sensors, id, bodies.get(id).is_some_and(Node::is_sensor));
     }
 
-    fn settled(&mut self, bodies: &Bodies) {
-        self.pairs.close_unfit(bodies, |[sensor, other]| sensor.sensor && (sensor.detect_sensors || !other.sensor));
+    fn flushed(&mut self, bodies: &Bodies) {
+        self.pairs.close_invalid(bodies, |[sensor, other]| sensor.sensor && (sensor.detect_sensors || !other.sensor));
         if bodies.has_lost_colliders() && !self.suspended.is_empty() {
-            self.suspended.retain(|&id| self.sensors.contains(&id) && !bodies.has_gone(id));
+            self.suspended.retain(|&id| self.sensors.contains(&id) && !bodies.was_removed(id));
             self.may_have_room = true;
         }
     }
 
     fn state(&self) -> SensorsState {
-        SensorsState { suspended: self.suspended.clone(), ..self.pairs.to_book().into() }
+        SensorsState { suspended: self.suspended.clone(), ..self.pairs.state().into() }
     }
 
     fn restore(_: &mut Bodies, state: &SensorsState) -> Self {
         let SensorsState { open, closed, suspended } = state.clone();
-        Self { pairs: Pairs::from_book(&Book { open, closed }), suspended, ..Self::default() }
+        Self { pairs: PairCache::from_state(&PairCacheState { open, closed }), suspended, ..Self::default() }
     }
 
     fn map_entities(state: &mut SensorsState, map: &mut dyn FnMut(&mut Entity)) {
@@ -177,10 +177,10 @@ impl Search {
     fn add_pairs(&mut self, bodies: &Bodies, id: Id, roles: Roles, most: usize) -> bool {
         let Some(bounds) = bodies.bounds(id) else { return true };
         let mask = if bodies[id].is_sensor() { px::Mask::EVERYTHING } else { px::Mask::SENSORS };
-        let among = if bodies.holder(id).is_static() { px::Among::MOVING } else { px::Among::all() };
+        let among = if bodies.owning_body(id).is_static() { px::QueryFlags::MOVING } else { px::QueryFlags::all() };
         self.compounds.clear();
         bodies.scene().visit_until(among, bounds.grown(1e-3), mask, |other| {
-            let is_compound = bodies[other].built.as_ref().is_some_and(|built| built.shapes.len() > 1);
+            let is_compound = bodies[other].attached.as_ref().is_some_and(|attached| attached.shapes.len() > 1);
             if !is_compound || self.compounds.insert(other) {
                 if bodies.senses(id, other) {
                     self.found.push([id, other]);

@@ -9,7 +9,7 @@ use glam::Vec3;
 use rustc_hash::FxHashMap;
 
 use super::feature::Feature;
-use crate::bodies::{Bodies, Effort, Id};
+use crate::bodies::{Bodies, SolverOverrides, Id};
 use crate::{Aabb, px};
 
 /// Steps from one survey to the next.
@@ -63,7 +63,7 @@ impl Load {
 impl Feature for Stacks {
     type State = ();
 
-    fn relist(&mut self, bodies: &Bodies, id: Id) {
+    fn node_changed(&mut self, bodies: &Bodies, id: Id) {
         let Some((node, body)) = bodies.get(id).and_then(|node| Some((node, node.dynamic()?))) else { return };
         self.lightness = self.lightness.max(body.total_mass.recip());
         if node.serial >= self.seen && self.new.len() < bodies.len() {
@@ -104,7 +104,7 @@ impl Stacks {
             let (load, old) = (self.loads[&id], bodies[id].effort);
             let ratio = self.pass_down(bodies, id, load).unwrap_or(0.0);
             let iterations = load.iterations(ratio).max(old.iterations - old.iterations.div_ceil(8) * easing);
-            let mut effort = Effort { iterations, ..Effort::PLAIN };
+            let mut effort = SolverOverrides { iterations, ..SolverOverrides::PLAIN };
             if ratio >= HEAVY {
                 // It sinks into the light body and is sprung back. No more push than bears it makes that a dead blow.
                 let bearing = ratio * bodies.gravity().length() * bodies.dt() / f32::from(iterations);
@@ -140,8 +140,8 @@ impl Stacks {
 
         let (mut lightest, is_limb) = (f32::INFINITY, bodies.is_jointed(id));
         bodies.scene().visit(region, px::Mask::SOLIDS, |other| {
-            let Some(holder) = bodies[other].owner.filter(|&holder| holder != id) else { return };
-            let Some(theirs) = bodies[holder].dynamic() else { return };
+            let Some(owning_body) = bodies[other].owner.filter(|&owning_body| owning_body != id) else { return };
+            let Some(theirs) = bodies[owning_body].dynamic() else { return };
             // The query also shows some shapes that are only near, and which those are depends on its tree.
             let Some([low, high]) =
                 bodies.bounds(other).filter(|bounds| bounds.intersects(region.grown(-1e-4))).map(span)
@@ -149,11 +149,11 @@ impl Stacks {
                 return;
             };
             if low + high < bottom + top && high < top && low < bottom + gap {
-                if !(is_limb && bodies.is_jointed(holder) && heaviest < HEAVY_FOR_LIMBS * theirs.total_mass) {
+                if !(is_limb && bodies.is_jointed(owning_body) && heaviest < HEAVY_FOR_LIMBS * theirs.total_mass) {
                     lightest = lightest.min(theirs.total_mass);
                 }
                 self.below
-                    .extend(((is_stacked || (is_heavy && is_still)) && (high - bottom).abs() < gap).then_some(holder));
+                    .extend(((is_stacked || (is_heavy && is_still)) && (high - bottom).abs() < gap).then_some(owning_body));
             }
         });
         self.below.sort_unstable();

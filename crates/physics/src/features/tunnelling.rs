@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 
 use glam::Vec3;
 
-use super::feature::{Feature, enlist};
-use crate::bodies::{Bodies, Core, Id, Node};
+use super::feature::{Feature, set_membership};
+use crate::bodies::{Bodies, InscribedSphere, Id, Node};
 use crate::{Aabb, BodyKind, Transform, px};
 
 #[derive(Default)]
@@ -46,8 +46,8 @@ impl Feature for Tunnelling {
         self.lookouts.clear();
     }
 
-    fn relist(&mut self, bodies: &Bodies, id: Id) {
-        enlist(
+    fn node_changed(&mut self, bodies: &Bodies, id: Id) {
+        set_membership(
             &mut self.kinematic,
             id,
             bodies.get(id).and_then(|node| node.body_of_kind(BodyKind::Kinematic)).is_some(),
@@ -91,7 +91,7 @@ impl Tunnelling {
                 self.stop(bodies, id);
             }
         }
-        bodies.carry();
+        bodies.propagate_transforms();
     }
 
     /// Whether it is sure that nothing is near the body's way. One search serves for several steps of a free flight.
@@ -110,7 +110,7 @@ impl Tunnelling {
         }
         let (ahead, mut is_clear) = ((to - from) * FORESIGHT as f32, true);
         let region = way.union(Aabb { min: way.min + ahead, max: way.max + ahead }).grown(0.2 * ahead.length());
-        bodies.scene().visit_among(px::Among::STATIC, region, px::Mask::SOLIDS, |_| is_clear = false);
+        bodies.scene().visit_among(px::QueryFlags::STATIC, region, px::Mask::SOLIDS, |_| is_clear = false);
         self.lookouts[id as usize] =
             if is_clear { Lookout::Clear(region) } else { Lookout::Blocked { until: tick + 2 * FORESIGHT } };
         is_clear
@@ -130,7 +130,7 @@ impl Tunnelling {
         let position = from.transform_point(centre).lerp(node.centre(), share) - rotation * centre;
         // Its spin keeps to the same axis of its own, or it would have another energy.
         let spin = rotation * (node.world.rotation.inverse() * body.angular_velocity);
-        bodies.put_back(id, Transform::from_position(position).with_rotation(rotation));
+        bodies.correct_pose(id, Transform::from_position(position).with_rotation(rotation));
         // Nor has it fallen for the rest of the step.
         let unspent = (bodies.gravity() * body.gravity_scale + body.acceleration) * bodies.dt() * (1.0 - share);
         bodies.correct_velocity(id, body.velocity - unspent, spin);
@@ -143,22 +143,22 @@ impl Tunnelling {
         let (tick, mut first) = (bodies.tick(), None::<Stop>);
         let (start, end) = (bodies[id].world_before(tick).rigid(), bodies[id].world.rigid());
         bodies.members(id, &mut |_, member| {
-            let Some(own) = member.built.as_ref().filter(|built| !built.collider.sensor) else { return };
-            for ((_, shape), core) in own.shapes.iter().zip(own.cores()) {
+            let Some(own) = member.attached.as_ref().filter(|attached| !attached.collider.sensor) else { return };
+            for ((_, shape), core) in own.shapes.iter().zip(own.inscribed_spheres()) {
                 let [from, to] = [start, end].map(|pose| pose.transform_point(core.centre));
                 if from.distance(to) <= 0.5 * core.radius {
                     continue;
                 }
                 let way = Aabb { min: from.min(to), max: from.max(to) }.grown(core.radius);
                 let near_mover = self.movers.iter().any(|bounds| bounds.intersects(way.grown(core.radius)));
-                let among = if near_mover { px::Among::all() } else { px::Among::STATIC };
+                let among = if near_mover { px::QueryFlags::all() } else { px::QueryFlags::STATIC };
                 bodies.scene().visit_among(among, way, px::Mask::SOLIDS, |obstacle| {
-                    let Some(theirs) = bodies[obstacle].built.as_ref() else { return };
-                    let holder = &bodies[theirs.holder];
-                    if holder.moves_itself() || !theirs.collider.meets(&own.collider) {
+                    let Some(theirs) = bodies[obstacle].attached.as_ref() else { return };
+                    let owning_body = &bodies[theirs.owning_body];
+                    if owning_body.moves_itself() || !theirs.collider.meets(&own.collider) {
                         return;
                     }
-                    let from = carried(holder, tick, start);
+                    let from = carried(owning_body, tick, start);
                     let up = theirs.collider.one_way.then(|| bodies[obstacle].up());
                     let shares = bodies.solids(obstacle).filter_map(|solid| reach(&solid, up, shape, core, from, end));
                     let Some((share, normal)) = shares.min_by(|a, b| a.0.total_cmp(&b.0)) else { return };
@@ -167,7 +167,7 @@ impl Tunnelling {
                     let missed = was_near.then_some((normal, (1.0 - share) * fall));
                     // The order of the visits must not decide between equals.
                     if first.as_ref().is_none_or(|stop| (share, obstacle) < (stop.share, stop.obstacle))
-                        && bodies.joint_parting(id, theirs.holder).is_none()
+                        && bodies.joint_without_collision(id, theirs.owning_body).is_none()
                     {
                         first = Some(Stop { share, from, obstacle, missed });
                     }
@@ -183,14 +183,14 @@ fn slide(bodies: &mut Bodies, id: Id, obstacle: Id, normal: Vec3, depth: f32) {
     let (node, Some(&body)) = (&bodies[id], bodies[id].dynamic()) else { return };
     let (lift, _) = body.lock.constrain(normal * depth, Vec3::ZERO);
     let closing = normal.dot(bodies.velocity_at(obstacle, node.centre()) - body.velocity).max(0.0);
-    bodies.put_back(id, Transform { position: node.world.position + lift, ..node.world.rigid() });
+    bodies.correct_pose(id, Transform { position: node.world.position + lift, ..node.world.rigid() });
     bodies.correct_velocity(id, body.velocity + normal * closing, body.angular_velocity);
 }
 
-/// `pose` as it would be after the step, were it fixed to `holder`.
-fn carried(holder: &Node, tick: u64, pose: Transform) -> Transform {
-    if holder.moved_at == tick {
-        holder.world.rigid() * pose.relative_to(&holder.world_before(tick).rigid())
+/// `pose` as it would be after the step, were it fixed to `owning_body`.
+fn carried(owning_body: &Node, tick: u64, pose: Transform) -> Transform {
+    if owning_body.moved_at == tick {
+        owning_body.world.rigid() * pose.relative_to(&owning_body.world_before(tick).rigid())
     } else {
         pose
     }
@@ -202,7 +202,7 @@ fn reach(
     solid: &px::Solid<'_>,
     up: Option<Vec3>,
     shape: &px::Shape,
-    core: &Core,
+    core: &InscribedSphere,
     start: Transform,
     end: Transform,
 ) -> Option<(f32, Vec3)> {

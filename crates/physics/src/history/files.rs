@@ -123,7 +123,7 @@ impl SaveBlocks {
     fn read_snapshot(&self, payload: Payload<'_>, index: u8, scenery: &Scenery) -> Result<Arc<Snapshot>, Unreadable> {
         let mut snapshot = payload.read()?;
         if let Some(stubs) = &self.stubs {
-            scenery.put_back(stubs, index, &mut snapshot)?;
+            scenery.correct_pose(stubs, index, &mut snapshot)?;
         }
         validated(snapshot)
     }

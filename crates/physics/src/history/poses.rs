@@ -242,8 +242,8 @@ impl Poses {
     /// Samples the present collider of the node `id`, if it has one. The `old` sample's snapshot is reused if it fits.
     fn sample(&mut self, bodies: &Bodies, id: Id, old: Option<Sample>) -> Option<Sample> {
         let node = bodies.get(id)?;
-        let shapes = node.built.as_ref()?;
-        let body = shapes.holder;
+        let shapes = node.attached.as_ref()?;
+        let body = shapes.owning_body;
         let collider = &shapes.collider;
         let serials = [node.serial, bodies[body].serial];
         let pose = Pose::of(&node.world);
@@ -285,7 +285,7 @@ impl Poses {
     /// Notes the colliders that a sync has changed. Those changes count as part of the next step.
     pub fn record_sync(&mut self, bodies: &Bodies) {
         self.grow_slots(bodies);
-        let change_log = bodies.trail();
+        let change_log = bodies.change_log();
         self.set_teleported(&change_log.jumped, true);
         for &id in change_log.reshaped.iter().chain(&change_log.moved) {
             let slot = &mut self.slots[id as usize];
@@ -308,7 +308,7 @@ impl Poses {
     pub fn record_step(&mut self, bodies: &Bodies, paused: bool) {
         self.grow_slots(bodies);
         self.step = bodies.steps();
-        let change_log = bodies.trail();
+        let change_log = bodies.change_log();
         let mut delta = self.empty_delta();
         self.set_teleported(&change_log.jumped, true);
 
@@ -480,7 +480,7 @@ impl Poses {
             let Some(sample) = self.slots[id as usize].sample else { continue };
             let Some(node) = bodies.get(id) else { continue };
             let snapshot = self.snapshot(sample.snapshot);
-            let body = bodies.holder(id);
+            let body = bodies.owning_body(id);
             if snapshot.entity != node.entity || snapshot.body != body.entity {
                 by_serial.insert(node.serial, node.entity);
                 by_serial.insert(body.serial, body.entity);

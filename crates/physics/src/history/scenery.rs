@@ -149,7 +149,7 @@ impl Scenery {
     }
 
     /// Adds to `snapshot` the nodes that were left out of it. `index` is its place among the file's snapshots.
-    pub(super) fn put_back(&self, stubs: &Stubs, index: u8, snapshot: &mut Snapshot) -> Result<(), Unreadable> {
+    pub(super) fn correct_pose(&self, stubs: &Stubs, index: u8, snapshot: &mut Snapshot) -> Result<(), Unreadable> {
         let nodes = &mut snapshot.bodies.nodes.listed;
         let count_before = nodes.len();
         for &StubEntry(stub, mask, position) in &stubs.0 {

@@ -9,7 +9,7 @@ use hecs::Entity;
 
 use super::timeline::Frame;
 use crate::bodies::{
-    Binding, BodiesState, Book, JointRecord, NodeState, Outcome, Packed, Pair, Parts, Pose, Rest, Settings,
+    Binding, BodiesState, PairCacheState, JointRecord, NodeState, Outcome, Packed, Pair, Parts, Pose, Rest, Settings,
 };
 use crate::components::character_state::{Anchor, Memory, State};
 use crate::components::push::Push;
@@ -307,7 +307,7 @@ old_struct!(
     Contact { a, b, body_a, body_b, point, normal, impulse }..Self::between([(Entity::DANGLING, Entity::DANGLING); 2])
 );
 old_struct!(Pair { ids, contact, seen });
-old_struct!(Book { open, closed });
+old_struct!(PairCacheState { open, closed });
 old_struct!(Rest { place, seconds, lenient });
 old_struct!(NodeState { entity, serial, parts, world, previous, moved_at, wake_counter, lagging, rest }..Self::blank());
 
@@ -334,7 +334,7 @@ impl Old for Snapshot {
                 runaways,
                 outcome,
             },
-            features: FeatureStates { surfaces, contacts, sensors: Book::into(sensors), ..FeatureStates::default() },
+            features: FeatureStates { surfaces, contacts, sensors: PairCacheState::into(sensors), ..FeatureStates::default() },
         })
     }
 }

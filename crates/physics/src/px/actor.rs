@@ -35,7 +35,7 @@ pub(crate) struct Actor {
     kind: ActorKind,
     pub(super) in_scene: bool,
     /// Whether that scene is a shelf, on which a dynamic actor is asleep.
-    pub(super) shelved: bool,
+    pub(super) query_only: bool,
 }
 
 // SAFETY: an actor is changed only through `&mut` of the system that owns it and its scene.
@@ -59,7 +59,7 @@ impl Actor {
                 _ => PxPhysics_createRigidDynamic_mut(physics(), &px_pose(at)).cast(),
             };
             let checked = NonNull::new(raw).expect("PhysX is out of memory");
-            let actor = Self { raw: checked, annexes: ThinVec::new(), kind, in_scene: false, shelved: false };
+            let actor = Self { raw: checked, annexes: ThinVec::new(), kind, in_scene: false, query_only: false };
             (*raw).userData = user_data(id);
             if kind == ActorKind::Kinematic {
                 let flags = PxRigidBodyFlags::Kinematic | PxRigidBodyFlags::UseKinematicTargetForSceneQueries;
@@ -137,7 +137,7 @@ impl Actor {
     }
 
     fn simulated(&self) -> Option<*mut PxRigidDynamic> {
-        self.dynamic().filter(|_| self.in_scene && !self.shelved)
+        self.dynamic().filter(|_| self.in_scene && !self.query_only)
     }
 
     pub fn pose(&self) -> Transform {
@@ -149,11 +149,11 @@ impl Actor {
         // SAFETY: see above.
         self.parts().for_each(|part| unsafe { PxRigidActor_setGlobalPose_mut(part, &px_pose(to), false) });
         // Or a target from earlier in this tick would still be reached, and still be seen by queries.
-        self.aim_at(to);
+        self.set_kinematic_target(to);
     }
 
     /// Sets where a kinematic actor will be after the next step.
-    pub fn aim_at(&mut self, target: &Transform) {
+    pub fn set_kinematic_target(&mut self, target: &Transform) {
         if self.kind == ActorKind::Kinematic && self.in_scene {
             // SAFETY: see above.
             unsafe { PxRigidDynamic_setKinematicTarget_mut(self.rigid().cast(), &px_pose(target)) }
@@ -270,7 +270,7 @@ impl Actor {
 
     pub fn is_sleeping(&self) -> bool {
         // SAFETY: see above.
-        self.simulated().map_or(self.shelved && self.is_dynamic(), |raw| unsafe { PxRigidDynamic_isSleeping(raw) })
+        self.simulated().map_or(self.query_only && self.is_dynamic(), |raw| unsafe { PxRigidDynamic_isSleeping(raw) })
     }
 
     pub fn wake(&mut self) {

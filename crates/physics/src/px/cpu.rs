@@ -1,7 +1,7 @@
 //! Ends a program that was built for AVX2 with a clear message if the CPU has none.
 //! Without this check, the program would die of an illegal instruction.
 
-const MESSAGE: &str = "This program was built for a CPU with AVX2, and this one has none. Build it again without \
+const MESSAGE: &str = "This program was attached for a CPU with AVX2, and this one has none. Build it again without \
                        x86-64-v3; in a checkout of Topple, that is set in .cargo/config.toml.\n";
 /// The message at an address that the assembly can name.
 static MESSAGE_BYTES: [u8; MESSAGE.len()] = *MESSAGE.as_bytes().first_chunk().unwrap();

@@ -42,7 +42,7 @@ impl Mask {
 bitflags::bitflags! {
     /// The kinds of actor that a query searches. PhysX keeps a separate tree for each kind.
     #[derive(Clone, Copy)]
-    pub(crate) struct Among: u8 {
+    pub(crate) struct QueryFlags: u8 {
         const STATIC = 1;
         /// Dynamic and kinematic actors.
         const MOVING = 1 << 1;
@@ -193,7 +193,7 @@ impl Scene {
         };
 
         let mut closest = run_on(self);
-        if let Some(query_only_scene) = self.shelf()
+        if let Some(query_only_scene) = self.query_scene()
             && let Some(other) = run_on(query_only_scene)
             && closest.is_none_or(|closest| other.distance() < closest.distance())
         {
@@ -287,11 +287,11 @@ impl Scene {
     /// Calls `visit` with the collider id of each shape whose bounds meet `region`, and maybe of some shapes near it.
     /// The order depends on earlier queries.
     pub fn visit(&self, region: Aabb, mask: Mask, visit: impl FnMut(u32)) {
-        self.visit_among(Among::all(), region, mask, visit);
+        self.visit_among(QueryFlags::all(), region, mask, visit);
     }
 
     /// Like [`Self::visit`], for only the given kinds of actor.
-    pub fn visit_among(&self, among: Among, region: Aabb, mask: Mask, mut visit: impl FnMut(u32)) {
+    pub fn visit_among(&self, among: QueryFlags, region: Aabb, mask: Mask, mut visit: impl FnMut(u32)) {
         // PhysX skips the exact overlap test of a rejected shape, and goes on to the next.
         self.visit_until(among, region, mask, |id| {
             visit(id);
@@ -301,12 +301,12 @@ impl Scene {
 
     /// Like [`Self::visit_among`], but it stops early: at the first shape that truly overlaps `region` and for which
     /// `is_done` returns true.
-    pub fn visit_until(&self, among: Among, region: Aabb, mask: Mask, mut is_done: impl FnMut(u32) -> bool) {
+    pub fn visit_until(&self, among: QueryFlags, region: Aabb, mask: Mask, mut is_done: impl FnMut(u32) -> bool) {
         let geometry = Geometry::cuboid((region.size() * 0.5).max(Vec3::splat(1e-6)));
         let region_box = geometry.at(&Transform::from_position(region.center()));
         let mut flags = PxQueryFlags::Prefilter | PxQueryFlags::AnyHit;
-        flags.set(PxQueryFlags::Static, among.contains(Among::STATIC));
-        flags.set(PxQueryFlags::Dynamic, among.contains(Among::MOVING));
+        flags.set(PxQueryFlags::Static, among.contains(QueryFlags::STATIC));
+        flags.set(PxQueryFlags::Dynamic, among.contains(QueryFlags::MOVING));
         self.run_query::<PxOverlapHit>(mask, flags, &mut is_done, |call| {
             // SAFETY: the pointers of `call` are valid during this closure, and have the layouts that PhysX expects.
             // The geometry outlives the call.

@@ -11,7 +11,7 @@ use super::callbacks::{Callbacks, Modify};
 use super::convert::{id, px_vec};
 use super::materials::{objects, stepping};
 use super::runtime::{Access, not_started, runtime, tolerances};
-use super::{Actor, ActorKind, Report, Shelf, Workers};
+use super::{Actor, ActorKind, Report, QueryScene, Workers};
 use crate::Error;
 
 pub(crate) struct SceneDesc {
@@ -36,7 +36,7 @@ const LIFE: usize = 48;
 
 pub(crate) struct Scene {
     pub(super) raw: NonNull<PxScene>,
-    pub(super) shelf: Option<Box<Shelf>>,
+    pub(super) query_scene: Option<Box<QueryScene>>,
     callbacks: Callbacks,
     _workers: Arc<Workers>,
     entering: Vec<*mut PxActor>,
@@ -87,7 +87,7 @@ impl Scene {
             }
             Ok(Self {
                 raw,
-                shelf: None,
+                query_scene: None,
                 callbacks,
                 _workers: workers,
                 entering: Vec::new(),
@@ -123,7 +123,7 @@ impl Scene {
 
     /// Makes `to` the origin, for its actors, their contacts and their joints to the world.
     pub fn shift_origin(&mut self, to: Vec3) {
-        self.shelf.iter_mut().for_each(|shelf| shelf.scene.shift_origin(to));
+        self.query_scene.iter_mut().for_each(|query_scene| query_scene.scene.shift_origin(to));
         self.flush();
         // SAFETY: the scene is alive, and between steps.
         unsafe { PxScene_shiftOrigin_mut(self.raw.as_ptr(), &px_vec(to)) }
@@ -131,7 +131,7 @@ impl Scene {
 
     /// Brings the queries' trees up to date with the edits so far.
     pub fn flush(&mut self) {
-        self.shelf.iter_mut().for_each(|shelf| shelf.scene.flush());
+        self.query_scene.iter_mut().for_each(|query_scene| query_scene.scene.flush());
         // SAFETY: the scene is alive, and inherits singly from PxSceneSQSystem.
         unsafe { PxSceneSQSystem_flushQueryUpdates_mut(self.raw.as_ptr().cast()) }
     }

@@ -31,7 +31,7 @@ pub(crate) struct ShapeDesc {
     pub sensor: bool,
     pub layers: u32,
     pub collides_with: u32,
-    pub wants: Wants,
+    pub flags: PairFlags,
     pub contact_offset: f32,
 }
 
@@ -39,7 +39,7 @@ bitflags::bitflags! {
     /// What a shape asks of each pair that it is in. The filter shader is one for the process, so it can read only
     /// this and the layers.
     #[derive(Clone, Copy, PartialEq)]
-    pub(crate) struct Wants: u32 {
+    pub(crate) struct PairFlags: u32 {
         const REPORTS = 1;
         /// Its contacts are modified before the solver sees them.
         const MODIFIED = 1 << 1;
@@ -55,12 +55,12 @@ pub(super) unsafe extern "C" fn filter_pair(info: *mut FilterShaderCallbackInfo)
         // Shapes are made anew when their layers change, so the pair can be forgotten.
         return PxFilterFlags::Kill;
     }
-    let wants = Wants::from_bits_retain(a.word2 | b.word2);
+    let flags = PairFlags::from_bits_retain(a.word2 | b.word2);
     let reports = PxPairFlags::NotifyTouchFound | PxPairFlags::NotifyTouchPersists | PxPairFlags::NotifyContactPoints;
     let mut flags = PxPairFlags::ContactDefault;
-    flags.set(reports, wants.contains(Wants::REPORTS));
-    flags.set(PxPairFlags::ModifyContacts, wants.contains(Wants::MODIFIED));
-    if wants.contains(Wants::CCD) {
+    flags.set(reports, flags.contains(PairFlags::REPORTS));
+    flags.set(PxPairFlags::ModifyContacts, flags.contains(PairFlags::MODIFIED));
+    if flags.contains(PairFlags::CCD) {
         // Always reported, since a body that a sweep has put back needs care afterwards.
         flags |=
             PxPairFlags::DetectCcdContact | PxPairFlags::NotifyTouchCcd | (reports - PxPairFlags::NotifyTouchPersists);
@@ -97,7 +97,7 @@ impl Shape {
         let mut flags = PxShapeFlags::SceneQueryShape | PxShapeFlags::Visualization;
         flags.set(PxShapeFlags::SimulationShape, !sensor);
         let pairing =
-            PxFilterData { word0: desc.layers, word1: desc.collides_with, word2: desc.wants.bits(), word3: 0 };
+            PxFilterData { word0: desc.layers, word1: desc.collides_with, word2: desc.flags.bits(), word3: 0 };
         let found_by = super::Mask::of_shape(desc.layers, sensor).data();
         let mut objects = objects();
         let material = objects.acquire(surface)?;
@@ -135,12 +135,12 @@ impl Shape {
         unsafe { PxRigidActor_detachShape_mut(actor.rigid(), self.raw.as_ptr(), true) };
     }
 
-    /// Has PhysX filter its pairs anew. It `wants` more from now on. It must not be shared.
-    pub fn refilter(&mut self, wants: Wants) {
+    /// Has PhysX filter its pairs anew. It `flags` more from now on. It must not be shared.
+    pub fn refilter(&mut self, flags: PairFlags) {
         // SAFETY: the shape is alive, and is its actor's alone.
         unsafe {
             let mut pairing = PxShape_getSimulationFilterData(self.raw.as_ptr());
-            pairing.word2 |= wants.bits();
+            pairing.word2 |= flags.bits();
             PxShape_setSimulationFilterData_mut(self.raw.as_ptr(), &pairing);
         }
     }

@@ -56,18 +56,18 @@ impl fmt::Display for Explanation {
 
 /// What keeps two colliders from pushing on each other, if anything does.
 pub(super) fn reason_not_to_collide(bodies: &Bodies, a: Id, b: Id) -> Option<Reason> {
-    let (Some(first), Some(second)) = (&bodies[a].built, &bodies[b].built) else {
+    let (Some(first), Some(second)) = (&bodies[a].attached, &bodies[b].attached) else {
         return Some(Reason::NoCollider);
     };
-    if first.holder == second.holder {
+    if first.owning_body == second.owning_body {
         Some(Reason::SameBody)
     } else if !first.collider.meets(&second.collider) {
         Some(Reason::Layers)
     } else if first.collider.sensor || second.collider.sensor {
         Some(Reason::Sensor)
-    } else if !bodies[first.holder].moves_itself() && !bodies[second.holder].moves_itself() {
+    } else if !bodies[first.owning_body].moves_itself() && !bodies[second.owning_body].moves_itself() {
         Some(Reason::NeitherMoves)
-    } else if bodies.joint_parting(first.holder, second.holder).is_some() {
+    } else if bodies.joint_without_collision(first.owning_body, second.owning_body).is_some() {
         Some(Reason::Joined)
     } else {
         None
@@ -171,7 +171,7 @@ impl<T> PhysicsSystem<T> {
         let mut colliders = Vec::new();
         let mut first_problem = None;
         bodies.members(id, &mut |member, node| {
-            if node.built.is_some() {
+            if node.attached.is_some() {
                 colliders.push(member);
             }
             if first_problem.is_none() {
@@ -209,7 +209,7 @@ impl<T> PhysicsSystem<T> {
         let bodies = self.bodies();
         let mut remarks = String::new();
         for id in [verdict.a, verdict.b] {
-            let is_one_way = bodies[id].built.as_ref().is_some_and(|shapes| shapes.collider.one_way);
+            let is_one_way = bodies[id].attached.as_ref().is_some_and(|shapes| shapes.collider.one_way);
             if verdict.collides() && is_one_way {
                 remarks += &format!("; {} is solid only from above", self.label_of(bodies[id].entity));
             }
@@ -226,9 +226,9 @@ impl<T> PhysicsSystem<T> {
         let bodies = self.bodies();
         let &PairVerdict { a, b, reason, .. } = verdict;
         let name = |id: Id| self.label_of(bodies[id].entity);
-        let (Some(first), Some(second)) = (&bodies[a].built, &bodies[b].built) else { return String::new() };
+        let (Some(first), Some(second)) = (&bodies[a].attached, &bodies[b].attached) else { return String::new() };
         match reason {
-            Reason::SameBody => format!("both are part of {}", name(first.holder)),
+            Reason::SameBody => format!("both are part of {}", name(first.owning_body)),
             Reason::Layers if first.collider.collides_with.intersects(second.collider.layers) => {
                 layer_mismatch(&name(b), &second.collider, &name(a), &first.collider)
             }
@@ -238,12 +238,12 @@ impl<T> PhysicsSystem<T> {
                 format!("{} is a sensor, which pushes nothing", name(sensor))
             }
             Reason::Joined => {
-                let joint = bodies.joint_parting(first.holder, second.holder);
+                let joint = bodies.joint_without_collision(first.owning_body, second.owning_body);
                 format!("they are joined by {}, which has `collide` off", joint.map(name).unwrap_or_default())
             }
             _ => {
                 let is_kinematic = |id: Id| bodies[id].kind() == Some(BodyKind::Kinematic);
-                let kinds = if is_kinematic(first.holder) || is_kinematic(second.holder) {
+                let kinds = if is_kinematic(first.owning_body) || is_kinematic(second.owning_body) {
                     "each is static or kinematic"
                 } else {
                     "both are static"

@@ -83,7 +83,7 @@ impl<'a> Filter<'a> {
     pub(super) fn accepts(&self, bodies: &Bodies, id: Id) -> bool {
         // PhysX lets every shape pass an empty mask.
         self.layers != Layers::NONE
-            && (!self.depends_on_entities() || self.accepts_entities(bodies[id].entity, bodies.holder(id).entity))
+            && (!self.depends_on_entities() || self.accepts_entities(bodies[id].entity, bodies.owning_body(id).entity))
     }
 
     /// Whether the filter accepts a collider that has not been tested against the mask.

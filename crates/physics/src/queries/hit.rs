@@ -48,7 +48,7 @@ impl Hit {
     pub(super) fn on_live(bodies: &Bodies, id: Id, shape_hit: px::Touch) -> Option<Self> {
         let node = &bodies[id];
         let shapes = node.built.as_ref()?;
-        Some(Self::new(node.entity, bodies[shapes.holder].entity, shapes.material, shape_hit))
+        Some(Self::new(node.entity, bodies[shapes.owning_body].entity, shapes.material, shape_hit))
     }
 
     /// A hit on a collider as it was at an earlier step.

@@ -37,7 +37,7 @@ impl SubShape<'_> {
 
 fn sub_shapes(bodies: &Bodies, id: Id) -> impl Iterator<Item = SubShape<'_>> {
     let node = &bodies[id];
-    let pieces = node.built.iter().flat_map(|shapes| shapes.pieces());
+    let pieces = node.attached.iter().flat_map(|shapes| shapes.pieces());
     pieces.zip(bodies.solids(id)).map(|(piece, solid)| SubShape { piece, transform: &node.world, solid })
 }
 

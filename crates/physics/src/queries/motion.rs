@@ -5,7 +5,7 @@ use std::fmt;
 use glam::Vec3;
 use hecs::Entity;
 
-use crate::bodies::{Account, Cause, Entry};
+use crate::bodies::{MomentumBalance, Cause, Entry};
 use crate::{LockedAxes, PhysicsSystem};
 
 /// The most causes that the sentence names. It only counts the others, so that it stays readable.
@@ -146,7 +146,7 @@ impl Influence {
 ///
 /// The recorded `entries` give one influence for each cause and entity. What they leave unexplained is attributed to
 /// the locked axes, then to friction, and then to a remainder.
-fn attribute_momentum(account: &Account, entries: &[Entry], lock: LockedAxes) -> Vec<Influence> {
+fn attribute_momentum(account: &MomentumBalance, entries: &[Entry], lock: LockedAxes) -> Vec<Influence> {
     // Contacts arrive in an order that depends on the threads. Sorting them makes the sums deterministic.
     let mut entries = entries.to_vec();
     entries.sort_by_key(|entry| (entry.cause as u8, entry.entity, entry.impulse.to_array().map(f32::to_bits)));

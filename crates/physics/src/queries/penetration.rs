@@ -41,7 +41,7 @@ impl<T> PhysicsSystem<T> {
             {
                 found.push(Intrusion {
                     entity: bodies[other].entity,
-                    body: bodies.holder(other).entity,
+                    body: bodies.owning_body(other).entity,
                     depth: overlap.depth,
                     normal: overlap.normal,
                 });

@@ -159,10 +159,10 @@ impl<T: TransformComponent> Sandbox<T> {
     /// Spawns a static copy of a real collider, if it is solid and passes the filter, or if it has a field.
     fn copy_collider(&mut self, real: &Bodies, id: Id, filter: &Filter<'_>) {
         let node = &real[id];
-        let Some(shapes) = &node.built else { return };
+        let Some(shapes) = &node.attached else { return };
         let collider = shapes.collider.clone();
         let is_obstacle =
-            !collider.sensor && filter.accepts_unmasked(collider.layers, false, node.entity, real.holder(id).entity);
+            !collider.sensor && filter.accepts_unmasked(collider.layers, false, node.entity, real.owning_body(id).entity);
         if !is_obstacle && node.parts.field.is_none() {
             return;
         }

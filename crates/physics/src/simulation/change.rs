@@ -7,7 +7,7 @@ use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
 use super::Simulation;
-use crate::bodies::{Id, JointRecord, Standing};
+use crate::bodies::{Id, JointRecord, ActiveProblems};
 use crate::components::extra::Extra;
 use crate::components::push::Push;
 use crate::{BodyProperties, Collider, Invalid, Mesh, Transform, px};
@@ -48,7 +48,7 @@ macro_rules! edit {
             /// A value was turned away. It changes nothing, and is here so that a replay shows it.
             Rejected(Invalid),
             /// The values that stand turned away.
-            Standing(Option<Arc<Standing>>),
+            ActiveProblems(Option<Arc<ActiveProblems>>),
         }
     };
 }
@@ -72,18 +72,18 @@ impl Simulation {
                 Change::Gravity(gravity) => self.bodies.set_gravity(gravity),
                 Change::Origin(to) => self.shift_origin(to),
                 Change::Settle => {
-                    self.settle();
-                    self.sweep_litter(false);
+                    self.flush();
+                    self.rebuild_if_cheaper(false);
                 }
                 Change::Spawn { .. } | Change::Edit(..) | Change::Despawn(_) => {}
             }
         }
         // Only a damaged file leaves a batch open.
-        self.settle();
+        self.flush();
     }
 
     fn shift_origin(&mut self, to: Vec3) {
-        self.settle();
+        self.flush();
         if self.bodies.can_shift_origin(to) {
             self.bodies.shift_origin(to);
             self.features.shift_origin(to);
@@ -104,7 +104,7 @@ impl Simulation {
         match edit {
             Edit::Name(name) => bodies.set_name(id, name.clone()),
             Edit::Parent(parent) => {
-                bodies.set_parent(id, *parent, &mut |bodies, end| features.joints.let_go(bodies, end))
+                bodies.set_parent(id, *parent, &mut |bodies, end| features.joints.release_joints(bodies, end))
             }
             Edit::Transform(transform) => {
                 features.joints.note_jump(bodies, id);
@@ -125,7 +125,7 @@ impl Simulation {
             Edit::FollowWheel(follower) => bodies.parts_mut(id).follow_wheel = follower.map(Box::new),
             Edit::Push(push) => bodies.push(id, *push),
             Edit::Rejected(fault) => bodies.report(id, fault.clone()),
-            Edit::Standing(standing) => bodies.set_standing(id, standing.clone()),
+            Edit::ActiveProblems(standing) => bodies.set_active_problems(id, standing.clone()),
         }
     }
 }

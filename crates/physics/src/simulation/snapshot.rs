@@ -112,7 +112,7 @@ impl Simulation {
         let _access = px::Access::take();
         let rebuilt_nodes = self.bodies.rebuild(&snapshot.bodies, settings)?;
         self.features = Features::restore(&mut self.bodies, &snapshot.features);
-        self.settle();
+        self.flush();
         self.bodies.resume(&snapshot.bodies, &rebuilt_nodes);
         Ok(())
     }
@@ -140,8 +140,8 @@ impl Simulation {
     }
 
     /// Moves to a new PhysX scene if that is cheaper than having the present scene work off its pending removals.
-    pub(super) fn sweep_litter(&mut self, paused: bool) {
-        if self.bodies.is_littered(paused) {
+    pub(super) fn rebuild_if_cheaper(&mut self, paused: bool) {
+        if self.bodies.has_many_removals(paused) {
             // If no new scene can be made, the present one still works.
             _ = self.rebuild_scene(&self.snapshot());
         }

@@ -14,9 +14,9 @@ impl Simulation {
             Some(dt) => self.simulate(dt),
             None => {
                 self.bodies.stand_still();
-                self.settle();
+                self.flush();
                 self.bodies.refresh_sleep();
-                self.sweep_litter(true);
+                self.rebuild_if_cheaper(true);
             }
         }
         self.bodies.close_influences(dt.is_some());
@@ -25,7 +25,7 @@ impl Simulation {
 
     fn simulate(&mut self, dt: f32) {
         if self.features.crowds.retry(&mut self.bodies) {
-            self.settle();
+            self.flush();
         }
 
         let Self { bodies, features, .. } = self;
@@ -40,7 +40,7 @@ impl Simulation {
         features.characters.walk(bodies);
         features.joints.prepare(bodies);
         bodies.apply_forces();
-        self.settle();
+        self.flush();
 
         // These act on whatever is awake by now.
         let Self { bodies, features, reports, .. } = self;
@@ -49,7 +49,7 @@ impl Simulation {
         bodies.refresh_sleep();
         features.fields.apply(bodies);
         bodies.refresh_sleep();
-        bodies.set_stage(|bodies, id| features.relist(bodies, id));
+        bodies.set_stage(|bodies, id| features.node_changed(bodies, id));
         features.motion.accelerate(bodies);
         features.ccd.foresee_swings(bodies);
         features.stacks.survey_new(bodies);
@@ -75,30 +75,30 @@ impl Simulation {
         features.stacks.survey_moving(bodies);
         features.surfaces.kick(bodies);
         features.joints.remove_broken(bodies);
-        self.settle();
+        self.flush();
         self.bodies.refresh_sleep();
         self.features.sensors.update(&mut self.bodies);
     }
 
     /// Brings PhysX and the features up to date with what has been marked.
-    pub(super) fn settle(&mut self) {
+    pub(super) fn flush(&mut self) {
         let Self { bodies, features, .. } = self;
-        if !bodies.needs_settling() {
+        if !bodies.needs_flush() {
             return;
         }
         features.crowds.release_edited(bodies);
-        bodies.settle_actors(&mut |bodies, end| features.joints.let_go(bodies, end));
+        bodies.flush_actors(&mut |bodies, end| features.joints.release_joints(bodies, end));
         if features.crowds.enforce_budget(bodies) {
-            bodies.settle_actors(&mut |bodies, end| features.joints.let_go(bodies, end));
+            bodies.flush_actors(&mut |bodies, end| features.joints.release_joints(bodies, end));
         }
-        features.joints.settle(bodies);
-        bodies.clear_marks(|bodies, id| features.relist(bodies, id));
+        features.joints.flush(bodies);
+        bodies.clear_marks(|bodies, id| features.node_changed(bodies, id));
         // In this order, so that a body which is put to sleep is not woken by the same batch.
         bodies.wake_disturbed();
         if bodies.apply_pushes() {
             features.contacts.close_parked(bodies);
         }
-        features.settled(bodies);
-        bodies.end_settling();
+        features.flushed(bodies);
+        bodies.end_flush();
     }
 }

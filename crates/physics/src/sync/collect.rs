@@ -145,7 +145,7 @@ impl Syncer {
                 let record = bodies.get(handle.id).and_then(|node| node.parts.joint.as_ref());
                 *cached = record.filter(|record| record.joint == *joint).map(|_| (handle.id, *joint));
             }
-            if cached.is_none() || bodies.standing(handle.id).is_some() {
+            if cached.is_none() || bodies.active_problems(handle.id).is_some() {
                 self.edited.push(entity);
             }
         }
@@ -164,7 +164,7 @@ impl ValueComparison<'_> {
     fn compare<C: hecs::Component>(&mut self, matches: impl Fn(&Node, &C) -> bool) {
         for (entity, handle, component) in self.world.query_mut::<(Entity, &Handle, &C)>().without::<&Unwatched>() {
             // When the game undoes a bad value, the component matches again, but the problem must still be cleared.
-            let has_problem = self.bodies.standing(handle.id).is_some();
+            let has_problem = self.bodies.active_problems(handle.id).is_some();
             if has_problem || !self.bodies.get(handle.id).is_some_and(|node| matches(node, component)) {
                 self.edited.push(entity);
             }

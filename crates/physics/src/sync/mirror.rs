@@ -78,7 +78,7 @@ impl Syncer {
         let no_parts = Parts::default();
         for &id in ids {
             let Some(node) = bodies.get(id) else { continue };
-            let rejected = bodies.standing(id).map_or(&no_parts, |problems| &problems.given);
+            let rejected = bodies.active_problems(id).map_or(&no_parts, |problems| &problems.given);
             let values = GameValues { accepted: &node.parts, rejected };
             values.write::<T>(world, bodies, node.entity);
             self.track_mirrored::<T>(world, bodies, id, values);
@@ -114,7 +114,7 @@ impl Syncer {
         let entity = node.entity;
         let (mut seen, mut handle) = self.track(id, node.serial);
         handle.name_hash = name_hash(world.query_one_mut::<&Name>(entity).ok());
-        if bodies.standing(id).is_some()
+        if bodies.active_problems(id).is_some()
             && let Ok(components) = world.query_one_mut::<Results<'_, T>>(entity)
         {
             // A rejected component has the pose and velocity from when it was written, and the body has moved since.

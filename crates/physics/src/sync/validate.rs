@@ -8,7 +8,7 @@ use super::Syncer;
 use super::diff::Diff;
 use super::extras::{self, ExtrasMut, HasExtras};
 use super::handle::{ComponentMask, Handle, LastSeen, name_hash};
-use crate::bodies::{Bodies, Id, Parts, Rejection, Standing};
+use crate::bodies::{Bodies, Id, Parts, Rejection, ActiveProblems};
 use crate::simulation::{Change, Edit};
 use crate::{Character, Collider, Joint, Mesh, Name, Parent, RigidBody, TransformComponent, Vehicle};
 
@@ -66,12 +66,12 @@ impl Syncer {
 /// Reports the faults that are new, and updates the node's `active` problems.
 ///
 /// A fault is reported once, however long it stays in the world or however often it comes again in consecutive steps.
-fn report_problems(mut diff: Diff<'_>, active: Option<&Standing>, tick: u64) {
+fn report_problems(mut diff: Diff<'_>, active: Option<&ActiveProblems>, tick: u64) {
     if diff.lasting_faults.0.is_empty() && diff.transient_faults.0.is_empty() && active.is_none() {
         return;
     }
     let rejections = active.into_iter().flat_map(|active| &active.rejections);
-    let before: Vec<Rejection> = rejections.filter(|rejection| rejection.stands_at(tick)).cloned().collect();
+    let before: Vec<Rejection> = rejections.filter(|rejection| rejection.is_active_at(tick)).cloned().collect();
     // The stored copy of a rejected component must follow edits of its valid fields.
     let rejected_is_edited = diff.has_edits() && !diff.lasting_faults.0.is_empty();
 
@@ -93,7 +93,7 @@ fn report_problems(mut diff: Diff<'_>, active: Option<&Standing>, tick: u64) {
 
     if rejected_is_edited || now != before {
         let given = std::mem::take(&mut diff.rejected);
-        let active = (!now.is_empty()).then(|| Arc::new(Standing { rejections: now, given }));
-        diff.push_edit(Edit::Standing(active));
+        let active = (!now.is_empty()).then(|| Arc::new(ActiveProblems { rejections: now, given }));
+        diff.push_edit(Edit::ActiveProblems(active));
     }
 }

@@ -59,7 +59,7 @@ impl<T> PhysicsSystem<T> {
     pub fn standing_problems(&self) -> Vec<Problem> {
         let bodies = self.bodies();
         let features = self.simulation.features();
-        let ids: BTreeSet<Id> = bodies.troubled().into_iter().chain(features.crowds.waiting()).collect();
+        let ids: BTreeSet<Id> = bodies.nodes_with_problems().into_iter().chain(features.crowds.waiting()).collect();
         ids.into_iter().flat_map(|id| bodies.problems_of(id)).chain(features.sensors.problems(bodies)).collect()
     }
 

@@ -148,7 +148,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         self.syncer.watches_names = self.history.is_enabled();
         let is_first = self.bodies().steps() == 0 && self.bodies().end() == 0;
         let (_, output) = self.simulation.output();
-        output.trail.is_on = self.poses.is_some();
+        output.change_log.is_on = self.poses.is_some();
         if std::mem::take(&mut self.outcome_is_stale) {
             output.outcome.problems.clear();
             output.outcome.departed.clear();
@@ -207,7 +207,7 @@ fn run_step(
     let result = history.record_step(simulation, dt);
     if let Some(poses) = poses {
         poses.record_step(simulation.bodies(), dt.is_none());
-        simulation.output().1.trail.clear();
+        simulation.output().1.change_log.clear();
     }
     result
 }

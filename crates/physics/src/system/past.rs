@@ -88,7 +88,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             self.record_world(world, step);
             if let Some(poses) = &mut *self.poses {
                 poses.restart(self.simulation.bodies(), self.simulation.origin());
-                self.simulation.output().1.trail.clear();
+                self.simulation.output().1.change_log.clear();
             }
         } else if !self.components.has_step(step) {
             self.record_components(world, step, false);
@@ -99,7 +99,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     pub(super) fn record_synced_poses(&mut self) {
         if let Some(poses) = &mut *self.poses {
             poses.record_sync(self.simulation.bodies());
-            self.simulation.output().1.trail.clear();
+            self.simulation.output().1.change_log.clear();
         }
     }
 

@@ -51,9 +51,9 @@ impl Controller<'_> {
         for sensor in sensors.drain(..) {
             let node = &self.bodies[sensor];
             let Some(field) = node.parts.field.as_deref() else { continue };
-            let Some(built) = &node.built else { continue };
-            let acts = layers_collide(character, &built.collider)
-                && built.holder != id
+            let Some(attached) = &node.attached else { continue };
+            let acts = layers_collide(character, &attached.collider)
+                && attached.owning_body != id
                 && self.bodies.solids(sensor).any(|region| shape.overlaps(&region));
             if !acts {
                 continue;
@@ -61,7 +61,7 @@ impl Controller<'_> {
             // The fraction of the character that the field's drag acts on.
             let mut exposure = 1.0;
             if field.kind == FieldKind::Water {
-                exposure = submerged_fraction(character, origin, up, built, &node.world);
+                exposure = submerged_fraction(character, origin, up, attached, &node.world);
                 let buoyancy = exposure / character.float_depth * field.density / FRESH_WATER_DENSITY;
                 effect.submerged = effect.submerged.max(exposure);
                 effect.buoyancy = effect.buoyancy.max(buoyancy);

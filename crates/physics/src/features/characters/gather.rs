@@ -49,17 +49,17 @@ impl Controller<'_> {
     /// A node's pose in world space at `time`, without its scale.
     pub(super) fn pose_at(&self, id: Id, time: PoseTime) -> Transform {
         let node = &self.bodies[id];
-        let holder = self.bodies.holder(id);
+        let owning_body = self.bodies.owning_body(id);
         let PoseTime::StepEnd { ridden } = time else {
             // Kinematic bodies are at their end poses already. Dynamic bodies and characters have yet to move.
-            let pose = if holder.moves_itself() { node.world } else { node.world_before(self.bodies.tick()) };
+            let pose = if owning_body.moves_itself() { node.world } else { node.world_before(self.bodies.tick()) };
             return pose.rigid();
         };
-        let is_ridden = node.built.as_ref().is_some_and(|built| Some(built.holder) == ridden);
-        let Some(body) = holder.awake().filter(|_| is_ridden) else { return node.world.rigid() };
+        let is_ridden = node.attached.as_ref().is_some_and(|attached| Some(attached.owning_body) == ridden);
+        let Some(body) = owning_body.awake().filter(|_| is_ridden) else { return node.world.rigid() };
         let dt = self.bodies.dt();
         let rotation = Quat::from_scaled_axis(body.angular_velocity * dt);
-        let centre = holder.centre();
+        let centre = owning_body.centre();
         let position = centre + body.velocity * dt + rotation * (node.world.position - centre);
         Transform::from_position(position).with_rotation((rotation * node.world.rotation).normalize())
     }
@@ -118,9 +118,9 @@ impl Controller<'_> {
     ) {
         let ObstacleQuery { character, origin, region, time, .. } = *query;
         let node = &self.bodies[id];
-        let Some(built) = &node.built else { return };
-        let body = built.holder;
-        if self.is_carried_by(body, query.id) || !built.collider.collides_with.intersects(character.layers) {
+        let Some(attached) = &node.attached else { return };
+        let body = attached.owning_body;
+        if self.is_carried_by(body, query.id) || !attached.collider.collides_with.intersects(character.layers) {
             return;
         }
         let is_dynamic = self.bodies[body].dynamic().is_some();
@@ -137,12 +137,12 @@ impl Controller<'_> {
 
         let pose = self.frame.local_pose(world_pose, origin);
         let margin = if is_dynamic { DYNAMIC_MARGIN * character.radius } else { 0.0 };
-        let one_way = self.one_way(id, built, pose.rotation, query);
+        let one_way = self.one_way(id, attached, pose.rotation, query);
         let mut add = |shape: Convex, bounds: Aabb, triangle: Option<u32>| {
             let bounds = bounds.grown(margin);
             obstacles.push(Obstacle { shape, bounds, id, triangle, body, is_dynamic, margin, one_way });
         };
-        for (piece, px_shape) in &built.shapes {
+        for (piece, px_shape) in &attached.shapes {
             if let Some(shape) = self.convex_of(node, piece, &pose) {
                 let bounds = shape.bounds();
                 if bounds.intersects(region) {
@@ -168,8 +168,8 @@ impl Controller<'_> {
     }
 
     /// The solid side of the collider `id`, if it is a one-way platform. `rotation` is its own, in the frame's axes.
-    fn one_way(&self, id: Id, built: &Built, rotation: Quat, query: &ObstacleQuery<'_>) -> Option<OneWay> {
-        if !built.collider.one_way {
+    fn one_way(&self, id: Id, attached: &Built, rotation: Quat, query: &ObstacleQuery<'_>) -> Option<OneWay> {
+        if !attached.collider.one_way {
             return None;
         }
         let up = rotation * Vec3::Y * self.bodies[id].world.scale.y.signum();

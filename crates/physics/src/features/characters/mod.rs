@@ -32,7 +32,7 @@ use glam::Vec3;
 
 use self::controller::{BodyLoad, Controller, LoadKind, Scratch};
 use self::frame::UpFrame;
-use super::feature::{Feature, enlist};
+use super::feature::{Feature, set_membership};
 use crate::bodies::{Bodies, Burdens, Dirty, Id, Node};
 use crate::{Cause, Character, Transform};
 
@@ -60,9 +60,9 @@ struct MovedCharacter {
 impl Feature for Characters {
     type State = Burdens;
 
-    fn relist(&mut self, bodies: &Bodies, id: Id) {
+    fn node_changed(&mut self, bodies: &Bodies, id: Id) {
         let is_simulated = |node: &Node| node.placed && node.parts.character.is_some() && !node.is_disabled();
-        enlist(&mut self.ids, id, bodies.get(id).is_some_and(is_simulated));
+        set_membership(&mut self.ids, id, bodies.get(id).is_some_and(is_simulated));
     }
 
     fn state(&self) -> Burdens {
@@ -117,7 +117,7 @@ impl Characters {
             bodies.move_actor(id, resized);
         }
         self.scratch.surroundings.obstacles.clear();
-        bodies.carry();
+        bodies.propagate_transforms();
     }
 
     /// Steps one character, and moves its node but not yet its actor.

@@ -110,20 +110,20 @@ impl Controller<'_> {
         let last_ground = character.state.ground?;
         let anchor = character.state.anchor?;
         let node = self.anchored_node(&anchor)?;
-        let built = node.built.as_ref().filter(|built| layers_collide(character, &built.collider))?;
-        let end_pose = self.pose_at(anchor.id, PoseTime::StepEnd { ridden: Some(built.holder) });
+        let attached = node.attached.as_ref().filter(|attached| layers_collide(character, &attached.collider))?;
+        let end_pose = self.pose_at(anchor.id, PoseTime::StepEnd { ridden: Some(attached.owning_body) });
         let rotation = anchor.rotation_to(&end_pose);
         let foot = origin - self.frame.to_world(Vec3::Y * 0.5 * character.current_height());
         let translation = anchor.displacement_to(&end_pose, foot);
 
         // Ground that was teleported leaves its rider behind. A kinematic body's motion within the step is no teleport.
-        let holder = &self.bodies[built.holder];
-        let teleport = if holder.kind() == Some(BodyKind::Kinematic) {
+        let owning_body = &self.bodies[attached.owning_body];
+        let teleport = if owning_body.kind() == Some(BodyKind::Kinematic) {
             anchor.displacement_to(&node.world_before(self.bodies.tick()), foot)
         } else {
             translation
         };
-        let max_travel = holder.dynamic().map_or(0.0, |body| 2.0 * body.velocity.length() * self.bodies.dt());
+        let max_travel = owning_body.dynamic().map_or(0.0, |body| 2.0 * body.velocity.length() * self.bodies.dt());
         if teleport.length() > character.height + max_travel {
             return None;
         }
@@ -135,19 +135,19 @@ impl Controller<'_> {
         }
         let point = last_ground.point - origin + anchor.displacement_to(&end_pose, last_ground.point);
         Some(Platform {
-            body: built.holder,
+            body: attached.owning_body,
             ground: Ground { id: anchor.id, triangle: last_ground.triangle, point: self.frame.to_local(point), normal },
             translation: self.frame.to_local(translation),
             rotation: self.frame.twist(rotation),
-            conveyor_velocity: self.frame.to_local(built.collider.surface_velocity).with_y(0.0),
+            conveyor_velocity: self.frame.to_local(attached.collider.surface_velocity).with_y(0.0),
         })
     }
 
     /// The velocity of a collider's surface, its conveyor included, at a point that is relative to `origin`.
     pub(super) fn surface_velocity(&self, id: Id, origin: Vec3, point: Vec3) -> Vec3 {
-        let Some(built) = &self.bodies[id].built else { return Vec3::ZERO };
+        let Some(attached) = &self.bodies[id].attached else { return Vec3::ZERO };
         let body_velocity = self.bodies.velocity_at(id, origin + self.frame.to_world(point));
-        self.frame.to_local(body_velocity + built.collider.surface_velocity)
+        self.frame.to_local(body_velocity + attached.collider.surface_velocity)
     }
 
     /// Pushes each dynamic body that the character ran into, with the force that would bring it to the character's
@@ -161,7 +161,7 @@ impl Controller<'_> {
         max_force: f32,
     ) {
         let bodies = self.bodies;
-        let body_of = |collider: Id| bodies[collider].built.as_ref().map(|built| built.holder);
+        let body_of = |collider: Id| bodies[collider].attached.as_ref().map(|attached| attached.owning_body);
         let ridden = stood_on.map(|collider| body_of(collider?));
         let mut pushed = [None; MAX_HITS];
         for (index, hit) in mover.wall_hits().enumerate() {
@@ -189,8 +189,8 @@ impl Controller<'_> {
 
     /// If the collider `id` has a `kick`, throws the character off along `normal` at no less than that speed.
     pub(super) fn apply_kick(&self, character: &mut Character, id: Id, normal: Vec3) {
-        if let Some(built) = self.bodies[id].built.as_ref().filter(|built| built.collider.kick > 0.0) {
-            character.velocity += normal * (built.collider.kick - character.velocity.dot(normal)).max(0.0);
+        if let Some(attached) = self.bodies[id].attached.as_ref().filter(|attached| attached.collider.kick > 0.0) {
+            character.velocity += normal * (attached.collider.kick - character.velocity.dot(normal)).max(0.0);
         }
     }
 }

@@ -223,7 +223,7 @@ impl Controller<'_> {
         let mut launch = character.velocity.with_y(0.0);
         for hit in mover.wall_hits() {
             // A character with a mass has already exchanged momentum with a dynamic body.
-            if character.mass.is_none() || self.bodies.holder(hit.id).dynamic().is_none() {
+            if character.mass.is_none() || self.bodies.owning_body(hit.id).dynamic().is_none() {
                 let wall = horizontal_direction(hit.gap.normal);
                 launch -= wall * wall.dot(launch).min(0.0);
             }
@@ -255,9 +255,9 @@ impl Controller<'_> {
         let dt = self.bodies.dt();
         let mut faded = launch * (-GROUND_DAMPING * dt).exp();
         if character.mass.is_some()
-            && let Some(built) = &self.bodies[ground.id].built
+            && let Some(attached) = &self.bodies[ground.id].attached
         {
-            faded = launch.move_towards(faded, MAX_DECELERATION * built.collider.friction.max(MIN_FRICTION) * dt);
+            faded = launch.move_towards(faded, MAX_DECELERATION * attached.collider.friction.max(MIN_FRICTION) * dt);
         }
         if faded.length() < MIN_LAUNCH_SPEED { Vec3::ZERO } else { faded }
     }

@@ -86,21 +86,21 @@ impl Constraint {
 
 impl Joints {
     /// Brings the constraints up to date with a batch of edits. Call this after the actors have been updated.
-    pub fn settle(&mut self, bodies: &mut Bodies) {
+    pub fn flush(&mut self, bodies: &mut Bodies) {
         if bodies.has_joints() {
-            bodies.each_dirty(Dirty::SHAPE | Dirty::MOVED | Dirty::MASS, mark_affected_joints);
+            bodies.for_each_dirty(Dirty::SHAPE | Dirty::MOVED | Dirty::MASS, mark_affected_joints);
         }
-        bodies.each_dirty(Dirty::RELINK | Dirty::JOINT, update_binding);
-        bodies.each_dirty(Dirty::TUNE, |bodies, id| {
+        bodies.for_each_dirty(Dirty::NEW_JOINT | Dirty::JOINT, update_binding);
+        bodies.for_each_dirty(Dirty::SOLVER, |bodies, id| {
             if bodies.set_least_moment(id, effort::least_moment(bodies, id)) {
                 mark_joints_of(bodies, id);
             }
         });
-        bodies.each_dirty(Dirty::RELINK | Dirty::JOINT, |bodies, id| self.update_constraint(bodies, id));
+        bodies.for_each_dirty(Dirty::NEW_JOINT | Dirty::JOINT, |bodies, id| self.update_constraint(bodies, id));
         self.restore_pair_filters(bodies);
-        bodies.each_dirty(Dirty::FILTER, Bodies::refilter);
+        bodies.for_each_dirty(Dirty::FILTER, Bodies::refilter);
         let mut tuned = FxHashSet::default();
-        bodies.each_dirty(Dirty::TUNE, |bodies, id| self.tune(bodies, id, &mut tuned));
+        bodies.for_each_dirty(Dirty::SOLVER, |bodies, id| self.tune(bodies, id, &mut tuned));
     }
 
     /// Sets the solver iterations of a body, and of its whole jointed group unless that is in `tuned` already.
@@ -131,7 +131,7 @@ impl Joints {
         for constraint in self.constraints.values_mut() {
             constraint.model_mut().dt = bodies.dt();
             for body in constraint.bodies.into_iter().flatten() {
-                bodies.mark(body, Dirty::TUNE);
+                bodies.mark(body, Dirty::SOLVER);
             }
         }
     }
@@ -140,7 +140,7 @@ impl Joints {
     fn update_constraint(&mut self, bodies: &mut Bodies, id: Id) {
         // The record is taken out meanwhile, so that `bodies` can be changed while it is read.
         let Some(record) = bodies.parts_mut(id).joint.take() else { return };
-        let must_recreate = bodies[id].dirty.intersects(Dirty::RELINK);
+        let must_recreate = bodies[id].dirty.intersects(Dirty::NEW_JOINT);
         let old = self.constraints.get_mut(&id);
         let binding = record.binding.filter(|_| are_ends_placed(bodies, &record));
         let old_model = old.as_ref().map(|old| old.model());
@@ -198,7 +198,7 @@ impl Joints {
         all_changes.dedup();
         for changes in all_changes.chunk_by(|a, b| a.pair == b.pair) {
             if let Some(id) = self.joint_to_recreate(bodies, changes) {
-                bodies.mark(id, Dirty::RELINK);
+                bodies.mark(id, Dirty::NEW_JOINT);
                 self.update_constraint(bodies, id);
             }
         }
@@ -242,7 +242,7 @@ fn are_ends_placed(bodies: &Bodies, record: &JointRecord) -> bool {
 fn update_binding(bodies: &mut Bodies, id: Id) {
     let Some(record) = bodies[id].parts.joint.as_deref() else { return };
     let joint = &record.joint;
-    let ends_changed = bodies[id].dirty.intersects(Dirty::RELINK);
+    let ends_changed = bodies[id].dirty.intersects(Dirty::NEW_JOINT);
     let dynamic_bodies = lower::moving(bodies, record);
     // Anchors and frames that are given in the ends' own space follow the ends' scale.
     let has_local_frames = joint.kind.has_length() || (joint.frame_a.is_some() && joint.frame_b.is_some());
@@ -259,7 +259,7 @@ fn update_binding(bodies: &mut Bodies, id: Id) {
     }
     if ends_changed {
         for body in dynamic_bodies.into_iter().flatten() {
-            bodies.mark(body, Dirty::TUNE);
+            bodies.mark(body, Dirty::SOLVER);
         }
     }
 }
@@ -271,7 +271,7 @@ fn mark_affected_joints(bodies: &mut Bodies, id: Id) {
     let is_moved_static = dirty.intersects(Dirty::MOVED) && bodies[bodies.body_of(id)].is_static();
     if dirty.intersects(Dirty::SHAPE) || is_moved_static {
         for index in 0..bodies.joints_at(id).len() {
-            bodies.mark(bodies.joints_at(id)[index], Dirty::RELINK);
+            bodies.mark(bodies.joints_at(id)[index], Dirty::NEW_JOINT);
         }
     }
     if dirty.intersects(Dirty::MASS) {
@@ -287,7 +287,7 @@ fn mark_joints_of(bodies: &mut Bodies, body: Id) {
         bodies.mark(joint, Dirty::JOINT);
     }
     if !joints.is_empty() {
-        bodies.mark(body, Dirty::TUNE);
+        bodies.mark(body, Dirty::SOLVER);
     }
 }
 

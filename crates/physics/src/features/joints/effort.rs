@@ -81,7 +81,7 @@ fn levers(bodies: &Bodies, record: &JointRecord) -> [Option<(Id, Vec3)>; 2] {
         let (end, frame) = (ends[side]?, record.binding?.frames[side]);
         let body = bodies.body_of(end);
         let (centre, ..) = bodies[body].dynamic().and(bodies[body].actor.as_ref())?.inertia();
-        Some((body, (bodies.in_owner(end) * frame).position - centre))
+        Some((body, (bodies.pose_in_body(end) * frame).position - centre))
     })
 }
 

@@ -98,14 +98,14 @@ fn end(bodies: &Bodies, id: Option<Id>, frame: Transform) -> End {
             let (centre, principal_axes, moments) = actor.inertia();
             let mass_frame = Transform::from_position(centre).with_rotation(principal_axes);
             End {
-                frame: (bodies.in_owner(id) * frame).relative_to(&mass_frame),
+                frame: (bodies.pose_in_body(id) * frame).relative_to(&mass_frame),
                 is_in_world: false,
                 inverse_mass: properties.total_mass.recip(),
                 inverse_moments: moments.map(|moment| if moment > 0.0 { moment.recip() } else { 0.0 }),
             }
         }
         (Some(_), None) if body.kind() == Some(BodyKind::Kinematic) => {
-            End { is_in_world: false, ..immovable(bodies.in_owner(id) * frame) }
+            End { is_in_world: false, ..immovable(bodies.pose_in_body(id) * frame) }
         }
         _ => immovable(bodies[id].world.rigid() * frame),
     }

@@ -29,7 +29,7 @@ use self::constraints::{Constraint, PairChange};
 use self::equations::JointLoad;
 use self::model::Memory;
 pub use self::reading::JointState;
-use super::feature::{Feature, enlist};
+use super::feature::{Feature, set_membership};
 use crate::Invalid;
 use crate::bodies::{Bodies, Id, Pose};
 
@@ -65,18 +65,18 @@ pub(crate) struct JointsState {
 impl Feature for Joints {
     type State = JointsState;
 
-    fn relist(&mut self, bodies: &Bodies, id: Id) {
+    fn node_changed(&mut self, bodies: &Bodies, id: Id) {
         let record = bodies.get(id).and_then(|node| node.parts.joint.as_deref());
         let constraint = record.and_then(|_| self.constraints.get(&id));
         let needs_upkeep = constraint.is_some_and(|constraint| upkeep::needs_upkeep(&constraint.model().kind));
-        enlist(&mut self.needing_upkeep, id, needs_upkeep);
-        enlist(&mut self.breakable, id, record.is_some_and(|record| upkeep::can_break(&record.joint)));
+        set_membership(&mut self.needing_upkeep, id, needs_upkeep);
+        set_membership(&mut self.breakable, id, record.is_some_and(|record| upkeep::can_break(&record.joint)));
         if !self.teleported.is_empty() && bodies.get(id).is_none() {
             self.teleported.remove(&id);
         }
     }
 
-    fn settled(&mut self, _: &Bodies) {
+    fn flushed(&mut self, _: &Bodies) {
         for (id, memory, [force, torque]) in std::mem::take(&mut self.restored) {
             if let Some(constraint) = self.constraints.get_mut(&id) {
                 constraint.model_mut().memory = memory;

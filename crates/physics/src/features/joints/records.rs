@@ -12,7 +12,7 @@ pub(super) fn has_valid_ends(bodies: &Bodies, record: &JointRecord) -> bool {
 /// Wakes a body, and has its solver iterations worked out again.
 pub(super) fn wake_and_retune(bodies: &mut Bodies, body: Id) {
     bodies.wake(body);
-    bodies.mark(body, Dirty::TUNE);
+    bodies.mark(body, Dirty::SOLVER);
 }
 
 fn wake_and_retune_ends(bodies: &mut Bodies, record: &JointRecord) {
@@ -78,7 +78,7 @@ impl Joints {
             }
         }
         bodies.parts_mut(id).joint = new;
-        bodies.mark(id, Dirty::RELINK);
+        bodies.mark(id, Dirty::NEW_JOINT);
     }
 
     /// Removes the joints at a node that is being despawned or is losing its body.
@@ -108,15 +108,15 @@ impl Joints {
     pub fn despawn(&mut self, bodies: &mut Bodies, id: Id) {
         self.edit(bodies, id, None);
         self.lose_all_at(bodies, id);
-        bodies.despawn(id, &mut |bodies, end| self.let_go(bodies, end));
+        bodies.despawn(id, &mut |bodies, end| self.release_joints(bodies, end));
     }
 
     /// Releases the constraints at an end whose actor is about to go. They are recreated when the batch of edits ends.
-    pub fn let_go(&mut self, bodies: &mut Bodies, end: Id) {
+    pub fn release_joints(&mut self, bodies: &mut Bodies, end: Id) {
         for index in 0..bodies.joints_at(end).len() {
             let joint = bodies.joints_at(end)[index];
             self.set_constraint(bodies, joint, None);
-            bodies.mark(joint, Dirty::RELINK);
+            bodies.mark(joint, Dirty::NEW_JOINT);
         }
     }
 }
@@ -128,6 +128,6 @@ fn edit_in_place(bodies: &mut Bodies, id: Id, old: &JointRecord, new: &JointReco
     }
     bodies.parts_mut(id).joint = Some(Box::new(JointRecord { binding: old.binding, ..*new }));
     // PhysX decides whether a pair collides only when its constraint is created.
-    let flags = if old.joint.collide == new.joint.collide { Dirty::JOINT } else { Dirty::RELINK };
+    let flags = if old.joint.collide == new.joint.collide { Dirty::JOINT } else { Dirty::NEW_JOINT };
     bodies.mark(id, flags);
 }

@@ -29,9 +29,9 @@ pub(crate) struct Surfaces {
 impl Feature for Surfaces {
     type State = Vec<[Id; 2]>;
 
-    fn settled(&mut self, bodies: &Bodies) {
+    fn flushed(&mut self, bodies: &Bodies) {
         if bodies.has_lost_colliders() {
-            self.supported.retain(|pair| !pair.iter().any(|&id| bodies.has_gone(id)));
+            self.supported.retain(|pair| !pair.iter().any(|&id| bodies.was_removed(id)));
         }
     }
 
@@ -47,13 +47,13 @@ impl Feature for Surfaces {
 impl Surfaces {
     /// Modifies the contacts of one pair of shapes. PhysX calls this during its step, on any thread.
     pub fn modify(&self, bodies: &Bodies, patch: &mut px::Patch<'_>) {
-        let (Some(a), Some(b)) = (&bodies[patch.a].built, &bodies[patch.b].built) else { return };
+        let (Some(a), Some(b)) = (&bodies[patch.a].attached, &bodies[patch.b].attached) else { return };
         let conveyor_velocity = b.collider.surface_velocity - a.collider.surface_velocity;
         if conveyor_velocity != Vec3::ZERO {
             patch.slide(conveyor_velocity);
         }
-        for (side, built) in [a, b].into_iter().enumerate() {
-            if built.collider.one_way {
+        for (side, attached) in [a, b].into_iter().enumerate() {
+            if attached.collider.one_way {
                 self.filter_one_way(bodies, patch, side);
             }
             seams::drop_ghost_contacts(bodies, patch, side);
@@ -61,8 +61,8 @@ impl Surfaces {
         if patch.swept {
             return;
         }
-        for (side, built) in [a, b].into_iter().enumerate() {
-            if let [(piece, _)] = &built.shapes[..]
+        for (side, attached) in [a, b].into_iter().enumerate() {
+            if let [(piece, _)] = &attached.shapes[..]
                 && let Some(shape) = piece.lathe()
             {
                 round::make_round(patch, side, shape);
@@ -122,12 +122,12 @@ impl Surfaces {
     pub fn find_kicks(&mut self, bodies: &Bodies, reports: &mut [px::Report]) {
         for (index, report) in reports.iter().enumerate().filter(|(_, report)| report.impulse > 0.0) {
             for (bumper, other, normal) in [(report.a, report.b, report.normal), (report.b, report.a, -report.normal)] {
-                let (Some(bumper_shapes), Some(other_shapes)) = (&bodies[bumper].built, &bodies[other].built) else {
+                let (Some(bumper_shapes), Some(other_shapes)) = (&bodies[bumper].attached, &bodies[other].attached) else {
                     continue;
                 };
-                let body = other_shapes.holder;
+                let body = other_shapes.owning_body;
                 if bumper_shapes.collider.kick > 0.0 && bodies[body].dynamic().is_some() {
-                    let bumper_speed = bodies.velocity_at(bumper_shapes.holder, report.point).dot(normal);
+                    let bumper_speed = bodies.velocity_at(bumper_shapes.owning_body, report.point).dot(normal);
                     let body_speed = bodies.velocity_at(body, report.point).dot(normal);
                     // PhysX may spread a hit over two steps, so the bounce is worked out here and not read back.
                     let restitution = bumper_shapes.collider.restitution_with(&other_shapes.collider);

@@ -30,8 +30,8 @@ fn is_scenery(body: &Node) -> bool {
 /// Drops the ghost contacts on the edges of one shape of the patch: the first if `side` is 0, and else the second.
 pub(super) fn drop_ghost_contacts(bodies: &Bodies, patch: &mut px::Patch<'_>, side: usize) {
     let (ground_id, mover_id, normal_sign) = if side == 0 { (patch.a, patch.b, 1.0) } else { (patch.b, patch.a, -1.0) };
-    let (Some(ground), Some(mover)) = (&bodies[ground_id].built, &bodies[mover_id].built) else { return };
-    let ground_body = &bodies[ground.holder];
+    let (Some(ground), Some(mover)) = (&bodies[ground_id].attached, &bodies[mover_id].attached) else { return };
+    let ground_body = &bodies[ground.owning_body];
     if !is_scenery(ground_body) {
         return;
     }
@@ -65,8 +65,8 @@ pub(super) fn drop_ghost_contacts(bodies: &Bodies, patch: &mut px::Patch<'_>, si
     let mover_centre = patch.solid(1 - side).frame().position;
     let tick = bodies.tick();
     bodies.scene().visit(region, px::Mask::SOLIDS, |neighbour_id: Id| {
-        let Some(neighbour) = &bodies[neighbour_id].built else { return };
-        let neighbour_body = &bodies[neighbour.holder];
+        let Some(neighbour) = &bodies[neighbour_id].attached else { return };
+        let neighbour_body = &bodies[neighbour.owning_body];
         let is_solid =
             neighbour.collider.meets(&mover.collider) && (ground.collider.one_way || !neighbour.collider.one_way);
         if !is_scenery(neighbour_body) || !is_solid || neighbour.shapes.len() > MAX_NEIGHBOUR_SHAPES {

@@ -147,15 +147,15 @@ impl CachedTriangles {
 ///
 /// They ignore the vehicle's own body, characters, and whatever the body itself does not collide with.
 pub(super) fn can_drive_on(bodies: &Bodies, vehicle: Id, collider: Id) -> bool {
-    let Some(ground) = bodies[collider].built.as_ref().filter(|ground| ground.holder != vehicle) else { return false };
+    let Some(ground) = bodies[collider].attached.as_ref().filter(|ground| ground.owning_body != vehicle) else { return false };
     let mut disabled_by_joint = false;
     bodies.joints_of(vehicle, |joint| {
         let record = bodies[joint].parts.joint.as_deref().filter(|record| !record.joint.collide);
-        disabled_by_joint |= record.is_some_and(|record| record.ends().any(|end| bodies.body_of(end) == ground.holder));
+        disabled_by_joint |= record.is_some_and(|record| record.ends().any(|end| bodies.body_of(end) == ground.owning_body));
     });
     !disabled_by_joint
-        && bodies[ground.holder].parts.character.is_none()
-        && bodies[vehicle].built.as_ref().is_none_or(|body| body.collider.meets(&ground.collider))
+        && bodies[ground.owning_body].parts.character.is_none()
+        && bodies[vehicle].attached.as_ref().is_none_or(|body| body.collider.meets(&ground.collider))
 }
 
 impl GroundSearch {
@@ -185,7 +185,7 @@ impl GroundSearch {
         let mut cache_index = 0;
         for collider in self.colliders.drain(..).filter(|&id| can_drive_on(bodies, vehicle, id)) {
             let node = &bodies[collider];
-            let owner = bodies.holder(collider);
+            let owner = bodies.owning_body(collider);
             let is_moving_kinematic = owner.dynamic().is_none() && node.moved_at == tick;
             // The tree also returns near misses, which must not affect the result. So the true bounds are tested.
             let is_near = |now: Aabb| now.intersects(bounds.grown(0.4 * radius));
@@ -195,7 +195,7 @@ impl GroundSearch {
             let pose_of = |node: &Node| if is_moving_kinematic { node.world_before(tick) } else { node.world }.rigid();
             let pose = pose_of(node);
             let actor_pose = pose_of(owner);
-            let shapes = node.built.as_ref().map_or(&[][..], |built| &built.shapes);
+            let shapes = node.attached.as_ref().map_or(&[][..], |attached| &attached.shapes);
             for (piece, shape) in shapes {
                 if shapes.len() > 1 && !shape.solid(&actor_pose).bounds().intersects(region) {
                     continue;
@@ -239,10 +239,10 @@ fn cast_against_capsule(probes: &mut [Probe], collider: Id, capsule: &gjk::Capsu
 
 /// The velocity of the surface of `collider` at `point` under a chassis, with that of a conveyor included.
 pub(super) fn surface_velocity(bodies: &Bodies, collider: Id, point: Vec3A, chassis: &Chassis) -> Vec3A {
-    let owner = bodies.holder(collider);
+    let owner = bodies.owning_body(collider);
     let tick = bodies.tick();
     let point = Vec3::from(point);
-    let conveyor = bodies[collider].built.as_ref().map_or(Vec3::ZERO, |built| built.collider.surface_velocity);
+    let conveyor = bodies[collider].attached.as_ref().map_or(Vec3::ZERO, |attached| attached.collider.surface_velocity);
     let moved_in_last_step = owner.awake().is_some() && owner.moved_at + 1 == tick;
     let velocity = if moved_in_last_step && bodies.is_jointed(bodies.body_of(collider)) {
         // A jointed body, such as a bridge's plank, has a velocity even at rest: its joints use that to correct their

@@ -40,7 +40,7 @@ pub(crate) struct Vehicles {
 impl Feature for Vehicles {
     type State = Burdens;
 
-    fn relist(&mut self, bodies: &Bodies, id: Id) {
+    fn node_changed(&mut self, bodies: &Bodies, id: Id) {
         let has_wheels = |vehicle: &Vehicle| !vehicle.wheels.is_empty();
         if bodies.get(id).and_then(|node| node.parts.vehicle.as_deref()).is_some_and(has_wheels) {
             self.vehicles.entry(id).or_default();
@@ -68,7 +68,7 @@ impl Vehicles {
             None => *vehicle = None,
         }
         if old_wheel_count != vehicle.as_ref().map(|vehicle| vehicle.wheels.len()) {
-            bodies.mark(id, Dirty::LISTED);
+            bodies.mark(id, Dirty::FEATURES);
         }
         bodies.wake(id);
     }

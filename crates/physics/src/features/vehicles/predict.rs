@@ -72,7 +72,7 @@ fn is_obstacle(bodies: &Bodies, vehicle: Id, collider: &Collider, other: Id) -> 
     let Some(built) = &bodies[other].built else { return false };
     let collides = built.collider.meets(collider) && !built.collider.one_way;
     // In a real step the vehicle would push a much lighter body aside.
-    let is_light = match (bodies.holder(other).dynamic(), bodies[vehicle].dynamic()) {
+    let is_light = match (bodies.owning_body(other).dynamic(), bodies[vehicle].dynamic()) {
         (Some(other_body), Some(vehicle_body)) => other_body.total_mass < 0.5 * vehicle_body.total_mass,
         _ => false,
     };

@@ -74,8 +74,8 @@ pub(super) fn push_ground(
 
 /// Whether the ground of a sleeping vehicle's `contact` is moving, or no longer exists.
 fn is_moving_or_gone(bodies: &Bodies, contact: WheelContact, chassis: &Chassis) -> bool {
-    let Some(collider) = bodies.find(contact.entity).filter(|&id| bodies[id].built.is_some()) else { return true };
-    let is_dynamic = bodies.holder(collider).dynamic().is_some();
+    let Some(collider) = bodies.find(contact.entity).filter(|&id| bodies[id].attached.is_some()) else { return true };
+    let is_dynamic = bodies.owning_body(collider).dynamic().is_some();
     let threshold = if is_dynamic { 2.0 * bodies.settings().solver.sleep_speed } else { 0.0 };
     surface_velocity(bodies, collider, contact.point.into(), chassis).length() > threshold
 }

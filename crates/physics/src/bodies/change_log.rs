@@ -4,7 +4,7 @@ use super::{Dirty, Id};
 
 /// What has happened since it was last cleared. An id may stand twice.
 #[derive(Default)]
-pub(crate) struct Trail {
+pub(crate) struct ChangeLog {
     /// Nothing is noted unless this is set.
     pub is_on: bool,
     pub moved: Vec<Id>,
@@ -14,7 +14,7 @@ pub(crate) struct Trail {
     pub jumped: Vec<Id>,
 }
 
-impl Trail {
+impl ChangeLog {
     #[inline]
     pub(super) fn note_move(&mut self, id: Id) {
         if self.is_on {
@@ -26,7 +26,7 @@ impl Trail {
     pub(super) fn note_edit(&mut self, id: Id, dirty: Dirty) {
         if self.is_on {
             if dirty.intersects(Dirty::SHAPE) { &mut self.reshaped } else { &mut self.moved }.push(id);
-            if dirty.intersects(Dirty::JUMP) && !dirty.intersects(Dirty::TURNED) {
+            if dirty.intersects(Dirty::TELEPORTED) && !dirty.intersects(Dirty::TURNED) {
                 self.jumped.push(id);
             }
         }
