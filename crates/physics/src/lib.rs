@@ -31,10 +31,12 @@ mod clock;
 mod components;
 mod config;
 mod debug;
+mod dynamics;
 mod error;
 mod events;
 mod features;
 mod geometry;
+mod graph;
 mod hash;
 mod history;
 pub mod limits;
@@ -49,6 +51,7 @@ mod simulation;
 mod sync;
 mod system;
 mod transform;
+mod tuning;
 // For Topple's other crates. They are no part of the API.
 #[doc(hidden)]
 pub mod disk;

@@ -9,13 +9,13 @@ use serde::Serialize;
 pub enum Cause {
     /// Gravity, at the body's `gravity_scale`.
     Gravity,
-    /// Its own `acceleration`.
+    /// The body's own `acceleration`.
     Acceleration,
-    /// Its own `drag` and `angular_drag`.
+    /// The body's own `drag` and `angular_drag`.
     Drag,
     /// A collider's push along the normal, bounce included.
     Contact,
-    /// Friction at all of its contacts. PhysX does not report it, so it is what the other causes leave, as far as the
+    /// Friction at all of the body's contacts. PhysX does not report it, so it is what the other causes leave, as far as the
     /// contacts could grip. It has an entity if only one was touched.
     Friction,
     /// What a collider's `kick` added to the bounce.
@@ -24,13 +24,13 @@ pub enum Cause {
     Joint,
     /// A field.
     Field,
-    /// The game's forces and impulses, and a velocity that it wrote.
+    /// The game's forces and impulses, and a velocity that the game wrote.
     Game,
-    /// A vehicle that stands on it; or with no entity its own springs, tyres and air drag.
+    /// A vehicle that stands on the body. With no entity, the body's own springs, tyres and air drag.
     Wheels,
     /// A character's push or weight.
     Character,
-    /// Its `lock`, which takes away what the others gave it on those axes.
+    /// The body's `lock`, which takes away what the other causes gave it on the locked axes.
     Lock,
     /// The remainder: `max_speed`, falling asleep, and the solver's corrections.
     Other,

@@ -1,17 +1,18 @@
-//! Which colliders have changed, for those who keep their past.
+//! Which colliders have changed, for the history of poses.
 
-use super::{Dirty, Id};
+use super::Dirty;
+use crate::graph::Id;
 
-/// What has happened since it was last cleared. An id may stand twice.
+/// What has happened since the log was last cleared. An id may be listed twice.
 #[derive(Default)]
 pub(crate) struct ChangeLog {
     /// Nothing is noted unless this is set.
     pub is_on: bool,
     pub moved: Vec<Id>,
-    /// Nodes that have come or gone, or whose colliders may be others.
+    /// The nodes that have been added or removed, or whose colliders may have changed.
     pub reshaped: Vec<Id>,
-    /// Nodes that were put somewhere else, and did not travel there.
-    pub jumped: Vec<Id>,
+    /// The nodes that were put somewhere else, and did not travel there.
+    pub teleported: Vec<Id>,
 }
 
 impl ChangeLog {
@@ -24,15 +25,22 @@ impl ChangeLog {
 
     #[inline]
     pub(super) fn note_edit(&mut self, id: Id, dirty: Dirty) {
-        if self.is_on {
-            if dirty.intersects(Dirty::SHAPE) { &mut self.reshaped } else { &mut self.moved }.push(id);
-            if dirty.intersects(Dirty::TELEPORTED) && !dirty.intersects(Dirty::TURNED) {
-                self.jumped.push(id);
-            }
+        if !self.is_on {
+            return;
+        }
+        if dirty.intersects(Dirty::SHAPE) {
+            self.reshaped.push(id);
+        } else {
+            self.moved.push(id);
+        }
+        if dirty.intersects(Dirty::TELEPORTED) && !dirty.intersects(Dirty::TURNED) {
+            self.teleported.push(id);
         }
     }
 
     pub fn clear(&mut self) {
-        [&mut self.moved, &mut self.reshaped, &mut self.jumped].into_iter().for_each(Vec::clear);
+        self.moved.clear();
+        self.reshaped.clear();
+        self.teleported.clear();
     }
 }

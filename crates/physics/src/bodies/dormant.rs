@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Id, NodeState};
+use super::NodeState;
+use crate::graph::Id;
 
 const PAGE: usize = 64;
 
 type Page = [Option<Arc<NodeState>>; PAGE];
 
-/// States by id. A clone shares them, and two that have one and the same state for a node agree about it.
+/// States by id. A clone shares them, so two copies that point at the same state agree about that node.
 #[derive(Clone, Default)]
 pub(crate) struct Dormant {
     pages: Vec<Option<Arc<Page>>>,
@@ -26,7 +27,7 @@ impl Dormant {
         self.pages.get(id as usize / PAGE)?.as_ref()?[id as usize % PAGE].as_ref()
     }
 
-    /// Gives the state that it had.
+    /// Sets or removes a node's state, and returns the old one.
     pub fn replace(&mut self, id: Id, state: Option<Arc<NodeState>>) -> Option<Arc<NodeState>> {
         if state.is_none() && self.get(id).is_none() {
             return None;
@@ -39,7 +40,7 @@ impl Dormant {
         old
     }
 
-    /// By rising id.
+    /// The states, by rising id.
     pub fn iter(&self) -> impl Iterator<Item = &NodeState> {
         self.pages.iter().flatten().flat_map(|page| page.iter().flatten()).map(|state| &**state)
     }
@@ -59,7 +60,7 @@ impl Dormant {
 pub(crate) struct NodeStates {
     /// By rising id.
     pub listed: Vec<NodeState>,
-    /// The others.
+    /// The nodes that are not listed.
     pub dormant: Dormant,
 }
 
@@ -68,9 +69,10 @@ impl NodeStates {
         self.listed.len() + self.dormant.len()
     }
 
-    /// By rising id.
+    /// The states, by rising id.
     pub fn iter(&self) -> impl Iterator<Item = &NodeState> {
-        let (mut listed, mut dormant) = (self.listed.iter().peekable(), self.dormant.iter().peekable());
+        let mut listed = self.listed.iter().peekable();
+        let mut dormant = self.dormant.iter().peekable();
         std::iter::from_fn(move || {
             let next = listed.peek().map_or(Id::MAX, |state| state.id);
             dormant.next_if(|state| state.id < next).or_else(|| listed.next())

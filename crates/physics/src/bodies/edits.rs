@@ -5,31 +5,33 @@ use std::sync::Arc;
 use glam::Vec3;
 use hecs::Entity;
 
-use super::{Bodies, Dirty, Id, ReleaseJoints, Node, Packed, Parts};
+use super::{ActiveProblems, Bodies, Dirty, Id, Node, Packed, Parts, ReleaseJoints};
+use super::{actors, hierarchy, influences, shapes};
 use crate::components::push::Push;
-use crate::{BodyProperties, Cause, Collider, Field, Mesh, Transform, limits};
+use crate::{BodyProperties, Cause, Collider, Invalid, Mesh, Transform, limits};
 
-// Each method takes the id of a node that is there, and values that have been validated.
+// Each method takes the id of a node that exists, and values that have been validated.
 impl Bodies {
     pub fn reserve(&mut self, additional: usize) {
         self.nodes.reserve(additional);
     }
 
-    /// The id must be free.
+    /// Adds a node at an id that is free.
     pub fn spawn(&mut self, id: Id, entity: Entity, serial: u64) {
         self.nodes.insert(id, Node::new(entity, serial));
         self.nodes.next_serial = self.nodes.next_serial.max(serial.saturating_add(1));
     }
 
+    /// Notes what has changed about a node, for the next flush.
     pub fn mark(&mut self, id: Id, flags: Dirty) {
         let node = &mut self.nodes[id];
         if node.dirty.is_empty() {
-            self.work.dirty.push(id);
+            self.pending.dirty.push(id);
         }
         node.dirty |= flags;
     }
 
-    /// For a feature to write its own component. It must [`mark`](Self::mark) what follows.
+    /// For a feature to write its own component. The feature must [`mark`](Self::mark) what follows from that.
     pub fn parts_mut(&mut self, id: Id) -> &mut Parts {
         &mut self.nodes[id].parts
     }
@@ -56,69 +58,72 @@ impl Bodies {
         self.mark(id, Dirty::SHAPE);
     }
 
-    /// A field makes its collider a sensor that sleepers must feel.
-    pub fn set_field(&mut self, id: Id, field: Option<Field>) {
-        let own = &mut self.nodes[id].parts.field;
-        let flags = if own.is_some() == field.is_some() { Dirty::FEATURES } else { Dirty::SHAPE };
-        match (own, field) {
-            (Some(old), Some(new)) => **old = new,
-            (old, new) => *old = new.map(Box::new),
-        }
-        self.has_fields = true;
-        self.work.disturbed.extend(self.nodes.bounds(id));
+    /// Lets `edit` change a component that makes the node's collider a region, and wakes the bodies within it.
+    pub fn edit_region(&mut self, id: Id, edit: impl FnOnce(&mut Parts)) {
+        let parts = &mut self.nodes[id].parts;
+        let was_region = parts.is_region();
+        edit(parts);
+        let flags = if was_region == parts.is_region() { Dirty::FEATURES } else { Dirty::SHAPE };
+        self.sleep.has_regions = true;
+        self.sleep.wake_regions.extend(self.nodes.bounds(id));
         self.mark(id, flags);
     }
 
-    /// It is carried out when the batch is settled.
+    /// Queues a push for the next flush.
     pub fn push(&mut self, id: Id, push: Push) {
         match push {
             Push::Teleport => self.mark(id, Dirty::TRANSFORM | Dirty::TELEPORTED),
-            _ => self.work.pushes.push((id, push)),
+            _ => self.pending.pushes.push((id, push)),
         }
     }
 
+    /// A parent that is missing, too deep, or would make a cycle counts as none.
     pub fn set_parent(&mut self, id: Id, parent: Option<Id>, release_joints: ReleaseJoints<'_>) {
-        let sound = |&parent: &Id| {
-            let mut line = std::iter::once(parent).chain(self.nodes.ancestors(parent));
-            line.by_ref().take(limits::DEPTH).all(|above| above != id) && line.next().is_none()
+        let is_valid = |&parent: &Id| {
+            let mut upwards = std::iter::once(parent).chain(self.nodes.ancestors(parent));
+            upwards.by_ref().take(limits::DEPTH).all(|above| above != id) && upwards.next().is_none()
         };
-        let parent = parent.filter(|&parent| self.nodes.get(parent).is_some()).filter(sound);
+        let parent = parent.filter(|&parent| self.nodes.get(parent).is_some()).filter(is_valid);
         if let Some(old) = std::mem::replace(&mut self.nodes[id].parts.parent, parent) {
-            self.nodes.disown(old, id);
-            // Now, since its old body may be despawned later in this batch and would no longer find it.
+            self.nodes.remove_child(old, id);
+            // This cannot wait for the flush: the old body may be despawned first, and would no longer find the node.
             if self.nodes[id].actor.is_none() {
-                self.detach(id, release_joints);
+                actors::detach_subtree(self, id, release_joints);
             }
         }
         if let Some(parent) = parent {
-            self.nodes.adopt(parent, id);
+            self.nodes.add_child(parent, id);
         }
         self.mark(id, Dirty::TRANSFORM | Dirty::ROLE);
     }
 
     pub fn set_body(&mut self, id: Id, new: Option<BodyProperties>) {
         let old = self.nodes[id].parts.body;
-        self.has_explained |= new.is_some_and(|new| new.explain);
+        self.output.influences.is_wanted |= new.is_some_and(|new| new.explain);
         if let (Some(old), Some(new)) = (old, new) {
             let change = (new.velocity - old.velocity, new.angular_velocity - old.angular_velocity);
-            self.credit_velocity(id, Cause::Game, None, change);
+            influences::record_velocity_change(self, id, Cause::Game, None, change);
         }
-        let node = &mut self.nodes[id];
         let BodyProperties { sleeping, total_mass, .. } = old.unwrap_or_default();
-        node.parts.body = new.map(|new| BodyProperties { sleeping, total_mass, ..new });
-        // The shapes of a body carry its `ccd`, `events` and `explain`.
-        let role = |body: Option<BodyProperties>| {
-            body.map(|body| (body.kind, body.enabled, body.ccd, body.events, body.explain))
-        };
+        self.nodes[id].parts.body = new.map(|new| BodyProperties { sleeping, total_mass, ..new });
+
+        // A body's shapes carry its `ccd`, `events` and `explain`, so those count towards its role.
+        let role = |body: BodyProperties| (body.kind, body.enabled, body.ccd, body.events, body.explain);
+        let mass_settings = |body: BodyProperties| (body.mass, body.center_of_mass, body.inertia, body.lock);
         let mut flags = Dirty::BODY;
-        if role(old) != role(new) {
+        if old.map(role) != new.map(role) {
             flags |= Dirty::ROLE | Dirty::MASS;
         }
-        let weight = |body: BodyProperties| (body.mass, body.center_of_mass, body.inertia, body.lock);
-        if old.map(weight) != new.map(weight) {
+        if old.map(mass_settings) != new.map(mass_settings) {
             flags |= Dirty::MASS;
         }
         self.mark(id, flags);
+    }
+
+    /// Takes a body out of the simulation until there is room for it, or lets it in again.
+    pub fn set_waiting(&mut self, id: Id, waiting: bool) {
+        self.nodes[id].waiting = waiting;
+        self.mark(id, Dirty::ROLE | Dirty::BODY | Dirty::MASS);
     }
 
     pub fn set_gravity(&mut self, gravity: Vec3) {
@@ -129,18 +134,33 @@ impl Bodies {
         }
     }
 
-    /// No joint may be on the node, or have it as an end.
+    /// Tells the game of a problem with a node.
+    pub fn report(&mut self, id: Id, fault: Invalid) {
+        self.output.outcome.problems.extend(self.nodes.get(id).map(|node| node.problem(fault)));
+    }
+
+    /// Sets why a node is not simulated as its components say, and reports that if it is new.
+    pub(super) fn set_fault(&mut self, id: Id, fault: Option<Invalid>) {
+        if let Some(new) = self.problems.set_fault(id, fault) {
+            self.report(id, new);
+        }
+    }
+
+    pub fn set_active_problems(&mut self, id: Id, problems: Option<Arc<ActiveProblems>>) {
+        self.problems.set_rejected_values(id, problems);
+    }
+
+    /// Removes a node. It must have no joint, and be the end of none.
     pub fn despawn(&mut self, id: Id, release_joints: ReleaseJoints<'_>) {
-        self.release_children(id, release_joints);
-        self.unbuild(id);
-        self.drop_actor(id, release_joints);
+        hierarchy::orphan_children(self, id, release_joints);
+        shapes::detach(self, id);
+        actors::remove(self, id, release_joints);
         self.set_parent(id, None, release_joints);
-        self.faults.remove(&id);
-        self.standing.remove(&id);
-        self.forces.retain(|force| force.0 != id);
+        self.problems.remove(id);
+        self.forces.waiting.retain(|force| force.body != id);
         if let Some(node) = self.nodes.remove(id) {
             self.output.outcome.departed.extend(node.parts.name.map(|name| (node.entity, name)));
         }
-        self.work.gone.push(id);
+        self.pending.removed.push(id);
     }
 }

@@ -1,14 +1,46 @@
-//! Forces and impulses.
+//! The game's forces and impulses.
 
 use glam::Vec3;
 
-use super::{Bodies, Id, Node};
+use super::{Bodies, Cause, Id};
 use crate::components::push::Push;
-use crate::{Cause, limits};
 
-/// Cuts a result of good values back to the limit, which it can pass or even overflow.
-pub(super) fn bounded(value: Vec3, limit: f32) -> Vec3 {
-    Vec3::select(value.is_nan_mask(), Vec3::ZERO, value).clamp(Vec3::splat(-limit), Vec3::splat(limit))
+#[derive(Default)]
+pub(super) struct Forces {
+    /// The forces and torques that wait for the next step.
+    pub waiting: Vec<WaitingForce>,
+    /// The bodies that anything but their own gravity and acceleration pushes through the coming step.
+    pub pushed: Vec<Id>,
+    /// That list for the step that PhysX last ran, sorted.
+    were_pushed: Vec<Id>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct WaitingForce {
+    pub body: Id,
+    pub push: Push,
+    pub cause: Cause,
+    /// The node that it comes from.
+    pub source: Option<Id>,
+}
+
+impl WaitingForce {
+    pub fn of_game(body: Id, push: Push) -> Self {
+        Self { body, push, cause: Cause::Game, source: None }
+    }
+}
+
+impl Forces {
+    /// Starts the list of pushed bodies for the next step.
+    pub fn end_step(&mut self) {
+        std::mem::swap(&mut self.pushed, &mut self.were_pushed);
+        self.pushed.clear();
+        self.were_pushed.sort_unstable();
+    }
+
+    pub fn was_pushed(&self, body: Id) -> bool {
+        self.were_pushed.binary_search(&body).is_ok()
+    }
 }
 
 /// The rate that, applied once over `dt`, takes a speed to e^(−drag·dt) of itself.
@@ -16,113 +48,56 @@ pub(crate) fn damping(drag: f32, dt: f32) -> f32 {
     -(-drag * dt).exp_m1() / dt
 }
 
-impl Node {
-    /// The linear and angular change that a load at a point and a moment make to its dynamic body.
-    pub fn response(&self, load: Vec3, point: Option<Vec3>, moment: Vec3) -> (Vec3, Vec3) {
-        let (Some(body), Some(actor)) = (self.dynamic(), &self.actor) else { return (Vec3::ZERO, Vec3::ZERO) };
-        let moment = moment + point.map_or(Vec3::ZERO, |point| (point - self.centre()).cross(load));
-        if moment == Vec3::ZERO {
-            return (load / body.total_mass, Vec3::ZERO);
+/// Carries out the game's pushes of the batch that is being flushed. True if any body was put to sleep.
+pub(super) fn apply_pushes(bodies: &mut Bodies) -> bool {
+    let mut any_put_to_sleep = false;
+    for index in 0..bodies.pending.pushes.len() {
+        let (id, push) = bodies.pending.pushes[index];
+        let Some(node) = bodies.nodes.get(id).filter(|node| node.dynamic().is_some()) else { continue };
+        match push {
+            Push::Force(Vec3::ZERO, _) | Push::Impulse(Vec3::ZERO, _) | Push::Teleport => {}
+            Push::Torque(Vec3::ZERO) | Push::AngularImpulse(Vec3::ZERO) => {}
+            Push::Force(..) | Push::Torque(_) => bodies.forces.waiting.push(WaitingForce::of_game(id, push)),
+            Push::Impulse(impulse, point) => {
+                bodies.add_velocity(id, Cause::Game, None, node.response(impulse, point, Vec3::ZERO));
+            }
+            Push::AngularImpulse(impulse) => {
+                bodies.add_velocity(id, Cause::Game, None, node.response(Vec3::ZERO, None, impulse));
+            }
+            Push::Wake => bodies.wake(id),
+            Push::Sleep => any_put_to_sleep |= put_to_sleep(bodies, id),
         }
-        let (_, axes, inertia) = actor.inertia();
-        let frame = self.world.rotation * axes;
-        (load / body.total_mass, frame * (frame.inverse() * moment / inertia))
     }
+    bodies.pending.pushes.clear();
+    any_put_to_sleep
 }
 
-impl Bodies {
-    /// True if any body was put to sleep.
-    pub fn apply_pushes(&mut self) -> bool {
-        let mut parked = false;
-        for index in 0..self.work.pushes.len() {
-            let (id, push) = self.work.pushes[index];
-            let Some(node) = self.nodes.get_mut(id).filter(|node| node.dynamic().is_some()) else { continue };
-            match push {
-                Push::Force(Vec3::ZERO, _) | Push::Impulse(Vec3::ZERO, _) | Push::Teleport => {}
-                Push::Torque(Vec3::ZERO) | Push::AngularImpulse(Vec3::ZERO) => {}
-                Push::Force(..) | Push::Torque(_) => self.forces.push((id, push)),
-                Push::Impulse(impulse, point) => {
-                    let change = node.response(impulse, point, Vec3::ZERO);
-                    self.credit_velocity(id, Cause::Game, None, change);
-                    self.add_velocity(id, change);
-                }
-                Push::AngularImpulse(impulse) => {
-                    let change = node.response(Vec3::ZERO, None, impulse);
-                    self.credit_velocity(id, Cause::Game, None, change);
-                    self.add_velocity(id, change);
-                }
-                Push::Wake => self.wake(id),
-                Push::Sleep => {
-                    let body = node.parts.body.filter(|body| body.can_sleep).unwrap_or_default();
-                    self.credit_velocity(id, Cause::Game, None, (-body.velocity, -body.angular_velocity));
-                    let node = &mut self.nodes[id];
-                    if let (Some(actor), Some(body)) =
-                        (&mut node.actor, node.parts.body.as_mut().filter(|b| b.can_sleep))
-                    {
-                        actor.sleep();
-                        (body.velocity, body.angular_velocity) = (Vec3::ZERO, Vec3::ZERO);
-                        (self.may_sleep, parked) = (true, true);
-                        self.sleep_changes.push(id);
-                        self.output.changed.push(id);
-                    }
-                }
-            }
-        }
-        self.work.pushes.clear();
-        parked
+/// False if the body may not sleep.
+fn put_to_sleep(bodies: &mut Bodies, id: Id) -> bool {
+    let Some(&body) = bodies.nodes[id].dynamic().filter(|body| body.can_sleep) else { return false };
+    super::influences::record_velocity_change(bodies, id, Cause::Game, None, (-body.velocity, -body.angular_velocity));
+    let node = &mut bodies.nodes[id];
+    node.set_velocity(Vec3::ZERO, Vec3::ZERO);
+    if let Some(actor) = &mut node.actor {
+        actor.sleep();
     }
+    bodies.sleep.has_resting = true;
+    bodies.sleep.changes.push(id);
+    bodies.output.changed.push(id);
+    true
+}
 
-    /// Has a character push a dynamic body at a point in the coming step, once [`Self::apply_forces`] has been called.
-    pub fn add_force(&mut self, [id, character]: [Id; 2], force: Vec3, point: Vec3) {
-        self.credit_next_force(id, character);
-        self.forces.push((id, Push::Force(force, Some(point))));
+/// Has the waiting forces act through the coming step, and wakes their bodies.
+pub(super) fn apply_waiting(bodies: &mut Bodies) {
+    for index in 0..bodies.forces.waiting.len() {
+        let WaitingForce { body, push, cause, source } = bodies.forces.waiting[index];
+        let acceleration = match push {
+            Push::Force(force, point) => bodies.nodes[body].response(force, point, Vec3::ZERO),
+            Push::Torque(torque) => bodies.nodes[body].response(Vec3::ZERO, None, torque),
+            _ => continue,
+        };
+        bodies.wake(body);
+        bodies.accelerate(body, cause, source, acceleration);
     }
-
-    /// Adds to a dynamic body's linear and angular velocity at once, and wakes it.
-    pub fn add_velocity(&mut self, id: Id, (linear, angular): (Vec3, Vec3)) {
-        self.wake(id);
-        let node = &mut self.nodes[id];
-        let (Some(body), Some(actor)) = (&mut node.parts.body, &mut node.actor) else { return };
-        let [linear, angular] =
-            [body.velocity + linear, body.angular_velocity + angular].map(|v| bounded(v, limits::SPEED));
-        (body.velocity, body.angular_velocity) = body.lock.constrain(linear, angular);
-        actor.set_velocity(body.velocity, body.angular_velocity);
-        self.pushed.push(id);
-        self.output.changed.push(id);
-    }
-
-    /// Accelerates a dynamic body that is awake through the coming step.
-    pub fn accelerate(&mut self, id: Id, (linear, angular): (Vec3, Vec3)) {
-        self.note_haste(linear);
-        let Some(actor) = &mut self.nodes[id].actor else { return };
-        let limit = limits::SPEED / self.dt;
-        actor.accelerate(bounded(linear, limit), bounded(angular, limit));
-        self.pushed.push(id);
-    }
-
-    /// The bodies that anything but plain gravity pushed in the step that PhysX has just run, some more than once.
-    pub fn were_pushed(&self) -> &[Id] {
-        &self.were_pushed
-    }
-
-    /// Starts a new list of pushed bodies, for the next step.
-    pub(super) fn end_pushes(&mut self) {
-        std::mem::swap(&mut self.pushed, &mut self.were_pushed);
-        self.pushed.clear();
-    }
-
-    pub fn apply_forces(&mut self) {
-        for index in 0..self.forces.len() {
-            let (id, push) = self.forces[index];
-            let change = match push {
-                Push::Force(force, point) => self.nodes[id].response(force, point, Vec3::ZERO),
-                Push::Torque(torque) => self.nodes[id].response(Vec3::ZERO, None, torque),
-                _ => continue,
-            };
-            self.wake(id);
-            self.credit_force(index, change);
-            self.accelerate(id, change);
-        }
-        self.forces.clear();
-    }
+    bodies.forces.waiting.clear();
 }

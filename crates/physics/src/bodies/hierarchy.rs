@@ -1,177 +1,186 @@
 //! Passes poses, scales and ownership from parents to children.
 
-use super::{Bodies, Dirty, Id, ReleaseJoints, Packed, Pose};
+use super::{Bodies, Dirty, Id, Node, Packed, Pose, ReleaseJoints, active_set, actors, shapes};
 use crate::{BodyKind, Transform};
 
-/// What has happened above a node.
+/// Each list is empty between calls.
+#[derive(Default)]
+pub(super) struct WorkLists {
+    /// The nodes that the simulation has moved and that have a parent or children.
+    pub moved: Vec<Id>,
+    /// The stack of [`propagate_edits`].
+    edited: Vec<(Id, Inherited)>,
+    /// The stack of [`propagate_moves`].
+    descendants: Vec<Id>,
+}
+
+/// What has happened to a node's ancestors.
 #[derive(Clone, Copy, Default)]
-struct Above {
-    /// The parent's world transform is another.
+struct Inherited {
+    /// The parent's world transform has changed.
     moved: bool,
     /// That move is a kinematic body's, and takes the whole step.
     smooth: bool,
-    jump: bool,
-    /// That move is a character's turn on the spot. Actors jump with it, but it is drawn as smooth motion.
+    teleported: bool,
+    /// That move is a controller's turn on the spot. Actors are teleported with it, but it is drawn as smooth motion.
     turned: bool,
-    /// The way from the owner down to here has changed.
+    /// The transform from the owning body down to the parent has changed.
     rearranged: bool,
 }
 
-impl Bodies {
-    /// Works out the world transform and the owner of each node below an edit, and marks what follows from them.
-    pub(super) fn place(&mut self) {
-        let edited = Dirty::TRANSFORM | Dirty::ROLE;
-        for index in 0..self.work.dirty.len() {
-            let id = self.work.dirty[index];
-            if self.nodes.get(id).is_some_and(|node| node.dirty.intersects(edited)) {
-                let top = self.nodes.ancestors(id).filter(|&above| self.nodes[above].dirty.intersects(edited)).last();
-                self.work.descent.0.push((top.unwrap_or(id), Above::default()));
-            }
-            while let Some((id, above)) = self.work.descent.0.pop() {
-                let below = self.place_one(id, above);
-                self.work.descent.0.extend(self.nodes[id].children.iter().map(|&child| (child, below)));
-            }
+/// Works out the world transform and the owner of each node below an edit, and marks what follows from them.
+pub(super) fn propagate_edits(bodies: &mut Bodies) {
+    let is_edited = |bodies: &Bodies, id: Id| {
+        bodies.nodes.get(id).is_some_and(|node| node.dirty.intersects(Dirty::TRANSFORM | Dirty::ROLE))
+    };
+    for index in 0..bodies.pending.dirty.len() {
+        let id = bodies.pending.dirty[index];
+        if is_edited(bodies, id) {
+            let highest = bodies.nodes.ancestors(id).filter(|&above| is_edited(bodies, above)).last();
+            bodies.pending.hierarchy.edited.push((highest.unwrap_or(id), Inherited::default()));
         }
-    }
-
-    fn place_one(&mut self, id: Id, above: Above) -> Above {
-        let (node, tick) = (&self.nodes[id], self.tick());
-        let parent = node.parts.parent.map(|parent| &self.nodes[parent]).filter(|parent| parent.placed);
-        let (kind, dirty, placed) = (node.kind(), node.dirty, node.parts.transform.is_some());
-        let owner = if kind.is_some() { Some(id) } else { parent.and_then(|parent| parent.owner) }.filter(|_| placed);
-        // A body's world pose is the truth and its local one is derived, so that is read only after a real change.
-        let world = match node.parts.local() {
-            Some(local) if above.moved || dirty.intersects(Dirty::TRANSFORM) => match parent {
-                Some(parent) => (parent.world * local).clamped(),
-                None => local.clamped(),
-            },
-            _ => node.world,
-        };
-        let jump = above.jump || dirty.intersects(Dirty::TELEPORTED) || !node.placed;
-        let glides = kind == Some(BodyKind::Kinematic) && node.parts.character.is_none();
-        let smooth = !jump && if kind.is_some() { glides } else { above.smooth };
-        let moved = world != node.world || placed != node.placed || dirty.intersects(Dirty::TELEPORTED);
-        let turned = node.placed
-            && !dirty.intersects(Dirty::TELEPORTED)
-            && if node.moves_itself() { !above.moved && node.is_character_turning_to(&world) } else { above.turned };
-        let inside = owner.is_some() && kind.is_none();
-        let rearranged = dirty.intersects(Dirty::ROLE)
-            || (owner, placed, world.scale) != (node.owner, node.placed, node.world.scale)
-            || (inside && (above.rearranged || dirty.intersects(Dirty::TRANSFORM)));
-        if owner != node.owner {
-            // Now, while the actor that has its shapes is still there, and still in its place.
-            self.unbuild(id);
-        }
-        let node = &mut self.nodes[id];
-        node.dirty = node.dirty.difference(Dirty::TRANSFORM | Dirty::ROLE);
-        if node.dirty.is_empty() && !dirty.is_empty() {
-            // It is in the list already, and must not be put there twice.
-            node.dirty = Dirty::FEATURES;
-        }
-        (node.owner, node.placed) = (owner, placed);
-        if moved {
-            node.set_world(world, tick, smooth || turned);
-            self.mark(id, if smooth { Dirty::MOVED } else { Dirty::MOVED | Dirty::TELEPORTED });
-            self.nodes[id].dirty.set(Dirty::TURNED, turned);
-        }
-        if rearranged {
-            self.mark(id, Dirty::SHAPE);
-        }
-        Above { moved, smooth, jump: jump || (moved && kind.is_some() && !glides), turned, rearranged }
-    }
-
-    /// The rigid transform from a node to its owner. It comes from the local transforms alone, so that it is the
-    /// same wherever the body is.
-    pub fn pose_in_body(&self, id: Id) -> Transform {
-        let Some(owner) = self.nodes[id].owner.filter(|&owner| owner != id) else { return Transform::IDENTITY };
-        let line: Vec<Id> = std::iter::once(id).chain(self.nodes.ancestors(id).take_while(|&up| up != owner)).collect();
-        let start = Transform::IDENTITY.with_scale(self.nodes[owner].world.scale);
-        let locals = line.iter().rev().filter_map(|&below| self.nodes[below].parts.local());
-        locals.fold(start, |outer, local| (outer * local).clamped()).rigid()
-    }
-
-    /// Leaves the children of a node that is going where they are in the world.
-    pub(super) fn release_children(&mut self, id: Id, release_joints: ReleaseJoints<'_>) {
-        let outer = self.nodes[id].placed.then_some(self.nodes[id].world);
-        if !self.nodes[id].children.is_empty() {
-            // The shapes below it must be found while they are still below it.
-            self.detach(id, release_joints);
-        }
-        for child in std::mem::take(&mut self.nodes[id].children) {
-            let node = &mut self.nodes[child];
-            node.parts.parent = None;
-            if node.placed && !node.dirty.intersects(Dirty::TRANSFORM) {
-                node.parts.transform = Some(Packed::of(node.world));
-            } else if let (Some(outer), Some(local)) = (outer, node.parts.local()) {
-                node.parts.transform = Some(Packed::of((outer * local).clamped()));
-            }
-            self.mark(child, Dirty::TRANSFORM | Dirty::ROLE);
-            self.output.orphans.push(child);
-        }
-    }
-
-    /// Moves a node as a result of the simulation. Call [`Self::carry`] once all have moved.
-    #[inline]
-    pub fn move_to(&mut self, id: Id, pose: Transform) {
-        let tick = self.tick();
-        let node = &mut self.nodes[id];
-        node.set_world(pose.with_scale(node.world.scale), tick, true);
-        if let (None, Some(local)) = (node.parts.parent, &mut node.parts.transform) {
-            local.pose = Pose::of(&pose);
-        }
-        if node.parts.parent.is_some() || !node.children.is_empty() {
-            self.work.carriers.push(id);
-        }
-        self.moved.note(id);
-        self.output.change_log.note_move(id);
-        self.output.changed.push(id);
-    }
-
-    /// Takes the descendants of the nodes that the simulation moved along with them, except those that move
-    /// themselves, and brings the local transforms up to date.
-    pub fn carry(&mut self) {
-        let tick = self.tick();
-        for index in 0..self.work.carriers.len() {
-            let (carrier, disturbed) = (self.work.carriers[index], self.work.disturbed.len());
-            self.work.ids.extend(&self.nodes[carrier].children);
-            while let Some(id) = self.work.ids.pop() {
-                let node = &self.nodes[id];
-                let (Some(local), Some(parent)) = (node.parts.local(), node.parts.parent) else { continue };
-                if node.moves_itself() {
-                    self.work.carriers.push(id);
-                    self.output.changed.push(id);
-                    continue;
-                }
-                // The scale cannot have changed, and working it out again could move its last bit.
-                let world = (self.nodes[parent].world * local).clamped().with_scale(node.world.scale);
-                self.nodes[id].set_world(world, tick, true);
-                self.moved.note(id);
-                self.output.change_log.note_move(id);
-                self.bring_on(id);
-                self.move_actor(id, false);
-                self.work.ids.extend(&self.nodes[id].children);
-            }
-            if self.work.disturbed.len() > disturbed && self.is_settling(carrier) {
-                // What it carries would wake it again in every step.
-                self.work.disturbed.truncate(disturbed);
-            }
-        }
-        while let Some(id) = self.work.carriers.pop() {
-            self.derive_local(id);
-        }
-    }
-
-    /// Sets a node's local pose from its world pose.
-    fn derive_local(&mut self, id: Id) {
-        let node = &self.nodes[id];
-        let Some(parent) = node.parts.parent.map(|parent| &self.nodes[parent]) else { return };
-        let pose = if parent.placed { node.world.relative_to(&parent.world).clamped() } else { node.world };
-        if let Some(local) = &mut self.nodes[id].parts.transform {
-            local.pose = Pose::of(&pose);
+        while let Some((id, inherited)) = bodies.pending.hierarchy.edited.pop() {
+            let passed_on = update_node(bodies, id, inherited);
+            bodies.pending.hierarchy.edited.extend(bodies.nodes[id].children.iter().map(|&child| (child, passed_on)));
         }
     }
 }
 
-/// The stack of [`Bodies::place`].
-#[derive(Default)]
-pub(super) struct Descent(Vec<(Id, Above)>);
+/// Returns what the node's children inherit.
+fn update_node(bodies: &mut Bodies, id: Id, inherited: Inherited) -> Inherited {
+    let tick = bodies.tick();
+    let node = &bodies.nodes[id];
+    let dirty = node.dirty;
+    let is_body = node.kind().is_some();
+    let placed = node.parts.transform.is_some();
+    let parent = node.parts.parent.map(|parent| &bodies.nodes[parent]).filter(|parent| parent.placed);
+    let owner = if is_body { Some(id) } else { parent.and_then(|parent| parent.owner) }.filter(|_| placed);
+    // A body's world pose is the truth and its local one is derived, so the local one is read only after a real change.
+    let world = match node.parts.local() {
+        Some(local) if inherited.moved || dirty.intersects(Dirty::TRANSFORM) => match parent {
+            Some(parent) => (parent.world * local).clamped(),
+            None => local.clamped(),
+        },
+        _ => node.world,
+    };
+
+    let teleported = inherited.teleported || dirty.intersects(Dirty::TELEPORTED) || !node.placed;
+    let follows_target = node.kind() == Some(BodyKind::Kinematic) && node.parts.controller().is_none();
+    let smooth = !teleported && if is_body { follows_target } else { inherited.smooth };
+    let moved = world != node.world || placed != node.placed || dirty.intersects(Dirty::TELEPORTED);
+    let turns =
+        if node.moves_itself() { !inherited.moved && turns_on_the_spot(node, &world) } else { inherited.turned };
+    let turned = turns && node.placed && !dirty.intersects(Dirty::TELEPORTED);
+    let moved_within_body = owner.is_some() && !is_body && (inherited.rearranged || dirty.intersects(Dirty::TRANSFORM));
+    let rearranged = dirty.intersects(Dirty::ROLE)
+        || owner != node.owner
+        || placed != node.placed
+        || world.scale != node.world.scale
+        || moved_within_body;
+    if owner != node.owner {
+        // This cannot wait: the actor that has the shapes may be gone or moved by the time that they are attached anew.
+        shapes::detach(bodies, id);
+    }
+
+    let node = &mut bodies.nodes[id];
+    node.dirty.remove(Dirty::TRANSFORM | Dirty::ROLE);
+    if node.dirty.is_empty() && !dirty.is_empty() {
+        // The node is in the dirty list already, and a later mark must not add it again.
+        node.dirty = Dirty::FEATURES;
+    }
+    node.owner = owner;
+    node.placed = placed;
+    if moved {
+        node.set_world(world, tick, smooth || turned);
+        bodies.mark(id, if smooth { Dirty::MOVED } else { Dirty::MOVED | Dirty::TELEPORTED });
+        bodies.nodes[id].dirty.set(Dirty::TURNED, turned);
+    }
+    if rearranged {
+        bodies.mark(id, Dirty::SHAPE);
+    }
+    Inherited { moved, smooth, teleported: teleported || (moved && is_body && !follows_target), turned, rearranged }
+}
+
+/// Whether a node has a controller, and `world` gives it another rotation but, within rounding, the same position.
+fn turns_on_the_spot(node: &Node, world: &Transform) -> bool {
+    let rounding = 1e-6 * node.world.position.length().max(100.0);
+    node.parts.controller().is_some()
+        && world.rotation != node.world.rotation
+        && world.position.abs_diff_eq(node.world.position, rounding)
+}
+
+/// Takes the children off a node that is being removed, and leaves them where they are in the world.
+pub(super) fn orphan_children(bodies: &mut Bodies, id: Id, release_joints: ReleaseJoints<'_>) {
+    if bodies.nodes[id].children.is_empty() {
+        return;
+    }
+    // The shapes below the node must be found while they are still below it.
+    actors::detach_subtree(bodies, id, release_joints);
+    let parent_world = bodies.nodes[id].placed.then_some(bodies.nodes[id].world);
+    for child in std::mem::take(&mut bodies.nodes[id].children) {
+        let node = &mut bodies.nodes[child];
+        node.parts.parent = None;
+        if node.placed && !node.dirty.intersects(Dirty::TRANSFORM) {
+            node.parts.transform = Some(Packed::of(node.world));
+        } else if let (Some(parent_world), Some(local)) = (parent_world, node.parts.local()) {
+            node.parts.transform = Some(Packed::of((parent_world * local).clamped()));
+        }
+        bodies.mark(child, Dirty::TRANSFORM | Dirty::ROLE);
+        bodies.output.orphans.push(child);
+    }
+}
+
+/// Takes the descendants of the nodes that the simulation moved along with them, and updates the local transforms.
+pub(super) fn propagate_moves(bodies: &mut Bodies) {
+    for index in 0..bodies.pending.hierarchy.moved.len() {
+        let root = bodies.pending.hierarchy.moved[index];
+        let regions_before = bodies.sleep.wake_regions.len();
+        move_descendants(bodies, root);
+        if bodies.sleep.wake_regions.len() > regions_before && is_nearly_still(bodies, root) {
+            // What the body carries would otherwise wake it again in every step.
+            bodies.sleep.wake_regions.truncate(regions_before);
+        }
+    }
+    while let Some(id) = bodies.pending.hierarchy.moved.pop() {
+        derive_local(bodies, id);
+    }
+}
+
+/// A descendant that moves itself stays where it is, and only gets a new local transform.
+fn move_descendants(bodies: &mut Bodies, root: Id) {
+    let tick = bodies.tick();
+    bodies.pending.hierarchy.descendants.extend(&bodies.nodes[root].children);
+    while let Some(id) = bodies.pending.hierarchy.descendants.pop() {
+        let node = &bodies.nodes[id];
+        let (Some(local), Some(parent)) = (node.parts.local(), node.parts.parent) else { continue };
+        if node.moves_itself() {
+            bodies.pending.hierarchy.moved.push(id);
+            bodies.output.changed.push(id);
+            continue;
+        }
+        // The scale cannot have changed, and working it out again could change its last bit.
+        let world = (bodies.nodes[parent].world * local).clamped().with_scale(node.world.scale);
+        bodies.nodes[id].set_world(world, tick, true);
+        bodies.output.note_move(id);
+        active_set::activate(bodies, id);
+        actors::update_pose(bodies, id, false);
+        bodies.pending.hierarchy.descendants.extend(&bodies.nodes[id].children);
+    }
+}
+
+/// Whether a node is a dynamic body that is slow enough to fall asleep.
+fn is_nearly_still(bodies: &Bodies, id: Id) -> bool {
+    let limit = bodies.settings.solver.sleep_speed;
+    let body = bodies.nodes[id].dynamic();
+    body.is_some_and(|body| body.can_sleep && body.velocity.length() < limit && body.angular_velocity.length() < limit)
+}
+
+/// Sets a node's local pose from its world pose.
+fn derive_local(bodies: &mut Bodies, id: Id) {
+    let node = &bodies.nodes[id];
+    let Some(parent) = node.parts.parent.map(|parent| &bodies.nodes[parent]) else { return };
+    let pose = if parent.placed { node.world.relative_to(&parent.world).clamped() } else { node.world };
+    if let Some(local) = &mut bodies.nodes[id].parts.transform {
+        local.pose = Pose::of(&pose);
+    }
+}

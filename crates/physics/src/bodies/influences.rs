@@ -1,8 +1,8 @@
-//! The book of what changed each body's momentum in a step, for the bodies that ask.
+//! Records what changed each body's momentum in a step, for the bodies that ask to have their motion explained.
 //!
-//! It is only ever written by the step, so no result depends on it, and no snapshot holds it.
+//! The step only ever writes here, so no result depends on it, and no snapshot holds it.
 
-use glam::{Mat3, Vec3};
+use glam::Vec3;
 use hecs::Entity;
 use rustc_hash::FxHashMap;
 
@@ -10,9 +10,9 @@ use super::{Bodies, Id, Node, damping};
 use crate::components::Combine;
 use crate::{Cause, px};
 
-/// An impulse, and its moment about the centre of mass.
+/// An impulse on a body, and its moment about the centre of mass.
 #[derive(Clone, Copy)]
-pub(crate) struct Entry {
+pub(crate) struct ImpulseRecord {
     pub body: Id,
     pub cause: Cause,
     pub entity: Option<Entity>,
@@ -20,192 +20,203 @@ pub(crate) struct Entry {
     pub moment: Vec3,
 }
 
+/// How a body's momentum changed over a step.
 #[derive(Clone, Copy)]
 pub(crate) struct MomentumBalance {
     serial: u64,
-    /// The velocity and the angular momentum, before the step and after.
+    /// The velocity and the angular momentum before the step.
     pub before: [Vec3; 2],
+    /// The velocity and the angular momentum after the step.
     pub after: [Vec3; 2],
     pub mass: f32,
-    /// The most impulse that friction at its contacts could have given.
-    pub grip: f32,
+    /// The greatest impulse that friction at the body's contacts could have given.
+    pub friction_limit: f32,
+}
+
+impl MomentumBalance {
+    /// For a body whose momentum has not changed yet.
+    fn new(node: &Node) -> Self {
+        let momenta = momenta(node);
+        Self { serial: node.serial, before: momenta, after: momenta, mass: mass(node), friction_limit: 0.0 }
+    }
 }
 
 #[derive(Default)]
-struct Page {
-    accounts: FxHashMap<Id, MomentumBalance>,
-    entries: Vec<Entry>,
+struct StepRecords {
+    balances: FxHashMap<Id, MomentumBalance>,
+    impulses: Vec<ImpulseRecord>,
 }
 
 #[derive(Default)]
 pub(crate) struct Influences {
-    open: Page,
-    /// With its entries in the order of their bodies.
-    closed: Page,
-    /// The step that `closed` is of, and whether that simulated.
-    step: Option<(u64, bool)>,
-    /// The place in the list of waiting forces of each that is a character's, and that character.
-    shoves: Vec<(usize, Id)>,
+    /// Whether any body has had `explain` on.
+    pub(super) is_wanted: bool,
+    current: StepRecords,
+    /// Those of the last step, with the impulses in the order of their bodies.
+    last: StepRecords,
+    last_step: Option<u64>,
+    last_was_simulated: bool,
 }
 
-impl Node {
-    /// About the centre of mass, in world axes.
-    pub fn inertia_tensor(&self) -> Mat3 {
-        let Some((_, axes, moments)) = self.actor.as_ref().map(px::Actor::inertia) else { return Mat3::ZERO };
-        let frame = Mat3::from_quat(self.world.rotation * axes);
-        frame * Mat3::from_diagonal(moments) * frame.transpose()
-    }
+/// Where a joint's anchor is, and the force and the torque that it put on its first end there.
+pub(crate) type JointLoad = [Vec3; 3];
 
-    fn momenta(&self) -> [Vec3; 2] {
-        self.dynamic().map_or([Vec3::ZERO; 2], |body| [body.velocity, self.inertia_tensor() * body.angular_velocity])
+/// The velocity and the angular momentum of a dynamic body.
+fn momenta(node: &Node) -> [Vec3; 2] {
+    node.dynamic().map_or([Vec3::ZERO; 2], |body| [body.velocity, node.inertia_tensor() * body.angular_velocity])
+}
+
+fn mass(node: &Node) -> f32 {
+    node.dynamic().map_or(0.0, |body| body.total_mass)
+}
+
+#[inline]
+pub(crate) fn any_is_explained(bodies: &Bodies) -> bool {
+    bodies.output.influences.is_wanted || bodies.settings.explain_all
+}
+
+#[inline]
+fn is_explained(bodies: &Bodies, id: Id) -> bool {
+    let body = || bodies.nodes.get(id).and_then(Node::dynamic);
+    any_is_explained(bodies) && body().is_some_and(|body| body.explain || bodies.settings.explain_all)
+}
+
+/// A body's balance for this step, which is opened if it has none.
+fn balance(bodies: &mut Bodies, id: Id) -> &mut MomentumBalance {
+    let node = &bodies.nodes[id];
+    let StepRecords { balances, impulses } = &mut bodies.output.influences.current;
+    let balance = balances.entry(id).or_insert_with(|| MomentumBalance::new(node));
+    if balance.serial != node.serial {
+        // The id has passed to a new body within the step.
+        impulses.retain(|record| record.body != id);
+        *balance = MomentumBalance::new(node);
+    }
+    balance
+}
+
+fn record_impulse(bodies: &mut Bodies, body: Id, cause: Cause, source: Option<Id>, impulse: Vec3, moment: Vec3) {
+    balance(bodies, body);
+    let entity = source.map(|source| bodies.nodes[source].entity);
+    bodies.output.influences.current.impulses.push(ImpulseRecord { body, cause, entity, impulse, moment });
+}
+
+/// Records what is about to add to a body's linear and angular velocity.
+#[inline]
+pub(super) fn record_velocity_change(
+    bodies: &mut Bodies,
+    id: Id,
+    cause: Cause,
+    source: Option<Id>,
+    change: (Vec3, Vec3),
+) {
+    if is_explained(bodies, id) && change != (Vec3::ZERO, Vec3::ZERO) {
+        let node = &bodies.nodes[id];
+        let (linear, angular) = change;
+        record_impulse(bodies, id, cause, source, linear * mass(node), node.inertia_tensor() * angular);
     }
 }
 
-impl Bodies {
-    /// Whether any body has asked.
-    #[inline]
-    pub fn explains_any(&self) -> bool {
-        self.has_explained || self.settings.explain_all
-    }
+/// Records what gives a body a linear and angular acceleration through the step.
+#[inline]
+pub(super) fn record_acceleration(bodies: &mut Bodies, id: Id, cause: Cause, source: Option<Id>, rate: (Vec3, Vec3)) {
+    let (linear, angular) = rate;
+    record_velocity_change(bodies, id, cause, source, (linear * bodies.dt(), angular * bodies.dt()));
+}
 
-    /// Whether it is a dynamic body that asks.
-    #[inline]
-    pub fn explains(&self, id: Id) -> bool {
-        let body = || self.nodes.get(id).and_then(Node::dynamic);
-        self.explains_any() && body().is_some_and(|body| body.explain || self.settings.explain_all)
+/// Records what PhysX has just done. The nodes must still have their velocities from before the step.
+pub(crate) fn record_solver(
+    bodies: &mut Bodies,
+    reports: &[px::Report],
+    joint_load: impl Fn(&Bodies, Id) -> Option<JointLoad>,
+) {
+    if !any_is_explained(bodies) {
+        return;
     }
-
-    fn account(&mut self, id: Id) -> &mut MomentumBalance {
-        let (node, Page { accounts, entries }) = (&self.nodes[id], &mut self.output.influences.open);
-        let new =
-            || MomentumBalance { serial: node.serial, before: node.momenta(), after: [Vec3::ZERO; 2], mass: 0.0, grip: 0.0 };
-        let account = accounts.entry(id).or_insert_with(new);
-        if account.serial != node.serial {
-            entries.retain(|entry| entry.body != id);
-            *account = new();
+    for report in reports.iter().filter(|report| report.impulse > 0.0) {
+        record_contact(bodies, report);
+    }
+    // A body that has just fallen asleep is not listed as active.
+    let mut ids: Vec<Id> = bodies.active().iter().chain(&bodies.sleep.changes).copied().collect();
+    ids.retain(|&id| is_explained(bodies, id));
+    ids.extend(bodies.output.influences.current.balances.keys());
+    ids.sort_unstable();
+    ids.dedup();
+    for id in ids {
+        let Some(node) = bodies.nodes.get(id) else { continue };
+        let slept_throughout = node.awake().is_none() && node.actor.as_ref().is_some_and(px::Actor::is_sleeping);
+        let Some(&body) = node.dynamic().filter(|_| !slept_throughout) else { continue };
+        balance(bodies, id);
+        // Gravity at any other scale has come as an acceleration.
+        if body.gravity_scale == 1.0 {
+            record_acceleration(bodies, id, Cause::Gravity, None, (bodies.gravity, Vec3::ZERO));
         }
-        account
+        let falling = body.velocity + (bodies.gravity * body.gravity_scale + body.acceleration) * bodies.dt();
+        let linear_drag = -falling * damping(body.drag, bodies.dt());
+        let angular_drag = -body.angular_velocity * damping(body.angular_drag, bodies.dt());
+        record_acceleration(bodies, id, Cause::Drag, None, (linear_drag, angular_drag));
+        record_joints(bodies, id, &joint_load);
     }
+}
 
-    fn enter(&mut self, body: Id, cause: Cause, by: Option<Id>, impulse: Vec3, moment: Vec3) {
-        self.account(body);
-        let entity = by.map(|by| self.nodes[by].entity);
-        self.output.influences.open.entries.push(Entry { body, cause, entity, impulse, moment });
-    }
-
-    /// Notes who is about to add to a body's linear and angular velocity.
-    #[inline]
-    pub fn credit_velocity(&mut self, id: Id, cause: Cause, by: Option<Id>, (linear, angular): (Vec3, Vec3)) {
-        if self.explains(id) && (linear, angular) != (Vec3::ZERO, Vec3::ZERO) {
-            let node = &self.nodes[id];
-            let mass = node.dynamic().map_or(0.0, |body| body.total_mass);
-            self.enter(id, cause, by, linear * mass, node.inertia_tensor() * angular);
-        }
-    }
-
-    /// Notes who accelerates a body through the coming step.
-    #[inline]
-    pub fn credit_acceleration(&mut self, id: Id, cause: Cause, by: Option<Id>, (linear, angular): (Vec3, Vec3)) {
-        self.credit_velocity(id, cause, by, (linear * self.dt, angular * self.dt));
-    }
-
-    /// Notes that the next force to wait for the step is this character's.
-    pub(super) fn credit_next_force(&mut self, id: Id, character: Id) {
-        if self.explains(id) {
-            self.output.influences.shoves.push((self.forces.len(), character));
-        }
-    }
-
-    /// Notes the waiting force at `index`, which accelerates its body by `change`.
-    #[inline]
-    pub(super) fn credit_force(&mut self, index: usize, change: (Vec3, Vec3)) {
-        let shoves = &self.output.influences.shoves;
-        let by = shoves.binary_search_by_key(&index, |shove| shove.0).ok().map(|found| shoves[found].1);
-        self.credit_acceleration(self.forces[index].0, by.map_or(Cause::Game, |_| Cause::Character), by, change);
-    }
-
-    /// Notes what PhysX has just done, before that is read back. `load` gives a joint's anchor, and the force and
-    /// the torque that it put on its first end there.
-    pub fn credit_solver(&mut self, reports: &[px::Report], load: impl Fn(&Self, Id) -> Option<[Vec3; 3]>) {
-        if !self.explains_any() {
-            return;
-        }
-        reports.iter().filter(|report| report.impulse > 0.0).for_each(|report| self.credit_contact(report));
-        // One that has just fallen asleep is not listed as active.
-        for index in 0..self.active.len() + self.sleep_changes.len() {
-            let id = self.active.get(index).copied().unwrap_or_else(|| self.sleep_changes[index - self.active.len()]);
-            if self.explains(id) {
-                self.account(id);
-            }
-        }
-        let ids: Vec<Id> = self.output.influences.open.accounts.keys().copied().collect();
-        for id in ids {
-            let stepped =
-                |node: &&Node| node.awake().is_some() || !node.actor.as_ref().is_some_and(px::Actor::is_sleeping);
-            let Some(&body) = self.nodes.get(id).filter(stepped).and_then(Node::dynamic) else { continue };
-            // Gravity at any other scale has come as an acceleration.
-            let gravity = if body.gravity_scale == 1.0 { self.gravity } else { Vec3::ZERO };
-            self.credit_acceleration(id, Cause::Gravity, None, (gravity, Vec3::ZERO));
-            let falling = body.velocity + (self.gravity * body.gravity_scale + body.acceleration) * self.dt;
-            let [linear, angular] = [body.drag, body.angular_drag].map(|drag| -damping(drag, self.dt));
-            self.credit_acceleration(id, Cause::Drag, None, (falling * linear, body.angular_velocity * angular));
-            self.credit_joints(id, &load);
+fn record_contact(bodies: &mut Bodies, report: &px::Report) {
+    let (Some(a), Some(b)) = (&bodies.nodes[report.a].attached, &bodies.nodes[report.b].attached) else { return };
+    let friction = Combine::of([a, b].map(|side| (side.collider.friction_at_rest(), side.collider.friction_combine)));
+    for (id, other, direction) in [(a.owning_body, report.b, -report.normal), (b.owning_body, report.a, report.normal)]
+    {
+        if is_explained(bodies, id) && report.impulse.is_finite() {
+            let impulse = direction * report.impulse;
+            let lever = report.point - bodies.nodes[id].centre();
+            record_impulse(bodies, id, Cause::Contact, Some(other), impulse, lever.cross(impulse));
+            balance(bodies, id).friction_limit += friction * report.impulse;
         }
     }
+}
 
-    fn credit_contact(&mut self, report: &px::Report) {
-        let (Some(a), Some(b)) = (&self.nodes[report.a].attached, &self.nodes[report.b].attached) else { return };
-        let friction =
-            Combine::of([a, b].map(|side| (side.collider.friction_at_rest(), side.collider.friction_combine)));
-        for (id, other, way) in [(a.owning_body, report.b, -report.normal), (b.owning_body, report.a, report.normal)] {
-            if self.explains(id) && report.impulse.is_finite() {
-                let (impulse, lever) = (way * report.impulse, report.point - self.nodes[id].centre());
-                self.enter(id, Cause::Contact, Some(other), impulse, lever.cross(impulse));
-                self.account(id).grip += friction * report.impulse;
-            }
+fn record_joints(bodies: &mut Bodies, id: Id, joint_load: impl Fn(&Bodies, Id) -> Option<JointLoad>) {
+    let mut joints = Vec::new();
+    bodies.joints_of(id, |joint| joints.push(joint));
+    for joint in joints {
+        let record = bodies.nodes[joint].parts.joint.as_deref();
+        let (Some(record), Some([anchor, force, torque])) = (record, joint_load(bodies, joint)) else { continue };
+        let signed_dt = if bodies.body_of(record.a) == id { bodies.dt() } else { -bodies.dt() };
+        let moment = torque + (anchor - bodies.nodes[id].centre()).cross(force);
+        record_impulse(bodies, id, Cause::Joint, Some(joint), force * signed_dt, moment * signed_dt);
+    }
+}
+
+/// Closes the records of the step that is ending.
+pub(super) fn end_step(bodies: &mut Bodies, simulated: bool) {
+    if !any_is_explained(bodies) {
+        return;
+    }
+    let step = bodies.tick();
+    let Influences { current, last, last_step, last_was_simulated, .. } = &mut bodies.output.influences;
+    std::mem::swap(current, last);
+    *last_step = Some(step);
+    *last_was_simulated = simulated;
+    current.balances.clear();
+    current.impulses.clear();
+    last.impulses.sort_by_key(|record| record.body);
+    for (&id, balance) in &mut last.balances {
+        if let Some(node) = bodies.nodes.get(id) {
+            balance.after = momenta(node);
+            balance.mass = mass(node);
         }
     }
+}
 
-    fn credit_joints(&mut self, id: Id, load: impl Fn(&Self, Id) -> Option<[Vec3; 3]>) {
-        let mut joints = Vec::new();
-        self.joints_of(id, |joint| joints.push(joint));
-        for joint in joints {
-            let record = self.nodes[joint].parts.joint.as_deref();
-            let (Some(record), Some([anchor, force, torque])) = (record, load(self, joint)) else { continue };
-            let time = if self.nodes.body_of(record.a) == id { self.dt } else { -self.dt };
-            let moment = torque + (anchor - self.nodes[id].centre()).cross(force);
-            self.enter(id, Cause::Joint, Some(joint), force * time, moment * time);
-        }
+/// A body's balance and impulses in the last step. `None` if they were not recorded.
+pub(crate) fn of_last_step(bodies: &Bodies, id: Id) -> Option<(MomentumBalance, &[ImpulseRecord])> {
+    let Influences { last, last_step, last_was_simulated, .. } = &bodies.output.influences;
+    if *last_step != Some(bodies.steps()) || !is_explained(bodies, id) {
+        return None;
     }
-
-    /// Ends the page of the step that is ending.
-    pub fn close_influences(&mut self, simulated: bool) {
-        if !self.explains_any() {
-            return;
-        }
-        let Influences { open, closed, step, shoves } = &mut self.output.influences;
-        std::mem::swap(open, closed);
-        *step = Some((self.step + 1, simulated));
-        open.accounts.clear();
-        open.entries.clear();
-        shoves.clear();
-        closed.entries.sort_by_key(|entry| entry.body);
-        for (&id, account) in &mut closed.accounts {
-            let Some(node) = self.nodes.get(id) else { continue };
-            (account.after, account.mass) = (node.momenta(), node.dynamic().map_or(0.0, |body| body.total_mass));
-        }
-    }
-
-    /// A body's part in the last step. `None` if that is not known.
-    pub fn influences_on(&self, id: Id) -> Option<(MomentumBalance, &[Entry])> {
-        let (Influences { closed, step, .. }, node) = (&self.output.influences, &self.nodes[id]);
-        let (_, simulated) = step.filter(|(step, _)| *step == self.step && self.explains(id))?;
-        let Some(&account) = closed.accounts.get(&id).filter(|account| account.serial == node.serial) else {
-            let (body, momenta) = (node.dynamic().filter(|body| body.sleeping || !simulated)?, node.momenta());
-            let mass = body.total_mass;
-            return Some((MomentumBalance { serial: node.serial, before: momenta, after: momenta, mass, grip: 0.0 }, &[]));
-        };
-        let [first, end] = [id, id + 1].map(|id| closed.entries.partition_point(|entry| entry.body < id));
-        Some((account, &closed.entries[first..end]))
-    }
+    let node = &bodies.nodes[id];
+    let Some(&balance) = last.balances.get(&id).filter(|balance| balance.serial == node.serial) else {
+        let stood_still = node.awake().is_none() || !last_was_simulated;
+        return stood_still.then(|| (MomentumBalance::new(node), &[][..]));
+    };
+    let first = last.impulses.partition_point(|record| record.body < id);
+    let end = last.impulses.partition_point(|record| record.body <= id);
+    Some((balance, &last.impulses[first..end]))
 }

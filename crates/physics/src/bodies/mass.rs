@@ -1,182 +1,288 @@
-//! A body's mass, its centre and its inertia.
+//! A body's mass, its centre of mass and its inertia.
 
 use glam::{Mat3, Quat, Vec3};
+use rustc_hash::FxHashMap;
 
-use super::shape_set::InscribedSphere;
-use super::shapes::effective;
-use super::{Bodies, Dirty, Id, Node};
+use super::node::Size;
+use super::shapes::effective_collider;
+use super::{Bodies, Dirty, Id, Node, Nodes};
 use crate::geometry::Piece;
 use crate::rules::PLACE;
+use crate::tuning::mass::{LOCK_ALIGNMENT, LOCKED_FACTOR, SHAPELESS_RADIUS, TUMBLING_RATIO};
 use crate::{BodyProperties, LockedAxes, Mass, Transform, limits, px};
-
-/// To the solver, a body is this many times as hard to move on an axis that is locked.
-const IMMOVABLE: f32 = 1e4;
 
 /// The mass and the inertia of some pieces, in their body's frame.
 #[derive(Clone, Copy)]
-pub(super) struct MassProperties {
+struct MassProperties {
     mass: f32,
     centre: Vec3,
-    /// About the centre, for each kilogram.
-    tensor: Mat3,
+    /// The inertia about the centre, for each kilogram.
+    unit_tensor: Mat3,
 }
 
 impl MassProperties {
-    /// That of a body with no shape: it turns as a ball 1 m across.
-    const BALL: Self = Self { mass: 0.0, centre: Vec3::ZERO, tensor: Mat3::from_diagonal(Vec3::splat(0.1)) };
+    const SHAPELESS: Self = Self {
+        mass: 0.0,
+        centre: Vec3::ZERO,
+        unit_tensor: Mat3::from_diagonal(Vec3::splat(0.4 * SHAPELESS_RADIUS * SHAPELESS_RADIUS)),
+    };
 
-    fn join(self, other: Self) -> Self {
-        let (mass, apart) = (self.mass + other.mass, other.centre - self.centre);
-        let share = other.mass / mass;
-        let outer = Mat3::from_cols(apart * apart.x, apart * apart.y, apart * apart.z);
-        let spread = (Mat3::IDENTITY * apart.length_squared() - outer) * (share * (1.0 - share));
+    /// The properties of both together, by the parallel axis theorem.
+    fn combine(self, other: Self) -> Self {
+        let mass = self.mass + other.mass;
+        let offset = other.centre - self.centre;
+        let fraction = other.mass / mass;
+        let outer_product = Mat3::from_cols(offset * offset.x, offset * offset.y, offset * offset.z);
+        let from_offset = (Mat3::IDENTITY * offset.length_squared() - outer_product) * (fraction * (1.0 - fraction));
         Self {
             mass,
-            centre: self.centre + apart * share,
-            tensor: self.tensor * (1.0 - share) + other.tensor * share + spread,
+            centre: self.centre + offset * fraction,
+            unit_tensor: self.unit_tensor * (1.0 - fraction) + other.unit_tensor * fraction + from_offset,
         }
     }
 }
 
-fn volume_of<'a>(pieces: impl Iterator<Item = &'a Piece>) -> f32 {
-    pieces.map(|piece| piece.volume).sum()
+/// The true inertia of each body that has one or two of its rotations locked.
+#[derive(Default)]
+pub(super) struct RotationLocks(FxHashMap<Id, TrueInertia>);
+
+struct TrueInertia {
+    mass: f32,
+    centre: Vec3,
+    /// The inertia about the centre, in the body's frame.
+    tensor: Mat3,
 }
 
-impl Bodies {
-    pub(super) fn update_mass(&mut self, id: Id) {
-        let Some(body) = self.nodes[id].parts.body else { return };
+impl RotationLocks {
+    pub fn remove(&mut self, id: Id) {
+        self.0.remove(&id);
+    }
+}
+
+/// What one collider adds to its body's mass.
+struct Contribution {
+    is_sensor: bool,
+    density: Option<f32>,
+    volume: f32,
+}
+
+impl Contribution {
+    fn of(member: &Node, body: &Node) -> Option<Self> {
+        fn volume<'a>(pieces: impl Iterator<Item = &'a Piece>) -> f32 {
+            pieces.map(|piece| piece.volume).sum()
+        }
+        if let Some(attached) = &member.attached {
+            let collider = &attached.collider;
+            return Some(Self {
+                is_sensor: collider.sensor,
+                density: collider.density,
+                volume: volume(attached.pieces()),
+            });
+        }
         // A disabled body has no shapes, but it has its mass.
-        let bulk = |member: &Node| match &member.attached {
-            Some(attached) => Some((attached.collider.sensor, attached.collider.density, volume_of(attached.pieces()))),
-            None if !self.nodes[id].is_disabled() => None,
-            None => {
-                let (collider, scale) = effective(member)?;
-                let pieces = collider.pieces(member.parts.mesh.as_ref(), scale, true).ok()?;
-                Some((collider.sensor, collider.density, volume_of(pieces.iter())))
-            }
-        };
-        // Of the solid colliders, and of the sensors, which count only where there are no others.
-        let mut volumes = [0.0; 2];
-        self.nodes.members(id, &mut |_, member| {
-            bulk(member).into_iter().for_each(|(sensor, _, volume)| volumes[usize::from(sensor)] += volume);
+        let (collider, scale) = effective_collider(member).filter(|_| body.is_disabled())?;
+        let pieces = collider.pieces(member.parts.mesh.as_ref(), scale, true).ok()?;
+        Some(Self { is_sensor: collider.sensor, density: collider.density, volume: volume(pieces.iter()) })
+    }
+}
+
+/// Which of a body's colliders carry its mass, and how densely.
+#[derive(Clone, Copy)]
+struct Filling {
+    /// Sensors carry it only if there are no solid colliders.
+    in_sensors: bool,
+    /// The density of each such collider that has none of its own.
+    density: f32,
+}
+
+impl Filling {
+    fn of(nodes: &Nodes, id: Id, body: &BodyProperties) -> Self {
+        let mut solid_volume = 0.0;
+        let mut sensor_volume = 0.0;
+        nodes.members(id, &mut |_, member| match Contribution::of(member, &nodes[id]) {
+            Some(own) if own.is_sensor => sensor_volume += own.volume,
+            Some(own) => solid_volume += own.volume,
+            None => {}
         });
-        let sensors = volumes[0] == 0.0;
-        // With no shape at all it is taken to fill a cubic metre.
-        let volume = volumes.into_iter().find(|&volume| volume > 0.0).unwrap_or(1.0);
+        // With no shape at all, the body is taken to fill a cubic metre.
+        let volume = [solid_volume, sensor_volume].into_iter().find(|&volume| volume > 0.0).unwrap_or(1.0);
         let density = match body.mass {
             Mass::Total(kilograms) => kilograms / volume,
             Mass::Density(density) => density,
             Mass::Auto => Mass::UNSPECIFIED / volume,
         };
+        Self { in_sensors: solid_volume == 0.0, density }
+    }
 
-        let (mut mass, mut has_densities, mut lump) = (None, false, None::<MassProperties>);
-        let (mut has_rim, mut girth) = (false, 0.0_f32);
-        let (mut thickness, mut arm, is_dynamic) = (f32::INFINITY, 0.0_f32, self.nodes[id].dynamic().is_some());
-        self.nodes.members(id, &mut |_, member| {
-            let Some((_, own, volume)) = bulk(member).filter(|&(sensor, ..)| sensor == sensors) else { return };
-            let density = own.inspect(|_| has_densities = true).unwrap_or(density);
-            *mass.get_or_insert(0.0) += density * volume;
-            let Some(attached) = &member.attached else { return };
-            for ((piece, shape), InscribedSphere { centre, radius }) in
-                attached.shapes.iter().zip(if is_dynamic { attached.inscribed_spheres() } else { &[] })
-            {
-                let (_, tensor) = shape.solid(&Transform::IDENTITY).mass_distribution();
-                let own = MassProperties { mass: density * piece.volume, centre: *centre, tensor };
-                has_rim |= piece.lathe().is_some();
-                lump = Some(lump.map_or(own, |lump| lump.join(own)));
-                (thickness, girth, arm) = (thickness.min(*radius), girth.max(*radius), arm.max(centre.length()));
+    fn total_mass(self, nodes: &Nodes, id: Id, body: &BodyProperties) -> f32 {
+        if let Mass::Total(kilograms) = body.mass {
+            return kilograms;
+        }
+        let mut sum = None;
+        let mut has_densities = false;
+        nodes.members(id, &mut |_, member| {
+            if let Some(own) = Contribution::of(member, &nodes[id]).filter(|own| own.is_sensor == self.in_sensors) {
+                has_densities |= own.density.is_some();
+                *sum.get_or_insert(0.0) += own.density.unwrap_or(self.density) * own.volume;
             }
         });
-        let total_mass = match body.mass {
-            Mass::Total(kilograms) => kilograms,
-            Mass::Auto if !has_densities => Mass::UNSPECIFIED,
-            _ => mass.unwrap_or(density).clamp(*limits::MASS.start(), *limits::MASS.end()),
-        };
-
-        let node = &mut self.nodes[id];
-        node.parts.body = Some(BodyProperties { total_mass, ..body });
-        (node.thickness, node.arm, node.has_rim) = (if sensors { f32::INFINITY } else { thickness }, arm, has_rim);
-        node.girth = girth;
-        if is_dynamic {
-            self.set_inertia(id, lump.unwrap_or(MassProperties::BALL));
+        if body.mass == Mass::Auto && !has_densities {
+            return Mass::UNSPECIFIED;
         }
-        self.output.changed.push(id);
-        self.mark(id, Dirty::SOLVER);
-        self.wake(id);
+        sum.unwrap_or(self.density).clamp(*limits::MASS.start(), *limits::MASS.end())
     }
+}
 
-    /// Sets the node's `least_moment`. True if that may have changed its inertia.
-    pub fn set_least_moment(&mut self, id: Id, least: f32) -> bool {
-        let node = &mut self.nodes[id];
-        let (Some(body), Some(actor)) = (node.dynamic(), &node.actor) else { return false };
-        let matters = node.least_moment > 0.0 || least * body.total_mass > actor.inertia().2.min_element();
-        if !matters || std::mem::replace(&mut node.least_moment, least) == least {
-            return false;
-        }
-        self.update_mass(id);
-        true
-    }
+/// What a dynamic body's pieces come to.
+struct Form {
+    properties: MassProperties,
+    size: Size,
+    has_rim: bool,
+}
 
-    fn set_inertia(&mut self, id: Id, lump: MassProperties) {
-        let node = &mut self.nodes[id];
-        let (Some(actor), Some(body)) = (&mut node.actor, &node.parts.body) else { return };
-        let (mass, (mut axes, mut moments)) = (body.total_mass, px::principal_axes(lump.tensor));
-        moments *= mass;
-        // A shape may be so small or so large that its moments have left f32.
-        if !(axes.is_finite() && moments.to_array().iter().all(|moment| (1e-24..1e30).contains(moment))) {
-            (axes, moments) = (Quat::IDENTITY, MassProperties::BALL.tensor * Vec3::splat(mass));
-        }
-        if let Some(given) = body.inertia {
-            (axes, moments) = (Quat::IDENTITY, given);
-        }
-        if moments.max_element() < node.least_moment * mass {
-            moments = Vec3::splat(node.least_moment * mass);
-        }
-        let centre = body.center_of_mass.unwrap_or(if PLACE.holds(&lump.centre) { lump.centre } else { Vec3::ZERO });
-        let turns = locked_turns(body.lock);
-        node.tumbles = turns == Vec3::ZERO && moments.max_element() > 1.01 * moments.min_element();
-        let mass = if body.lock.contains(LockedAxes::TRANSLATION) { IMMOVABLE * mass } else { mass };
-        let stiffness = if turns == Vec3::ONE { IMMOVABLE } else { 1.0 };
-        actor.set_mass(mass, (centre, axes, moments * stiffness));
-        if turns == Vec3::ZERO || turns == Vec3::ONE {
-            self.locked.remove(&id);
-        } else {
-            let axes = Mat3::from_quat(axes);
-            let lump = MassProperties { mass, centre, tensor: axes * Mat3::from_diagonal(moments) * axes.transpose() };
-            lock_inertia(actor, &lump, node.world.rotation, turns);
-            self.locked.insert(id, lump);
-        }
-    }
-
-    /// Keeps the inertia of each body with one or two locked turns in line with those, as it turns or is turned.
-    pub fn align_locks(&mut self) {
-        for (&id, lump) in &self.locked {
-            let node = &mut self.nodes[id];
-            let (Some(actor), Some(body)) = (&mut node.actor, &node.parts.body) else { continue };
-            let turns = locked_turns(body.lock);
-            let odd_one = if turns.element_sum() == 1.0 { turns } else { Vec3::ONE - turns };
-            let askew = |axes: Quat| {
-                let seen = ((node.world.rotation * axes).inverse() * odd_one).abs();
-                seen.element_sum() - seen.max_element() > 1e-4
+impl Form {
+    fn of(nodes: &Nodes, id: Id, filling: Filling) -> Self {
+        let mut sum = None::<MassProperties>;
+        let mut size = Size::SHAPELESS;
+        let mut has_rim = false;
+        nodes.members(id, &mut |_, member| {
+            let Some(attached) = member.attached.as_ref().filter(|own| own.collider.sensor == filling.in_sensors)
+            else {
+                return;
             };
-            if !body.sleeping && askew(actor.inertia().1) {
-                lock_inertia(actor, lump, node.world.rotation, turns);
+            let density = attached.collider.density.unwrap_or(filling.density);
+            for ((piece, shape), sphere) in attached.shapes.iter().zip(attached.inscribed_spheres()) {
+                let (_, unit_tensor) = shape.solid(&Transform::IDENTITY).mass_distribution();
+                let own = MassProperties { mass: density * piece.volume, centre: sphere.centre, unit_tensor };
+                sum = Some(sum.map_or(own, |sum| sum.combine(own)));
+                has_rim |= piece.lathe().is_some();
+                size.least_inner_radius = size.least_inner_radius.min(sphere.radius);
+                size.greatest_inner_radius = size.greatest_inner_radius.max(sphere.radius);
+                size.greatest_offset = size.greatest_offset.max(sphere.centre.length());
             }
+        });
+        if filling.in_sensors {
+            size.least_inner_radius = f32::INFINITY;
+        }
+        let properties = sum.unwrap_or(MassProperties::SHAPELESS);
+        // For a box this is exactly half of its diagonal.
+        let radius = (1.5 * trace(properties.unit_tensor)).sqrt();
+        if radius.is_normal() {
+            size.radius = radius;
+        }
+        Self { properties, size, has_rim }
+    }
+}
+
+fn trace(tensor: Mat3) -> f32 {
+    tensor.x_axis.x + tensor.y_axis.y + tensor.z_axis.z
+}
+
+/// Works out a body's mass from its colliders, gives that to its actor, and wakes it.
+pub(super) fn update(bodies: &mut Bodies, id: Id) {
+    let Some(body) = bodies.nodes[id].parts.body else { return };
+    let filling = Filling::of(&bodies.nodes, id, &body);
+    let total_mass = filling.total_mass(&bodies.nodes, id, &body);
+    bodies.nodes[id].parts.body = Some(BodyProperties { total_mass, ..body });
+    if bodies.nodes[id].dynamic().is_some() {
+        let Form { properties, size, has_rim } = Form::of(&bodies.nodes, id, filling);
+        bodies.nodes[id].size = size;
+        bodies.nodes[id].has_rim = has_rim;
+        set_inertia(bodies, id, properties);
+    }
+    bodies.output.changed.push(id);
+    bodies.mark(id, Dirty::SOLVER);
+    bodies.wake(id);
+}
+
+/// Sets a body's `least_moment`. True if that may have changed its inertia.
+pub(super) fn set_least_moment(bodies: &mut Bodies, id: Id, least: f32) -> bool {
+    let node = &mut bodies.nodes[id];
+    let (Some(body), Some(actor)) = (node.dynamic(), &node.actor) else { return false };
+    let matters = node.least_moment > 0.0 || least * body.total_mass > actor.inertia().2.min_element();
+    if !matters || node.least_moment == least {
+        return false;
+    }
+    node.least_moment = least;
+    update(bodies, id);
+    true
+}
+
+/// The principal axes and moments of a body, from its own settings or else from its pieces.
+fn principal_inertia(body: &BodyProperties, unit_tensor: Mat3) -> (Quat, Vec3) {
+    if let Some(given) = body.inertia {
+        return (Quat::IDENTITY, given);
+    }
+    let (axes, unit_moments) = px::principal_axes(unit_tensor);
+    let moments = unit_moments * body.total_mass;
+    // A shape may be so small or so large that its moments have left the range of f32.
+    if axes.is_finite() && moments.to_array().iter().all(|moment| (1e-24..1e30).contains(moment)) {
+        (axes, moments)
+    } else {
+        (Quat::IDENTITY, MassProperties::SHAPELESS.unit_tensor * Vec3::splat(body.total_mass))
+    }
+}
+
+fn set_inertia(bodies: &mut Bodies, id: Id, properties: MassProperties) {
+    let node = &mut bodies.nodes[id];
+    let (Some(actor), Some(body)) = (&mut node.actor, &node.parts.body) else { return };
+    let (axes, mut moments) = principal_inertia(body, properties.unit_tensor);
+    let least = node.least_moment * body.total_mass;
+    if moments.max_element() < least {
+        moments = Vec3::splat(least);
+    }
+    let centre =
+        body.center_of_mass.unwrap_or(if PLACE.holds(&properties.centre) { properties.centre } else { Vec3::ZERO });
+    let locked = locked_rotations(body.lock);
+    node.local_centre = centre;
+    node.tumbles = locked == Vec3::ZERO && moments.max_element() > TUMBLING_RATIO * moments.min_element();
+
+    let mass_factor = if body.lock.contains(LockedAxes::TRANSLATION) { LOCKED_FACTOR } else { 1.0 };
+    let inertia_factor = if locked == Vec3::ONE { LOCKED_FACTOR } else { 1.0 };
+    let mass = body.total_mass * mass_factor;
+    actor.set_mass(mass, (centre, axes, moments * inertia_factor));
+    if locked == Vec3::ZERO || locked == Vec3::ONE {
+        bodies.locks.remove(id);
+    } else {
+        let axes = Mat3::from_quat(axes);
+        let inertia = TrueInertia { mass, centre, tensor: axes * Mat3::from_diagonal(moments) * axes.transpose() };
+        lock_inertia(actor, &inertia, node.world.rotation, locked);
+        bodies.locks.0.insert(id, inertia);
+    }
+}
+
+/// Keeps the inertia of each body that has one or two locked rotations in line with those axes, as the body turns.
+pub(super) fn align_locks(bodies: &mut Bodies) {
+    for (&id, inertia) in &bodies.locks.0 {
+        let node = &mut bodies.nodes[id];
+        let (Some(actor), Some(body)) = (&mut node.actor, &node.parts.body) else { continue };
+        let locked = locked_rotations(body.lock);
+        // This is the one locked axis, or else the one free axis. It must be one of the actor's principal axes.
+        let single_axis = if locked.element_sum() == 1.0 { locked } else { Vec3::ONE - locked };
+        let in_principal_axes = ((node.world.rotation * actor.inertia().1).inverse() * single_axis).abs();
+        let misalignment = in_principal_axes.element_sum() - in_principal_axes.max_element();
+        if !body.sleeping && misalignment > LOCK_ALIGNMENT {
+            lock_inertia(actor, inertia, node.world.rotation, locked);
         }
     }
 }
 
-/// One for each world axis about which it may not turn, and zero for the others.
-fn locked_turns(lock: LockedAxes) -> Vec3 {
+/// One for each world axis about which a body may not turn, and zero for the others.
+fn locked_rotations(lock: LockedAxes) -> Vec3 {
     Vec3::ONE - lock.constrain(Vec3::ZERO, Vec3::ONE).1
 }
 
-/// PhysX locks a turn rightly only where that is about a principal axis, so the actor is given the inertia that the
-/// body has on its free axes, and none between those and the locked ones. `lump` has the tensor for all its mass.
-fn lock_inertia(actor: &mut px::Actor, lump: &MassProperties, rotation: Quat, turns: Vec3) {
-    let (turn, free) = (Mat3::from_quat(rotation), Mat3::from_diagonal(Vec3::ONE - turns));
-    let in_world = turn * lump.tensor * turn.transpose();
-    let size = in_world.x_axis.x + in_world.y_axis.y + in_world.z_axis.z;
-    let (axes, moments) = px::principal_axes(free * in_world * free + Mat3::from_diagonal(turns * IMMOVABLE * size));
-    actor.set_mass(lump.mass, (lump.centre, rotation.inverse() * axes, moments.max(Vec3::splat(1e-7 * size))));
+/// PhysX locks a rotation rightly only about a principal axis. So the actor is given the inertia that the body has on
+/// its free axes, with no coupling between those and the locked ones.
+fn lock_inertia(actor: &mut px::Actor, inertia: &TrueInertia, rotation: Quat, locked: Vec3) {
+    let to_world = Mat3::from_quat(rotation);
+    let in_world = to_world * inertia.tensor * to_world.transpose();
+    let free = Mat3::from_diagonal(Vec3::ONE - locked);
+    let magnitude = trace(in_world);
+    let on_locked_axes = Mat3::from_diagonal(locked * LOCKED_FACTOR * magnitude);
+    let (axes, moments) = px::principal_axes(free * in_world * free + on_locked_axes);
+    actor.set_mass(
+        inertia.mass,
+        (inertia.centre, rotation.inverse() * axes, moments.max(Vec3::splat(1e-7 * magnitude))),
+    );
 }

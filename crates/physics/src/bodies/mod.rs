@@ -1,230 +1,136 @@
 //! The core of the simulation: a plain mirror of the game's entities, and the PhysX actors and shapes that follow
 //! from it.
 //!
-//! It knows nothing of the `World`, and calls no feature. A feature reads the [`Nodes`] through `Deref`, and acts
-//! through the methods of [`Bodies`].
+//! It knows nothing of the `World`, and names no feature. The methods of [`Bodies`] are in six files:
+//!
+//! | File | Methods |
+//! |---|---|
+//! | this one | What anyone may read. The [`Nodes`] are read through `Deref`. |
+//! | `edits` | Take the game's edits into the mirror |
+//! | `flush` | Bring PhysX up to date with the mirror |
+//! | `control` | What features and dynamics may do to a body |
+//! | `step` | Run PhysX's step and read it back |
+//! | `snapshot` | Save the whole state, and build it again |
+//!
+//! Each other file has one job, and keeps the state of that job in a type of its own.
 
+mod active_set;
 mod actors;
-mod burdens;
 mod cause;
+mod change_log;
+mod control;
 mod dormant;
 mod edits;
+mod flush;
 mod forces;
+mod gyroscopic;
 mod hierarchy;
-mod influences;
+pub(crate) mod influences;
+mod joint_record;
 mod mass;
 mod node;
 mod nodes;
-mod origin;
+pub(crate) mod origin;
 mod output;
 mod packed;
-mod pairs;
+mod pair_cache;
 mod problems;
-mod rebuild;
-mod rest;
-mod settle;
+mod settings;
 mod shape_set;
 mod shapes;
 mod sleep;
-mod spin;
-mod stage;
+mod snapshot;
 mod state;
 mod step;
-mod ties;
-mod change_log;
 
-use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use glam::Vec3;
-use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-pub(crate) use burdens::Burdens;
 pub use cause::Cause;
+pub(crate) use change_log::ChangeLog;
 pub(crate) use dormant::{Dormant, NodeStates};
 pub(crate) use forces::damping;
-pub(crate) use influences::{MomentumBalance, Entry};
-pub(crate) use node::{AttachedShapes, Dirty, SolverOverrides, Id, Node, Parts};
-pub(crate) use nodes::Nodes;
+pub(crate) use influences::{ImpulseRecord, MomentumBalance};
+pub(crate) use joint_record::{Binding, JointRecord, ReleaseJoints};
+pub(crate) use node::{AttachedShapes, Dirty, Node, Parts, SolverOverrides};
+pub(crate) use nodes::{Nodes, set_membership};
 pub(crate) use output::{Moved, Outcome, Output};
 pub(crate) use packed::{Packed, Pose};
-pub(crate) use pairs::{PairCacheState, Pair, PairCache};
-pub(crate) use problems::{Rejection, ActiveProblems, waiting_for_room};
-pub(crate) use rest::Rest;
+pub(crate) use pair_cache::{Pair, PairCache, PairCacheState};
+pub(crate) use problems::{ActiveProblems, Rejection, waiting_for_room};
+pub(crate) use settings::Settings;
 pub(crate) use shape_set::InscribedSphere;
+pub(crate) use sleep::SleepTimer;
 pub(crate) use state::{BodiesState, NodeState};
-pub(crate) use ties::{Binding, JointRecord, ReleaseJoints};
-pub(crate) use change_log::ChangeLog;
 
-use crate::components::push::Push;
+use crate::graph::Graph;
+pub(crate) use crate::graph::Id;
 use crate::hash::StableHasher;
-use crate::{Aabb, Error, Invalid, PhysicsSystemConfig, SolverConfig, SolverKind, px};
-
-/// The part of a config that decides what a run does, and so is stored with it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Settings {
-    pub solver: SolverConfig,
-    pub exact: bool,
-    pub checkpoint_interval: u32,
-    pub all_events: bool,
-    /// It is the reader's choice, and not stored.
-    #[serde(skip)]
-    pub explain_all: bool,
-}
-
-impl Settings {
-    pub fn of(config: &PhysicsSystemConfig) -> Self {
-        let PhysicsSystemConfig { solver, exact, checkpoint_interval, all_events, explain_all, .. } = *config;
-        Self { solver, exact, checkpoint_interval, all_events, explain_all }
-    }
-
-    pub fn apply_to(self, config: &mut PhysicsSystemConfig) {
-        (config.solver, config.exact) = (self.solver, self.exact);
-        (config.checkpoint_interval, config.all_events) = (self.checkpoint_interval, self.all_events);
-    }
-
-    /// Whether bodies move alike under both. A load may turn events on in mid-run.
-    pub fn runs_like(&self, other: &Self) -> bool {
-        *self == Self { all_events: self.all_events, explain_all: self.explain_all, ..*other }
-    }
-
-    /// Each checkpoint of an exact run makes PhysX forget its contacts; twice the iterations keep stacks as still.
-    pub fn iterations(&self) -> u32 {
-        self.solver.position_iterations.max(if self.exact { 8 } else { 1 })
-    }
-}
-
-/// Work lists. Each is empty between calls, and is kept so that a steady step allocates nothing.
-#[derive(Default)]
-struct Work {
-    dirty: Vec<Id>,
-    pushes: Vec<(Id, Push)>,
-    /// Regions in which sleepers must wake.
-    disturbed: Vec<Aabb>,
-    /// Nodes that the simulation moved and whose relatives must follow.
-    carriers: Vec<Id>,
-    descent: hierarchy::Descent,
-    /// The nodes that have gone since the last settle. Their ids may be another's by the next one.
-    gone: Vec<Id>,
-    /// Whether any collider has been taken out since the last settle.
-    unbuilt: bool,
-    /// Free for any one function to use.
-    ids: Vec<Id>,
-    more_ids: Vec<Id>,
-}
+use crate::{Aabb, BodyProperties, Error, Problem, SolverKind, px};
 
 pub(crate) struct Bodies {
-    /// Before the nodes, so that it is dropped first and they need not leave it one by one.
+    /// It comes before the nodes so that it is dropped first, and their actors need not leave it one by one.
     scene: px::Scene,
     nodes: Nodes,
-    workers: Arc<px::Workers>,
+    graph: Graph,
     settings: Settings,
     gravity: Vec3,
-    step: u64,
-    dt: f32,
-    static_edits: u64,
-    /// The joints at each node that is an end of any, sorted.
-    joints_at: FxHashMap<Id, Vec<Id>>,
-    /// Why a node's components are not simulated as they stand.
-    faults: FxHashMap<Id, Invalid>,
-    /// The values that the sync has turned away.
-    standing: FxHashMap<Id, Arc<ActiveProblems>>,
-    /// The colliders that there was no room for.
-    crowded_out: BTreeSet<Id>,
-    /// Forces and torques that wait for the next step.
-    forces: Vec<(Id, Push)>,
-    /// Bodies that may have woken or fallen asleep.
-    sleep_changes: Vec<Id>,
-    /// Kinematic bodies that have a target which PhysX has not reached.
-    aimed: Vec<Id>,
-    /// Bodies that are pushed in the coming step.
-    pushed: Vec<Id>,
-    were_pushed: Vec<Id>,
-    /// The dynamic bodies that moved in the last step.
-    active: Vec<Id>,
-    /// Those of them that moved far enough to have passed through something.
-    fast: Vec<Id>,
-    moved: Moved,
-    /// The true inertia of each body that has one or two of its turns locked.
-    locked: FxHashMap<Id, mass::MassProperties>,
-    /// Of each awake body that is slow.
-    rests: FxHashMap<Id, Rest>,
-    /// False until something has slept or come near to it, which spares the search for sleepers.
-    may_sleep: bool,
-    /// Whether the scene was edited since a step last brought its query trees up to date.
-    edited: bool,
-    /// Whether any shape has had its contacts modified.
-    modifies: bool,
-    /// Whether any node has had a field.
-    has_fields: bool,
-    /// Whether any body has had `explain` on.
-    has_explained: bool,
-    litter: step::Litter,
-    stage: stage::Stage,
-    fixtures: shapes::Fixtures,
-    shape_cache: shape_set::ShapeCache,
-    work: Work,
+    stepping: step::Stepping,
+    pending: flush::Pending,
+    shapes: shapes::Shapes,
+    locks: mass::RotationLocks,
+    forces: forces::Forces,
+    sleep: sleep::Sleep,
+    active_set: active_set::ActiveSet,
+    problems: problems::Problems,
     output: Output,
+}
+
+bitflags::bitflags! {
+    /// Kinds of edge in the graph.
+    #[derive(Clone, Copy)]
+    pub(crate) struct EdgeKinds: u8 {
+        const CONTACTS = 1;
+        const JOINTS = 1 << 1;
+        const SUPPORTS = 1 << 2;
+    }
 }
 
 impl Bodies {
     pub fn new(settings: Settings, gravity: Vec3, workers: Arc<px::Workers>) -> Result<Self, Error> {
-        let SolverConfig { kind, bounce_threshold, .. } = settings.solver;
-        let scene = px::SceneDesc { gravity, pgs: kind == SolverKind::Pgs, bounce_threshold };
+        let pgs = settings.solver.kind == SolverKind::Pgs;
+        let scene = px::SceneDesc { gravity, pgs, bounce_threshold: settings.solver.bounce_threshold };
         Ok(Self {
-            scene: px::Scene::new(&scene, Arc::clone(&workers))?,
+            scene: px::Scene::new(&scene, workers)?,
             nodes: Nodes::default(),
-            workers,
+            graph: Graph::default(),
             settings,
             gravity,
-            step: 0,
-            dt: 1.0 / 60.0,
-            static_edits: 0,
-            joints_at: FxHashMap::default(),
-            faults: FxHashMap::default(),
-            standing: FxHashMap::default(),
-            crowded_out: BTreeSet::new(),
-            forces: Vec::new(),
-            sleep_changes: Vec::new(),
-            aimed: Vec::new(),
-            pushed: Vec::new(),
-            were_pushed: Vec::new(),
-            active: Vec::new(),
-            fast: Vec::new(),
-            moved: Moved::default(),
-            locked: FxHashMap::default(),
-            rests: FxHashMap::default(),
-            may_sleep: false,
-            edited: false,
-            modifies: false,
-            has_fields: false,
-            has_explained: false,
-            litter: step::Litter::default(),
-            stage: stage::Stage::default(),
-            fixtures: shapes::Fixtures::default(),
-            shape_cache: shape_set::ShapeCache::default(),
-            work: Work::default(),
+            stepping: step::Stepping::default(),
+            pending: flush::Pending::default(),
+            shapes: shapes::Shapes::default(),
+            locks: mass::RotationLocks::default(),
+            forces: forces::Forces::default(),
+            sleep: sleep::Sleep::default(),
+            active_set: active_set::ActiveSet::default(),
+            problems: problems::Problems::default(),
             output: Output::default(),
         })
     }
 
-    /// Gives back the room that a large batch took.
-    pub fn shrink(&mut self) {
-        self.work = Work::default();
-        self.sleep_changes.shrink_to_fit();
-        self.scene.shrink();
-    }
-
-    /// For queries.
+    /// The PhysX scene, for queries.
     pub fn scene(&self) -> &px::Scene {
         &self.scene
     }
 
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
     pub fn workers(&self) -> Arc<px::Workers> {
-        Arc::clone(&self.workers)
+        self.scene.workers()
     }
 
     pub fn settings(&self) -> &Settings {
@@ -235,60 +141,198 @@ impl Bodies {
         self.gravity
     }
 
-    /// That of the step that is running, or else of the last one that simulated.
+    /// The length of the step that is running, or else of the last one that simulated, in seconds.
     pub fn dt(&self) -> f32 {
-        self.dt
+        self.stepping.dt
     }
 
     /// The number of steps done, paused ones included.
     pub fn steps(&self) -> u64 {
-        self.step
+        self.stepping.count
     }
 
     /// The number of the step that is being prepared or run.
     pub fn tick(&self) -> u64 {
-        self.step + 1
+        self.stepping.count + 1
     }
 
-    /// The dynamic bodies that moved in the last step.
+    /// The dynamic bodies that moved in the last step, in no fixed order.
     pub fn active(&self) -> &[Id] {
-        &self.active
+        &self.stepping.active
     }
 
-    /// Those of them that moved far enough to have passed through something.
+    /// The active bodies that moved far enough to have passed through something, sorted.
     pub fn fast(&self) -> &[Id] {
-        &self.fast
+        &self.stepping.fast
+    }
+
+    /// Whether anything but its own gravity and acceleration pushed a body through the step that PhysX has just run.
+    pub fn was_pushed(&self, body: Id) -> bool {
+        self.forces.was_pushed(body)
+    }
+
+    /// `None` for a body that is asleep, is fast, or may not sleep.
+    pub fn sleep_timer(&self, body: Id) -> Option<&SleepTimer> {
+        self.sleep.timer(body)
+    }
+
+    /// The acceleration of a dynamic body on which nothing acts but gravity and its own `acceleration`.
+    pub fn free_acceleration(&self, body: &BodyProperties) -> Vec3 {
+        body.lock.constrain(self.gravity * body.gravity_scale + body.acceleration, Vec3::ZERO).0
     }
 
     /// The velocity of a collider's or a body's point at `point`, going into the step.
     pub fn velocity_at(&self, id: Id, point: Vec3) -> Vec3 {
-        self.nodes.owning_body(id).velocity_at(point, self.tick(), self.dt)
+        self.nodes.owning_body(id).velocity_at(point, self.tick(), self.dt())
     }
 
-    /// Goes up whenever a static collider is built or moved.
+    /// A count that goes up whenever a static collider is attached or moved.
     pub fn static_edits(&self) -> u64 {
-        self.static_edits
+        self.shapes.static_edits
     }
 
-    /// A hash of the pose and velocity bits of each body and character among `ids`.
+    /// Calls `visit` with each collider whose bounds meet `region`, and those bounds, in no fixed order.
+    /// A collider of several shapes may be visited several times.
+    pub fn for_each_collider_in(
+        &self,
+        region: Aabb,
+        among: px::QueryFlags,
+        mask: px::Mask,
+        mut visit: impl FnMut(Id, Aabb),
+    ) {
+        // A scene query also shows some shapes that are only near, and which those are depends on its tree.
+        let rounding = 1e-3 + 1e-6 * region.center().abs().max_element();
+        self.scene.visit_among(among, region.grown(rounding), mask, |collider| {
+            let mut shapes = self.nodes.solids(collider).map(|solid| solid.bounds());
+            let Some(first) = shapes.next() else { return };
+            let mut meets = first.intersects(region);
+            let bounds = shapes.inspect(|bounds| meets |= bounds.intersects(region)).fold(first, Aabb::union);
+            if meets {
+                visit(collider, bounds);
+            }
+        });
+    }
+
+    /// Calls `visit` with the body at the other end of each of a body's edges. `None` is the world, for a joint to it.
+    /// Only a dynamic body has contact edges.
+    #[inline]
+    pub fn for_each_neighbour(&self, body: Id, kinds: EdgeKinds, mut visit: impl FnMut(Option<Id>)) {
+        if kinds.contains(EdgeKinds::CONTACTS) {
+            self.graph.contacts.of(body).iter().for_each(|edge| visit(Some(edge.other.body)));
+        }
+        if kinds.contains(EdgeKinds::JOINTS) {
+            self.joints_of(body, |joint| {
+                let Some(record) = self.nodes[joint].parts.joint.as_deref() else { return };
+                let ends = [Some(record.a), record.b].map(|end| Some(self.nodes.body_of(end?)));
+                visit(if ends[0] == Some(body) { ends[1] } else { ends[0] });
+            });
+        }
+        if kinds.contains(EdgeKinds::SUPPORTS) {
+            let others = self.graph.supports.neighbours(body).filter(|&other| self.nodes.get(other).is_some());
+            others.for_each(|other| visit(Some(other)));
+        }
+    }
+
+    pub fn has_joints(&self) -> bool {
+        !self.graph.joints.is_empty()
+    }
+
+    /// The joints that have the node `end` as one of their ends, sorted.
+    pub fn joints_at(&self, end: Id) -> &[Id] {
+        self.graph.joints.at(end)
+    }
+
+    /// Whether an end of the joint is, or is part of, a disabled body. Such a joint has no effect on its other end.
+    pub fn has_disabled_end(&self, record: &JointRecord) -> bool {
+        record.ends().any(|end| self.nodes.get(end).is_some() && self.nodes.is_disabled(end))
+    }
+
+    /// Calls `visit` with each joint at the body or at a collider of it, except those that have a disabled end.
+    #[inline]
+    pub fn joints_of(&self, body: Id, mut visit: impl FnMut(Id)) {
+        self.all_joints_of(body, |joint| {
+            if !self.nodes[joint].parts.joint.as_deref().is_some_and(|record| self.has_disabled_end(record)) {
+                visit(joint);
+            }
+        });
+    }
+
+    /// Calls `visit` with each joint at the body or at a collider of it, even one that has a disabled end.
+    #[inline]
+    pub fn all_joints_of(&self, body: Id, mut visit: impl FnMut(Id)) {
+        if self.has_joints() {
+            self.nodes.members(body, &mut |member, _| self.joints_at(member).iter().for_each(|&joint| visit(joint)));
+        }
+    }
+
+    /// How many joints [`Self::joints_of`] visits.
+    pub fn joint_count(&self, body: Id) -> u32 {
+        let mut count = 0;
+        self.joints_of(body, |_| count += 1);
+        count
+    }
+
+    pub fn is_jointed(&self, body: Id) -> bool {
+        self.joint_count(body) > 0
+    }
+
+    /// A joint between two bodies that keeps them from colliding.
+    pub fn joint_without_collision(&self, a: Id, b: Id) -> Option<Id> {
+        let mut found = None;
+        self.joints_of(a, |joint| {
+            let record = self.nodes[joint].parts.joint.as_deref().filter(|record| !record.joint.collide);
+            if found.is_none() && record.is_some_and(|record| record.ends().any(|end| self.nodes.body_of(end) == b)) {
+                found = Some(joint);
+            }
+        });
+        found
+    }
+
+    /// What the game reads after the step.
+    pub fn outcome(&self) -> &Outcome {
+        &self.output.outcome
+    }
+
+    pub fn change_log(&self) -> &ChangeLog {
+        &self.output.change_log
+    }
+
+    /// The bad values of a node that the sync has rejected.
+    #[inline]
+    pub fn active_problems(&self, id: Id) -> Option<&ActiveProblems> {
+        self.problems.rejected_values(id).map(|problems| &**problems)
+    }
+
+    /// The nodes that have problems, sorted.
+    pub fn nodes_with_problems(&self) -> Vec<Id> {
+        self.problems.nodes()
+    }
+
+    pub fn problems_of(&self, id: Id) -> impl Iterator<Item = Problem> {
+        let waiting = self.nodes.get(id).is_some_and(|node| node.waiting).then(waiting_for_room);
+        let faults = self.problems.of(id, self.tick()).cloned().chain(waiting);
+        faults.filter_map(move |fault| Some(self.nodes.get(id)?.problem(fault)))
+    }
+
+    /// A hash of the pose and velocity bits of each body among `ids`.
     pub fn hash(&self, ids: impl Iterator<Item = Id>) -> u64 {
-        let one = |id: Id| {
+        let hash_of = |id: Id| {
             let node = self.nodes.get(id)?;
             let mut hasher = StableHasher::default();
             hasher.word(id.into());
             hasher.floats(node.world.position.as_ref());
             hasher.floats(node.world.rotation.as_ref());
-            match (&node.parts.character, &node.parts.body) {
-                (Some(character), _) => hasher.floats(character.velocity.as_ref()),
-                (None, Some(body)) => {
-                    [body.velocity, body.angular_velocity].iter().for_each(|v| hasher.floats(v.as_ref()))
-                }
-                (None, None) => return None,
+            if let Some(controller) = node.parts.controller() {
+                hasher.floats(controller.velocity().as_ref());
+            } else {
+                let body = node.parts.body.as_ref()?;
+                hasher.floats(body.velocity.as_ref());
+                hasher.floats(body.angular_velocity.as_ref());
             }
             Some(hasher.finish())
         };
-        // A sum, so that the order does not matter.
-        ids.filter_map(one).fold(0, u64::wrapping_add)
+        // It is a sum so that the order does not matter.
+        ids.filter_map(hash_of).fold(0, u64::wrapping_add)
     }
 }
 

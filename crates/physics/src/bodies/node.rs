@@ -3,23 +3,41 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
 use super::shape_set::ShapeSet;
 use super::{JointRecord, Packed, Pose};
-use crate::{BodyKind, BodyProperties, Collider, Invalid, Mesh, Problem, Transform, px};
-
-/// A node's index. The lowest free one is always taken, so equal runs have equal ids.
-pub(crate) type Id = u32;
+use crate::components::extra::{Controller, Extra};
+use crate::graph::Id;
+use crate::{BodyKind, BodyProperties, Collider, Invalid, Mesh, Problem, Transform, limits, px, tuning};
 
 macro_rules! parts {
     ($($key:ident: $extra:ident,)*) => {
         parts! {
             @all name: Arc<str>, parent: Id, transform: Packed, mesh: Mesh, body: BodyProperties, collider: Collider,
             joint: Box<JointRecord>, $($key: Box<crate::$extra>,)*
+        }
+
+        impl Parts {
+            /// The component, if any, that moves the entity in place of its body and collider.
+            #[inline]
+            pub fn controller(&self) -> Option<&dyn Controller> {
+                None$(.or_else(|| self.$key.as_deref()?.as_controller()))*
+            }
+
+            /// The key of the component, if any, that acts on the bodies within the entity's collider.
+            #[inline]
+            pub fn region_key(&self) -> Option<&'static str> {
+                None$(.or((<crate::$extra>::IS_REGION && self.$key.is_some()).then_some(stringify!($key))))*
+            }
+
+            /// Whether it has any of the components that `with_extras` lists.
+            pub fn has_extras(&self) -> bool {
+                [$(self.$key.is_some()),*].contains(&true)
+            }
         }
     };
     (@all $($key:ident: $type:ty,)*) => {
@@ -34,44 +52,52 @@ macro_rules! parts {
 crate::with_extras!(parts);
 
 impl Parts {
-    /// Its transform, which is relative to its parent.
+    /// The entity's transform, which is relative to its parent.
     #[inline]
     pub fn local(&self) -> Option<Transform> {
         self.transform.map(Packed::get)
     }
+
+    /// Whether a component makes the entity's collider a region that acts on the bodies within it.
+    #[inline]
+    pub fn is_region(&self) -> bool {
+        self.region_key().is_some()
+    }
 }
 
 bitflags::bitflags! {
-    /// What about a node PhysX has not caught up with.
+    /// What has changed about a node since the last flush.
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
     pub(crate) struct Dirty: u16 {
-        /// Its own transform or its parent is another.
-        const PLACE = 1;
-        /// What it is to its descendants has changed: it became a body, or another kind, or stopped being one.
+        /// Its own transform, or its parent.
+        const TRANSFORM = 1;
+        /// What it is to its descendants: it became a body, or another kind of body, or stopped being one.
         const ROLE = 1 << 1;
-        /// Its pose in the world is another.
+        /// Its pose in the world.
         const MOVED = 1 << 2;
-        /// The move is a jump, even for a kinematic body.
-        const JUMP = 1 << 3;
+        /// The move is a teleport, even for a kinematic body.
+        const TELEPORTED = 1 << 3;
         const SHAPE = 1 << 4;
         const MASS = 1 << 5;
         const BODY = 1 << 6;
         /// Its joint must be made anew.
         const NEW_JOINT = 1 << 7;
-        /// Its joint's settings have changed.
+        /// The settings of its joint.
         const JOINT = 1 << 8;
-        /// How the solver should treat its body may have changed.
-        const TUNE = 1 << 9;
-        /// Only which features list it may have changed.
-        const LISTED = 1 << 10;
+        /// The iterations or the inertia that its body's joints need.
+        const SOLVER = 1 << 9;
+        /// Nothing in PhysX, but the features must hear of it.
+        const FEATURES = 1 << 10;
         /// A joint has begun or ceased to keep its body from colliding with another.
         const FILTER = 1 << 11;
-        /// The jump is only a character's turn on the spot, which is drawn as smooth motion.
+        /// The teleport is only a controller's turn on the spot, which is drawn as smooth motion.
         const TURNED = 1 << 12;
+        /// Its actor has left the scene to enter it again, and so it has lost its contacts.
+        const REENTERED = 1 << 13;
     }
 }
 
-/// A collider as it stands in the scene.
+/// A collider's shapes, as they are attached to an actor.
 pub(crate) struct AttachedShapes {
     pub set: Arc<ShapeSet>,
     /// The node whose actor has the shapes.
@@ -79,10 +105,10 @@ pub(crate) struct AttachedShapes {
 }
 
 impl AttachedShapes {
-    /// Has PhysX filter its pairs anew, unless its set is shared. See [`px::Shape::refilter`].
-    pub fn refilter(&mut self, flags: px::PairFlags) {
+    /// Has PhysX filter the shapes' pairs anew, unless they are shared. See [`px::Shape::refilter`].
+    pub fn refilter(&mut self, more: px::PairFlags) {
         if let Some(set) = Arc::get_mut(&mut self.set).filter(|set| !set.is_shared()) {
-            set.shapes.iter_mut().for_each(|(_, shape)| shape.refilter(flags));
+            set.shapes.iter_mut().for_each(|(_, shape)| shape.refilter(more));
         }
     }
 }
@@ -95,50 +121,69 @@ impl Deref for AttachedShapes {
     }
 }
 
-/// How the solver treats a body for the sake of what it rests on or bears.
+/// What a body asks of the solver because of the load that it bears or lays on others.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct SolverOverrides {
-    /// The least.
+    /// The fewest position iterations that this body needs.
     pub iterations: u8,
-    /// The most speed at which it is pushed out of an overlap. PhysX has no limit, and would throw it.
+    /// The greatest speed at which this body is pushed out of an overlap, in m/s.
     pub depenetration: f32,
 }
 
 impl SolverOverrides {
-    pub const PLAIN: Self = Self { iterations: 0, depenetration: 3.0 };
+    pub const NONE: Self = Self { iterations: 0, depenetration: tuning::depenetration::MAX_SPEED };
+}
+
+/// The measures of a dynamic body's solid pieces, in metres.
+#[derive(Clone, Copy)]
+pub(crate) struct Size {
+    /// The radius of the sphere inscribed in the thinnest piece.
+    pub least_inner_radius: f32,
+    /// The radius of the sphere inscribed in the thickest piece.
+    pub greatest_inner_radius: f32,
+    /// The greatest distance from the body's origin to the centre of a piece.
+    pub greatest_offset: f32,
+    /// About the greatest distance from the centre of mass to any point of the body.
+    pub radius: f32,
+}
+
+impl Size {
+    pub const SHAPELESS: Self = Self {
+        least_inner_radius: f32::INFINITY,
+        greatest_inner_radius: 0.0,
+        greatest_offset: 0.0,
+        radius: tuning::mass::SHAPELESS_RADIUS,
+    };
 }
 
 pub(crate) struct Node {
     pub entity: Entity,
-    /// Unlike the id and the entity, it is never used again within one run.
+    /// Unlike the id and the entity, a serial is never used again within one run.
     pub serial: u64,
     pub parts: Parts,
     pub children: ThinVec<Id>,
-    /// Whether it has a transform, so that `world` means something.
+    /// Whether the node has a transform, so that `world` means something.
     pub placed: bool,
     pub world: Transform,
-    /// The pose before the step `moved_at`. After a jump it is the pose after.
+    /// The pose before the step `moved_at`. After a teleport it is the new pose.
     pub previous: Pose,
     pub moved_at: u64,
-    /// The nearest of itself and its ancestors that is a body or a character.
+    /// The nearest body among the node and its ancestors.
     pub owner: Option<Id>,
     pub dirty: Dirty,
-    /// Whether its body or character is out of the simulation until there is room for it in a crowd.
+    /// Whether its body is out of the simulation until there is room for it in a crowd.
     pub waiting: bool,
     /// Whether its body's spin changes in free flight.
     pub tumbles: bool,
     /// Whether its body has a cylinder or a cone.
     pub has_rim: bool,
-    /// The solver iterations that its body needs for itself and its joints.
-    pub iterations: u8,
-    pub effort: SolverOverrides,
-    /// The radius of the ball within the thinnest solid piece of its body.
-    pub thickness: f32,
-    /// That within the thickest.
-    pub girth: f32,
-    /// How far the middle of any such piece is from its origin.
-    pub arm: f32,
-    /// Its body is given at least this moment of inertia for each kilogram, for the sake of its joints.
+    /// The position iterations that its body's joints need.
+    pub joint_iterations: u8,
+    pub overrides: SolverOverrides,
+    /// The centre of mass in the frame of its dynamic body. Zero for any other node.
+    pub local_centre: Vec3,
+    pub size: Size,
+    /// The least moment of inertia that its body is given for each kilogram, for the sake of its joints, in m².
     pub least_moment: f32,
     pub actor: Option<px::Actor>,
     pub attached: Option<AttachedShapes>,
@@ -160,11 +205,10 @@ impl Node {
             waiting: false,
             tumbles: false,
             has_rim: false,
-            iterations: 0,
-            effort: SolverOverrides::PLAIN,
-            thickness: f32::INFINITY,
-            girth: 0.0,
-            arm: 0.0,
+            joint_iterations: 0,
+            overrides: SolverOverrides::NONE,
+            local_centre: Vec3::ZERO,
+            size: Size::SHAPELESS,
             least_moment: 0.0,
             actor: None,
             attached: None,
@@ -175,92 +219,109 @@ impl Node {
         Problem { entity: self.entity, name: self.parts.name.as_deref().map(str::to_owned), field, reason }
     }
 
-    /// The kind of body that its own components make it. A character is a kinematic body to PhysX.
+    fn has_controller(&self) -> bool {
+        self.parts.controller().is_some()
+    }
+
+    /// The kind of body that the node's own components make it. A controller makes it kinematic.
     pub fn kind(&self) -> Option<BodyKind> {
-        if self.parts.character.is_some() { Some(BodyKind::Kinematic) } else { self.parts.body.map(|body| body.kind) }
+        if self.has_controller() { Some(BodyKind::Kinematic) } else { self.parts.body.map(|body| body.kind) }
     }
 
-    /// Its body, if that is placed, enabled and of this kind.
+    /// The node's body, if that is placed, enabled and of this kind.
     pub fn body_of_kind(&self, kind: BodyKind) -> Option<&BodyProperties> {
-        self.parts
-            .body
-            .as_ref()
-            .filter(|body| self.placed && self.parts.character.is_none() && body.kind == kind && !self.is_disabled())
+        let body = self.parts.body.as_ref()?;
+        (self.placed && !self.has_controller() && body.kind == kind && !self.is_disabled()).then_some(body)
     }
 
-    /// Whether it is out of the simulation, by the game's choice or because it waits for room.
+    /// Whether the node's body is out of the simulation, by the game's choice or because it waits for room.
     pub fn is_disabled(&self) -> bool {
-        self.waiting || (self.parts.character.is_none() && self.parts.body.as_ref().is_some_and(|body| !body.enabled))
+        self.waiting || (!self.has_controller() && self.parts.body.as_ref().is_some_and(|body| !body.enabled))
     }
 
     pub fn is_sensor(&self) -> bool {
         self.attached.as_ref().is_some_and(|attached| attached.collider.sensor)
     }
 
-    /// Its body, if that is being simulated as a dynamic one.
+    /// The node's body, if that is being simulated as a dynamic one.
+    #[inline]
     pub fn dynamic(&self) -> Option<&BodyProperties> {
         self.parts.body.as_ref().filter(|_| self.actor.as_ref().is_some_and(px::Actor::is_dynamic))
     }
 
-    /// Its body, if that is dynamic and was awake when last asked.
+    /// The node's body, if that is dynamic and was awake when PhysX was last asked.
+    #[inline]
     pub fn awake(&self) -> Option<&BodyProperties> {
         self.dynamic().filter(|body| !body.sleeping)
     }
 
-    /// Whether it is a static body, or no body at all.
+    /// Whether the node is a static body, or no body at all.
     pub fn is_static(&self) -> bool {
         self.kind().is_none_or(|kind| kind == BodyKind::Static)
     }
 
-    /// Whether the simulation decides where it is, whatever its parent does.
+    /// Whether the simulation decides where the node is, whatever its parent does.
     pub fn moves_itself(&self) -> bool {
-        self.parts.character.is_some() || self.kind() == Some(BodyKind::Dynamic)
+        self.has_controller() || self.kind() == Some(BodyKind::Dynamic)
     }
 
-    /// Whether it is a character, and `world` has another rotation but, to within rounding, the same position.
-    pub(super) fn is_character_turning_to(&self, world: &Transform) -> bool {
-        let rounding = 1e-6 * self.world.position.length().max(100.0);
-        self.parts.character.is_some()
-            && world.rotation != self.world.rotation
-            && world.position.abs_diff_eq(self.world.position, rounding)
-    }
-
+    /// Sets the world transform in the step `tick`. A `smooth` move takes the whole step, and any other is a teleport.
     pub fn set_world(&mut self, world: Transform, tick: u64, smooth: bool) {
         if !smooth {
             self.previous = Pose::of(&world);
         } else if self.moved_at != tick {
             self.previous = Pose::of(&self.world);
         }
-        (self.world, self.moved_at) = (world, tick);
+        self.world = world;
+        self.moved_at = tick;
     }
 
-    /// Where it was before the step `tick`.
+    /// Gives a body and its actor these velocities, within the limits and the body's locks.
+    pub(super) fn set_velocity(&mut self, linear: Vec3, angular: Vec3) {
+        let (Some(body), Some(actor)) = (&mut self.parts.body, &mut self.actor) else { return };
+        let (linear, angular) = body.lock.constrain(bounded(linear, limits::SPEED), bounded(angular, limits::SPEED));
+        body.velocity = linear;
+        body.angular_velocity = angular;
+        actor.set_velocity(linear, angular);
+    }
+
+    /// The world transform before the step `tick`.
     pub fn world_before(&self, tick: u64) -> Transform {
         if self.moved_at == tick { self.previous.with_scale(self.world.scale) } else { self.world }
     }
 
-    /// Its own +Y, from which a one-way collider is solid.
+    /// The node's own +Y in world space, from which a one-way collider is solid.
     pub fn up(&self) -> Vec3 {
         self.world.rotation * Vec3::Y * self.world.scale.y.signum()
     }
 
     /// The centre of mass in world space.
+    #[inline]
     pub fn centre(&self) -> Vec3 {
-        self.world.position + self.world.rotation * self.actor.as_ref().map_or(Vec3::ZERO, |actor| actor.inertia().0)
+        self.world.position + self.world.rotation * self.local_centre
     }
 
-    /// Its linear and angular velocity over the step `tick`, which took `dt`, as its poses show them.
+    /// The inertia tensor about the centre of mass, in world axes.
+    pub fn inertia_tensor(&self) -> Mat3 {
+        let Some((_, axes, moments)) = self.actor.as_ref().map(px::Actor::inertia) else { return Mat3::ZERO };
+        let frame = Mat3::from_quat(self.world.rotation * axes);
+        frame * Mat3::from_diagonal(moments) * frame.transpose()
+    }
+
+    /// The linear and angular velocity over the step `tick`, which took `dt`, as the node's poses show them.
     pub fn motion(&self, tick: u64, dt: f32) -> (Vec3, Vec3) {
         let before = self.world_before(tick);
-        let turn = self.world.rotation * before.rotation.inverse();
-        let turn = if turn.w < 0.0 { -turn } else { turn };
-        let angle = 2.0 * turn.xyz().length().atan2(turn.w);
-        let spin =
-            if before.rotation == self.world.rotation { Vec3::ZERO } else { turn.xyz().normalize_or_zero() * angle };
-        ((self.world.position - before.position) / dt, spin / dt)
+        let linear = (self.world.position - before.position) / dt;
+        if before.rotation == self.world.rotation {
+            return (linear, Vec3::ZERO);
+        }
+        let rotation = self.world.rotation * before.rotation.inverse();
+        let shortest = if rotation.w < 0.0 { -rotation } else { rotation };
+        let angle = 2.0 * shortest.xyz().length().atan2(shortest.w);
+        (linear, shortest.xyz().normalize_or_zero() * angle / dt)
     }
 
-    /// The velocity of its point at `point` going into the step `tick`.
+    /// The velocity of the node's point at `point`, going into the step `tick`.
     pub fn velocity_at(&self, point: Vec3, tick: u64, dt: f32) -> Vec3 {
         let (linear, angular) = match self.dynamic() {
             Some(body) => (body.velocity, body.angular_velocity),
@@ -268,4 +329,23 @@ impl Node {
         };
         linear + angular.cross(point - self.centre())
     }
+
+    /// The linear and angular acceleration that a `force` at a `point` and a `torque` give the node's dynamic body.
+    /// For impulses it is the change of velocity. With no point, the force acts at the centre of mass.
+    pub fn response(&self, force: Vec3, point: Option<Vec3>, torque: Vec3) -> (Vec3, Vec3) {
+        let (Some(body), Some(actor)) = (self.dynamic(), &self.actor) else { return (Vec3::ZERO, Vec3::ZERO) };
+        let linear = force / body.total_mass;
+        let torque = torque + point.map_or(Vec3::ZERO, |point| (point - self.centre()).cross(force));
+        if torque == Vec3::ZERO {
+            return (linear, Vec3::ZERO);
+        }
+        let (_, axes, moments) = actor.inertia();
+        let frame = self.world.rotation * axes;
+        (linear, frame * (frame.inverse() * torque / moments))
+    }
+}
+
+/// Cuts a sum of good values back to the `limit`, which it can pass or even overflow.
+pub(super) fn bounded(value: Vec3, limit: f32) -> Vec3 {
+    Vec3::select(value.is_nan_mask(), Vec3::ZERO, value).clamp(Vec3::splat(-limit), Vec3::splat(limit))
 }

@@ -1,4 +1,4 @@
-//! The store of nodes, and walks through it.
+//! The store of nodes, and walks through their hierarchy.
 
 use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
@@ -6,8 +6,9 @@ use std::ops::{Index, IndexMut};
 use hecs::Entity;
 use rustc_hash::FxHashMap;
 
-use super::{Id, Node};
-use crate::{Aabb, px};
+use super::Node;
+use crate::graph::Id;
+use crate::{Aabb, Transform, px};
 
 /// All nodes, by id.
 #[derive(Default)]
@@ -16,8 +17,18 @@ pub(crate) struct Nodes {
     free: BTreeSet<Id>,
     by_entity: FxHashMap<Entity, Id>,
     pub next_serial: u64,
-    /// If they are tracked: a bit for each id whose node may have been changed, added or removed.
-    touched: Option<Vec<u64>>,
+    /// While writes are tracked: a bit for each id whose node may have been changed, added or removed.
+    written: Option<Vec<u64>>,
+}
+
+/// Puts a node in a set of those that need work in every step, or takes it out.
+#[inline]
+pub(crate) fn set_membership(set: &mut BTreeSet<Id>, id: Id, is_member: bool) {
+    if is_member {
+        set.insert(id);
+    } else if !set.is_empty() {
+        set.remove(&id);
+    }
 }
 
 impl Nodes {
@@ -28,45 +39,47 @@ impl Nodes {
 
     #[inline]
     pub fn get_mut(&mut self, id: Id) -> Option<&mut Node> {
-        self.touch(id);
+        self.note_write(id);
         self.slots.get_mut(id as usize)?.as_mut()
     }
 
     #[inline]
-    pub(super) fn touch(&mut self, id: Id) {
-        if let Some(word) = self.touched.as_mut().and_then(|words| words.get_mut(id as usize / 64)) {
+    pub(super) fn note_write(&mut self, id: Id) {
+        if let Some(word) = self.written.as_mut().and_then(|words| words.get_mut(id as usize / 64)) {
             *word |= 1 << (id % 64);
         }
     }
 
-    /// Starts anew, with only `ids` touched.
-    pub(super) fn track_touches(&mut self, ids: impl Iterator<Item = Id>) {
-        self.touched = Some(vec![0; self.slots.len().div_ceil(64)]);
-        ids.for_each(|id| self.touch(id));
+    /// Starts to track writes anew, with only `ids` counted as written.
+    pub(super) fn track_writes(&mut self, ids: impl Iterator<Item = Id>) {
+        self.written = Some(vec![0; self.slots.len().div_ceil(64)]);
+        ids.for_each(|id| self.note_write(id));
     }
 
-    /// Rising.
-    pub(super) fn touched(&self) -> impl Iterator<Item = Id> + '_ {
-        let words = (0..).zip(self.touched.iter().flatten()).filter(|(_, word)| **word != 0);
+    /// The ids that have been written since tracking started, rising.
+    pub(super) fn written(&self) -> impl Iterator<Item = Id> + '_ {
+        let words = (0..).zip(self.written.iter().flatten()).filter(|(_, word)| **word != 0);
         words.flat_map(|(index, word)| (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| index * 64 + bit))
     }
 
-    /// It does not count as a touch.
+    /// A node's actor. This does not count as a write of the node.
     pub(super) fn actor_mut(&mut self, id: Id) -> Option<&mut px::Actor> {
         self.slots.get_mut(id as usize)?.as_mut()?.actor.as_mut()
     }
 
-    /// Lists a child of `parent`, which is no touch. The list is sorted, so that its order does not depend on how the
-    /// node came by its children.
-    pub(super) fn adopt(&mut self, parent: Id, child: Id) {
+    /// Lists a child of `parent`. This does not count as a write of the parent.
+    /// The list is sorted, so that its order does not depend on when each child came.
+    pub(super) fn add_child(&mut self, parent: Id, child: Id) {
         if let Some(Some(Node { children, .. })) = self.slots.get_mut(parent as usize) {
             children.insert(children.partition_point(|&sibling| sibling < child), child);
         }
     }
 
-    pub(super) fn disown(&mut self, parent: Id, child: Id) {
-        if let Some(Some(Node { children, .. })) = self.slots.get_mut(parent as usize) {
-            children.binary_search(&child).into_iter().for_each(|index| _ = children.remove(index));
+    pub(super) fn remove_child(&mut self, parent: Id, child: Id) {
+        if let Some(Some(Node { children, .. })) = self.slots.get_mut(parent as usize)
+            && let Ok(index) = children.binary_search(&child)
+        {
+            children.remove(index);
         }
     }
 
@@ -103,7 +116,7 @@ impl Nodes {
         self.slots.resize_with(self.slots.len().max(end as usize), || None);
     }
 
-    /// The id must be free.
+    /// Adds a node at an id that is free.
     pub fn insert(&mut self, id: Id, node: Node) {
         self.extend_to(id);
         if !self.free.remove(&id) {
@@ -111,8 +124,10 @@ impl Nodes {
         }
         self.by_entity.insert(node.entity, id);
         self.slots[id as usize] = Some(node);
-        self.touched.iter_mut().for_each(|words| words.resize(self.slots.len().div_ceil(64), 0));
-        self.touch(id);
+        if let Some(words) = &mut self.written {
+            words.resize(self.slots.len().div_ceil(64), 0);
+        }
+        self.note_write(id);
     }
 
     /// Forgets the ids from `end` up, which must be free.
@@ -124,7 +139,7 @@ impl Nodes {
     pub fn remove(&mut self, id: Id) -> Option<Node> {
         let node = self.slots.get_mut(id as usize)?.take()?;
         self.free.insert(id);
-        self.touch(id);
+        self.note_write(id);
         // After `World::clear` a new node may have the same `Entity` already.
         if self.find(node.entity) == Some(id) {
             self.by_entity.remove(&node.entity);
@@ -132,7 +147,7 @@ impl Nodes {
         Some(node)
     }
 
-    /// The node whose actor has the collider of `id`, which must be built.
+    /// The node whose actor has the shapes of the collider `id`. For a node with no shapes it is that node itself.
     pub fn owning_body(&self, id: Id) -> &Node {
         &self[self[id].attached.as_ref().map_or(id, |attached| attached.owning_body)]
     }
@@ -145,6 +160,16 @@ impl Nodes {
     /// Whether the node is, or is part of, a body that has been taken out of the simulation.
     pub fn is_disabled(&self, id: Id) -> bool {
         self[self.body_of(id)].is_disabled()
+    }
+
+    /// The rigid transform from a node to its body. It comes from the local transforms alone, so it is the same
+    /// wherever the body is.
+    pub fn pose_in_body(&self, id: Id) -> Transform {
+        let Some(owner) = self[id].owner.filter(|&owner| owner != id) else { return Transform::IDENTITY };
+        let upwards: Vec<Id> = std::iter::once(id).chain(self.ancestors(id).take_while(|&up| up != owner)).collect();
+        let start = Transform::IDENTITY.with_scale(self[owner].world.scale);
+        let locals = upwards.iter().rev().filter_map(|&below| self[below].parts.local());
+        locals.fold(start, |outer, local| (outer * local).clamped()).rigid()
     }
 
     /// Whether the sensor `id` overlaps the collider `other`, and is meant to see it.
@@ -162,29 +187,43 @@ impl Nodes {
     /// The shapes of a node's collider, where its transform has them.
     pub fn solids(&self, id: Id) -> impl Iterator<Item = px::Solid<'_>> {
         let attached = self.get(id).and_then(|node| node.attached.as_ref());
-        attached.into_iter().flat_map(|attached| attached.shapes.iter().map(|(_, shape)| shape.solid(&self[attached.owning_body].world)))
+        attached.into_iter().flat_map(|attached| {
+            attached.shapes.iter().map(|(_, shape)| shape.solid(&self[attached.owning_body].world))
+        })
     }
 
+    /// The bounds of a node's own collider.
     pub fn bounds(&self, id: Id) -> Option<Aabb> {
         self.solids(id).map(|solid| solid.bounds()).reduce(Aabb::union)
     }
 
-    /// Around the solid colliders of a body.
+    /// The bounds of a body's solid colliders.
     pub fn body_bounds(&self, body: Id) -> Option<Aabb> {
-        let mut bounds = None;
+        self.bounds_of_members(body, |node| !node.is_sensor())
+    }
+
+    /// The bounds of all of a body's colliders.
+    pub fn bounds_with_sensors(&self, body: Id) -> Option<Aabb> {
+        self.bounds_of_members(body, |_| true)
+    }
+
+    fn bounds_of_members(&self, body: Id, counts: impl Fn(&Node) -> bool) -> Option<Aabb> {
+        let mut bounds = None::<Aabb>;
         self.members(body, &mut |member, node| {
-            let own = self.bounds(member).filter(|_| !node.is_sensor());
-            bounds = bounds.into_iter().chain(own).reduce(Aabb::union);
+            if let Some(own) = self.bounds(member).filter(|_| counts(node)) {
+                bounds = Some(bounds.map_or(own, |bounds| bounds.union(own)));
+            }
         });
         bounds
     }
 
     /// Calls `visit` for the node `owner` and each descendant that belongs to it, parents first.
+    #[inline]
     pub fn members(&self, owner: Id, visit: &mut impl FnMut(Id, &Node)) {
         self.members_from(owner, owner, visit);
     }
 
-    /// The same as a list.
+    /// The nodes that [`Self::members`] visits.
     pub fn member_ids(&self, owner: Id) -> Vec<Id> {
         let mut ids = Vec::new();
         self.members(owner, &mut |member, _| ids.push(member));

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Bodies, Parts};
+use super::{Bodies, Node, Parts};
 use crate::components::extra::Extra;
 use crate::components::push::Push;
 use crate::components::table::Repair;
@@ -11,53 +11,62 @@ use crate::rules::PLACE;
 macro_rules! shift_extras {
     ($($key:ident: $extra:ident,)*) => {
         fn shift_extras(parts: &mut Parts, to: Vec3) {
-            $(parts.$key.iter_mut().for_each(|extra| extra.shift_origin(to));)*
+            $(if let Some(extra) = &mut parts.$key {
+                extra.shift_origin(to);
+            })*
         }
     };
 }
 crate::with_extras!(shift_extras);
 
-impl Bodies {
-    /// Whether all would stay in range.
-    pub fn can_shift_origin(&self, to: Vec3) -> bool {
-        self.nodes.iter().all(|(_, node)| {
-            let mut joint = node.parts.joint.as_ref().map(|record| record.joint);
-            joint.iter_mut().for_each(|joint| joint.shift_origin(to));
-            let places = [node.world.position, node.previous.position];
-            (!node.placed || places.iter().all(|&place| PLACE.holds(&(place - to))))
-                && joint.is_none_or(|joint| joint.first_fault().is_ok())
-        })
-    }
+/// Whether every position would stay in range if `to` became the origin.
+pub(crate) fn can_shift(bodies: &Bodies, to: Vec3) -> bool {
+    bodies.iter().all(|(_, node)| {
+        let positions = [node.world.position, node.previous.position];
+        let pose_fits = !node.placed || positions.iter().all(|&position| PLACE.holds(&(position - to)));
+        let joint_fits = node.parts.joint.as_ref().is_none_or(|record| {
+            let mut joint = record.joint;
+            joint.shift_origin(to);
+            joint.first_fault().is_ok()
+        });
+        pose_fits && joint_fits
+    })
+}
 
-    /// Makes `to` the origin, and marks nothing. All must be settled.
-    pub fn shift_origin(&mut self, to: Vec3) {
-        self.scene.shift_origin(to);
-        for id in 0..self.nodes.end() {
-            let Some(parent) = self.nodes.get(id).map(|node| node.parts.parent) else { continue };
-            let is_root = parent.is_none_or(|parent| !self.nodes[parent].placed);
-            let node = &mut self.nodes[id];
-            if let Some(local) = &mut node.parts.transform {
-                node.world.position -= to;
-                node.previous.position -= to;
-                local.pose.position -= if is_root { to } else { Vec3::ZERO };
-                self.output.changed.push(id);
-            }
-            if let Some(record) = &mut node.parts.joint {
-                record.joint.shift_origin(to);
-                if let (None, Some(binding)) = (record.b, &mut record.binding) {
-                    binding.frames[1].position -= to;
-                }
-            }
-            shift_extras(&mut node.parts, to);
+/// Makes `to` the origin. There must be nothing to flush, and this marks nothing.
+pub(crate) fn shift(bodies: &mut Bodies, to: Vec3) {
+    bodies.scene.shift_origin(to);
+    for id in 0..bodies.nodes.end() {
+        let Some(node) = bodies.nodes.get(id) else { continue };
+        let is_root = node.parts.parent.is_none_or(|parent| !bodies.nodes[parent].placed);
+        if node.parts.transform.is_some() {
+            bodies.output.changed.push(id);
         }
-        self.stage.movers.values_mut().for_each(|clearance| *clearance = None);
-        self.rests.values_mut().for_each(|rest| rest.place.position -= to);
-        for (_, push) in &mut self.forces {
-            if let Push::Force(_, Some(point)) = push {
-                *point -= to;
-            }
-        }
-        self.output.outcome.events.iter_mut().for_each(|event| event.shift_origin(to));
-        self.edited = true;
+        shift_node(&mut bodies.nodes[id], to, is_root);
     }
+    bodies.active_set.forget_surroundings();
+    bodies.sleep.shift_origin(to);
+    for force in &mut bodies.forces.waiting {
+        if let Push::Force(_, Some(point)) = &mut force.push {
+            *point -= to;
+        }
+    }
+    bodies.output.outcome.events.iter_mut().for_each(|event| event.shift_origin(to));
+}
+
+fn shift_node(node: &mut Node, to: Vec3, is_root: bool) {
+    if let Some(local) = &mut node.parts.transform {
+        node.world.position -= to;
+        node.previous.position -= to;
+        if is_root {
+            local.pose.position -= to;
+        }
+    }
+    if let Some(record) = &mut node.parts.joint {
+        record.joint.shift_origin(to);
+        if let (None, Some(binding)) = (record.b, &mut record.binding) {
+            binding.frames[1].position -= to;
+        }
+    }
+    shift_extras(&mut node.parts, to);
 }

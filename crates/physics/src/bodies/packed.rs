@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Transform;
 
-/// A [`Quat`] is aligned to 16 bytes, which makes an optional [`Transform`] 64. An optional one of these is 44.
+/// A [`Quat`] is aligned to 16 bytes, so an optional [`Transform`] takes 64 bytes. An optional `Packed` takes 44.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(from = "(Vec3, [f32; 4], Vec3)", into = "(Vec3, [f32; 4], Vec3)")]
 pub(crate) struct Packed {

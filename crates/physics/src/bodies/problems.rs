@@ -1,13 +1,22 @@
-//! The bad values that stand, and the faults of the simulation's own finding.
+//! The problems that nodes have: bad values that the sync rejected, and faults that the simulation found.
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Bodies, Dirty, Id, Parts};
-use crate::{Invalid, Problem};
+use super::Parts;
+use crate::Invalid;
+use crate::graph::Id;
 
-/// What the sync has turned away of one entity. It is part of the state, so that a restore brings it back.
+#[derive(Default)]
+pub(super) struct Problems {
+    /// Why a node's components are not simulated as they are.
+    faults: FxHashMap<Id, Invalid>,
+    rejected: FxHashMap<Id, Arc<ActiveProblems>>,
+}
+
+/// The values of one entity that the sync has rejected. They are part of a snapshot, so that a restore brings them back.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ActiveProblems {
@@ -16,79 +25,76 @@ pub(crate) struct ActiveProblems {
     pub given: Parts,
 }
 
-/// A bad value that has been reported, and is not reported again while it stands.
+/// A bad value that has been reported, and is not reported again while it is active.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Rejection {
     pub fault: Invalid,
-    /// For one that does not stay in the world, such as a force: the last step in which it came.
-    pub came: Option<u64>,
+    /// For a value that does not stay in the world, such as a force: the last step in which the game gave it.
+    #[serde(rename = "came")]
+    pub last_given: Option<u64>,
 }
 
 impl Rejection {
     pub fn is_active_at(&self, tick: u64) -> bool {
-        self.came.is_none_or(|came| came >= tick - 1)
+        self.last_given.is_none_or(|step| step >= tick - 1)
     }
 }
 
-/// The fault of a body or a character that waits to enter a crowd.
+/// The fault of a body that waits to enter a crowd.
 pub(crate) fn waiting_for_room() -> Invalid {
     Invalid::new("position", "is among too many other shapes, so it is left out until there is room; spread them out")
 }
 
-impl Bodies {
-    /// Takes a body or a character out of the simulation until there is room for it, or lets it in again.
-    pub fn set_waiting(&mut self, id: Id, waiting: bool) {
-        self.nodes[id].waiting = waiting;
-        self.mark(id, Dirty::ROLE | Dirty::BODY | Dirty::MASS);
+impl Problems {
+    pub fn fault(&self, id: Id) -> Option<&Invalid> {
+        self.faults.get(&id)
     }
 
-    pub fn report(&mut self, id: Id, fault: Invalid) {
-        self.output.outcome.problems.extend(self.nodes.get(id).map(|node| node.problem(fault)));
-    }
-
-    /// Sets why a node is not simulated as it stands, and reports that if it is new.
-    pub(super) fn set_fault(&mut self, id: Id, fault: Option<Invalid>) {
-        match fault {
-            Some(fault) if self.faults.get(&id) == Some(&fault) => {}
-            Some(fault) => {
-                self.faults.insert(id, fault.clone());
-                self.report(id, fault);
-            }
-            None => _ = self.faults.remove(&id),
-        }
+    /// Sets or clears a node's fault. Returns the fault if it is new.
+    pub fn set_fault(&mut self, id: Id, fault: Option<Invalid>) -> Option<Invalid> {
+        let Some(fault) = fault else {
+            self.faults.remove(&id);
+            return None;
+        };
+        let old = self.faults.insert(id, fault.clone());
+        (old.as_ref() != Some(&fault)).then_some(fault)
     }
 
     #[inline]
-    pub fn active_problems(&self, id: Id) -> Option<&ActiveProblems> {
-        if self.active_problems.is_empty() { None } else { self.active_problems.get(&id).map(|active_problems| &**active_problems) }
+    pub fn rejected_values(&self, id: Id) -> Option<&Arc<ActiveProblems>> {
+        if self.rejected.is_empty() { None } else { self.rejected.get(&id) }
     }
 
-    pub fn set_active_problems(&mut self, id: Id, active_problems: Option<Arc<ActiveProblems>>) {
-        self.active_problems.remove(&id);
-        self.active_problems.extend(active_problems.map(|active_problems| (id, active_problems)));
+    pub fn set_rejected_values(&mut self, id: Id, problems: Option<Arc<ActiveProblems>>) {
+        match problems {
+            Some(problems) => self.rejected.insert(id, problems),
+            None => self.rejected.remove(&id),
+        };
     }
 
-    /// Forgets the nodes whose bad values have stopped coming.
-    pub(super) fn expire_standing(&mut self) {
-        let tick = self.tick();
-        self.active_problems.retain(|_, active_problems| active_problems.rejections.iter().any(|rejection| rejection.is_active_at(tick)));
+    pub fn remove(&mut self, id: Id) {
+        self.faults.remove(&id);
+        self.rejected.remove(&id);
+    }
+
+    /// Forgets the nodes whose bad values the game has stopped giving.
+    pub fn forget_expired(&mut self, tick: u64) {
+        self.rejected.retain(|_, problems| problems.rejections.iter().any(|rejection| rejection.is_active_at(tick)));
     }
 
     /// The nodes that have problems, sorted.
-    pub fn nodes_with_problems(&self) -> Vec<Id> {
-        let mut ids: Vec<Id> = self.active_problems.keys().chain(self.faults.keys()).copied().collect();
+    pub fn nodes(&self) -> Vec<Id> {
+        let mut ids: Vec<Id> = self.rejected.keys().chain(self.faults.keys()).copied().collect();
         ids.sort_unstable();
         ids.dedup();
         ids
     }
 
-    pub fn problems_of(&self, id: Id) -> impl Iterator<Item = Problem> {
-        let rejections = self.active_problems(id).into_iter().flat_map(|active_problems| &active_problems.rejections);
-        let rejected =
-            rejections.filter(|rejection| rejection.is_active_at(self.tick())).map(|rejection| &rejection.fault);
-        let waiting = self.nodes.get(id).is_some_and(|node| node.waiting).then(waiting_for_room);
-        let faults = rejected.chain(self.faults.get(&id)).cloned().chain(waiting);
-        faults.filter_map(move |fault| Some(self.nodes.get(id)?.problem(fault)))
+    /// A node's problems in the step `tick`.
+    pub fn of(&self, id: Id, tick: u64) -> impl Iterator<Item = &Invalid> {
+        let rejections = self.rejected_values(id).into_iter().flat_map(|problems| &problems.rejections);
+        let active = rejections.filter(move |rejection| rejection.is_active_at(tick));
+        active.map(|rejection| &rejection.fault).chain(self.faults.get(&id))
     }
 }

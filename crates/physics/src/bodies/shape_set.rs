@@ -7,29 +7,30 @@ use rustc_hash::FxHashMap;
 
 use crate::geometry::{Form, Piece};
 use crate::hash::StableHasher;
+use crate::tuning::scene::SHAPE_CACHE_SIZE;
 use crate::{Collider, Invalid, Transform, px};
 
 pub(super) const NO_MATERIAL: &str = "makes one material more than the 65,535 that a process can have";
 
 /// The PhysX shapes of a collider at one scale.
 pub(crate) struct ShapeSet {
-    /// The node's own, or what its character or field makes of it.
+    /// The node's own collider, or the one that its other components make of it.
     pub collider: Collider,
     pub shapes: Box<[(Piece, px::Shape)]>,
-    /// The friction, that at rest and the restitution, which spare each hit a cache miss.
+    /// The friction, the static friction and the restitution. This copy spares each query hit a cache miss.
     pub material: [f32; 3],
     desc: px::ShapeDesc,
     inscribed_spheres: OnceLock<Box<[InscribedSphere]>>,
 }
 
-/// The largest ball about the centroid of a convex piece, in its actor's frame.
+/// The largest sphere about the centroid of a convex piece, in its actor's frame.
 pub(crate) struct InscribedSphere {
     pub centre: Vec3,
     pub radius: f32,
 }
 
 impl ShapeSet {
-    /// With the pieces placed in `frame` of their actor.
+    /// Makes the shapes of `pieces`, placed at `frame` in their actor.
     pub fn new(
         collider: Collider,
         pieces: Vec<Piece>,
@@ -50,14 +51,17 @@ impl ShapeSet {
         self.desc.id.is_none()
     }
 
-    /// Of each piece, all of which must be convex.
+    /// The inscribed sphere of each piece. All pieces must be convex.
     pub fn inscribed_spheres(&self) -> &[InscribedSphere] {
-        let core = |(piece, shape): &(Piece, px::Shape)| {
+        let sphere = |(piece, shape): &(Piece, px::Shape)| {
             let centroid = |solid: px::Solid<'_>| solid.mass_distribution().0;
             let in_entity = piece.geometry().map_or(piece.position, |form| centroid(form.at(&Transform::IDENTITY)));
-            InscribedSphere { centre: centroid(shape.solid(&Transform::IDENTITY)), radius: piece.inner_radius(in_entity) }
+            InscribedSphere {
+                centre: centroid(shape.solid(&Transform::IDENTITY)),
+                radius: piece.inner_radius(in_entity),
+            }
         };
-        self.inscribed_spheres.get_or_init(|| self.shapes.iter().map(core).collect())
+        self.inscribed_spheres.get_or_init(|| self.shapes.iter().map(sphere).collect())
     }
 
     pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
@@ -70,11 +74,8 @@ impl ShapeSet {
 #[derive(Default)]
 pub(super) struct ShapeCache(FxHashMap<u64, Weak<ShapeSet>>);
 
-/// A level in which every collider differs would otherwise pay for an entry each.
-const REMEMBERED: usize = 4096;
-
 impl ShapeCache {
-    /// For a collider at its actor's origin, whose `desc` names no id.
+    /// The shared shapes of a collider that is at its actor's origin. `desc` must name no id.
     pub fn share(
         &mut self,
         collider: Collider,
@@ -87,7 +88,7 @@ impl ShapeCache {
             return Ok(set);
         }
         let set = Arc::new(ShapeSet::new(collider, pieces, &Transform::IDENTITY, desc)?);
-        if self.0.len() >= REMEMBERED {
+        if self.0.len() >= SHAPE_CACHE_SIZE {
             self.0.clear();
         }
         self.0.insert(key, Arc::downgrade(&set));

@@ -1,196 +1,240 @@
 //! Keeps each node's PhysX shapes as its collider says.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::node::AttachedShapes;
-use super::shape_set::{NO_MATERIAL, ShapeSet};
-use super::{Bodies, Dirty, Id, Node};
+use super::shape_set::{NO_MATERIAL, ShapeCache, ShapeSet};
+use super::{AttachedShapes, Bodies, Dirty, Id, Node};
 use crate::geometry::Piece;
+use crate::tuning::scene::{MAX_SHARED_PIECES, TRIANGLE_OFFSET_FRACTION};
 use crate::{Collider, Invalid, Shape, px};
 
 const NO_SHAPE: &str = "would give its body more than the 65,535 shapes that one which moves can have";
-/// A collider of more hulls than this is not shared.
-const MOST_SHARED: usize = 1024;
 
-/// The collider that the node's components add up to, and the scale that it takes.
-pub(super) fn effective(node: &Node) -> Option<(Collider, Vec3)> {
-    let parts = &node.parts;
-    match (&parts.character, &parts.collider) {
-        (Some(character), _) => Some((character.collider(node.world.scale), Vec3::ONE)),
-        (None, Some(collider)) if parts.field.is_some() && !collider.sensor => {
-            Some((collider.clone().with_sensor(true), node.world.scale))
-        }
-        (None, collider) => Some((collider.clone()?, node.world.scale)),
-    }
+#[derive(Default)]
+pub(super) struct Shapes {
+    cache: ShapeCache,
+    fixed_colliders: FixedColliders,
+    /// The colliders that PhysX had no room for.
+    left_out: BTreeSet<Id>,
+    /// Whether any shape has asked to have its contacts modified.
+    pub has_modified_contacts: bool,
+    /// A count that goes up whenever a static collider is attached or moved.
+    pub static_edits: u64,
 }
 
-/// What is amiss with the mix of components, though each is good alone.
-fn misfit(node: &Node, dynamic: bool) -> Option<Invalid> {
-    let parts = &node.parts;
-    let surface =
-        |collider: &Collider| matches!(collider.shape, Shape::Triangles | Shape::Heightfield(_)) && !collider.sensor;
-    if parts.character.is_some() && (parts.body.is_some() || parts.collider.is_some()) {
-        Some(Invalid::new("character", "has a capsule of its own, so the entity's body and collider are ignored"))
-    } else if parts.field.is_some() && parts.collider.is_none() {
-        Some(Invalid::new("field", "needs a collider on its entity, as its region"))
-    } else if dynamic && parts.field.is_none() && parts.collider.as_ref().is_some_and(surface) {
-        Some(Invalid::new("shape", "cannot be triangles on a dynamic body, so its hull is used; try `decomposed`"))
-    } else {
-        let collider = parts.collider.as_ref()?;
-        let (at_rest, friction) = (collider.static_friction?, collider.friction);
-        let reason = || format!("of {at_rest} is below `friction`, so {friction} is used at rest too");
-        (at_rest < friction).then(|| Invalid::new("static_friction", reason()))
-    }
-}
-
-/// How many solid colliders that do not give way the scene has had.
+/// How many solid colliders that do not give way the scene has had. Two of them can make a seam.
 #[derive(Clone, Copy, Default)]
-pub(super) enum Fixtures {
+enum FixedColliders {
     #[default]
     None,
     One(Id),
     Many,
 }
 
-impl Bodies {
-    /// Counts such a collider, and says whether there can be seams. Watching for them has a cost in each contact,
-    /// which a lone floor is spared.
-    fn add_fixture(&mut self, id: Id) -> bool {
-        self.fixtures = match self.fixtures {
-            Fixtures::None => Fixtures::One(id),
-            Fixtures::One(first) => match self.nodes.get_mut(first).and_then(|node| node.attached.as_mut()) {
-                Some(attached) => {
-                    attached.refilter(px::PairFlags::MODIFIED);
-                    Fixtures::Many
+impl Shapes {
+    /// For a scene that is built from only some of the nodes, and must behave as if it had them all.
+    pub fn assume_seams(&mut self) {
+        self.fixed_colliders = FixedColliders::Many;
+        self.has_modified_contacts = true;
+    }
+}
+
+/// The collider that a node's components add up to, and the scale that it takes.
+pub(super) fn effective_collider(node: &Node) -> Option<(Collider, Vec3)> {
+    if let Some(controller) = node.parts.controller() {
+        return Some((controller.collider_at(node.world.scale), Vec3::ONE));
+    }
+    let collider = node.parts.collider.clone()?;
+    let must_become_sensor = node.parts.is_region() && !collider.sensor;
+    Some((if must_become_sensor { collider.with_sensor(true) } else { collider }, node.world.scale))
+}
+
+/// What is wrong with a node's mix of components, though each is good alone.
+fn mismatch(node: &Node, is_dynamic: bool) -> Option<Invalid> {
+    let parts = &node.parts;
+    if let Some(controller) = parts.controller().filter(|_| parts.body.is_some() || parts.collider.is_some()) {
+        let reason = "has a capsule of its own, so the entity's body and collider are ignored";
+        return Some(Invalid::new(controller.key(), reason));
+    }
+    let Some(collider) = &parts.collider else {
+        return Some(Invalid::new(parts.region_key()?, "needs a collider on its entity, as its region"));
+    };
+    let is_solid_surface = matches!(collider.shape, Shape::Triangles | Shape::Heightfield(_)) && !collider.sensor;
+    if is_dynamic && is_solid_surface && !parts.is_region() {
+        return Some(Invalid::new(
+            "shape",
+            "cannot be triangles on a dynamic body, so its hull is used; try `decomposed`",
+        ));
+    }
+    let friction = collider.friction;
+    let at_rest = collider.static_friction.filter(|&at_rest| at_rest < friction)?;
+    Some(Invalid::new(
+        "static_friction",
+        format!("of {at_rest} is below `friction`, so {friction} is used at rest too"),
+    ))
+}
+
+/// Takes a node's shapes out of the scene.
+pub(super) fn detach(bodies: &mut Bodies, id: Id) {
+    let Some(attached) = bodies.nodes[id].attached.take() else { return };
+    bodies.graph.contacts.remove_collider(id, attached.owning_body);
+    let Some(body) = bodies.nodes.get_mut(attached.owning_body) else { return };
+    if let Some(actor) = &mut body.actor {
+        if bodies.sleep.has_resting {
+            let pose = actor.pose();
+            bodies.sleep.wake_regions.extend(attached.shapes.iter().map(|(_, shape)| shape.solid(&pose).bounds()));
+        }
+        // A shape that is not shared detaches itself when it is dropped.
+        if attached.is_shared() {
+            attached.shapes.iter().for_each(|(_, shape)| shape.detach(actor));
+        }
+    }
+    bodies.pending.has_detached = true;
+    bodies.stepping.removed_shapes += attached.shapes.len();
+    bodies.mark(attached.owning_body, Dirty::MASS);
+}
+
+/// Gives a node new shapes, on the actor of its body.
+pub(super) fn attach(bodies: &mut Bodies, id: Id) {
+    detach(bodies, id);
+    let node = &bodies.nodes[id];
+    let body = node.owner.unwrap_or(id);
+    let has_actor = bodies.nodes[body].actor.is_some();
+    let is_dynamic = bodies.nodes[body].dynamic().is_some();
+    if bodies.nodes[body].is_static() {
+        bodies.shapes.static_edits += 1;
+    }
+    let mut fault = mismatch(node, is_dynamic);
+    if has_actor && let Some((collider, scale)) = effective_collider(node) {
+        match make_shapes(bodies, id, body, collider, scale) {
+            Ok(attached) => bodies.nodes[id].attached = Some(attached),
+            Err(failure) => {
+                if matches!(&*failure.reason, NO_MATERIAL | NO_SHAPE) {
+                    bodies.shapes.left_out.insert(id);
                 }
-                None => Fixtures::One(id),
-            },
-            Fixtures::Many => Fixtures::Many,
+                fault = Some(failure);
+            }
+        }
+        bodies.mark(body, Dirty::MASS);
+        // A solid collider on a dynamic body wakes what it touches by itself.
+        if !is_dynamic || bodies.nodes[id].parts.is_region() {
+            bodies.sleep.wake_around(&bodies.nodes[id], &bodies.nodes[body].world);
+        }
+    }
+    bodies.set_fault(id, fault);
+}
+
+/// Marks the colliders that were left out for lack of room, if there may be room now.
+pub(super) fn retry_left_out(bodies: &mut Bodies) {
+    if bodies.shapes.left_out.is_empty() {
+        return;
+    }
+    let has_room_for_material = px::has_room_for_material();
+    for id in bodies.shapes.left_out.clone() {
+        let is_due = match bodies.problems.fault(id).map(|fault| &*fault.reason) {
+            Some(NO_MATERIAL) => has_room_for_material,
+            Some(NO_SHAPE) => bodies.nodes[bodies.body_of(id)].dirty.intersects(Dirty::MASS),
+            _ => {
+                bodies.shapes.left_out.remove(&id);
+                false
+            }
         };
-        matches!(self.fixtures, Fixtures::Many)
+        if is_due {
+            bodies.mark(id, Dirty::SHAPE);
+        }
     }
+}
 
-    /// Takes a node's shapes out of the scene.
-    pub(super) fn unbuild(&mut self, id: Id) {
-        let Some(attached) = self.nodes[id].attached.take() else { return };
-        let Some(owning_body) = self.nodes.get_mut(attached.owning_body) else { return };
-        if let Some(actor) = &mut owning_body.actor {
-            if self.may_sleep {
-                let pose = actor.pose();
-                self.work.disturbed.extend(attached.shapes.iter().map(|(_, shape)| shape.solid(&pose).bounds()));
-            }
-            if attached.is_shared() {
-                attached.shapes.iter().for_each(|(_, shape)| shape.detach(actor));
-            }
+/// Has PhysX filter the pairs of a body's shapes anew.
+pub(super) fn refilter(bodies: &mut Bodies, body: Id) {
+    for member in bodies.nodes.member_ids(body) {
+        let node = &mut bodies.nodes[member];
+        match &mut node.attached {
+            // Its shapes were made in this flush, so all their pairs are new.
+            _ if node.dirty.intersects(Dirty::SHAPE) => {}
+            // A shared shape cannot be changed. While the body has a joint, the new shapes are its own.
+            Some(attached) if attached.is_shared() => attach(bodies, member),
+            Some(attached) => attached.refilter(px::PairFlags::empty()),
+            None => {}
         }
-        self.work.unbuilt = true;
-        self.litter.shapes += attached.shapes.len();
-        self.mark(attached.owning_body, Dirty::MASS);
-        self.edited = true;
     }
+}
 
-    /// Has the colliders built again that were left out for lack of room, if there may be some now.
-    pub(super) fn readmit(&mut self) {
-        if self.crowded_out.is_empty() {
-            return;
-        }
-        let has_material = px::has_room_for_material();
-        for id in self.crowded_out.clone() {
-            let due = match self.faults.get(&id).map(|fault| &*fault.reason) {
-                Some(NO_MATERIAL) => has_material,
-                Some(NO_SHAPE) => self.nodes[self.body_of(id)].dirty.intersects(Dirty::MASS),
-                _ => {
-                    self.crowded_out.remove(&id);
-                    false
-                }
-            };
-            if due {
-                self.mark(id, Dirty::SHAPE);
+/// Counts a solid collider that does not give way, and says whether there can be seams.
+/// Watching for them has a cost in each contact, which a lone floor is spared.
+fn count_fixed_collider(bodies: &mut Bodies, id: Id) -> bool {
+    bodies.shapes.fixed_colliders = match bodies.shapes.fixed_colliders {
+        FixedColliders::None => FixedColliders::One(id),
+        FixedColliders::One(first) => match bodies.nodes.get_mut(first).and_then(|node| node.attached.as_mut()) {
+            Some(attached) => {
+                attached.refilter(px::PairFlags::MODIFIED);
+                FixedColliders::Many
             }
-        }
-    }
+            None => FixedColliders::One(id),
+        },
+        FixedColliders::Many => FixedColliders::Many,
+    };
+    matches!(bodies.shapes.fixed_colliders, FixedColliders::Many)
+}
 
-    pub(super) fn build(&mut self, id: Id) {
-        self.unbuild(id);
-        let node = &self.nodes[id];
-        let owning_body = node.owner.unwrap_or(id);
-        let dynamic = self.nodes[owning_body].actor.as_ref().map(px::Actor::is_dynamic);
-        self.static_edits += u64::from(self.nodes[owning_body].is_static());
-        let mut fault = misfit(node, dynamic == Some(true));
-        if let (Some(dynamic), Some((collider, scale))) = (dynamic, effective(node)) {
-            match self.attach(id, owning_body, dynamic, collider, scale) {
-                Ok(attached) => self.nodes[id].attached = Some(attached),
-                Err(failure) => {
-                    self.crowded_out.extend(matches!(&*failure.reason, NO_MATERIAL | NO_SHAPE).then_some(id));
-                    fault = Some(failure);
-                }
-            }
-            self.mark(owning_body, Dirty::MASS);
-            // A dynamic body wakes what it touches by itself.
-            if !dynamic || self.nodes[id].parts.field.is_some() {
-                self.disturb(id);
-            }
-        }
-        self.set_fault(id, fault);
-    }
+/// What a collider asks of each pair that it is in.
+fn pair_flags(bodies: &Bodies, body: &Node, collider: &Collider, pieces: &[Piece], has_seams: bool) -> px::PairFlags {
+    let is_dynamic = body.dynamic().is_some();
+    let all_report = bodies.settings.all_events || bodies.settings.explain_all;
+    let body_reports = body.parts.body.is_some_and(|body| body.events || body.explain);
+    let needs_impulses =
+        collider.kick > 0.0 || collider.rolling_friction > 0.0 || (is_dynamic && collider.is_elastic());
+    let is_round = !collider.sensor && pieces.first().is_some_and(|piece| piece.lathe().is_some());
+    let is_conveyor = collider.surface_velocity != Vec3::ZERO;
 
-    /// Has PhysX filter a body's pairs anew, which it does not by itself when a joint comes or goes.
-    pub fn refilter(&mut self, body: Id) {
-        for member in self.nodes.member_ids(body) {
-            let node = &mut self.nodes[member];
-            match &mut node.attached {
-                _ if node.dirty.intersects(Dirty::SHAPE) => {}
-                // Its pairs are all new then, and while it is jointed its shapes are its own.
-                Some(attached) if attached.is_shared() => self.build(member),
-                Some(attached) => attached.refilter(px::PairFlags::empty()),
-                None => {}
-            }
-        }
-    }
+    let mut flags = px::PairFlags::empty();
+    flags.set(px::PairFlags::REPORTS, all_report || body_reports || collider.wants_events() || needs_impulses);
+    flags.set(px::PairFlags::MODIFIED, has_seams || is_round || collider.one_way || is_conveyor);
+    flags.set(px::PairFlags::CCD, body.dynamic().is_some_and(|body| body.ccd));
+    flags
+}
 
-    fn attach(&mut self, id: Id, owning_body: Id, dynamic: bool, collider: Collider, scale: Vec3) -> Result<AttachedShapes, Invalid> {
-        let mesh = self.nodes[id].parts.mesh.as_ref();
-        let pieces = collider.pieces(mesh, scale, dynamic || collider.sensor)?;
-        if self.nodes[owning_body].actor.as_ref().is_some_and(|actor| actor.room() < pieces.len()) {
-            return Err(Invalid::new("shape", NO_SHAPE));
-        }
-        let fixture = !dynamic && !collider.sensor && self.nodes[owning_body].parts.character.is_none();
-        let seams = fixture && self.add_fixture(id);
-        let body = self.nodes[owning_body].parts.body;
-        let (events, ccd) = body.map_or((false, false), |body| (body.events || body.explain, body.ccd && dynamic));
-        let is_round = !collider.sensor && pieces.first().is_some_and(|piece| piece.lathe().is_some());
-        let responds = collider.kick > 0.0 || collider.rolling_friction > 0.0 || (dynamic && collider.is_elastic());
-        // A shared shape cannot be filtered anew, as a lone fixture's and a jointed body's may have to be.
-        let shared = owning_body == id && fixture == seams && pieces.len() <= MOST_SHARED && !self.is_jointed(id);
-        // A body's own offset is enough against a surface, where a wide one only finds more triangles.
-        let offset_share = if pieces.iter().all(Piece::is_convex) { 1.0 } else { 0.1 };
-        let mut flags = px::PairFlags::empty();
-        let all = self.settings.all_events || self.settings.explain_all;
-        flags.set(px::PairFlags::REPORTS, all || events || collider.wants_events() || responds);
-        flags
-            .set(px::PairFlags::MODIFIED, seams || is_round || collider.one_way || collider.surface_velocity != Vec3::ZERO);
-        flags.set(px::PairFlags::CCD, ccd);
-        self.modifies |= flags.contains(px::PairFlags::MODIFIED);
-        let rules = [collider.friction_combine, collider.restitution_combine].map(|rule| rule as u8);
-        let desc = px::ShapeDesc {
-            id: (!shared).then_some(id),
-            surface: px::Surface::new(collider.friction_at_rest(), collider.friction, collider.restitution, rules),
-            sensor: collider.sensor,
-            layers: collider.layers.0,
-            collides_with: collider.collides_with.0,
-            flags,
-            contact_offset: self.settings.solver.contact_offset * offset_share,
-        };
-        let set = if shared {
-            self.shape_cache.share(collider, pieces, desc)?
-        } else {
-            Arc::new(ShapeSet::new(collider, pieces, &self.pose_in_body(id), desc)?)
-        };
-        if let Some(actor) = &mut self.nodes[owning_body].actor {
-            set.shapes.iter().for_each(|(_, shape)| shape.attach(actor));
-        }
-        Ok(AttachedShapes { set, owning_body })
+fn make_shapes(
+    bodies: &mut Bodies,
+    id: Id,
+    body: Id,
+    collider: Collider,
+    scale: Vec3,
+) -> Result<AttachedShapes, Invalid> {
+    let is_dynamic = bodies.nodes[body].dynamic().is_some();
+    let pieces = collider.pieces(bodies.nodes[id].parts.mesh.as_ref(), scale, is_dynamic || collider.sensor)?;
+    if bodies.nodes[body].actor.as_ref().is_some_and(|actor| actor.room() < pieces.len()) {
+        return Err(Invalid::new("shape", NO_SHAPE));
     }
+    let is_fixed = !is_dynamic && !collider.sensor && bodies.nodes[body].parts.controller().is_none();
+    let has_seams = is_fixed && count_fixed_collider(bodies, id);
+    let flags = pair_flags(bodies, &bodies.nodes[body], &collider, &pieces, has_seams);
+    bodies.shapes.has_modified_contacts |= flags.contains(px::PairFlags::MODIFIED);
+
+    // A shared shape cannot be filtered anew, as those of a lone fixed collider and of a jointed body may have to be.
+    let may_be_refiltered = (is_fixed && !has_seams) || bodies.is_jointed(id);
+    let is_shared = body == id && !may_be_refiltered && pieces.len() <= MAX_SHARED_PIECES;
+    let offset_fraction = if pieces.iter().all(Piece::is_convex) { 1.0 } else { TRIANGLE_OFFSET_FRACTION };
+    let combine_rules = [collider.friction_combine, collider.restitution_combine].map(|rule| rule as u8);
+    let desc = px::ShapeDesc {
+        id: (!is_shared).then_some(id),
+        surface: px::Surface::new(collider.friction_at_rest(), collider.friction, collider.restitution, combine_rules),
+        sensor: collider.sensor,
+        layers: collider.layers.0,
+        collides_with: collider.collides_with.0,
+        flags,
+        contact_offset: bodies.settings.solver.contact_offset * offset_fraction,
+    };
+    let set = if is_shared {
+        bodies.shapes.cache.share(collider, pieces, desc)?
+    } else {
+        Arc::new(ShapeSet::new(collider, pieces, &bodies.pose_in_body(id), desc)?)
+    };
+    if let Some(actor) = &mut bodies.nodes[body].actor {
+        set.shapes.iter().for_each(|(_, shape)| shape.attach(actor));
+    }
+    Ok(AttachedShapes { set, owning_body: body })
 }

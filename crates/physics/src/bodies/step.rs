@@ -1,197 +1,239 @@
-//! The core's parts of a step: PhysX's own, and reading its results back.
+//! The core's parts of a step: running PhysX's own, and reading its results back.
 
 use glam::Vec3;
 
-use super::forces::bounded;
-use super::spin::precess;
-use super::{Bodies, Id, Node};
+use super::node::bounded;
+use super::{Bodies, Id, Node, SleepTimer, active_set, actors, forces, gyroscopic, influences, mass, sleep};
 use crate::components::push::Push;
+use crate::graph::ContactEnd;
 use crate::rules::{PLACE, RATE};
-use crate::{Invalid, LockedAxes, Transform, limits, px};
+use crate::{Invalid, LockedAxes, limits, px, tuning};
 
-/// What has been released since PhysX last stepped, which is when it tidies up after that.
-#[derive(Default)]
-pub(super) struct Litter {
-    pub actors: usize,
-    pub shapes: usize,
+pub(super) struct Stepping {
+    /// The number of steps done.
+    pub count: u64,
+    pub dt: f32,
+    /// The kinematic bodies that have a target which PhysX has not reached.
+    pub targeted: Vec<Id>,
+    /// The dynamic bodies that moved in the last step.
+    pub active: Vec<Id>,
+    /// The active bodies that moved far enough to have passed through something.
+    pub fast: Vec<Id>,
+    /// The pairs of shapes that began or ceased to touch in the last step.
+    pub touches: Vec<px::TouchChange>,
+    /// How many actors have been released since PhysX last stepped, which is when it tidies up after them.
+    pub removed_actors: usize,
+    /// How many shapes have been released since then.
+    pub removed_shapes: usize,
 }
 
-/// Less litter than this is never worth a new scene.
-const SOME_LITTER: usize = 4096;
+impl Default for Stepping {
+    fn default() -> Self {
+        Self {
+            count: 0,
+            dt: 1.0 / 60.0,
+            targeted: Vec::new(),
+            active: Vec::new(),
+            fast: Vec::new(),
+            touches: Vec::new(),
+            removed_actors: 0,
+            removed_shapes: 0,
+        }
+    }
+}
 
 pub(super) fn runaway() -> Invalid {
     Invalid::new("position", "ran out of the range of ±1e7 m in the simulation, so the body was stopped")
 }
 
 impl Bodies {
-    /// Whether a new scene would be cheaper than this one. PhysX takes quadratic time to forget many sleepers at
-    /// once, and while it is not stepped it forgets nothing.
+    /// Whether a new scene would be cheaper than tidying this one.
+    /// PhysX takes quadratic time to forget many sleepers at once, and while it is not stepped it forgets nothing.
     pub fn has_many_removals(&self, paused: bool) -> bool {
-        let Litter { actors, shapes } = self.litter;
-        actors > SOME_LITTER.max(self.nodes.len() / 4) || (paused && shapes > SOME_LITTER.max(self.nodes.len()))
+        let least = tuning::scene::MIN_REMOVALS_FOR_NEW_SCENE;
+        self.stepping.removed_actors > least.max(self.nodes.len() / 4)
+            || (paused && self.stepping.removed_shapes > least.max(self.nodes.len()))
     }
 
     pub fn begin_step(&mut self) {
         self.output.outcome.events.clear();
-        self.active.clear();
-        self.fast.clear();
+        self.stepping.active.clear();
+        self.stepping.fast.clear();
     }
 
-    pub fn end_step(&mut self) {
-        self.step += 1;
-        self.expire_standing();
+    pub fn end_step(&mut self, simulated: bool) {
+        influences::end_step(self, simulated);
+        self.stepping.count += 1;
+        self.problems.forget_expired(self.tick());
     }
 
-    /// For a paused step: drops its forces, and puts each kinematic body at its target.
-    pub fn stand_still(&mut self) {
-        self.forces.clear();
-        for list in [&mut self.pushed, &mut self.aimed] {
-            list.sort_unstable();
-            list.dedup();
+    /// Sets the length of the coming step. True if it differs from that of the last.
+    pub fn set_dt(&mut self, dt: f32) -> bool {
+        if self.stepping.dt == dt {
+            return false;
         }
+        self.stepping.dt = dt;
+        for id in 0..self.nodes.end() {
+            if let Some(node) = self.nodes.get_mut(id) {
+                actors::set_drag(node, dt);
+            }
+        }
+        true
+    }
+
+    /// Stands in for PhysX in a paused step: drops the forces, and puts each kinematic body at its target.
+    pub fn stand_still(&mut self) {
+        self.forces.waiting.clear();
+        self.stepping.targeted.sort_unstable();
+        self.stepping.targeted.dedup();
         let tick = self.tick();
-        for index in 0..self.aimed.len() {
-            let id = self.aimed[index];
+        for index in 0..self.stepping.targeted.len() {
+            let id = self.stepping.targeted[index];
             let Some(node) = self.nodes.get_mut(id) else { continue };
             node.set_world(node.world, tick, false);
             self.move_actor(id, true);
         }
-        self.aimed.clear();
-        self.moved.note_all();
+        self.stepping.targeted.clear();
+        self.output.moved.note_all();
     }
 
-    /// Runs PhysX's step. `modify` is called on any thread, and sees the nodes as they were before it.
+    /// Keeps the inertia of each body that has one or two locked rotations in line with those axes.
+    pub fn align_locks(&mut self) {
+        mass::align_locks(self);
+    }
+
+    /// Has the waiting forces act through the coming step.
+    pub fn apply_forces(&mut self) {
+        forces::apply_waiting(self);
+    }
+
+    /// Activates all that an awake body could touch in the coming step of an exact run.
+    /// It calls `node_changed` for each node of a sleeper that this brings into the simulated scene.
+    pub fn activate_surroundings(&mut self, node_changed: impl FnMut(&Self, Id)) {
+        active_set::activate_surroundings(self, node_changed);
+    }
+
+    /// Runs PhysX's step, and updates the graph. The nodes keep their poses and velocities until [`Self::read_back`].
+    /// `modify` is called on any thread, with the contact points of each pair that asks for that.
     pub fn run_physx(&mut self, modify: &(dyn Fn(&Self, &mut px::Patch<'_>) + Sync), reports: &mut Vec<px::Report>) {
-        if self.modifies && std::mem::take(&mut self.edited) {
-            // Contact modification queries the scene, and must not be the one to read the edited shapes.
-            self.scene.flush();
+        self.stepping.touches.clear();
+        self.scene.begin_step(self.shapes.has_modified_contacts);
+        self.scene.simulate(self.dt(), &|patch| modify(self, patch));
+        let Stepping { active, touches, targeted, .. } = &mut self.stepping;
+        self.scene.end_step(px::Results { reports, touches, sleep_changes: &mut self.sleep.changes, active });
+        self.scene.renew_trees(active.len() + targeted.len());
+        targeted.clear();
+        self.stepping.removed_actors = 0;
+        self.stepping.removed_shapes = 0;
+        self.forces.end_step();
+        self.update_contact_edges();
+    }
+
+    fn update_contact_edges(&mut self) {
+        // A pair can both begin and end within a step, and the threads decide which is reported first.
+        for began in [true, false] {
+            for touch in self.stepping.touches.iter().filter(|touch| touch.began == began) {
+                match self.contact_ends(touch.colliders) {
+                    Some(ends) if began => self.graph.contacts.begin(ends),
+                    Some(ends) => self.graph.contacts.end(ends),
+                    None => {}
+                }
+            }
         }
-        self.scene.begin_step();
-        self.scene.simulate(self.dt, &|patch| modify(self, patch));
-        self.scene.end_step(px::Results { reports, sleep_changes: &mut self.sleep_changes, active: &mut self.active });
-        self.scene.renew_trees(self.active.len() + self.aimed.len());
-        self.aimed.clear();
-        self.litter = Litter::default();
-        self.end_pushes();
+        // A body that woke during the step may not have had its contacts found yet.
+        for &id in self.stepping.active.iter().filter(|&&id| self.nodes[id].awake().is_some()) {
+            self.graph.contacts.remove_unconfirmed(id);
+        }
     }
 
-    /// Tells the queries anew where a body is. With `list`, it is also read back, as if PhysX had said that it moved.
-    pub fn refresh_pose(&mut self, id: Id, list: bool) {
-        self.nodes[id].actor.iter_mut().for_each(|actor| actor.teleport(&actor.pose()));
-        self.active.extend(list.then_some(id));
-        self.edited = true;
+    /// The two sides of a contact between these colliders. `None` unless they are attached to two bodies.
+    pub(super) fn contact_ends(&self, colliders: [Id; 2]) -> Option<[ContactEnd; 2]> {
+        let end = |collider: Id| {
+            let body = self.nodes.get(collider)?.attached.as_ref()?.owning_body;
+            Some(ContactEnd { collider, body, is_dynamic: self.nodes[body].dynamic().is_some() })
+        };
+        Some([end(colliders[0])?, end(colliders[1])?]).filter(|[a, b]| a.body != b.body)
     }
 
+    /// Copies the poses and velocities that PhysX has reached into the nodes.
     pub fn read_back(&mut self) {
-        let still = self.settings.solver.sleep_speed * self.settings.solver.sleep_speed;
-        // As it is now, so that the order of the list does not matter.
-        let may_sleep = self.may_sleep;
-        for index in 0..self.active.len() {
-            let id = self.active[index];
-            let before = self.nodes[id].parts.body.as_ref().map_or(0.0, |body| body.velocity.length_squared());
-            let after = self.read_body(id, may_sleep).length_squared();
-            if after < still {
-                self.work.more_ids.push(id);
-            } else if after > 4.0 * before.max(still) {
-                self.keep_jolted(id);
-            }
-            self.watch_rest(id);
+        for index in 0..self.stepping.active.len() {
+            let id = self.stepping.active[index];
+            self.read_body(id);
+            self.sleep.advance_timer(id, &self.nodes[id], self.stepping.dt);
         }
-        // One that has just fallen asleep is not listed as active, and has its last pose to give.
-        self.sleep_changes.sort_unstable();
-        self.sleep_changes.dedup();
-        for index in 0..self.sleep_changes.len() {
-            let id = self.sleep_changes[index];
-            let dozed = |node: &Node| node.awake().is_some() && node.actor.as_ref().is_some_and(px::Actor::is_sleeping);
-            if self.nodes.get(id).is_some_and(dozed) {
-                self.read_body(id, may_sleep);
+        // A body that has just fallen asleep is not listed as active, and has its last pose to give.
+        self.sleep.changes.sort_unstable();
+        self.sleep.changes.dedup();
+        let fell_asleep =
+            |node: &Node| node.awake().is_some() && node.actor.as_ref().is_some_and(px::Actor::is_sleeping);
+        for index in 0..self.sleep.changes.len() {
+            let id = self.sleep.changes[index];
+            if self.nodes.get(id).is_some_and(fell_asleep) {
+                self.read_body(id);
             }
         }
-        (0..self.work.more_ids.len()).for_each(|index| self.keep_drifting(self.work.more_ids[index]));
-        self.work.more_ids.clear();
-        self.fast.sort_unstable();
+        sleep::wake_touched(self);
+        self.stepping.fast.sort_unstable();
         self.propagate_transforms();
     }
 
     #[inline]
-    fn read_body(&mut self, id: Id, may_sleep: bool) -> Vec3 {
-        let node = &mut self.nodes[id];
-        let (Some(actor), Some(body)) = (&mut node.actor, &mut node.parts.body) else { return Vec3::ZERO };
-        let (mut pose, (linear, angular)) = (actor.pose(), actor.velocity());
-        if !(PLACE.holds(&pose.position) && pose.rotation.is_finite() && linear.is_finite() && angular.is_finite()) {
-            self.stop_runaway(id);
-            return Vec3::ZERO;
-        }
-        (body.velocity, body.angular_velocity) = (linear, angular);
-        if body.lock != LockedAxes::NONE {
-            // PhysX keeps the body from moving on a locked axis, but leaves it the velocity that contacts gave it.
-            (body.velocity, body.angular_velocity) = body.lock.constrain(linear, angular);
-            actor.set_velocity(body.velocity, body.angular_velocity);
-        }
-        // PhysX keeps a contact's points from step to step, and those of a rolling barrel dwindle to one, on which it
-        // rocks. A teleport has them all found anew.
-        let mut anew = node.has_rim && angular.length_squared() > 1e-4;
-        // Slower than this, the change is lost in the solver's own errors.
-        if node.tumbles && angular.length_squared() * self.dt > 1e-3 {
-            let (centre, axes, moments) = actor.inertia();
-            let (spin, tip) = precess(angular, pose.rotation * axes, moments, self.dt);
-            body.angular_velocity = spin;
-            actor.set_velocity(linear, spin);
-            if let Some(tip) = tip {
-                let rotation = (tip * pose.rotation).normalize();
-                (pose.position, pose.rotation) =
-                    (pose.position + (pose.rotation * centre - rotation * centre), rotation);
-                anew = true;
-            }
-        }
-        if anew {
-            actor.teleport(&pose);
-            self.edited = true;
-        }
-        let swing = 2.0 * node.arm * (pose.rotation - node.world.rotation).length();
-        if pose.position.distance(node.world.position) + swing > 0.5 * node.thickness {
-            self.fast.push(id);
-        }
-        let (linear, angular) = (body.velocity, body.angular_velocity);
-        if !(RATE.holds(&linear) && RATE.holds(&angular)) {
-            (body.velocity, body.angular_velocity) = (bounded(linear, limits::SPEED), bounded(angular, limits::SPEED));
-        }
-        if may_sleep {
-            self.disturb_leap(id, pose.position);
-        }
-        self.move_to(id, pose);
-        linear
-    }
-
-    /// Ends the step of a dynamic body at another pose than PhysX did, once that has been read back. Call
-    /// [`Self::propagate_transforms`] once all are in place.
-    pub fn correct_pose(&mut self, id: Id, pose: Transform) {
-        self.nodes[id].actor.iter_mut().for_each(|actor| actor.teleport(&pose));
-        self.move_to(id, pose);
-        self.edited = true;
-    }
-
-    /// Mends the velocities that PhysX has given a dynamic body. Unlike a push, it does not put off sleep.
-    pub fn correct_velocity(&mut self, id: Id, linear: Vec3, angular: Vec3) {
+    fn read_body(&mut self, id: Id) {
         let node = &mut self.nodes[id];
         let (Some(actor), Some(body)) = (&mut node.actor, &mut node.parts.body) else { return };
-        if !actor.is_sleeping() {
-            let [linear, angular] = [linear, angular].map(|velocity| bounded(velocity, limits::SPEED));
-            (body.velocity, body.angular_velocity) = body.lock.constrain(linear, angular);
-            actor.set_velocity(body.velocity, body.angular_velocity);
-            self.output.changed.push(id);
+        let mut pose = actor.pose();
+        let (mut linear, mut angular) = actor.velocity();
+        if !(PLACE.holds(&pose.position) && pose.rotation.is_finite() && linear.is_finite() && angular.is_finite()) {
+            return self.stop_runaway(id);
         }
+        // PhysX keeps a contact's points from step to step, and those of a rolling barrel dwindle to one, on which it
+        // rocks. A teleport has them all found anew. A body that only trembles keeps its points, and so its grip.
+        let has_moved = |timer: &SleepTimer| timer.movement > tuning::spin::ROLLED_FRACTION * node.size.radius;
+        let mut needs_teleport = node.has_rim
+            && angular.length() > tuning::spin::ROLLING
+            && self.sleep.timer(id).map_or(linear.length() > tuning::iterations::STACKED_SPEED, has_moved);
+        if body.lock != LockedAxes::NONE {
+            // PhysX keeps the body from moving on a locked axis, but leaves it the velocity that contacts gave it.
+            (linear, angular) = body.lock.constrain(linear, angular);
+            actor.set_velocity(linear, angular);
+        }
+        if node.tumbles && angular.length_squared() * self.stepping.dt > tuning::spin::MIN_GYROSCOPIC {
+            let (centre, axes, moments) = actor.inertia();
+            let precession = gyroscopic::precess(angular, pose.rotation * axes, moments, self.stepping.dt);
+            angular = precession.spin;
+            actor.set_velocity(linear, angular);
+            if let Some(tilt) = precession.tilt {
+                let rotation = (tilt * pose.rotation).normalize();
+                pose.position += pose.rotation * centre - rotation * centre;
+                pose.rotation = rotation;
+                needs_teleport = true;
+            }
+        }
+        if needs_teleport {
+            actor.teleport(&pose);
+        }
+        let is_in_range = RATE.holds(&linear) && RATE.holds(&angular);
+        body.velocity = if is_in_range { linear } else { bounded(linear, limits::SPEED) };
+        body.angular_velocity = if is_in_range { angular } else { bounded(angular, limits::SPEED) };
+
+        let swing = 2.0 * node.size.greatest_offset * (pose.rotation - node.world.rotation).length();
+        let travel = pose.position.distance(node.world.position) + swing;
+        if travel > tuning::impacts::FAST_FRACTION * node.size.least_inner_radius {
+            self.stepping.fast.push(id);
+        }
+        self.move_to(id, pose);
     }
 
     /// Puts a body that left the range of good values back where it last was, asleep.
     #[cold]
     fn stop_runaway(&mut self, id: Id) {
         let node = &mut self.nodes[id];
-        let (Some(actor), Some(body)) = (&mut node.actor, &mut node.parts.body) else { return };
-        actor.teleport(&node.world);
-        actor.set_velocity(Vec3::ZERO, Vec3::ZERO);
-        (body.velocity, body.angular_velocity) = (Vec3::ZERO, Vec3::ZERO);
-        self.work.pushes.push((id, Push::Sleep));
+        if let Some(actor) = &mut node.actor {
+            actor.teleport(&node.world);
+        }
+        node.set_velocity(Vec3::ZERO, Vec3::ZERO);
+        self.pending.pushes.push((id, Push::Sleep));
         self.output.changed.push(id);
         self.set_fault(id, Some(runaway()));
     }

@@ -4,7 +4,7 @@ use glam::Vec3;
 use hecs::Entity;
 
 use super::character_state::State;
-use super::extra::Extra;
+use super::extra::{Controller, Extra};
 use super::table::{Repair, Table, Unit, row};
 use super::{Blow, CharacterHit, Collider, Layers};
 use crate::rules::{AMOUNT, DIRECTION, Faults, LENGTH, MASS, RATE, Rule, STRENGTH};
@@ -240,8 +240,26 @@ impl Default for Character {
     }
 }
 
+impl Controller for Character {
+    fn key(&self) -> &'static str {
+        "character"
+    }
+
+    fn collider_at(&self, scale: Vec3) -> Collider {
+        self.collider(scale)
+    }
+
+    fn velocity(&self) -> Vec3 {
+        self.velocity
+    }
+}
+
 impl Extra for Character {
     type Edit = Self;
+
+    fn as_controller(&self) -> Option<&dyn Controller> {
+        Some(self)
+    }
 
     /// The edit's state is blank, unless the game has assigned a simulated character.
     fn edit(&mut self, last_valid: Option<&Self>, faults: &mut Faults) -> Option<Self> {

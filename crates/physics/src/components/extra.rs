@@ -6,14 +6,33 @@ use glam::Vec3;
 use hecs::Entity;
 
 use super::table::Repair;
-use crate::Invalid;
 use crate::rules::Faults;
+use crate::{Collider, Invalid};
+
+/// A component that moves its entity by itself, with a collider of its own. To PhysX the entity is a kinematic body.
+pub(crate) trait Controller {
+    /// The component's key in a scene file, by which a problem names it.
+    fn key(&self) -> &'static str;
+
+    /// The collider that stands for the entity, when the entity has this scale.
+    fn collider_at(&self, scale: Vec3) -> Collider;
+
+    fn velocity(&self) -> Vec3;
+}
 
 /// A component that few entities have. Each step finds its edits by comparing it with the simulation's copy.
 pub(crate) trait Extra: Repair + hecs::Component + Clone + PartialEq + Debug {
     /// The form in which an edit is stored. That is usually `Self`. A large component uses a smaller type, because
     /// every change of any kind takes as much memory as the largest.
     type Edit: From<Self> + StoredEdit;
+
+    /// Whether the component makes its entity's collider a region, which acts on the bodies within it.
+    const IS_REGION: bool = false;
+
+    /// The component as a controller, if it is one.
+    fn as_controller(&self) -> Option<&dyn Controller> {
+        None
+    }
 
     /// The edit to send to the simulation, or `None` if nothing changed.
     ///

@@ -117,4 +117,6 @@ impl FieldKind {
 
 impl Extra for Field {
     type Edit = Self;
+
+    const IS_REGION: bool = true;
 }

@@ -6,7 +6,7 @@
 use hecs::Entity;
 
 use super::feature::Feature;
-use crate::bodies::{Bodies, PairCacheState, Id, Nodes, Pair, PairCache};
+use crate::bodies::{Bodies, Id, Nodes, Pair, PairCache, PairCacheState};
 use crate::{Contact, Event, px};
 
 #[derive(Default)]

@@ -10,8 +10,9 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::feature::{Feature, set_membership};
-use crate::bodies::{Bodies, AttachedShapes, Dirty, Id, waiting_for_room};
+use super::feature::Feature;
+use crate::bodies::set_membership;
+use crate::bodies::{AttachedShapes, Bodies, Dirty, Id, waiting_for_room};
 use crate::{Aabb, limits, px};
 
 /// The most shapes whose bounds overlap those of a shape that is not crowded. A cube has 26 among its equals, and 56
@@ -251,7 +252,8 @@ impl Search<'_> {
         let mut compounds = FxHashSet::default();
         self.visit_until(|id| {
             let Some(other) = &self.bodies[id].attached else { return false };
-            let collides = other.owning_body != self.collider.owning_body && other.collider.meets(&self.collider.collider);
+            let collides =
+                other.owning_body != self.collider.owning_body && other.collider.meets(&self.collider.collider);
             // Which shapes the query shows depends on its tree, so each is tested exactly, and only once.
             if collides && (other.shapes.len() == 1 || compounds.insert(id)) {
                 for bounds in self.bodies.solids(id).map(|shape| shape.bounds()) {

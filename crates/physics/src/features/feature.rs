@@ -1,7 +1,5 @@
 //! The calls that every feature takes.
 
-use std::collections::BTreeSet;
-
 use glam::Vec3;
 use hecs::Entity;
 use serde::Serialize;
@@ -42,12 +40,13 @@ pub(crate) trait Feature: Default {
     }
 }
 
-/// Puts a node in a list of those that need work in every step, or takes it out.
-#[inline]
-pub(super) fn set_membership(list: &mut BTreeSet<Id>, id: Id, member: bool) {
-    if member {
-        list.insert(id);
-    } else if !list.is_empty() {
-        list.remove(&id);
+/// The state of a feature that keeps none, but that stored a list of pairs in release 0.1. The list is read and dropped.
+#[derive(Clone, Default, PartialEq, Serialize, serde::Deserialize)]
+#[serde(from = "Vec<[Id; 2]>")]
+pub(crate) struct RetiredPairs;
+
+impl From<Vec<[Id; 2]>> for RetiredPairs {
+    fn from(_: Vec<[Id; 2]>) -> Self {
+        Self
     }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use glam::Vec3;
 
-use super::feature::{Feature, set_membership};
+use super::feature::Feature;
+use crate::bodies::set_membership;
 use crate::bodies::{Bodies, Id, Node, damping};
 use crate::{Cause, Field, FieldKind, px};
 
@@ -46,8 +47,7 @@ impl Fields {
                 if wakes {
                     bodies.wake(body);
                 }
-                bodies.credit_acceleration(body, Cause::Field, Some(region), acceleration);
-                bodies.accelerate(body, acceleration);
+                bodies.accelerate(body, Cause::Field, Some(region), acceleration);
                 remaining = &remaining[count..];
             }
         }

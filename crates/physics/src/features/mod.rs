@@ -2,8 +2,6 @@
 //!
 //! The calls that all take alike are those of [`Feature`]. Where each acts in a step is in `simulation/step.rs`.
 
-mod bounces;
-mod ccd;
 mod characters;
 mod contacts;
 mod crowds;
@@ -12,11 +10,8 @@ mod fields;
 mod joints;
 mod motion;
 mod origin;
-mod rolling;
 mod sensors;
-mod stacks;
 mod surfaces;
-mod tunnelling;
 mod vehicles;
 
 use glam::Vec3;
@@ -84,11 +79,6 @@ features! {
     joints: joints::Joints,
     fields: fields::Fields,
     surfaces: surfaces::Surfaces,
-    ccd: ccd::Ccd,
-    tunnelling: tunnelling::Tunnelling,
-    bounces: bounces::Bounces,
-    rolling: rolling::Rolling,
-    stacks: stacks::Stacks,
     contacts: contacts::Contacts,
     sensors: sensors::Sensors,
     crowds: crowds::Crowds,

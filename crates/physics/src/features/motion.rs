@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use glam::{Quat, Vec3};
 
-use super::feature::{Feature, set_membership};
+use super::feature::Feature;
+use crate::bodies::set_membership;
 use crate::bodies::{Bodies, Id};
 use crate::{BodyKind, Cause, Transform};
 
@@ -52,10 +53,12 @@ impl Motion {
     pub fn accelerate(&self, bodies: &mut Bodies) {
         for &id in &self.accelerated {
             let Some(&body) = bodies[id].awake() else { continue };
-            let gravity = if body.gravity_scale == 1.0 { Vec3::ZERO } else { bodies.gravity() * body.gravity_scale };
-            bodies.credit_acceleration(id, Cause::Gravity, None, (gravity, Vec3::ZERO));
-            bodies.credit_acceleration(id, Cause::Acceleration, None, (body.acceleration, Vec3::ZERO));
-            bodies.accelerate(id, (gravity + body.acceleration, Vec3::ZERO));
+            if body.gravity_scale != 1.0 {
+                bodies.accelerate(id, Cause::Gravity, None, (bodies.gravity() * body.gravity_scale, Vec3::ZERO));
+            }
+            if body.acceleration != Vec3::ZERO {
+                bodies.accelerate(id, Cause::Acceleration, None, (body.acceleration, Vec3::ZERO));
+            }
         }
     }
 }

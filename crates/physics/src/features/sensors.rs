@@ -9,8 +9,9 @@ use hecs::Entity;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::feature::{Feature, set_membership};
-use crate::bodies::{Bodies, PairCacheState, Id, Moved, Node, Pair, PairCache};
+use super::feature::Feature;
+use crate::bodies::set_membership;
+use crate::bodies::{Bodies, Id, Moved, Node, Pair, PairCache, PairCacheState};
 use crate::{Contact, Event, Invalid, Problem, limits, px};
 
 /// A sensor that overlaps no more colliders than this is never suspended, so that small triggers always work.

@@ -286,7 +286,7 @@ impl Poses {
     pub fn record_sync(&mut self, bodies: &Bodies) {
         self.grow_slots(bodies);
         let change_log = bodies.change_log();
-        self.set_teleported(&change_log.jumped, true);
+        self.set_teleported(&change_log.teleported, true);
         for &id in change_log.reshaped.iter().chain(&change_log.moved) {
             let slot = &mut self.slots[id as usize];
             if !slot.is_edited {
@@ -310,7 +310,7 @@ impl Poses {
         self.step = bodies.steps();
         let change_log = bodies.change_log();
         let mut delta = self.empty_delta();
-        self.set_teleported(&change_log.jumped, true);
+        self.set_teleported(&change_log.teleported, true);
 
         let edited = std::mem::take(&mut self.edited);
         for &id in change_log.reshaped.iter().chain(&edited) {
@@ -321,7 +321,7 @@ impl Poses {
             self.record_move(&mut delta, bodies, id, paused);
         }
 
-        self.set_teleported(&change_log.jumped, false);
+        self.set_teleported(&change_log.teleported, false);
         self.clear_edited();
         for (index, cluster) in (0..).zip(&delta.clusters) {
             if cluster.since + 1 < self.step {

@@ -9,7 +9,8 @@ use hecs::Entity;
 
 use super::timeline::Frame;
 use crate::bodies::{
-    Binding, BodiesState, PairCacheState, JointRecord, NodeState, Outcome, Packed, Pair, Parts, Pose, Rest, Settings,
+    Binding, BodiesState, JointRecord, NodeState, Outcome, Packed, Pair, PairCacheState, Parts, Pose, Settings,
+    SleepTimer,
 };
 use crate::components::character_state::{Anchor, Memory, State};
 use crate::components::push::Push;
@@ -17,6 +18,7 @@ use crate::components::table::Table;
 use crate::config::RetiredFlag;
 use crate::features::FeatureStates;
 use crate::geometry::stored::Library;
+use crate::graph::GraphState;
 use crate::simulation::{Change, Edit, Snapshot};
 use crate::{
     BodyKind, BodyProperties, Character, CharacterHit, Collider, ColliderProperties, Contact, Decomposition, Field,
@@ -308,8 +310,10 @@ old_struct!(
 );
 old_struct!(Pair { ids, contact, seen });
 old_struct!(PairCacheState { open, closed });
-old_struct!(Rest { place, seconds, lenient });
-old_struct!(NodeState { entity, serial, parts, world, previous, moved_at, wake_counter, lagging, rest }..Self::blank());
+old_struct!(SleepTimer { start, seconds, lenient }..Self::new(Pose::of(&Transform::IDENTITY)));
+old_struct!(
+    NodeState { entity, serial, parts, world, previous, moved_at, wake_counter, lagging, sleep_timer }..Self::blank()
+);
 
 impl Old for Snapshot {
     fn get(from: &mut Reader<'_>) -> Read<Self> {
@@ -318,7 +322,7 @@ impl Old for Snapshot {
         let slots: Vec<Option<NodeState>> = from.next()?;
         let end = slots.len() as u32;
         let nodes = (0..).zip(slots).filter_map(|(id, node)| Some(NodeState { id, ..node? })).collect();
-        let (forces, standing, runaways, outcome) = (from.next()?, Vec::new(), Vec::new(), Outcome::default());
+        let (forces, runaways, outcome) = (from.next()?, Vec::new(), Outcome::default());
         let (surfaces, contacts, sensors) = (from.next()?, from.next()?, from.next()?);
         Ok(Self {
             bodies: BodiesState {
@@ -330,11 +334,17 @@ impl Old for Snapshot {
                 end,
                 nodes,
                 forces,
-                standing,
+                active_problems: Vec::new(),
+                graph: GraphState::default(),
                 runaways,
                 outcome,
             },
-            features: FeatureStates { surfaces, contacts, sensors: PairCacheState::into(sensors), ..FeatureStates::default() },
+            features: FeatureStates {
+                surfaces,
+                contacts,
+                sensors: PairCacheState::into(sensors),
+                ..FeatureStates::default()
+            },
         })
     }
 }

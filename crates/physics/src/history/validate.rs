@@ -71,15 +71,15 @@ crate::with_extras!(component_checks);
 fn check_node(state: &NodeState, faults: &mut Faults) {
     check_parts(&state.parts, faults);
     check_pose(&state.previous.with_scale(Vec3::ONE), faults);
-    if let Some(rest) = state.rest {
-        check_pose(&rest.place.with_scale(Vec3::ONE), faults);
+    if let Some(timer) = state.sleep_timer {
+        check_pose(&timer.start.with_scale(Vec3::ONE), faults);
+        faults.test("movement", &timer.movement, &AMOUNT);
+        faults.test("seconds", &timer.seconds, &AMOUNT);
     }
     check_pose(&state.world.get(), faults);
     if let Some(pose) = &state.lagging {
         check_pose(pose, faults);
     }
-    faults.test("wake_counter", &state.wake_counter.unwrap_or_default(), &AMOUNT);
-    faults.test("seconds", &state.rest.map_or(0.0, |rest| rest.seconds), &AMOUNT);
 }
 
 /// Returns the first bad value in the record of a step.

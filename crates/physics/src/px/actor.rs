@@ -8,7 +8,9 @@ use thin_vec::ThinVec;
 
 use super::convert::{pose, px_pose, px_vec, user_data, vec};
 use super::runtime::physics;
-use crate::{Transform, limits};
+use super::scene::note_edit;
+use crate::tuning::scene::SHAPES_PER_STATIC_ACTOR;
+use crate::{Transform, limits, tuning};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ActorKind {
@@ -23,18 +25,18 @@ pub(crate) struct BodyDesc {
     /// Whether the scene's gravity acts on it.
     pub gravity: bool,
     pub max_speed: f32,
-    /// A bit for each locked axis, moves before turns.
+    /// A bit for each locked axis: first the translations, then the rotations.
     pub locks: u8,
 }
 
 /// A static, kinematic or dynamic actor. A call that does not fit its kind does nothing.
 pub(crate) struct Actor {
     raw: NonNull<PxRigidActor>,
-    /// Of a static one: more actors in the same place, for the shapes that the first has no room for.
-    annexes: ThinVec<*mut PxRigidActor>,
+    /// More static actors at the same pose, for the shapes that the first has no room for.
+    extra_parts: ThinVec<*mut PxRigidActor>,
     kind: ActorKind,
     pub(super) in_scene: bool,
-    /// Whether that scene is a shelf, on which a dynamic actor is asleep.
+    /// Whether that scene is a query-only one, in which a dynamic actor is asleep.
     pub(super) query_only: bool,
 }
 
@@ -42,11 +44,6 @@ pub(crate) struct Actor {
 unsafe impl Send for Actor {}
 // SAFETY: `&self` only reads.
 unsafe impl Sync for Actor {}
-
-/// How many shapes each part of a static actor takes. PhysX counts them in 16 bits, and searches them to detach one.
-const STATIC_SHAPES: u32 = 2048;
-/// In radians a second. PhysX's own 100 would stop a marble from rolling at a walking pace.
-const MAX_SPIN: f32 = 2000.0;
 
 // In each method below the actor is alive, since `self` owns it; PhysX's actors inherit singly, so the casts
 // keep the address; and `dynamic` gives a pointer only for an actor that takes the call.
@@ -59,11 +56,15 @@ impl Actor {
                 _ => PxPhysics_createRigidDynamic_mut(physics(), &px_pose(at)).cast(),
             };
             let checked = NonNull::new(raw).expect("PhysX is out of memory");
-            let actor = Self { raw: checked, annexes: ThinVec::new(), kind, in_scene: false, query_only: false };
+            let actor = Self { raw: checked, extra_parts: ThinVec::new(), kind, in_scene: false, query_only: false };
             (*raw).userData = user_data(id);
             if kind == ActorKind::Kinematic {
                 let flags = PxRigidBodyFlags::Kinematic | PxRigidBodyFlags::UseKinematicTargetForSceneQueries;
                 PxRigidBody_setRigidBodyFlags_mut(raw.cast(), flags);
+            }
+            if kind == ActorKind::Dynamic {
+                // With this, PhysX never judges that the body is at rest. See `allow_sleep`.
+                PxRigidDynamic_setSleepThreshold_mut(raw.cast(), 0.0);
             }
             actor
         }
@@ -87,30 +88,30 @@ impl Actor {
     }
 
     pub(super) fn parts(&self) -> impl DoubleEndedIterator<Item = *mut PxRigidActor> {
-        std::iter::once(self.rigid()).chain(self.annexes.iter().copied())
+        std::iter::once(self.rigid()).chain(self.extra_parts.iter().copied())
     }
 
     /// The part that takes the next shape.
-    pub(super) fn roomy_part(&mut self) -> *mut PxRigidActor {
+    pub(super) fn part_with_room(&mut self) -> *mut PxRigidActor {
         // SAFETY: see above. A new part is checked before it is used, and a scene outlives any call on it.
         unsafe {
             let has_room = |&part: &*mut PxRigidActor| {
-                self.kind != ActorKind::Static || PxRigidActor_getNbShapes(part) < STATIC_SHAPES
+                self.kind != ActorKind::Static || PxRigidActor_getNbShapes(part) < SHAPES_PER_STATIC_ACTOR
             };
             if let Some(part) = self.parts().rfind(has_room) {
                 return part;
             }
-            let annex: *mut PxRigidActor = PxPhysics_createRigidStatic_mut(physics(), &px_pose(&self.pose())).cast();
-            annex.as_mut().expect("PhysX is out of memory").userData = (*self.rigid()).userData;
+            let part: *mut PxRigidActor = PxPhysics_createRigidStatic_mut(physics(), &px_pose(&self.pose())).cast();
+            part.as_mut().expect("PhysX is out of memory").userData = (*self.rigid()).userData;
             if self.in_scene {
-                PxScene_addActor_mut(PxActor_getScene(self.rigid().cast()), annex.cast(), null());
+                PxScene_addActor_mut(PxActor_getScene(self.rigid().cast()), part.cast(), null());
             }
-            self.annexes.push(annex);
-            annex
+            self.extra_parts.push(part);
+            part
         }
     }
 
-    /// How many more shapes it can take.
+    /// How many more shapes the actor can take.
     pub fn room(&self) -> usize {
         match self.kind {
             ActorKind::Static => usize::MAX,
@@ -127,9 +128,16 @@ impl Actor {
     /// Takes a dynamic actor out of its scene, with all its contacts. It wakes nothing.
     pub fn leave_scene(&mut self) {
         let Some(raw) = self.simulated() else { return };
+        self.note_edit();
         // SAFETY: see above. It is in a scene, which outlives any call on it.
         unsafe { PxScene_removeActor_mut(PxActor_getScene(raw.cast()), raw.cast(), false) };
         self.in_scene = false;
+    }
+
+    /// Tells the actor's scene that its query trees are out of date.
+    pub(super) fn note_edit(&self) {
+        // SAFETY: see above.
+        unsafe { note_edit(self.rigid()) }
     }
 
     fn dynamic(&self) -> Option<*mut PxRigidDynamic> {
@@ -148,7 +156,8 @@ impl Actor {
     pub fn teleport(&mut self, to: &Transform) {
         // SAFETY: see above.
         self.parts().for_each(|part| unsafe { PxRigidActor_setGlobalPose_mut(part, &px_pose(to), false) });
-        // Or a target from earlier in this tick would still be reached, and still be seen by queries.
+        self.note_edit();
+        // A target from earlier in this step would otherwise still be reached, and still be seen by queries.
         self.set_kinematic_target(to);
     }
 
@@ -157,6 +166,7 @@ impl Actor {
         if self.kind == ActorKind::Kinematic && self.in_scene {
             // SAFETY: see above.
             unsafe { PxRigidDynamic_setKinematicTarget_mut(self.rigid().cast(), &px_pose(target)) }
+            self.note_edit();
         }
     }
 
@@ -175,23 +185,16 @@ impl Actor {
             PxActor_setActorFlags_mut(raw.cast(), flags);
             PxRigidBody_setRigidBodyFlag_mut(raw.cast(), PxRigidBodyFlag::EnableCcd, body.ccd);
             PxRigidBody_setMaxLinearVelocity_mut(raw.cast(), body.max_speed);
-            PxRigidBody_setMaxAngularVelocity_mut(raw.cast(), MAX_SPIN);
+            PxRigidBody_setMaxAngularVelocity_mut(raw.cast(), tuning::spin::MAX);
             PxRigidDynamic_setRigidDynamicLockFlags_mut(raw, PxRigidDynamicLockFlags::from_bits_truncate(body.locks));
         }
     }
 
-    /// Has a dynamic body with CCD make its contacts ahead of its turning, which PhysX's sweep leaves out.
+    /// Gives a dynamic body speculative contacts. They cover its rotation, which PhysX's sweep leaves out.
     pub fn set_speculative(&mut self, speculative: bool) {
         let Some(raw) = self.dynamic() else { return };
         // SAFETY: see above.
         unsafe { PxRigidBody_setRigidBodyFlag_mut(raw.cast(), PxRigidBodyFlag::EnableSpeculativeCcd, speculative) }
-    }
-
-    /// At zero it never sleeps.
-    pub fn set_sleep_speed(&mut self, speed: f32) {
-        let Some(raw) = self.dynamic() else { return };
-        // SAFETY: see above.
-        unsafe { PxRigidDynamic_setSleepThreshold_mut(raw, 0.5 * speed * speed) }
     }
 
     pub fn set_iterations(&mut self, position: u32, velocity: u32) {
@@ -200,7 +203,7 @@ impl Actor {
         unsafe { PxRigidDynamic_setSolverIterationCounts_mut(raw, position, velocity) }
     }
 
-    /// The most speed at which it is pushed out of an overlap. A pair takes the lower of its two.
+    /// Sets the greatest speed at which the body is pushed out of an overlap. A pair takes the lower of its two.
     pub fn set_depenetration(&mut self, speed: f32) {
         let Some(raw) = self.dynamic() else { return };
         // SAFETY: see above.
@@ -217,7 +220,7 @@ impl Actor {
         }
     }
 
-    /// All must be finite, and the mass and the moments above zero. See [`Self::inertia`].
+    /// Sets the mass and the inertia. All must be finite, and the mass and the moments above zero. See [`Self::inertia`].
     pub fn set_mass(&mut self, mass: f32, (centre, axes, moments): (Vec3, Quat, Vec3)) {
         let Some(raw) = self.dynamic() else { return };
         let frame = Transform::from_position(centre).with_rotation(axes.normalize());
@@ -239,7 +242,7 @@ impl Actor {
         }
     }
 
-    /// Linear and angular.
+    /// The linear and the angular velocity.
     #[inline]
     pub fn velocity(&self) -> (Vec3, Vec3) {
         let Some(raw) = self.dynamic() else { return (Vec3::ZERO, Vec3::ZERO) };
@@ -256,7 +259,7 @@ impl Actor {
         }
     }
 
-    /// Accelerates through the next step, without putting off sleep.
+    /// Accelerates the body through the next step, without putting off its sleep.
     pub fn accelerate(&mut self, linear: Vec3, angular: Vec3) {
         let Some(raw) = self.simulated() else { return };
         // SAFETY: see above.
@@ -279,28 +282,30 @@ impl Actor {
         unsafe { PxRigidDynamic_wakeUp_mut(raw) }
     }
 
-    /// Only for one that is asleep, or has not been stepped since it entered the scene or woke.
+    /// Puts the body to sleep at once. It must not have been stepped since it entered the scene or woke.
     pub fn sleep(&mut self) {
         let Some(raw) = self.simulated() else { return };
         // SAFETY: see above.
         unsafe { PxRigidDynamic_putToSleep_mut(raw) }
     }
 
-    /// For how many more seconds it must be still before it may sleep.
-    pub fn wake_counter(&self) -> f32 {
+    /// Has PhysX put a stopped body to sleep in the next step, if it may do so with the body's whole island.
+    pub fn allow_sleep(&mut self) {
+        let Some(raw) = self.simulated() else { return };
         // SAFETY: see above.
-        self.dynamic().map_or(0.0, |raw| unsafe { PxRigidDynamic_getWakeCounter(raw) })
+        unsafe { PxRigidDynamic_setWakeCounter_mut(raw, 0.0) }
     }
 
-    pub fn set_wake_counter(&mut self, seconds: f32) {
-        let Some(raw) = self.dynamic() else { return };
+    /// Whether [`Self::allow_sleep`] has been called since the body was last stepped or woken.
+    pub fn is_about_to_sleep(&self) -> bool {
         // SAFETY: see above.
-        unsafe { PxRigidDynamic_setWakeCounter_mut(raw, seconds) }
+        self.simulated().is_some_and(|raw| unsafe { PxRigidDynamic_getWakeCounter(raw) } == 0.0)
     }
 }
 
 impl Drop for Actor {
     fn drop(&mut self) {
+        self.note_edit();
         // SAFETY: we own the actor. PhysX takes it out of its scene and tells its joints. Its shapes outlive it
         // by their own references, so no material is touched.
         self.parts().for_each(|part| unsafe { PxRigidActor_release_mut(part) });

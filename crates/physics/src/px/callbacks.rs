@@ -1,4 +1,4 @@
-//! What PhysX calls back during a step: contact modification, contact reports, and sleep.
+//! What PhysX calls back during a step: contact modification, touches, contact reports and sleep.
 
 use std::ffi::c_void;
 use std::mem::{MaybeUninit, offset_of};
@@ -22,18 +22,36 @@ pub(crate) type Modify<'a> = &'a (dyn Fn(&mut Patch<'_>) + Sync);
 pub(crate) struct Report {
     pub a: u32,
     pub b: u32,
-    /// The total along the normal.
+    /// The total impulse along the normal.
     pub impulse: f32,
-    /// The mean, weighted by impulse.
+    /// The mean of the contact points, weighted by impulse.
     pub point: Vec3,
     /// From `a` to `b`.
     pub normal: Vec3,
     /// The least gap before the step; below zero for an overlap.
     pub separation: f32,
-    /// Whether CCD found it.
+    /// Whether CCD found the contact.
     pub swept: bool,
-    /// That of the deepest point, if either shape is triangles.
+    /// The triangle at the deepest point, if either shape is triangles.
     pub triangle: Option<u32>,
+}
+
+/// A pair of shapes that has begun or ceased to touch.
+#[derive(Clone, Copy)]
+pub(crate) struct TouchChange {
+    pub colliders: [u32; 2],
+    pub began: bool,
+}
+
+/// The lists that a step adds to.
+pub(crate) struct Results<'a> {
+    /// A report for each touching pair of shapes of which one side asks for reports.
+    pub reports: &'a mut Vec<Report>,
+    pub touches: &'a mut Vec<TouchChange>,
+    /// The actors that fell asleep or woke.
+    pub sleep_changes: &'a mut Vec<u32>,
+    /// The dynamic actors that moved.
+    pub active: &'a mut Vec<u32>,
 }
 
 /// The callback objects of one scene, at a fixed address.
@@ -52,8 +70,8 @@ struct Shared {
     discrete: Modifier,
     swept: Modifier,
     modify: *const c_void,
-    reports: *mut Vec<Report>,
-    sleep_changes: *mut Vec<u32>,
+    /// A [`Results`].
+    results: *mut c_void,
 }
 
 impl Callbacks {
@@ -62,8 +80,7 @@ impl Callbacks {
             discrete: &[on_modify::<false>],
             swept: &[on_modify::<true>],
             modify: null(),
-            reports: null_mut(),
-            sleep_changes: null_mut(),
+            results: null_mut(),
         };
         let shared = NonNull::from(Box::leak(Box::new(shared)));
         let info = SimulationEventCallbackInfo {
@@ -95,14 +112,14 @@ impl Callbacks {
         }
     }
 
-    /// Has the events put in these lists while `work` runs.
-    pub fn reporting(&mut self, reports: &mut Vec<Report>, sleep_changes: &mut Vec<u32>, work: impl FnOnce()) {
+    /// Has PhysX's events added to `results` while `work` runs.
+    pub fn reporting(&mut self, results: &mut Results<'_>, work: impl FnOnce()) {
         let shared = self.shared.as_ptr();
         // SAFETY: as in `modifying`.
         unsafe {
-            ((*shared).reports, (*shared).sleep_changes) = (from_mut(reports), from_mut(sleep_changes));
+            (*shared).results = from_mut(results).cast();
             work();
-            ((*shared).reports, (*shared).sleep_changes) = (null_mut(), null_mut());
+            (*shared).results = null_mut();
         }
     }
 }
@@ -134,25 +151,42 @@ unsafe extern "C" fn on_contact(
     pairs: *const PxContactPair,
     count: u32,
 ) {
-    // PhysX makes at most 64 points for a pair of shapes.
-    let mut buffer = [const { MaybeUninit::<PxContactPairPoint>::uninit() }; 64];
     let removed = PxContactPairFlags::RemovedShape0 | PxContactPairFlags::RemovedShape1;
     // SAFETY: PhysX calls this on the stepping thread with `count` pairs. A shape and its actor are read only
-    // if the shape is not marked as removed, and only the points that were written are read.
+    // if the shape is not marked as removed.
     unsafe {
-        let Some(reports) = (*shared.cast::<Shared>()).reports.as_mut() else { return };
+        let Some(results) = (*shared.cast::<Shared>()).results.cast::<Results<'_>>().as_mut() else { return };
         for pair in (0..count as usize).map(|index| &*pairs.add(index)).filter(|pair| !pair.flags.intersects(removed)) {
-            let written = PxContactPair_extractContacts(pair, buffer.as_mut_ptr().cast(), buffer.len() as u32);
-            let points: &[PxContactPairPoint] = slice::from_raw_parts(buffer.as_ptr().cast(), written as usize);
-            let [a, b] = [0, 1].map(|side| collider_id(pair.shapes[side], (*header).actors[side].cast()));
-            let swept = pair.events.contains(PxPairFlags::NotifyTouchCcd);
-            let deepest = points.iter().min_by(|a, b| a.separation.total_cmp(&b.separation));
-            // Only a mesh's side has an index.
-            let face = deepest.map_or(u32::MAX, |point| point.internalFaceIndex0.min(point.internalFaceIndex1));
-            let meshes = pair.shapes.iter().filter(|_| face != u32::MAX);
-            let triangle = meshes.filter_map(|&shape| given_index(PxShape_getGeometry(shape), face)).next();
-            reports.extend(summarise(a, b, swept, points).map(|report| Report { triangle, ..report }));
+            let colliders = [0, 1].map(|side| collider_id(pair.shapes[side], (*header).actors[side].cast()));
+            if pair.events.contains(PxPairFlags::NotifyTouchFound) {
+                results.touches.push(TouchChange { colliders, began: true });
+            }
+            if pair.events.contains(PxPairFlags::NotifyTouchLost) {
+                results.touches.push(TouchChange { colliders, began: false });
+            }
+            if pair.contactCount > 0 {
+                results.reports.extend(report(pair, colliders));
+            }
         }
+    }
+}
+
+/// # Safety
+/// The pair must be one that PhysX has passed to a callback which is still running, and its shapes must be alive.
+unsafe fn report(pair: &PxContactPair, [a, b]: [u32; 2]) -> Option<Report> {
+    // PhysX makes at most 64 points for a pair of shapes.
+    let mut buffer = [const { MaybeUninit::<PxContactPairPoint>::uninit() }; 64];
+    // SAFETY: the caller's promise. Only the points that were written are read.
+    unsafe {
+        let written = PxContactPair_extractContacts(pair, buffer.as_mut_ptr().cast(), buffer.len() as u32);
+        let points: &[PxContactPairPoint] = slice::from_raw_parts(buffer.as_ptr().cast(), written as usize);
+        let deepest = points.iter().min_by(|a, b| a.separation.total_cmp(&b.separation))?;
+        // Only a mesh's side has an index.
+        let face = deepest.internalFaceIndex0.min(deepest.internalFaceIndex1);
+        let mut meshes = pair.shapes.iter().filter(|_| face != u32::MAX);
+        let triangle = meshes.find_map(|&shape| given_index(PxShape_getGeometry(shape), face));
+        let swept = pair.events.contains(PxPairFlags::NotifyTouchCcd);
+        Some(Report { triangle, ..summarise(a, b, swept, points)? })
     }
 }
 
@@ -169,7 +203,8 @@ fn summarise(a: u32, b: u32, swept: bool, points: &[PxContactPairPoint]) -> Opti
         swept,
         triangle: None,
     };
-    let (mut shift, mut push) = (Vec3::ZERO, Vec3::ZERO);
+    let mut shift = Vec3::ZERO;
+    let mut push = Vec3::ZERO;
     for point in points {
         let impulse = vec(point.impulse).dot(vec(point.normal)).abs();
         report.impulse += impulse;
@@ -187,7 +222,7 @@ fn summarise(a: u32, b: u32, swept: bool, points: &[PxContactPairPoint]) -> Opti
 unsafe extern "C" fn on_sleep(shared: *mut c_void, actors: *const *const PxActor, count: u32, _waking: bool) {
     // SAFETY: PhysX calls this on the stepping thread with `count` actors that are in the scene.
     unsafe {
-        let Some(sleep_changes) = (*shared.cast::<Shared>()).sleep_changes.as_mut() else { return };
-        sleep_changes.extend((0..count as usize).map(|index| id((**actors.add(index)).userData)));
+        let Some(results) = (*shared.cast::<Shared>()).results.cast::<Results<'_>>().as_mut() else { return };
+        results.sleep_changes.extend((0..count as usize).map(|index| id((**actors.add(index)).userData)));
     }
 }

@@ -7,42 +7,45 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use glam::Vec3;
 use physx_sys::*;
 
-use super::callbacks::{Callbacks, Modify};
+use super::callbacks::{Callbacks, Modify, Results};
 use super::convert::{id, px_vec};
 use super::materials::{objects, stepping};
 use super::runtime::{Access, not_started, runtime, tolerances};
-use super::{Actor, ActorKind, Report, QueryScene, Workers};
+use super::{Actor, ActorKind, QueryScene, Workers};
 use crate::Error;
+use crate::tuning::scene::QUERY_TREE_LIFE;
 
 pub(crate) struct SceneDesc {
     pub gravity: Vec3,
-    /// The solver, if not TGS.
+    /// Whether the solver is PGS in place of TGS.
     pub pgs: bool,
     pub bounce_threshold: f32,
 }
-
-/// The lists that a step adds to.
-pub(crate) struct Results<'a> {
-    /// For each touching pair of shapes of which one side wants reports.
-    pub reports: &'a mut Vec<Report>,
-    /// The actors that fell asleep or woke.
-    pub sleep_changes: &'a mut Vec<u32>,
-    /// The dynamic actors that moved.
-    pub active: &'a mut Vec<u32>,
-}
-
-/// A query tree is built anew when its actors have moved this many times each, on average.
-const LIFE: usize = 48;
 
 pub(crate) struct Scene {
     pub(super) raw: NonNull<PxScene>,
     pub(super) query_scene: Option<Box<QueryScene>>,
     callbacks: Callbacks,
-    _workers: Arc<Workers>,
+    workers: Arc<Workers>,
     entering: Vec<*mut PxActor>,
     /// How much the static and the dynamic query tree have changed since each was built.
     wear: [usize; 2],
     may_step: AtomicBool,
+    /// Whether an actor has been edited since the query trees were last flushed. The scene's `userData` points at it.
+    is_edited: Arc<AtomicBool>,
+}
+
+/// Tells an actor's scene, if it has one, that the scene's query trees are out of date.
+///
+/// # Safety
+/// The actor must be alive.
+pub(super) unsafe fn note_edit(actor: *const PxRigidActor) {
+    // SAFETY: the caller's promise. An actor's scene is alive, and keeps the flag alive.
+    unsafe {
+        if let Some(scene) = PxActor_getScene(actor.cast()).as_ref() {
+            (*scene.userData.cast::<AtomicBool>()).store(true, Ordering::Relaxed);
+        }
+    }
 }
 
 // SAFETY: a scene belongs to no thread, and is changed only through `&mut self`.
@@ -72,9 +75,12 @@ impl Scene {
         // The first query after a step refits the trees, so a game that makes none does not pay for that. PhysX's
         // rebuild over many steps is off, since it loses shapes that move near its end; see `renew_trees`.
         desc.sceneQueryUpdateMode = PxSceneQueryUpdateMode::BuildDisabledCommitDisabled;
+        let is_edited = Arc::new(AtomicBool::new(false));
+        desc.userData = Arc::as_ptr(&is_edited).cast_mut().cast();
         let callbacks = Callbacks::new();
         callbacks.install(&mut desc);
-        let (_access, _objects) = (Access::take(), objects());
+        let _access = Access::take();
+        let _objects = objects();
         // SAFETY: the dispatcher and the callbacks are kept in `Self`, and dropped after the scene is released.
         unsafe {
             enable_custom_filter_shader(&mut desc, super::shape::filter_pair, 0);
@@ -89,10 +95,11 @@ impl Scene {
                 raw,
                 query_scene: None,
                 callbacks,
-                _workers: workers,
+                workers,
                 entering: Vec::new(),
                 wear: [0; 2],
                 may_step: AtomicBool::new(false),
+                is_edited,
             })
         }
     }
@@ -101,7 +108,7 @@ impl Scene {
     pub fn add(&mut self, list: impl FnOnce(&mut dyn FnMut(&mut Actor))) {
         list(&mut |actor| {
             if !actor.in_scene() {
-                self.wear[usize::from(actor.kind() != ActorKind::Static)] += LIFE / 2;
+                self.wear[usize::from(actor.kind() != ActorKind::Static)] += QUERY_TREE_LIFE / 2;
                 self.entering.extend(actor.enter_scene());
             }
         });
@@ -109,7 +116,12 @@ impl Scene {
             // SAFETY: the actors were alive just now, and are in no scene.
             unsafe { PxScene_addActors_mut(self.raw.as_ptr(), self.entering.as_ptr(), self.entering.len() as u32) };
             self.entering.clear();
+            self.is_edited.store(true, Ordering::Relaxed);
         }
+    }
+
+    pub fn workers(&self) -> Arc<Workers> {
+        Arc::clone(&self.workers)
     }
 
     pub fn shrink(&mut self) {
@@ -127,10 +139,12 @@ impl Scene {
         self.flush();
         // SAFETY: the scene is alive, and between steps.
         unsafe { PxScene_shiftOrigin_mut(self.raw.as_ptr(), &px_vec(to)) }
+        self.is_edited.store(true, Ordering::Relaxed);
     }
 
     /// Brings the queries' trees up to date with the edits so far.
-    pub fn flush(&mut self) {
+    pub(super) fn flush(&mut self) {
+        self.is_edited.store(false, Ordering::Relaxed);
         self.query_scene.iter_mut().for_each(|query_scene| query_scene.scene.flush());
         // SAFETY: the scene is alive, and inherits singly from PxSceneSQSystem.
         unsafe { PxSceneSQSystem_flushQueryUpdates_mut(self.raw.as_ptr().cast()) }
@@ -142,7 +156,7 @@ impl Scene {
         for (tree, kind) in [PxActorTypeFlags::RigidStatic, PxActorTypeFlags::RigidDynamic].into_iter().enumerate() {
             // SAFETY: the scene is alive and between steps, and inherits singly from PxSceneQuerySystemBase.
             unsafe {
-                if self.wear[tree] > LIFE * (PxScene_getNbActors(self.raw.as_ptr(), kind) as usize).max(32) {
+                if self.wear[tree] > QUERY_TREE_LIFE * (PxScene_getNbActors(self.raw.as_ptr(), kind) as usize).max(32) {
                     self.flush();
                     PxSceneQuerySystemBase_forceRebuildDynamicTree_mut(self.raw.as_ptr().cast(), tree as u32);
                     self.wear[tree] = 0;
@@ -151,15 +165,21 @@ impl Scene {
         }
     }
 
-    /// Allows one call of [`Self::simulate`].
-    pub fn begin_step(&mut self) {
+    /// Allows one call of [`Self::simulate`]. `modifies` says whether any contact in it may be modified.
+    pub fn begin_step(&mut self, modifies: bool) {
+        let is_edited = |scene: &Self| scene.is_edited.load(Ordering::Relaxed);
+        if modifies && (is_edited(self) || self.query_scene().is_some_and(is_edited)) {
+            // A query in a contact callback would otherwise read the edited shapes while PhysX moves them.
+            self.flush();
+        }
         *self.may_step.get_mut() = true;
     }
 
     /// Runs the step, and keeps its results for [`Self::end_step`]. It takes `&self` so that `modify` may query.
     pub fn simulate(&self, dt: f32, modify: Modify<'_>) {
         assert!(self.may_step.swap(false, Ordering::Relaxed), "a step is begun before it is simulated");
-        let (scene, _stepping) = (self.raw.as_ptr(), stepping());
+        let scene = self.raw.as_ptr();
+        let _stepping = stepping();
         // SAFETY: the scene is alive, the flag lets in one caller, and no callback runs once the results are there.
         self.callbacks.modifying(modify, || unsafe {
             PxScene_simulate_mut(scene, dt, null_mut(), null_mut(), 0, true);
@@ -167,10 +187,10 @@ impl Scene {
         });
     }
 
-    pub fn end_step(&mut self, results: Results<'_>) {
+    pub fn end_step(&mut self, mut results: Results<'_>) {
         let scene = self.raw.as_ptr();
         // SAFETY: the scene is alive, and has been simulated.
-        self.callbacks.reporting(results.reports, results.sleep_changes, || unsafe {
+        self.callbacks.reporting(&mut results, || unsafe {
             PxScene_fetchResults_mut(scene, true, null_mut());
         });
         // SAFETY: PhysX returns `count` live actors; with none, the pointer may be null and is not read.
@@ -184,7 +204,8 @@ impl Scene {
 
 impl Drop for Scene {
     fn drop(&mut self) {
-        let (_access, _objects) = (Access::take(), objects());
+        let _access = Access::take();
+        let _objects = objects();
         // SAFETY: we own the scene. Its actors and joints are taken out of it, not freed.
         unsafe { PxScene_release_mut(self.raw.as_ptr()) }
     }

@@ -8,10 +8,11 @@ use physx_sys::*;
 use super::convert::{id, pose, px_pose, user_data};
 use super::materials::{Surface, objects};
 use super::runtime::physics;
+use super::scene::note_edit;
 use super::{Actor, Geometry, Solid};
 use crate::Transform;
 
-/// A piece of a collider. One that is shared must be detached from an actor that is to outlive it.
+/// A piece of a collider. A shared shape must be detached from an actor that is to outlive it.
 pub(crate) struct Shape {
     raw: NonNull<PxShape>,
     surface: Surface,
@@ -24,8 +25,8 @@ unsafe impl Sync for Shape {}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct ShapeDesc {
-    /// What events and queries call it. With `None` many actors may share it, it goes by the id of the one that
-    /// was met, and it can never change.
+    /// The id that events and queries give for the shape. With `None` it is shared: many actors may have it, it goes by
+    /// the id of the actor that was met, and it can never change.
     pub id: Option<u32>,
     pub surface: Surface,
     pub sensor: bool,
@@ -55,15 +56,15 @@ pub(super) unsafe extern "C" fn filter_pair(info: *mut FilterShaderCallbackInfo)
         // Shapes are made anew when their layers change, so the pair can be forgotten.
         return PxFilterFlags::Kill;
     }
-    let flags = PairFlags::from_bits_retain(a.word2 | b.word2);
-    let reports = PxPairFlags::NotifyTouchFound | PxPairFlags::NotifyTouchPersists | PxPairFlags::NotifyContactPoints;
-    let mut flags = PxPairFlags::ContactDefault;
-    flags.set(reports, flags.contains(PairFlags::REPORTS));
-    flags.set(PxPairFlags::ModifyContacts, flags.contains(PairFlags::MODIFIED));
-    if flags.contains(PairFlags::CCD) {
-        // Always reported, since a body that a sweep has put back needs care afterwards.
-        flags |=
-            PxPairFlags::DetectCcdContact | PxPairFlags::NotifyTouchCcd | (reports - PxPairFlags::NotifyTouchPersists);
+    let wanted = PairFlags::from_bits_retain(a.word2 | b.word2);
+    let reports = PxPairFlags::NotifyTouchPersists | PxPairFlags::NotifyContactPoints;
+    // The graph needs to know of every touch that is found or lost.
+    let mut flags = PxPairFlags::ContactDefault | PxPairFlags::NotifyTouchFound | PxPairFlags::NotifyTouchLost;
+    flags.set(reports, wanted.contains(PairFlags::REPORTS));
+    flags.set(PxPairFlags::ModifyContacts, wanted.contains(PairFlags::MODIFIED));
+    if wanted.contains(PairFlags::CCD) {
+        // A swept hit is always reported, since a body that a sweep has moved back needs care afterwards.
+        flags |= PxPairFlags::DetectCcdContact | PxPairFlags::NotifyTouchCcd | PxPairFlags::NotifyContactPoints;
     }
     // SAFETY: it points at the pair's flags, which are ours to set.
     unsafe { info.pairFlags.write(flags) };
@@ -91,7 +92,8 @@ pub(super) unsafe fn collider_id(shape: *const PxShape, actor: *const PxRigidAct
 impl Shape {
     /// `geometry`, placed in `frame` of an actor. `None` if PhysX has no room for another material.
     pub fn new(geometry: &Geometry<'_>, frame: &Transform, desc: &ShapeDesc) -> Option<Self> {
-        let (sensor, surface, exclusive) = (desc.sensor, desc.surface, desc.id.is_some());
+        let ShapeDesc { sensor, surface, .. } = *desc;
+        let exclusive = desc.id.is_some();
         let solid = geometry.at(frame);
         // Sensors are found by queries, which see a pose in the step that it is reached; PhysX's triggers lag.
         let mut flags = PxShapeFlags::SceneQueryShape | PxShapeFlags::Visualization;
@@ -117,25 +119,27 @@ impl Shape {
         }
     }
 
-    /// One that is not shared must be attached only once.
+    /// A shape that is not shared must be attached only once.
     pub fn attach(&self, actor: &mut Actor) {
         let _objects = objects();
         // SAFETY: both are alive, and a shape is used only by the system that made it.
         unsafe {
-            // A shared one cannot tell which part of the actor has it, so that is always the first.
-            let host = if PxShape_isExclusive(self.raw.as_ptr()) { actor.roomy_part() } else { actor.rigid() };
+            // A shared shape cannot tell which part of the actor has it, so that is always the first.
+            let host = if PxShape_isExclusive(self.raw.as_ptr()) { actor.part_with_room() } else { actor.rigid() };
             PxRigidActor_attachShape_mut(host, self.raw.as_ptr());
         }
+        actor.note_edit();
     }
 
-    /// It must be attached to `actor`.
+    /// Takes the shape off `actor`, to which it must be attached.
     pub fn detach(&self, actor: &mut Actor) {
         let _objects = objects();
         // SAFETY: as in `attach`.
         unsafe { PxRigidActor_detachShape_mut(actor.rigid(), self.raw.as_ptr(), true) };
+        actor.note_edit();
     }
 
-    /// Has PhysX filter its pairs anew. It `flags` more from now on. It must not be shared.
+    /// Adds to the shape's `flags`, and has PhysX filter its pairs anew. The shape must not be shared.
     pub fn refilter(&mut self, flags: PairFlags) {
         // SAFETY: the shape is alive, and is its actor's alone.
         unsafe {
@@ -164,6 +168,7 @@ impl Drop for Shape {
             let actor = PxShape_getActor(shape);
             if !actor.is_null() {
                 PxRigidActor_detachShape_mut(actor, shape, true);
+                note_edit(actor);
             }
             PxShape_release_mut(shape);
         }

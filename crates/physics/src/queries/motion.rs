@@ -247,7 +247,7 @@ impl<T> PhysicsSystem<T> {
         let (_, collider_node) = self.placed(entity)?;
         let id = collider_node.owner?;
         let node = &self.bodies()[id];
-        let (account, entries) = self.bodies().influences_on(id)?;
+        let (account, entries) = influences::of_last_step(self.bodies(), id)?;
         let body = node.dynamic()?;
         let inertia = node.inertia_tensor();
         let inertia_trace = inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z;

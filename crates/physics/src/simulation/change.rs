@@ -7,7 +7,7 @@ use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
 use super::Simulation;
-use crate::bodies::{Id, JointRecord, ActiveProblems};
+use crate::bodies::{ActiveProblems, Id, JointRecord, origin};
 use crate::components::extra::Extra;
 use crate::components::push::Push;
 use crate::{BodyProperties, Collider, Invalid, Mesh, Transform, px};
@@ -84,8 +84,9 @@ impl Simulation {
 
     fn shift_origin(&mut self, to: Vec3) {
         self.flush();
-        if self.bodies.can_shift_origin(to) {
-            self.bodies.shift_origin(to);
+        if origin::can_shift(&self.bodies, to) {
+            origin::shift(&mut self.bodies, to);
+            self.dynamics.shift_origin();
             self.features.shift_origin(to);
         }
     }
@@ -120,7 +121,11 @@ impl Simulation {
             Edit::Collider(collider) => bodies.set_collider(id, collider.clone()),
             Edit::Joint(record) => features.joints.edit(bodies, id, record.clone()),
             Edit::Character(character) => features.characters.edit(bodies, id, character.as_ref()),
-            Edit::Field(field) => bodies.set_field(id, *field),
+            Edit::Field(field) => bodies.edit_region(id, |parts| match (&mut parts.field, *field) {
+                // The box is kept, so that a game which edits a field in each step causes no allocation.
+                (Some(old), Some(new)) => **old = new,
+                (old, new) => *old = new.map(Box::new),
+            }),
             Edit::Vehicle(vehicle) => features.vehicles.edit(bodies, id, vehicle.as_ref()),
             Edit::FollowWheel(follower) => bodies.parts_mut(id).follow_wheel = follower.map(Box::new),
             Edit::Push(push) => bodies.push(id, *push),

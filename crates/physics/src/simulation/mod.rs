@@ -15,11 +15,13 @@ pub(crate) use change::{Change, Edit};
 pub(crate) use snapshot::Snapshot;
 
 use crate::bodies::{Bodies, Id, Nodes, Output, Settings};
+use crate::dynamics::Dynamics;
 use crate::features::{Features, JointState};
 use crate::{Contact, Error, px};
 
 pub(crate) struct Simulation {
     bodies: Bodies,
+    dynamics: Dynamics,
     features: Features,
     /// PhysX's contacts, during a step.
     reports: Vec<px::Report>,
@@ -29,8 +31,13 @@ pub(crate) struct Simulation {
 
 impl Simulation {
     pub fn new(settings: Settings, gravity: Vec3, workers: Arc<px::Workers>) -> Result<Self, Error> {
-        let (bodies, features) = (Bodies::new(settings, gravity, workers)?, Features::default());
-        Ok(Self { bodies, features, reports: Vec::new(), closing: px::LateAccess::default() })
+        Ok(Self {
+            bodies: Bodies::new(settings, gravity, workers)?,
+            dynamics: Dynamics::default(),
+            features: Features::default(),
+            reports: Vec::new(),
+            closing: px::LateAccess::default(),
+        })
     }
 
     #[inline]

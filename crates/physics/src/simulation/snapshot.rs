@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Simulation;
 use crate::bodies::{BodiesState, Parts, Settings};
 use crate::components::extra::Extra;
+use crate::dynamics::Dynamics;
 use crate::features::{FeatureStates, Features};
 use crate::{Error, px};
 
@@ -91,7 +92,8 @@ impl Snapshot {
             nodes,
             outcome,
             forces: self.bodies.forces.clone(),
-            standing: self.bodies.standing.clone(),
+            active_problems: self.bodies.active_problems.clone(),
+graph: self.bodies.graph.clone(),
             runaways: self.bodies.runaways.clone(),
             ..self.bodies
         };
@@ -111,6 +113,7 @@ impl Simulation {
     pub fn rebuild(&mut self, snapshot: &Snapshot, settings: Settings) -> Result<(), Error> {
         let _access = px::Access::take();
         let rebuilt_nodes = self.bodies.rebuild(&snapshot.bodies, settings)?;
+self.dynamics = Dynamics::default();
         self.features = Features::restore(&mut self.bodies, &snapshot.features);
         self.flush();
         self.bodies.resume(&snapshot.bodies, &rebuilt_nodes);
@@ -136,6 +139,7 @@ impl Simulation {
         let output = std::mem::take(self.output().1);
         let result = self.rebuild(snapshot, snapshot.settings());
         *self.output().1 = output;
+self.output().1.moved.note_all();
         result
     }
 

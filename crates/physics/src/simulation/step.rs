@@ -1,6 +1,7 @@
-//! The order of a step.
+//! The order of a step, and of a flush. Nothing else decides when a feature acts.
 
 use super::Simulation;
+use crate::bodies::influences;
 use crate::px;
 
 impl Simulation {
@@ -11,7 +12,12 @@ impl Simulation {
         self.features.contacts.emit_closed(self.bodies.events_mut());
         self.features.sensors.emit_closed(self.bodies.events_mut());
         match dt {
-            Some(dt) => self.simulate(dt),
+            Some(dt) => {
+                self.move_what_moves_itself(dt);
+                self.push_awake_bodies();
+                self.solve();
+                self.react();
+            }
             None => {
                 self.bodies.stand_still();
                 self.flush();
@@ -19,70 +25,71 @@ impl Simulation {
                 self.rebuild_if_cheaper(true);
             }
         }
-        self.bodies.close_influences(dt.is_some());
-        self.bodies.end_step();
+        self.bodies.end_step(dt.is_some());
     }
 
-    fn simulate(&mut self, dt: f32) {
+    /// Kinematic bodies, characters and motors go first, since they may push and wake the rest.
+    fn move_what_moves_itself(&mut self, dt: f32) {
         if self.features.crowds.retry(&mut self.bodies) {
             self.flush();
         }
-
         let Self { bodies, features, .. } = self;
         if bodies.set_dt(dt) {
             features.joints.retime(bodies);
         }
-
         bodies.align_locks();
-
-        // What moves by itself moves first, and may push and wake the rest.
         features.motion.integrate_kinematics(bodies);
         features.characters.walk(bodies);
         features.joints.prepare(bodies);
         bodies.apply_forces();
         self.flush();
+    }
 
-        // These act on whatever is awake by now.
-        let Self { bodies, features, reports, .. } = self;
+    /// Each of these acts on whatever is awake by then, and may wake more.
+    fn push_awake_bodies(&mut self) {
+        let Self { bodies, dynamics, features, .. } = self;
         bodies.refresh_sleep();
         features.vehicles.drive(bodies);
+        bodies.end_unused_supports();
         bodies.refresh_sleep();
         features.fields.apply(bodies);
         bodies.refresh_sleep();
-        bodies.set_stage(|bodies, id| features.node_changed(bodies, id));
+        bodies.activate_surroundings(|bodies, id| {
+            dynamics.node_changed(bodies, id);
+            features.node_changed(bodies, id);
+        });
         features.motion.accelerate(bodies);
-        features.ccd.foresee_swings(bodies);
-        features.stacks.survey_new(bodies);
+    }
 
+    /// Runs PhysX's step, and reads it back with corrections.
+    fn solve(&mut self) {
+        let Self { bodies, dynamics, features, reports, .. } = self;
+        dynamics.prepare(bodies);
         bodies.run_physx(&|bodies, patch| features.surfaces.modify(bodies, patch), reports);
 
-        // Until they are read back, the nodes have the poses and velocities from before the step.
-        bodies.credit_solver(reports, |bodies, id| features.joints.load_at(bodies, id));
+        // Until the corrections are applied, the nodes have their poses and velocities from before the step.
+        influences::record_solver(bodies, reports, |bodies, id| features.joints.load_at(bodies, id));
         features.surfaces.note_supports();
-        features.ccd.refresh_swept(bodies, reports);
-        features.tunnelling.note_swept(bodies, reports);
-        features.bounces.find(bodies, reports);
-        features.rolling.find(bodies, reports);
+        let corrections = dynamics.measure(bodies, reports);
         features.surfaces.find_kicks(bodies, reports);
         features.contacts.update(bodies, reports);
-        bodies.read_back();
-
-        // What PhysX gets wrong or leaves out is put right.
-        features.bounces.limit(bodies);
-        features.tunnelling.prevent(bodies);
-        features.rolling.brake(bodies);
+        corrections.apply(bodies);
         bodies.refresh_sleep();
-        features.stacks.survey_moving(bodies);
-        features.surfaces.kick(bodies);
-        features.joints.remove_broken(bodies);
+    }
+
+    /// Acts on the results of the step.
+    fn react(&mut self) {
+        self.features.surfaces.kick(&mut self.bodies);
+        self.features.joints.remove_broken(&mut self.bodies);
         self.flush();
         self.bodies.refresh_sleep();
+        self.dynamics.review_islands(&mut self.bodies);
         self.features.sensors.update(&mut self.bodies);
     }
 
     /// Brings PhysX and the features up to date with what has been marked.
     pub(super) fn flush(&mut self) {
-        let Self { bodies, features, .. } = self;
+        let Self { bodies, dynamics, features, .. } = self;
         if !bodies.needs_flush() {
             return;
         }
@@ -92,10 +99,11 @@ impl Simulation {
             bodies.flush_actors(&mut |bodies, end| features.joints.release_joints(bodies, end));
         }
         features.joints.flush(bodies);
-        bodies.clear_marks(|bodies, id| features.node_changed(bodies, id));
-        // In this order, so that a body which is put to sleep is not woken by the same batch.
-        bodies.wake_disturbed();
-        if bodies.apply_pushes() {
+        bodies.clear_marks(|bodies, id| {
+            dynamics.node_changed(bodies, id);
+            features.node_changed(bodies, id);
+        });
+        if bodies.flush_pushes() {
             features.contacts.close_parked(bodies);
         }
         features.flushed(bodies);

@@ -32,7 +32,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         self.apply_edits(world)?;
         self.publish(world);
         self.record_synced_poses();
-        if !self.bodies().can_shift_origin(to) {
+        if !origin::can_shift(self.bodies(), to) {
             return Err(Invalid::new("origin", format!("of {to} would leave an entity more than 1e7 m away")).into());
         }
         let old_origin = self.origin();

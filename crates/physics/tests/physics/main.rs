@@ -42,6 +42,7 @@ mod serializing;
 mod shapes;
 mod sharing;
 mod sleep;
+mod stacks;
 mod support;
 mod surfaces;
 mod sync;

@@ -32,8 +32,9 @@ use glam::Vec3;
 
 use self::controller::{BodyLoad, Controller, LoadKind, Scratch};
 use self::frame::UpFrame;
-use super::feature::{Feature, set_membership};
-use crate::bodies::{Bodies, Burdens, Dirty, Id, Node};
+use super::feature::{Feature, RetiredPairs};
+use crate::bodies::{Bodies, Dirty, Id, Node, set_membership};
+use crate::graph::Support;
 use crate::{Cause, Character, Transform};
 
 /// A change in a character's vertical speed within one step, in m/s, above which its weight wakes the body below it.
@@ -44,8 +45,6 @@ pub(crate) struct Characters {
     ids: BTreeSet<Id>,
     /// The characters that have moved in this step, and whose actors have yet to follow.
     moved: Vec<MovedCharacter>,
-    /// The weight that characters put on dynamic bodies.
-    weights: Burdens,
     /// What the character that was just stepped does to dynamic bodies.
     loads: Vec<BodyLoad>,
     scratch: Scratch,
@@ -58,19 +57,11 @@ struct MovedCharacter {
 }
 
 impl Feature for Characters {
-    type State = Burdens;
+    type State = RetiredPairs;
 
     fn node_changed(&mut self, bodies: &Bodies, id: Id) {
         let is_simulated = |node: &Node| node.placed && node.parts.character.is_some() && !node.is_disabled();
         set_membership(&mut self.ids, id, bodies.get(id).is_some_and(is_simulated));
-    }
-
-    fn state(&self) -> Burdens {
-        self.weights.clone()
-    }
-
-    fn restore(_: &mut Bodies, weights: &Burdens) -> Self {
-        Self { weights: weights.clone(), ..Self::default() }
     }
 }
 
@@ -111,7 +102,6 @@ impl Characters {
             self.step_one(bodies, id);
         }
         self.ids = ids;
-        self.weights.end_step(bodies);
         // The actors move last, since each one that moves makes the next query refit the scene's tree.
         for MovedCharacter { id, resized } in self.moved.drain(..) {
             bodies.move_actor(id, resized);
@@ -157,13 +147,12 @@ impl Characters {
     fn apply_loads(&mut self, bodies: &mut Bodies, character: Id, wakes_ground: bool) {
         for BodyLoad { body, point, kind } in self.loads.drain(..) {
             match kind {
-                LoadKind::Force(force) => bodies.add_force([body, character], force, point),
+                LoadKind::Force(force) => bodies.add_force(body, Cause::Character, character, force, point),
                 LoadKind::Impulse(impulse) => {
                     let change = bodies[body].response(impulse, Some(point), Vec3::ZERO);
-                    bodies.credit_velocity(body, Cause::Character, Some(character), change);
-                    bodies.add_velocity(body, change);
+                    bodies.add_velocity(body, Cause::Character, Some(character), change);
                 }
-                LoadKind::Weight(force) => self.weights.press(bodies, [body, character], force, point, wakes_ground),
+                LoadKind::Weight(force) => { let support = Support { ground: body, rider: character }; bodies.press(support, Cause::Character, force, point, wakes_ground); }
             }
         }
     }

@@ -106,7 +106,7 @@ impl Joints {
     /// Sets the solver iterations of a body, and of its whole jointed group unless that is in `tuned` already.
     fn tune(&mut self, bodies: &mut Bodies, id: Id, tuned: &mut FxHashSet<Id>) {
         if bodies[id].dynamic().is_none() || !bodies.is_jointed(id) {
-            bodies.tune(id, |_, _| 0);
+            bodies.set_joint_iterations(id, 0);
             return;
         }
         if tuned.contains(&id) {
@@ -115,7 +115,7 @@ impl Joints {
         let group = Group::around(bodies, id, tuned);
         let iterations = group.iterations(bodies);
         for &member in &group.members {
-            bodies.tune(member, |_, _| iterations);
+            bodies.set_joint_iterations(member, iterations);
         }
         let substep_fraction = substep_fraction(bodies, iterations);
         for joint in group.joints {

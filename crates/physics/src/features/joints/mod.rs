@@ -29,8 +29,9 @@ use self::constraints::{Constraint, PairChange};
 use self::equations::JointLoad;
 use self::model::Memory;
 pub use self::reading::JointState;
-use super::feature::{Feature, set_membership};
+use super::feature::Feature;
 use crate::Invalid;
+use crate::bodies::set_membership;
 use crate::bodies::{Bodies, Id, Pose};
 
 #[derive(Default)]

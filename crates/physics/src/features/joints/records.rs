@@ -68,13 +68,13 @@ impl Joints {
         self.set_constraint(bodies, id, None);
         if let Some(old) = old {
             for end in old.ends() {
-                bodies.untie(id, end);
+                bodies.joint_edges_mut().remove(id, end);
             }
             wake_and_retune_ends(bodies, old);
         }
         if let Some(new) = &new {
             for end in new.ends() {
-                bodies.tie(id, end);
+                bodies.joint_edges_mut().add(id, end);
             }
         }
         bodies.parts_mut(id).joint = new;
@@ -83,7 +83,7 @@ impl Joints {
 
     /// Removes the joints at a node that is being despawned or is losing its body.
     pub fn lose_all_at(&mut self, bodies: &mut Bodies, end: Id) {
-        for joint in bodies.untie_all(end) {
+        for joint in bodies.joint_edges_mut().remove_all(end) {
             self.remove_and_report(bodies, joint);
         }
     }

@@ -168,8 +168,7 @@ impl Surfaces {
     pub fn kick(&mut self, bodies: &mut Bodies) {
         for kick in self.kicks.drain(..).filter(|kick| kick.added_speed > 0.0) {
             let change = (kick.normal * kick.added_speed, Vec3::ZERO);
-            bodies.credit_velocity(kick.body, Cause::Kick, Some(kick.bumper), change);
-            bodies.add_velocity(kick.body, change);
+            bodies.add_velocity(kick.body, Cause::Kick, Some(kick.bumper), change);
         }
     }
 }

@@ -20,8 +20,8 @@ use std::collections::BTreeMap;
 use self::chassis::Chassis;
 use self::ground::GroundCache;
 use self::step::Stepper;
-use super::feature::Feature;
-use crate::bodies::{Bodies, Burdens, Dirty, Id};
+use super::feature::{Feature, RetiredPairs};
+use crate::bodies::{Bodies, Dirty, Id};
 use crate::components::VehicleEdit;
 use crate::{Cause, Vehicle};
 
@@ -32,13 +32,11 @@ const SLEEP_CAST_INTERVAL: u64 = 8;
 pub(crate) struct Vehicles {
     /// Every vehicle that has wheels, with its cache of nearby ground. The cache never affects a result.
     vehicles: BTreeMap<Id, GroundCache>,
-    /// The dynamic bodies that wheels stand on.
-    ground_loads: Burdens,
     stepper: Stepper,
 }
 
 impl Feature for Vehicles {
-    type State = Burdens;
+    type State = RetiredPairs;
 
     fn node_changed(&mut self, bodies: &Bodies, id: Id) {
         let has_wheels = |vehicle: &Vehicle| !vehicle.wheels.is_empty();
@@ -47,14 +45,6 @@ impl Feature for Vehicles {
         } else if !self.vehicles.is_empty() {
             self.vehicles.remove(&id);
         }
-    }
-
-    fn state(&self) -> Burdens {
-        self.ground_loads.clone()
-    }
-
-    fn restore(_: &mut Bodies, ground_loads: &Burdens) -> Self {
-        Self { ground_loads: ground_loads.clone(), ..Self::default() }
     }
 }
 
@@ -75,7 +65,7 @@ impl Vehicles {
 
     /// Applies the wheels' forces for the coming step to each vehicle and to its ground. This can wake either.
     pub fn drive(&mut self, bodies: &mut Bodies) {
-        let Self { vehicles, ground_loads, stepper } = self;
+        let Self { vehicles, stepper } = self;
         for (&id, cache) in vehicles {
             let Some(chassis) = Chassis::of(bodies, id) else { continue };
             let Some(mut vehicle) = bodies.parts_mut(id).vehicle.take() else { continue };
@@ -90,17 +80,15 @@ impl Vehicles {
                     bodies.wake(id);
                 }
                 let acceleration = stepper.step(bodies, &mut vehicle, &chassis, cache, bodies.dt());
-                bodies.credit_acceleration(id, Cause::Wheels, None, acceleration);
-                bodies.accelerate(id, acceleration);
+                bodies.accelerate(id, Cause::Wheels, None, acceleration);
             }
             let is_moving = has_input || chassis.velocity.linear.length() > 2.0 * bodies.settings().solver.sleep_speed;
-            step::push_ground(bodies, &vehicle, &chassis, is_active && is_moving, ground_loads);
+            step::push_ground(bodies, &vehicle, &chassis, is_active && is_moving);
             if is_active || step::stop_wheels(&mut vehicle) {
                 followers::update(bodies, id, &vehicle);
                 bodies.publish(id);
             }
             bodies.parts_mut(id).vehicle = Some(vehicle);
         }
-        ground_loads.end_step(bodies);
     }
 }

@@ -11,7 +11,9 @@ use super::ground::{GroundCache, GroundResponse, GroundSearch, Probe, surface_ve
 use super::solver::{self, Settings, WheelRow};
 use super::steering;
 use super::wheel_cast::WheelCast;
-use crate::bodies::{Bodies, Burdens};
+use crate::Cause;
+use crate::bodies::Bodies;
+use crate::graph::Support;
 use crate::components::VehicleMemory;
 use crate::{Vehicle, WheelContact, WheelState};
 
@@ -57,7 +59,6 @@ pub(super) fn push_ground(
     vehicle: &Vehicle,
     chassis: &Chassis,
     wakes_ground: bool,
-    loads: &mut Burdens,
 ) {
     for wheel in &vehicle.memory.wheels {
         let Some(contact) = wheel.contact else { continue };
@@ -67,7 +68,8 @@ pub(super) fn push_ground(
             let [forward, left] = tangents(steered_axes(chassis, wheel.steer).x_axis, contact.normal.into());
             let force = contact.normal * wheel.load + Vec3::from(forward * wheel.traction.x + left * wheel.traction.y);
             let fraction = GroundResponse::at(&bodies[ground], contact.point, chassis).force_fraction;
-            loads.press(bodies, [ground, chassis.id], -force * fraction, contact.point, wakes_ground);
+            let support = Support { ground, rider: chassis.id };
+bodies.press(support, Cause::Wheels, -force * fraction, contact.point, wakes_ground);
         }
     }
 }

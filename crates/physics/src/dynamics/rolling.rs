@@ -2,17 +2,12 @@
 
 use glam::Vec3;
 
-use super::feature::Feature;
 use crate::bodies::{Bodies, Id};
 use crate::px;
 
 /// The contacts of this step that have rolling friction.
 #[derive(Default)]
-pub(crate) struct Rolling(Vec<RollingContact>);
-
-impl Feature for Rolling {
-    type State = ();
-}
+pub(super) struct Rolling(Vec<RollingContact>);
 
 struct RollingContact {
     /// The rolling body, which is dynamic.
@@ -26,8 +21,8 @@ struct RollingContact {
 }
 
 impl Rolling {
-    /// Collects the contacts that have rolling friction. Call this before the step's poses are read back.
-    pub fn find(&mut self, bodies: &Bodies, reports: &[px::Report]) {
+    /// Collects the contacts that have rolling friction.
+    pub fn measure(&mut self, bodies: &Bodies, reports: &[px::Report]) {
         for report in reports.iter().filter(|report| report.impulse > 0.0) {
             let (Some(a), Some(b)) = (&bodies[report.a].attached, &bodies[report.b].attached) else { continue };
             let friction = 0.5 * (a.collider.rolling_friction + b.collider.rolling_friction);
@@ -50,7 +45,7 @@ impl Rolling {
         });
     }
 
-    /// Slows the rotation at each collected contact. Call this after the step's poses and velocities are read back.
+    /// Slows the rotation at each collected contact.
     pub fn brake(&mut self, bodies: &mut Bodies) {
         for contact in self.0.drain(..) {
             contact.apply(bodies);

@@ -1,4 +1,4 @@
-//! The book of pairs that have begun and not ended, which contacts and sensors both keep.
+//! The pairs of colliders whose begin event has been sent and whose end event has not. Contacts and sensors each keep one.
 
 use glam::Vec3;
 use hecs::Entity;
@@ -12,26 +12,27 @@ use crate::{Collider, Contact};
 #[serde(deny_unknown_fields)]
 pub(crate) struct Pair {
     pub ids: [Id; 2],
-    /// A sensor's pair uses only the entities.
+    /// A sensor's pair uses only the entities of this.
     pub contact: Contact,
-    /// The last step in which it was found.
+    /// The last step in which the pair was found.
     pub seen: u64,
 }
 
 impl Pair {
     pub fn new(nodes: &Nodes, ids: [Id; 2]) -> Self {
-        Self { ids, contact: Contact::between(ids.map(|id| (nodes[id].entity, nodes.owning_body(id).entity))), seen: 0 }
+        let entities = ids.map(|id| (nodes[id].entity, nodes.owning_body(id).entity));
+        Self { ids, contact: Contact::between(entities), seen: 0 }
     }
 }
 
 #[derive(Default)]
 pub(crate) struct PairCache {
     pub open: FxHashMap<[Id; 2], Pair>,
-    /// Those that have ended and wait to be told.
+    /// The pairs that have ended, until their end events are sent.
     pub closed: Vec<Pair>,
 }
 
-/// [`PairCache`] as a snapshot holds them.
+/// A [`PairCache`] as a snapshot holds it.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct PairCacheState {
@@ -50,33 +51,36 @@ impl PairCache {
         Self { open: state.open.iter().map(|pair| (pair.ids, *pair)).collect(), closed: state.closed.clone() }
     }
 
-    pub fn shift_origin(&mut self, to: Vec3) {
-        self.open.values_mut().chain(&mut self.closed).for_each(|pair| pair.contact.point -= to);
-    }
-
     pub fn state(&self) -> PairCacheState {
         PairCacheState { open: self.sorted(), closed: self.closed.clone() }
     }
 
-    /// After a settle: closes the pairs of nodes that have gone, and those whose colliders are another body's or no
-    /// longer `fit`.
-    pub fn close_invalid(&mut self, bodies: &Bodies, fit: impl Fn([&Collider; 2]) -> bool) {
+    pub fn shift_origin(&mut self, to: Vec3) {
+        self.open.values_mut().chain(&mut self.closed).for_each(|pair| pair.contact.point -= to);
+    }
+
+    /// Closes the pairs that the batch being flushed has ended: those with a collider that is gone, that now belongs to
+    /// another body, or that no longer `can_pair` with the other.
+    pub fn close_invalid(&mut self, bodies: &Bodies, can_pair: impl Fn([&Collider; 2]) -> bool) {
         if !bodies.has_lost_colliders() {
             return;
         }
         let collider = |id: Id| Some(&bodies.get(id).filter(|_| !bodies.was_removed(id))?.attached.as_ref()?.collider);
-        let same_bodies =
-            |pair: &Pair| pair.ids.map(|id| bodies.owning_body(id).entity) == [pair.contact.body_a, pair.contact.body_b];
-        self.close(|pair| !matches!(pair.ids.map(collider), [Some(a), Some(b)] if fit([a, b]) && same_bodies(pair)));
+        self.close(|pair| {
+            let [Some(a), Some(b)] = pair.ids.map(collider) else { return true };
+            let owners = pair.ids.map(|id| bodies.owning_body(id).entity);
+            !can_pair([a, b]) || owners != [pair.contact.body_a, pair.contact.body_b]
+        });
     }
 
-    pub fn close(&mut self, mut over: impl FnMut(&Pair) -> bool) {
-        let from = self.closed.len();
-        self.closed.extend(self.open.extract_if(|_, pair| over(pair)).map(|(_, pair)| pair));
-        self.closed[from..].sort_unstable_by_key(|pair| pair.ids);
+    /// Closes the pairs that `has_ended`, in the order of their ids.
+    pub fn close(&mut self, mut has_ended: impl FnMut(&Pair) -> bool) {
+        let first = self.closed.len();
+        self.closed.extend(self.open.extract_if(|_, pair| has_ended(pair)).map(|(_, pair)| pair));
+        self.closed[first..].sort_unstable_by_key(|pair| pair.ids);
     }
 
-    /// The open pairs, by their ids.
+    /// The open pairs, in the order of their ids.
     pub fn sorted(&self) -> Vec<Pair> {
         let mut pairs: Vec<Pair> = self.open.values().copied().collect();
         pairs.sort_unstable_by_key(|pair| pair.ids);

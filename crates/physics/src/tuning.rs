@@ -1,0 +1,149 @@
+//! Every tuning constant of the simulation, with its unit and its reason.
+//!
+//! A length is given as a fraction of a body's size where that is possible, and a time in seconds, so that neither
+//! depends on the scale of the scene or on the length of a step. The settings that a game can change are in `config`.
+
+/// When islands are looked at.
+pub(crate) mod islands {
+    /// Seconds between two reviews of every awake island. Reviewing in each step would cost 2% in a pile.
+    pub const REVIEW_PERIOD: f32 = 8.0 / 60.0;
+    /// A new collider is expected to touch what is within this fraction of its least size. It covers rounding, and the
+    /// small gaps that a level's author leaves in a stack.
+    pub const EXPECTED_CONTACT_GAP: f32 = 0.05;
+}
+
+/// When an island falls asleep. See `dynamics/sleep.rs`.
+pub(crate) mod sleep {
+    /// Seconds over which a body's movement is compared with `solver.sleep_speed`.
+    /// A shorter window would take the end of a slow swing for rest.
+    pub const WINDOW: f32 = 1.0;
+    /// The fewest seconds of rest before sleep. A post that is 1° past its balance shows that it is falling by then.
+    pub const TIME_TO_SLEEP: f32 = 0.4;
+    /// The most that a body at rest moves, as a fraction of its radius, so that a small top or pendulum goes on.
+    pub const SIZE_TOLERANCE: f32 = 0.2;
+    /// The solver's errors add up from body to body, so the tolerance grows with the square root of their number.
+    /// This is the most that it grows. A wall of 100 rows sways by about this much.
+    pub const MAX_ISLAND_SCALE: f32 = 4.0;
+    /// In m/s. A body that nothing holds is at rest only below this speed, since nothing would ever stop it.
+    pub const FREE_SPEED: f32 = 1e-4;
+    /// In rad/s. The same bound for the spin of a body that nothing holds.
+    pub const FREE_SPIN: f32 = 1e-3;
+    /// Metres beyond the contact distance within which a change wakes a body. It covers the rounding of bounds.
+    pub const WAKE_MARGIN: f32 = 0.01;
+}
+
+/// How many solver iterations an island gets. See `dynamics/iterations.rs`.
+pub(crate) mod iterations {
+    /// The fewest in an exact run. Each checkpoint makes PhysX forget its contacts, and with these a stack stays still.
+    pub const EXACT: u32 = 8;
+    /// Iterations for each unit of a stack's softness under its own weight. With fewer, thin layers are squeezed out.
+    pub const CRUSHING_FACTOR: f32 = 4.0;
+    /// Iterations for each unit of a column's softness in sway. With fewer, neat stacks of bricks and plates topple.
+    pub const BUCKLING_FACTOR: f32 = 8.0;
+    /// The most for a stack's height. It bounds the cost of a deep heap of small things.
+    pub const MAX_FOR_STACK: f32 = 128.0;
+    /// In m/s. A faster body is not part of a stack.
+    pub const STACKED_SPEED: f32 = 1.0;
+    /// Two bodies are face to face if the gap is under this fraction of the lower of their heights.
+    pub const FACE_GAP: f32 = 0.25;
+    /// A body is heavy on one whose mass is this many times less. Lower ratios hold at the default iterations.
+    pub const HEAVY_RATIO: f32 = 4.0;
+    /// That ratio between two jointed bodies, which have more iterations already and cannot be squeezed out.
+    pub const HEAVY_RATIO_JOINTED: f32 = 64.0;
+    /// Iterations for each unit of the square root of a mass ratio. A contact stiffens with the square of the count.
+    pub const WEIGHT_FACTOR: f32 = 6.0;
+    /// The most for a mass ratio. It is reached at about 700 to 1.
+    pub const MAX_FOR_WEIGHT: f32 = 160.0;
+    /// The most that a trembling island's iterations are raised to, by doubling.
+    pub const MAX_FOR_TREMBLING: u32 = 32;
+    /// A count that is no longer needed falls by one part in this many at each review, so that one sway does not lose it.
+    pub const DECAY: u8 = 8;
+    /// The fraction of a falling body's size that is left off each side in the search for what it will land on.
+    /// Without it, a body that only stands beside it would count.
+    pub const LANDING_INSET: f32 = 0.05;
+}
+
+/// How fast overlapping bodies are pushed apart.
+pub(crate) mod depenetration {
+    /// In m/s. PhysX has no limit, and would throw bodies that are spawned inside one another.
+    pub const MAX_SPEED: f32 = 3.0;
+    /// In m/s. With a slower push, a heavy body that has landed deep in a light one stays there.
+    pub const MIN_SPEED: f32 = 0.5;
+    /// A heavy body is pushed out of a light one at this many times the speed that just bears its weight.
+    /// A faster push would make it bounce.
+    pub const BEARING_MARGIN: f32 = 2.0;
+}
+
+/// Mass and inertia.
+pub(crate) mod mass {
+    /// To the solver, a body is this many times as hard to move on a locked axis.
+    pub const LOCKED_FACTOR: f32 = 1e4;
+    /// Radians by which a body with a locked rotation may turn before its inertia is aligned with the lock again.
+    pub const LOCK_ALIGNMENT: f32 = 1e-4;
+    /// A body tumbles if its greatest moment is this many times its least. Below that, the gyroscopic term is noise.
+    pub const TUMBLING_RATIO: f32 = 1.01;
+    /// Metres. A body with no shape turns as a ball of this radius.
+    pub const SHAPELESS_RADIUS: f32 = 0.5;
+}
+
+/// Spin.
+pub(crate) mod spin {
+    /// In rad/s. PhysX's own limit of 100 would stop a marble from rolling at a walking pace.
+    pub const MAX: f32 = 2000.0;
+    /// In rad²/s. Below this value of spin² × dt, the gyroscopic change is lost in the solver's own errors.
+    pub const MIN_GYROSCOPIC: f32 = 1e-3;
+    /// The most radians that the spin's axis may turn in one substep, for the midpoint rule to converge quickly.
+    pub const SUBSTEP_ANGLE: f32 = 0.25;
+    /// The most substeps of that rule. It bounds the cost of a needle at the highest spin.
+    pub const MAX_SUBSTEPS: f32 = 256.0;
+    /// Half of the least tilt that is applied, in radians. Smaller ones cancel out as the body turns.
+    pub const MIN_TILT: f32 = 5e-5;
+    /// In rad/s. A cylinder or cone that turns faster has its contact points found anew in each step.
+    pub const ROLLING: f32 = 0.01;
+    /// That is done only once it has moved by this fraction of its radius, which is well under one facet of its hull.
+    pub const ROLLED_FRACTION: f32 = 0.02;
+}
+
+/// Fast bodies and bounces.
+pub(crate) mod impacts {
+    /// A body is swept for tunnelling if it moves further than this fraction of its least inner radius in a step.
+    pub const FAST_FRACTION: f32 = 0.5;
+    /// Metres. An overlap that is deeper is not that of a body at rest, and the push out of it counts as a bounce.
+    pub const DEEP_OVERLAP: f32 = 0.005;
+    /// With more kinematic bodies than this, testing a path against each costs more than one scene query.
+    pub const FEW_KINEMATIC_BODIES: usize = 64;
+    /// The steps of free flight that one search for static colliders covers.
+    pub const LOOK_AHEAD_STEPS: u64 = 6;
+    /// That search is widened by this fraction of its length, to allow for the path's curve.
+    pub const LOOK_AHEAD_WIDENING: f32 = 0.2;
+}
+
+/// Shapes and the scene's upkeep. No result depends on the counts.
+pub(crate) mod scene {
+    /// The contact offset of triangles, as a fraction of the config's. A wider one only finds more triangles.
+    pub const TRIANGLE_OFFSET_FRACTION: f32 = 0.1;
+    /// A collider of more hulls than this is not shared between bodies, since comparing it costs more than it saves.
+    pub const MAX_SHARED_PIECES: usize = 1024;
+    /// How many shared colliders are remembered. A level in which each differs would otherwise pay for an entry each.
+    pub const SHAPE_CACHE_SIZE: usize = 4096;
+    /// Fewer pending removals than this are never worth a new PhysX scene.
+    pub const MIN_REMOVALS_FOR_NEW_SCENE: usize = 4096;
+    /// A query tree is built anew when its actors have moved this many times each, on average.
+    pub const QUERY_TREE_LIFE: usize = 48;
+    /// How many shapes each part of a static actor takes. PhysX searches them all to detach one.
+    pub const SHAPES_PER_STATIC_ACTOR: u32 = 2048;
+}
+
+/// The active set of an exact run. See `bodies/active_set.rs`.
+pub(crate) mod active_set {
+    /// With fewer inert nodes than this, rebuilding them at each checkpoint is cheaper than keeping them apart.
+    pub const MIN_INERT_NODES: usize = 256;
+    /// Metres beyond the contact distance within which an actor is activated. It covers the rounding of bounds.
+    pub const MARGIN: f32 = 0.02;
+    /// Metres of room that a moving body's region has at least, so that it need not be searched in each step.
+    pub const MIN_SLACK: f32 = 0.1;
+    /// Metres of such room at most, so that a fast body does not activate much of the level.
+    pub const MAX_SLACK: f32 = 2.0;
+    /// The steps of travel that the room allows for, between those bounds.
+    pub const SLACK_STEPS: f32 = 6.0;
+}
