@@ -6,7 +6,7 @@ use glam::Mat4;
 use hecs::{Entity, World};
 use topple_physics::ragdoll::{Ragdoll, RagdollDesc};
 use topple_physics::{Name, Parent, RigidBody, Transform};
-use topple_scene::{Model, Piece, Ragdolled};
+use topple_scene::{Model, Piece, RagdollSource};
 
 #[derive(Default)]
 pub(super) struct Ragdolls {
@@ -36,7 +36,7 @@ impl Ragdolls {
         };
 
         // Ragdolls from a scene: their bodies are children of the model's entity, named after their bones.
-        let mut models = world.query::<(Entity, &Model)>().with::<&Ragdolled>();
+        let mut models = world.query::<(Entity, &Model)>().with::<&RagdollSource>();
         let models: Vec<_> = models.iter().collect();
         let roots = models.iter().map(|root| root.0).collect::<HashSet<_>>();
         let mut children = HashMap::<_, Vec<_>>::new();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hecs::{Component, Entity, EntityBuilder, EntityRef, World};
 use topple_physics::{Collider, Joint, Mesh, Name, Parent, RigidBody, Transform};
-use topple_scene::{Color, Instance, Model, Piece, Ragdolled};
+use topple_scene::{Color, Instance, Model, Piece, RagdollSource};
 
 use crate::{Hidden, Visual};
 
@@ -60,7 +60,7 @@ macro_rules! record_with {
             mesh: Mesh,
             model: Model,
             instance: Instance,
-            ragdoll: Ragdolled,
+            ragdoll: RagdollSource,
             piece: Piece,
             color: Color,
             visual: Visual,
@@ -96,7 +96,7 @@ impl Record {
 
     /// Makes the entity a ragdoll. A ragdoll has its own bodies, so the entity's body, collider and field are removed.
     pub fn make_ragdoll(&mut self) {
-        self.ragdoll = Some(Ragdolled::default());
+        self.ragdoll = Some(RagdollSource::default());
         self.body = None;
         self.collider = None;
         self.field = None;

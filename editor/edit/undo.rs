@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::Vec3;
 use hecs::{Entity, World};
 use topple_physics::{Joint, Parent, Transform};
-use topple_scene::Ragdolled;
+use topple_scene::RagdollSource;
 
 use super::record::{Change, Record};
 
@@ -62,7 +62,7 @@ impl<'a> Edit<'a> {
             self.before.entry(entity).or_insert_with(|| Record::of(self.world, entity));
         }
         for (root, before) in roots {
-            let spawned = Ragdolled::update::<Transform>(self.world, root, before);
+            let spawned = RagdollSource::update::<Transform>(self.world, root, before);
             self.before.extend(spawned.into_iter().map(|entity| (entity, None)));
         }
     }

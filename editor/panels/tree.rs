@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use egui::{Align2, Color32, Rect, Sense, Shape, Stroke, TextStyle, Ui, vec2};
 use hecs::{Entity, World};
 use topple_physics::{BodyKind, Character, Collider, Field, Joint, Parent, RigidBody, Vehicle};
-use topple_scene::{Instance, Piece, Ragdolled};
+use topple_scene::{Instance, Piece, RagdollSource};
 
 use super::commands::Command;
 use super::theme;
@@ -77,7 +77,7 @@ fn parent_of(world: &World, entity: Entity) -> Option<Entity> {
 }
 
 fn starts_folded(world: &World, entity: Entity) -> bool {
-    world.satisfies::<hecs::Or<&Instance, &Ragdolled>>(entity)
+    world.satisfies::<hecs::Or<&Instance, &RagdollSource>>(entity)
 }
 
 /// The label of a nested row. A piece is shown without its instance's prefix.

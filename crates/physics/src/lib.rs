@@ -70,7 +70,8 @@ pub use geometry::{Decomposition, Heightfield, Mesh, Shape};
 pub use history::{EntityMap, Recording, Save, Scenery};
 pub use pvd::PvdStatus;
 pub use queries::{
-    Bounce, Explanation, Filter, Hit, Influence, Intrusion, Material, MotionChange, Past, Reach, Reason, Trajectory,
+    Bounce, ColliderPenetration, Explanation, Filter, Hit, Influence, Material, MotionChange, Past, Reach, Reason,
+    Trajectory,
 };
 pub use system::{ControllerState, PhysicsSystem, Velocity};
 pub use topple_gjk::Aabb;

@@ -12,7 +12,7 @@ const MAX_QUEUED_BYTES: usize = 64 << 20;
 /// How many bytes are gathered before they go to the writer thread, so that PhysX's many small writes take no lock.
 const CHUNK_BYTES: usize = 256 << 10;
 /// The longest wait for a host name lookup, or for a viewer to take the last bytes. The game waits too, so it is short.
-pub(crate) const PATIENCE: Duration = Duration::from_millis(500);
+pub(crate) const NETWORK_TIMEOUT: Duration = Duration::from_millis(500);
 /// The longest wait for a disk to catch up. It is long, since a capture with a gap cannot be read.
 const DISK_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -39,7 +39,7 @@ impl Shared {
 }
 
 /// A bounded queue in front of a writer thread.
-pub(crate) struct Outlet {
+pub(crate) struct BackgroundWriter {
     /// The bytes that have not yet been sent to the thread.
     buffer: Vec<u8>,
     total_bytes: u64,
@@ -62,7 +62,7 @@ fn write_chunks(chunks: Receiver<Vec<u8>>, mut sink: impl Write, shared: &Shared
     }
 }
 
-impl Outlet {
+impl BackgroundWriter {
     /// Starts a thread that writes to `sink`. If the sink is a socket, `socket` is a second handle to it.
     pub fn new(sink: impl Write + Send + 'static, socket: Option<TcpStream>) -> io::Result<Self> {
         let (chunks, receiver) = mpsc::channel();
@@ -113,10 +113,10 @@ impl Outlet {
     }
 }
 
-impl Drop for Outlet {
+impl Drop for BackgroundWriter {
     fn drop(&mut self) {
         _ = self.flush();
-        let timeout = if self.socket.is_some() { PATIENCE } else { DISK_TIMEOUT };
+        let timeout = if self.socket.is_some() { NETWORK_TIMEOUT } else { DISK_TIMEOUT };
         drop(self.wait_for_queue(0, timeout));
         if let Some(socket) = &self.socket {
             // This releases the writer thread if it is blocked on a viewer that has stopped reading.

@@ -179,11 +179,11 @@ impl Convex {
     }
 
     /// One sub-shape of a collider, on an entity whose transform is `frame`. A triangle mesh is taken as its hull.
-    pub(crate) fn of_piece(piece: &crate::geometry::Piece, frame: &Transform) -> Self {
-        use crate::geometry::Form;
-        let analytic = match piece.form {
-            Form::Sphere(radius) => ConvexShape::of(&Shape::Sphere { radius }),
-            Form::Capsule { radius, half } => {
+    pub(crate) fn of_sub_shape(sub_shape: &crate::geometry::SubShape, frame: &Transform) -> Self {
+        use crate::geometry::SubShapeKind;
+        let analytic = match sub_shape.kind {
+            SubShapeKind::Sphere(radius) => ConvexShape::of(&Shape::Sphere { radius }),
+            SubShapeKind::Capsule { radius, half } => {
                 ConvexShape::of(&Shape::Capsule { radius, height: 2.0 * (radius + half) })
             }
             _ => None,
@@ -191,11 +191,11 @@ impl Convex {
         let (shape, scale) = match analytic {
             Some(shape) => (shape, Vec3::ONE),
             None => {
-                let (mesh, scale) = piece.as_hull();
+                let (mesh, scale) = sub_shape.as_hull();
                 (ConvexShape::Hull(mesh), scale)
             }
         };
-        let position = frame.rigid().transform_point(piece.position);
-        Self { shape, pose: Pose::new(position, frame.rotation * piece.rotation, scale) }
+        let position = frame.rigid().transform_point(sub_shape.position);
+        Self { shape, pose: Pose::new(position, frame.rotation * sub_shape.rotation, scale) }
     }
 }

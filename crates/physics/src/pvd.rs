@@ -8,7 +8,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{fmt, thread};
 
-use crate::outlet::{Outlet, PATIENCE};
+use crate::outlet::{BackgroundWriter, NETWORK_TIMEOUT};
 use crate::px::PvdLink;
 use crate::{PhysicsSystemConfig, disk};
 
@@ -45,12 +45,12 @@ impl Pvd {
         let mut pvd = Self { link: None, status: PvdStatus::Off };
         let link = match (&config.pvd_file, config.pvd_port) {
             (Some(path), _) => PvdLink::connect(|| {
-                let outlet = create(path).and_then(|file| Outlet::new(file, None));
+                let outlet = create(path).and_then(|file| BackgroundWriter::new(file, None));
                 outlet.map_err(|error| format!("{}: {error}", path.display()))
             }),
             (None, Some(port)) => PvdLink::connect(|| {
                 let socket = connect(&config.pvd_host, port, Duration::from_millis(config.pvd_timeout.max(1).into()));
-                let outlet = socket.and_then(|socket| Outlet::new(socket.try_clone()?, Some(socket)));
+                let outlet = socket.and_then(|socket| BackgroundWriter::new(socket.try_clone()?, Some(socket)));
                 outlet.map_err(|error| format!("no viewer at {}:{port}: {error}", config.pvd_host))
             }),
             (None, None) => return pvd,
@@ -94,8 +94,9 @@ fn connect(host: &str, port: u16, timeout: Duration) -> io::Result<TcpStream> {
             let (sender, receiver) = mpsc::channel();
             let name = host.to_owned();
             thread::Builder::new().spawn(move || sender.send((name, port).to_socket_addrs()))?;
-            let lookup =
-                receiver.recv_timeout(timeout.max(PATIENCE)).map_err(|_| io::Error::from(io::ErrorKind::TimedOut))?;
+            let lookup = receiver
+                .recv_timeout(timeout.max(NETWORK_TIMEOUT))
+                .map_err(|_| io::Error::from(io::ErrorKind::TimedOut))?;
             lookup?.collect()
         }
     };

@@ -36,16 +36,16 @@ pub(crate) fn within(vector: Vec3, limit: f32) -> bool {
 }
 
 /// A position or an offset.
-pub(crate) const PLACE: Rule<Vec3> = Rule::new(|v| within(*v, limits::COORDINATE), "finite and within ±1e7 m");
+pub(crate) const POSITION: Rule<Vec3> = Rule::new(|v| within(*v, limits::COORDINATE), "finite and within ±1e7 m");
 /// A velocity or an acceleration.
-pub(crate) const RATE: Rule<Vec3> = Rule::new(|v| within(*v, limits::SPEED), "finite and within ±1e6");
+pub(crate) const VELOCITY: Rule<Vec3> = Rule::new(|v| within(*v, limits::SPEED), "finite and within ±1e6");
 /// A force, a torque or an impulse.
-pub(crate) const LOAD: Rule<Vec3> = Rule::new(|v| within(*v, limits::FORCE), "finite and within ±1e15");
+pub(crate) const FORCE: Rule<Vec3> = Rule::new(|v| within(*v, limits::FORCE), "finite and within ±1e15");
 pub(crate) const DIRECTION: Rule<Vec3> = Rule::new(|v| v.try_normalize().is_some(), "finite and not zero");
 /// A number of either sign, such as the strength of a field.
 pub(crate) const SIGNED: Rule<f32> = Rule::new(|v| v.abs() <= limits::SPEED, "finite and within ±1e6");
 /// A number that is not negative, such as a coefficient, a time or a speed.
-pub(crate) const AMOUNT: Rule<f32> =
+pub(crate) const NON_NEGATIVE: Rule<f32> =
     Rule::new(|v| (0.0..=limits::SPEED).contains(v), "from 0 to 1e6").edited_within(0.0, limits::SPEED);
 /// A number that is not negative and can be very large, such as a force or a stiffness.
 pub(crate) const STRENGTH: Rule<f32> =

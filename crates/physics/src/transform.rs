@@ -5,7 +5,7 @@ use std::ops::Mul;
 use glam::{Mat4, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::rules::{Checked, Faults, PLACE, Rule};
+use crate::rules::{Checked, Faults, POSITION, Rule};
 use crate::{Invalid, limits};
 
 /// An entity's position, rotation and scale: relative to its [`Parent`](crate::Parent), or else to the world.
@@ -84,7 +84,7 @@ impl Transform {
 
     /// Replaces each invalid field by that of `good`, and adds an entry to `faults` for it.
     pub(crate) fn repair(&mut self, good: &Self, faults: &mut Faults) {
-        self.position.check(&good.position, "position", &PLACE, faults);
+        self.position.check(&good.position, "position", &POSITION, faults);
         self.rotation.check(&good.rotation, "rotation", &ROTATION, faults);
         self.scale.check(&good.scale, "scale", &SCALE, faults);
     }

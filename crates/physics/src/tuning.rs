@@ -123,7 +123,7 @@ pub(crate) mod scene {
     /// The contact offset of triangles, as a fraction of the config's. A wider one only finds more triangles.
     pub const TRIANGLE_OFFSET_FRACTION: f32 = 0.1;
     /// A collider of more hulls than this is not shared between bodies, since comparing it costs more than it saves.
-    pub const MAX_SHARED_PIECES: usize = 1024;
+    pub const MAX_SHARED_SUB_SHAPES: usize = 1024;
     /// How many shared colliders are remembered. A level in which each differs would otherwise pay for an entry each.
     pub const SHAPE_CACHE_SIZE: usize = 4096;
     /// Fewer pending removals than this are never worth a new PhysX scene.

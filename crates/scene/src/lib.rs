@@ -47,12 +47,12 @@ mod warning;
 pub use action::{Outcome, Player};
 pub use color::Color;
 pub use error::Error;
-pub use import::{AlphaMode, Image, Model, Paint, Part, Texture, is_mesh_file};
+pub use import::{AlphaMode, Image, Materials, Model, Part, Texture, is_mesh_file};
 pub use instance::{Instance, Piece};
 pub use prefab::Prefab;
 pub use scene::Scene;
 pub use schema::{rotation_from_degrees, rotation_to_degrees};
-pub use skin::{Bone, Clip, Ragdolled, Skin};
+pub use skin::{Bone, Clip, RagdollSource, Skin};
 pub use warning::Warning;
 // These are exported for the editor, and are not part of the public API.
 #[doc(hidden)]

@@ -13,7 +13,7 @@ use glam::Vec3;
 use hecs::Entity;
 use topple_physics::table::Table;
 use topple_physics::{Collider, Field, Invalid, Joint, Parent, RigidBody, Shape, Transform, world_transform};
-use topple_scene::{Color, Ragdolled};
+use topple_scene::{Color, RagdollSource};
 
 pub(super) use self::shape::of_collider as collider_shape;
 pub(super) use self::table::one as table_row;
@@ -201,7 +201,7 @@ impl Inspector {
     }
 }
 
-pub(super) fn ragdoll(ui: &mut Ui, ragdoll: &mut Ragdolled) {
+pub(super) fn ragdoll(ui: &mut Ui, ragdoll: &mut RagdollSource) {
     form::number(ui, "Mass", &mut ragdoll.mass, Unit::new(0.1, " kg").at_least(0.001));
     ragdoll.mass = ragdoll.mass.min(*topple_physics::limits::MASS.end());
 }

@@ -104,8 +104,7 @@ pub(super) fn activate_edited(bodies: &mut Bodies) {
 
 /// Puts the new actors that are static or inert in the query-only scene, which is made once there are enough of them.
 pub(super) fn store_new_scenery(bodies: &mut Bodies) {
-    let may_start =
-        bodies.settings.exact && !bodies.scene.has_query_scene() && !bodies.active_set.is_restoring();
+    let may_start = bodies.settings.exact && !bodies.scene.has_query_scene() && !bodies.active_set.is_restoring();
     if may_start && bodies.pending.dirty.len() >= MIN_INERT_NODES {
         let actors = bodies.pending.dirty.iter().filter_map(|&id| bodies.nodes.get(id)?.actor.as_ref());
         if actors.filter(|actor| !actor.in_scene() && !can_move(actor)).count() >= MIN_INERT_NODES {
@@ -228,7 +227,7 @@ fn activate_around(bodies: &mut Bodies, id: Id, greatest_travel: f32) {
     bodies.active_set.movers.insert(id, Some(Surroundings { region, radius }));
 
     let Some(query_scene) = bodies.scene.query_scene() else { return };
-    query_scene.visit(region.grown(0.1 * margin), px::Mask::SOLIDS, |other| {
+    query_scene.visit(region.grown(0.1 * margin), px::QueryMask::SOLIDS, |other| {
         let counts = meets_statics || bodies.nodes.owning_body(other).dynamic().is_some();
         // The query also shows some shapes that are only near, and which those are depends on its tree.
         if counts && bodies.nodes.bounds(other).is_some_and(|bounds| bounds.intersects(region)) {

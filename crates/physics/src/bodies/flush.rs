@@ -94,8 +94,9 @@ impl Bodies {
         let Some(bounds) = self.nodes[own.owning_body].dynamic().and_then(|_| self.nodes.bounds(id)) else { return };
         let mut others = std::mem::take(&mut self.pending.near);
         let reach = (EXPECTED_CONTACT_GAP * bounds.size().min_element()).min(self.settings.contact_distance());
-        self.for_each_collider_in(bounds.grown(reach), px::QueryFlags::all(), px::Mask::SOLIDS, |other, _| {
-            if self.nodes[other].attached.as_ref().is_some_and(|theirs| theirs.collider.meets(&own.collider)) {
+        self.for_each_collider_in(bounds.grown(reach), px::QueryFlags::all(), px::QueryMask::SOLIDS, |other, _| {
+            if self.nodes[other].attached.as_ref().is_some_and(|theirs| theirs.collider.can_collide_with(&own.collider))
+            {
                 others.push(other);
             }
         });

@@ -160,7 +160,8 @@ pub(crate) fn record_solver(
 
 fn record_contact(bodies: &mut Bodies, report: &px::Report) {
     let (Some(a), Some(b)) = (&bodies.nodes[report.a].attached, &bodies.nodes[report.b].attached) else { return };
-    let friction = Combine::of([a, b].map(|side| (side.collider.friction_at_rest(), side.collider.friction_combine)));
+    let friction =
+        Combine::of([a, b].map(|side| (side.collider.effective_static_friction(), side.collider.friction_combine)));
     for (id, other, direction) in [(a.owning_body, report.b, -report.normal), (b.owning_body, report.a, report.normal)]
     {
         if is_explained(bodies, id) && report.impulse.is_finite() {

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use super::node::Size;
 use super::shapes::effective_collider;
 use super::{Bodies, Dirty, Id, Node, Nodes};
-use crate::geometry::Piece;
-use crate::rules::PLACE;
+use crate::geometry::SubShape;
+use crate::rules::POSITION;
 use crate::tuning::mass::{LOCK_ALIGNMENT, LOCKED_FACTOR, SHAPELESS_RADIUS, TUMBLING_RATIO};
 use crate::{BodyProperties, LockedAxes, Mass, Transform, limits, px};
 
@@ -68,21 +68,21 @@ struct Contribution {
 
 impl Contribution {
     fn of(member: &Node, body: &Node) -> Option<Self> {
-        fn volume<'a>(pieces: impl Iterator<Item = &'a Piece>) -> f32 {
-            pieces.map(|piece| piece.volume).sum()
+        fn volume<'a>(sub_shapes: impl Iterator<Item = &'a SubShape>) -> f32 {
+            sub_shapes.map(|sub_shape| sub_shape.volume).sum()
         }
         if let Some(attached) = &member.attached {
             let collider = &attached.collider;
             return Some(Self {
                 is_sensor: collider.sensor,
                 density: collider.density,
-                volume: volume(attached.pieces()),
+                volume: volume(attached.sub_shapes()),
             });
         }
         // A disabled body has no shapes, but it has its mass.
         let (collider, scale) = effective_collider(member).filter(|_| body.is_disabled())?;
-        let pieces = collider.pieces(member.parts.mesh.as_ref(), scale, true).ok()?;
-        Some(Self { is_sensor: collider.sensor, density: collider.density, volume: volume(pieces.iter()) })
+        let sub_shapes = collider.sub_shapes(member.parts.mesh.as_ref(), scale, true).ok()?;
+        Some(Self { is_sensor: collider.sensor, density: collider.density, volume: volume(sub_shapes.iter()) })
     }
 }
 
@@ -134,13 +134,13 @@ impl Filling {
 }
 
 /// What a dynamic body's pieces come to.
-struct Form {
+struct BodyGeometry {
     properties: MassProperties,
     size: Size,
     has_rim: bool,
 }
 
-impl Form {
+impl BodyGeometry {
     fn of(nodes: &Nodes, id: Id, filling: Filling) -> Self {
         let mut sum = None::<MassProperties>;
         let mut size = Size::SHAPELESS;
@@ -151,11 +151,11 @@ impl Form {
                 return;
             };
             let density = attached.collider.density.unwrap_or(filling.density);
-            for ((piece, shape), sphere) in attached.shapes.iter().zip(attached.inscribed_spheres()) {
+            for ((sub_shape, shape), sphere) in attached.shapes.iter().zip(attached.inscribed_spheres()) {
                 let (_, unit_tensor) = shape.solid(&Transform::IDENTITY).mass_distribution();
-                let own = MassProperties { mass: density * piece.volume, centre: sphere.centre, unit_tensor };
+                let own = MassProperties { mass: density * sub_shape.volume, centre: sphere.centre, unit_tensor };
                 sum = Some(sum.map_or(own, |sum| sum.combine(own)));
-                has_rim |= piece.lathe().is_some();
+                has_rim |= sub_shape.cylinder_or_cone().is_some();
                 size.least_inner_radius = size.least_inner_radius.min(sphere.radius);
                 size.greatest_inner_radius = size.greatest_inner_radius.max(sphere.radius);
                 size.greatest_offset = size.greatest_offset.max(sphere.centre.length());
@@ -185,7 +185,7 @@ pub(super) fn update(bodies: &mut Bodies, id: Id) {
     let total_mass = filling.total_mass(&bodies.nodes, id, &body);
     bodies.nodes[id].parts.body = Some(BodyProperties { total_mass, ..body });
     if bodies.nodes[id].dynamic().is_some() {
-        let Form { properties, size, has_rim } = Form::of(&bodies.nodes, id, filling);
+        let BodyGeometry { properties, size, has_rim } = BodyGeometry::of(&bodies.nodes, id, filling);
         bodies.nodes[id].size = size;
         bodies.nodes[id].has_rim = has_rim;
         set_inertia(bodies, id, properties);
@@ -232,7 +232,7 @@ fn set_inertia(bodies: &mut Bodies, id: Id, properties: MassProperties) {
         moments = Vec3::splat(least);
     }
     let centre =
-        body.center_of_mass.unwrap_or(if PLACE.holds(&properties.centre) { properties.centre } else { Vec3::ZERO });
+        body.center_of_mass.unwrap_or(if POSITION.holds(&properties.centre) { properties.centre } else { Vec3::ZERO });
     let locked = locked_rotations(body.lock);
     node.local_centre = centre;
     node.tumbles = locked == Vec3::ZERO && moments.max_element() > TUMBLING_RATIO * moments.min_element();

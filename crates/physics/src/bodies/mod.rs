@@ -197,7 +197,7 @@ impl Bodies {
         &self,
         region: Aabb,
         among: px::QueryFlags,
-        mask: px::Mask,
+        mask: px::QueryMask,
         mut visit: impl FnMut(Id, Aabb),
     ) {
         // A scene query also shows some shapes that are only near, and which those are depends on its tree.

@@ -180,12 +180,12 @@ impl Nodes {
             && (!solid.collider.sensor || sensor.collider.detect_sensors)
             && sensor.owning_body != solid.owning_body
             && !(self[sensor.owning_body].is_static() && self[solid.owning_body].is_static())
-            && sensor.collider.meets(&solid.collider)
+            && sensor.collider.can_collide_with(&solid.collider)
             && self.solids(id).any(|region| self.solids(other).any(|shape| shape.overlaps(&region)))
     }
 
     /// The shapes of a node's collider, where its transform has them.
-    pub fn solids(&self, id: Id) -> impl Iterator<Item = px::Solid<'_>> {
+    pub fn solids(&self, id: Id) -> impl Iterator<Item = px::PosedGeometry<'_>> {
         let attached = self.get(id).and_then(|node| node.attached.as_ref());
         attached.into_iter().flat_map(|attached| {
             attached.shapes.iter().map(|(_, shape)| shape.solid(&self[attached.owning_body].world))

@@ -6,7 +6,7 @@ use super::{Bodies, Node, Parts};
 use crate::components::extra::Extra;
 use crate::components::push::Push;
 use crate::components::table::Repair;
-use crate::rules::PLACE;
+use crate::rules::POSITION;
 
 macro_rules! shift_extras {
     ($($key:ident: $extra:ident,)*) => {
@@ -23,7 +23,7 @@ crate::with_extras!(shift_extras);
 pub(crate) fn can_shift(bodies: &Bodies, to: Vec3) -> bool {
     bodies.iter().all(|(_, node)| {
         let positions = [node.world.position, node.previous.position];
-        let pose_fits = !node.placed || positions.iter().all(|&position| PLACE.holds(&(position - to)));
+        let pose_fits = !node.placed || positions.iter().all(|&position| POSITION.holds(&(position - to)));
         let joint_fits = node.parts.joint.as_ref().is_none_or(|record| {
             let mut joint = record.joint;
             joint.shift_origin(to);

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-use crate::geometry::{Form, Piece};
+use crate::geometry::{SubShape, SubShapeKind};
 use crate::hash::StableHasher;
 use crate::tuning::scene::SHAPE_CACHE_SIZE;
 use crate::{Collider, Invalid, Transform, px};
@@ -16,7 +16,7 @@ pub(super) const NO_MATERIAL: &str = "makes one material more than the 65,535 th
 pub(crate) struct ShapeSet {
     /// The node's own collider, or the one that its other components make of it.
     pub collider: Collider,
-    pub shapes: Box<[(Piece, px::Shape)]>,
+    pub shapes: Box<[(SubShape, px::Shape)]>,
     /// The friction, the static friction and the restitution. This copy spares each query hit a cache miss.
     pub material: [f32; 3],
     desc: px::ShapeDesc,
@@ -30,20 +30,20 @@ pub(crate) struct InscribedSphere {
 }
 
 impl ShapeSet {
-    /// Makes the shapes of `pieces`, placed at `frame` in their actor.
+    /// Makes the shapes of `sub_shapes`, placed at `frame` in their actor.
     pub fn new(
         collider: Collider,
-        pieces: Vec<Piece>,
+        sub_shapes: Vec<SubShape>,
         frame: &Transform,
         desc: px::ShapeDesc,
     ) -> Result<Self, Invalid> {
         let full = || Invalid::new("friction", NO_MATERIAL);
-        let mut shapes = Vec::with_capacity(pieces.len());
-        for piece in pieces {
-            let shape = px::Shape::new(&piece.geometry()?, frame, &desc).ok_or_else(full)?;
-            shapes.push((piece, shape));
+        let mut shapes = Vec::with_capacity(sub_shapes.len());
+        for sub_shape in sub_shapes {
+            let shape = px::Shape::new(&sub_shape.geometry()?, frame, &desc).ok_or_else(full)?;
+            shapes.push((sub_shape, shape));
         }
-        let material = [collider.friction, collider.friction_at_rest(), collider.restitution];
+        let material = [collider.friction, collider.effective_static_friction(), collider.restitution];
         Ok(Self { collider, shapes: shapes.into(), material, desc, inscribed_spheres: OnceLock::new() })
     }
 
@@ -53,19 +53,20 @@ impl ShapeSet {
 
     /// The inscribed sphere of each piece. All pieces must be convex.
     pub fn inscribed_spheres(&self) -> &[InscribedSphere] {
-        let sphere = |(piece, shape): &(Piece, px::Shape)| {
-            let centroid = |solid: px::Solid<'_>| solid.mass_distribution().0;
-            let in_entity = piece.geometry().map_or(piece.position, |form| centroid(form.at(&Transform::IDENTITY)));
+        let sphere = |(sub_shape, shape): &(SubShape, px::Shape)| {
+            let centroid = |solid: px::PosedGeometry<'_>| solid.mass_distribution().0;
+            let in_entity =
+                sub_shape.geometry().map_or(sub_shape.position, |form| centroid(form.at(&Transform::IDENTITY)));
             InscribedSphere {
                 centre: centroid(shape.solid(&Transform::IDENTITY)),
-                radius: piece.inner_radius(in_entity),
+                radius: sub_shape.inner_radius(in_entity),
             }
         };
         self.inscribed_spheres.get_or_init(|| self.shapes.iter().map(sphere).collect())
     }
 
-    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
-        self.shapes.iter().map(|(piece, _)| piece)
+    pub fn sub_shapes(&self) -> impl Iterator<Item = &SubShape> {
+        self.shapes.iter().map(|(sub_shape, _)| sub_shape)
     }
 }
 
@@ -79,15 +80,16 @@ impl ShapeCache {
     pub fn share(
         &mut self,
         collider: Collider,
-        pieces: Vec<Piece>,
+        sub_shapes: Vec<SubShape>,
         desc: px::ShapeDesc,
     ) -> Result<Arc<ShapeSet>, Invalid> {
-        let key = key(&collider, &pieces, &desc);
-        let equal = |set: &Arc<ShapeSet>| set.desc == desc && set.collider == collider && set.pieces().eq(&pieces);
+        let key = key(&collider, &sub_shapes, &desc);
+        let equal =
+            |set: &Arc<ShapeSet>| set.desc == desc && set.collider == collider && set.sub_shapes().eq(&sub_shapes);
         if let Some(set) = self.0.get(&key).and_then(Weak::upgrade).filter(equal) {
             return Ok(set);
         }
-        let set = Arc::new(ShapeSet::new(collider, pieces, &Transform::IDENTITY, desc)?);
+        let set = Arc::new(ShapeSet::new(collider, sub_shapes, &Transform::IDENTITY, desc)?);
         if self.0.len() >= SHAPE_CACHE_SIZE {
             self.0.clear();
         }
@@ -97,18 +99,18 @@ impl ShapeCache {
 }
 
 /// A hash of what colliders most often differ in.
-fn key(collider: &Collider, pieces: &[Piece], desc: &px::ShapeDesc) -> u64 {
+fn key(collider: &Collider, sub_shapes: &[SubShape], desc: &px::ShapeDesc) -> u64 {
     let mut hasher = StableHasher::default();
     hasher.floats(&[collider.friction, collider.restitution]);
     hasher.word(u64::from(collider.layers.0) << 32 | u64::from(collider.collides_with.0));
     hasher.word(u64::from(desc.flags.bits()) << 1 | u64::from(desc.sensor));
-    if let Some(piece) = pieces.first() {
-        hasher.floats(piece.position.as_ref());
-        match &piece.form {
-            Form::Cuboid(half) => hasher.floats(half.as_ref()),
-            Form::Sphere(radius) => hasher.floats(&[*radius]),
-            Form::Capsule { radius, half } => hasher.floats(&[*radius, *half]),
-            Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => {
+    if let Some(sub_shape) = sub_shapes.first() {
+        hasher.floats(sub_shape.position.as_ref());
+        match &sub_shape.kind {
+            SubShapeKind::Cuboid(half) => hasher.floats(half.as_ref()),
+            SubShapeKind::Sphere(radius) => hasher.floats(&[*radius]),
+            SubShapeKind::Capsule { radius, half } => hasher.floats(&[*radius, *half]),
+            SubShapeKind::Convex(mesh, scale) | SubShapeKind::Triangles(mesh, scale) => {
                 hasher.word(mesh.id());
                 hasher.floats(scale.as_ref());
             }

@@ -7,8 +7,8 @@ use glam::Vec3;
 
 use super::shape_set::{NO_MATERIAL, ShapeCache, ShapeSet};
 use super::{AttachedShapes, Bodies, Dirty, Id, Node};
-use crate::geometry::Piece;
-use crate::tuning::scene::{MAX_SHARED_PIECES, TRIANGLE_OFFSET_FRACTION};
+use crate::geometry::SubShape;
+use crate::tuning::scene::{MAX_SHARED_SUB_SHAPES, TRIANGLE_OFFSET_FRACTION};
 use crate::{Collider, Invalid, Shape, px};
 
 const NO_SHAPE: &str = "would give its body more than the 65,535 shapes that one which moves can have";
@@ -181,13 +181,20 @@ fn count_fixed_collider(bodies: &mut Bodies, id: Id) -> bool {
 }
 
 /// What a collider asks of each pair that it is in.
-fn pair_flags(bodies: &Bodies, body: &Node, collider: &Collider, pieces: &[Piece], has_seams: bool) -> px::PairFlags {
+fn pair_flags(
+    bodies: &Bodies,
+    body: &Node,
+    collider: &Collider,
+    sub_shapes: &[SubShape],
+    has_seams: bool,
+) -> px::PairFlags {
     let is_dynamic = body.dynamic().is_some();
     let all_report = bodies.settings.all_events || bodies.settings.explain_all;
     let body_reports = body.parts.body.is_some_and(|body| body.events || body.explain);
     let needs_impulses =
         collider.kick > 0.0 || collider.rolling_friction > 0.0 || (is_dynamic && collider.is_elastic());
-    let is_round = !collider.sensor && pieces.first().is_some_and(|piece| piece.lathe().is_some());
+    let is_round =
+        !collider.sensor && sub_shapes.first().is_some_and(|sub_shape| sub_shape.cylinder_or_cone().is_some());
     let is_conveyor = collider.surface_velocity != Vec3::ZERO;
 
     let mut flags = px::PairFlags::empty();
@@ -205,23 +212,28 @@ fn make_shapes(
     scale: Vec3,
 ) -> Result<AttachedShapes, Invalid> {
     let is_dynamic = bodies.nodes[body].dynamic().is_some();
-    let pieces = collider.pieces(bodies.nodes[id].parts.mesh.as_ref(), scale, is_dynamic || collider.sensor)?;
-    if bodies.nodes[body].actor.as_ref().is_some_and(|actor| actor.room() < pieces.len()) {
+    let sub_shapes = collider.sub_shapes(bodies.nodes[id].parts.mesh.as_ref(), scale, is_dynamic || collider.sensor)?;
+    if bodies.nodes[body].actor.as_ref().is_some_and(|actor| actor.room() < sub_shapes.len()) {
         return Err(Invalid::new("shape", NO_SHAPE));
     }
     let is_fixed = !is_dynamic && !collider.sensor && bodies.nodes[body].parts.controller().is_none();
     let has_seams = is_fixed && count_fixed_collider(bodies, id);
-    let flags = pair_flags(bodies, &bodies.nodes[body], &collider, &pieces, has_seams);
+    let flags = pair_flags(bodies, &bodies.nodes[body], &collider, &sub_shapes, has_seams);
     bodies.shapes.has_modified_contacts |= flags.contains(px::PairFlags::MODIFIED);
 
     // A shared shape cannot be filtered anew, as those of a lone fixed collider and of a jointed body may have to be.
     let may_be_refiltered = (is_fixed && !has_seams) || bodies.is_jointed(id);
-    let is_shared = body == id && !may_be_refiltered && pieces.len() <= MAX_SHARED_PIECES;
-    let offset_fraction = if pieces.iter().all(Piece::is_convex) { 1.0 } else { TRIANGLE_OFFSET_FRACTION };
+    let is_shared = body == id && !may_be_refiltered && sub_shapes.len() <= MAX_SHARED_SUB_SHAPES;
+    let offset_fraction = if sub_shapes.iter().all(SubShape::is_convex) { 1.0 } else { TRIANGLE_OFFSET_FRACTION };
     let combine_rules = [collider.friction_combine, collider.restitution_combine].map(|rule| rule as u8);
     let desc = px::ShapeDesc {
         id: (!is_shared).then_some(id),
-        surface: px::Surface::new(collider.friction_at_rest(), collider.friction, collider.restitution, combine_rules),
+        surface: px::MaterialKey::new(
+            collider.effective_static_friction(),
+            collider.friction,
+            collider.restitution,
+            combine_rules,
+        ),
         sensor: collider.sensor,
         layers: collider.layers.0,
         collides_with: collider.collides_with.0,
@@ -229,9 +241,9 @@ fn make_shapes(
         contact_offset: bodies.settings.solver.contact_offset * offset_fraction,
     };
     let set = if is_shared {
-        bodies.shapes.cache.share(collider, pieces, desc)?
+        bodies.shapes.cache.share(collider, sub_shapes, desc)?
     } else {
-        Arc::new(ShapeSet::new(collider, pieces, &bodies.pose_in_body(id), desc)?)
+        Arc::new(ShapeSet::new(collider, sub_shapes, &bodies.pose_in_body(id), desc)?)
     };
     if let Some(actor) = &mut bodies.nodes[body].actor {
         set.shapes.iter().for_each(|(_, shape)| shape.attach(actor));

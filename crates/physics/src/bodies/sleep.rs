@@ -152,7 +152,7 @@ pub(super) fn wake_listed_regions(bodies: &mut Bodies) {
         bodies.for_each_collider_in(
             region.grown(margin),
             px::QueryFlags::MOVING,
-            px::Mask::EVERYTHING,
+            px::QueryMask::EVERYTHING,
             |collider, _| {
                 let body = bodies.body_of(collider);
                 if bodies[body].dynamic().is_some_and(|body| body.can_sleep) {

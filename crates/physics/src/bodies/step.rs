@@ -6,7 +6,7 @@ use super::node::bounded;
 use super::{Bodies, Id, Node, SleepTimer, active_set, actors, forces, gyroscopic, influences, mass, sleep};
 use crate::components::push::Push;
 use crate::graph::ContactEnd;
-use crate::rules::{PLACE, RATE};
+use crate::rules::{POSITION, VELOCITY};
 use crate::{Invalid, LockedAxes, limits, px, tuning};
 
 pub(super) struct Stepping {
@@ -115,7 +115,11 @@ impl Bodies {
 
     /// Runs PhysX's step, and updates the graph. The nodes keep their poses and velocities until [`Self::read_back`].
     /// `modify` is called on any thread, with the contact points of each pair that asks for that.
-    pub fn run_physx(&mut self, modify: &(dyn Fn(&Self, &mut px::Patch<'_>) + Sync), reports: &mut Vec<px::Report>) {
+    pub fn run_physx(
+        &mut self,
+        modify: &(dyn Fn(&Self, &mut px::ContactPatch<'_>) + Sync),
+        reports: &mut Vec<px::Report>,
+    ) {
         self.stepping.touches.clear();
         self.scene.begin_step(self.shapes.has_modified_contacts);
         self.scene.simulate(self.dt(), &|patch| modify(self, patch));
@@ -184,7 +188,7 @@ impl Bodies {
         let (Some(actor), Some(body)) = (&mut node.actor, &mut node.parts.body) else { return };
         let mut pose = actor.pose();
         let (mut linear, mut angular) = actor.velocity();
-        if !(PLACE.holds(&pose.position) && pose.rotation.is_finite() && linear.is_finite() && angular.is_finite()) {
+        if !(POSITION.holds(&pose.position) && pose.rotation.is_finite() && linear.is_finite() && angular.is_finite()) {
             return self.stop_runaway(id);
         }
         // PhysX keeps a contact's points from step to step, and those of a rolling barrel dwindle to one, on which it
@@ -213,7 +217,7 @@ impl Bodies {
         if needs_teleport {
             actor.teleport(&pose);
         }
-        let is_in_range = RATE.holds(&linear) && RATE.holds(&angular);
+        let is_in_range = VELOCITY.holds(&linear) && VELOCITY.holds(&angular);
         body.velocity = if is_in_range { linear } else { bounded(linear, limits::SPEED) };
         body.angular_velocity = if is_in_range { angular } else { bounded(angular, limits::SPEED) };
 

@@ -9,7 +9,7 @@ use super::LockedAxes;
 use super::push::Push;
 use super::table::{Repair, Table, Unit, row};
 use crate::Invalid;
-use crate::rules::{AMOUNT, Checked, Faults, MASS, MOMENTS, PLACE, RATE, Rule, SIGNED};
+use crate::rules::{Checked, Faults, MASS, MOMENTS, NON_NEGATIVE, POSITION, Rule, SIGNED, VELOCITY};
 
 /// Makes an entity a body, shaped by its own [`Collider`](crate::Collider) and those of its descendants.
 ///
@@ -101,7 +101,7 @@ table! {
     #[doc(alias = "centerOfMass", alias = "centre_of_mass")]
     pub center_of_mass: Option<Vec3> = None => {
         with: with_center_of_mass(Vec3),
-        rule: PLACE,
+        rule: POSITION,
         row: row("Centre of mass").unit(Unit::METRES).optional("from the colliders", 0.0).advanced(),
     }
     /// The moments of inertia about the entity's own axes, in kg·m². `None` takes them from the colliders.
@@ -116,7 +116,7 @@ table! {
     #[doc(alias = "linvel", alias = "linear_velocity")]
     pub velocity: Vec3 = Vec3::ZERO => {
         with: with_velocity(Vec3),
-        rule: RATE,
+        rule: VELOCITY,
         row: row("Velocity").unit(Unit::SPEED).shown(body.kind != BodyKind::Static),
     }
     /// In radians a second and world space; otherwise as [`velocity`](Self::velocity). The simulation holds it
@@ -124,13 +124,13 @@ table! {
     #[doc(alias = "angvel")]
     pub angular_velocity: Vec3 = Vec3::ZERO => {
         with: with_angular_velocity(Vec3),
-        rule: RATE,
+        rule: VELOCITY,
         row: row("Spin (°/s)").unit(Unit::SPIN).shown(body.kind != BodyKind::Static),
     }
     /// A constant acceleration beside gravity, in m/s².
     pub acceleration: Vec3 = Vec3::ZERO => {
         with: with_acceleration(Vec3),
-        rule: RATE,
+        rule: VELOCITY,
         row: row("Acceleration").unit(Unit::ACCELERATION).advanced(),
     }
     /// How much of gravity acts on it, 1 by default.
@@ -141,14 +141,14 @@ table! {
     }
     /// Speed decays as e^(−drag·t). 0 by default.
     #[doc(alias = "linear_damping", alias = "linear_damp")]
-    pub drag: f32 = 0.0 => { with: with_drag(f32), rule: AMOUNT, row: row("Drag").advanced() }
+    pub drag: f32 = 0.0 => { with: with_drag(f32), rule: NON_NEGATIVE, row: row("Drag").advanced() }
     /// The same for spin, 0.05 by default.
     #[doc(alias = "angular_damping", alias = "angular_damp")]
-    pub angular_drag: f32 = 0.05 => { with: with_angular_drag(f32), rule: AMOUNT, row: row("Angular drag").advanced() }
+    pub angular_drag: f32 = 0.05 => { with: with_angular_drag(f32), rule: NON_NEGATIVE, row: row("Angular drag").advanced() }
     /// The top speed, in m/s.
     pub max_speed: Option<f32> = None => {
         with: with_max_speed(f32),
-        rule: AMOUNT,
+        rule: NON_NEGATIVE,
         row: row("Top speed").unit(Unit::SPEED).optional("none", 20.0).advanced(),
     }
     /// The axes that it may not move on.

@@ -7,7 +7,7 @@ use super::character_state::State;
 use super::extra::{Controller, Extra};
 use super::table::{Repair, Table, Unit, row};
 use super::{Blow, CharacterHit, Collider, Layers};
-use crate::rules::{AMOUNT, DIRECTION, Faults, LENGTH, MASS, RATE, Rule, STRENGTH};
+use crate::rules::{DIRECTION, Faults, LENGTH, MASS, NON_NEGATIVE, Rule, STRENGTH, VELOCITY};
 use crate::{Invalid, Shape, limits};
 
 table! {
@@ -37,7 +37,7 @@ table! {
     /// The highest step that the character climbs, in metres; 0.3 by default.
     pub step_height: f32 = 0.3 => {
         with: with_step_height(f32),
-        rule: AMOUNT,
+        rule: NON_NEGATIVE,
         row: row("Step height").unit(Unit::METRES),
     }
     /// The steepest slope that the character stands on, in radians; 45° by default.
@@ -47,31 +47,31 @@ table! {
         row: row("Steepest slope").unit(Unit::ANGLE),
     }
     /// The upward speed that a jump sets; 5 m/s by default.
-    pub jump_speed: f32 = 5.0 => { with: with_jump_speed(f32), rule: AMOUNT, row: row("Jump speed").unit(Unit::SPEED) }
+    pub jump_speed: f32 = 5.0 => { with: with_jump_speed(f32), rule: NON_NEGATIVE, row: row("Jump speed").unit(Unit::SPEED) }
     /// How many jumps the character may make in the air between landings; 0 by default.
     pub air_jumps: u32 = 0 => { with: with_air_jumps(u32), row: row("Air jumps") }
     /// For how many seconds after walking off an edge the character can still jump; 0.1 by default.
     pub coyote_time: f32 = 0.1 => {
         with: with_coyote_time(f32),
-        rule: AMOUNT,
+        rule: NON_NEGATIVE,
         row: row("Coyote time").unit(Unit::SECONDS).advanced(),
     }
     /// For how many seconds a jump press is kept while the character cannot jump; 0.1 by default.
     pub jump_buffer: f32 = 0.1 => {
         with: with_jump_buffer(f32),
-        rule: AMOUNT,
+        rule: NON_NEGATIVE,
         row: row("Jump buffer").unit(Unit::SECONDS).advanced(),
     }
     /// The top falling speed; 55 m/s by default.
     pub max_fall_speed: f32 = 55.0 => {
         with: with_max_fall_speed(f32),
-        rule: AMOUNT,
+        rule: NON_NEGATIVE,
         row: row("Top fall speed").unit(Unit::SPEED).advanced(),
     }
     /// The factor by which gravity acts on the character; 1 by default.
     pub gravity_scale: f32 = 1.0 => {
         with: with_gravity_scale(f32),
-        rule: AMOUNT,
+        rule: NON_NEGATIVE,
         row: row("Gravity scale").advanced(),
     }
     /// The most force with which the character pushes a dynamic body, in newtons; 300 by default.
@@ -106,11 +106,11 @@ table! {
         row: row("Collides with").advanced(),
     }
     /// The desired velocity relative to the ground, held until changed. The part along `up` counts only while swimming.
-    pub walk: Vec3 = Vec3::ZERO => { rule: RATE, row: row("Walk").unit(Unit::SPEED) }
+    pub walk: Vec3 = Vec3::ZERO => { rule: VELOCITY, row: row("Walk").unit(Unit::SPEED) }
     /// Whether the character should crouch. It stands up again only where there is room.
     pub crouch: bool = false => { row: row("Crouch").advanced() }
     /// The velocity in addition to `walk`: the rise or fall, and any launch. Write it to throw the character.
-    pub velocity: Vec3 = Vec3::ZERO => { rule: RATE, row: row("Velocity").unit(Unit::SPEED) }
+    pub velocity: Vec3 = Vec3::ZERO => { rule: VELOCITY, row: row("Velocity").unit(Unit::SPEED) }
 
     private {
         jump: bool = false,
@@ -278,13 +278,13 @@ impl Extra for Character {
         self.first_fault().and(self.state.validate())
     }
 
-    fn take_results(&mut self, simulated: &Self) {
+    fn copy_results(&mut self, simulated: &Self) {
         self.velocity = simulated.velocity;
         self.jump = simulated.jump;
         self.state.clone_from(&simulated.state);
     }
 
-    fn hand_over(&mut self) {
+    fn clear_consumed_inputs(&mut self) {
         self.jump = false;
     }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::table::Identical;
 use crate::Invalid;
-use crate::rules::{AMOUNT, Faults, within};
+use crate::rules::{Faults, NON_NEGATIVE, within};
 
 /// A surface that a [`Character`](crate::Character) touched.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,7 +66,7 @@ pub(crate) struct Memory {
     pub hits: Vec<CharacterHit>,
     pub crouching: bool,
     /// The ground's pose at the end of the last step, from which the next step tells how the ground has moved.
-    pub anchor: Option<Anchor>,
+    pub anchor: Option<GroundAnchor>,
     /// Where the last step left the character. If it is elsewhere now, the game or a parent has moved it.
     pub position: Option<Vec3>,
     /// The bits of the character's `layers` and `collides_with` in the last step.
@@ -90,7 +90,7 @@ pub(crate) struct Memory {
 /// The collider that a character stands on, and a pose that it had in world space.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Anchor {
+pub(crate) struct GroundAnchor {
     /// The collider's node.
     pub id: u32,
     /// The node's serial, which tells it from a later node with the same id.
@@ -184,8 +184,8 @@ impl Memory {
             && self.anchor.is_none_or(|anchor| in_range(anchor.position) && anchor.rotation.is_normalized())
             && self.position.is_none_or(in_range);
         Faults::first(|faults| {
-            faults.test("coyote_time", &self.coyote, &AMOUNT);
-            faults.test("jump_buffer", &self.buffered, &AMOUNT);
+            faults.test("coyote_time", &self.coyote, &NON_NEGATIVE);
+            faults.test("jump_buffer", &self.buffered, &NON_NEGATIVE);
             if !is_valid {
                 faults.add("character", "remembers a place or a direction that is not possible");
             }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Layers;
 use super::table::{Repair, Table, Unit, row};
-use crate::geometry::{Piece, pieces};
-use crate::rules::{AMOUNT, FRACTION, Faults, MASS, PLACE, RATE, ROTATION, STRENGTH};
+use crate::geometry::{SubShape, sub_shapes};
+use crate::rules::{FRACTION, Faults, MASS, NON_NEGATIVE, POSITION, ROTATION, STRENGTH, VELOCITY};
 use crate::{Decomposition, Heightfield, Invalid, Mesh, Shape, Transform};
 
 /// An entity's collision shape and surface. It is static unless the entity or an ancestor has a
@@ -71,7 +71,7 @@ table! {
     /// The shape's position in the entity's local space. The entity's scale applies to it.
     pub offset: Vec3 = Vec3::ZERO => {
         with: with_offset(Vec3),
-        rule: PLACE,
+        rule: POSITION,
         row: row("Offset").unit(Unit::METRES).advanced(),
     }
     /// The shape's rotation about its own origin, in the entity's local space.
@@ -84,13 +84,13 @@ table! {
         row: row("Density").unit(Unit::DENSITY).optional("same as body", 1000.0).advanced(),
     }
     /// The friction coefficient while sliding, 0.5 by default.
-    pub friction: f32 = 0.5 => { with: with_friction(f32), rule: AMOUNT, row: row("Friction") }
+    pub friction: f32 = 0.5 => { with: with_friction(f32), rule: NON_NEGATIVE, row: row("Friction") }
     /// The friction coefficient at rest. `None` means the same as [`friction`](Self::friction).
     ///
     /// A value below `friction` is raised to `friction`, and a problem is reported.
     pub static_friction: Option<f32> = None => {
         with: with_static_friction(f32),
-        rule: AMOUNT,
+        rule: NON_NEGATIVE,
         row: row("Static friction").optional("same as friction", collider.friction).advanced(),
     }
     /// How this collider's friction is combined with that of the other collider. The default is their mean.
@@ -104,7 +104,7 @@ table! {
     #[doc(alias = "rolling_resistance")]
     pub rolling_friction: f32 = 0.0 => {
         with: with_rolling_friction(f32),
-        rule: AMOUNT,
+        rule: NON_NEGATIVE,
         row: row("Rolling friction").advanced(),
     }
     /// The fraction of the impact speed that a bounce keeps, from 0 to 1.
@@ -136,13 +136,13 @@ table! {
     /// The velocity of the collider's surface, in world space. Setting it makes a conveyor.
     pub surface_velocity: Vec3 = Vec3::ZERO => {
         with: with_surface_velocity(Vec3),
-        rule: RATE,
+        rule: VELOCITY,
         row: row("Surface velocity").unit(Unit::SPEED).advanced(),
     }
     /// Whether the collider is a one-way platform, which is solid only from its local +Y side.
     pub one_way: bool = false => { with: with_one_way(bool), row: row("One way").advanced() }
     /// The speed in m/s that the collider adds along the normal, on top of the bounce. Setting it makes a bumper.
-    pub kick: f32 = 0.0 => { with: with_kick(f32), rule: AMOUNT, row: row("Kick").unit(Unit::SPEED).advanced() }
+    pub kick: f32 = 0.0 => { with: with_kick(f32), rule: NON_NEGATIVE, row: row("Kick").unit(Unit::SPEED).advanced() }
     /// Whether the collider's contacts are reported as [`Event`](crate::Event)s. One collider of a pair is enough.
     pub events: bool = false => { with: with_events(bool), row: row("Events").advanced() }
     /// The impulse, in N·s, above which a contact gives an [`Event::Impact`](crate::Event::Impact) in that step.
@@ -238,7 +238,7 @@ impl Collider {
     pub(crate) fn repaired(&self, good: Option<&Self>, faults: &mut Faults) -> Option<Self> {
         let old_fault_count = faults.0.len();
         let mut repaired = ColliderProperties::clone(self);
-        if !repaired.shape.is_good(faults) {
+        if !repaired.shape.is_valid(faults) {
             repaired.shape = good?.shape.clone();
         }
         repaired.repair(good.map_or(&ColliderProperties::blank(), Deref::deref), faults);
@@ -269,14 +269,14 @@ impl ColliderProperties {
         Transform::from_position(position).with_rotation(entity.rotation * mirrored).with_scale(stretch * signs)
     }
 
-    /// The collider's sub-shapes on an entity of this scale. See [`pieces`].
-    pub(crate) fn pieces(&self, mesh: Option<&Mesh>, scale: Vec3, convex: bool) -> Result<Vec<Piece>, Invalid> {
+    /// The collider's sub-shapes on an entity of this scale. See [`sub_shapes`].
+    pub(crate) fn sub_shapes(&self, mesh: Option<&Mesh>, scale: Vec3, convex: bool) -> Result<Vec<SubShape>, Invalid> {
         let frame = self.shape_transform(&Transform::IDENTITY.with_scale(scale));
-        let mut pieces = pieces(&self.shape, mesh, frame.scale, convex)?;
-        for piece in &mut pieces {
-            piece.set_collider_pose(frame.position, frame.rotation);
+        let mut sub_shapes = sub_shapes(&self.shape, mesh, frame.scale, convex)?;
+        for sub_shape in &mut sub_shapes {
+            sub_shape.set_collider_pose(frame.position, frame.rotation);
         }
-        Ok(pieces)
+        Ok(sub_shapes)
     }
 
     /// The combined restitution of a contact with `other`.
@@ -294,12 +294,12 @@ impl ColliderProperties {
     }
 
     /// The static friction to simulate. PhysX does not accept one that is below the sliding friction.
-    pub(crate) fn friction_at_rest(&self) -> f32 {
+    pub(crate) fn effective_static_friction(&self) -> f32 {
         self.static_friction.map_or(self.friction, |at_rest| at_rest.max(self.friction))
     }
 
     /// Whether the layers of the two colliders let them collide.
-    pub(crate) fn meets(&self, other: &Self) -> bool {
+    pub(crate) fn can_collide_with(&self, other: &Self) -> bool {
         self.layers.intersects(other.collides_with) && other.layers.intersects(self.collides_with)
     }
 }

@@ -129,7 +129,7 @@ macro_rules! table {
         impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 use serde::ser::SerializeStruct;
-                let defaults = $crate::geometry::stored::Library::is_open().then(|| [Self::blank(), self.own_defaults()]);
+                let defaults = $crate::geometry::stored::MeshLibrary::is_open().then(|| [Self::blank(), self.own_defaults()]);
                 // Each of these flags says whether its field is written.
                 $(let $field = !defaults.as_ref().is_some_and(|all| all.iter().all(|one| one.$field.is(&self.$field)));)*
                 let mut fields = serializer.serialize_struct(stringify!($name), 0 $(+ usize::from($field))*)?;

@@ -49,10 +49,10 @@ pub(crate) trait Extra: Repair + hecs::Component + Clone + PartialEq + Debug {
     }
 
     /// Copies the fields that a step writes from the simulation's copy.
-    fn take_results(&mut self, _simulated: &Self) {}
+    fn copy_results(&mut self, _simulated: &Self) {}
 
     /// Clears the one-shot inputs that a background step has just taken, so that the game's next write is seen.
-    fn hand_over(&mut self) {}
+    fn clear_consumed_inputs(&mut self) {}
 
     /// Restores the fields that a step writes, if the game changed them from `before` to `written` during that step.
     fn keep_writes(&mut self, _before: &Self, _written: &Self) {}

@@ -3,7 +3,7 @@ use glam::Vec3;
 use super::extra::Extra;
 use super::table::{Repair, Unit, row};
 use crate::Invalid;
-use crate::rules::{AMOUNT, DIRECTION, LENGTH, MASS, RATE, SIGNED};
+use crate::rules::{DIRECTION, LENGTH, MASS, NON_NEGATIVE, SIGNED, VELOCITY};
 
 table! {
     /// Pulls, pushes or floats the dynamic bodies that overlap the entity's [`Collider`](crate::Collider).
@@ -49,15 +49,15 @@ table! {
     /// The linear drag: a body's velocity relative to `flow` decays as e^(−drag·t).
     ///
     /// In water, the drag is scaled by the fraction of the body that is submerged.
-    pub drag: f32 = kind.default_drag() => { with: with_drag(f32), rule: AMOUNT as "field.drag", row: row("Drag") }
+    pub drag: f32 = kind.default_drag() => { with: with_drag(f32), rule: NON_NEGATIVE as "field.drag", row: row("Drag") }
     /// The angular drag: a body's angular velocity decays as e^(−angular_drag·t). In water it is scaled as `drag` is.
     pub angular_drag: f32 = kind.default_drag() => {
         with: with_angular_drag(f32),
-        rule: AMOUNT as "field.angular_drag",
+        rule: NON_NEGATIVE as "field.angular_drag",
         row: row("Angular drag"),
     }
     /// The velocity of the air or water, in world space.
-    pub flow: Vec3 = Vec3::ZERO => { with: with_flow(Vec3), rule: RATE, row: row("Flow").unit(Unit::SPEED) }
+    pub flow: Vec3 = Vec3::ZERO => { with: with_flow(Vec3), rule: VELOCITY, row: row("Flow").unit(Unit::SPEED) }
     /// The density of [`Water`](FieldKind::Water), in kg/m³.
     pub density: f32 = 1000.0 => {
         with: with_density(f32),

@@ -7,7 +7,7 @@ use hecs::Entity;
 
 use super::table::{Repair, Row, Unit, row};
 use super::{Freedom, JointAxes, JointAxis, JointFrame};
-use crate::rules::{DIRECTION, Faults, PLACE, Rule, SIGNED, STRENGTH};
+use crate::rules::{DIRECTION, Faults, POSITION, Rule, SIGNED, STRENGTH};
 use crate::{Invalid, limits};
 
 table! {
@@ -41,7 +41,7 @@ table! {
     /// A rod, rope or spring ignores this, and so does a joint that has a frame.
     pub anchor: Option<Vec3> = None => {
         with: with_anchor(Vec3),
-        rule: PLACE,
+        rule: POSITION,
         row: row("Anchor").unit(Unit::METRES).applies(joint.has_pivot()).shown(!joint.has_frame()),
     }
     /// The axis in world space, at the time of binding.
@@ -76,14 +76,14 @@ table! {
     /// Of a rod, rope or spring: the point at which it holds `a`, in that entity's scaled space.
     pub anchor_a: Vec3 = Vec3::ZERO => {
         with: with_anchor_a(Vec3),
-        rule: PLACE,
+        rule: POSITION,
         row: row("Anchor on A").unit(Unit::METRES).applies(joint.kind.has_length()),
     }
     /// Of a rod, rope or spring: the point at which it holds `b`, in that entity's scaled space.
     /// If `b` is the world, the point is in world space.
     pub anchor_b: Vec3 = Vec3::ZERO => {
         with: with_anchor_b(Vec3),
-        rule: PLACE,
+        rule: POSITION,
         row: row("Anchor on B").unit(Unit::METRES).applies(joint.kind.has_length()),
     }
     /// The length of a rod, rope or spring, in metres. `None` is the distance between its anchors at binding.
@@ -238,7 +238,7 @@ const SWING_ANGLE: Rule<f32> = Rule::new(|v| *v > 0.0 && *v < PI, "above 0 and b
     .edited_within(0.1_f32.to_radians(), 179_f32.to_radians());
 
 fn repair_frame(key: &str, frame: &mut Option<JointFrame>, last_valid: Option<JointFrame>, faults: &mut Faults) {
-    if frame.is_some_and(|frame| !PLACE.holds(&frame.position) || !ROTATION.holds(&frame.rotation)) {
+    if frame.is_some_and(|frame| !POSITION.holds(&frame.position) || !ROTATION.holds(&frame.rotation)) {
         faults.add(key, "must have a position within ±1e7 m, and a rotation that is finite and not zero");
         *frame = last_valid;
     }

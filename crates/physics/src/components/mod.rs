@@ -31,7 +31,7 @@ pub use joint_axes::{Freedom, JointAxes, JointAxis, JointFrame};
 pub use layers::Layers;
 pub use locked_axes::LockedAxes;
 pub use vehicle::{Engine, FollowWheel, Vehicle, Wheel, WheelContact, WheelState};
-pub(crate) use vehicle::{VehicleEdit, VehicleMemory};
+pub(crate) use vehicle::{VehicleEdit, VehicleState};
 
 /// Calls the macro `then` with the key and the type of each component that needs no special handling beyond its table.
 ///

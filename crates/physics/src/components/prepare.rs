@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::Collider;
-use crate::geometry::pieces;
+use crate::geometry::sub_shapes;
 use crate::{Invalid, Mesh};
 
 impl Collider {
@@ -28,8 +28,8 @@ impl Collider {
         self.validate()?;
         // A mirrored hull is cooked separately. The entity's scale is not known yet, so both hulls are cooked.
         for scale in [Vec3::ONE, Vec3::new(-1.0, 1.0, 1.0)] {
-            for piece in pieces(&self.shape, mesh, scale, self.sensor)? {
-                piece.geometry()?;
+            for sub_shape in sub_shapes(&self.shape, mesh, scale, self.sensor)? {
+                sub_shape.geometry()?;
             }
         }
         Ok(())

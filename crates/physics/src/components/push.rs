@@ -1,7 +1,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::rules::{Faults, LOAD, PLACE};
+use crate::rules::{FORCE, Faults, POSITION};
 
 /// A one-shot command for a body. A force or an impulse acts at the given point, or else at the centre of mass.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,7 +18,7 @@ pub(crate) enum Push {
 
 impl Push {
     /// Whether the command's values are valid. The first invalid value is added to `faults`.
-    pub fn is_good(&self, faults: &mut Faults) -> bool {
+    pub fn is_valid(&self, faults: &mut Faults) -> bool {
         let (field, load, point) = match self {
             Self::Force(force, point) => ("force", force, point),
             Self::Impulse(impulse, point) => ("impulse", impulse, point),
@@ -26,6 +26,6 @@ impl Push {
             Self::AngularImpulse(impulse) => ("angular_impulse", impulse, &None),
             Self::Wake | Self::Sleep | Self::Teleport => return true,
         };
-        faults.test(field, load, &LOAD) && point.is_none_or(|point| faults.test("point", &point, &PLACE))
+        faults.test(field, load, &FORCE) && point.is_none_or(|point| faults.test("point", &point, &POSITION))
     }
 }

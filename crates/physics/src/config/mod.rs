@@ -8,7 +8,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::Invalid;
-use crate::rules::{AMOUNT, Faults, RATE, Rule};
+use crate::rules::{Faults, NON_NEGATIVE, Rule, VELOCITY};
 
 /// The settings of a [`PhysicsSystem`](crate::PhysicsSystem). Every key of its TOML form is optional.
 ///
@@ -156,7 +156,7 @@ impl PhysicsSystemConfig {
     pub fn validate(&self) -> Result<(), Invalid> {
         let solver = &self.solver;
         Faults::first(|faults| {
-            faults.test("gravity", &self.gravity, &RATE);
+            faults.test("gravity", &self.gravity, &VELOCITY);
             faults.test("threads", &self.threads, &COUNT);
             faults.test("pvd_port", &self.pvd_port.unwrap_or(1), &Rule::new(|port| *port > 0, "from 1 to 65535"));
             faults.test("pvd_timeout", &self.pvd_timeout, &Rule::new(|ms| *ms <= 60_000, "at most 60000 milliseconds"));
@@ -173,7 +173,7 @@ impl PhysicsSystemConfig {
             let offset = Rule::new(|v| (1e-6..=1.0).contains(v), "from 1e-6 to 1");
             faults.test("solver.contact_offset", &solver.contact_offset, &offset);
             faults.test("solver.bounce_threshold", &solver.bounce_threshold, &POSITIVE);
-            faults.test("solver.sleep_speed", &solver.sleep_speed, &AMOUNT);
+            faults.test("solver.sleep_speed", &solver.sleep_speed, &NON_NEGATIVE);
         })
     }
 }

@@ -4,12 +4,12 @@ use std::f32::consts::TAU;
 
 use glam::{Quat, Vec2, Vec3};
 
-use super::marks::{MARK, cross, curve};
+use super::marks::{MARK_SIZE, cross, curve};
 use crate::bodies::{Bodies, Node};
 use crate::{Freedom, Joint, Transform};
 
 /// The radius of the fans and cones that show angular limits, in metres.
-const LIMIT_RADIUS: f32 = 5.0 * MARK;
+const LIMIT_RADIUS: f32 = 5.0 * MARK_SIZE;
 
 /// Draws the node's joint, if it has one that is bound.
 pub(super) fn draw(bodies: &Bodies, node: &Node, line: &mut impl FnMut(Vec3, Vec3)) {
@@ -35,7 +35,7 @@ pub(super) fn draw(bodies: &Bodies, node: &Node, line: &mut impl FnMut(Vec3, Vec
 
 /// The axes are told apart by their lengths: X is the longest and Z the shortest.
 fn draw_axes(frame: &Transform, line: &mut impl FnMut(Vec3, Vec3)) {
-    for (axis, length) in [(Vec3::X, 1.2 * LIMIT_RADIUS), (Vec3::Y, 2.0 * MARK), (Vec3::Z, MARK)] {
+    for (axis, length) in [(Vec3::X, 1.2 * LIMIT_RADIUS), (Vec3::Y, 2.0 * MARK_SIZE), (Vec3::Z, MARK_SIZE)] {
         line(frame.position, frame.transform_point(axis * length));
     }
 }

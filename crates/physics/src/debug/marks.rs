@@ -3,12 +3,12 @@
 use glam::Vec3;
 
 /// The size of the marks for points and directions, in metres.
-pub(super) const MARK: f32 = 0.06;
+pub(super) const MARK_SIZE: f32 = 0.06;
 
 /// Draws a small cross along the three axes.
 pub(super) fn cross(centre: Vec3, line: &mut impl FnMut(Vec3, Vec3)) {
     for axis in Vec3::AXES {
-        line(centre - axis * MARK, centre + axis * MARK);
+        line(centre - axis * MARK_SIZE, centre + axis * MARK_SIZE);
     }
 }
 

@@ -6,8 +6,8 @@ mod marks;
 use glam::Vec3;
 use hecs::Entity;
 
-use self::marks::{MARK, cross};
-use crate::geometry::{Form, Piece};
+use self::marks::{MARK_SIZE, cross};
+use crate::geometry::{SubShape, SubShapeKind};
 use crate::{BodyKind, PhysicsSystem};
 
 /// What [`debug_lines`](PhysicsSystem::debug_lines) draws. By default that is the shapes and the joints.
@@ -114,15 +114,18 @@ impl<T> PhysicsSystem<T> {
                     _ => LineKind::Static,
                 };
                 let to_world = |point: Vec3| node.world.position + node.world.rotation * point;
-                for (piece, _) in &attached.shapes {
-                    piece.outline(|from, to| draw(kind, to_world(from), to_world(to)));
+                for (sub_shape, _) in &attached.shapes {
+                    sub_shape.outline(|from, to| draw(kind, to_world(from), to_world(to)));
                 }
             }
             if options.aabbs
                 && let Some(bounds) = bodies.bounds(id)
             {
-                let piece = Piece { position: bounds.center(), ..Piece::new(Form::Cuboid(bounds.size() * 0.5), 0.0) };
-                piece.outline(|from, to| draw(LineKind::Aabb, from, to));
+                let sub_shape = SubShape {
+                    position: bounds.center(),
+                    ..SubShape::new(SubShapeKind::Cuboid(bounds.size() * 0.5), 0.0)
+                };
+                sub_shape.outline(|from, to| draw(LineKind::Aabb, from, to));
             }
             if options.joints {
                 joint::draw(bodies, node, &mut |from, to| draw(LineKind::Joint, from, to));
@@ -135,7 +138,7 @@ impl<T> PhysicsSystem<T> {
             let mut line =
                 |from: Vec3, to: Vec3| lines.push(DebugLine { from, to, kind: LineKind::Contact, entity: contact.a });
             cross(contact.point, &mut line);
-            line(contact.point, contact.point + contact.normal * 5.0 * MARK);
+            line(contact.point, contact.point + contact.normal * 5.0 * MARK_SIZE);
         }
     }
 }

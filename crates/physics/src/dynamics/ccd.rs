@@ -76,7 +76,7 @@ impl Ccd {
         // A hit that was not reported shows in the velocity.
         let moves = |body: Id| bodies[body].actor.as_ref().is_some_and(|actor| actor.velocity().0 != Vec3::ZERO);
         for path in self.paths.drain(..) {
-            bodies.for_each_collider_in(path, px::QueryFlags::MOVING, px::Mask::EVERYTHING, |collider, _| {
+            bodies.for_each_collider_in(path, px::QueryFlags::MOVING, px::QueryMask::EVERYTHING, |collider, _| {
                 struck.extend(bodies[collider].owner.filter(|&body| moves(body)));
             });
         }

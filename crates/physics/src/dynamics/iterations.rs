@@ -10,8 +10,8 @@ use crate::bodies::{Bodies, Id, SolverOverrides};
 use crate::tuning::depenetration;
 use crate::tuning::islands::REVIEW_PERIOD;
 use crate::tuning::iterations::{
-    DECAY, FACE_GAP, HEAVY_RATIO, HEAVY_RATIO_JOINTED, LANDING_INSET, MAX_FOR_STACK, MAX_FOR_TREMBLING, MAX_FOR_WEIGHT, CRUSHING_FACTOR, BUCKLING_FACTOR,
-    STACKED_SPEED, WEIGHT_FACTOR,
+    BUCKLING_FACTOR, CRUSHING_FACTOR, DECAY, FACE_GAP, HEAVY_RATIO, HEAVY_RATIO_JOINTED, LANDING_INSET, MAX_FOR_STACK,
+    MAX_FOR_TREMBLING, MAX_FOR_WEIGHT, STACKED_SPEED, WEIGHT_FACTOR,
 };
 use crate::{Aabb, px};
 
@@ -237,7 +237,7 @@ impl Iterations {
         let inset = upper.bounds.size() * LANDING_INSET * (Vec3::ONE - up.abs());
         let start = Aabb { min: upper.bounds.min + inset, max: upper.bounds.max - inset };
         let path = start.union(Aabb { min: start.min + travel, max: start.max + travel });
-        bodies.for_each_collider_in(path, px::QueryFlags::MOVING, px::Mask::SOLIDS, |collider, bounds| {
+        bodies.for_each_collider_in(path, px::QueryFlags::MOVING, px::QueryMask::SOLIDS, |collider, bounds| {
             let lower = bodies.body_of(collider);
             let Some(mass) = bodies[lower].dynamic().map(|body| body.total_mass) else { return };
             if lower != upper.id && upper.span.is_above(Span::of(bounds, up)) && is_burden(bodies, upper, lower, mass) {

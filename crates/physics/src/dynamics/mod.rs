@@ -13,7 +13,7 @@ mod tunnelling;
 use self::bounces::Bounces;
 use self::ccd::Ccd;
 use self::iterations::{Decay, Iterations};
-use self::rolling::Rolling;
+use self::rolling::RollingFriction;
 use self::sleep::Verdict;
 use self::tunnelling::Tunnelling;
 use crate::bodies::{Bodies, EdgeKinds, Id};
@@ -27,7 +27,7 @@ pub(crate) struct Dynamics {
     ccd: Ccd,
     tunnelling: Tunnelling,
     bounces: Bounces,
-    rolling: Rolling,
+    rolling: RollingFriction,
     islands: Islands,
     /// The bodies whose islands are to be reviewed before or after this step.
     due: Vec<Id>,

@@ -7,7 +7,7 @@ use crate::px;
 
 /// The contacts of this step that have rolling friction.
 #[derive(Default)]
-pub(super) struct Rolling(Vec<RollingContact>);
+pub(super) struct RollingFriction(Vec<RollingContact>);
 
 struct RollingContact {
     /// The rolling body, which is dynamic.
@@ -20,7 +20,7 @@ struct RollingContact {
     max_impulse: f32,
 }
 
-impl Rolling {
+impl RollingFriction {
     /// Collects the contacts that have rolling friction.
     pub fn measure(&mut self, bodies: &Bodies, reports: &[px::Report]) {
         for report in reports.iter().filter(|report| report.impulse > 0.0) {
@@ -34,8 +34,8 @@ impl Rolling {
             sides.sort_by_key(|attached| (bodies[attached.owning_body].dynamic().is_none(), attached.owning_body));
             let [body, other] = sides.map(|attached| attached.owning_body);
             let dynamic_sides = sides.into_iter().filter(|attached| bodies[attached.owning_body].dynamic().is_some());
-            let radii = dynamic_sides.filter_map(|attached| attached.pieces().next()?.rolling_radius());
-            let radius = radii.reduce(f32::min).unwrap_or(bodies[body].thickness);
+            let radii = dynamic_sides.filter_map(|attached| attached.sub_shapes().next()?.rolling_radius());
+            let radius = radii.reduce(f32::min).unwrap_or(bodies[body].size.least_inner_radius);
             let arm = report.point - bodies[body].centre();
             self.0.push(RollingContact { body, other, arm, max_impulse: friction * radius * report.impulse });
         }

@@ -129,7 +129,7 @@ impl Tunnelling {
         let later_path = Aabb { min: path.min + ahead, max: path.max + ahead };
         let region = path.union(later_path).grown(LOOK_AHEAD_WIDENING * ahead.length());
         let mut is_clear = true;
-        bodies.scene().visit_among(px::QueryFlags::STATIC, region, px::Mask::SOLIDS, |_| is_clear = false);
+        bodies.scene().visit_among(px::QueryFlags::STATIC, region, px::QueryMask::SOLIDS, |_| is_clear = false);
         self.searches[id as usize] =
             if is_clear { Search::Clear(region) } else { Search::Blocked { until: tick + 2 * LOOK_AHEAD_STEPS } };
         is_clear
@@ -173,7 +173,7 @@ impl Tunnelling {
                 let path = Aabb { min: from.min(to), max: from.max(to) }.grown(sphere.radius);
                 let is_near_kinematic = self.is_near_kinematic(path.grown(sphere.radius));
                 let among = if is_near_kinematic { px::QueryFlags::all() } else { px::QueryFlags::STATIC };
-                bodies.scene().visit_among(among, path, px::Mask::SOLIDS, |obstacle| {
+                bodies.scene().visit_among(among, path, px::QueryMask::SOLIDS, |obstacle| {
                     let Some(stop) = Sweep { shape, sphere, start, end }.stop_at(bodies, own, obstacle) else { return };
                     // The order of the visits must not decide between equals.
                     if first.as_ref().is_none_or(|first| (stop.fraction, obstacle) < (first.fraction, first.obstacle)) {
@@ -206,7 +206,7 @@ impl Sweep<'_> {
     fn stop_at(self, bodies: &Bodies, own: &AttachedShapes, obstacle: Id) -> Option<Stop> {
         let theirs = bodies[obstacle].attached.as_ref()?;
         let their_body = &bodies[theirs.owning_body];
-        if their_body.moves_itself() || !theirs.collider.meets(&own.collider) {
+        if their_body.moves_itself() || !theirs.collider.can_collide_with(&own.collider) {
             return None;
         }
         let start = carried_by(their_body, bodies.tick(), self.start);
@@ -226,7 +226,7 @@ impl Sweep<'_> {
 
     /// Where the piece touches `solid`, if the middle of its inscribed sphere would go into that.
     /// A one-way solid stops only what comes from its `solid_side`.
-    fn hit(&self, solid: &px::Solid<'_>, solid_side: Option<Vec3>) -> Option<SweepHit> {
+    fn hit(&self, solid: &px::PosedGeometry<'_>, solid_side: Option<Vec3>) -> Option<SweepHit> {
         let radius = self.sphere.radius;
         let from = self.start.transform_point(self.sphere.centre);
         let (direction, length) = (self.end.transform_point(self.sphere.centre) - from).normalize_and_length();

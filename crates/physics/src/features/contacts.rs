@@ -164,7 +164,7 @@ fn is_near_miss(nodes: &Nodes, report: &px::Report, tick: u64, dt: f32) -> bool 
             .attached
             .iter()
             .flat_map(|attached| &attached.shapes)
-            .map(move |(piece, shape)| (piece.is_convex(), shape.solid(&pose)))
+            .map(move |(sub_shape, shape)| (sub_shape.is_convex(), shape.solid(&pose)))
     };
     let (way, reach) = (closing / speed, 2.0 * speed * dt);
     !shapes(report.a).any(|(convex, a)| {

@@ -231,7 +231,7 @@ impl Search<'_> {
 
     /// Calls `is_done` with the collider of each shape that may be a neighbour, until it returns true.
     fn visit_until(&self, is_done: impl FnMut(Id) -> bool) {
-        let mask = px::Mask::of_shape(self.collider.collider.collides_with.0, false);
+        let mask = px::QueryMask::of_shape(self.collider.collider.collides_with.0, false);
         self.bodies.scene().visit_until(px::QueryFlags::all(), self.contact_region().grown(1e-3), mask, is_done);
     }
 
@@ -252,8 +252,8 @@ impl Search<'_> {
         let mut compounds = FxHashSet::default();
         self.visit_until(|id| {
             let Some(other) = &self.bodies[id].attached else { return false };
-            let collides =
-                other.owning_body != self.collider.owning_body && other.collider.meets(&self.collider.collider);
+            let collides = other.owning_body != self.collider.owning_body
+                && other.collider.can_collide_with(&self.collider.collider);
             // Which shapes the query shows depends on its tree, so each is tested exactly, and only once.
             if collides && (other.shapes.len() == 1 || compounds.insert(id)) {
                 for bounds in self.bodies.solids(id).map(|shape| shape.bounds()) {

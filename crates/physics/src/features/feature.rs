@@ -9,29 +9,30 @@ use crate::Invalid;
 use crate::bodies::{Bodies, Id};
 
 pub(crate) trait Feature: Default {
-    /// What a snapshot must hold of it, beside the nodes and their components.
+    /// The feature's part of a snapshot. The nodes and their components are saved apart from it.
     type State: Clone + Default + PartialEq + Serialize + DeserializeOwned;
 
-    /// The node has changed, or gone. After a snapshot is built, one that is [inert](crate::bodies::NodeState::is_inert)
-    /// may not be told of until it is changed or something comes near it.
+    /// Called when a node has changed or been removed.
+    /// After a restore, it may not be called for an [inert](crate::bodies::NodeState::is_inert) node until that is
+    /// edited or something comes near it.
     fn node_changed(&mut self, _bodies: &Bodies, _id: Id) {}
 
-    /// PhysX has caught up with a batch of changes.
+    /// Called when PhysX has caught up with a batch of changes.
     fn flushed(&mut self, _bodies: &Bodies) {}
 
-    /// Takes `to` off each place in world space that it holds.
+    /// Subtracts `to` from each world-space position that the feature holds.
     fn shift_origin(&mut self, _to: Vec3) {}
 
     fn state(&self) -> Self::State {
         Self::State::default()
     }
 
-    /// For nodes that have just been restored, and are yet to be settled.
+    /// Builds the feature from a snapshot. The nodes have been restored, but not yet flushed to PhysX.
     fn restore(_bodies: &mut Bodies, _state: &Self::State) -> Self {
         Self::default()
     }
 
-    /// Shows `map` each entity that a state names.
+    /// Calls `map` with each entity that a state names.
     fn map_entities(_state: &mut Self::State, _map: &mut dyn FnMut(&mut Entity)) {}
 
     /// Checks a state that was read from a file.

@@ -58,7 +58,7 @@ impl Fields {
 fn find_colliders(bodies: &Bodies, region: Id, include_sleeping: bool, colliders: &mut Vec<Id>) {
     colliders.clear();
     let Some(bounds) = bodies.bounds(region) else { return };
-    bodies.scene().visit(bounds.grown(1e-3), px::Mask::SOLIDS, |id| {
+    bodies.scene().visit(bounds.grown(1e-3), px::QueryMask::SOLIDS, |id| {
         if bodies.owning_body(id).dynamic().is_some() {
             colliders.push(id);
         }
@@ -104,13 +104,13 @@ fn water_acceleration(bodies: &Bodies, region: Id, field: &Field, body: Id, wet_
     bodies.members(body, &mut |id, member| {
         let Some(attached) = member.attached.as_ref().filter(|attached| !attached.collider.sensor) else { return };
         let pose = member.world;
-        for (piece, _) in &attached.shapes {
-            total_volume += piece.volume;
+        for (sub_shape, _) in &attached.shapes {
+            total_volume += sub_shape.volume;
             if wet_colliders.binary_search(&id).is_ok() {
-                let submerged = piece.submerged(pose.rotation.inverse() * up, surface - up.dot(pose.position));
+                let submerged = sub_shape.submerged(pose.rotation.inverse() * up, surface - up.dot(pose.position));
                 let arm = pose.position - node.world.position + pose.rotation * submerged.centre;
-                submerged_volume += submerged.fraction * piece.volume;
-                moment += arm * submerged.fraction * piece.volume;
+                submerged_volume += submerged.fraction * sub_shape.volume;
+                moment += arm * submerged.fraction * sub_shape.volume;
             }
         }
     });
@@ -134,5 +134,5 @@ fn surface_height(bodies: &Bodies, region: Id, up: Vec3) -> f32 {
     let node = &bodies[region];
     let local_up = node.world.rotation.inverse() * up;
     let shapes = node.attached.iter().flat_map(|attached| &attached.shapes);
-    up.dot(node.world.position) + shapes.map(|(piece, _)| piece.reach(local_up)).fold(f32::MIN, f32::max)
+    up.dot(node.world.position) + shapes.map(|(sub_shape, _)| sub_shape.reach(local_up)).fold(f32::MIN, f32::max)
 }

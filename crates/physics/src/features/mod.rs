@@ -1,6 +1,6 @@
 //! What the simulation does beside plain bodies. Each feature owns its state, and none knows of another.
 //!
-//! The calls that all take alike are those of [`Feature`]. Where each acts in a step is in `simulation/step.rs`.
+//! The calls that all features share are in [`Feature`]. `simulation/step.rs` says when each one acts in a step.
 
 mod characters;
 mod contacts;
@@ -73,7 +73,7 @@ macro_rules! features {
 }
 
 features! {
-    motion: motion::Motion,
+    motion: motion::ScriptedMotion,
     characters: characters::Characters,
     vehicles: vehicles::Vehicles,
     joints: joints::Joints,

@@ -11,14 +11,14 @@ use crate::bodies::{Bodies, Id};
 use crate::{BodyKind, Cause, Transform};
 
 #[derive(Default)]
-pub(crate) struct Motion {
+pub(crate) struct ScriptedMotion {
     /// The kinematic bodies that have a velocity.
     kinematic: BTreeSet<Id>,
     /// The dynamic bodies that have an `acceleration`, or a `gravity_scale` other than 1.
     accelerated: BTreeSet<Id>,
 }
 
-impl Feature for Motion {
+impl Feature for ScriptedMotion {
     type State = ();
 
     fn node_changed(&mut self, bodies: &Bodies, id: Id) {
@@ -32,7 +32,7 @@ impl Feature for Motion {
     }
 }
 
-impl Motion {
+impl ScriptedMotion {
     /// Moves each kinematic body by its velocity, for the coming step.
     pub fn integrate_kinematics(&self, bodies: &mut Bodies) {
         for &id in &self.kinematic {

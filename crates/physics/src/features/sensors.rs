@@ -177,7 +177,7 @@ impl Search {
     /// Adds the node's pairs to `found`. Stops, and returns false, once that list is longer than `most`.
     fn add_pairs(&mut self, bodies: &Bodies, id: Id, roles: Roles, most: usize) -> bool {
         let Some(bounds) = bodies.bounds(id) else { return true };
-        let mask = if bodies[id].is_sensor() { px::Mask::EVERYTHING } else { px::Mask::SENSORS };
+        let mask = if bodies[id].is_sensor() { px::QueryMask::EVERYTHING } else { px::QueryMask::SENSORS };
         let among = if bodies.owning_body(id).is_static() { px::QueryFlags::MOVING } else { px::QueryFlags::all() };
         self.compounds.clear();
         bodies.scene().visit_until(among, bounds.grown(1e-3), mask, |other| {

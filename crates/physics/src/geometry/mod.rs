@@ -6,14 +6,14 @@ mod decompose;
 mod heightfield;
 mod mesh;
 mod outline;
-mod piece;
 mod shape;
 pub(crate) mod stored;
+mod sub_shape;
 mod submerged;
 pub(crate) mod triangle;
 mod unit;
 
 pub use heightfield::Heightfield;
 pub use mesh::Mesh;
-pub(crate) use piece::{CylinderOrCone, Form, NO_MESH, Piece, pieces};
 pub use shape::{Decomposition, Shape};
+pub(crate) use sub_shape::{CylinderOrCone, NO_MESH, SubShape, SubShapeKind, sub_shapes};

@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-use super::{Form, Piece, pieces, unit};
+use super::{SubShape, SubShapeKind, sub_shapes, unit};
 use crate::{Mesh, Shape};
 
 /// The edges where a surface bends or ends. The diagonals of flat faces are left out.
@@ -28,14 +28,14 @@ fn creases(points: &[Vec3], triangles: &[[u32; 3]]) -> Vec<[u32; 2]> {
     edges
 }
 
-impl Piece {
+impl SubShape {
     /// A mesh, and the scale at which that mesh's hull equals or approximates this sub-shape.
     pub fn as_hull(&self) -> (Mesh, Vec3) {
-        match &self.form {
-            Form::Cuboid(half) => (unit::CUBE.clone(), *half),
-            Form::Sphere(radius) => (unit::SPHERE.clone(), Vec3::splat(*radius)),
-            Form::Capsule { radius, half } => (unit::capsule(*radius, *half), Vec3::ONE),
-            Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => (mesh.clone(), *scale),
+        match &self.kind {
+            SubShapeKind::Cuboid(half) => (unit::CUBE.clone(), *half),
+            SubShapeKind::Sphere(radius) => (unit::SPHERE.clone(), Vec3::splat(*radius)),
+            SubShapeKind::Capsule { radius, half } => (unit::capsule(*radius, *half), Vec3::ONE),
+            SubShapeKind::Convex(mesh, scale) | SubShapeKind::Triangles(mesh, scale) => (mesh.clone(), *scale),
         }
     }
 
@@ -43,11 +43,11 @@ impl Piece {
     pub fn reach(&self, direction: Vec3) -> f32 {
         let to_centre = direction.dot(self.position);
         let direction = self.rotation.inverse() * direction;
-        let from_centre = match &self.form {
-            Form::Cuboid(half) => half.dot(direction.abs()),
-            Form::Sphere(radius) => *radius,
-            Form::Capsule { radius, half } => radius + half * direction.y.abs(),
-            Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => {
+        let from_centre = match &self.kind {
+            SubShapeKind::Cuboid(half) => half.dot(direction.abs()),
+            SubShapeKind::Sphere(radius) => *radius,
+            SubShapeKind::Capsule { radius, half } => radius + half * direction.y.abs(),
+            SubShapeKind::Convex(mesh, scale) | SubShapeKind::Triangles(mesh, scale) => {
                 topple_gjk::Support::support(mesh.hull(), direction * *scale).dot(direction * *scale)
             }
         };
@@ -58,16 +58,16 @@ impl Piece {
     pub fn outline(&self, mut line: impl FnMut(Vec3, Vec3)) {
         let mut line =
             |from: Vec3, to: Vec3| line(self.position + self.rotation * from, self.position + self.rotation * to);
-        match &self.form {
-            Form::Sphere(radius) => capsule_outline(*radius, 0.0, line),
-            Form::Capsule { radius, half } => capsule_outline(*radius, *half, line),
-            Form::Triangles(mesh, scale) => {
+        match &self.kind {
+            SubShapeKind::Sphere(radius) => capsule_outline(*radius, 0.0, line),
+            SubShapeKind::Capsule { radius, half } => capsule_outline(*radius, *half, line),
+            SubShapeKind::Triangles(mesh, scale) => {
                 let points = mesh.positions();
                 for &[from, to] in mesh.prepared().creases.get_or_init(|| creases(points, mesh.triangles())) {
                     line(points[from as usize] * *scale, points[to as usize] * *scale);
                 }
             }
-            Form::Cuboid(_) | Form::Convex(..) => {
+            SubShapeKind::Cuboid(_) | SubShapeKind::Convex(..) => {
                 let (mesh, scale) = self.as_hull();
                 let points = mesh.hull().vertices();
                 for &[from, to] in mesh.prepared().hull_creases.get_or_init(|| creases(points, mesh.hull().triangles()))
@@ -111,14 +111,14 @@ impl Shape {
     ///
     /// Returns `None` if the shape is made from the entity's mesh, or has an invalid value.
     pub fn to_mesh(&self) -> Option<Mesh> {
-        if !self.is_good(&mut Default::default()) {
+        if !self.is_valid(&mut Default::default()) {
             return None;
         }
         let mut positions = Vec::new();
         let mut triangles = Vec::new();
-        for piece in pieces(self, None, Vec3::ONE, false).ok()? {
-            let (mesh, scale) = piece.as_hull();
-            if !piece.is_convex() {
+        for sub_shape in sub_shapes(self, None, Vec3::ONE, false).ok()? {
+            let (mesh, scale) = sub_shape.as_hull();
+            if !sub_shape.is_convex() {
                 return Some(mesh);
             }
             let first = positions.len() as u32;

@@ -74,7 +74,7 @@ impl Shape {
     }
 
     /// Whether the shape's sizes are valid. The first invalid size is added to `faults`.
-    pub(crate) fn is_good(&self, faults: &mut Faults) -> bool {
+    pub(crate) fn is_valid(&self, faults: &mut Faults) -> bool {
         match self {
             Self::Cuboid { size } => size.to_array().iter().all(|side| faults.test("size", side, &LENGTH)),
             Self::Sphere { radius } => faults.test("radius", radius, &LENGTH),

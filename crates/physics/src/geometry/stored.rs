@@ -1,7 +1,7 @@
 //! Serde for meshes, heightfields and decompositions.
 //!
 //! A mesh is normally written in full. Topple's own files store each mesh once and refer to it by its id. They do that
-//! by opening a [`Library`] while they read or write.
+//! by opening a [`MeshLibrary`] while they read or write.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -18,7 +18,7 @@ pub(crate) const MISSING_MESH: &str = "it names a mesh that it does not hold";
 
 /// The meshes of a file, by their ids. Writing adds each mesh that is referred to, and reading looks meshes up.
 #[derive(Clone, Default)]
-pub(crate) struct Library(
+pub(crate) struct MeshLibrary(
     /// Every mesh.
     pub BTreeMap<u64, Mesh>,
     /// The heightfields, by the ids of their meshes. Heights take far less space in a file than the mesh does.
@@ -26,10 +26,10 @@ pub(crate) struct Library(
 );
 
 thread_local! {
-    static OPEN: RefCell<Option<Library>> = const { RefCell::new(None) };
+    static OPEN: RefCell<Option<MeshLibrary>> = const { RefCell::new(None) };
 }
 
-impl Library {
+impl MeshLibrary {
     /// Makes serde use this library on this thread while `work` runs.
     pub fn open<R>(&mut self, work: impl FnOnce() -> R) -> R {
         OPEN.set(Some(std::mem::take(self)));
@@ -56,11 +56,11 @@ struct FullMesh<'a> {
 impl Serialize for Mesh {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         OPEN.with_borrow_mut(|open| {
-            if let Some(Library(meshes, _)) = open {
+            if let Some(MeshLibrary(meshes, _)) = open {
                 meshes.entry(self.id()).or_insert_with(|| self.clone());
             }
         });
-        if Library::is_open() {
+        if MeshLibrary::is_open() {
             return self.id().serialize(serializer);
         }
         FullMesh { positions: self.positions().into(), triangles: self.triangles().into() }.serialize(serializer)
@@ -69,7 +69,7 @@ impl Serialize for Mesh {
 
 impl<'de> Deserialize<'de> for Mesh {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if Library::is_open() {
+        if MeshLibrary::is_open() {
             let id = u64::deserialize(deserializer)?;
             let mesh = OPEN.with_borrow(|open| open.as_ref()?.0.get(&id).cloned());
             return mesh.ok_or_else(|| D::Error::custom(MISSING_MESH));
@@ -82,7 +82,7 @@ impl<'de> Deserialize<'de> for Mesh {
 /// The form of a heightfield that is written in full.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Heightfield", deny_unknown_fields)]
-pub(crate) struct Heights {
+pub(crate) struct FullHeightfield {
     heights: Vec<f32>,
     columns: usize,
     size: Vec2,
@@ -90,7 +90,7 @@ pub(crate) struct Heights {
     holes: Vec<[usize; 2]>,
 }
 
-impl Heights {
+impl FullHeightfield {
     pub fn of(terrain: &Heightfield) -> Self {
         Self {
             heights: terrain.heights().collect(),
@@ -118,26 +118,26 @@ struct Grid {
 impl Serialize for Heightfield {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         OPEN.with_borrow_mut(|open| {
-            if let Some(Library(_, heightfields)) = open {
+            if let Some(MeshLibrary(_, heightfields)) = open {
                 heightfields.insert(self.mesh().id(), self.clone());
             }
         });
-        if Library::is_open() {
+        if MeshLibrary::is_open() {
             return Grid { mesh: self.mesh().clone(), columns: self.columns() as u32 }.serialize(serializer);
         }
-        Heights::of(self).serialize(serializer)
+        FullHeightfield::of(self).serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Heightfield {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if Library::is_open() {
+        if MeshLibrary::is_open() {
             let Grid { mesh, columns } = Grid::deserialize(deserializer)?;
             let known = OPEN.with_borrow(|open| open.as_ref()?.1.get(&mesh.id()).cloned());
             let terrain = known.or_else(|| Self::from_grid(mesh, columns));
             return terrain.ok_or_else(|| D::Error::custom("its heights are not in full rows"));
         }
-        Heights::deserialize(deserializer)?.build().map_err(D::Error::custom)
+        FullHeightfield::deserialize(deserializer)?.build().map_err(D::Error::custom)
     }
 }
 

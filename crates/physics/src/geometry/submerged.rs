@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Form, Piece, unit};
+use super::{SubShape, SubShapeKind, unit};
 
 /// The part of a shape that lies below a plane.
 pub(crate) struct Submerged {
@@ -12,7 +12,7 @@ pub(crate) struct Submerged {
     pub centre: Vec3,
 }
 
-impl Piece {
+impl SubShape {
     /// The part of this sub-shape below the plane `up · p = level`. All is in the entity's unscaled frame.
     pub fn submerged(&self, up: Vec3, level: f32) -> Submerged {
         let local = self.submerged_in_own_frame(self.rotation.inverse() * up, level - up.dot(self.position));
@@ -20,11 +20,11 @@ impl Piece {
     }
 
     fn submerged_in_own_frame(&self, up: Vec3, level: f32) -> Submerged {
-        let (mesh, scale, half_length) = match &self.form {
-            Form::Sphere(radius) => return submerged_sphere(*radius, up, level),
-            Form::Capsule { radius, half } => (&*unit::SPHERE, Vec3::splat(*radius), *half),
-            Form::Cuboid(half) => (&*unit::CUBE, *half, 0.0),
-            Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => (mesh, *scale, 0.0),
+        let (mesh, scale, half_length) = match &self.kind {
+            SubShapeKind::Sphere(radius) => return submerged_sphere(*radius, up, level),
+            SubShapeKind::Capsule { radius, half } => (&*unit::SPHERE, Vec3::splat(*radius), *half),
+            SubShapeKind::Cuboid(half) => (&*unit::CUBE, *half, 0.0),
+            SubShapeKind::Convex(mesh, scale) | SubShapeKind::Triangles(mesh, scale) => (mesh, *scale, 0.0),
         };
         let hull = mesh.hull();
         let centre = mesh.aabb().center() * scale;

@@ -8,13 +8,13 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::payload::{self, Payload, Unreadable};
-use crate::geometry::stored::{Heights, Library};
+use crate::geometry::stored::{FullHeightfield, MeshLibrary};
 use crate::{Decomposition, Error, Invalid, Mesh, disk};
 
 /// A new field, component or feature needs no new version: only a change to what an old one means does.
 const VERSION: u32 = 2;
 /// The largest file that is read or written, in bytes.
-pub(super) const MOST_BYTES: u64 = 1 << 30;
+pub(super) const MAX_FILE_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -108,19 +108,19 @@ impl Packer {
     }
 
     /// Has it write none of these, since the reader will have them.
-    pub fn leave_out(&mut self, meshes: &Library) {
+    pub fn leave_out(&mut self, meshes: &MeshLibrary) {
         self.meshes.extend(meshes.0.keys());
     }
 
     /// Adds a block, after the meshes that it is the first to name, and the hulls that they have been cut into.
     pub fn block(&mut self, kind: u8, value: &impl Serialize) {
-        let (mut payload, mut named) = (std::mem::take(&mut self.payload), Library::default());
+        let (mut payload, mut named) = (std::mem::take(&mut self.payload), MeshLibrary::default());
         payload.clear();
         payload::write(value, &mut named, &mut payload);
         for (id, mesh) in named.0 {
             if self.meshes.insert(id) {
                 match named.1.get(&id) {
-                    Some(terrain) => self.block(block::HEIGHTS, &(id, Heights::of(terrain))),
+                    Some(terrain) => self.block(block::HEIGHTS, &(id, FullHeightfield::of(terrain))),
                     None => self.block(block::MESH, &(id, points(&mesh))),
                 }
             }
@@ -159,7 +159,7 @@ pub(super) struct Unpacked {
 pub(super) fn unpack(
     bytes: &[u8],
     kind: Kind,
-    mut meshes: Library,
+    mut meshes: MeshLibrary,
     mut visit: impl FnMut(u8, Payload<'_>) -> Result<(), Unreadable>,
 ) -> Result<Unpacked, Error> {
     let name = kind.name();
@@ -182,7 +182,7 @@ pub(super) fn unpack(
         }
     }
     let mut build = String::new();
-    let mut room = MOST_BYTES as usize + bytes.len().saturating_mul(16);
+    let mut room = MAX_FILE_BYTES as usize + bytes.len().saturating_mul(16);
     while let Some((head, tail)) = rest.split_first_chunk::<HEAD>() {
         let word = |at: usize| u32::from_le_bytes([head[at], head[at + 1], head[at + 2], head[at + 3]]);
         let bad_sum = || damaged(kind, &format!("the checksum at byte {} is wrong", bytes.len() - rest.len()));
@@ -208,7 +208,7 @@ pub(super) fn unpack(
                 meshes.0.insert(id, mesh(points)?);
                 Ok(())
             }),
-            block::HEIGHTS => payload.read_named().and_then(|(id, heights): (u64, Heights)| {
+            block::HEIGHTS => payload.read_named().and_then(|(id, heights): (u64, FullHeightfield)| {
                 let terrain = heights.build()?;
                 meshes.0.insert(id, terrain.mesh().clone());
                 meshes.1.insert(id, terrain);
@@ -254,7 +254,7 @@ pub(super) fn read_file<R>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<R, E
     let about = std::fs::metadata(path).map_err(Error::io(path))?;
     let parsed = match about.len() {
         _ if !about.is_file() => Err(Error::format("this is not a file")),
-        0..=MOST_BYTES => parse(&std::fs::read(path).map_err(Error::io(path))?),
+        0..=MAX_FILE_BYTES => parse(&std::fs::read(path).map_err(Error::io(path))?),
         _ => Err(Error::format("the file is larger than the limit of 1 GiB")),
     };
     parsed.map_err(|error| Error::Format { path: Some(path.to_owned()), message: error.to_string() })
@@ -266,7 +266,7 @@ pub(super) fn too_large() -> std::io::Error {
 
 /// Replaces the file at once, unless it would be too large to read again.
 pub(super) fn write_file(path: &Path, kind: disk::Kind, bytes: &[u8]) -> std::io::Result<File> {
-    if bytes.len() as u64 > MOST_BYTES {
+    if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(too_large());
     }
     disk::replace(path, kind, bytes)

@@ -14,7 +14,7 @@ use super::payload::{Payload, Unreadable};
 use super::scenery::{Scenery, Stubs};
 use super::timeline::{Frame, Timeline};
 use super::validate;
-use crate::geometry::stored::{Library, MISSING_MESH};
+use crate::geometry::stored::{MISSING_MESH, MeshLibrary};
 use crate::simulation::Snapshot;
 use crate::{Decomposition, Error, PhysicsSystemConfig, disk};
 
@@ -123,7 +123,7 @@ impl SaveBlocks {
     fn read_snapshot(&self, payload: Payload<'_>, index: u8, scenery: &Scenery) -> Result<Arc<Snapshot>, Unreadable> {
         let mut snapshot = payload.read()?;
         if let Some(stubs) = &self.stubs {
-            scenery.correct_pose(stubs, index, &mut snapshot)?;
+            scenery.put_back(stubs, index, &mut snapshot)?;
         }
         validated(snapshot)
     }
@@ -253,7 +253,7 @@ impl Recording {
     /// It is an error if the bytes are damaged or from a newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let mut timeline = None;
-        let file = unpack(bytes, Kind::Recording, Library::default(), |kind, payload| {
+        let file = unpack(bytes, Kind::Recording, MeshLibrary::default(), |kind, payload| {
             read_step(&mut timeline, kind, payload)
         })?;
         let timeline = timeline.ok_or_else(|| damaged(Kind::Recording, "it ends before its first state"))?;
@@ -284,7 +284,7 @@ impl Decomposition {
     /// Decodes hulls from the bytes of [`to_bytes`](Self::to_bytes). This needs no cargo feature.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let mut parts = None;
-        let file = unpack(bytes, Kind::Decomposition, Library::default(), |kind, payload| match (kind, &parts) {
+        let file = unpack(bytes, Kind::Decomposition, MeshLibrary::default(), |kind, payload| match (kind, &parts) {
             (block::END, None) => payload.read().map(|read| parts = Some(read)),
             _ => Err(out_of_place(kind)),
         })?;

@@ -21,7 +21,7 @@ pub(crate) use components::ComponentHistory;
 pub use entity_map::EntityMap;
 pub use files::{Recording, Save};
 pub(crate) use lifetimes::{Lifetimes, TargetStep};
-pub(crate) use poses::{ColliderSnapshot as Look, Poses, Probe};
+pub(crate) use poses::{ColliderSnapshot, PoseHistory, SweptBox};
 pub(crate) use recorder::Recorder;
 pub(crate) use respawn::respawn;
 pub use scenery::Scenery;

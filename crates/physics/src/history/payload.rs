@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use super::v1;
 use crate::Invalid;
-use crate::geometry::stored::Library;
+use crate::geometry::stored::MeshLibrary;
 
 /// Why a block with a good checksum cannot be read.
 pub(super) enum Unreadable {
@@ -23,14 +23,14 @@ impl From<Invalid> for Unreadable {
 }
 
 /// Adds `value` to `bytes`, and each mesh that it names to `meshes`.
-pub(super) fn write(value: &impl Serialize, meshes: &mut Library, bytes: &mut Vec<u8>) {
+pub(super) fn write(value: &impl Serialize, meshes: &mut MeshLibrary, bytes: &mut Vec<u8>) {
     meshes.open(|| rmp_serde::encode::write_named(bytes, value)).expect("plain data can be written to memory");
 }
 
 pub(super) struct Payload<'a> {
     pub version: u32,
     pub bytes: &'a [u8],
-    pub meshes: &'a mut Library,
+    pub meshes: &'a mut MeshLibrary,
     /// See [`v1::Reader`].
     pub room: &'a mut usize,
 }

@@ -10,7 +10,7 @@ use hecs::Entity;
 use rustc_hash::FxHashMap;
 
 use crate::bodies::{Bodies, Id, Pose};
-use crate::geometry::Piece;
+use crate::geometry::SubShape;
 use crate::{Aabb, Layers, Transform};
 
 /// A probe is grown by this many metres, so that rounding never makes it miss a collider.
@@ -28,7 +28,7 @@ pub(crate) struct ColliderSnapshot {
     pub body: Entity,
     /// The serials of the collider's node and of its body's node.
     serials: [u64; 2],
-    pub pieces: Box<[Piece]>,
+    pub sub_shapes: Box<[SubShape]>,
     /// The friction, the static friction and the restitution.
     pub material: [f32; 3],
     pub layers: Layers,
@@ -41,7 +41,7 @@ struct Sample {
     pose: Pose,
     /// The first step after which the collider had this state.
     since: u64,
-    /// An index into [`Poses::snapshots`].
+    /// An index into [`PoseHistory::snapshots`].
     snapshot: u32,
     /// The radius of a bounding sphere around the pose's position.
     radius: f32,
@@ -95,7 +95,7 @@ struct StepDelta {
 }
 
 /// An axis-aligned box that is swept along a line, to cull colliders. A ray has no size, and an overlap no reach.
-pub(crate) struct Probe {
+pub(crate) struct SweptBox {
     min: Vec3A,
     max: Vec3A,
     inverse_direction: Vec3A,
@@ -103,7 +103,7 @@ pub(crate) struct Probe {
     pub reach: f32,
 }
 
-impl Probe {
+impl SweptBox {
     /// The box `start`, swept for `reach` metres along the unit vector `direction`.
     pub fn new(start: Aabb, direction: Vec3, reach: f32) -> Self {
         let start = start.grown(PROBE_MARGIN + RELATIVE_PROBE_MARGIN * start.center().abs().max_element());
@@ -124,7 +124,7 @@ impl Probe {
 }
 
 /// The history of all colliders over the last steps.
-pub(crate) struct Poses {
+pub(crate) struct PoseHistory {
     /// How many steps back a query must be able to reach.
     max_steps: u32,
     /// The latest step that is recorded.
@@ -141,7 +141,7 @@ pub(crate) struct Poses {
     free_snapshots: Vec<u32>,
 }
 
-impl Poses {
+impl PoseHistory {
     /// An empty history that will keep `max_steps` steps.
     pub fn new(max_steps: u32) -> Self {
         Self {
@@ -174,10 +174,10 @@ impl Poses {
     pub fn visit(
         &self,
         (step, alpha): (u64, f32),
-        probe: &mut Probe,
-        mut visit: impl FnMut(&ColliderSnapshot, Transform, &mut Probe),
+        probe: &mut SweptBox,
+        mut visit: impl FnMut(&ColliderSnapshot, Transform, &mut SweptBox),
     ) {
-        let mut visit_sample = |sample: &Sample, end_pose: &Pose, alpha: f32, probe: &mut Probe| {
+        let mut visit_sample = |sample: &Sample, end_pose: &Pose, alpha: f32, probe: &mut SweptBox| {
             let start = Vec3A::from(sample.pose.position);
             let position = start + (Vec3A::from(end_pose.position) - start) * alpha;
             if sample.since <= step && probe.intersects(position - sample.radius, position + sample.radius) {
@@ -256,19 +256,19 @@ impl Poses {
                 && snapshot.material == shapes.material
                 && snapshot.layers == collider.layers
                 && snapshot.sensor == collider.sensor
-                && snapshot.pieces.iter().eq(shapes.pieces())
+                && snapshot.sub_shapes.iter().eq(shapes.sub_shapes())
         };
         if let Some(old) = old.filter(has_same_snapshot) {
             return Some(Sample { pose, since, body, group, ..old });
         }
 
-        let radius = shapes.pieces().filter_map(bounding_radius).fold(0.0, f32::max);
+        let radius = shapes.sub_shapes().filter_map(bounding_radius).fold(0.0, f32::max);
         let snapshot = self.add_snapshot(ColliderSnapshot {
             id,
             entity: node.entity,
             body: bodies[body].entity,
             serials,
-            pieces: shapes.pieces().cloned().collect(),
+            sub_shapes: shapes.sub_shapes().cloned().collect(),
             material: shapes.material,
             layers: collider.layers,
             sensor: collider.sensor,
@@ -519,8 +519,8 @@ impl Poses {
     }
 }
 
-/// The radius of a sphere around the collider's origin that contains `piece`.
-fn bounding_radius(piece: &Piece) -> Option<f32> {
-    let bounds = piece.geometry().ok()?.at(&Transform::IDENTITY).bounds();
+/// The radius of a sphere around the collider's origin that contains `sub_shape`.
+fn bounding_radius(sub_shape: &SubShape) -> Option<f32> {
+    let bounds = sub_shape.geometry().ok()?.at(&Transform::IDENTITY).bounds();
     Some(bounds.min.abs().max(bounds.max.abs()).length())
 }

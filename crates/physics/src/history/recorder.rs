@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::container::{Kind, MOST_BYTES, Packer, block, too_large, write_file};
+use super::container::{Kind, MAX_FILE_BYTES, Packer, block, too_large, write_file};
 use super::timeline::{Frame, Timeline};
 use crate::simulation::{Simulation, Snapshot};
 use crate::{Error, disk};
@@ -54,7 +54,7 @@ impl Recorder {
         self.bytes_written += self.packer.bytes.len() as u64;
         // A reader would refuse all of a longer file.
         let result =
-            if self.bytes_written > MOST_BYTES { Err(too_large()) } else { file.write_all(&self.packer.bytes) };
+            if self.bytes_written > MAX_FILE_BYTES { Err(too_large()) } else { file.write_all(&self.packer.bytes) };
         if let Err(error) = result {
             tracing::error!("{}: {error}; the recording ends at step {}", self.path.display(), step - 1);
             self.file = Err(error);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::payload::{self, Unreadable};
 use crate::bodies::{Id, NodeState, Parts};
-use crate::geometry::stored::Library;
+use crate::geometry::stored::MeshLibrary;
 use crate::hash::StableHasher;
 use crate::simulation::Snapshot;
 
@@ -31,7 +31,7 @@ pub struct Scenery {
     digests: FxHashMap<Entity, u64>,
     /// The origin that the nodes' positions are relative to.
     origin: DVec3,
-    pub(super) meshes: Library,
+    pub(super) meshes: MeshLibrary,
 }
 
 /// Stands in a file for a node that the reader has in its scenery: the digest, and the fields that it does not cover.
@@ -71,7 +71,7 @@ struct StubEntry(Stub, u8, #[serde(default)] Option<Vec3>);
 pub(super) struct Stubs(Vec<StubEntry>);
 
 /// Hashes the parts of a node that are the same in every world that has the level. Adds the node's meshes to `meshes`.
-fn digest(state: &NodeState, meshes: &mut Library) -> u64 {
+fn digest(state: &NodeState, meshes: &mut MeshLibrary) -> u64 {
     let parts = Parts { parent: None, ..state.parts.clone() };
     let mut bytes = Vec::new();
     payload::write(&(parts, state.world, state.previous, state.wake_counter), meshes, &mut bytes);
@@ -104,7 +104,7 @@ impl Scenery {
     pub(super) fn take_from(&self, snapshots: &mut [Snapshot]) -> Stubs {
         // The position is in the key as bits, since a float has no total order.
         let mut masks = BTreeMap::<(Stub, Option<[u32; 3]>), u8>::new();
-        let mut meshes = Library::default();
+        let mut meshes = MeshLibrary::default();
         for (index, snapshot) in snapshots.iter_mut().enumerate() {
             let origin = snapshot.features.origin;
             snapshot.bodies.nodes.list_all();
@@ -124,7 +124,7 @@ impl Scenery {
     /// Finds the node of this scenery that `state`, relative to `origin`, can be rebuilt from bit for bit.
     ///
     /// Returns that node's digest, and the position to give it if the origin has been shifted.
-    fn find(&self, state: &NodeState, origin: DVec3, meshes: &mut Library) -> Option<(u64, Option<Vec3>)> {
+    fn find(&self, state: &NodeState, origin: DVec3, meshes: &mut MeshLibrary) -> Option<(u64, Option<Vec3>)> {
         if !state.is_inert() {
             return None;
         }
@@ -149,7 +149,7 @@ impl Scenery {
     }
 
     /// Adds to `snapshot` the nodes that were left out of it. `index` is its place among the file's snapshots.
-    pub(super) fn correct_pose(&self, stubs: &Stubs, index: u8, snapshot: &mut Snapshot) -> Result<(), Unreadable> {
+    pub(super) fn put_back(&self, stubs: &Stubs, index: u8, snapshot: &mut Snapshot) -> Result<(), Unreadable> {
         let nodes = &mut snapshot.bodies.nodes.listed;
         let count_before = nodes.len();
         for &StubEntry(stub, mask, position) in &stubs.0 {

@@ -110,7 +110,7 @@ impl Timeline {
     pub fn setup(&self) -> &[Change] {
         let starts_empty = self.start().step() == 0 && self.start().bodies.nodes.len() == 0;
         let Some(first_frame) = self.frames.front().filter(|_| starts_empty) else { return &[] };
-        let mut batches = first_frame.changes.split_inclusive(|change| matches!(change, Change::Settle));
+        let mut batches = first_frame.changes.split_inclusive(|change| matches!(change, Change::Flush));
         batches.next().unwrap_or_default()
     }
 

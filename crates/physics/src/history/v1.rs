@@ -12,12 +12,12 @@ use crate::bodies::{
     Binding, BodiesState, JointRecord, NodeState, Outcome, Packed, Pair, PairCacheState, Parts, Pose, Settings,
     SleepTimer,
 };
-use crate::components::character_state::{Anchor, Memory, State};
+use crate::components::character_state::{GroundAnchor, Memory, State};
 use crate::components::push::Push;
 use crate::components::table::Table;
 use crate::config::RetiredFlag;
 use crate::features::FeatureStates;
-use crate::geometry::stored::Library;
+use crate::geometry::stored::MeshLibrary;
 use crate::graph::GraphState;
 use crate::simulation::{Change, Edit, Snapshot};
 use crate::{
@@ -28,7 +28,7 @@ use crate::{
 
 pub(super) struct Reader<'a> {
     pub bytes: &'a [u8],
-    pub meshes: &'a Library,
+    pub meshes: &'a MeshLibrary,
     /// The memory that the file's lists may still take, so that a small file cannot claim much.
     pub room: &'a mut usize,
 }
@@ -251,7 +251,7 @@ old_struct!(Binding { frames, distance }..Self::default());
 old_struct!(JointRecord { joint, a, b, binding });
 
 old_struct!(CharacterHit { entity, point, normal }..Self::blank());
-old_struct!(Anchor { id, serial, position, rotation });
+old_struct!(GroundAnchor { id, serial, position, rotation });
 old_struct!(
     Memory { ground, hits, crouching, anchor, position, masks, coyote, buffered, air_jumps_used }..Self::default()
 );
@@ -286,7 +286,7 @@ old_enum!(Edit {
     6 => Joint(value), 7 => Character(value), 8 => Field(value), 9 => Push(value), 10 => Rejected(value),
 });
 old_enum!(Change {
-    0 => Spawn { id, serial, entity }, 1 => Edit(id, edit), 2 => Despawn(id), 3 => Gravity(gravity), 4 => Settle,
+    0 => Spawn { id, serial, entity }, 1 => Edit(id, edit), 2 => Despawn(id), 3 => Gravity(gravity), 4 => Flush,
 });
 old_struct!(Frame { changes, dt, check }..Self::default());
 

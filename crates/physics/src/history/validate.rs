@@ -6,7 +6,7 @@ use super::timeline::Frame;
 use crate::bodies::{BodiesState, JointRecord, NodeState, Parts};
 use crate::components::extra::{Extra, StoredEdit};
 use crate::components::table::Repair;
-use crate::rules::{AMOUNT, Faults, PLACE, RATE, Rule};
+use crate::rules::{Faults, NON_NEGATIVE, POSITION, Rule, VELOCITY};
 use crate::simulation::{Change, Edit, Snapshot};
 use crate::{Invalid, PhysicsSystemConfig, Transform, limits};
 
@@ -60,7 +60,7 @@ macro_rules! component_checks {
                 Edit::Collider(collider) => check(collider.as_ref(), crate::Collider::validate, faults),
                 Edit::Joint(record) => check(record.as_deref(), validate_joint, faults),
                 $(Edit::$extra(extra) => check(extra.as_ref(), StoredEdit::validate_edit, faults),)*
-                Edit::Push(push) => _ = push.is_good(faults),
+                Edit::Push(push) => _ = push.is_valid(faults),
                 Edit::Name(_) | Edit::Parent(_) | Edit::Mesh(_) | Edit::Rejected(_) | Edit::ActiveProblems(_) => {}
             }
         }
@@ -73,8 +73,8 @@ fn check_node(state: &NodeState, faults: &mut Faults) {
     check_pose(&state.previous.with_scale(Vec3::ONE), faults);
     if let Some(timer) = state.sleep_timer {
         check_pose(&timer.start.with_scale(Vec3::ONE), faults);
-        faults.test("movement", &timer.movement, &AMOUNT);
-        faults.test("seconds", &timer.seconds, &AMOUNT);
+        faults.test("movement", &timer.movement, &NON_NEGATIVE);
+        faults.test("seconds", &timer.seconds, &NON_NEGATIVE);
     }
     check_pose(&state.world.get(), faults);
     if let Some(pose) = &state.lagging {
@@ -92,9 +92,9 @@ pub(super) fn frame(frame: &Frame) -> Result<(), Invalid> {
             match change {
                 Change::Spawn { serial, .. } => _ = faults.test("serial", serial, &COUNTER),
                 Change::Edit(_, edit) => check_edit(edit, faults),
-                Change::Gravity(gravity) => _ = faults.test("gravity", gravity, &RATE),
-                Change::Origin(to) => _ = faults.test("origin", to, &PLACE),
-                Change::Despawn(_) | Change::Settle => {}
+                Change::Gravity(gravity) => _ = faults.test("gravity", gravity, &VELOCITY),
+                Change::Origin(to) => _ = faults.test("origin", to, &POSITION),
+                Change::Despawn(_) | Change::Flush => {}
             }
         }
     })
@@ -119,7 +119,7 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Invalid> {
             check_node(state, faults);
         }
         for (_, push) in forces {
-            if !push.is_good(faults) {
+            if !push.is_valid(faults) {
                 break;
             }
         }

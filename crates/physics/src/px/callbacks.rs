@@ -8,14 +8,14 @@ use std::slice;
 use glam::Vec3;
 use physx_sys::*;
 
-use super::Patch;
+use super::ContactPatch;
 use super::convert::{id, vec};
-use super::geometry::given_index;
+use super::geometry::original_triangle_index;
 use super::shape::collider_id;
 
 /// Called on any thread, for each pair of which one side wants to be modified. It may query the scene, as it was
 /// before the step.
-pub(crate) type Modify<'a> = &'a (dyn Fn(&mut Patch<'_>) + Sync);
+pub(crate) type Modify<'a> = &'a (dyn Fn(&mut ContactPatch<'_>) + Sync);
 
 /// The contact between two shapes in one step.
 #[derive(Clone, Copy)]
@@ -140,7 +140,7 @@ unsafe extern "C" fn on_modify<const SWEPT: bool>(this: *const c_void, pairs: *m
     unsafe {
         let modify = *(*shared).modify.cast::<Modify<'_>>();
         for index in 0..count as usize {
-            modify(&mut Patch::new(&mut *pairs.add(index), SWEPT));
+            modify(&mut ContactPatch::new(&mut *pairs.add(index), SWEPT));
         }
     }
 }
@@ -184,7 +184,7 @@ unsafe fn report(pair: &PxContactPair, [a, b]: [u32; 2]) -> Option<Report> {
         // Only a mesh's side has an index.
         let face = deepest.internalFaceIndex0.min(deepest.internalFaceIndex1);
         let mut meshes = pair.shapes.iter().filter(|_| face != u32::MAX);
-        let triangle = meshes.find_map(|&shape| given_index(PxShape_getGeometry(shape), face));
+        let triangle = meshes.find_map(|&shape| original_triangle_index(PxShape_getGeometry(shape), face));
         let swept = pair.events.contains(PxPairFlags::NotifyTouchCcd);
         Some(Report { triangle, ..summarise(a, b, swept, points)? })
     }

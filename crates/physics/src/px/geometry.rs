@@ -29,7 +29,7 @@ enum Raw {
 
 /// A borrowed geometry with a pose in world space.
 #[derive(Clone, Copy)]
-pub(crate) struct Solid<'a> {
+pub(crate) struct PosedGeometry<'a> {
     pub(super) geometry: *const PxGeometry,
     pub(super) pose: PxTransform,
     pub(super) owner: PhantomData<&'a ()>,
@@ -37,7 +37,7 @@ pub(crate) struct Solid<'a> {
 
 /// The point of a surface that a ray, a sweep or a search for the nearest point has found.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Touch {
+pub(crate) struct SurfaceHit {
     /// In metres, from the start of the cast or from the point of the search.
     pub distance: f32,
     pub point: Vec3,
@@ -48,9 +48,9 @@ pub(crate) struct Touch {
 }
 
 /// Has a query set the CPU's floating-point modes as PhysX needs them, and restore them afterwards.
-pub(super) const GUARD: PxGeometryQueryFlags = PxGeometryQueryFlags::SimdGuard;
+pub(super) const SIMD_GUARD: PxGeometryQueryFlags = PxGeometryQueryFlags::SimdGuard;
 /// The fields of a hit that PhysX is asked to fill in.
-pub(super) const HIT: PxHitFlags = PxHitFlags::Position.union(PxHitFlags::Normal).union(PxHitFlags::FaceIndex);
+pub(super) const HIT_FLAGS: PxHitFlags = PxHitFlags::Position.union(PxHitFlags::Normal).union(PxHitFlags::FaceIndex);
 
 fn mesh_scale(scale: Vec3) -> PxMeshScale {
     PxMeshScale { scale: px_vec(scale), rotation: px_quat(Quat::IDENTITY) }
@@ -122,7 +122,7 @@ impl<'a> Geometry<'a> {
     }
 
     /// The geometry in world space, for an owner at `frame`. The frame's scale is ignored.
-    pub fn at(&self, frame: &Transform) -> Solid<'_> {
+    pub fn at(&self, frame: &Transform) -> PosedGeometry<'_> {
         let geometry = match &self.raw {
             Raw::Box(raw) => from_ref(raw).cast(),
             Raw::Sphere(raw) => from_ref(raw).cast(),
@@ -130,18 +130,18 @@ impl<'a> Geometry<'a> {
             Raw::Convex(raw) => from_ref(raw).cast(),
             Raw::Triangles(raw) => from_ref(raw).cast(),
         };
-        Solid { geometry, pose: px_pose(&(frame.rigid() * self.local_pose)), owner: PhantomData }
+        PosedGeometry { geometry, pose: px_pose(&(frame.rigid() * self.local_pose)), owner: PhantomData }
     }
 }
 
 // Only `self` may be a triangle mesh in these queries. PhysX reports an error if the other geometry is one.
-impl Solid<'_> {
+impl PosedGeometry<'_> {
     /// The bounding box in world space.
     pub fn bounds(&self) -> Aabb {
         // SAFETY: the geometry is alive, and all zeros are valid bounds.
         unsafe {
             let mut bounds = zeroed();
-            PxGeometryQuery_computeGeomBounds(&mut bounds, self.geometry, &self.pose, 0.0, 1.0, GUARD);
+            PxGeometryQuery_computeGeomBounds(&mut bounds, self.geometry, &self.pose, 0.0, 1.0, SIMD_GUARD);
             aabb(bounds)
         }
     }
@@ -152,7 +152,7 @@ impl Solid<'_> {
     }
 
     /// Whether the two borrow the very same geometry, whatever their poses.
-    pub fn is_shape_of(&self, other: &Solid<'_>) -> bool {
+    pub fn is_shape_of(&self, other: &PosedGeometry<'_>) -> bool {
         std::ptr::eq(self.geometry, other.geometry)
     }
 
@@ -167,13 +167,15 @@ impl Solid<'_> {
         (frame.transform_point(vec(at_unit_density.centerOfMass)), rotation * local_tensor * rotation.transpose())
     }
 
-    pub fn overlaps(&self, convex: &Solid<'_>) -> bool {
+    pub fn overlaps(&self, convex: &PosedGeometry<'_>) -> bool {
         // SAFETY: both geometries are alive.
-        unsafe { PxGeometryQuery_overlap(convex.geometry, &convex.pose, self.geometry, &self.pose, GUARD, null_mut()) }
+        unsafe {
+            PxGeometryQuery_overlap(convex.geometry, &convex.pose, self.geometry, &self.pose, SIMD_GUARD, null_mut())
+        }
     }
 
     /// Casts a ray with a unit `direction` at this solid. A ray that starts inside hits at distance 0.
-    pub fn ray(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Option<Touch> {
+    pub fn ray(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Option<SurfaceHit> {
         // SAFETY: the geometry is alive, all zeros are a valid hit, and only one hit is asked for.
         unsafe {
             let mut hit: PxGeomRaycastHit = zeroed();
@@ -183,22 +185,25 @@ impl Solid<'_> {
                 self.geometry,
                 &self.pose,
                 max_distance,
-                HIT,
+                HIT_FLAGS,
                 1,
                 &mut hit,
                 size_of::<PxGeomRaycastHit>() as u32,
-                GUARD,
+                SIMD_GUARD,
                 null_mut(),
             );
             if hit_count == 0 {
                 return None;
             }
-            Some(Touch::new(hit.distance, hit.position, hit.normal, origin, direction).on(self.geometry, hit.faceIndex))
+            Some(
+                SurfaceHit::new(hit.distance, hit.position, hit.normal, origin, direction)
+                    .on(self.geometry, hit.faceIndex),
+            )
         }
     }
 
     /// Sweeps `convex` along a unit `direction` at this solid. An overlap at the start is a hit at distance 0.
-    pub fn sweep(&self, convex: &Solid<'_>, direction: Vec3, max_distance: f32) -> Option<Touch> {
+    pub fn sweep(&self, convex: &PosedGeometry<'_>, direction: Vec3, max_distance: f32) -> Option<SurfaceHit> {
         // SAFETY: both geometries are alive, and all zeros are a valid hit.
         unsafe {
             let mut hit: PxGeomSweepHit = zeroed();
@@ -210,21 +215,24 @@ impl Solid<'_> {
                 self.geometry,
                 &self.pose,
                 &mut hit,
-                HIT,
+                HIT_FLAGS,
                 0.0,
-                GUARD,
+                SIMD_GUARD,
                 null_mut(),
             );
             if !has_hit {
                 return None;
             }
             let start = vec(convex.pose.p);
-            Some(Touch::new(hit.distance, hit.position, hit.normal, start, direction).on(self.geometry, hit.faceIndex))
+            Some(
+                SurfaceHit::new(hit.distance, hit.position, hit.normal, start, direction)
+                    .on(self.geometry, hit.faceIndex),
+            )
         }
     }
 
     /// The unit direction and the distance by which `convex` must move to stop overlapping this solid.
-    pub fn penetration(&self, convex: &Solid<'_>) -> Option<(Vec3, f32)> {
+    pub fn penetration(&self, convex: &PosedGeometry<'_>) -> Option<(Vec3, f32)> {
         let mut direction = px_vec(Vec3::ZERO);
         let mut depth = 0.0;
         // SAFETY: both geometries are alive.
@@ -236,7 +244,7 @@ impl Solid<'_> {
                 &convex.pose,
                 self.geometry,
                 &self.pose,
-                GUARD,
+                SIMD_GUARD,
             )
         };
         let direction = vec(direction);
@@ -244,23 +252,30 @@ impl Solid<'_> {
     }
 
     /// The point of this solid that is nearest to `point`. A point inside is its own nearest, with no normal.
-    pub fn nearest(&self, point: Vec3) -> Option<Touch> {
+    pub fn nearest(&self, point: Vec3) -> Option<SurfaceHit> {
         let mut closest = px_vec(point);
         let mut triangle = 0;
         // SAFETY: the geometry is alive.
         let squared_distance = unsafe {
-            PxGeometryQuery_pointDistance(&px_vec(point), self.geometry, &self.pose, &mut closest, &mut triangle, GUARD)
+            PxGeometryQuery_pointDistance(
+                &px_vec(point),
+                self.geometry,
+                &self.pose,
+                &mut closest,
+                &mut triangle,
+                SIMD_GUARD,
+            )
         };
         let closest = if squared_distance > 0.0 { vec(closest) } else { point };
         // The distance is measured again, since for a triangle mesh PhysX gives it in the mesh's unscaled space.
-        let touch = Touch::near(point, closest);
+        let touch = SurfaceHit::near(point, closest);
         // A negative result means that PhysX does not support the geometry.
         // SAFETY: the geometry is alive.
         (squared_distance >= 0.0).then(|| unsafe { touch.on(self.geometry, triangle) })
     }
 }
 
-impl Touch {
+impl SurfaceHit {
     /// The hit of a cast from `start` along `direction`.
     /// PhysX gives no point for a cast that starts inside, so `start` stands in for it.
     pub(super) fn new(distance: f32, point: PxVec3, normal: PxVec3, start: Vec3, direction: Vec3) -> Self {
@@ -283,7 +298,7 @@ impl Touch {
     #[inline]
     pub(super) unsafe fn on(self, geometry: *const PxGeometry, face: u32) -> Self {
         // SAFETY: the caller guarantees that the geometry is alive.
-        Self { triangle: unsafe { given_index(geometry, face) }, ..self }
+        Self { triangle: unsafe { original_triangle_index(geometry, face) }, ..self }
     }
 }
 
@@ -292,7 +307,7 @@ impl Touch {
 /// # Safety
 /// The geometry must be alive.
 #[inline]
-pub(super) unsafe fn given_index(geometry: *const PxGeometry, face: u32) -> Option<u32> {
+pub(super) unsafe fn original_triangle_index(geometry: *const PxGeometry, face: u32) -> Option<u32> {
     // SAFETY: the geometry is alive and its type is checked. The remap table has an entry for each triangle.
     unsafe {
         if PxGeometry_getType(geometry) != PxGeometryType::Trianglemesh {

@@ -19,7 +19,7 @@ const INITIAL_CAPACITY: usize = 128;
 
 /// The values of a material, as a key. Each number is kept as the bits of its `f32`, so that keys can be ordered.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Surface {
+pub(crate) struct MaterialKey {
     static_friction: u32,
     dynamic_friction: u32,
     restitution: u32,
@@ -27,7 +27,7 @@ pub(crate) struct Surface {
     combine_modes: [u8; 2],
 }
 
-impl Surface {
+impl MaterialKey {
     /// `combine_modes` are for friction and for restitution. 0 is average, 1 min, 2 multiply and 3 max.
     pub fn new(static_friction: f32, dynamic_friction: f32, restitution: f32, combine_modes: [u8; 2]) -> Self {
         Self {
@@ -70,9 +70,9 @@ struct Entry {
 // SAFETY: a material is never changed, and is released only under the lock of `objects`.
 unsafe impl Send for Entry {}
 
-/// One PhysX material for each distinct [`Surface`].
+/// One PhysX material for each distinct [`MaterialKey`].
 pub(super) struct Materials {
-    entries: BTreeMap<Surface, Entry>,
+    entries: BTreeMap<MaterialKey, Entry>,
     /// How many entries no shape uses.
     unused_count: usize,
     /// The size of PhysX's table, which doubles when it is full.
@@ -105,7 +105,7 @@ impl Materials {
     }
 
     /// The material for a new shape. `None` if the material would be a new one and there is no room for it.
-    pub fn acquire(&mut self, surface: Surface) -> Option<*mut PxMaterial> {
+    pub fn acquire(&mut self, surface: MaterialKey) -> Option<*mut PxMaterial> {
         if let Some(entry) = self.entries.get_mut(&surface) {
             if entry.shape_count == 0 {
                 self.unused_count -= 1;
@@ -143,7 +143,7 @@ impl Materials {
     }
 
     /// Call this when a shape with this material has been released.
-    pub fn release(&mut self, surface: Surface) {
+    pub fn release(&mut self, surface: MaterialKey) {
         if let Some(entry) = self.entries.get_mut(&surface) {
             entry.shape_count -= 1;
             if entry.shape_count == 0 {

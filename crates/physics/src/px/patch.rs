@@ -5,12 +5,12 @@ use std::marker::PhantomData;
 use glam::Vec3;
 use physx_sys::*;
 
-use super::Solid;
+use super::PosedGeometry;
 use super::convert::{px_vec, vec};
 use super::shape::collider_id;
 
 /// The contact points between two shapes, for the length of PhysX's contact modification callback.
-pub(crate) struct Patch<'a> {
+pub(crate) struct ContactPatch<'a> {
     /// The id of the first shape's collider.
     pub a: u32,
     /// The id of the second shape's collider.
@@ -22,7 +22,7 @@ pub(crate) struct Patch<'a> {
 
 /// One contact point, in world space.
 #[derive(Clone, Copy)]
-pub(crate) struct Point {
+pub(crate) struct ContactPoint {
     /// Lies on the surface of one of the two shapes.
     pub position: Vec3,
     /// Points from `a` to `b`.
@@ -31,7 +31,7 @@ pub(crate) struct Point {
     pub separation: f32,
 }
 
-impl<'a> Patch<'a> {
+impl<'a> ContactPatch<'a> {
     /// # Safety
     /// The pair must be one that PhysX has passed to a callback which is still running.
     pub(super) unsafe fn new(pair: &'a mut PxContactModifyPair, swept: bool) -> Self {
@@ -41,10 +41,10 @@ impl<'a> Patch<'a> {
     }
 
     /// The shape of `a` (side 0) or of `b` (side 1), at the pose that it has at the start of the step.
-    pub fn solid(&self, side: usize) -> Solid<'a> {
+    pub fn solid(&self, side: usize) -> PosedGeometry<'a> {
         // SAFETY: the pair's shapes are alive while the callback runs.
         let geometry = unsafe { PxShape_getGeometry(self.pair.shape[side]) };
-        Solid { geometry, pose: self.pair.transform[side], owner: PhantomData }
+        PosedGeometry { geometry, pose: self.pair.transform[side], owner: PhantomData }
     }
 
     fn point_count(&self) -> u32 {
@@ -52,23 +52,23 @@ impl<'a> Patch<'a> {
         unsafe { PxContactSet_size(&self.pair.contacts) }
     }
 
-    fn point(&self, index: u32) -> Point {
+    fn point(&self, index: u32) -> ContactPoint {
         let contacts = &self.pair.contacts;
         // SAFETY: the contact set is valid while the callback runs, and the index is in range.
         unsafe {
             // PhysX's normal points from `a` to `b` after a sweep, and from `b` to `a` otherwise.
             let normal = vec(*PxContactSet_getNormal(contacts, index)) * if self.swept { 1.0 } else { -1.0 };
             let position = vec(*PxContactSet_getPoint(contacts, index));
-            Point { position, normal, separation: PxContactSet_getSeparation(contacts, index) }
+            ContactPoint { position, normal, separation: PxContactSet_getSeparation(contacts, index) }
         }
     }
 
-    pub fn points(&self) -> impl Iterator<Item = Point> {
+    pub fn points(&self) -> impl Iterator<Item = ContactPoint> {
         (0..self.point_count()).map(|index| self.point(index))
     }
 
     /// Has the solver ignore each point for which `keep` returns false.
-    pub fn retain(&mut self, mut keep: impl FnMut(Point) -> bool) {
+    pub fn retain(&mut self, mut keep: impl FnMut(ContactPoint) -> bool) {
         for index in 0..self.point_count() {
             if !keep(self.point(index)) {
                 // SAFETY: the contact set is valid while the callback runs, and the index is in range.
@@ -78,7 +78,7 @@ impl<'a> Patch<'a> {
     }
 
     /// Gives each point the position and the separation that `replacement` returns for it. `None` leaves it as it is.
-    pub fn shift(&mut self, mut replacement: impl FnMut(Point) -> Option<(Vec3, f32)>) {
+    pub fn shift(&mut self, mut replacement: impl FnMut(ContactPoint) -> Option<(Vec3, f32)>) {
         for index in 0..self.point_count() {
             let Some((position, separation)) = replacement(self.point(index)) else { continue };
             // SAFETY: the contact set is valid while the callback runs, and the index is in range.

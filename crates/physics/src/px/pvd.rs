@@ -6,7 +6,7 @@ use physx_sys::{PxPvd_connect_mut, PxPvd_disconnect_mut, PxPvdInstrumentationFla
 
 use super::runtime::{Access, STREAMING, runtime};
 use super::transport::{outlet, transport};
-use crate::outlet::Outlet;
+use crate::outlet::BackgroundWriter;
 
 /// A connection that streams every scene of the process until it is dropped.
 /// The thread that creates or drops it must not hold an [`Access`].
@@ -14,7 +14,7 @@ pub(crate) struct PvdLink(());
 
 impl PvdLink {
     /// Starts streaming to the outlet that `open` returns. If another link exists, this fails without calling `open`.
-    pub fn connect(open: impl FnOnce() -> Result<Outlet, String>) -> Result<Self, String> {
+    pub fn connect(open: impl FnOnce() -> Result<BackgroundWriter, String>) -> Result<Self, String> {
         let pvd = runtime().map(|runtime| runtime.pvd).filter(|pvd| !pvd.is_null()).ok_or("PhysX has no PVD")?;
         let _access = Access::exclusive();
         if STREAMING.load(Ordering::Relaxed) {
@@ -32,7 +32,7 @@ impl PvdLink {
 
     /// Passes the buffered bytes to the sending thread. An error says why the stream has ended.
     pub fn flush(&mut self) -> Result<(), String> {
-        outlet().as_mut().map_or(Ok(()), Outlet::flush)
+        outlet().as_mut().map_or(Ok(()), BackgroundWriter::flush)
     }
 }
 

@@ -9,22 +9,22 @@ use glam::Vec3;
 use physx_sys::*;
 
 use super::convert::{px_vec, vec};
-use super::geometry::{GUARD, HIT};
+use super::geometry::{HIT_FLAGS, SIMD_GUARD};
 use super::shape::collider_id;
-use super::{Geometry, Scene, Solid, Touch};
+use super::{Geometry, PosedGeometry, Scene, SurfaceHit};
 use crate::{Aabb, Transform};
 
 /// The layers that a query sees, as bits. A shape passes if it shares a bit with the mask. Every shape passes an empty
 /// mask.
 #[derive(Clone, Copy)]
-pub(crate) struct Mask {
+pub(crate) struct QueryMask {
     /// The layers on which solid shapes pass.
     pub solids: u32,
     /// The layers on which sensors pass.
     pub sensors: u32,
 }
 
-impl Mask {
+impl QueryMask {
     pub const EVERYTHING: Self = Self { solids: 0, sensors: 0 };
     pub const SOLIDS: Self = Self::of_shape(u32::MAX, false);
     pub const SENSORS: Self = Self::of_shape(u32::MAX, true);
@@ -171,7 +171,7 @@ impl Scene {
     /// Runs `query` on this scene, and then on its query-only scene if it has one. Returns the closer hit.
     fn run_query<Hit: QueryHit>(
         &self,
-        mask: Mask,
+        mask: QueryMask,
         flags: PxQueryFlags,
         accept: &mut dyn FnMut(u32) -> bool,
         query: impl Fn(QueryCall<'_, Hit>),
@@ -213,9 +213,9 @@ impl Scene {
         origin: Vec3,
         direction: Vec3,
         max_distance: f32,
-        mask: Mask,
+        mask: QueryMask,
         accept: Option<&mut dyn FnMut(u32) -> bool>,
-    ) -> Option<(u32, Touch)> {
+    ) -> Option<(u32, SurfaceHit)> {
         let px_origin = px_vec(origin);
         let px_direction = px_vec(direction);
         let flags = if accept.is_some() { BOTH_TREES | PxQueryFlags::Prefilter } else { BOTH_TREES };
@@ -233,15 +233,15 @@ impl Scene {
                     &px_direction,
                     max_distance,
                     call.result.cast(),
-                    HIT,
+                    HIT_FLAGS,
                     call.filter_data,
                     call.filter_callback,
                     null(),
-                    GUARD,
+                    SIMD_GUARD,
                 );
             }
         })?;
-        let touch = Touch::new(hit.distance, hit.position, hit.normal, origin, direction);
+        let touch = SurfaceHit::new(hit.distance, hit.position, hit.normal, origin, direction);
         // SAFETY: the shape and the actor of a hit are in the scene, and so are alive.
         unsafe { Some((collider_id(hit.shape, hit.actor), touch.on(PxShape_getGeometry(hit.shape), hit.faceIndex))) }
     }
@@ -251,12 +251,12 @@ impl Scene {
     /// `accept` is called with the collider id of each shape whose bounds the sweep meets.
     pub fn sweep(
         &self,
-        convex: &Solid<'_>,
+        convex: &PosedGeometry<'_>,
         direction: Vec3,
         max_distance: f32,
-        mask: Mask,
+        mask: QueryMask,
         accept: &mut dyn FnMut(u32) -> bool,
-    ) -> Option<(u32, Touch)> {
+    ) -> Option<(u32, SurfaceHit)> {
         let px_direction = px_vec(direction);
         let inflation = 0.0;
         let hit: PxSweepHit = self.run_query(mask, BOTH_TREES | PxQueryFlags::Prefilter, accept, |call| {
@@ -270,28 +270,28 @@ impl Scene {
                     &px_direction,
                     max_distance,
                     call.result.cast(),
-                    HIT,
+                    HIT_FLAGS,
                     call.filter_data,
                     call.filter_callback,
                     null(),
                     inflation,
-                    GUARD,
+                    SIMD_GUARD,
                 );
             }
         })?;
-        let touch = Touch::new(hit.distance, hit.position, hit.normal, vec(convex.pose.p), direction);
+        let touch = SurfaceHit::new(hit.distance, hit.position, hit.normal, vec(convex.pose.p), direction);
         // SAFETY: the shape and the actor of a hit are in the scene, and so are alive.
         unsafe { Some((collider_id(hit.shape, hit.actor), touch.on(PxShape_getGeometry(hit.shape), hit.faceIndex))) }
     }
 
     /// Calls `visit` with the collider id of each shape whose bounds meet `region`, and maybe of some shapes near it.
     /// The order depends on earlier queries.
-    pub fn visit(&self, region: Aabb, mask: Mask, visit: impl FnMut(u32)) {
+    pub fn visit(&self, region: Aabb, mask: QueryMask, visit: impl FnMut(u32)) {
         self.visit_among(QueryFlags::all(), region, mask, visit);
     }
 
     /// Like [`Self::visit`], for only the given kinds of actor.
-    pub fn visit_among(&self, among: QueryFlags, region: Aabb, mask: Mask, mut visit: impl FnMut(u32)) {
+    pub fn visit_among(&self, among: QueryFlags, region: Aabb, mask: QueryMask, mut visit: impl FnMut(u32)) {
         // PhysX skips the exact overlap test of a rejected shape, and goes on to the next.
         self.visit_until(among, region, mask, |id| {
             visit(id);
@@ -301,7 +301,7 @@ impl Scene {
 
     /// Like [`Self::visit_among`], but it stops early: at the first shape that truly overlaps `region` and for which
     /// `is_done` returns true.
-    pub fn visit_until(&self, among: QueryFlags, region: Aabb, mask: Mask, mut is_done: impl FnMut(u32) -> bool) {
+    pub fn visit_until(&self, among: QueryFlags, region: Aabb, mask: QueryMask, mut is_done: impl FnMut(u32) -> bool) {
         let geometry = Geometry::cuboid((region.size() * 0.5).max(Vec3::splat(1e-6)));
         let region_box = geometry.at(&Transform::from_position(region.center()));
         let mut flags = PxQueryFlags::Prefilter | PxQueryFlags::AnyHit;
@@ -319,7 +319,7 @@ impl Scene {
                     call.filter_data,
                     call.filter_callback,
                     null(),
-                    GUARD,
+                    SIMD_GUARD,
                 );
             }
         });

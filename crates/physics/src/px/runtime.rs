@@ -146,12 +146,12 @@ impl Drop for Access {
 
 /// A field that takes an [`Access`] in its owner's `Drop`, and holds it while the fields before it are dropped.
 #[derive(Default)]
-pub(crate) struct LateAccess(Option<Access>);
+pub(crate) struct DropAccess(Option<Access>);
 
 // SAFETY: it is empty until its owner's `Drop`, and is then dropped on that same thread.
-unsafe impl Send for LateAccess {}
+unsafe impl Send for DropAccess {}
 
-impl LateAccess {
+impl DropAccess {
     /// Takes the lock. Call this only from the owner's `Drop`.
     pub fn hold(&mut self) {
         self.0 = Some(Access::take());

@@ -6,16 +6,16 @@ use std::ptr::NonNull;
 use physx_sys::*;
 
 use super::convert::{id, pose, px_pose, user_data};
-use super::materials::{Surface, objects};
+use super::materials::{MaterialKey, objects};
 use super::runtime::physics;
 use super::scene::note_edit;
-use super::{Actor, Geometry, Solid};
+use super::{Actor, Geometry, PosedGeometry};
 use crate::Transform;
 
 /// A piece of a collider. A shared shape must be detached from an actor that is to outlive it.
 pub(crate) struct Shape {
     raw: NonNull<PxShape>,
-    surface: Surface,
+    surface: MaterialKey,
 }
 
 // SAFETY: a shape is changed only through `&mut` of the system that owns it and its scene.
@@ -28,7 +28,7 @@ pub(crate) struct ShapeDesc {
     /// The id that events and queries give for the shape. With `None` it is shared: many actors may have it, it goes by
     /// the id of the actor that was met, and it can never change.
     pub id: Option<u32>,
-    pub surface: Surface,
+    pub surface: MaterialKey,
     pub sensor: bool,
     pub layers: u32,
     pub collides_with: u32,
@@ -100,7 +100,7 @@ impl Shape {
         flags.set(PxShapeFlags::SimulationShape, !sensor);
         let pairing =
             PxFilterData { word0: desc.layers, word1: desc.collides_with, word2: desc.flags.bits(), word3: 0 };
-        let found_by = super::Mask::of_shape(desc.layers, sensor).data();
+        let found_by = super::QueryMask::of_shape(desc.layers, sensor).data();
         let mut objects = objects();
         let material = objects.acquire(surface)?;
         // SAFETY: the geometry and material are alive, and the shape copies the one and counts the other.
@@ -150,11 +150,11 @@ impl Shape {
     }
 
     /// The shape, were its actor at `actor`.
-    pub fn solid(&self, actor: &Transform) -> Solid<'_> {
+    pub fn solid(&self, actor: &Transform) -> PosedGeometry<'_> {
         // SAFETY: the shape is alive, and its geometry lives inside it.
         let (geometry, local) =
             unsafe { (PxShape_getGeometry(self.raw.as_ptr()), PxShape_getLocalPose(self.raw.as_ptr())) };
-        Solid { geometry, pose: px_pose(&(actor.rigid() * pose(local))), owner: PhantomData }
+        PosedGeometry { geometry, pose: px_pose(&(actor.rigid() * pose(local))), owner: PhantomData }
     }
 }
 

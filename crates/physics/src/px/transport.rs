@@ -6,11 +6,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use physx_sys::PxPvdTransport;
 
-use crate::outlet::Outlet;
+use crate::outlet::BackgroundWriter;
 
 /// Locks the outlet that PhysX writes to. While it is `None`, the bytes are dropped.
-pub(super) fn outlet() -> MutexGuard<'static, Option<Outlet>> {
-    static OUTLET: Mutex<Option<Outlet>> = Mutex::new(None);
+pub(super) fn outlet() -> MutexGuard<'static, Option<BackgroundWriter>> {
+    static OUTLET: Mutex<Option<BackgroundWriter>> = Mutex::new(None);
     OUTLET.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -65,7 +65,7 @@ unsafe extern "C" fn write(_: &Transport, bytes: *const u8, length: u32) -> bool
 }
 
 extern "C" fn bytes_written(_: &Transport) -> u64 {
-    outlet().as_ref().map_or(0, Outlet::written)
+    outlet().as_ref().map_or(0, BackgroundWriter::written)
 }
 
 extern "C" fn return_self(transport: &Transport) -> &Transport {

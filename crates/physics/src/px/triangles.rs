@@ -7,11 +7,11 @@ use glam::Vec3;
 use physx_sys::*;
 
 use super::convert::vec;
-use super::geometry::{GUARD, given_index};
-use super::{Geometry, Solid};
+use super::geometry::{SIMD_GUARD, original_triangle_index};
+use super::{Geometry, PosedGeometry};
 use crate::{Aabb, Transform};
 
-impl Solid<'_> {
+impl PosedGeometry<'_> {
     /// Calls `visit` with the corners of each triangle that overlaps `region`, counter-clockwise as seen from outside.
     /// The order of the triangles depends only on the mesh. A convex solid has none.
     pub fn triangles_in(&self, region: Aabb, scratch: &mut Vec<u32>, mut visit: impl FnMut([Vec3; 3])) {
@@ -33,7 +33,7 @@ impl Solid<'_> {
                 triangle
             };
             // SAFETY: the geometry is alive.
-            let original_index = unsafe { given_index(self.geometry, index) };
+            let original_index = unsafe { original_triangle_index(self.geometry, index) };
             visit(original_index, triangle.verts.map(vec));
         }
     }
@@ -61,7 +61,7 @@ impl Solid<'_> {
                     capacity as u32,
                     0,
                     &mut overflow,
-                    GUARD,
+                    SIMD_GUARD,
                 )
             } as usize;
             if !overflow && count < capacity {

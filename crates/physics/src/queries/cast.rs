@@ -7,8 +7,8 @@ use glam::Vec3;
 
 use super::hit::closest;
 use super::triangles::Sweep;
-use crate::geometry::{self, Form, Piece};
-use crate::rules::PLACE;
+use crate::geometry::{self, SubShape, SubShapeKind};
+use crate::rules::POSITION;
 use crate::{Aabb, Shape, Transform, limits, px};
 
 /// The shortest distance that a query is given, in metres. PhysX needs a positive distance.
@@ -29,21 +29,21 @@ const SURFACE_THICKNESS: f32 = 1e-4;
 
 /// `max_distance`, clamped to what PhysX accepts. `None` if it is negative or NaN, or if `origin` is invalid.
 pub(super) fn valid_distance(origin: Vec3, max_distance: f32) -> Option<f32> {
-    let is_valid = PLACE.holds(&origin) && max_distance >= 0.0;
+    let is_valid = POSITION.holds(&origin) && max_distance >= 0.0;
     is_valid.then(|| max_distance.clamp(MIN_DISTANCE, MAX_DISTANCE))
 }
 
 /// The convex pieces of a query's shape. It has none if a value is invalid, or if the shape needs an entity's mesh.
-pub(super) fn convex_pieces(shape: &Shape, transform: &Transform) -> Vec<Piece> {
-    if transform.validate().is_err() || !shape.is_good(&mut Default::default()) {
+pub(super) fn convex_pieces(shape: &Shape, transform: &Transform) -> Vec<SubShape> {
+    if transform.validate().is_err() || !shape.is_valid(&mut Default::default()) {
         return Vec::new();
     }
-    geometry::pieces(shape, None, transform.scale, true).unwrap_or_default()
+    geometry::sub_shapes(shape, None, transform.scale, true).unwrap_or_default()
 }
 
 /// A hit at distance 0 if any of the convex `parts` overlaps `solid`.
-pub(super) fn overlap_test(parts: &[px::Solid<'_>], solid: px::Solid<'_>) -> Option<px::Touch> {
-    parts.iter().any(|part| solid.overlaps(part)).then(|| px::Touch::near(Vec3::ZERO, Vec3::ZERO))
+pub(super) fn overlap_test(parts: &[px::PosedGeometry<'_>], solid: px::PosedGeometry<'_>) -> Option<px::SurfaceHit> {
+    parts.iter().any(|part| solid.overlaps(part)).then(|| px::SurfaceHit::near(Vec3::ZERO, Vec3::ZERO))
 }
 
 /// A ray with valid values.
@@ -65,7 +65,7 @@ impl Ray {
     }
 
     /// Where the ray enters `solid`. A ray that starts on the surface and points away misses.
-    pub fn against(&self, solid: px::Solid<'_>) -> Option<px::Touch> {
+    pub fn against(&self, solid: px::PosedGeometry<'_>) -> Option<px::SurfaceHit> {
         let hit = solid.ray(self.origin, self.direction, self.max_distance)?;
         // PhysX already lets a ray leave a triangle, since the ray sees only its back.
         if hit.distance == 0.0 && hit.triangle.is_none() {
@@ -82,16 +82,16 @@ pub(super) struct ShapeCast {
     pub ray: Ray,
     pub start: Transform,
     /// The convex pieces of the shape.
-    pub pieces: Vec<Piece>,
+    pub sub_shapes: Vec<SubShape>,
     /// Each piece made smaller by the touch depth. Empty unless [`Self::ignore_touches`] has been called.
-    shrunk: Vec<Piece>,
+    shrunk: Vec<SubShape>,
 }
 
 impl ShapeCast {
     /// `None` if a value is invalid.
     pub fn new(shape: &Shape, from: &Transform, direction: Vec3, max_distance: f32) -> Option<Self> {
         let ray = Ray::new(from.position, direction, max_distance)?;
-        Some(Self { ray, start: from.clamped(), pieces: convex_pieces(shape, from), shrunk: Vec::new() })
+        Some(Self { ray, start: from.clamped(), sub_shapes: convex_pieces(shape, from), shrunk: Vec::new() })
     }
 
     /// From now on, the cast misses each surface that it enters by less than the touch depth.
@@ -99,86 +99,86 @@ impl ShapeCast {
     /// That takes a second sweep, so it is for casts that have been found to start in touch. It applies to every
     /// solid, so that a shape which slides along a floor also passes the seams of that floor.
     pub fn ignore_touches(&mut self) {
-        self.shrunk = self.pieces.iter().map(|piece| inflate(piece, -shrink_margin(piece))).collect();
+        self.shrunk = self.sub_shapes.iter().map(|sub_shape| inflate(sub_shape, -shrink_margin(sub_shape))).collect();
     }
 
     /// Calls `query` with the parts of the shape at the start, grown so that they overlap whatever they touch.
-    pub fn with_grown_start<R>(&self, query: impl FnOnce(&[px::Solid<'_>]) -> R) -> R {
-        let grown: Vec<Piece> = self.pieces.iter().map(|piece| inflate(piece, TOUCH_GAP)).collect();
+    pub fn with_grown_start<R>(&self, query: impl FnOnce(&[px::PosedGeometry<'_>]) -> R) -> R {
+        let grown: Vec<SubShape> = self.sub_shapes.iter().map(|sub_shape| inflate(sub_shape, TOUCH_GAP)).collect();
         with_placed_pieces(&grown, &self.start, query)
     }
 
     /// The bounds of the shape at the start. `None` if it has no valid piece.
     pub fn bounds(&self) -> Option<Aabb> {
-        let bounds = |piece: &Piece| Some(piece.geometry().ok()?.at(&self.start).bounds());
-        self.pieces.iter().filter_map(bounds).reduce(Aabb::union)
+        let bounds = |sub_shape: &SubShape| Some(sub_shape.geometry().ok()?.at(&self.start).bounds());
+        self.sub_shapes.iter().filter_map(bounds).reduce(Aabb::union)
     }
 
     /// Where the shape first meets `solid`.
-    pub fn against(&self, solid: px::Solid<'_>) -> Option<px::Touch> {
-        let hit_of = |(index, piece): (usize, &Piece)| {
-            let exact = self.sweep(piece, solid, self.ray.max_distance)?;
+    pub fn against(&self, solid: px::PosedGeometry<'_>) -> Option<px::SurfaceHit> {
+        let hit_of = |(index, sub_shape): (usize, &SubShape)| {
+            let exact = self.sweep(sub_shape, solid, self.ray.max_distance)?;
             match self.shrunk.get(index) {
-                Some(shrunk) => self.first_deep_hit(piece, shrunk, solid, exact),
+                Some(shrunk) => self.first_deep_hit(sub_shape, shrunk, solid, exact),
                 None => Some(exact),
             }
         };
-        closest(self.pieces.iter().enumerate().filter_map(hit_of))
+        closest(self.sub_shapes.iter().enumerate().filter_map(hit_of))
     }
 
     /// The motion of one piece in this cast.
-    pub fn sweep_of<'a>(&self, piece: &'a Piece) -> Sweep<'a> {
-        Sweep { piece, start: self.start, direction: self.ray.direction }
+    pub fn sweep_of<'a>(&self, sub_shape: &'a SubShape) -> Sweep<'a> {
+        Sweep { sub_shape, start: self.start, direction: self.ray.direction }
     }
 
-    fn sweep(&self, piece: &Piece, solid: px::Solid<'_>, max_distance: f32) -> Option<px::Touch> {
-        let geometry = piece.geometry().ok()?;
+    fn sweep(&self, sub_shape: &SubShape, solid: px::PosedGeometry<'_>, max_distance: f32) -> Option<px::SurfaceHit> {
+        let geometry = sub_shape.geometry().ok()?;
         let hit = solid.sweep(&geometry.at(&self.start), self.ray.direction, max_distance)?;
-        Some(self.sweep_of(piece).with_face_normal(hit, std::iter::once(solid)))
+        Some(self.sweep_of(sub_shape).with_face_normal(hit, std::iter::once(solid)))
     }
 
-    /// Where `piece` reaches the first surface of `solid` that its `shrunk` copy hits. `exact` is the first hit of
-    /// `piece` itself, which may be only a touch.
+    /// Where `sub_shape` reaches the first surface of `solid` that its `shrunk` copy hits. `exact` is the first hit of
+    /// `sub_shape` itself, which may be only a touch.
     fn first_deep_hit(
         &self,
-        piece: &Piece,
-        shrunk: &Piece,
-        solid: px::Solid<'_>,
-        exact: px::Touch,
-    ) -> Option<px::Touch> {
+        sub_shape: &SubShape,
+        shrunk: &SubShape,
+        solid: px::PosedGeometry<'_>,
+        exact: px::SurfaceHit,
+    ) -> Option<px::SurfaceHit> {
         // The shrunk piece arrives later, so it must go further to find what the piece meets at the end of its path.
-        let deep = self.sweep(shrunk, solid, self.ray.max_distance + 4.0 * shrink_margin(piece))?;
+        let deep = self.sweep(shrunk, solid, self.ray.max_distance + 4.0 * shrink_margin(sub_shape))?;
         if deep.distance == 0.0 {
             return Some(deep);
         }
         let into_surface = self.start.rotation.inverse() * -deep.normal;
-        let margin = piece.reach(into_surface) - shrunk.reach(into_surface);
+        let margin = sub_shape.reach(into_surface) - shrunk.reach(into_surface);
         let closing_rate = -deep.normal.dot(self.ray.direction);
         let distance = deep.distance - margin / closing_rate.max(f32::EPSILON);
         if exact.distance > 0.0 && distance < exact.distance + TOUCH_DEPTH {
             return Some(exact);
         }
-        (distance <= self.ray.max_distance).then_some(px::Touch { distance: distance.max(0.0), ..deep })
+        (distance <= self.ray.max_distance).then_some(px::SurfaceHit { distance: distance.max(0.0), ..deep })
     }
 }
 
-/// Calls `query` with the solids of convex `pieces`, placed at `transform`.
+/// Calls `query` with the solids of convex `sub_shapes`, placed at `transform`.
 pub(super) fn with_placed_pieces<R>(
-    pieces: &[Piece],
+    sub_shapes: &[SubShape],
     transform: &Transform,
-    query: impl FnOnce(&[px::Solid<'_>]) -> R,
+    query: impl FnOnce(&[px::PosedGeometry<'_>]) -> R,
 ) -> R {
-    let geometries: Vec<_> = pieces.iter().filter_map(|piece| piece.geometry().ok()).collect();
+    let geometries: Vec<_> = sub_shapes.iter().filter_map(|sub_shape| sub_shape.geometry().ok()).collect();
     let parts: Vec<_> = geometries.iter().map(|geometry| geometry.at(transform)).collect();
     query(&parts)
 }
 
 /// How far a piece's surface must move inwards for PhysX to see no hit at the touch depth, in metres.
-fn shrink_margin(piece: &Piece) -> f32 {
-    let least_half_extent = match &piece.form {
-        Form::Cuboid(half_extents) => half_extents.min_element(),
-        Form::Sphere(radius) | Form::Capsule { radius, .. } => *radius,
-        Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => {
+fn shrink_margin(sub_shape: &SubShape) -> f32 {
+    let least_half_extent = match &sub_shape.kind {
+        SubShapeKind::Cuboid(half_extents) => half_extents.min_element(),
+        SubShapeKind::Sphere(radius) | SubShapeKind::Capsule { radius, .. } => *radius,
+        SubShapeKind::Convex(mesh, scale) | SubShapeKind::Triangles(mesh, scale) => {
             (0.5 * mesh.aabb().size() * scale.abs()).min_element()
         }
     };
@@ -186,20 +186,20 @@ fn shrink_margin(piece: &Piece) -> f32 {
 }
 
 /// A convex piece with its surface moved outwards by about `margin`, or inwards if that is negative.
-fn inflate(piece: &Piece, margin: f32) -> Piece {
+fn inflate(sub_shape: &SubShape, margin: f32) -> SubShape {
     let factor = |half_extent: f32| 1.0 + (margin / half_extent).clamp(-MAX_TOUCH_FRACTION, MAX_TOUCH_FRACTION);
-    let mut inflated = piece.clone();
-    match &mut inflated.form {
-        Form::Cuboid(half_extents) => *half_extents *= half_extents.map(factor),
-        Form::Sphere(radius) | Form::Capsule { radius, .. } => *radius *= factor(*radius),
-        Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => {
-            let Ok(geometry) = piece.geometry() else { return piece.clone() };
+    let mut inflated = sub_shape.clone();
+    match &mut inflated.kind {
+        SubShapeKind::Cuboid(half_extents) => *half_extents *= half_extents.map(factor),
+        SubShapeKind::Sphere(radius) | SubShapeKind::Capsule { radius, .. } => *radius *= factor(*radius),
+        SubShapeKind::Convex(mesh, scale) | SubShapeKind::Triangles(mesh, scale) => {
+            let Ok(geometry) = sub_shape.geometry() else { return sub_shape.clone() };
             // A hull is scaled about its centroid, since its origin and the middle of its bounds may lie outside it.
             let (centroid, _) = geometry.at(&Transform::IDENTITY).mass_distribution();
-            let local_centroid = piece.rotation.inverse() * (centroid - piece.position);
+            let local_centroid = sub_shape.rotation.inverse() * (centroid - sub_shape.position);
             let factors = (0.5 * mesh.aabb().size() * scale.abs()).map(factor);
             *scale *= factors;
-            inflated.position += piece.rotation * (local_centroid * (1.0 - factors));
+            inflated.position += sub_shape.rotation * (local_centroid * (1.0 - factors));
         }
     }
     inflated

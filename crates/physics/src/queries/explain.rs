@@ -61,7 +61,7 @@ pub(super) fn reason_not_to_collide(bodies: &Bodies, a: Id, b: Id) -> Option<Rea
     };
     if first.owning_body == second.owning_body {
         Some(Reason::SameBody)
-    } else if !first.collider.meets(&second.collider) {
+    } else if !first.collider.can_collide_with(&second.collider) {
         Some(Reason::Layers)
     } else if first.collider.sensor || second.collider.sensor {
         Some(Reason::Sensor)

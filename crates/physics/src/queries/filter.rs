@@ -63,9 +63,9 @@ impl<'a> Filter<'a> {
     }
 
     /// The part of the filter that PhysX applies by itself.
-    pub(super) fn mask(&self) -> px::Mask {
+    pub(super) fn mask(&self) -> px::QueryMask {
         let sensors = if self.sensors { self.layers.0 } else { 0 };
-        px::Mask { solids: self.layers.0, sensors }
+        px::QueryMask { solids: self.layers.0, sensors }
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use glam::Vec3;
 use hecs::Entity;
 
 use crate::bodies::{Bodies, Id};
-use crate::history::Look;
+use crate::history::ColliderSnapshot;
 use crate::px;
 
 /// Where a query met a collider.
@@ -45,26 +45,26 @@ pub struct Material {
 
 impl Hit {
     /// A hit on a collider of the live scene. `None` if the node has no shapes.
-    pub(super) fn on_live(bodies: &Bodies, id: Id, shape_hit: px::Touch) -> Option<Self> {
+    pub(super) fn on_live(bodies: &Bodies, id: Id, shape_hit: px::SurfaceHit) -> Option<Self> {
         let node = &bodies[id];
-        let shapes = node.built.as_ref()?;
+        let shapes = node.attached.as_ref()?;
         Some(Self::new(node.entity, bodies[shapes.owning_body].entity, shapes.material, shape_hit))
     }
 
     /// A hit on a collider as it was at an earlier step.
-    pub(super) fn on_past(collider: &Look, shape_hit: px::Touch) -> Self {
+    pub(super) fn on_past(collider: &ColliderSnapshot, shape_hit: px::SurfaceHit) -> Self {
         Self::new(collider.entity, collider.body, collider.material, shape_hit)
     }
 
-    fn new(entity: Entity, body: Entity, material: [f32; 3], shape_hit: px::Touch) -> Self {
+    fn new(entity: Entity, body: Entity, material: [f32; 3], shape_hit: px::SurfaceHit) -> Self {
         let [friction, static_friction, restitution] = material;
         let material = Material { friction, static_friction, restitution };
-        let px::Touch { distance, point, normal, triangle } = shape_hit;
+        let px::SurfaceHit { distance, point, normal, triangle } = shape_hit;
         Self { entity, body, distance, point, normal, material, triangle }
     }
 }
 
 /// The hit with the least distance. Of equally near hits, it is the first.
-pub(super) fn closest(shape_hits: impl Iterator<Item = px::Touch>) -> Option<px::Touch> {
+pub(super) fn closest(shape_hits: impl Iterator<Item = px::SurfaceHit>) -> Option<px::SurfaceHit> {
     shape_hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
 }

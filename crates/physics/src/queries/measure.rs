@@ -4,7 +4,7 @@ use glam::Vec3;
 use topple_gjk::{self as gjk, Pose};
 
 use crate::bodies::{Bodies, Id};
-use crate::geometry::{Form, Piece};
+use crate::geometry::{SubShape, SubShapeKind};
 use crate::overlap::Convex;
 use crate::{Transform, px};
 
@@ -22,27 +22,27 @@ pub(super) struct Penetration {
 
 /// One sub-shape of a collider, placed in the world.
 #[derive(Clone, Copy)]
-struct SubShape<'a> {
-    piece: &'a Piece,
+struct PlacedShape<'a> {
+    sub_shape: &'a SubShape,
     /// The world transform of the collider's entity.
     transform: &'a Transform,
-    solid: px::Solid<'a>,
+    solid: px::PosedGeometry<'a>,
 }
 
-impl SubShape<'_> {
+impl PlacedShape<'_> {
     fn convex(&self) -> Convex {
-        Convex::of_piece(self.piece, self.transform)
+        Convex::of_sub_shape(self.sub_shape, self.transform)
     }
 }
 
-fn sub_shapes(bodies: &Bodies, id: Id) -> impl Iterator<Item = SubShape<'_>> {
+fn sub_shapes(bodies: &Bodies, id: Id) -> impl Iterator<Item = PlacedShape<'_>> {
     let node = &bodies[id];
-    let pieces = node.attached.iter().flat_map(|shapes| shapes.pieces());
-    pieces.zip(bodies.solids(id)).map(|(piece, solid)| SubShape { piece, transform: &node.world, solid })
+    let sub_shapes = node.attached.iter().flat_map(|shapes| shapes.sub_shapes());
+    sub_shapes.zip(bodies.solids(id)).map(|(sub_shape, solid)| PlacedShape { sub_shape, transform: &node.world, solid })
 }
 
 /// Each sub-shape of the collider `a` with each sub-shape of the collider `b`.
-fn sub_shape_pairs(bodies: &Bodies, a: Id, b: Id) -> impl Iterator<Item = (SubShape<'_>, SubShape<'_>)> {
+fn sub_shape_pairs(bodies: &Bodies, a: Id, b: Id) -> impl Iterator<Item = (PlacedShape<'_>, PlacedShape<'_>)> {
     sub_shapes(bodies, a).flat_map(move |first| sub_shapes(bodies, b).map(move |second| (first, second)))
 }
 
@@ -54,8 +54,8 @@ pub(super) fn penetration(bodies: &Bodies, a: Id, b: Id) -> Option<Penetration> 
 }
 
 /// The move that takes `a` out of `b`. Two triangle meshes have none.
-fn sub_shape_penetration(a: SubShape<'_>, b: SubShape<'_>) -> Option<Penetration> {
-    match (a.piece.is_convex(), b.piece.is_convex()) {
+fn sub_shape_penetration(a: PlacedShape<'_>, b: PlacedShape<'_>) -> Option<Penetration> {
+    match (a.sub_shape.is_convex(), b.sub_shape.is_convex()) {
         (true, true) => {
             // PhysX's depth for two convex shapes can be centimetres too large.
             let found = b.convex().penetration(&a.convex())?;
@@ -71,7 +71,7 @@ fn sub_shape_penetration(a: SubShape<'_>, b: SubShape<'_>) -> Option<Penetration
 }
 
 /// The move that takes a convex shape out of a triangle mesh.
-fn mesh_penetration(convex: SubShape<'_>, mesh: SubShape<'_>) -> Option<Penetration> {
+fn mesh_penetration(convex: PlacedShape<'_>, mesh: PlacedShape<'_>) -> Option<Penetration> {
     match mesh.solid.penetration(&convex.solid) {
         Some((normal, depth)) => Some(Penetration { normal, depth }),
         None => penetration_from_behind(&convex.convex(), &mesh.solid),
@@ -80,7 +80,7 @@ fn mesh_penetration(convex: SubShape<'_>, mesh: SubShape<'_>) -> Option<Penetrat
 
 /// The move that takes `convex` to the front of the triangles that cut through it and have its centre behind them.
 /// PhysX ignores such triangles.
-fn penetration_from_behind(convex: &Convex, mesh: &px::Solid<'_>) -> Option<Penetration> {
+fn penetration_from_behind(convex: &Convex, mesh: &px::PosedGeometry<'_>) -> Option<Penetration> {
     let pose = convex.pose();
     let bounds = gjk::aabb(convex.shape(), pose);
     let mut deepest: Option<Penetration> = None;
@@ -105,7 +105,7 @@ fn penetration_from_behind(convex: &Convex, mesh: &px::Solid<'_>) -> Option<Pene
 pub(super) fn distance(bodies: &Bodies, a: Id, b: Id) -> f32 {
     let mut least = f32::INFINITY;
     for (first, second) in sub_shape_pairs(bodies, a, b) {
-        let distance = if first.piece.is_convex() {
+        let distance = if first.sub_shape.is_convex() {
             distance_from_convex(&first.convex(), second)
         } else {
             distance_from_convex(&second.convex(), first)
@@ -115,14 +115,14 @@ pub(super) fn distance(bodies: &Bodies, a: Id, b: Id) -> f32 {
     least
 }
 
-fn distance_from_convex(convex: &Convex, other: SubShape<'_>) -> f32 {
-    let piece = other.piece;
-    let Form::Triangles(mesh, scale) = &piece.form else {
+fn distance_from_convex(convex: &Convex, other: PlacedShape<'_>) -> f32 {
+    let sub_shape = other.sub_shape;
+    let SubShapeKind::Triangles(mesh, scale) = &sub_shape.kind else {
         return convex.distance(&other.convex()).distance;
     };
     let bounds = gjk::aabb(convex.shape(), convex.pose());
     let world_vertex = |index: u32| {
-        let local = piece.position + piece.rotation * (mesh.positions()[index as usize] * *scale);
+        let local = sub_shape.position + sub_shape.rotation * (mesh.positions()[index as usize] * *scale);
         other.transform.rigid().transform_point(local)
     };
     let mut least = f32::INFINITY;

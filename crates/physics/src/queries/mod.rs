@@ -22,6 +22,6 @@ pub use filter::Filter;
 pub use hit::{Hit, Material};
 pub use motion::{Influence, MotionChange};
 pub use past::Past;
-pub use penetration::Intrusion;
+pub use penetration::ColliderPenetration;
 pub use trajectory::{Bounce, Trajectory};
 pub use usable::Reach;

@@ -5,7 +5,7 @@ use std::fmt;
 use glam::Vec3;
 use hecs::Entity;
 
-use crate::bodies::{MomentumBalance, Cause, Entry};
+use crate::bodies::{Cause, ImpulseRecord, MomentumBalance, influences};
 use crate::{LockedAxes, PhysicsSystem};
 
 /// The most causes that the sentence names. It only counts the others, so that it stays readable.
@@ -146,7 +146,7 @@ impl Influence {
 ///
 /// The recorded `entries` give one influence for each cause and entity. What they leave unexplained is attributed to
 /// the locked axes, then to friction, and then to a remainder.
-fn attribute_momentum(account: &MomentumBalance, entries: &[Entry], lock: LockedAxes) -> Vec<Influence> {
+fn attribute_momentum(account: &MomentumBalance, entries: &[ImpulseRecord], lock: LockedAxes) -> Vec<Influence> {
     // Contacts arrive in an order that depends on the threads. Sorting them makes the sums deterministic.
     let mut entries = entries.to_vec();
     entries.sort_by_key(|entry| (entry.cause as u8, entry.entity, entry.impulse.to_array().map(f32::to_bits)));
@@ -169,8 +169,8 @@ fn attribute_momentum(account: &MomentumBalance, entries: &[Entry], lock: Locked
     let locked = lock_influence(lock, unexplained);
     unexplained.subtract(&locked);
     influences.push(locked);
-    if account.grip > 0.0 {
-        let friction = friction_influence(&entries, account.grip, unexplained);
+    if account.friction_limit > 0.0 {
+        let friction = friction_influence(&entries, account.friction_limit, unexplained);
         unexplained.subtract(&friction);
         influences.push(friction);
     }
@@ -186,7 +186,7 @@ fn lock_influence(lock: LockedAxes, unexplained: Impulse) -> Influence {
 }
 
 /// The part of the `unexplained` impulse that friction can have caused. PhysX does not report friction impulses.
-fn friction_influence(entries: &[Entry], friction_limit: f32, unexplained: Impulse) -> Influence {
+fn friction_influence(entries: &[ImpulseRecord], friction_limit: f32, unexplained: Impulse) -> Influence {
     let contacts = || entries.iter().filter(|entry| entry.cause == Cause::Contact);
     let first_contact = contacts().next();
     let normal = first_contact.map_or(Vec3::ZERO, |contact| contact.impulse.normalize_or_zero());

@@ -10,7 +10,7 @@ use crate::{Filter, PhysicsSystem};
 /// How deep a collider is inside another collider. See [`penetrations`](PhysicsSystem::penetrations).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Intrusion {
+pub struct ColliderPenetration {
     /// The other collider's entity.
     pub entity: Entity,
     /// The body that the other collider is part of. For a collider with no body, it equals `entity`.
@@ -26,7 +26,7 @@ impl<T> PhysicsSystem<T> {
     ///
     /// It sees the world as of the last step or sync.
     #[doc(alias = "ComputePenetration")]
-    pub fn penetrations(&self, entity: Entity) -> Vec<Intrusion> {
+    pub fn penetrations(&self, entity: Entity) -> Vec<ColliderPenetration> {
         let bodies = self.bodies();
         let Some((id, _)) = self.placed(entity) else { return Vec::new() };
         let Some(bounds) = bodies.bounds(id) else { return Vec::new() };
@@ -39,7 +39,7 @@ impl<T> PhysicsSystem<T> {
             if reason_not_to_collide(bodies, id, other).is_none()
                 && let Some(overlap) = penetration(bodies, id, other)
             {
-                found.push(Intrusion {
+                found.push(ColliderPenetration {
                     entity: bodies[other].entity,
                     body: bodies.owning_body(other).entity,
                     depth: overlap.depth,

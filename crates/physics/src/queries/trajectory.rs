@@ -145,7 +145,7 @@ impl<T: TransformComponent> Sandbox<T> {
     fn copy_surroundings(&mut self, real: &PhysicsSystem<T>, id: Id, filter: &Filter<'_>) {
         let region = self.reachable_region(id, real.dt());
         let mut new_ids = Vec::new();
-        real.bodies().scene().visit(region, px::Mask::EVERYTHING, |real_id| {
+        real.bodies().scene().visit(region, px::QueryMask::EVERYTHING, |real_id| {
             if self.visited.insert(real_id) {
                 new_ids.push(real_id);
             }
@@ -161,8 +161,8 @@ impl<T: TransformComponent> Sandbox<T> {
         let node = &real[id];
         let Some(shapes) = &node.attached else { return };
         let collider = shapes.collider.clone();
-        let is_obstacle =
-            !collider.sensor && filter.accepts_unmasked(collider.layers, false, node.entity, real.owning_body(id).entity);
+        let is_obstacle = !collider.sensor
+            && filter.accepts_unmasked(collider.layers, false, node.entity, real.owning_body(id).entity);
         if !is_obstacle && node.parts.field.is_none() {
             return;
         }

@@ -10,8 +10,8 @@ use super::cast::{MAX_DISTANCE, MIN_DISTANCE, Ray, ShapeCast, overlap_test, vali
 use super::hit::closest;
 use super::triangles::nearest_point;
 use crate::bodies::{Bodies, Id};
-use crate::geometry::Piece;
-use crate::history::{Poses, Probe};
+use crate::geometry::SubShape;
+use crate::history::{PoseHistory, SweptBox};
 use crate::{Aabb, Filter, Hit, px};
 
 /// The radius of the first search for the nearest collider, in metres. Most searches end within it.
@@ -22,7 +22,7 @@ const SEARCH_GROWTH: f32 = 4.0;
 /// An earlier step, or a time between that step and the next.
 #[derive(Clone, Copy)]
 pub(super) struct PastTime<'a> {
-    pub poses: &'a Poses,
+    pub poses: &'a PoseHistory,
     pub step: u64,
     /// The fraction of the time from `step` to the next step.
     pub alpha: f32,
@@ -38,19 +38,19 @@ pub(super) struct View<'a> {
 }
 
 /// Runs a query against one sub-shape of a collider.
-type SubShapeTest<'a> = &'a dyn Fn(&Piece, px::Solid<'_>) -> Option<px::Touch>;
+type SubShapeTest<'a> = &'a dyn Fn(&SubShape, px::PosedGeometry<'_>) -> Option<px::SurfaceHit>;
 
 fn point_bounds(point: Vec3) -> Aabb {
     Aabb { min: point, max: point }
 }
 
 /// The volume that `bounds` sweep along a ray.
-fn swept_volume(bounds: Aabb, ray: &Ray) -> Probe {
-    Probe::new(bounds, ray.direction, ray.max_distance)
+fn swept_volume(bounds: Aabb, ray: &Ray) -> SweptBox {
+    SweptBox::new(bounds, ray.direction, ray.max_distance)
 }
 
-fn fixed_volume(bounds: Aabb) -> Probe {
-    Probe::new(bounds, Vec3::X, 0.0)
+fn fixed_volume(bounds: Aabb) -> SweptBox {
+    SweptBox::new(bounds, Vec3::X, 0.0)
 }
 
 // The queries.
@@ -95,8 +95,8 @@ impl View<'_> {
     }
 
     /// The colliders that overlap any of the convex `parts`.
-    pub fn overlapping(&self, parts: &[px::Solid<'_>]) -> Vec<Entity> {
-        let Some(bounds) = parts.iter().map(px::Solid::bounds).reduce(Aabb::union) else { return Vec::new() };
+    pub fn overlapping(&self, parts: &[px::PosedGeometry<'_>]) -> Vec<Entity> {
+        let Some(bounds) = parts.iter().map(px::PosedGeometry::bounds).reduce(Aabb::union) else { return Vec::new() };
         let candidates = parts.iter().flat_map(|part| self.live_colliders_in(part.bounds())).collect();
         let hits = self.all_hits(candidates, fixed_volume(bounds), &|_, solid| overlap_test(parts, solid));
         hits.into_iter().map(|hit| hit.entity).collect()
@@ -118,8 +118,8 @@ impl View<'_> {
     pub fn all_near(&self, point: Vec3, max_distance: f32) -> Vec<Hit> {
         let Some(radius) = valid_distance(point, max_distance) else { return Vec::new() };
         let region = point_bounds(point).grown(radius);
-        self.all_hits(self.live_colliders_in(region), fixed_volume(region), &|piece, solid| {
-            nearest_point(piece, &solid, point, max_distance)
+        self.all_hits(self.live_colliders_in(region), fixed_volume(region), &|sub_shape, solid| {
+            nearest_point(sub_shape, &solid, point, max_distance)
         })
     }
 
@@ -136,7 +136,7 @@ impl View<'_> {
 
     /// The nearest hit on each of the live `candidates`, and on each changed collider in `volume`. They are sorted by
     /// distance, and then by id.
-    fn all_hits(&self, mut candidates: Vec<Id>, volume: Probe, test: SubShapeTest<'_>) -> Vec<Hit> {
+    fn all_hits(&self, mut candidates: Vec<Id>, volume: SweptBox, test: SubShapeTest<'_>) -> Vec<Hit> {
         candidates.sort_unstable();
         candidates.dedup();
         let mut hits: Vec<(Id, Hit)> =
@@ -168,8 +168,8 @@ impl View<'_> {
 
     /// The nearest hit on one live collider.
     fn live_hit(&self, id: Id, test: SubShapeTest<'_>) -> Option<Hit> {
-        let sub_shapes = self.bodies[id].built.as_ref()?.pieces().zip(self.bodies.solids(id));
-        Hit::on_live(self.bodies, id, closest(sub_shapes.filter_map(|(piece, solid)| test(piece, solid)))?)
+        let sub_shapes = self.bodies[id].attached.as_ref()?.sub_shapes().zip(self.bodies.solids(id));
+        Hit::on_live(self.bodies, id, closest(sub_shapes.filter_map(|(sub_shape, solid)| test(sub_shape, solid)))?)
     }
 
     /// The live colliders whose bounds may meet `region`. A collider may be listed more than once.
@@ -187,7 +187,7 @@ impl View<'_> {
     fn live_colliders_along(&self, cast: &ShapeCast) -> Vec<Id> {
         let Ray { direction, max_distance, .. } = cast.ray;
         let mut ids = Vec::new();
-        for geometry in cast.pieces.iter().filter_map(|piece| piece.geometry().ok()) {
+        for geometry in cast.sub_shapes.iter().filter_map(|sub_shape| sub_shape.geometry().ok()) {
             let callback = &mut self.visit_all(|id| ids.push(id));
             self.bodies.scene().sweep(&geometry.at(&cast.start), direction, max_distance, self.filter.mask(), callback);
         }
@@ -224,35 +224,43 @@ impl View<'_> {
     /// The first hit within `max_distance`. A touch at the start counts as a hit.
     fn first_live_shape_hit(&self, cast: &ShapeCast, max_distance: f32) -> Option<Hit> {
         let bodies = self.bodies;
-        let first_hit_of = |piece: &Piece| {
-            let geometry = piece.geometry().ok()?;
+        let first_hit_of = |sub_shape: &SubShape| {
+            let geometry = sub_shape.geometry().ok()?;
             let moving = geometry.at(&cast.start);
             let accept = &mut |id| self.includes_live(id);
             let (id, hit) =
                 bodies.scene().sweep(&moving, cast.ray.direction, max_distance, self.filter.mask(), accept)?;
-            Hit::on_live(bodies, id, cast.sweep_of(piece).with_face_normal(hit, bodies.solids(id)))
+            Hit::on_live(bodies, id, cast.sweep_of(sub_shape).with_face_normal(hit, bodies.solids(id)))
         };
-        cast.pieces.iter().filter_map(first_hit_of).min_by(|a, b| a.distance.total_cmp(&b.distance))
+        cast.sub_shapes.iter().filter_map(first_hit_of).min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 }
 
 // The colliders that have changed since the view's time, as they were then.
 impl View<'_> {
     /// Calls `visit` with the nearest hit on each changed collider in `volume`. `visit` may shorten the volume.
-    fn visit_changed(&self, mut volume: Probe, test: SubShapeTest<'_>, mut visit: impl FnMut(Id, Hit, &mut Probe)) {
+    fn visit_changed(
+        &self,
+        mut volume: SweptBox,
+        test: SubShapeTest<'_>,
+        mut visit: impl FnMut(Id, Hit, &mut SweptBox),
+    ) {
         let Some(past) = self.past else { return };
         past.poses.visit((past.step, past.alpha), &mut volume, |collider, pose, volume| {
             if !self.filter.accepts_unmasked(collider.layers, collider.sensor, collider.entity, collider.body) {
                 return;
             }
-            let hits = collider.pieces.iter().filter_map(|piece| test(piece, piece.geometry().ok()?.at(&pose)));
+            let hits = collider
+                .sub_shapes
+                .iter()
+                .filter_map(|sub_shape| test(sub_shape, sub_shape.geometry().ok()?.at(&pose)));
             if let Some(hit) = closest(hits) {
                 visit(collider.id, Hit::on_past(collider, hit), volume);
             }
         });
     }
 
-    fn first_changed_hit(&self, volume: Probe, test: SubShapeTest<'_>) -> Option<Hit> {
+    fn first_changed_hit(&self, volume: SweptBox, test: SubShapeTest<'_>) -> Option<Hit> {
         let mut first: Option<Hit> = None;
         self.visit_changed(volume, test, |_, hit, volume| {
             if first.is_none_or(|first| hit.distance < first.distance) {

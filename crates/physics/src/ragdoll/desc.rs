@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::skeleton::{Bone, validate_bones};
-use crate::rules::{AMOUNT, Faults, MASS};
+use crate::rules::{Faults, MASS, NON_NEGATIVE};
 use crate::{Collider, Invalid, Joint, Transform};
 
 /// The description from which a [`Ragdoll`](super::Ragdoll) is spawned. Edit it freely, and store it with serde.
@@ -126,7 +126,7 @@ impl PartJoint {
         if self.swing.is_some_and(|swing| !swing.iter().all(|angle| *angle > 0.0 && *angle < std::f32::consts::PI)) {
             return Err(Invalid::new("swing", "must be above 0 and below half a turn"));
         }
-        Faults::first(|faults| faults.test("friction", &self.friction, &AMOUNT))?;
+        Faults::first(|faults| faults.test("friction", &self.friction, &NON_NEGATIVE))?;
         let hinge = Joint::hinge(hecs::Entity::DANGLING, None, Vec3::ZERO, Vec3::X).with_limits(self.twist);
         hinge.validate().map_err(|fault| Invalid::new("twist", fault.reason))
     }

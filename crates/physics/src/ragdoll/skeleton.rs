@@ -3,7 +3,7 @@
 use glam::{Mat4, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::rules::{DIRECTION, Faults, PLACE};
+use crate::rules::{DIRECTION, Faults, POSITION};
 use crate::{Invalid, Transform};
 
 /// A model's bones and skinned vertices, from any loader. [`RagdollDesc::fit`](super::RagdollDesc::fit) reads it.
@@ -93,7 +93,7 @@ impl Skeleton {
         }
         Faults::first(|faults| {
             faults.test("up", &self.up, &DIRECTION)
-                && self.weights.iter().all(|weight| faults.test("position", &weight.position, &PLACE))
+                && self.weights.iter().all(|weight| faults.test("position", &weight.position, &POSITION))
         })
     }
 }

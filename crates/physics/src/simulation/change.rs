@@ -1,4 +1,4 @@
-//! What gameplay can do to the simulation, as plain data, and who takes each.
+//! Everything that gameplay can do to the simulation, as plain data, and the code that applies each change.
 
 use std::sync::Arc;
 
@@ -12,7 +12,8 @@ use crate::components::extra::Extra;
 use crate::components::push::Push;
 use crate::{BodyProperties, Collider, Invalid, Mesh, Transform, px};
 
-/// Its values have been validated. One that names a node which is not there, as a damaged file could, is ignored.
+/// One change to the simulation, with values that have been validated.
+/// A change that names a missing node, as a damaged file could, is ignored.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub(crate) enum Change {
@@ -27,7 +28,8 @@ pub(crate) enum Change {
     /// This point becomes the origin.
     Origin(Vec3),
     /// Ends a batch: PhysX is brought up to date.
-    Settle,
+    #[serde(rename = "settle")]
+    Flush,
 }
 
 macro_rules! edit {
@@ -45,9 +47,10 @@ macro_rules! edit {
             Joint(Option<Box<JointRecord>>),
             $($extra(Option<<crate::$extra as Extra>::Edit>),)*
             Push(Push),
-            /// A value was turned away. It changes nothing, and is here so that a replay shows it.
+            /// A value was rejected. This changes nothing, and is recorded so that a replay reports it too.
             Rejected(Invalid),
-            /// The values that stand turned away.
+            /// The entity's values that are still rejected.
+            #[serde(rename = "standing")]
             ActiveProblems(Option<Arc<ActiveProblems>>),
         }
     };
@@ -55,7 +58,7 @@ macro_rules! edit {
 crate::with_extras!(edit);
 
 impl Simulation {
-    /// Applies batches of changes, each of which ends in [`Change::Settle`]. `entity` may give a new node another
+    /// Applies batches of changes, each of which ends in [`Change::Flush`]. `entity` may give a new node another
     /// entity, by its serial.
     pub fn apply(&mut self, changes: &[Change], entity: impl Fn(u64, Entity) -> Entity) {
         let _access = px::Access::take();
@@ -71,7 +74,7 @@ impl Simulation {
                 }
                 Change::Gravity(gravity) => self.bodies.set_gravity(gravity),
                 Change::Origin(to) => self.shift_origin(to),
-                Change::Settle => {
+                Change::Flush => {
                     self.flush();
                     self.rebuild_if_cheaper(false);
                 }
@@ -108,14 +111,14 @@ impl Simulation {
                 bodies.set_parent(id, *parent, &mut |bodies, end| features.joints.release_joints(bodies, end))
             }
             Edit::Transform(transform) => {
-                features.joints.note_jump(bodies, id);
+                features.joints.note_teleport(bodies, id);
                 bodies.set_transform(id, *transform);
             }
             Edit::Mesh(mesh) => bodies.set_mesh(id, mesh.clone()),
             Edit::Body(body) => {
                 bodies.set_body(id, *body);
                 if body.is_none() {
-                    features.joints.lose_all_at(bodies, id);
+                    features.joints.remove_joints_at(bodies, id);
                 }
             }
             Edit::Collider(collider) => bodies.set_collider(id, collider.clone()),
@@ -130,7 +133,7 @@ impl Simulation {
             Edit::FollowWheel(follower) => bodies.parts_mut(id).follow_wheel = follower.map(Box::new),
             Edit::Push(push) => bodies.push(id, *push),
             Edit::Rejected(fault) => bodies.report(id, fault.clone()),
-            Edit::ActiveProblems(standing) => bodies.set_active_problems(id, standing.clone()),
+            Edit::ActiveProblems(problems) => bodies.set_active_problems(id, problems.clone()),
         }
     }
 }

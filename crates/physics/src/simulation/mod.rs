@@ -1,7 +1,7 @@
 //! The simulation: the core and the features, and the order in which they are called.
 //!
-//! [`Change`]s are the only way in, so a recording is those written down, and a restored run is a snapshot with the
-//! later ones applied again.
+//! [`Change`]s are the only way in, so a recording is a list of changes. A restore builds a snapshot, and applies
+//! the later changes again.
 
 mod change;
 mod snapshot;
@@ -23,10 +23,10 @@ pub(crate) struct Simulation {
     bodies: Bodies,
     dynamics: Dynamics,
     features: Features,
-    /// PhysX's contacts, during a step.
+    /// The contact reports of the step that is running.
     reports: Vec<px::Report>,
-    /// Last, so that it is held while the fields above are dropped.
-    closing: px::LateAccess,
+    /// It comes last, so that the access is held while the fields above are dropped.
+    closing: px::DropAccess,
 }
 
 impl Simulation {
@@ -36,7 +36,7 @@ impl Simulation {
             dynamics: Dynamics::default(),
             features: Features::default(),
             reports: Vec::new(),
-            closing: px::LateAccess::default(),
+            closing: px::DropAccess::default(),
         })
     }
 
@@ -65,12 +65,12 @@ impl Simulation {
         self.features.origin.0
     }
 
-    /// Gives back the room that a large batch took.
+    /// Frees the buffers that a large batch of changes needed.
     pub fn shrink(&mut self) {
         self.bodies.shrink();
     }
 
-    /// A hash of what moved in the last step, by which a replay knows that it is on course.
+    /// A hash of what moved in the last step, by which a replay checks that it matches the recording.
     pub fn step_check(&self) -> u64 {
         self.bodies.hash(self.bodies.active().iter().copied().chain(self.features.characters.ids()))
     }

@@ -93,7 +93,7 @@ impl Snapshot {
             outcome,
             forces: self.bodies.forces.clone(),
             active_problems: self.bodies.active_problems.clone(),
-graph: self.bodies.graph.clone(),
+            graph: self.bodies.graph.clone(),
             runaways: self.bodies.runaways.clone(),
             ..self.bodies
         };
@@ -113,7 +113,7 @@ impl Simulation {
     pub fn rebuild(&mut self, snapshot: &Snapshot, settings: Settings) -> Result<(), Error> {
         let _access = px::Access::take();
         let rebuilt_nodes = self.bodies.rebuild(&snapshot.bodies, settings)?;
-self.dynamics = Dynamics::default();
+        self.dynamics = Dynamics::default();
         self.features = Features::restore(&mut self.bodies, &snapshot.features);
         self.flush();
         self.bodies.resume(&snapshot.bodies, &rebuilt_nodes);
@@ -139,7 +139,7 @@ self.dynamics = Dynamics::default();
         let output = std::mem::take(self.output().1);
         let result = self.rebuild(snapshot, snapshot.settings());
         *self.output().1 = output;
-self.output().1.moved.note_all();
+        self.output().1.moved.note_all();
         result
     }
 

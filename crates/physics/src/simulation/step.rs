@@ -35,11 +35,11 @@ impl Simulation {
         }
         let Self { bodies, features, .. } = self;
         if bodies.set_dt(dt) {
-            features.joints.retime(bodies);
+            features.joints.update_dt(bodies);
         }
         bodies.align_locks();
         features.motion.integrate_kinematics(bodies);
-        features.characters.walk(bodies);
+        features.characters.step_all(bodies);
         features.joints.prepare(bodies);
         bodies.apply_forces();
         self.flush();
@@ -69,7 +69,7 @@ impl Simulation {
 
         // Until the corrections are applied, the nodes have their poses and velocities from before the step.
         influences::record_solver(bodies, reports, |bodies, id| features.joints.load_at(bodies, id));
-        features.surfaces.note_supports();
+        features.surfaces.store_one_way_contacts();
         let corrections = dynamics.measure(bodies, reports);
         features.surfaces.find_kicks(bodies, reports);
         features.contacts.update(bodies, reports);
@@ -79,7 +79,7 @@ impl Simulation {
 
     /// Acts on the results of the step.
     fn react(&mut self) {
-        self.features.surfaces.kick(&mut self.bodies);
+        self.features.surfaces.apply_kicks(&mut self.bodies);
         self.features.joints.remove_broken(&mut self.bodies);
         self.flush();
         self.bodies.refresh_sleep();

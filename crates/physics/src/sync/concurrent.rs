@@ -152,7 +152,7 @@ struct ExtraWatcher<'a> {
 impl ExtraVisitor for ExtraWatcher<'_> {
     fn visit<C: Extra>(&mut self, _: fn(&Parts) -> Option<&C>) {
         for (entity, handle, extra) in self.world.query_mut::<(Entity, &Handle, &mut C)>() {
-            extra.hand_over();
+            extra.clear_consumed_inputs();
             self.changed.push(handle.id);
             let before = extra.clone();
             self.detectors.push(Box::new(move |world| detect_write(world, entity, before)));

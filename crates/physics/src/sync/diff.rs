@@ -186,7 +186,7 @@ impl<'a> Diff<'a> {
         }
 
         for push in body.inner.pushes() {
-            if push.is_good(&mut self.transient_faults) {
+            if push.is_valid(&mut self.transient_faults) {
                 self.push_edit(Edit::Push(push));
             }
         }

@@ -54,9 +54,9 @@ macro_rules! extras {
 
         /// Copies what a step has written into a node's extras to those of its entity.
         #[inline]
-        pub(super) fn take_results(($($key,)*): ExtrasMut<'_>, parts: &Parts) {
+        pub(super) fn copy_results(($($key,)*): ExtrasMut<'_>, parts: &Parts) {
             $(if let (Some(component), Some(simulated)) = ($key, &parts.$key) {
-                component.take_results(simulated);
+                component.copy_results(simulated);
             })*
         }
 

@@ -119,5 +119,5 @@ pub(super) fn write_results<T: TransformComponent>(node: &Node, seen: &mut LastS
         properties.sleeping = simulated.sleeping;
         properties.total_mass = simulated.total_mass;
     }
-    extras::take_results(extra_components, &node.parts);
+    extras::copy_results(extra_components, &node.parts);
 }

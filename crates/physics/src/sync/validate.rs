@@ -8,7 +8,7 @@ use super::Syncer;
 use super::diff::Diff;
 use super::extras::{self, ExtrasMut, HasExtras};
 use super::handle::{ComponentMask, Handle, LastSeen, name_hash};
-use crate::bodies::{Bodies, Id, Parts, Rejection, ActiveProblems};
+use crate::bodies::{ActiveProblems, Bodies, Id, Parts, Rejection};
 use crate::simulation::{Change, Edit};
 use crate::{Character, Collider, Joint, Mesh, Name, Parent, RigidBody, TransformComponent, Vehicle};
 
@@ -59,7 +59,7 @@ impl Syncer {
         seen.update(handle, entity, mask, body, collider, mesh);
         diff.parent(world, entity, parent, accepted.parent.map(|old| bodies[old].entity));
         diff.joint(world, joint);
-        report_problems(diff, bodies.standing(id), bodies.tick());
+        report_problems(diff, bodies.active_problems(id), bodies.tick());
     }
 }
 
@@ -75,10 +75,11 @@ fn report_problems(mut diff: Diff<'_>, active: Option<&ActiveProblems>, tick: u6
     // The stored copy of a rejected component must follow edits of its valid fields.
     let rejected_is_edited = diff.has_edits() && !diff.lasting_faults.0.is_empty();
 
-    let lasting = std::mem::take(&mut diff.lasting_faults.0).into_iter().map(|fault| Rejection { fault, came: None });
+    let lasting =
+        std::mem::take(&mut diff.lasting_faults.0).into_iter().map(|fault| Rejection { fault, last_given: None });
     let transient = std::mem::take(&mut diff.transient_faults.0).into_iter();
-    let transient = transient.map(|fault| Rejection { fault, came: Some(tick) });
-    let earlier_transient = before.iter().filter(|rejection| rejection.came.is_some()).cloned();
+    let transient = transient.map(|fault| Rejection { fault, last_given: Some(tick) });
+    let earlier_transient = before.iter().filter(|rejection| rejection.last_given.is_some()).cloned();
     let mut now: Vec<Rejection> = Vec::new();
     for rejection in lasting.chain(transient).chain(earlier_transient) {
         let is_same_field = |other: &Rejection| other.fault.field == rejection.fault.field;

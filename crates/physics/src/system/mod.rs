@@ -20,9 +20,9 @@ pub use predict::ControllerState;
 use self::background::Background;
 use self::lendable::Lendable;
 use crate::bodies::{Bodies, Settings};
-use crate::history::{ComponentHistory, History, Lifetimes, Poses};
+use crate::history::{ComponentHistory, History, Lifetimes, PoseHistory};
 use crate::pvd::Pvd;
-use crate::rules::{Faults, RATE};
+use crate::rules::{Faults, VELOCITY};
 use crate::simulation::{Change, Simulation};
 use crate::sync::Syncer;
 use crate::{Error, Invalid, PhysicsSystemConfig, PvdStatus, Transform, TransformComponent, limits, px};
@@ -44,7 +44,7 @@ pub struct PhysicsSystem<T = Transform> {
     syncer: Syncer,
     history: Lendable<History>,
     /// The past poses of colliders. `None` if the config allows no queries into the past.
-    poses: Lendable<Option<Box<Poses>>>,
+    poses: Lendable<Option<Box<PoseHistory>>>,
     background: Background,
     components: ComponentHistory,
     lifetimes: Lifetimes,
@@ -80,7 +80,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let query_steps = config.query_history.unwrap_or(config.history);
         Ok(Self {
             history: Lendable::new(History::new(config.history, &simulation)),
-            poses: Lendable::new((query_steps > 0).then(|| Box::new(Poses::new(query_steps)))),
+            poses: Lendable::new((query_steps > 0).then(|| Box::new(PoseHistory::new(query_steps)))),
             background: Background::new(),
             components: ComponentHistory::default(),
             lifetimes: Lifetimes::default(),
@@ -169,7 +169,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     fn apply_batch(&mut self) {
         let problems_before = self.bodies().outcome().problems.len();
         let nodes_before = self.bodies().len();
-        self.changes.push(Change::Settle);
+        self.changes.push(Change::Flush);
         self.simulation.apply(&self.changes, |_, entity| entity);
         if self.bodies().len() >= nodes_before + LEVEL_LOAD_ENTITIES {
             self.simulation.shrink();
@@ -198,7 +198,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
 fn run_step(
     simulation: &mut Simulation,
     history: &mut History,
-    poses: Option<&mut Poses>,
+    poses: Option<&mut PoseHistory>,
     dt: Option<f32>,
 ) -> Result<(), Error> {
     let problems_before = simulation.bodies().outcome().problems.len();
@@ -237,7 +237,7 @@ impl<T> PhysicsSystem<T> {
 
     /// Sets gravity, in m/s², and wakes every body if the value is a new one. A bad value changes nothing.
     pub fn set_gravity(&mut self, gravity: Vec3) -> Result<(), Invalid> {
-        Faults::first(|faults| faults.test("gravity", &gravity, &RATE))?;
+        Faults::first(|faults| faults.test("gravity", &gravity, &VELOCITY))?;
         self.gravity = gravity;
         Ok(())
     }

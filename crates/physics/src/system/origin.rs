@@ -4,7 +4,8 @@ use glam::{DVec3, Vec3};
 use hecs::{Entity, World};
 
 use super::PhysicsSystem;
-use crate::rules::{Faults, PLACE};
+use crate::bodies::origin;
+use crate::rules::{Faults, POSITION};
 use crate::simulation::Change;
 use crate::{Error, Invalid, Joint, Parent, TransformComponent};
 
@@ -28,7 +29,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// ```
     #[doc(alias = "floating_origin", alias = "rebase", alias = "shiftOrigin")]
     pub fn shift_origin(&mut self, world: &mut World, to: Vec3) -> Result<(), Error> {
-        Faults::first(|faults| faults.test("origin", &to, &PLACE))?;
+        Faults::first(|faults| faults.test("origin", &to, &POSITION))?;
         self.apply_edits(world)?;
         self.publish(world);
         self.record_synced_poses();
@@ -36,7 +37,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             return Err(Invalid::new("origin", format!("of {to} would leave an entity more than 1e7 m away")).into());
         }
         let old_origin = self.origin();
-        self.changes.extend([Change::Origin(to), Change::Settle]);
+        self.changes.extend([Change::Origin(to), Change::Flush]);
         self.simulation.apply(&self.changes, |_, entity| entity);
         self.history.record_batch(&self.simulation, &mut self.changes);
         self.publish(world);

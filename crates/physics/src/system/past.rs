@@ -3,12 +3,12 @@
 use hecs::{Component, World};
 
 use super::PhysicsSystem;
-use crate::history::{Lifetimes, Poses};
+use crate::history::{Lifetimes, PoseHistory};
 use crate::{EntityMap, TransformComponent};
 
 impl<T> PhysicsSystem<T> {
     #[inline]
-    pub(crate) fn poses(&self) -> Option<&Poses> {
+    pub(crate) fn poses(&self) -> Option<&PoseHistory> {
         self.poses.as_deref()
     }
 }

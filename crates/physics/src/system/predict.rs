@@ -5,10 +5,10 @@ use hecs::{Entity, World};
 use serde::{Deserialize, Serialize};
 
 use super::PhysicsSystem;
-use crate::components::VehicleMemory;
+use crate::components::VehicleState;
 use crate::components::character_state::Memory;
 use crate::components::extra::Extra;
-use crate::rules::{Faults, RATE};
+use crate::rules::{Faults, VELOCITY};
 use crate::{Character, Error, Invalid, RigidBody, Transform, TransformComponent, Vehicle, px};
 
 /// The part of a [`Character`] or a [`Vehicle`] that a step changes. It has neither the settings nor the controls.
@@ -33,7 +33,7 @@ pub struct ControllerState {
 #[serde(rename = "Remembered", rename_all = "snake_case")]
 enum ControllerMemory {
     Character(Memory),
-    Vehicle(VehicleMemory),
+    Vehicle(VehicleState),
 }
 
 impl std::fmt::Debug for ControllerMemory {
@@ -97,8 +97,8 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let transform = Transform { position: state.position, rotation: state.rotation, ..component.to_transform() };
         transform.validate()?;
         Faults::first(|faults| {
-            faults.test("velocity", &state.velocity, &RATE)
-                && faults.test("angular_velocity", &state.angular_velocity, &RATE)
+            faults.test("velocity", &state.velocity, &VELOCITY)
+                && faults.test("angular_velocity", &state.angular_velocity, &VELOCITY)
         })?;
         match (&state.memory, character, vehicle) {
             (ControllerMemory::Character(memory), Some(character), _) => {

@@ -138,7 +138,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         // A seek runs the target step again unless a checkpoint holds all its results. A checkpoint never holds what
         // `explain_motion` reads, and a step from a file must be run to be checked and to get its events.
         let checkpoint_suffices = self.bodies().settings().exact
-            && !self.bodies().explains_any()
+            && !crate::bodies::influences::any_is_explained(self.bodies())
             && timeline.loaded_at.is_none_or(|loaded| step > loaded);
         let latest_start =
             if same_world && !checkpoint_suffices { step.saturating_sub(1).max(timeline.start().step()) } else { step };
@@ -172,7 +172,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
                 changed.push(id);
             }
         }
-        changed.extend(start.checkpoint.bodies.standing.iter().map(|(id, _)| *id));
+        changed.extend(start.checkpoint.bodies.active_problems.iter().map(|(id, _)| *id));
         changed.extend(self.history.aliases.iter().filter_map(|(_, entity)| self.bodies().find(entity)));
         changed.sort_unstable();
         changed.dedup();

@@ -42,7 +42,6 @@ mod serializing;
 mod shapes;
 mod sharing;
 mod sleep;
-mod stacks;
 mod support;
 mod surfaces;
 mod sync;

@@ -1,6 +1,6 @@
 //! What a `set` action does to a ragdoll.
 //!
-//! A physics save and a rewind restore bodies, joints and names, but no `Model`, `Ragdolled` or `Piece`. So an existing
+//! A physics save and a rewind restore bodies, joints and names, but no `Model`, `RagdollSource` or `Piece`. So an existing
 //! ragdoll is found and changed through its bodies and joints alone, with the same result in an unbroken run.
 
 use std::collections::HashMap;
@@ -12,7 +12,7 @@ use topple_physics::{Joint, Mass, Mesh, Name, Parent, RigidBody, Transform, Tran
 use crate::assets::Assets;
 use crate::document::{Node, TextError};
 use crate::schema::EntitySpec;
-use crate::{Instance, Piece, Ragdolled};
+use crate::{Instance, Piece, RagdollSource};
 
 /// The keys of a `set` table that change a ragdoll, or that a ragdoll refuses.
 const RAGDOLL_KEYS: [&str; 6] = ["ragdoll", "mesh", "scale", "body", "collider", "character"];
@@ -35,7 +35,7 @@ impl Parts {
         if !world.satisfies::<&Mesh>(root) || world.satisfies::<Or<&RigidBody, &Instance>>(root) {
             return None;
         }
-        let has_key = world.get::<&Ragdolled>(root).is_ok_and(|key| !key.is_nested);
+        let has_key = world.get::<&RagdollSource>(root).is_ok_and(|key| !key.is_nested);
         let mut bodies = HashMap::new();
         let mut children = world.query::<(Entity, &Parent, &Name, Option<&RigidBody>, Option<&Piece>)>();
         for (entity, _, name, body, piece) in children.iter().filter(|child| child.1.0 == root) {
@@ -109,7 +109,7 @@ impl<'a> RagdollEdit<'a> {
         // Children with no joints between them are no ragdoll, unless the entity or the action says so.
         let parts = found.filter(|parts| sets_ragdoll || spec.ragdoll.is_some() || !parts.joints.is_empty());
         if let Some(parts) = &parts {
-            spec.ragdoll.get_or_insert(Ragdolled { mass: parts.mass, is_nested: false });
+            spec.ragdoll.get_or_insert(RagdollSource { mass: parts.mass, is_nested: false });
         } else if sets_ragdoll {
             // A rewind to before the ragdoll was made leaves the key behind.
             spec.ragdoll = None;
@@ -137,9 +137,9 @@ impl<'a> RagdollEdit<'a> {
     pub fn finish<T: TransformComponent>(self, world: &mut World) -> bool {
         let sets_ragdoll = self.table.get("ragdoll").is_some();
         let Some(parts) = self.parts else {
-            return sets_ragdoll && !Ragdolled::update::<T>(world, self.root, None).is_empty();
+            return sets_ragdoll && !RagdollSource::update::<T>(world, self.root, None).is_empty();
         };
-        let Ok(key) = world.get::<&Ragdolled>(self.root).map(|key| *key) else {
+        let Ok(key) = world.get::<&RagdollSource>(self.root).map(|key| *key) else {
             despawn_trees(world, parts.bodies.into_iter().chain(parts.joints));
             return false;
         };

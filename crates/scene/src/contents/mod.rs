@@ -18,7 +18,7 @@ use crate::error::quoted;
 use crate::kind::{Kind, PerKind};
 use crate::prefab::{PrefabData, world_transforms};
 use crate::schema::{EntitySpec, JointSpec};
-use crate::{Ragdolled, Warning, files};
+use crate::{RagdollSource, Warning, files};
 use instances::{InstanceExpander, LoadPrefab, load_instance_key};
 pub(crate) use instances::{LoadedInstance, PieceSlot};
 use overrides::{Override, Overrides};
@@ -117,7 +117,7 @@ impl Contents {
         let mut entities = Vec::with_capacity(self.entities.len());
         for (spec, parent) in self.entities.iter().zip(&self.parents) {
             let parent = parent.map(|parent| self.entities[parent].name.clone());
-            let ragdoll = spec.ragdoll.map(|ragdoll| Ragdolled { is_nested: true, ..ragdoll });
+            let ragdoll = spec.ragdoll.map(|ragdoll| RagdollSource { is_nested: true, ..ragdoll });
             entities.push(EntitySpec { parent, instance: None, ragdoll, ..spec.clone() });
         }
         let joints = self.spawned_joints().map(|(_, spec)| spec.clone()).collect();

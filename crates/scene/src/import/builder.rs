@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use glam::{Vec2, Vec3};
 
-use super::material::{Paint, Part};
+use super::material::{Materials, Part};
 use super::texture::TextureCache;
 use crate::{Error, Skin, limits};
 
@@ -16,7 +16,7 @@ const MAX_DEPENDENCIES: usize = 1024;
 pub(super) struct MeshBuilder {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
-    pub paint: Paint,
+    pub paint: Materials,
     pub triangles: Vec<[u32; 3]>,
     pub textures: TextureCache,
     /// The mesh file, followed by the files that it refers to.

@@ -9,7 +9,7 @@ use super::texture::Texture;
 /// The materials of a [`Model`](crate::Model). The colour at a point is its tint times its texture sample.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Paint {
+pub struct Materials {
     /// A linear RGB colour for each position of the mesh: the material's base colour times the vertex colour.
     pub tints: Vec<[f32; 3]>,
     /// The texture coordinates of each position of the mesh, with the origin at the top left. Textures repeat.

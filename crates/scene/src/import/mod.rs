@@ -19,7 +19,7 @@ use topple_physics::{Mesh, Shape};
 pub(crate) use self::gltf::{index, list, unique_names};
 use crate::{Error, Skin, files, limits};
 use builder::MeshBuilder;
-pub use material::{AlphaMode, Paint, Part};
+pub use material::{AlphaMode, Materials, Part};
 pub use texture::{Image, Texture};
 
 /// True if the path ends in `.gltf`, `.glb`, `.obj` or `.stl`, in any letter case.
@@ -85,7 +85,7 @@ struct ModelData {
     mesh: Mesh,
     skin: Option<Skin>,
     normals: Vec<Vec3>,
-    paint: Paint,
+    paint: Materials,
 }
 
 impl Model {
@@ -172,7 +172,7 @@ impl Model {
     }
 
     /// The model's materials and textures.
-    pub fn paint(&self) -> &Paint {
+    pub fn paint(&self) -> &Materials {
         &self.data.paint
     }
 }

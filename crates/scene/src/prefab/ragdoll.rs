@@ -10,7 +10,7 @@ use topple_physics::{Joint, Name, Parent, RigidBody, Transform, TransformCompone
 use super::PrefabData;
 use crate::kind::{Kind, PerKind};
 use crate::schema::{EntitySpec, JointSpec};
-use crate::{Model, Piece, Ragdolled};
+use crate::{Model, Piece, RagdollSource};
 
 impl EntitySpec {
     /// The prefab that the entity's `ragdoll` key generates. `None` if the entity has no such key.
@@ -44,7 +44,7 @@ fn generate_prefab(model: &Model, mass: f32, scale: Vec3) -> Option<PrefabData> 
     Some(PrefabData { ragdoll: skin.fitted().clone().ok(), ..PrefabData::new(model.path(), bodies, joints) })
 }
 
-impl Ragdolled {
+impl RagdollSource {
     /// For Topple's editor: spawns, despawns or updates the ragdoll below `root` after an edit of `root`.
     ///
     /// `before` is the ragdoll component and the scale that `root` had before the edit. Returns the new entities.

@@ -8,7 +8,7 @@ use super::value::{Scale, SceneValue, is_off};
 use super::{KeyVisitor, shape};
 use crate::assets::Assets;
 use crate::document::{Data, KeyValue, Node, TextError, Value};
-use crate::{Color, Instance, Model, Ragdolled, files};
+use crate::{Color, Instance, Model, RagdollSource, files};
 
 macro_rules! entity_spec {
     ($($key:ident: $extra:ident,)*) => {
@@ -21,7 +21,7 @@ macro_rules! entity_spec {
             pub mesh: Option<Mesh>,
             pub model: Option<Model>,
             pub instance: Option<Instance>,
-            pub ragdoll: Option<Ragdolled>,
+            pub ragdoll: Option<RagdollSource>,
             pub color: Option<Color>,
             pub body: Option<RigidBody>,
             pub collider: Option<Collider>,
@@ -128,10 +128,10 @@ impl EntitySpec {
     }
 
     fn visit_ragdoll(&mut self, keys: &mut KeyVisitor) {
-        let visit = |keys: &mut KeyVisitor, ragdoll: &mut Ragdolled| _ = keys.key("mass", &mut ragdoll.mass);
+        let visit = |keys: &mut KeyVisitor, ragdoll: &mut RagdollSource| _ = keys.key("mass", &mut ragdoll.mass);
         keys.write_key("ragdoll", |assets| {
             let ragdoll = self.ragdoll.filter(|ragdoll| !ragdoll.is_nested)?;
-            Some(Data::Table(KeyVisitor::write(assets, &ragdoll, &Ragdolled::default(), visit)))
+            Some(Data::Table(KeyVisitor::write(assets, &ragdoll, &RagdollSource::default(), visit)))
         });
         let Some(node) = keys.node("ragdoll") else { return };
         self.ragdoll = (!is_off(node)).then(|| self.ragdoll.unwrap_or_default());

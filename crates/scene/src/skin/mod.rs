@@ -11,7 +11,7 @@ use topple_physics::{Invalid, Transform};
 
 pub use clip::Clip;
 pub(crate) use clip::{Channel, Interpolation, Property};
-pub use ragdoll::Ragdolled;
+pub use ragdoll::RagdollSource;
 
 /// A [`Model`](crate::Model)'s skeleton, the weights of its vertices, and its animations.
 ///

@@ -18,14 +18,14 @@ const MAX_SAMPLED_CLIPS: usize = 64;
 /// control of those bodies.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Ragdolled {
+pub struct RagdollSource {
     /// The total mass of the ragdoll's bodies, in kilograms. The default is 70.
     pub mass: f32,
     /// The entity is a piece of an instance. Its bodies are pieces of the same instance, and are not generated again.
     pub(crate) is_nested: bool,
 }
 
-impl Default for Ragdolled {
+impl Default for RagdollSource {
     fn default() -> Self {
         Self { mass: 70.0, is_nested: false }
     }

@@ -4,7 +4,7 @@ use glam::Vec3;
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
-use super::{Vehicle, VehicleMemory};
+use super::{Vehicle, VehicleState};
 use crate::Invalid;
 use crate::components::extra::{Extra, StoredEdit};
 use crate::components::table::Repair;
@@ -54,7 +54,7 @@ impl StoredEdit for VehicleEdit {
 impl Vehicle {
     /// A copy without the engine, the wheels and the `memory`, so that making it allocates nothing.
     fn scalar_fields(&self) -> Self {
-        Self { engine: None, wheels: Vec::new(), memory: VehicleMemory::default(), ..*self }
+        Self { engine: None, wheels: Vec::new(), memory: VehicleState::default(), ..*self }
     }
 
     fn has_same_wheels_and_engine(&self, other: &Self) -> bool {
@@ -98,7 +98,7 @@ impl Extra for Vehicle {
         self.first_fault().and(self.memory.validate())
     }
 
-    fn take_results(&mut self, simulated: &Self) {
+    fn copy_results(&mut self, simulated: &Self) {
         self.memory.clone_from(&simulated.memory);
     }
 

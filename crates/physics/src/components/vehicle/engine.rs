@@ -1,5 +1,5 @@
 use crate::components::table::{Table, Unit, row};
-use crate::rules::{AMOUNT, FRACTION, Faults, Rule};
+use crate::rules::{FRACTION, Faults, NON_NEGATIVE, Rule};
 
 table! {
     /// The torque curve and the gearbox of a [`Vehicle`](crate::Vehicle). The vehicle's `drive_torque` scales them.
@@ -13,7 +13,7 @@ table! {
         row: row("Torque curve").optional("", 1.0),
     }
     /// The lowest engine speed, 900 rpm by default. The clutch slips when the wheels turn slower than this.
-    pub idle_rpm: f32 = 900.0 => { with: with_idle_rpm(f32), rule: AMOUNT, row: row("Idle speed").unit(RPM) }
+    pub idle_rpm: f32 = 900.0 => { with: with_idle_rpm(f32), rule: NON_NEGATIVE, row: row("Idle speed").unit(RPM) }
     /// The highest engine speed, 6,500 rpm by default.
     pub max_rpm: f32 = 6500.0 => { with: with_max_rpm(f32), rule: POSITIVE, row: row("Max speed").unit(RPM) }
     /// The gear ratios, from first gear up: engine revolutions per wheel revolution. Reverse uses the first ratio.
@@ -25,7 +25,7 @@ table! {
     /// The gear that the driver has selected, from 1, or 0 for neutral. With `None` the gearbox is automatic.
     pub gear: Option<u32> = None => { with: with_gear(u32), row: row("Gear").optional("automatic", 1.0) }
     /// How long a gear change cuts the drive, 0.2 seconds by default.
-    pub shift_time: f32 = 0.2 => { with: with_shift_time(f32), rule: AMOUNT, row: row("Shift time").unit(Unit::SECONDS) }
+    pub shift_time: f32 = 0.2 => { with: with_shift_time(f32), rule: NON_NEGATIVE, row: row("Shift time").unit(Unit::SECONDS) }
     /// Engine braking at `max_rpm` with no throttle, as a fraction of the peak torque; 0.2 by default.
     pub braking: f32 = 0.2 => { with: with_braking(f32), rule: FRACTION, row: row("Engine braking") }
 }

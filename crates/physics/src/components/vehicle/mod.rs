@@ -14,12 +14,12 @@ use glam::{Quat, Vec3};
 pub(crate) use self::edit::VehicleEdit;
 pub use self::engine::Engine;
 pub use self::follow::FollowWheel;
-pub(crate) use self::state::VehicleMemory;
+pub(crate) use self::state::VehicleState;
 pub use self::state::{WheelContact, WheelState};
 pub use self::wheel::Wheel;
 use super::Layers;
 use super::table::{Repair, Table, Unit, row};
-use crate::rules::{AMOUNT, FRACTION, Faults, Rule, STRENGTH};
+use crate::rules::{FRACTION, Faults, NON_NEGATIVE, Rule, STRENGTH};
 use crate::{Invalid, Transform};
 
 /// The most wheels on a vehicle. Pairing them for the anti-roll bars takes quadratic time.
@@ -72,19 +72,19 @@ table! {
     /// The seconds that the wheels take to turn from straight to full steer; 0 by default.
     pub steer_time: f32 = 0.0 => {
         with: with_steer_time(f32),
-        rule: AMOUNT,
+        rule: NON_NEGATIVE,
         row: row("Steer time").unit(Unit::SECONDS).advanced(),
     }
     /// Limits the steering angle at speed, so that full steer gives this lateral acceleration, in m/s².
     pub max_cornering: Option<f32> = None => {
         with: with_max_cornering(f32),
-        rule: AMOUNT,
+        rule: NON_NEGATIVE,
         row: row("Max cornering").unit(Unit::ACCELERATION).optional("no limit", 12.0).advanced(),
     }
     /// How strongly the vehicle steers into a skid of its unsteered wheels, as a multiple of their excess slip angle.
     ///
     /// It is 0 by default, and has no effect while the handbrake is on.
-    pub counter_steer: f32 = 0.0 => { with: with_counter_steer(f32), rule: AMOUNT, row: row("Counter-steer").advanced() }
+    pub counter_steer: f32 = 0.0 => { with: with_counter_steer(f32), rule: NON_NEGATIVE, row: row("Counter-steer").advanced() }
     /// Whether the vehicle steers as a tank does, by driving its two sides at different speeds.
     ///
     /// The driven wheels of each side then turn together.
@@ -100,7 +100,7 @@ table! {
     /// How much faster than the ground the drive can spin a tread, in m/s; 20 by default.
     pub max_wheelspin: f32 = 20.0 => {
         with: with_max_wheelspin(f32),
-        rule: AMOUNT,
+        rule: NON_NEGATIVE,
         row: row("Max wheelspin").unit(Unit::SPEED).advanced(),
     }
     /// Whether the brake eases off before a wheel locks. The handbrake never does.
@@ -113,11 +113,11 @@ table! {
         row: row("Roll influence").advanced(),
     }
     /// The air drag coefficient, 0 by default. The drag force in newtons is this times the speed squared.
-    pub air_drag: f32 = 0.0 => { with: with_air_drag(f32), rule: AMOUNT, row: row("Air drag").advanced() }
+    pub air_drag: f32 = 0.0 => { with: with_air_drag(f32), rule: NON_NEGATIVE, row: row("Air drag").advanced() }
     /// The force that resists each wheel's rolling, as a fraction of that wheel's load; 0 by default.
     pub rolling_resistance: f32 = 0.0 => {
         with: with_rolling_resistance(f32),
-        rule: AMOUNT,
+        rule: NON_NEGATIVE,
         row: row("Rolling resistance").advanced(),
     }
     /// The layers that the wheels stand on. They also ignore any ground that the entity's own collider ignores.
@@ -139,7 +139,7 @@ table! {
     pub handbrake: f32 = 0.0 => { rule: FRACTION, row: row("Handbrake") }
 
     private {
-        memory: VehicleMemory = VehicleMemory::default(),
+        memory: VehicleState = VehicleState::default(),
     }
 }
 
@@ -164,7 +164,7 @@ impl Vehicle {
 
     /// Stops and straightens the wheels and returns to first gear, as for a respawn. The inputs keep their values.
     pub fn reset(&mut self) {
-        self.memory = VehicleMemory { wheels: vec![WheelState::default(); self.wheels.len()], ..Default::default() };
+        self.memory = VehicleState { wheels: vec![WheelState::default(); self.wheels.len()], ..Default::default() };
     }
 
     /// The vehicle's forward speed relative to the ground under it, in m/s.

@@ -51,7 +51,7 @@ pub struct WheelContact {
 /// All that the simulation writes to a vehicle. The names of the fields are stored in files.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct VehicleMemory {
+pub(crate) struct VehicleState {
     pub wheels: Vec<WheelState>,
     /// The steering after smoothing by `steer_time`, from −1 to 1.
     pub steer: f32,
@@ -67,7 +67,7 @@ pub(crate) struct VehicleMemory {
     pub outside: [Vec3; 2],
 }
 
-impl Clone for VehicleMemory {
+impl Clone for VehicleState {
     fn clone(&self) -> Self {
         Self { wheels: self.wheels.clone(), ..*self }
     }
@@ -80,13 +80,13 @@ impl Clone for VehicleMemory {
     }
 }
 
-impl Identical for VehicleMemory {
+impl Identical for VehicleState {
     fn is(&self, other: &Self) -> bool {
         self.is_blank() && other.is_blank()
     }
 }
 
-impl VehicleMemory {
+impl VehicleState {
     /// Whether the vehicle has not been stepped yet.
     pub fn is_blank(&self) -> bool {
         self.wheels.is_empty()

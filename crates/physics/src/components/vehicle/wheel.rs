@@ -2,7 +2,7 @@ use glam::Vec3;
 
 use super::STIFFNESS;
 use crate::components::table::{Table, Unit, row};
-use crate::rules::{AMOUNT, FRACTION, LENGTH, MASS, PLACE, Rule, STRENGTH};
+use crate::rules::{FRACTION, LENGTH, MASS, NON_NEGATIVE, POSITION, Rule, STRENGTH};
 
 table! {
     /// One wheel of a [`Vehicle`](crate::Vehicle), with its suspension and its tyre.
@@ -13,7 +13,7 @@ table! {
     pub struct Wheel as wheel, attached by Wheel;
 
     /// The position of the wheel's centre at full compression, in the entity's local space.
-    pub position: Vec3 = Vec3::ZERO => { rule: PLACE, row: row("Position").unit(Unit::METRES) }
+    pub position: Vec3 = Vec3::ZERO => { rule: POSITION, row: row("Position").unit(Unit::METRES) }
     /// The tyre's radius, 0.35 m by default.
     pub radius: f32 = 0.35 => { with: with_radius(f32), rule: LENGTH, row: row("Radius").unit(Unit::METRES) }
     /// The tyre's width, in metres. `None` means 0.6 times the radius.
@@ -23,7 +23,7 @@ table! {
         row: row("Width").unit(Unit::METRES).optional("from the radius", wheel.tread()).advanced(),
     }
     /// The suspension's travel: how far below `position` the wheel hangs with no load; 0.3 m by default.
-    pub travel: f32 = 0.3 => { with: with_travel(f32), rule: AMOUNT, row: row("Travel").unit(Unit::METRES) }
+    pub travel: f32 = 0.3 => { with: with_travel(f32), rule: NON_NEGATIVE, row: row("Travel").unit(Unit::METRES) }
     /// The stiffness of the suspension's spring, 30,000 N/m by default.
     pub stiffness: f32 = 30_000.0 => { with: with_stiffness(f32), rule: STRENGTH, row: row("Stiffness").unit(STIFFNESS) }
     /// The damping of the suspension, 3,000 N·s/m by default.
@@ -41,7 +41,7 @@ table! {
     }
     /// The tyre's peak friction coefficient on ground of friction 0.5; 1 by default. It scales with the ground's
     /// friction.
-    pub grip: f32 = 1.0 => { with: with_grip(f32), rule: AMOUNT, row: row("Grip") }
+    pub grip: f32 = 1.0 => { with: with_grip(f32), rule: NON_NEGATIVE, row: row("Grip") }
     /// The fraction of the tyre's grip that is left in a skid; 0.9 by default.
     pub skid_grip: f32 = 0.9 => { with: with_skid_grip(f32), rule: FRACTION, row: row("Skid grip").advanced() }
     /// The ratio of slip to forward speed at which the tyre has its full grip. The default, 0.1, is a slip angle of 6°.

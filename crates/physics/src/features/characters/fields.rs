@@ -5,7 +5,7 @@ use glam::{Quat, Vec3};
 use super::controller::Controller;
 use super::convex::Capsule;
 use super::riding::layers_collide;
-use crate::bodies::{Built, Id};
+use crate::bodies::{AttachedShapes, Id};
 use crate::{Character, Field, FieldKind, Transform, px};
 
 /// The density of the water in which a character floats at its `float_depth`, in kg/m³.
@@ -43,7 +43,7 @@ impl Controller<'_> {
         let geometry = px::Geometry::capsule(capsule.radius, capsule.half_length);
         let pose = Transform::from_position(origin).with_rotation(Quat::from_rotation_arc(Vec3::Y, up).normalize());
         let shape = geometry.at(&pose);
-        self.bodies.scene().visit(shape.bounds(), px::Mask::SENSORS, |sensor| sensors.push(sensor));
+        self.bodies.scene().visit(shape.bounds(), px::QueryMask::SENSORS, |sensor| sensors.push(sensor));
         sensors.sort_unstable();
         sensors.dedup();
 
@@ -102,9 +102,15 @@ impl Controller<'_> {
 }
 
 /// The fraction of the character's height that is below the top of `water`. All arguments are in world space.
-fn submerged_fraction(character: &Character, centre: Vec3, up: Vec3, water: &Built, water_pose: &Transform) -> f32 {
+fn submerged_fraction(
+    character: &Character,
+    centre: Vec3,
+    up: Vec3,
+    water: &AttachedShapes,
+    water_pose: &Transform,
+) -> f32 {
     let centre_height = (centre - water_pose.position).dot(up);
-    let tops = water.pieces().map(|piece| piece.reach(water_pose.rotation.inverse() * up));
+    let tops = water.sub_shapes().map(|sub_shape| sub_shape.reach(water_pose.rotation.inverse() * up));
     let surface_height = tops.fold(f32::MIN, f32::max);
     (0.5 + (surface_height - centre_height) / character.current_height()).clamp(0.0, 1.0)
 }

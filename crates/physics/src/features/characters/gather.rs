@@ -5,8 +5,8 @@ use glam::{Quat, Vec3};
 use super::controller::{Controller, NearbyCharacter, Scratch};
 use super::convex::Convex;
 use super::surroundings::{Obstacle, OneWay};
-use crate::bodies::{Built, Id, Node};
-use crate::geometry::{Form, Piece};
+use crate::bodies::{AttachedShapes, Id, Node};
+use crate::geometry::{SubShape, SubShapeKind};
 use crate::{Aabb, Character, Layers, Shape, Transform, gjk, px};
 
 /// The gap that a character keeps from dynamic bodies, as a fraction of its radius. The solver treats the capsule as
@@ -84,7 +84,7 @@ impl Controller<'_> {
     fn find_colliders(&self, query: &ObstacleQuery<'_>, world_region: Aabb, scratch: &mut Scratch) {
         let Scratch { surroundings, actor_lag, colliders, nearby_characters, .. } = scratch;
         let margin = 4.0 * surroundings.slop;
-        let mask = px::Mask::of_shape(query.character.collides_with.0, false);
+        let mask = px::QueryMask::of_shape(query.character.collides_with.0, false);
         self.bodies.scene().visit(world_region.grown(*actor_lag + margin), mask, |id| {
             let node = &self.bodies[id];
             let Some(other) = &node.parts.character else {
@@ -142,8 +142,8 @@ impl Controller<'_> {
             let bounds = bounds.grown(margin);
             obstacles.push(Obstacle { shape, bounds, id, triangle, body, is_dynamic, margin, one_way });
         };
-        for (piece, px_shape) in &attached.shapes {
-            if let Some(shape) = self.convex_of(node, piece, &pose) {
+        for (sub_shape, px_shape) in &attached.shapes {
+            if let Some(shape) = self.convex_of(node, sub_shape, &pose) {
                 let bounds = shape.bounds();
                 if bounds.intersects(region) {
                     add(shape, bounds, None);
@@ -168,7 +168,7 @@ impl Controller<'_> {
     }
 
     /// The solid side of the collider `id`, if it is a one-way platform. `rotation` is its own, in the frame's axes.
-    fn one_way(&self, id: Id, attached: &Built, rotation: Quat, query: &ObstacleQuery<'_>) -> Option<OneWay> {
+    fn one_way(&self, id: Id, attached: &AttachedShapes, rotation: Quat, query: &ObstacleQuery<'_>) -> Option<OneWay> {
         if !attached.collider.one_way {
             return None;
         }
@@ -179,7 +179,7 @@ impl Controller<'_> {
     }
 
     /// One shape of a node's collider, with the node at `pose`. `None` for a triangle mesh.
-    fn convex_of(&self, node: &Node, piece: &Piece, pose: &Transform) -> Option<Convex> {
+    fn convex_of(&self, node: &Node, sub_shape: &SubShape, pose: &Transform) -> Option<Convex> {
         let capsule = |centre: Vec3, half_axis: Vec3, radius: f32| Convex::Capsule {
             ends: [centre - half_axis, centre + half_axis],
             radius,
@@ -191,16 +191,16 @@ impl Controller<'_> {
             let up = self.frame.to_local(other.state.up.unwrap_or(Vec3::Y));
             return Some(capsule(pose.position, up * (0.5 * height - radius), radius));
         }
-        let centre = pose.transform_point(piece.position);
-        let rotation = pose.rotation * piece.rotation;
-        match &piece.form {
-            &Form::Cuboid(half_size) => Some(Convex::Cuboid { centre, rotation, half_size }),
-            &Form::Sphere(radius) => Some(capsule(centre, Vec3::ZERO, radius)),
-            &Form::Capsule { radius, half } => Some(capsule(centre, rotation * Vec3::Y * half, radius)),
-            Form::Convex(mesh, scale) => {
+        let centre = pose.transform_point(sub_shape.position);
+        let rotation = pose.rotation * sub_shape.rotation;
+        match &sub_shape.kind {
+            &SubShapeKind::Cuboid(half_size) => Some(Convex::Cuboid { centre, rotation, half_size }),
+            &SubShapeKind::Sphere(radius) => Some(capsule(centre, Vec3::ZERO, radius)),
+            &SubShapeKind::Capsule { radius, half } => Some(capsule(centre, rotation * Vec3::Y * half, radius)),
+            SubShapeKind::Convex(mesh, scale) => {
                 Some(Convex::Hull { mesh: mesh.clone(), pose: gjk::Pose::new(centre, rotation, *scale) })
             }
-            Form::Triangles(..) => None,
+            SubShapeKind::Triangles(..) => None,
         }
     }
 }

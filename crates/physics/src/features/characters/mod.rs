@@ -95,7 +95,7 @@ impl Characters {
     }
 
     /// Moves each character. It runs before PhysX's step, with kinematic bodies already at their targets.
-    pub fn walk(&mut self, bodies: &mut Bodies) {
+    pub fn step_all(&mut self, bodies: &mut Bodies) {
         self.scratch.actor_lag = 0.0;
         let ids = std::mem::take(&mut self.ids);
         for &id in &ids {
@@ -152,7 +152,10 @@ impl Characters {
                     let change = bodies[body].response(impulse, Some(point), Vec3::ZERO);
                     bodies.add_velocity(body, Cause::Character, Some(character), change);
                 }
-                LoadKind::Weight(force) => { let support = Support { ground: body, rider: character }; bodies.press(support, Cause::Character, force, point, wakes_ground); }
+                LoadKind::Weight(force) => {
+                    let support = Support { ground: body, rider: character };
+                    bodies.press(support, Cause::Character, force, point, wakes_ground);
+                }
             }
         }
     }

@@ -8,7 +8,7 @@ use super::gather::PoseTime;
 use super::ground::Ground;
 use super::mover::Mover;
 use crate::bodies::{Id, Node};
-use crate::components::character_state::{Anchor, MAX_HITS};
+use crate::components::character_state::{GroundAnchor, MAX_HITS};
 use crate::{BodyKind, Character, Collider, Transform, limits};
 
 /// The ground that a character stands on as a step begins, and how that ground moves it during the step.
@@ -55,7 +55,7 @@ pub(super) fn layers_collide(character: &Character, collider: &Collider) -> bool
     collider.layers.intersects(character.collides_with) && collider.collides_with.intersects(character.layers)
 }
 
-impl Anchor {
+impl GroundAnchor {
     /// The rotation that takes the ground from the anchored pose to `pose`.
     fn rotation_to(&self, pose: &Transform) -> Quat {
         if pose.rotation == self.rotation {
@@ -74,13 +74,13 @@ impl Anchor {
 
 impl Controller<'_> {
     /// Records the pose that the collider `id` has at `time`.
-    pub(super) fn anchor(&self, id: Id, time: PoseTime) -> Anchor {
+    pub(super) fn anchor(&self, id: Id, time: PoseTime) -> GroundAnchor {
         let pose = self.pose_at(id, time);
-        Anchor { id, serial: self.bodies[id].serial, position: pose.position, rotation: pose.rotation }
+        GroundAnchor { id, serial: self.bodies[id].serial, position: pose.position, rotation: pose.rotation }
     }
 
     /// The anchor's node, unless it has been despawned.
-    fn anchored_node(&self, anchor: &Anchor) -> Option<&Node> {
+    fn anchored_node(&self, anchor: &GroundAnchor) -> Option<&Node> {
         self.bodies.get(anchor.id).filter(|node| node.serial == anchor.serial)
     }
 

@@ -43,7 +43,7 @@ impl Constraint {
             |&body: &Id| bodies[body].parts.character.as_ref().is_some_and(|character| character.mass.is_some());
         let is_tether = record.joint.kind.has_length() && connected.iter().flatten().any(is_character_with_mass);
         let is_within_one_body = connected[0] == connected[1];
-        let has_dynamic_end = lower::moving(bodies, record) != [None; 2];
+        let has_dynamic_end = lower::dynamic_bodies(bodies, record) != [None; 2];
         if is_within_one_body || bodies.has_disabled_end(record) || is_tether || !has_dynamic_end {
             return None;
         }
@@ -127,7 +127,7 @@ impl Joints {
     }
 
     /// Call this when the length of a step has changed.
-    pub fn retime(&mut self, bodies: &mut Bodies) {
+    pub fn update_dt(&mut self, bodies: &mut Bodies) {
         for constraint in self.constraints.values_mut() {
             constraint.model_mut().dt = bodies.dt();
             for body in constraint.bodies.into_iter().flatten() {
@@ -243,7 +243,7 @@ fn update_binding(bodies: &mut Bodies, id: Id) {
     let Some(record) = bodies[id].parts.joint.as_deref() else { return };
     let joint = &record.joint;
     let ends_changed = bodies[id].dirty.intersects(Dirty::NEW_JOINT);
-    let dynamic_bodies = lower::moving(bodies, record);
+    let dynamic_bodies = lower::dynamic_bodies(bodies, record);
     // Anchors and frames that are given in the ends' own space follow the ends' scale.
     let has_local_frames = joint.kind.has_length() || (joint.frame_a.is_some() && joint.frame_b.is_some());
     let needs_binding = record.binding.is_none() || (ends_changed && has_local_frames);

@@ -37,7 +37,7 @@ impl Group {
             bodies.joints_of(member, |joint| {
                 let Some(record) = bodies[joint].parts.joint.as_deref() else { return };
                 group.joints.push(joint);
-                for end in lower::moving(bodies, record) {
+                for end in lower::dynamic_bodies(bodies, record) {
                     group.is_anchored |= end.is_none();
                     group.members.extend(end.filter(|&other| seen.insert(other)));
                 }
@@ -61,7 +61,7 @@ impl Group {
 
     /// A light body passes on little of a heavy one's load in each iteration.
     fn for_masses(&self, bodies: &Bodies, record: &JointRecord) -> f32 {
-        let [Some(a), Some(b)] = lower::masses(bodies, record) else { return 1.0 };
+        let [Some(a), Some(b)] = lower::dynamic_masses(bodies, record) else { return 1.0 };
         let (ratio, joint) = (a.max(b) / a.min(b), &record.joint);
         let bends = joint.kind == JointKind::Ball || (joint.kind == JointKind::Hinge && joint.limits.is_some());
         // Only square roots are rounded alike on every machine.
@@ -153,7 +153,7 @@ fn for_friction(record: &JointRecord) -> f32 {
 /// A thin limb turns so easily about its length that it passes on little of its neighbour's torque in each iteration.
 fn for_drive(bodies: &Bodies, record: &JointRecord) -> f32 {
     let moments = |body: Option<Id>| Some(bodies[body?].actor.as_ref()?.inertia().2);
-    match record.joint.motor_rotation.map(|_| lower::moving(bodies, record).map(moments)) {
+    match record.joint.motor_rotation.map(|_| lower::dynamic_bodies(bodies, record).map(moments)) {
         Some([Some(a), Some(b)]) => (a.max(b).max_element() / a.min(b).min_element() / EASY_RATIO).sqrt().min(4.0),
         _ => 1.0,
     }

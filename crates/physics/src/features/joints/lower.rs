@@ -52,7 +52,7 @@ pub(super) fn model_kind(bodies: &Bodies, record: &JointRecord, binding: &Bindin
 /// A rod or rope between two dynamic bodies is slightly soft.
 /// PhysX keeps a row's direction fixed through a step, so a whipping chain of rigid ones would blow up.
 fn rod_softness(bodies: &Bodies, record: &JointRecord) -> Option<Spring> {
-    let [mass_a, mass_b] = masses(bodies, record);
+    let [mass_a, mass_b] = dynamic_masses(bodies, record);
     let lighter = mass_a?.min(mass_b?);
     Some(Spring { stiffness: ROD_STIFFNESS * lighter, damping: ROD_DAMPING * lighter })
 }
@@ -136,11 +136,11 @@ fn is_worth_splitting(joint: &SixAxes, ends: &[End; 2]) -> bool {
 
 /// The greatest number of joints on either of the joint's dynamic bodies, and at least 1.
 pub(super) fn max_joint_count(bodies: &Bodies, record: &JointRecord) -> f32 {
-    moving(bodies, record).into_iter().flatten().map(|body| bodies.joint_count(body)).fold(1, u32::max) as f32
+    dynamic_bodies(bodies, record).into_iter().flatten().map(|body| bodies.joint_count(body)).fold(1, u32::max) as f32
 }
 
 /// The dynamic body at each end. `None` for an end that is anything else.
-pub(super) fn moving(bodies: &Bodies, record: &JointRecord) -> [Option<Id>; 2] {
+pub(super) fn dynamic_bodies(bodies: &Bodies, record: &JointRecord) -> [Option<Id>; 2] {
     [Some(record.a), record.b].map(|end| {
         let body = bodies.body_of(end?);
         bodies[body].dynamic().map(|_| body)
@@ -148,8 +148,8 @@ pub(super) fn moving(bodies: &Bodies, record: &JointRecord) -> [Option<Id>; 2] {
 }
 
 /// The mass of the dynamic body at each end. `None` for an end that is anything else.
-pub(super) fn masses(bodies: &Bodies, record: &JointRecord) -> [Option<f32>; 2] {
-    moving(bodies, record).map(|body| Some(bodies[body?].dynamic()?.total_mass))
+pub(super) fn dynamic_masses(bodies: &Bodies, record: &JointRecord) -> [Option<f32>; 2] {
+    dynamic_bodies(bodies, record).map(|body| Some(bodies[body?].dynamic()?.total_mass))
 }
 
 /// The joint's frames in `a` and in `b`, in world space.

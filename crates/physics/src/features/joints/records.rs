@@ -82,7 +82,7 @@ impl Joints {
     }
 
     /// Removes the joints at a node that is being despawned or is losing its body.
-    pub fn lose_all_at(&mut self, bodies: &mut Bodies, end: Id) {
+    pub fn remove_joints_at(&mut self, bodies: &mut Bodies, end: Id) {
         for joint in bodies.joint_edges_mut().remove_all(end) {
             self.remove_and_report(bodies, joint);
         }
@@ -107,7 +107,7 @@ impl Joints {
     /// Despawns any node, with its own joint and the joints that have it as an end.
     pub fn despawn(&mut self, bodies: &mut Bodies, id: Id) {
         self.edit(bodies, id, None);
-        self.lose_all_at(bodies, id);
+        self.remove_joints_at(bodies, id);
         bodies.despawn(id, &mut |bodies, end| self.release_joints(bodies, end));
     }
 

@@ -17,7 +17,7 @@ type Moves = BTreeMap<Id, Transform>;
 
 impl Joints {
     /// Notes where a jointed body is. Call this before the game gives the node another transform.
-    pub fn note_jump(&mut self, bodies: &Bodies, id: Id) {
+    pub fn note_teleport(&mut self, bodies: &Bodies, id: Id) {
         if !bodies.has_joints() || bodies[id].dynamic().is_none() {
             return;
         }
@@ -68,7 +68,7 @@ fn add_followers(bodies: &Bodies, root: Id, motion: Transform, moves: &mut Moves
         next += 1;
         bodies.joints_of(body, |joint| {
             let Some(record) = bodies[joint].parts.joint.as_deref() else { return };
-            let ends = lower::moving(bodies, record);
+            let ends = lower::dynamic_bodies(bodies, record);
             let end_moves = ends.map(|end| moves.get(&end?).copied());
             if error_after(bodies, record, end_moves) <= MAX_ERROR {
                 return;

@@ -71,7 +71,7 @@ fn next_grip(joint: &SixAxes, relative: &RelativePose, last: Option<Pose>) -> Op
 fn prepare_joint(bodies: &mut Bodies, id: Id, model: &mut Model) {
     let Some(record) = bodies[id].parts.joint.as_deref() else { return };
     let Some(binding) = &record.binding else { return };
-    let dynamic_bodies = lower::moving(bodies, record);
+    let dynamic_bodies = lower::dynamic_bodies(bodies, record);
     let motor_speed = match &model.kind {
         ModelKind::SixAxes(joint) => joint.drive.speed.unwrap_or(0.0),
         ModelKind::Distance(_) => 0.0,
@@ -129,7 +129,7 @@ impl Joints {
     fn is_overloaded(&self, bodies: &Bodies, id: Id) -> bool {
         let Some(record) = &bodies[id].parts.joint else { return false };
         let Some(constraint) = self.constraints.get(&id) else { return false };
-        if !is_any_awake(bodies, lower::moving(bodies, record)) {
+        if !is_any_awake(bodies, lower::dynamic_bodies(bodies, record)) {
             return false;
         }
         let load = constraint.load();

@@ -46,7 +46,7 @@ impl Feature for Surfaces {
 
 impl Surfaces {
     /// Modifies the contacts of one pair of shapes. PhysX calls this during its step, on any thread.
-    pub fn modify(&self, bodies: &Bodies, patch: &mut px::Patch<'_>) {
+    pub fn modify(&self, bodies: &Bodies, patch: &mut px::ContactPatch<'_>) {
         let (Some(a), Some(b)) = (&bodies[patch.a].attached, &bodies[patch.b].attached) else { return };
         let conveyor_velocity = b.collider.surface_velocity - a.collider.surface_velocity;
         if conveyor_velocity != Vec3::ZERO {
@@ -62,8 +62,8 @@ impl Surfaces {
             return;
         }
         for (side, attached) in [a, b].into_iter().enumerate() {
-            if let [(piece, _)] = &attached.shapes[..]
-                && let Some(shape) = piece.lathe()
+            if let [(sub_shape, _)] = &attached.shapes[..]
+                && let Some(shape) = sub_shape.cylinder_or_cone()
             {
                 round::make_round(patch, side, shape);
             }
@@ -71,13 +71,13 @@ impl Surfaces {
     }
 
     /// Keeps the contacts with the one-way platform on `side` of the patch only if the other body came from above.
-    fn filter_one_way(&self, bodies: &Bodies, patch: &mut px::Patch<'_>, side: usize) {
+    fn filter_one_way(&self, bodies: &Bodies, patch: &mut px::ContactPatch<'_>, side: usize) {
         let (platform, other, normal_sign) = if side == 0 { (patch.a, patch.b, 1.0) } else { (patch.b, patch.a, -1.0) };
         let up = bodies[platform].up();
         // A CCD sweep that hits the top has always come from above.
         let has_landed = patch.swept || self.supported.binary_search(&[platform, other]).is_ok();
         let mut is_solid = false;
-        patch.retain(|px::Point { position, normal, separation }| {
+        patch.retain(|px::ContactPoint { position, normal, separation }| {
             let falling_speed = (bodies.velocity_at(platform, position) - bodies.velocity_at(other, position)).dot(up);
             // A body that is deeper than one step's fall explains is passing through from below or from the side.
             let max_depth = ONE_WAY_DEPTH_TOLERANCE + 1.5 * falling_speed.max(0.0) * bodies.dt();
@@ -93,7 +93,7 @@ impl Surfaces {
     }
 
     /// Keeps the step's solid one-way contacts for the next step. Call this after PhysX has stepped.
-    pub fn note_supports(&mut self) {
+    pub fn store_one_way_contacts(&mut self) {
         let now = self.now_supported.get_mut().unwrap_or_else(PoisonError::into_inner);
         now.sort_unstable();
         now.dedup();
@@ -118,11 +118,12 @@ struct Kick {
 impl Surfaces {
     /// Works out the speed that each bumper adds to the bodies that hit it, and adds that impulse to their reports.
     ///
-    /// Call this before the step's velocities are read back, and [`Self::kick`] after they are.
+    /// Call this before the step's velocities are read back, and [`Self::apply_kicks`] after they are.
     pub fn find_kicks(&mut self, bodies: &Bodies, reports: &mut [px::Report]) {
         for (index, report) in reports.iter().enumerate().filter(|(_, report)| report.impulse > 0.0) {
             for (bumper, other, normal) in [(report.a, report.b, report.normal), (report.b, report.a, -report.normal)] {
-                let (Some(bumper_shapes), Some(other_shapes)) = (&bodies[bumper].attached, &bodies[other].attached) else {
+                let (Some(bumper_shapes), Some(other_shapes)) = (&bodies[bumper].attached, &bodies[other].attached)
+                else {
                     continue;
                 };
                 let body = other_shapes.owning_body;
@@ -165,7 +166,7 @@ impl Surfaces {
     }
 
     /// Adds the velocities that [`Self::find_kicks`] worked out.
-    pub fn kick(&mut self, bodies: &mut Bodies) {
+    pub fn apply_kicks(&mut self, bodies: &mut Bodies) {
         for kick in self.kicks.drain(..).filter(|kick| kick.added_speed > 0.0) {
             let change = (kick.normal * kick.added_speed, Vec3::ZERO);
             bodies.add_velocity(kick.body, Cause::Kick, Some(kick.bumper), change);

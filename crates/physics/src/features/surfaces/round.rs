@@ -15,11 +15,11 @@ const STANDING_TILT: f32 = 0.02;
 ///
 /// The contact force then passes through the axis, however the hull is rotated. `side` is 0 if `shape` is the first
 /// shape of the patch, and 1 if it is the second.
-pub(super) fn make_round(patch: &mut px::Patch<'_>, side: usize, shape: CylinderOrCone) {
+pub(super) fn make_round(patch: &mut px::ContactPatch<'_>, side: usize, shape: CylinderOrCone) {
     let frame = patch.solid(side).frame();
     let axis = frame.rotation * Vec3::Y;
     let deepest = patch.points().map(|point| point.separation).fold(f32::INFINITY, f32::min);
-    patch.shift(|px::Point { position, normal, separation }| {
+    patch.shift(|px::ContactPoint { position, normal, separation }| {
         let (tangent, tilt) = axis.cross(normal).normalize_and_length();
         let from_centre = position - frame.position;
         let tangent_offset = from_centre.dot(tangent);

@@ -6,7 +6,7 @@
 use glam::Vec3;
 
 use crate::bodies::{Bodies, Id, Node};
-use crate::geometry::{Form, Piece};
+use crate::geometry::{SubShape, SubShapeKind};
 use crate::{Aabb, BodyKind, Collider, Transform, px};
 
 /// In metres. A contact this near to two faces is on an edge, and a gap this narrow between colliders is a seam.
@@ -28,7 +28,7 @@ fn is_scenery(body: &Node) -> bool {
 }
 
 /// Drops the ghost contacts on the edges of one shape of the patch: the first if `side` is 0, and else the second.
-pub(super) fn drop_ghost_contacts(bodies: &Bodies, patch: &mut px::Patch<'_>, side: usize) {
+pub(super) fn drop_ghost_contacts(bodies: &Bodies, patch: &mut px::ContactPatch<'_>, side: usize) {
     let (ground_id, mover_id, normal_sign) = if side == 0 { (patch.a, patch.b, 1.0) } else { (patch.b, patch.a, -1.0) };
     let (Some(ground), Some(mover)) = (&bodies[ground_id].attached, &bodies[mover_id].attached) else { return };
     let ground_body = &bodies[ground.owning_body];
@@ -37,15 +37,19 @@ pub(super) fn drop_ghost_contacts(bodies: &Bodies, patch: &mut px::Patch<'_>, si
     }
     let ground_solid = patch.solid(side);
     // This is `Some` if the moving shape is a cylinder or a cone.
-    let mover_radius = mover.pieces().next().filter(|piece| piece.lathe().is_some()).and_then(Piece::rolling_radius);
+    let mover_radius = mover
+        .sub_shapes()
+        .next()
+        .filter(|sub_shape| sub_shape.cylinder_or_cone().is_some())
+        .and_then(SubShape::rolling_radius);
     let facet_width = mover_radius.map_or(0.0, |radius| FACET_WIDTH * radius);
-    let margin = |point: &px::Point| point.separation.abs() + EDGE_TOLERANCE + facet_width;
-    let is_near_edge = |point: &px::Point| {
+    let margin = |point: &px::ContactPoint| point.separation.abs() + EDGE_TOLERANCE + facet_width;
+    let is_near_edge = |point: &px::ContactPoint| {
         may_be_on_edge(&ground.collider, &ground.shapes[0].0, &ground_solid.frame(), point, margin(point))
     };
     // Where a side of a cylinder's hull lies across an edge, PhysX may report the far end of that side, and not the
     // edge.
-    let position_on_edge = |point: &px::Point| {
+    let position_on_edge = |point: &px::ContactPoint| {
         let far_out = |radius: f32| point.position + point.normal * normal_sign * 10.0 * radius;
         match mover_radius.and_then(|radius| ground_solid.nearest(far_out(radius))) {
             Some(nearest) if nearest.point.distance(point.position) < margin(point) => nearest.point,
@@ -53,7 +57,7 @@ pub(super) fn drop_ghost_contacts(bodies: &Bodies, patch: &mut px::Patch<'_>, si
         }
     };
 
-    let around = |point: px::Point| Aabb { min: point.position, max: point.position }.grown(margin(&point));
+    let around = |point: px::ContactPoint| Aabb { min: point.position, max: point.position }.grown(margin(&point));
     let Some(mut region) = patch.points().filter(is_near_edge).map(around).reduce(Aabb::union) else { return };
     if ground_body.kind() == Some(BodyKind::Kinematic) {
         // The query tree holds kinematic bodies at their target poses, so the search also covers where this one is
@@ -64,11 +68,11 @@ pub(super) fn drop_ghost_contacts(bodies: &Bodies, patch: &mut px::Patch<'_>, si
 
     let mover_centre = patch.solid(1 - side).frame().position;
     let tick = bodies.tick();
-    bodies.scene().visit(region, px::Mask::SOLIDS, |neighbour_id: Id| {
+    bodies.scene().visit(region, px::QueryMask::SOLIDS, |neighbour_id: Id| {
         let Some(neighbour) = &bodies[neighbour_id].attached else { return };
         let neighbour_body = &bodies[neighbour.owning_body];
-        let is_solid =
-            neighbour.collider.meets(&mover.collider) && (ground.collider.one_way || !neighbour.collider.one_way);
+        let is_solid = neighbour.collider.can_collide_with(&mover.collider)
+            && (ground.collider.one_way || !neighbour.collider.one_way);
         if !is_scenery(neighbour_body) || !is_solid || neighbour.shapes.len() > MAX_NEIGHBOUR_SHAPES {
             return;
         }
@@ -93,15 +97,21 @@ pub(super) fn drop_ghost_contacts(bodies: &Bodies, patch: &mut px::Patch<'_>, si
 /// A quick test that spares most contacts on boxes and terrain the search for neighbours.
 ///
 /// `first` is the collider's first sub-shape, and `frame` is the pose of the PhysX shape.
-fn may_be_on_edge(collider: &Collider, first: &Piece, frame: &Transform, point: &px::Point, margin: f32) -> bool {
+fn may_be_on_edge(
+    collider: &Collider,
+    first: &SubShape,
+    frame: &Transform,
+    point: &px::ContactPoint,
+    margin: f32,
+) -> bool {
     let from_centre = || (frame.rotation.inverse() * (point.position - frame.position)).abs();
-    match (&first.form, &collider.shape) {
-        (Form::Cuboid(half), _) => from_centre().cmpgt(*half - margin).bitmask().count_ones() >= 2,
-        (Form::Triangles(mesh, scale), crate::Shape::Heightfield(_)) => {
+    match (&first.kind, &collider.shape) {
+        (SubShapeKind::Cuboid(half), _) => from_centre().cmpgt(*half - margin).bitmask().count_ones() >= 2,
+        (SubShapeKind::Triangles(mesh, scale), crate::Shape::Heightfield(_)) => {
             let is_near_border = from_centre().cmpgt(mesh.aabb().max * scale.abs() - margin);
             is_near_border.test(0) || is_near_border.test(2)
         }
-        (Form::Sphere(_) | Form::Capsule { .. }, _) => false,
+        (SubShapeKind::Sphere(_) | SubShapeKind::Capsule { .. }, _) => false,
         _ => true,
     }
 }
@@ -110,8 +120,8 @@ fn may_be_on_edge(collider: &Collider, first: &Piece, frame: &Transform, point: 
 ///
 /// `normal` points out of `ground`. Returns `None` if one of the two faces at the seam cannot be found.
 fn is_ghost(
-    ground: &px::Solid<'_>,
-    neighbour: &px::Solid<'_>,
+    ground: &px::PosedGeometry<'_>,
+    neighbour: &px::PosedGeometry<'_>,
     point: Vec3,
     normal: Vec3,
     mover_centre: Vec3,
@@ -121,7 +131,7 @@ fn is_ghost(
 
     // Find the neighbour's face that the moving body sees, close to the edge if possible.
     let faces_mover =
-        |hit: &px::Touch| hit.distance > 1e-4 + rounding && hit.normal.dot(mover_centre - hit.point) > 0.0;
+        |hit: &px::SurfaceHit| hit.distance > 1e-4 + rounding && hit.normal.dot(mover_centre - hit.point) > 0.0;
     let viewpoints = [edge + (mover_centre - edge).clamp_length_max(5.0 * EDGE_TOLERANCE), mover_centre];
     let neighbour_face = viewpoints.into_iter().find_map(|from| neighbour.nearest(from).filter(faces_mover))?;
     let up = neighbour_face.normal;

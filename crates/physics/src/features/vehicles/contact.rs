@@ -84,7 +84,7 @@ impl ContactBuilder<'_> {
         let hub_velocity = Vec2::new(forward.speed(observed), left.speed(observed)) - along_ground;
         let stretch = tyre_stretch(state, cast.radius, hub_velocity, dt);
         let peak_slip_speed = wheel.peak_slip * hub_velocity.x.abs().max(MIN_ROLLING_SPEED);
-        let ground_friction = bodies[collider].built.as_ref().map_or(0.0, |built| built.collider.friction);
+        let ground_friction = bodies[collider].attached.as_ref().map_or(0.0, |attached| attached.collider.friction);
 
         let contact = TyreContact {
             normal,

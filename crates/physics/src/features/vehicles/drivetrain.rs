@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use crate::components::VehicleMemory;
+use crate::components::VehicleState;
 use crate::{Engine, Vehicle};
 
 /// Converts radians a second to revolutions a minute.
@@ -74,7 +74,7 @@ fn mean_driven_spin(vehicle: &Vehicle) -> f32 {
 }
 
 /// The gear for this step: from 1 for forward gears, 0 for neutral and −1 for reverse.
-fn choose_gear(engine: &Engine, memory: &VehicleMemory, throttle: f32, road_spin: f32) -> i32 {
+fn choose_gear(engine: &Engine, memory: &VehicleState, throttle: f32, road_spin: f32) -> i32 {
     let top_gear = engine.gears.len() as i32;
     let gear = memory.gear.clamp(1, top_gear);
     let rpm_fraction = |gear: i32| road_spin * engine.gears[gear as usize - 1] * RPM_PER_RADIAN / engine.max_rpm;

@@ -6,7 +6,7 @@ use super::chassis::Chassis;
 use super::wheel_cast::{Triangle, WheelCast, WheelHit};
 use crate::bodies::{Bodies, Id, Node};
 use crate::geometry::triangle::front;
-use crate::geometry::{Form, Piece};
+use crate::geometry::{SubShape, SubShapeKind};
 use crate::{Aabb, Layers, Transform, gjk, px};
 
 /// A fraction of the vehicle's mass. Lighter ground gets a proportionally smaller force, or wheels would shoot it away.
@@ -45,7 +45,7 @@ struct CachedTriangles {
 
 /// What a [`CachedTriangles`] was filled from.
 struct CacheKey {
-    piece: Piece,
+    sub_shape: SubShape,
     pose: Transform,
     region: Aabb,
 }
@@ -84,9 +84,9 @@ impl Probe {
 }
 
 impl CachedTriangles {
-    fn covers(&self, piece: &Piece, pose: &Transform, region: Aabb) -> bool {
+    fn covers(&self, sub_shape: &SubShape, pose: &Transform, region: Aabb) -> bool {
         let Some(key) = &self.key else { return false };
-        key.pose == *pose && key.region.union(region) == key.region && key.piece == *piece
+        key.pose == *pose && key.region.union(region) == key.region && key.sub_shape == *sub_shape
     }
 
     /// Adds a triangle if it has a normal and its bounds overlap `region`.
@@ -98,25 +98,32 @@ impl CachedTriangles {
         }
     }
 
-    /// Collects the triangles of `piece` in `region`. Its entity is at `pose`, and `solid` is its PhysX shape there.
-    fn fill(&mut self, piece: &Piece, pose: &Transform, solid: px::Solid<'_>, region: Aabb, indices: &mut Vec<u32>) {
-        self.key = Some(CacheKey { piece: piece.clone(), pose: *pose, region });
+    /// Collects the triangles of `sub_shape` in `region`. Its entity is at `pose`, and `solid` is its PhysX shape there.
+    fn fill(
+        &mut self,
+        sub_shape: &SubShape,
+        pose: &Transform,
+        solid: px::PosedGeometry<'_>,
+        region: Aabb,
+        indices: &mut Vec<u32>,
+    ) {
+        self.key = Some(CacheKey { sub_shape: sub_shape.clone(), pose: *pose, region });
         self.bounds.clear();
         self.triangles.clear();
-        let to_world = *pose * Transform::from_position(piece.position);
+        let to_world = *pose * Transform::from_position(sub_shape.position);
         // The normal is computed in local space, where a position far from the origin cannot add rounding errors.
         let mut add_local = |corners: [Vec3; 3]| {
             let normal = front(&corners).map(|normal| to_world.rotation * normal);
             self.add(corners.map(|corner| to_world.transform_point(corner)), normal, region);
         };
-        match &piece.form {
-            &Form::Cuboid(half) => {
+        match &sub_shape.kind {
+            &SubShapeKind::Cuboid(half) => {
                 let corner = |bits: u8| Vec3::select(BVec3::new(bits & 1 > 0, bits & 2 > 0, bits & 4 > 0), half, -half);
                 for triangle in BOX_TRIANGLES {
                     add_local(triangle.map(corner));
                 }
             }
-            Form::Convex(mesh, scale) => {
+            SubShapeKind::Convex(mesh, scale) => {
                 let hull = mesh.hull();
                 let is_mirrored = scale.is_negative_bitmask().count_ones() % 2 == 1;
                 for &[a, b, c] in hull.triangles() {
@@ -147,15 +154,18 @@ impl CachedTriangles {
 ///
 /// They ignore the vehicle's own body, characters, and whatever the body itself does not collide with.
 pub(super) fn can_drive_on(bodies: &Bodies, vehicle: Id, collider: Id) -> bool {
-    let Some(ground) = bodies[collider].attached.as_ref().filter(|ground| ground.owning_body != vehicle) else { return false };
+    let Some(ground) = bodies[collider].attached.as_ref().filter(|ground| ground.owning_body != vehicle) else {
+        return false;
+    };
     let mut disabled_by_joint = false;
     bodies.joints_of(vehicle, |joint| {
         let record = bodies[joint].parts.joint.as_deref().filter(|record| !record.joint.collide);
-        disabled_by_joint |= record.is_some_and(|record| record.ends().any(|end| bodies.body_of(end) == ground.owning_body));
+        disabled_by_joint |=
+            record.is_some_and(|record| record.ends().any(|end| bodies.body_of(end) == ground.owning_body));
     });
     !disabled_by_joint
         && bodies[ground.owning_body].parts.character.is_none()
-        && bodies[vehicle].attached.as_ref().is_none_or(|body| body.collider.meets(&ground.collider))
+        && bodies[vehicle].attached.as_ref().is_none_or(|body| body.collider.can_collide_with(&ground.collider))
 }
 
 impl GroundSearch {
@@ -173,7 +183,7 @@ impl GroundSearch {
         // The query tree holds a kinematic body at its target pose, so the search takes in a margin.
         let radius = probes[0].cast.radius;
         let region = bounds.grown(0.5 * radius);
-        bodies.scene().visit(region, px::Mask::of_shape(layers.0, false), |id| {
+        bodies.scene().visit(region, px::QueryMask::of_shape(layers.0, false), |id| {
             if id != vehicle {
                 self.colliders.push(id);
             }
@@ -196,19 +206,24 @@ impl GroundSearch {
             let pose = pose_of(node);
             let actor_pose = pose_of(owner);
             let shapes = node.attached.as_ref().map_or(&[][..], |attached| &attached.shapes);
-            for (piece, shape) in shapes {
+            for (sub_shape, shape) in shapes {
                 if shapes.len() > 1 && !shape.solid(&actor_pose).bounds().intersects(region) {
                     continue;
                 }
-                if let Some(capsule) = as_capsule(&piece.form) {
-                    cast_against_capsule(probes, collider, &capsule, pose * Transform::from_position(piece.position));
+                if let Some(capsule) = as_capsule(&sub_shape.kind) {
+                    cast_against_capsule(
+                        probes,
+                        collider,
+                        &capsule,
+                        pose * Transform::from_position(sub_shape.position),
+                    );
                     continue;
                 }
                 cache.0.resize_with(cache.0.len().max(cache_index + 1), CachedTriangles::default);
                 let cached = &mut cache.0[cache_index];
-                if !cached.covers(piece, &pose, region) {
+                if !cached.covers(sub_shape, &pose, region) {
                     let padded = region.grown(0.4 * region.size().max_element());
-                    cached.fill(piece, &pose, shape.solid(&actor_pose), padded, &mut self.triangle_indices);
+                    cached.fill(sub_shape, &pose, shape.solid(&actor_pose), padded, &mut self.triangle_indices);
                 }
                 for probe in &mut *probes {
                     cached.cast(probe, collider);
@@ -220,11 +235,11 @@ impl GroundSearch {
 }
 
 /// A sphere or a capsule as a GJK shape. `None` for a shape that is made of triangles.
-fn as_capsule(form: &Form) -> Option<gjk::Capsule> {
+fn as_capsule(form: &SubShapeKind) -> Option<gjk::Capsule> {
     match *form {
-        Form::Sphere(radius) => gjk::Capsule::new(radius, 2.0 * radius).ok(),
-        Form::Capsule { radius, half } => gjk::Capsule::new(radius, 2.0 * (radius + half)).ok(),
-        Form::Cuboid(_) | Form::Convex(..) | Form::Triangles(..) => None,
+        SubShapeKind::Sphere(radius) => gjk::Capsule::new(radius, 2.0 * radius).ok(),
+        SubShapeKind::Capsule { radius, half } => gjk::Capsule::new(radius, 2.0 * (radius + half)).ok(),
+        SubShapeKind::Cuboid(_) | SubShapeKind::Convex(..) | SubShapeKind::Triangles(..) => None,
     }
 }
 

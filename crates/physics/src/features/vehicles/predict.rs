@@ -51,12 +51,12 @@ impl Vehicles {
 fn depenetrate(bodies: &Bodies, id: Id, pose: &mut Transform, velocity: &mut Vec3) {
     let mut nearby = Vec::new();
     bodies.members(id, &mut |_, member| {
-        let Some(built) = member.built.as_ref().filter(|built| !built.collider.sensor) else { return };
-        for (_, shape) in &built.shapes {
-            bodies.scene().visit(shape.solid(pose).bounds(), px::Mask::SOLIDS, |other| nearby.push(other));
+        let Some(attached) = member.attached.as_ref().filter(|attached| !attached.collider.sensor) else { return };
+        for (_, shape) in &attached.shapes {
+            bodies.scene().visit(shape.solid(pose).bounds(), px::QueryMask::SOLIDS, |other| nearby.push(other));
             nearby.sort_unstable();
             nearby.dedup();
-            let obstacles = nearby.drain(..).filter(|&other| is_obstacle(bodies, id, &built.collider, other));
+            let obstacles = nearby.drain(..).filter(|&other| is_obstacle(bodies, id, &attached.collider, other));
             for solid in obstacles.flat_map(|other| bodies.solids(other)) {
                 if let Some((normal, depth)) = solid.penetration(&shape.solid(pose)) {
                     pose.position += normal * depth;
@@ -69,8 +69,8 @@ fn depenetrate(bodies: &Bodies, id: Id, pose: &mut Transform, velocity: &mut Vec
 
 /// Whether the collider of node `other` stops `collider`, which belongs to the body `vehicle`.
 fn is_obstacle(bodies: &Bodies, vehicle: Id, collider: &Collider, other: Id) -> bool {
-    let Some(built) = &bodies[other].built else { return false };
-    let collides = built.collider.meets(collider) && !built.collider.one_way;
+    let Some(attached) = &bodies[other].attached else { return false };
+    let collides = attached.collider.can_collide_with(collider) && !attached.collider.one_way;
     // In a real step the vehicle would push a much lighter body aside.
     let is_light = match (bodies.owning_body(other).dynamic(), bodies[vehicle].dynamic()) {
         (Some(other_body), Some(vehicle_body)) => other_body.total_mass < 0.5 * vehicle_body.total_mass,

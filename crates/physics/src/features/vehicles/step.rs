@@ -13,8 +13,8 @@ use super::steering;
 use super::wheel_cast::WheelCast;
 use crate::Cause;
 use crate::bodies::Bodies;
+use crate::components::VehicleState;
 use crate::graph::Support;
-use crate::components::VehicleMemory;
 use crate::{Vehicle, WheelContact, WheelState};
 
 /// A fraction of the body's mass. Wheels with no given `inertia` add this much, in all, to what the drive accelerates.
@@ -54,12 +54,7 @@ fn steered_axes(chassis: &Chassis, steer: f32) -> Mat3A {
 }
 
 /// Applies the reaction of each wheel's force to the dynamic body under that wheel.
-pub(super) fn push_ground(
-    bodies: &mut Bodies,
-    vehicle: &Vehicle,
-    chassis: &Chassis,
-    wakes_ground: bool,
-) {
+pub(super) fn push_ground(bodies: &mut Bodies, vehicle: &Vehicle, chassis: &Chassis, wakes_ground: bool) {
     for wheel in &vehicle.memory.wheels {
         let Some(contact) = wheel.contact else { continue };
         let Some(collider) = bodies.find(contact.entity) else { continue };
@@ -69,7 +64,7 @@ pub(super) fn push_ground(
             let force = contact.normal * wheel.load + Vec3::from(forward * wheel.traction.x + left * wheel.traction.y);
             let fraction = GroundResponse::at(&bodies[ground], contact.point, chassis).force_fraction;
             let support = Support { ground, rider: chassis.id };
-bodies.press(support, Cause::Wheels, -force * fraction, contact.point, wakes_ground);
+            bodies.press(support, Cause::Wheels, -force * fraction, contact.point, wakes_ground);
         }
     }
 }
@@ -123,10 +118,10 @@ impl Stepper {
         self.dt = dt;
         let is_first_step = vehicle.memory.wheels.len() != vehicle.wheels.len();
         if is_first_step {
-            vehicle.memory = VehicleMemory {
+            vehicle.memory = VehicleState {
                 wheels: vec![WheelState::default(); vehicle.wheels.len()],
                 speed: chassis.velocity.linear.dot(chassis.axes.z_axis),
-                ..VehicleMemory::default()
+                ..VehicleState::default()
             };
         }
         estimate_external_loads(&mut vehicle.memory, chassis, dt);
@@ -157,7 +152,7 @@ impl Stepper {
         self.store_results(bodies, vehicle, chassis, &velocity, drive.max_spin);
         // Settings near their limits can overflow. The vehicle then starts afresh, and the body gets no force.
         if vehicle.memory.validate().is_err() {
-            vehicle.memory = VehicleMemory::default();
+            vehicle.memory = VehicleState::default();
             return (Vec3::ZERO, Vec3::ZERO);
         }
         let linear = (velocity.linear - free_fall) / dt;
@@ -317,7 +312,7 @@ fn reported_contact(bodies: &Bodies, probe: &Probe, row: &WheelRow) -> Option<Wh
 /// Keeps a running mean of the velocity change in a step that came from neither the wheels nor gravity.
 ///
 /// Without it, the dampers would mistake a steady load, such as cargo, for motion.
-fn estimate_external_loads(memory: &mut VehicleMemory, chassis: &Chassis, dt: f32) {
+fn estimate_external_loads(memory: &mut VehicleState, chassis: &Chassis, dt: f32) {
     let Some(expected) = memory.expected else { return };
     // A load above four times the vehicle's weight is an impact, which will not last.
     let max_change = 4.0 * chassis.acceleration.length() * dt;

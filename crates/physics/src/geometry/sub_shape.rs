@@ -9,17 +9,17 @@ use crate::{Decomposition, Invalid, Mesh, Shape, limits, px};
 
 /// A sub-shape: the part of a collider that becomes one PhysX shape. It is in metres, in its entity's unscaled frame.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Piece {
-    pub form: Form,
+pub(crate) struct SubShape {
+    pub kind: SubShapeKind,
     pub position: Vec3,
     pub rotation: Quat,
-    /// The volume of the exact shape, which `form` may only approximate.
+    /// The volume of the exact shape, which `kind` may only approximate.
     pub volume: f32,
 }
 
 /// The geometry of a sub-shape.
 #[derive(Clone, PartialEq)]
-pub(crate) enum Form {
+pub(crate) enum SubShapeKind {
     /// A box with these half extents.
     Cuboid(Vec3),
     /// A sphere with this radius.
@@ -60,29 +60,34 @@ fn nearly_equal(a: f32, b: f32) -> bool {
 }
 
 /// The sub-shapes of a valid shape under `scale`. If `convex` is true, a triangle mesh is replaced by its hull.
-pub(crate) fn pieces(shape: &Shape, mesh: Option<&Mesh>, scale: Vec3, convex: bool) -> Result<Vec<Piece>, Invalid> {
+pub(crate) fn sub_shapes(
+    shape: &Shape,
+    mesh: Option<&Mesh>,
+    scale: Vec3,
+    convex: bool,
+) -> Result<Vec<SubShape>, Invalid> {
     let mesh = || mesh.ok_or_else(|| Invalid::new("shape", NO_MESH));
     let size = scale.abs();
-    let surface = |mesh: &Mesh| if convex { Piece::hull(mesh, scale) } else { Piece::triangles(mesh, scale) };
-    let hulls = |parts: &Decomposition| parts.hulls().iter().map(|hull| Piece::hull(hull, scale)).collect();
+    let surface = |mesh: &Mesh| if convex { SubShape::hull(mesh, scale) } else { SubShape::triangles(mesh, scale) };
+    let hulls = |parts: &Decomposition| parts.hulls().iter().map(|hull| SubShape::hull(hull, scale)).collect();
     Ok(match *shape {
-        Shape::MeshBox => vec![Piece::mesh_box(mesh()?, scale)],
-        Shape::MeshHull => vec![Piece::hull(mesh()?, scale)],
+        Shape::MeshBox => vec![SubShape::mesh_box(mesh()?, scale)],
+        Shape::MeshHull => vec![SubShape::hull(mesh()?, scale)],
         Shape::Triangles => vec![surface(mesh()?)],
         Shape::Decomposed => hulls(decomposition(mesh()?)?),
-        Shape::Cuboid { size: sides } => vec![Piece::cuboid(sides * size)],
-        Shape::Sphere { radius } => vec![Piece::capsule(radius, 2.0 * radius, size)],
-        Shape::Capsule { radius, height } => vec![Piece::capsule(radius, height, size)],
+        Shape::Cuboid { size: sides } => vec![SubShape::cuboid(sides * size)],
+        Shape::Sphere { radius } => vec![SubShape::capsule(radius, 2.0 * radius, size)],
+        Shape::Capsule { radius, height } => vec![SubShape::capsule(radius, height, size)],
         Shape::Cylinder { radius, height } => {
             let half = (Vec3::new(radius, 0.5 * height, radius) * size).map(clamp_length);
-            vec![Piece::new(Form::Convex(unit::CYLINDER.clone(), half), 2.0 * PI * half.element_product())]
+            vec![SubShape::new(SubShapeKind::Convex(unit::CYLINDER.clone(), half), 2.0 * PI * half.element_product())]
         }
         Shape::Cone { radius, height } => {
             let half = (Vec3::new(radius, 0.5 * height, radius) * size).map(clamp_length);
-            let form = Form::Convex(unit::CONE.clone(), half.with_y(half.y.copysign(scale.y)));
-            vec![Piece::new(form, 2.0 / 3.0 * PI * half.element_product())]
+            let kind = SubShapeKind::Convex(unit::CONE.clone(), half.with_y(half.y.copysign(scale.y)));
+            vec![SubShape::new(kind, 2.0 / 3.0 * PI * half.element_product())]
         }
-        Shape::Hull(ref points) => vec![Piece::hull(points, scale)],
+        Shape::Hull(ref points) => vec![SubShape::hull(points, scale)],
         Shape::Hulls(ref parts) => hulls(parts),
         Shape::Heightfield(ref terrain) => vec![surface(terrain.mesh())],
     })
@@ -104,9 +109,9 @@ fn clamp_scale(mesh: &Mesh, scale: Vec3) -> Vec3 {
     scale.abs().min(limits::COORDINATE / extent).copysign(scale)
 }
 
-impl Piece {
-    pub fn new(form: Form, volume: f32) -> Self {
-        Self { form, position: Vec3::ZERO, rotation: Quat::IDENTITY, volume }
+impl SubShape {
+    pub fn new(kind: SubShapeKind, volume: f32) -> Self {
+        Self { kind, position: Vec3::ZERO, rotation: Quat::IDENTITY, volume }
     }
 
     /// Applies its collider's rotation and offset to a sub-shape that has not been rotated yet.
@@ -118,7 +123,7 @@ impl Piece {
 
     fn cuboid(size: Vec3) -> Self {
         let size = size.map(clamp_length);
-        Self::new(Form::Cuboid(size * 0.5), size.element_product())
+        Self::new(SubShapeKind::Cuboid(size * 0.5), size.element_product())
     }
 
     fn mesh_box(mesh: &Mesh, scale: Vec3) -> Self {
@@ -133,11 +138,11 @@ impl Piece {
         // A flat hull is simulated with some thickness, and needs a mass to match.
         let min_volume = (mesh.aabb().size() * scale).length().powi(3) * 1e-5;
         let volume = mesh.hull().volume() * scale.element_product().abs();
-        Self::new(Form::Convex(mesh.clone(), scale), volume.max(min_volume))
+        Self::new(SubShapeKind::Convex(mesh.clone(), scale), volume.max(min_volume))
     }
 
     fn triangles(mesh: &Mesh, scale: Vec3) -> Self {
-        Self::new(Form::Triangles(mesh.clone(), clamp_scale(mesh, scale)), 0.0)
+        Self::new(SubShapeKind::Triangles(mesh.clone(), clamp_scale(mesh, scale)), 0.0)
     }
 
     /// A capsule or a sphere under the absolute scale `size`.
@@ -150,26 +155,26 @@ impl Piece {
         let scaled_half_height = clamp_length(0.5 * height * size.y);
         let is_circular = nearly_equal(size.x, size.z);
         if is_circular && nearly_equal(scaled_radius, scaled_half_height) {
-            return Self::new(Form::Sphere(scaled_radius), volume(scaled_radius, 0.0));
+            return Self::new(SubShapeKind::Sphere(scaled_radius), volume(scaled_radius, 0.0));
         }
         if is_circular && half_length > 0.0 && scaled_half_height > scaled_radius {
             let half = scaled_half_height - scaled_radius;
-            return Self::new(Form::Capsule { radius: scaled_radius, half }, volume(scaled_radius, half));
+            return Self::new(SubShapeKind::Capsule { radius: scaled_radius, half }, volume(scaled_radius, half));
         }
         let aspect_ratio = (0.5 * height / radius).clamp(1.0, 1e6);
         let points = unit::approximate_capsule(aspect_ratio);
         let height_correction = Vec3::new(1.0, aspect_ratio / points.aabb().max.y, 1.0);
         let scale = clamp_scale(&points, (size * radius * height_correction).map(clamp_length));
-        Self::new(Form::Convex(points, scale), volume(radius, half_length) * size.element_product())
+        Self::new(SubShapeKind::Convex(points, scale), volume(radius, half_length) * size.element_product())
     }
 
     pub fn is_convex(&self) -> bool {
-        !matches!(self.form, Form::Triangles(..))
+        !matches!(self.kind, SubShapeKind::Triangles(..))
     }
 
     /// The cylinder or cone that this sub-shape's hull approximates, if its base is a circle.
-    pub fn lathe(&self) -> Option<CylinderOrCone> {
-        let Form::Convex(mesh, scale) = &self.form else { return None };
+    pub fn cylinder_or_cone(&self) -> Option<CylinderOrCone> {
+        let SubShapeKind::Convex(mesh, scale) = &self.kind else { return None };
         let is_cone = mesh.id() == unit::CONE.id();
         let is_round = (is_cone || mesh.id() == unit::CYLINDER.id()) && nearly_equal(scale.x, scale.z);
         is_round.then_some(CylinderOrCone { radius: scale.x, half_height: scale.y.abs(), is_cone })
@@ -177,19 +182,19 @@ impl Piece {
 
     /// The radius on which the sub-shape rolls, or `None` if it is not round.
     pub fn rolling_radius(&self) -> Option<f32> {
-        match self.form {
-            Form::Sphere(radius) | Form::Capsule { radius, .. } => Some(radius),
-            _ => self.lathe().map(|shape| shape.radius),
+        match self.kind {
+            SubShapeKind::Sphere(radius) | SubShapeKind::Capsule { radius, .. } => Some(radius),
+            _ => self.cylinder_or_cone().map(|shape| shape.radius),
         }
     }
 
     /// The radius of the largest sphere around `centre` that fits in a convex sub-shape. `centre` is in the entity's
     /// frame.
     pub fn inner_radius(&self, centre: Vec3) -> f32 {
-        match &self.form {
-            Form::Cuboid(half) => half.min_element(),
-            Form::Sphere(radius) | Form::Capsule { radius, .. } => *radius,
-            Form::Convex(mesh, scale) | Form::Triangles(mesh, scale) => {
+        match &self.kind {
+            SubShapeKind::Cuboid(half) => half.min_element(),
+            SubShapeKind::Sphere(radius) | SubShapeKind::Capsule { radius, .. } => *radius,
+            SubShapeKind::Convex(mesh, scale) | SubShapeKind::Triangles(mesh, scale) => {
                 let hull = mesh.hull();
                 let centre = self.rotation.inverse() * (centre - self.position);
                 let face_distances = hull.triangles().iter().filter_map(|face| {
@@ -203,11 +208,11 @@ impl Piece {
 
     /// The sub-shape as a PhysX geometry. The first call for a mesh cooks it.
     pub fn geometry(&self) -> Result<px::Geometry<'_>, Invalid> {
-        let geometry = match &self.form {
-            Form::Cuboid(half) => px::Geometry::cuboid(*half),
-            Form::Sphere(radius) => px::Geometry::sphere(*radius),
-            Form::Capsule { radius, half } => px::Geometry::capsule(*radius, *half),
-            Form::Convex(mesh, scale) => {
+        let geometry = match &self.kind {
+            SubShapeKind::Cuboid(half) => px::Geometry::cuboid(*half),
+            SubShapeKind::Sphere(radius) => px::Geometry::sphere(*radius),
+            SubShapeKind::Capsule { radius, half } => px::Geometry::capsule(*radius, *half),
+            SubShapeKind::Convex(mesh, scale) => {
                 let mirrored = scale.is_negative_bitmask().count_ones() % 2 == 1;
                 let cooked = mesh.prepared().convex[usize::from(mirrored)].get_or_init(|| convex::cook(mesh, mirrored));
                 let cooked =
@@ -223,7 +228,7 @@ impl Piece {
                 px::Geometry::convex(&cooked.mesh, (scale.abs() * cooked.size).map(clamp_length), rotation)
                     .shifted(cooked.centre * *scale)
             }
-            Form::Triangles(mesh, scale) => {
+            SubShapeKind::Triangles(mesh, scale) => {
                 let cooked = mesh
                     .prepared()
                     .triangles
