@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::Quat;
 use topple_physics::Transform;
 
 use super::overrides::Overrides;
@@ -14,7 +13,7 @@ use crate::document::{Node, TextError};
 use crate::error::quoted;
 use crate::instance::piece_name;
 use crate::kind::{Kind, PerKind};
-use crate::prefab::{PrefabData, WorldSpaceValues};
+use crate::prefab::{PrefabData, WorldSpaceValues, changes_directions};
 use crate::schema::{EntitySpec, JointSpec};
 use crate::{Error, Model, limits};
 
@@ -197,7 +196,7 @@ impl<'a> InstanceExpander<'a> {
         Ok(())
     }
 
-    /// Records the world transform of each instance, and rebuilds the entities of those that are rotated.
+    /// Records the world transform of each instance, and rebuilds the entities of those that are rotated or mirrored.
     ///
     /// Their world-space values depend on that transform, which is not known until all the parents are resolved.
     pub fn apply_root_transforms(
@@ -209,7 +208,7 @@ impl<'a> InstanceExpander<'a> {
         for instance in &mut self.instances {
             instance.root_transform = world_transforms[instance.root];
         }
-        for instance in self.instances.iter().filter(|instance| instance.root_transform.rotation != Quat::IDENTITY) {
+        for instance in self.instances.iter().filter(|instance| changes_directions(&instance.root_transform)) {
             for (piece, slot) in instance.slots.entities.iter().enumerate() {
                 if let Some(index) = slot.index
                     && let Some(spec) = self.build_entity(instance, piece, &entities[instance.root].name, assets)?

@@ -16,7 +16,7 @@ use crate::instance::piece_name;
 use crate::kind::{Kind, PerKind};
 use crate::schema::{EntitySpec, JointSpec};
 use crate::{Instance, Piece, Warning};
-pub(crate) use space::{WorldSpaceValues, world_transforms};
+pub(crate) use space::{WorldSpaceValues, changes_directions, world_transforms};
 
 /// A template to spawn into a world: a glTF file's node tree with its physics, or a scene file's entities and joints.
 ///

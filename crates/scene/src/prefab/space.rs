@@ -52,16 +52,26 @@ fn world_vectors(spec: &mut EntitySpec) -> [Option<&mut Vec3>; 8] {
     vectors
 }
 
+/// Whether an instance with this world transform is rotated or mirrored.
+pub(crate) fn changes_directions(root: &Transform) -> bool {
+    root.rotation != Quat::IDENTITY || root.scale.min_element() < 0.0
+}
+
 impl WorldSpaceValues for EntitySpec {
     fn transformed(mut self, root: &Transform) -> Self {
-        let is_mirrored = root.scale.min_element() < 0.0;
-        if root.rotation != Quat::IDENTITY || is_mirrored {
-            for vector in world_vectors(&mut self).into_iter().flatten().filter(|vector| **vector != Vec3::ZERO) {
-                let rotated = root.rotation.normalize() * (root.scale.signum() * *vector);
-                // A vector along the axis of rotation keeps its exact value.
-                if !rotated.abs_diff_eq(*vector, 1e-6 * vector.length()) {
-                    *vector = rotated;
-                }
+        if !changes_directions(root) {
+            return self;
+        }
+        let signs = root.scale.signum();
+        if let Some(body) = self.body.as_deref_mut().filter(|body| body.angular_velocity != Vec3::ZERO) {
+            // A mirror reverses the sense of a spin, besides reflecting its axis.
+            body.angular_velocity *= signs.element_product();
+        }
+        for vector in world_vectors(&mut self).into_iter().flatten().filter(|vector| **vector != Vec3::ZERO) {
+            let rotated = root.rotation.normalize() * (signs * *vector);
+            // A vector along the axis of rotation keeps its exact value.
+            if !rotated.abs_diff_eq(*vector, 1e-6 * vector.length()) {
+                *vector = rotated;
             }
         }
         self

@@ -450,3 +450,26 @@ fn a_missing_file_has_a_stand_in_and_is_saved_as_it_was_until_it_is_relinked() {
     assert_eq!((world_position(&level, "moth"), warnings(&level).len()), (Vec3::new(1.0, 2.5, 0.0), 2));
     assert_eq!(text(&level), written.replace("house.gltf", "parts/moved.gltf") + "position = [0, 2, 0]\n");
 }
+
+#[test]
+fn every_point_of_a_mirrored_instance_moves_as_its_mirror_image() {
+    let velocity = Vec3::new(1.0, 2.0, 3.0);
+    let spin = Vec3::new(40.0, 50.0, 60.0).map(f32::to_radians);
+    let ball = "entity = [{ name = 'ball', body = { velocity = [1, 2, 3], angular_velocity = [40, 50, 60] } }]";
+    for scale in [[-1, 1, 1], [1, -1, -1], [-1, -1, -1]] {
+        for rotation in [[0, 0, 0], [0, 70, 0]] {
+            let folder = Folder::new();
+            folder.write("a.toml", ball);
+            let root = format!("name = 'i', instance = 'a.toml', scale = {scale:?}, rotation = {rotation:?}");
+            let level = open_in(folder, &format!("entity = [{{ {root} }}]"));
+            let root = *level.get::<Transform>("i");
+            let body = level.get::<RigidBody>("i/ball").clone();
+            for point in [Vec3::ZERO, Vec3::X, Vec3::Y] {
+                let found = body.velocity + body.angular_velocity.cross(root.transform_point(point));
+                let image = root.transform_point(velocity + spin.cross(point));
+                assert!(found.abs_diff_eq(image, 1e-4), "{scale:?} {rotation:?}: {found}, not {image}");
+            }
+            assert!(!level.scene.to_text(&level.world, &level.path).unwrap().contains("override"));
+        }
+    }
+}
