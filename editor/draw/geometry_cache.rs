@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use glam::{Mat4, Vec3};
 use hecs::Entity;
 use topple_physics::{Mesh, Shape};
-use topple_scene::{AlphaMode, Model, Part, Texture};
+use topple_scene::{AlphaMode, Model, Texture};
 
 use crate::render::{Geometry, Image, Material, Primitives, Submesh, Vertex};
 
@@ -58,7 +58,7 @@ fn untextured(mesh: Option<&Mesh>) -> Geometry {
     Geometry::shaded(positions, triangles, |_| Vertex::WHITE)
 }
 
-fn material(part: &Part) -> Material {
+fn material(part: &topple_scene::Submesh) -> Material {
     let byte = |fraction: f32| (fraction * 255.0).round() as u8;
     Material {
         opacity: byte(part.opacity),
@@ -75,15 +75,15 @@ fn model_geometry(model: &Model, with_materials: bool, bones: &[Mat4]) -> Geomet
     let (positions, normals) =
         skinned.as_ref().map_or((model.mesh().positions(), model.normals()), |skinned| (&skinned.0, &skinned.1));
     let triangles = model.mesh().triangles();
-    let paint = model.paint();
+    let materials = model.materials();
     let vertex = |(&position, &normal)| Vertex { position, normal, ..Vertex::WHITE };
     let mut vertices: Vec<_> = positions.iter().zip(normals).map(vertex).collect();
-    let parts: &[Part] = if with_materials { &paint.parts } else { &[] };
+    let parts: &[topple_scene::Submesh] = if with_materials { &materials.submeshes } else { &[] };
     for part in parts {
         let material = material(part);
         for index in triangles[part.triangles.clone()].as_flattened().iter().map(|&index| index as usize) {
             vertices[index] =
-                Vertex { color: paint.tints[index].into(), uv: paint.uvs[index], material, ..vertices[index] };
+                Vertex { color: materials.tints[index].into(), uv: materials.uvs[index], material, ..vertices[index] };
         }
     }
     if normals.contains(&Vec3::ZERO) {
@@ -131,7 +131,7 @@ impl GeometryCache {
 
     /// Splits a model by texture, merging neighbouring parts that share one. Returns nothing for a model that is
     /// opaque, two-sided and untextured.
-    fn submeshes(&mut self, parts: &[Part]) -> Vec<Submesh> {
+    fn submeshes(&mut self, parts: &[topple_scene::Submesh]) -> Vec<Submesh> {
         let mut submeshes: Vec<Submesh> = Vec::new();
         for part in parts {
             let image = part.texture.as_ref().and_then(|texture| self.image(texture));
@@ -162,12 +162,12 @@ impl GeometryCache {
         if self.cache.get(&key).is_none_or(|cached| cached.bones != bones) {
             let mut geometry = model_geometry(model, with_materials, bones);
             if with_materials {
-                geometry.submeshes = self.submeshes(&model.paint().parts);
+                geometry.submeshes = self.submeshes(&model.materials().submeshes);
             }
             let is_colored = geometry.submeshes.iter().any(|submesh| submesh.image.is_some())
                 || geometry.vertices.iter().any(|vertex| vertex.color != Vec3::ONE);
             // A part with no material is white, which would wash out in the sunlight. Make it grey.
-            for part in model.paint().parts.iter().filter(|part| is_colored && part.texture.is_none()) {
+            for part in model.materials().submeshes.iter().filter(|part| is_colored && part.texture.is_none()) {
                 for &index in &geometry.indices[3 * part.triangles.start..3 * part.triangles.end] {
                     let color = &mut geometry.vertices[index as usize].color;
                     if *color == Vec3::ONE {

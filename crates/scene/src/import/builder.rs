@@ -4,19 +4,19 @@ use std::path::{Path, PathBuf};
 
 use glam::{Vec2, Vec3};
 
-use super::material::{Materials, Part};
+use super::material::{Materials, Submesh};
 use super::texture::TextureCache;
 use crate::{Error, Skin, limits};
 
 /// The most files that are listed as a model's dependencies. The check for duplicates takes quadratic time.
 const MAX_DEPENDENCIES: usize = 1024;
 
-/// A model under construction. `positions`, `normals` and the tints and UVs of `paint` have one item for each vertex.
+/// A model under construction. `positions`, `normals` and the tints and UVs of `materials` have one item for each vertex.
 #[derive(Default)]
 pub(super) struct MeshBuilder {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
-    pub paint: Materials,
+    pub materials: Materials,
     pub triangles: Vec<[u32; 3]>,
     pub textures: TextureCache,
     /// The mesh file, followed by the files that it refers to.
@@ -30,25 +30,25 @@ impl MeshBuilder {
         self.positions.push(position);
         self.normals.push(normal.normalize_or_zero());
         let tint = if tint.is_finite() { tint.clamp(Vec3::ZERO, Vec3::ONE) } else { Vec3::ONE };
-        self.paint.tints.push(tint.to_array());
-        self.paint.uvs.push(Vec2::ZERO);
+        self.materials.tints.push(tint.to_array());
+        self.materials.uvs.push(Vec2::ZERO);
         self.positions.len() as u32 - 1
     }
 
     /// Sets the texture coordinates of the vertices from `first_vertex` on. Those that are not finite stay at zero.
     pub fn set_uvs(&mut self, first_vertex: u32, uvs: impl Iterator<Item = Vec2>) {
-        for (stored, uv) in self.paint.uvs[first_vertex as usize..].iter_mut().zip(uvs) {
+        for (stored, uv) in self.materials.uvs[first_vertex as usize..].iter_mut().zip(uvs) {
             if uv.is_finite() {
                 *stored = uv;
             }
         }
     }
 
-    /// Makes a part, with the material of `part`, of the triangles that were added since the last part.
-    pub fn end_part(&mut self, part: Part) {
-        let triangles = self.paint.parts.last().map_or(0, |last| last.triangles.end)..self.triangles.len();
+    /// Makes a submesh, with the material of `submesh`, of the triangles that were added since the last submesh.
+    pub fn end_submesh(&mut self, submesh: Submesh) {
+        let triangles = self.materials.submeshes.last().map_or(0, |last| last.triangles.end)..self.triangles.len();
         if !triangles.is_empty() {
-            self.paint.parts.push(Part { triangles, ..part });
+            self.materials.submeshes.push(Submesh { triangles, ..submesh });
         }
     }
 

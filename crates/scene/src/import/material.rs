@@ -15,14 +15,14 @@ pub struct Materials {
     /// The texture coordinates of each position of the mesh, with the origin at the top left. Textures repeat.
     pub uvs: Vec<Vec2>,
     /// The submeshes. They cover all of the mesh's triangles in order, and share no vertices.
-    pub parts: Vec<Part>,
+    pub submeshes: Vec<Submesh>,
 }
 
-/// A submesh: a range of triangles that share a material.
+/// A range of triangles that share a material.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-#[doc(alias("Submesh", "Primitive"))]
-pub struct Part {
+#[doc(alias("Primitive", "Surface"))]
+pub struct Submesh {
     /// A range of the mesh's triangles.
     pub triangles: Range<usize>,
     /// The base colour texture.
@@ -35,7 +35,7 @@ pub struct Part {
     pub two_sided: bool,
 }
 
-/// How a [`Part`]'s opacity is drawn.
+/// How a [`Submesh`]'s opacity is drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum AlphaMode {
@@ -47,8 +47,8 @@ pub enum AlphaMode {
     Blend,
 }
 
-impl Part {
-    /// An empty part with the default material: opaque, two-sided and untextured.
+impl Submesh {
+    /// An empty submesh with the default material: opaque, two-sided and untextured.
     pub(super) const DEFAULT: Self =
         Self { triangles: 0..0, texture: None, opacity: 1.0, alpha: AlphaMode::Opaque, two_sided: true };
 }

@@ -19,7 +19,7 @@ use topple_physics::{Mesh, Shape};
 pub(crate) use self::gltf::{index, list, unique_names};
 use crate::{Error, Skin, files, limits};
 use builder::MeshBuilder;
-pub use material::{AlphaMode, Materials, Part};
+pub use material::{AlphaMode, Materials, Submesh};
 pub use texture::{Image, Texture};
 
 /// True if the path ends in `.gltf`, `.glb`, `.obj` or `.stl`, in any letter case.
@@ -85,7 +85,7 @@ struct ModelData {
     mesh: Mesh,
     skin: Option<Skin>,
     normals: Vec<Vec3>,
-    paint: Materials,
+    materials: Materials,
 }
 
 impl Model {
@@ -111,13 +111,13 @@ impl Model {
     }
 
     fn from_builder(mut builder: MeshBuilder) -> Result<Self, Error> {
-        builder.end_part(Part::DEFAULT);
-        let MeshBuilder { positions, normals, paint, triangles, files, skin, .. } = builder;
+        builder.end_submesh(Submesh::DEFAULT);
+        let MeshBuilder { positions, normals, materials, triangles, files, skin, .. } = builder;
         if triangles.is_empty() {
             return Err(Error::new("holds no triangles"));
         }
         let mesh = Mesh::new(positions, triangles).map_err(|error| Error::new(error.to_string()))?;
-        Ok(Self { data: Arc::new(ModelData { files, mesh, skin, normals, paint }), origin: Origin::default() })
+        Ok(Self { data: Arc::new(ModelData { files, mesh, skin, normals, materials }), origin: Origin::default() })
     }
 
     /// A magenta unit cube in place of a file or node that could not be read. It is saved as that file or node.
@@ -172,8 +172,8 @@ impl Model {
     }
 
     /// The model's materials and textures.
-    pub fn paint(&self) -> &Materials {
-        &self.data.paint
+    pub fn materials(&self) -> &Materials {
+        &self.data.materials
     }
 }
 

@@ -47,7 +47,7 @@ fn a_mesh_in_a_local_code_page_loads_with_the_right_material() {
         folder.write("a.mtl", materials);
         let obj = [b"# ", name, b"\nmtllib a.mtl\no ", name, b"\nusemtl ", &own, b"\n", CORNER_OBJ.as_bytes()].concat();
         let model = Model::load(folder.write("a.obj", obj)).unwrap();
-        assert_eq!(model.paint().tints, [[0.0, 1.0, 0.0]; 4]);
+        assert_eq!(model.materials().tints, [[0.0, 1.0, 0.0]; 4]);
         assert_near(volume(&model), 1.0 / 6.0);
 
         let stl = [b"solid ", name, ascii_stl(0.0).strip_prefix("solid").unwrap().as_bytes()].concat();
@@ -72,7 +72,7 @@ fn a_stray_byte_in_a_mesh_spoils_no_name() {
     let folder = Folder::new();
     folder.write("façade.mtl", [b"# \xa9 me\n", "newmtl grün\nKd 0 1 0\n".as_bytes()].concat());
     let obj = [b"# \xa9 me\n", "mtllib façade.mtl\nusemtl grün\n".as_bytes(), CORNER_OBJ.as_bytes()].concat();
-    assert_eq!(Model::load(folder.write("a.obj", obj)).unwrap().paint().tints[0], [0.0, 1.0, 0.0]);
+    assert_eq!(Model::load(folder.write("a.obj", obj)).unwrap().materials().tints[0], [0.0, 1.0, 0.0]);
 
     let (mut root, buffer) = corner_gltf();
     folder.write("côté.bin", buffer);

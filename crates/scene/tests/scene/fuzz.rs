@@ -185,7 +185,7 @@ fn meshes() {
     ];
     let read = |path: &Path, _: &mut Rng| {
         let Ok(model) = Model::load(path) else { return false };
-        assert!(model.mesh().hull().volume() >= 0.0 && model.paint().tints.len() <= model.normals().len());
+        assert!(model.mesh().hull().volume() >= 0.0 && model.materials().tints.len() <= model.normals().len());
         Scene::load(path).map(|mut scene| play(&mut scene, &mut physics())).is_ok()
     };
     fuzz(&samples, read);

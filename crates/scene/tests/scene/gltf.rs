@@ -154,14 +154,14 @@ fn a_tint_is_the_factor_times_the_vertex_colour_and_the_texture_decodes() {
             root["images"] = json!([{ "uri": uri }]);
         });
         let model = model.unwrap();
-        let paint = model.paint();
-        assert_eq!(paint.tints, [[0.5, 0.25, 0.5]; 4]);
-        assert_eq!(paint.uvs[0].to_array(), [0.2, 0.5]);
-        Some(paint.parts[0].texture.as_ref()?.decode()?.pixels)
+        let materials = model.materials();
+        assert_eq!(materials.tints, [[0.5, 0.25, 0.5]; 4]);
+        assert_eq!(materials.uvs[0].to_array(), [0.2, 0.5]);
+        Some(materials.submeshes[0].texture.as_ref()?.decode()?.pixels)
     };
     assert_eq!(pixels(data_uri(&image)).unwrap(), [[255, 255, 0, 255], [0, 255, 255, 255]]);
     assert_eq!(pixels("lost.png".into()), None);
-    assert_eq!(edited(|_, _| {}).unwrap().paint().tints, [[1.0; 3]; 4]);
+    assert_eq!(edited(|_, _| {}).unwrap().materials().tints, [[1.0; 3]; 4]);
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn a_material_gives_its_mask_and_its_sides() {
         root["materials"] = json!([{ "pbrMetallicRoughness": pbr, "alphaMode": "MASK", "alphaCutoff": 0.25 }]);
     });
     let model = model.unwrap();
-    let [part] = &model.paint().parts[..] else { panic!("not one part") };
+    let [part] = &model.materials().submeshes[..] else { panic!("not one part") };
     assert_eq!((part.alpha, part.opacity, part.two_sided), (topple_scene::AlphaMode::Mask(0.25), 0.75, false));
     assert_eq!(part.triangles, 0..model.mesh().triangles().len());
 }
@@ -182,7 +182,7 @@ fn mostly_black_vertex_colours_with_no_material_are_left_out() {
     let tinted = |values: [f32; 4]| {
         let colors = values.map(|value| [value, 0.0, 0.0]);
         let model = edited(|root, buffer| add_attribute(root, buffer, "COLOR_0", colors.as_flattened())).unwrap();
-        model.paint().tints.iter().filter(|&&tint| tint != [1.0; 3]).count()
+        model.materials().tints.iter().filter(|&&tint| tint != [1.0; 3]).count()
     };
     assert_eq!([tinted([0.0, 0.0, 0.0, 1.0]), tinted([0.0, 0.5, 0.5, 1.0])], [0, 4]);
 }

@@ -51,7 +51,7 @@ fn obj_takes_normals_and_the_material_colour() {
     let library = folder.write("my paint.mtl", "Ka junk\nnewmtl red\nKd 1 0 0.5\nmap_Kd lost.png\nillum x\n");
     let text = "mtllib my paint.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvn 0 0 2\nusemtl red\nf 1//1 2//1 3//1";
     let model = Model::load(folder.write("a.obj", text)).unwrap();
-    assert_eq!(model.paint().tints, [[1.0, 0.0, 0.5]; 3]);
+    assert_eq!(model.materials().tints, [[1.0, 0.0, 0.5]; 3]);
     assert_eq!(model.normals(), [glam::Vec3::Z; 3]);
     assert!(model.files().contains(&library));
 }
@@ -67,9 +67,10 @@ fn obj_vertices_are_in_order_of_first_use_and_each_material_has_its_own() {
         let model = Model::load(folder.write("a.obj", text)).unwrap();
         assert_eq!(model.mesh().positions(), [2, 0, 1, 3, 1, 2, 3].map(|i| glam::Vec3::from(CORNERS[i])));
         assert_eq!(model.mesh().triangles(), [[0, 1, 2], [1, 3, 0], [4, 5, 6]]);
-        let parts: Vec<_> = model.paint().parts.iter().map(|part| (part.triangles.clone(), part.opacity)).collect();
+        let parts: Vec<_> =
+            model.materials().submeshes.iter().map(|part| (part.triangles.clone(), part.opacity)).collect();
         assert_eq!(parts, [(0..2, 1.0), (2..3, 0.25)]);
-        assert_eq!(model.paint().tints[3..5], [[1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]);
+        assert_eq!(model.materials().tints[3..5], [[1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]);
     }
 }
 
@@ -80,7 +81,7 @@ fn obj_texture_coordinates_split_vertices_and_start_at_the_top() {
     let faces = "vt 0.25 0\nvt 0.5 1\nusemtl wood\nf 1/1 2/1 3/1\nf 1/2 3/1 2/1";
     let model =
         Model::load(folder.write("a.obj", format!("mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\n{faces}"))).unwrap();
-    assert_eq!(model.paint().uvs, [[0.25, 1.0], [0.25, 1.0], [0.25, 1.0], [0.5, 0.0]].map(glam::Vec2::from));
+    assert_eq!(model.materials().uvs, [[0.25, 1.0], [0.25, 1.0], [0.25, 1.0], [0.5, 0.0]].map(glam::Vec2::from));
     assert!(model.files().contains(&folder.path().join("art/wood.png")));
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::buffers::{Buffers, decode_data_uri};
 use super::root::index;
 use crate::import::builder::MeshBuilder;
-use crate::import::material::{AlphaMode, Part};
+use crate::import::material::{AlphaMode, Submesh};
 use crate::import::texture::{ImageSource, Texture};
 
 /// The parts of a glTF material that Topple draws.
@@ -15,7 +15,7 @@ pub(super) struct Material {
     pub base_color: Vec3,
     pub texture: Option<TextureInfo>,
     /// The opacity and sidedness. The caller adds the texture and the triangles.
-    pub part: Part,
+    pub submesh: Submesh,
 }
 
 /// A material's reference to its base colour texture.
@@ -43,8 +43,8 @@ impl Material {
         };
         let [r, g, b, opacity] = numbers(factor, 1.0);
         let two_sided = material.is_null() || material["doubleSided"] == true;
-        let part = Part { opacity: opacity.clamp(0.0, 1.0), alpha, two_sided, ..Part::DEFAULT };
-        Self { base_color: Vec3::new(r, g, b), texture: TextureInfo::new(buffers, texture), part }
+        let submesh = Submesh { opacity: opacity.clamp(0.0, 1.0), alpha, two_sided, ..Submesh::DEFAULT };
+        Self { base_color: Vec3::new(r, g, b), texture: TextureInfo::new(buffers, texture), submesh }
     }
 }
 

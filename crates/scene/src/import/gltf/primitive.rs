@@ -39,7 +39,7 @@ fn corners(primitive: &Primitive, i: usize) -> [usize; 3] {
     }
 }
 
-/// Appends a primitive to `builder` as one part.
+/// Appends a primitive to `builder` as one submesh.
 ///
 /// `vertex_matrix` gives the transform of a vertex, by its index in the primitive. It is called once for each vertex
 /// that is added, in order.
@@ -94,7 +94,7 @@ pub(super) fn add(
         }
     }
 
-    let mut part = material.part;
+    let mut submesh = material.submesh;
     if let Some(texture) = material.texture
         && let Some(uvs) = optional(Semantic::TexCoords(texture.set))
     {
@@ -103,9 +103,9 @@ pub(super) fn add(
             first_vertex,
             used_vertices.into_iter().map(|index| texture.transform.transform_point2(uv(index))),
         );
-        part.texture = texture.load(buffers, builder);
+        submesh.texture = texture.load(buffers, builder);
     }
-    builder.end_part(part);
+    builder.end_submesh(submesh);
     Ok(())
 }
 

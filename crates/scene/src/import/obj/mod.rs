@@ -10,7 +10,7 @@ use glam::{Vec2, Vec3};
 
 use super::builder::MeshBuilder;
 use super::lines::decode;
-use super::material::Part;
+use super::material::Submesh;
 use super::polygon::triangulate;
 use super::texture::ImageSource;
 use crate::Error;
@@ -18,10 +18,10 @@ use crate::color::srgb_to_linear;
 use mtl::Materials;
 use parser::{Corner, Obj};
 
-/// The most faces in one part. It bounds the memory of the table that merges equal corners into one vertex.
+/// The most faces in one submesh. It bounds the memory of the table that merges equal corners into one vertex.
 const MAX_FACES_PER_PART: usize = 100_000;
 
-/// Appends every face of the file to `builder`. Each run of faces with one material becomes a part.
+/// Appends every face of the file to `builder`. Each run of faces with one material becomes a submesh.
 pub(super) fn parse(bytes: Vec<u8>, folder: &Path, builder: &mut MeshBuilder) -> Result<(), Error> {
     let obj = Obj::parse(&decode(&bytes))?;
     drop(bytes);
@@ -52,7 +52,7 @@ fn add_part(obj: &Obj, faces: &[&[Corner]], materials: &Materials, material: Opt
         return;
     }
     let corners = || faces.iter().copied().flatten();
-    // An attribute is used only if every corner of the part has it.
+    // An attribute is used only if every corner of the submesh has it.
     let has_normals = corners().all(|corner| corner.normal.is_some());
     let has_uvs = corners().all(|corner| corner.uv.is_some());
     let diffuse = material.map_or(Vec3::ONE, |index| materials.list[index].diffuse);
@@ -76,7 +76,7 @@ fn add_part(obj: &Obj, faces: &[&[Corner]], materials: &Materials, material: Opt
         triangulate(&builder.positions, &polygon, &mut builder.triangles);
     }
 
-    let mut part = material.map_or(Part::DEFAULT, |index| materials.list[index].untextured_part());
+    let mut submesh = material.map_or(Submesh::DEFAULT, |index| materials.list[index].untextured_submesh());
     if let Some(index) = material
         && let Some(image) = &materials.list[index].texture
         && has_uvs
@@ -84,7 +84,7 @@ fn add_part(obj: &Obj, faces: &[&[Corner]], materials: &Materials, material: Opt
         builder.add_dependency(image);
         // OBJ has the origin of a texture at the bottom left, and a model has it at the top left.
         builder.set_uvs(first_vertex, uvs.into_iter().map(|uv| Vec2::new(uv.x, 1.0 - uv.y)));
-        part.texture = builder.textures.get(index, || Some(ImageSource::File(image.clone())));
+        submesh.texture = builder.textures.get(index, || Some(ImageSource::File(image.clone())));
     }
-    builder.end_part(part);
+    builder.end_submesh(submesh);
 }

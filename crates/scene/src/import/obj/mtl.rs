@@ -8,7 +8,7 @@ use glam::Vec3;
 use crate::files;
 use crate::import::builder::MeshBuilder;
 use crate::import::lines::{decode, finite_number, lines, read_vector};
-use crate::import::material::{AlphaMode, Part};
+use crate::import::material::{AlphaMode, Submesh};
 
 /// The most bytes that are read from all the libraries of one OBJ file. A library that would exceed it is skipped.
 const MAX_BYTES: u64 = 8 << 20;
@@ -30,15 +30,15 @@ pub(super) struct Material {
 impl Material {
     const DEFAULT: Self = Self { diffuse: Vec3::ONE, texture: None, opacity: 1.0, has_mask: false };
 
-    /// An empty part with this material's opacity.
-    pub fn untextured_part(&self) -> Part {
+    /// An empty submesh with this material's opacity.
+    pub fn untextured_submesh(&self) -> Submesh {
         // Some exporters write `d 0` for an opaque material.
         if self.opacity > 0.0 && self.opacity < 1.0 {
-            Part { opacity: self.opacity, alpha: AlphaMode::Blend, ..Part::DEFAULT }
+            Submesh { opacity: self.opacity, alpha: AlphaMode::Blend, ..Submesh::DEFAULT }
         } else if self.has_mask {
-            Part { alpha: AlphaMode::Mask(0.5), ..Part::DEFAULT }
+            Submesh { alpha: AlphaMode::Mask(0.5), ..Submesh::DEFAULT }
         } else {
-            Part::DEFAULT
+            Submesh::DEFAULT
         }
     }
 
