@@ -7,7 +7,6 @@ use hecs::Entity;
 use rustc_hash::FxHashMap;
 
 use super::{Bodies, Id, Node, damping};
-use crate::components::Combine;
 use crate::{Cause, px};
 
 /// An impulse on a body, and its moment about the centre of mass.
@@ -160,8 +159,7 @@ pub(crate) fn record_solver(
 
 fn record_contact(bodies: &mut Bodies, report: &px::Report) {
     let (Some(a), Some(b)) = (&bodies.nodes[report.a].attached, &bodies.nodes[report.b].attached) else { return };
-    let friction =
-        Combine::of([a, b].map(|side| (side.collider.effective_static_friction(), side.collider.friction_combine)));
+    let friction = a.collider.static_friction_with(&b.collider);
     for (id, other, direction) in [(a.owning_body, report.b, -report.normal), (b.owning_body, report.a, report.normal)]
     {
         if is_explained(bodies, id) && report.impulse.is_finite() {

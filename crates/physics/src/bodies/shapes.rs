@@ -200,6 +200,9 @@ fn pair_flags(
     let mut flags = px::PairFlags::empty();
     flags.set(px::PairFlags::REPORTS, all_report || body_reports || collider.wants_events() || needs_impulses);
     flags.set(px::PairFlags::MODIFIED, has_seams || is_round || collider.one_way || is_conveyor);
+    if collider.has_combine_priority() {
+        flags |= px::PairFlags::MODIFIED;
+    }
     flags.set(px::PairFlags::CCD, body.dynamic().is_some_and(|body| body.ccd));
     flags
 }

@@ -33,7 +33,8 @@ pub struct Collider(
 choices! {
     /// How the friction or restitution of two colliders is combined for a contact between them.
     ///
-    /// If the two colliders have different rules, the rule that comes later in this list is used.
+    /// If the two colliders have different rules, that of the one with the higher
+    /// [priority](ColliderProperties::friction_priority) is used. In a tie, it is the later rule in this list.
     #[derive(Default, PartialOrd, Ord)]
     #[doc(alias = "CoefficientCombineRule", alias = "PhysicMaterialCombine")]
     pub enum Combine {
@@ -98,6 +99,8 @@ table! {
         with: with_friction_combine(Combine),
         row: row("Friction combine").advanced(),
     }
+    /// Of two colliders, the one with the higher priority decides how their frictions are combined.
+    pub friction_priority: u32 = 0 => { with: with_friction_priority(u32), row: row("Friction priority").advanced() }
     /// The coefficient µ of a torque, µ · normal force · radius, that resists rolling and spinning.
     ///
     /// A contact uses the mean of its two colliders' values.
@@ -114,6 +117,11 @@ table! {
     pub restitution_combine: Combine = Combine::Average => {
         with: with_restitution_combine(Combine),
         row: row("Bounce combine").advanced(),
+    }
+    /// Of two colliders, the one with the higher priority decides how their restitutions are combined.
+    pub restitution_priority: u32 = 0 => {
+        with: with_restitution_priority(u32),
+        row: row("Bounce priority").advanced(),
     }
     /// Whether the collider is a sensor, which pushes nothing and adds no mass. A sensor reports the solid colliders
     /// that enter and leave it.
@@ -281,7 +289,29 @@ impl ColliderProperties {
 
     /// The combined restitution of a contact with `other`.
     pub(crate) fn restitution_with(&self, other: &Self) -> f32 {
-        Combine::of([self, other].map(|side| (side.restitution, side.restitution_combine)))
+        let rule = (self.restitution_priority, self.restitution_combine)
+            .max((other.restitution_priority, other.restitution_combine))
+            .1;
+        Combine::of([(self.restitution, rule), (other.restitution, rule)])
+    }
+
+    /// The combined sliding friction of a contact with `other`.
+    pub(crate) fn friction_with(&self, other: &Self) -> f32 {
+        Combine::of([self, other].map(|side| (side.friction, self.friction_rule_with(other))))
+    }
+
+    /// The combined static friction of a contact with `other`.
+    pub(crate) fn static_friction_with(&self, other: &Self) -> f32 {
+        Combine::of([self, other].map(|side| (side.effective_static_friction(), self.friction_rule_with(other))))
+    }
+
+    fn friction_rule_with(&self, other: &Self) -> Combine {
+        (self.friction_priority, self.friction_combine).max((other.friction_priority, other.friction_combine)).1
+    }
+
+    /// Whether a combine rule has a priority. PhysX knows of none, so such a collider's contacts are modified.
+    pub(crate) fn has_combine_priority(&self) -> bool {
+        self.friction_priority > 0 || self.restitution_priority > 0
     }
 
     /// Whether the restitution is so high that the solver's errors could add energy in a bounce.

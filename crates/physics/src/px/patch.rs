@@ -89,6 +89,18 @@ impl<'a> ContactPatch<'a> {
         }
     }
 
+    /// Replaces the values that PhysX has combined from the two shapes' materials.
+    pub fn set_material(&mut self, static_friction: f32, friction: f32, restitution: f32) {
+        for index in 0..self.point_count() {
+            // SAFETY: the contact set is valid while the callback runs, and the index is in range.
+            unsafe {
+                PxContactSet_setStaticFriction_mut(&mut self.pair.contacts, index, static_friction);
+                PxContactSet_setDynamicFriction_mut(&mut self.pair.contacts, index, friction);
+                PxContactSet_setRestitution_mut(&mut self.pair.contacts, index, restitution);
+            }
+        }
+    }
+
     /// Has friction drive `a` to `velocity` relative to `b`, as on a conveyor. Only the tangential part counts.
     pub fn slide(&mut self, velocity: Vec3) {
         for index in 0..self.point_count() {

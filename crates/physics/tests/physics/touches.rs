@@ -19,6 +19,28 @@ fn the_later_of_two_rules_combines_friction() {
 }
 
 #[test]
+fn a_rule_with_a_higher_priority_wins_over_a_later_rule() {
+    for (rule, combined) in [(Combine::Average, 0.5), (Combine::Min, 0.2), (Combine::Multiply, 0.16)] {
+        let mut rig = Rig::new();
+        let floor = Collider::cuboid(vec3(99.0, 1.0, 9.0)).with_friction(0.2).with_friction_combine(rule);
+        rig.spawn((at(0.0, -0.5, 0.0), floor.with_friction_priority(1)));
+        let sled = Collider::cuboid(vec3(1.0, 0.2, 1.0)).with_friction(0.8).with_friction_combine(Combine::Max);
+        let sled = rig.spawn((at(0.0, 0.1, 0.0), sled, RigidBody::dynamic().with_velocity(Vec3::X * 10.0)));
+        rig.run(60);
+        near(rig.vel(sled).x, 10.0 - combined * G, 0.15);
+
+        let mut rig = Rig::space();
+        let floor = Collider::cuboid(vec3(9.0, 1.0, 9.0)).with_restitution(0.8).with_restitution_combine(Combine::Max);
+        rig.spawn((at(0.0, -0.5, 0.0), floor));
+        let ball = Collider::sphere(0.5).with_restitution(0.2).with_restitution_combine(rule);
+        let body = RigidBody::dynamic().with_velocity(Vec3::NEG_Y * 10.0);
+        let ball = rig.spawn((at(0.0, 2.0, 0.0), ball.with_restitution_priority(1), body));
+        rig.run(30);
+        near(rig.vel(ball).y, 10.0 * combined, 0.1);
+    }
+}
+
+#[test]
 fn a_rubber_ball_bounces_on_anything_and_its_contact_gives_its_speed() {
     let mut rig = Rig::space();
     rig.add_floor();

@@ -48,6 +48,11 @@ impl Surfaces {
     /// Modifies the contacts of one pair of shapes. PhysX calls this during its step, on any thread.
     pub fn modify(&self, bodies: &Bodies, patch: &mut px::ContactPatch<'_>) {
         let (Some(a), Some(b)) = (&bodies[patch.a].attached, &bodies[patch.b].attached) else { return };
+        if a.collider.has_combine_priority() || b.collider.has_combine_priority() {
+            let static_friction = a.collider.static_friction_with(&b.collider);
+            let friction = a.collider.friction_with(&b.collider);
+            patch.set_material(static_friction, friction, a.collider.restitution_with(&b.collider));
+        }
         let conveyor_velocity = b.collider.surface_velocity - a.collider.surface_velocity;
         if conveyor_velocity != Vec3::ZERO {
             patch.slide(conveyor_velocity);
