@@ -92,6 +92,16 @@ table! {
         rule: DISTANCE,
         row: row("Length").unit(Unit::METRES).optional("as placed", 1.0).applies(joint.kind.has_length()),
     }
+    /// Of a rope: the least distance between its anchors, in metres. A value above `length` counts as `length`.
+    #[doc(alias = "minDistance")]
+    pub min_length: f32 = 0.0 => {
+        with: with_min_length(f32),
+        rule: DISTANCE,
+        row: row("Least length")
+            .unit(Unit::METRES)
+            .applies(joint.kind.has_length())
+            .shown(joint.kind == JointKind::Rope),
+    }
     /// The stiffness of a spring, in N/m; 100 by default.
     pub stiffness: f32 = 100.0 => {
         with: with_stiffness(f32),
@@ -148,6 +158,12 @@ table! {
         rule: STRENGTH,
         row: joint.axis_row("Motor damping", [Unit::new(" N·m·s/rad", 0.1), Unit::new(" N·s/m", 0.1)])
             .shown(joint.has_motor()),
+    }
+    /// Makes `motor_stiffness` and `motor_damping` give an acceleration, so that the motor moves any mass alike.
+    #[doc(alias = "AccelerationBased", alias = "useAcceleration")]
+    pub motor_by_acceleration: bool = false => {
+        with: with_motor_by_acceleration(bool),
+        row: row("Motor by acceleration").applies(joint.has_pivot()).shown(joint.has_motor()),
     }
     /// The greatest torque or force of the motor. `None` is unlimited.
     pub motor_force: Option<f32> = None => {

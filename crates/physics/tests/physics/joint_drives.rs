@@ -33,6 +33,40 @@ fn oscillator(mass: f32, stiffness: f32, damping: f32, time: f32) -> f32 {
 }
 
 #[test]
+fn a_motor_by_acceleration_moves_any_mass_alike() {
+    for (mass, is_hinge) in [(0.1, true), (2000.0, true), (0.1, false), (2000.0, false)] {
+        let mut rig = Rig::space();
+        let [servo, motor] = [0.0, 5.0].map(|z| {
+            let anchor = Vec3::Z * z;
+            let arm = arm(&mut rig, anchor);
+            rig.edit::<RigidBody>(arm).mass = Mass::Total(mass);
+            let joint = if is_hinge { pin(arm) } else { Joint::slider(arm, None, Vec3::Y) };
+            joint.with_anchor(anchor).with_motor_by_acceleration(true).with_motor_damping(2.0)
+        });
+        let servo = rig.spawn((servo.with_motor_target(0.5).with_motor_stiffness(20.0),));
+        let motor = rig.spawn((motor.with_motor_speed(1.0),));
+        rig.run(40);
+        let time = 40.0 / 60.0_f32;
+        near(state(&rig, servo).position, 0.5 - 0.5 * oscillator(1.0, 20.0, 2.0, time), 0.02);
+        near(state(&rig, motor).speed, 1.0 - (-2.0 * time).exp(), 0.02);
+    }
+}
+
+#[test]
+fn a_rope_with_a_least_length_is_slack_only_between_its_two_lengths() {
+    for (speed, end) in [(-3.0, 1.0), (3.0, 3.0)] {
+        let mut rig = Rig::space();
+        let bob = bob(&mut rig, Vec3::X * 2.0, 5.0);
+        rig.edit::<RigidBody>(bob).velocity = Vec3::X * speed;
+        rig.spawn((Joint::rope(bob, None, 3.0).with_min_length(1.0),));
+        rig.run(10);
+        near(rig.vel(bob).x, speed, 1e-3);
+        rig.run(30);
+        near(rig.pos(bob).x, end, 0.02);
+    }
+}
+
+#[test]
 fn springs_and_drives_ring_as_a_damped_oscillator_does() {
     for (kind, damping) in (0..4).flat_map(|kind| [(kind, 0.0), (kind, 4.0)]) {
         let mut rig = Rig::space();

@@ -102,6 +102,7 @@ impl WorldSpaceValues for JointSpec {
                 joint.anchor_b = root.transform_point(joint.anchor_b);
             }
             joint.length = joint.length.map(|length| length * mean_scale);
+            joint.min_length *= mean_scale;
         } else if joint.frame_a.is_some() || joint.frame_b.is_some() {
             for frame in [&mut joint.frame_a, &mut joint.frame_b].into_iter().flatten() {
                 frame.rotation = mirrored(frame.rotation, signs * handedness);
@@ -140,6 +141,7 @@ impl WorldSpaceValues for JointSpec {
         update_vector_if_unedited(&mut joint.axis, old.axis, new.axis);
         update_vector_if_unedited(&mut joint.anchor_b, old.anchor_b, new.anchor_b);
         update_if_unedited(&mut joint.length, old.length, new.length);
+        update_if_unedited(&mut joint.min_length, old.min_length, new.min_length);
         update_if_unedited(&mut joint.limits, old.limits, new.limits);
         update_if_unedited(&mut joint.axes, old.axes, new.axes);
         update_if_unedited(&mut joint.motor_target, old.motor_target, new.motor_target);

@@ -46,7 +46,7 @@ pub(super) fn model_kind(bodies: &Bodies, record: &JointRecord, binding: &Bindin
         _ => return six_axes(joint),
     };
     let length = joint.length.unwrap_or(binding.distance);
-    (ModelKind::Distance(Distance { length, kind }), Quat::IDENTITY)
+    (ModelKind::Distance(Distance { length, min_length: joint.min_length.min(length), kind }), Quat::IDENTITY)
 }
 
 /// A rod or rope between two dynamic bodies is slightly soft.
@@ -79,6 +79,7 @@ fn six_axes(joint: &Joint) -> (ModelKind, Quat) {
         stiffness: joint.motor_stiffness,
         damping: joint.motor_damping,
         max_force: joint.motor_force.unwrap_or(f32::MAX),
+        by_acceleration: joint.motor_by_acceleration,
     };
     (ModelKind::SixAxes(SixAxes { axes, cone: joint.cone(), drive, friction: joint.friction }), frame_rotation)
 }
@@ -117,6 +118,11 @@ fn is_worth_splitting(joint: &SixAxes, ends: &[End; 2]) -> bool {
     let has_limits = joint.cone.is_some() || (0..6).any(|axis| joint.limits(axis).is_some());
     if !(has_limits || joint.drive.is_on() || joint.friction > 0.0) {
         return false;
+    }
+
+    // Only a row that is orthogonal to the locks has the effective mass that such a motor is scaled by.
+    if joint.drive.is_on() && joint.drive.by_acceleration {
+        return true;
     }
 
     // Both sums are of inverse inertias. The second follows from the parallel axis theorem.

@@ -89,6 +89,8 @@ pub(super) enum ModelKind {
 pub(super) struct Distance {
     /// The rest length, in metres.
     pub length: f32,
+    /// The least distance between a rope's anchors, in metres.
+    pub min_length: f32,
     pub kind: DistanceKind,
 }
 
@@ -134,6 +136,8 @@ pub(super) struct Drive {
     pub damping: f32,
     /// The greatest force or torque. `f32::MAX` is unlimited.
     pub max_force: f32,
+    /// Whether `stiffness` and `damping` are for each unit of the mass or inertia that they move.
+    pub by_acceleration: bool,
 }
 
 impl Drive {

@@ -98,9 +98,9 @@ fn error_after(bodies: &Bodies, record: &JointRecord, end_moves: [Option<Transfo
     let moved_frames = [0, 1].map(|side| end_moves[side].unwrap_or_default() * frames[side] * frame_rotation);
     let translation = RelativePose::of(moved_frames).translation;
     match kind {
-        ModelKind::Distance(Distance { length, kind }) => match kind {
+        ModelKind::Distance(Distance { length, min_length, kind }) => match kind {
             DistanceKind::Rod { .. } => (translation.length() - length).abs(),
-            DistanceKind::Rope { .. } => translation.length() - length,
+            DistanceKind::Rope { .. } => (translation.length() - length).max(min_length - translation.length()),
             DistanceKind::Spring(_) => 0.0,
         },
         ModelKind::SixAxes(joint) => joint.linear_error(translation).length(),

@@ -19,7 +19,12 @@ impl RowWriter<'_, '_> {
         }
         match joint.kind {
             DistanceKind::Rod { softness } => self.rod(direction, stretch, softness),
-            DistanceKind::Rope { softness } => self.rope(direction, stretch, softness),
+            DistanceKind::Rope { softness } => {
+                self.rope(direction, stretch, softness);
+                if joint.min_length > 0.0 {
+                    self.limit(self.geometry.linear_row(direction), separation.length() - joint.min_length);
+                }
+            }
             DistanceKind::Spring(spring) => self.distance_spring(separation, direction, joint.length, spring),
         }
     }
@@ -58,8 +63,16 @@ impl RowWriter<'_, '_> {
     fn distance_spring(&mut self, separation: Vec3, direction: Vec3, length: f32, spring: Spring) {
         let geometry = self.geometry;
         let Spring { stiffness, damping } = spring;
-        let drive =
-            Drive { axis: 0, target: None, speed: None, rotation: None, stiffness, damping, max_force: f32::MAX };
+        let drive = Drive {
+            axis: 0,
+            target: None,
+            speed: None,
+            rotation: None,
+            stiffness,
+            damping,
+            max_force: f32::MAX,
+            by_acceleration: false,
+        };
         if self.try_explicit_spring(geometry.linear_row(direction), separation.length() - length, &drive) {
             return;
         }

@@ -6,6 +6,7 @@ mod six_axes;
 use super::geometry::{JointGeometry, MAX_ERROR, closing_speed};
 use super::locked_rows::LockedRows;
 use super::model::Drive;
+use crate::limits;
 use crate::px::{Jacobian, RowType, Rows, UNBOUNDED_IMPULSE};
 
 /// A spring whose `(ω dt)²` is above this oscillates within a step, and blows up unless it is damped.
@@ -58,9 +59,20 @@ impl<'a, 'b> RowWriter<'a, 'b> {
     /// Writes a spring: an explicit one where that is stable, and an implicit one otherwise.
     fn spring(&mut self, row: Jacobian, error: f32, drive: &Drive) {
         let row = self.orthogonalized(row);
+        let drive = &self.force_drive(&row, drive);
         if !self.try_explicit_spring(row, error, drive) {
             self.implicit_spring(row, error, drive);
         }
+    }
+
+    /// The drive with its stiffness and damping as forces. A drive by acceleration is scaled by the row's effective mass.
+    fn force_drive(&self, row: &Jacobian, drive: &Drive) -> Drive {
+        if !drive.by_acceleration {
+            return *drive;
+        }
+        let mass = self.geometry.inertia.coupling(row, row).recip();
+        let scaled = |gain: f32| if mass.is_finite() { (gain * mass).min(limits::FORCE) } else { 0.0 };
+        Drive { stiffness: scaled(drive.stiffness), damping: scaled(drive.damping), by_acceleration: false, ..*drive }
     }
 
     /// Applies a spring's whole impulse at the start of the step, as gravity's is. Such a spring keeps its energy,

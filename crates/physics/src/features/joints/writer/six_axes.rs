@@ -113,8 +113,9 @@ impl RowWriter<'_, '_> {
                 if speed == 0.0 { self.slip().part_for(axis).dot(geometry.relative.gradient(axis)) } else { 0.0 };
             self.motor(geometry.axis_row(axis), error, speed, drive.max_force);
         } else if drive.speed.is_some() {
-            let damper = Drive { stiffness: 0.0, ..*drive };
-            self.implicit_spring(self.orthogonalized(geometry.axis_row(axis)), 0.0, &damper);
+            let row = self.orthogonalized(geometry.axis_row(axis));
+            let damper = Drive { stiffness: 0.0, ..self.force_drive(&row, drive) };
+            self.implicit_spring(row, 0.0, &damper);
         }
     }
 
