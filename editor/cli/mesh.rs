@@ -9,7 +9,7 @@ use topple_physics::{Decomposition, disk};
 use topple_scene::Model;
 
 use super::args;
-use super::terminal::{number, print, vector};
+use super::terminal::{number, print, print_message, vector};
 use super::verdict::{Result, Verdict};
 
 #[derive(Serialize)]
@@ -28,6 +28,9 @@ struct Description {
 
 pub fn describe(args: &args::Mesh) -> Result<Verdict> {
     let model = Model::load(&args.file)?;
+    for warning in model.warnings() {
+        print_message("warning", &warning.to_string());
+    }
     let mesh = model.mesh();
     let mut hulls = None;
     if let Some(path) = &args.decompose {

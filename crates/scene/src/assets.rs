@@ -19,6 +19,8 @@ pub(crate) struct Assets {
     /// If true, a file that cannot be read gives a stand-in and a warning instead of an error.
     pub is_lenient: bool,
     pub warnings: Vec<Warning>,
+    /// The names of the collision systems of all the glTF files so far. The first has layer 1, the next 2, and so on.
+    pub collision_systems: Vec<String>,
     /// The text of every stand-in warning so far, so that each is reported once.
     reported_stand_ins: HashSet<String>,
     /// The canonical form of each path. It saves a system call for each of the many entities that share a path.
@@ -95,6 +97,7 @@ impl Assets {
         let model = Model::load(path)?;
         self.count_triangles(model.mesh().triangles().len()).map_err(|message| Error::new(message).in_file(path))?;
         self.add_model(&model);
+        self.warnings.extend_from_slice(model.warnings());
         Ok(model)
     }
 
@@ -127,6 +130,7 @@ impl Assets {
             for model in tree.nodes.iter().filter_map(|node| node.mesh.as_ref()) {
                 self.add_model(model);
             }
+            self.warnings.extend(tree.warnings.iter().map(|message| Warning::about(path, message)));
             Ok(Arc::new(tree))
         });
         self.trees.insert(canonical, tree.clone());

@@ -47,7 +47,7 @@ mod warning;
 pub use action::{Outcome, Player};
 pub use color::Color;
 pub use error::Error;
-pub use import::{AlphaMode, Image, Materials, Model, Submesh, Texture, is_mesh_file};
+pub use import::{AlphaMode, FilterMode, Image, Materials, Model, Sampler, Submesh, Texture, WrapMode, is_mesh_file};
 pub use instance::{Instance, Piece};
 pub use prefab::Prefab;
 pub use scene::Scene;

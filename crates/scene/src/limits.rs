@@ -27,7 +27,11 @@ pub const FACE_CORNERS: usize = 10_000;
 pub const GLTF_OBJECTS: usize = 1_000_000;
 /// Weights in a skin, over all its vertices.
 pub const SKIN_WEIGHTS: usize = 32_000_000;
-/// Keyframe values in a glTF file. Animation channels beyond the limit are skipped without an error.
+/// Keyframe values in a glTF file. Animation channels beyond the limit are left out, with a warning.
 pub const KEYFRAMES: usize = 16_000_000;
-/// Pixels along a side of a texture. A larger texture is skipped without an error.
+/// Morph targets of one primitive whose weights are not zero.
+pub const MORPH_TARGETS: usize = 256;
+/// Textures in a mesh file. Any more are left out, with a warning.
+pub const TEXTURES: usize = 256;
+/// Pixels along a side of a texture. A larger texture is left out, with a warning.
 pub const TEXTURE_SIDE: usize = 8192;

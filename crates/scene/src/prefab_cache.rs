@@ -45,6 +45,9 @@ struct OpenFile {
 
 impl Prefab {
     /// Reads a glTF, GLB, OBJ, STL or scene file. An OBJ or STL file gives a single piece.
+    ///
+    /// The collision systems of a glTF file get the layers from 1 up. To give those of several files different layers,
+    /// load them all with one scene's [`load_prefab`](crate::Scene::load_prefab).
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let mut assets = Assets::default();
         let data = PrefabCache::default().get(path.as_ref(), &mut assets)?;
@@ -173,8 +176,8 @@ impl PrefabCache {
 
 fn read_gltf(path: &Path, assets: &mut Assets) -> Result<PrefabData, Error> {
     let tree = assets.tree(path)?;
-    let Authored { entities, joints, warnings } = authored::read(&tree)?;
-    assets.warnings.extend(warnings.into_iter().map(|message| Warning::new(Error::new(message).in_file(path))));
+    let Authored { entities, joints, warnings } = authored::read(&tree, &mut assets.collision_systems)?;
+    assets.warnings.extend(warnings.into_iter().map(|message| Warning::about(path, message)));
     Ok(PrefabData::new(path, entities, joints))
 }
 

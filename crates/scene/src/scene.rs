@@ -125,6 +125,7 @@ impl Scene {
         };
         let mut assets = Assets::default().in_folder(files::folder_of(&path));
         assets.add_model(&model);
+        assets.warnings.extend_from_slice(model.warnings());
         let stem = path.file_stem().map(|stem| stem.to_string_lossy()).filter(|stem| stem != "floor");
         let body = EntitySpec {
             transform: Transform::from_position(
@@ -148,7 +149,8 @@ impl Scene {
     /// Like [`Prefab::load`], for a prefab to spawn into a world that this scene will save to the file `saved_as`.
     ///
     /// The scene keeps the prefab as it was read. So a save compares the pieces with that version of the prefab's file,
-    /// even if the file has been exported again since.
+    /// even if the file has been exported again since. A glTF file's collision systems get the layers that they have
+    /// in the rest of the scene.
     pub fn load_prefab(&mut self, path: impl AsRef<Path>, saved_as: Option<&Path>) -> Result<Prefab, Error> {
         let mut assets = self.assets.clone();
         let mut prefabs = self.prefabs.for_scene(saved_as);

@@ -25,6 +25,11 @@ impl Warning {
         Self { report, missing: None }
     }
 
+    /// A warning about a whole file.
+    pub(crate) fn about(file: &Path, message: impl Into<String>) -> Self {
+        Self::new(Error::new(message).in_file(file))
+    }
+
     /// The warning that the file at `path` was replaced by a stand-in, because reading it gave `error`.
     pub(crate) fn stand_in(path: &Path, error: &Error) -> Self {
         let message = format!("{}; a box stands in for it", error.message());
@@ -63,6 +68,15 @@ impl Warning {
     /// The unreadable file that a stand-in replaced, if any. Pass it to [`Scene::relink`](crate::Scene::relink).
     pub fn missing_file(&self) -> Option<&Path> {
         self.missing.as_ref().map(|missing| &*missing.path)
+    }
+}
+
+/// The one message for `count` things of a kind that are left out for the same reason. `None` if there are none.
+pub(crate) fn left_out(count: usize, noun: &str, reason: &str) -> Option<String> {
+    match count {
+        0 => None,
+        1 => Some(format!("1 {noun} is left out: {reason}")),
+        _ => Some(format!("{count} {noun}s are left out: {reason}")),
     }
 }
 

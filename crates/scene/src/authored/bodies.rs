@@ -35,9 +35,12 @@ pub(super) fn read(draft: &mut Draft, node: usize) {
 
     let mut keys = BodyKeys::new();
     if kind != BodyKind::Static {
-        let in_world = |key: &str| vector(&motion[key]).map(|local| tree_node.world.rotation * local);
+        let signs = tree_node.world.scale.signum();
+        let in_world = |key: &str| vector(&motion[key]).map(|local| tree_node.world.rotation * (signs * local));
         let velocity = in_world("linearVelocity").map(|velocity| velocity.to_array());
-        let angular_velocity = in_world("angularVelocity").map(|velocity| velocity.to_array().map(f32::to_degrees));
+        // A mirror reverses the sense of a spin, besides reflecting its axis.
+        let angular_velocity =
+            in_world("angularVelocity").map(|spin| (spin * signs.element_product()).to_array().map(f32::to_degrees));
         keys.push(("velocity", json!(velocity)));
         keys.push(("angular_velocity", json!(angular_velocity)));
     }
@@ -56,8 +59,10 @@ pub(super) fn read(draft: &mut Draft, node: usize) {
 /// moments of zero mean that the engine computes them.
 fn mass_keys(draft: &mut Draft, node: usize, motion: &Value, is_khr: bool) -> BodyKeys {
     let world = draft.tree.nodes[node].world;
+    // An OMI body's centre is at its origin by default, and a KHR body's comes from its colliders.
+    let center = vector(&motion["centerOfMass"]).or((!is_khr).then_some(Vec3::ZERO));
     // The file gives the centre in the node's scaled space, and a body takes it in metres.
-    let center = vector(&motion["centerOfMass"]).map(|center| (center * world.scale).to_array());
+    let center = center.map(|center| (center * world.scale).to_array());
     let mut keys = vec![("center_of_mass", json!(center))];
     let mut locked_axes = Vec::new();
     match motion["mass"].as_f64() {

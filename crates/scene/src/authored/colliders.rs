@@ -3,39 +3,31 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use topple_physics::{Layers, Mesh};
+use topple_physics::Mesh;
 
 use super::draft::Draft;
+use super::filters::{self, MAX_SYSTEMS};
 use super::json::{KHR, OMI, item};
 use super::shapes::{self, Geometry, ShapeError};
-use crate::import::{Tree, index, list};
+use crate::import::{Tree, TreeNode, index};
 use crate::{Error, Model, limits};
 
 /// The friction of a physics material that gives none, as the extensions specify.
 const DEFAULT_FRICTION: f64 = 0.6;
-/// The highest layer that [`Layers`] has.
-const MAX_LAYER: u32 = 31;
 
 /// Reads the colliders of one file. In its methods, `family` is [`KHR`] or [`OMI`].
 pub(super) struct ColliderReader<'a> {
     tree: &'a Tree,
-    /// The layer of each collision system, counted from 1. Layer 0 is for colliders that are in no system.
-    layers: HashMap<&'a str, u32>,
+    collision_systems: &'a [String],
     /// The merged mesh of each node that a collider has referred to, by the node's index in the file.
     merged_meshes: HashMap<usize, Result<Option<Mesh>, Error>>,
-    /// How many more triangles the merged meshes may have in total.
+    /// How many more triangles the merged and the sheared meshes may have in total.
     triangle_budget: usize,
 }
 
 impl<'a> ColliderReader<'a> {
-    pub fn new(tree: &'a Tree) -> Self {
-        let filters = [KHR, OMI].into_iter().flat_map(|family| list(&tree.extensions[family]["collisionFilters"]));
-        let mut layers = HashMap::new();
-        for system in filters.flat_map(|filter| list(&filter["collisionSystems"])).filter_map(Value::as_str) {
-            let next_layer = layers.len() as u32 + 1;
-            layers.entry(system).or_insert(next_layer);
-        }
-        Self { tree, layers, merged_meshes: HashMap::new(), triangle_budget: limits::TRIANGLES }
+    pub fn new(tree: &'a Tree, collision_systems: &'a [String]) -> Self {
+        Self { tree, collision_systems, merged_meshes: HashMap::new(), triangle_budget: limits::TRIANGLES }
     }
 
     /// Adds the colliders of one node to the draft.
@@ -48,7 +40,8 @@ impl<'a> ColliderReader<'a> {
         let family = if tree_node.extensions[KHR].is_object() { KHR } else { OMI };
         for (key, is_sensor) in [("collider", false), ("trigger", true)] {
             let collider = &tree_node.extensions[family][key];
-            let Some(geometry) = self.geometry(collider, family) else { continue };
+            let Some(geometry) = self.geometry(tree_node, collider, family) else { continue };
+            let geometry = geometry.and_then(|geometry| self.as_drawn(tree_node, geometry));
             if let Some(entity) = add_or_warn(draft, node, geometry, is_sensor)? {
                 self.set_material(draft, node, entity, &collider["physicsMaterial"], family);
                 self.set_filter(draft, node, entity, &collider["collisionFilter"], family);
@@ -58,7 +51,7 @@ impl<'a> ColliderReader<'a> {
     }
 
     /// Reads the early versions of the OMI extensions, in which a node refers to its shape directly.
-    fn read_early_omi(&self, draft: &mut Draft, node: usize) -> Result<(), Error> {
+    fn read_early_omi(&mut self, draft: &mut Draft, node: usize) -> Result<(), Error> {
         let tree = self.tree;
         let tree_node = &tree.nodes[node];
         for (extension, key, list_key) in
@@ -69,7 +62,8 @@ impl<'a> ColliderReader<'a> {
             let is_in_trigger =
                 tree_node.parent.is_some_and(|parent| tree.nodes[parent].extensions[OMI]["type"] == "trigger");
             let is_sensor = is_in_trigger || shape.is_some_and(|shape| shape["isTrigger"] == true);
-            add_or_warn(draft, node, self.shape(shape, false), is_sensor)?;
+            let geometry = self.shape(shape, false).and_then(|geometry| self.as_drawn(tree_node, geometry));
+            add_or_warn(draft, node, geometry, is_sensor)?;
         }
         Ok(())
     }
@@ -79,14 +73,17 @@ impl<'a> ColliderReader<'a> {
     }
 
     /// The geometry of a `collider` or `trigger` object. `None` if it has none, as for a compound trigger.
-    fn geometry(&mut self, collider: &Value, family: &str) -> Option<Result<Geometry, ShapeError>> {
+    fn geometry(&mut self, node: &TreeNode, collider: &Value, family: &str) -> Option<Result<Geometry, ShapeError>> {
         let geometry = collider.get("geometry").unwrap_or(collider);
         let is_convex = geometry["convexHull"] == true;
         if let Some(reference) = geometry.get("shape").filter(|reference| **reference != -1) {
             let extension = if family == KHR { "KHR_implicit_shapes" } else { "OMI_physics_shape" };
             Some(self.shape(item(&self.tree.extensions[extension]["shapes"], reference), family == KHR))
         } else if let Some(reference) = geometry.get("mesh") {
-            Some(shapes::mesh(self.tree, reference).map(|mesh| Geometry::from_mesh(mesh, is_convex)))
+            // The node's skin and morph weights apply to a collider of the mesh that it shows.
+            let own_mesh = self.own_mesh(node).filter(|_| node.mesh_index == index(reference));
+            let mesh = own_mesh.cloned().map_or_else(|| shapes::mesh(self.tree, reference), Ok);
+            Some(mesh.map(|mesh| Geometry::from_mesh(mesh, is_convex)))
         } else if let Some(reference) = geometry.get("node") {
             Some(self.merged_mesh(reference).map(|mesh| Geometry::from_mesh(mesh, is_convex)))
         } else if collider.get("geometry").is_some() {
@@ -94,6 +91,33 @@ impl<'a> ColliderReader<'a> {
         } else {
             None
         }
+    }
+
+    /// The mesh that a node shows, before any shear.
+    fn own_mesh(&self, node: &TreeNode) -> Option<&'a Mesh> {
+        self.tree.source_mesh(node.source?).ok()?.map(Model::mesh)
+    }
+
+    /// The geometry with the node's shear baked in, as it is in the node's mesh. A sheared primitive becomes a hull.
+    fn as_drawn(&mut self, node: &TreeNode, geometry: Geometry) -> Result<Geometry, ShapeError> {
+        let is_convex = geometry.triangles.is_none();
+        if let Some(model) = &node.mesh
+            && geometry.mesh().is_some_and(|mesh| Some(mesh) == self.own_mesh(node))
+        {
+            return Ok(Geometry::from_mesh(model.mesh().clone(), is_convex));
+        }
+        let Some(shear) = node.shear else { return Ok(geometry) };
+        // Only an invalid shape has no mesh. It gets its warning when it is added.
+        let Some(mesh) = geometry.mesh().cloned().or_else(|| geometry.shape.to_mesh()) else { return Ok(geometry) };
+        let cost = mesh.triangles().len().max(mesh.positions().len());
+        self.triangle_budget = self.triangle_budget.checked_sub(cost).ok_or("the colliders have too many triangles")?;
+
+        let positions =
+            mesh.positions().iter().map(|point| (shear * point.as_dvec3().extend(1.0)).truncate().as_vec3());
+        let winding = if shear.determinant() < 0.0 { [0, 2, 1] } else { [0, 1, 2] };
+        let triangles = mesh.triangles().iter().map(|triangle| winding.map(|corner| triangle[corner]));
+        let sheared = Mesh::new(positions.collect(), triangles.collect()).map_err(|invalid| invalid.to_string())?;
+        Ok(Geometry::from_mesh(sheared, is_convex))
     }
 
     /// The triangles of a node and its descendants. `reference` is the node's index in the file.
@@ -132,12 +156,20 @@ impl<'a> ColliderReader<'a> {
             Some("maximum") => "max".into(),
             _ => material[key].clone(),
         };
+        // glTF ranks the rules as average, minimum, maximum, multiply. Topple's own order has the last two right.
+        let priority = |key: &str| match material[key].as_str() {
+            Some("average") => 2.into(),
+            Some("minimum") => 1.into(),
+            _ => Value::Null,
+        };
         for (key, value) in [
             ("friction", friction("dynamicFriction")),
             ("static_friction", friction("staticFriction")),
             ("restitution", material["restitution"].clone()),
             ("friction_combine", combine_rule("frictionCombine")),
             ("restitution_combine", combine_rule("restitutionCombine")),
+            ("friction_priority", priority("frictionCombine")),
+            ("restitution_priority", priority("restitutionCombine")),
         ] {
             draft.set(node, entity, "collider", key, value);
         }
@@ -146,22 +178,14 @@ impl<'a> ColliderReader<'a> {
     /// Applies a collision filter to the collider of `entity`.
     fn set_filter(&self, draft: &mut Draft, node: usize, entity: usize, reference: &Value, family: &str) {
         let Some(filter) = self.shared_item(draft, node, family, "collisionFilters", reference) else { return };
-        let mut exceeds_max_layer = false;
-        let mut read_layers = |key: &str| {
-            let systems = filter[key].as_array()?;
-            let layers = systems.iter().filter_map(|system| self.layers.get(system.as_str()?).copied());
-            exceeds_max_layer |= layers.clone().any(|layer| layer > MAX_LAYER);
-            Some(layers.filter(|&layer| layer <= MAX_LAYER).collect::<Layers>())
-        };
-        let memberships = read_layers("collisionSystems").filter(|&layers| layers != Layers::NONE);
-        let included = read_layers("collideWithSystems").unwrap_or(Layers::ALL);
-        let excluded = read_layers("notCollideWithSystems").unwrap_or(Layers::NONE);
+        let filter = filters::read(filter, self.collision_systems);
         if let Some(collider) = &mut draft.entities[entity].collider {
-            collider.layers = memberships.unwrap_or(Layers::DEFAULT);
-            collider.collides_with = Layers(included.0 & !excluded.0);
+            collider.layers = filter.layers;
+            collider.collides_with = filter.collides_with;
         }
-        if exceeds_max_layer {
-            draft.warn(node, "there are layers for only 31 collision systems, and its filter names a later one");
+        if filter.is_incomplete {
+            let reason = format!("a scene has layers for only {MAX_SYSTEMS} collision systems");
+            draft.warn(node, format!("{reason}, and its filter names a later one"));
         }
     }
 }

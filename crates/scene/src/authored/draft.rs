@@ -1,12 +1,12 @@
 //! The entities and joints of a glTF file, while they are being built.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::{Value, json};
-use topple_physics::{BodyKind, Collider, Shape};
+use topple_physics::{BodyKind, Collider, Mesh, Shape};
 
 use super::json::read_as_table;
-use super::shapes::Geometry;
+use super::shapes::{self, Geometry};
 use crate::error::quoted;
 use crate::import::{Tree, index, unique_names};
 use crate::schema::{EntitySpec, JointSpec};
@@ -15,7 +15,7 @@ use crate::schema::{EntitySpec, JointSpec};
 pub(crate) struct Authored {
     pub entities: Vec<EntitySpec>,
     pub joints: Vec<JointSpec>,
-    /// One message for each thing in the file that is skipped or approximated.
+    /// One message for each kind of thing in the file that is skipped or approximated.
     pub warnings: Vec<String>,
 }
 
@@ -27,7 +27,21 @@ pub(super) struct Draft<'a> {
     pub joints: Vec<JointSpec>,
     /// The index in the tree of each node of the scene, by its index in the file.
     nodes_by_source: HashMap<usize, usize>,
-    warnings: Vec<String>,
+    /// The nodes that have a collider, on their own entity or on an added child.
+    nodes_with_colliders: HashSet<usize>,
+    /// Whether each mesh that has been tested is convex, by its id.
+    are_convex: HashMap<u64, bool>,
+    /// The warnings that are about no node.
+    pub file_warnings: Vec<String>,
+    /// The other warnings, by their message.
+    node_warnings: HashMap<String, WarnedNodes>,
+}
+
+/// The nodes that have the same warning.
+struct WarnedNodes {
+    /// How many different warnings came before this one.
+    order: usize,
+    nodes: BTreeSet<usize>,
 }
 
 impl<'a> Draft<'a> {
@@ -42,15 +56,40 @@ impl<'a> Draft<'a> {
         });
         let nodes_by_source =
             tree.nodes.iter().zip(0..).filter_map(|(node, index)| Some((node.source?, index))).collect();
-        let mut warnings = Vec::new();
+        let mut file_warnings = Vec::new();
         if tree.nodes.is_empty() {
-            warnings.push("its scene has no nodes".into());
+            file_warnings.push("its scene has no nodes".into());
         }
-        Self { tree, entities: entities.collect(), joints: Vec::new(), nodes_by_source, warnings }
+        Self {
+            tree,
+            entities: entities.collect(),
+            joints: Vec::new(),
+            nodes_by_source,
+            nodes_with_colliders: HashSet::new(),
+            are_convex: HashMap::new(),
+            file_warnings,
+            node_warnings: HashMap::new(),
+        }
     }
 
-    pub fn warn(&mut self, node: usize, message: impl std::fmt::Display) {
-        self.warnings.push(format!("node {}: {message}", quoted(&self.tree.nodes[node].name)));
+    /// Warns about a node. All the nodes with the same message share one warning.
+    pub fn warn(&mut self, node: usize, message: impl Into<String>) {
+        let new = WarnedNodes { order: self.node_warnings.len(), nodes: BTreeSet::new() };
+        self.node_warnings.entry(message.into()).or_insert(new).nodes.insert(node);
+    }
+
+    /// The warnings about nodes in the order that they came, and then those about the file.
+    fn warnings(&self) -> Vec<String> {
+        let mut node_warnings = Vec::from_iter(&self.node_warnings);
+        node_warnings.sort_by_key(|(_, warned)| warned.order);
+        let describe = |(message, warned): (&String, &WarnedNodes)| {
+            let first = quoted(&self.tree.nodes[*warned.nodes.first()?].name);
+            Some(match warned.nodes.len() - 1 {
+                0 => format!("node {first}: {message}"),
+                others => format!("node {first} and {others} more: {message}"),
+            })
+        };
+        node_warnings.into_iter().filter_map(describe).chain(self.file_warnings.iter().cloned()).collect()
     }
 
     /// Converts a node index in the file's JSON to an index in the tree. `None` if the node is not in the scene.
@@ -58,10 +97,19 @@ impl<'a> Draft<'a> {
         self.nodes_by_source.get(&index(reference)?).copied()
     }
 
+    /// The node, followed by its ancestors from the nearest up.
+    pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&node| self.tree.nodes[node].parent)
+    }
+
+    /// Whether the node has a collider or a trigger.
+    pub fn has_collider(&self, node: usize) -> bool {
+        self.entities[node].collider.is_some() || self.nodes_with_colliders.contains(&node)
+    }
+
     /// The node itself if it has a body, or else its nearest ancestor that has one.
     pub fn owning_body(&self, node: usize) -> Option<usize> {
-        let mut ancestors = std::iter::successors(Some(node), |&node| self.tree.nodes[node].parent);
-        ancestors.find(|&node| self.entities[node].body.is_some())
+        self.lineage(node).find(|&node| self.entities[node].body.is_some())
     }
 
     /// Whether the node belongs to a dynamic body.
@@ -93,11 +141,7 @@ impl<'a> Draft<'a> {
     /// The collider goes on a new child if the node already has a collider, or has a different mesh.
     pub fn add_collider(&mut self, node: usize, geometry: Geometry, is_sensor: bool) -> Option<usize> {
         let Geometry { shape, triangles } = match geometry.triangles {
-            Some(mesh) if is_sensor || self.is_dynamic(node) => {
-                let what = if is_sensor { "a trigger" } else { "a dynamic body" };
-                self.warn(node, format!("{what} cannot be a mesh of triangles, so it has their convex hull"));
-                Geometry::from_mesh(mesh, true)
-            }
+            Some(mesh) if is_sensor || self.is_dynamic(node) => self.as_hulls(node, mesh),
             _ => geometry,
         };
         let spec = &self.entities[node];
@@ -114,12 +158,22 @@ impl<'a> Draft<'a> {
 
         let entity =
             if needs_child { self.add_child(node, if is_sensor { "trigger" } else { "collider" }) } else { node };
+        self.nodes_with_colliders.insert(node);
         let spec = &mut self.entities[entity];
         spec.collider = Some(collider);
         if spec.mesh.is_none() {
             spec.mesh = triangles;
         }
         Some(entity)
+    }
+
+    /// The shape for a mesh on a dynamic body or a trigger, which need a volume: its hull, or several if it is concave.
+    fn as_hulls(&mut self, node: usize, mesh: Mesh) -> Geometry {
+        if *self.are_convex.entry(mesh.id()).or_insert_with(|| shapes::is_convex(&mesh)) {
+            return Geometry::from_mesh(mesh, true);
+        }
+        self.warn(node, "its concave mesh is cut into convex hulls in the first step, which can take seconds");
+        Geometry { shape: Shape::Decomposed, triangles: Some(mesh) }
     }
 
     /// Adds an empty child called `NAME suffix` to a node, and returns its index.
@@ -142,6 +196,6 @@ impl<'a> Draft<'a> {
         let is_kept = |name: &String| !skipped_names.contains(name);
         self.entities.retain(|spec| is_kept(&spec.name) && spec.parent.as_ref().is_none_or(is_kept));
         self.joints.retain(|spec| is_kept(&spec.a) && spec.b.as_ref().is_none_or(is_kept));
-        Authored { entities: self.entities, joints: self.joints, warnings: self.warnings }
+        Authored { warnings: self.warnings(), entities: self.entities, joints: self.joints }
     }
 }

@@ -3,8 +3,9 @@
 //! The six axes are numbered from 0: translation along X, Y and Z, then rotation about X, Y and Z.
 
 use serde_json::Value;
+use topple_physics::limits::FORCE;
 
-use super::json::number;
+use super::json::{number, strength};
 use crate::import::{index, list};
 
 /// The number of the first linear axis.
@@ -22,12 +23,23 @@ pub(super) struct JointLimits {
     /// The limit on each axis. `None` is free.
     pub axes: [Option<Range>; 6],
     /// A limit on the three linear axes together.
-    pub distance: Option<Range>,
+    pub distance: Option<Distance>,
     pub cone: Option<Cone>,
-    /// Present if a limit is soft.
-    pub spring: Option<Spring>,
+    /// A soft limit, other than `distance`, has been made hard.
+    pub is_made_hard: bool,
     /// A round limit on several axes together has been replaced by a separate limit on each.
     pub is_made_square: bool,
+    /// The minimum of a round limit, other than `distance`, has been left out.
+    pub has_lost_minimum: bool,
+}
+
+/// A limit on the distance between the two frames, in metres.
+#[derive(Clone, Copy)]
+pub(super) struct Distance {
+    pub min: f32,
+    pub max: f32,
+    /// Present if the limit is soft.
+    pub spring: Option<Spring>,
 }
 
 /// A limit on two angular axes together.
@@ -63,32 +75,36 @@ impl JointLimits {
             if low > high || (low.is_infinite() && high.is_infinite()) {
                 continue;
             }
-            if let Some(stiffness) = number(&object["stiffness"]).filter(|stiffness| *stiffness > 0.0) {
-                limits.spring = Some(Spring { stiffness, damping: number(&object["damping"]).unwrap_or(0.0) });
-            }
+            let stiffness = number(&object["stiffness"]).filter(|&stiffness| stiffness > 0.0 && stiffness <= FORCE);
+            let spring = stiffness.map(|stiffness| Spring { stiffness, damping: strength(&object["damping"]) });
             for (key, first_axis) in [("linearAxes", LINEAR), ("angularAxes", ANGULAR)] {
                 let is_listed = |&axis: &usize| list(&object[key]).iter().any(|item| index(item) == Some(axis));
                 let axes: Vec<usize> = (0..3).filter(is_listed).collect();
-                limits.add(first_axis, &axes, [low, high]);
+                limits.add(first_axis, &axes, [low, high], spring);
             }
         }
         limits
     }
 
     /// Adds one limit on the given axes together. `axes` count from `first_axis`.
-    fn add(&mut self, first_axis: usize, axes: &[usize], [low, high]: Range) {
+    fn add(&mut self, first_axis: usize, axes: &[usize], [low, high]: Range, spring: Option<Spring>) {
         match *axes {
-            [] => {}
+            [] => return,
             [axis] => self.axes[first_axis + axis] = Some([low, high]),
             _ if high == 0.0 => {
                 for axis in axes {
                     self.axes[first_axis + axis] = LOCKED;
                 }
             }
-            [_, _, _] if first_axis == LINEAR => self.distance = Some([low.max(0.0), high]),
+            [_, _, _] if first_axis == LINEAR => {
+                self.distance = Some(Distance { min: low.max(0.0), max: high, spring });
+                return;
+            }
             [a, b] if first_axis == ANGULAR => self.cone = Some(Cone { twist_axis: 3 - a - b, half_angle: high }),
             _ => self.make_square(axes.iter().map(|axis| first_axis + axis), high),
         }
+        self.is_made_hard |= spring.is_some();
+        self.has_lost_minimum |= axes.len() > 1 && low > 0.0;
     }
 
     /// Approximates a round limit by limiting each of its axes to ±`radius`, unless the axis has a limit already.
@@ -99,13 +115,15 @@ impl JointLimits {
         }
     }
 
-    /// Chooses the type of joint. If only a generic joint will do, this makes the round limits square.
+    /// Whether anything but the distance is limited.
+    pub fn has_axis_limits(&self) -> bool {
+        self.cone.is_some() || self.axes.iter().any(Option::is_some)
+    }
+
+    /// Chooses the type of joint for all but the distance. If only a generic joint will do, this makes a cone square.
     pub fn choose_type(&mut self) -> JointType {
         if let Some(exact) = self.exact_type() {
             return exact;
-        }
-        if let Some([_, max_distance]) = self.distance {
-            self.make_square(LINEAR..ANGULAR, max_distance);
         }
         if let Some(cone) = self.cone {
             self.make_square((ANGULAR..6).filter(|&axis| axis != ANGULAR + cone.twist_axis), cone.half_angle);
@@ -123,16 +141,12 @@ impl JointLimits {
             |cone: Cone| (0..3).all(|axis| axis == cone.twist_axis || self.axes[ANGULAR + axis].is_none());
         let linear = self.unlocked_axes(LINEAR);
         let angular = self.unlocked_axes(ANGULAR);
-        let (name, main_axis) = match (&linear[..], &angular[..], self.distance, self.cone) {
-            ([], [], _, _) => ("fixed", ANGULAR),
-            ([], &[axis], _, None) => ("hinge", ANGULAR + axis),
-            ([], _, _, Some(cone)) if swings_freely(cone) => ("ball", ANGULAR + cone.twist_axis),
-            ([], _, _, None) if are_free(&self.axes[ANGULAR..]) => ("ball", ANGULAR),
-            (&[axis], [], None, _) => ("slider", axis),
-            (_, _, Some([0.0, _]), None) if are_free(&self.axes) => ("rope", LINEAR),
-            (_, _, Some([low, high]), None) if are_free(&self.axes) && low == high => {
-                (if self.spring.is_some() { "spring" } else { "rod" }, LINEAR)
-            }
+        let (name, main_axis) = match (&linear[..], &angular[..], self.cone) {
+            ([], [], _) => ("fixed", ANGULAR),
+            ([], &[axis], None) => ("hinge", ANGULAR + axis),
+            ([], _, Some(cone)) if swings_freely(cone) => ("ball", ANGULAR + cone.twist_axis),
+            ([], _, None) if are_free(&self.axes[ANGULAR..]) => ("ball", ANGULAR),
+            (&[axis], [], _) => ("slider", axis),
             _ => return None,
         };
         Some(JointType { name, main_axis })

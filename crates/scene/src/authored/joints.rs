@@ -1,66 +1,120 @@
 //! Converts the joints of `KHR_physics_rigid_bodies` and `OMI_physics_joint` to the joints of a scene.
+//!
+//! One glTF joint may need several: one for its limits on axes, one for its limit on distance, and one for each drive
+//! that the first has no motor left for.
 
-use std::f32::consts::{PI, TAU};
+use std::f32::consts::PI;
 
-use glam::{Quat, Vec3};
 use serde_json::{Value, json};
-use topple_physics::Transform;
+use topple_physics::{BodyKind, RigidBody, Transform};
 
 use super::draft::Draft;
-use super::joint_limits::{ANGULAR, JointLimits, JointType, LOCKED, Range};
-use super::json::{KHR, item, number, read_as_table};
-use crate::import::{Tree, index, list};
+use super::drives::Drive;
+use super::joint_axes::{AXIS_KEYS, AxisMapping, MAX_LINEAR_LIMIT};
+use super::joint_limits::{ANGULAR, Distance, JointLimits, JointType, LOCKED};
+use super::json::{KHR, OMI, item, read_as_table};
+use crate::import::{Tree, TreeNode, list};
 use crate::schema::JointSpec;
 
 const OMI_JOINT: &str = "OMI_physics_joint";
 
-/// The scene file's key for each of the six axes.
-const AXIS_KEYS: [&str; 6] = ["x", "y", "z", "rot_x", "rot_y", "rot_z"];
-
-/// In metres. A joint's limits must be finite, so an open-ended linear limit is clamped to this.
-const MAX_LINEAR_LIMIT: f32 = 1e6;
+/// The most drives that a joint may have: a spring and a motor on each axis.
+const MAX_DRIVES: usize = 12;
 
 /// One side of a joint.
 #[derive(Clone, Copy)]
 struct JointEnd {
-    /// The node that has the body. `None` is the world.
+    /// The node that has the body, or the static collider. `None` is the world.
     body: Option<usize>,
     /// The joint's frame on this side, in the space of the whole file.
     frame: Transform,
 }
 
 /// A joint as the glTF file describes it.
-struct GltfJoint<'a> {
+struct GltfJoint {
     /// The side of the node that has the joint.
     own: JointEnd,
     connected: JointEnd,
     limits: JointLimits,
-    drives: &'a [Value],
+    drives: Vec<Drive>,
     enable_collision: bool,
 }
 
-/// Adds the node's joint to the draft, if it has one.
-pub(super) fn read(draft: &mut Draft, node: usize) {
-    let extensions = &draft.tree.nodes[node].extensions;
-    let (family, object) = match (extensions[KHR].get("joint"), extensions.get(OMI_JOINT)) {
-        (Some(object), _) => (KHR, object),
-        (None, Some(object)) => (OMI_JOINT, object),
-        (None, None) => return,
-    };
-    match parse(draft, node, family, object).and_then(|joint| convert(draft, node, joint)) {
-        Ok(spec) => draft.joints.push(spec),
-        Err(reason) => draft.warn(node, format!("its joint is left out: {reason}")),
+/// Adds the joints of the nodes that are not skipped to the draft.
+pub(super) fn read(draft: &mut Draft, is_skipped: &[bool]) {
+    let mut jointed_nodes = Vec::new();
+    for node in (0..draft.tree.nodes.len()).filter(|&node| !is_skipped[node]) {
+        match read_joint(draft, node) {
+            Ok(ends) => jointed_nodes.extend(ends.into_iter().flatten()),
+            Err(reason) => draft.warn(node, format!("its joint is left out: {reason}")),
+        }
+    }
+    // A static body makes one object of a jointed collider and those below it, so the other end collides with none.
+    for node in jointed_nodes {
+        draft.entities[node].body.get_or_insert_with(|| RigidBody::new(BodyKind::Static));
     }
 }
 
+/// Adds the node's joint to the draft, if it has one. Returns the nodes that it joins.
+fn read_joint(draft: &mut Draft, node: usize) -> Result<[Option<usize>; 2], String> {
+    let tree = draft.tree;
+    let extensions = &tree.nodes[node].extensions;
+    let mut joint = match (extensions[KHR].get("joint"), extensions.get(OMI_JOINT)) {
+        (Some(object), _) => parse(draft, node, KHR, object)?,
+        (None, Some(object)) => parse(draft, node, OMI_JOINT, object)?,
+        (None, None) => return Ok([None; 2]),
+    };
+    let name = &tree.nodes[node].name;
+    let read_table = |(keys, number): (&Value, usize)| {
+        let name = if number == 1 { format!("{name} joint") } else { format!("{name} joint {number}") };
+        read_as_table(keys, |table, assets| {
+            let spec = JointSpec::from_table(name, table, assets)?;
+            spec.validate(table)?;
+            Ok(spec)
+        })
+    };
+    let specs: Result<Vec<JointSpec>, String> = joint.tables(tree).iter().zip(1..).map(read_table).collect();
+    draft.joints.extend(specs?);
+
+    let limits = &joint.limits;
+    let is_distance_made_hard = limits.distance.is_some_and(|limit| limit.spring.is_some() && limit.min != limit.max);
+    for (applies, message) in [
+        (limits.is_made_hard || is_distance_made_hard, "the soft limits of its joint are made hard"),
+        (limits.is_made_square, "a round limit of its joint is made square"),
+        (limits.has_lost_minimum, "the minimum of a round limit of its joint is left out"),
+    ] {
+        if applies {
+            draft.warn(node, message);
+        }
+    }
+    Ok([joint.own.body, joint.connected.body])
+}
+
+/// What a joint at `node` is attached to: the node's body, or else the nearest static collider at or above it.
+fn attachment(draft: &Draft, node: usize) -> Option<usize> {
+    let is_solid = |&node: &usize| {
+        let extensions = &draft.tree.nodes[node].extensions;
+        // A `collider` with no shape stands for the colliders below it.
+        [KHR, OMI].iter().any(|&family| extensions[family]["collider"].is_object())
+            || draft.entities[node].collider.as_ref().is_some_and(|collider| !collider.sensor)
+    };
+    draft.owning_body(node).or_else(|| draft.lineage(node).find(is_solid))
+}
+
+/// A node's world transform, at the position where it is drawn.
+fn frame_of(node: &TreeNode) -> Transform {
+    let Some(shear) = node.shear else { return node.world };
+    Transform { position: node.world.transform_point(shear.w_axis.truncate().as_vec3()), ..node.world }
+}
+
 /// Reads the node's joint `object`, which belongs to the extension `family`.
-fn parse<'a>(draft: &Draft<'a>, node: usize, family: &str, object: &Value) -> Result<GltfJoint<'a>, String> {
+fn parse(draft: &Draft, node: usize, family: &str, object: &Value) -> Result<GltfJoint, String> {
     let shared = &draft.tree.extensions[family];
     let node_at =
         |key: &str| draft.resolve_node(&object[key]).ok_or_else(|| format!("its `{key}` is not a node of the scene"));
     let end = |body_node: usize, frame_node: usize| JointEnd {
-        body: draft.owning_body(body_node),
-        frame: draft.tree.nodes[frame_node].world,
+        body: attachment(draft, body_node),
+        frame: frame_of(&draft.tree.nodes[frame_node]),
     };
     let enable_collision = object["enableCollision"] == true;
     let joint = if let Some(constraints) = object.get("constraints") {
@@ -70,12 +124,16 @@ fn parse<'a>(draft: &Draft<'a>, node: usize, family: &str, object: &Value) -> Re
             own: end(node_at("nodeA")?, node),
             connected: end(node_at("nodeB")?, node),
             limits: JointLimits::read(constraints, ["lowerLimit", "upperLimit"], [0.0; 2]),
-            drives: &[],
+            drives: Vec::new(),
             enable_collision,
         }
     } else {
         let settings =
             item(&shared["physicsJoints"], &object["joint"]).ok_or("it names a joint that the file lacks")?;
+        let drives = list(&settings["drives"]);
+        if drives.len() > MAX_DRIVES {
+            return Err(format!("it has more than the limit of {MAX_DRIVES} drives"));
+        }
         let connected_node = node_at("connectedNode")?;
         GltfJoint {
             own: end(node, node),
@@ -85,7 +143,7 @@ fn parse<'a>(draft: &Draft<'a>, node: usize, family: &str, object: &Value) -> Re
                 ["min", "max"],
                 [f32::NEG_INFINITY, f32::INFINITY],
             ),
-            drives: list(&settings["drives"]),
+            drives: drives.iter().filter_map(|drive| Drive::read(drive, family == KHR)).collect(),
             enable_collision,
         }
     };
@@ -96,154 +154,115 @@ fn parse<'a>(draft: &Draft<'a>, node: usize, family: &str, object: &Value) -> Re
     Ok(joint)
 }
 
-/// Converts the axes and values of a glTF joint to those of a scene joint, whose main axis is always X.
-struct AxisMapping {
-    /// The glTF axis that becomes X. The next two axes, in cyclic order, become Y and Z.
-    main_axis: usize,
-    /// −1 if the two ends are swapped, so that the scene joint measures the opposite motion. Otherwise 1.
-    sign: f32,
-}
+impl GltfJoint {
+    /// The `[[joint]]` tables that together act as this joint.
+    fn tables(&mut self, tree: &Tree) -> Vec<Value> {
+        let joint_type = self.limits.choose_type();
+        let limits = &self.limits;
+        // A drive on a locked axis has no effect.
+        let mut drives: Vec<&Drive> = self.drives.iter().filter(|drive| limits.axes[drive.axis] != LOCKED).collect();
+        let mut tables = Vec::new();
 
-impl AxisMapping {
-    /// The scene file's key for a glTF axis.
-    fn key(&self, axis: usize) -> &'static str {
-        let first_axis = axis / 3 * 3;
-        AXIS_KEYS[first_axis + (axis + 3 - self.main_axis % 3) % 3]
-    }
-
-    /// The rotation that takes X to the main axis, and Y and Z to the next two.
-    fn rotation(&self) -> Quat {
-        Quat::from_axis_angle(Vec3::ONE.normalize(), (self.main_axis % 3) as f32 * TAU / 3.0)
-    }
-
-    /// A position or a velocity on a glTF axis, in the scene file's direction and units.
-    fn value(&self, axis: usize, value: f32) -> f32 {
-        self.sign * if axis < ANGULAR { value } else { value.to_degrees() }
-    }
-
-    /// A limit on a glTF axis, clamped to what a scene joint accepts, in the scene file's direction and units.
-    fn range(&self, axis: usize, range: Range) -> Range {
-        let bound = if axis < ANGULAR {
-            MAX_LINEAR_LIMIT
-        } else if axis == self.main_axis && range[1] - range[0] <= TAU {
-            TAU
-        } else {
-            PI - 1e-6
-        };
-        let [from, to] = range.map(|limit| self.value(axis, limit.clamp(-bound, bound)));
-        [from.min(to), from.max(to)]
-    }
-
-    /// The frame of one end of the joint, relative to that end's body.
-    fn local_frame(&self, tree: &Tree, end: JointEnd) -> Transform {
-        let frame = end.frame.with_rotation(end.frame.rotation * self.rotation());
-        let body = end.body.map_or(Transform::IDENTITY, |body| tree.nodes[body].world);
-        // The body's scale applies to the frame's position. It does not affect the rotation, even if it mirrors.
-        frame.relative_to(&body).with_rotation(body.rotation.inverse() * frame.rotation)
-    }
-}
-
-/// Builds the `[[joint]]` table for a glTF joint, and reads it as a scene file's would be read.
-fn convert(draft: &mut Draft, node: usize, joint: GltfJoint) -> Result<JointSpec, String> {
-    let GltfJoint { own, connected, mut limits, drives, enable_collision } = joint;
-    let tree = draft.tree;
-    let joint_type = limits.choose_type();
-    // A scene joint measures `a` relative to `b`, and only `b` can be the world.
-    let is_swapped = connected.body.is_none();
-    let ends = if is_swapped { [own, connected] } else { [connected, own] };
-    let mapping = AxisMapping { main_axis: joint_type.main_axis, sign: if is_swapped { -1.0 } else { 1.0 } };
-
-    let [a, b] = ends.map(|end| end.body.map(|body| &tree.nodes[body].name));
-    let mut keys = json!({ "type": joint_type.name, "a": a, "b": b, "collide": enable_collision });
-    let [frame_a, frame_b] = ends.map(|end| mapping.local_frame(tree, end));
-    if let ("rope" | "rod" | "spring", Some([_, length])) = (joint_type.name, limits.distance) {
-        keys["anchor_a"] = json!(frame_a.position.to_array());
-        keys["anchor_b"] = json!(frame_b.position.to_array());
-        keys["length"] = length.into();
-    } else {
-        let table =
-            |frame: Transform| json!({ "position": frame.position.to_array(), "rotation": frame.rotation.to_array() });
-        keys["frame_a"] = table(frame_a);
-        keys["frame_b"] = table(frame_b);
-    }
-
-    add_limit_keys(&mut keys, &limits, &joint_type, &mapping);
-    if limits.spring.is_some() && joint_type.name != "spring" {
-        draft.warn(node, "the soft limits of its joint are made hard");
-    }
-    if limits.is_made_square {
-        draft.warn(node, "a round limit of its joint is made square");
-    }
-
-    // A scene joint has one motor, which comes from the first drive that the joint can use.
-    let is_active = |drive: &&Value| ["stiffness", "damping"].iter().any(|key| number(&drive[key]) > Some(0.0));
-    let active_drives: Vec<&Value> = drives.iter().filter(is_active).collect();
-    let has_length = !keys["length"].is_null();
-    let can_drive = |&axis: &usize| {
-        limits.axes[axis] != LOCKED && (joint_type.name == "generic" || (axis == joint_type.main_axis && !has_length))
-    };
-    let motor = active_drives.iter().find_map(|&drive| Some((drive, drive_axis(drive).filter(can_drive)?)));
-    if let Some((drive, axis)) = motor {
-        add_motor_keys(&mut keys, drive, axis, &mapping);
-        if drive["mode"] == "acceleration" {
-            draft.warn(node, "the drive of its joint is by acceleration, and is taken as by force");
+        if limits.has_axis_limits() || (limits.distance.is_none() && drives.is_empty()) {
+            let mut keys = self.limits_table(tree, &joint_type);
+            let can_drive = |drive: &&Drive| joint_type.name == "generic" || drive.axis == joint_type.main_axis;
+            if let Some(index) = drives.iter().position(can_drive) {
+                drives.remove(index).add_keys(&mut keys, self.mapping(joint_type.main_axis));
+            }
+            tables.push(keys);
         }
-    }
-    if active_drives.len() > usize::from(motor.is_some()) {
-        draft.warn(
-            node,
-            "a drive of its joint is left out, since a joint has one motor, on an axis that it leaves free",
-        );
+        tables.extend(limits.distance.map(|distance| self.distance_table(tree, distance)));
+        for drive in drives {
+            // Only the main axis can make full turns.
+            let turns_freely = drive.axis >= ANGULAR && limits.axes[drive.axis].is_none();
+            let mapping = self.mapping(if turns_freely { drive.axis } else { joint_type.main_axis });
+            let mut keys = self.framed_table(tree, "generic", mapping);
+            for axis in AXIS_KEYS {
+                keys["axes"][axis] = "free".into();
+            }
+            drive.add_keys(&mut keys, mapping);
+            tables.push(keys);
+        }
+        tables
     }
 
-    read_as_table(&keys, |table, assets| {
-        let spec = JointSpec::from_table(format!("{} joint", tree.nodes[node].name), table, assets)?;
-        spec.validate(table)?;
-        Ok(spec)
-    })
-}
+    /// A scene joint measures `a` relative to `b`, so `a` is the connected side. But only `b` can be the world.
+    fn is_swapped(&self) -> bool {
+        self.connected.body.is_none()
+    }
 
-fn add_limit_keys(keys: &mut Value, limits: &JointLimits, joint_type: &JointType, mapping: &AxisMapping) {
-    let range = |axis: usize| limits.axes[axis].map(|range| mapping.range(axis, range));
-    match (joint_type.name, limits.spring) {
-        ("spring", Some(spring)) => {
+    /// The ends `a` and `b`.
+    fn ends(&self) -> [JointEnd; 2] {
+        if self.is_swapped() { [self.own, self.connected] } else { [self.connected, self.own] }
+    }
+
+    fn mapping(&self, main_axis: usize) -> AxisMapping {
+        AxisMapping { main_axis, sign: if self.is_swapped() { -1.0 } else { 1.0 } }
+    }
+
+    /// The frames of `a` and `b`, each relative to its body.
+    fn local_frames(&self, tree: &Tree, mapping: AxisMapping) -> [Transform; 2] {
+        self.ends().map(|end| {
+            let frame = end.frame.with_rotation(end.frame.rotation * mapping.rotation());
+            let body = end.body.map_or(Transform::IDENTITY, |body| tree.nodes[body].world);
+            // The body's scale applies to the frame's position. It does not affect the rotation, even if it mirrors.
+            frame.relative_to(&body).with_rotation(body.rotation.inverse() * frame.rotation)
+        })
+    }
+
+    /// The keys that every type of joint has.
+    fn base_table(&self, tree: &Tree, type_name: &str) -> Value {
+        let [a, b] = self.ends().map(|end| end.body.map(|body| &tree.nodes[body].name));
+        json!({ "type": type_name, "a": a, "b": b, "collide": self.enable_collision })
+    }
+
+    fn framed_table(&self, tree: &Tree, type_name: &str, mapping: AxisMapping) -> Value {
+        let mut keys = self.base_table(tree, type_name);
+        for (key, frame) in ["frame_a", "frame_b"].into_iter().zip(self.local_frames(tree, mapping)) {
+            keys[key] = json!({ "position": frame.position.to_array(), "rotation": frame.rotation.to_array() });
+        }
+        keys
+    }
+
+    /// The joint for the limits on axes.
+    fn limits_table(&self, tree: &Tree, joint_type: &JointType) -> Value {
+        let limits = &self.limits;
+        let mapping = self.mapping(joint_type.main_axis);
+        let mut keys = self.framed_table(tree, joint_type.name, mapping);
+        let range = |axis: usize| limits.axes[axis].map(|range| mapping.range(axis, range));
+        match joint_type.name {
+            "hinge" | "slider" | "ball" => keys["limits"] = json!(range(joint_type.main_axis)),
+            "generic" => {
+                for axis in (0..6).filter(|&axis| limits.axes[axis] != LOCKED) {
+                    keys["axes"][mapping.key(axis)] = range(axis).map_or("free".into(), |range| json!(range));
+                }
+            }
+            _ => {}
+        }
+        if let Some(cone) = limits.cone
+            && joint_type.name == "ball"
+            && cone.half_angle < PI
+        {
+            keys["swing_limit"] = cone.half_angle.to_degrees().into();
+        }
+        keys
+    }
+
+    /// The rod, rope or spring for the limit on distance.
+    fn distance_table(&self, tree: &Tree, Distance { min, max, spring }: Distance) -> Value {
+        let mut keys = self.base_table(tree, "rod");
+        for (key, frame) in ["anchor_a", "anchor_b"].into_iter().zip(self.local_frames(tree, self.mapping(ANGULAR))) {
+            keys[key] = json!(frame.position.to_array());
+        }
+        keys["length"] = max.min(MAX_LINEAR_LIMIT).into();
+        if min != max {
+            keys["type"] = "rope".into();
+            keys["min_length"] = min.min(MAX_LINEAR_LIMIT).into();
+        } else if let Some(spring) = spring {
+            keys["type"] = "spring".into();
             keys["stiffness"] = spring.stiffness.into();
             keys["damping"] = spring.damping.into();
         }
-        ("hinge" | "slider" | "ball", _) => keys["limits"] = json!(range(joint_type.main_axis)),
-        ("generic", _) => {
-            for axis in (0..6).filter(|&axis| limits.axes[axis] != LOCKED) {
-                keys["axes"][mapping.key(axis)] = range(axis).map_or("free".into(), |range| json!(range));
-            }
-        }
-        _ => {}
+        keys
     }
-    if let Some(cone) = limits.cone
-        && joint_type.name == "ball"
-        && cone.half_angle < PI
-    {
-        keys["swing_limit"] = cone.half_angle.to_degrees().into();
-    }
-}
-
-/// The axis that a drive acts on, from 0 to 5.
-fn drive_axis(drive: &Value) -> Option<usize> {
-    let axis = index(&drive["axis"]).filter(|&axis| axis < 3)?;
-    Some(if drive["type"] == "angular" { ANGULAR + axis } else { axis })
-}
-
-fn add_motor_keys(keys: &mut Value, drive: &Value, axis: usize, mapping: &AxisMapping) {
-    let value = |key: &str| number(&drive[key]).unwrap_or(0.0);
-    if keys["type"] == "generic" {
-        keys["motor_axis"] = mapping.key(axis).into();
-    }
-    if value("stiffness") > 0.0 {
-        keys["motor_target"] = mapping.value(axis, value("positionTarget")).into();
-        keys["motor_stiffness"] = value("stiffness").into();
-    }
-    if value("damping") > 0.0 {
-        keys["motor_speed"] = mapping.value(axis, value("velocityTarget")).into();
-        keys["motor_damping"] = value("damping").into();
-    }
-    keys["motor_force"] = drive["maxForce"].clone();
 }

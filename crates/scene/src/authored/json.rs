@@ -2,6 +2,7 @@
 
 use glam::{Quat, Vec3};
 use serde_json::Value;
+use topple_physics::limits::FORCE;
 
 use crate::assets::Assets;
 use crate::document::{self, Format, Node, TextError};
@@ -14,6 +15,11 @@ pub(super) const OMI: &str = "OMI_physics_body";
 
 pub(super) fn number(value: &Value) -> Option<f32> {
     value.as_f64().map(|number| number as f32)
+}
+
+/// A stiffness or a damping, clamped to what a joint accepts. It is zero by default.
+pub(super) fn strength(value: &Value) -> f32 {
+    number(value).unwrap_or(0.0).clamp(0.0, FORCE)
 }
 
 pub(super) fn vector(value: &Value) -> Option<Vec3> {

@@ -1,8 +1,13 @@
 //! Converts a glTF file's nodes to entities, with the physics that its extensions or its node names describe.
 
+mod animations;
 mod bodies;
 mod colliders;
 mod draft;
+mod drives;
+mod filters;
+mod hierarchy;
+mod joint_axes;
 mod joint_limits;
 mod joints;
 mod json;
@@ -21,14 +26,18 @@ use json::KHR;
 /// A file has authored physics if a node has an extension whose name starts with one of these.
 const PHYSICS_PREFIXES: [&str; 3] = [KHR, "OMI_physics_", "OMI_collider"];
 /// The prefixes of the physics extensions that are not read. Each use of one gives a warning.
-const UNSUPPORTED_PREFIXES: [&str; 3] = ["OMI_physics_gravity", "OMI_vehicle_", "MSFT_rigid_bodies"];
+const UNSUPPORTED_PREFIXES: [&str; 4] =
+    ["OMI_physics_gravity", "OMI_vehicle_", "MSFT_rigid_bodies", "KHR_rigid_bodies"];
 
 /// Reads the entities and joints of a file. An unreadable mesh is an error if a collider needs it.
-pub(crate) fn read(tree: &Tree) -> Result<Authored, Error> {
+///
+/// `collision_systems` has the names that layers have been given to so far. The file's new names are added to it.
+pub(crate) fn read(tree: &Tree, collision_systems: &mut Vec<String>) -> Result<Authored, Error> {
     let has_extensions =
         tree.nodes.iter().any(|node| extensions_starting_with(&node.extensions, &PHYSICS_PREFIXES).next().is_some());
     let mut draft = Draft::new(tree);
-    let mut colliders = ColliderReader::new(tree);
+    filters::add_systems(tree, collision_systems);
+    let mut colliders = ColliderReader::new(tree, collision_systems);
     // Parents come before their children, so a collider's body is read before the collider.
     for (index, node) in tree.nodes.iter().enumerate() {
         bodies::read(&mut draft, index);
@@ -45,9 +54,10 @@ pub(crate) fn read(tree: &Tree) -> Result<Authored, Error> {
         }
     }
     let is_skipped = naming::read(&mut draft, has_extensions);
-    for node in (0..tree.nodes.len()).filter(|&node| !is_skipped[node]) {
-        joints::read(&mut draft, node);
-    }
+    joints::read(&mut draft, &is_skipped);
+    hierarchy::detach_nested_bodies(&mut draft);
+    hierarchy::hide_invisible_nodes(&mut draft);
+    animations::warn(&mut draft, &is_skipped);
     Ok(draft.finish(&is_skipped))
 }
 

@@ -11,17 +11,24 @@ use super::shapes::Geometry;
 /// What one of Godot's name suffixes asks for.
 #[derive(Clone, Copy, PartialEq)]
 enum Suffix {
-    StaticCollider { is_convex: bool, is_drawn: bool },
+    StaticCollider {
+        is_convex: bool,
+        is_drawn: bool,
+    },
     DynamicBody,
+    /// The mesh is for navigation or for occlusion culling, and is neither drawn nor solid.
+    NoMesh,
     Skip,
 }
 
-const SUFFIXES: [(&str, Suffix); 6] = [
+const SUFFIXES: [(&str, Suffix); 8] = [
     ("col", Suffix::StaticCollider { is_convex: false, is_drawn: true }),
     ("colonly", Suffix::StaticCollider { is_convex: false, is_drawn: false }),
     ("convcol", Suffix::StaticCollider { is_convex: true, is_drawn: true }),
     ("convcolonly", Suffix::StaticCollider { is_convex: true, is_drawn: false }),
     ("rigid", Suffix::DynamicBody),
+    ("navmesh", Suffix::NoMesh),
+    ("occonly", Suffix::NoMesh),
     ("noimp", Suffix::Skip),
 ];
 
@@ -53,7 +60,7 @@ fn prefix(name: &str) -> Option<Fit> {
 
 /// Whether a node with this name gets a collider from its mesh.
 pub(super) fn implies_collider(name: &str) -> bool {
-    prefix(name).is_some() || suffix(name).is_some_and(|suffix| suffix != Suffix::Skip)
+    prefix(name).is_some() || matches!(suffix(name), Some(Suffix::StaticCollider { .. } | Suffix::DynamicBody))
 }
 
 /// Adds the physics that the names ask for. Returns, for each node, whether it is to be left out of the prefab.
@@ -85,6 +92,10 @@ pub(super) fn read(draft: &mut Draft, has_extensions: bool) -> Vec<bool> {
             (Some(Suffix::DynamicBody), mesh) => {
                 spec.body = Some(RigidBody::dynamic());
                 spec.collider = mesh.map(|_| Collider::mesh_hull());
+            }
+            (Some(Suffix::NoMesh), _) => {
+                spec.mesh = None;
+                spec.model = None;
             }
             _ => {}
         }

@@ -14,10 +14,13 @@ use crate::import::{Tree, index};
 /// The side, in metres, of the square that stands in for a plane with no size.
 const INFINITE_PLANE_SIZE: f32 = 2000.0;
 
+/// A mesh counts as convex if its volume differs from its hull's by at most this fraction.
+const MAX_CONCAVITY: f32 = 0.005;
+
 /// The shape of a collider.
 pub(super) struct Geometry {
     pub shape: Shape,
-    /// The mesh, if `shape` is [`Shape::Triangles`].
+    /// The mesh, if `shape` is [`Shape::Triangles`] or [`Shape::Decomposed`].
     pub triangles: Option<Mesh>,
 }
 
@@ -30,6 +33,24 @@ impl Geometry {
             Self { shape: Shape::Triangles, triangles: Some(mesh) }
         }
     }
+
+    /// The triangles, or the points of a hull. `None` for a primitive.
+    pub fn mesh(&self) -> Option<&Mesh> {
+        if let Shape::Hull(points) = &self.shape { Some(points) } else { self.triangles.as_ref() }
+    }
+}
+
+/// Whether a mesh's triangles enclose the same volume as its hull, so that the hull can stand in for them.
+pub(super) fn is_convex(mesh: &Mesh) -> bool {
+    let centre = mesh.aabb().center();
+    let tetrahedron = |triangle: &[u32; 3]| {
+        let [a, b, c] = triangle.map(|index| (mesh.positions()[index as usize] - centre).as_dvec3());
+        a.dot(b.cross(c)) / 6.0
+    };
+    let volume = mesh.triangles().iter().map(tetrahedron).sum::<f64>().abs() as f32;
+    let hull_volume = mesh.hull().volume();
+    let is_flat = hull_volume <= 1e-6 * mesh.aabb().size().max_element().powi(3);
+    is_flat || (volume - hull_volume).abs() <= MAX_CONCAVITY * hull_volume
 }
 
 /// Why a collider's shape could not be made.
@@ -82,7 +103,12 @@ pub(super) fn read(tree: &Tree, shape: &Value, is_khr: bool) -> Result<Geometry,
         "plane" => {
             let [x, z] = ["sizeX", "sizeZ"].map(|key| size(key, INFINITE_PLANE_SIZE) / 2.0);
             let corners = [[-x, -z], [-x, z], [x, z], [x, -z]].map(|[x, z]| Vec3::new(x, 0.0, z));
-            let mesh = Mesh::new(corners.into(), vec![[0, 1, 2], [0, 2, 3]]);
+            let mut triangles = vec![[0, 1, 2], [0, 2, 3]];
+            if sizes["doubleSided"] == true {
+                // The back has the other diagonal, so that its triangles are not taken for duplicates.
+                triangles.extend([[1, 0, 3], [1, 3, 2]]);
+            }
+            let mesh = Mesh::new(corners.into(), triangles);
             return Ok(Geometry::from_mesh(mesh.map_err(|invalid| invalid.to_string())?, false));
         }
         "convex" | "hull" | "trimesh" => {

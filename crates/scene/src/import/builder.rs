@@ -11,7 +11,7 @@ use crate::{Error, Skin, limits};
 /// The most files that are listed as a model's dependencies. The check for duplicates takes quadratic time.
 const MAX_DEPENDENCIES: usize = 1024;
 
-/// A model under construction. `positions`, `normals` and the tints and UVs of `materials` have one item for each vertex.
+/// A model under construction. `positions`, `normals`, and the tints, alphas and UVs have one item for each vertex.
 #[derive(Default)]
 pub(super) struct MeshBuilder {
     pub positions: Vec<Vec3>,
@@ -22,6 +22,8 @@ pub(super) struct MeshBuilder {
     /// The mesh file, followed by the files that it refers to.
     pub files: Vec<PathBuf>,
     pub skin: Option<Skin>,
+    /// One message for each kind of thing that is left out, other than textures.
+    pub warnings: Vec<String>,
 }
 
 impl MeshBuilder {
@@ -31,8 +33,16 @@ impl MeshBuilder {
         self.normals.push(normal.normalize_or_zero());
         let tint = if tint.is_finite() { tint.clamp(Vec3::ZERO, Vec3::ONE) } else { Vec3::ONE };
         self.materials.tints.push(tint.to_array());
+        self.materials.alphas.push(1.0);
         self.materials.uvs.push(Vec2::ZERO);
         self.positions.len() as u32 - 1
+    }
+
+    /// Sets the alpha of a vertex's colour. One that is not finite stays at 1.
+    pub fn set_alpha(&mut self, vertex: u32, alpha: f32) {
+        if alpha.is_finite() {
+            self.materials.alphas[vertex as usize] = alpha.clamp(0.0, 1.0);
+        }
     }
 
     /// Sets the texture coordinates of the vertices from `first_vertex` on. Those that are not finite stay at zero.

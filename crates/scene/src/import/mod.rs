@@ -17,9 +17,9 @@ use glam::Vec3;
 use topple_physics::{Mesh, Shape};
 
 pub(crate) use self::gltf::{index, list, unique_names};
-use crate::{Error, Skin, files, limits};
+use crate::{Error, Skin, Warning, files, limits};
 use builder::MeshBuilder;
-pub use material::{AlphaMode, Materials, Submesh};
+pub use material::{AlphaMode, FilterMode, Materials, Sampler, Submesh, WrapMode};
 pub use texture::{Image, Texture};
 
 /// True if the path ends in `.gltf`, `.glb`, `.obj` or `.stl`, in any letter case.
@@ -32,6 +32,7 @@ pub(crate) fn is_gltf(path: &Path) -> bool {
 }
 
 pub(crate) type Tree = gltf::Tree<Model>;
+pub(crate) type TreeNode = gltf::TreeNode<Model>;
 
 /// Reads a glTF file node by node. Nodes with the same mesh share it, and all meshes share the textures.
 pub(crate) fn read_tree(path: &Path) -> Result<Tree, Error> {
@@ -86,12 +87,13 @@ struct ModelData {
     skin: Option<Skin>,
     normals: Vec<Vec3>,
     materials: Materials,
+    warnings: Vec<Warning>,
 }
 
 impl Model {
     /// Reads a file's whole default scene as one mesh, with node transforms applied and in the file's own units.
     ///
-    /// A missing texture or material library is not an error.
+    /// A missing texture or material library is not an error. See [`warnings`](Self::warnings).
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         Self::read(path).map_err(|error| error.in_file(path))
@@ -107,17 +109,20 @@ impl Model {
         let mut builder = MeshBuilder::default();
         builder.files.push(path.to_owned());
         parse(read_bytes(path)?, files::folder_of(path), &mut builder)?;
+        builder.warnings.extend(builder.textures.warnings());
         Self::from_builder(builder)
     }
 
     fn from_builder(mut builder: MeshBuilder) -> Result<Self, Error> {
         builder.end_submesh(Submesh::DEFAULT);
-        let MeshBuilder { positions, normals, materials, triangles, files, skin, .. } = builder;
+        let MeshBuilder { positions, normals, materials, triangles, files, skin, warnings, .. } = builder;
         if triangles.is_empty() {
             return Err(Error::new("holds no triangles"));
         }
         let mesh = Mesh::new(positions, triangles).map_err(|error| Error::new(error.to_string()))?;
-        Ok(Self { data: Arc::new(ModelData { files, mesh, skin, normals, materials }), origin: Origin::default() })
+        let warnings = warnings.into_iter().map(|message| Warning::about(&files[0], message)).collect();
+        let data = Arc::new(ModelData { files, mesh, skin, normals, materials, warnings });
+        Ok(Self { data, origin: Origin::default() })
     }
 
     /// A magenta unit cube in place of a file or node that could not be read. It is saved as that file or node.
@@ -174,6 +179,11 @@ impl Model {
     /// The model's materials and textures.
     pub fn materials(&self) -> &Materials {
         &self.data.materials
+    }
+
+    /// What [`load`](Self::load) left out of the file's textures and animations, with one warning for each reason.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.data.warnings
     }
 }
 

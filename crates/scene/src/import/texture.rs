@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::fs::File;
 use std::hash::{DefaultHasher, Hasher};
-use std::io::Cursor;
+use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
@@ -13,7 +14,10 @@ use std::sync::{Arc, OnceLock};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
 
+use crate::warning::left_out;
 use crate::{files, limits};
+
+const PNG_SIGNATURE: &[u8] = b"\x89PNG";
 
 /// Where the encoded bytes of a PNG or JPEG image are.
 pub(super) enum ImageSource {
@@ -21,19 +25,69 @@ pub(super) enum ImageSource {
     Bytes(Vec<u8>),
 }
 
+impl ImageSource {
+    /// The longer side of the image in pixels, from its header. `None` if it is missing, or not PNG or JPEG.
+    fn longer_side(&self) -> Option<usize> {
+        match self {
+            // Opening a pipe would block.
+            Self::File(path) if !path.is_file() => None,
+            Self::File(path) => read_longer_side(BufReader::new(File::open(path).ok()?)),
+            Self::Bytes(bytes) => read_longer_side(Cursor::new(bytes)),
+        }
+    }
+}
+
+fn read_longer_side(mut reader: impl BufRead + Seek) -> Option<usize> {
+    if reader.fill_buf().ok()?.starts_with(PNG_SIGNATURE) {
+        let (width, height) = png::Decoder::new(reader).read_header_info().ok()?.size();
+        return Some(width.max(height) as usize);
+    }
+    let any_size = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder = JpegDecoder::new_with_options(reader, any_size);
+    decoder.decode_headers().ok()?;
+    decoder.dimensions().map(|(width, height)| width.max(height))
+}
+
 /// The textures of one file. Clones share the cache, so all the models from the file can share its textures.
 #[derive(Clone, Default)]
-pub(super) struct TextureCache(Rc<RefCell<BTreeMap<usize, Option<Texture>>>>);
+pub(super) struct TextureCache(Rc<RefCell<Textures>>);
+
+#[derive(Default)]
+struct Textures {
+    by_key: BTreeMap<usize, Option<Texture>>,
+    /// How many textures came after the first [`limits::TEXTURES`].
+    excess_count: usize,
+    oversized_count: usize,
+    unreadable_count: usize,
+}
 
 impl TextureCache {
-    /// Any further images in a file are skipped.
-    const MAX_TEXTURES: usize = 256;
-
     /// The texture that the importer numbers `key`. `source` is called only the first time that a key is seen.
     pub fn get(&self, key: usize, source: impl FnOnce() -> Option<ImageSource>) -> Option<Texture> {
         let mut textures = self.0.borrow_mut();
-        let is_full = textures.len() >= Self::MAX_TEXTURES;
-        textures.entry(key).or_insert_with(|| if is_full { None } else { source().map(Texture::new) }).clone()
+        if let Some(known) = textures.by_key.get(&key) {
+            return known.clone();
+        }
+        let is_full = textures.by_key.len() >= limits::TEXTURES;
+        let source = if is_full { None } else { source() };
+        match source.as_ref().and_then(ImageSource::longer_side) {
+            None if is_full => textures.excess_count += 1,
+            None => textures.unreadable_count += 1,
+            Some(side) if side > limits::TEXTURE_SIDE => textures.oversized_count += 1,
+            Some(_) => {}
+        }
+        textures.by_key.entry(key).or_insert(source.map(Texture::new)).clone()
+    }
+
+    /// One message for each reason that textures cannot be drawn.
+    pub fn warnings(&self) -> Vec<String> {
+        let textures = self.0.borrow();
+        let reasons = [
+            (textures.unreadable_count, "missing, damaged, or not PNG or JPEG".to_owned()),
+            (textures.oversized_count, format!("past the limit of {} pixels a side", limits::TEXTURE_SIDE)),
+            (textures.excess_count, format!("past the limit of {} in a file", limits::TEXTURES)),
+        ];
+        reasons.into_iter().filter_map(|(count, reason)| left_out(count, "texture", &reason)).collect()
     }
 }
 
@@ -73,7 +127,7 @@ impl Texture {
     /// Returns `None` if the image is missing, corrupt, or larger than [`limits::TEXTURE_SIDE`].
     pub fn decode(&self) -> Option<Image> {
         let bytes = self.bytes()?;
-        if bytes.starts_with(b"\x89PNG") { Image::png(&bytes) } else { Image::jpeg(&bytes) }
+        if bytes.starts_with(PNG_SIGNATURE) { Image::png(&bytes) } else { Image::jpeg(&bytes) }
     }
 }
 

@@ -13,31 +13,31 @@ use topple_scene::Model;
 use crate::instances::{names, nodes, open_in, warnings};
 use crate::support::*;
 
-const KHR: &str = "KHR_physics_rigid_bodies";
+pub const KHR: &str = "KHR_physics_rigid_bodies";
 
 #[track_caller]
-fn open(file: String) -> Level {
+pub fn open(file: String) -> Level {
     let folder = Folder::new();
     folder.write("a.gltf", file);
     open_in(folder, "entity = [{ name = 'i', instance = 'a.gltf' }]")
 }
 
-fn khr(name: &str, physics: Value) -> Value {
+pub fn khr(name: &str, physics: Value) -> Value {
     json!({ "name": name, "extensions": { KHR: physics } })
 }
 
-fn merged(mut node: Value, more: Value) -> Value {
+pub fn merged(mut node: Value, more: Value) -> Value {
     node.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     node
 }
 
-fn shape(level: &Level, name: &str) -> Shape {
+pub fn shape(level: &Level, name: &str) -> Shape {
     level.get::<Collider>(&format!("i/{name}")).shape.clone()
 }
 
 /// Asserts that there is one warning for each `[node, word]`, in order, which names the node and contains the word.
 #[track_caller]
-fn assert_warns(level: &Level, expected: &[[&str; 2]]) {
+pub fn assert_warns(level: &Level, expected: &[[&str; 2]]) {
     let got = warnings(level);
     let matches_warning = |(text, [node, word]): (&String, &[&str; 2])| {
         text.contains(&format!("a.gltf: node `{node}`")) && text.contains(word)
@@ -45,7 +45,7 @@ fn assert_warns(level: &Level, expected: &[[&str; 2]]) {
     assert!(got.len() == expected.len() && got.iter().zip(expected).all(matches_warning), "{got:#?}");
 }
 
-fn run(level: &mut Level, steps: usize) {
+pub fn run(level: &mut Level, steps: usize) {
     let mut physics = PhysicsSystem::new(Default::default()).unwrap();
     physics.set_simulating(true);
     for _ in 0..steps {
@@ -156,7 +156,7 @@ fn each_version_of_the_omi_extensions() {
 ///
 /// The joint's frame on the ball is rotated by `start` radians about Z. `joint_is_on_ball` chooses which of the two
 /// frame nodes has the joint.
-fn jointed(kind: Value, start: f32, joint_is_on_ball: bool) -> Level {
+pub fn jointed(kind: Value, start: f32, joint_is_on_ball: bool) -> Level {
     let mut frames = [json!({ "name": "fixed" }), json!({ "name": "moving", "translation": [-1, 0, 0] })];
     frames[1]["rotation"] = json!(glam::Quat::from_rotation_z(start).to_array());
     frames[usize::from(joint_is_on_ball)]["extensions"] =
@@ -169,7 +169,7 @@ fn jointed(kind: Value, start: f32, joint_is_on_ball: bool) -> Level {
     ))
 }
 
-fn ball_after(mut level: Level, steps: usize) -> Vec3 {
+pub fn ball_after(mut level: Level, steps: usize) -> Vec3 {
     run(&mut level, steps);
     world_transform(&level.world, level.find("i/ball").unwrap()).unwrap().position
 }
@@ -200,8 +200,8 @@ fn a_joint_of_no_named_kind_is_generic_and_its_drive_is_a_spring() {
     let drive =
         json!({ "type": "linear", "mode": "force", "axis": 0, "positionTarget": 2, "stiffness": 100, "damping": 20 });
     for (joint_is_on_ball, rest) in [(false, [3.0, -2.0, 0.0]), (true, [-1.0, -3.0, 0.0])] {
-        let level = jointed(json!({ "limits": limits, "drives": [drive, drive] }), 0.0, joint_is_on_ball);
-        assert_warns(&level, &[[if joint_is_on_ball { "moving" } else { "fixed" }, "one motor"]]);
+        let level = jointed(json!({ "limits": limits, "drives": [drive] }), 0.0, joint_is_on_ball);
+        assert_warns(&level, &[]);
         let ball = ball_after(level, 240);
         assert!(ball.abs_diff_eq(rest.into(), 0.02), "{ball}");
     }
@@ -232,7 +232,7 @@ fn unsupported_physics_is_a_warning_that_names_the_node() {
         khr("lost", with_shape(9)),
         khr("odd", with_shape(0)),
         khr("flat", with_shape(1)),
-        khr("concave", json!({ "motion": { "mass": -1 }, "collider": { "geometry": { "mesh": 0 }, "physicsMaterial": 4 } })),
+        khr("weightless", json!({ "motion": { "mass": -1 }, "collider": { "geometry": { "mesh": 0 }, "physicsMaterial": 4 } })),
         { "name": "wheel", "extensions": { "OMI_vehicle_wheel": {} } },
         khr("loose", json!({ "joint": { "connectedNode": 77, "joint": 0 } })),
     ]);
@@ -242,9 +242,8 @@ fn unsupported_physics_is_a_warning_that_names_the_node() {
         ["lost", "shape"],
         ["odd", "`torus`"],
         ["flat", "radius"],
-        ["concave", "`mass`"],
-        ["concave", "hull"],
-        ["concave", "physicsMaterials"],
+        ["weightless", "`mass`"],
+        ["weightless", "physicsMaterials"],
         ["wheel", "OMI_vehicle_wheel"],
         ["loose", "joint"],
     ];

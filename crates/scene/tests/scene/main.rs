@@ -3,11 +3,13 @@
 mod actions;
 mod authored;
 mod config;
+mod conformance;
 mod encodings;
 mod fuzz;
 mod gltf;
 mod instances;
 mod loading;
+mod materials;
 mod obj_stl;
 mod ragdolls;
 mod refusals;

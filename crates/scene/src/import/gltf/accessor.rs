@@ -2,6 +2,7 @@
 
 use glam::{DMat4, DVec4};
 use gltf::json::accessor::{ComponentType, sparse::Sparse};
+use gltf::json::mesh::{Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
 
 use super::buffers::{BufferView, Buffers};
@@ -52,7 +53,7 @@ struct SparseElements<'a> {
 pub(super) struct Accessor<'a> {
     pub count: usize,
     /// How many numbers each element has.
-    components: usize,
+    pub components: usize,
     /// What each number is divided by, if the accessor holds normalised integers.
     normalizer: Option<f64>,
     /// `None` if the accessor has no buffer view, in which case its elements are zero.
@@ -107,6 +108,11 @@ impl<'a> Accessor<'a> {
             dense: accessor.buffer_view.map(|view| dense(view.value())).transpose()?,
             sparse: accessor.sparse.as_ref().map(sparse).transpose()?,
         })
+    }
+
+    /// One vertex attribute of a primitive, if the primitive has it.
+    pub fn attribute(buffers: &'a Buffers, primitive: &Primitive, semantic: Semantic) -> Result<Option<Self>, Error> {
+        primitive.attributes.get(&Valid(semantic)).map(|index| Self::new(buffers, index.value())).transpose()
     }
 
     /// Whether the accessor has any stored elements. The accessors of a compressed primitive have none.

@@ -6,8 +6,8 @@ use crate::error::quoted;
 /// The extensions that affect geometry and are read.
 const SUPPORTED: [&str; 2] = ["KHR_mesh_quantization", "EXT_mesh_gpu_instancing"];
 
-/// Prefixes of the extensions that do not affect geometry: materials, lights, audio, animation, metadata and physics.
-const IGNORED_PREFIXES: [&str; 17] = [
+/// Prefixes of the extensions that change no triangle: materials, lights, audio, behaviour, metadata and physics.
+const IGNORED_PREFIXES: [&str; 21] = [
     "KHR_materials_",
     "ADOBE_materials_",
     "KHR_techniques_webgl",
@@ -19,6 +19,10 @@ const IGNORED_PREFIXES: [&str; 17] = [
     "EXT_lights_",
     "KHR_audio",
     "KHR_animation_pointer",
+    "KHR_interactivity",
+    "KHR_node_visibility",
+    "KHR_node_selectability",
+    "KHR_node_hoverability",
     "KHR_xmp",
     "KHR_implicit_shapes",
     "KHR_physics_",

@@ -9,6 +9,7 @@ mod buffers;
 mod extensions;
 mod glb;
 mod material;
+mod morph;
 mod names;
 mod nodes;
 mod primitive;
@@ -24,6 +25,7 @@ use gltf::json::mesh::Primitive;
 use super::builder::{MeshBuilder, check_triangle_count};
 use super::lines::decode;
 use crate::Error;
+use crate::warning::left_out;
 use buffers::Buffers;
 pub(crate) use names::unique_names;
 use nodes::MeshInstance;
@@ -31,7 +33,7 @@ use rig::SkinBuilder;
 use root::{Root, check_object_count, item};
 pub(crate) use root::{index, list};
 use skin::Skinning;
-pub(crate) use tree::Tree;
+pub(crate) use tree::{Tree, TreeNode};
 
 /// Appends every mesh of the file's default scene to `builder`, in the scene's space.
 pub(super) fn parse(bytes: Vec<u8>, folder: &Path, builder: &mut MeshBuilder) -> Result<(), Error> {
@@ -45,7 +47,13 @@ pub(super) fn parse(bytes: Vec<u8>, folder: &Path, builder: &mut MeshBuilder) ->
 
     let is_skinned = instances.iter().any(|instance| instance.skin.is_some());
     let world_matrices = if is_skinned { nodes::world_matrices(&root)? } else { Vec::new() };
-    let mut skin_builder = if is_skinned { Some(SkinBuilder::new(&buffers, &instances)?) } else { None };
+    let mut skin_builder = None;
+    if is_skinned {
+        skin_builder = Some(SkinBuilder::new(&buffers, &instances, &mut builder.warnings)?);
+    } else {
+        let channel_count = animation::channels(&root).count();
+        builder.warnings.extend(left_out(channel_count, "animation channel", "only a skinned model has clips"));
+    }
     for (primitive, instance) in primitives {
         let skinning = match instance.skin {
             Some(skin) => Skinning::new(&buffers, skin, &world_matrices, primitive)?,
@@ -59,7 +67,7 @@ pub(super) fn parse(bytes: Vec<u8>, folder: &Path, builder: &mut MeshBuilder) ->
             }
             skinning.as_ref().map_or(Ok(instance.matrix), |skinning| skinning.matrix(vertex))
         };
-        primitive::add(&buffers, primitive, vertex_matrix, builder)?;
+        primitive::add(&buffers, primitive, root.morph_weights(instance.node, instance.mesh), vertex_matrix, builder)?;
     }
     builder.skin = skin_builder.and_then(SkinBuilder::finish);
     for file in buffers.files() {

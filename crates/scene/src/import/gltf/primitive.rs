@@ -9,12 +9,13 @@ use gltf::json::validation::Checked::Valid;
 use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::material::Material;
+use super::morph::MorphedAttribute;
 use super::root::{Root, item};
 use crate::Error;
 use crate::import::builder::MeshBuilder;
 
 /// The index of the accessor for one vertex attribute.
-pub(super) fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<usize> {
+fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<usize> {
     primitive.attributes.get(&Valid(semantic)).map(|index| index.value())
 }
 
@@ -46,14 +47,18 @@ fn corners(primitive: &Primitive, i: usize) -> [usize; 3] {
 pub(super) fn add(
     buffers: &Buffers,
     primitive: &Primitive,
+    morph_weights: &[f32],
     mut vertex_matrix: impl FnMut(usize) -> Result<DMat4, Error>,
     builder: &mut MeshBuilder,
 ) -> Result<(), Error> {
     let count = triangle_count(buffers.root, primitive)?;
-    let Some(positions) = attribute(primitive, Semantic::Positions).filter(|_| count > 0) else { return Ok(()) };
-    let positions = Accessor::new(buffers, positions)?;
+    if count == 0 {
+        return Ok(());
+    }
+    let morphed = |semantic| MorphedAttribute::new(buffers, primitive, semantic, morph_weights);
+    let Some(positions) = morphed(Semantic::Positions)? else { return Ok(()) };
     let indices = primitive.indices.map(|indices| Accessor::new(buffers, indices.value())).transpose()?;
-    if !positions.has_data() {
+    if !positions.base.has_data() {
         let extension = primitive.extensions.as_ref().and_then(|extensions| extensions.others.keys().next());
         return Err(Error::new(match extension {
             Some(name) => format!("needs {name}, which is not supported; export it without compression"),
@@ -65,8 +70,8 @@ pub(super) fn add(
     let first_triangle = builder.triangles.len();
     let used_vertices = add_triangles(primitive, indices.as_ref(), count, builder);
 
-    let optional = |semantic| Accessor::new(buffers, attribute(primitive, semantic)?).ok();
-    let normals = optional(Semantic::Normals);
+    let optional = |semantic| Accessor::attribute(buffers, primitive, semantic).ok().flatten();
+    let normals = morphed(Semantic::Normals).ok().flatten();
     let mut colors = optional(Semantic::Colors(0));
     // Mostly black vertex colours with no material are data for a game's own shader, and not meant to be seen.
     if primitive.material.is_none() && colors.as_ref().is_some_and(|colors| are_mostly_black(colors, &used_vertices)) {
@@ -74,18 +79,23 @@ pub(super) fn add(
     }
     let material = Material::new(buffers, primitive.material.map(|material| material.value()));
 
-    let vector = |accessor: &Option<Accessor>, index| accessor.as_ref()?.get(index).map(DVec4::truncate);
+    let has_alpha = colors.as_ref().is_some_and(|colors| colors.components == 4);
     let mut is_mirrored = Vec::with_capacity(used_vertices.len());
     for &index in &used_vertices {
         let position = positions.get(index).ok_or_else(|| {
-            Error::new(format!("a triangle names vertex {index} of a primitive with {}", positions.count))
+            Error::new(format!("a triangle names vertex {index} of a primitive with {}", positions.base.count))
         })?;
         let matrix = vertex_matrix(index)?;
         is_mirrored.push(matrix.determinant() < 0.0);
         let normal_matrix = DMat3::from_mat4(matrix).inverse().transpose();
-        let normal = vector(&normals, index).map_or(Vec3::ZERO, |n| (normal_matrix * n).normalize_or_zero().as_vec3());
-        let color = vector(&colors, index).map_or(Vec3::ONE, |color| color.as_vec3());
-        builder.add_vertex((matrix * position.with_w(1.0)).truncate().as_vec3(), normal, material.base_color * color);
+        let normal = normals.as_ref().and_then(|normals| normals.get(index));
+        let normal = normal.map_or(Vec3::ZERO, |normal| (normal_matrix * normal).normalize_or_zero().as_vec3());
+        let color = colors.as_ref().and_then(|colors| colors.get(index)).unwrap_or(DVec4::ONE).as_vec4();
+        let position = (matrix * position.extend(1.0)).truncate().as_vec3();
+        let vertex = builder.add_vertex(position, normal, material.base_color * color.truncate());
+        if has_alpha {
+            builder.set_alpha(vertex, color.w);
+        }
     }
     // A mirroring transform reverses the winding, so it is reversed again to keep the triangles facing outwards.
     for triangle in &mut builder.triangles[first_triangle..] {
@@ -103,6 +113,7 @@ pub(super) fn add(
             first_vertex,
             used_vertices.into_iter().map(|index| texture.transform.transform_point2(uv(index))),
         );
+        submesh.sampler = texture.sampler;
         submesh.texture = texture.load(buffers, builder);
     }
     builder.end_submesh(submesh);

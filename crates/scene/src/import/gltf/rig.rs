@@ -2,14 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use glam::{DMat4, DVec4, Vec3};
+use glam::{DMat4, Vec3};
 use gltf::json::mesh::{Primitive, Semantic};
 
-use super::accessor::Accessor;
 use super::buffers::Buffers;
+use super::morph::MorphedAttribute;
 use super::nodes::{self, MeshInstance, Visit};
-use super::primitive::attribute;
-use super::root::{Root, list};
+use super::root::Root;
 use super::skin::Skinning;
 use super::{animation, names};
 use crate::skin::{Binding, Bone, BoundVertex, Influence, Skin};
@@ -37,8 +36,8 @@ struct PosedBone {
 
 /// The source of the vertices of one primitive.
 pub(super) struct PrimitiveVertices<'a> {
-    positions: Option<Accessor<'a>>,
-    normals: Option<Accessor<'a>>,
+    positions: Option<MorphedAttribute<'a>>,
+    normals: Option<MorphedAttribute<'a>>,
     /// The primitive's world matrix. It applies only if the primitive has no joints.
     matrix: DMat4,
     /// The binding to the bone that the primitive's node is attached to. It applies only if there are no joints.
@@ -48,8 +47,8 @@ pub(super) struct PrimitiveVertices<'a> {
 /// The nodes that become bones: the joints of the skins in use, the animated nodes at or above a rigid mesh, and all
 /// their ancestors. `order` has every node, with parents first.
 fn find_bone_nodes(root: &Root, instances: &[MeshInstance], order: &[Visit]) -> HashSet<usize> {
-    let channels = list(&root.animations).iter().flat_map(|animation| list(&animation["channels"]));
-    let animated: HashSet<usize> = channels.filter_map(animation::target).map(|(node, _)| node).collect();
+    let animated: HashSet<usize> =
+        animation::channels(root).filter_map(animation::target).map(|(node, _)| node).collect();
     let skins: HashSet<usize> = instances.iter().filter_map(|instance| instance.skin).collect();
     let mut bone_nodes: HashSet<usize> =
         skins.iter().filter_map(|&skin| root.skins.get(skin)).flat_map(|skin| skin.joints.iter().copied()).collect();
@@ -72,8 +71,8 @@ fn find_bone_nodes(root: &Root, instances: &[MeshInstance], order: &[Visit]) -> 
 }
 
 impl SkinBuilder {
-    /// Reads the bones and the animations. The skin has no vertices yet.
-    pub fn new(buffers: &Buffers, instances: &[MeshInstance]) -> Result<Self, Error> {
+    /// Reads the bones and the animations, and adds to `warnings` what it leaves out. The skin has no vertices yet.
+    pub fn new(buffers: &Buffers, instances: &[MeshInstance], warnings: &mut Vec<String>) -> Result<Self, Error> {
         let root = buffers.root;
         let order = nodes::top_down(root)?;
         let bone_nodes = find_bone_nodes(root, instances, &order);
@@ -96,7 +95,7 @@ impl SkinBuilder {
                 });
             }
         }
-        let skin = Skin { bones, clips: animation::clips(buffers, &node_bones), ..Skin::default() };
+        let skin = Skin { bones, clips: animation::clips(buffers, &node_bones, warnings), ..Skin::default() };
         Ok(Self { skin, node_bones, nearest_bones, joint_bindings: HashMap::new(), bound_bones: HashSet::new() })
     }
 
@@ -107,7 +106,8 @@ impl SkinBuilder {
         primitive: &Primitive,
         instance: &MeshInstance,
     ) -> PrimitiveVertices<'a> {
-        let open = |semantic| Accessor::new(buffers, attribute(primitive, semantic)?).ok();
+        let weights = buffers.root.morph_weights(instance.node, instance.mesh);
+        let open = |semantic| MorphedAttribute::new(buffers, primitive, semantic, weights).ok().flatten();
         let nearest_bone = instance.node.and_then(|node| self.nearest_bones[node]);
         let rigid_binding = nearest_bone
             .filter(|posed| posed.world_matrix.determinant() != 0.0)
@@ -127,8 +127,8 @@ impl SkinBuilder {
         skinning: Option<&Skinning>,
         vertex: usize,
     ) -> Result<(), Error> {
-        let read = |accessor: &Option<Accessor>| {
-            accessor.as_ref().and_then(|accessor| accessor.get(vertex)).unwrap_or(DVec4::ZERO).truncate()
+        let read = |attribute: &Option<MorphedAttribute>| {
+            attribute.as_ref().and_then(|attribute| attribute.get(vertex)).unwrap_or_default()
         };
         let mut position = read(&source.positions);
         let mut normal = read(&source.normals);

@@ -27,6 +27,7 @@ pub(super) struct Root {
     pub buffers: Vec<json::Buffer>,
     pub materials: Value,
     pub textures: Value,
+    pub samplers: Value,
     pub images: Value,
 }
 
@@ -44,6 +45,8 @@ pub(super) struct Node {
     pub children: Vec<usize>,
     pub mesh: Option<usize>,
     pub skin: Option<usize>,
+    /// The weights of the mesh's morph targets, in place of the mesh's own.
+    pub weights: Option<Vec<f32>>,
     pub matrix: Option<[f64; 16]>,
     pub translation: Option<[f64; 3]>,
     pub rotation: Option<[f64; 4]>,
@@ -78,9 +81,21 @@ impl Node {
     pub fn name(&self) -> &str {
         self.name.as_str().unwrap_or("")
     }
+
+    /// Whether the node shows its mesh in a way of its own: skinned, morphed, or as GPU instances.
+    pub fn poses_its_mesh(&self) -> bool {
+        let has_instances = self.extensions.as_ref().is_some_and(|extensions| extensions.instancing.is_some());
+        self.skin.is_some() || self.weights.is_some() || has_instances
+    }
 }
 
 impl Root {
+    /// The weights of a mesh's morph targets where `node` shows it.
+    pub fn morph_weights(&self, node: Option<usize>, mesh: usize) -> &[f32] {
+        let of_node = node.and_then(|node| self.nodes.get(node)?.weights.as_deref());
+        of_node.or_else(|| self.meshes.get(mesh)?.weights.as_deref()).unwrap_or_default()
+    }
+
     pub fn read(text: &str) -> Result<Self, Error> {
         // Two bytes of JSON can take hundreds of bytes once parsed, so the number of values is estimated first.
         let count = |bytes: &[u8]| text.bytes().filter(|byte| bytes.contains(byte)).count();

@@ -5,7 +5,6 @@ use gltf::json::mesh::{Primitive, Semantic};
 
 use super::accessor::Accessor;
 use super::buffers::Buffers;
-use super::primitive::attribute;
 use super::root::item;
 use crate::Error;
 
@@ -39,9 +38,9 @@ impl<'a> Skinning<'a> {
     ) -> Result<Option<Self>, Error> {
         let mut sets = Vec::new();
         for set in 0..MAX_SETS {
-            let Some(joints) = attribute(primitive, Semantic::Joints(set)) else { break };
-            let Some(weights) = attribute(primitive, Semantic::Weights(set)) else { break };
-            sets.push(WeightSet { joints: Accessor::new(buffers, joints)?, weights: Accessor::new(buffers, weights)? });
+            let Some(joints) = Accessor::attribute(buffers, primitive, Semantic::Joints(set))? else { break };
+            let Some(weights) = Accessor::attribute(buffers, primitive, Semantic::Weights(set))? else { break };
+            sets.push(WeightSet { joints, weights });
         }
         if sets.is_empty() {
             return Ok(None);

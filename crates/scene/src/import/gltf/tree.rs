@@ -9,14 +9,17 @@ use topple_physics::{Mesh, Transform};
 
 use super::buffers::Buffers;
 use super::nodes::Visit;
-use super::root::{Root, check_object_count, item};
+use super::root::{Node, Root, check_object_count, item};
 use super::skin::Skinning;
-use super::{extensions, glb, names, nodes, primitive};
+use super::{animation, extensions, glb, names, nodes, primitive};
 use crate::error::quoted;
 use crate::import::builder::{MeshBuilder, check_triangle_count};
 use crate::import::lines::decode;
 use crate::import::texture::TextureCache;
 use crate::{Error, files, limits};
+
+/// A shear up to this, in a node's local units, comes from an exporter's rounding and not from the author.
+const MAX_ROUNDING: f64 = 1e-3;
 
 /// The node hierarchy of a glTF file. `M` is the type that each mesh is imported as.
 pub(crate) struct Tree<M> {
@@ -30,13 +33,18 @@ pub(crate) struct Tree<M> {
     pub triangle_count: usize,
     /// The buffer files that were read.
     pub files: Vec<PathBuf>,
+    /// How many channels the file's animations have.
+    pub channel_count: usize,
+    /// One message for each reason that textures are left out.
+    pub warnings: Vec<String>,
     /// Every node of the file, because a collider may refer to one that is not in the scene.
-    source_nodes: Vec<SourceNode>,
+    source_nodes: Vec<SourceNode<M>>,
 }
 
 /// A node as the file has it. Its indices are the file's.
-struct SourceNode {
-    mesh: Option<usize>,
+struct SourceNode<M> {
+    /// In the node's local space, with its skin, morph weights and GPU instances applied.
+    mesh: Result<Option<M>, Error>,
     children: Vec<usize>,
     local_matrix: DMat4,
 }
@@ -51,12 +59,19 @@ pub(crate) struct TreeNode<M> {
     pub mesh_name: String,
     /// The node's index in the file. `None` if the file has only meshes.
     pub source: Option<usize>,
+    /// The index in the file of the node's mesh.
+    pub mesh_index: Option<usize>,
     /// An index into [`Tree::nodes`].
     pub parent: Option<usize>,
     /// Relative to the parent.
     pub transform: Transform,
     /// Relative to the origin of the file.
     pub world: Transform,
+    /// What `world` lacks of the node's true world matrix, such as a shear. It applies before `world`, and is baked
+    /// into `mesh` already.
+    pub shear: Option<DMat4>,
+    /// How many animation channels move the node.
+    pub channel_count: usize,
     /// The node's world scale is zero on every axis.
     pub is_collapsed: bool,
     pub mesh: Option<M>,
@@ -104,20 +119,23 @@ impl<M: Clone> Tree<M> {
         let meshes: Vec<_> = (0..root.meshes.len())
             .map(|mesh| reader.read_mesh(mesh, None, DMat4::IDENTITY, &[DMat4::IDENTITY]))
             .collect();
-        let mut nodes = reader.read_nodes(&meshes)?;
-        assign_names(&mut nodes);
-        let source_nodes = root.nodes.iter().map(|node| SourceNode {
-            mesh: node.mesh,
+        let source_node = |(index, node): (usize, &Node)| SourceNode {
+            mesh: reader.read_local_mesh(index, &meshes),
             children: node.children.clone(),
             local_matrix: nodes::local_matrix(node),
-        });
+        };
+        let source_nodes: Vec<_> = root.nodes.iter().enumerate().map(source_node).collect();
+        let mut nodes = reader.read_nodes(&meshes, &source_nodes)?;
+        assign_names(&mut nodes);
         Ok(Self {
             nodes,
             meshes,
             extensions: root.extensions.clone(),
             triangle_count: reader.triangle_count,
             files: buffers.files().collect(),
-            source_nodes: source_nodes.collect(),
+            channel_count: animation::channels(&root).count(),
+            warnings: reader.textures.warnings(),
+            source_nodes,
         })
     }
 
@@ -164,26 +182,28 @@ impl<M: Clone> Tree<M> {
         Ok(Mesh::new(positions, triangles).ok())
     }
 
-    /// The mesh of the node with this index in the file.
-    fn source_mesh(&self, node: usize) -> Result<Option<&M>, Error> {
-        let Some(mesh) = item(&self.source_nodes, node, "node")?.mesh else { return Ok(None) };
-        item(&self.meshes, mesh, "mesh")?.as_ref().map(Option::as_ref).map_err(Error::clone)
+    /// The mesh of the node with this index in the file, as the node poses it, before any transform.
+    pub fn source_mesh(&self, node: usize) -> Result<Option<&M>, Error> {
+        item(&self.source_nodes, node, "node")?.mesh.as_ref().map(Option::as_ref).map_err(Error::clone)
     }
 }
 
 impl<M: Clone, F: FnMut(MeshBuilder) -> Result<M, Error>> MeshReader<'_, F> {
     /// Reads one copy of a mesh for each of `matrices`, and transforms them all by `to_local`.
     ///
-    /// The joints of `skin` replace that matrix for each skinned primitive. Returns `None` if there are no triangles.
+    /// `node` gives the morph weights and the skin, whose joints replace that matrix for each skinned primitive.
+    /// Returns `None` if there are no triangles.
     fn read_mesh(
         &mut self,
         mesh: usize,
-        skin: Option<usize>,
+        node: Option<usize>,
         to_local: DMat4,
         matrices: &[DMat4],
     ) -> Result<Option<M>, Error> {
         let root = self.buffers.root;
         let primitives = &item(&root.meshes, mesh, "mesh")?.primitives;
+        let skin = node.and_then(|node| root.nodes[node].skin);
+        let morph_weights = root.morph_weights(node, mesh);
         let mut builder = MeshBuilder {
             textures: self.textures.clone(),
             files: vec![self.path.to_owned()],
@@ -203,14 +223,39 @@ impl<M: Clone, F: FnMut(MeshBuilder) -> Result<M, Error>> MeshReader<'_, F> {
                     Some(skinning) => Ok(to_local * skinning.matrix(vertex)?),
                     None => Ok(to_local * matrix),
                 };
-                primitive::add(self.buffers, primitive, vertex_matrix, &mut builder)?;
+                primitive::add(self.buffers, primitive, morph_weights, vertex_matrix, &mut builder)?;
             }
         }
         if builder.triangles.is_empty() { Ok(None) } else { (self.finish)(builder).map(Some) }
     }
 
+    /// Reads the mesh of a node whose world matrix is `world_matrix`, and transforms it from world space by `to_local`.
+    fn read_node_mesh(&mut self, node: usize, world_matrix: DMat4, to_local: DMat4) -> Result<Option<M>, Error> {
+        let Some(mesh) = self.buffers.root.nodes[node].mesh else { return Ok(None) };
+        check_object_count(self.primitive_count)?;
+        let instances = nodes::instance_matrices(self.buffers, node)?;
+        let matrices: Vec<DMat4> = instances.into_iter().map(|instance| world_matrix * instance).collect();
+        self.read_mesh(mesh, Some(node), to_local, &matrices)
+    }
+
+    /// The [`SourceNode::mesh`] of a node. It is shared with `meshes` unless the node poses it.
+    fn read_local_mesh(&mut self, index: usize, meshes: &[Result<Option<M>, Error>]) -> Result<Option<M>, Error> {
+        let node = &self.buffers.root.nodes[index];
+        let Some(mesh) = node.mesh else { return Ok(None) };
+        if !node.poses_its_mesh() {
+            return item(meshes, mesh, "mesh")?.clone();
+        }
+        // Only skinned vertices are in world space.
+        let world_matrix = node.skin.and_then(|_| *self.world_matrices.get(index)?).unwrap_or(DMat4::IDENTITY);
+        self.read_node_mesh(index, world_matrix, world_matrix.inverse())
+    }
+
     /// Reads the nodes of the scene, without their unique names. `meshes` has each mesh of the file, untransformed.
-    fn read_nodes(&mut self, meshes: &[Result<Option<M>, Error>]) -> Result<Vec<TreeNode<M>>, Error> {
+    fn read_nodes(
+        &mut self,
+        meshes: &[Result<Option<M>, Error>],
+        source_nodes: &[SourceNode<M>],
+    ) -> Result<Vec<TreeNode<M>>, Error> {
         let root = self.buffers.root;
         let mesh_name =
             |mesh: Option<usize>| mesh.and_then(|mesh| root.meshes.get(mesh)?.name.clone()).unwrap_or_default();
@@ -226,6 +271,10 @@ impl<M: Clone, F: FnMut(MeshBuilder) -> Result<M, Error>> MeshReader<'_, F> {
         // For each node of the file, the index in `tree` of its latest visit, and its depth there.
         let mut tree_indices = vec![0; root.nodes.len()];
         let mut depths = vec![0; root.nodes.len()];
+        let mut channel_counts: HashMap<usize, usize> = HashMap::new();
+        for (node, _) in animation::channels(root).filter_map(animation::target) {
+            *channel_counts.entry(node).or_default() += 1;
+        }
         nodes::walk(root, scene_roots, |visit| {
             let node = &root.nodes[visit.node];
             let parent = visit.parent.map(|parent| tree_indices[parent]);
@@ -237,24 +286,25 @@ impl<M: Clone, F: FnMut(MeshBuilder) -> Result<M, Error>> MeshReader<'_, F> {
             let transform = valid_transform(nodes::local_transform(node));
             let world = parent.map_or(transform, |parent| tree[parent].world * transform);
             let is_collapsed = (0..3).all(|axis| visit.world_matrix.col(axis).length_squared() == 0.0);
-            let instances = nodes::instance_matrices(self.buffers, visit.node)?;
-            let mesh = match node.mesh.filter(|_| !is_collapsed) {
-                None => Ok(None),
-                Some(mesh) if node.skin.is_none() && instances == [DMat4::IDENTITY] && is_exact(world, visit) => {
-                    item(meshes, mesh, "mesh")?.clone()
-                }
-                // A `Transform` cannot hold a skin, GPU instances, shear or a zero scale. They are baked into the mesh.
-                Some(mesh) => {
-                    let matrices: Vec<DMat4> =
-                        instances.into_iter().map(|instance| visit.world_matrix * instance).collect();
-                    self.read_mesh(mesh, node.skin, to_matrix(world).inverse(), &matrices)
-                }
+            let to_local = to_matrix(world).inverse();
+            let shear = to_local * visit.world_matrix;
+            let is_exact = is_exact(world, visit);
+            let mesh = if is_collapsed {
+                Ok(None)
+            } else if is_exact {
+                source_nodes[visit.node].mesh.clone()
+            } else {
+                // A `Transform` cannot hold a shear or a zero scale, so they are baked into the mesh.
+                self.read_node_mesh(visit.node, visit.world_matrix, to_local)
             };
             tree.push(TreeNode {
                 source: Some(visit.node),
+                mesh_index: node.mesh,
                 parent,
                 transform,
                 world,
+                shear: (!is_exact && !shear.abs_diff_eq(DMat4::IDENTITY, MAX_ROUNDING)).then_some(shear),
+                channel_count: channel_counts.get(&visit.node).copied().unwrap_or(0),
                 is_collapsed,
                 mesh_error: mesh.as_ref().err().cloned(),
                 mesh: mesh.unwrap_or(None),
@@ -274,9 +324,12 @@ impl<M> TreeNode<M> {
             source_name,
             mesh_name,
             source: None,
+            mesh_index: None,
             parent: None,
             transform: Transform::IDENTITY,
             world: Transform::IDENTITY,
+            shear: None,
+            channel_count: 0,
             is_collapsed: false,
             mesh: None,
             mesh_error: None,

@@ -19,7 +19,7 @@ use mtl::Materials;
 use parser::{Corner, Obj};
 
 /// The most faces in one submesh. It bounds the memory of the table that merges equal corners into one vertex.
-const MAX_FACES_PER_PART: usize = 100_000;
+const MAX_FACES_PER_SUBMESH: usize = 100_000;
 
 /// Appends every face of the file to `builder`. Each run of faces with one material becomes a submesh.
 pub(super) fn parse(bytes: Vec<u8>, folder: &Path, builder: &mut MeshBuilder) -> Result<(), Error> {
@@ -29,25 +29,31 @@ pub(super) fn parse(bytes: Vec<u8>, folder: &Path, builder: &mut MeshBuilder) ->
 
     let mut changes = obj.material_changes.iter().peekable();
     let mut material = None;
-    let mut part_faces = Vec::new();
+    let mut faces = Vec::new();
     for (index, face) in obj.faces().enumerate() {
         let mut next_material = material;
         while let Some(change) = changes.next_if(|change| change.first_face == index) {
             next_material = materials.find(&change.name);
         }
-        if next_material != material || index % MAX_FACES_PER_PART == 0 {
-            add_part(&obj, &part_faces, &materials, material, builder);
-            part_faces.clear();
+        if next_material != material || index % MAX_FACES_PER_SUBMESH == 0 {
+            add_submesh(&obj, &faces, &materials, material, builder);
+            faces.clear();
         }
         material = next_material;
-        part_faces.push(face);
+        faces.push(face);
     }
-    add_part(&obj, &part_faces, &materials, material, builder);
+    add_submesh(&obj, &faces, &materials, material, builder);
     Ok(())
 }
 
 /// Appends faces that share a material. `material` is an index into `materials`.
-fn add_part(obj: &Obj, faces: &[&[Corner]], materials: &Materials, material: Option<usize>, builder: &mut MeshBuilder) {
+fn add_submesh(
+    obj: &Obj,
+    faces: &[&[Corner]],
+    materials: &Materials,
+    material: Option<usize>,
+    builder: &mut MeshBuilder,
+) {
     if faces.is_empty() {
         return;
     }
