@@ -58,10 +58,13 @@ fn untextured(mesh: Option<&Mesh>) -> Geometry {
     Geometry::shaded(positions, triangles, |_| Vertex::WHITE)
 }
 
-fn material(part: &topple_scene::Submesh) -> Material {
+/// The material of a vertex whose colour has the alpha `vertex_alpha`.
+fn material(part: &topple_scene::Submesh, vertex_alpha: f32) -> Material {
     let byte = |fraction: f32| (fraction * 255.0).round() as u8;
+    // A cutoff above 1 hides everything, and does not fit in a byte.
+    let is_hidden = matches!(part.alpha, AlphaMode::Mask(cutoff) if cutoff > 1.0);
     Material {
-        opacity: byte(part.opacity),
+        opacity: if is_hidden { 0 } else { byte(part.opacity * vertex_alpha) },
         cutoff: if let AlphaMode::Mask(cutoff) = part.alpha { byte(cutoff) } else { 0 },
         blends: byte((part.alpha == AlphaMode::Blend).into()),
         one_sided: byte((!part.two_sided).into()),
@@ -80,8 +83,8 @@ fn model_geometry(model: &Model, with_materials: bool, bones: &[Mat4]) -> Geomet
     let mut vertices: Vec<_> = positions.iter().zip(normals).map(vertex).collect();
     let parts: &[topple_scene::Submesh] = if with_materials { &materials.submeshes } else { &[] };
     for part in parts {
-        let material = material(part);
         for index in triangles[part.triangles.clone()].as_flattened().iter().map(|&index| index as usize) {
+            let material = material(part, materials.alphas[index]);
             vertices[index] =
                 Vertex { color: materials.tints[index].into(), uv: materials.uvs[index], material, ..vertices[index] };
         }
@@ -129,8 +132,8 @@ impl GeometryCache {
         image
     }
 
-    /// Splits a model by texture, merging neighbouring parts that share one. Returns nothing for a model that is
-    /// opaque, two-sided and untextured.
+    /// Splits a model by texture and sampler, merging neighbouring parts that share both. Returns nothing for a model
+    /// that is opaque, two-sided and untextured.
     fn submeshes(&mut self, parts: &[topple_scene::Submesh]) -> Vec<Submesh> {
         let mut submeshes: Vec<Submesh> = Vec::new();
         for part in parts {
@@ -139,9 +142,10 @@ impl GeometryCache {
             match submeshes
                 .last_mut()
                 .filter(|last| last.image.as_ref().map(Arc::as_ptr) == image.as_ref().map(Arc::as_ptr))
+                .filter(|last| last.sampler == part.sampler)
             {
                 Some(last) => last.indices.end = indices.end,
-                None => submeshes.push(Submesh { indices, image }),
+                None => submeshes.push(Submesh { indices, image, sampler: part.sampler }),
             }
         }
         let is_plain = parts.iter().all(|part| part.two_sided && part.alpha == AlphaMode::Opaque);

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
+use topple_scene::Sampler;
 
 use super::image::Image;
 use crate::space::{Bounds, Ray};
@@ -50,10 +51,11 @@ pub(crate) struct Material {
     pub one_sided: u8,
 }
 
-/// A range of a geometry's indices that share a texture.
+/// A range of a geometry's indices that share a texture and a sampler.
 pub(crate) struct Submesh {
     pub indices: Range<u32>,
     pub image: Option<Arc<Image>>,
+    pub sampler: Sampler,
 }
 
 /// One distinct mesh. All its instances share a draw call.

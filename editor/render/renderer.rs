@@ -152,7 +152,7 @@ impl Renderer {
             globals_group: bind(gpu, &pipelines.globals_layout, &[globals.as_entire_binding()]),
             shadow_group: bind(gpu, &pipelines.shadow_layout, &shadow_resources),
             instances: writable(gpu, 4096, BufferUsages::VERTEX),
-            uploads: Uploads::new(gpu, &pipelines.image_layout),
+            uploads: Uploads::new(&pipelines.image_layout),
             drawn: FramePlan::default(),
             pipelines,
             globals,
