@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use hecs::World;
 use topple::output;
 use topple_physics::{PhysicsSystem, PhysicsSystemConfig, Recording, Save, limits};
-use topple_scene::{Outcome, Player, Scene, find_config};
+use topple_scene::{Outcome, Player, Scene, find_config, is_mesh_file};
 
 use super::args::{EngineFlags, SteppingFlags};
 use super::terminal::{Progress, print_message};
@@ -15,10 +15,11 @@ const BUILT_IN: &str = include_str!("../../configs/demo.toml");
 
 pub const DEFAULT_HZ: f32 = 60.0;
 
-/// Loads a scene file, or a mesh file as that mesh on a floor. With no path, loads the built-in scene.
+/// Loads a scene file, or a mesh file as the editor opens it. With no path, loads the built-in scene.
 pub fn load_scene(path: Option<&Path>) -> Result<Scene> {
     match path {
         None => Ok(Scene::from_toml(BUILT_IN, "")?),
+        Some(path) if is_mesh_file(path) => Ok(topple::open_scene(path).inspect(print_warnings)?),
         Some(path) => Scene::load(path).inspect(print_warnings).map_err(|error| {
             if Recording::is_recording(path) {
                 format!("{} is a recording; open it with `topple replay` or `topple edit`", path.display()).into()

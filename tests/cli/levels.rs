@@ -18,6 +18,14 @@ fn an_override_that_matches_nothing_is_a_warning_and_a_missing_file_is_refused()
 }
 
 #[test]
+fn a_gltf_file_with_physics_of_its_own_runs_as_an_instance() {
+    let folder = Folder::new();
+    folder.write("yard.glb", include_bytes!("../../examples/courtyard/courtyard.glb"));
+    let entities = &folder.json("run yard.glb --steps 5")["entities"];
+    assert!(entities["yard/Crate 10-rigid"]["position"][1].as_f64() > Some(3.0) && entities["floor"].is_null());
+}
+
+#[test]
 fn the_courtyard_passes_the_check_and_its_cannonball_topples_the_crates() {
     let folder = Folder::new();
     folder.write("courtyard.glb", include_bytes!("../../examples/courtyard/courtyard.glb"));
