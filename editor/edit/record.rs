@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hecs::{Component, Entity, EntityBuilder, EntityRef, World};
-use topple_physics::{Collider, Joint, Mesh, Name, Parent, RigidBody, Transform};
+use topple_physics::{Collider, Ignores, Joint, Mesh, Name, Parent, RigidBody, Transform};
 use topple_scene::{Color, Instance, Model, Piece, RagdollSource};
 
 use crate::{Hidden, Visual};
@@ -69,6 +69,7 @@ macro_rules! record_with {
             collider: Collider,
             $($key: topple_physics::$extra,)*
             joint: Joint,
+            ignores: Ignores,
             copy_of: CopyOf,
         }
     };
@@ -106,9 +107,12 @@ impl Record {
         world.entity(entity).ok().map(Self::from)
     }
 
-    /// Remaps the references to other entities: the parent and the joint's bodies.
+    /// Remaps the references to other entities: the parent, the joint's bodies and those that it ignores.
     pub fn map_entities(&mut self, mut map: impl FnMut(Entity) -> Entity) {
         self.parent = self.parent.map(|parent| Parent(map(parent.0)));
+        for ignored in self.ignores.iter_mut().flat_map(|ignores| &mut ignores.0) {
+            *ignored = map(*ignored);
+        }
         if let Some(joint) = &mut self.joint {
             joint.a = map(joint.a);
             joint.b = joint.b.map(map);

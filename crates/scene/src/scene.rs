@@ -191,6 +191,11 @@ impl Scene {
 
         let names = self.contents.entities.iter().map(|spec| &spec.name);
         let by_name: HashMap<&String, Entity> = names.zip(self.entities.iter().copied()).collect();
+        for (spec, &entity) in self.contents.entities.iter().zip(&self.entities) {
+            let Some(names) = &spec.ignores else { continue };
+            let ignored = names.iter().filter_map(|name| by_name.get(name).copied());
+            EntitySpec::set_ignores(world, entity, Some(ignored.collect()));
+        }
         self.joints.clear();
         for (index, spec) in self.contents.spawned_joints() {
             if let Some(piece) = pieces.joints.remove(&index) {

@@ -1,6 +1,7 @@
 //! The inspector. It edits a copy of the entity's components, and passes any difference to the session.
 
 mod components;
+mod ignores;
 mod joint;
 mod multi_edit;
 mod pair;
@@ -12,7 +13,7 @@ use egui::Ui;
 use glam::Vec3;
 use hecs::Entity;
 use topple_physics::table::Table;
-use topple_physics::{Collider, Field, Invalid, Joint, Parent, RigidBody, Shape, Transform, world_transform};
+use topple_physics::{Collider, Field, Ignores, Invalid, Joint, Parent, RigidBody, Shape, Transform, world_transform};
 use topple_scene::{Color, RagdollSource};
 
 pub(super) use self::shape::of_collider as collider_shape;
@@ -182,6 +183,7 @@ impl Inspector {
             components::collider(ui, collider, mesh.as_ref(), scale)
         });
         extra_sections(ui, session, record);
+        section(ui, "Ignores", &mut record.ignores, true, |ui, list| ignores::fields(ui, list, entity, session));
         section(ui, "Ragdoll", &mut record.ragdoll, true, ragdoll);
         let is_bare_joint = record.transform.is_none();
         section(ui, "Joint", &mut record.joint, !is_bare_joint, |ui, joint| joint::fields(ui, joint, session));
@@ -250,6 +252,9 @@ fn add_component(ui: &mut Ui, record: &mut Record) {
     }
     if offer("Ragdoll", !has_own_body && record.is_skinned()) {
         record.make_ragdoll();
+    }
+    if offer("Ignores", record.ignores.is_none()) {
+        record.ignores = Some(Ignores::default());
     }
     if offer("Colour", record.color.is_none()) {
         record.color = Color::from_hex("#e8873a");

@@ -199,6 +199,9 @@ pub(super) fn apply_to_others(session: &Session, old: &Record, new: &Record) -> 
                 write_rows(table, new, Some(old), |_| true);
             }
         }
+        if old.ignores != new.ignores {
+            target.ignores.clone_from(&new.ignores);
+        }
         // A new kind of shape is fitted to each entity separately.
         if let Some((kind, mut collider)) = new_kind.zip(before.collider.clone()) {
             shape::fit(&mut collider, kind, target.mesh.as_ref());

@@ -93,6 +93,9 @@ impl Bodies {
         }
         if let Some(parent) = parent {
             self.nodes.add_child(parent, id);
+            if !self.active_set.is_restoring() && self.nodes.ignores_any(parent) {
+                self.remake_shapes_under(id);
+            }
         }
         self.mark(id, Dirty::TRANSFORM | Dirty::ROLE);
     }

@@ -95,7 +95,9 @@ impl Bodies {
         let mut others = std::mem::take(&mut self.pending.near);
         let reach = (EXPECTED_CONTACT_GAP * bounds.size().min_element()).min(self.settings.contact_distance());
         self.for_each_collider_in(bounds.grown(reach), px::QueryFlags::all(), px::QueryMask::SOLIDS, |other, _| {
-            if self.nodes[other].attached.as_ref().is_some_and(|theirs| theirs.collider.can_collide_with(&own.collider))
+            let theirs = self.nodes[other].attached.as_ref();
+            if theirs.is_some_and(|theirs| theirs.collider.can_collide_with(&own.collider))
+                && self.nodes.ignoring(id, other).is_none()
             {
                 others.push(other);
             }

@@ -1,12 +1,13 @@
 //! The core of the simulation: a plain mirror of the game's entities, and the PhysX actors and shapes that follow
 //! from it.
 //!
-//! It knows nothing of the `World`, and names no feature. The methods of [`Bodies`] are in six files:
+//! It knows nothing of the `World`, and names no feature. The methods of [`Bodies`] are in these files:
 //!
 //! | File | Methods |
 //! |---|---|
 //! | this one | What anyone may read. The [`Nodes`] are read through `Deref`. |
 //! | `edits` | Take the game's edits into the mirror |
+//! | `filter` | Which pairs of colliders may collide |
 //! | `flush` | Bring PhysX up to date with the mirror |
 //! | `control` | What features and dynamics may do to a body |
 //! | `step` | Run PhysX's step and read it back |
@@ -21,6 +22,7 @@ mod change_log;
 mod control;
 mod dormant;
 mod edits;
+mod filter;
 mod flush;
 mod forces;
 mod gyroscopic;
@@ -51,6 +53,7 @@ use glam::Vec3;
 pub use cause::Cause;
 pub(crate) use change_log::ChangeLog;
 pub(crate) use dormant::{Dormant, NodeStates};
+pub(crate) use filter::{Ignored, Ignoring};
 pub(crate) use forces::damping;
 pub(crate) use influences::{ImpulseRecord, MomentumBalance};
 pub(crate) use joint_record::{Binding, JointRecord, ReleaseJoints};

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
 use super::shape_set::ShapeSet;
-use super::{JointRecord, Packed, Pose};
+use super::{Ignored, JointRecord, Packed, Pose};
 use crate::components::extra::{Controller, Extra};
 use crate::graph::Id;
 use crate::{BodyKind, BodyProperties, Collider, Invalid, Mesh, Problem, Transform, limits, px, tuning};
@@ -18,7 +18,7 @@ macro_rules! parts {
     ($($key:ident: $extra:ident,)*) => {
         parts! {
             @all name: Arc<str>, parent: Id, transform: Packed, mesh: Mesh, body: BodyProperties, collider: Collider,
-            joint: Box<JointRecord>, $($key: Box<crate::$extra>,)*
+            joint: Box<JointRecord>, ignores: Arc<[Ignored]>, $($key: Box<crate::$extra>,)*
         }
 
         impl Parts {

@@ -181,6 +181,7 @@ impl Nodes {
             && sensor.owning_body != solid.owning_body
             && !(self[sensor.owning_body].is_static() && self[solid.owning_body].is_static())
             && sensor.collider.can_collide_with(&solid.collider)
+            && self.ignoring(id, other).is_none()
             && self.solids(id).any(|region| self.solids(other).any(|shape| shape.overlaps(&region)))
     }
 

@@ -21,6 +21,8 @@ pub(super) struct Shapes {
     left_out: BTreeSet<Id>,
     /// Whether any shape has asked to have its contacts modified.
     pub has_modified_contacts: bool,
+    /// Whether any shape has been under a node that ignores others.
+    pub has_ignoring: bool,
     /// A count that goes up whenever a static collider is attached or moved.
     pub static_edits: u64,
 }
@@ -180,13 +182,13 @@ fn count_fixed_collider(bodies: &mut Bodies, id: Id) -> bool {
     matches!(bodies.shapes.fixed_colliders, FixedColliders::Many)
 }
 
-/// What a collider asks of each pair that it is in.
+/// What a collider asks of each pair that it is in. With `is_modified`, its contacts are modified whatever it is like.
 fn pair_flags(
     bodies: &Bodies,
     body: &Node,
     collider: &Collider,
     sub_shapes: &[SubShape],
-    has_seams: bool,
+    is_modified: bool,
 ) -> px::PairFlags {
     let is_dynamic = body.dynamic().is_some();
     let all_report = bodies.settings.all_events || bodies.settings.explain_all;
@@ -199,7 +201,7 @@ fn pair_flags(
 
     let mut flags = px::PairFlags::empty();
     flags.set(px::PairFlags::REPORTS, all_report || body_reports || collider.wants_events() || needs_impulses);
-    flags.set(px::PairFlags::MODIFIED, has_seams || is_round || collider.one_way || is_conveyor);
+    flags.set(px::PairFlags::MODIFIED, is_modified || is_round || collider.one_way || is_conveyor);
     if collider.has_combine_priority() {
         flags |= px::PairFlags::MODIFIED;
     }
@@ -221,7 +223,9 @@ fn make_shapes(
     }
     let is_fixed = !is_dynamic && !collider.sensor && bodies.nodes[body].parts.controller().is_none();
     let has_seams = is_fixed && count_fixed_collider(bodies, id);
-    let flags = pair_flags(bodies, &bodies.nodes[body], &collider, &sub_shapes, has_seams);
+    let ignores_any = bodies.nodes.ignores_any(id);
+    bodies.shapes.has_ignoring |= ignores_any;
+    let flags = pair_flags(bodies, &bodies.nodes[body], &collider, &sub_shapes, has_seams || ignores_any);
     bodies.shapes.has_modified_contacts |= flags.contains(px::PairFlags::MODIFIED);
 
     // A shared shape cannot be filtered anew, as those of a lone fixed collider and of a jointed body may have to be.

@@ -79,13 +79,14 @@ impl NodeState {
 
     /// Whether the node does nothing until something else acts on it, so that no feature needs to know of it until then.
     pub fn is_inert(&self) -> bool {
-        let Parts { body, collider, joint, .. } = &self.parts;
+        let Parts { body, collider, joint, ignores, .. } = &self.parts;
         let lies_still = body.as_ref().is_none_or(|body| match body.kind {
             BodyKind::Static => !body.sleeping,
             BodyKind::Dynamic => body.sleeping && self.is_asleep() && body.lock == LockedAxes::NONE,
             BodyKind::Kinematic => false,
         });
         let is_sensor = collider.as_ref().is_some_and(|collider| collider.sensor);
-        lies_still && !is_sensor && joint.is_none() && self.sleep_timer.is_none() && !self.parts.has_extras()
+        let names_others = joint.is_some() || ignores.is_some();
+        lies_still && !is_sensor && !names_others && self.sleep_timer.is_none() && !self.parts.has_extras()
     }
 }

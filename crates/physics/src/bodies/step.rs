@@ -122,9 +122,17 @@ impl Bodies {
     ) {
         self.stepping.touches.clear();
         self.scene.begin_step(self.shapes.has_modified_contacts);
-        self.scene.simulate(self.dt(), &|patch| modify(self, patch));
+        self.scene.simulate(self.dt(), &|patch| match self.nodes.ignoring(patch.a, patch.b) {
+            Some(_) => patch.retain(|_| false),
+            None => modify(self, patch),
+        });
         let Stepping { active, touches, targeted, .. } = &mut self.stepping;
         self.scene.end_step(px::Results { reports, touches, sleep_changes: &mut self.sleep.changes, active });
+        if self.shapes.has_ignoring {
+            let is_ignored = |a: Id, b: Id| self.nodes.ignoring(a, b).is_some();
+            reports.retain(|report| !is_ignored(report.a, report.b));
+            touches.retain(|touch| !(touch.began && is_ignored(touch.colliders[0], touch.colliders[1])));
+        }
         self.scene.renew_trees(active.len() + targeted.len());
         targeted.clear();
         self.stepping.removed_actors = 0;

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::respawn::respawn;
 use crate::bodies::Nodes;
 use crate::sync::{Syncer, Untracked};
-use crate::{Collider, Joint, Mesh, Name, Parent, RigidBody, Transform};
+use crate::{Collider, Ignores, Joint, Mesh, Name, Parent, RigidBody, Transform};
 
 /// One value for each step in a range of consecutive steps.
 struct PerStep<V> {
@@ -76,6 +76,7 @@ macro_rules! is_physics_component {
                 TypeId::of::<RigidBody>(),
                 TypeId::of::<Collider>(),
                 TypeId::of::<Joint>(),
+                TypeId::of::<Ignores>(),
                 $(TypeId::of::<crate::$extra>(),)*
             ];
             all.contains(&id)

@@ -6,7 +6,7 @@ use std::fmt;
 use hecs::Entity;
 
 use super::measure::{TOUCH_TOLERANCE, distance, penetration};
-use crate::bodies::{Bodies, Id};
+use crate::bodies::{Bodies, Id, Ignoring};
 use crate::error::label;
 use crate::{BodyKind, Collider, Layers, PhysicsSystem};
 
@@ -40,6 +40,8 @@ pub enum Reason {
     Sensor,
     /// Each of the bodies is static or kinematic.
     NeitherMoves,
+    /// One of the entities, or an ancestor, [`Ignores`](crate::Ignores) the other or an ancestor of that.
+    Ignored,
     /// A joint between the bodies turns their collision off.
     Joined,
     /// The entities would collide, but there is a gap between them.
@@ -59,18 +61,21 @@ pub(super) fn reason_not_to_collide(bodies: &Bodies, a: Id, b: Id) -> Option<Rea
     let (Some(first), Some(second)) = (&bodies[a].attached, &bodies[b].attached) else {
         return Some(Reason::NoCollider);
     };
-    if first.owning_body == second.owning_body {
+    let either_moves = bodies[first.owning_body].moves_itself() || bodies[second.owning_body].moves_itself();
+    if either_moves && bodies.may_collide(a, b) {
+        None
+    } else if first.owning_body == second.owning_body {
         Some(Reason::SameBody)
     } else if !first.collider.can_collide_with(&second.collider) {
         Some(Reason::Layers)
+    } else if bodies.ignoring(a, b).is_some() {
+        Some(Reason::Ignored)
     } else if first.collider.sensor || second.collider.sensor {
         Some(Reason::Sensor)
-    } else if !bodies[first.owning_body].moves_itself() && !bodies[second.owning_body].moves_itself() {
+    } else if !either_moves {
         Some(Reason::NeitherMoves)
-    } else if bodies.joint_without_collision(first.owning_body, second.owning_body).is_some() {
-        Some(Reason::Joined)
     } else {
-        None
+        Some(Reason::Joined)
     }
 }
 
@@ -237,6 +242,10 @@ impl<T> PhysicsSystem<T> {
                 let sensor = if first.collider.sensor { a } else { b };
                 format!("{} is a sensor, which pushes nothing", name(sensor))
             }
+            Reason::Ignored => match bodies.ignoring(a, b) {
+                Some(Ignoring { node, ignored }) => format!("{} ignores {}", name(node), name(ignored)),
+                None => String::new(),
+            },
             Reason::Joined => {
                 let joint = bodies.joint_without_collision(first.owning_body, second.owning_body);
                 format!("they are joined by {}, which has `collide` off", joint.map(name).unwrap_or_default())

@@ -13,8 +13,8 @@ use super::pose::RagdollPose;
 use super::skeleton::rigid_transform;
 use crate::error::label;
 use crate::{
-    BodyKind, Error, Invalid, Joint, JointAxes, JointFrame, JointKind, Name, Parent, RigidBody, Transform,
-    TransformComponent, despawn_trees,
+    BodyKind, Error, Ignores, Invalid, Joint, JointKind, Name, Parent, RigidBody, Transform, TransformComponent,
+    despawn_trees,
 };
 
 /// The entities of one ragdoll: a body for each part, as children of a root entity, and the joints between them.
@@ -28,7 +28,7 @@ pub struct Ragdoll<T = Transform> {
     desc: Arc<RagdollDesc>,
     root: Entity,
     parts: Vec<Entity>,
-    /// One for each part after the first, and then one for each ignored pair.
+    /// One for each part after the first.
     joints: Vec<Entity>,
     masses: Vec<PartMass>,
     transform: PhantomData<fn() -> T>,
@@ -88,12 +88,12 @@ impl<T: TransformComponent> Ragdoll<T> {
             let placeholder = Joint::fixed(ragdoll.parts[index], None);
             ragdoll.joints.push(world.spawn((name, placeholder)));
         }
-        for &[a, b] in &desc.ignored_pairs {
-            let name = Name(format!("{prefix}/{} ignores {}", bone_name(a), bone_name(b)));
-            // A joint with every axis free does nothing but turn off collisions between its bodies.
-            let joint = Joint::generic(ragdoll.parts[a], ragdoll.parts[b], JointAxes::FREE)
-                .with_frames(JointFrame::IDENTITY, JointFrame::IDENTITY);
-            ragdoll.joints.push(world.spawn((name, joint)));
+        for (index, &entity) in ragdoll.parts.iter().enumerate() {
+            let pairs = desc.ignored_pairs.iter().filter(|&&[a, _]| a == index);
+            let ignored: Vec<Entity> = pairs.map(|&[_, b]| ragdoll.parts[b]).collect();
+            if !ignored.is_empty() {
+                _ = world.insert_one(entity, Ignores(ignored));
+            }
         }
         ragdoll.start_from_pose(world, pose);
         Ok(ragdoll)
@@ -119,21 +119,16 @@ impl<T: TransformComponent> Ragdoll<T> {
 
         let mut all_joints = world.query::<(Entity, &Joint)>();
         let joints: Vec<_> = all_joints.iter().filter(|(_, joint)| ragdoll.parts.contains(&joint.a)).collect();
-        let find_joint = |a: usize, b: usize, is_generic: bool| {
+        let find_joint = |a: usize, b: usize| {
             let found = joints.iter().find(|(_, joint)| {
-                joint.a == ragdoll.parts[a]
-                    && joint.b == Some(ragdoll.parts[b])
-                    && (joint.kind == JointKind::Generic) == is_generic
+                joint.a == ragdoll.parts[a] && joint.b == Some(ragdoll.parts[b]) && joint.kind != JointKind::Generic
             });
             found.map_or(Entity::DANGLING, |&(entity, _)| entity)
         };
         for (index, part) in ragdoll.desc.parts.iter().enumerate() {
             if let Some(joint) = part.joint {
-                ragdoll.joints.push(find_joint(index, joint.parent, false));
+                ragdoll.joints.push(find_joint(index, joint.parent));
             }
-        }
-        for &[a, b] in &ragdoll.desc.ignored_pairs {
-            ragdoll.joints.push(find_joint(a, b, true));
         }
         Ok(ragdoll)
     }
@@ -273,10 +268,10 @@ impl<T> Ragdoll<T> {
 
     /// The entity of the joint between a part and its parent. The root part has none.
     pub fn joint(&self, part: usize) -> Option<Entity> {
-        self.joints[..self.parts.len() - 1].get(part.checked_sub(1)?).copied()
+        self.joints.get(part.checked_sub(1)?).copied()
     }
 
-    /// All the ragdoll's joint entities, including those that only keep two parts from colliding.
+    /// All the ragdoll's joint entities.
     pub fn joints(&self) -> &[Entity] {
         &self.joints
     }

@@ -45,6 +45,7 @@ macro_rules! edit {
             Body(Option<BodyProperties>),
             Collider(Option<Collider>),
             Joint(Option<Box<JointRecord>>),
+            Ignores(Option<Box<[Id]>>),
             $($extra(Option<<crate::$extra as Extra>::Edit>),)*
             Push(Push),
             /// A value was rejected. This changes nothing, and is recorded so that a replay reports it too.
@@ -123,6 +124,7 @@ impl Simulation {
             }
             Edit::Collider(collider) => bodies.set_collider(id, collider.clone()),
             Edit::Joint(record) => features.joints.edit(bodies, id, record.clone()),
+            Edit::Ignores(ignored) => bodies.set_ignores(id, ignored.as_deref()),
             Edit::Character(character) => features.characters.edit(bodies, id, character.as_ref()),
             Edit::Field(field) => bodies.edit_region(id, |parts| match (&mut parts.field, *field) {
                 // The box is kept, so that a game which edits a field in each step causes no allocation.

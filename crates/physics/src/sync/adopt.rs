@@ -11,7 +11,7 @@ use super::handle::Handle;
 use crate::bodies::Bodies;
 use crate::hash::StableHasher;
 use crate::simulation::Change;
-use crate::{Collider, Joint, Mesh, Name, Parent, RigidBody, Transform, TransformComponent};
+use crate::{Collider, Ignores, Joint, Mesh, Name, Parent, RigidBody, Transform, TransformComponent};
 
 /// An entity with any physics component.
 type Physical<'a> = Or<Or<&'a RigidBody, &'a Collider>, Or<&'a Joint, AnyExtra<'a>>>;
@@ -20,11 +20,13 @@ type Visible<'a, T> = (&'a T, Or<&'a Name, Or<&'a Mesh, &'a Parent>>);
 /// An entity that is tracked for its own components.
 type Trackable<'a, T> = Or<Physical<'a>, Visible<'a, T>>;
 
-/// The parent of `entity`, and the ends of its joint.
-fn referenced_entities(world: &World, entity: Entity) -> impl Iterator<Item = Entity> + use<> {
+/// The parent of `entity`, the ends of its joint, and what it ignores.
+fn referenced_entities(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
     let parent = world.get::<&Parent>(entity).ok().map(|parent| parent.0);
     let [a, b] = world.get::<&Joint>(entity).ok().map_or([None; 2], |joint| [Some(joint.a), joint.b]);
-    [parent, a, b].into_iter().flatten()
+    let ignores = world.get::<&Ignores>(entity).ok();
+    let ignored = (0..).map_while(move |index: usize| ignores.as_ref()?.0.get(index).copied());
+    [parent, a, b].into_iter().flatten().chain(ignored)
 }
 
 impl Syncer {
@@ -55,7 +57,7 @@ impl Syncer {
     }
 }
 
-/// Adds to `new` the parents and joint ends of `edited` and `new` that would not be tracked for their own components.
+/// Adds to `new` the entities that `edited` and `new` refer to, and that would not be tracked for their own components.
 fn add_referenced<T: TransformComponent>(world: &World, edited: &[Entity], new: &mut Vec<Entity>) {
     let mut added = FxHashSet::default();
     let mut index = 0;

@@ -3,12 +3,13 @@
 use hecs::{Entity, Or, Satisfies, Without, World};
 
 use super::Syncer;
+use super::diff::ignores_match;
 use super::extras::{self, AnyExtra, ExtraVisitor, HasExtras};
 use super::handle::{ComponentMask, Handle, LastSeen, change_key, name_hash};
 use crate::bodies::{Bodies, Node, Parts};
 use crate::components::extra::Extra;
 use crate::simulation::Change;
-use crate::{Collider, Joint, Mesh, Name, Parent, RigidBody, TransformComponent, Unwatched};
+use crate::{Collider, Ignores, Joint, Mesh, Name, Parent, RigidBody, TransformComponent, Unwatched};
 
 impl Syncer {
     /// Adds the validated changes since the last call to `changes`. Their order depends only on the node ids.
@@ -97,6 +98,7 @@ impl Syncer {
         comparison.compare(|node, parent: &Parent| node.parts.parent.map(|id| bodies[id].entity) == Some(parent.0));
         extras::visit_each(&mut comparison);
         self.compare_joints(world, bodies);
+        self.compare_ignores(world, bodies);
         handles_are_in_place
     }
 
@@ -120,6 +122,15 @@ impl Syncer {
             let mask = ComponentMask::new(transform.is_some(), has_parent, has_joint, extras::mask(has_extras));
             let has_moved = transform.is_some_and(|transform| seen.has_moved(transform));
             if has_moved | (seen.change_key != change_key(entity, mask, body, collider, mesh)) {
+                self.edited.push(entity);
+            }
+        }
+    }
+
+    /// Lists the watched entities that ignore other entities than their nodes do.
+    fn compare_ignores(&mut self, world: &World, bodies: &Bodies) {
+        for (entity, handle, given) in &mut world.query::<(Entity, &Handle, &Ignores)>().without::<&Unwatched>() {
+            if !bodies.get(handle.id).is_some_and(|node| ignores_match(world, bodies, &node.parts, given)) {
                 self.edited.push(entity);
             }
         }

@@ -4,15 +4,15 @@ use glam::Vec3;
 use hecs::{Entity, World};
 
 use super::handle::{Handle, LastSeen, TransformBits};
-use crate::bodies::{Id, JointRecord, Packed, Parts};
+use crate::bodies::{Bodies, Id, JointRecord, Packed, Parts};
 use crate::components::extra::Extra;
 use crate::components::table::Repair;
 use crate::geometry::NO_MESH;
 use crate::rules::Faults;
 use crate::simulation::{Change, Edit};
 use crate::{
-    BodyKind, BodyProperties, Collider, Joint, Mesh, Name, Parent, RigidBody, Shape, Transform, TransformComponent,
-    limits,
+    BodyKind, BodyProperties, Collider, Ignores, Joint, Mesh, Name, Parent, RigidBody, Shape, Transform,
+    TransformComponent, limits,
 };
 
 /// An id that no node has. It stands for an entity that does not exist.
@@ -44,6 +44,14 @@ fn is_written_back(field: &str) -> bool {
 
 fn node_id(world: &World, entity: Entity) -> Option<Id> {
     world.get::<&Handle>(entity).ok().map(|handle| handle.id)
+}
+
+/// Whether a node ignores just the entities that `given` lists. Those that have been despawned do not count.
+pub(super) fn ignores_match(world: &World, bodies: &Bodies, accepted: &Parts, given: &Ignores) -> bool {
+    let exists = |entity: &Entity| world.contains(*entity);
+    accepted.ignores.as_deref().is_some_and(|list| {
+        bodies.still_ignored(list).map(|node| node.entity).filter(exists).eq(given.0.iter().copied().filter(exists))
+    })
 }
 
 /// The reason why `entity` cannot be a child of `parent`, if there is one.
@@ -261,6 +269,17 @@ impl<'a> Diff<'a> {
         }
         if new.is_some() {
             self.defer_edit(Edit::Parent(new));
+        }
+    }
+
+    pub fn ignores(&mut self, world: &World, bodies: &Bodies, entity: Entity) {
+        match world.get::<&Ignores>(entity) {
+            Ok(given) if !ignores_match(world, bodies, self.accepted, &given) => {
+                let ids = given.0.iter().filter_map(|&ignored| node_id(world, ignored));
+                self.push_edit(Edit::Ignores(Some(ids.collect())));
+            }
+            Err(_) if self.accepted.ignores.is_some() => self.push_edit(Edit::Ignores(None)),
+            _ => {}
         }
     }
 

@@ -23,17 +23,17 @@ macro_rules! any_of {
 
 macro_rules! extras {
     ($($key:ident: $extra:ident,)*) => {
-        /// A query that matches an entity with any extra.
-        pub(super) type AnyExtra<'a> = any_of!('a $(, $extra)*);
-        /// A query for whether an entity has each extra.
-        pub(super) type HasExtras<'a> = ($(Satisfies<&'a crate::$extra>,)*);
+        /// A query that matches an entity with any extra, or with `Ignores`.
+        pub(super) type AnyExtra<'a> = any_of!('a, Ignores $(, $extra)*);
+        /// A query for whether an entity has `Ignores`, and each extra.
+        pub(super) type HasExtras<'a> = (Satisfies<&'a crate::Ignores>, $(Satisfies<&'a crate::$extra>,)*);
         /// A query for each extra that an entity has.
         pub(super) type ExtrasMut<'a> = ($(Option<&'a mut crate::$extra>,)*);
 
         /// One bit for each extra, set if the entity has it.
         #[inline]
-        pub(super) fn mask(($($key,)*): <HasExtras<'_> as hecs::Query>::Item<'_>) -> u32 {
-            [$($key),*].into_iter().fold(0, |bits, is_present| bits << 1 | u32::from(is_present))
+        pub(super) fn mask((ignores, $($key,)*): <HasExtras<'_> as hecs::Query>::Item<'_>) -> u32 {
+            [ignores, $($key),*].into_iter().fold(0, |bits, is_present| bits << 1 | u32::from(is_present))
         }
 
         /// Whether a node has any extra.

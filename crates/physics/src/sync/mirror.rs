@@ -8,7 +8,7 @@ use super::handle::{ComponentMask, Handle, LastSeen, TransformBits, name_hash};
 use super::publish::{Results, write_results};
 use crate::bodies::{Bodies, Id, Parts};
 use crate::components::extra::Extra;
-use crate::{Collider, Joint, Name, Parent, RigidBody, TransformComponent};
+use crate::{Collider, Ignores, Joint, Name, Parent, RigidBody, TransformComponent};
 
 /// Overwrites or inserts a component, or removes it if `value` is `None`.
 fn set_component<C: Component>(world: &mut World, entity: Entity, value: Option<C>) {
@@ -54,6 +54,8 @@ impl<'a> GameValues<'a> {
         let record = self.get(|parts| parts.joint.as_deref());
         let joint = record.map(|record| Joint { a: entity_of(record.a), b: record.b.map(entity_of), ..record.joint });
         set_component(world, entity, joint);
+        let ignored = self.accepted.ignores.as_deref().map(|list| bodies.still_ignored(list).map(|node| node.entity));
+        set_component(world, entity, ignored.map(|entities| Ignores(entities.collect())));
     }
 }
 
@@ -99,6 +101,7 @@ impl Syncer {
         _ = world.remove_one::<RigidBody>(entity);
         _ = world.remove_one::<Collider>(entity);
         _ = world.remove_one::<Joint>(entity);
+        _ = world.remove_one::<Ignores>(entity);
         extras::remove_all(world, entity);
     }
 

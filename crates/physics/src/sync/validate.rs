@@ -59,6 +59,7 @@ impl Syncer {
         seen.update(handle, entity, mask, body, collider, mesh);
         diff.parent(world, entity, parent, accepted.parent.map(|old| bodies[old].entity));
         diff.joint(world, joint);
+        diff.ignores(world, bodies, entity);
         report_problems(diff, bodies.active_problems(id), bodies.tick());
     }
 }

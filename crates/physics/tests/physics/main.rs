@@ -17,6 +17,7 @@ mod fixture;
 mod formats;
 mod hierarchy;
 mod history;
+mod ignores;
 mod influences;
 mod joint_drives;
 mod jointed_pairs;

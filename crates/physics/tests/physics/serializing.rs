@@ -12,7 +12,7 @@ struct Context;
 
 macro_rules! components {
     ($($key:ident: $extra:ident,)*) => {
-        components!(Transform Name Parent Unwatched Mesh RigidBody Collider Joint $($extra)*);
+        components!(Transform Name Parent Unwatched Mesh RigidBody Collider Joint Ignores $($extra)*);
     };
     ($($component:ident)*) => {
         #[derive(Serialize, Deserialize)]

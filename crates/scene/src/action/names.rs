@@ -32,7 +32,9 @@ pub(crate) fn referenced_names(action: &Node) -> impl Iterator<Item = NameRefere
         &["join", "b"],
     ];
     let entities = ENTITY_PATHS.into_iter().filter_map(|path| name_at(action, Kind::Entity, path));
-    entities.chain(name_at(action, Kind::Joint, &["joint"]))
+    let lists = ["set", "spawn"].into_iter().filter_map(|key| action.get(key)?.get("ignores"));
+    let ignored = lists.flat_map(Node::items).filter_map(|node| name_at(node, Kind::Entity, &[]));
+    entities.chain(ignored).chain(name_at(action, Kind::Joint, &["joint"]))
 }
 
 /// The names that actions add to the world, by spawning or renaming.

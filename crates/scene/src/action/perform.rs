@@ -104,6 +104,12 @@ impl<T: TransformComponent> Executor<'_, T> {
         name.map(|name| self.find(Kind::Entity, name)).transpose()
     }
 
+    /// The entities that `spec` ignores.
+    fn find_ignored(&mut self, spec: &EntitySpec) -> Result<Option<Vec<Entity>>, String> {
+        let Some(names) = &spec.ignores else { return Ok(None) };
+        names.iter().map(|name| self.find(Kind::Entity, name)).collect::<Result<_, _>>().map(Some)
+    }
+
     /// Refuses a name that is in use by anything other than `owner`.
     fn check_name_is_free(&mut self, kind: Kind, name: &str, owner: Option<Entity>) -> Result<(), String> {
         match self.lookup.find::<T>(self.world, kind, name) {
@@ -202,9 +208,13 @@ impl<T: TransformComponent> Executor<'_, T> {
         spec.read(table, self.assets).map_err(|error| error.message)?;
         ragdoll.validate(&mut spec, self.assets).map_err(|error| error.message)?;
         self.check_name_is_free(Kind::Entity, &spec.name, Some(entity))?;
+        let ignored = self.find_ignored(&spec)?;
         if table.get("parent").is_some() {
             let parent = self.find_optional(spec.parent.as_ref())?;
             EntitySpec::set_parent(self.world, entity, parent);
+        }
+        if table.get("ignores").is_some() {
+            EntitySpec::set_ignores(self.world, entity, ignored);
         }
         self.lookup.add(Kind::Entity, spec.name.clone(), entity);
         spec.apply_to::<T>(self.world, entity);
@@ -231,9 +241,11 @@ impl<T: TransformComponent> Executor<'_, T> {
         let mut spec = EntitySpec::named("spawned".into());
         spec.read(table, self.assets).and_then(|()| spec.validate_ragdoll(table)).map_err(|error| error.message)?;
         let parent = self.find_optional(spec.parent.as_ref())?;
+        let ignored = self.find_ignored(&spec)?;
         spec.name = self.new_name(Kind::Entity, spec.name, table, repeats)?;
         let entity = spec.spawn::<T>(self.world, &mut EntityBuilder::new());
         EntitySpec::set_parent(self.world, entity, parent);
+        EntitySpec::set_ignores(self.world, entity, ignored);
         if let Some(prefab) = prefab.or(spec.ragdoll_prefab().as_deref()) {
             let root_transform = Transform::in_world::<T>(self.world, entity).unwrap_or_default();
             let spawned = prefab.spawn::<T>(self.world, entity, &spec.name, &root_transform);

@@ -51,7 +51,7 @@ impl Parts {
         let mut joints = Vec::new();
         for (entity, joint, name) in world.query::<(Entity, &Joint, &Name)>().iter() {
             let is_inside = bodies.contains_key(&joint.a) && joint.b.is_some_and(|b| bodies.contains_key(&b));
-            if is_inside && (name.0.ends_with(" joint") || name.0.contains(" ignores ")) {
+            if is_inside && name.0.ends_with(" joint") {
                 joints.push(entity);
             }
         }

@@ -63,6 +63,7 @@ impl Contents {
         let mut references = References::new(&entities, &expander.instances);
         let parents = resolve_parents(&entities, &entity_tables, &entity_index, &mut references)?;
         check_hierarchy(&entities, &entity_tables, &parents)?;
+        check_ignores(&entities, &entity_tables, &entity_index, &mut references)?;
 
         if !expander.instances.is_empty() {
             expander.apply_root_transforms(&world_transforms(&entities, &parents), &mut entities, assets)?;
@@ -180,6 +181,26 @@ fn resolve_parents(
         };
     }
     Ok(parents)
+}
+
+/// Checks the names in each `ignores` that the file writes. Those that come from a prefab have been checked there.
+fn check_ignores(
+    entities: &[EntitySpec],
+    tables: &[&Node],
+    index: &NameIndex,
+    references: &mut References,
+) -> Result<(), TextError> {
+    for (i, (spec, &table)) in entities.iter().zip(tables).enumerate() {
+        let written = table.get("ignores").map_or(&[][..], Node::items);
+        for (name, node) in spec.ignores.iter().flatten().zip(written) {
+            if node.text() == Some(name.as_str()) {
+                references
+                    .resolve_entity(name, node, index, "it is left out of `ignores`")
+                    .map_err(|error| error.context(table_label("entity", i + 1, table)))?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Refuses a cycle of parents, and a hierarchy that is too deep. It visits each entity once.

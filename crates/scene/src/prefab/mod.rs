@@ -46,6 +46,8 @@ pub(crate) struct PrefabData {
     pub joints: Vec<JointSpec>,
     /// For each entity, the index of its parent.
     pub parents: Vec<Option<usize>>,
+    /// For each entity, the indices of those that it ignores.
+    pub ignored: Vec<Option<Vec<usize>>>,
     /// For each joint, the entities that it connects.
     pub joint_ends: Vec<JointEnds>,
     /// The file could not be read, and there are no pieces.
@@ -67,9 +69,11 @@ impl PrefabData {
     pub fn new(path: &Path, entities: Vec<EntitySpec>, joints: Vec<JointSpec>) -> Self {
         let index: HashMap<&String, usize> = entities.iter().map(|spec| &spec.name).zip(0..).collect();
         let parents = entities.iter().map(|spec| spec.parent.as_ref().map(|name| index[name])).collect();
+        let indices_of = |names: &Vec<String>| names.iter().filter_map(|name| index.get(name).copied()).collect();
+        let ignored = entities.iter().map(|spec| spec.ignores.as_ref().map(indices_of)).collect();
         let ends_of = |spec: &JointSpec| JointEnds { a: index[&spec.a], b: spec.b.as_ref().map(|name| index[name]) };
         let joint_ends = joints.iter().map(ends_of).collect();
-        Self { path: path.to_owned(), entities, joints, parents, joint_ends, is_missing: false, ragdoll: None }
+        Self { path: path.to_owned(), entities, joints, parents, ignored, joint_ends, is_missing: false, ragdoll: None }
     }
 
     /// Whether both are the same prefab. Two ragdolls of one skin are the same, whatever their mass and scale.
@@ -98,11 +102,12 @@ impl PrefabData {
         self.entities.iter().map(|spec| piece_name(root_name, &spec.name)).collect()
     }
 
-    /// An entity of the instance called `root_name`, before overrides. `entity_names` gives its parent's name.
+    /// An entity of the instance called `root_name`, before overrides. `entity_names` names the others.
     pub fn entity(&self, index: usize, root_name: &str, entity_names: &[String]) -> EntitySpec {
         let local = &self.entities[index];
         let parent = self.parents[index].map_or(root_name, |parent| &entity_names[parent]);
-        EntitySpec { name: piece_name(root_name, &local.name), parent: Some(parent.into()), ..local.clone() }
+        let ignores = self.ignored[index].as_ref().map(|list| list.iter().map(|&i| entity_names[i].clone()).collect());
+        EntitySpec { name: piece_name(root_name, &local.name), parent: Some(parent.into()), ignores, ..local.clone() }
     }
 
     /// A joint of the instance called `root_name`, before overrides. `entity_names` gives the names of its ends.
@@ -133,6 +138,10 @@ impl PrefabData {
         }
         for (&entity, parent) in entities.iter().zip(&self.parents) {
             EntitySpec::set_parent(world, entity, Some(parent.map_or(root, |parent| entities[parent])));
+        }
+        for (&entity, ignored) in entities.iter().zip(&self.ignored) {
+            let Some(ignored) = ignored else { continue };
+            EntitySpec::set_ignores(world, entity, Some(ignored.iter().map(|&index| entities[index]).collect()));
         }
 
         let mut joints = Vec::with_capacity(self.joints.len());

@@ -34,7 +34,8 @@ fn generate_prefab(model: &Model, mass: f32, scale: Vec3) -> Option<PrefabData> 
     let name_of = |entity: Entity| Some(world.get::<&Name>(entity).ok()?.0.strip_prefix('/')?.to_owned());
     let mut bodies = Vec::new();
     for &entity in ragdoll.parts() {
-        bodies.push(EntitySpec { name: name_of(entity)?, ..EntitySpec::capture::<Transform>(&world, entity) });
+        let ignores = EntitySpec::capture_ignores(&world, entity, name_of);
+        bodies.push(EntitySpec { name: name_of(entity)?, ignores, ..EntitySpec::capture::<Transform>(&world, entity) });
     }
     let mut joints = Vec::new();
     for &entity in ragdoll.joints() {

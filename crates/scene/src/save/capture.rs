@@ -36,7 +36,8 @@ impl Captured {
         let names: HashMap<Entity, String> = entities.iter().cloned().collect();
         for (entity, name) in entities {
             let parent = world.get::<&Parent>(entity).ok().and_then(|parent| names.get(&parent.0).cloned());
-            captured.entities.push(EntitySpec { name, parent, ..EntitySpec::capture::<T>(world, entity) });
+            let ignores = EntitySpec::capture_ignores(world, entity, |ignored| names.get(&ignored).cloned());
+            captured.entities.push(EntitySpec { name, parent, ignores, ..EntitySpec::capture::<T>(world, entity) });
             captured.identities.entities.push(Identity::of(world, entity));
         }
         for (entity, name) in with_unique_names::<Joint>(world, Kind::Joint) {

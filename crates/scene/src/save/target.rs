@@ -88,6 +88,7 @@ impl SaveTarget {
         target.rename_pieces();
         target.update_moved_instances(old, &matches);
         target.keep_missing_parents(old, &matches);
+        target.keep_missing_ignores(old, &matches);
         target.keep_skipped_joints(old, &mut matches);
         Ok((target, matches))
     }
@@ -286,6 +287,9 @@ impl SaveTarget {
             if let Some(parent) = &mut spec.parent {
                 rename(&entity_renames, parent);
             }
+            for ignored in spec.ignores.iter_mut().flatten() {
+                rename(&entity_renames, ignored);
+            }
         }
         for spec in &mut self.joints {
             rename(&joint_renames, &mut spec.name);
@@ -350,6 +354,20 @@ impl SaveTarget {
                 && self.entities[index].parent.as_ref() == Some(&self.entities[root].name)
             {
                 self.entities[index].parent = Some(name);
+            }
+        }
+    }
+
+    /// Keeps each name in `ignores` that refers to a missing piece, because a later export may bring the piece back.
+    fn keep_missing_ignores(&mut self, old: &Contents, matches: &Matches) {
+        for (old_spec, index) in old.entities.iter().zip(&matches.entities) {
+            for (position, old_name) in old_spec.ignores.iter().flatten().enumerate() {
+                if let Some(name) = self.missing_piece_name(old, matches, Kind::Entity, old_name)
+                    && let Some(index) = *index
+                    && let Some(names) = &mut self.entities[index].ignores
+                {
+                    names.insert(position.min(names.len()), name);
+                }
             }
         }
     }

@@ -12,11 +12,12 @@ use crate::{Color, Instance, Model, RagdollSource, files};
 
 macro_rules! entity_spec {
     ($($key:ident: $extra:ident,)*) => {
-        /// An entity as a scene file describes it: its components, with a name in place of its parent.
+        /// An entity as a scene file describes it: its components, with names in place of other entities.
         #[derive(Clone, Default, PartialEq)]
         pub(crate) struct EntitySpec {
             pub name: String,
             pub parent: Option<String>,
+            pub ignores: Option<Vec<String>>,
             pub transform: Transform,
             pub mesh: Option<Mesh>,
             pub model: Option<Model>,
@@ -114,6 +115,7 @@ impl EntitySpec {
             (self.is_body_with_mesh() && self.collider.is_none()).then_some(Data::Bool(false))
         });
         self.visit_extras(keys);
+        keys.key("ignores", &mut self.ignores);
     }
 
     fn visit_instance(&mut self, keys: &mut KeyVisitor) {

@@ -1,14 +1,14 @@
 //! Converts between an [`EntitySpec`] and the components of an entity in a world.
 
 use hecs::{Component, Entity, EntityBuilder, World};
-use topple_physics::{Name, Parent, TransformComponent};
+use topple_physics::{Ignores, Name, Parent, TransformComponent};
 
 use super::EntitySpec;
 
 macro_rules! components {
     ($($key:ident: $extra:ident,)*) => {
         impl EntitySpec {
-            /// Copies an entity's components. `parent` is left empty, for the caller to fill in.
+            /// Copies an entity's components. `parent` and `ignores` are left empty, for the caller to fill in.
             pub fn capture<P: TransformComponent>(world: &World, entity: Entity) -> Self {
                 fn copy<T: Component + Clone>(world: &World, entity: Entity) -> Option<T> {
                     world.get::<&T>(entity).ok().map(|component| T::clone(&component))
@@ -16,6 +16,7 @@ macro_rules! components {
                 Self {
                     name: copy::<Name>(world, entity).unwrap_or_default().0,
                     parent: None,
+                    ignores: None,
                     transform: world.get::<&P>(entity).map(|transform| transform.to_transform()).unwrap_or_default(),
                     mesh: copy(world, entity),
                     model: copy(world, entity),
@@ -28,7 +29,7 @@ macro_rules! components {
                 }
             }
 
-            /// Spawns the entity without its [`Parent`], which may not have been spawned yet.
+            /// Spawns the entity without its [`Parent`] and [`Ignores`], whose entities may not have been spawned yet.
             pub fn spawn<P: TransformComponent>(&self, world: &mut World, builder: &mut EntityBuilder) -> Entity {
                 fn add<T: Component + Clone>(builder: &mut EntityBuilder, component: &Option<T>) {
                     if let Some(component) = component {
@@ -71,6 +72,21 @@ macro_rules! components {
     };
 }
 topple_physics::with_extras!(components);
+
+impl EntitySpec {
+    /// The names of what `entity` ignores. Those for which `name_of` has none are left out.
+    pub fn capture_ignores(
+        world: &World,
+        entity: Entity,
+        name_of: impl Fn(Entity) -> Option<String>,
+    ) -> Option<Vec<String>> {
+        Some(world.get::<&Ignores>(entity).ok()?.0.iter().copied().filter_map(name_of).collect())
+    }
+
+    pub fn set_ignores(world: &mut World, entity: Entity, ignored: Option<Vec<Entity>>) {
+        set_component(world, entity, ignored.map(Ignores));
+    }
+}
 
 /// Inserts, replaces or removes a component, unless the entity already matches.
 fn set_component<T: Component + PartialEq>(world: &mut World, entity: Entity, component: Option<T>) {

@@ -7,6 +7,7 @@ mod conformance;
 mod encodings;
 mod fuzz;
 mod gltf;
+mod ignores;
 mod instances;
 mod loading;
 mod materials;

@@ -54,6 +54,7 @@ impl Controller<'_> {
             let Some(attached) = &node.attached else { continue };
             let acts = layers_collide(character, &attached.collider)
                 && attached.owning_body != id
+                && self.bodies.ignoring(id, sensor).is_none()
                 && self.bodies.solids(sensor).any(|region| shape.overlaps(&region));
             if !acts {
                 continue;

@@ -120,7 +120,10 @@ impl Controller<'_> {
         let node = &self.bodies[id];
         let Some(attached) = &node.attached else { return };
         let body = attached.owning_body;
-        if self.is_carried_by(body, query.id) || !attached.collider.collides_with.intersects(character.layers) {
+        if self.is_carried_by(body, query.id)
+            || !attached.collider.collides_with.intersects(character.layers)
+            || self.bodies.is_excluded(query.id, id)
+        {
             return;
         }
         let is_dynamic = self.bodies[body].dynamic().is_some();

@@ -106,10 +106,10 @@ impl Controller<'_> {
 
     /// The ground that the character stood on after its last step, and how it moves. `None` if there was none, or if it
     /// has gone, been teleported away or tipped over.
-    pub(super) fn platform(&self, character: &Character, origin: Vec3) -> Option<Platform> {
+    pub(super) fn platform(&self, id: Id, character: &Character, origin: Vec3) -> Option<Platform> {
         let last_ground = character.state.ground?;
         let anchor = character.state.anchor?;
-        let node = self.anchored_node(&anchor)?;
+        let node = self.anchored_node(&anchor).filter(|_| !self.bodies.is_excluded(id, anchor.id))?;
         let attached = node.attached.as_ref().filter(|attached| layers_collide(character, &attached.collider))?;
         let end_pose = self.pose_at(anchor.id, PoseTime::StepEnd { ridden: Some(attached.owning_body) });
         let rotation = anchor.rotation_to(&end_pose);

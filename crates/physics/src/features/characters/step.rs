@@ -111,7 +111,7 @@ impl Controller<'_> {
     fn move_character(&mut self, id: Id, character: &mut Character, start: Vec3, scratch: &mut Scratch) -> Moved {
         let dt = self.bodies.dt();
         let origin = self.place(id, character, start, scratch);
-        let platform = self.platform(character, origin);
+        let platform = self.platform(id, character, origin);
         let platform = platform.as_ref();
         let vertical_acceleration = self.update_velocity(id, character, origin, platform, scratch);
         let plan = Plan::new(character, platform, vertical_acceleration, dt);

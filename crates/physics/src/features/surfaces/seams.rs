@@ -72,6 +72,7 @@ pub(super) fn drop_ghost_contacts(bodies: &Bodies, patch: &mut px::ContactPatch<
         let Some(neighbour) = &bodies[neighbour_id].attached else { return };
         let neighbour_body = &bodies[neighbour.owning_body];
         let is_solid = neighbour.collider.can_collide_with(&mover.collider)
+            && bodies.ignoring(neighbour_id, mover_id).is_none()
             && (ground.collider.one_way || !neighbour.collider.one_way);
         if !is_scenery(neighbour_body) || !is_solid || neighbour.shapes.len() > MAX_NEIGHBOUR_SHAPES {
             return;

@@ -157,13 +157,7 @@ pub(super) fn can_drive_on(bodies: &Bodies, vehicle: Id, collider: Id) -> bool {
     let Some(ground) = bodies[collider].attached.as_ref().filter(|ground| ground.owning_body != vehicle) else {
         return false;
     };
-    let mut disabled_by_joint = false;
-    bodies.joints_of(vehicle, |joint| {
-        let record = bodies[joint].parts.joint.as_deref().filter(|record| !record.joint.collide);
-        disabled_by_joint |=
-            record.is_some_and(|record| record.ends().any(|end| bodies.body_of(end) == ground.owning_body));
-    });
-    !disabled_by_joint
+    !bodies.is_excluded(vehicle, collider)
         && bodies[ground.owning_body].parts.character.is_none()
         && bodies[vehicle].attached.as_ref().is_none_or(|body| body.collider.can_collide_with(&ground.collider))
 }
