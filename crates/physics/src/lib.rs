@@ -71,7 +71,7 @@ pub use history::{EntityMap, Recording, Save, Scenery};
 pub use pvd::PvdStatus;
 pub use queries::{
     Bounce, ColliderPenetration, Explanation, Filter, Hit, Influence, Material, MotionChange, Past, Reach, Reason,
-    Trajectory,
+    Touch, TouchPoint, Trajectory,
 };
 pub use system::{ControllerState, PhysicsSystem, Velocity};
 pub use topple_gjk::Aabb;

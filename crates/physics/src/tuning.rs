@@ -24,6 +24,8 @@ pub(crate) mod sleep {
     /// The solver's errors add up from body to body, so the tolerance grows with the square root of their number.
     /// This is the most that it grows. A wall of 100 rows sways by about this much.
     pub const MAX_ISLAND_SCALE: f32 = 4.0;
+    /// The fraction of the tolerance that a body with no contact and no joint gets, as one that floats does.
+    pub const SMOOTH_SCALE: f32 = 0.1;
     /// In m/s. A body that nothing holds is at rest only below this speed, since nothing would ever stop it.
     pub const FREE_SPEED: f32 = 1e-4;
     /// In rad/s. The same bound for the spin of a body that nothing holds.
@@ -102,19 +104,102 @@ pub(crate) mod spin {
     pub const ROLLING: f32 = 0.01;
     /// That is done only once it has moved by this fraction of its radius, which is well under one facet of its hull.
     pub const ROLLED_FRACTION: f32 = 0.02;
+    /// In m/s. It is done at once for a body that moves faster, since no trembling is that fast.
+    pub const ROLLING_SPEED: f32 = 0.1;
 }
 
-/// Fast bodies and bounces.
+/// Energy that the solver adds. See `dynamics/energy.rs`.
+pub(crate) mod energy {
+    /// In m/s. An island's energy is checked if a body in it has gained as much as that of this speed within a step.
+    /// A smaller gain would throw the body less than 5 mm high.
+    pub const SUSPECT_SPEED: f32 = 0.3;
+}
+
+/// Fast bodies and bounces. See `dynamics/impacts`.
 pub(crate) mod impacts {
-    /// A body is swept for tunnelling if it moves further than this fraction of its least inner radius in a step.
+    /// A depth that scales with a body's inner radius, up to a most.
+    pub struct Depth {
+        fraction: f32,
+        /// In metres.
+        most: f32,
+    }
+
+    impl Depth {
+        pub fn depth(&self, inner_radius: f32) -> f32 {
+            (self.fraction * inner_radius).min(self.most)
+        }
+    }
+
+    /// A body could pass through something if it moves farther than this fraction of its inner radius in a step.
     pub const FAST_FRACTION: f32 = 0.5;
-    /// Metres. An overlap that is deeper is not that of a body at rest, and the push out of it counts as a bounce.
-    pub const DEEP_OVERLAP: f32 = 0.005;
-    /// With more kinematic bodies than this, testing a path against each costs more than one scene query.
-    pub const FEW_KINEMATIC_BODIES: usize = 64;
-    /// The steps of free flight that one search for static colliders covers.
+    /// A larger body is swept if it outruns its contact offset by this fraction of its inner radius, or by that offset.
+    pub const UNSEEN_FRACTION: f32 = 0.1;
+    /// Metres in a step. A slower body cannot be turned aside by something that it misses by 2 mm.
+    pub const WATCHED_TRAVEL: f32 = 0.004;
+    /// An overlap that is left to PhysX's next step. It is hard to see, and sweeping for less would slow every pile.
+    pub const SLACK: Depth = Depth { fraction: 0.5, most: 0.02 };
+    /// An overlap that counts as only a graze. A body at rest sinks less than this into its floor.
+    pub const GRAZE: Depth = Depth { fraction: 0.1, most: 0.002 };
+    /// Points this near to touching take part in an impact, so that a box which lands flat does not start to spin.
+    pub const MANIFOLD_MARGIN: Depth = Depth { fraction: 0.05, most: 0.001 };
+    /// Metres. `contacts_of` reports colliders that are this near.
+    pub const REPORTED_GAP: f32 = 0.002;
+    /// The fraction of its inner radius that is kept out of an obstacle when all else has failed.
+    pub const CORE_FRACTION: f32 = 0.5;
+    /// A sweep rounds a body's edges by this fraction of its inner radius, so that its normals are exact in a touch.
+    pub const ROUNDING_FRACTION: f32 = 0.25;
+    /// Metres of such rounding at most.
+    pub const MAX_ROUNDING: f32 = 0.002;
+    /// A sweep ends at a gap of this fraction of the inner radius. That turns the normal of a thin cut by under 1°.
+    pub const TOLERANCE_FRACTION: f32 = 0.002;
+    /// Metres of such a gap at most.
+    pub const MAX_TOLERANCE: f32 = 0.0005;
+    /// In m/s. Shapes that close more slowly are only sliding past each other.
+    pub const MIN_CLOSING_SPEED: f32 = 0.02;
+
+    /// Metres. A contact with a smaller gap may be bearing a load, and only a bounce is taken from PhysX there.
+    pub const TOUCH_GAP: f32 = 0.0005;
+    /// Metres. PhysX keeps a deeper contact, since only it pushes bodies apart.
+    pub const MAX_HANDED_OVERLAP: f32 = 0.001;
+    /// Metres. If two surfaces slide farther before they meet, PhysX's normal from the start of the step will not do.
+    pub const OBLIQUE_SLIP: f32 = 0.001;
+    /// The fraction of `solver.bounce_threshold` that holds across gravity, as between two pool balls.
+    pub const MIN_BOUNCE_FRACTION: f32 = 0.1;
+    /// A one-way collider is hit where its normal has more than this cosine to its own +Y.
+    pub const ONE_WAY_COSINE: f32 = 0.5;
+    /// A body falls freely if its change of velocity is within this fraction of what gravity gives.
+    pub const FREE_FALL_TOLERANCE: f32 = 0.5;
+    /// A held body gives way to one that is this many times as heavy, until PhysX solves their impact.
+    pub const YIELDING_RATIO: f32 = 4.0;
+
+    /// The most impacts in a step after which a body still meets dynamic ones. A break shot needs about 20.
+    pub const MAX_IMPACTS_WITH_BODIES: u32 = 32;
+    /// The most impacts of a body in one step. It bounds the cost of a body that is wedged.
+    pub const MAX_IMPACTS: u32 = 48;
+    /// The most contact points in one impact.
+    pub const MAX_POINTS: usize = 32;
+    /// The most iterations for the impulses of one impact. One point needs a few, and a box that lands flat about 20.
+    pub const SOLVER_ITERATIONS: u32 = 48;
+    /// They end once no velocity changes by this fraction of the closing speed.
+    pub const SOLVER_TOLERANCE: f32 = 1e-4;
+    /// Radians by which the search for a face's corners is tilted from its normal.
+    pub const CORNER_TILT: f32 = 0.05;
+    /// Two normals with a greater cosine between them count as equal.
+    pub const PARALLEL_COSINE: f32 = 0.999;
+
+    /// Radians of rotation between two samples of a path. A corner then dips at most 0.3% of its radius unseen.
+    pub const SAMPLE_ANGLE: f32 = 0.15;
+    /// The most samples of a path. It is reached at about 570 rad/s.
+    pub const MAX_SAMPLES: f32 = 64.0;
+    /// Radians. A body that turns farther in a step is taken to turn at its angular velocity.
+    pub const MAX_MEASURED_ROTATION: f32 = 2.0;
+    /// The most separating planes for one pair of shapes. Few need more than five.
+    pub const MAX_ADVANCES: u32 = 64;
+    /// The most trials for the time at which a plane is reached.
+    pub const MAX_BISECTIONS: u32 = 32;
+    /// The steps of free flight that one query for static colliders covers.
     pub const LOOK_AHEAD_STEPS: u64 = 6;
-    /// That search is widened by this fraction of its length, to allow for the path's curve.
+    /// That query is widened by this fraction of its length, to allow for the path's curve.
     pub const LOOK_AHEAD_WIDENING: f32 = 0.2;
 }
 

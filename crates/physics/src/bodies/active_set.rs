@@ -24,8 +24,6 @@ pub(super) struct ActiveSet {
     movers: BTreeMap<Id, Option<Surroundings>>,
     /// The sleepers that have been activated, and whose own surroundings have not.
     activated_sleepers: Vec<Id>,
-    /// The most speed that a push adds to any body in the coming step.
-    greatest_speed_gain: f32,
     due: Vec<Id>,
     found: Vec<Id>,
 }
@@ -48,11 +46,6 @@ impl ActiveSet {
 
     pub fn is_restored_inert(&self, id: Id) -> bool {
         self.restored_inert.as_ref().is_some_and(|inert| inert.contains(&id))
-    }
-
-    #[inline]
-    pub fn note_speed_gain(&mut self, gain: f32) {
-        self.greatest_speed_gain = self.greatest_speed_gain.max(gain);
     }
 
     /// Has the surroundings of every mover searched again before the next step.
@@ -169,18 +162,14 @@ pub(super) fn activate_surroundings(bodies: &mut Bodies, mut node_changed: impl 
     let ActiveSet { movers, due, .. } = &mut bodies.active_set;
     movers.retain(|&id, _| bodies.nodes.get(id).is_some_and(|node| node.actor.as_ref().is_some_and(can_move)));
     due.extend(movers.keys());
-    let fastest = bodies.active_set.due.iter().map(|&id| coming_speed(bodies, id)).fold(0.0, f32::max);
-    let speed_gain = std::mem::take(&mut bodies.active_set.greatest_speed_gain);
-    // A hit can give a body twice the speed of what struck it.
-    let greatest_travel = 2.0 * (fastest + speed_gain) * bodies.dt();
     for index in 0..bodies.active_set.due.len() {
-        activate_around(bodies, bodies.active_set.due[index], greatest_travel);
+        activate_around(bodies, bodies.active_set.due[index]);
     }
     bodies.active_set.due.clear();
     // A sleeper that is woken during the step needs what it lies on.
     while let Some(id) = bodies.active_set.activated_sleepers.pop() {
         if bodies.active_set.movers.contains_key(&id) {
-            activate_around(bodies, id, greatest_travel);
+            activate_around(bodies, id);
             bodies.nodes.members(id, &mut |member, _| node_changed(bodies, member));
         }
     }
@@ -191,21 +180,12 @@ fn kinematic_travel(bodies: &Bodies, node: &Node) -> f32 {
     node.world.position.distance(node.world_before(bodies.tick()).position)
 }
 
-/// The most speed that a mover has in the coming step, if nothing pushes or strikes it.
-fn coming_speed(bodies: &Bodies, id: Id) -> f32 {
-    let node = &bodies.nodes[id];
-    match node.dynamic() {
-        Some(body) => body.velocity.length() + bodies.free_acceleration(body).length() * bodies.dt(),
-        None => kinematic_travel(bodies, node) / bodies.dt(),
-    }
-}
-
-/// Activates what one mover could touch. `greatest_travel` is how far any body could go in the step.
-fn activate_around(bodies: &mut Bodies, id: Id, greatest_travel: f32) {
+/// Activates what one mover could touch.
+fn activate_around(bodies: &mut Bodies, id: Id) {
     let node = &bodies.nodes[id];
     let old = bodies.active_set.movers[&id];
     let body = node.dynamic();
-    let stays_put = body.is_some_and(|body| body.sleeping && !body.ccd);
+    let stays_put = body.is_some_and(|body| body.sleeping);
     if stays_put && old.is_some() {
         return;
     }
@@ -214,8 +194,8 @@ fn activate_around(bodies: &mut Bodies, id: Id, greatest_travel: f32) {
     let bounds = std::cell::LazyCell::new(|| bodies.bounds_with_sensors(id).map_or(point, |own| own.union(point)));
     let radius = old.map_or_else(|| (bounds.max - position).max(position - bounds.min).length(), |old| old.radius);
     let travel = body.map_or_else(|| kinematic_travel(bodies, node), |body| body.velocity.length() * bodies.dt());
-    // PhysX finds contacts where a dynamic body stands as the step begins, unless it sweeps the body.
-    let ahead = body.map_or(travel, |body| if body.ccd { greatest_travel } else { 0.0 });
+    // PhysX finds contacts where a dynamic body stands as the step begins.
+    let ahead = if body.is_some() { 0.0 } else { travel };
     let margin = bodies.settings.contact_distance() + MARGIN + 1e-6 * position.abs().max_element();
     let needed = point.grown(radius + margin + ahead);
     if old.is_some_and(|old| old.region.union(needed) == old.region) {

@@ -76,7 +76,6 @@ pub(super) fn configure(bodies: &mut Bodies, id: Id) {
     let node = &mut bodies.nodes[id];
     let (Some(body), Some(actor)) = (&node.parts.body, &mut node.actor) else { return };
     actor.configure(&px::BodyDesc {
-        ccd: body.ccd,
         // Gravity at any other scale comes as an acceleration in each step.
         gravity: body.gravity_scale == 1.0,
         max_speed: body.max_speed.unwrap_or(limits::SPEED),
@@ -88,6 +87,7 @@ pub(super) fn configure(bodies: &mut Bodies, id: Id) {
     let BodyProperties { velocity, angular_velocity, .. } = *body;
     node.set_velocity(velocity, angular_velocity);
     set_drag(node, bodies.stepping.dt);
+    bodies.stepping.note_velocity(velocity);
     bodies.output.changed.push(id);
     bodies.wake(id);
 }

@@ -62,15 +62,13 @@ impl Bodies {
         let node = &mut self.nodes[id];
         let Some(&body) = node.dynamic() else { return };
         node.set_velocity(body.velocity + linear, body.angular_velocity + angular);
+        self.stepping.note_velocity(body.velocity + linear);
         self.output.changed.push(id);
     }
 
     /// Gives an awake dynamic body a linear and angular acceleration through the coming step.
     pub fn accelerate(&mut self, id: Id, cause: Cause, source: Option<Id>, (linear, angular): (Vec3, Vec3)) {
         influences::record_acceleration(self, id, cause, source, (linear, angular));
-        if self.scene.has_query_scene() {
-            self.active_set.note_speed_gain(linear.length() * self.dt());
-        }
         let limit = limits::SPEED / self.dt();
         let Some(actor) = &mut self.nodes[id].actor else { return };
         actor.accelerate(bounded(linear, limit), bounded(angular, limit));
@@ -152,14 +150,7 @@ impl Bodies {
         }
     }
 
-    /// Tells the scene queries anew where PhysX has a body.
-    pub fn refresh_pose(&mut self, id: Id) {
-        if let Some(actor) = &mut self.nodes[id].actor {
-            actor.teleport(&actor.pose());
-        }
-    }
-
-    /// Has a body read back in this step, though PhysX has not said that it moved.
+    /// Counts a body as having moved in this step, though PhysX has not moved it.
     pub fn list_as_active(&mut self, id: Id) {
         self.stepping.active.push(id);
     }
@@ -183,13 +174,6 @@ impl Bodies {
     /// Sets a body's `least_moment`. True if that may have changed its inertia.
     pub fn set_least_moment(&mut self, id: Id, least: f32) -> bool {
         mass::set_least_moment(self, id, least)
-    }
-
-    /// See [`crate::px::Actor::set_speculative`].
-    pub fn set_speculative(&mut self, id: Id, speculative: bool) {
-        if let Some(actor) = &mut self.nodes[id].actor {
-            actor.set_speculative(speculative);
-        }
     }
 
     /// Has PhysX filter a body's pairs anew, which it does not do by itself when a joint comes or goes.

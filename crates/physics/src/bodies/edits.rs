@@ -110,8 +110,8 @@ impl Bodies {
         let BodyProperties { sleeping, total_mass, .. } = old.unwrap_or_default();
         self.nodes[id].parts.body = new.map(|new| BodyProperties { sleeping, total_mass, ..new });
 
-        // A body's shapes carry its `ccd`, `events` and `explain`, so those count towards its role.
-        let role = |body: BodyProperties| (body.kind, body.enabled, body.ccd, body.events, body.explain);
+        // A body's shapes carry its `events` and `explain`, so those count towards its role.
+        let role = |body: BodyProperties| (body.kind, body.enabled, body.events, body.explain);
         let mass_settings = |body: BodyProperties| (body.mass, body.center_of_mass, body.inertia, body.lock);
         let mut flags = Dirty::BODY;
         if old.map(role) != new.map(role) {

@@ -3,7 +3,7 @@
 //! Each pass goes in the order of the ids, so the result does not depend on the order of the edits.
 
 use super::{Bodies, Dirty, Id, ReleaseJoints};
-use super::{active_set, actors, forces, hierarchy, mass, shapes, sleep};
+use super::{active_set, actors, forces, hierarchy, mass, shapes, sleep, sunken};
 use crate::components::push::Push;
 use crate::px;
 use crate::tuning::islands::EXPECTED_CONTACT_GAP;
@@ -67,8 +67,12 @@ impl Bodies {
 
     /// Clears the marks, and calls `node_changed` for each node that had any or has been removed.
     pub fn clear_marks(&mut self, mut node_changed: impl FnMut(&Self, Id)) {
-        self.graph.contacts.finish_removals();
+        let covered = self.graph.contacts.finish_removals();
         if !self.active_set.is_restoring() {
+            if self.shapes.has_solid_surfaces {
+                covered.into_iter().for_each(|[body, surface]| sunken::note_covered(self, body, surface));
+                self.for_each_dirty(Dirty::SHAPE | Dirty::TELEPORTED, sunken::note_placed);
+            }
             self.for_each_dirty(Dirty::SHAPE | Dirty::REENTERED, Self::expect_contacts);
         }
         for &id in &self.pending.dirty {
@@ -89,7 +93,7 @@ impl Bodies {
 
     /// Puts a collider that has just entered the scene on a dynamic body in the graph, by its bounds.
     /// PhysX tells of its contacts only after a step in which it is awake, and a stack needs them for that first step.
-    fn expect_contacts(&mut self, id: Id) {
+    pub(super) fn expect_contacts(&mut self, id: Id) {
         let Some(own) = self.nodes[id].attached.as_ref().filter(|own| !own.collider.sensor) else { return };
         let Some(bounds) = self.nodes[own.owning_body].dynamic().and_then(|_| self.nodes.bounds(id)) else { return };
         let mut others = std::mem::take(&mut self.pending.near);

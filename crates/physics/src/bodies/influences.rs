@@ -162,12 +162,15 @@ fn record_contact(bodies: &mut Bodies, report: &px::Report) {
     let friction = a.collider.static_friction_with(&b.collider);
     for (id, other, direction) in [(a.owning_body, report.b, -report.normal), (b.owning_body, report.a, report.normal)]
     {
-        if is_explained(bodies, id) && report.impulse.is_finite() {
-            let impulse = direction * report.impulse;
-            let lever = report.point - bodies.nodes[id].centre();
-            record_impulse(bodies, id, Cause::Contact, Some(other), impulse, lever.cross(impulse));
-            balance(bodies, id).friction_limit += friction * report.impulse;
-        }
+        record_push(bodies, id, other, direction * report.impulse, report.point - bodies.nodes[id].centre(), friction);
+    }
+}
+
+/// Records the `impulse` along a contact's normal that the collider `other` gave a body, at `lever` from its centre.
+pub(crate) fn record_push(bodies: &mut Bodies, id: Id, other: Id, impulse: Vec3, lever: Vec3, friction: f32) {
+    if is_explained(bodies, id) && impulse.is_finite() {
+        record_impulse(bodies, id, Cause::Contact, Some(other), impulse, lever.cross(impulse));
+        balance(bodies, id).friction_limit += friction * impulse.length();
     }
 }
 

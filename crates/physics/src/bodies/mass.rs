@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 use super::node::Size;
 use super::shapes::effective_collider;
 use super::{Bodies, Dirty, Id, Node, Nodes};
-use crate::geometry::SubShape;
+use crate::geometry::{Rounded, SubShape};
 use crate::rules::POSITION;
 use crate::tuning::mass::{LOCK_ALIGNMENT, LOCKED_FACTOR, SHAPELESS_RADIUS, TUMBLING_RATIO};
 use crate::{BodyProperties, LockedAxes, Mass, Transform, limits, px};
 
-/// The mass and the inertia of some pieces, in their body's frame.
+/// The mass and the inertia of some sub-shapes, in their body's frame.
 #[derive(Clone, Copy)]
 struct MassProperties {
     mass: f32,
@@ -133,7 +133,7 @@ impl Filling {
     }
 }
 
-/// What a dynamic body's pieces come to.
+/// What a dynamic body's sub-shapes come to.
 struct BodyGeometry {
     properties: MassProperties,
     size: Size,
@@ -157,8 +157,6 @@ impl BodyGeometry {
                 sum = Some(sum.map_or(own, |sum| sum.combine(own)));
                 has_rim |= sub_shape.cylinder_or_cone().is_some();
                 size.least_inner_radius = size.least_inner_radius.min(sphere.radius);
-                size.greatest_inner_radius = size.greatest_inner_radius.max(sphere.radius);
-                size.greatest_offset = size.greatest_offset.max(sphere.centre.length());
             }
         });
         if filling.in_sensors {
@@ -189,10 +187,26 @@ pub(super) fn update(bodies: &mut Bodies, id: Id) {
         bodies.nodes[id].size = size;
         bodies.nodes[id].has_rim = has_rim;
         set_inertia(bodies, id, properties);
+        measure_reach(bodies, id);
     }
     bodies.output.changed.push(id);
     bodies.mark(id, Dirty::SOLVER);
     bodies.wake(id);
+}
+
+/// Sets the measures of a body that depend on where its centre of mass is.
+fn measure_reach(bodies: &mut Bodies, id: Id) {
+    let Node { mut size, local_centre, .. } = bodies.nodes[id];
+    bodies.nodes.members(id, &mut |member, node| {
+        let Some(attached) = node.attached.as_ref().filter(|own| !own.collider.sensor) else { return };
+        let frame = bodies.nodes.pose_in_body(member);
+        for shape in attached.sub_shapes().filter_map(|sub_shape| Rounded::of(sub_shape, &frame)) {
+            let core_reach = shape.core_reach(local_centre);
+            size.swing_radius = size.swing_radius.max(core_reach);
+            size.reach = size.reach.max(core_reach + shape.radius);
+        }
+    });
+    bodies.nodes[id].size = size;
 }
 
 /// Sets a body's `least_moment`. True if that may have changed its inertia.
@@ -208,7 +222,7 @@ pub(super) fn set_least_moment(bodies: &mut Bodies, id: Id, least: f32) -> bool 
     true
 }
 
-/// The principal axes and moments of a body, from its own settings or else from its pieces.
+/// The principal axes and moments of a body, from its own settings or else from its sub-shapes.
 fn principal_inertia(body: &BodyProperties, unit_tensor: Mat3) -> (Quat, Vec3) {
     if let Some(given) = body.inertia {
         return (Quat::IDENTITY, given);

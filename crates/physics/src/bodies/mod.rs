@@ -44,6 +44,7 @@ mod sleep;
 mod snapshot;
 mod state;
 mod step;
+mod sunken;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -67,6 +68,7 @@ pub(crate) use settings::Settings;
 pub(crate) use shape_set::InscribedSphere;
 pub(crate) use sleep::SleepTimer;
 pub(crate) use state::{BodiesState, NodeState};
+pub(crate) use step::{FastBody, Velocities};
 
 use crate::graph::Graph;
 pub(crate) use crate::graph::Id;
@@ -164,9 +166,30 @@ impl Bodies {
         &self.stepping.active
     }
 
-    /// The active bodies that moved far enough to have passed through something, sorted.
-    pub fn fast(&self) -> &[Id] {
+    /// The bodies that were fast in the last step, sorted.
+    pub fn fast(&self) -> &[FastBody] {
         &self.stepping.fast
+    }
+
+    /// The controllers that were fast in the last step, sorted.
+    pub fn fast_controllers(&self) -> &[Id] {
+        &self.stepping.fast_controllers
+    }
+
+    /// The velocities that a dynamic body had before the step that has just been read back.
+    pub fn start_velocities(&self, body: Id) -> Velocities {
+        let was_read = self.nodes[body].moved_at == self.tick() && self.nodes[body].awake().is_some();
+        if was_read { self.stepping.start_velocities[body as usize] } else { Velocities::default() }
+    }
+
+    /// Whether any collider has asked to have its contacts modified.
+    pub fn has_modified_contacts(&self) -> bool {
+        self.shapes.has_modified_contacts
+    }
+
+    /// False if no collider has a restitution.
+    pub fn has_elastic_colliders(&self) -> bool {
+        self.shapes.has_elastic
     }
 
     /// Whether anything but its own gravity and acceleration pushed a body through the step that PhysX has just run.

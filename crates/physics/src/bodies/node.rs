@@ -134,15 +134,15 @@ impl SolverOverrides {
     pub const NONE: Self = Self { iterations: 0, depenetration: tuning::depenetration::MAX_SPEED };
 }
 
-/// The measures of a dynamic body's solid pieces, in metres.
+/// The measures of a dynamic body's solid sub-shapes, in metres.
 #[derive(Clone, Copy)]
 pub(crate) struct Size {
-    /// The radius of the sphere inscribed in the thinnest piece.
+    /// The radius of the sphere inscribed in the thinnest sub-shape.
     pub least_inner_radius: f32,
-    /// The radius of the sphere inscribed in the thickest piece.
-    pub greatest_inner_radius: f32,
-    /// The greatest distance from the body's origin to the centre of a piece.
-    pub greatest_offset: f32,
+    /// An upper bound on the distance from the centre of mass to any point of the body.
+    pub reach: f32,
+    /// An upper bound on how far its outline moves for each radian of rotation. It is zero for a ball.
+    pub swing_radius: f32,
     /// About the greatest distance from the centre of mass to any point of the body.
     pub radius: f32,
 }
@@ -150,10 +150,18 @@ pub(crate) struct Size {
 impl Size {
     pub const SHAPELESS: Self = Self {
         least_inner_radius: f32::INFINITY,
-        greatest_inner_radius: 0.0,
-        greatest_offset: 0.0,
+        reach: 0.0,
+        swing_radius: 0.0,
         radius: tuning::mass::SHAPELESS_RADIUS,
     };
+
+    /// How far a body must move in a step to count as fast. A body with no solid collider never does.
+    #[inline]
+    pub fn fast_travel(&self, contact_offset: f32) -> f32 {
+        let radius = self.least_inner_radius;
+        let unseen = contact_offset + (tuning::impacts::UNSEEN_FRACTION * radius).min(contact_offset);
+        if radius.is_finite() { unseen.min(tuning::impacts::FAST_FRACTION * radius) } else { f32::INFINITY }
+    }
 }
 
 pub(crate) struct Node {
@@ -258,6 +266,12 @@ impl Node {
     /// Whether the node is a static body, or no body at all.
     pub fn is_static(&self) -> bool {
         self.kind().is_none_or(|kind| kind == BodyKind::Static)
+    }
+
+    /// Whether a hit on the node's collider must be solved by PhysX, since a feature acts on that contact.
+    pub fn leaves_impacts_to_physx(&self) -> bool {
+        let is_special = |own: &AttachedShapes| own.collider.kick > 0.0 || own.collider.surface_velocity != Vec3::ZERO;
+        self.has_controller() || self.attached.as_ref().is_some_and(is_special)
     }
 
     /// Whether the simulation decides where the node is, whatever its parent does.

@@ -174,15 +174,19 @@ impl Nodes {
 
     /// Whether the sensor `id` overlaps the collider `other`, and is meant to see it.
     pub fn senses(&self, id: Id, other: Id) -> bool {
+        self.may_sense(id, other)
+            && self.solids(id).any(|region| self.solids(other).any(|shape| shape.overlaps(&region)))
+    }
+
+    /// Whether `id` is a sensor that is meant to see the collider `other`.
+    pub fn may_sense(&self, id: Id, other: Id) -> bool {
         let attached = |id: Id| self.get(id).and_then(|node| node.attached.as_ref());
         let (Some(sensor), Some(solid)) = (attached(id), attached(other)) else { return false };
         sensor.collider.sensor
             && (!solid.collider.sensor || sensor.collider.detect_sensors)
             && sensor.owning_body != solid.owning_body
-            && !(self[sensor.owning_body].is_static() && self[solid.owning_body].is_static())
             && sensor.collider.can_collide_with(&solid.collider)
             && self.ignoring(id, other).is_none()
-            && self.solids(id).any(|region| self.solids(other).any(|shape| shape.overlaps(&region)))
     }
 
     /// The shapes of a node's collider, where its transform has them.

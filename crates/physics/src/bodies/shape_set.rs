@@ -40,7 +40,12 @@ impl ShapeSet {
         let full = || Invalid::new("friction", NO_MATERIAL);
         let mut shapes = Vec::with_capacity(sub_shapes.len());
         for sub_shape in sub_shapes {
-            let shape = px::Shape::new(&sub_shape.geometry()?, frame, &desc).ok_or_else(full)?;
+            let mut shape = px::Shape::new(&sub_shape.geometry()?, frame, &desc).ok_or_else(full)?;
+            if !collider.one_way
+                && let Some(back) = sub_shape.back_geometry()
+            {
+                shape.set_back(px::Shape::new(&back, frame, &desc).ok_or_else(full)?);
+            }
             shapes.push((sub_shape, shape));
         }
         let material = [collider.friction, collider.effective_static_friction(), collider.restitution];

@@ -23,6 +23,10 @@ pub(super) struct Shapes {
     pub has_modified_contacts: bool,
     /// Whether any shape has been under a node that ignores others.
     pub has_ignoring: bool,
+    /// Whether any collider has had a restitution.
+    pub has_elastic: bool,
+    /// Whether any collider has been a heightfield or a closed mesh.
+    pub has_solid_surfaces: bool,
     /// A count that goes up whenever a static collider is attached or moved.
     pub static_edits: u64,
 }
@@ -41,6 +45,8 @@ impl Shapes {
     pub fn assume_seams(&mut self) {
         self.fixed_colliders = FixedColliders::Many;
         self.has_modified_contacts = true;
+        self.has_elastic = true;
+        self.has_solid_surfaces = true;
     }
 }
 
@@ -112,7 +118,10 @@ pub(super) fn attach(bodies: &mut Bodies, id: Id) {
     let mut fault = mismatch(node, is_dynamic);
     if has_actor && let Some((collider, scale)) = effective_collider(node) {
         match make_shapes(bodies, id, body, collider, scale) {
-            Ok(attached) => bodies.nodes[id].attached = Some(attached),
+            Ok(attached) => {
+                bodies.nodes[id].attached = Some(attached);
+                bodies.shapes.has_solid_surfaces |= super::sunken::is_solid_surface(&bodies.nodes[id]);
+            }
             Err(failure) => {
                 if matches!(&*failure.reason, NO_MATERIAL | NO_SHAPE) {
                     bodies.shapes.left_out.insert(id);
@@ -190,22 +199,17 @@ fn pair_flags(
     sub_shapes: &[SubShape],
     is_modified: bool,
 ) -> px::PairFlags {
-    let is_dynamic = body.dynamic().is_some();
     let all_report = bodies.settings.all_events || bodies.settings.explain_all;
     let body_reports = body.parts.body.is_some_and(|body| body.events || body.explain);
-    let needs_impulses =
-        collider.kick > 0.0 || collider.rolling_friction > 0.0 || (is_dynamic && collider.is_elastic());
+    let needs_impulses = collider.kick > 0.0 || collider.rolling_friction > 0.0;
     let is_round =
         !collider.sensor && sub_shapes.first().is_some_and(|sub_shape| sub_shape.cylinder_or_cone().is_some());
     let is_conveyor = collider.surface_velocity != Vec3::ZERO;
 
     let mut flags = px::PairFlags::empty();
     flags.set(px::PairFlags::REPORTS, all_report || body_reports || collider.wants_events() || needs_impulses);
-    flags.set(px::PairFlags::MODIFIED, is_modified || is_round || collider.one_way || is_conveyor);
-    if collider.has_combine_priority() {
-        flags |= px::PairFlags::MODIFIED;
-    }
-    flags.set(px::PairFlags::CCD, body.dynamic().is_some_and(|body| body.ccd));
+    let has_special_material = collider.restitution > 0.0 || collider.has_combine_priority();
+    flags.set(px::PairFlags::MODIFIED, is_modified || is_round || collider.one_way || is_conveyor || has_special_material);
     flags
 }
 
@@ -218,7 +222,9 @@ fn make_shapes(
 ) -> Result<AttachedShapes, Invalid> {
     let is_dynamic = bodies.nodes[body].dynamic().is_some();
     let sub_shapes = collider.sub_shapes(bodies.nodes[id].parts.mesh.as_ref(), scale, is_dynamic || collider.sensor)?;
-    if bodies.nodes[body].actor.as_ref().is_some_and(|actor| actor.room() < sub_shapes.len()) {
+    if bodies.nodes[body].actor.as_ref().is_some_and(|actor| {
+        actor.room() < sub_shapes.len() + usize::from(sub_shapes.iter().any(|only| only.is_two_sided))
+    }) {
         return Err(Invalid::new("shape", NO_SHAPE));
     }
     let is_fixed = !is_dynamic && !collider.sensor && bodies.nodes[body].parts.controller().is_none();
@@ -226,6 +232,7 @@ fn make_shapes(
     let ignores_any = bodies.nodes.ignores_any(id);
     bodies.shapes.has_ignoring |= ignores_any;
     let flags = pair_flags(bodies, &bodies.nodes[body], &collider, &sub_shapes, has_seams || ignores_any);
+    bodies.shapes.has_elastic |= collider.restitution > 0.0;
     bodies.shapes.has_modified_contacts |= flags.contains(px::PairFlags::MODIFIED);
 
     // A shared shape cannot be filtered anew, as those of a lone fixed collider and of a jointed body may have to be.

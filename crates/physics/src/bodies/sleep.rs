@@ -239,6 +239,10 @@ pub(super) fn refresh(bodies: &mut Bodies) {
             if bodies.sleep.woken.len() < bodies.nodes.len() {
                 bodies.sleep.woken.push(id);
             }
+            if bodies.scene.has_query_scene() {
+                // A snapshot has left out the contacts that it had with other sleepers.
+                bodies.member_ids(id).into_iter().for_each(|member| bodies.expect_contacts(member));
+            }
             wake_neighbours(bodies, id, EdgeKinds::all(), is_asleep_in_physx);
         }
     }

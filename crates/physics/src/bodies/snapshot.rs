@@ -18,6 +18,9 @@ impl Bodies {
     pub fn state(&self) -> BodiesState {
         let with_problems = self.nodes_with_problems();
         let rejected_values = |&id: &Id| Some((id, Arc::clone(self.problems.rejected_values(id)?)));
+        let nodes = self.node_states();
+        // The contacts between dormant nodes are left out, so that a snapshot costs by what moves.
+        let graph = self.graph.state(nodes.listed.iter().map(|node| node.id));
         BodiesState {
             settings: self.settings,
             step: self.steps(),
@@ -25,8 +28,9 @@ impl Bodies {
             gravity: self.gravity,
             next_serial: self.nodes.next_serial,
             end: self.nodes.end(),
-            nodes: self.node_states(),
-            graph: self.graph.state(),
+            nodes,
+            graph,
+            sunken: self.stepping.sunken.clone(),
             forces: self.forces.waiting.iter().map(|force| (force.body, force.push)).collect(),
             active_problems: with_problems.iter().filter_map(rejected_values).collect(),
             runaways: with_problems.into_iter().filter(|&id| self.problems.fault(id) == Some(&runaway())).collect(),
@@ -207,6 +211,7 @@ impl Bodies {
                 self.graph.contacts.expect(ends);
             }
         }
+        self.stepping.sunken.clone_from(&state.sunken);
         self.graph.supports = Supports::from_list(&state.graph.supports);
         let exists = |id: Id| self.nodes.get(id).is_some();
         for &(id, push) in state.forces.iter().filter(|(id, _)| exists(*id)) {

@@ -24,6 +24,9 @@ pub(crate) struct BodiesState {
     pub nodes: NodeStates,
     #[serde(default)]
     pub graph: GraphState,
+    /// The bodies that are yet to be lifted out of a surface, each with that surface.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sunken: Vec<[Id; 2]>,
     pub forces: Vec<(Id, Push)>,
     #[serde(rename = "standing")]
     pub active_problems: Vec<(Id, Arc<ActiveProblems>)>,

@@ -7,7 +7,7 @@ use super::{Bodies, Id, Node, SleepTimer, active_set, actors, forces, gyroscopic
 use crate::components::push::Push;
 use crate::graph::ContactEnd;
 use crate::rules::{POSITION, VELOCITY};
-use crate::{Invalid, LockedAxes, limits, px, tuning};
+use crate::{BodyKind, BodyProperties, Invalid, LockedAxes, limits, px, tuning};
 
 pub(super) struct Stepping {
     /// The number of steps done.
@@ -17,8 +17,15 @@ pub(super) struct Stepping {
     pub targeted: Vec<Id>,
     /// The dynamic bodies that moved in the last step.
     pub active: Vec<Id>,
-    /// The active bodies that moved far enough to have passed through something.
-    pub fast: Vec<Id>,
+    pub fast: Vec<FastBody>,
+    /// The controllers that moved as far as a fast body does.
+    pub fast_controllers: Vec<Id>,
+    /// By id: the velocities that each body had before the last step that moved it.
+    pub start_velocities: Vec<Velocities>,
+    /// Whether any body moves quickly enough to pass near another by mistake.
+    has_motion: bool,
+    /// The bodies that are to be lifted out of a surface, each with that surface.
+    pub sunken: Vec<[Id; 2]>,
     /// The pairs of shapes that began or ceased to touch in the last step.
     pub touches: Vec<px::TouchChange>,
     /// How many actors have been released since PhysX last stepped, which is when it tidies up after them.
@@ -35,10 +42,42 @@ impl Default for Stepping {
             targeted: Vec::new(),
             active: Vec::new(),
             fast: Vec::new(),
+            fast_controllers: Vec::new(),
+            start_velocities: Vec::new(),
+            has_motion: false,
+            sunken: Vec::new(),
             touches: Vec::new(),
             removed_actors: 0,
             removed_shapes: 0,
         }
+    }
+}
+
+/// A dynamic or kinematic body that moved farther in a step than PhysX's contacts look ahead, or than it is thick.
+#[derive(Clone, Copy)]
+pub(crate) struct FastBody {
+    pub body: Id,
+    /// The farthest that any of its points moved, in metres.
+    pub travel: f32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Velocities {
+    pub linear: Vec3,
+    pub angular: Vec3,
+}
+
+impl Velocities {
+    pub fn of(body: &BodyProperties) -> Self {
+        Self { linear: body.velocity, angular: body.angular_velocity }
+    }
+}
+
+impl Stepping {
+    /// Notes a velocity that a body will have in the coming step.
+    #[inline]
+    pub fn note_velocity(&mut self, velocity: Vec3) {
+        self.has_motion |= velocity.length() * self.dt > tuning::impacts::WATCHED_TRAVEL;
     }
 }
 
@@ -59,6 +98,7 @@ impl Bodies {
         self.output.outcome.events.clear();
         self.stepping.active.clear();
         self.stepping.fast.clear();
+        self.stepping.fast_controllers.clear();
     }
 
     pub fn end_step(&mut self, simulated: bool) {
@@ -121,6 +161,8 @@ impl Bodies {
         reports: &mut Vec<px::Report>,
     ) {
         self.stepping.touches.clear();
+        self.list_fast_kinematics();
+        self.scene.set_modifies_new_pairs(std::mem::take(&mut self.stepping.has_motion));
         self.scene.begin_step(self.shapes.has_modified_contacts);
         self.scene.simulate(self.dt(), &|patch| match self.nodes.ignoring(patch.a, patch.b) {
             Some(_) => patch.retain(|_| false),
@@ -139,6 +181,34 @@ impl Bodies {
         self.stepping.removed_shapes = 0;
         self.forces.end_step();
         self.update_contact_edges();
+    }
+
+    fn list_fast_kinematics(&mut self) {
+        self.stepping.targeted.sort_unstable();
+        self.stepping.targeted.dedup();
+        let tick = self.tick();
+        for &body in &self.stepping.targeted {
+            let Some(node) = self.nodes.get(body).filter(|node| node.kind() == Some(BodyKind::Kinematic)) else {
+                continue;
+            };
+            // With a time of 1, these are the distance and the angle.
+            let (shift, rotation) = node.motion(tick, 1.0);
+            let mut travel = shift.length();
+            if rotation != Vec3::ZERO
+                && let Some(bounds) = self.nodes.body_bounds(body)
+            {
+                let origin = node.world.position;
+                travel += rotation.length() * (bounds.max - origin).max(origin - bounds.min).length();
+            }
+            if travel <= self.settings.solver.contact_offset {
+                continue;
+            }
+            if node.parts.controller().is_some() {
+                self.stepping.fast_controllers.push(body);
+            } else {
+                self.stepping.fast.push(FastBody { body, travel });
+            }
+        }
     }
 
     fn update_contact_edges(&mut self) {
@@ -169,6 +239,7 @@ impl Bodies {
 
     /// Copies the poses and velocities that PhysX has reached into the nodes.
     pub fn read_back(&mut self) {
+        self.stepping.start_velocities.resize(self.nodes.end() as usize, Velocities::default());
         for index in 0..self.stepping.active.len() {
             let id = self.stepping.active[index];
             self.read_body(id);
@@ -186,14 +257,22 @@ impl Bodies {
             }
         }
         sleep::wake_touched(self);
-        self.stepping.fast.sort_unstable();
+        self.stepping.fast.sort_unstable_by_key(|fast| fast.body);
         self.propagate_transforms();
+    }
+
+    /// Lifts the bodies that have been placed inside a heightfield or a closed mesh out of it.
+    pub fn lift_sunken(&mut self) {
+        if !self.stepping.sunken.is_empty() {
+            super::sunken::lift(self);
+        }
     }
 
     #[inline]
     fn read_body(&mut self, id: Id) {
         let node = &mut self.nodes[id];
         let (Some(actor), Some(body)) = (&mut node.actor, &mut node.parts.body) else { return };
+        self.stepping.start_velocities[id as usize] = Velocities::of(body);
         let mut pose = actor.pose();
         let (mut linear, mut angular) = actor.velocity();
         if !(POSITION.holds(&pose.position) && pose.rotation.is_finite() && linear.is_finite() && angular.is_finite()) {
@@ -201,10 +280,10 @@ impl Bodies {
         }
         // PhysX keeps a contact's points from step to step, and those of a rolling barrel dwindle to one, on which it
         // rocks. A teleport has them all found anew. A body that only trembles keeps its points, and so its grip.
-        let has_moved = |timer: &SleepTimer| timer.movement > tuning::spin::ROLLED_FRACTION * node.size.radius;
+        let has_rolled = |timer: &SleepTimer| timer.movement > tuning::spin::ROLLED_FRACTION * node.size.radius;
         let mut needs_teleport = node.has_rim
             && angular.length() > tuning::spin::ROLLING
-            && self.sleep.timer(id).map_or(linear.length() > tuning::iterations::STACKED_SPEED, has_moved);
+            && (linear.length() > tuning::spin::ROLLING_SPEED || self.sleep.timer(id).is_some_and(has_rolled));
         if body.lock != LockedAxes::NONE {
             // PhysX keeps the body from moving on a locked axis, but leaves it the velocity that contacts gave it.
             (linear, angular) = body.lock.constrain(linear, angular);
@@ -229,11 +308,12 @@ impl Bodies {
         body.velocity = if is_in_range { linear } else { bounded(linear, limits::SPEED) };
         body.angular_velocity = if is_in_range { angular } else { bounded(angular, limits::SPEED) };
 
-        let swing = 2.0 * node.size.greatest_offset * (pose.rotation - node.world.rotation).length();
-        let travel = pose.position.distance(node.world.position) + swing;
-        if travel > tuning::impacts::FAST_FRACTION * node.size.least_inner_radius {
-            self.stepping.fast.push(id);
+        let shift = pose.position + pose.rotation * node.local_centre - node.centre();
+        let travel = shift.length() + angular.length() * self.stepping.dt * node.size.swing_radius;
+        if travel > node.size.fast_travel(self.settings.solver.contact_offset) {
+            self.stepping.fast.push(FastBody { body: id, travel });
         }
+        self.stepping.note_velocity(linear);
         self.move_to(id, pose);
     }
 

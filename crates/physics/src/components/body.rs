@@ -27,7 +27,7 @@ use crate::rules::{Checked, Faults, MASS, MOMENTS, NON_NEGATIVE, POSITION, Rule,
 #[doc(alias = "Rigidbody", alias = "RigidBody3D", alias = "StaticBody3D", alias = "AnimatableBody3D")]
 #[doc(alias = "RigidBodyBuilder")]
 pub struct RigidBody {
-    /// Set by the sync and cleared by every write, so that the search for edits reads 16 bytes a body.
+    /// The sync sets this, and every write clears it. So the search for edits need read only 16 bytes of a body.
     #[serde(skip)]
     pub(crate) stamp: u64,
     pub(crate) inner: Box<Inner>,
@@ -37,20 +37,21 @@ pub struct RigidBody {
 #[serde(rename = "RigidBody", default, deny_unknown_fields)]
 pub(crate) struct Inner {
     pub properties: BodyProperties,
-    /// A [`Push::Sleep`] before the others. A level's bodies are often spawned asleep, and this allocates nothing.
-    dozing: bool,
+    /// Stands for a [`Push::Sleep`] before the others. Bodies are often spawned asleep, and this allocates nothing.
+    #[serde(rename = "dozing")]
+    sleeps_first: bool,
     pushes: ThinVec<Push>,
 }
 
 impl Inner {
-    /// In the order in which they were made.
+    /// The waiting pushes, in the order in which they were made.
     pub fn pushes(&self) -> impl Iterator<Item = Push> {
-        self.dozing.then_some(Push::Sleep).into_iter().chain(self.pushes.iter().copied())
+        self.sleeps_first.then_some(Push::Sleep).into_iter().chain(self.pushes.iter().copied())
     }
 
-    /// A body that was pushed once it was simulated is likely to be pushed again, and should `keep_room`.
+    /// With `keep_room` the list keeps its memory, for a body that is likely to be pushed again.
     pub fn clear_pushes(&mut self, keep_room: bool) {
-        self.dozing = false;
+        self.sleeps_first = false;
         if keep_room { self.pushes.clear() } else { self.pushes = ThinVec::new() }
     }
 }
@@ -60,12 +61,12 @@ choices! {
     #[derive(Default)]
     #[doc(alias = "RigidBodyType", alias = "isKinematic")]
     pub enum BodyKind {
-        /// By forces and contacts.
+        /// It is moved by forces and contacts.
         #[default]
         Dynamic = "dynamic",
-        /// It does not.
+        /// It does not move.
         Static = "static",
-        /// By its transform or its velocity. It pushes dynamic bodies, and nothing pushes it.
+        /// It is moved by its transform or its velocity. It pushes dynamic bodies, and nothing pushes it.
         Kinematic = "kinematic",
     }
 }
@@ -93,11 +94,11 @@ table! {
     #[derive(Clone, Copy, Debug, PartialEq)]
     pub struct BodyProperties as body, attached by RigidBody, upgraded by upgrade_mass;
 
-    /// How it moves.
+    /// How the body moves.
     pub kind: BodyKind = BodyKind::Dynamic => { with: with_kind(BodyKind), row: row("Type").key("type") }
     /// How heavy it is. By default it weighs 1 kg, or what its colliders' densities come to.
     pub mass: Mass = Mass::Auto => { rule: MASS, row: row("Mass").shown(body.kind == BodyKind::Dynamic) }
-    /// In metres along the entity's own axes. `None` takes it from the colliders.
+    /// The centre of mass, in metres along the entity's own axes. `None` takes it from the colliders.
     #[doc(alias = "centerOfMass", alias = "centre_of_mass")]
     pub center_of_mass: Option<Vec3> = None => {
         with: with_center_of_mass(Vec3),
@@ -111,7 +112,7 @@ table! {
         rule: MOMENTS,
         row: row("Inertia").unit(Unit::new(" kg·m²", 0.05)).optional("from the colliders", 1.0).advanced(),
     }
-    /// Of the centre of mass, in m/s and world space. Each step updates that of a dynamic body; a kinematic
+    /// The velocity of the centre of mass, in m/s and world space. Each step updates that of a dynamic body. A kinematic
     /// body is moved by it. A dynamic body that is made kinematic stops, unless the same edit sets this.
     #[doc(alias = "linvel", alias = "linear_velocity")]
     pub velocity: Vec3 = Vec3::ZERO => {
@@ -119,8 +120,8 @@ table! {
         rule: VELOCITY,
         row: row("Velocity").unit(Unit::SPEED).shown(body.kind != BodyKind::Static),
     }
-    /// In radians a second and world space; otherwise as [`velocity`](Self::velocity). The simulation holds it
-    /// to 2,000.
+    /// The angular velocity, in rad/s and world space. Each step updates that of a dynamic body, and limits it to 2,000.
+    /// A kinematic body is rotated by it.
     #[doc(alias = "angvel")]
     pub angular_velocity: Vec3 = Vec3::ZERO => {
         with: with_angular_velocity(Vec3),
@@ -139,10 +140,10 @@ table! {
         rule: SIGNED,
         row: row("Gravity scale").advanced(),
     }
-    /// Speed decays as e^(−drag·t). 0 by default.
+    /// Linear damping: the speed decays as e^(−drag·t). It is 0 by default.
     #[doc(alias = "linear_damping", alias = "linear_damp")]
     pub drag: f32 = 0.0 => { with: with_drag(f32), rule: NON_NEGATIVE, row: row("Drag").advanced() }
-    /// The same for spin, 0.05 by default.
+    /// Angular damping: the spin decays as e^(−angular_drag·t). It is 0.05 by default.
     #[doc(alias = "angular_damping", alias = "angular_damp")]
     pub angular_drag: f32 = 0.05 => { with: with_angular_drag(f32), rule: NON_NEGATIVE, row: row("Angular drag").advanced() }
     /// The top speed, in m/s.
@@ -159,10 +160,10 @@ table! {
     /// velocity and its joints, which hold nothing meanwhile.
     #[doc(alias = "set_enabled", alias = "SetActive", alias = "disabled")]
     pub enabled: bool = true => { with: with_enabled(bool), row: row("Enabled").advanced() }
-    /// Continuous collision detection: keeps it from passing through other moving bodies at speed. Set it on whichever
-    /// is fast, dynamic or kinematic. No body needs it against static colliders.
+    /// Has the body swept against moving bodies even while it is slow and in a pile, so that it sinks into them less.
+    /// No body needs this to keep from passing through anything.
     #[doc(alias = "continuous_cd", alias = "collisionDetectionMode", alias = "ccd_enabled")]
-    pub ccd: bool = false => { with: with_ccd(bool), row: row("Fast (CCD)").advanced() }
+    pub ccd: bool = false => { with: with_ccd(bool), row: row("Always sweep").advanced() }
     /// Whether its sleep, its waking and the contacts of all its colliders are reported as
     /// [`Event`](crate::Event)s.
     pub events: bool = false => { with: with_events(bool), row: row("Events").advanced() }
@@ -220,30 +221,30 @@ impl RigidBody {
         self
     }
 
-    /// Pushes at the centre of mass during the next step, in newtons.
+    /// Applies a force at the centre of mass during the next step, in newtons.
     #[doc(alias = "add_force", alias = "AddForce", alias = "apply_central_force")]
     pub fn apply_force(&mut self, force: Vec3) {
         self.push(Push::Force(force, None));
     }
 
-    /// Pushes at a point in world space during the next step.
+    /// Applies a force at a point in world space during the next step, in newtons.
     #[doc(alias = "AddForceAtPosition", alias = "add_force_at_point")]
     pub fn apply_force_at(&mut self, force: Vec3, point: Vec3) {
         self.push(Push::Force(force, Some(point)));
     }
 
-    /// Twists during the next step, in newton metres.
+    /// Applies a torque during the next step, in newton metres.
     #[doc(alias = "AddTorque", alias = "add_torque")]
     pub fn apply_torque(&mut self, torque: Vec3) {
         self.push(Push::Torque(torque));
     }
 
-    /// Strikes at the centre of mass, in newton seconds. The velocity shows it after the next step or sync.
+    /// Applies an impulse at the centre of mass, in newton seconds. The velocity shows it after the next step or sync.
     pub fn apply_impulse(&mut self, impulse: Vec3) {
         self.push(Push::Impulse(impulse, None));
     }
 
-    /// Strikes at a point in world space.
+    /// Applies an impulse at a point in world space, in newton seconds.
     pub fn apply_impulse_at(&mut self, impulse: Vec3, point: Vec3) {
         self.push(Push::Impulse(impulse, Some(point)));
     }
@@ -265,12 +266,12 @@ impl RigidBody {
         self.push(Push::Sleep);
     }
 
-    /// Makes this tick's move of a kinematic body a jump, which neither drags nor strikes anything.
+    /// Makes this tick's move of a kinematic body a teleport, which neither drags nor strikes anything.
     pub fn teleport(&mut self) {
         self.push(Push::Teleport);
     }
 
-    /// The first value that the simulation would not take.
+    /// Returns an error for the first value that the simulation would reject.
     pub fn validate(&self) -> Result<(), Invalid> {
         self.first_fault()
     }
@@ -278,7 +279,7 @@ impl RigidBody {
     fn push(&mut self, push: Push) {
         self.stamp = 0;
         if push == Push::Sleep && self.inner.pushes.is_empty() {
-            self.inner.dozing = true;
+            self.inner.sleeps_first = true;
         } else {
             self.inner.pushes.push(push);
         }

@@ -314,11 +314,6 @@ impl ColliderProperties {
         self.friction_priority > 0 || self.restitution_priority > 0
     }
 
-    /// Whether the restitution is so high that the solver's errors could add energy in a bounce.
-    pub(crate) fn is_elastic(&self) -> bool {
-        self.restitution > 0.5
-    }
-
     pub(crate) fn wants_events(&self) -> bool {
         self.events || self.impact_threshold.is_some()
     }

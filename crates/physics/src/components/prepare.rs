@@ -30,6 +30,7 @@ impl Collider {
         for scale in [Vec3::ONE, Vec3::new(-1.0, 1.0, 1.0)] {
             for sub_shape in sub_shapes(&self.shape, mesh, scale, self.sensor)? {
                 sub_shape.geometry()?;
+                sub_shape.back_geometry();
             }
         }
         Ok(())

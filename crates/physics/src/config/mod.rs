@@ -25,18 +25,18 @@ use crate::rules::{Faults, NON_NEGATIVE, Rule, VELOCITY};
 pub struct PhysicsSystemConfig {
     /// The engine that simulates.
     pub backend: Backend,
-    /// In m/s².
+    /// The acceleration of gravity, in m/s².
     #[serde(deserialize_with = "parse::vector")]
     pub gravity: Vec3,
     /// How many threads do the work; 1, the default, is the calling thread alone. Results do not depend on it.
     pub threads: u32,
-    /// Where the PhysX Visual Debugger listens.
+    /// The host on which the PhysX Visual Debugger (PVD) listens.
     pub pvd_host: String,
-    /// Its port, usually 5425. No connection is tried without one.
+    /// The PVD's port, usually 5425. No connection is tried without one.
     pub pvd_port: Option<u16>,
-    /// How long to wait for the connection, in milliseconds.
+    /// How long to wait for the connection to the PVD, in milliseconds.
     pub pvd_timeout: u32,
-    /// A file for the stream, instead of a port.
+    /// A file to write the PVD's stream to, instead of a port.
     pub pvd_file: Option<PathBuf>,
     /// Whether a restored run repeats bit for bit, at some cost in each step.
     pub exact: bool,
@@ -69,11 +69,11 @@ pub enum Backend {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct SolverConfig {
-    /// The method.
+    /// The method that solves them.
     pub kind: SolverKind,
-    /// From 1 to 255. More make stacks stiffer. With `exact`, at least 8 are used.
+    /// The fewest position iterations that any body gets, from 1 to 255. With `exact`, at least 8 are used.
     pub position_iterations: u32,
-    /// From 0 to 255.
+    /// The velocity iterations of every body, from 0 to 255.
     pub velocity_iterations: u32,
     /// The position iterations of bodies that have a joint, and of all that touches them. Unequal masses and small links
     /// get more.
@@ -83,9 +83,9 @@ pub struct SolverConfig {
     pub(crate) stabilization: RetiredFlag,
     /// How far outside a shape its contacts start, in metres.
     pub contact_offset: f32,
-    /// The speed below which a hit does not bounce, in m/s.
+    /// The speed below which a hit along gravity does not bounce, in m/s. Across gravity it is a tenth of this.
     pub bounce_threshold: f32,
-    /// The speed below which a body may fall asleep, in m/s.
+    /// The mean speed over a second below which a body counts as at rest, in m/s.
     pub sleep_speed: f32,
 }
 
@@ -152,7 +152,7 @@ const COUNT: Rule<u32> = Rule::new(|n| (1..=255).contains(n), "from 1 to 255");
 const POSITIVE: Rule<f32> = Rule::new(|v| *v > 0.0 && *v <= 1e6, "above 0 and at most 1e6");
 
 impl PhysicsSystemConfig {
-    /// The first setting that is out of range.
+    /// Returns an error for the first setting that is out of range.
     pub fn validate(&self) -> Result<(), Invalid> {
         let solver = &self.solver;
         Faults::first(|faults| {

@@ -3,19 +3,17 @@
 //!
 //! Nothing here is part of a snapshot. It follows from the bodies and the graph.
 
-mod bounces;
-mod ccd;
+mod energy;
+mod impacts;
 mod iterations;
 mod rolling;
 mod sleep;
-mod tunnelling;
 
-use self::bounces::Bounces;
-use self::ccd::Ccd;
+use self::energy::EnergyGuard;
+pub(crate) use self::impacts::{ColliderSweep, Impacts, Path};
 use self::iterations::{Decay, Iterations};
 use self::rolling::RollingFriction;
 use self::sleep::Verdict;
-use self::tunnelling::Tunnelling;
 use crate::bodies::{Bodies, EdgeKinds, Id};
 use crate::graph::Islands;
 use crate::px;
@@ -24,9 +22,8 @@ use crate::tuning::islands::REVIEW_PERIOD;
 #[derive(Default)]
 pub(crate) struct Dynamics {
     iterations: Iterations,
-    ccd: Ccd,
-    tunnelling: Tunnelling,
-    bounces: Bounces,
+    energy: EnergyGuard,
+    pub impacts: Impacts,
     rolling: RollingFriction,
     islands: Islands,
     /// The bodies whose islands are to be reviewed before or after this step.
@@ -43,8 +40,6 @@ impl Dynamics {
     /// Takes note of a node that has been changed or removed.
     pub fn node_changed(&mut self, bodies: &Bodies, id: Id) {
         self.iterations.node_changed(bodies, id);
-        self.ccd.node_changed(bodies, id);
-        self.tunnelling.node_changed(bodies, id);
         let is_new =
             bodies.get(id).is_some_and(|node| node.dynamic().is_some() && node.serial >= self.first_new_serial);
         // While the simulation is paused, the same body can be listed again and again.
@@ -54,12 +49,11 @@ impl Dynamics {
     }
 
     pub fn shift_origin(&mut self) {
-        self.tunnelling.forget_searches();
+        self.impacts.shift_origin();
     }
 
     /// Sets up the solver for the coming step, for the bodies that are awake now.
     pub fn prepare(&mut self, bodies: &mut Bodies) {
-        self.ccd.anticipate_rotation(bodies);
         self.first_new_serial = bodies.next_serial;
         self.find_due_islands(bodies);
         for island in self.islands.iter() {
@@ -68,10 +62,7 @@ impl Dynamics {
     }
 
     /// Works out what must be corrected in the step that PhysX has just run.
-    pub fn measure(&mut self, bodies: &mut Bodies, reports: &[px::Report]) -> Corrections<'_> {
-        self.ccd.refresh_swept(bodies, reports);
-        self.tunnelling.note_swept(bodies, reports);
-        self.bounces.measure(bodies, reports);
+    pub fn measure(&mut self, bodies: &Bodies, reports: &[px::Report]) -> Corrections<'_> {
         self.rolling.measure(bodies, reports);
         Corrections(self)
     }
@@ -114,11 +105,12 @@ impl Dynamics {
 }
 
 impl Corrections<'_> {
-    /// Reads the step's poses and velocities back from PhysX, and corrects them.
-    pub fn apply(self, bodies: &mut Bodies) {
+    /// Reads the step's poses and velocities back from PhysX, and corrects them. Each impact adds to the `reports`.
+    pub fn apply(self, bodies: &mut Bodies, reports: &mut Vec<px::Report>) {
         bodies.read_back();
-        self.0.bounces.limit_energy(bodies);
-        self.0.tunnelling.prevent(bodies);
+        self.0.energy.apply(bodies);
         self.0.rolling.brake(bodies);
+        self.0.impacts.resolve(bodies, reports);
+        bodies.lift_sunken();
     }
 }

@@ -9,7 +9,9 @@ use glam::Vec3;
 
 use crate::BodyKind;
 use crate::bodies::{Bodies, EdgeKinds, Id};
-use crate::tuning::sleep::{FREE_SPEED, FREE_SPIN, MAX_ISLAND_SCALE, SIZE_TOLERANCE, TIME_TO_SLEEP, WINDOW};
+use crate::tuning::sleep::{
+    FREE_SPEED, FREE_SPIN, MAX_ISLAND_SCALE, SIZE_TOLERANCE, SMOOTH_SCALE, TIME_TO_SLEEP, WINDOW,
+};
 
 /// How still an island has been.
 #[derive(Clone, Copy)]
@@ -60,7 +62,9 @@ fn measure(bodies: &Bodies, island: &[Id]) -> Option<Rest> {
         return None;
     }
     let scale = (island.len() as f32).sqrt().min(MAX_ISLAND_SCALE);
-    let distance = bodies.settings().solver.sleep_speed * WINDOW * scale;
+    // Without contacts the solver makes no noise, so what movement there is, is the turn of a slow swing.
+    let is_smooth = island.iter().all(|&body| bodies.graph().contacts.of(body).is_empty() && !bodies.is_jointed(body));
+    let distance = bodies.settings().solver.sleep_speed * WINDOW * if is_smooth { SMOOTH_SCALE } else { scale };
     let mut rest = Rest { seconds: f32::INFINITY, movement: 0.0 };
     for &body in island {
         let timer = bodies.sleep_timer(body)?;

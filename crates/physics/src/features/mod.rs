@@ -4,6 +4,7 @@
 
 mod characters;
 mod contacts;
+mod crossings;
 mod crowds;
 mod feature;
 mod fields;

@@ -9,9 +9,10 @@ use hecs::Entity;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::crossings::Crossings;
 use super::feature::Feature;
-use crate::bodies::set_membership;
-use crate::bodies::{Bodies, Id, Moved, Node, Pair, PairCache, PairCacheState};
+use crate::bodies::{Bodies, Id, Moved, Pair, PairCache, PairCacheState, set_membership};
+use crate::dynamics::Impacts;
 use crate::{Contact, Event, Invalid, Problem, limits, px};
 
 /// A sensor that overlaps no more colliders than this is never suspended, so that small triggers always work.
@@ -28,6 +29,7 @@ pub(crate) struct Sensors {
     pairs: PairCache,
     moved: Moved,
     search: Search,
+    crossings: Crossings,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -37,11 +39,13 @@ pub(crate) struct SensorsState {
     closed: Vec<Pair>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     suspended: BTreeSet<Id>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    roaming: BTreeSet<Id>,
 }
 
 impl From<PairCacheState> for SensorsState {
     fn from(PairCacheState { open, closed }: PairCacheState) -> Self {
-        Self { open, closed, suspended: BTreeSet::new() }
+        Self { open, closed, ..Self::default() }
     }
 }
 
@@ -49,7 +53,14 @@ impl Feature for Sensors {
     type State = SensorsState;
 
     fn node_changed(&mut self, bodies: &Bodies, id: Id) {
-        set_membership(&mut self.sensors, id, bodies.get(id).is_some_and(Node::is_sensor));
+        let sensor = bodies.get(id).filter(|node| node.is_sensor());
+        let has_no_body = sensor.is_some_and(|node| node.owner.is_none());
+        if !has_no_body || bodies.was_removed(id) {
+            self.search.roaming.remove(&id);
+        } else if self.sensors.contains(&id) && bodies[id].moved_at == bodies.tick() {
+            self.search.roaming.insert(id);
+        }
+        set_membership(&mut self.sensors, id, sensor.is_some());
     }
 
     fn flushed(&mut self, bodies: &Bodies) {
@@ -61,12 +72,17 @@ impl Feature for Sensors {
     }
 
     fn state(&self) -> SensorsState {
-        SensorsState { suspended: self.suspended.clone(), ..self.pairs.state().into() }
+        SensorsState {
+            suspended: self.suspended.clone(),
+            roaming: self.search.roaming.clone(),
+            ..self.pairs.state().into()
+        }
     }
 
     fn restore(_: &mut Bodies, state: &SensorsState) -> Self {
-        let SensorsState { open, closed, suspended } = state.clone();
-        Self { pairs: PairCache::from_state(&PairCacheState { open, closed }), suspended, ..Self::default() }
+        let SensorsState { open, closed, suspended, roaming } = state.clone();
+        let search = Search { roaming, ..Search::default() };
+        Self { pairs: PairCache::from_state(&PairCacheState { open, closed }), suspended, search, ..Self::default() }
     }
 
     fn map_entities(state: &mut SensorsState, map: &mut dyn FnMut(&mut Entity)) {
@@ -99,7 +115,7 @@ impl Sensors {
     }
 
     /// Brings the pairs up to date with what has moved, and emits their ends and begins.
-    pub fn update(&mut self, bodies: &mut Bodies) {
+    pub fn update(&mut self, bodies: &mut Bodies, impacts: &Impacts) {
         bodies.take_moved(&mut self.moved);
         let may_have_room = std::mem::take(&mut self.may_have_room);
         let has_changed = may_have_room || self.moved.all || !self.moved.ids.is_empty();
@@ -116,6 +132,16 @@ impl Sensors {
         let found = &mut self.search.found;
         found.sort_unstable();
         found.dedup();
+        // A collider that has entered and left within the step begins and ends at once.
+        let is_known = |ids: [Id; 2]| self.pairs.open.contains_key(&ids) || found.binary_search(&ids).is_ok();
+        let crossed =
+            if self.suspended.is_empty() { self.crossings.find(bodies, impacts, &self.sensors, is_known) } else { &[] };
+        for &ids in crossed {
+            let Contact { a: sensor, b: other, body_b: body, .. } = Pair::new(bodies, ids).contact;
+            bodies
+                .events_mut()
+                .extend([Event::SensorBegin { sensor, other, body }, Event::SensorEnd { sensor, other, body }]);
+        }
         let was_searched = |id: &Id| !is_partial || self.moved.ids.binary_search(id).is_ok();
         self.pairs.close(|pair| pair.ids.iter().any(was_searched) && found.binary_search(&pair.ids).is_err());
         self.emit_closed(bodies.events_mut());
@@ -169,6 +195,8 @@ enum Roles {
 #[derive(Default)]
 struct Search {
     found: Vec<[Id; 2]>,
+    /// The sensors with no body that the game has moved. Unlike those that are part of a level, they see static things.
+    roaming: BTreeSet<Id>,
     /// The colliders of several shapes that the running query has shown already.
     compounds: FxHashSet<Id>,
 }
@@ -178,15 +206,21 @@ impl Search {
     fn add_pairs(&mut self, bodies: &Bodies, id: Id, roles: Roles, most: usize) -> bool {
         let Some(bounds) = bodies.bounds(id) else { return true };
         let mask = if bodies[id].is_sensor() { px::QueryMask::EVERYTHING } else { px::QueryMask::SENSORS };
-        let among = if bodies.owning_body(id).is_static() { px::QueryFlags::MOVING } else { px::QueryFlags::all() };
+        let is_static = |id: Id| bodies.owning_body(id).is_static();
+        let sees = |sensor: Id, other: Id| {
+            (!(is_static(sensor) && is_static(other)) || self.roaming.contains(&sensor)) && bodies.senses(sensor, other)
+        };
+        let may_be_seen = roles == Roles::Both && !self.roaming.is_empty();
+        let skips_statics = is_static(id) && !may_be_seen && !self.roaming.contains(&id);
+        let among = if skips_statics { px::QueryFlags::MOVING } else { px::QueryFlags::all() };
         self.compounds.clear();
         bodies.scene().visit_until(among, bounds.grown(1e-3), mask, |other| {
             let is_compound = bodies[other].attached.as_ref().is_some_and(|attached| attached.shapes.len() > 1);
             if !is_compound || self.compounds.insert(other) {
-                if bodies.senses(id, other) {
+                if sees(id, other) {
                     self.found.push([id, other]);
                 }
-                if roles == Roles::Both && bodies.senses(other, id) {
+                if roles == Roles::Both && sees(other, id) {
                     self.found.push([other, id]);
                 }
             }

@@ -40,6 +40,8 @@ pub(crate) struct Prepared {
     /// The cooked hull, and a copy that is mirrored in X, since PhysX cannot mirror a hull by its scale.
     pub(super) convex: [OnceLock<Option<convex::Cooked>>; 2],
     pub(super) triangles: OnceLock<Option<px::TriangleMesh>>,
+    pub(super) back_faces: OnceLock<Option<px::TriangleMesh>>,
+    is_closed: OnceLock<bool>,
     pub decomposition: OnceLock<Option<Decomposition>>,
     /// The edges to draw for the triangles.
     pub(super) creases: OnceLock<Vec<[u32; 2]>>,
@@ -107,6 +109,33 @@ impl Mesh {
     /// The convex hull of the points. The first call builds it, in O(n log n) time.
     pub fn hull(&self) -> &Hull {
         self.0.hull.get_or_init(|| Hull::new(self.positions()).expect("a mesh has points, and they are finite"))
+    }
+
+    /// Whether the triangles enclose a solid: they have no border, and their fronts face outwards.
+    pub(crate) fn is_closed(&self) -> bool {
+        // Edges are compared by their points, since a file may repeat a point for each face.
+        let edge_hash = |from: Vec3, to: Vec3| {
+            let mut hasher = StableHasher::default();
+            // Adding zero turns -0 into 0.
+            hasher.floats((from + 0.0).as_ref());
+            hasher.floats((to + 0.0).as_ref());
+            hasher.finish()
+        };
+        *self.0.prepared.is_closed.get_or_init(|| {
+            // Without a border each edge is run once in each direction, and so this sum comes to zero.
+            let mut border = 0_u64;
+            let mut volume = 0.0;
+            for triangle in self.triangles() {
+                let [a, b, c] = triangle.map(|index| self.positions()[index as usize]);
+                for (from, to) in [(a, b), (b, c), (c, a)] {
+                    border = border.wrapping_add(edge_hash(from, to)).wrapping_sub(edge_hash(to, from));
+                }
+                let [a, b, c] = [a, b, c].map(|corner| (corner - self.aabb().center()).as_dvec3());
+                volume += a.dot(b.cross(c)) / 6.0;
+            }
+            // A sheet that has each triangle in both windings has no border either, but only a rounding's volume.
+            border == 0 && volume > 1e-9 * self.aabb().size().as_dvec3().length().powi(3)
+        })
     }
 
     pub(crate) fn prepared(&self) -> &Prepared {

@@ -6,6 +6,7 @@ mod decompose;
 mod heightfield;
 mod mesh;
 mod outline;
+mod rounded;
 mod shape;
 pub(crate) mod stored;
 mod sub_shape;
@@ -15,5 +16,6 @@ mod unit;
 
 pub use heightfield::Heightfield;
 pub use mesh::Mesh;
+pub(crate) use rounded::{Gap, Rounded};
 pub use shape::{Decomposition, Shape};
 pub(crate) use sub_shape::{CylinderOrCone, NO_MESH, SubShape, SubShapeKind, sub_shapes};

@@ -15,6 +15,8 @@ pub(crate) struct SubShape {
     pub rotation: Quat,
     /// The volume of the exact shape, which `kind` may only approximate.
     pub volume: f32,
+    /// Whether it is triangles that enclose no solid, so that their backs are solid too.
+    pub is_two_sided: bool,
 }
 
 /// The geometry of a sub-shape.
@@ -73,7 +75,7 @@ pub(crate) fn sub_shapes(
     Ok(match *shape {
         Shape::MeshBox => vec![SubShape::mesh_box(mesh()?, scale)],
         Shape::MeshHull => vec![SubShape::hull(mesh()?, scale)],
-        Shape::Triangles => vec![surface(mesh()?)],
+        Shape::Triangles => vec![SubShape { is_two_sided: !convex && !mesh()?.is_closed(), ..surface(mesh()?) }],
         Shape::Decomposed => hulls(decomposition(mesh()?)?),
         Shape::Cuboid { size: sides } => vec![SubShape::cuboid(sides * size)],
         Shape::Sphere { radius } => vec![SubShape::capsule(radius, 2.0 * radius, size)],
@@ -111,7 +113,7 @@ fn clamp_scale(mesh: &Mesh, scale: Vec3) -> Vec3 {
 
 impl SubShape {
     pub fn new(kind: SubShapeKind, volume: f32) -> Self {
-        Self { kind, position: Vec3::ZERO, rotation: Quat::IDENTITY, volume }
+        Self { kind, position: Vec3::ZERO, rotation: Quat::IDENTITY, volume, is_two_sided: false }
     }
 
     /// Applies its collider's rotation and offset to a sub-shape that has not been rotated yet.
@@ -180,6 +182,10 @@ impl SubShape {
         is_round.then_some(CylinderOrCone { radius: scale.x, half_height: scale.y.abs(), is_cone })
     }
 
+    pub fn is_cylinder(&self) -> bool {
+        self.cylinder_or_cone().is_some_and(|shape| !shape.is_cone)
+    }
+
     /// The radius on which the sub-shape rolls, or `None` if it is not round.
     pub fn rolling_radius(&self) -> Option<f32> {
         match self.kind {
@@ -204,6 +210,17 @@ impl SubShape {
                 face_distances.reduce(f32::min).unwrap_or(0.0).max(MIN_LENGTH)
             }
         }
+    }
+
+    /// The triangles of a two-sided sub-shape, wound the other way. PhysX makes contacts only with their fronts.
+    pub fn back_geometry(&self) -> Option<px::Geometry<'_>> {
+        let (SubShapeKind::Triangles(mesh, scale), true) = (&self.kind, self.is_two_sided) else { return None };
+        let cook = || {
+            let reversed: Vec<[u32; 3]> = mesh.triangles().iter().map(|&[a, b, c]| [a, c, b]).collect();
+            px::TriangleMesh::cook(mesh.positions(), &reversed)
+        };
+        let cooked = mesh.prepared().back_faces.get_or_init(cook).as_ref()?;
+        Some(px::Geometry::triangles(cooked, *scale).turned(self.rotation).shifted(self.position))
     }
 
     /// The sub-shape as a PhysX geometry. The first call for a mesh cooks it.

@@ -57,11 +57,14 @@ impl Contacts {
         self.edges.get(body as usize).map_or(&[], |edges| edges)
     }
 
-    /// The two colliders of each contact, once.
-    pub fn pairs(&self) -> impl Iterator<Item = [Id; 2]> {
-        let edges = self.edges.iter().flatten();
-        let once = edges.filter(|edge| !edge.other.is_dynamic || edge.collider < edge.other.collider);
-        once.map(|edge| [edge.collider, edge.other.collider])
+    /// The two colliders of each contact of any of `bodies`, once.
+    pub fn pairs(&self, bodies: impl Iterator<Item = Id>) -> Vec<[Id; 2]> {
+        let sorted =
+            |edge: &ContactEdge| [edge.collider.min(edge.other.collider), edge.collider.max(edge.other.collider)];
+        let mut pairs: Vec<[Id; 2]> = bodies.flat_map(|body| self.of(body)).map(sorted).collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        pairs
     }
 
     /// Notes that a pair of shapes has begun to touch.
@@ -103,18 +106,26 @@ impl Contacts {
         }
     }
 
-    /// Removes the edges that lead to removed colliders, in one pass over all.
-    pub fn finish_removals(&mut self) {
+    /// Removes the edges that lead to removed colliders, in one pass over all. Returns the body and collider of each.
+    pub fn finish_removals(&mut self) -> Vec<[Id; 2]> {
+        let mut lost = Vec::new();
         if self.removed.is_empty() {
-            return;
+            return lost;
         }
         self.removed.sort_unstable();
-        for edges in &mut self.edges {
-            edges.retain(|edge| self.removed.binary_search(&edge.other.collider).is_err());
+        for (body, edges) in (0..).zip(&mut self.edges) {
+            edges.retain(|edge| {
+                let is_removed = self.removed.binary_search(&edge.other.collider).is_ok();
+                if is_removed {
+                    lost.push([body, edge.other.collider]);
+                }
+                !is_removed
+            });
         }
         for collider in self.removed.drain(..) {
             self.incoming[collider as usize] = 0;
         }
+        lost
     }
 
     fn find(&self, own: ContactEnd, other_collider: Id) -> Option<usize> {

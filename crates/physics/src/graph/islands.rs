@@ -11,6 +11,8 @@ pub(crate) struct Islands {
     ends: Vec<usize>,
     /// By id: whether the body is in `members`.
     is_found: Vec<bool>,
+    /// A work list, empty between calls.
+    seeds: Vec<Id>,
 }
 
 impl Islands {
@@ -33,6 +35,15 @@ impl Islands {
             }
             self.ends.push(next);
         }
+    }
+
+    /// Like [`Self::search`], for seeds that come in no fixed order.
+    pub fn search_sorted(&mut self, seeds: impl Iterator<Item = Id>, neighbours: impl FnMut(Id, &mut dyn FnMut(Id))) {
+        let mut sorted = std::mem::take(&mut self.seeds);
+        sorted.extend(seeds);
+        sorted.sort_unstable();
+        self.search(sorted.drain(..), neighbours);
+        self.seeds = sorted;
     }
 
     /// The members of each island that the last search found.

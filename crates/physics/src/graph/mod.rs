@@ -37,7 +37,8 @@ pub(crate) struct GraphState {
 }
 
 impl Graph {
-    pub fn state(&self) -> GraphState {
-        GraphState { contacts: self.contacts.pairs().collect(), supports: self.supports.all().to_vec() }
+    /// The supports, and the contacts of `bodies`.
+    pub fn state(&self, bodies: impl Iterator<Item = Id>) -> GraphState {
+        GraphState { contacts: self.contacts.pairs(bodies), supports: self.supports.all().to_vec() }
     }
 }

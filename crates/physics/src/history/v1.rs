@@ -336,6 +336,7 @@ impl Old for Snapshot {
                 forces,
                 active_problems: Vec::new(),
                 graph: GraphState::default(),
+                sunken: Vec::new(),
                 runaways,
                 outcome,
             },

@@ -21,7 +21,6 @@ pub(crate) enum ActorKind {
 
 /// All of a body that does not depend on its shapes or on the time step.
 pub(crate) struct BodyDesc {
-    pub ccd: bool,
     /// Whether the scene's gravity acts on it.
     pub gravity: bool,
     pub max_speed: f32,
@@ -171,30 +170,16 @@ impl Actor {
     }
 
     pub fn configure(&mut self, body: &BodyDesc) {
-        if self.kind == ActorKind::Kinematic {
-            // SAFETY: see above. PhysX cannot sweep a kinematic body, but it can make its contacts ahead of it.
-            unsafe {
-                PxRigidBody_setRigidBodyFlag_mut(self.rigid().cast(), PxRigidBodyFlag::EnableSpeculativeCcd, body.ccd)
-            };
-        }
         let Some(raw) = self.dynamic() else { return };
         let mut flags = PxActorFlags::SendSleepNotifies | PxActorFlags::Visualization;
         flags.set(PxActorFlags::DisableGravity, !body.gravity);
         // SAFETY: see above. Our lock bits are in PhysX's order.
         unsafe {
             PxActor_setActorFlags_mut(raw.cast(), flags);
-            PxRigidBody_setRigidBodyFlag_mut(raw.cast(), PxRigidBodyFlag::EnableCcd, body.ccd);
             PxRigidBody_setMaxLinearVelocity_mut(raw.cast(), body.max_speed);
             PxRigidBody_setMaxAngularVelocity_mut(raw.cast(), tuning::spin::MAX);
             PxRigidDynamic_setRigidDynamicLockFlags_mut(raw, PxRigidDynamicLockFlags::from_bits_truncate(body.locks));
         }
-    }
-
-    /// Gives a dynamic body speculative contacts. They cover its rotation, which PhysX's sweep leaves out.
-    pub fn set_speculative(&mut self, speculative: bool) {
-        let Some(raw) = self.dynamic() else { return };
-        // SAFETY: see above.
-        unsafe { PxRigidBody_setRigidBodyFlag_mut(raw.cast(), PxRigidBodyFlag::EnableSpeculativeCcd, speculative) }
     }
 
     pub fn set_iterations(&mut self, position: u32, velocity: u32) {

@@ -1,7 +1,7 @@
 //! What PhysX calls back during a step: contact modification, touches, contact reports and sleep.
 
 use std::ffi::c_void;
-use std::mem::{MaybeUninit, offset_of};
+use std::mem::MaybeUninit;
 use std::ptr::{NonNull, from_mut, null, null_mut};
 use std::slice;
 
@@ -28,10 +28,8 @@ pub(crate) struct Report {
     pub point: Vec3,
     /// From `a` to `b`.
     pub normal: Vec3,
-    /// The least gap before the step; below zero for an overlap.
-    pub separation: f32,
-    /// Whether CCD found the contact.
-    pub swept: bool,
+    /// How fast the two were closing along the normal, in m/s. PhysX does not say, and leaves it zero.
+    pub speed: f32,
     /// The triangle at the deepest point, if either shape is triangles.
     pub triangle: Option<u32>,
 }
@@ -60,15 +58,13 @@ pub(super) struct Callbacks {
     events: *mut PxSimulationEventCallback,
 }
 
-/// The vtable of a PxContactModifyCallback or a PxCCDContactModifyCallback: each has one method before its destructor,
-/// which PhysX never calls.
+/// The vtable of a PxContactModifyCallback. It has one method before its destructor, which PhysX never calls.
 type Modifier = &'static [unsafe extern "C" fn(*const c_void, *mut PxContactModifyPair, u32); 1];
 
-/// To PhysX each of the first two fields is a callback object. The others are null between calls.
+/// To PhysX this is a PxContactModifyCallback. The two pointers are null between calls.
 #[repr(C)]
 struct Shared {
-    discrete: Modifier,
-    swept: Modifier,
+    vtable: Modifier,
     modify: *const c_void,
     /// A [`Results`].
     results: *mut c_void,
@@ -76,12 +72,7 @@ struct Shared {
 
 impl Callbacks {
     pub fn new() -> Self {
-        let shared = Shared {
-            discrete: &[on_modify::<false>],
-            swept: &[on_modify::<true>],
-            modify: null(),
-            results: null_mut(),
-        };
+        let shared = Shared { vtable: &[on_modify], modify: null(), results: null_mut() };
         let shared = NonNull::from(Box::leak(Box::new(shared)));
         let info = SimulationEventCallbackInfo {
             collision_callback: Some(on_contact),
@@ -98,7 +89,6 @@ impl Callbacks {
     pub fn install(&self, desc: &mut PxSceneDesc) {
         desc.simulationEventCallback = self.events;
         desc.contactModifyCallback = self.shared.as_ptr().cast();
-        desc.ccdContactModifyCallback = self.shared.as_ptr().wrapping_byte_add(offset_of!(Shared, swept)).cast();
     }
 
     /// Routes contact modification to `modify` while `work` runs. The caller has the scene to itself.
@@ -134,13 +124,13 @@ impl Drop for Callbacks {
     }
 }
 
-unsafe extern "C" fn on_modify<const SWEPT: bool>(this: *const c_void, pairs: *mut PxContactModifyPair, count: u32) {
-    let shared: *const Shared = this.wrapping_byte_sub(if SWEPT { offset_of!(Shared, swept) } else { 0 }).cast();
+unsafe extern "C" fn on_modify(this: *const c_void, pairs: *mut PxContactModifyPair, count: u32) {
+    let shared: *const Shared = this.cast();
     // SAFETY: PhysX calls this only inside `modifying`, with `count` pairs of live shapes that no other thread has.
     unsafe {
         let modify = *(*shared).modify.cast::<Modify<'_>>();
         for index in 0..count as usize {
-            modify(&mut ContactPatch::new(&mut *pairs.add(index), SWEPT));
+            modify(&mut ContactPatch::new(&mut *pairs.add(index)));
         }
     }
 }
@@ -185,12 +175,11 @@ unsafe fn report(pair: &PxContactPair, [a, b]: [u32; 2]) -> Option<Report> {
         let face = deepest.internalFaceIndex0.min(deepest.internalFaceIndex1);
         let mut meshes = pair.shapes.iter().filter(|_| face != u32::MAX);
         let triangle = meshes.find_map(|&shape| original_triangle_index(PxShape_getGeometry(shape), face));
-        let swept = pair.events.contains(PxPairFlags::NotifyTouchCcd);
-        Some(Report { triangle, ..summarise(a, b, swept, points)? })
+        Some(Report { triangle, ..summarise(a, b, points)? })
     }
 }
 
-fn summarise(a: u32, b: u32, swept: bool, points: &[PxContactPairPoint]) -> Option<Report> {
+fn summarise(a: u32, b: u32, points: &[PxContactPairPoint]) -> Option<Report> {
     let first = points.first()?;
     // PhysX's normals point from its second shape to its first.
     let mut report = Report {
@@ -199,8 +188,7 @@ fn summarise(a: u32, b: u32, swept: bool, points: &[PxContactPairPoint]) -> Opti
         impulse: 0.0,
         point: vec(first.position),
         normal: -vec(first.normal),
-        separation: first.separation,
-        swept,
+        speed: 0.0,
         triangle: None,
     };
     let mut shift = Vec3::ZERO;
@@ -208,7 +196,6 @@ fn summarise(a: u32, b: u32, swept: bool, points: &[PxContactPairPoint]) -> Opti
     for point in points {
         let impulse = vec(point.impulse).dot(vec(point.normal)).abs();
         report.impulse += impulse;
-        report.separation = report.separation.min(point.separation);
         shift += (vec(point.position) - report.point) * impulse;
         push -= vec(point.normal) * impulse;
     }

@@ -15,8 +15,6 @@ pub(crate) struct ContactPatch<'a> {
     pub a: u32,
     /// The id of the second shape's collider.
     pub b: u32,
-    /// Whether the points come from a CCD sweep. Such points have no depth.
-    pub swept: bool,
     pair: &'a mut PxContactModifyPair,
 }
 
@@ -34,10 +32,10 @@ pub(crate) struct ContactPoint {
 impl<'a> ContactPatch<'a> {
     /// # Safety
     /// The pair must be one that PhysX has passed to a callback which is still running.
-    pub(super) unsafe fn new(pair: &'a mut PxContactModifyPair, swept: bool) -> Self {
+    pub(super) unsafe fn new(pair: &'a mut PxContactModifyPair) -> Self {
         // SAFETY: the caller guarantees that the pair's shapes and actors are alive.
         let [a, b] = [0, 1].map(|side| unsafe { collider_id(pair.shape[side], pair.actor[side]) });
-        Self { a, b, swept, pair }
+        Self { a, b, pair }
     }
 
     /// The shape of `a` (side 0) or of `b` (side 1), at the pose that it has at the start of the step.
@@ -56,8 +54,8 @@ impl<'a> ContactPatch<'a> {
         let contacts = &self.pair.contacts;
         // SAFETY: the contact set is valid while the callback runs, and the index is in range.
         unsafe {
-            // PhysX's normal points from `a` to `b` after a sweep, and from `b` to `a` otherwise.
-            let normal = vec(*PxContactSet_getNormal(contacts, index)) * if self.swept { 1.0 } else { -1.0 };
+            // PhysX's normal points from `b` to `a`.
+            let normal = -vec(*PxContactSet_getNormal(contacts, index));
             let position = vec(*PxContactSet_getPoint(contacts, index));
             ContactPoint { position, normal, separation: PxContactSet_getSeparation(contacts, index) }
         }
@@ -67,10 +65,22 @@ impl<'a> ContactPatch<'a> {
         (0..self.point_count()).map(|index| self.point(index))
     }
 
-    /// Has the solver ignore each point for which `keep` returns false.
+    fn is_ignored(&self, index: u32) -> bool {
+        // SAFETY: the contact set is valid while the callback runs, and the index is in range.
+        unsafe { PxContactSet_getMaxImpulse(&self.pair.contacts, index) == 0.0 }
+    }
+
+    /// The least separation of any point, in metres.
+    pub fn least_separation(&self) -> f32 {
+        // SAFETY: the contact set is valid while the callback runs, and the index is in range.
+        let separation = |index: u32| unsafe { PxContactSet_getSeparation(&self.pair.contacts, index) };
+        (0..self.point_count()).map(separation).fold(f32::INFINITY, f32::min)
+    }
+
+    /// Has the solver ignore each point for which `keep` returns false. It skips those that are ignored already.
     pub fn retain(&mut self, mut keep: impl FnMut(ContactPoint) -> bool) {
         for index in 0..self.point_count() {
-            if !keep(self.point(index)) {
+            if !self.is_ignored(index) && !keep(self.point(index)) {
                 // SAFETY: the contact set is valid while the callback runs, and the index is in range.
                 unsafe { PxContactSet_ignore_mut(&mut self.pair.contacts, index) }
             }

@@ -31,6 +31,7 @@ pub(crate) struct Scene {
     /// How much the static and the dynamic query tree have changed since each was built.
     wear: [usize; 2],
     may_step: AtomicBool,
+    modifies_new_pairs: bool,
     /// Whether an actor has been edited since the query trees were last flushed. The scene's `userData` points at it.
     is_edited: Arc<AtomicBool>,
 }
@@ -63,10 +64,9 @@ impl Scene {
         desc.solverType = if scene.pgs { PxSolverType::Pgs } else { PxSolverType::Tgs };
         desc.bounceThresholdVelocity = scene.bounce_threshold;
         desc.flags |= PxSceneFlags::EnableActiveActors | PxSceneFlags::ExcludeKinematicsFromActiveActors;
-        desc.flags |= PxSceneFlags::EnablePcm | PxSceneFlags::EnableCcd;
+        desc.flags |= PxSceneFlags::EnablePcm;
         // `EnableAveragePoint` must stay off: on triangles it overruns an array on the stack.
         // `EnableStabilization` must stay off: it takes most of the weight off a body at rest.
-        desc.ccdMaxPasses = 4;
         // Islands are solved in batches, each with the most iterations that any of its bodies asks for.
         desc.solverBatchSize = 32;
         desc.staticBVHBuildStrategy = PxBVHBuildStrategy::Sah;
@@ -83,7 +83,7 @@ impl Scene {
         let _objects = objects();
         // SAFETY: the dispatcher and the callbacks are kept in `Self`, and dropped after the scene is released.
         unsafe {
-            enable_custom_filter_shader(&mut desc, super::shape::filter_pair, 0);
+            enable_custom_filter_shader(&mut desc, super::shape::filter_pair::<false>, 0);
             let raw = NonNull::new(PxPhysics_createScene_mut(physics, &desc))
                 .ok_or_else(|| Error::backend("could not make a scene"))?;
             let client = PxScene_getScenePvdClient_mut(raw.as_ptr());
@@ -99,6 +99,7 @@ impl Scene {
                 entering: Vec::new(),
                 wear: [0; 2],
                 may_step: AtomicBool::new(false),
+                modifies_new_pairs: false,
                 is_edited,
             })
         }
@@ -165,7 +166,27 @@ impl Scene {
         }
     }
 
-    /// Allows one call of [`Self::simulate`]. `modifies` says whether any contact in it may be modified.
+    /// Sets whether the pairs of shapes that come near each other from now on have their contacts modified, even if
+    /// neither shape asks for that. A pair keeps what it was given.
+    pub fn set_modifies_new_pairs(&mut self, modifies: bool) {
+        /// What the bindings' filter shader reads, to find the Rust function that it calls.
+        #[repr(C)]
+        struct ShaderData {
+            filter: unsafe extern "C" fn(*mut FilterShaderCallbackInfo) -> PxFilterFlags,
+            calls_default_first: bool,
+        }
+        if std::mem::replace(&mut self.modifies_new_pairs, modifies) == modifies {
+            return;
+        }
+        let filter = if modifies { super::shape::filter_pair::<true> } else { super::shape::filter_pair::<false> };
+        let data = ShaderData { filter, calls_default_first: false };
+        // SAFETY: the scene is alive and between steps, and copies the data. The layout is that of the pinned bindings.
+        unsafe {
+            PxScene_setFilterShaderData_mut(self.raw.as_ptr(), (&raw const data).cast(), size_of::<ShaderData>() as u32)
+        }
+    }
+
+    /// Allows one call of [`Self::simulate`]. `modifies` says whether a contact callback in it may query the scene.
     pub fn begin_step(&mut self, modifies: bool) {
         let is_edited = |scene: &Self| scene.is_edited.load(Ordering::Relaxed);
         if modifies && (is_edited(self) || self.query_scene().is_some_and(is_edited)) {

@@ -16,6 +16,8 @@ use crate::Transform;
 pub(crate) struct Shape {
     raw: NonNull<PxShape>,
     surface: MaterialKey,
+    /// The backs of its triangles, which collide and which queries do not see.
+    back: Option<Box<Shape>>,
 }
 
 // SAFETY: a shape is changed only through `&mut` of the system that owns it and its scene.
@@ -44,11 +46,13 @@ bitflags::bitflags! {
         const REPORTS = 1;
         /// Its contacts are modified before the solver sees them.
         const MODIFIED = 1 << 1;
-        const CCD = 1 << 2;
     }
 }
 
-pub(super) unsafe extern "C" fn filter_pair(info: *mut FilterShaderCallbackInfo) -> PxFilterFlags {
+/// With `MODIFIES_ALL`, every pair has its contacts modified.
+pub(super) unsafe extern "C" fn filter_pair<const MODIFIES_ALL: bool>(
+    info: *mut FilterShaderCallbackInfo,
+) -> PxFilterFlags {
     // SAFETY: the trampoline passes a struct on its stack.
     let info = unsafe { &*info };
     let (a, b) = (&info.filterData0, &info.filterData1);
@@ -61,11 +65,7 @@ pub(super) unsafe extern "C" fn filter_pair(info: *mut FilterShaderCallbackInfo)
     // The graph needs to know of every touch that is found or lost.
     let mut flags = PxPairFlags::ContactDefault | PxPairFlags::NotifyTouchFound | PxPairFlags::NotifyTouchLost;
     flags.set(reports, wanted.contains(PairFlags::REPORTS));
-    flags.set(PxPairFlags::ModifyContacts, wanted.contains(PairFlags::MODIFIED));
-    if wanted.contains(PairFlags::CCD) {
-        // A swept hit is always reported, since a body that a sweep has moved back needs care afterwards.
-        flags |= PxPairFlags::DetectCcdContact | PxPairFlags::NotifyTouchCcd | PxPairFlags::NotifyContactPoints;
-    }
+    flags.set(PxPairFlags::ModifyContacts, MODIFIES_ALL || wanted.contains(PairFlags::MODIFIED));
     // SAFETY: it points at the pair's flags, which are ours to set.
     unsafe { info.pairFlags.write(flags) };
     PxFilterFlags::empty()
@@ -115,12 +115,22 @@ impl Shape {
             PxShape_setSimulationFilterData_mut(shape, &pairing);
             PxShape_setQueryFilterData_mut(shape, &found_by);
             PxShape_setContactOffset_mut(shape, desc.contact_offset);
-            Some(Self { raw, surface })
+            Some(Self { raw, surface, back: None })
         }
+    }
+
+    /// Makes the shape solid from behind as well. `back` is its triangles, wound the other way, and not yet attached.
+    pub fn set_back(&mut self, back: Self) {
+        // SAFETY: the shape is alive, and no actor has it.
+        unsafe { PxShape_setFlag_mut(back.raw.as_ptr(), PxShapeFlag::SceneQueryShape, false) };
+        self.back = Some(Box::new(back));
     }
 
     /// A shape that is not shared must be attached only once.
     pub fn attach(&self, actor: &mut Actor) {
+        if let Some(back) = &self.back {
+            back.attach(actor);
+        }
         let _objects = objects();
         // SAFETY: both are alive, and a shape is used only by the system that made it.
         unsafe {
@@ -133,6 +143,9 @@ impl Shape {
 
     /// Takes the shape off `actor`, to which it must be attached.
     pub fn detach(&self, actor: &mut Actor) {
+        if let Some(back) = &self.back {
+            back.detach(actor);
+        }
         let _objects = objects();
         // SAFETY: as in `attach`.
         unsafe { PxRigidActor_detachShape_mut(actor.rigid(), self.raw.as_ptr(), true) };
@@ -141,6 +154,9 @@ impl Shape {
 
     /// Adds to the shape's `flags`, and has PhysX filter its pairs anew. The shape must not be shared.
     pub fn refilter(&mut self, flags: PairFlags) {
+        if let Some(back) = &mut self.back {
+            back.refilter(flags);
+        }
         // SAFETY: the shape is alive, and is its actor's alone.
         unsafe {
             let mut pairing = PxShape_getSimulationFilterData(self.raw.as_ptr());

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::cell::Cell;
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::{NonNull, from_ref, null_mut};
 use std::sync::Arc;
@@ -35,23 +35,10 @@ unsafe impl Send for Workers {}
 // SAFETY: as above.
 unsafe impl Sync for Workers {}
 
-/// Tasks that race with others, and so run at once and in order, as they do with one thread.
-///
-/// The first two size a body's speculative contacts: by its velocity if it is kinematic, and by bounds that a teleport
-/// may be about to change. The others move bodies back along their sweeps, island by island, though a kinematic body
-/// may be in several.
-const IN_ORDER: [&CStr; 4] = [
-    c"ScScene.KinematicUpdateTask",
-    c"SpeculativeCCDContactDistanceUpdateTask",
-    c"PxsContext.CCDSweep",
-    c"PxsContext.CCDAdvance",
-];
-
 unsafe extern "C" fn submit(workers: &Workers, task: *mut PxBaseTask) {
-    // SAFETY: PhysX hands over a live task, whose name is a literal, to be run once and then released.
+    // SAFETY: PhysX hands over a live task, to be run once and then released.
     unsafe {
-        let name = PxBaseTask_getName(task);
-        if workers.count == 0 || (!name.is_null() && IN_ORDER.contains(&CStr::from_ptr(name))) {
+        if workers.count == 0 {
             PxBaseTask_run_mut(task);
             PxBaseTask_release_mut(task);
         } else {

@@ -94,6 +94,7 @@ impl Snapshot {
             forces: self.bodies.forces.clone(),
             active_problems: self.bodies.active_problems.clone(),
             graph: self.bodies.graph.clone(),
+            sunken: self.bodies.sunken.clone(),
             runaways: self.bodies.runaways.clone(),
             ..self.bodies
         };

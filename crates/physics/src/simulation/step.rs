@@ -1,7 +1,7 @@
 //! The order of a step, and of a flush. Nothing else decides when a feature acts.
 
 use super::Simulation;
-use crate::bodies::influences;
+use crate::bodies::{Bodies, influences};
 use crate::px;
 
 impl Simulation {
@@ -65,15 +65,20 @@ impl Simulation {
     fn solve(&mut self) {
         let Self { bodies, dynamics, features, reports, .. } = self;
         dynamics.prepare(bodies);
-        bodies.run_physx(&|bodies, patch| features.surfaces.modify(bodies, patch), reports);
+        let modify = |bodies: &Bodies, patch: &mut px::ContactPatch<'_>| {
+            features.surfaces.modify(bodies, patch);
+            dynamics.impacts.modify(bodies, patch);
+        };
+        bodies.run_physx(&modify, reports);
 
         // Until the corrections are applied, the nodes have their poses and velocities from before the step.
         influences::record_solver(bodies, reports, |bodies, id| features.joints.load_at(bodies, id));
         features.surfaces.store_one_way_contacts();
         let corrections = dynamics.measure(bodies, reports);
         features.surfaces.find_kicks(bodies, reports);
+        features.contacts.measure_speeds(bodies, reports);
+        corrections.apply(bodies, reports);
         features.contacts.update(bodies, reports);
-        corrections.apply(bodies);
         bodies.refresh_sleep();
     }
 
@@ -84,7 +89,7 @@ impl Simulation {
         self.flush();
         self.bodies.refresh_sleep();
         self.dynamics.review_islands(&mut self.bodies);
-        self.features.sensors.update(&mut self.bodies);
+        self.features.sensors.update(&mut self.bodies, &self.dynamics.impacts);
     }
 
     /// Brings PhysX and the features up to date with what has been marked.

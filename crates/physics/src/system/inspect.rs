@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 use hecs::Entity;
 
 use super::PhysicsSystem;
@@ -24,6 +24,10 @@ impl<T> PhysicsSystem<T> {
     pub(crate) fn placed(&self, entity: Entity) -> Option<(Id, &Node)> {
         let id = self.bodies().find(entity)?;
         Some((id, &self.bodies()[id])).filter(|(_, node)| node.placed)
+    }
+
+    pub(crate) fn simulation(&self) -> &crate::simulation::Simulation {
+        &self.simulation
     }
 
     /// The number of steps so far, paused ones included.
@@ -107,6 +111,34 @@ impl<T> PhysicsSystem<T> {
         let measured = || node.motion(self.bodies().steps().max(node.moved_at), self.bodies().dt());
         let (linear, angular) = node.dynamic().map_or_else(measured, |body| (body.velocity, body.angular_velocity));
         Some(Velocity { linear, angular })
+    }
+
+    /// The velocity of the point of an entity that is at `point` in world space. A child moves with its body.
+    #[doc(alias = "GetPointVelocity", alias = "velocity_at_point")]
+    pub fn velocity_at(&self, entity: Entity, point: Vec3) -> Option<Vec3> {
+        let (id, _) = self.placed(entity)?;
+        let body = &self.bodies()[self.bodies().body_of(id)];
+        Some(body.velocity_at(point, self.bodies().steps().max(body.moved_at), self.bodies().dt()))
+    }
+
+    /// The inertia tensor that a dynamic body is simulated with, about its centre of mass, in world axes and kg·m².
+    ///
+    /// It is very large about a locked axis.
+    #[doc(alias = "inertiaTensor", alias = "get_inverse_inertia_tensor", alias = "mass_properties")]
+    pub fn inertia(&self, entity: Entity) -> Option<Mat3> {
+        let (_, node) = self.placed(entity)?;
+        node.dynamic().map(|_| node.inertia_tensor())
+    }
+
+    /// The dynamic bodies that the last step moved, in a deterministic order. The cost is by their number.
+    #[doc(alias = "active_bodies", alias = "active_dynamic_bodies", alias = "getActiveActors")]
+    pub fn moved_bodies(&self) -> Vec<Entity> {
+        let mut ids = self.bodies().active().to_vec();
+        ids.sort_unstable();
+        ids.dedup();
+        // A sync since the step may have given an id to a new body.
+        let has_moved = |node: &&Node| node.dynamic().is_some() && node.moved_at >= self.bodies().steps();
+        ids.into_iter().filter_map(|id| self.bodies().get(id)).filter(has_moved).map(|node| node.entity).collect()
     }
 
     /// The position of the entity's joint, and the load on it in the last step.

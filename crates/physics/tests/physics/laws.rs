@@ -66,7 +66,7 @@ pub fn any_turn(random: &mut Rng) -> Quat {
 }
 
 /// It is at most `size` long, and at least a tenth as thick.
-fn any_shape(random: &mut Rng, size: f32) -> Collider {
+pub fn any_shape(random: &mut Rng, size: f32) -> Collider {
     let sides = Vec3::from([0; 3].map(|_| between(random, 0.15, 1.0))) * size / 1.7;
     match random.u32(0..6) {
         0 => Collider::sphere(0.5 * size),

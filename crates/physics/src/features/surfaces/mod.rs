@@ -47,6 +47,9 @@ impl Feature for Surfaces {
 impl Surfaces {
     /// Modifies the contacts of one pair of shapes. PhysX calls this during its step, on any thread.
     pub fn modify(&self, bodies: &Bodies, patch: &mut px::ContactPatch<'_>) {
+        if !bodies.has_modified_contacts() {
+            return;
+        }
         let (Some(a), Some(b)) = (&bodies[patch.a].attached, &bodies[patch.b].attached) else { return };
         if a.collider.has_combine_priority() || b.collider.has_combine_priority() {
             let static_friction = a.collider.static_friction_with(&b.collider);
@@ -63,9 +66,6 @@ impl Surfaces {
             }
             seams::drop_ghost_contacts(bodies, patch, side);
         }
-        if patch.swept {
-            return;
-        }
         for (side, attached) in [a, b].into_iter().enumerate() {
             if let [(sub_shape, _)] = &attached.shapes[..]
                 && let Some(shape) = sub_shape.cylinder_or_cone()
@@ -79,8 +79,7 @@ impl Surfaces {
     fn filter_one_way(&self, bodies: &Bodies, patch: &mut px::ContactPatch<'_>, side: usize) {
         let (platform, other, normal_sign) = if side == 0 { (patch.a, patch.b, 1.0) } else { (patch.b, patch.a, -1.0) };
         let up = bodies[platform].up();
-        // A CCD sweep that hits the top has always come from above.
-        let has_landed = patch.swept || self.supported.binary_search(&[platform, other]).is_ok();
+        let has_landed = self.supported.binary_search(&[platform, other]).is_ok();
         let mut is_solid = false;
         patch.retain(|px::ContactPoint { position, normal, separation }| {
             let falling_speed = (bodies.velocity_at(platform, position) - bodies.velocity_at(other, position)).dot(up);

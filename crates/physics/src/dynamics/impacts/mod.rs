@@ -1,0 +1,165 @@
+//! Makes fast bodies meet at their time and place of impact.
+//!
+//! PhysX sees a pair only if it is within the contact distance as the step begins. So after PhysX's step:
+//!
+//! 1. Each fast body is given the [`path`] between its two poses, and [`search`] finds the first [`hit`] on it.
+//! 2. The hits are taken in the order of their times. The [`response`] gives the two bodies new paths for the rest of
+//!    the step, and those are searched in turn. So a blow can pass along a row of balls within one step.
+//! 3. Each body whose path has changed is put at the end of it.
+//!
+//! During PhysX's step, the [`rules`] take from it the near contacts that it would get wrong, and those are swept too.
+//! Nothing here lasts from one step to the next.
+
+mod hit;
+mod manifold;
+mod movers;
+mod pairs;
+mod path;
+mod response;
+mod rules;
+mod search;
+mod solver;
+mod time_of_impact;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::{Mutex, PoisonError};
+
+use self::hit::Hit;
+use self::movers::Movers;
+pub(crate) use self::pairs::ColliderSweep;
+pub(crate) use self::path::Path;
+use self::response::Response;
+use self::search::Search;
+use crate::bodies::{Bodies, Id};
+use crate::tuning::impacts::MAX_IMPACTS;
+use crate::{Aabb, px};
+
+#[derive(Default)]
+pub(crate) struct Impacts {
+    /// The pairs of colliders whose contacts have been taken from PhysX in the running step, in any order.
+    taken: Mutex<Vec<[Id; 2]>>,
+    movers: Movers,
+    search: Search,
+    response: Response,
+    /// The time of each hit that is still to come, as bits, and its index in `hits`.
+    queue: BinaryHeap<Reverse<(u32, usize)>>,
+    hits: Vec<PendingHit>,
+}
+
+#[derive(Clone, Copy)]
+struct PendingHit {
+    hit: Hit,
+    /// The body on whose path it was found, and the other body.
+    bodies: [Id; 2],
+    /// How many impacts each had had by then. The hit does not happen if either has had another since.
+    impacts: [u32; 2],
+}
+
+impl Impacts {
+    pub(super) fn shift_origin(&mut self) {
+        self.search.forget_surroundings();
+    }
+
+    /// Takes the contact points of a pair from PhysX, where a sweep does better. PhysX calls this on any thread.
+    pub fn modify(&self, bodies: &Bodies, patch: &mut px::ContactPatch<'_>) {
+        if rules::take_from_physx(bodies, patch) {
+            self.taken.lock().unwrap_or_else(PoisonError::into_inner).push([patch.a, patch.b]);
+        }
+    }
+
+    /// Finds and solves the impacts of the step that has just been read back, and adds a report for each.
+    pub(super) fn resolve(&mut self, bodies: &mut Bodies, reports: &mut Vec<px::Report>) {
+        self.list_movers(bodies);
+        if self.movers.list.is_empty() {
+            return;
+        }
+        self.search.begin_step(bodies, &self.movers);
+        for index in 0..self.movers.list.len() {
+            self.find_next_hit(bodies, self.movers.list[index].body, 0.0);
+        }
+
+        while let Some(Reverse((_, index))) = self.queue.pop() {
+            let PendingHit { hit, bodies: pair, impacts } = self.hits[index];
+            if self.movers.impacts(pair[0]) != impacts[0] {
+                // The body's new path has been searched already.
+                continue;
+            }
+            if self.movers.impacts(pair[1]) == impacts[1] {
+                self.response.apply(bodies, &mut self.movers, &hit, reports);
+                for index in 0..self.response.redirected.len() {
+                    self.find_next_hit(bodies, self.response.redirected[index], hit.time);
+                }
+            }
+            // If only the other body has changed its path, this one goes on to its next hit.
+            let has_changed = [0, 1].map(|side| self.movers.impacts(pair[side]) != impacts[side]);
+            if has_changed == [false, true] && bodies[pair[0]].dynamic().is_some() {
+                self.find_next_hit(bodies, pair[0], hit.time);
+            }
+        }
+        self.hits.clear();
+
+        for mover in self.movers.list.iter().filter(|mover| mover.impacts > 0) {
+            mover.commit(bodies);
+        }
+        bodies.propagate_transforms();
+    }
+
+    /// Lists the fast bodies, and those whose contacts were taken from PhysX.
+    fn list_movers(&mut self, bodies: &Bodies) {
+        self.movers.clear();
+        for fast in bodies.fast() {
+            self.movers.entry(bodies, fast.body).travel = fast.travel;
+        }
+        let taken = &mut self.search.taken;
+        taken.clear();
+        for [a, b] in self.taken.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..) {
+            taken.extend([[bodies.body_of(a), a, b], [bodies.body_of(b), b, a]]);
+        }
+        taken.sort_unstable();
+        taken.dedup();
+        for &[body, ..] in taken.iter().filter(|taken| bodies[taken[0]].dynamic().is_some()) {
+            self.movers.entry(bodies, body);
+        }
+    }
+
+    fn find_next_hit(&mut self, bodies: &Bodies, body: Id, start: f32) {
+        let Some(mover) = self.movers.get(body).filter(|mover| mover.impacts < MAX_IMPACTS) else { return };
+        self.search.find_hits(bodies, &self.movers, mover, start, |hit| {
+            let [a, b] = hit.colliders.map(|collider| bodies.body_of(collider));
+            let pair = [body, if a == body { b } else { a }];
+            // The bits of a number that is not negative sort as it does.
+            self.queue.push(Reverse((hit.time.abs().to_bits(), self.hits.len())));
+            self.hits.push(PendingHit { hit, bodies: pair, impacts: pair.map(|body| self.movers.impacts(body)) });
+        });
+    }
+
+    /// The bodies that were fast or were struck in the last step.
+    pub fn moving_bodies(&self) -> impl Iterator<Item = Id> {
+        self.movers.list.iter().map(|mover| mover.body)
+    }
+
+    /// Calls `visit` with each part of a body's path through the last step, and the time at which that part ends.
+    pub fn for_each_leg(&self, bodies: &Bodies, body: Id, mut visit: impl FnMut(Path, f32)) {
+        if self.movers.impacts(body) > 0 {
+            self.movers.legs.iter().filter(|leg| leg.body == body).for_each(|leg| visit(leg.path, leg.end));
+        }
+        visit(self.movers.path(bodies, body), bodies.dt());
+    }
+
+    /// All that a collider has passed through in the last step.
+    pub fn swept_bounds(&self, bodies: &Bodies, collider: Id) -> Option<Aabb> {
+        let body = bodies.body_of(collider);
+        let end = bodies[body].centre();
+        let mut bounds = bodies.bounds(collider)?;
+        let at_end = bounds;
+        let reach = (at_end.max - end).max(end - at_end.min).length();
+        let mut angle = 0.0;
+        self.for_each_leg(bodies, body, |path, until| {
+            let shift = path.centre_at(path.start) - end;
+            bounds = bounds.union(Aabb { min: at_end.min + shift, max: at_end.max + shift });
+            angle += path.angular.length() * (until - path.start);
+        });
+        Some(bounds.grown(reach * angle.min(2.0)))
+    }
+}

@@ -1,0 +1,183 @@
+//! The paths and velocities of the bodies, as the impacts of a step change them.
+
+use glam::{Mat3, Vec3};
+
+use super::path::Path;
+use super::solver::SolverBody;
+use crate::bodies::{Bodies, Id};
+use crate::tuning::impacts::FREE_FALL_TOLERANCE;
+use crate::{Aabb, px};
+
+/// A body that is fast, or that an impact has involved.
+#[derive(Clone, Copy)]
+pub(super) struct Mover {
+    pub body: Id,
+    pub path: Path,
+    /// The velocity that the body ends the step with. It differs from its path's where an impact is left to PhysX.
+    pub velocity: Vec3,
+    /// The same for its angular velocity. It is in the body's own axes, where it keeps its energy as the body turns.
+    pub local_spin: Vec3,
+    /// How many impacts have changed its path.
+    pub impacts: u32,
+    /// The direction in which something that does not give way has pushed it, or zero.
+    pub braced: Vec3,
+    /// The last collider of its own that hit something which does not give way, and that obstacle.
+    pub last_obstacle: Option<[Id; 2]>,
+    /// All that it can reach on its path.
+    pub bounds: Aabb,
+    /// The farthest that any of its points moves on PhysX's path, in metres. Zero unless it is fast.
+    pub travel: f32,
+}
+
+/// A part of a body's path that an impact has ended.
+#[derive(Clone, Copy)]
+pub(super) struct Leg {
+    pub body: Id,
+    pub path: Path,
+    pub end: f32,
+}
+
+#[derive(Default)]
+pub(super) struct Movers {
+    pub list: Vec<Mover>,
+    /// By id: the index of a body in `list`. It means nothing if the mover there is another body.
+    indices: Vec<u32>,
+    pub legs: Vec<Leg>,
+}
+
+impl Movers {
+    pub fn clear(&mut self) {
+        self.list.clear();
+        self.legs.clear();
+    }
+
+    #[inline]
+    pub fn get(&self, body: Id) -> Option<&Mover> {
+        self.list.get(*self.indices.get(body as usize)? as usize).filter(|mover| mover.body == body)
+    }
+
+    /// A body's mover, which is added if it has none.
+    pub fn entry(&mut self, bodies: &Bodies, body: Id) -> &mut Mover {
+        if self.get(body).is_none() {
+            self.indices.resize(self.indices.len().max(body as usize + 1), 0);
+            self.indices[body as usize] = self.list.len() as u32;
+            self.list.push(Mover::new(bodies, body));
+        }
+        &mut self.list[self.indices[body as usize] as usize]
+    }
+
+    #[inline]
+    pub fn path(&self, bodies: &Bodies, body: Id) -> Path {
+        self.get(body).map_or_else(|| Path::of_step(bodies, body), |mover| mover.path)
+    }
+
+    #[inline]
+    pub fn impacts(&self, body: Id) -> u32 {
+        self.get(body).map_or(0, |mover| mover.impacts)
+    }
+
+    /// Has a body go on from `time` with other velocities along its path.
+    pub fn redirect(&mut self, bodies: &Bodies, body: Id, time: f32, linear: Vec3, angular: Vec3) {
+        let mover = self.entry(bodies, body);
+        let leg = Leg { body, path: mover.path, end: time };
+        mover.path = mover.path.redirected(time, linear, angular);
+        mover.bounds = path_bounds(bodies, body, &mover.path);
+        mover.impacts += 1;
+        if leg.end > leg.path.start {
+            self.legs.push(leg);
+        }
+    }
+}
+
+impl Mover {
+    fn new(bodies: &Bodies, body: Id) -> Self {
+        let node = &bodies[body];
+        let path = Path::of_step(bodies, body);
+        let (velocity, spin) = match node.dynamic() {
+            Some(own) => (own.velocity, own.angular_velocity),
+            None => (path.linear, path.angular),
+        };
+        Self {
+            body,
+            path,
+            velocity,
+            local_spin: node.world.rotation.inverse() * spin,
+            impacts: 0,
+            braced: Vec3::ZERO,
+            last_obstacle: None,
+            bounds: path_bounds(bodies, body, &path),
+            travel: 0.0,
+        }
+    }
+
+    /// The body at `time`, with the velocities of its path.
+    pub fn on_path(&self, bodies: &Bodies, time: f32) -> SolverBody {
+        let node = &bodies[self.body];
+        let mut solver_body = SolverBody {
+            centre: self.path.centre_at(time),
+            inverse_mass: Vec3::ZERO,
+            inverse_inertia: Mat3::ZERO,
+            linear: self.path.linear,
+            angular: self.path.angular,
+        };
+        if let (Some(body), Some(actor)) = (node.dynamic(), &node.actor) {
+            let (_, axes, moments) = actor.inertia();
+            let frame = Mat3::from_quat(self.path.rotation_at(time) * axes);
+            let (free_linear, free_angular) = body.lock.constrain(Vec3::ONE, Vec3::ONE);
+            let free = Mat3::from_diagonal(free_angular);
+            solver_body.inverse_mass = free_linear / body.total_mass;
+            solver_body.inverse_inertia =
+                free * frame * Mat3::from_diagonal(moments.recip()) * frame.transpose() * free;
+        }
+        solver_body
+    }
+
+    /// The body at `time`, with its true velocities.
+    pub fn as_it_is(&self, bodies: &Bodies, time: f32) -> SolverBody {
+        if bodies[self.body].dynamic().is_none() {
+            return self.on_path(bodies, time);
+        }
+        let angular = self.path.rotation_at(time) * self.local_spin;
+        SolverBody { linear: self.velocity, angular, ..self.on_path(bodies, time) }
+    }
+
+    /// What must be added to the body's velocity to give the one that it has at `time`.
+    /// PhysX gives a falling body one velocity for a whole step, which is that of the middle of the step.
+    pub fn fall_offset(&self, bodies: &Bodies, time: f32) -> Vec3 {
+        let Some(body) = bodies[self.body].dynamic() else { return Vec3::ZERO };
+        let fall = bodies.free_acceleration(body) * bodies.dt();
+        let gained = body.velocity - bodies.start_velocities(self.body).linear;
+        let falls_freely = gained.distance(fall) < FREE_FALL_TOLERANCE * fall.length();
+        if falls_freely { fall * (time / bodies.dt() - 0.5) } else { Vec3::ZERO }
+    }
+
+    /// Gives a body that an impact has redirected its pose and velocities at the end of the step.
+    pub fn commit(&self, bodies: &mut Bodies) {
+        if bodies[self.body].actor.as_ref().is_some_and(px::Actor::is_sleeping) {
+            bodies.wake(self.body);
+            bodies.list_as_active(self.body);
+        }
+        let pose = self.path.pose_at(bodies.dt());
+        let spin = pose.rotation * self.local_spin;
+        if pose.validate().is_ok() && self.velocity.is_finite() && spin.is_finite() {
+            bodies.correct_pose(self.body, pose);
+            bodies.correct_velocity(self.body, self.velocity, spin);
+        }
+    }
+}
+
+/// All that a body can reach from the start of `path` to the end of the step.
+fn path_bounds(bodies: &Bodies, body: Id, path: &Path) -> Aabb {
+    let node = &bodies[body];
+    let from = path.centre_at(path.start);
+    let to = path.centre_at(bodies.dt());
+    let line = Aabb { min: from.min(to), max: from.max(to) };
+    if node.dynamic().is_some() {
+        return line.grown(node.size.reach);
+    }
+    // A kinematic body is at the end of its path, and may be far from round.
+    let Some(bounds) = bodies.body_bounds(body) else { return line };
+    let reach = (bounds.max - to).max(to - bounds.min).length();
+    let swing = reach * (path.angular.length() * bodies.dt()).min(2.0);
+    Aabb { min: bounds.min + line.min - to, max: bounds.max + line.max - to }.grown(swing)
+}

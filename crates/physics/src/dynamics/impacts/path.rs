@@ -1,0 +1,89 @@
+//! How a body moves within a step.
+
+use glam::{Quat, Vec3};
+
+use crate::Transform;
+use crate::bodies::{Bodies, Id};
+use crate::tuning::impacts::{MAX_MEASURED_ROTATION, MAX_SAMPLES, SAMPLE_ANGLE};
+
+/// Motion at a constant linear and angular velocity. Times are in seconds from the start of the step.
+#[derive(Clone, Copy)]
+pub(crate) struct Path {
+    /// The time at which the body has the `centre` and the `rotation`.
+    pub start: f32,
+    /// The centre of mass, in world space.
+    centre: Vec3,
+    rotation: Quat,
+    pub linear: Vec3,
+    pub angular: Vec3,
+    /// The centre of mass, in the body's frame.
+    pub local_centre: Vec3,
+}
+
+impl Path {
+    /// The path from a body's pose before this step to the pose that it has now.
+    pub fn of_step(bodies: &Bodies, body: Id) -> Self {
+        let node = &bodies[body];
+        let dt = bodies.dt();
+        let before = node.world_before(bodies.tick());
+        let centre = before.position + before.rotation * node.local_centre;
+        let spin = node.dynamic().map_or(Vec3::ZERO, |body| body.angular_velocity);
+        // Two poses do not show a rotation of half a turn or more.
+        let spins_fast = spin.length() * dt > MAX_MEASURED_ROTATION;
+        Self {
+            start: 0.0,
+            centre,
+            rotation: before.rotation,
+            linear: (node.centre() - centre) / dt,
+            angular: if spins_fast { spin } else { node.motion(bodies.tick(), dt).1 },
+            local_centre: node.local_centre,
+        }
+    }
+
+    /// The path of a body that stays where it is now.
+    pub fn at_rest(bodies: &Bodies, body: Id) -> Self {
+        let node = &bodies[body];
+        let rotation = node.world.rotation;
+        let local_centre = node.local_centre;
+        Self { start: 0.0, centre: node.centre(), rotation, linear: Vec3::ZERO, angular: Vec3::ZERO, local_centre }
+    }
+
+    #[inline]
+    pub fn centre_at(&self, time: f32) -> Vec3 {
+        self.centre + self.linear * (time - self.start)
+    }
+
+    #[inline]
+    pub fn rotation_at(&self, time: f32) -> Quat {
+        if self.angular == Vec3::ZERO || time == self.start {
+            return self.rotation;
+        }
+        (Quat::from_scaled_axis(self.angular * (time - self.start)) * self.rotation).normalize()
+    }
+
+    #[inline]
+    pub fn pose_at(&self, time: f32) -> Transform {
+        let rotation = self.rotation_at(time);
+        Transform::from_position(self.centre_at(time) - rotation * self.local_centre).with_rotation(rotation)
+    }
+
+    /// The velocity of the body's point that is at `point` at `time`.
+    pub fn velocity_at(&self, point: Vec3, time: f32) -> Vec3 {
+        self.linear + self.angular.cross(point - self.centre_at(time))
+    }
+
+    /// The path that leaves this one at `time`, with other velocities.
+    pub fn redirected(&self, time: f32, linear: Vec3, angular: Vec3) -> Self {
+        Self { start: time, centre: self.centre_at(time), rotation: self.rotation_at(time), linear, angular, ..*self }
+    }
+
+    /// The same path, in coordinates whose origin is at `origin`.
+    pub fn relative_to(&self, origin: Vec3) -> Self {
+        Self { centre: self.centre - origin, ..*self }
+    }
+}
+
+/// Into how many parts a time is cut, so that the rotation in each is small enough to be taken as a straight move.
+pub(super) fn sample_count(angular_speed: f32, seconds: f32) -> u32 {
+    (angular_speed * seconds / SAMPLE_ANGLE).ceil().clamp(1.0, MAX_SAMPLES) as u32
+}

@@ -1,0 +1,89 @@
+//! Which impacts are solved here, and which contacts PhysX is told to leave alone for that.
+
+use glam::Vec3;
+
+use crate::bodies::{AttachedShapes, Bodies, Id};
+use crate::px;
+use crate::tuning::impacts::{MAX_HANDED_OVERLAP, MIN_BOUNCE_FRACTION, OBLIQUE_SLIP, TOUCH_GAP};
+
+pub(super) fn attached(bodies: &Bodies, colliders: [Id; 2]) -> Option<[&AttachedShapes; 2]> {
+    Some([bodies[colliders[0]].attached.as_ref()?, bodies[colliders[1]].attached.as_ref()?])
+}
+
+pub(super) fn restitution([a, b]: [&AttachedShapes; 2]) -> f32 {
+    a.collider.restitution_with(&b.collider)
+}
+
+/// The closing speed above which a hit along `normal` bounces.
+/// The threshold is there to end the bounces that gravity would go on causing, so it is lower across gravity.
+pub(super) fn bounce_threshold(bodies: &Bodies, normal: Vec3) -> f32 {
+    let along_gravity = bodies.gravity().normalize_or_zero().dot(normal).abs();
+    bodies.settings().solver.bounce_threshold * along_gravity.max(MIN_BOUNCE_FRACTION)
+}
+
+/// Whether a body would pass a blow on at once, through a joint or a dead contact with a dynamic body but `striker`.
+/// Along contacts that bounce, a blow goes from one body to the next, as impacts of their own.
+pub(super) fn is_held(bodies: &Bodies, body: Id, striker: Id) -> bool {
+    let is_dead = |colliders: [Id; 2]| attached(bodies, colliders).is_some_and(|pair| restitution(pair) == 0.0);
+    let mut edges = bodies.graph().contacts.of(body).iter();
+    edges.any(|edge| {
+        edge.other.is_dynamic && edge.other.body != striker && is_dead([edge.collider, edge.other.collider])
+    }) || is_jointed(bodies, body)
+}
+
+pub(super) fn is_jointed(bodies: &Bodies, body: Id) -> bool {
+    bodies[body].dynamic().is_some() && bodies.is_jointed(body)
+}
+
+/// Whether the impulse of an impact between two colliders is worked out here.
+/// If not, they are only brought to touch, and PhysX's next step solves the impact with all that holds them.
+pub(super) fn is_solved_here(bodies: &Bodies, colliders: [Id; 2]) -> bool {
+    let [a, b] = colliders.map(|collider| bodies.body_of(collider));
+    !(colliders.iter().any(|&collider| bodies[collider].leaves_impacts_to_physx())
+        || is_held(bodies, a, b)
+        || is_held(bodies, b, a))
+}
+
+/// Whether a body touches at most one dynamic body but `other`, as one does that rolls or slides over pallets.
+fn is_loose(bodies: &Bodies, body: Id, other: Id) -> bool {
+    let neighbours = bodies.graph().contacts.of(body).iter().filter(|edge| edge.other.is_dynamic);
+    bodies[body].dynamic().is_some() && neighbours.filter(|edge| edge.other.body != other).nth(1).is_none()
+}
+
+/// Has PhysX ignore the points of a patch that it would get wrong. True if there were any.
+///
+/// PhysX takes each surface for a plane through the whole step. So it turns aside a body that would have passed by, and
+/// sends one that hits off in the wrong direction. It also bounces all points at once, early or late.
+pub(super) fn take_from_physx(bodies: &Bodies, patch: &mut px::ContactPatch<'_>) -> bool {
+    let is_apart = patch.least_separation() > TOUCH_GAP;
+    if !is_apart && !bodies.has_elastic_colliders() {
+        return false;
+    }
+    let colliders = [patch.a, patch.b];
+    let Some(pair) = attached(bodies, colliders) else { return false };
+    let [a, b] = pair.map(|side| side.owning_body);
+    let is_elastic = restitution(pair) > 0.0;
+    let may_miss = is_apart && (is_loose(bodies, a, b) || is_loose(bodies, b, a));
+    if !(is_elastic || may_miss) || is_jointed(bodies, a) || is_jointed(bodies, b) {
+        return false;
+    }
+
+    let dt = bodies.dt();
+    let fall = |body: Id| bodies[body].awake().map_or(Vec3::ZERO, |own| bodies.free_acceleration(own) * dt);
+    let relative_fall = fall(a) - fall(b);
+    let may_bounce = std::cell::LazyCell::new(|| is_elastic && is_solved_here(bodies, colliders));
+    let mut has_taken = false;
+    patch.retain(|px::ContactPoint { position, normal, separation }| {
+        let velocity = bodies.velocity_at(a, position) - bodies.velocity_at(b, position) + relative_fall;
+        let closing_speed = velocity.dot(normal);
+        if closing_speed * dt <= separation.max(0.0) || separation < -MAX_HANDED_OVERLAP {
+            return true;
+        }
+        let slip_before_hit = velocity.reject_from_normalized(normal).length() * separation / closing_speed;
+        let is_fast_enough = closing_speed - relative_fall.dot(normal) > bounce_threshold(bodies, normal);
+        let is_taken = (may_miss && slip_before_hit > OBLIQUE_SLIP) || (is_fast_enough && *may_bounce);
+        has_taken |= is_taken;
+        !is_taken
+    });
+    has_taken
+}

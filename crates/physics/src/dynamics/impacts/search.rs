@@ -1,0 +1,262 @@
+//! Finds the next hit on a body's path.
+
+use glam::Vec3;
+
+use super::hit::{Hit, Threshold};
+use super::movers::{Mover, Movers};
+use super::pairs::ColliderSweep;
+use super::path::Path;
+use super::rules;
+use crate::bodies::{Bodies, Id};
+use crate::tuning::impacts::{
+    FAST_FRACTION, LOOK_AHEAD_STEPS, LOOK_AHEAD_WIDENING, MAX_IMPACTS, MAX_IMPACTS_WITH_BODIES, ONE_WAY_COSINE, SLACK,
+};
+use crate::{Aabb, px};
+
+#[derive(Default)]
+pub(super) struct Search {
+    /// The pairs of colliders whose contacts PhysX has left alone in this step, each in both orders, sorted.
+    /// The first number is the body of the first collider.
+    pub taken: Vec<[Id; 3]>,
+    /// The range of the moves that the bodies have made in this step.
+    moves: Option<Aabb>,
+    /// The farthest that rotation has moved a point of a fast body, in metres.
+    swing: f32,
+    /// By id: the last query for static colliders around a body's path.
+    surroundings: Vec<Surroundings>,
+    /// The count of edits to static colliders when those queries were made.
+    static_edits: u64,
+    candidates: Vec<Id>,
+    pub triangles: Vec<u32>,
+}
+
+/// What a query around a body's path found. No result depends on it.
+#[derive(Clone, Copy)]
+enum Surroundings {
+    /// There is nothing static in this region.
+    Clear(Aabb),
+    /// Something is near, so no query ahead is worth making before this step.
+    Blocked { until: u64 },
+}
+
+impl Search {
+    pub fn forget_surroundings(&mut self) {
+        self.surroundings.clear();
+    }
+
+    pub fn begin_step(&mut self, bodies: &Bodies, movers: &Movers) {
+        if self.static_edits != bodies.static_edits() {
+            self.static_edits = bodies.static_edits();
+            self.forget_surroundings();
+        }
+        let moves = movers.list.iter().map(|mover| mover.path.linear * bodies.dt());
+        self.moves = Aabb::from_points(moves.chain([Vec3::ZERO]));
+        let swings = movers.list.iter().map(|mover| mover.travel - mover.path.linear.length() * bodies.dt());
+        self.swing = swings.fold(0.0, f32::max);
+    }
+
+    /// Calls `found` with the earliest hit on a dynamic mover's path from the time `start` on.
+    /// No hit changes a kinematic mover's path, so for one of those it is called with the first hit on each collider.
+    pub fn find_hits(
+        &mut self,
+        bodies: &Bodies,
+        movers: &Movers,
+        mover: &Mover,
+        start: f32,
+        mut found: impl FnMut(Hit),
+    ) {
+        let mut candidates = std::mem::take(&mut self.candidates);
+        self.find_candidates(bodies, movers, mover, &mut candidates);
+        candidates.sort_unstable();
+        candidates.dedup();
+        let mut first = None::<Hit>;
+        for other in candidates.drain(..) {
+            let Some(hit) = self.hit_on(bodies, movers, mover, other, start) else { continue };
+            if bodies[mover.body].dynamic().is_none() {
+                found(hit);
+            } else if first.is_none_or(|first| hit.time < first.time) {
+                first = Some(hit);
+            }
+        }
+        self.candidates = candidates;
+        first.into_iter().for_each(found);
+    }
+
+    /// Lists the colliders that a mover could meet.
+    fn find_candidates(&mut self, bodies: &Bodies, movers: &Movers, mover: &Mover, found: &mut Vec<Id>) {
+        let body = mover.body;
+        let is_dynamic = bodies[body].dynamic().is_some();
+        let first_taken = self.taken.partition_point(|taken| taken[0] < body);
+        found.extend(self.taken[first_taken..].iter().take_while(|taken| taken[0] == body).map(|taken| taken[2]));
+
+        let is_redirected = mover.impacts > 0;
+        if !is_redirected && mover.travel <= bodies.settings().solver.contact_offset {
+            // PhysX has a contact with all that is within reach. It can still fail to hold a very thin body.
+            let edges = bodies.graph().contacts.of(body).iter();
+            found.extend(edges.filter(|edge| !edge.other.is_dynamic).map(|edge| edge.other.collider));
+            return;
+        }
+        if is_dynamic && !self.is_clear_of_statics(bodies, mover) {
+            bodies
+                .scene()
+                .visit_among(px::QueryFlags::STATIC, mover.bounds, px::QueryMask::SOLIDS, |id| found.push(id));
+        }
+        if !(is_redirected || seeks_moving_bodies(bodies, mover)) {
+            return;
+        }
+
+        // The scene has each moving body at the end of PhysX's path. So the region allows for how far they have come.
+        let region = if is_redirected {
+            let others = movers.list.iter().filter(|other| other.bounds.intersects(mover.bounds));
+            for other in others {
+                bodies.members(other.body, &mut |member, _| found.push(member));
+            }
+            mover.bounds.grown(bodies.settings().contact_distance())
+        } else {
+            // Only slower bodies need be found. A faster one finds this one.
+            let most = Vec3::splat(mover.travel);
+            let moves = self.moves.unwrap_or(Aabb { min: -most, max: most }).grown(self.swing);
+            Aabb { min: mover.bounds.min + moves.min.max(-most), max: mover.bounds.max + moves.max.min(most) }
+        };
+        bodies.scene().visit_among(px::QueryFlags::MOVING, region, px::QueryMask::SOLIDS, |id| found.push(id));
+    }
+
+    /// Whether it is sure that nothing static is near a mover's path. One query serves for several steps of a flight.
+    fn is_clear_of_statics(&mut self, bodies: &Bodies, mover: &Mover) -> bool {
+        let index = mover.body as usize;
+        let path = mover.bounds;
+        self.surroundings.resize(self.surroundings.len().max(index + 1), Surroundings::Blocked { until: 0 });
+        match self.surroundings[index] {
+            Surroundings::Clear(region) if region.union(path) == region => return true,
+            Surroundings::Blocked { until } if bodies.tick() < until => return false,
+            _ => {}
+        }
+        let ahead = mover.path.linear * bodies.dt() * LOOK_AHEAD_STEPS as f32;
+        let later_path = Aabb { min: path.min + ahead, max: path.max + ahead };
+        let region = path.union(later_path).grown(LOOK_AHEAD_WIDENING * ahead.length());
+        let mut is_clear = true;
+        bodies.scene().visit_among(px::QueryFlags::STATIC, region, px::QueryMask::SOLIDS, |_| is_clear = false);
+        let until = bodies.tick() + 2 * LOOK_AHEAD_STEPS;
+        self.surroundings[index] = if is_clear { Surroundings::Clear(region) } else { Surroundings::Blocked { until } };
+        is_clear
+    }
+
+    /// The earliest hit of a mover on the collider `other`, from the time `start` on.
+    fn hit_on(&mut self, bodies: &Bodies, movers: &Movers, mover: &Mover, other: Id, start: f32) -> Option<Hit> {
+        let theirs = bodies[other].attached.as_ref().filter(|theirs| !theirs.collider.sensor)?;
+        let pair = [mover.body, theirs.owning_body];
+        let is_dynamic = pair.map(|body| bodies[body].dynamic().is_some());
+        let other_mover = movers.get(pair[1]);
+        let impacts = mover.impacts.max(other_mover.map_or(0, |other| other.impacts));
+        let most_impacts = if is_dynamic == [true; 2] { MAX_IMPACTS_WITH_BODIES } else { MAX_IMPACTS };
+        if pair[0] == pair[1] || is_dynamic == [false; 2] || impacts >= most_impacts {
+            return None;
+        }
+        let start = other_mover.map_or(start, |other| start.max(other.path.start));
+        let finds_this_one = |other: &Mover| {
+            (other.travel, other.body) > (mover.travel, mover.body) && seeks_moving_bodies(bodies, other)
+        };
+        if impacts == 0 && start == 0.0 && other_mover.is_some_and(finds_this_one) {
+            return None;
+        }
+
+        // The thinner dynamic body comes first.
+        let radius = |side: usize| if is_dynamic[side] { bodies[pair[side]].size.least_inner_radius } else { f32::MAX };
+        let is_swapped = radius(1) < radius(0);
+        let mut paths = [mover.path, other_mover.map_or_else(|| Path::of_step(bodies, pair[1]), |other| other.path)];
+        if is_swapped {
+            paths.reverse();
+        }
+        let thinner = pair[usize::from(is_swapped)];
+        let travel = relative_travel(bodies, thinner, &paths, start);
+
+        let mut first = None::<Hit>;
+        bodies.members(mover.body, &mut |own, node| {
+            if node.attached.as_ref().is_none_or(|own| own.collider.sensor) {
+                return;
+            }
+            let is_taken = self.taken.binary_search(&[mover.body, own, other]).is_ok();
+            let colliders = if is_swapped { [other, own] } else { [own, other] };
+            let Some(threshold) = threshold(bodies, colliders, travel, is_taken, impacts > 0) else { return };
+            let sweep = ColliderSweep::new(bodies, colliders, paths, start, bodies.dt());
+            let hit = sweep.first_hit(threshold, &mut self.triangles, |hit| is_from_solid_side(bodies, hit));
+            let is_earlier = |hit: &Hit| first.is_none_or(|first| hit.time < first.time);
+            first = hit.filter(|hit| is_earlier(hit) && bodies.may_collide(own, other)).or(first);
+        });
+        first
+    }
+}
+
+/// Whether a fast body looks for dynamic and kinematic bodies on its path.
+/// One that touches dynamic bodies does so only if it could pass through something, which keeps piles cheap.
+fn seeks_moving_bodies(bodies: &Bodies, mover: &Mover) -> bool {
+    let node = &bodies[mover.body];
+    let is_in_pile = || bodies.graph().contacts.of(mover.body).iter().any(|edge| edge.other.is_dynamic);
+    mover.travel > bodies.settings().solver.contact_offset
+        && (mover.travel > FAST_FRACTION * node.size.least_inner_radius
+            || node.dynamic().is_none_or(|body| body.ccd)
+            || !is_in_pile())
+}
+
+/// About the farthest that a point of the `first` body moves relative to the second, from `start` on.
+fn relative_travel(bodies: &Bodies, first: Id, [own, other]: &[Path; 2], start: f32) -> f32 {
+    let size = bodies[first].size;
+    let linear = own.linear - other.velocity_at(own.centre_at(start), start);
+    let swing = (own.angular - other.angular).length() * size.swing_radius;
+    (linear.length() + swing) * (bodies.dt() - start)
+}
+
+/// How closely a pair of colliders is watched. `None` if PhysX's own contact is sure to have held it.
+fn threshold(
+    bodies: &Bodies,
+    colliders: [Id; 2],
+    travel: f32,
+    is_taken: bool,
+    is_redirected: bool,
+) -> Option<Threshold> {
+    let pair = rules::attached(bodies, colliders).filter(|[a, b]| a.collider.can_collide_with(&b.collider))?;
+    let [a, b] = pair.map(|side| side.owning_body);
+    let radius = bodies[a].size.least_inner_radius;
+    let could_pass = travel > FAST_FRACTION * radius;
+    let edges = bodies.graph().contacts.of(a);
+    let is_in_contact = edges.iter().any(|edge| [edge.collider, edge.other.collider] == colliders);
+    let is_elastic = rules::restitution(pair) > 0.0;
+
+    if is_redirected && !is_taken && !is_elastic && is_in_contact {
+        return (travel > SLACK.depth(radius)).then_some(Threshold::Slack);
+    }
+    if !(is_taken || is_redirected) {
+        if travel <= bodies.settings().solver.contact_offset {
+            return (could_pass && bodies[b].dynamic().is_none()).then_some(Threshold::Core);
+        }
+        // A contact with one part of a collider says nothing of its other parts.
+        let is_whole = pair.iter().all(|side| matches!(&side.shapes[..], [(only, _)] if only.is_convex()));
+        if is_in_contact && is_whole && !could_pass {
+            return None;
+        }
+    }
+    // A joint is pulled open by all that its body is moved, so such a body is only kept from passing through.
+    if rules::is_jointed(bodies, a) || rules::is_jointed(bodies, b) {
+        return Some(if is_in_contact { Threshold::Core } else { Threshold::Slack });
+    }
+    let touches_another =
+        |body: Id, other: Id| bodies.graph().contacts.of(body).iter().any(|edge| edge.other.body != other || !is_taken);
+    let is_on_mesh = !pair[1].shapes[0].0.is_convex() && is_in_contact;
+    Some(if is_in_contact && !(is_taken || is_redirected) {
+        Threshold::Slack
+    } else if !(touches_another(a, b) || touches_another(b, a) || is_on_mesh || is_redirected) {
+        Threshold::Touch
+    } else if is_taken || is_elastic || pair.iter().all(|side| side.shapes[0].0.rolling_radius().is_some()) {
+        Threshold::Graze
+    } else {
+        Threshold::Slack
+    })
+}
+
+/// A one-way collider is hit only from its own +Y, and only by a body that was not inside it.
+fn is_from_solid_side(bodies: &Bodies, hit: &Hit) -> bool {
+    std::iter::zip(hit.colliders, [hit.normal, -hit.normal]).all(|(collider, outward)| {
+        let is_one_way = bodies[collider].attached.as_ref().is_some_and(|own| own.collider.one_way);
+        !is_one_way || outward.dot(bodies[collider].up()) > ONE_WAY_COSINE
+    })
+}
