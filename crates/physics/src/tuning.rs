@@ -26,6 +26,8 @@ pub(crate) mod sleep {
     pub const MAX_ISLAND_SCALE: f32 = 4.0;
     /// The fraction of the tolerance that a body with no contact and no joint gets, as one that floats does.
     pub const SMOOTH_SCALE: f32 = 0.1;
+    /// A body can tremble alone if its inner radius is less than this many times g·dt², which is 2.7 mm at 60 Hz.
+    pub const THIN_FALLS: f32 = 2.0;
     /// In m/s. A body that nothing holds is at rest only below this speed, since nothing would ever stop it.
     pub const FREE_SPEED: f32 = 1e-4;
     /// In rad/s. The same bound for the spin of a body that nothing holds.
@@ -44,7 +46,13 @@ pub(crate) mod iterations {
     pub const BUCKLING_FACTOR: f32 = 8.0;
     /// The most for a stack's height. It bounds the cost of a deep heap of small things.
     pub const MAX_FOR_STACK: f32 = 128.0;
-    /// In m/s. A faster body is not part of a stack.
+    /// The most for a column. It is all that PhysX allows, and what 15 cubes of 1 cm need.
+    pub const MAX_FOR_COLUMN: f32 = 255.0;
+    /// For a column that is falling. With fewer it lands on one corner first, and comes apart.
+    pub const FOR_LANDING: f32 = 64.0;
+    /// A body is level, or falls straight, if the cosine to the vertical is above this. That is within 6°.
+    pub const ALIGNED_COSINE: f32 = 0.995;
+    /// In m/s. Bodies that move faster than this past each other, or that tumble along faster, are no stack.
     pub const STACKED_SPEED: f32 = 1.0;
     /// Two bodies are face to face if the gap is under this fraction of the lower of their heights.
     pub const FACE_GAP: f32 = 0.25;
@@ -56,8 +64,10 @@ pub(crate) mod iterations {
     pub const WEIGHT_FACTOR: f32 = 6.0;
     /// The most for a mass ratio. It is reached at about 700 to 1.
     pub const MAX_FOR_WEIGHT: f32 = 160.0;
-    /// The most that a trembling island's iterations are raised to, by doubling.
-    pub const MAX_FOR_TREMBLING: u32 = 32;
+    /// The most that a trembling island's iterations are raised to, by doubling: for a large island, and for a small one.
+    pub const MAX_FOR_TREMBLING: [u32; 2] = [32, 128];
+    /// Between those, the iterations times the bodies come to no more than this.
+    pub const TREMBLING_BUDGET: u32 = 4096;
     /// A count that is no longer needed falls by one part in this many at each review, so that one sway does not lose it.
     pub const DECAY: u8 = 8;
     /// The fraction of a falling body's size that is left off each side in the search for what it will land on.
@@ -106,6 +116,8 @@ pub(crate) mod spin {
     pub const ROLLED_FRACTION: f32 = 0.02;
     /// In m/s. It is done at once for a body that moves faster, since no trembling is that fast.
     pub const ROLLING_SPEED: f32 = 0.1;
+    /// It is never done while its axis has more than this cosine to gravity, which is a tilt of under 3°.
+    pub const UPRIGHT_COSINE: f32 = 0.9986;
 }
 
 /// Energy that the solver adds. See `dynamics/energy.rs`.
@@ -154,15 +166,19 @@ pub(crate) mod impacts {
     pub const TOLERANCE_FRACTION: f32 = 0.002;
     /// Metres of such a gap at most.
     pub const MAX_TOLERANCE: f32 = 0.0005;
+    /// Metres. A gap is measured as exactly as if neither shape reached farther than this: to about 0.02 mm.
+    pub const MAX_TOLERANCE_SIZE: f32 = 8.0;
     /// In m/s. Shapes that close more slowly are only sliding past each other.
     pub const MIN_CLOSING_SPEED: f32 = 0.02;
 
     /// Metres. A contact with a smaller gap may be bearing a load, and only a bounce is taken from PhysX there.
-    pub const TOUCH_GAP: f32 = 0.0005;
+    pub const TOUCH_GAP: f32 = 0.00005;
     /// Metres. PhysX keeps a deeper contact, since only it pushes bodies apart.
     pub const MAX_HANDED_OVERLAP: f32 = 0.001;
     /// Metres. If two surfaces slide farther before they meet, PhysX's normal from the start of the step will not do.
-    pub const OBLIQUE_SLIP: f32 = 0.001;
+    pub const OBLIQUE_SLIP: f32 = 0.0002;
+    /// A touch may be a mere graze if the two close at less than this fraction of the speed at which they slide.
+    pub const GRAZING_SLOPE: f32 = 0.3;
     /// The fraction of `solver.bounce_threshold` that holds across gravity, as between two pool balls.
     pub const MIN_BOUNCE_FRACTION: f32 = 0.1;
     /// A one-way collider is hit where its normal has more than this cosine to its own +Y.

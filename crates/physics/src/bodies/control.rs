@@ -49,7 +49,13 @@ impl Bodies {
             actor.allow_sleep();
         }
         self.sleep.stop_timer(id);
+        self.sleep.stopped.push(id);
         self.output.changed.push(id);
+    }
+
+    /// Moves the bodies that [`Self::begin_sleep`] has stopped since the last call to the end of `list`.
+    pub fn take_stopped(&mut self, list: &mut Vec<Id>) {
+        list.append(&mut self.sleep.stopped);
     }
 }
 
@@ -147,6 +153,13 @@ impl Bodies {
         if node.actor.as_ref().is_some_and(|actor| !actor.is_sleeping()) {
             node.set_velocity(linear, angular);
             self.output.changed.push(id);
+        }
+    }
+
+    /// Has PhysX find the contact points of an awake body anew in the next step, as it does after a teleport.
+    pub fn renew_contacts(&mut self, id: Id) {
+        if let Some(actor) = self.nodes[id].actor.as_mut().filter(|actor| actor.is_dynamic() && !actor.is_sleeping()) {
+            actor.teleport(&actor.pose());
         }
     }
 

@@ -137,14 +137,14 @@ impl Filling {
 struct BodyGeometry {
     properties: MassProperties,
     size: Size,
-    has_rim: bool,
+    rim_axis: Option<Vec3>,
 }
 
 impl BodyGeometry {
     fn of(nodes: &Nodes, id: Id, filling: Filling) -> Self {
         let mut sum = None::<MassProperties>;
         let mut size = Size::SHAPELESS;
-        let mut has_rim = false;
+        let mut rim_axis = None;
         nodes.members(id, &mut |_, member| {
             let Some(attached) = member.attached.as_ref().filter(|own| own.collider.sensor == filling.in_sensors)
             else {
@@ -155,7 +155,10 @@ impl BodyGeometry {
                 let (_, unit_tensor) = shape.solid(&Transform::IDENTITY).mass_distribution();
                 let own = MassProperties { mass: density * sub_shape.volume, centre: sphere.centre, unit_tensor };
                 sum = Some(sum.map_or(own, |sum| sum.combine(own)));
-                has_rim |= sub_shape.cylinder_or_cone().is_some();
+                if sub_shape.cylinder_or_cone().is_some() {
+                    let axis = shape.solid(&Transform::IDENTITY).frame().rotation * Vec3::Y;
+                    rim_axis = Some(if rim_axis.is_none() { axis } else { Vec3::ZERO });
+                }
                 size.least_inner_radius = size.least_inner_radius.min(sphere.radius);
             }
         });
@@ -168,7 +171,7 @@ impl BodyGeometry {
         if radius.is_normal() {
             size.radius = radius;
         }
-        Self { properties, size, has_rim }
+        Self { properties, size, rim_axis }
     }
 }
 
@@ -183,9 +186,9 @@ pub(super) fn update(bodies: &mut Bodies, id: Id) {
     let total_mass = filling.total_mass(&bodies.nodes, id, &body);
     bodies.nodes[id].parts.body = Some(BodyProperties { total_mass, ..body });
     if bodies.nodes[id].dynamic().is_some() {
-        let BodyGeometry { properties, size, has_rim } = BodyGeometry::of(&bodies.nodes, id, filling);
+        let BodyGeometry { properties, size, rim_axis } = BodyGeometry::of(&bodies.nodes, id, filling);
         bodies.nodes[id].size = size;
-        bodies.nodes[id].has_rim = has_rim;
+        bodies.nodes[id].rim_axis = rim_axis;
         set_inertia(bodies, id, properties);
         measure_reach(bodies, id);
     }

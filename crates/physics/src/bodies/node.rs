@@ -183,8 +183,8 @@ pub(crate) struct Node {
     pub waiting: bool,
     /// Whether its body's spin changes in free flight.
     pub tumbles: bool,
-    /// Whether its body has a cylinder or a cone.
-    pub has_rim: bool,
+    /// The axis of its body's cylinder or cone, in the body's frame. It is zero if the body has several.
+    pub rim_axis: Option<Vec3>,
     /// The position iterations that its body's joints need.
     pub joint_iterations: u8,
     pub overrides: SolverOverrides,
@@ -212,7 +212,7 @@ impl Node {
             dirty: Dirty::empty(),
             waiting: false,
             tumbles: false,
-            has_rim: false,
+            rim_axis: None,
             joint_iterations: 0,
             overrides: SolverOverrides::NONE,
             local_centre: Vec3::ZERO,

@@ -209,7 +209,10 @@ fn pair_flags(
     let mut flags = px::PairFlags::empty();
     flags.set(px::PairFlags::REPORTS, all_report || body_reports || collider.wants_events() || needs_impulses);
     let has_special_material = collider.restitution > 0.0 || collider.has_combine_priority();
-    flags.set(px::PairFlags::MODIFIED, is_modified || is_round || collider.one_way || is_conveyor || has_special_material);
+    flags.set(
+        px::PairFlags::MODIFIED,
+        is_modified || is_round || collider.one_way || is_conveyor || has_special_material,
+    );
     flags
 }
 

@@ -19,6 +19,8 @@ pub(super) struct Sleep {
     pub changes: Vec<Id>,
     /// The bodies that have woken, until the dynamics take them.
     pub woken: Vec<Id>,
+    /// The bodies that have been stopped, to sleep from the coming step on.
+    pub stopped: Vec<Id>,
     /// The regions in which every body must wake at the next flush.
     pub wake_regions: Vec<Aabb>,
     /// False until a body has slept or had a timer. Until then there is nothing to wake.

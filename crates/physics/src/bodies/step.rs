@@ -279,9 +279,12 @@ impl Bodies {
             return self.stop_runaway(id);
         }
         // PhysX keeps a contact's points from step to step, and those of a rolling barrel dwindle to one, on which it
-        // rocks. A teleport has them all found anew. A body that only trembles keeps its points, and so its grip.
+        // rocks. A teleport has them all found anew. One that trembles or stands on its cap keeps its points and its grip.
         let has_rolled = |timer: &SleepTimer| timer.movement > tuning::spin::ROLLED_FRACTION * node.size.radius;
-        let mut needs_teleport = node.has_rim
+        let stands_upright = |axis: Vec3| {
+            (pose.rotation * axis).dot(self.gravity).abs() > tuning::spin::UPRIGHT_COSINE * self.gravity.length()
+        };
+        let mut needs_teleport = node.rim_axis.is_some_and(|axis| !stands_upright(axis))
             && angular.length() > tuning::spin::ROLLING
             && (linear.length() > tuning::spin::ROLLING_SPEED || self.sleep.timer(id).is_some_and(has_rolled));
         if body.lock != LockedAxes::NONE {

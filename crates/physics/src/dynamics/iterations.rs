@@ -10,8 +10,8 @@ use crate::bodies::{Bodies, Id, SolverOverrides};
 use crate::tuning::depenetration;
 use crate::tuning::islands::REVIEW_PERIOD;
 use crate::tuning::iterations::{
-    BUCKLING_FACTOR, CRUSHING_FACTOR, DECAY, FACE_GAP, HEAVY_RATIO, HEAVY_RATIO_JOINTED, LANDING_INSET, MAX_FOR_STACK,
-    MAX_FOR_TREMBLING, MAX_FOR_WEIGHT, STACKED_SPEED, WEIGHT_FACTOR,
+    ALIGNED_COSINE, BUCKLING_FACTOR, CRUSHING_FACTOR, DECAY, FACE_GAP, FOR_LANDING, HEAVY_RATIO, HEAVY_RATIO_JOINTED,
+    LANDING_INSET, MAX_FOR_COLUMN, MAX_FOR_STACK, MAX_FOR_TREMBLING, MAX_FOR_WEIGHT, STACKED_SPEED, TREMBLING_BUDGET, WEIGHT_FACTOR,
 };
 use crate::{Aabb, px};
 
@@ -40,7 +40,9 @@ struct Member {
     mass: f32,
     bounds: Aabb,
     span: Span,
-    is_slow: bool,
+    velocity: Vec3,
+    /// Whether it is part of a column that falls as one.
+    falls_in_column: bool,
     load: Load,
 }
 
@@ -118,7 +120,7 @@ impl Load {
         }
         let crushing = self.layers * (fall / self.thinnest).sqrt();
         let buckling = if self.column.count < 2.0 { 0.0 } else { self.column.softness(fall) };
-        (CRUSHING_FACTOR * crushing).max(BUCKLING_FACTOR * buckling).min(MAX_FOR_STACK)
+        (CRUSHING_FACTOR * crushing).min(MAX_FOR_STACK).max((BUCKLING_FACTOR * buckling).min(MAX_FOR_COLUMN))
     }
 }
 
@@ -130,7 +132,7 @@ impl Member {
         let column = Column { count: 1.0, height: span.height(), width: width(bodies, id, up) };
         let thinnest = 2.0 * bodies[id].size.least_inner_radius;
         let load = Load { layers: 1.0, thinnest, heaviest: body.total_mass, column };
-        Some(Self { id, mass: body.total_mass, bounds, span, is_slow: body.velocity.length() < STACKED_SPEED, load })
+        Some(Self { id, mass: body.total_mass, bounds, span, velocity: body.velocity, falls_in_column: false, load })
     }
 }
 
@@ -142,7 +144,9 @@ fn width(bodies: &Bodies, id: Id, up: Vec3) -> f32 {
     let squares = 6.0 * (Vec3::splat(moments.element_sum()) - 2.0 * moments) / body.total_mass;
     let vertical = ((node.world.rotation * axes).inverse() * up).abs().max_position();
     let least_square = squares[(vertical + 1) % 3].min(squares[(vertical + 2) % 3]);
-    least_square.max(0.0).sqrt().max(2.0 * node.size.least_inner_radius)
+    let width = least_square.max(0.0).sqrt().max(2.0 * node.size.least_inner_radius);
+    // PhysX stands a round cap on four points of its rim.
+    if node.rim_axis.is_some() { width * std::f32::consts::FRAC_1_SQRT_2 } else { width }
 }
 
 impl Iterations {
@@ -166,8 +170,9 @@ impl Iterations {
         let fall = bodies.gravity().length() * bodies.dt() * bodies.dt();
         for index in 0..self.members.len() {
             let member = self.members[index];
-            let lightest = self.pass_down(bodies, &member, fall).min(self.lightest_in_path(bodies, &member, up));
-            ask(bodies, member.id, member.load.iterations(fall), member.load.heaviest / lightest, decay);
+            let lightest = self.pass_down(bodies, &member, up, fall).min(self.lightest_in_path(bodies, &member, up));
+            let for_stack = member.load.iterations(fall).max(if member.falls_in_column { FOR_LANDING } else { 0.0 });
+            ask(bodies, member.id, for_stack, member.load.heaviest / lightest, decay);
         }
     }
 
@@ -187,7 +192,7 @@ impl Iterations {
     }
 
     /// Lays a body's load on those that it lies on. Returns the least mass among them.
-    fn pass_down(&mut self, bodies: &Bodies, upper: &Member, fall: f32) -> f32 {
+    fn pass_down(&mut self, bodies: &Bodies, upper: &Member, up: Vec3, fall: f32) -> f32 {
         self.below.clear();
         for edge in bodies.graph().contacts.of(upper.id) {
             let index = self.indices[edge.other.body as usize];
@@ -205,7 +210,16 @@ impl Iterations {
             if is_burden(bodies, upper, lower.id, lower.mass) {
                 lightest = lightest.min(lower.mass);
             }
-            if !(upper.is_slow && lower.is_slow) {
+            if upper.velocity.distance(lower.velocity) > STACKED_SPEED {
+                continue;
+            }
+            let (direction, speed) = lower.velocity.normalize_and_length();
+            if speed > 0.5 * STACKED_SPEED && direction.dot(up) < -ALIGNED_COSINE {
+                // A stack in free fall bears nothing until it lands.
+                lower.falls_in_column |= has_one_base && is_face_to_face(bodies, upper, lower);
+                continue;
+            }
+            if speed > STACKED_SPEED && !is_face_to_face(bodies, upper, lower) {
                 continue;
             }
             lower.load.layers = lower.load.layers.max(upper.load.layers + 1.0);
@@ -251,13 +265,23 @@ impl Iterations {
 /// Doubles the iterations of an island that cannot come to rest, since the solver's errors keep it moving.
 pub(super) fn raise(bodies: &mut Bodies, island: &[Id]) {
     let asked = island.iter().map(|&id| u32::from(bodies[id].overrides.iterations));
-    let raised = (2 * asked.fold(bodies.settings().iterations(), u32::max)).min(MAX_FOR_TREMBLING) as u8;
+    let [for_large, for_small] = MAX_FOR_TREMBLING;
+    let most = (TREMBLING_BUDGET / island.len() as u32).clamp(for_large, for_small);
+    let raised = (2 * asked.fold(bodies.settings().iterations(), u32::max)).min(most) as u8;
     for &id in island {
         let old = bodies[id].overrides;
         if old.iterations < raised {
             bodies.set_overrides(id, SolverOverrides { iterations: raised, ..old });
         }
     }
+}
+
+/// Whether one body lies flat on another.
+fn is_face_to_face(bodies: &Bodies, upper: &Member, lower: &Member) -> bool {
+    let up = -bodies.gravity().normalize_or_zero();
+    let is_level =
+        |member: &Member| (bodies[member.id].world.rotation.inverse() * up).abs().max_element() > ALIGNED_COSINE;
+    upper.span.lies_on_top_of(lower.span) && is_level(upper) && is_level(lower)
 }
 
 /// Whether the weight of `upper` counts against the body `lower`, which has that `mass`.

@@ -10,7 +10,7 @@ use glam::Vec3;
 use crate::BodyKind;
 use crate::bodies::{Bodies, EdgeKinds, Id};
 use crate::tuning::sleep::{
-    FREE_SPEED, FREE_SPIN, MAX_ISLAND_SCALE, SIZE_TOLERANCE, SMOOTH_SCALE, TIME_TO_SLEEP, WINDOW,
+    FREE_SPEED, FREE_SPIN, MAX_ISLAND_SCALE, SIZE_TOLERANCE, SMOOTH_SCALE, THIN_FALLS, TIME_TO_SLEEP, WINDOW,
 };
 
 /// How still an island has been.
@@ -48,12 +48,13 @@ pub(super) fn update(bodies: &mut Bodies, island: &[Id]) -> Verdict {
     Verdict::Asleep
 }
 
-/// Whether bodies lean on one another, and none is faster than it would fall in one step.
+/// Whether bodies lean on one another or are thin, and none is faster than it would fall in one step.
 fn trembles(bodies: &Bodies, island: &[Id]) -> bool {
     let noise = bodies.gravity().length() * bodies.dt();
     let is_slow = |&id: &Id| bodies[id].dynamic().is_some_and(|body| body.velocity.length() < noise);
     let leans = |&id: &Id| bodies.graph().contacts.of(id).iter().any(|edge| edge.other.is_dynamic);
-    island.iter().all(is_slow) && island.iter().any(leans)
+    let is_thin = |&id: &Id| bodies[id].size.least_inner_radius < THIN_FALLS * noise * bodies.dt();
+    island.iter().all(is_slow) && island.iter().any(|id| leans(id) || is_thin(id))
 }
 
 /// `None` if a body has no timer, since it is fast or may not sleep.

@@ -121,6 +121,8 @@ impl Contacts {
     fn add_report(&mut self, bodies: &Bodies, report: &px::Report) -> bool {
         let ids = [report.a, report.b];
         let pair = match self.pairs.open.get_mut(&ids) {
+            // The step in which a pair falls asleep is solved and then dropped, so its impulse is not that of rest.
+            Some(_) if is_asleep(bodies, ids) => return false,
             Some(pair) => pair,
             None if report.impulse > 0.0 && is_reported(bodies, ids) => {
                 self.begun.push(ids);
@@ -153,6 +155,11 @@ fn put_in_order(bodies: &Bodies, reports: &mut [px::Report]) {
         let bits = |report: &px::Report| (report.impulse.to_bits(), report.point.to_array().map(f32::to_bits));
         reports.sort_by_key(|report| (report.a, report.b, bits(report)));
     }
+}
+
+/// Whether a body of a pair has ended the step asleep.
+fn is_asleep(bodies: &Bodies, ids: [Id; 2]) -> bool {
+    ids.iter().any(|&id| bodies.owning_body(id).actor.as_ref().is_some_and(px::Actor::is_sleeping))
 }
 
 /// Whether each dynamic body of a pair slept for some part of the step. PhysX then reports nothing, and that is no parting.

@@ -4,6 +4,7 @@ use glam::{Quat, Vec3};
 use topple_gjk::{self as gjk, Hull, Support};
 
 use super::{SubShape, SubShapeKind};
+use crate::tuning::impacts::MAX_TOLERANCE_SIZE;
 use crate::{Aabb, Transform};
 
 /// All points within `radius` of a convex core.
@@ -82,6 +83,30 @@ impl Support for Core<'_> {
 
     fn core_box(&self) -> Option<Vec3> {
         if let Self::Cuboid(half) = self { Some(*half) } else { None }
+    }
+}
+
+/// A core for `gjk::distance`, which takes its tolerance from the bounds. Those of a floor would hide a coin's gap.
+struct Nearby<'a>(&'a Core<'a>);
+
+impl Support for Nearby<'_> {
+    fn support(&self, direction: Vec3) -> Vec3 {
+        self.0.core_support(direction)
+    }
+
+    fn bounds(&self) -> Aabb {
+        let bounds = self.0.bounds();
+        let half = bounds.half_size().min(Vec3::splat(MAX_TOLERANCE_SIZE));
+        Aabb { min: bounds.center() - half, max: bounds.center() + half }
+    }
+
+    #[inline]
+    fn core_support(&self, direction: Vec3) -> Vec3 {
+        self.0.core_support(direction)
+    }
+
+    fn core_box(&self) -> Option<Vec3> {
+        self.0.core_box().filter(|half| half.max_element() <= MAX_TOLERANCE_SIZE)
     }
 }
 
@@ -180,7 +205,7 @@ impl<'a> Rounded<'a> {
         let other_position = poses[1].position - origin + poses[1].rotation * other.position;
         let own_pose = gjk::Pose::new(Vec3::ZERO, poses[0].rotation * self.rotation, Vec3::ONE);
         let other_pose = gjk::Pose::new(other_position, poses[1].rotation * other.rotation, Vec3::ONE);
-        let nearest = gjk::distance(&self.core, &own_pose, &other.core, &other_pose);
+        let nearest = gjk::distance(&Nearby(&self.core), &own_pose, &Nearby(&other.core), &other_pose);
         let normal = (nearest.point_b - nearest.point_a).try_normalize().filter(|_| nearest.distance > 0.0)?;
         let distance = nearest.distance - self.radius - other.radius;
         let core_points = [nearest.point_a + origin, nearest.point_b + origin];

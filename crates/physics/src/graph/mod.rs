@@ -12,7 +12,7 @@ mod supports;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use contacts::{ContactEnd, Contacts};
+pub(crate) use contacts::{ContactEdge, ContactEnd, Contacts};
 pub(crate) use islands::Islands;
 pub(crate) use joints::JointEdges;
 pub(crate) use supports::{Support, Supports};

@@ -45,7 +45,7 @@ impl<'a> ContactPatch<'a> {
         PosedGeometry { geometry, pose: self.pair.transform[side], owner: PhantomData }
     }
 
-    fn point_count(&self) -> u32 {
+    pub fn point_count(&self) -> u32 {
         // SAFETY: the contact set is valid while the callback runs.
         unsafe { PxContactSet_size(&self.pair.contacts) }
     }

@@ -65,11 +65,13 @@ impl Simulation {
     fn solve(&mut self) {
         let Self { bodies, dynamics, features, reports, .. } = self;
         dynamics.prepare(bodies);
+        features.joints.note_resting_loads(bodies);
         let modify = |bodies: &Bodies, patch: &mut px::ContactPatch<'_>| {
             features.surfaces.modify(bodies, patch);
             dynamics.impacts.modify(bodies, patch);
         };
         bodies.run_physx(&modify, reports);
+        features.joints.keep_resting_loads(bodies);
 
         // Until the corrections are applied, the nodes have their poses and velocities from before the step.
         influences::record_solver(bodies, reports, |bodies, id| features.joints.load_at(bodies, id));

@@ -254,7 +254,7 @@ fn a_stack_of_ten_stands_with_sleep_off_also_in_an_exact_run() {
 }
 
 #[test]
-fn a_bullet_needs_ccd_only_to_stop_at_a_dynamic_wall() {
+fn a_bullet_stops_at_a_wall_of_any_kind() {
     let walls = [
         RigidBody::fixed(),
         RigidBody::kinematic().with_velocity(Vec3::NEG_X),
@@ -266,9 +266,8 @@ fn a_bullet_needs_ccd_only_to_stop_at_a_dynamic_wall() {
         let bullet = RigidBody::dynamic().with_mass(0.01).with_velocity(Vec3::X * 400.0).with_ccd(ccd);
         let bullet = rig.spawn((Transform::IDENTITY, Collider::sphere(0.05), bullet));
         rig.run(20);
-        let stops = ccd || rig.body(wall).kind != BodyKind::Dynamic;
-        assert_eq!(rig.pos(bullet).x < rig.pos(wall).x, stops, "{:?}", rig.body(wall).kind);
-        assert_eq!(rig.begins().is_empty(), !stops);
+        assert!(rig.pos(bullet).x < rig.pos(wall).x, "{:?}", rig.body(wall).kind);
+        assert!(!rig.begins().is_empty());
     }
 }
 

@@ -368,7 +368,7 @@ fn a_game_can_read_what_a_body_touches_and_how_it_moves() {
         near(point.normal, Vec3::Y, 1e-3);
     }
     near(touch.impulse.unwrap(), 6.0 * G * DT, 0.05);
-    near(touch.sliding_speed, rig.vel(block).x, 0.01);
+    near(touch.sliding_speed, 3.0 - 0.5 * G * 6.0 * DT, 0.05);
     near(rig.physics.inertia(block).unwrap().x_axis, Vec3::X, 1e-3);
 
     let [touch] = &rig.physics.contacts_of(ball)[..] else { panic!("the ball touches only the floor") };

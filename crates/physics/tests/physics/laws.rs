@@ -1,4 +1,5 @@
-//! The laws of mechanics, on random shapes from 2 cm to 20 m. `PROPTEST_CASES` sets how many scenes each tries.
+//! The laws of mechanics, on random shapes from 2 cm to 20 m. `PROPTEST_CASES` sets how many scenes each tries,
+//! and `TOPPLE_LAW_SEED` picks one.
 
 use fastrand::Rng;
 use topple_physics::glam::Mat3;
@@ -33,7 +34,8 @@ pub fn holds<E: Into<Breach>>(scenes: u64, law: impl Fn(&mut Rng) -> Result<(), 
 fn holds_except<E: Into<Breach>>(known: &[KnownBreach], scenes: u64, law: impl Fn(&mut Rng) -> Result<(), E>) {
     let scenes = std::env::var("PROPTEST_CASES").map_or(scenes, |cases| cases.parse().unwrap());
     let mut broken = Vec::new();
-    for seed in 0..scenes {
+    let only = std::env::var("TOPPLE_LAW_SEED").ok().map(|seed| seed.parse().unwrap());
+    for seed in only.map_or(0..scenes, |only| only..only + 1) {
         let Err(breach) = law(&mut Rng::with_seed(seed)) else { continue };
         let Breach { excess, why } = breach.into();
         if !known.iter().any(|known| known.seed == seed && excess <= known.cap) {
@@ -266,7 +268,10 @@ fn a_scene_with_friction_comes_to_rest_and_sleeps() {
             awake(&rig).is_none()
         });
         ensure(rests, || {
-            awake(&rig)
+            bodies
+                .iter()
+                .map(|body| body.entity)
+                .filter(|&e| !rig.body(e).is_sleeping())
                 .map(|e| {
                     format!(
                         "{:?} {:?} {:?} {:?}",
@@ -276,7 +281,8 @@ fn a_scene_with_friction_comes_to_rest_and_sleeps() {
                         rig.body(e).angular_velocity
                     )
                 })
-                .unwrap()
+                .collect::<Vec<_>>()
+                .join("\n    ")
         })
     });
 }

@@ -70,10 +70,12 @@ pub fn heap(random: &mut Rng) -> (Rig, Vec<Entity>, f32) {
             4 => Collider::hull(&[0; 14].map(|_| vector(random, 1.0).normalize() * 0.6 * sides)).unwrap(),
             _ => Collider::cuboid(sides),
         };
-        let position = vector(random, 0.6 * size).with_y(size * (0.6 + 1.2 * level as f32));
+        // Four start side by side at each height.
+        let corner = vec3([-0.6, 0.6][level as usize % 2], 0.0, [-0.6, 0.6][level as usize / 2 % 2]);
+        let position = (corner + vector(random, 0.02)).with_y(0.6 + 1.2 * (level / 4) as f32) * size;
         let body = RigidBody::dynamic().with_density(between(random, 200.0, 3000.0));
         let place = Transform::from_position(position).with_rotation(any_turn(random));
-        props.push(rig.spawn((place, collider.with_rolling_friction(0.02), body)));
+        props.push(rig.spawn((place, collider.with_rolling_friction(0.1), body)));
     }
     (rig, props, size)
 }

@@ -81,11 +81,8 @@ impl ShapePair<'_> {
             if self.stays_off_triangle(&surface, start) {
                 return None;
             }
-            return match surface.approach_at(start) {
-                Some(approach) if surface.is_apart(&approach) => closing(&surface, surface.first_touch(approach)?),
-                Some(approach) if closing(&surface, approach).is_some() => Some(approach),
-                _ => self.deep_hit(depth, start),
-            };
+            let Some(approach) = surface.approach_at(start) else { return self.deep_hit(depth, start) };
+            return closing(&surface, surface.first_touch(approach)?).or_else(|| self.deep_hit(depth, start));
         }
         // The hit is then moved back to where the surfaces first touched, if they were closing there.
         let deep = self.deep_hit(depth, start)?;
@@ -101,7 +98,7 @@ impl ShapePair<'_> {
             return None;
         }
         match shrunk.approach_at(start).filter(|approach| shrunk.is_apart(approach)) {
-            Some(approach) => closing(&shrunk, shrunk.first_touch(approach)?),
+            Some(approach) => closing(&shrunk, shrunk.first_touch(approach)?).or_else(|| self.core_hit(start)),
             None => self.core_hit(start),
         }
     }
@@ -113,12 +110,13 @@ impl ShapePair<'_> {
             return None;
         }
         let approach = core.approach_at(start)?;
+        let is_closing = |touch: &Approach| core.closing_speed(touch) > 0.0;
         if core.is_apart(&approach) {
-            return closing(&core, core.first_touch(approach)?);
+            return core.first_touch(approach).filter(is_closing);
         }
         // The body is being crushed. It is stopped at once if it would go any deeper.
         let smaller = self.with_ball(core.shapes[0].radius + approach.gap.distance - 3.0 * core.tolerance);
-        smaller.first_touch(smaller.approach_at(start)?).and(closing(&core, approach))
+        smaller.first_touch(smaller.approach_at(start)?).and(Some(approach).filter(is_closing))
     }
 }
 

@@ -99,6 +99,10 @@ impl Impacts {
         }
         self.hits.clear();
 
+        // PhysX would keep the points that it was told to ignore, though the bodies have moved on past them.
+        for taken in &self.search.taken {
+            bodies.renew_contacts(taken[0]);
+        }
         for mover in self.movers.list.iter().filter(|mover| mover.impacts > 0) {
             mover.commit(bodies);
         }

@@ -63,7 +63,7 @@ impl<'a> ShapePair<'a> {
     /// A quick test of whether `pair`, which is a form of this one, stays clear of the plane of its triangle.
     pub fn stays_off_triangle(&self, pair: &MovingPair<'_>, start: f32) -> bool {
         self.triangle.is_some_and(|Triangle { corner, normal, .. }| {
-            pair.time_to_reach(&Plane { owner: 1, point: corner, normal, rotates: true }, start).is_none()
+            pair.time_to_reach(&Plane { owner: 1, point: corner, normal, rotates: true }, start, 0.0).is_none()
         })
     }
 }

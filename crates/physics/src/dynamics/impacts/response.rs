@@ -8,10 +8,9 @@ use super::pairs::ColliderSweep;
 use super::rules;
 use super::solver::{Other, SolverBody, SolverContact, solve};
 use crate::bodies::{Bodies, EdgeKinds, Id, influences};
-use crate::components::Combine;
 use crate::graph::Islands;
 use crate::px;
-use crate::tuning::impacts::{MANIFOLD_MARGIN, MAX_IMPACTS, MAX_POINTS, MIN_CLOSING_SPEED, YIELDING_RATIO};
+use crate::tuning::impacts::{MANIFOLD_MARGIN, MAX_IMPACTS, MAX_POINTS, YIELDING_RATIO};
 
 #[derive(Default)]
 pub(super) struct Response {
@@ -42,12 +41,16 @@ impl Response {
             return movers.redirect(bodies, pair[0].body, hit.time, velocity, Vec3::ZERO);
         }
         self.add_contacts(bodies, movers, hit.colliders, 0, hit.time);
-        // The hit's own point is the only one if the shapes overlap deeply, or if it is on an edge of a triangle.
-        if !self.contacts.iter().any(|contact| is_closing(contact, &pair, hit.time)) {
+        // The patch lacks the hit's own point if the shapes overlap deeply, or if that is on an edge of a triangle.
+        let closing_speed = |point: Vec3, normal: Vec3| {
+            (pair[0].path.velocity_at(point, hit.time) - pair[1].path.velocity_at(point, hit.time)).dot(normal)
+        };
+        let least_speed = 0.99 * closing_speed(hit.point, hit.normal);
+        if !self.contacts.iter().any(|contact| closing_speed(contact.point, contact.normal) >= least_speed) {
             let source = Source { colliders: hit.colliders, triangle: hit.triangle };
             self.add_contact(bodies, source, 0, Other::Body(1), hit.point, hit.normal);
         }
-        if rules::is_solved_here(bodies, hit.colliders) {
+        if rules::is_solved_here(bodies, hit.colliders, hit.normal) {
             self.exchange_impulses(bodies, movers, hit, &pair, reports);
         } else {
             self.bring_to_touch(bodies, movers, hit, &pair);
@@ -77,7 +80,7 @@ impl Response {
 
     fn add_contact(&mut self, bodies: &Bodies, source: Source, body: usize, other: Other, point: Vec3, normal: Vec3) {
         let Some(pair) = rules::attached(bodies, source.colliders) else { return };
-        let friction = Combine::of(pair.map(|side| (side.collider.friction, side.collider.friction_combine)));
+        let friction = pair[0].collider.friction_with(&pair[1].collider);
         self.contacts.push(SolverContact { body, other, point, normal, friction, bounce: 0.0, impulse: Vec3::ZERO });
         self.sources.push(source);
     }
@@ -235,11 +238,6 @@ impl Response {
     }
 }
 
-fn is_closing(contact: &SolverContact, pair: &[Mover; 2], time: f32) -> bool {
-    let [a, b] = pair.each_ref().map(|mover| mover.path.velocity_at(contact.point, time));
-    (a - b).dot(contact.normal) > MIN_CLOSING_SPEED
-}
-
 /// Whether a body keeps to its path when `striker` pushes it along `push`.
 /// It does if it has been stopped from the other side, or if it is held and the striker is not much heavier.
 fn stands_firm(bodies: &Bodies, mover: &Mover, striker: &Mover, push: Vec3) -> bool {
@@ -249,7 +247,7 @@ fn stands_firm(bodies: &Bodies, mover: &Mover, striker: &Mover, push: Vec3) -> b
     let mass = |mover: &Mover| bodies[mover.body].dynamic().map_or(f32::INFINITY, |body| body.total_mass);
     let is_slow = mover.impacts == 0 && mover.travel < striker.travel;
     let is_supported =
-        rules::is_jointed(bodies, mover.body) || (is_slow && rules::is_held(bodies, mover.body, striker.body));
+        rules::is_jointed(bodies, mover.body) || (is_slow && rules::is_held(bodies, mover.body, striker.body, push));
     is_supported && striker.braced.dot(push) <= 0.5 && mass(striker) <= YIELDING_RATIO * mass(mover)
 }
 

@@ -3,8 +3,9 @@
 use glam::Vec3;
 
 use crate::bodies::{AttachedShapes, Bodies, Id};
+use crate::graph::ContactEdge;
 use crate::px;
-use crate::tuning::impacts::{MAX_HANDED_OVERLAP, MIN_BOUNCE_FRACTION, OBLIQUE_SLIP, TOUCH_GAP};
+use crate::tuning::impacts::{GRAZING_SLOPE, MAX_HANDED_OVERLAP, MIN_BOUNCE_FRACTION, MIN_CLOSING_SPEED, OBLIQUE_SLIP, TOUCH_GAP};
 
 pub(super) fn attached(bodies: &Bodies, colliders: [Id; 2]) -> Option<[&AttachedShapes; 2]> {
     Some([bodies[colliders[0]].attached.as_ref()?, bodies[colliders[1]].attached.as_ref()?])
@@ -21,27 +22,34 @@ pub(super) fn bounce_threshold(bodies: &Bodies, normal: Vec3) -> f32 {
     bodies.settings().solver.bounce_threshold * along_gravity.max(MIN_BOUNCE_FRACTION)
 }
 
-/// Whether a body would pass a blow on at once, through a joint or a dead contact with a dynamic body but `striker`.
+/// Whether a body would at once pass on a blow along `push`: through a joint, or to a dynamic body that lies behind it.
 /// Along contacts that bounce, a blow goes from one body to the next, as impacts of their own.
-pub(super) fn is_held(bodies: &Bodies, body: Id, striker: Id) -> bool {
+pub(super) fn is_held(bodies: &Bodies, body: Id, striker: Id, push: Vec3) -> bool {
     let is_dead = |colliders: [Id; 2]| attached(bodies, colliders).is_some_and(|pair| restitution(pair) == 0.0);
-    let mut edges = bodies.graph().contacts.of(body).iter();
-    edges.any(|edge| {
-        edge.other.is_dynamic && edge.other.body != striker && is_dead([edge.collider, edge.other.collider])
-    }) || is_jointed(bodies, body)
+    let near_side = |collider: Id| {
+        let bounds = bodies.bounds(collider);
+        bounds.map_or(f32::MIN, |bounds| push.dot(bounds.center()) - push.abs().dot(bounds.half_size()))
+    };
+    let lies_behind = |edge: &ContactEdge| {
+        edge.other.is_dynamic
+            && edge.other.body != striker
+            && is_dead([edge.collider, edge.other.collider])
+            && near_side(edge.other.collider) > near_side(edge.collider) + bodies[body].size.least_inner_radius
+    };
+    is_jointed(bodies, body) || bodies.graph().contacts.of(body).iter().any(lies_behind)
 }
 
 pub(super) fn is_jointed(bodies: &Bodies, body: Id) -> bool {
     bodies[body].dynamic().is_some() && bodies.is_jointed(body)
 }
 
-/// Whether the impulse of an impact between two colliders is worked out here.
+/// Whether the impulse of an impact between two colliders, along `normal` from the first, is worked out here.
 /// If not, they are only brought to touch, and PhysX's next step solves the impact with all that holds them.
-pub(super) fn is_solved_here(bodies: &Bodies, colliders: [Id; 2]) -> bool {
+pub(super) fn is_solved_here(bodies: &Bodies, colliders: [Id; 2], normal: Vec3) -> bool {
     let [a, b] = colliders.map(|collider| bodies.body_of(collider));
     !(colliders.iter().any(|&collider| bodies[collider].leaves_impacts_to_physx())
-        || is_held(bodies, a, b)
-        || is_held(bodies, b, a))
+        || is_held(bodies, a, b, -normal)
+        || is_held(bodies, b, a, normal))
 }
 
 /// Whether a body touches at most one dynamic body but `other`, as one does that rolls or slides over pallets.
@@ -56,14 +64,17 @@ fn is_loose(bodies: &Bodies, body: Id, other: Id) -> bool {
 /// sends one that hits off in the wrong direction. It also bounces all points at once, early or late.
 pub(super) fn take_from_physx(bodies: &Bodies, patch: &mut px::ContactPatch<'_>) -> bool {
     let is_apart = patch.least_separation() > TOUCH_GAP;
-    if !is_apart && !bodies.has_elastic_colliders() {
+    let is_one_point = patch.point_count() == 1;
+    if !(is_apart || is_one_point || bodies.has_elastic_colliders()) {
         return false;
     }
     let colliders = [patch.a, patch.b];
     let Some(pair) = attached(bodies, colliders) else { return false };
     let [a, b] = pair.map(|side| side.owning_body);
     let is_elastic = restitution(pair) > 0.0;
-    let may_miss = is_apart && (is_loose(bodies, a, b) || is_loose(bodies, b, a));
+    // A ball that has sunk a little into one pallet touches the edge of the next.
+    let may_graze = is_one_point && bodies[a].dynamic().is_some() && bodies[b].dynamic().is_some();
+    let may_miss = (is_apart || may_graze) && (is_loose(bodies, a, b) || is_loose(bodies, b, a));
     if !(is_elastic || may_miss) || is_jointed(bodies, a) || is_jointed(bodies, b) {
         return false;
     }
@@ -71,17 +82,26 @@ pub(super) fn take_from_physx(bodies: &Bodies, patch: &mut px::ContactPatch<'_>)
     let dt = bodies.dt();
     let fall = |body: Id| bodies[body].awake().map_or(Vec3::ZERO, |own| bodies.free_acceleration(own) * dt);
     let relative_fall = fall(a) - fall(b);
-    let may_bounce = std::cell::LazyCell::new(|| is_elastic && is_solved_here(bodies, colliders));
+    // PhysX also acts on a gap that would close in one more of its substeps.
+    let horizon = dt * (1.0 + 1.05 / bodies.settings().iterations() as f32);
     let mut has_taken = false;
     patch.retain(|px::ContactPoint { position, normal, separation }| {
         let velocity = bodies.velocity_at(a, position) - bodies.velocity_at(b, position) + relative_fall;
         let closing_speed = velocity.dot(normal);
-        if closing_speed * dt <= separation.max(0.0) || separation < -MAX_HANDED_OVERLAP {
+        // A body at rest closes on its floor by a step's fall alone.
+        let own_speed = closing_speed - relative_fall.dot(normal);
+        if closing_speed * horizon <= separation || own_speed < MIN_CLOSING_SPEED || separation < -MAX_HANDED_OVERLAP {
             return true;
         }
-        let slip_before_hit = velocity.reject_from_normalized(normal).length() * separation / closing_speed;
-        let is_fast_enough = closing_speed - relative_fall.dot(normal) > bounce_threshold(bodies, normal);
-        let is_taken = (may_miss && slip_before_hit > OBLIQUE_SLIP) || (is_fast_enough && *may_bounce);
+        let sliding_speed = velocity.reject_from_normalized(normal).length();
+        let is_oblique = if is_apart {
+            sliding_speed * separation / closing_speed > OBLIQUE_SLIP
+        } else {
+            own_speed < GRAZING_SLOPE * sliding_speed && sliding_speed * dt > bodies.settings().solver.contact_offset
+        };
+        let bounces = is_elastic && own_speed > bounce_threshold(bodies, normal);
+        let is_taken =
+            (may_miss && is_oblique) || (bounces && is_solved_here(bodies, colliders, normal));
         has_taken |= is_taken;
         !is_taken
     });

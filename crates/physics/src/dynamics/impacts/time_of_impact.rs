@@ -62,7 +62,10 @@ impl MovingPair<'_> {
             if !self.is_apart(&approach) {
                 break;
             }
-            let time = self.time_to_reach(&self.separating_plane(&approach), approach.time)?;
+            // The normal of a curved shape is not exact, so its plane may seem nearer than it is.
+            let plane = self.separating_plane(&approach);
+            let error = (approach.gap.distance - self.gap_across(&plane, approach.time).distance).max(0.0);
+            let time = self.time_to_reach(&plane, approach.time, error)?;
             // Rounding can hide the last of a gap beside a very large shape.
             let Some(next) = self.approach_at(time).filter(|_| time > approach.time) else {
                 return Some(self.carried_to(time, &approach));
@@ -106,8 +109,9 @@ impl MovingPair<'_> {
     }
 
     /// The first time from `start` on at which the gap across `plane` has closed. `None` if it stays open.
-    pub fn time_to_reach(&self, plane: &Plane, start: f32) -> Option<f32> {
-        let excess_at = |time: f32| self.gap_across(plane, time).distance - 0.5 * self.tolerance;
+    /// The gap is taken to be wider by `error`.
+    pub fn time_to_reach(&self, plane: &Plane, start: f32, error: f32) -> Option<f32> {
+        let excess_at = |time: f32| self.gap_across(plane, time).distance + error - 0.5 * self.tolerance;
         let spin = |side: usize| {
             let is_centred_ball = self.shapes[side].core_reach(self.paths[side].local_centre) < self.tolerance;
             if is_centred_ball { 0.0 } else { self.paths[side].angular.length() }

@@ -15,6 +15,7 @@ mod model;
 mod reading;
 mod records;
 mod relative_pose;
+mod resting_load;
 mod teleport;
 mod upkeep;
 mod writer;
@@ -48,6 +49,8 @@ pub(crate) struct Joints {
     teleported: BTreeMap<Id, Pose>,
     /// What a snapshot holds for constraints that are yet to be created.
     restored: Vec<SavedJoint>,
+    /// The bodies that are due to fall asleep in the running step.
+    stopped: Vec<Id>,
 }
 
 /// A joint's node, its memory, and its force and torque. Saves store it as this tuple.

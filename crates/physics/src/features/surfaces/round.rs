@@ -18,6 +18,7 @@ const STANDING_TILT: f32 = 0.02;
 pub(super) fn make_round(patch: &mut px::ContactPatch<'_>, side: usize, shape: CylinderOrCone) {
     let frame = patch.solid(side).frame();
     let axis = frame.rotation * Vec3::Y;
+    if std::env::var_os("DBG").is_some() && patch.a.max(patch.b) < 9 { eprintln!("P {} {} {}: {:?}", patch.a, patch.b, side, patch.points().map(|p| { let l = frame.rotation.inverse()*(p.position-frame.position); format!("({:.1} {:.1} s{:.2} n{:.3})", l.x*1e3,l.z*1e3,p.separation*1e3, p.normal.cross(Vec3::Y).length())}).collect::<Vec<_>>()); } //DBG
     let deepest = patch.points().map(|point| point.separation).fold(f32::INFINITY, f32::min);
     patch.shift(|px::ContactPoint { position, normal, separation }| {
         let (tangent, tilt) = axis.cross(normal).normalize_and_length();
