@@ -120,6 +120,21 @@ pub(crate) mod spin {
     pub const UPRIGHT_COSINE: f32 = 0.9986;
 }
 
+/// The contacts of cylinders and cones. See `features/surfaces/round.rs`.
+pub(crate) mod round {
+    /// The sine of the tilt between the axis and the contact normal, above which the shape is rolling. With less tilt it
+    /// may rock onto any part of its rim, so only its deepest point is moved.
+    pub const ROLLING_TILT: f32 = 0.3;
+    /// The sine of the tilt below which the shape stands on its cap.
+    pub const STANDING_TILT: f32 = 0.02;
+    /// It then stands on points at this fraction of its radius, which are within its hull and that of a can under it.
+    pub const CAP_FRACTION: f32 = 0.99;
+    /// A hull with at least this many corners can roll, and so feels rolling friction.
+    pub const MIN_ROUND_CORNERS: usize = 20;
+    /// A body rolls if its contact slips at less than this fraction of the speed of its rim.
+    pub const SLIP_FRACTION: f32 = 0.25;
+}
+
 /// Energy that the solver adds. See `dynamics/energy.rs`.
 pub(crate) mod energy {
     /// In m/s. An island's energy is checked if a body in it has gained as much as that of this speed within a step.

@@ -110,6 +110,7 @@ impl Corrections<'_> {
         bodies.read_back();
         self.0.energy.apply(bodies);
         self.0.rolling.brake(bodies);
+        bodies.propagate_transforms();
         self.0.impacts.resolve(bodies, reports);
         bodies.lift_sunken();
     }

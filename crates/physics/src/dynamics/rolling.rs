@@ -1,9 +1,11 @@
 //! Rolling friction, which PhysX lacks.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
-use crate::bodies::{Bodies, Id};
-use crate::px;
+use crate::bodies::{AttachedShapes, Bodies, Id};
+use crate::geometry::SubShapeKind;
+use crate::tuning::round::{MIN_ROUND_CORNERS, SLIP_FRACTION};
+use crate::{Transform, px};
 
 /// The contacts of this step that have rolling friction.
 #[derive(Default)]
@@ -34,8 +36,9 @@ impl RollingFriction {
             sides.sort_by_key(|attached| (bodies[attached.owning_body].dynamic().is_none(), attached.owning_body));
             let [body, other] = sides.map(|attached| attached.owning_body);
             let dynamic_sides = sides.into_iter().filter(|attached| bodies[attached.owning_body].dynamic().is_some());
-            let radii = dynamic_sides.filter_map(|attached| attached.sub_shapes().next()?.rolling_radius());
-            let radius = radii.reduce(f32::min).unwrap_or(bodies[body].size.least_inner_radius);
+            let Some(radius) = dynamic_sides.filter_map(|side| rolling_radius(bodies, side)).reduce(f32::min) else {
+                continue;
+            };
             let arm = report.point - bodies[body].centre();
             self.0.push(RollingContact { body, other, arm, max_impulse: friction * radius * report.impulse });
         }
@@ -51,6 +54,14 @@ impl RollingFriction {
             contact.apply(bodies);
         }
     }
+}
+
+/// The radius on which a collider rolls. `None` for one with few corners, which tips over and does not roll.
+fn rolling_radius(bodies: &Bodies, collider: &AttachedShapes) -> Option<f32> {
+    let first = collider.sub_shapes().next()?;
+    let is_rounded =
+        matches!(&first.kind, SubShapeKind::Convex(mesh, _) if mesh.hull().vertices().len() >= MIN_ROUND_CORNERS);
+    first.rolling_radius().or(is_rounded.then_some(bodies[collider.owning_body].size.least_inner_radius))
 }
 
 impl RollingContact {
@@ -74,13 +85,21 @@ impl RollingContact {
         // The velocity of the contact point for each unit of angular speed.
         let tangent = axis.cross(arm);
         let slip = body.velocity + body.angular_velocity.cross(arm) - bodies.velocity_at(other_id, node.centre() + arm);
-        let rolls_without_slipping = slip.length() < 0.25 * angular_speed * tangent.length();
+        let rolls_without_slipping = slip.length() < SLIP_FRACTION * angular_speed * tangent.length();
         if other_body.is_none() && rolls_without_slipping {
             // The body rotates about the contact point, so its linear and angular velocity are slowed together.
             // If only its spin were slowed, it would creep down any slope.
             let inertia_about_contact = inverse_inertia.recip() + body.total_mass * tangent.length_squared();
             let slowing = (max_impulse / inertia_about_contact).min(angular_speed);
             bodies.correct_velocity(id, body.velocity + tangent * slowing, body.angular_velocity - axis * slowing);
+            // The friction would have held it still through the step. Without this it would creep by each step's roll.
+            if slowing == angular_speed && bodies[other_id].is_static() {
+                let node = &bodies[id];
+                let point = node.centre() + arm;
+                let back = Quat::from_scaled_axis(-axis * angular_speed * bodies.dt());
+                let pose = Transform::from_position(point + back * (node.world.position - point));
+                bodies.correct_pose(id, pose.with_rotation((back * bodies[id].world.rotation).normalize()));
+            }
         } else if inverse_inertia > 0.0 {
             let impulse = max_impulse.min(angular_speed / inverse_inertia);
             bodies.correct_velocity(id, body.velocity, body.angular_velocity - response * impulse);

@@ -38,7 +38,7 @@ pub(crate) enum SubShapeKind {
 #[derive(Clone, Copy)]
 pub(crate) struct CylinderOrCone {
     radius: f32,
-    half_height: f32,
+    pub half_height: f32,
     is_cone: bool,
 }
 

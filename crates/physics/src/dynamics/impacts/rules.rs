@@ -5,7 +5,9 @@ use glam::Vec3;
 use crate::bodies::{AttachedShapes, Bodies, Id};
 use crate::graph::ContactEdge;
 use crate::px;
-use crate::tuning::impacts::{GRAZING_SLOPE, MAX_HANDED_OVERLAP, MIN_BOUNCE_FRACTION, MIN_CLOSING_SPEED, OBLIQUE_SLIP, TOUCH_GAP};
+use crate::tuning::impacts::{
+    GRAZING_SLOPE, MAX_HANDED_OVERLAP, MIN_BOUNCE_FRACTION, MIN_CLOSING_SPEED, OBLIQUE_SLIP, TOUCH_GAP,
+};
 
 pub(super) fn attached(bodies: &Bodies, colliders: [Id; 2]) -> Option<[&AttachedShapes; 2]> {
     Some([bodies[colliders[0]].attached.as_ref()?, bodies[colliders[1]].attached.as_ref()?])
@@ -81,6 +83,7 @@ pub(super) fn take_from_physx(bodies: &Bodies, patch: &mut px::ContactPatch<'_>)
 
     let dt = bodies.dt();
     let fall = |body: Id| bodies[body].awake().map_or(Vec3::ZERO, |own| bodies.free_acceleration(own) * dt);
+    let centre_velocity = bodies.velocity_at(a, bodies[a].centre()) - bodies.velocity_at(b, bodies[b].centre());
     let relative_fall = fall(a) - fall(b);
     // PhysX also acts on a gap that would close in one more of its substeps.
     let horizon = dt * (1.0 + 1.05 / bodies.settings().iterations() as f32);
@@ -93,15 +96,16 @@ pub(super) fn take_from_physx(bodies: &Bodies, patch: &mut px::ContactPatch<'_>)
         if closing_speed * horizon <= separation || own_speed < MIN_CLOSING_SPEED || separation < -MAX_HANDED_OVERLAP {
             return true;
         }
-        let sliding_speed = velocity.reject_from_normalized(normal).length();
+        // The point of a rolling ball does not slide, but the ball's outline moves on with its centre.
+        let across = |velocity: Vec3| velocity.reject_from_normalized(normal).length();
+        let sliding_speed = across(velocity).max(across(centre_velocity));
         let is_oblique = if is_apart {
             sliding_speed * separation / closing_speed > OBLIQUE_SLIP
         } else {
             own_speed < GRAZING_SLOPE * sliding_speed && sliding_speed * dt > bodies.settings().solver.contact_offset
         };
         let bounces = is_elastic && own_speed > bounce_threshold(bodies, normal);
-        let is_taken =
-            (may_miss && is_oblique) || (bounces && is_solved_here(bodies, colliders, normal));
+        let is_taken = (may_miss && is_oblique) || (bounces && is_solved_here(bodies, colliders, normal));
         has_taken |= is_taken;
         !is_taken
     });

@@ -70,6 +70,10 @@ impl Surfaces {
             if let [(sub_shape, _)] = &attached.shapes[..]
                 && let Some(shape) = sub_shape.cylinder_or_cone()
             {
+                let other_is_convex = [b, a][side].shapes[0].0.is_convex();
+                if other_is_convex && round::spread_on_cap(patch, side, shape) {
+                    break;
+                }
                 round::make_round(patch, side, shape);
             }
         }

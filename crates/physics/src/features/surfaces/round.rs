@@ -1,15 +1,11 @@
-//! Makes the hull of a cylinder or a cone roll as the round shape would.
+//! Makes the hull of a cylinder or a cone roll and stand as the round shape would.
 
 use glam::Vec3;
 
 use crate::geometry::CylinderOrCone;
 use crate::px;
 
-/// The sine of the tilt between the axis and the contact normal, above which the shape is rolling. With less tilt it
-/// may rock onto any part of its rim, so only its deepest point is moved.
-const ROLLING_TILT: f32 = 0.3;
-/// The sine of the tilt below which the shape stands on its cap. No point is then moved.
-const STANDING_TILT: f32 = 0.02;
+use crate::tuning::round::{CAP_FRACTION, ROLLING_TILT, STANDING_TILT};
 
 /// Moves each contact point from a vertex of the hull to where the round shape comes nearest to the other shape.
 ///
@@ -18,7 +14,6 @@ const STANDING_TILT: f32 = 0.02;
 pub(super) fn make_round(patch: &mut px::ContactPatch<'_>, side: usize, shape: CylinderOrCone) {
     let frame = patch.solid(side).frame();
     let axis = frame.rotation * Vec3::Y;
-    if std::env::var_os("DBG").is_some() && patch.a.max(patch.b) < 9 { eprintln!("P {} {} {}: {:?}", patch.a, patch.b, side, patch.points().map(|p| { let l = frame.rotation.inverse()*(p.position-frame.position); format!("({:.1} {:.1} s{:.2} n{:.3})", l.x*1e3,l.z*1e3,p.separation*1e3, p.normal.cross(Vec3::Y).length())}).collect::<Vec<_>>()); } //DBG
     let deepest = patch.points().map(|point| point.separation).fold(f32::INFINITY, f32::min);
     patch.shift(|px::ContactPoint { position, normal, separation }| {
         let (tangent, tilt) = axis.cross(normal).normalize_and_length();
@@ -39,4 +34,39 @@ pub(super) fn make_round(patch: &mut px::ContactPatch<'_>, side: usize, shape: C
         let position = position - tangent * tangent_offset + outward * (sagitta / tilt);
         Some((position, separation - tilt * sagitta))
     });
+}
+
+/// Spreads the four contact points of a shape that stands on its cap evenly around that. False if it does not stand so.
+///
+/// PhysX picks four of the hull's corners, often all on one half of the cap, and a stack of cans then topples.
+pub(super) fn spread_on_cap(patch: &mut px::ContactPatch<'_>, side: usize, shape: CylinderOrCone) -> bool {
+    let Some(first) = patch.points().next().filter(|_| patch.point_count() == 4) else { return false };
+    let frame = patch.solid(side).frame();
+    let axis = frame.rotation * Vec3::Y;
+    let towards_other = if side == 0 { first.normal } else { -first.normal };
+    let cap_height = shape.half_height.copysign(axis.dot(towards_other));
+    let radius = shape.radius_at(cap_height);
+    if axis.cross(first.normal).length() > STANDING_TILT || radius == 0.0 {
+        return false;
+    }
+
+    // Each point of the rim is dropped onto the other shape, and ends on an edge of that where the cap overhangs.
+    let cap_centre = frame.position + axis * cap_height;
+    let lift = -towards_other * (first.separation.abs() + STANDING_TILT * 4.0 * radius);
+    let other = patch.solid(1 - side);
+    let mut points = [(Vec3::ZERO, 0.0); 4];
+    for (point, direction) in std::iter::zip(&mut points, [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z]) {
+        let on_rim = cap_centre + frame.rotation * direction * (CAP_FRACTION * radius);
+        let Some(nearest) = other.nearest(on_rim + lift) else { return false };
+        let from_centre = nearest.point - cap_centre;
+        let separation = from_centre.dot(axis) / towards_other.dot(axis);
+        let is_under_cap = from_centre.reject_from_normalized(axis).length() <= radius;
+        if !is_under_cap || (separation - first.separation).abs() > 2.0 * STANDING_TILT * radius {
+            return false;
+        }
+        *point = (nearest.point, separation);
+    }
+    let mut points = points.into_iter();
+    patch.shift(|_| points.next());
+    true
 }
