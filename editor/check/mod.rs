@@ -81,9 +81,7 @@ impl Check {
                 speed::too_fast(simulation, &before, findings);
                 layout::check_new(simulation, seen, findings);
             }
-            let starts = speed::centres(simulation);
             simulation.physics.fixed_update(&mut simulation.world, simulation.dt)?;
-            speed::tunnels(simulation, &starts, findings);
             findings.add_problems(&simulation.physics);
             if (step >= last_action && is_at_rest(&simulation.world)) || !keep_going() {
                 break;

@@ -5,15 +5,14 @@ use std::collections::HashMap;
 
 use glam::Vec3;
 use hecs::{Entity, World};
-use topple_physics::{Aabb, BodyKind, Filter, RigidBody};
+use topple_physics::{Aabb, BodyKind, RigidBody};
 
 use super::findings::Findings;
-use super::formatting::{name_of, number};
+use super::formatting::number;
 use super::layout::body_bounds;
-use super::roles::is_one_way;
 use super::simulation::Simulation;
 
-/// A body that moves less than this in a step, in metres, is unlikely to tunnel through a level's geometry.
+/// A body that moves less than this in a step, in metres, is unlikely to have its speed by mistake.
 const HARMLESS_DISTANCE: f32 = 0.1;
 
 pub(super) type Velocities = HashMap<Entity, Vec3>;
@@ -37,46 +36,13 @@ pub(super) fn too_fast(simulation: &Simulation, before: &Velocities, findings: &
         let length = (size / body.velocity.normalize().abs()).min_element();
         if speed * dt > length {
             let message = format!(
-                "At {} m/s it moves {} m in a step and is {} m long, so it can pass through other \
-                 bodies. Give it `ccd = true`, or slow it to {} m/s.",
+                "At {} m/s it moves {} m in a step and is {} m long, so it is seen to jump. \
+                 If it is meant to be that fast, give it `ccd = true`. If not, slow it to {} m/s.",
                 number(speed),
                 number(speed * dt),
                 number(length),
                 number((length.max(HARMLESS_DISTANCE) / dt).floor()),
             );
-            findings.add(physics, entity, "too_fast", message);
-        }
-    }
-}
-
-/// The centre of mass of each body that has no CCD.
-pub(super) fn centres(Simulation { world, physics, .. }: &Simulation) -> Vec<(Entity, Vec3)> {
-    let mut bodies = world.query::<(Entity, &RigidBody)>();
-    let without_ccd = bodies.iter().filter(|(_, body)| !body.ccd).map(|(entity, _)| entity);
-    without_ccd.filter_map(|entity| Some((entity, physics.center_of_mass(entity)?))).collect()
-}
-
-/// Finds the bodies that have passed through a wall since they were at `starts`, whatever gave them their speed.
-pub(super) fn tunnels(simulation: &Simulation, starts: &[(Entity, Vec3)], findings: &mut Findings) {
-    let Simulation { world, physics, dt, .. } = simulation;
-    for &(entity, from) in starts {
-        let Some(to) = physics.center_of_mass(entity).filter(|to| to.distance(from) > HARMLESS_DISTANCE) else {
-            continue;
-        };
-        let hits = physics.cast_ray_all(from, to - from, from.distance(to), &Filter::default().excluding(entity));
-        // A moving obstacle may have entered the path only after the body passed.
-        let is_stationary =
-            |wall: Entity| physics.velocity(wall).is_some_and(|velocity| velocity == Default::default());
-        let is_passed = |wall: Entity| {
-            let explanation = physics.explain(entity, wall);
-            explanation.collides && explanation.gap > Some(0.0)
-        };
-        let mut walls = hits.iter().filter(|hit| hit.distance > 0.0).map(|hit| hit.entity);
-        if let Some(wall) = walls.find(|&wall| is_stationary(wall) && !is_one_way(world, wall) && is_passed(wall)) {
-            let step = physics.step_count();
-            let speed = number(from.distance(to) / dt);
-            let wall = name_of(physics, wall);
-            let message = format!("At step {step} it passes through `{wall}` at {speed} m/s. Give it `ccd = true`.");
             findings.add(physics, entity, "too_fast", message);
         }
     }

@@ -45,8 +45,7 @@ fn table_transform(x: f32, z: f32) -> Transform {
 
 /// Spawns a new ball in the plunger's lane.
 pub fn serve(world: &mut World) -> Entity {
-    // `ccd` is needed: at top speed the ball moves further in one step than a rail is thick.
-    let body = RigidBody::dynamic().with_mass(0.5).with_ccd(true).with_max_speed(100.0).with_events(true);
+    let body = RigidBody::dynamic().with_mass(0.5).with_max_speed(100.0).with_events(true);
     let collider = Collider::sphere(BALL_RADIUS).with_layers(BALL_LAYER).with_friction(0.05).with_restitution(0.3);
     world.spawn((Name::new("ball"), table_transform(5.1, 6.6), body.with_drag(0.08), collider, WHITE))
 }
@@ -139,7 +138,7 @@ fn spawn_side(world: &mut World, name: &str, sign: f32) -> Result<Entity, Invali
     let flipper = world.spawn((
         Name::new(format!("{name} flipper")),
         Transform::from_position(pivot).with_rotation(Quat::from_rotation_y(0.5 * sign)),
-        RigidBody::dynamic().with_mass(3.0).with_ccd(true),
+        RigidBody::dynamic().with_mass(3.0),
         Collider::hull(&corners)?.with_collides_with(BALL_LAYER),
         ORANGE,
     ));

@@ -119,8 +119,7 @@ impl Walk {
         let from_the_side = (chest + vec3(2.0, 0.25, 0.15), -Vec3::X);
         let ray = clicked.or(tick.input.pressed(Key::Space).then_some(from_the_side));
         if let Some((from, direction)) = ray {
-            let body =
-                RigidBody::dynamic().with_mass(4.0).with_velocity(direction * 14.0).with_ccd(true).with_events(true);
+            let body = RigidBody::dynamic().with_mass(4.0).with_velocity(direction * 14.0).with_events(true);
             tick.world.spawn((Name::new("ball"), Transform::from_position(from), body, Collider::sphere(0.11)));
         }
         Ok(())

@@ -166,7 +166,7 @@ fn mistakes_that_only_show_in_a_run_are_found() {
              ]"
         ),
     );
-    let want = "driven falls_forever, late starts_inside, lift falls_forever, pellet too_fast, sunk starts_inside";
+    let want = "driven falls_forever, late starts_inside, lift falls_forever, sunk starts_inside";
     assert_eq!(findings(&folder).join(", "), want);
-    assert_has(&folder.exits(1, "check level.toml").out, &["0.7 m inside `lawn`", "passes through `deck`"]);
+    assert_has(&folder.exits(1, "check level.toml").out, &["0.7 m inside `lawn`"]);
 }

@@ -31,8 +31,8 @@ pub const FALLEN_THROUGH: Check = Check { name: "fell through", decimals: 0, mea
 pub const STRETCHED: Check = Check { name: "stretch, %", decimals: 1, measure: Scene::stretch };
 pub const GAP: Check = Check { name: "gap, mm", decimals: 1, measure: Scene::gap };
 pub const SPILLED: Check = Check { name: "spilled", decimals: 0, measure: Scene::spilled };
-pub const CHARACTER_DISTANCE: Check = Check { name: "way made, m", decimals: 1, measure: Scene::character_distance };
-pub const BODY_DISTANCE: Check = Check { name: "way made, m", decimals: 1, measure: Scene::body_distance };
+pub const CHARACTER_DISTANCE: Check = Check { name: "distance, m", decimals: 1, measure: Scene::character_distance };
+pub const BODY_DISTANCE: Check = Check { name: "distance, m", decimals: 1, measure: Scene::body_distance };
 
 /// A row of the benchmark that steps a scene.
 #[derive(Clone, Copy)]

@@ -12,6 +12,7 @@ mod instances;
 mod loading;
 mod materials;
 mod obj_stl;
+mod pool;
 mod ragdolls;
 mod refusals;
 mod saving;
