@@ -92,6 +92,9 @@ pub struct Run {
     /// Record the run, for `replay`, `diff` and `edit`
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+    /// Also report the time of each phase, and the costliest islands of the slowest steps
+    #[arg(long)]
+    pub profile: bool,
     #[command(flatten)]
     pub stepping: SteppingFlags,
     #[command(flatten)]

@@ -8,6 +8,7 @@ mod joints;
 mod mesh;
 mod pair;
 mod playback;
+mod profile;
 mod report;
 mod run;
 mod simulation;

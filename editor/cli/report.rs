@@ -10,6 +10,7 @@ use topple_scene::Outcome;
 
 use super::args::Output;
 use super::joints::{self, Joints};
+use super::profile::Profile;
 use super::snapshot::{Snapshot, name_of};
 
 #[derive(Default, Serialize)]
@@ -26,6 +27,8 @@ pub struct Report {
     /// The first step at which a replay differed from the recording.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diverged_at: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
     #[serde(skip)]
     pub event_count: u64,
     #[serde(skip)]
@@ -98,6 +101,9 @@ impl Report {
     /// Adds the last step's events and problems, and the outcomes of its actions.
     pub fn record_step(&mut self, world: &World, physics: &PhysicsSystem, outcomes: Vec<Outcome>) {
         let step = physics.step_count();
+        if let Some(profile) = &mut self.profile {
+            profile.record_step(physics);
+        }
         for outcome in outcomes {
             match outcome {
                 Outcome::Ray { name, hit, .. } => {

@@ -8,6 +8,7 @@ use topple_scene::Scene;
 
 use super::args::{Replay, Run};
 use super::playback::Playback;
+use super::profile::Profile;
 use super::report::Report;
 use super::simulation::{Simulation, load_config, load_scene};
 use super::terminal::{Progress, print};
@@ -27,6 +28,7 @@ pub fn run(args: &Run) -> Result<Verdict> {
     }
 
     let mut report = Report::new(args.every, args.output);
+    report.profile = args.profile.then(Profile::default);
     simulation
         .run_to(last, |simulation, outcomes| report.record_step(&simulation.world, &simulation.physics, outcomes))?;
     let Simulation { world, mut physics, .. } = simulation;

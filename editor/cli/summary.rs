@@ -39,6 +39,9 @@ impl fmt::Display for Report {
             writeln!(f, "  step {}: {}", problem.step, plain(&problem.message))?;
         }
 
+        if let Some(profile) = &self.profile {
+            write!(f, "\n{profile}")?;
+        }
         let bodies = || self.entities.0.iter().filter_map(|(_, state)| state.sleeping);
         let asleep = bodies().filter(|asleep| *asleep).count();
         let all = bodies().count();

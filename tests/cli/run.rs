@@ -156,3 +156,20 @@ fn a_closed_pipe_is_not_an_error() {
         assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
     }
 }
+
+#[test]
+fn a_profile_names_the_costliest_island_and_changes_nothing_else() {
+    let brick = |level: u32| format!("{{ name = 'brick{level}', position = [0, {level}.5, 0], body = {{}}, {CUBE} }},");
+    let ball = format!("{{ name = 'ball', position = [5, 50, 0], body = {{}}, {BALL} }},");
+    let folder = Folder::with_level(&(ball + &(0..6).map(brick).collect::<String>()), "");
+    let mut out = folder.json("run level.toml --steps 10 --profile");
+    let profile = out.as_object_mut().unwrap().remove("profile").unwrap();
+    assert_eq!(out, folder.json("run level.toml --steps 10"));
+
+    assert!(profile["mean_ms"]["solver"].is_number() && profile["slowest"].as_array().unwrap().len() == 3);
+    let slowest = &profile["slowest"][0];
+    assert_eq!([&slowest["awake_bodies"], &slowest["islands"], &slowest["costliest"][0]["bodies"]], [7, 2, 6]);
+    assert_eq!(slowest["costliest"][1]["body"], "ball");
+    let text = folder.exits(0, "run level.toml --steps 10 --profile").out;
+    assert_has(&text, &["solver", "7 awake in 2 islands", "and 5 more: 6 pairs"]);
+}

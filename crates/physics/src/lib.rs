@@ -48,6 +48,7 @@ mod queries;
 pub mod ragdoll;
 mod rules;
 mod simulation;
+mod stats;
 mod sync;
 mod system;
 mod transform;
@@ -73,6 +74,7 @@ pub use queries::{
     Bounce, ColliderPenetration, Explanation, Filter, Hit, Influence, Material, MotionChange, Past, Reach, Reason,
     Touch, TouchPoint, Trajectory,
 };
+pub use stats::{Island, Phase, PhaseTimes, Stats};
 pub use system::{ControllerState, PhysicsSystem, Velocity};
 pub use topple_gjk::Aabb;
 pub use transform::{Transform, TransformComponent};

@@ -188,6 +188,16 @@ impl Actor {
         unsafe { PxRigidDynamic_setSolverIterationCounts_mut(raw, position, velocity) }
     }
 
+    /// The position iterations that the body asks for. Zero unless it is dynamic.
+    pub fn position_iterations(&self) -> u32 {
+        let Some(raw) = self.dynamic() else { return 0 };
+        let mut position = 0;
+        let mut velocity = 0;
+        // SAFETY: see above.
+        unsafe { PxRigidDynamic_getSolverIterationCounts(raw, &mut position, &mut velocity) };
+        position
+    }
+
     /// Sets the greatest speed at which the body is pushed out of an overlap. A pair takes the lower of its two.
     pub fn set_depenetration(&mut self, speed: f32) {
         let Some(raw) = self.dynamic() else { return };

@@ -17,12 +17,14 @@ pub(crate) use snapshot::Snapshot;
 use crate::bodies::{Bodies, Id, Nodes, Output, Settings};
 use crate::dynamics::Dynamics;
 use crate::features::{Features, JointState};
-use crate::{Contact, Error, px};
+use crate::{Contact, Error, PhaseTimes, px};
 
 pub(crate) struct Simulation {
     bodies: Bodies,
     dynamics: Dynamics,
     features: Features,
+    /// How long the last step took. Nothing that is simulated reads it.
+    pub times: PhaseTimes,
     /// The contact reports of the step that is running.
     reports: Vec<px::Report>,
     /// It comes last, so that the access is held while the fields above are dropped.
@@ -35,6 +37,7 @@ impl Simulation {
             bodies: Bodies::new(settings, gravity, workers)?,
             dynamics: Dynamics::default(),
             features: Features::default(),
+            times: PhaseTimes::default(),
             reports: Vec::new(),
             closing: px::DropAccess::default(),
         })

@@ -3,19 +3,23 @@
 use super::Simulation;
 use crate::bodies::{Bodies, influences};
 use crate::px;
+use crate::stats::{Phase, Timer};
 
 impl Simulation {
     /// Counts a step, and simulates it if there is a `dt`.
     pub fn step(&mut self, dt: Option<f32>) {
         let _access = px::Access::take();
+        let mut timer = Timer::start(if dt.is_some() { Phase::Characters } else { Phase::Edits });
         self.bodies.begin_step();
         self.features.contacts.emit_closed(self.bodies.events_mut());
         self.features.sensors.emit_closed(self.bodies.events_mut());
         match dt {
             Some(dt) => {
                 self.move_what_moves_itself(dt);
+                timer.switch_to(Phase::Forces);
                 self.push_awake_bodies();
-                self.solve();
+                self.solve(&mut timer);
+                timer.switch_to(Phase::Review);
                 self.react();
             }
             None => {
@@ -26,6 +30,7 @@ impl Simulation {
             }
         }
         self.bodies.end_step(dt.is_some());
+        self.times = timer.finish();
     }
 
     /// Kinematic bodies, characters and motors go first, since they may push and wake the rest.
@@ -62,7 +67,8 @@ impl Simulation {
     }
 
     /// Runs PhysX's step, and reads it back with corrections.
-    fn solve(&mut self) {
+    fn solve(&mut self, timer: &mut Timer) {
+        timer.switch_to(Phase::Solver);
         let Self { bodies, dynamics, features, reports, .. } = self;
         dynamics.prepare(bodies);
         features.joints.note_resting_loads(bodies);
@@ -73,6 +79,7 @@ impl Simulation {
         bodies.run_physx(&modify, reports);
         features.joints.keep_resting_loads(bodies);
 
+        timer.switch_to(Phase::Contacts);
         // Until the corrections are applied, the nodes have their poses and velocities from before the step.
         influences::record_solver(bodies, reports, |bodies, id| features.joints.load_at(bodies, id));
         features.surfaces.store_one_way_contacts();

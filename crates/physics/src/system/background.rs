@@ -6,6 +6,7 @@ use hecs::{Entity, World};
 
 use super::PhysicsSystem;
 use super::lendable::Lendable;
+use crate::stats::{Phase, Timer};
 use crate::sync::Syncer;
 use crate::{Error, Invalid, TransformComponent};
 
@@ -74,11 +75,13 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let dt = self.simulated_dt(dt)?;
         let jobs = self.background.job_sender()?;
         self.end_update(world)?;
+        let timer = Timer::start(Phase::Edits);
         self.apply_edits(world)?;
         self.publish(world);
         self.syncer.watch_writes(world, self.simulation.output());
         self.record_world(world, self.bodies().steps() + 1);
         self.outcome_is_stale = true;
+        let times = timer.finish();
 
         let (mut simulation, simulation_return) = self.simulation.lend();
         let (mut history, history_return) = self.history.lend();
@@ -86,7 +89,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         let (_, error_return) = self.background.error.lend();
         self.background.is_pending = true;
         let job = move || {
-            let error = super::run_step(&mut simulation, &mut history, poses.as_deref_mut(), dt).err();
+            let error = super::run_step(&mut simulation, &mut history, poses.as_deref_mut(), dt, times).err();
             // No send can fail, since a `Lendable` waits for its value even when it is dropped.
             _ = history_return.send(history);
             _ = poses_return.send(poses);
@@ -121,11 +124,13 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         }
         self.syncer.claim(world, self.simulation.bodies(), may_switch_world)?;
         self.background.is_pending = false;
+        let timer = Timer::start(Phase::Publish);
         self.syncer.publish_keeping_writes::<T>(world, self.simulation.output());
         let released = self.syncer.released.iter().map(|&(_, entity)| entity).collect();
         self.components.mark_untracked(world, self.simulation.bodies().steps(), &released);
         self.record_releases(world);
         self.pvd.flush();
+        self.simulation.times += timer.finish();
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ mod origin;
 mod past;
 mod predict;
 mod restore;
+mod stats;
 
 use std::marker::PhantomData;
 
@@ -24,6 +25,7 @@ use crate::history::{ComponentHistory, History, Lifetimes, PoseHistory};
 use crate::pvd::Pvd;
 use crate::rules::{Faults, VELOCITY};
 use crate::simulation::{Change, Simulation};
+use crate::stats::{Phase, PhaseTimes, Timer};
 use crate::sync::Syncer;
 use crate::{Error, Invalid, PhysicsSystemConfig, PvdStatus, Transform, TransformComponent, limits, px};
 
@@ -110,12 +112,15 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     pub fn fixed_update(&mut self, world: &mut World, dt: f32) -> Result<(), Error> {
         let dt = self.simulated_dt(dt)?;
         self.end_update(world)?;
+        let timer = Timer::start(Phase::Edits);
         self.apply_edits(world)?;
-        let result = run_step(&mut self.simulation, &mut self.history, self.poses.as_deref_mut(), dt);
+        let result = run_step(&mut self.simulation, &mut self.history, self.poses.as_deref_mut(), dt, timer.finish());
+        let timer = Timer::start(Phase::Publish);
         self.publish(world);
         self.outcome_is_stale = true;
         self.record_world(world, self.bodies().steps());
         self.pvd.flush();
+        self.simulation.times += timer.finish();
         result
     }
 
@@ -195,20 +200,25 @@ impl<T: TransformComponent> PhysicsSystem<T> {
 }
 
 /// Simulates one step and records it. This is the part of a tick that needs no world, so it can run on any thread.
+/// `earlier` is the time that the tick has taken so far.
 fn run_step(
     simulation: &mut Simulation,
     history: &mut History,
     poses: Option<&mut PoseHistory>,
     dt: Option<f32>,
+    earlier: PhaseTimes,
 ) -> Result<(), Error> {
     let problems_before = simulation.bodies().outcome().problems.len();
     simulation.step(dt);
     log_problems_from(simulation, problems_before);
+    let timer = Timer::start(Phase::History);
     let result = history.record_step(simulation, dt);
     if let Some(poses) = poses {
         poses.record_step(simulation.bodies(), dt.is_none());
         simulation.output().1.change_log.clear();
     }
+    simulation.times += earlier;
+    simulation.times += timer.finish();
     result
 }
 

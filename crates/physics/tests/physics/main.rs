@@ -45,6 +45,7 @@ mod shapes;
 mod sharing;
 mod sleep;
 mod stacks;
+mod stats;
 mod support;
 mod surfaces;
 mod sync;
