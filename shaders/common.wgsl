@@ -32,6 +32,11 @@ fn vector_to_eye(position: vec3<f32>) -> vec3<f32> {
     return select(globals.eye - position, -globals.forward * globals.focus_distance, globals.orthographic > 0.0);
 }
 
+// Whether the view is orthographic and along the ground.
+fn is_side_view() -> bool {
+    return globals.orthographic > 0.0 && abs(globals.forward.y) < 0.5;
+}
+
 // Projects a position after moving it towards the eye, so that lines and the grid do not z-fight with faces.
 fn project_with_bias(position: vec3<f32>, fraction: f32) -> vec4<f32> {
     return globals.view_projection * vec4(position + vector_to_eye(position) * fraction, 1.0);

@@ -47,7 +47,9 @@ fn vs_main(in: Input) -> Surface {
     // The cofactor matrix transforms normals correctly under non-uniform scale, and needs no inverse.
     let cofactor = mat3x3(cross(in.y_axis, in.z_axis), cross(in.z_axis, in.x_axis), cross(in.x_axis, in.y_axis));
     let normal = normalize(cofactor * in.normal.xyz);
-    let material = vec4(in.material.xyz, in.material.w * sign(dot(in.x_axis, cofactor[0])));
+    // A side view cuts a floor open, so it needs the back faces too.
+    let side = select(in.material.w * sign(dot(in.x_axis, cofactor[0])), 0.0, is_side_view());
+    let material = vec4(in.material.xyz, side);
     let color = vec4(in.color, 1.0) * in.tint;
     return Surface(globals.view_projection * vec4(position, 1.0), position, normal, color, in.uv, material);
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use winit::application::ApplicationHandler;
+use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::{Window, WindowId};
@@ -16,7 +17,7 @@ use winit::window::{Window, WindowId};
 use self::canvas::Canvas;
 use self::watcher::Watcher;
 use crate::Error;
-use crate::panels::Workbench;
+use crate::panels::{ViewFile, Workbench};
 use crate::rescue::Rescuer;
 
 /// How long to wait after a file changes before reading it, so that a program that writes in several parts can finish.
@@ -26,6 +27,13 @@ const MIN_FRAME_TIME: Duration = Duration::from_millis(4);
 /// How often a hidden window advances its run, and how often a missing surface is requested again.
 const HIDDEN_FRAME_TIME: Duration = Duration::from_millis(50);
 
+/// A window counts as hidden if a redraw has not come this long after it was requested. Wayland does not say that a
+/// window is minimized: it only stops asking for frames.
+const REDRAW_TIMEOUT: Duration = Duration::from_millis(100);
+/// The window's size on a screen that has room for it.
+const WINDOW_SIZE: LogicalSize<f64> = LogicalSize::new(1360.0, 840.0);
+/// The most of a screen's width and height that a new window takes. The rest is for its title bar and a task bar.
+const MAX_SCREEN_FRACTION: f64 = 0.9;
 /// Whether windows come from an X11 or Wayland server.
 const NEEDS_DISPLAY: bool = cfg!(all(unix, not(target_vendor = "apple")));
 
@@ -50,17 +58,40 @@ pub(crate) fn run(mut workbench: Workbench) -> Result<(), Error> {
     })?;
     let proxy = event_loop.create_proxy();
     let watcher = Watcher::new(move || _ = proxy.send_event(FileChanged));
+    workbench.recall_view(ViewFile::of_user());
     let rescuer = Rescuer::spawn();
     workbench.session.attach_rescuer(rescuer.clone());
     for file in &workbench.session.backup.left_behind {
         tracing::warn!("an editor that closed unexpectedly left unsaved work in {}", file.display());
     }
-    let mut app =
-        App { workbench, watcher, open_window: None, hidden: false, frame_at: None, reload_at: None, failure: None };
+    let mut app = App {
+        workbench,
+        watcher,
+        open_window: None,
+        hidden: false,
+        frame_at: None,
+        redraw_overdue_at: None,
+        reload_at: None,
+        failure: None,
+    };
     // The guard is dropped before the window, because destroying the window may crash if the display is gone.
     let _guard = exits::guard(&rescuer);
     event_loop.run_app(&mut app).map_err(Error::graphics)?;
+    app.workbench.remember_view();
     app.failure.take().map_or(Ok(()), Err)
+}
+
+/// A size that fits the primary screen. Wayland has none, so there it fits every screen.
+fn initial_size(event_loop: &ActiveEventLoop) -> LogicalSize<f64> {
+    let screens =
+        event_loop.primary_monitor().map_or_else(|| event_loop.available_monitors().collect(), |only| vec![only]);
+    let mut size = WINDOW_SIZE;
+    for screen in screens.iter().filter(|screen| screen.size().width > 0) {
+        let room = screen.size().to_logical::<f64>(screen.scale_factor());
+        size.width = size.width.min(room.width * MAX_SCREEN_FRACTION);
+        size.height = size.height.min(room.height * MAX_SCREEN_FRACTION);
+    }
+    size
 }
 
 struct FileChanged;
@@ -91,6 +122,8 @@ struct App {
     open_window: Option<OpenWindow>,
     hidden: bool,
     frame_at: Option<Instant>,
+    /// When to stop waiting for the redraw that has been requested.
+    redraw_overdue_at: Option<Instant>,
     reload_at: Option<Instant>,
     failure: Option<Error>,
 }
@@ -106,7 +139,16 @@ impl App {
         }
     }
 
-    fn frame(&mut self, event_loop: &ActiveEventLoop) {
+    fn request_redraw(&mut self) {
+        if let Some(open_window) = &self.open_window {
+            open_window.window.request_redraw();
+            self.redraw_overdue_at.get_or_insert_with(|| Instant::now() + REDRAW_TIMEOUT);
+        }
+    }
+
+    /// Runs the editor for one frame. It draws only if it `may_draw` and the window can be seen.
+    fn frame(&mut self, event_loop: &ActiveEventLoop, may_draw: bool) {
+        self.redraw_overdue_at = None;
         if let Some(OpenWindow { window, canvas, egui, .. }) =
             self.open_window.take_if(|open_window| open_window.canvas.gpu.is_lost())
         {
@@ -116,7 +158,8 @@ impl App {
         }
         let Some(OpenWindow { canvas, egui, window, title }) = &mut self.open_window else { return };
         let size = window.inner_size();
-        let is_hidden = self.hidden || size.width == 0 || size.height == 0 || window.is_minimized() == Some(true);
+        let is_hidden =
+            !may_draw || self.hidden || size.width == 0 || size.height == 0 || window.is_minimized() == Some(true);
         let target = if is_hidden { None } else { canvas.acquire() };
 
         let start = Instant::now();
@@ -166,18 +209,14 @@ impl ApplicationHandler<FileChanged> for App {
         if self.open_window.is_some() {
             return;
         }
-        let mut size = winit::dpi::LogicalSize::new(1360.0, 840.0);
-        if let Some(monitor) = event_loop.primary_monitor().filter(|monitor| monitor.size().width > 0) {
-            let screen = monitor.size().to_logical::<f64>(monitor.scale_factor());
-            size = winit::dpi::LogicalSize::new(screen.width.min(size.width), screen.height.min(size.height));
-        }
+        let size = initial_size(event_loop);
         let attributes = Window::default_attributes().with_title(self.workbench.session.title()).with_inner_size(size);
         self.show(event_loop, event_loop.create_window(attributes).map(Arc::new).map_err(Error::graphics));
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         match event {
-            WindowEvent::RedrawRequested => return self.frame(event_loop),
+            WindowEvent::RedrawRequested => return self.frame(event_loop, true),
             WindowEvent::Destroyed => {
                 self.open_window = None;
                 event_loop.exit();
@@ -189,7 +228,7 @@ impl ApplicationHandler<FileChanged> for App {
         if let Some(OpenWindow { egui, window, .. }) = &mut self.open_window
             && egui.on_window_event(window, &event).repaint
         {
-            window.request_redraw();
+            self.request_redraw();
         }
     }
 
@@ -204,12 +243,13 @@ impl ApplicationHandler<FileChanged> for App {
             self.watcher.renew();
             self.workbench.session.reload_changed()
         });
-        if (self.frame_at.take_if(|at| *at <= now).is_some() || reloaded)
-            && let Some(open_window) = &self.open_window
-        {
-            open_window.window.request_redraw();
+        if self.redraw_overdue_at.take_if(|at| *at <= now).is_some() {
+            self.frame(event_loop, false);
         }
-        let wake = [self.frame_at, self.reload_at].into_iter().flatten().min();
+        if self.frame_at.take_if(|at| *at <= now).is_some() || reloaded {
+            self.request_redraw();
+        }
+        let wake = [self.frame_at, self.redraw_overdue_at, self.reload_at].into_iter().flatten().min();
         event_loop.set_control_flow(wake.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }
 }

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use glam::Vec3;
 use hecs::Entity;
-use topple_physics::{Collider, Filter, Hit, Shape};
+use topple_physics::{Collider, Filter, Hit, PhysicsSystem, Shape};
 
 use super::simulation::Simulation;
 
@@ -33,9 +33,8 @@ pub(super) fn enclosing_mesh(simulation: &Simulation, shape: Entity, meshes: &[E
             RAY_DIRECTIONS.into_iter().flat_map(|direction| [direction, -direction]).map(Vec3::normalize);
         is_within
             && point.is_some_and(|hit| {
-                directions.all(|direction| {
-                    hits_back_face(simulation, mesh, hit.point, direction, mesh_bounds.size().length())
-                })
+                directions
+                    .all(|direction| hits_back_face(physics, mesh, hit.point, direction, mesh_bounds.size().length()))
             })
             && physics.explain(shape, mesh).collides
     };
@@ -44,8 +43,8 @@ pub(super) fn enclosing_mesh(simulation: &Simulation, shape: Entity, meshes: &[E
 
 /// Whether the mesh's nearest triangle along `direction` faces away from `point`. Rays hit only front faces, so this
 /// casts backwards from just before the first front face.
-fn hits_back_face(
-    Simulation { physics, .. }: &Simulation,
+pub(crate) fn hits_back_face(
+    physics: &PhysicsSystem,
     mesh: Entity,
     point: Vec3,
     direction: Vec3,

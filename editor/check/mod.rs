@@ -17,6 +17,7 @@ use serde::Serialize;
 use topple_physics::{BodyKind, Character, Error, RigidBody};
 use topple_scene::Outcome;
 
+pub(crate) use self::enclosed::hits_back_face;
 use self::findings::Findings;
 pub(crate) use self::formatting::name_of;
 pub use self::formatting::{number, vector};

@@ -14,8 +14,9 @@ use topple_scene::{Color, Instance, Model, Piece};
 use super::arrows::draw_field;
 use super::geometry_cache::{GeometryCache, ScaledGeometry};
 use super::ragdolls::Ragdolls;
+use super::shading::{IslandColors, Shading};
 use super::vehicles;
-use crate::render::{DrawList, Geometry};
+use crate::render::{DrawList, Geometry, Line};
 use crate::space::{Bounds, Ray};
 
 /// A component that keeps the editor from drawing an entity. The entity still collides, and appears in the tree and the
@@ -46,6 +47,9 @@ const KINEMATIC: Vec3 = Vec3::new(0.40, 0.22, 0.68);
 const CHARACTER: Vec3 = Vec3::new(0.90, 0.80, 0.55);
 const ASLEEP: Vec3 = Vec3::new(0.06, 0.10, 0.30);
 const AWAKE: Vec3 = Vec3::new(0.95, 0.40, 0.05);
+const CLAY: Vec3 = Vec3::new(0.50, 0.46, 0.41);
+/// The colour of every static collider, in the views that show only colliders.
+const STATIC_COLLIDER: Vec3 = Vec3::new(0.33, 0.35, 0.37);
 const SENSOR: Vec4 = Vec4::new(0.25, 0.85, 0.35, 0.22);
 const WATER: Vec4 = Vec4::new(0.05, 0.35, 0.85, 0.45);
 /// Its opacity is zero, which makes the draw list show only the edges.
@@ -96,6 +100,18 @@ struct Drawable<'a> {
     covered_by: Option<Entity>,
 }
 
+impl Drawable<'_> {
+    /// Draws the rim of its bounding box, if that is less than `min_height` high.
+    fn draw_if_flat(&self, lines: &mut Vec<Line>, min_height: f32) {
+        let bounds = self.geometry.stretched_bounds(self.stretch).transformed(self.matrix);
+        if bounds.max.y - bounds.min.y < min_height {
+            let corners = bounds.corners();
+            let color = self.tint.truncate().map(f32::sqrt).to_array();
+            lines.extend([[0, 1], [1, 5], [5, 4], [4, 0]].map(|[a, b]| Line::new(corners[a], corners[b], color)));
+        }
+    }
+}
+
 /// The result of picking with a ray.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Picked {
@@ -111,6 +127,11 @@ pub(crate) struct Drawables {
     pub hidden: HashSet<Entity>,
     /// Whether the sleep overlay is on, which draws sleeping bodies blue and awake ones orange.
     pub show_sleep: bool,
+    pub shading: Shading,
+    /// It needs to be up to date only for [`Shading::CollidersByIsland`].
+    pub island_colors: IslandColors,
+    /// In a side view, the height of one pixel in metres. Anything flatter is drawn as a line, or it would vanish.
+    pub min_height: Option<f32>,
 }
 
 /// Iterates over `parent`, its parent and so on. The simulation's depth limit ends a cycle.
@@ -151,18 +172,43 @@ fn owning_body(world: &World, parent: Option<&Parent>) -> Option<BodyState> {
 }
 
 impl Components<'_> {
-    /// The entity's colour in linear RGB, with opacity.
-    fn tint(&self, world: &World, entity: Entity, has_own_colors: bool, show_sleep: bool) -> Vec4 {
-        let region = match self.field {
+    /// The translucent colour of a field or a sensor.
+    fn region_tint(&self, shading: Shading) -> Option<Vec4> {
+        match self.field {
             Some(field) => Some(if field.kind == FieldKind::Water { WATER } else { FIELD }),
             // A sensor with its own mesh or visual, such as a pick-up, is drawn opaque.
             None => {
-                (self.collider.is_some_and(|collider| collider.sensor) && self.mesh.is_none() && self.visual.is_none())
-                    .then_some(SENSOR)
+                let has_visual = !shading.shows_only_colliders() && (self.mesh.is_some() || self.visual.is_some());
+                (self.collider.is_some_and(|collider| collider.sensor) && !has_visual).then_some(SENSOR)
             }
-        };
+        }
+    }
+
+    /// The rigid body that the entity is, is the skin of, or is a part of.
+    fn body(&self, world: &World, entity: Entity) -> Option<BodyState> {
         let own = self.body.map(|body| BodyState::new(entity, body));
-        let body = || own.or(self.ragdoll).or_else(|| owning_body(world, self.parent));
+        own.or(self.ragdoll).or_else(|| owning_body(world, self.parent))
+    }
+
+    /// The entity's colour in the views that show only colliders.
+    fn collider_tint(&self, world: &World, entity: Entity, shading: Shading, islands: &IslandColors) -> Vec4 {
+        let solid = || match self.body(world, entity) {
+            _ if self.character.is_some() => CHARACTER,
+            Some(BodyState { kind: BodyKind::Dynamic, entity: body, is_sleeping }) => match shading {
+                Shading::CollidersByIsland => islands.of(body).unwrap_or(ASLEEP),
+                Shading::CollidersBySleep if is_sleeping => ASLEEP,
+                _ => AWAKE,
+            },
+            Some(BodyState { kind: BodyKind::Kinematic, .. }) => KINEMATIC,
+            _ => STATIC_COLLIDER,
+        };
+        self.region_tint(shading).unwrap_or_else(|| solid().extend(1.0))
+    }
+
+    /// The entity's colour in linear RGB, with opacity.
+    fn tint(&self, world: &World, entity: Entity, has_own_colors: bool, shading: Shading, show_sleep: bool) -> Vec4 {
+        let region = self.region_tint(shading);
+        let body = || self.body(world, entity);
         let color = match (self.color, region) {
             _ if show_sleep && let Some(BodyState { kind: BodyKind::Dynamic, is_sleeping, .. }) = body() => {
                 if is_sleeping {
@@ -171,6 +217,7 @@ impl Components<'_> {
                     AWAKE
                 }
             }
+            (_, None) if shading == Shading::Clay => CLAY,
             (Some(color), _) => color.linear().into(),
             _ if has_own_colors => Vec3::ONE,
             (_, Some(region)) => region.truncate(),
@@ -214,10 +261,12 @@ impl Drawables {
         let entities_with_visuals = std::cell::LazyCell::new(|| entities_with_visuals(world));
         let ragdolls = Ragdolls::of(world, pose_override);
         let mut query =
-            world.query::<(Entity, &Transform, Option<&Parent>, VisualQuery, PhysicsQuery)>().without::<&Hidden>();
-        for (entity, transform, parent, (mesh, model, color, visual), (body, collider, character, field)) in &mut query
+            world.query::<(Entity, &Transform, Option<&Parent>, VisualQuery, PhysicsQuery, hecs::Satisfies<&Hidden>)>();
+        let only_colliders = self.shading.shows_only_colliders();
+        for (entity, transform, parent, (mesh, model, color, visual), (body, collider, character, field), is_hidden) in
+            &mut query
         {
-            if self.hidden.contains(&entity) {
+            if self.hidden.contains(&entity) || (is_hidden && !only_colliders) {
                 continue;
             }
             let skin = ragdolls.skins.get(&entity);
@@ -231,18 +280,25 @@ impl Drawables {
             let mut pose = entity_pose;
             let mut has_own_colors = false;
             let mut is_outline = false;
-            let scaled = if let Some(Visual(shape)) = visual
+            let scaled = if only_colliders && character.is_none() {
+                let Some(collider) = collider else { continue };
+                pose = collider.shape_transform(&pose);
+                self.geometry.collider(&collider.shape, mesh)
+            } else if let Some(Visual(shape)) = visual
+                && !only_colliders
                 && !shape.needs_mesh()
             {
                 self.geometry.shape(shape)
             } else if let Some(model) = model
+                && !only_colliders
                 && mesh.is_none_or(|mesh| mesh.id() == model.mesh().id())
             {
                 let bones = skin.map(|skin| (entity, &skin.bones[..]));
-                let (scaled, is_colored) = self.geometry.model(model, color.is_none() && !self.show_sleep, bones);
+                let with_materials = color.is_none() && !self.show_sleep && self.shading == Shading::Materials;
+                let (scaled, is_colored) = self.geometry.model(model, with_materials, bones);
                 has_own_colors = is_colored;
                 Some(scaled)
-            } else if let Some(mesh) = mesh {
+            } else if let Some(mesh) = mesh.filter(|_| !only_colliders) {
                 is_outline = color.is_none() && is_only_a_collider(world, entity, parent);
                 Some(self.geometry.mesh(mesh))
             } else if let Some(character) = character {
@@ -266,12 +322,14 @@ impl Drawables {
             let rotation = pose.rotation.normalize();
             let origin = pose.position;
             let matrix = Affine3A::from_scale_rotation_translation(pose.scale * size, rotation, origin);
-            let covered_by = ragdolls.covered.get(&entity).copied();
+            let covered_by = ragdolls.covered.get(&entity).copied().filter(|_| !only_colliders);
             if matrix.is_finite() && stretch.is_finite() {
                 let tint = if is_outline || covered_by.is_some() {
                     OUTLINE
+                } else if only_colliders {
+                    components.collider_tint(world, entity, self.shading, &self.island_colors)
                 } else {
-                    components.tint(world, entity, has_own_colors, self.show_sleep)
+                    components.tint(world, entity, has_own_colors, self.shading, self.show_sleep)
                 };
                 let field = field.map(|field| (field, entity_pose));
                 visit(Drawable { entity, geometry, matrix, stretch, tint, field, covered_by });
@@ -311,11 +369,15 @@ impl Drawables {
         is_selected: impl Fn(Entity) -> bool,
     ) {
         list.clear();
+        let min_height = self.min_height;
         self.for_each_drawable(world, pose_override, |drawable| {
             if drawable.covered_by.is_some_and(|root| !is_selected(root) && !is_selected(drawable.entity)) {
                 return;
             }
             list.add(drawable.geometry, drawable.matrix, drawable.stretch, drawable.tint, is_selected(drawable.entity));
+            if let Some(min_height) = min_height {
+                drawable.draw_if_flat(&mut list.lines, min_height);
+            }
             if let Some((field, pose)) = drawable.field {
                 draw_field(
                     &mut list.lines,

@@ -1,6 +1,7 @@
 //! The geometry of each shape and mesh. It is built once, and shared by all entities that use it.
 
 use std::collections::HashMap;
+use std::mem::{Discriminant, discriminant};
 use std::sync::{Arc, Weak};
 
 use glam::{Mat4, Vec3};
@@ -33,6 +34,8 @@ enum Key {
     Skin(usize, bool, Entity),
     /// The address of the hulls.
     Hulls(usize),
+    /// The id of a mesh, and the kind of collider shape that is made from it.
+    Collider(u64, Discriminant<Shape>),
 }
 
 struct Cached {
@@ -191,6 +194,13 @@ impl GeometryCache {
         }
         let cached = &self.cache[&key];
         (ScaledGeometry::new(&cached.geometry, Vec3::ONE), cached.is_colored)
+    }
+
+    /// The geometry of a collider's shape, on an entity that has `mesh`.
+    pub fn collider(&mut self, shape: &Shape, mesh: Option<&Mesh>) -> Option<ScaledGeometry<'_>> {
+        let Some(mesh) = mesh.filter(|_| shape.needs_mesh()) else { return self.shape(shape) };
+        let key = Key::Collider(mesh.id(), discriminant(shape));
+        Some(self.cached(key, None, || untextured(shape.to_mesh_from(Some(mesh)).as_ref())))
     }
 
     /// The geometry of a shape. `None` for a shape that is derived from the entity's mesh.

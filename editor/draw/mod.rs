@@ -7,6 +7,7 @@ mod overlays;
 mod pair;
 mod picture;
 mod ragdolls;
+mod shading;
 mod vehicles;
 
 pub(crate) use drawables::Drawables;
@@ -14,3 +15,4 @@ pub use drawables::{Hidden, Visual};
 pub(crate) use overlays::{OverlayLines, Overlays, draw_motion, draw_tethers};
 pub(crate) use pair::Pair;
 pub use picture::render_png;
+pub(crate) use shading::{IslandColors, Shading};

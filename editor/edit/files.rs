@@ -35,6 +35,19 @@ impl Session {
         }
     }
 
+    /// The file that this level is opened by: its scene, its recording, or the mesh that it was made from.
+    pub fn opened_path(&self) -> Option<PathBuf> {
+        match &self.document.source {
+            Source::Game { .. } => None,
+            Source::Recording { path, .. } => Some(path.clone()),
+            Source::Scene => {
+                let only_mesh =
+                    || self.document.scene.files().into_iter().find(|file| topple_scene::is_mesh_file(file));
+                self.files.scene_path().map(Path::to_owned).or_else(only_mesh)
+            }
+        }
+    }
+
     pub fn title(&self) -> String {
         let name = self.name().replace(char::is_control, " ");
         let unsaved_marker = if self.is_unsaved() { "*" } else { "" };

@@ -8,7 +8,7 @@ use topple_scene::{Model, Prefab, Scene, is_mesh_file};
 
 use super::hierarchy::spawn_world;
 use super::import_guess::{FileStats, Role, prop_physics};
-use super::placement::Placement;
+use super::placement::{Needs, Placement};
 use super::session::Session;
 use crate::Error;
 use crate::draw::Drawables;
@@ -62,7 +62,8 @@ pub(crate) fn import_file(
     let mut transform = stats.transform(role);
     if role != Role::Level {
         let bounds = stats.transformed_bounds(&transform);
-        transform.position = Placement::new(session).free_position(bounds.max - bounds.min, drawables)
+        let needs = if role == Role::Prop { Needs::Ground } else { Needs::Space };
+        transform.position = Placement::new(session, bounds.max - bounds.min, needs).free_position(drawables)
             - bounds.center().with_y(bounds.min.y);
     }
     if role == Role::Prop {

@@ -122,7 +122,7 @@ impl Session {
             Source::Recording { .. } => self.open_recording(),
             _ => self.rebuild(&run.level, false),
         };
-        self.camera = run.steering.camera_at_start.unwrap_or(self.camera);
+        self.camera = run.follow_camera.camera_at_start.unwrap_or(self.camera);
         if self.status.report(outcome).is_none() {
             self.run = Some(Run { running: false, ..run });
         } else if lost_edits {
@@ -154,7 +154,15 @@ impl Session {
         let mut camera = self.camera;
         if let (Some(run), Some(blend), true) = (&self.run, self.blend(), self.is_player_controlled()) {
             camera.focus = run.camera_before.focus.lerp(camera.focus, blend);
+            camera.dodge = run.camera_before.dodge.lerp(camera.dodge, blend);
         }
+        camera
+    }
+
+    /// The camera as the user left it in the level. Following a player is no part of that.
+    pub fn level_camera(&self) -> Camera {
+        let mut camera = self.run.as_ref().and_then(|run| run.follow_camera.camera_at_start).unwrap_or(self.camera);
+        camera.adopt_dodge();
         camera
     }
 
@@ -293,7 +301,7 @@ impl Session {
         let Some(run) = &mut self.run else { return };
         run.camera_before = self.camera;
         if let Some(target) = target {
-            run.steering.follow(&self.world, &self.physics, target, &mut self.camera, self.settings.clock.dt());
+            run.follow_camera.follow(&self.world, &self.physics, target, &mut self.camera, self.settings.clock.dt());
         }
     }
 }

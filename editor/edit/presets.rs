@@ -6,7 +6,7 @@ use topple_physics::{
 };
 
 use super::entities::UniqueNames;
-use super::placement::Placement;
+use super::placement::{Needs, Placement};
 use super::record::Record;
 use super::session::Session;
 use crate::draw::Drawables;
@@ -137,13 +137,16 @@ pub(crate) fn add_preset(session: &mut Session, preset: Preset, drawables: &mut 
             let Some(joint) = session.status.report(joint) else { return };
             record.joint = Some(joint);
         }
-        Preset::Car => {
-            let target = Placement::new(session).free_position(CAR_SIZE.with_y(2.0 * height), drawables);
-            record.transform = Some(Transform::from_position(target + Vec3::Y * height));
-        }
+
         Preset::Floor => record.transform = Some(Transform::from_xyz(0.0, height, 0.0)),
         _ => {
-            let target = Placement::new(session).free_position(Vec3::new(1.0, 2.0 * height, 1.0), drawables);
+            let (footprint, needs) = match preset {
+                Preset::Car => (CAR_SIZE, Needs::Floor),
+                Preset::Character => (Vec3::ONE, Needs::Floor),
+                Preset::Door => (DOOR_SIZE, Needs::Space),
+                _ => (Vec3::ONE, if record.body.is_some() { Needs::Ground } else { Needs::Space }),
+            };
+            let target = Placement::new(session, footprint.with_y(2.0 * height), needs).free_position(drawables);
             record.transform = Some(Transform::from_position(target + Vec3::Y * height));
         }
     }

@@ -9,6 +9,7 @@ use topple_scene::Player;
 
 use super::body_drag::BodyDrag;
 use super::document::Document;
+use super::follow_camera::FollowCamera;
 use super::job::Job;
 use super::record::Snapshot;
 use super::steering::Steering;
@@ -49,6 +50,7 @@ pub(super) struct Run {
     /// The camera before the last tick, so that a following camera is interpolated like its target.
     pub camera_before: Camera,
     pub steering: Steering,
+    pub follow_camera: FollowCamera,
     pub trails: Trails,
     /// Scans a recording in the background for its event steps and trails.
     pub recording_scan: Option<Job<(BTreeSet<u64>, Trails)>>,
@@ -75,6 +77,7 @@ impl Run {
             camera_before: camera,
             player: document.scene.player_for(world),
             steering: Steering::default(),
+            follow_camera: FollowCamera::default(),
             trails,
             recording_scan: None,
             problems: Vec::new(),

@@ -1,10 +1,10 @@
-//! Playing without game code: in a run, the keys steer the selected character or vehicle, and the camera follows it.
+//! Playing without game code: in a run, the keys steer the selected character or vehicle.
 
 use std::collections::BTreeSet;
 
 use glam::{Quat, Vec2, Vec3};
 use hecs::{Entity, EntityRef, World};
-use topple_physics::{Character, Parent, PhysicsSystem, Transform, Vehicle};
+use topple_physics::{Character, Parent, Transform, Vehicle};
 
 use crate::{Camera, Input, Key};
 
@@ -12,8 +12,6 @@ use crate::{Camera, Input, Key};
 const WALK_SPEED: f32 = 4.0;
 /// A character's speed while Shift is held, in m/s.
 const RUN_SPEED: f32 = 8.0;
-/// The camera's greatest starting distance, as a multiple of its target's size. The least is half of this.
-const FOLLOW_DISTANCE: f32 = 5.0;
 
 /// The player's steering input. The default value means that no key is down.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -51,8 +49,6 @@ struct Steerable {
     matches: fn(EntityRef) -> bool,
     help: &'static str,
     steer: fn(EntityRef, Controls, &Camera),
-    /// Whether the camera swings round to stay behind the entity as it moves.
-    has_chase_camera: bool,
 }
 
 const STEERABLE: &[Steerable] = &[
@@ -60,13 +56,11 @@ const STEERABLE: &[Steerable] = &[
         matches: |entity| entity.has::<Character>(),
         help: "W A S D to walk, Shift to run, Space to jump, C to crouch. Right-drag to orbit",
         steer: walk,
-        has_chase_camera: false,
     },
     Steerable {
         matches: |entity| entity.has::<Vehicle>(),
         help: "W and S to drive and brake, A and D to steer, Space for the handbrake",
         steer: drive,
-        has_chase_camera: true,
     },
 ];
 
@@ -112,15 +106,11 @@ pub(super) fn has_input(input: &Input) -> bool {
     Controls::of(input).are_used()
 }
 
-/// What the keys have steered in one run, and what the camera follows.
+/// What the keys have steered in one run.
 #[derive(Default)]
 pub(super) struct Steering {
     /// The entities that the keys have steered so far. All others keep following their file and their actions.
     steered: BTreeSet<Entity>,
-    /// The entity that the camera last followed.
-    followed: Option<Entity>,
-    /// The camera from before it began to follow, which a reset restores.
-    pub camera_at_start: Option<Camera>,
 }
 
 impl Steering {
@@ -135,26 +125,5 @@ impl Steering {
             let controls = if Some(entity.entity()) == target { Controls::of(input) } else { Controls::default() };
             (kind.steer)(entity, controls, camera);
         }
-    }
-
-    /// Moves `camera` after `target`, for a step of `dt` seconds that has just been simulated.
-    pub fn follow(&mut self, world: &World, physics: &PhysicsSystem, target: Entity, camera: &mut Camera, dt: f32) {
-        let Some(pose) = physics.interpolated(target, 1.0) else { return };
-        if self.followed != Some(target) {
-            self.followed = Some(target);
-            self.camera_at_start.get_or_insert(*camera);
-            let size = physics.bounds(target).map_or(2.0, |bounds| bounds.size().max_element());
-            camera.distance = camera.distance.clamp(0.5 * size * FOLLOW_DISTANCE, size * FOLLOW_DISTANCE);
-            camera.pitch = camera.pitch.clamp(0.15, 0.7);
-            camera.orthographic = false;
-        }
-        if kind_of(world, target).is_some_and(|(_, kind)| kind.has_chase_camera) {
-            let ahead = pose.rotation * Vec3::Z;
-            let speed = physics.velocity(target).unwrap_or_default().linear.length();
-            let yaw_error = camera.ahead().cross(ahead).y.atan2(camera.ahead().dot(ahead));
-            camera.yaw += yaw_error * (0.5 * speed.min(6.0) * dt).min(1.0);
-        }
-        let lag = (camera.focus - pose.position) * (-8.0 * dt).exp();
-        camera.focus = pose.position + lag.clamp_length_max(camera.distance * 0.2);
     }
 }

@@ -20,6 +20,7 @@ pub(super) enum Command {
     ToggleCollider,
     /// Looks at the focus from the side that this axis points to.
     LookFrom(Vec3),
+    NextShading,
     Frame,
     FrameAll,
     Panels,
@@ -81,6 +82,7 @@ pub(super) const SHORTCUTS: &[Shortcut] = &[
     shortcut(NONE, Key::Num7, Command::LookFrom(Vec3::Y), "Top view"),
     shortcut(NONE, Key::Num1, Command::LookFrom(Vec3::Z), "Front view"),
     shortcut(NONE, Key::Num3, Command::LookFrom(Vec3::X), "Side view"),
+    shortcut(NONE, Key::V, Command::NextShading, "Next shading"),
     shortcut(NONE, Key::F, Command::Frame, "Frame the selection"),
     shortcut(NONE, Key::Home, Command::FrameAll, "Frame everything"),
     shortcut(NONE, Key::F11, Command::Panels, "Hide or show the panels"),

@@ -109,6 +109,10 @@ impl Workbench {
             Command::Group => edit::group_selection(session),
             Command::Mark(mark) => session.marks.toggle(&session.selection, mark),
             Command::Unmark(mark) => session.marks.clear(mark),
+            Command::NextShading => {
+                self.drawables.shading = self.drawables.shading.next();
+                session.status.show_message(self.drawables.shading.label());
+            }
             Command::Frame => self.frame(false),
             Command::FrameAll => self.frame(true),
             Command::Panels => self.show_panels ^= true,

@@ -25,7 +25,9 @@ mod tree;
 mod viewport;
 mod viewport_overlay;
 mod viewport_panel;
+mod views;
 mod workbench;
 
 pub(crate) use theme::context;
+pub(crate) use views::ViewFile;
 pub(crate) use workbench::Workbench;

@@ -6,7 +6,7 @@ use egui::{Panel, Ui};
 
 use super::workbench::Workbench;
 use super::{dock, recovery, shortcuts, viewport_panel};
-use crate::draw::{Pair, draw_motion, draw_tethers};
+use crate::draw::{IslandColors, Pair, Shading, draw_motion, draw_tethers};
 use crate::edit::{self, Mark, Session};
 use crate::render::{DrawList, Line, View};
 
@@ -90,6 +90,11 @@ impl Workbench {
         let selected = edit::with_descendants(&session.world, if is_steering { &[] } else { &session.selection });
         self.drawables.hidden = session.marks.affected(&session.world, Mark::Hidden);
         self.drawables.show_sleep = self.overlays.sleep;
+        if self.drawables.shading == Shading::CollidersByIsland {
+            self.drawables.island_colors = IslandColors::new(&session.physics);
+        }
+        let screen = self.viewport.screen(session);
+        self.drawables.min_height = screen.camera.is_side_view().then(|| screen.metres_per_point(screen.camera.focus));
         self.drawables.draw(&mut self.list, world, pose_override, |entity| selected.contains(&entity));
         draw_tethers(&mut self.list, world, pose_override);
 

@@ -6,6 +6,7 @@ use glam::Vec3;
 use super::commands::{Command, SPEEDS};
 use super::form::{self, Unit};
 use super::{Workbench, theme};
+use crate::draw::Shading;
 use crate::edit::{self, Preset, Tool};
 
 /// A playback icon. These are painted, because the bundled font has no media symbols.
@@ -113,6 +114,10 @@ impl Workbench {
         let stays_open =
             egui::containers::menu::MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
         egui::containers::menu::MenuButton::new("View").config(stays_open).ui(ui, |ui| {
+            for shading in Shading::ALL {
+                ui.radio_value(&mut self.drawables.shading, shading, shading.label());
+            }
+            ui.separator();
             let overlays = &mut self.overlays;
             ui.checkbox(&mut overlays.colliders, "Colliders");
             ui.checkbox(&mut overlays.aabbs, "Bounding boxes");
@@ -121,7 +126,7 @@ impl Workbench {
             ui.checkbox(&mut overlays.sleep, "Sleep (blue: asleep)");
             ui.checkbox(&mut self.grid, "Grid");
             ui.separator();
-            self.menu_items(ui, &[&[Vec3::Y, Vec3::Z, Vec3::X].map(LookFrom), &[Frame, FrameAll, Panels]]);
+            self.menu_items(ui, &[&[Vec3::Y, Vec3::Z, Vec3::X].map(LookFrom), &[NextShading, Frame, FrameAll, Panels]]);
         });
         if ui.button("Shortcuts").on_hover_text(tooltip(Shortcuts)).clicked() {
             self.commands.push(Shortcuts);

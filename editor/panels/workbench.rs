@@ -9,6 +9,7 @@ use super::dialog_state::Dialog;
 use super::inspector::Inspector;
 use super::tree::Tree;
 use super::viewport::Viewport;
+use super::views::ViewFile;
 use crate::draw::{Drawables, OverlayLines, Overlays};
 use crate::edit::{self, BackgroundCheck, Role, Session};
 use crate::render::DrawList;
@@ -59,6 +60,8 @@ pub(crate) struct Workbench {
     pub(super) step_time: Duration,
     /// Whether to frame the level in the next pass, once the viewport's size is known.
     pub(super) needs_framing: bool,
+    /// Where views are remembered. Only an editor that has a window does that.
+    view_file: Option<ViewFile>,
     pub(super) quit: bool,
 }
 
@@ -94,6 +97,7 @@ impl Workbench {
             frame_time: Duration::ZERO,
             step_time: Duration::ZERO,
             needs_framing,
+            view_file: None,
             quit: false,
             session,
         }
@@ -142,11 +146,37 @@ impl Workbench {
         session.camera.frame(bounds, self.viewport.screen(session).aspect());
     }
 
+    /// Takes up the view in which the level was last left, unless the camera has been placed already.
+    pub fn recall_view(&mut self, view_file: Option<ViewFile>) {
+        let view = view_file.as_ref().zip(self.session.opened_path()).and_then(|(file, level)| file.recall(&level));
+        if let Some(view) = view
+            && let Some(camera) = view.camera()
+            && std::mem::take(&mut self.needs_framing)
+        {
+            self.session.camera = camera;
+            self.drawables.shading = view.shading;
+        }
+        self.view_file = view_file;
+    }
+
+    /// Stores the view, for the next time that the level is opened.
+    pub fn remember_view(&self) {
+        if let Some(file) = &self.view_file
+            && let Some(level) = self.session.opened_path()
+            && !self.needs_framing
+        {
+            file.remember(&level, self.session.level_camera(), self.drawables.shading);
+        }
+    }
+
     /// Switches to another level, and passes the rescuer on to it.
     pub(super) fn replace_session(&mut self, mut session: Session) {
         if let Some(rescuer) = self.session.backup.detach() {
             session.attach_rescuer(rescuer);
         }
+        self.remember_view();
+        let view_file = self.view_file.take();
         *self = Self { overlays: self.overlays, grid: self.grid, ..Self::new(session, true) };
+        self.recall_view(view_file);
     }
 }

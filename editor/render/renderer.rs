@@ -227,9 +227,10 @@ impl Renderer {
         plan.instances.reserve(self.drawn.instances.len());
         self.uploads.update(gpu, list);
         for (&geometry, batch) in list.batches.iter().filter(|(_, batch)| !batch.geometry.indices.is_empty()) {
-            let [opaque, translucent, outlined] = [&batch.opaque, &batch.translucent, &batch.outlined].map(|items| {
-                plan.store(items).map(|instances| DrawCall { geometry, solid: batch.geometry.solid, instances })
-            });
+            // An orthographic view cuts open whatever reaches past the eye, such as a floor, and shows its inside.
+            let solid = batch.geometry.solid && !camera.orthographic;
+            let [opaque, translucent, outlined] = [&batch.opaque, &batch.translucent, &batch.outlined]
+                .map(|items| plan.store(items).map(|instances| DrawCall { geometry, solid, instances }));
             plan.opaque.extend(opaque);
             plan.translucent.extend(translucent);
             plan.outlined.extend(outlined);

@@ -31,11 +31,33 @@ pub struct Camera {
     pub pitch: f32,
     /// Whether the projection is orthographic, at the scale that perspective has at `focus`. Orbiting turns it off.
     pub(crate) orthographic: bool,
+    /// How the view differs from `distance` and `pitch` while walls are in the way of what the camera follows.
+    pub(crate) dodge: Dodge,
+}
+
+/// A move of the eye that keeps the focus in sight. It leaves the distance and the pitch that the user chose.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Dodge {
+    /// The fraction of the camera's distance at which the eye is.
+    pub reach: f32,
+    /// The angle that is added to the camera's pitch, in radians.
+    pub tilt: f32,
+}
+
+impl Dodge {
+    pub const NONE: Self = Self { reach: 1.0, tilt: 0.0 };
+
+    pub fn lerp(self, other: Self, fraction: f32) -> Self {
+        Self {
+            reach: self.reach + (other.reach - self.reach) * fraction,
+            tilt: self.tilt + (other.tilt - self.tilt) * fraction,
+        }
+    }
 }
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { focus: Vec3::ZERO, distance: 14.0, yaw: 0.55, pitch: 0.46, orthographic: false }
+        Self { focus: Vec3::ZERO, distance: 14.0, yaw: 0.55, pitch: 0.46, orthographic: false, dodge: Dodge::NONE }
     }
 }
 
@@ -44,12 +66,12 @@ impl Camera {
     pub fn looking_at(eye: Vec3, focus: Vec3) -> Self {
         let back = eye - focus;
         let pitch = back.y.atan2(back.x.hypot(back.z)).clamp(-MAX_PITCH, MAX_PITCH);
-        Self { focus, distance: back.length().max(1e-3), yaw: back.x.atan2(back.z), pitch, orthographic: false }
+        Self { focus, distance: back.length().max(1e-3), yaw: back.x.atan2(back.z), pitch, ..Self::default() }
     }
 
     /// The camera's position.
     pub fn eye(&self) -> Vec3 {
-        self.focus - self.forward() * self.distance
+        self.focus - self.forward() * self.distance * self.dodge.reach
     }
 
     /// The horizontal direction that the camera faces. Use it as "forward" for walking.
@@ -63,7 +85,7 @@ impl Camera {
     }
 
     pub(crate) fn rotation(&self) -> Quat {
-        Quat::from_euler(EulerRot::YXZ, self.yaw, -self.pitch, 0.0)
+        Quat::from_euler(EulerRot::YXZ, self.yaw, -(self.pitch + self.dodge.tilt), 0.0)
     }
 
     pub(crate) fn forward(&self) -> Vec3 {
@@ -90,7 +112,19 @@ impl Camera {
     /// Switches to an orthographic view of the focus, from the side that `axis` points to.
     pub(crate) fn look_from(&mut self, axis: Vec3) {
         let yaw = if axis.y == 0.0 { axis.x.atan2(axis.z) } else { 0.0 };
-        *self = Self { yaw, pitch: axis.y * FRAC_PI_2, orthographic: true, ..*self };
+        *self = Self { yaw, pitch: axis.y * FRAC_PI_2, orthographic: true, dodge: Dodge::NONE, ..*self };
+    }
+
+    /// Whether this is an orthographic view along the ground, in which level surfaces are seen edge-on.
+    pub(crate) fn is_side_view(&self) -> bool {
+        self.orthographic && self.pitch == 0.0
+    }
+
+    /// Makes the dodged view the camera's own, without moving the eye.
+    pub(crate) fn adopt_dodge(&mut self) {
+        self.distance *= self.dodge.reach;
+        self.pitch += self.dodge.tilt;
+        self.dodge = Dodge::NONE;
     }
 
     /// The unit direction from `position` towards the viewer.
@@ -105,11 +139,12 @@ impl Camera {
         }
         self.orthographic = false;
         self.yaw -= angles.x;
-        self.pitch = (self.pitch + angles.y).clamp(-MAX_PITCH, MAX_PITCH);
+        self.pitch = (self.pitch + angles.y).clamp(-MAX_PITCH, MAX_PITCH - self.dodge.tilt.max(0.0));
     }
 
     /// Rotates the camera about its eye.
     pub(crate) fn look(&mut self, angles: Vec2) {
+        self.adopt_dodge();
         let eye = self.eye();
         self.orbit(angles);
         self.focus = eye + self.forward() * self.distance;
@@ -122,6 +157,7 @@ impl Camera {
     /// Centres `bounds` and moves as close as possible with all of it in view, keeping the view direction.
     pub(crate) fn frame(&mut self, bounds: Bounds, aspect: f32) {
         let Some((center, radius)) = bounds.sphere() else { return };
+        self.adopt_dodge();
         let half = half_view(aspect);
         let needed = bounds.corners().map(|corner| {
             let local = self.rotation().inverse() * (corner - center);
@@ -135,6 +171,7 @@ impl Camera {
     /// `bounds` larger.
     pub(crate) fn fill(&mut self, bounds: Bounds, aspect: f32) {
         let Some((center, radius)) = bounds.sphere() else { return };
+        self.adopt_dodge();
         let half = half_view(aspect);
         let corners = bounds.corners().map(|corner| self.rotation().inverse() * (corner - center));
         let extent = |side: f32| corners.iter().fold(Vec2::MIN, |max, at| max.max(at.truncate() * side + half * at.z));

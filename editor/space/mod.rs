@@ -6,5 +6,5 @@ mod ray;
 
 pub(crate) use bounds::Bounds;
 pub use camera::Camera;
-pub(crate) use camera::Screen;
+pub(crate) use camera::{Dodge, Screen};
 pub(crate) use ray::Ray;

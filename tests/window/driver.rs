@@ -58,6 +58,7 @@ impl App {
         let mut command = Command::new(env!("CARGO_BIN_EXE_topple"));
         command.args(["edit", file]).current_dir(&folder).stderr(File::create(folder.path().join("log")).unwrap());
         command.env_remove("WAYLAND_DISPLAY").env("WINIT_X11_SCALE_FACTOR", "1").env("TOPPLE_LOG_FRAMES", "1");
+        command.env("XDG_STATE_HOME", folder.path());
         prepare(&mut command);
         let mut app = Self { process: command.spawn().unwrap(), command, window: 0, x11, folder };
         app.find_window();

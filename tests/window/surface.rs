@@ -47,3 +47,27 @@ fn a_click_lands_on_a_scaled_display() {
     app.wait("the box to go", |app| app.picture().find_box().is_none().then_some(()));
     assert!(app.picture().pixels.iter().any(|&[r, g, b]| g > 190 && r < 60 && b < 60), "the floor went too");
 }
+
+#[test]
+#[ignore = "needs a display: run tests/run"]
+fn a_side_view_shows_a_floor_that_reaches_past_the_eye_and_is_remembered() {
+    let mut app = App::start("level.toml", |command| {
+        let wide = crate::driver::LEVEL.replace("[8, 1, 8]", "[400, 1, 400]");
+        std::fs::write(command.get_current_dir().unwrap().join("level.toml"), wide).unwrap();
+    });
+    // Seen from the side, the floor is a band across the viewport.
+    let shows_band = |app: &App| {
+        let is_floor = |&&[r, g, b]: &&[u8; 3]| g > 90 && r < 60 && b < 60;
+        let picture = app.picture();
+        let rows = picture.pixels.chunks(picture.width).filter(|row| row.iter().filter(is_floor).count() > 300);
+        (5..100).contains(&rows.count()).then_some(())
+    };
+    app.wait_until_idle();
+    assert_eq!(shows_band(&app), None);
+    app.keys("1");
+    app.wait("the floor from the side", shows_band);
+    app.close();
+    app.wait_for_exit();
+    app.start_again();
+    app.wait("the same view", shows_band);
+}

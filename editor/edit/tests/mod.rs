@@ -4,6 +4,7 @@ mod building;
 mod editing;
 mod files;
 mod games;
+mod indoors;
 mod levels;
 mod ragdolls;
 mod rescue;

@@ -111,18 +111,24 @@ impl Shape {
     ///
     /// Returns `None` if the shape is made from the entity's mesh, or has an invalid value.
     pub fn to_mesh(&self) -> Option<Mesh> {
+        self.to_mesh_from(None)
+    }
+
+    /// For Topple's editor: like [`to_mesh`](Self::to_mesh), on an entity that has `mesh`.
+    #[doc(hidden)]
+    pub fn to_mesh_from(&self, mesh: Option<&Mesh>) -> Option<Mesh> {
         if !self.is_valid(&mut Default::default()) {
             return None;
         }
         let mut positions = Vec::new();
         let mut triangles = Vec::new();
-        for sub_shape in sub_shapes(self, None, Vec3::ONE, false).ok()? {
+        for sub_shape in sub_shapes(self, mesh, Vec3::ONE, false).ok()? {
             let (mesh, scale) = sub_shape.as_hull();
             if !sub_shape.is_convex() {
                 return Some(mesh);
             }
             let first = positions.len() as u32;
-            positions.extend(mesh.hull().vertices().iter().map(|point| *point * scale));
+            positions.extend(mesh.hull().vertices().iter().map(|point| sub_shape.position + *point * scale));
             triangles.extend(mesh.hull().triangles().iter().map(|triangle| triangle.map(|index| index + first)));
         }
         Mesh::new(positions, triangles).ok()
