@@ -71,7 +71,7 @@ fn sample_material(in: Surface, front: bool) -> vec4<f32> {
 }
 
 fn sunlight(position: vec3<f32>, normal: vec3<f32>) -> f32 {
-    let light = (globals.light_projection * vec4(position + normal * globals.shadow_texel * 2.0, 1.0)).xyz;
+    let light = (globals.light_projection * vec4(position + normal * globals.shadow_texel, 1.0)).xyz;
     let uv = light.xy * vec2(0.5, -0.5) + 0.5;
     let step = 0.7 / f32(textureDimensions(shadow_map).x);
     let lit = textureSampleCompareLevel(shadow_map, shadow_sampler, uv + vec2(step, step * 0.4), light.z)

@@ -74,6 +74,20 @@ fn material(part: &topple_scene::Submesh, vertex_alpha: f32) -> Material {
     }
 }
 
+/// Smooth normals to use instead of a file's own, if more than a tenth of those point into the surface. Some exporters
+/// leave the normals of a skin in other axes than its positions.
+fn repaired_normals(positions: &[Vec3], normals: &[Vec3], triangles: &[[u32; 3]]) -> Option<Vec<Vec3>> {
+    let mut sums = vec![Vec3::ZERO; positions.len()];
+    for triangle in triangles {
+        let [a, b, c] = triangle.map(|index| positions[index as usize]);
+        for &index in triangle {
+            sums[index as usize] += (b - a).cross(c - a);
+        }
+    }
+    let wrong = sums.iter().zip(normals).filter(|&(sum, &normal)| sum.dot(normal) < 0.0).count();
+    (10 * wrong > normals.len()).then(|| sums.into_iter().map(|sum| sum.normalize_or(Vec3::Y)).collect())
+}
+
 /// Builds a model's geometry, deformed by `bones`. Without `with_materials`, it is white and two-sided.
 fn model_geometry(model: &Model, with_materials: bool, bones: &[Mat4]) -> Geometry {
     let skin = if bones.is_empty() { None } else { model.skin() };
@@ -82,6 +96,8 @@ fn model_geometry(model: &Model, with_materials: bool, bones: &[Mat4]) -> Geomet
         skinned.as_ref().map_or((model.mesh().positions(), model.normals()), |skinned| (&skinned.0, &skinned.1));
     let triangles = model.mesh().triangles();
     let materials = model.materials();
+    let repaired = repaired_normals(positions, normals, triangles);
+    let normals = repaired.as_deref().unwrap_or(normals);
     let vertex = |(&position, &normal)| Vertex { position, normal, ..Vertex::WHITE };
     let mut vertices: Vec<_> = positions.iter().zip(normals).map(vertex).collect();
     let parts: &[topple_scene::Submesh] = if with_materials { &materials.submeshes } else { &[] };

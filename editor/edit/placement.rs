@@ -115,7 +115,9 @@ impl<'a> Placement<'a> {
     fn spiral(&self, centre: Vec3) -> impl Iterator<Item = (Vec3, f32)> {
         let spacing = (0.25 * self.size.x.max(self.size.z)).max(0.4);
         (0..MAX_TRIES).map(move |index| {
-            let distance = spacing * (index as f32).sqrt();
+            // The points thin out further away, so that the last are hundreds of metres from the centre.
+            let thinning = 1.0 + (4.0 * index as f32 / MAX_TRIES as f32).powi(2);
+            let distance = spacing * (index as f32).sqrt() * thinning;
             (on_grid(centre + Quat::from_rotation_y(2.4 * index as f32) * Vec3::X * distance), distance)
         })
     }
@@ -188,16 +190,18 @@ impl<'a> Placement<'a> {
             && !self.is_inside_solid(centre)
     }
 
-    /// Whether a collider is all around `point`. An overlap query would miss one that is made of triangles.
+    /// Whether a solid part of the scenery is all around `point`. An overlap query misses one that is made of triangles.
     fn is_inside_solid(&self, point: Vec3) -> bool {
         let physics = self.physics;
-        let above = physics.cast_ray_all(point + Vec3::Y * MAX_DISTANCE, Vec3::NEG_Y, MAX_DISTANCE, &Filter::default());
+        let is_scenery = |collider| self.is_scenery(collider);
+        let scenery = Filter::default().matching(&is_scenery);
+        let above = physics.cast_ray_all(point + Vec3::Y * MAX_DISTANCE, Vec3::NEG_Y, MAX_DISTANCE, &scenery);
         let surrounds = |mesh: Entity| {
             let size = physics.bounds(mesh).map_or(0.0, |bounds| bounds.size().length());
             let mut directions = std::iter::once(Vec3::Y).chain(horizontal_directions());
             directions.all(|direction| hits_back_face(physics, mesh, point, direction, size))
         };
-        !physics.overlap_point(point, &Filter::default()).is_empty()
+        !physics.overlap_point(point, &scenery).is_empty()
             || above.iter().any(|hit| hit.triangle.is_some() && surrounds(hit.entity))
     }
 }

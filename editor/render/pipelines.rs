@@ -53,6 +53,8 @@ struct PipelineDesc<'a> {
     cull: bool,
     /// Whether opacity decides how many of a pixel's samples are covered. Unlike blending, that needs no sorting.
     alpha_to_coverage: bool,
+    /// How far depth is pushed back, as a multiple of its change from one pixel to the next.
+    slope_bias: f32,
 }
 
 impl PipelineDesc<'_> {
@@ -92,7 +94,7 @@ impl PipelineDesc<'_> {
                 depth_write_enabled: Some(!self.blend),
                 depth_compare: Some(compare),
                 stencil: Default::default(),
-                bias: Default::default(),
+                bias: wgpu::DepthBiasState { slope_scale: self.slope_bias, ..Default::default() },
             }),
             multisample: wgpu::MultisampleState {
                 count: self.samples,
@@ -177,6 +179,7 @@ impl Pipelines {
             strip: false,
             cull: false,
             alpha_to_coverage: false,
+            slope_bias: 0.0,
         };
         let plain = PipelineDesc { groups: globals, samples: 1, ..mesh };
         let backdrop = PipelineDesc {
@@ -200,7 +203,15 @@ impl Pipelines {
             depth: None,
             ..plain
         };
-        let shadow = PipelineDesc { vertex: "vs_shadow", fragment: None, depth: Some(CompareFunction::Less), ..plain };
+        // The shadow's filter reads texels up to two away. The bias keeps a face from shadowing itself in those, whatever
+        // the normals of its vertices are.
+        let shadow = PipelineDesc {
+            vertex: "vs_shadow",
+            fragment: None,
+            depth: Some(CompareFunction::Less),
+            slope_bias: 2.0,
+            ..plain
+        };
         Self {
             shadow: shadow.build_pass(device, &image_layout, "vs_textured_shadow", "fs_textured_shadow"),
             opaque: mesh.build_pass(device, &image_layout, "vs_main", "fs_textured"),

@@ -80,13 +80,14 @@ fn a_new_parent_moves_nothing_and_a_cycle_is_refused() {
 }
 
 #[test]
-fn new_things_stand_on_what_is_there_and_dropping_rests_on_it() {
+fn new_things_stand_side_by_side_on_the_ground_and_dropping_rests_on_it() {
     let mut session = session("");
     let mut drawables = Drawables::default();
     for preset in [Preset::Floor, Preset::Box, Preset::Box] {
         add_preset(&mut session, preset, &mut drawables);
     }
-    assert_eq!([session.position("box").y, session.position("box_2").y], [0.5, 1.5]);
+    assert_eq!([session.position("box").y, session.position("box_2").y], [0.5, 0.5]);
+    assert!((1.0..2.0).contains(&(session.position("box_2") - session.position("box")).abs().max_element()));
     session.drag("box_2", Delta::Move(Vec3::new(3.0, 2.0, 0.0)));
     drop_selection(&mut session, &mut drawables);
     assert_eq!(session.position("box_2").y, 0.5);

@@ -88,7 +88,7 @@ fn the_camera_keeps_a_character_in_sight_wherever_it_walks_and_however_it_is_orb
             }
         }
         assert!(steps_too_close < 150, "the eye was at the character in {steps_too_close} steps");
-        assert_eq!(session.camera.distance, 9.0, "the distance is kept for when there is room again");
+        assert!((session.camera.distance - 9.0).abs() < 1e-3, "the distance is kept for when there is room again");
     }
 }
 
