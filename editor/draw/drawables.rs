@@ -309,11 +309,13 @@ impl Drawables {
             } else if let Some(collider) = collider {
                 pose = collider.shape_transform(&pose);
                 // A collider under an entity that has its own visuals would hide them, so it is only outlined.
-                is_outline = !collider.sensor
-                    && body.is_none()
+                let is_covered = body.is_none()
                     && color.is_none()
-                    && field.is_none()
                     && ancestors(world, parent).any(|ancestor| entities_with_visuals.contains(&ancestor));
+                // So is the collider of a vehicle whose model is in its children.
+                let is_chassis =
+                    || world.satisfies::<&Vehicle>(entity) && vehicles::has_modelled_chassis(world, entity);
+                is_outline = !collider.sensor && field.is_none() && (is_covered || is_chassis());
                 self.geometry.shape(&collider.shape)
             } else {
                 None
@@ -427,6 +429,11 @@ impl Drawables {
     /// The nearest entity on `ray`. A body is picked through a translucent region, and through a ragdoll's skin.
     pub fn pick(&mut self, world: &World, ray: Ray) -> Option<Picked> {
         let picked = self.pick_among(world, ray, |_| true)?;
+        Some(self.body_under_skin(world, picked))
+    }
+
+    /// If `picked` is a ragdoll's skin, the ragdoll's body that is nearest to that point.
+    pub fn body_under_skin(&mut self, world: &World, picked: Picked) -> Picked {
         let mut covered_bodies = Vec::new();
         self.for_each_unposed(world, |drawable| {
             if drawable.covered_by == Some(picked.entity) {
@@ -437,7 +444,7 @@ impl Drawables {
             }
         });
         let nearest = covered_bodies.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
-        Some(nearest.map_or(picked, |(_, entity)| Picked { entity, ..picked }))
+        nearest.map_or(picked, |(_, entity)| Picked { entity, ..picked })
     }
 
     /// The nearest entity on `ray` for which `includes` is true. A body is picked through a translucent region.

@@ -4,7 +4,7 @@ use std::f32::consts::FRAC_PI_2;
 
 use glam::{Affine3A, Quat, Vec3, Vec4};
 use hecs::{Entity, World};
-use topple_physics::{FollowWheel, Parent, RigidBody, Shape, Transform, Vehicle, world_transform};
+use topple_physics::{FollowWheel, Mesh, Parent, RigidBody, Shape, Transform, Vehicle, world_transform};
 
 use super::arrows::arrow;
 use crate::render::Line;
@@ -41,6 +41,12 @@ pub(super) fn wheels(
         Some([(Shape::Cylinder { radius, height }, matrix, TYRE), (spoke, matrix, SPOKE)])
     });
     parts.flatten().collect()
+}
+
+/// Whether a child of the vehicle that is no wheel has a mesh.
+pub(super) fn has_modelled_chassis(world: &World, vehicle: Entity) -> bool {
+    let mut children = world.query::<&Parent>().with::<&Mesh>().without::<&FollowWheel>();
+    children.iter().any(|parent| parent.0 == vehicle)
 }
 
 /// Draws each wheel's suspension travel, load and tyre force. An arrow of two wheel radii is the weight per wheel.

@@ -21,8 +21,8 @@ fn level_folder(session: &Session) -> PathBuf {
     level.ok().and_then(|level| Some(level.parent()?.to_owned())).unwrap_or_default()
 }
 
-/// The selection, with its children and joints, as the text of a scene. Root entities get their world transforms.
-pub(crate) fn copy(session: &Session) -> Result<String, Error> {
+/// The selection, with its children and joints. Root entities get their world transforms.
+pub(super) fn detached_selection(session: &Session) -> Snapshot {
     let mut copied = Snapshot(selection_as_records(session).into_iter().collect());
     let members: HashSet<Entity> = copied.0.keys().copied().collect();
     for (&entity, record) in &mut copied.0 {
@@ -30,8 +30,13 @@ pub(crate) fn copy(session: &Session) -> Result<String, Error> {
             record.transform = world_transform(&session.world, entity).or(record.transform);
         }
     }
+    copied
+}
+
+/// The [detached selection](detached_selection) as the text of a scene.
+pub(crate) fn copy(session: &Session) -> Result<String, Error> {
     let folder = level_folder(session);
-    let text = Scene::default().to_text(&copied.to_world(), folder.join("clipboard.toml"))?;
+    let text = Scene::default().to_text(&detached_selection(session).to_world(), folder.join("clipboard.toml"))?;
     Ok(format!("{FOLDER_COMMENT}{}\n{text}", folder.display().to_string().replace(char::is_control, " ")))
 }
 

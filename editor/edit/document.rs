@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use glam::Vec3;
 use topple_scene::Scene;
 
+use super::originals::Originals;
 use super::record::Snapshot;
 use super::source::{NewWorld, Source};
 use super::undo::Undo;
@@ -18,6 +19,7 @@ pub(super) struct Document {
     /// A game's world after its set-up and the first sync. Edits are found by comparing with it, so what the sync wrote
     /// does not count as an edit.
     pub original: Snapshot,
+    pub originals: Originals,
     /// The level's undo stack. A run has a separate one.
     pub undo: Undo,
     /// The level's gravity, if it was edited and is not yet in the config file.
@@ -26,7 +28,14 @@ pub(super) struct Document {
 
 impl Document {
     pub fn new(source: Source, scene: Scene) -> Self {
-        Self { source, scene, original: Snapshot::default(), undo: Undo::default(), unsaved_gravity: None }
+        Self {
+            source,
+            scene,
+            original: Snapshot::default(),
+            originals: Originals::default(),
+            undo: Undo::default(),
+            unsaved_gravity: None,
+        }
     }
 
     pub fn is_game(&self) -> bool {

@@ -5,6 +5,7 @@ use hecs::Entity;
 use topple_physics::Joint;
 use topple_scene::Scene;
 
+use super::mirror::mirror_parts;
 use super::record::{Change, Record, Snapshot};
 use super::session::Session;
 use super::source::Source;
@@ -16,6 +17,9 @@ impl Session {
         let selected = self.selection.clone();
         let mut edit = Edit::new(&mut self.world);
         self.selection = work(&mut edit).unwrap_or_else(|| selected.clone());
+        if self.mirrors_parts && !edit.is_complete {
+            mirror_parts(&mut edit);
+        }
         let mut changes = edit.into_changes();
         if changes.is_empty() {
             return;
@@ -38,9 +42,13 @@ impl Session {
 
     /// Changes gravity, as one undo step.
     pub fn set_gravity(&mut self, gravity: Vec3) {
+        self.change_gravity("Gravity", gravity);
+    }
+
+    pub(super) fn change_gravity(&mut self, label: &'static str, gravity: Vec3) {
         let before = self.physics.gravity();
         self.apply_gravity(gravity);
-        let mut step = Step::new("Gravity", Vec::new(), [self.selection.clone(), self.selection.clone()]);
+        let mut step = Step::new(label, Vec::new(), [self.selection.clone(), self.selection.clone()]);
         step.gravity = Some([before, self.physics.gravity()]);
         self.push_undo(step);
     }

@@ -31,6 +31,11 @@ impl UniqueNames {
         Self { taken: world.query::<&Name>().iter().map(|name| name.0.clone()).collect(), last_number: HashMap::new() }
     }
 
+    /// Makes a name free again.
+    pub fn release(&mut self, name: &Name) {
+        self.taken.remove(&name.0);
+    }
+
     /// Returns `wanted` if it is free, and otherwise numbers it: `crate_2`, `crate_3` and so on.
     pub fn unique(&mut self, wanted: &str) -> Name {
         let numbered = wanted.rsplit_once('_').filter(|(_, number)| number.parse::<u32>().is_ok());

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hecs::{Entity, World};
 use topple_physics::{Name, Transform};
-use topple_scene::{Model, Prefab, Scene, is_mesh_file};
+use topple_scene::{Model, Prefab, RagdollSource, Scene, is_mesh_file};
 
 use super::hierarchy::spawn_world;
 use super::import_guess::{FileStats, Role, prop_physics};
@@ -68,8 +68,13 @@ pub(crate) fn import_file(
     }
     if role == Role::Prop {
         let model = model?;
-        let (body, collider) = prop_physics(model.mesh());
-        world.spawn((Name(name), transform, model.mesh().clone(), model, body, collider));
+        let entity = world.spawn((Name(name), transform, model.mesh().clone(), model.clone()));
+        if model.skin().is_some_and(|skin| skin.fitted().is_ok()) {
+            _ = world.insert_one(entity, RagdollSource::default());
+            RagdollSource::update::<Transform>(&mut world, entity, None);
+        } else {
+            _ = world.insert(entity, prop_physics(model.mesh()));
+        }
     } else {
         prefab.spawn(&mut world, &name, transform);
         session.document.scene = scene;

@@ -24,7 +24,7 @@ pub(crate) enum Role {
     Level,
     /// An instance in the middle of the viewport.
     Prefab,
-    /// One dynamic body in the middle of the viewport.
+    /// One dynamic body in the middle of the viewport, or a ragdoll if the model is skinned.
     Prop,
 }
 
@@ -119,7 +119,7 @@ impl FileStats {
 
 /// A prop's body and collider. The collider is a box if the mesh is flat or nearly fills its box, and otherwise the
 /// convex hull.
-pub(super) fn prop_physics(mesh: &Mesh) -> (RigidBody, Collider) {
+pub(crate) fn prop_physics(mesh: &Mesh) -> (RigidBody, Collider) {
     let fill_ratio = mesh.hull().volume() / mesh.aabb().size().element_product();
     let collider = if (0.01..0.9).contains(&fill_ratio) { Collider::mesh_hull() } else { Collider::mesh_box() };
     (RigidBody::dynamic().with_density(PROP_DENSITY), collider)

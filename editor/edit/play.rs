@@ -10,14 +10,13 @@ use topple_scene::Outcome;
 use super::record::Snapshot;
 use super::run::{Problem, Run};
 use super::steering;
+use super::step_times::StepTimes;
 use super::timeline::{TickInput, Timeline};
 
 use super::{BodyDrag, Session, Source};
 use crate::game::{Hud, Tick};
 use crate::{Camera, Error};
 
-/// How many step times the plot shows.
-const MAX_STEP_TIMES: usize = 600;
 /// How many problems a run keeps, so that one that repeats in every step cannot fill the memory.
 const MAX_PROBLEMS: usize = 200;
 /// A frame starts no more steps after this long, so that a heavy scene slows down but the editor stays responsive.
@@ -34,17 +33,17 @@ impl Session {
         self.run.as_ref().is_some_and(|run| run.running)
     }
 
-    /// Whether a reset would throw away edits that were made during the run.
+    /// Whether edits have been made during the run. They are not yet part of the level.
     pub fn has_run_edits(&self) -> bool {
-        self.run.as_ref().is_some_and(|run| run.was_edited || run.undo.next(false).is_some())
+        self.run.as_ref().is_some_and(|run| run.edits().next().is_some())
     }
 
     pub fn hud(&self) -> Option<&Hud> {
         self.run.as_ref().map(|run| &run.hud)
     }
 
-    pub fn step_times(&self) -> impl Iterator<Item = f32> {
-        self.run.iter().flat_map(|run| run.step_times.iter().copied())
+    pub fn step_times(&self) -> Option<&StepTimes> {
+        self.run.as_ref().map(|run| &run.step_times)
     }
 
     /// The active problems, followed by those from earlier in the run.
@@ -168,7 +167,6 @@ impl Session {
 
     /// Advances by one step: replayed from the timeline if that step exists, and otherwise simulated.
     fn advance_one_step(&mut self, playing: bool) {
-        let start = Instant::now();
         // Playing a game from an earlier step is a retry, so it simulates new steps. So does any input from the user.
         let is_retry = playing && self.is_game();
         let replays = self.is_in_past() && self.body_drag().is_none() && !self.is_steering() && !is_retry;
@@ -184,15 +182,15 @@ impl Session {
             self.follow_with_camera();
         }
         if let Some(run) = &mut self.run {
-            if !replays {
+            if replays {
+                run.step_times.record_replayed(&self.physics);
+            } else {
                 run.trails.record(&self.world, &self.physics);
                 if let Some(scan) = &run.recording_scan {
                     scan.cancel();
                 }
             }
             run.timeline.record_events(&self.physics);
-            run.step_times.push_back(start.elapsed().as_secs_f32() * 1e3);
-            run.step_times.drain(..run.step_times.len().saturating_sub(MAX_STEP_TIMES));
         }
     }
 
@@ -215,7 +213,7 @@ impl Session {
         self.bump_revision();
         if restart {
             let running = self.is_running();
-            self.reset();
+            self.reset_keeping_edits();
             self.set_running(running);
         }
         Ok(())
@@ -224,6 +222,7 @@ impl Session {
     /// Runs the scene's actions, the game's tick and the physics step. Returns whether the game asked to restart.
     pub(super) fn tick(&mut self, tick_input: &TickInput) -> Result<bool, Error> {
         let Self { world, physics, run: Some(run), .. } = self else { return Ok(false) };
+        let start = Instant::now();
         let step = physics.step_count() + 1;
         let dt = self.settings.clock.dt();
         let mut problems = Vec::new();
@@ -253,7 +252,9 @@ impl Session {
         if let Some(body_drag) = tick_input.body_drag {
             body_drag.apply(world, physics, dt);
         }
+        let game_time = start.elapsed();
         physics.fixed_update(world, dt)?;
+        run.step_times.record(physics, game_time);
         problems.extend(physics.problems().iter().map(|problem| (Some(problem.entity), problem.to_string())));
         run.drop_problems_after(step - 1);
         let free_slots = MAX_PROBLEMS.saturating_sub(run.problems.len());

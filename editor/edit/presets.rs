@@ -1,14 +1,14 @@
 //! The ready-made entities of the Add menu.
 
 use glam::Vec3;
-use topple_physics::{
-    Character, Collider, Field, Joint, JointKind, RigidBody, Transform, Vehicle, Wheel, world_transform,
-};
+use topple_physics::{Character, Collider, Field, Joint, JointKind, RigidBody, Transform};
 
 use super::entities::UniqueNames;
+use super::joining::join_selection;
 use super::placement::{Needs, Placement};
 use super::record::Record;
 use super::session::Session;
+use super::vehicles::car_for;
 use crate::draw::Drawables;
 use crate::space::Bounds;
 
@@ -30,31 +30,12 @@ pub(crate) enum Preset {
     Water,
     Wind,
     Empty,
-    /// A joint between the two selected entities, or between the one selected entity and the world.
+    /// A joint from the one selected entity to the world, or else from each selected entity to the next.
     Joint(JointKind),
 }
 
 const CAR_SIZE: Vec3 = Vec3::new(1.6, 0.6, 3.7);
 const DOOR_SIZE: Vec3 = Vec3::new(1.2, 2.2, 0.1);
-
-/// A car with a wheel near each lower corner of `body`. Its numbers are rounded to three digits, to stay short in a
-/// file.
-pub(crate) fn car_for(body: Bounds, mass: f32) -> Vehicle {
-    let round = |number: &mut f32| *number = format!("{number:.2e}").parse().unwrap_or(*number);
-    let centre = body.center();
-    let size = body.max - body.min;
-    let corners = [(1.0, 1.0), (-1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)];
-    let mut car = Vehicle::car(mass, corners.map(|(x, z)| centre + size * Vec3::new(0.5 * x, -0.25, 0.35 * z)));
-    for number in [&mut car.drive_torque, &mut car.brake_torque, &mut car.limited_slip, &mut car.air_drag] {
-        round(number);
-    }
-    for Wheel { position, radius, travel, stiffness, damping, anti_roll, .. } in &mut car.wheels {
-        for number in [radius, travel, stiffness, damping, anti_roll].into_iter().chain(position.as_mut()) {
-            round(number);
-        }
-    }
-    car
-}
 
 impl Preset {
     pub const JOINTS: [JointKind; 8] = [
@@ -112,7 +93,7 @@ impl Preset {
             Self::Car => {
                 let collider = Collider::cuboid(CAR_SIZE);
                 let mass = 1200.0;
-                let vehicle = Some(car_for(Bounds { min: -0.5 * CAR_SIZE, max: 0.5 * CAR_SIZE }, mass));
+                let vehicle = Some(car_for(Bounds { min: -0.5 * CAR_SIZE, max: 0.5 * CAR_SIZE }, mass, Vec3::ONE));
                 (Record { body: Some(RigidBody::dynamic().with_mass(mass)), vehicle, ..static_body(collider) }, 0.78)
             }
             // The door hangs just above the floor, so that it does not scrape.
@@ -132,11 +113,7 @@ impl Preset {
 pub(crate) fn add_preset(session: &mut Session, preset: Preset, drawables: &mut Drawables) {
     let (mut record, height) = preset.record();
     match preset {
-        Preset::Joint(kind) => {
-            let joint = joint_for_selection(session, kind);
-            let Some(joint) = session.status.report(joint) else { return };
-            record.joint = Some(joint);
-        }
+        Preset::Joint(kind) => return join_selection(session, kind, &preset.label().to_lowercase()),
 
         Preset::Floor => record.transform = Some(Transform::from_xyz(0.0, height, 0.0)),
         _ => {
@@ -167,24 +144,4 @@ pub(crate) fn add_preset(session: &mut Session, preset: Preset, drawables: &mut 
         Some(vec![entity])
     });
     session.end_gesture();
-}
-
-fn joint_for_selection(session: &Session, kind: JointKind) -> Result<Joint, &'static str> {
-    const USAGE: &str = "Select one body to attach it to the world, or two to join them";
-    let has_body =
-        |entity| session.physics.body_of(entity).is_some_and(|body| session.world.satisfies::<&RigidBody>(body));
-    let (a, b) = match session.selection[..] {
-        [a] if has_body(a) => (a, None),
-        [a, b] if has_body(a) && session.physics.body_of(b).is_some() => (a, Some(b)),
-        [b, a] if has_body(a) && session.physics.body_of(b).is_some() => (a, Some(b)),
-        _ => return Err(USAGE),
-    };
-    let position_of = |entity| world_transform(&session.world, entity).map(|pose| pose.position).ok_or(USAGE);
-    let mut joint = Joint::new(kind, a, b);
-    match b {
-        None if kind.has_length() => joint.anchor_b = position_of(a)? + Vec3::Y * 2.0,
-        Some(b) if !kind.has_length() && has_body(b) => joint.anchor = Some(position_of(a)?.midpoint(position_of(b)?)),
-        _ => {}
-    }
-    Ok(joint)
 }

@@ -41,6 +41,13 @@ macro_rules! record {
                 })*
             }
 
+            /// Takes from `new` each component in which that differs from `old`.
+            pub(super) fn take_changed_components(&mut self, old: &Self, new: &Self) {
+                $(if !equal_with_nan(&old.$field, &new.$field) {
+                    self.$field.clone_from(&new.$field);
+                })*
+            }
+
             /// Writes the components in which `self` differs from `old`, and leaves the others as they are now.
             fn write_changes(&self, old: &Self, world: &mut World, entity: Entity) {
                 $(if !equal_with_nan(&self.$field, &old.$field) {

@@ -33,6 +33,7 @@ impl Session {
             self.files.errors.remove(&file);
         }
         self.files.watch_models(&self.world, &self.document.scene);
+        self.document.originals = Default::default();
         self.warnings = LoadWarnings::default();
         self.warnings.add(&self.world, self.document.scene.warnings());
     }

@@ -1,6 +1,6 @@
 //! The state of a run: the level that a reset restores, and everything that has happened since.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use hecs::{Entity, World};
@@ -13,9 +13,10 @@ use super::follow_camera::FollowCamera;
 use super::job::Job;
 use super::record::Snapshot;
 use super::steering::Steering;
+use super::step_times::StepTimes;
 use super::timeline::Timeline;
 use super::trails::Trails;
-use super::undo::Undo;
+use super::undo::{Step, Undo};
 use crate::Camera;
 use crate::game::Hud;
 
@@ -41,8 +42,8 @@ pub(super) struct Run {
     pub level: Snapshot,
     /// The edits made during the run.
     pub undo: Undo,
-    /// Whether the run was edited before a seek, which clears its undo stack.
-    pub was_edited: bool,
+    /// The edits from before the last seek, which clears the undo stack.
+    pub earlier_edits: Vec<Step>,
     pub running: bool,
     pub timeline: Timeline,
     pub body_drag: Option<BodyDrag>,
@@ -57,8 +58,7 @@ pub(super) struct Run {
     /// Plays the scene's actions.
     pub player: Player,
     pub problems: Vec<Problem>,
-    /// How long the latest steps took, in milliseconds.
-    pub step_times: VecDeque<f32>,
+    pub step_times: StepTimes,
 }
 
 impl Run {
@@ -69,7 +69,7 @@ impl Run {
         Self {
             level,
             undo: Undo::default(),
-            was_edited: false,
+            earlier_edits: Vec::new(),
             running: false,
             timeline: Timeline::new(document.is_game()),
             body_drag: None,
@@ -81,12 +81,17 @@ impl Run {
             trails,
             recording_scan: None,
             problems: Vec::new(),
-            step_times: VecDeque::new(),
+            step_times: StepTimes::default(),
         }
     }
 
     pub fn clear_undo(&mut self) {
-        self.was_edited |= std::mem::take(&mut self.undo).next(false).is_some();
+        self.earlier_edits.extend_from_slice(std::mem::take(&mut self.undo).done());
+    }
+
+    /// Every edit of the run that has not been undone, oldest first.
+    pub fn edits(&self) -> impl Iterator<Item = &Step> {
+        self.earlier_edits.iter().chain(self.undo.done())
     }
 
     pub fn drop_problems_after(&mut self, step: u64) {

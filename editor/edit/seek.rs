@@ -13,7 +13,7 @@ use super::job::Job;
 use super::record::Snapshot;
 use super::run::Run;
 use super::timeline::Timeline;
-use super::trails::{Sample, Trails};
+use super::trails::{BodyReading, JointReading, Sample, Trails};
 use super::{Session, Source};
 use crate::Error;
 
@@ -60,10 +60,15 @@ impl Session {
     }
 
     /// The trail of [`Self::trailed_body`], up to the end of the timeline.
-    pub fn trail(&self) -> impl Iterator<Item = Sample> {
+    pub fn trail(&self) -> impl Iterator<Item = Sample<BodyReading>> {
         let last = *self.physics.history().end();
-        let samples = self.run.iter().zip(self.trailed_body()).flat_map(|(run, body)| run.trails.of(body));
-        samples.take_while(move |sample| sample.step <= last)
+        self.run.iter().zip(self.trailed_body()).flat_map(move |(run, body)| run.trails.bodies.of(body, last))
+    }
+
+    /// The readings of a joint, up to the end of the timeline.
+    pub fn joint_trail(&self, joint: Entity) -> impl Iterator<Item = Sample<JointReading>> {
+        let last = *self.physics.history().end();
+        self.run.iter().flat_map(move |run| run.trails.joints.of(joint, last))
     }
 
     /// The number of the step that the world is at, or 0 outside a run.

@@ -230,27 +230,40 @@ pub(crate) fn set_components(session: &mut Session, records: Vec<(Entity, Record
         both.is_some_and(|(old, new)| (old.position, old.rotation) != (new.position, new.rotation))
     };
     let moved: Vec<_> = records.iter().filter(is_moved).map(|(entity, _)| *entity).collect();
-    let subtree = with_descendants(&session.world, &moved);
+    edit_with_anchors(session, "Edit", &moved, |edit| {
+        for (entity, new) in records {
+            edit.change(entity, |record| *record = new);
+        }
+        None
+    });
+}
+
+/// Like [`Session::edit`], for `work` that may move or rotate the entities `moved`. Their joints' anchors go with them.
+pub(super) fn edit_with_anchors(
+    session: &mut Session,
+    label: &'static str,
+    moved: &[Entity],
+    work: impl FnOnce(&mut Edit) -> Option<Vec<Entity>>,
+) {
+    let subtree = with_descendants(&session.world, moved);
     let with_owner = |(entity, joint): (Entity, Joint)| {
         let owner = if subtree.contains(&joint.a) { joint.a } else { entity };
         Some((owner, world_transform(&session.world, owner)?, (entity, joint)))
     };
     let joints: Vec<_> = joints_moved_with(session, &subtree).into_iter().filter_map(with_owner).collect();
     let world_vectors = WorldVectors::capture(session, &subtree);
-    session.edit("Edit", |edit| {
-        for (entity, new) in records {
-            edit.change(entity, |record| *record = new);
-        }
+    session.edit(label, |edit| {
+        let selection = work(edit);
         for (owner, from, joint) in joints {
-            let motion = world_transform(edit.world(), owner).and_then(|to| RigidMotion::between(from, to));
-            if let Some(motion) = motion {
+            let to = world_transform(edit.world(), owner).filter(|to| *to != from);
+            if let Some(motion) = to.and_then(|to| RigidMotion::between(from, to)) {
                 motion.move_joints(edit, &[joint]);
             }
         }
         for vectors in &world_vectors {
             vectors.rotate_with_instance(edit);
         }
-        None
+        selection
     });
 }
 

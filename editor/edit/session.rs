@@ -32,6 +32,8 @@ pub(crate) struct Session {
     pub selection: Vec<Entity>,
     /// Whether the gizmo edits the collider of the last selected entity, in place of its transform.
     pub edits_collider: bool,
+    /// Whether an edit of a ragdoll's part or joint is repeated on its other side.
+    pub mirrors_parts: bool,
     pub marks: Marks,
     pub camera: Camera,
     pub input: Input,
@@ -62,6 +64,7 @@ impl Session {
             revision: 0,
             selection: Vec::new(),
             edits_collider: false,
+            mirrors_parts: true,
             marks: Marks::default(),
             camera: Camera::default(),
             input: Input::default(),

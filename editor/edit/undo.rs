@@ -17,15 +17,22 @@ const MAX_STEPS: usize = 1000;
 pub(crate) struct Edit<'a> {
     world: &'a mut World,
     before: BTreeMap<Entity, Option<Record>>,
+    /// Whether the changes are complete as they are, so that no ragdoll is rebuilt and no part is mirrored for them.
+    pub is_complete: bool,
 }
 
 impl<'a> Edit<'a> {
     pub(super) fn new(world: &'a mut World) -> Self {
-        Self { world, before: BTreeMap::new() }
+        Self { world, before: BTreeMap::new(), is_complete: false }
     }
 
     pub fn world(&self) -> &World {
         self.world
+    }
+
+    /// Each entity that has been touched so far, as it was before.
+    pub fn touched(&self) -> &BTreeMap<Entity, Option<Record>> {
+        &self.before
     }
 
     pub fn change(&mut self, entity: Entity, change: impl FnOnce(&mut Record)) {
@@ -68,13 +75,16 @@ impl<'a> Edit<'a> {
     }
 
     pub(super) fn into_changes(mut self) -> Vec<Change> {
-        self.update_ragdolls();
+        if !self.is_complete {
+            self.update_ragdolls();
+        }
         let change = |(entity, before)| Change { entity, before, after: Record::of(self.world, entity) };
         self.before.into_iter().map(change).filter(|change| change.before != change.after).collect()
     }
 }
 
 /// One undoable action.
+#[derive(Clone)]
 pub(super) struct Step {
     /// Identifies the state after this step.
     id: u64,
@@ -121,6 +131,11 @@ impl Undo {
     /// An id of the current state. Equal ids mean equal worlds, so undoing back to a save counts as saved.
     pub fn state(&self) -> u64 {
         self.done.last().map_or(self.base_state, |step| step.id)
+    }
+
+    /// The steps that can be undone, oldest first.
+    pub fn done(&self) -> &[Step] {
+        &self.done
     }
 
     /// Adds a step. Steps with the same label within one gesture are merged.

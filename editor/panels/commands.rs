@@ -10,6 +10,8 @@ use crate::edit::{Mark, Preset, Tool};
 pub(super) enum Command {
     Play,
     Reset,
+    /// Resets without the edits that were made during the run.
+    Discard,
     Keep,
     Step,
     StepBack,
@@ -31,6 +33,7 @@ pub(super) enum Command {
     Paste,
     Group,
     Unpack,
+    SavePrefab,
     Mark(Mark),
     Unmark(Mark),
     Duplicate,
@@ -68,7 +71,7 @@ const fn shortcut(modifiers: Modifiers, key: Key, command: Command, label: &'sta
 
 pub(super) const SHORTCUTS: &[Shortcut] = &[
     shortcut(NONE, Key::F4, Command::Play, "Play or pause"),
-    shortcut(SHIFT, Key::F4, Command::Reset, "Reset to the level as edited"),
+    shortcut(SHIFT, Key::F4, Command::Reset, "Reset, and keep my edits"),
     shortcut(CTRL, Key::K, Command::Keep, "Keep this result"),
     shortcut(NONE, Key::Period, Command::Step, "Step forward"),
     shortcut(NONE, Key::Comma, Command::StepBack, "Step back"),
@@ -123,6 +126,7 @@ pub(super) const MOUSE_CONTROLS: &[(&str, &str)] = &[
     ("Wheel", "Zoom"),
     ("Right drag", "Look around; fly with W A S D Q E, faster with Shift"),
     ("Drag a handle", "Move, rotate or scale; Ctrl snaps"),
+    ("Drag a limit handle", "Change the limit of the selected joint or limb"),
     ("Drag a body while running", "Pull the body"),
     ("Drag in the tree", "Change the parent"),
 ];
@@ -147,6 +151,8 @@ impl Command {
         match self {
             Self::Add(preset) => (preset.label(), String::new()),
             Self::Unpack => ("Unpack", String::new()),
+            Self::SavePrefab => ("Save as a prefab…", String::new()),
+            Self::Discard => ("Discard my edits", String::new()),
             _ => shortcut.map(|found| (found.label, key_name(found.modifiers, found.key))).unwrap_or_default(),
         }
     }

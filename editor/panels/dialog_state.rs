@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::path_field::PathField;
-use crate::edit::Session;
+use crate::edit::{Session, label};
 
 /// How the user is leaving the open level.
 pub(super) enum Leave {
@@ -17,6 +17,8 @@ pub(super) enum Leave {
 pub(super) enum Purpose {
     Open,
     Import,
+    /// Saving the selection as a prefab.
+    Prefab,
     /// A replacement for this missing file.
     Relink(PathBuf),
     /// Saving, and then leaving the level if that is given.
@@ -34,7 +36,9 @@ pub(super) enum Dialog {
     /// Asks what to save when there are edits that were made during a run.
     RunEdits(Option<Leave>),
     /// Confirms a reset that would discard edits made during the run.
-    Reset,
+    Discard,
+    /// Confirms that a prefab replaces this file.
+    OverwritePrefab(PathBuf),
     Overwrite {
         path: PathBuf,
         changed_on_disk: bool,
@@ -50,6 +54,10 @@ impl Dialog {
         let name = match purpose {
             Purpose::Save(_) if file.is_some() => session.name(),
             Purpose::Save(_) => "level.toml".to_owned(),
+            Purpose::Prefab => {
+                let name = session.selection.first().map(|&entity| label(&session.world, entity)).unwrap_or_default();
+                format!("{}.toml", name.replace(|letter: char| !letter.is_alphanumeric(), "_"))
+            }
             _ => String::new(),
         };
         Self::Path { purpose, field: PathField::new(&folder.unwrap_or_default(), &name), error: None }

@@ -7,6 +7,7 @@ use egui::{Key, Ui};
 use super::dialog_state::{Dialog, Leave, Purpose};
 use super::path_field::PathField;
 use super::{Workbench, theme};
+use crate::edit;
 
 fn is_scene_file(path: &Path) -> bool {
     path.extension()
@@ -18,7 +19,7 @@ fn is_scene_file(path: &Path) -> bool {
 fn buttons(ui: &mut Ui, labels: &[&str], default: Option<usize>) -> Option<usize> {
     let mut chosen = None;
     ui.add_space(8.0);
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
         for (index, &label) in labels.iter().chain(&["Cancel"]).enumerate() {
             let button = egui::Button::new(label).min_size(egui::vec2(70.0, 22.0)).selected(default == Some(index));
             if ui.add(button).clicked() && chosen.is_none() {
@@ -109,6 +110,7 @@ impl Workbench {
                 topple_scene::is_mesh_file(path) || is_scene_file(path)
             }),
             Purpose::Relink(_) => ("Choose the file to use in place of the missing one", "Relink", |_| true),
+            Purpose::Prefab => ("Save the selection as a prefab", "Save", is_scene_file),
             Purpose::Save(_) => ("Save the level as", "Save", is_scene_file),
         };
         ui.heading(title);
@@ -130,6 +132,16 @@ impl Workbench {
             Purpose::Import => self.import(&path, None).map_err(|error| (Purpose::Import, error.to_string())),
             Purpose::Relink(from) => {
                 self.session.relink(&from, &path).map_err(|error| (Purpose::Relink(from), error.to_string()))
+            }
+            Purpose::Prefab => {
+                if !is_scene_file(&path) {
+                    path.add_extension("toml");
+                }
+                if path.exists() {
+                    self.dialog = Some(Dialog::OverwritePrefab(path));
+                    return;
+                }
+                edit::save_prefab(&mut self.session, &path).map_err(|error| (Purpose::Prefab, error.to_string()))
             }
             Purpose::Open => match self.session.open(Some(&path)) {
                 Ok(session) => return self.leave(Leave::For(Box::new(session))),
@@ -168,22 +180,39 @@ impl Workbench {
             }
             Dialog::RunEdits(then) => {
                 ui.heading("You made edits during a run");
-                ui.label("They are not part of the level. \"Keep this result\" makes the current state the level.");
-                match buttons(ui, &["Keep this result and save", "Save the level as it was before"], None) {
+                ui.label("They are not yet part of the level. \"Keep this result\" also keeps what the run has moved.");
+                let answers = ["Reset, keep my edits and save", "Keep this result and save", "Save without them"];
+                match buttons(ui, &answers, Some(0)) {
                     None => self.dialog = Some(Dialog::RunEdits(then)),
                     Some(0) => {
+                        self.session.reset_keeping_edits();
+                        self.save(then);
+                    }
+                    Some(1) => {
                         self.session.keep_result();
                         self.save(then);
                     }
-                    Some(1) => self.save_level(then),
+                    Some(2) => self.save_level(then),
                     Some(_) => {}
                 }
             }
-            Dialog::Reset => {
+            Dialog::OverwritePrefab(path) => {
+                ui.heading(format!("Replace {}?", path.file_name().unwrap_or_default().display()));
+                ui.label("A file with this name already exists.");
+                match buttons(ui, &["Replace"], None) {
+                    None => self.dialog = Some(Dialog::OverwritePrefab(path)),
+                    Some(0) => {
+                        let outcome = edit::save_prefab(&mut self.session, &path);
+                        self.session.status.report(outcome);
+                    }
+                    Some(_) => {}
+                }
+            }
+            Dialog::Discard => {
                 ui.heading("Reset, and discard the edits made in this run?");
-                ui.label("To keep them, choose \"Keep this result\": the current state becomes the level.");
-                match buttons(ui, &["Reset", "Keep this result"], Some(0)) {
-                    None => self.dialog = Some(Dialog::Reset),
+                ui.label("That cannot be undone. \"Keep this result\" makes the current state the level.");
+                match buttons(ui, &["Discard", "Keep this result"], Some(0)) {
+                    None => self.dialog = Some(Dialog::Discard),
                     Some(0) => self.session.reset(),
                     Some(1) => self.session.keep_result(),
                     Some(_) => {}

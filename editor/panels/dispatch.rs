@@ -48,7 +48,7 @@ impl Workbench {
     pub(super) fn can(&self, command: Command) -> bool {
         let session = &self.session;
         match command {
-            Command::Reset | Command::Keep => session.is_in_run(),
+            Command::Reset | Command::Discard | Command::Keep => session.is_in_run(),
             Command::StepBack => session.timeline().is_some_and(|steps| session.step() > *steps.start()),
             Command::Undo => session.undo_label().is_some(),
             Command::Redo => session.redo_label().is_some(),
@@ -61,6 +61,7 @@ impl Workbench {
             | Command::DropToGround
             | Command::Rename => !session.selection.is_empty(),
             Command::Unpack => !edit::packed_selection(session).is_empty(),
+            Command::SavePrefab => !session.selection.is_empty() && !session.is_in_run(),
             Command::New | Command::Open => !session.is_game(),
             _ => true,
         }
@@ -80,8 +81,10 @@ impl Workbench {
         let session = &mut self.session;
         match command {
             Command::Play => session.set_running(!session.is_running()),
-            Command::Reset if session.has_run_edits() => self.dialog = Some(Dialog::Reset),
-            Command::Reset => session.reset(),
+            // A recording has no level to keep edits in.
+            Command::Reset if session.is_recording() && session.has_run_edits() => self.dialog = Some(Dialog::Discard),
+            Command::Reset => session.reset_keeping_edits(),
+            Command::Discard => self.dialog = Some(Dialog::Discard),
             Command::Keep => session.keep_result(),
             Command::Step => session.step_once(),
             Command::StepBack => session.seek(session.step() - 1),
@@ -132,6 +135,7 @@ impl Workbench {
             Command::New => self.leave(Leave::New),
             Command::Open => self.dialog = Some(Dialog::path(Purpose::Open, session)),
             Command::Import => self.dialog = Some(Dialog::path(Purpose::Import, session)),
+            Command::SavePrefab => self.dialog = Some(Dialog::path(Purpose::Prefab, session)),
             Command::Save => self.save(None),
             Command::SaveAs => self.dialog = Some(Dialog::path(Purpose::Save(None), session)),
             Command::Quit => self.leave(Leave::Quit),

@@ -8,7 +8,7 @@ use super::dialog_state::{Dialog, Purpose};
 use super::form::{self, Unit};
 use super::toolbar::Icon;
 use super::workbench::{Tab, Workbench};
-use super::{motion, plot, theme, timeline};
+use super::{layers, motion, step_time, theme, timeline};
 use crate::edit::{Problem, Session};
 
 /// A list with more problems than this shows each on one line, so that only the visible rows need layout.
@@ -50,20 +50,6 @@ fn problems_tab(ui: &mut Ui, bench: &mut Workbench, problems: &[Problem]) -> boo
     clicked
 }
 
-fn layers(ui: &mut Ui, names: &mut [String; 32]) {
-    ui.weak("Saving writes the names to layer-names.toml, for all the levels in the folder.");
-    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        ui.columns(4, |columns| {
-            for (layer, name) in names.iter_mut().enumerate() {
-                columns[layer % 4].horizontal(|ui| {
-                    ui.monospace(format!("{layer:2}"));
-                    ui.add(egui::TextEdit::singleline(name).char_limit(40).desired_width(f32::INFINITY));
-                });
-            }
-        });
-    });
-}
-
 fn config(ui: &mut Ui, session: &mut Session) {
     ui.spacing_mut().item_spacing.x = 16.0;
     ui.columns_const(|[left, right]| {
@@ -76,7 +62,7 @@ fn config(ui: &mut Ui, session: &mut Session) {
         let file = session.settings.config_file.as_ref();
         form::read_only(left, "File", file.map_or_else(|| "none".to_owned(), |file| file.display().to_string()));
         left.weak(match (session.is_in_run(), file) {
-            (true, _) => "Gravity changed during a run lasts until the reset.",
+            (true, _) => "Gravity changed during a run is an edit like any other.",
             (_, Some(_)) => "Saving writes gravity to this file. Edit the other keys in the file; it reloads.",
             (_, None) => "Saving writes changed gravity to physics.toml beside the scene.",
         });
@@ -138,9 +124,11 @@ pub(super) fn show(ui: &mut Ui, bench: &mut Workbench) {
                     Tab::Problems => {}
                     Tab::Events => timeline::events(ui, &mut bench.session),
                     Tab::Motion => motion::show(ui, &mut bench.session),
-                    Tab::Layers => layers(ui, &mut bench.session.layers.names),
+                    Tab::Layers => layers::show(ui, &mut bench.session),
                     Tab::StepTime => {
-                        plot::step_time(ui, &bench.session, bench.frame_time, bench.list.mesh_draw_calls())
+                        if step_time::show(ui, &mut bench.session, bench.frame_time, bench.list.mesh_draw_calls()) {
+                            bench.frame(false);
+                        }
                     }
                     Tab::Config => config(ui, &mut bench.session),
                 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use egui::Ui;
 use glam::{Quat, Vec3};
 use hecs::Entity;
-use topple_physics::{BodyKind, Collider, RigidBody, Shape};
+use topple_physics::{BodyKind, Shape};
 use topple_scene::{Instance, Model};
 
 use super::commands::Command;
@@ -39,14 +39,13 @@ fn advice(record: &Record) -> Option<(&'static str, bool)> {
 /// Lets the user import a skinned model as a ragdoll or as one body.
 fn offer_ragdoll(ui: &mut Ui, record: &mut Record) {
     let mut is_ragdoll = record.ragdoll.is_some();
-    form::variant(ui, "Import as", &mut is_ragdoll, &[("one body", false), ("ragdoll", true)]);
+    form::variant(ui, "Import as", &mut is_ragdoll, &[("ragdoll", true), ("one body", false)]);
     match (&mut record.ragdoll, is_ragdoll) {
         (Some(settings), true) => ragdoll(ui, settings),
         (None, true) => record.make_ragdoll(),
         (Some(_), false) => {
             record.ragdoll = None;
-            record.body = Some(RigidBody::dynamic());
-            record.collider = Some(Collider::mesh_box());
+            (record.body, record.collider) = record.mesh.as_ref().map(edit::prop_physics).unzip();
         }
         (None, false) => {}
     }

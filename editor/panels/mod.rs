@@ -10,12 +10,14 @@ mod dock;
 mod form;
 mod import;
 mod inspector;
+mod layers;
 mod motion;
 mod pass;
 mod path_field;
 mod plot;
 mod recovery;
 mod shortcuts;
+mod step_time;
 #[cfg(test)]
 mod tests;
 mod theme;

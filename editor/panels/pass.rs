@@ -87,7 +87,11 @@ impl Workbench {
         let pose_override = |entity| blend.and_then(|blend| session.physics.interpolated(entity, blend));
         // A steered entity is selected, but is not outlined while it is played.
         let is_steering = session.is_player_controlled() && !session.is_game();
-        let selected = edit::with_descendants(&session.world, if is_steering { &[] } else { &session.selection });
+        let mut selected = edit::with_descendants(&session.world, if is_steering { &[] } else { &session.selection });
+        // The handles of a joint's limits take the place of its overlay.
+        if let Some(handles) = self.viewport.limit_handles(session) {
+            selected.remove(&handles.entity);
+        }
         self.drawables.hidden = session.marks.affected(&session.world, Mark::Hidden);
         self.drawables.show_sleep = self.overlays.sleep;
         if self.drawables.shading == Shading::CollidersByIsland {
@@ -115,7 +119,8 @@ impl Workbench {
             && let Some(pose) = session.physics.interpolated(body, blend.unwrap_or(1.0))
             && let Some(velocity) = session.physics.velocity(body)
         {
-            let trail = session.trail().take_while(|sample| sample.step < session.step()).map(|sample| sample.position);
+            let trail =
+                session.trail().take_while(|sample| sample.step < session.step()).map(|sample| sample.value.position);
             draw_motion(&mut self.list, trail, pose.position, velocity.linear);
         }
         let game_lines = session.hud().into_iter().flat_map(|hud| &hud.lines);

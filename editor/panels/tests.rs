@@ -318,16 +318,122 @@ fn escape_closes_a_menu_and_leaves_the_selection() {
 }
 
 #[test]
-fn reset_asks_before_it_drops_edits() {
+fn reset_keeps_edits_and_discarding_them_asks_first() {
     let mut editor = TestEditor::new(LEVEL);
     editor.key(Modifiers::NONE, Key::Period);
     editor.click("crate");
     editor.key(Modifiers::NONE, Key::Delete);
     for (answer, is_back) in [(Key::Escape, false), (Key::Enter, true)] {
-        editor.key(Modifiers::SHIFT, Key::F4);
+        editor.click("Discard my edits");
         editor.key(Modifiers::NONE, answer);
         assert_eq!(editor.bench.session.find("crate").is_some(), is_back);
     }
+    editor.key(Modifiers::NONE, Key::Period);
+    editor.click("crate");
+    editor.key(Modifiers::NONE, Key::Delete);
+    editor.key(Modifiers::SHIFT, Key::F4);
+    assert!(!editor.bench.session.is_in_run() && editor.bench.session.find("crate").is_none());
+}
+
+const HINGED: &str = r#"
+entity = [{ name = "arm", position = [1, 2, 0], body = { mass = 2 }, collider = { shape = "box", size = [2, 0.1, 0.1] } }]
+joint = [{ name = "pivot", type = "hinge", a = "arm", anchor = [0, 2, 0], axis = [0, 0, 1], limits = [-30, 10] }]"#;
+
+#[test]
+fn a_limit_is_dragged_in_a_run_and_the_joint_shows_its_angle_and_load() {
+    let mut editor = TestEditor::new(HINGED);
+    editor.key(Modifiers::NONE, Key::Period);
+    editor.click("pivot");
+    editor.click("Motion");
+    let handles = editor.bench.viewport.limit_handles(&editor.bench.session).unwrap();
+    let [from, to] = [-30_f32, -60.0].map(|angle| handles.position(edit::Limit::Low, angle.to_radians()).unwrap());
+    editor.drag(pos2(from.x, from.y), pos2(to.x, to.y));
+    for _ in 0..120 {
+        editor.bench.session.step_once();
+    }
+    editor.send([]);
+    // At rest the joint bears the arm's weight, whose lever is cos 60° m.
+    let reading = |title: &str| {
+        let (text, _) = editor.texts.iter().find(|(text, _)| text.starts_with(title)).expect(title);
+        text[title.len()..].split(['°', ' ']).next().unwrap().parse::<f32>().unwrap()
+    };
+    for (title, expected) in [("Angle: ", -60.0), ("Force: ", 19.62), ("Torque: ", 9.81)] {
+        assert!((reading(title) - expected).abs() < 0.5, "{title}{}", reading(title));
+    }
+    assert!(editor.shows("19.6 N"), "the inspector shows it too: {:?}", editor.texts);
+}
+
+#[test]
+fn the_axis_picker_sets_and_reverses_an_axis() {
+    let mut editor = TestEditor::new(HINGED);
+    editor.click("pivot");
+    let row = editor.text("World axis");
+    let x = editor.texts.iter().find(|(text, at)| text == "X" && (at.y - row.y).abs() < 5.0 && at.x > row.x).unwrap().1;
+    for expected in [Vec3::X, Vec3::NEG_X] {
+        editor.drag(x, x);
+        let session = &editor.bench.session;
+        assert_eq!(session.world.get::<&topple_physics::Joint>(session.selection[0]).unwrap().axis, expected);
+    }
+}
+
+#[test]
+fn a_click_on_the_step_times_goes_to_that_step_and_an_island_can_be_selected() {
+    let mut editor = TestEditor::new(&LEVEL.replace("[2, 0.5, 0]", "[-2, 1.5, 0]"));
+    editor.click("Step time");
+    for _ in 0..120 {
+        editor.bench.session.step_once();
+    }
+    editor.send([]);
+    let near_start = editor.text("0 ms") + vec2(30.0, -10.0);
+    editor.drag(near_start, near_start);
+    assert!((1..12).contains(&editor.bench.session.step()) && editor.shows("solver"), "{:?}", editor.texts);
+    let island = editor.texts.iter().find(|(text, _)| text.contains("and 1 more: 2 pairs")).unwrap().0.clone();
+    editor.click(&island);
+    assert_eq!(editor.bench.session.selection.len(), 2);
+}
+
+#[test]
+fn a_level_opens_in_the_view_in_which_it_was_left() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("level.toml");
+    std::fs::write(&path, LEVEL).unwrap();
+    let open = || {
+        let mut editor = TestEditor::new("");
+        editor.bench = Editor::scene(Scene::load(&path).unwrap()).into_workbench().unwrap();
+        editor.bench.recall_view(Some(super::ViewFile(folder.path().join("state/views.json"))));
+        editor.send([]);
+        editor
+    };
+    let mut first = open();
+    first.key(Modifiers::NONE, Key::Num3);
+    first.key(Modifiers::NONE, Key::V);
+    first.bench.remember_view();
+    let second = open();
+    assert_eq!(second.bench.session.camera, first.bench.session.camera);
+    assert_eq!(second.bench.drawables.shading, crate::draw::Shading::Clay);
+}
+
+#[test]
+fn a_click_selects_a_limb_whose_refit_is_an_override_until_it_is_reverted() {
+    let model = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/scene/tests/scene/worm.gltf");
+    let mut editor =
+        TestEditor::new(&format!("entity = [{{ name = 'worm', mesh = '{}', ragdoll = {{}} }}]", model.display()));
+    editor.size.y = 1600.0;
+    editor.send([]);
+    let top = editor.bench.session.find("worm/top").unwrap();
+    let fitted = editor.bench.session.physics.bounds(top).unwrap();
+    editor.drag(editor.on_screen(fitted.center()), editor.on_screen(fitted.center()));
+    assert_eq!(editor.bench.session.selection, [top]);
+    assert!(editor.shows("Limits") && !editor.shows("Overrides"), "{:?}", editor.texts);
+    assert!(editor.text("top joint").y > editor.text("top").y, "its joint is listed under it");
+
+    editor.click("box");
+    let session = &editor.bench.session;
+    assert!(matches!(session.world.get::<&Collider>(top).unwrap().shape, Shape::Cuboid { .. }));
+    assert!(session.physics.bounds(top).unwrap().center().distance(fitted.center()) < 0.3 * fitted.size().y);
+    assert!(editor.shows("Collider: Shape"), "{:?}", editor.texts);
+    editor.click("Revert all");
+    assert!(!editor.shows("Overrides") && editor.bench.session.physics.bounds(top) == Some(fitted));
 }
 
 #[test]
@@ -402,11 +508,12 @@ fn a_skinned_prop_is_offered_as_a_ragdoll_whose_copies_name_their_own_pieces() {
     std::fs::write(&path, include_str!("../../crates/scene/tests/scene/worm.gltf")).unwrap();
     editor.pass(RawInput { dropped_files: vec![Arc::new(Dropped(path))], ..Default::default() });
     editor.send([]);
-    for text in ["one body", "ragdoll", "prop", "prefab"] {
+    assert!(editor.bench.session.find("worm/top joint").is_some());
+    for text in ["prop", "prefab"] {
         editor.click(text);
     }
     assert!(!editor.shows("Import as") && editor.bench.session.find("worm/top joint").is_none());
-    for text in ["prefab", "prop", "one body", "ragdoll", "Done"] {
+    for text in ["prefab", "prop", "ragdoll", "one body", "one body", "ragdoll", "Done"] {
         editor.click(text);
     }
 

@@ -8,6 +8,8 @@ pub(super) const ACCENT: Color32 = Color32::from_rgb(255, 176, 64);
 pub(super) const GOOD: Color32 = Color32::from_rgb(124, 208, 132);
 pub(super) const BAD: Color32 = Color32::from_rgb(255, 122, 112);
 pub(super) const PLOT: Color32 = Color32::from_rgb(104, 170, 250);
+/// The colour of a piece that differs from its file.
+pub(super) const OVERRIDE: Color32 = Color32::from_rgb(255, 214, 120);
 /// The toolbar's colour during a run, so that nobody edits a run while thinking that it is the level.
 pub(super) const IN_RUN: Color32 = Color32::from_rgb(38, 58, 84);
 /// The background of the banner that offers a rescue file.

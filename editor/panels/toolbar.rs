@@ -83,10 +83,10 @@ impl Workbench {
 
     fn menus(&mut self, ui: &mut Ui) {
         use Command::*;
-        ui.menu_button("File", |ui| self.menu_items(ui, &[&[New, Open, Import], &[Save, SaveAs], &[Quit]]));
+        ui.menu_button("File", |ui| self.menu_items(ui, &[&[New, Open, Import], &[Save, SaveAs, SavePrefab], &[Quit]]));
         ui.menu_button("Edit", |ui| {
             let marks = [edit::Mark::Hidden, edit::Mark::Locked].map(|mark| [Mark(mark), Unmark(mark)]);
-            let changes = [Duplicate, Delete, Rename, Group, Unpack, DropToGround];
+            let changes = [Duplicate, Delete, Rename, Group, SavePrefab, Unpack, DropToGround];
             self.menu_items(
                 ui,
                 &[&[Undo, Redo], &[Cut, Copy, Paste], &changes, marks.as_flattened(), &[SelectAll, Deselect]],
@@ -169,11 +169,13 @@ impl Workbench {
             if keep.clicked() {
                 self.commands.push(Command::Keep);
             }
-            if self.session.has_run_edits() {
-                ui.add(
-                    egui::Label::new(egui::RichText::new("Reset discards edits made in a run").color(theme::ACCENT))
-                        .truncate(),
-                );
+            if self.session.has_run_edits()
+                && ui
+                    .button(Command::Discard.text().0)
+                    .on_hover_text("Reset without the edits made in this run")
+                    .clicked()
+            {
+                self.commands.push(Command::Discard);
             }
         }
     }

@@ -22,6 +22,8 @@ pub(super) struct Tree {
     toggled: HashSet<Entity>,
     /// The selected entity that the tree last scrolled to.
     revealed: Option<Entity>,
+    /// The rows that the parts and joints of ragdolls are listed under, in this pass.
+    skeleton_parents: HashMap<Entity, Entity>,
 }
 
 struct Row {
@@ -88,6 +90,11 @@ fn short_label(world: &World, entity: Entity) -> String {
 }
 
 impl Tree {
+    /// A ragdoll's parts are all children of its root, but are listed as its skeleton.
+    fn parent_row(&self, world: &World, entity: Entity) -> Option<Entity> {
+        self.skeleton_parents.get(&entity).copied().or_else(|| parent_of(world, entity))
+    }
+
     fn is_folded(&self, world: &World, entity: Entity) -> bool {
         self.toggled.contains(&entity) != starts_folded(world, entity)
     }
@@ -100,7 +107,7 @@ impl Tree {
 
     fn rows(&self, session: &Session) -> Vec<Row> {
         let world = &session.world;
-        let entities = session.entities();
+        let mut entities = session.entities();
         let flat = |entity| Row { entity, depth: 0, has_children: false };
         if !self.search.is_empty() {
             let search = self.search.to_lowercase();
@@ -112,8 +119,11 @@ impl Tree {
         }
         let mut children: HashMap<Entity, Vec<Entity>> = HashMap::new();
         let mut stack = Vec::new();
+        // A part's joint is listed right under it, before the parts that hang from it.
+        entities
+            .sort_by_key(|&entity| !(self.skeleton_parents.contains_key(&entity) && world.satisfies::<&Joint>(entity)));
         for &entity in entities.iter().rev() {
-            match parent_of(world, entity).filter(|&parent| world.contains(parent)) {
+            match self.parent_row(world, entity).filter(|&parent| world.contains(parent)) {
                 Some(parent) => children.entry(parent).or_default().push(entity),
                 None => stack.push((entity, 0, true)),
             }
@@ -140,8 +150,9 @@ impl Tree {
         ui.add(egui::TextEdit::singleline(&mut self.search).hint_text("Search entities").desired_width(f32::INFINITY));
         let active = session.selection.last().copied();
         let reveal = if self.revealed == active { None } else { active };
-        let ancestors = std::iter::successors(reveal, |&entity| parent_of(&session.world, entity));
-        for ancestor in ancestors.skip(1).take(session.world.len() as usize) {
+        self.skeleton_parents = edit::skeleton_parents(&session.world);
+        let ancestors = std::iter::successors(reveal, |&entity| self.parent_row(&session.world, entity));
+        for ancestor in ancestors.skip(1).take(session.world.len() as usize).collect::<Vec<_>>() {
             if self.is_folded(&session.world, ancestor) {
                 self.toggle(ancestor);
             }
@@ -249,6 +260,7 @@ impl Tree {
         }
         let name = if depth > 0 { short_label(&session.world, entity) } else { label(&session.world, entity) };
         let font = TextStyle::Body.resolve(ui.style());
+        let text_color = if session.overrides(entity).is_empty() { text_color } else { theme::OVERRIDE };
         painter.with_clip_rect(text_area).text(arrow + vec2(20.0, 0.0), Align2::LEFT_CENTER, name, font, text_color);
     }
 }
@@ -264,8 +276,15 @@ fn mark_positions(row: Rect) -> [(Mark, egui::Pos2); 2] {
 }
 
 fn context_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
-    for command in [Command::Frame, Command::Rename, Command::Copy, Command::Duplicate, Command::Group, Command::Delete]
-    {
+    for command in [
+        Command::Frame,
+        Command::Rename,
+        Command::Copy,
+        Command::Duplicate,
+        Command::Group,
+        Command::SavePrefab,
+        Command::Delete,
+    ] {
         let (label, key) = command.text();
         if ui.add(egui::Button::new(label).shortcut_text(key)).clicked() {
             commands.push(command);

@@ -6,7 +6,9 @@ use egui::{PointerButton, Rect, Response, Ui};
 use glam::{Vec2, Vec3};
 
 use crate::draw::Drawables;
-use crate::edit::{self, BodyDrag, Delta, Gizmo, Handle, Mark, SelectionDrag, Session, Snap, Tool};
+use crate::edit::{
+    self, BodyDrag, Delta, Gizmo, Handle, Limit, LimitHandles, Mark, SelectionDrag, Session, Snap, Tool,
+};
 use crate::space::{Camera, Screen};
 
 /// How far the camera rotates for each point that the mouse moves.
@@ -30,6 +32,8 @@ enum DragMode {
         captured: SelectionDrag,
         delta: Option<Delta>,
     },
+    /// Dragging a handle of a joint's limits.
+    Limit(Limit),
     /// Pulling a body, within the plane through this point that faces the camera.
     Body(Vec3),
     /// The button belongs to the game, or the drag was cancelled.
@@ -104,6 +108,18 @@ impl Viewport {
         Some(Gizmo { tool: self.tool, origin, rotation, screen: self.screen(session) })
     }
 
+    /// The handles of the selected joint's limits. They work in a run too.
+    pub fn limit_handles(&self, session: &Session) -> Option<LimitHandles> {
+        LimitHandles::of(session, self.screen(session))
+    }
+
+    pub fn dragged_limit(&self) -> Option<Limit> {
+        match self.drag.as_ref()?.mode {
+            DragMode::Limit(limit) => Some(limit),
+            _ => None,
+        }
+    }
+
     /// The handle that is being dragged, and the drag's effect so far.
     pub fn dragged(&self) -> Option<(Handle, Option<Delta>)> {
         match self.drag.as_ref()?.mode {
@@ -159,6 +175,9 @@ impl Viewport {
             PointerButton::Primary if playing && session.input.mouse_is_used.get() => return DragMode::Ignored,
             PointerButton::Primary => {}
             _ => return DragMode::Pan,
+        }
+        if let Some(limit) = self.limit_handles(session).and_then(|handles| handles.handle_at(pointer)) {
+            return DragMode::Limit(limit);
         }
         if let Some((gizmo, handle)) = self.gizmo(session).and_then(|gizmo| Some((gizmo, gizmo.handle_at(pointer)?))) {
             return DragMode::Handle { gizmo, handle, captured: SelectionDrag::begin(session), delta: None };
@@ -219,6 +238,11 @@ impl Viewport {
                     captured.apply(session, *delta.insert(new));
                 }
             }
+            DragMode::Limit(limit) if moved != Vec2::ZERO => {
+                if let Some(handles) = LimitHandles::of(session, screen) {
+                    handles.drag(session, *limit, pointer);
+                }
+            }
             DragMode::Body(grabbed) => {
                 let target = screen.ray(pointer).plane(*grabbed, camera.forward());
                 session.set_body_drag(session.body_drag().map(|mut body_drag| {
@@ -236,7 +260,12 @@ impl Viewport {
                 let locked = session.marks.affected(&session.world, Mark::Locked);
                 let picked =
                     drawables.pick_among(&session.world, screen.ray(pointer), |entity| !locked.contains(&entity));
-                session.select(picked.map(|picked| picked.entity), modifiers.command || modifiers.shift);
+                let toggles = modifiers.command || modifiers.shift;
+                // A click on a ragdoll selects the limb, and a second click the whole ragdoll.
+                let limb = picked
+                    .map(|picked| drawables.body_under_skin(&session.world, picked).entity)
+                    .filter(|limb| !locked.contains(limb) && (toggles || session.selection != [*limb]));
+                session.select(limb.or(picked.map(|picked| picked.entity)), toggles);
             }
             if matches!(drag.mode, DragMode::Box) {
                 select_within(session, drawables, &screen, drag.start.min(pointer), drag.start.max(pointer));

@@ -4,10 +4,10 @@ use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, pos2, ve
 use glam::{Vec2, Vec3};
 
 use super::form::{format_number, format_vector};
-use super::theme::{ACCENT, AXES};
+use super::theme::{ACCENT, AXES, GOOD};
 use super::viewport::Viewport;
 use crate::draw::Pair;
-use crate::edit::{Delta, Gizmo, Handle, Session, Tool};
+use crate::edit::{Delta, Gizmo, Handle, Limit, LimitHandles, Session, Tool};
 use crate::game::Hud;
 
 const HIGHLIGHT: Color32 = Color32::from_rgb(255, 236, 110);
@@ -57,6 +57,26 @@ fn paint_gizmo(painter: &Painter, gizmo: &Gizmo, highlighted: Option<Handle>) {
             }
         };
         painter.add(shape);
+    }
+}
+
+/// Paints a joint's range, its present angle, and a handle for each limit. The `highlighted` one shows its value.
+fn paint_limits(painter: &Painter, handles: &LimitHandles, highlighted: Option<Limit>) {
+    let Some([anchor, tip]) = handles.needle().map(|ends| ends.map(pos)) else { return };
+    for outline in handles.outlines() {
+        let points: Vec<Pos2> = outline.into_iter().map(pos).collect();
+        painter.line(points.clone(), Stroke::new(3.5, Color32::from_black_alpha(110)));
+        painter.line(points, Stroke::new(1.5, GOOD));
+    }
+    painter.line_segment([anchor, tip], (1.5, Color32::WHITE));
+    for (limit, at) in handles.handles() {
+        let is_highlighted = highlighted == Some(limit);
+        painter.line_segment([anchor, pos(at)], (1.0, GOOD));
+        painter.circle(pos(at), 5.5, if is_highlighted { HIGHLIGHT } else { GOOD }, (1.0, Color32::BLACK));
+        if let Some((value, unit)) = handles.reading(limit).filter(|_| is_highlighted) {
+            let text = format!("{}{unit}", format_number(value.into()));
+            caption(painter, pos(at) - vec2(0.0, 12.0), Align2::CENTER_BOTTOM, text, 13.0);
+        }
     }
 }
 
@@ -114,6 +134,9 @@ pub(super) fn paint(painter: &Painter, session: &Session, viewport: &Viewport, p
             };
             caption(painter, at + vec2(0.0, 70.0), Align2::CENTER_TOP, text, 13.0);
         }
+    }
+    if let Some(handles) = viewport.limit_handles(session) {
+        paint_limits(painter, &handles, viewport.dragged_limit().or_else(|| handles.handle_at(pointer?)));
     }
     if let [a, b] = session.selection[..]
         && let Ok(pair) = Pair::of(&session.world, &session.physics, a, b)

@@ -10,6 +10,8 @@ mod ragdolls;
 mod rescue;
 mod runs;
 mod steering;
+mod tools;
+mod tuning;
 
 use std::path::Path;
 

@@ -25,6 +25,12 @@ fn a_model_is_made_a_ragdoll_that_is_undone_saved_and_drawn_on_its_bodies() {
         session.end_gesture();
     };
 
+    assert!(session.find("worm/top").is_some(), "a skinned model is imported as a ragdoll");
+    change(&mut session, |record| {
+        record.ragdoll = None;
+        record.body = Some(RigidBody::dynamic());
+        record.collider = Some(topple_physics::Collider::mesh_box());
+    });
     change(&mut session, Record::make_ragdoll);
     session.undo();
     assert!(session.find("worm/top").is_none() && session.world.satisfies::<&RigidBody>(worm));

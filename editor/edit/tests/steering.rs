@@ -35,8 +35,8 @@ fn a_body_that_is_selected_later_has_its_whole_trail() {
     session.steps(30);
     session.select_named("box");
     let trail: Vec<_> = session.trail().collect();
-    assert_eq!((trail.len(), trail[0].position.y), (31, 5.0));
-    assert!((trail[30].speed - 9.81 / 2.0).abs() < 0.1);
+    assert_eq!((trail.len(), trail[0].value.position.y), (31, 5.0));
+    assert!((trail[30].value.speed - 9.81 / 2.0).abs() < 0.1);
 }
 
 #[test]

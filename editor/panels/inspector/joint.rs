@@ -1,13 +1,13 @@
 //! The fields of a joint.
 
 use egui::Ui;
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use hecs::Entity;
 use topple_physics::table::{Row, Slot};
-use topple_physics::{Collider, Joint, JointKind, RigidBody, world_transform};
+use topple_physics::{Collider, Joint, JointKind, JointState, RigidBody, world_transform};
 
 use super::table;
-use crate::edit::{Session, label};
+use crate::edit::{JointReading, Session, label};
 use crate::panels::form::{self, Unit};
 
 /// A drop-down list that chooses one of the joint's bodies. With `allow_world`, it offers `None` for the world.
@@ -35,7 +35,39 @@ fn body_choice(ui: &mut Ui, title: &str, session: &Session, end: &mut Option<Ent
     });
 }
 
-pub(super) fn fields(ui: &mut Ui, joint: &mut Joint, session: &Session) {
+/// The joint's position and load in the current step of a run.
+fn readings(ui: &mut Ui, joint: &Joint, state: &JointState) {
+    let reading = JointReading::new(joint, state);
+    let (title, unit) = JointReading::position_label(joint);
+    let digits = if joint.turns() { 1 } else { 3 };
+    form::read_only(ui, title, format!("{:.digits$}{unit}", reading.position));
+    if joint.kind == JointKind::Ball {
+        form::read_only(ui, "Twist", format!("{:.1}°", state.position.to_degrees()));
+    }
+    form::read_only(ui, "Force", format!("{:.1} N", reading.force));
+    form::read_only(ui, "Torque", format!("{:.1} N·m", reading.torque));
+    ui.separator();
+}
+
+/// Buttons that set `axis` to one of the axes of `frame`. A second click reverses it.
+fn axis_picker(ui: &mut Ui, title: &str, axis: &mut Vec3, frame: Quat) {
+    form::row(ui, title, |ui| {
+        for (index, name) in ["X", "Y", "Z"].into_iter().enumerate() {
+            let direction = (frame.normalize() * Vec3::AXES[index] * 1e5).round() / 1e5 + 0.0;
+            let alignment = axis.normalize_or_zero().dot(direction);
+            let text = if alignment < -0.9999 { format!("-{name}") } else { name.to_owned() };
+            let button = egui::Button::new(text).selected(alignment.abs() > 0.9999).min_size(egui::vec2(32.0, 0.0));
+            if ui.add(button).on_hover_text("A second click reverses the axis").clicked() {
+                *axis = if alignment > 0.9999 { 0.0 - direction } else { direction };
+            }
+        }
+    });
+}
+
+pub(super) fn fields(ui: &mut Ui, entity: Entity, joint: &mut Joint, session: &Session) {
+    if let Some(state) = session.physics.joint_state(entity).filter(|_| session.is_in_run()) {
+        readings(ui, joint, &state);
+    }
     let pose = |end: Option<Entity>| end.and_then(|end| world_transform(&session.world, end)).unwrap_or_default();
     let before = *joint;
     table::one(ui, joint, "type");
@@ -61,6 +93,13 @@ pub(super) fn fields(ui: &mut Ui, joint: &mut Joint, session: &Session) {
                     let mut position = anchor.unwrap_or(origin);
                     form::vector(ui, row.label, &mut position, Unit::of(row));
                     anchor = (anchor.is_some() || position != origin).then_some(position);
+                }
+                ("axis", Slot::Vector(axis)) => {
+                    form::vector(ui, row.label, axis, Unit::of(row));
+                    axis_picker(ui, "World axis", axis, Quat::IDENTITY);
+                    if pose(a).rotation != Quat::IDENTITY {
+                        axis_picker(ui, "Axis of A", axis, pose(a).rotation);
+                    }
                 }
                 ("length", Slot::Optional(length)) => {
                     table::optional(ui, &Row { first: current_length, ..*row }, length)

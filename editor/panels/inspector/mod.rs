@@ -4,7 +4,9 @@ mod components;
 mod ignores;
 mod joint;
 mod multi_edit;
+mod overrides;
 mod pair;
+mod part;
 mod sensor;
 mod shape;
 mod table;
@@ -13,15 +15,14 @@ use egui::Ui;
 use glam::Vec3;
 use hecs::Entity;
 use topple_physics::table::Table;
-use topple_physics::{Collider, Field, Ignores, Invalid, Joint, Parent, RigidBody, Shape, Transform, world_transform};
+use topple_physics::{Collider, Field, Ignores, Invalid, Joint, Parent, RigidBody, Transform, world_transform};
 use topple_scene::{Color, RagdollSource};
 
 pub(super) use self::shape::of_collider as collider_shape;
 pub(super) use self::table::one as table_row;
 use super::form::{self, Unit};
 use crate::Hidden;
-use crate::edit::{self, Record, Session, car_for, label};
-use crate::space::Bounds;
+use crate::edit::{self, RagdollPart, Record, Session, label};
 
 #[derive(Default)]
 pub(super) struct Inspector {
@@ -29,6 +30,8 @@ pub(super) struct Inspector {
     pub rename: bool,
     /// The name that is being typed, and the entity that it is for.
     name: Option<(Entity, String)>,
+    /// Whether a vehicle was chosen from the menu in this pass. That edits more than the entity itself.
+    adds_vehicle: bool,
 }
 
 /// A collapsible section for one component, with a button that removes the component if it is `removable`.
@@ -126,7 +129,25 @@ impl Inspector {
             let clicked = sensor::show(ui, session, entity);
             ui.add_space(2.0);
             form::set_layer_names(ui, &session.layers.names);
+            let part = RagdollPart::of(&session.world, entity).filter(|_| session.selection.len() == 1);
+            if let Some(part) = &part {
+                part::show(ui, session, part);
+            }
+            // A limb is mostly tuned by its joint, so that is shown with it.
+            let limb_joint = part.and_then(|part| part.joint(&session.world)).filter(|&joint| joint != entity);
+            if let Some(limb_joint) = limb_joint {
+                edit_entity(session, limb_joint, |session, record| {
+                    section(ui, "Joint", &mut record.joint, false, |ui, joint| {
+                        joint::fields(ui, limb_joint, joint, session)
+                    });
+                });
+            }
             edit_entity(session, entity, |session, record| self.components(ui, session, entity, record));
+            if std::mem::take(&mut self.adds_vehicle) {
+                edit::add_vehicles(session);
+            }
+            // The list comes last, so that a field does not move under the pointer when it becomes an override.
+            overrides::show(ui, session, limb_joint.into_iter().chain([entity]));
             if clicked.is_some() {
                 session.select(clicked, false);
             }
@@ -186,7 +207,7 @@ impl Inspector {
         section(ui, "Ignores", &mut record.ignores, true, |ui, list| ignores::fields(ui, list, entity, session));
         section(ui, "Ragdoll", &mut record.ragdoll, true, ragdoll);
         let is_bare_joint = record.transform.is_none();
-        section(ui, "Joint", &mut record.joint, !is_bare_joint, |ui, joint| joint::fields(ui, joint, session));
+        section(ui, "Joint", &mut record.joint, !is_bare_joint, |ui, joint| joint::fields(ui, entity, joint, session));
         let model = record.model.clone();
         section(ui, "Mesh", &mut record.mesh, false, |ui, mesh| components::mesh(ui, mesh, model.as_ref()));
         section(ui, "Colour", &mut record.color, true, components::color);
@@ -198,7 +219,11 @@ impl Inspector {
             });
         }
         if !is_bare_joint {
-            ui.vertical_centered(|ui| ui.menu_button("Add a component", |ui| add_component(ui, record)));
+            ui.vertical_centered(|ui| {
+                ui.menu_button("Add a component", |ui| {
+                    self.adds_vehicle = add_component(ui, record, edit::can_be_vehicle(&session.world, entity))
+                })
+            });
         }
     }
 }
@@ -208,8 +233,9 @@ pub(super) fn ragdoll(ui: &mut Ui, ragdoll: &mut RagdollSource) {
     ragdoll.mass = ragdoll.mass.min(*topple_physics::limits::MASS.end());
 }
 
-/// The "Add a component" menu. A component that does not suit the entity is greyed out.
-fn add_component(ui: &mut Ui, record: &mut Record) {
+/// The "Add a component" menu. A component that does not suit the entity is greyed out. Returns whether a vehicle
+/// was chosen, which is left to the caller.
+fn add_component(ui: &mut Ui, record: &mut Record, can_be_vehicle: bool) -> bool {
     let mut offer = |label, possible| ui.add_enabled(possible, egui::Button::new(label)).clicked();
     let default_collider = || if record.mesh.is_some() { Collider::mesh_box() } else { Collider::cuboid(Vec3::ONE) };
     let has_own_body = record.character.is_some() || record.ragdoll.is_some();
@@ -221,7 +247,6 @@ fn add_component(ui: &mut Ui, record: &mut Record) {
         record.collider = Some(default_collider());
     }
     let is_solid = record.body.is_some() || record.collider.is_some();
-    let has_body = record.body.is_some();
     let has_parent = record.parent.is_some();
     let had_field = record.field.is_some();
     let had_vehicle = record.vehicle.is_some();
@@ -229,23 +254,13 @@ fn add_component(ui: &mut Ui, record: &mut Record) {
     add_extra(record, |name, is_absent| {
         let fits = match name {
             "Character" => !is_solid,
-            "Vehicle" => has_body,
+            "Vehicle" => can_be_vehicle,
             "FollowWheel" => has_parent && !is_solid,
             _ => true,
         };
         offer(name, is_absent && !has_own_body && fits)
     });
-    if let Some(body) = record.body.as_ref()
-        && record.vehicle.is_some()
-        && !had_vehicle
-    {
-        let bounds = match (record.collider.as_ref().map(|collider| &collider.shape), &record.mesh) {
-            (Some(&Shape::Cuboid { size }), _) => Bounds { min: -0.5 * size, max: 0.5 * size },
-            (_, Some(mesh)) => Bounds { min: mesh.aabb().min, max: mesh.aabb().max },
-            _ => Bounds { min: Vec3::splat(-0.5), max: Vec3::splat(0.5) },
-        };
-        record.vehicle = Some(car_for(bounds, body.total_mass().max(1e-3)));
-    }
+    let adds_vehicle = record.vehicle.take_if(|_| !had_vehicle).is_some();
     if record.field.is_some() && !had_field {
         record.field = Some(Field::directional(Vec3::Y, 15.0));
         record.collider.get_or_insert(field_collider).sensor = true;
@@ -259,4 +274,5 @@ fn add_component(ui: &mut Ui, record: &mut Record) {
     if offer("Colour", record.color.is_none()) {
         record.color = Color::from_hex("#e8873a");
     }
+    adds_vehicle
 }

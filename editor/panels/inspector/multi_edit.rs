@@ -2,161 +2,15 @@
 //! the others.
 
 use egui::Ui;
-use glam::{Quat, Vec3};
 use hecs::Entity;
-use topple_physics::table::{Row, Slot, Table};
-use topple_physics::{Collider, Layers, LockedAxes, Mass, Shape};
-use topple_scene::{rotation_from_degrees, rotation_to_degrees};
+use topple_physics::Collider;
 
 use super::shape;
+use crate::edit::fields::{JOINT_TABLE, all_values, merge_changed_angles, merge_changed_axes, tables, write_rows};
 use crate::edit::{Record, Session};
 
 /// How many selected entities are compared in each frame, which bounds the cost of a large selection.
 const MAX_COMPARED: usize = 200;
-/// The index of the joint in [`tables`].
-const JOINT_TABLE: usize = 2;
-
-/// An owned copy of the value in a table's [`Slot`].
-#[derive(PartialEq)]
-enum Value {
-    Flag(bool),
-    Count(u32),
-    Number(f32),
-    Vector(Vec3),
-    Rotation(Quat),
-    Range([f32; 2]),
-    Layers(Layers),
-    Axes(LockedAxes),
-    Mass(Mass),
-    Shape(Shape),
-    Choice(usize),
-    Optional(Option<Box<Value>>),
-    Table(Vec<Value>),
-    List(Vec<Value>),
-    /// A value that is never copied between entities, such as a joint's bodies.
-    PerEntity,
-}
-
-impl Value {
-    fn of(slot: Slot<'_>) -> Self {
-        match slot {
-            Slot::Flag(flag) => Self::Flag(*flag),
-            Slot::Count(count) => Self::Count(*count),
-            Slot::Number(value) => Self::Number(*value),
-            Slot::Vector(vector) => Self::Vector(*vector),
-            Slot::Rotation(rotation) => Self::Rotation(*rotation),
-            Slot::Range(range) => Self::Range(*range),
-            Slot::Layers(layers) => Self::Layers(*layers),
-            Slot::Axes(axes) => Self::Axes(*axes),
-            Slot::Mass(mass) => Self::Mass(*mass),
-            Slot::Shape(shape) => Self::Shape(shape.clone()),
-            Slot::Choice(choice) => Self::Choice(choice.index()),
-            Slot::Optional(inner) => Self::Optional(inner.value().map(|slot| Box::new(Self::of(slot)))),
-            Slot::Table(table) => Self::Table(values(table)),
-            Slot::List(list) => Self::List((0..list.count()).map(|index| Self::of(list.item(index))).collect()),
-            _ => Self::PerEntity,
-        }
-    }
-
-    /// Writes the parts of this value that differ from `old` into `slot`. With no `old`, writes the whole value.
-    fn write(&self, old: Option<&Self>, row: &Row, slot: Slot<'_>) {
-        match (self, old, slot) {
-            _ if Some(self) == old => {}
-            (&Self::Vector(new), Some(&Self::Vector(old)), Slot::Vector(target)) => {
-                *target = merge_changed_axes(old, new, *target)
-            }
-            (&Self::Rotation(new), Some(&Self::Rotation(old)), Slot::Rotation(target)) => {
-                *target = merge_changed_angles(old, new, *target)
-            }
-            (Self::Layers(new), Some(Self::Layers(old)), Slot::Layers(target)) if (old.0 ^ new.0).count_ones() == 1 => {
-                let toggled = old.0 ^ new.0;
-                target.0 = (target.0 & !toggled) | (new.0 & toggled);
-            }
-            (&Self::Axes(new), Some(&Self::Axes(old)), Slot::Axes(target)) => {
-                use LockedAxes as L;
-                for axis in [L::X, L::Y, L::Z, L::ROT_X, L::ROT_Y, L::ROT_Z] {
-                    if old.contains(axis) != new.contains(axis) {
-                        target.set(axis, new.contains(axis));
-                    }
-                }
-            }
-            (Self::Shape(new), Some(Self::Shape(old)), Slot::Shape(target)) => shape::follow(old, new, target),
-            (Self::Shape(new), _, Slot::Shape(target)) => *target = new.clone(),
-            (Self::Flag(new), _, Slot::Flag(target)) => *target = *new,
-            (Self::Count(new), _, Slot::Count(target)) => *target = *new,
-            (Self::Number(new), _, Slot::Number(target)) => *target = *new,
-            (Self::Vector(new), _, Slot::Vector(target)) => *target = *new,
-            (Self::Rotation(new), _, Slot::Rotation(target)) => *target = *new,
-            (Self::Range(new), _, Slot::Range(target)) => *target = *new,
-            (Self::Layers(new), _, Slot::Layers(target)) => *target = *new,
-            (Self::Axes(new), _, Slot::Axes(target)) => *target = *new,
-            (Self::Mass(new), _, Slot::Mass(target)) => *target = *new,
-            (Self::Choice(new), _, Slot::Choice(target)) => target.choose(*new),
-            (Self::Optional(new), old, Slot::Optional(target)) => {
-                let old = match old {
-                    Some(Self::Optional(old)) if target.value().is_some() => old.as_deref(),
-                    _ => None,
-                };
-                target.turn(new.is_some(), row);
-                if let (Some(new), Some(target)) = (new, target.value()) {
-                    new.write(old, row, target);
-                }
-            }
-            (Self::Table(new), Some(Self::Table(old)), Slot::Table(target)) => {
-                write_rows(target, new, Some(old), |_| true)
-            }
-            (Self::Table(new), _, Slot::Table(target)) => write_rows(target, new, None, |_| true),
-            (Self::List(new), Some(Self::List(old)), Slot::List(target)) if new.len() == old.len() => {
-                let items = new.iter().zip(old).take(target.count()).enumerate();
-                for (index, (new, old)) in items {
-                    new.write(Some(old), row, target.item(index));
-                }
-            }
-            (Self::List(new), _, Slot::List(target)) => {
-                target.reset(new.len(), row);
-                for (index, new) in new.iter().enumerate() {
-                    new.write(None, row, target.item(index));
-                }
-            }
-            _ => {}
-        }
-    }
-}
-
-fn values(table: &mut dyn Table) -> Vec<Value> {
-    let mut values = Vec::new();
-    table.walk(&mut |row, slot| {
-        values.push(if matches!(row.key, "a" | "b") { Value::PerEntity } else { Value::of(slot) })
-    });
-    values
-}
-
-fn write_rows(table: &mut dyn Table, new: &[Value], old: Option<&[Value]>, includes: impl Fn(&Row) -> bool) {
-    let mut pairs = new.iter().enumerate().map(|(index, new)| (new, old.and_then(|old| old.get(index))));
-    table.walk(&mut |row, slot| {
-        if let Some((new, old)) = pairs.next()
-            && row.applies != Some(false)
-            && includes(row)
-        {
-            new.write(old, row, slot);
-        }
-    });
-}
-
-/// `target`, with the components that differ between `old` and `new` taken from `new`.
-fn merge_changed_axes(old: Vec3, new: Vec3, target: Vec3) -> Vec3 {
-    Vec3::select(old.cmpeq(new), target, new)
-}
-
-/// `target`, with the Euler angles that differ between `old` and `new` taken from `new`.
-fn merge_changed_angles(old: Quat, new: Quat, target: Quat) -> Quat {
-    if old == new {
-        return target;
-    }
-    let [old, new, target] = [old, new, target].map(rotation_to_degrees);
-    rotation_from_degrees(Vec3::select((old - new).abs().cmplt(Vec3::splat(1e-3)), target, new))
-}
-
 /// Adds the component to `target`, or removes it, if the edit from `old` to `new` did that.
 fn mirror_presence<T: Clone>(old: &Option<T>, new: &Option<T>, target: &mut Option<T>) {
     if old.is_some() != new.is_some() && target.is_some() != new.is_some() {
@@ -164,26 +18,14 @@ fn mirror_presence<T: Clone>(old: &Option<T>, new: &Option<T>, target: &mut Opti
     }
 }
 
-macro_rules! tables {
+macro_rules! extras {
     ($($key:ident: $extra:ident,)*) => {
-        /// The record's components as tables, in the same order for every record.
-        fn tables(record: &mut Record) -> Vec<Option<&mut dyn Table>> {
-            fn of<T: Table>(component: &mut Option<T>) -> Option<&mut dyn Table> {
-                component.as_mut().map(|component| component as _)
-            }
-            vec![of(&mut record.body), of(&mut record.collider), of(&mut record.joint), $(of(&mut record.$key),)*]
-        }
-
         fn mirror_extras(old: &Record, new: &Record, target: &mut Record) {
             $(mirror_presence(&old.$key, &new.$key, &mut target.$key);)*
         }
     };
 }
-topple_physics::with_extras!(tables);
-
-fn all_values(record: &Record) -> Vec<Option<Vec<Value>>> {
-    tables(&mut record.clone()).into_iter().map(|table| table.map(values)).collect()
-}
+topple_physics::with_extras!(extras);
 
 /// Applies the edit from `old` to `new` to the other selected entities. Leaves out those that it would make invalid.
 pub(super) fn apply_to_others(session: &Session, old: &Record, new: &Record) -> Vec<(Entity, Record)> {
@@ -201,6 +43,13 @@ pub(super) fn apply_to_others(session: &Session, old: &Record, new: &Record) -> 
         }
         if old.ignores != new.ignores {
             target.ignores.clone_from(&new.ignores);
+        }
+        // Only the edited dimensions of a shape are copied.
+        if let Some((old, new)) = shapes.filter(|(old, new)| old != new)
+            && let (Some(own), Some(collider)) = (&before.collider, &mut target.collider)
+        {
+            collider.shape = own.shape.clone();
+            shape::follow(old, new, &mut collider.shape);
         }
         // A new kind of shape is fitted to each entity separately.
         if let Some((kind, mut collider)) = new_kind.zip(before.collider.clone()) {

@@ -423,7 +423,8 @@ impl Joint {
     }
 
     /// Subtracts `to` from each of the joint's positions that is in world space.
-    pub(crate) fn shift_origin(&mut self, to: Vec3) {
+    #[doc(hidden)]
+    pub fn shift_origin(&mut self, to: Vec3) {
         if let Some(anchor) = &mut self.anchor {
             *anchor -= to;
         }
