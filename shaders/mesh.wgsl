@@ -65,9 +65,10 @@ fn sample_material(in: Surface, front: bool) -> vec4<f32> {
     let texel = textureSample(image, image_sampler, in.uv);
     let opacity = texel.a * in.material.x;
     // An opacity that equals the cutoff is opaque, so the edge lies a little below it.
-    let masked = select(1.0, saturate((opacity - in.material.y + 1e-3) / max(fwidth(opacity), 1e-3) + 0.5), in.material.y > 0.0);
+    let edge = in.material.y - 1e-3;
+    let masked = select(1.0, saturate((opacity - edge) / max(fwidth(opacity), 1e-3) + 0.5), in.material.y > 0.0);
     let is_visible = in.material.w * select(-1.0, 1.0, front) > -0.5;
-    return vec4(texel.rgb, select(0.0, mix(masked, opacity, in.material.z), is_visible));
+    return vec4(texel.rgb, select(0.0, select(masked, opacity, in.material.z > 0.5), is_visible));
 }
 
 fn sunlight(position: vec3<f32>, normal: vec3<f32>) -> f32 {
