@@ -147,7 +147,10 @@ fn rounding_does_not_turn_a_ball_into_a_hull() {
     let rotation = Quat::from_rotation_y(0.7).to_array();
     let tree = json!([
         { "translation": [900.1, 0, 700.3], "scale": [0.01, 0.010_000_001, 0.01], "children": [1] },
-        merged(khr("ball", json!({ "collider": collider(1) })), json!({ "translation": [3.3, 0, 0], "rotation": rotation })),
+        merged(
+            khr("ball", json!({ "collider": collider(1) })),
+            json!({ "translation": [3.3, 0, 0], "rotation": rotation })
+        ),
     ]);
     assert_eq!(shape(&open(nodes(tree, with_shapes(json!({})))), "ball"), Shape::Sphere { radius: 0.5 });
 }
@@ -322,7 +325,12 @@ fn a_drive_by_acceleration_sags_as_on_a_kilogram_and_a_negative_force_is_no_limi
 
 #[test]
 fn every_drive_of_a_joint_acts() {
-    let drive = |kind: &str, axis: usize, target: f32| json!({ "type": kind, "axis": axis, "positionTarget": target, "stiffness": 400, "damping": 40 });
+    let drive = |kind: &str, axis: usize, target: f32| {
+        merged(
+            json!({ "type": kind, "axis": axis, "positionTarget": target }),
+            json!({ "stiffness": 400, "damping": 40 }),
+        )
+    };
     let limits = json!([lock("linearAxes", &[1]), lock("angularAxes", &[0, 2])]);
     let drives = json!([drive("linear", 0, 2.0), drive("linear", 2, -1.0), drive("angular", 1, 0.5)]);
     let level = jointed(json!({ "limits": limits, "drives": drives }), 0.0, false);

@@ -65,7 +65,7 @@ impl<'a, 'b> RowWriter<'a, 'b> {
         }
     }
 
-    /// The drive with its stiffness and damping as forces. A drive by acceleration is scaled by the row's effective mass.
+    /// The drive with its stiffness and damping as forces. One by acceleration is scaled by the row's effective mass.
     fn force_drive(&self, row: &Jacobian, drive: &Drive) -> Drive {
         if !drive.by_acceleration {
             return *drive;
