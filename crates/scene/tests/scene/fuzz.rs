@@ -192,6 +192,12 @@ fn meshes() {
 }
 
 #[test]
+fn compressed_meshes() {
+    let samples = crate::compression::SAMPLES.map(|(name, bytes)| (name, bytes.to_vec()));
+    fuzz(&samples, |path: &Path, _: &mut Rng| Model::load(path).is_ok());
+}
+
+#[test]
 fn skins() {
     let (root, buffer) = crate::skins::arm();
     let read = |path: &Path, rng: &mut Rng| {

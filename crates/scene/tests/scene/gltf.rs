@@ -190,9 +190,7 @@ fn mostly_black_vertex_colours_with_no_material_are_left_out() {
 #[test]
 fn a_required_extension_is_refused_by_name_if_it_may_affect_geometry() {
     let requiring = |name: &str| edited(|root, _| root["extensionsRequired"] = json!([name]));
-    for name in ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "ACME_displacement"] {
-        assert_says(requiring(name), &[name]);
-    }
+    assert_says(requiring("ACME_displacement"), &["ACME_displacement"]);
     for name in ["KHR_texture_basisu", "KHR_materials_unlit", "KHR_lights_punctual", "KHR_mesh_quantization"] {
         assert_near(volume(&requiring(name).unwrap()), 1.0 / 6.0);
     }

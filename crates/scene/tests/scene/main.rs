@@ -2,6 +2,7 @@
 
 mod actions;
 mod authored;
+mod compression;
 mod config;
 mod conformance;
 mod encodings;

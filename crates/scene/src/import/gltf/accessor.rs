@@ -1,4 +1,4 @@
-//! Reads typed elements from buffer views, including interleaved, sparse and quantised data.
+//! Reads typed elements from buffer views, including interleaved, sparse, quantised and compressed data.
 
 use glam::{DMat4, DVec4};
 use gltf::json::accessor::{ComponentType, sparse::Sparse};
@@ -6,7 +6,8 @@ use gltf::json::mesh::{Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
 
 use super::buffers::{BufferView, Buffers};
-use super::root::item;
+use super::draco;
+use super::root::{index, item};
 use crate::Error;
 
 /// Evenly spaced elements in a buffer view. The constructor checks that they all lie inside `bytes`.
@@ -112,10 +113,33 @@ impl<'a> Accessor<'a> {
 
     /// One vertex attribute of a primitive, if the primitive has it.
     pub fn attribute(buffers: &'a Buffers, primitive: &Primitive, semantic: Semantic) -> Result<Option<Self>, Error> {
-        primitive.attributes.get(&Valid(semantic)).map(|index| Self::new(buffers, index.value())).transpose()
+        let draco_id = draco::extension(primitive).and_then(|draco| index(&draco["attributes"][semantic.to_string()]));
+        let Some(accessor_index) = primitive.attributes.get(&Valid(semantic)) else { return Ok(None) };
+        let accessor = Self::new(buffers, accessor_index.value())?;
+        // A compressed primitive may have further attributes that are not compressed.
+        let (Some(id), Some(mesh)) = (draco_id, buffers.draco_mesh(primitive)?) else { return Ok(Some(accessor)) };
+        let attribute =
+            mesh.attributes.get(&id).ok_or_else(|| Error::new(format!("has Draco data with no attribute {id}")))?;
+        let normalizer = accessor.normalizer.filter(|_| attribute.is_integer);
+        let packed = Self::packed(&attribute.values, mesh.vertex_count, ComponentType::F32, attribute.components);
+        Ok(Some(Self { normalizer, ..packed }))
     }
 
-    /// Whether the accessor has any stored elements. The accessors of a compressed primitive have none.
+    /// The index list of a primitive, if the primitive has one.
+    pub fn indices(buffers: &'a Buffers, primitive: &Primitive) -> Result<Option<Self>, Error> {
+        match buffers.draco_mesh(primitive)? {
+            Some(mesh) => Ok(Some(Self::packed(&mesh.indices, 3 * mesh.triangle_count, ComponentType::U32, 1))),
+            None => primitive.indices.map(|indices| Self::new(buffers, indices.value())).transpose(),
+        }
+    }
+
+    /// An accessor for `count` tightly packed elements.
+    fn packed(bytes: &'a [u8], count: usize, component: ComponentType, components: usize) -> Self {
+        let dense = Elements::new(BufferView { bytes, stride: None }, 0, count as u64, component, components);
+        Self { count, components, normalizer: None, dense, sparse: None }
+    }
+
+    /// Whether the accessor has any stored elements.
     pub fn has_data(&self) -> bool {
         self.dense.is_some() || self.sparse.is_some()
     }

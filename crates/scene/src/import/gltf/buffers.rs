@@ -1,15 +1,20 @@
 //! The binary data of a glTF file.
 //!
 //! Each buffer is read when it is first needed, so a missing buffer of animations or images is not an error.
+//! Compressed data is likewise decoded once, when it is first needed.
 
 use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use gltf::json::mesh::Primitive;
 use percent_encoding::percent_decode_str;
+use serde_json::Value;
 
-use super::root::{Root, item};
+use super::draco::{self, DracoMesh};
+use super::meshopt::{self, MeshoptView};
+use super::root::{Root, index, item};
 use crate::{Error, files, limits};
 
 /// The buffers of one file, with its parsed JSON.
@@ -18,6 +23,10 @@ pub(super) struct Buffers<'a> {
     binary_chunk: Option<&'a [u8]>,
     folder: &'a Path,
     loaded: Vec<OnceCell<Result<Vec<u8>, Error>>>,
+    /// For each buffer view, its bytes once meshopt has decoded them.
+    decoded_views: Vec<OnceCell<Result<Vec<u8>, Error>>>,
+    /// For each buffer view, the primitive that Draco has decoded from it.
+    draco_meshes: Vec<OnceCell<Result<DracoMesh, Error>>>,
     /// How many more bytes of buffers and images may be kept in memory.
     byte_budget: Cell<u64>,
 }
@@ -32,19 +41,61 @@ pub(super) struct BufferView<'a> {
 impl<'a> Buffers<'a> {
     pub fn new(root: &'a Root, binary_chunk: Option<&'a [u8]>, folder: &'a Path) -> Self {
         let loaded = root.buffers.iter().map(|_| OnceCell::new()).collect();
-        Self { root, binary_chunk, folder, loaded, byte_budget: Cell::new(limits::MESH_BYTES) }
+        let decoded_views = root.buffer_views.iter().map(|_| OnceCell::new()).collect();
+        let draco_meshes = root.buffer_views.iter().map(|_| OnceCell::new()).collect();
+        Self {
+            root,
+            binary_chunk,
+            folder,
+            loaded,
+            decoded_views,
+            draco_meshes,
+            byte_budget: Cell::new(limits::MESH_BYTES),
+        }
     }
 
     /// The buffer view with this index. It is an error if the view does not fit in its buffer.
     pub fn view(&self, index: usize) -> Result<BufferView<'_>, Error> {
         let view = item(&self.root.buffer_views, index, "buffer view")?;
-        let buffer = self.buffer(view.buffer.value())?;
-        let start = view.byte_offset.map_or(0, |offset| offset.0 as usize);
-        let end = start.saturating_add(view.byte_length.0 as usize);
-        let bytes = buffer.get(start..end).ok_or_else(|| {
-            Error::new(format!("is cut short: buffer view {index} ends at byte {end} of a buffer of {}", buffer.len()))
-        })?;
+        let bytes = if let Some(extension) = meshopt::extension(view) {
+            let decoded = self.decoded_views[index].get_or_init(|| self.decode_meshopt(index, extension));
+            decoded.as_deref().map_err(Error::clone)?
+        } else {
+            let offset = view.byte_offset.map_or(0, |offset| offset.0 as usize);
+            self.slice(index, view.buffer.value(), offset, view.byte_length.0 as usize)?
+        };
         Ok(BufferView { bytes, stride: view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0) })
+    }
+
+    /// The bytes that the buffer view `view` has in a buffer.
+    fn slice(&self, view: usize, buffer: usize, offset: usize, length: usize) -> Result<&[u8], Error> {
+        let buffer = self.buffer(buffer)?;
+        let end = offset.saturating_add(length);
+        buffer.get(offset..end).ok_or_else(|| {
+            Error::new(format!("is cut short: buffer view {view} ends at byte {end} of a buffer of {}", buffer.len()))
+        })
+    }
+
+    fn decode_meshopt(&self, view: usize, extension: &Value) -> Result<Vec<u8>, Error> {
+        let unreadable =
+            |reason: &str| Error::new(format!("the meshopt data of buffer view {view} cannot be read: {reason}"));
+        let meshopt = MeshoptView::new(extension).ok_or_else(|| unreadable("it lacks a required key"))?;
+        let compressed = self.slice(view, meshopt.buffer, meshopt.offset, meshopt.length)?;
+        self.charge_bytes(meshopt.decoded_length())?;
+        meshopt.decode(compressed).map_err(|error| unreadable(&error.to_string()))
+    }
+
+    /// A primitive's triangles and vertices, if Draco has compressed them.
+    pub fn draco_mesh(&self, primitive: &Primitive) -> Result<Option<&DracoMesh>, Error> {
+        let Some(extension) = draco::extension(primitive) else { return Ok(None) };
+        let view = index(&extension["bufferView"]).ok_or_else(|| Error::new("has Draco data with no buffer view"))?;
+        let decode = || {
+            let mesh = draco::decode(self.view(view)?.bytes, self.byte_budget.get())
+                .map_err(|error| Error::new(format!("the Draco data of buffer view {view} cannot be read: {error}")))?;
+            self.charge_bytes(DracoMesh::byte_count(&mesh))?;
+            Ok(DracoMesh::new(&mesh))
+        };
+        item(&self.draco_meshes, view, "buffer view")?.get_or_init(decode).as_ref().map(Some).map_err(Error::clone)
     }
 
     fn buffer(&self, index: usize) -> Result<&[u8], Error> {

@@ -1,10 +1,11 @@
 //! Checks the extensions that a file lists as required.
 
+use super::{draco, meshopt};
 use crate::Error;
 use crate::error::quoted;
 
 /// The extensions that affect geometry and are read.
-const SUPPORTED: [&str; 2] = ["KHR_mesh_quantization", "EXT_mesh_gpu_instancing"];
+const SUPPORTED: [&str; 3] = ["KHR_mesh_quantization", "EXT_mesh_gpu_instancing", draco::EXTENSION];
 
 /// Prefixes of the extensions that change no triangle: materials, lights, audio, behaviour, metadata and physics.
 const IGNORED_PREFIXES: [&str; 21] = [
@@ -33,10 +34,11 @@ const IGNORED_PREFIXES: [&str; 21] = [
 
 /// Refuses a file that requires any other extension, because its geometry might be imported wrongly.
 pub(super) fn check_required(names: &[String]) -> Result<(), Error> {
-    let is_known =
-        |name: &str| SUPPORTED.contains(&name) || IGNORED_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+    let is_known = |name: &str| {
+        SUPPORTED.contains(&name)
+            || meshopt::EXTENSIONS.contains(&name)
+            || IGNORED_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    };
     let Some(name) = names.iter().find(|name| !is_known(name)) else { return Ok(()) };
-    let is_compression = ["draco", "meshopt"].iter().any(|method| name.to_lowercase().contains(method));
-    let cause = if is_compression { "compression" } else { "that extension" };
-    Err(Error::new(format!("needs {}, which is not supported; export it without {cause}", quoted(name))))
+    Err(Error::new(format!("needs {}, which is not supported; export it without that extension", quoted(name))))
 }

@@ -6,9 +6,11 @@
 mod accessor;
 mod animation;
 mod buffers;
+mod draco;
 mod extensions;
 mod glb;
 mod material;
+mod meshopt;
 mod morph;
 mod names;
 mod nodes;
@@ -43,7 +45,7 @@ pub(super) fn parse(bytes: Vec<u8>, folder: &Path, builder: &mut MeshBuilder) ->
 
     let buffers = Buffers::new(&root, binary, folder);
     let instances = nodes::mesh_instances(&buffers)?;
-    let primitives = list_primitives(&root, &instances)?;
+    let primitives = list_primitives(&buffers, &instances)?;
 
     let is_skinned = instances.iter().any(|instance| instance.skin.is_some());
     let world_matrices = if is_skinned { nodes::world_matrices(&root)? } else { Vec::new() };
@@ -78,14 +80,14 @@ pub(super) fn parse(bytes: Vec<u8>, folder: &Path, builder: &mut MeshBuilder) ->
 
 /// Every primitive of every mesh instance. The limits are checked here, before any vertex is read.
 fn list_primitives<'a>(
-    root: &'a Root,
+    buffers: &Buffers<'a>,
     instances: &'a [MeshInstance],
 ) -> Result<Vec<(&'a Primitive, &'a MeshInstance)>, Error> {
     let mut primitives = Vec::new();
     let mut triangle_count = 0_usize;
     for instance in instances {
-        for primitive in &item(&root.meshes, instance.mesh, "mesh")?.primitives {
-            triangle_count = triangle_count.saturating_add(primitive::triangle_count(root, primitive)?);
+        for primitive in &item(&buffers.root.meshes, instance.mesh, "mesh")?.primitives {
+            triangle_count = triangle_count.saturating_add(primitive::triangle_count(buffers, primitive)?);
             check_triangle_count(triangle_count)?;
             primitives.push((primitive, instance));
             check_object_count(primitives.len())?;

@@ -8,9 +8,10 @@ use gltf::json::validation::Checked::Valid;
 
 use super::accessor::Accessor;
 use super::buffers::Buffers;
+use super::draco;
 use super::material::Material;
 use super::morph::MorphedAttribute;
-use super::root::{Root, item};
+use super::root::item;
 use crate::Error;
 use crate::import::builder::MeshBuilder;
 
@@ -19,21 +20,25 @@ fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<usize> {
     primitive.attributes.get(&Valid(semantic)).map(|index| index.value())
 }
 
-/// How many triangles the primitive's accessors claim to hold. Points and lines count as none.
-pub(super) fn triangle_count(root: &Root, primitive: &Primitive) -> Result<usize, Error> {
+/// How many triangles the primitive claims to hold. Points and lines count as none.
+pub(super) fn triangle_count(buffers: &Buffers, primitive: &Primitive) -> Result<usize, Error> {
+    if !matches!(primitive.mode, Valid(Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan)) {
+        return Ok(0);
+    }
+    if let Some(mesh) = buffers.draco_mesh(primitive)? {
+        return Ok(mesh.triangle_count);
+    }
     let Some(positions) = attribute(primitive, Semantic::Positions) else { return Ok(0) };
     let corners = primitive.indices.map_or(positions, |indices| indices.value());
-    let corners = item(&root.accessors, corners, "accessor")?.count.0 as usize;
-    Ok(match primitive.mode {
-        Valid(Mode::Triangles) => corners / 3,
-        Valid(Mode::TriangleStrip | Mode::TriangleFan) => corners.saturating_sub(2),
-        _ => 0,
-    })
+    let corners = item(&buffers.root.accessors, corners, "accessor")?.count.0 as usize;
+    Ok(if primitive.mode == Valid(Mode::Triangles) { corners / 3 } else { corners.saturating_sub(2) })
 }
 
 /// The three positions in the primitive's index list that make up triangle `i`.
 fn corners(primitive: &Primitive, i: usize) -> [usize; 3] {
-    match primitive.mode {
+    // Draco decodes to a list of triangles, whatever the mode.
+    let mode = if draco::extension(primitive).is_some() { Valid(Mode::Triangles) } else { primitive.mode };
+    match mode {
         Valid(Mode::TriangleStrip) => [i, i + 1 + i % 2, i + 2 - i % 2],
         Valid(Mode::TriangleFan) => [0, i + 1, i + 2],
         _ => [3 * i, 3 * i + 1, 3 * i + 2],
@@ -51,17 +56,17 @@ pub(super) fn add(
     mut vertex_matrix: impl FnMut(usize) -> Result<DMat4, Error>,
     builder: &mut MeshBuilder,
 ) -> Result<(), Error> {
-    let count = triangle_count(buffers.root, primitive)?;
+    let count = triangle_count(buffers, primitive)?;
     if count == 0 {
         return Ok(());
     }
     let morphed = |semantic| MorphedAttribute::new(buffers, primitive, semantic, morph_weights);
     let Some(positions) = morphed(Semantic::Positions)? else { return Ok(()) };
-    let indices = primitive.indices.map(|indices| Accessor::new(buffers, indices.value())).transpose()?;
+    let indices = Accessor::indices(buffers, primitive)?;
     if !positions.base.has_data() {
         let extension = primitive.extensions.as_ref().and_then(|extensions| extensions.others.keys().next());
         return Err(Error::new(match extension {
-            Some(name) => format!("needs {name}, which is not supported; export it without compression"),
+            Some(name) => format!("needs {name}, which is not supported; export it without that extension"),
             None => "has a primitive whose positions have no data".into(),
         }));
     }

@@ -211,7 +211,8 @@ impl<M: Clone, F: FnMut(MeshBuilder) -> Result<M, Error>> MeshReader<'_, F> {
         };
         for &matrix in matrices {
             for primitive in primitives {
-                self.triangle_count = self.triangle_count.saturating_add(primitive::triangle_count(root, primitive)?);
+                self.triangle_count =
+                    self.triangle_count.saturating_add(primitive::triangle_count(self.buffers, primitive)?);
                 self.primitive_count += 1;
                 check_triangle_count(self.triangle_count)?;
                 check_object_count(self.primitive_count)?;
