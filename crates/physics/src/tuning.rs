@@ -234,6 +234,43 @@ pub(crate) mod impacts {
     pub const LOOK_AHEAD_WIDENING: f32 = 0.2;
 }
 
+/// Seams between flush colliders, and one-way platforms. See `features/surfaces`.
+pub(crate) mod surfaces {
+    /// In metres. A contact this near to two faces is on an edge, and a gap this narrow between colliders is a seam.
+    pub const EDGE_TOLERANCE: f32 = 0.01;
+    /// A fraction of the radius: an upper bound on the width of one side of a cylinder's or a cone's hull.
+    pub const FACET_WIDTH: f32 = 0.12;
+    /// In metres. A step up of at most this height counts as flush. A higher one is meant to be felt.
+    pub const MAX_FLUSH_STEP: f32 = 0.002;
+    /// In metres: how deep a body may have sunk into a surface and still slide over its seams.
+    pub const MAX_PENETRATION: f32 = 0.03;
+    /// Two normals count as equal if the cosine of the angle between them is above this, which allows for rounding.
+    pub const PARALLEL_COSINE: f32 = 0.99999;
+    /// A collider with more sub-shapes than this is not tested as a neighbour, which bounds the cost of a contact.
+    pub const MAX_NEIGHBOUR_SHAPES: usize = 64;
+    /// In metres. A body can land on a one-way platform from this much deeper than its fall explains.
+    pub const ONE_WAY_DEPTH_TOLERANCE: f32 = 0.02;
+    /// In m/s. A body that rises through a one-way platform faster than this does not land on it yet.
+    pub const ONE_WAY_MAX_RISING_SPEED: f32 = 0.5;
+}
+
+/// The budgets for crowded bodies and sensors. See `features/crowds.rs`.
+pub(crate) mod crowds {
+    /// The most shapes whose bounds overlap those of a shape that is not crowded. A cube has 26 among its equals, and 56
+    /// among cubes of half its size.
+    pub const PACKED_OVERLAPPING: usize = 64;
+    /// The most shapes that are near enough for a contact with a shape that is not crowded. A packed grain of 2 cm has 342
+    /// at the default contact offset.
+    pub const PACKED_NEAR: usize = 400;
+    /// How many waiting bodies a step retries. Each costs an actor and a query.
+    pub const RETRIES: usize = 32;
+    /// The budget of neighbours for a retry. It is lower than that for an edit, so that steps are quick while a crowd
+    /// drains.
+    pub const RETRY_BUDGET: usize = crate::limits::CROWD_NEIGHBOURS / 50;
+    /// A sensor that overlaps no more colliders than this is never suspended, so that small triggers always work.
+    pub const FREE_OVERLAPS: usize = 64;
+}
+
 /// Shapes and the scene's upkeep. No result depends on the counts.
 pub(crate) mod scene {
     /// The contact offset of triangles, as a fraction of the config's. A wider one only finds more triangles.

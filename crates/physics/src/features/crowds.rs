@@ -13,19 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::feature::Feature;
 use crate::bodies::set_membership;
 use crate::bodies::{AttachedShapes, Bodies, Dirty, Id, waiting_for_room};
+use crate::tuning::crowds::{PACKED_NEAR, PACKED_OVERLAPPING, RETRIES, RETRY_BUDGET};
 use crate::{Aabb, limits, px};
-
-/// The most shapes whose bounds overlap those of a shape that is not crowded. A cube has 26 among its equals, and 56
-/// among cubes of half its size.
-const PACKED_OVERLAPPING: usize = 64;
-/// The most shapes that are near enough for a contact with a shape that is not crowded. A packed grain of 2 cm has 342
-/// at the default contact offset.
-const PACKED_NEAR: usize = 400;
-/// How many waiting bodies a step retries. Each costs an actor and a query.
-const RETRIES: usize = 32;
-/// The budget of neighbours for a retry. It is lower than that for an edit, so that steps are quick while a crowd
-/// drains.
-const RETRY_BUDGET: usize = limits::CROWD_NEIGHBOURS / 50;
 
 #[derive(Default)]
 pub(crate) struct Crowds {

@@ -13,10 +13,8 @@ use super::crossings::Crossings;
 use super::feature::Feature;
 use crate::bodies::{Bodies, Id, Moved, Pair, PairCache, PairCacheState, set_membership};
 use crate::dynamics::Impacts;
+use crate::tuning::crowds::FREE_OVERLAPS;
 use crate::{Contact, Event, Invalid, Problem, limits, px};
-
-/// A sensor that overlaps no more colliders than this is never suspended, so that small triggers always work.
-const FREE_OVERLAPS: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Sensors {

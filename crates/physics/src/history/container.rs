@@ -53,7 +53,7 @@ pub(super) mod block {
     pub const CUT: u8 = 7;
     pub const HEIGHTS: u8 = 8;
     pub const LEFT_OUT: u8 = 9;
-    /// The first that this release does not know.
+    /// The first kind that this release does not know.
     pub const UNKNOWN: u8 = 10;
     /// A reader skips the kinds from here up that it does not know.
     pub const OPTIONAL: u8 = 128;
@@ -87,7 +87,7 @@ fn cpu() -> String {
 pub(super) struct Packer {
     pub bytes: Vec<u8>,
     payload: Vec<u8>,
-    /// The ids of the meshes that have been written, and of those whose hulls have.
+    /// The ids of the meshes that have been written, and of those whose hulls have been written.
     meshes: FxHashSet<u64>,
     cuts: FxHashSet<u64>,
 }
@@ -107,7 +107,7 @@ impl Packer {
         packer
     }
 
-    /// Has it write none of these, since the reader will have them.
+    /// Leaves these meshes out of the file, since its reader will have them.
     pub fn leave_out(&mut self, meshes: &MeshLibrary) {
         self.meshes.extend(meshes.0.keys());
     }
@@ -147,10 +147,10 @@ fn frame(bytes: &mut Vec<u8>, kind: u8, payload: &[u8]) {
     bytes.extend_from_slice(payload);
 }
 
-/// What a file says of itself.
+/// The facts about a file that are not in its blocks' payloads.
 pub(super) struct Unpacked {
     pub build: String,
-    /// Whether it ends in the middle of a block.
+    /// Whether the file ends in the middle of a block.
     pub cut_short: bool,
 }
 
@@ -186,7 +186,7 @@ pub(super) fn unpack(
     while let Some((head, tail)) = rest.split_first_chunk::<HEAD>() {
         let word = |at: usize| u32::from_le_bytes([head[at], head[at + 1], head[at + 2], head[at + 3]]);
         let bad_sum = || damaged(kind, &format!("the checksum at byte {} is wrong", bytes.len() - rest.len()));
-        // After a power cut, a file may end in room that was never written.
+        // After a power cut, a file may end in zeros that were never written.
         let is_blank = |tail: &[u8]| !tail.is_empty() && tail.iter().all(|&byte| byte == 0);
         if crc32fast::hash(&head[..9]) != word(9) {
             if is_blank(tail) {
@@ -237,7 +237,7 @@ fn mesh((positions, triangles): Points) -> Result<Mesh, Invalid> {
     Mesh::new(positions, triangles)
 }
 
-/// Gives a mesh its hulls, so that the file needs neither the time nor the code that cut them.
+/// Gives a mesh its hulls, so that reading the file does not need to decompose it again.
 fn read_cut(payload: Payload<'_>) -> Result<(), Unreadable> {
     let (whole, hulls): (Mesh, Vec<Points>) = payload.read()?;
     let parts = Decomposition::from_hulls(hulls.into_iter().map(mesh).collect::<Result<_, _>>()?)?;
@@ -264,7 +264,7 @@ pub(super) fn too_large() -> std::io::Error {
     std::io::Error::new(std::io::ErrorKind::FileTooLarge, "the file would be larger than the limit of 1 GiB")
 }
 
-/// Replaces the file at once, unless it would be too large to read again.
+/// Replaces the file atomically, unless it would be too large to read again.
 pub(super) fn write_file(path: &Path, kind: disk::Kind, bytes: &[u8]) -> std::io::Result<File> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(too_large());

@@ -10,7 +10,7 @@ use crate::geometry::stored::MeshLibrary;
 /// Why a block with a good checksum cannot be read.
 pub(super) enum Unreadable {
     Damaged(String),
-    /// It has this, of which this release knows nothing.
+    /// It holds this field or variant, which this release does not know.
     Newer(String),
     /// It leaves out scenery that the reader does not have.
     Scenery,
@@ -31,29 +31,29 @@ pub(super) struct Payload<'a> {
     pub version: u32,
     pub bytes: &'a [u8],
     pub meshes: &'a mut MeshLibrary,
-    /// See [`v1::Reader`].
+    /// The bytes of memory that a version 1 file's lists may still take.
     pub room: &'a mut usize,
 }
 
 impl Payload<'_> {
-    /// It must hold one `T` and no more.
+    /// Reads the block, which must hold one `T` and no more.
     pub fn read<T: v1::Old + DeserializeOwned>(self) -> Result<T, Unreadable> {
         if self.version > 1 {
             return self.read_named();
         }
         let mut reader = v1::Reader { bytes: self.bytes, meshes: self.meshes, room: self.room };
         let value = T::get(&mut reader).map_err(Unreadable::Damaged)?;
-        whole(value, reader.bytes)
+        without_rest(value, reader.bytes)
     }
 
-    /// The same for a kind of block that version 1 did not have.
+    /// Reads a block as MessagePack, as all are from version 2 on.
     pub fn read_named<T: DeserializeOwned>(mut self) -> Result<T, Unreadable> {
-        let value = self.meshes.open(|| rmp_serde::from_read(&mut self.bytes)).map_err(sort)?;
-        whole(value, self.bytes)
+        let value = self.meshes.open(|| rmp_serde::from_read(&mut self.bytes)).map_err(classify)?;
+        without_rest(value, self.bytes)
     }
 }
 
-fn whole<T>(value: T, rest: &[u8]) -> Result<T, Unreadable> {
+fn without_rest<T>(value: T, rest: &[u8]) -> Result<T, Unreadable> {
     if rest.is_empty() {
         Ok(value)
     } else {
@@ -61,7 +61,8 @@ fn whole<T>(value: T, rest: &[u8]) -> Result<T, Unreadable> {
     }
 }
 
-fn sort(error: rmp_serde::decode::Error) -> Unreadable {
+/// Tells a file from a newer release from a damaged one.
+fn classify(error: rmp_serde::decode::Error) -> Unreadable {
     let why = error.to_string().replace(char::is_control, " ");
     match why.split_once(", expected").or_else(|| why.split_once(", there are no")) {
         Some((unknown, _)) if why.starts_with("unknown ") => Unreadable::Newer(format!("an {unknown}")),

@@ -86,13 +86,15 @@ impl Response {
     }
 
     /// Adds the contacts of one of the two bodies with what does not give way, such as the table under a ball.
-    fn add_supports(&mut self, bodies: &Bodies, movers: &Movers, hit: &Hit, mover: &Mover, side: usize) {
+    /// If the hit `bounces`, an elastic one is left out. It gets an impact of its own, as a cushion behind a ball does.
+    fn add_supports(&mut self, bodies: &Bodies, movers: &Movers, hit: &Hit, mover: &Mover, side: usize, bounces: bool) {
         let edges = bodies.graph().contacts.of(mover.body).iter().filter(|edge| !edge.other.is_dynamic);
         let touched = edges.map(|edge| [edge.collider, edge.other.collider]);
         let struck = mover.last_obstacle.filter(|&struck| !touched.clone().any(|pair| pair == struck));
         for colliders in touched.chain(struck).filter(|&colliders| colliders != hit.colliders) {
-            let is_one_way = bodies[colliders[1]].attached.as_ref().is_some_and(|other| other.collider.one_way);
-            if !is_one_way && bodies.may_collide(colliders[0], colliders[1]) {
+            let Some(pair) = rules::attached(bodies, colliders) else { continue };
+            let is_left_out = pair[1].collider.one_way || (bounces && rules::restitution(pair) > 0.0);
+            if !is_left_out && bodies.may_collide(colliders[0], colliders[1]) {
                 self.add_contacts(bodies, movers, colliders, side, hit.time);
             }
         }
@@ -107,24 +109,24 @@ impl Response {
         pair: &[Mover; 2],
         reports: &mut Vec<px::Report>,
     ) {
-        let hit_points = self.contacts.len();
-        for (side, mover) in pair.iter().enumerate() {
-            self.add_supports(bodies, movers, hit, mover, side);
-        }
         let mut true_pair = pair.each_ref().map(|mover| mover.as_it_is(bodies, hit.time));
         let mut path_pair = pair.each_ref().map(|mover| mover.on_path(bodies, hit.time));
         let mut offsets = pair.each_ref().map(|mover| mover.fall_offset(bodies, hit.time));
         let closing_speed = |contact: &SolverContact| {
             (offsets[0] - offsets[1] - contact.relative_velocity(&true_pair)).dot(contact.normal)
         };
-        let speed = self.contacts[..hit_points].iter().map(closing_speed).fold(0.0, f32::max);
+        let speed = self.contacts.iter().map(closing_speed).fold(0.0, f32::max);
         let restitution = rules::attached(bodies, hit.colliders).map_or(0.0, rules::restitution);
-        if restitution > 0.0 && speed > rules::bounce_threshold(bodies, hit.normal) {
-            for contact in &mut self.contacts[..hit_points] {
+        let bounces = restitution > 0.0 && speed > rules::bounce_threshold(bodies, hit.normal);
+        if bounces {
+            for contact in &mut self.contacts {
                 contact.bounce = restitution * closing_speed(contact).max(0.0);
             }
         } else {
             offsets = [Vec3::ZERO; 2];
+        }
+        for (side, mover) in pair.iter().enumerate() {
+            self.add_supports(bodies, movers, hit, mover, side, bounces);
         }
 
         // A path has other velocities than its body where PhysX has changed those during the step.

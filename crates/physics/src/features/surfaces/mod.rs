@@ -10,12 +10,8 @@ use glam::Vec3;
 
 use super::feature::Feature;
 use crate::bodies::{Bodies, Id};
+use crate::tuning::surfaces::{ONE_WAY_DEPTH_TOLERANCE, ONE_WAY_MAX_RISING_SPEED};
 use crate::{Cause, px};
-
-/// In metres. A body can land on a one-way platform from this much deeper than its fall explains.
-const ONE_WAY_DEPTH_TOLERANCE: f32 = 0.02;
-/// In m/s. A body that rises through a one-way platform faster than this does not land on it yet.
-const ONE_WAY_MAX_RISING_SPEED: f32 = 0.5;
 
 #[derive(Default)]
 pub(crate) struct Surfaces {

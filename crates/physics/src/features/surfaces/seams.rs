@@ -7,20 +7,10 @@ use glam::Vec3;
 
 use crate::bodies::{Bodies, Id, Node};
 use crate::geometry::{SubShape, SubShapeKind};
+use crate::tuning::surfaces::{
+    EDGE_TOLERANCE, FACET_WIDTH, MAX_FLUSH_STEP, MAX_NEIGHBOUR_SHAPES, MAX_PENETRATION, PARALLEL_COSINE,
+};
 use crate::{Aabb, BodyKind, Collider, Transform, px};
-
-/// In metres. A contact this near to two faces is on an edge, and a gap this narrow between colliders is a seam.
-const EDGE_TOLERANCE: f32 = 0.01;
-/// A fraction of the radius: an upper bound on the width of one side of a cylinder's or a cone's hull.
-const FACET_WIDTH: f32 = 0.12;
-/// In metres. A step up of at most this height counts as flush. A higher one is meant to be felt.
-const MAX_FLUSH_STEP: f32 = 0.002;
-/// In metres: how deep a body may have sunk into a surface and still slide over its seams.
-const MAX_PENETRATION: f32 = 0.03;
-/// Two normals count as equal if the cosine of the angle between them is above this, which allows for rounding.
-const PARALLEL_COSINE: f32 = 0.99999;
-/// A collider with more sub-shapes than this is not tested as a neighbour, which bounds the cost of a contact.
-const MAX_NEIGHBOUR_SHAPES: usize = 64;
 
 /// Whether a body is static or kinematic, and not a character. Only such bodies have their seams smoothed.
 fn is_scenery(body: &Node) -> bool {
