@@ -42,6 +42,8 @@ pub(crate) mod iterations {
     pub const EXACT: u32 = 8;
     /// Iterations for each unit of a stack's softness under its own weight. With fewer, thin layers are squeezed out.
     pub const CRUSHING_FACTOR: f32 = 4.0;
+    /// A layer that is thinner than the square of this times g·dt², which is 24 mm at 60 Hz, needs more in proportion.
+    pub const THIN_FACTOR: f32 = 3.0;
     /// Iterations for each unit of a column's softness in sway. With fewer, neat stacks of bricks and plates topple.
     pub const BUCKLING_FACTOR: f32 = 8.0;
     /// The most for a stack's height. It bounds the cost of a deep heap of small things.
@@ -127,11 +129,13 @@ pub(crate) mod round {
     pub const ROLLING_TILT: f32 = 0.3;
     /// The sine of the tilt below which the shape stands on its cap.
     pub const STANDING_TILT: f32 = 0.02;
+    /// The sine of the tilt below which its contact points are spread around its cap. A stack of chips sways by this much.
+    pub const CAP_TILT: f32 = 0.1;
     /// It then stands on points at this fraction of its radius, which are within its hull and that of a can under it.
     pub const CAP_FRACTION: f32 = 0.99;
     /// A hull with at least this many corners can roll, and so feels rolling friction.
     pub const MIN_ROUND_CORNERS: usize = 20;
-    /// A body rolls if its contact slips at less than this fraction of the speed of its rim.
+    /// A body rolls if its contact slips at less than this fraction of the speed of its rim, or of a step's fall.
     pub const SLIP_FRACTION: f32 = 0.25;
 }
 
@@ -200,6 +204,8 @@ pub(crate) mod impacts {
     pub const ONE_WAY_COSINE: f32 = 0.5;
     /// A body falls freely if its change of velocity is within this fraction of what gravity gives.
     pub const FREE_FALL_TOLERANCE: f32 = 0.5;
+    /// A hit is violent if the bodies close by this many of the thinner one's inner radii in a step.
+    pub const VIOLENT_RADII: f32 = 4.0;
     /// A held body gives way to one that is this many times as heavy, until PhysX solves their impact.
     pub const YIELDING_RATIO: f32 = 4.0;
 

@@ -71,7 +71,7 @@ impl Bodies {
         if !self.active_set.is_restoring() {
             if self.shapes.has_solid_surfaces {
                 covered.into_iter().for_each(|[body, surface]| sunken::note_covered(self, body, surface));
-                self.for_each_dirty(Dirty::SHAPE | Dirty::TELEPORTED, sunken::note_placed);
+                self.for_each_dirty(Dirty::SHAPE | Dirty::MOVED, sunken::note_placed);
             }
             self.for_each_dirty(Dirty::SHAPE | Dirty::REENTERED, Self::expect_contacts);
         }

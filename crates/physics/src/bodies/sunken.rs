@@ -5,8 +5,8 @@
 
 use glam::Vec3;
 
-use super::{Bodies, Id, Node};
-use crate::{Shape, Transform, px};
+use super::{Bodies, Dirty, Id, Node};
+use crate::{Aabb, Shape, Transform, px};
 
 /// Whether a node's collider is triangles that enclose a solid.
 pub(super) fn is_solid_surface(node: &Node) -> bool {
@@ -23,27 +23,27 @@ fn is_heightfield(node: &Node) -> bool {
 /// Looks for sunken bodies at a collider that has just been attached or teleported.
 pub(super) fn note_placed(bodies: &mut Bodies, id: Id) {
     let is_surface = is_solid_surface(&bodies[id]);
-    if !is_surface && bodies.owning_body(id).dynamic().is_none() {
+    // A kinematic surface that travels to its new pose is swept.
+    let travels = !bodies.owning_body(id).is_static() && !bodies[id].dirty.intersects(Dirty::SHAPE | Dirty::TELEPORTED);
+    if (is_surface && travels) || (!is_surface && bodies.owning_body(id).dynamic().is_none()) {
         return;
     }
     let Some(bounds) = bodies.bounds(id) else { return };
     let mut sunken = std::mem::take(&mut bodies.stepping.sunken);
     // A surface may have been moved wholly over the bodies that lay on it.
-    let region = if is_surface { bounds.grown(bounds.size().min_element()) } else { bounds };
+    let region = if is_surface { bounds.grown(bounds.size().max_element()) } else { bounds };
     let among = if is_surface { px::QueryFlags::MOVING } else { px::QueryFlags::all() };
     bodies.for_each_collider_in(region, among, px::QueryMask::SOLIDS, |other, _| {
         let [collider, surface] = if is_surface { [other, id] } else { [id, other] };
         let body = bodies.body_of(collider);
-        if bodies[collider].is_sensor()
-            || way_out(bodies, body, surface).is_none()
-            || !bodies.may_collide(collider, surface)
-        {
+        if !is_solid_surface(&bodies[surface]) || !bodies.may_collide(collider, surface) {
             return;
         }
         // A body that is wholly under a heightfield may be in a cave.
-        let lay_on_it = bodies.graph.contacts.of(body).iter().any(|edge| edge.other.collider == surface);
+        let lay_on_it = || bodies.graph.contacts.of(body).iter().any(|edge| edge.other.collider == surface);
         let cuts_it = || bodies.solids(surface).any(|mesh| bodies.solids(collider).any(|own| mesh.overlaps(&own)));
-        if !is_heightfield(&bodies[surface]) || lay_on_it || cuts_it() {
+        let counts = || !is_heightfield(&bodies[surface]) || lay_on_it() || cuts_it();
+        if way_out(bodies, body, surface).is_some() && counts() {
             sunken.push([body, surface]);
         }
     });
@@ -88,11 +88,14 @@ fn way_out(bodies: &Bodies, body: Id, surface: Id) -> Option<Vec3> {
     let node = bodies.get(surface).filter(|node| is_solid_surface(node))?;
     let centre = bodies.get(body).filter(|body| body.dynamic().is_some())?.centre();
     let mesh = bodies.solids(surface).next()?;
+    let mesh_bounds = mesh.bounds();
+    if !is_heightfield(node) && !mesh_bounds.intersects(Aabb { min: centre, max: centre }) {
+        return None;
+    }
     let direction =
         if is_heightfield(node) { node.up() } else { (mesh.nearest(centre)?.point - centre).try_normalize()? };
 
     // A ray sees only front faces. One that comes back from the next empty space finds the face that the centre is behind.
-    let mesh_bounds = mesh.bounds();
     let beyond = mesh_bounds.center().distance(centre) + mesh_bounds.size().length();
     let empty_space = mesh.ray(centre, direction, beyond).map_or(beyond, |hit| 0.999 * hit.distance);
     let exit = mesh.ray(centre + direction * empty_space, -direction, empty_space)?;

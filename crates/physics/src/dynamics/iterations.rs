@@ -11,8 +11,8 @@ use crate::tuning::depenetration;
 use crate::tuning::islands::REVIEW_PERIOD;
 use crate::tuning::iterations::{
     ALIGNED_COSINE, BUCKLING_FACTOR, CRUSHING_FACTOR, DECAY, FACE_GAP, FOR_LANDING, HEAVY_RATIO, HEAVY_RATIO_JOINTED,
-    LANDING_INSET, MAX_FOR_COLUMN, MAX_FOR_STACK, MAX_FOR_TREMBLING, MAX_FOR_WEIGHT, STACKED_SPEED, TREMBLING_BUDGET,
-    WEIGHT_FACTOR,
+    LANDING_INSET, MAX_FOR_COLUMN, MAX_FOR_STACK, MAX_FOR_TREMBLING, MAX_FOR_WEIGHT, STACKED_SPEED, THIN_FACTOR,
+    TREMBLING_BUDGET, WEIGHT_FACTOR,
 };
 use crate::{Aabb, px};
 
@@ -119,7 +119,8 @@ impl Load {
         if self.layers < 2.0 {
             return 0.0;
         }
-        let crushing = self.layers * (fall / self.thinnest).sqrt();
+        let softness = (fall / self.thinnest).sqrt();
+        let crushing = self.layers * softness * (THIN_FACTOR * softness).max(1.0);
         let buckling = if self.column.count < 2.0 { 0.0 } else { self.column.softness(fall) };
         (CRUSHING_FACTOR * crushing).min(MAX_FOR_STACK).max((BUCKLING_FACTOR * buckling).min(MAX_FOR_COLUMN))
     }

@@ -85,15 +85,18 @@ impl RollingContact {
         // The velocity of the contact point for each unit of angular speed.
         let tangent = axis.cross(arm);
         let slip = body.velocity + body.angular_velocity.cross(arm) - bodies.velocity_at(other_id, node.centre() + arm);
-        let rolls_without_slipping = slip.length() < SLIP_FRACTION * angular_speed * tangent.length();
-        if other_body.is_none() && rolls_without_slipping {
+        let rolls_without_slipping = slip.length()
+            < SLIP_FRACTION * (angular_speed * tangent.length()).max(bodies.gravity().length() * bodies.dt());
+        let inertia_about_contact = response.dot(axis).recip() + body.total_mass * tangent.length_squared();
+        let slowing = (max_impulse / inertia_about_contact).min(angular_speed);
+        let stops = slowing == angular_speed;
+        // The last of a roll has too little momentum to matter to a dynamic body under it.
+        if (other_body.is_none() || stops) && rolls_without_slipping {
             // The body rotates about the contact point, so its linear and angular velocity are slowed together.
             // If only its spin were slowed, it would creep down any slope.
-            let inertia_about_contact = inverse_inertia.recip() + body.total_mass * tangent.length_squared();
-            let slowing = (max_impulse / inertia_about_contact).min(angular_speed);
             bodies.correct_velocity(id, body.velocity + tangent * slowing, body.angular_velocity - axis * slowing);
             // The friction would have held it still through the step. Without this it would creep by each step's roll.
-            if slowing == angular_speed && bodies[other_id].is_static() {
+            if stops {
                 let node = &bodies[id];
                 let point = node.centre() + arm;
                 let back = Quat::from_scaled_axis(-axis * angular_speed * bodies.dt());

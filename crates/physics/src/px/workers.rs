@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::cell::Cell;
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::{NonNull, from_ref, null_mut};
 use std::sync::Arc;
@@ -35,10 +35,15 @@ unsafe impl Send for Workers {}
 // SAFETY: as above.
 unsafe impl Sync for Workers {}
 
+/// A task that races with others, and so is run at once, as it is with one thread.
+/// It adds to PhysX's list of touching pairs, which waking and lost touches change at the same time with no lock.
+const RACING_TASK: &CStr = c"InteractionNewTouchTask";
+
 unsafe extern "C" fn submit(workers: &Workers, task: *mut PxBaseTask) {
-    // SAFETY: PhysX hands over a live task, to be run once and then released.
+    // SAFETY: PhysX hands over a live task, whose name is a literal, to be run once and then released.
     unsafe {
-        if workers.count == 0 {
+        let name = PxBaseTask_getName(task);
+        if workers.count == 0 || (!name.is_null() && CStr::from_ptr(name) == RACING_TASK) {
             PxBaseTask_run_mut(task);
             PxBaseTask_release_mut(task);
         } else {

@@ -285,6 +285,31 @@ fn a_struck_can_stops_at_the_wall_behind_it() {
 }
 
 #[test]
+fn a_shot_into_a_pile_or_at_a_hanging_target_is_never_lost() {
+    holds(60, |random| {
+        let mut rig = Rig::floor();
+        let can = |rig: &mut Rig, y: f32, z: f32| {
+            rig.spawn((at(0.0, y, z), Collider::cylinder(0.033, 0.122), RigidBody::dynamic().with_mass(0.015)))
+        };
+        let top = can(&mut rig, 0.183, 0.035);
+        if random.bool() {
+            rig.spawn((Joint::ball(top, None, vec3(0.0, 0.3, 0.035)),));
+        } else {
+            can(&mut rig, 0.061, 0.0);
+            can(&mut rig, 0.061, 0.07);
+        }
+        rig.run(30);
+        let speed = between(random, 20.0, 350.0);
+        let start = at(-1.0 - random.f32(), 0.2, 0.035 + 0.06 * (random.f32() - 0.5));
+        let body = thrown(Vec3::X * speed, Vec3::ZERO).with_mass(0.008).with_gravity_scale(0.0);
+        let shot = rig.spawn((start, Collider::sphere(0.0045), body));
+        rig.run(9);
+        let has_hit = rig.begins().iter().any(|contact| contact.other(shot) == Some(top));
+        ensure(has_hit && rig.vel(shot).x < 0.95 * speed, || format!("{} from {speed}", rig.vel(shot)))
+    });
+}
+
+#[test]
 fn a_swung_club_never_misses() {
     holds(40, |random| {
         let mut rig = Rig::space();
@@ -323,14 +348,18 @@ fn a_ball_rolls_over_dynamic_pallets_without_a_hop() {
 
 #[test]
 fn terrain_that_is_raised_lifts_the_stack_on_it() {
-    for rise in [0.3, 3.0] {
+    for (rise, moves) in [(0.3, false), (3.0, false), (0.3, true), (1.0, true)] {
         let mut rig = Rig::new();
         let level = |height: f32| Collider::heightfield(Heightfield::new(&[height; 25], 5, Vec2::splat(20.0)).unwrap());
         let terrain = rig.spawn((Transform::IDENTITY, level(0.0)));
         let stack = [0.25, 0.75].map(|y| rig.dynamic(at(1.0, y, 2.0), cube(0.5)));
         let in_a_cave = rig.spawn((at(5.0, -2.0, 0.0), cube(0.5), RigidBody::dynamic().with_gravity_scale(0.0)));
         rig.run_until_asleep(stack[1]);
-        *rig.edit::<Collider>(terrain) = level(rise);
+        if moves {
+            rig.edit::<Transform>(terrain).position.y = rise;
+        } else {
+            *rig.edit::<Collider>(terrain) = level(rise);
+        }
         rig.run(120);
         near(rig.pos(stack[0]), vec3(1.0, rise + 0.25, 2.0), 0.03);
         near(rig.pos(stack[1]), vec3(1.0, rise + 0.75, 2.0), 0.03);

@@ -125,3 +125,15 @@ fn bodies_that_are_spawned_inside_one_another_are_not_thrown() {
         ensure(highest < allowed, || format!("{count} of {:?} reached {highest}", collider.shape))
     });
 }
+
+#[test]
+fn coins_and_chips_stand_in_stacks() {
+    for (count, radius, thickness) in [(3, 0.012, 0.002), (10, 0.0195, 0.0033)] {
+        let mut rig = quiet_floor();
+        let place = |level: u32| at(0.0, (level as f32 + 0.5) * thickness, 0.0);
+        let coins: Vec<Entity> =
+            (0..count).map(|level| rig.dynamic(place(level), Collider::cylinder(radius, thickness))).collect();
+        assert!(seconds_to_sleep(&mut rig, &coins, 10.0).is_some(), "{count}");
+        near(rig.pos(coins[count as usize - 1]), place(count - 1).position, 0.2 * 2.0 * radius);
+    }
+}

@@ -50,7 +50,7 @@ impl Response {
             let source = Source { colliders: hit.colliders, triangle: hit.triangle };
             self.add_contact(bodies, source, 0, Other::Body(1), hit.point, hit.normal);
         }
-        if rules::is_solved_here(bodies, hit.colliders, hit.normal) {
+        if rules::is_solved_here(bodies, hit.colliders, hit.normal, relative_velocity(&pair, hit).length()) {
             self.exchange_impulses(bodies, movers, hit, &pair, reports);
         } else {
             self.bring_to_touch(bodies, movers, hit, &pair);
@@ -180,6 +180,13 @@ impl Response {
                 solved[side] = solved[side].immovable();
             }
         }
+        if let Some(side) = side_that_would_slide_off(bodies, hit, pair, &solved) {
+            let velocity = pair[1 - side].path.velocity_at(hit.point, hit.time);
+            let stuck = SolverBody { linear: velocity, angular: Vec3::ZERO, ..solved[side] };
+            self.redirect(bodies, movers, pair[side].body, hit.time, &stuck);
+            let mover = movers.entry(bodies, pair[side].body);
+            return undo_unspent_fall(bodies, mover, velocity - pair[side].path.linear, hit.time);
+        }
         let is_against_firm = solved.iter().any(SolverBody::is_immovable);
         if bodies[pair[1].body].dynamic().is_none() && rules::is_jointed(bodies, pair[0].body) {
             solved[0].linear += self.slow_linkage(bodies, movers, hit, pair);
@@ -238,6 +245,21 @@ impl Response {
         movers.redirect(bodies, body, time, solved.linear, solved.angular);
         self.redirected.push(body);
     }
+}
+
+/// The velocity of the first body's path at a hit, relative to that of the second.
+fn relative_velocity([a, b]: &[Mover; 2], hit: &Hit) -> Vec3 {
+    a.path.velocity_at(hit.point, hit.time) - b.path.velocity_at(hit.point, hit.time)
+}
+
+/// The lighter body, if it has no joint and moves so fast that it would be out of touch by the end of the step.
+/// It must then stay at the point of the hit, or PhysX would never solve that.
+fn side_that_would_slide_off(bodies: &Bodies, hit: &Hit, pair: &[Mover; 2], solved: &[SolverBody; 2]) -> Option<usize> {
+    let side = usize::from(solved[1].inverse_mass.max_element() > solved[0].inverse_mass.max_element());
+    let travel = relative_velocity(pair, hit).length() * (bodies.dt() - hit.time);
+    let body = pair[side].body;
+    let is_free = !solved[side].is_immovable() && !rules::is_jointed(bodies, body);
+    (is_free && travel > 2.0 * bodies[body].size.least_inner_radius).then_some(side)
 }
 
 /// Whether a body keeps to its path when `striker` pushes it along `push`.

@@ -6,7 +6,7 @@ use crate::bodies::{AttachedShapes, Bodies, Id};
 use crate::graph::ContactEdge;
 use crate::px;
 use crate::tuning::impacts::{
-    GRAZING_SLOPE, MAX_HANDED_OVERLAP, MIN_BOUNCE_FRACTION, MIN_CLOSING_SPEED, OBLIQUE_SLIP, TOUCH_GAP,
+    GRAZING_SLOPE, MAX_HANDED_OVERLAP, MIN_BOUNCE_FRACTION, MIN_CLOSING_SPEED, OBLIQUE_SLIP, TOUCH_GAP, VIOLENT_RADII,
 };
 
 pub(super) fn attached(bodies: &Bodies, colliders: [Id; 2]) -> Option<[&AttachedShapes; 2]> {
@@ -45,13 +45,19 @@ pub(super) fn is_jointed(bodies: &Bodies, body: Id) -> bool {
     bodies[body].dynamic().is_some() && bodies.is_jointed(body)
 }
 
-/// Whether the impulse of an impact between two colliders, along `normal` from the first, is worked out here.
+/// Whether the impulse of an impact between two colliders is worked out here.
 /// If not, they are only brought to touch, and PhysX's next step solves the impact with all that holds them.
-pub(super) fn is_solved_here(bodies: &Bodies, colliders: [Id; 2], normal: Vec3) -> bool {
+///
+/// `normal` points from the first collider, and `speed` is how fast they close.
+pub(super) fn is_solved_here(bodies: &Bodies, colliders: [Id; 2], normal: Vec3, speed: f32) -> bool {
     let [a, b] = colliders.map(|collider| bodies.body_of(collider));
-    !(colliders.iter().any(|&collider| bodies[collider].leaves_impacts_to_physx())
-        || is_held(bodies, a, b, -normal)
-        || is_held(bodies, b, a, normal))
+    let is_special = |&collider: &Id| bodies[collider].leaves_impacts_to_physx();
+    if colliders.iter().any(is_special) || is_jointed(bodies, a) || is_jointed(bodies, b) {
+        return false;
+    }
+    // A violent blow scatters a pile within the step, so it cannot wait for the next.
+    let radius = bodies[a].size.least_inner_radius.min(bodies[b].size.least_inner_radius);
+    speed * bodies.dt() > VIOLENT_RADII * radius || !(is_held(bodies, a, b, -normal) || is_held(bodies, b, a, normal))
 }
 
 /// Whether a body touches at most one dynamic body but `other`, as one does that rolls or slides over pallets.
@@ -105,7 +111,8 @@ pub(super) fn take_from_physx(bodies: &Bodies, patch: &mut px::ContactPatch<'_>)
             own_speed < GRAZING_SLOPE * sliding_speed && sliding_speed * dt > bodies.settings().solver.contact_offset
         };
         let bounces = is_elastic && own_speed > bounce_threshold(bodies, normal);
-        let is_taken = (may_miss && is_oblique) || (bounces && is_solved_here(bodies, colliders, normal));
+        let is_taken =
+            (may_miss && is_oblique) || (bounces && is_solved_here(bodies, colliders, normal, closing_speed));
         has_taken |= is_taken;
         !is_taken
     });

@@ -10,6 +10,7 @@ use glam::Vec3;
 
 use super::feature::Feature;
 use crate::bodies::{Bodies, Id};
+use crate::geometry::{SubShape, SubShapeKind};
 use crate::tuning::surfaces::{ONE_WAY_DEPTH_TOLERANCE, ONE_WAY_MAX_RISING_SPEED};
 use crate::{Cause, px};
 
@@ -66,8 +67,8 @@ impl Surfaces {
             if let [(sub_shape, _)] = &attached.shapes[..]
                 && let Some(shape) = sub_shape.cylinder_or_cone()
             {
-                let other_is_convex = [b, a][side].shapes[0].0.is_convex();
-                if other_is_convex && round::spread_on_cap(patch, side, shape) {
+                let is_square = |other: &SubShape| other.is_cylinder() || matches!(other.kind, SubShapeKind::Cuboid(_));
+                if [b, a][side].sub_shapes().all(is_square) && round::spread_on_cap(patch, side, shape) {
                     break;
                 }
                 round::make_round(patch, side, shape);
