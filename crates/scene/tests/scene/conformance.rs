@@ -221,7 +221,7 @@ fn a_ball_falls_into_the_groove_of_a_concave_dynamic_mesh() {
 }
 
 #[test]
-fn a_plane_is_solid_from_below_only_if_it_is_double_sided() {
+fn a_plane_stops_bodies_on_both_sides_and_rays_from_below_only_if_it_is_double_sided() {
     for is_double_sided in [false, true] {
         let ball = |name: &str, gravity: f32| {
             let physics = json!({ "motion": { "gravityFactor": gravity }, "collider": collider(1) });
@@ -232,7 +232,8 @@ fn a_plane_is_solid_from_below_only_if_it_is_double_sided() {
         let mut level = open(nodes(tree, json!({ "KHR_implicit_shapes": { "shapes": shapes } })));
         run(&mut level, 40);
         assert!((position(&level, "stone").y - 0.5).abs() < 0.02);
-        assert_eq!((position(&level, "balloon").y + 0.5).abs() < 0.02, is_double_sided);
+        assert!((position(&level, "balloon").y + 0.5).abs() < 0.02);
+        assert_eq!(cast(&mut level, Vec3::new(5.0, -1.0, 3.0), Vec3::Y).is_some(), is_double_sided);
     }
 }
 
