@@ -52,6 +52,8 @@ pub(crate) mod iterations {
     pub const MAX_FOR_COLUMN: f32 = 255.0;
     /// For a column that is falling. With fewer it lands on one corner first, and comes apart.
     pub const FOR_LANDING: f32 = 64.0;
+    /// The most bodies in an island that counts as a falling column. A larger one is a pile that is being poured.
+    pub const MAX_FALLING_COLUMN: usize = 16;
     /// A body is level, or falls straight, if the cosine to the vertical is above this. That is within 6°.
     pub const ALIGNED_COSINE: f32 = 0.995;
     /// In m/s. Bodies that move faster than this past each other, or that tumble along faster, are no stack.
@@ -165,6 +167,12 @@ pub(crate) mod impacts {
     pub const FAST_FRACTION: f32 = 0.5;
     /// A larger body is swept if it outruns its contact offset by this fraction of its inner radius, or by that offset.
     pub const UNSEEN_FRACTION: f32 = 0.1;
+    /// Within a pile, a pair is swept only if it could overlap by more than this fraction of the thinner inner radius.
+    pub const PILE_FRACTION: f32 = 0.9;
+    /// With no more fast bodies than this, testing their paths against each other is cheaper than wider queries.
+    pub const FEW_MOVERS: usize = 512;
+    /// With no more sensors than this, testing a path against each is cheaper than a query.
+    pub const FEW_SENSORS: usize = 128;
     /// Metres in a step. A slower body cannot be turned aside by something that it misses by 2 mm.
     pub const WATCHED_TRAVEL: f32 = 0.004;
     /// An overlap that is left to PhysX's next step. It is hard to see, and sweeping for less would slow every pile.

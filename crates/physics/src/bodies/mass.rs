@@ -200,10 +200,9 @@ pub(super) fn update(bodies: &mut Bodies, id: Id) {
 /// Sets the measures of a body that depend on where its centre of mass is.
 fn measure_reach(bodies: &mut Bodies, id: Id) {
     let Node { mut size, local_centre, .. } = bodies.nodes[id];
-    bodies.nodes.members(id, &mut |member, node| {
+    bodies.nodes.members(id, &mut |_, node| {
         let Some(attached) = node.attached.as_ref().filter(|own| !own.collider.sensor) else { return };
-        let frame = bodies.nodes.pose_in_body(member);
-        for shape in attached.sub_shapes().filter_map(|sub_shape| Rounded::of(sub_shape, &frame)) {
+        for shape in attached.sub_shapes().filter_map(|sub_shape| Rounded::of(sub_shape, &attached.frame)) {
             let core_reach = shape.core_reach(local_centre);
             size.swing_radius = size.swing_radius.max(core_reach);
             size.reach = size.reach.max(core_reach + shape.radius);

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::geometry::{SubShape, SubShapeKind};
 use crate::hash::StableHasher;
 use crate::tuning::scene::SHAPE_CACHE_SIZE;
-use crate::{Collider, Invalid, Transform, px};
+use crate::{Aabb, Collider, Invalid, Transform, px};
 
 pub(super) const NO_MATERIAL: &str = "makes one material more than the 65,535 that a process can have";
 
@@ -19,6 +19,10 @@ pub(crate) struct ShapeSet {
     pub shapes: Box<[(SubShape, px::Shape)]>,
     /// The friction, the static friction and the restitution. This copy spares each query hit a cache miss.
     pub material: [f32; 3],
+    /// The pose of the collider's entity in its actor.
+    pub frame: Transform,
+    /// The bounds of all the shapes, in their actor's frame.
+    local_bounds: OnceLock<Aabb>,
     desc: px::ShapeDesc,
     inscribed_spheres: OnceLock<Box<[InscribedSphere]>>,
 }
@@ -49,7 +53,15 @@ impl ShapeSet {
             shapes.push((sub_shape, shape));
         }
         let material = [collider.friction, collider.effective_static_friction(), collider.restitution];
-        Ok(Self { collider, shapes: shapes.into(), material, desc, inscribed_spheres: OnceLock::new() })
+        Ok(Self {
+            collider,
+            shapes: shapes.into(),
+            material,
+            frame: *frame,
+            local_bounds: OnceLock::new(),
+            desc,
+            inscribed_spheres: OnceLock::new(),
+        })
     }
 
     pub fn is_shared(&self) -> bool {
@@ -68,6 +80,14 @@ impl ShapeSet {
             }
         };
         self.inscribed_spheres.get_or_init(|| self.shapes.iter().map(sphere).collect())
+    }
+
+    /// The bounds of all the shapes, in their actor's frame.
+    pub fn local_bounds(&self) -> Aabb {
+        *self.local_bounds.get_or_init(|| {
+            let all = self.shapes.iter().map(|(_, shape)| shape.solid(&Transform::IDENTITY).bounds());
+            all.reduce(Aabb::union).unwrap_or(Aabb { min: Vec3::ZERO, max: Vec3::ZERO })
+        })
     }
 
     pub fn sub_shapes(&self) -> impl Iterator<Item = &SubShape> {

@@ -11,8 +11,8 @@ use crate::tuning::depenetration;
 use crate::tuning::islands::REVIEW_PERIOD;
 use crate::tuning::iterations::{
     ALIGNED_COSINE, BUCKLING_FACTOR, CRUSHING_FACTOR, DECAY, FACE_GAP, FOR_LANDING, HEAVY_RATIO, HEAVY_RATIO_JOINTED,
-    LANDING_INSET, MAX_FOR_COLUMN, MAX_FOR_STACK, MAX_FOR_TREMBLING, MAX_FOR_WEIGHT, STACKED_SPEED, THIN_FACTOR,
-    TREMBLING_BUDGET, WEIGHT_FACTOR,
+    LANDING_INSET, MAX_FALLING_COLUMN, MAX_FOR_COLUMN, MAX_FOR_STACK, MAX_FOR_TREMBLING, MAX_FOR_WEIGHT, STACKED_SPEED,
+    THIN_FACTOR, TREMBLING_BUDGET, WEIGHT_FACTOR,
 };
 use crate::{Aabb, px};
 
@@ -28,11 +28,12 @@ pub(super) struct Iterations {
     below: Vec<usize>,
 }
 
-/// Whether a count that is no longer needed goes down.
+/// How a count that is no longer needed goes down.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Decay {
     No,
-    Yes,
+    Slow,
+    Halve,
 }
 
 #[derive(Clone, Copy)]
@@ -173,7 +174,10 @@ impl Iterations {
         for index in 0..self.members.len() {
             let member = self.members[index];
             let lightest = self.pass_down(bodies, &member, up, fall).min(self.lightest_in_path(bodies, &member, up));
-            let for_stack = member.load.iterations(fall).max(if member.falls_in_column { FOR_LANDING } else { 0.0 });
+            let for_stack = member
+                .load
+                .iterations(fall)
+                .max(if member.falls_in_column && island.len() <= MAX_FALLING_COLUMN { FOR_LANDING } else { 0.0 });
             ask(bodies, member.id, for_stack, member.load.heaviest / lightest, decay);
         }
     }
@@ -297,7 +301,11 @@ fn ask(bodies: &mut Bodies, id: Id, for_stack: f32, mass_ratio: f32, decay: Deca
     let old = bodies[id].overrides;
     let is_heavy = mass_ratio >= HEAVY_RATIO;
     let for_weight = if is_heavy { (WEIGHT_FACTOR * mass_ratio.sqrt()).min(MAX_FOR_WEIGHT) } else { 0.0 };
-    let kept = old.iterations - if decay == Decay::Yes { old.iterations.div_ceil(DECAY) } else { 0 };
+    let kept = match decay {
+        Decay::No => old.iterations,
+        Decay::Slow => old.iterations - old.iterations.div_ceil(DECAY),
+        Decay::Halve => old.iterations / 2,
+    };
     let mut new = SolverOverrides { iterations: (for_stack.max(for_weight) as u8).max(kept), ..SolverOverrides::NONE };
     if is_heavy {
         // A heavy body sinks into a light one. If it were pushed out faster than its weight needs, it would bounce.

@@ -84,7 +84,8 @@ impl Dynamics {
                 Verdict::Asleep => {}
                 Verdict::Trembling => iterations::raise(bodies, island),
                 Verdict::Waiting => self.iterations.update(bodies, island, Decay::No),
-                Verdict::Moving => self.iterations.update(bodies, island, Decay::Yes),
+                Verdict::Moving => self.iterations.update(bodies, island, Decay::Slow),
+                Verdict::Fast => self.iterations.update(bodies, island, Decay::Halve),
             }
         }
     }

@@ -9,6 +9,7 @@ use glam::Vec3;
 
 use crate::BodyKind;
 use crate::bodies::{Bodies, EdgeKinds, Id};
+use crate::tuning::iterations::STACKED_SPEED;
 use crate::tuning::sleep::{
     FREE_SPEED, FREE_SPIN, MAX_ISLAND_SCALE, SIZE_TOLERANCE, SMOOTH_SCALE, THIN_FALLS, TIME_TO_SLEEP, WINDOW,
 };
@@ -30,7 +31,10 @@ pub(super) enum Verdict {
     Waiting,
     /// It has passed its tolerance, though none of its bodies is faster than the solver's own errors.
     Trembling,
+    /// It has passed its tolerance.
     Moving,
+    /// A body in it is too fast to have a timer.
+    Fast,
 }
 
 /// Puts an awake island to sleep if it is at rest, or restarts its timers if it has moved.
@@ -38,7 +42,12 @@ pub(super) fn update(bodies: &mut Bodies, island: &[Id]) -> Verdict {
     let rest = measure(bodies, island);
     let Some(Rest { seconds, movement }) = rest.filter(|rest| rest.movement < 1.0) else {
         island.iter().for_each(|&body| bodies.restart_sleep_timer(body));
-        return if rest.is_some() && trembles(bodies, island) { Verdict::Trembling } else { Verdict::Moving };
+        let is_fast = |&body: &Id| bodies[body].dynamic().is_some_and(|body| body.velocity.length() >= STACKED_SPEED);
+        return match rest {
+            Some(_) if trembles(bodies, island) => Verdict::Trembling,
+            None if island.iter().any(is_fast) => Verdict::Fast,
+            _ => Verdict::Moving,
+        };
     };
     let is_at_rest = seconds + 0.5 * bodies.dt() >= TIME_TO_SLEEP && movement <= (seconds / WINDOW).powi(2);
     if !(is_at_rest && may_stop(bodies, island)) {

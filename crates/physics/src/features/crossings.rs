@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::bodies::{Bodies, Id};
 use crate::dynamics::{ColliderSweep, Impacts};
+use crate::tuning::impacts::FEW_SENSORS;
 use crate::{Aabb, px};
 
 /// The lists of a search, kept so that a steady step allocates nothing.
@@ -34,8 +35,15 @@ impl Crossings {
                 }
             });
         }
-        for &(collider, bounds) in &self.fast {
-            bodies.scene().visit(bounds, px::QueryMask::SENSORS, |sensor| self.pairs.push([sensor, collider]));
+        if sensors.len() > FEW_SENSORS {
+            for &(collider, bounds) in &self.fast {
+                bodies.scene().visit(bounds, px::QueryMask::SENSORS, |sensor| self.pairs.push([sensor, collider]));
+            }
+        } else if !self.fast.is_empty() {
+            for (sensor, region) in sensors.iter().filter_map(|&sensor| Some((sensor, bodies.bounds(sensor)?))) {
+                let near = self.fast.iter().filter(|(_, bounds)| bounds.intersects(region));
+                self.pairs.extend(near.map(|&(collider, _)| [sensor, collider]));
+            }
         }
         for &sensor in sensors {
             self.add_candidates_of(bodies, impacts, sensor);

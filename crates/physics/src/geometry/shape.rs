@@ -17,7 +17,7 @@ pub enum Shape {
     MeshBox,
     /// The convex hull of the entity's [`Mesh`].
     MeshHull,
-    /// The triangles of the entity's [`Mesh`], solid from their front side. Use it for static and kinematic bodies.
+    /// The triangles of the entity's [`Mesh`], solid from both sides. Use it for static and kinematic bodies.
     /// A dynamic body gets the mesh's convex hull instead, and a problem is reported.
     Triangles,
     /// The entity's [`Mesh`] cut into convex hulls, so that a dynamic body can be concave.

@@ -23,8 +23,6 @@ pub(super) struct Mover {
     pub braced: Vec3,
     /// The last collider of its own that hit something which does not give way, and that obstacle.
     pub last_obstacle: Option<[Id; 2]>,
-    /// All that it can reach on its path.
-    pub bounds: Aabb,
     /// The farthest that any of its points moves on PhysX's path, in metres. Zero unless it is fast.
     pub travel: f32,
 }
@@ -40,6 +38,8 @@ pub(super) struct Leg {
 #[derive(Default)]
 pub(super) struct Movers {
     pub list: Vec<Mover>,
+    /// All that each of them can reach on its path. It is kept apart, so that it is quick to scan.
+    bounds: Vec<Aabb>,
     /// By id: the index of a body in `list`. It means nothing if the mover there is another body.
     indices: Vec<u32>,
     pub legs: Vec<Leg>,
@@ -48,6 +48,7 @@ pub(super) struct Movers {
 impl Movers {
     pub fn clear(&mut self) {
         self.list.clear();
+        self.bounds.clear();
         self.legs.clear();
     }
 
@@ -61,9 +62,24 @@ impl Movers {
         if self.get(body).is_none() {
             self.indices.resize(self.indices.len().max(body as usize + 1), 0);
             self.indices[body as usize] = self.list.len() as u32;
-            self.list.push(Mover::new(bodies, body));
+            let mover = Mover::new(bodies, body);
+            self.bounds.push(path_bounds(bodies, body, &mover.path));
+            self.list.push(mover);
         }
         &mut self.list[self.indices[body as usize] as usize]
+    }
+
+    /// All that a mover can reach on its path.
+    pub fn bounds(&self, mover: &Mover) -> Aabb {
+        self.bounds[self.indices[mover.body as usize] as usize]
+    }
+
+    /// The bodies of the movers whose paths can reach `region`.
+    pub fn near(&self, region: Aabb) -> impl Iterator<Item = Id> {
+        let is_near = move |(_, bounds): &(usize, &Aabb)| {
+            (bounds.min.x <= region.max.x) & (region.min.x <= bounds.max.x) && bounds.intersects(region)
+        };
+        self.bounds.iter().enumerate().filter(is_near).map(|(index, _)| self.list[index].body)
     }
 
     #[inline]
@@ -81,8 +97,9 @@ impl Movers {
         let mover = self.entry(bodies, body);
         let leg = Leg { body, path: mover.path, end: time };
         mover.path = mover.path.redirected(time, linear, angular);
-        mover.bounds = path_bounds(bodies, body, &mover.path);
         mover.impacts += 1;
+        let bounds = path_bounds(bodies, body, &mover.path);
+        self.bounds[self.indices[body as usize] as usize] = bounds;
         if leg.end > leg.path.start {
             self.legs.push(leg);
         }
@@ -105,7 +122,6 @@ impl Mover {
             impacts: 0,
             braced: Vec3::ZERO,
             last_obstacle: None,
-            bounds: path_bounds(bodies, body, &path),
             travel: 0.0,
         }
     }

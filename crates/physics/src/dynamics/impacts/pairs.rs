@@ -68,14 +68,6 @@ impl<'a> ShapePair<'a> {
     }
 }
 
-/// The pose of a collider's entity in the frame of its body.
-fn frame_in_body(bodies: &Bodies, collider: Id, body: Id) -> Transform {
-    if collider == body {
-        return Transform::IDENTITY;
-    }
-    bodies[collider].world.rigid().relative_to(&bodies[body].world.rigid())
-}
-
 impl<'a> ColliderSweep<'a> {
     pub fn new(bodies: &'a Bodies, colliders: [Id; 2], paths: [Path; 2], start: f32, end: f32) -> Self {
         let origin = paths[0].centre_at(start);
@@ -86,18 +78,19 @@ impl<'a> ColliderSweep<'a> {
     /// Their order depends only on the two colliders.
     pub(super) fn for_each_pair(&self, margin: f32, scratch: &mut Vec<u32>, mut visit: impl FnMut(&ShapePair<'_>)) {
         let [Some(own), Some(other)] = self.colliders.map(|id| self.bodies[id].attached.as_ref()) else { return };
-        let own_frame = frame_in_body(self.bodies, self.colliders[0], own.owning_body);
-        let other_frame = frame_in_body(self.bodies, self.colliders[1], other.owning_body);
         for (sub_shape, sphere) in own.sub_shapes().zip(own.inscribed_spheres()) {
-            let Some(first) = Rounded::of(sub_shape, &own_frame) else { continue };
+            let Some(first) = Rounded::of(sub_shape, &own.frame) else { continue };
             let region = self.swept_bounds(&first).grown(margin);
+            if !region.intersects(other.local_bounds()) {
+                continue;
+            }
             let tolerance = (TOLERANCE_FRACTION * sphere.radius).min(MAX_TOLERANCE);
             let mut visit_second = |second: Rounded<'_>, triangle: Option<Triangle>| {
                 let whole = MovingPair { shapes: [first, second], paths: &self.paths, end: self.end, tolerance };
                 visit(&ShapePair { whole, sphere, triangle });
             };
             for (other_sub_shape, shape) in &other.shapes {
-                match Rounded::of(other_sub_shape, &other_frame) {
+                match Rounded::of(other_sub_shape, &other.frame) {
                     Some(second) if second.bounds(&Transform::IDENTITY).intersects(region) => {
                         visit_second(second, None);
                     }

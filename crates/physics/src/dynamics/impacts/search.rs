@@ -9,7 +9,8 @@ use super::path::Path;
 use super::rules;
 use crate::bodies::{Bodies, Id};
 use crate::tuning::impacts::{
-    FAST_FRACTION, LOOK_AHEAD_STEPS, LOOK_AHEAD_WIDENING, MAX_IMPACTS, MAX_IMPACTS_WITH_BODIES, ONE_WAY_COSINE, SLACK,
+    FAST_FRACTION, FEW_MOVERS, LOOK_AHEAD_STEPS, LOOK_AHEAD_WIDENING, MAX_IMPACTS, MAX_IMPACTS_WITH_BODIES,
+    ONE_WAY_COSINE, PILE_FRACTION, SLACK,
 };
 use crate::{Aabb, px};
 
@@ -96,35 +97,33 @@ impl Search {
             found.extend(edges.filter(|edge| !edge.other.is_dynamic).map(|edge| edge.other.collider));
             return;
         }
-        if is_dynamic && !self.is_clear_of_statics(bodies, mover) {
-            bodies
-                .scene()
-                .visit_among(px::QueryFlags::STATIC, mover.bounds, px::QueryMask::SOLIDS, |id| found.push(id));
+        let bounds = movers.bounds(mover);
+        if is_dynamic && !self.is_clear_of_statics(bodies, mover, bounds) {
+            bodies.scene().visit_among(px::QueryFlags::STATIC, bounds, px::QueryMask::SOLIDS, |id| found.push(id));
         }
         if !(is_redirected || seeks_moving_bodies(bodies, mover)) {
             return;
         }
 
-        // The scene has each moving body at the end of PhysX's path. So the region allows for how far they have come.
-        let region = if is_redirected {
-            let others = movers.list.iter().filter(|other| other.bounds.intersects(mover.bounds));
-            for other in others {
-                bodies.members(other.body, &mut |member, _| found.push(member));
+        // The scene has each moving body at the end of PhysX's path. So the other movers are found by their paths, or,
+        // where that would be slow, by a region that allows for how far they have come.
+        let region = if is_redirected || movers.list.len() <= FEW_MOVERS {
+            for other in movers.near(bounds).filter(|&other| other != body) {
+                bodies.members(other, &mut |member, _| found.push(member));
             }
-            mover.bounds.grown(bodies.settings().contact_distance())
+            bounds.grown(bodies.settings().contact_distance())
         } else {
             // Only slower bodies need be found. A faster one finds this one.
             let most = Vec3::splat(mover.travel);
             let moves = self.moves.unwrap_or(Aabb { min: -most, max: most }).grown(self.swing);
-            Aabb { min: mover.bounds.min + moves.min.max(-most), max: mover.bounds.max + moves.max.min(most) }
+            Aabb { min: bounds.min + moves.min.max(-most), max: bounds.max + moves.max.min(most) }
         };
         bodies.scene().visit_among(px::QueryFlags::MOVING, region, px::QueryMask::SOLIDS, |id| found.push(id));
     }
 
     /// Whether it is sure that nothing static is near a mover's path. One query serves for several steps of a flight.
-    fn is_clear_of_statics(&mut self, bodies: &Bodies, mover: &Mover) -> bool {
+    fn is_clear_of_statics(&mut self, bodies: &Bodies, mover: &Mover, path: Aabb) -> bool {
         let index = mover.body as usize;
-        let path = mover.bounds;
         self.surroundings.resize(self.surroundings.len().max(index + 1), Surroundings::Blocked { until: 0 });
         match self.surroundings[index] {
             Surroundings::Clear(region) if region.union(path) == region => return true,
@@ -169,6 +168,17 @@ impl Search {
         }
         let thinner = pair[usize::from(is_swapped)];
         let travel = relative_travel(bodies, thinner, &paths, start);
+        if is_dynamic == [true; 2]
+            && stay_apart(&paths, start, bodies.dt(), bodies[pair[0]].size.reach + bodies[pair[1]].size.reach)
+        {
+            return None;
+        }
+        let has_taken = self.taken.binary_search_by_key(&mover.body, |taken| taken[0]).is_ok();
+        let is_in_pile =
+            travel <= travel_in_pile(bodies, thinner) && pair.iter().all(|&body| is_part_of_pile(bodies, body));
+        if is_in_pile && !(has_taken || bodies.has_elastic_colliders()) {
+            return None;
+        }
 
         let mut first = None::<Hit>;
         bodies.members(mover.body, &mut |own, node| {
@@ -177,6 +187,12 @@ impl Search {
             }
             let is_taken = self.taken.binary_search(&[mover.body, own, other]).is_ok();
             let colliders = if is_swapped { [other, own] } else { [own, other] };
+            if is_in_pile
+                && !is_taken
+                && rules::attached(bodies, colliders).is_some_and(|pair| rules::restitution(pair) == 0.0)
+            {
+                return;
+            }
             let Some(threshold) = threshold(bodies, colliders, travel, is_taken, impacts > 0) else { return };
             let sweep = ColliderSweep::new(bodies, colliders, paths, start, bodies.dt());
             let hit = sweep.first_hit(threshold, &mut self.triangles, |hit| is_from_solid_side(bodies, hit));
@@ -188,14 +204,31 @@ impl Search {
 }
 
 /// Whether a fast body looks for dynamic and kinematic bodies on its path.
-/// One that touches dynamic bodies does so only if it could pass through something, which keeps piles cheap.
 fn seeks_moving_bodies(bodies: &Bodies, mover: &Mover) -> bool {
-    let node = &bodies[mover.body];
-    let is_in_pile = || bodies.graph().contacts.of(mover.body).iter().any(|edge| edge.other.is_dynamic);
+    let is_slow_for_pile =
+        || mover.travel <= 0.5 * travel_in_pile(bodies, mover.body) && is_part_of_pile(bodies, mover.body);
     mover.travel > bodies.settings().solver.contact_offset
-        && (mover.travel > FAST_FRACTION * node.size.least_inner_radius
-            || node.dynamic().is_none_or(|body| body.ccd)
-            || !is_in_pile())
+        && (bodies[mover.body].dynamic().is_none() || !is_slow_for_pile())
+}
+
+/// Whether a body touches dynamic bodies and has no `ccd`, or is kinematic, as the drum around a pile is.
+fn is_part_of_pile(bodies: &Bodies, body: Id) -> bool {
+    let touches_dynamic = || bodies.graph().contacts.of(body).iter().any(|edge| edge.other.is_dynamic);
+    bodies[body].dynamic().map_or(!bodies[body].is_static(), |own| !own.ccd && touches_dynamic())
+}
+
+/// How far two bodies of a pile may close in a step and be left to PhysX, which keeps piles cheap.
+/// The centre of the thinner `body` then stays outside the other.
+fn travel_in_pile(bodies: &Bodies, body: Id) -> f32 {
+    PILE_FRACTION * bodies[body].size.least_inner_radius + bodies.settings().contact_distance()
+}
+
+/// Whether the centres of two paths stay more than `distance` apart between two times.
+fn stay_apart([a, b]: &[Path; 2], start: f32, end: f32, distance: f32) -> bool {
+    let offset = b.centre_at(start) - a.centre_at(start);
+    let shift = (b.linear - a.linear) * (end - start);
+    let fraction = (-offset.dot(shift) / shift.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+    (offset + shift * fraction).length() > distance
 }
 
 /// About the farthest that a point of the `first` body moves relative to the second, from `start` on.
@@ -229,9 +262,9 @@ fn threshold(
         if travel <= bodies.settings().solver.contact_offset {
             return (could_pass && bodies[b].dynamic().is_none()).then_some(Threshold::Core);
         }
-        // A contact with one part of a collider says nothing of its other parts.
-        let is_whole = pair.iter().all(|side| matches!(&side.shapes[..], [(only, _)] if only.is_convex()));
-        if is_in_contact && is_whole && !could_pass {
+        // A contact with one part of a collider says nothing of its other parts, where a bounce must be on time.
+        let is_whole = || pair.iter().all(|side| matches!(&side.shapes[..], [(only, _)] if only.is_convex()));
+        if is_in_contact && !could_pass && (!is_elastic || is_whole()) {
             return None;
         }
     }
