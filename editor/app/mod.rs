@@ -32,8 +32,8 @@ const HIDDEN_FRAME_TIME: Duration = Duration::from_millis(50);
 const REDRAW_TIMEOUT: Duration = Duration::from_millis(100);
 /// The window's size on a screen that has room for it.
 const WINDOW_SIZE: LogicalSize<f64> = LogicalSize::new(1360.0, 840.0);
-/// The most of a screen's width and height that a new window takes. The rest is for its title bar and a task bar.
-const MAX_SCREEN_FRACTION: f64 = 0.9;
+/// How much of a screen a new window leaves free, for its frame, its title bar and a task bar.
+const SCREEN_MARGIN: LogicalSize<f64> = LogicalSize::new(40.0, 100.0);
 /// Whether windows come from an X11 or Wayland server.
 const NEEDS_DISPLAY: bool = cfg!(all(unix, not(target_vendor = "apple")));
 
@@ -86,10 +86,11 @@ fn initial_size(event_loop: &ActiveEventLoop) -> LogicalSize<f64> {
     let screens =
         event_loop.primary_monitor().map_or_else(|| event_loop.available_monitors().collect(), |only| vec![only]);
     let mut size = WINDOW_SIZE;
-    for screen in screens.iter().filter(|screen| screen.size().width > 0) {
-        let room = screen.size().to_logical::<f64>(screen.scale_factor());
-        size.width = size.width.min(room.width * MAX_SCREEN_FRACTION);
-        size.height = size.height.min(room.height * MAX_SCREEN_FRACTION);
+    let rooms = screens.iter().map(|screen| screen.size().to_logical::<f64>(screen.scale_factor()));
+    // A screen that is not in use may have no size.
+    for room in rooms.filter(|room| room.width > SCREEN_MARGIN.width && room.height > SCREEN_MARGIN.height) {
+        size.width = size.width.min(room.width - SCREEN_MARGIN.width);
+        size.height = size.height.min(room.height - SCREEN_MARGIN.height);
     }
     size
 }
