@@ -5,83 +5,112 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use hecs::{Entity, World};
-use topple_physics::{Name, Parent, Transform, world_transform};
+use topple_physics::{Joint, Name, Parent, Transform, world_transform};
 use topple_scene::{Instance, Piece, RagdollSource, Scene};
 
-use super::record::Record;
+use super::entities::with_descendants;
+use super::record::{Record, Snapshot};
 
-/// A piece as its file defines it. The entities that its components refer to are not the level's.
-#[derive(Clone)]
-pub(super) struct Original {
-    pub record: Record,
-    /// The piece that is its parent. `None` stands for the root.
-    pub parent: Option<String>,
-    /// The pieces that it ignores.
-    pub ignores: Vec<String>,
+/// Identifies a piece within its instance. A joint and an entity may have the same name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct PieceKey {
+    pub name: String,
+    is_joint: bool,
 }
 
-/// The pieces under one root.
-struct Pieces {
-    /// What the pieces were made from.
-    source: (Option<Instance>, Option<RagdollSource>, Transform),
-    /// By the piece's name, and whether it has a transform. A joint has none.
-    by_name: HashMap<(String, bool), Original>,
-}
-
-impl Pieces {
-    /// Spawns the pieces of `root` into a world of their own. `pose` is the root's world transform.
-    fn new(scene: &Scene, root: &Record, pose: Transform) -> Self {
-        let mut world = World::new();
-        if let Some(instance) = &root.instance {
-            if let Ok(prefab) = scene.clone().load_prefab(instance.path(), None) {
-                prefab.spawn(&mut world, "root", pose);
-            }
-        } else if let (Some(model), Some(ragdoll), Some(local)) = (&root.model, root.ragdoll, root.transform) {
-            // A ragdoll is generated for its root's own scale, and then placed by the whole transform.
-            let parent = world.spawn((pose.with_scale(pose.scale / local.scale),));
-            let local = Transform::IDENTITY.with_scale(local.scale);
-            let root = world.spawn((Name::new("root"), Parent(parent), local, model.clone(), ragdoll));
-            RagdollSource::update::<Transform>(&mut world, root, None);
-        }
-        let piece_name = |entity: Entity| Some(world.get::<&Piece>(entity).ok()?.name().to_owned());
-        let original = |record: Record| {
-            let key = (record.piece.as_ref()?.name().to_owned(), record.transform.is_some());
-            let parent = record.parent.and_then(|parent| piece_name(parent.0));
-            let ignores =
-                record.ignores.iter().flat_map(|ignores| &ignores.0).filter_map(|&other| piece_name(other)).collect();
-            Some((key, Original { record, parent, ignores }))
-        };
-        let by_name = world.iter().map(Record::from).filter_map(original).collect();
-        Self { source: (root.instance.clone(), root.ragdoll, pose), by_name }
+impl PieceKey {
+    pub(super) fn of(world: &World, entity: Entity) -> Option<Self> {
+        let name = world.get::<&Piece>(entity).ok()?.name().to_owned();
+        Some(Self { name, is_joint: !world.satisfies::<&Transform>(entity) })
     }
 }
 
-/// A cache of the original pieces, by their root. Replace it when a file has been read again.
+/// The pieces under one root, as they are spawned into a world of their own. Their references are to that world.
+pub(super) struct Original {
+    /// The root's components and world transform, which the pieces were made from.
+    source: (Option<Instance>, Option<RagdollSource>, Transform),
+    pub root: Entity,
+    pub records: Snapshot,
+    pub keys: HashMap<Entity, PieceKey>,
+    by_key: HashMap<PieceKey, Entity>,
+}
+
+impl Original {
+    /// `pose` is the world transform of `root`.
+    fn new(scene: &Scene, root: &Record, pose: Transform) -> Option<Self> {
+        let mut world = World::new();
+        let spawned = match &root.instance {
+            Some(instance) => scene.clone().load_prefab(instance.path(), None).ok()?.spawn(&mut world, "root", pose),
+            None => {
+                // A ragdoll is generated for its root's own scale, and then placed by the whole transform.
+                let local = Transform::IDENTITY.with_scale(root.transform?.scale);
+                let parent = world.spawn((pose.with_scale(pose.scale / local.scale),));
+                let spawned =
+                    world.spawn((Name::new("root"), Parent(parent), local, root.model.clone()?, root.ragdoll?));
+                RagdollSource::update::<Transform>(&mut world, spawned, None);
+                spawned
+            }
+        };
+        let records = Snapshot::of(&world);
+        let keys: HashMap<_, _> =
+            records.0.keys().filter_map(|&entity| Some((entity, PieceKey::of(&world, entity)?))).collect();
+        let by_key = keys.iter().map(|(&entity, key)| (key.clone(), entity)).collect();
+        Some(Self { source: (root.instance.clone(), root.ragdoll, pose), root: spawned, records, keys, by_key })
+    }
+
+    pub fn record(&self, key: &PieceKey) -> Option<&Record> {
+        self.records.0.get(self.by_key.get(key)?)
+    }
+
+    /// Whether `entity` of the level, which is under the level's `root`, stands for `original`.
+    pub fn matches(&self, original: Entity, world: &World, root: Entity, entity: Entity) -> bool {
+        match self.keys.get(&original) {
+            Some(key) => PieceKey::of(world, entity).as_ref() == Some(key),
+            None => entity == root,
+        }
+    }
+
+    /// The level's entity for the root, and for each piece that is still under the level's `root`.
+    pub fn in_level(&self, world: &World, root: Entity) -> HashMap<Entity, Entity> {
+        let subtree = with_descendants(world, &[root]);
+        let mut joints = world.query::<(Entity, &Joint)>();
+        let joints = joints.iter().filter(|(_, joint)| subtree.contains(&joint.a)).map(|(entity, _)| entity);
+        let matched = |entity| Some((*self.by_key.get(&PieceKey::of(world, entity)?)?, entity));
+        subtree.iter().copied().chain(joints).filter_map(matched).chain([(self.root, root)]).collect()
+    }
+}
+
+/// A cache of the originals, by their root in the level. Replace it when a file has been read again.
 #[derive(Default)]
-pub(super) struct Originals(RefCell<HashMap<Entity, Rc<Pieces>>>);
+pub(super) struct Originals(RefCell<HashMap<Entity, Rc<Original>>>);
 
 impl Originals {
-    /// The original of `piece`, and the root of the instance or ragdoll that it belongs to.
-    pub fn of(&self, scene: &Scene, world: &World, piece: &Record) -> Option<(Entity, Original)> {
-        let key = (piece.piece.as_ref()?.name().to_owned(), piece.transform.is_some());
-        let start = piece.parent.map(|parent| parent.0).or(piece.joint.map(|joint| joint.a));
-        let ancestors = std::iter::successors(start, |&entity| Some(world.get::<&Parent>(entity).ok()?.0));
-        let mut roots = ancestors
-            .take(topple_physics::limits::DEPTH)
-            .filter(|&entity| world.satisfies::<hecs::Or<&Instance, &RagdollSource>>(entity));
-        roots.find_map(|root| Some((root, self.pieces(scene, world, root)?.by_name.get(&key)?.clone())))
+    /// The root of the instance or the ragdoll that `piece` belongs to, and its original.
+    pub fn of_piece(&self, scene: &Scene, world: &World, piece: Entity) -> Option<(Entity, Rc<Original>)> {
+        let key = PieceKey::of(world, piece)?;
+        let parent_of = |entity: Entity| Some(world.get::<&Parent>(entity).ok()?.0);
+        let start = parent_of(piece).or_else(|| Some(world.get::<&Joint>(piece).ok()?.a));
+        let ancestors = std::iter::successors(start, |&entity| parent_of(entity)).take(topple_physics::limits::DEPTH);
+        let mut originals = ancestors.filter_map(|root| Some((root, self.of_root(scene, world, root)?)));
+        originals.find(|(_, original)| original.record(&key).is_some())
     }
 
-    fn pieces(&self, scene: &Scene, world: &World, root: Entity) -> Option<Rc<Pieces>> {
+    /// `None` unless `root` is a ragdoll, or an instance that has not been unpacked.
+    pub fn of_root(&self, scene: &Scene, world: &World, root: Entity) -> Option<Rc<Original>> {
+        let is_packed = world.get::<&Instance>(root).is_ok_and(|instance| !instance.is_unpacked());
+        if !is_packed && !world.satisfies::<&RagdollSource>(root) {
+            return None;
+        }
         let record = Record::of(world, root)?;
-        if record.instance.as_ref().is_some_and(Instance::is_unpacked) {
+        // The file of an instance is missing if a placeholder stands for it.
+        if record.model.as_ref().is_some_and(|model| model.is_stand_in()) {
             return None;
         }
         let pose = world_transform(world, root)?;
         let source = (record.instance.clone(), record.ragdoll, pose);
         let mut cache = self.0.borrow_mut();
-        if cache.get(&root).is_none_or(|pieces| pieces.source != source) {
-            cache.insert(root, Rc::new(Pieces::new(scene, &record, pose)));
+        if cache.get(&root).is_none_or(|original| original.source != source) {
+            cache.insert(root, Rc::new(Original::new(scene, &record, pose)?));
         }
         cache.get(&root).cloned()
     }

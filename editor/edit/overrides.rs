@@ -1,12 +1,13 @@
 //! Finding how a piece of an instance or a ragdoll differs from its file, and reverting that.
 
-use hecs::{Entity, World};
-use topple_physics::{Parent, Transform};
-use topple_scene::Piece;
+use std::collections::{HashMap, HashSet};
 
-use super::entities::with_descendants;
+use hecs::{Entity, World};
+use topple_physics::Transform;
+
+use super::entities::{UniqueNames, instance_prefix, label};
 use super::fields::{JOINT_TABLE, TABLE_NAMES, Value, all_values, copy_table, tables, write_rows};
-use super::originals::Original;
+use super::originals::PieceKey;
 use super::parts::twin_of;
 use super::record::Record;
 use super::selection_drag::set_components;
@@ -18,6 +19,7 @@ const SIMULATED: [&str; 2] = ["velocity", "angular_velocity"];
 /// One difference between a piece and its file.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Override {
+    Name,
     /// It has another parent, and so another transform too.
     Parent,
     Position,
@@ -37,6 +39,7 @@ pub(crate) enum Override {
 impl Override {
     pub fn label(self) -> String {
         match self {
+            Self::Name => "Name".to_owned(),
             Self::Parent => "Parent".to_owned(),
             Self::Position => "Position".to_owned(),
             Self::Rotation => "Rotation".to_owned(),
@@ -48,9 +51,10 @@ impl Override {
         }
     }
 
-    /// Gives `record` the value of `original`, whose parent and ignored entities must be the level's.
+    /// Gives `record` the value of `original`, whose name and references must be the level's.
     fn revert(self, record: &mut Record, original: &Record) {
         match (self, record.transform.as_mut().zip(original.transform)) {
+            (Self::Name, _) => record.name.clone_from(&original.name),
             (Self::Parent, _) => {
                 record.parent = original.parent;
                 record.transform = original.transform;
@@ -111,69 +115,130 @@ fn field_overrides(mut record: Record, original: &Record, in_run: bool) -> Vec<O
     found
 }
 
-fn is_piece(world: &World, entity: Entity, name: &str) -> bool {
-    world.satisfies::<&Transform>(entity) && world.get::<&Piece>(entity).is_ok_and(|piece| piece.name() == name)
+/// The name that loading gives a piece of `root`.
+fn default_name(world: &World, root: Entity, key: &PieceKey) -> String {
+    format!("{}/{}", label(world, root), key.name)
+}
+
+/// Whether a piece cannot exist without an entity for which `is_one` holds: its parent, or an end of its joint.
+fn needs_any(record: &Record, is_one: impl Fn(Entity) -> bool) -> bool {
+    let ends = record.joint.into_iter().flat_map(|joint| [Some(joint.a), joint.b]);
+    ends.chain([record.parent.map(|parent| parent.0)]).flatten().any(is_one)
+}
+
+/// A record of an original, with references to the level's `entities`. A missing parent is replaced by `root`.
+fn in_level(original: &Record, entities: &HashMap<Entity, Entity>, root: Entity) -> Record {
+    let mut record = original.clone();
+    if let Some(ignores) = &mut record.ignores {
+        ignores.0.retain(|other| entities.contains_key(other));
+    }
+    record.map_entities(|other| entities.get(&other).copied().unwrap_or(root));
+    record
 }
 
 impl Session {
-    fn original_of(&self, record: &Record) -> Option<(Entity, Original)> {
-        self.document.originals.of(&self.document.scene, &self.world, record)
-    }
-
     /// How `entity` differs from its file, if it is a piece. What a run has done to it does not count.
     pub fn overrides(&self, entity: Entity) -> Vec<Override> {
-        let Some(record) = Record::of(&self.world, entity) else { return Vec::new() };
-        let Some((root, original)) = self.original_of(&record) else { return Vec::new() };
+        self.find_overrides(entity).unwrap_or_default()
+    }
+
+    fn find_overrides(&self, entity: Entity) -> Option<Vec<Override>> {
+        let world = &self.world;
+        let (root, original) = self.document.originals.of_piece(&self.document.scene, world, entity)?;
+        let base = original.record(&PieceKey::of(world, entity)?)?;
+        let record = Record::of(world, entity)?;
+        let matches = |base: Entity, own: Entity| original.matches(base, world, root, own);
+
         let mut found = Vec::new();
-        let has_own_parent = |parent: Parent| match &original.parent {
-            Some(name) => is_piece(&self.world, parent.0, name),
-            None => parent.0 == root,
-        };
-        let placed = self.run.as_ref().and_then(|run| run.level.0.get(&entity)).unwrap_or(&record);
-        if !record.parent.is_none_or(has_own_parent) {
-            found.push(Override::Parent);
-        } else if let Some((own, original)) = placed.transform.zip(original.record.transform) {
-            found.extend(transform_overrides(own, original));
+        if record
+            .name
+            .as_ref()
+            .zip(record.piece.as_ref())
+            .is_some_and(|(name, piece)| instance_prefix(&name.0, piece).is_none())
+        {
+            found.push(Override::Name);
         }
-        if record.color != original.record.color {
+        let placed = self.run.as_ref().and_then(|run| run.level.0.get(&entity)).unwrap_or(&record);
+        if base.parent.zip(record.parent).is_some_and(|(base, own)| !matches(base.0, own.0)) {
+            found.push(Override::Parent);
+        } else if let Some((own, base)) = placed.transform.zip(base.transform) {
+            found.extend(transform_overrides(own, base));
+        }
+        if record.color != base.color {
             found.push(Override::Color);
         }
-        let ignored: Vec<Entity> = record
-            .ignores
-            .iter()
-            .flat_map(|ignores| ignores.0.iter().copied())
-            .filter(|&other| self.world.contains(other))
-            .collect();
-        let is_ignored = |name: &String| ignored.iter().any(|&other| is_piece(&self.world, other, name));
-        if ignored.len() != original.ignores.len() || !original.ignores.iter().all(is_ignored) {
+        let [ignored, base_ignored] = [&record, base].map(|record| record.ignores.clone().unwrap_or_default().0);
+        let is_added = |&own: &Entity| world.contains(own) && !base_ignored.iter().any(|&base| matches(base, own));
+        if ignored.len() < base_ignored.len() || ignored.iter().any(is_added) {
             found.push(Override::Ignores);
         }
-        found.extend(field_overrides(record, &original.record, self.is_in_run()));
-        found
+        found.extend(field_overrides(record, base, self.is_in_run()));
+        Some(found)
     }
 
     /// `entity` with those of `overrides` reverted that it has.
     fn reverted(&self, entity: Entity, overrides: &[Override]) -> Option<(Entity, Record)> {
-        let mut record = Record::of(&self.world, entity)?;
-        let (root, mut original) = self.original_of(&record)?;
-        let find_piece = |name: &str| {
-            with_descendants(&self.world, &[root]).into_iter().find(|&other| is_piece(&self.world, other, name))
-        };
-        original.record.parent = Some(Parent(original.parent.as_deref().and_then(find_piece).unwrap_or(root)));
-        if let Some(ignores) = &mut original.record.ignores {
-            ignores.0 = original.ignores.iter().filter_map(|name| find_piece(name)).collect();
-        }
+        let world = &self.world;
+        let (root, original) = self.document.originals.of_piece(&self.document.scene, world, entity)?;
+        let key = PieceKey::of(world, entity)?;
+        let mut base = in_level(original.record(&key)?, &original.in_level(world, root), root);
+        base.name = Some(UniqueNames::of(world).unique(&default_name(world, root, &key)));
+        let mut record = Record::of(world, entity)?;
         for kind in self.overrides(entity).into_iter().filter(|kind| overrides.contains(kind)) {
-            kind.revert(&mut record, &original.record);
+            kind.revert(&mut record, &base);
         }
         Some((entity, record))
     }
 
-    /// Takes `overrides` back from a piece, as one undo step. While parts are mirrored, its twin loses them too.
+    /// Takes `overrides` back from a piece. While parts are mirrored, its twin loses them too.
     pub fn revert(&mut self, entity: Entity, overrides: &[Override]) {
         let twin = twin_of(&self.world, entity).filter(|_| self.mirrors_parts);
         let pieces = std::iter::once(entity).chain(twin);
         let records = pieces.filter_map(|piece| self.reverted(piece, overrides)).collect();
         set_components(self, records);
+    }
+
+    /// The pieces that have been deleted from the instance or ragdoll `root`, without those that only went with another.
+    /// A run despawns pieces by itself, so none are listed in one.
+    pub fn removed_pieces(&self, root: Entity) -> Vec<PieceKey> {
+        let original = self.document.originals.of_root(&self.document.scene, &self.world, root);
+        let Some(original) = original.filter(|_| !self.is_in_run()) else { return Vec::new() };
+        let present = original.in_level(&self.world, root);
+        let is_missing = |piece: Entity| !present.contains_key(&piece);
+        let missing =
+            original.records.0.iter().filter(|&(&piece, record)| is_missing(piece) && !needs_any(record, is_missing));
+        missing.filter_map(|(piece, _)| original.keys.get(piece).cloned()).collect()
+    }
+
+    /// Spawns one of the [removed pieces](Self::removed_pieces) again, with the children and joints that went with it.
+    pub fn restore_piece(&mut self, root: Entity, key: &PieceKey) {
+        let Some(original) = self.document.originals.of_root(&self.document.scene, &self.world, root) else { return };
+        let mut entities = original.in_level(&self.world, root);
+        let mut names = UniqueNames::of(&self.world);
+        self.edit("Restore", |edit| {
+            edit.is_complete = true;
+            let mut restored = HashSet::new();
+            loop {
+                let is_next = |&(piece, record): &(&Entity, &Record)| {
+                    let is_wanted =
+                        original.keys.get(piece) == Some(key) || needs_any(record, |other| restored.contains(&other));
+                    is_wanted
+                        && !entities.contains_key(piece)
+                        && !needs_any(record, |other| !entities.contains_key(&other))
+                };
+                let next: Vec<Entity> = original.records.0.iter().filter(is_next).map(|(&piece, _)| piece).collect();
+                if next.is_empty() {
+                    break;
+                }
+                entities.extend(next.iter().map(|&piece| (piece, edit.spawn(&Record::default()))));
+                restored.extend(next);
+            }
+            for piece in &restored {
+                let mut record = in_level(&original.records.0[piece], &entities, root);
+                record.name = Some(names.unique(&default_name(edit.world(), root, &original.keys[piece])));
+                edit.change(entities[piece], |target| *target = record);
+            }
+            None
+        });
     }
 }

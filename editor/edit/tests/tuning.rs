@@ -220,4 +220,19 @@ fn each_override_of_a_moved_instance_is_found_and_reverted() {
         session.revert(piece, &expected);
     }
     assert_eq!(text(&session), before);
+
+    rename(&mut session, knob, "handle");
+    assert_eq!(session.overrides(knob), [Override::Name]);
+    session.revert(knob, &[Override::Name]);
+    assert_eq!(text(&session), before);
+
+    // A piece whose deletion has been saved comes back too.
+    session.select_named("a/door");
+    delete_selection(&mut session);
+    session.save(&folder.path().join("level.toml")).unwrap();
+    let mut session = opened(&folder.path().join("level.toml"));
+    let root = session.find("a").unwrap();
+    let [removed] = &session.removed_pieces(root)[..] else { panic!("only the door is listed") };
+    session.restore_piece(root, removed);
+    assert_eq!((text(&session).trim_end(), session.world.len()), (before.trim_end(), 4));
 }

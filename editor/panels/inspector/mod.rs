@@ -147,7 +147,7 @@ impl Inspector {
                 edit::add_vehicles(session);
             }
             // The list comes last, so that a field does not move under the pointer when it becomes an override.
-            overrides::show(ui, session, limb_joint.into_iter().chain([entity]));
+            overrides::show(ui, session, entity, limb_joint);
             if clicked.is_some() {
                 session.select(clicked, false);
             }
