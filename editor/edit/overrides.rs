@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use hecs::{Entity, World};
-use topple_physics::Transform;
+use topple_physics::{Name, Transform};
+use topple_scene::Piece;
 
 use super::entities::{UniqueNames, instance_prefix, label};
 use super::fields::{JOINT_TABLE, TABLE_NAMES, Value, all_values, copy_table, tables, write_rows};
@@ -198,7 +199,7 @@ impl Session {
         set_components(self, records);
     }
 
-    /// The pieces that have been deleted from the instance or ragdoll `root`, without those that only went with another.
+    /// The pieces that have been deleted from the instance or ragdoll `root`, without those that went with another.
     /// A run despawns pieces by itself, so none are listed in one.
     pub fn removed_pieces(&self, root: Entity) -> Vec<PieceKey> {
         let original = self.document.originals.of_root(&self.document.scene, &self.world, root);
@@ -207,7 +208,12 @@ impl Session {
         let is_missing = |piece: Entity| !present.contains_key(&piece);
         let missing =
             original.records.0.iter().filter(|&(&piece, record)| is_missing(piece) && !needs_any(record, is_missing));
-        missing.filter_map(|(piece, _)| original.keys.get(piece).cloned()).collect()
+        // A piece that was dragged out of its instance has not been deleted.
+        let is_elsewhere = |key: &PieceKey| {
+            let name = default_name(&self.world, root, key);
+            self.world.query::<&Name>().with::<&Piece>().iter().any(|other| other.0 == name)
+        };
+        missing.filter_map(|(piece, _)| original.keys.get(piece).cloned()).filter(|key| !is_elsewhere(key)).collect()
     }
 
     /// Spawns one of the [removed pieces](Self::removed_pieces) again, with the children and joints that went with it.

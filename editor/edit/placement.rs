@@ -190,7 +190,7 @@ impl<'a> Placement<'a> {
             && !self.is_inside_solid(centre)
     }
 
-    /// Whether a solid part of the scenery is all around `point`. An overlap query misses one that is made of triangles.
+    /// Whether `point` is inside the scenery. An overlap query misses a solid that is made of triangles.
     fn is_inside_solid(&self, point: Vec3) -> bool {
         let physics = self.physics;
         let is_scenery = |collider| self.is_scenery(collider);

@@ -96,7 +96,7 @@ pub(super) struct Trails {
 }
 
 impl Trails {
-    /// Samples every body and joint. Call this after a newly simulated step: it replaces the samples of any later steps.
+    /// Samples every body and joint. Call this after a newly simulated step: it replaces those of later steps.
     pub fn record(&mut self, world: &World, physics: &PhysicsSystem) {
         let read_body = |entity: Entity| {
             let position = physics.interpolated(entity, 1.0)?.position;

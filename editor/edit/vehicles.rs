@@ -54,8 +54,8 @@ fn rounded(mut car: Vehicle) -> Vehicle {
     car
 }
 
-/// A car that is tuned for wheels at the corners of `base`, on an entity of this `scale`. Its four wheels are centred on
-/// the origin: first the two at the front, and then the two at the rear.
+/// A car that is tuned for wheels at the corners of `base`, on an entity of this `scale`. Its four wheels are centred
+/// on the origin: first the two at the front, and then the two at the rear.
 fn tuned_car(base: Bounds, mass: f32, scale: Vec3) -> Vehicle {
     let half = 0.5 * (base.max - base.min) * scale.abs();
     let corners = [(1.0, 1.0), (-1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)];

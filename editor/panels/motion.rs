@@ -47,7 +47,7 @@ fn influences(ui: &mut Ui, session: &mut Session) {
 fn speed(ui: &mut Ui, session: &mut Session) {
     let samples: Vec<_> = session.trail().map(|Sample { step, value }| Sample { step, value: value.speed }).collect();
     let Some(body) = session.trailed_body().filter(|_| !samples.is_empty()) else {
-        ui.weak("Select a body in a run, to see its speed at each step and what changed it. Select a joint to see its load.");
+        ui.weak("In a run, select a body to see its speed and what changed it, or a joint to see its load.");
         return;
     };
     let max_speed = samples.iter().map(|sample| sample.value).fold(0.0, f32::max);

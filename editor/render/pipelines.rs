@@ -203,8 +203,8 @@ impl Pipelines {
             depth: None,
             ..plain
         };
-        // The shadow's filter reads texels up to two away. The bias keeps a face from shadowing itself in those, whatever
-        // the normals of its vertices are.
+        // The shadow's filter reads texels up to two away. The bias keeps a face from shadowing itself in those,
+        // whatever the normals of its vertices are.
         let shadow = PipelineDesc {
             vertex: "vs_shadow",
             fragment: None,

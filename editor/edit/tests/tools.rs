@@ -88,7 +88,10 @@ fn write_car(folder: &Path, unit: f32) {
     let mesh = Shape::Cuboid { size: Vec3::splat(unit) }.to_mesh().unwrap();
     let corners = mesh.triangles().as_flattened().iter().flat_map(|&index| mesh.positions()[index as usize].to_array());
     fs::write(folder.join("car.bin"), corners.flat_map(f32::to_le_bytes).collect::<Vec<_>>()).unwrap();
-    let node = |name: &str, at: [f32; 3], size: [f32; 3]| serde_json::json!({ "name": name, "mesh": 0, "translation": Vec3::from(at) * unit, "scale": size });
+    let node = |name: &str, at: [f32; 3], size: [f32; 3]| {
+        let translation = Vec3::from(at) * unit;
+        serde_json::json!({ "name": name, "mesh": 0, "translation": translation, "scale": size })
+    };
     let wheel = |name, x, z| node(name, [x, 0.3, z], [0.2, 0.6, 0.6]);
     let file = serde_json::json!({
         "scenes": [{ "nodes": [0, 1, 2] }],

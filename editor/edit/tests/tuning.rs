@@ -118,7 +118,10 @@ fn write_figure(folder: &Path) {
         bytemuck::cast_slice(&weights),
         bytemuck::cast_slice(&inverse_binds),
     ];
-    let view = |index: usize| serde_json::json!({ "buffer": 0, "byteOffset": parts[..index].concat().len(), "byteLength": parts[index].len() });
+    let view = |index: usize| {
+        let offset = parts[..index].concat().len();
+        serde_json::json!({ "buffer": 0, "byteOffset": offset, "byteLength": parts[index].len() })
+    };
     let file = serde_json::json!({
         "scenes": [{ "nodes": [0, 1] }],
         "nodes": nodes,
