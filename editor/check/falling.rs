@@ -51,6 +51,13 @@ pub(super) fn falls_forever(simulation: &Simulation, findings: &mut Findings) {
     // `supports` maps each body, or `None` for the world, to the bodies that it holds up.
     let mut supports: HashMap<Option<Entity>, Vec<Option<Entity>>> = HashMap::new();
     for joint in world.query::<&Joint>().iter() {
+        if matches!(joint.kind, JointKind::Coupling | JointKind::Pulley) {
+            // Each end of these is held through something that stays where it is.
+            let moved_by = |end: Entity| world.get::<&Joint>(end).map_or(end, |coupled| coupled.a);
+            let ends = std::iter::once(joint.a).chain(joint.b);
+            supports.entry(None).or_default().extend(ends.map(|end| Some(body_of(moved_by(end)))));
+            continue;
+        }
         let a = Some(body_of(joint.a));
         let b = joint.b.map(body_of);
         for (end, other) in [(a, b), (b, a)] {

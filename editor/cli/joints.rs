@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 use hecs::{Entity, World};
 use serde::Serialize;
-use topple_physics::{Joint, Name, PhysicsSystem};
+use topple_physics::{Joint, JointKind, Name, PhysicsSystem};
 
 use super::snapshot::name_of;
 
@@ -23,8 +23,12 @@ pub struct JointReading {
 pub fn read(world: &World, physics: &PhysicsSystem) -> Joints {
     let reading = |(entity, joint): (Entity, &Joint)| {
         let state = physics.joint_state(entity)?;
+        let is_angle = match joint.kind {
+            JointKind::Coupling => world.get::<&Joint>(joint.a).is_ok_and(|a| a.turns()),
+            _ => joint.turns(),
+        };
         let [position, speed] =
-            [state.position, state.speed].map(|value| if joint.turns() { value.to_degrees() } else { value });
+            [state.position, state.speed].map(|value| if is_angle { value.to_degrees() } else { value });
         Some((name_of(physics, entity), JointReading { position, speed, force: state.force, torque: state.torque }))
     };
     world.query::<(Entity, &Joint)>().with::<&Name>().iter().filter_map(reading).collect()

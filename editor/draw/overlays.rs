@@ -86,7 +86,7 @@ impl Overlays {
     }
 }
 
-/// Draws rods, ropes and springs. They are part of the scene's appearance, and not an overlay.
+/// Draws rods, ropes, springs and pulleys. They are part of the scene's appearance, and not an overlay.
 pub(crate) fn draw_tethers(list: &mut DrawList, world: &World, pose_override: impl Fn(Entity) -> Option<Transform>) {
     for joint in world.query::<&Joint>().without::<&Hidden>().iter().filter(|joint| joint.kind.has_length()) {
         let end = |entity: Option<Entity>, anchor| match entity {
@@ -96,7 +96,13 @@ pub(crate) fn draw_tethers(list: &mut DrawList, world: &World, pose_override: im
             None => Some(anchor),
         };
         let (Some(a), Some(b)) = (end(Some(joint.a), joint.anchor_a), end(joint.b, joint.anchor_b)) else { continue };
-        let color = if joint.kind == JointKind::Rope { [0.90, 0.78, 0.55] } else { [0.88, 0.90, 0.94] };
+        let is_rope = matches!(joint.kind, JointKind::Rope | JointKind::Pulley);
+        let color = if is_rope { [0.90, 0.78, 0.55] } else { [0.88, 0.90, 0.94] };
+        if joint.kind == JointKind::Pulley {
+            let points = [a, joint.over_a, joint.over_b, b];
+            list.lines.extend(points.windows(2).map(|ends| Line::new(ends[0], ends[1], color)));
+            continue;
+        }
         let segments = if joint.kind == JointKind::Spring { 64 } else { 1 };
         let length = a.distance(b);
         let (u, v) = (b - a).normalize_or(Vec3::Y).any_orthonormal_pair();

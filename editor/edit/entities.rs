@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use hecs::{Entity, World};
-use topple_physics::{Joint, Name, Parent};
+use topple_physics::{Joint, JointKind, Name, Parent};
 use topple_scene::Piece;
 
 /// The name that the panels show for an entity.
@@ -68,6 +68,9 @@ pub(crate) fn with_descendants(world: &World, roots: &[Entity]) -> HashSet<Entit
     subtree
 }
 
+/// The couplings come last, after the joints that they refer to.
 pub(super) fn all_joints(world: &World) -> Vec<(Entity, Joint)> {
-    world.query::<(Entity, &Joint)>().iter().map(|(entity, joint)| (entity, *joint)).collect()
+    let mut joints: Vec<_> = world.query::<(Entity, &Joint)>().iter().map(|(entity, joint)| (entity, *joint)).collect();
+    joints.sort_by_key(|(_, joint)| joint.kind == JointKind::Coupling);
+    joints
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use glam::Vec3;
 use hecs::{Entity, World};
-use topple_physics::{Joint, Name, Parent, Transform, world_transform};
+use topple_physics::{Name, Parent, Transform, world_transform};
 use topple_scene::{Instance, Model, Piece};
 
 use super::entities::{UniqueNames, all_joints, instance_prefix, label, with_descendants};
@@ -17,13 +17,12 @@ pub(crate) fn delete_selection(session: &mut Session) {
     if deleted.is_empty() && !session.selection.is_empty() {
         return session.status.show_message("The selection is locked");
     }
-    let loses_body = |joint: &Joint| deleted.contains(&joint.a) || joint.b.is_some_and(|b| deleted.contains(&b));
-    let is_bare_joint = |entity| !session.world.satisfies::<&Transform>(entity);
-    let joints: Vec<_> = all_joints(&session.world)
-        .into_iter()
-        .filter(|(entity, joint)| loses_body(joint) && is_bare_joint(*entity))
-        .collect();
-    deleted.extend(joints.into_iter().map(|(entity, _)| entity));
+    for (entity, joint) in all_joints(&session.world) {
+        let loses_end = deleted.contains(&joint.a) || joint.b.is_some_and(|b| deleted.contains(&b));
+        if loses_end && !session.world.satisfies::<&Transform>(entity) {
+            deleted.insert(entity);
+        }
+    }
     session.edit("Delete", |edit| {
         for entity in deleted {
             edit.despawn(entity);
@@ -35,14 +34,15 @@ pub(crate) fn delete_selection(session: &mut Session) {
 
 /// Copies of the selected entities and their descendants, oldest first, followed by the joints that connect only those.
 pub(super) fn selection_as_records(session: &Session) -> Vec<(Entity, Record)> {
-    let subtree = with_descendants(&session.world, &session.selection);
-    let mut entities: Vec<_> = subtree.iter().copied().collect();
+    let mut copied = with_descendants(&session.world, &session.selection);
+    let mut entities: Vec<_> = copied.iter().copied().collect();
     entities.sort_unstable_by_key(|entity| entity.id());
-    let is_internal = |joint: &Joint| subtree.contains(&joint.a) && joint.b.is_none_or(|b| subtree.contains(&b));
-    let joints = all_joints(&session.world)
-        .into_iter()
-        .filter(|(entity, joint)| is_internal(joint) && !subtree.contains(entity));
-    entities.extend(joints.map(|(entity, _)| entity));
+    for (entity, joint) in all_joints(&session.world) {
+        let is_internal = copied.contains(&joint.a) && joint.b.is_none_or(|b| copied.contains(&b));
+        if is_internal && copied.insert(entity) {
+            entities.push(entity);
+        }
+    }
     entities.into_iter().filter_map(|entity| Some((entity, Record::of(&session.world, entity)?))).collect()
 }
 

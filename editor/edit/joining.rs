@@ -4,11 +4,13 @@ use glam::Vec3;
 use hecs::Entity;
 use topple_physics::{Joint, JointKind, RigidBody, world_transform};
 
-use super::entities::UniqueNames;
+use super::entities::{UniqueNames, all_joints};
 use super::record::Record;
 use super::session::Session;
 
 const USAGE: &str = "Select one body to attach it to the world, two to join them, or more to make a chain";
+const PULLEY_USAGE: &str = "Select the two bodies that the rope joins";
+const COUPLING_USAGE: &str = "Select two or more hinges or sliders, or the bodies that they move";
 
 /// A selected entity that a joint can hold.
 #[derive(Clone, Copy)]
@@ -44,7 +46,7 @@ fn to_world(kind: JointKind, link: Link) -> Option<Joint> {
     if kind.has_length() {
         joint.anchor_b = link.position + Vec3::Y * 2.0;
     }
-    link.has_body.then_some(joint)
+    (link.has_body && kind != JointKind::Pulley).then_some(joint)
 }
 
 /// `None` if neither has a body.
@@ -53,6 +55,11 @@ fn between(kind: JointKind, first: Link, second: Link) -> Option<Joint> {
     let mut joint = Joint::new(kind, a.entity, b.entity);
     if !kind.has_length() && b.has_body {
         joint.anchor = Some(a.position.midpoint(b.position));
+    }
+    if kind == JointKind::Pulley {
+        let height = a.position.y.max(b.position.y) + 2.0;
+        joint.over_a = a.position.with_y(height);
+        joint.over_b = b.position.with_y(height);
     }
     a.has_body.then_some(joint)
 }
@@ -69,6 +76,20 @@ fn along_chain(kind: JointKind, first: Link, second: Link) -> Option<Joint> {
     Some(joint)
 }
 
+/// Couples each selected hinge or slider to the one before it. A body stands for the first such joint that moves it.
+fn couplings(session: &Session) -> Vec<Joint> {
+    let mut joints = all_joints(&session.world);
+    joints.retain(|(_, joint)| joint.kind.can_be_coupled());
+    joints.sort_unstable_by_key(|(entity, _)| entity.id());
+    let joint_for = |&selected: &Entity| {
+        let itself = joints.iter().find(|(entity, _)| *entity == selected);
+        Some(itself.or_else(|| joints.iter().find(|(_, joint)| joint.a == selected))?.0)
+    };
+    let mut ends: Vec<Entity> = session.selection.iter().filter_map(joint_for).collect();
+    ends.dedup();
+    ends.windows(2).map(|pair| Joint::coupling(pair[1], pair[0], 1.0)).collect()
+}
+
 /// Adds joints of this `kind`, whose names start with `name`, and selects them.
 pub(super) fn join_selection(session: &mut Session, kind: JointKind, name: &str) {
     let link = |&entity: &Entity| {
@@ -77,13 +98,18 @@ pub(super) fn join_selection(session: &mut Session, kind: JointKind, name: &str)
     };
     let links: Vec<Link> = session.selection.iter().filter_map(link).collect();
     let joints: Vec<Joint> = match links[..] {
+        _ if kind == JointKind::Coupling => couplings(session),
         [only] if session.selection.len() == 1 => Vec::from_iter(to_world(kind, only)),
         [] | [_] => Vec::new(),
         [first, second] => Vec::from_iter(between(kind, first, second)),
         _ => in_chain_order(links).windows(2).filter_map(|pair| along_chain(kind, pair[0], pair[1])).collect(),
     };
     if joints.is_empty() {
-        return session.status.show_error(USAGE);
+        return session.status.show_error(match kind {
+            JointKind::Pulley => PULLEY_USAGE,
+            JointKind::Coupling => COUPLING_USAGE,
+            _ => USAGE,
+        });
     }
     let mut names = UniqueNames::of(&session.world);
     session.edit("Add", |edit| {

@@ -38,7 +38,7 @@ const CAR_SIZE: Vec3 = Vec3::new(1.6, 0.6, 3.7);
 const DOOR_SIZE: Vec3 = Vec3::new(1.2, 2.2, 0.1);
 
 impl Preset {
-    pub const JOINTS: [JointKind; 8] = [
+    pub const JOINTS: [JointKind; 10] = [
         JointKind::Fixed,
         JointKind::Ball,
         JointKind::Hinge,
@@ -47,6 +47,8 @@ impl Preset {
         JointKind::Rope,
         JointKind::Spring,
         JointKind::Generic,
+        JointKind::Pulley,
+        JointKind::Coupling,
     ];
 
     pub fn label(self) -> &'static str {
@@ -72,6 +74,8 @@ impl Preset {
             Self::Joint(JointKind::Rod) => "Rod",
             Self::Joint(JointKind::Rope) => "Rope",
             Self::Joint(JointKind::Spring) => "Spring",
+            Self::Joint(JointKind::Pulley) => "Pulley",
+            Self::Joint(JointKind::Coupling) => "Coupling",
             Self::Joint(_) => "Generic",
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use glam::{Quat, Vec3};
 use hecs::{Entity, World};
-use topple_physics::{Filter, Joint, Mesh, Parent, Shape, Transform, world_transform};
+use topple_physics::{Filter, Joint, JointKind, Mesh, Parent, Shape, Transform, world_transform};
 
 use super::collider_gizmo::ColliderDrag;
 use super::entities::{all_joints, with_descendants};
@@ -105,8 +105,12 @@ impl RigidMotion {
         };
         for (entity, old) in joints {
             edit.change(*entity, |record| match &mut record.joint {
+                Some(joint) if joint.kind == JointKind::Pulley => {
+                    joint.over_a = anchor(old.over_a);
+                    joint.over_b = anchor(old.over_b);
+                }
                 Some(joint) if joint.kind.has_length() && joint.b.is_none() => joint.anchor_b = anchor(old.anchor_b),
-                Some(joint) if !joint.kind.has_length() => {
+                Some(joint) if joint.kind.has_pivot() => {
                     if old.frame_a.is_none() && old.frame_b.is_none() {
                         joint.anchor = old.anchor.map(anchor);
                         joint.axis = self.rotation * old.axis;
@@ -192,7 +196,9 @@ pub(crate) fn pivot(session: &Session) -> Option<(Vec3, Quat)> {
         None if session.is_in_run() => None,
         None => {
             let joint = *session.world.get::<&Joint>(entity).ok()?;
-            let anchor = if joint.kind.has_length() {
+            let anchor = if joint.kind == JointKind::Pulley {
+                Some(joint.over_a.midpoint(joint.over_b))
+            } else if joint.kind.has_length() {
                 joint.b.is_none().then_some(joint.anchor_b)
             } else {
                 joint.anchor.or_else(|| Some(world_transform(&session.world, joint.a)?.position))
@@ -212,11 +218,11 @@ pub(crate) fn pivot(session: &Session) -> Option<(Vec3, Quat)> {
 fn joints_moved_with(session: &Session, subtree: &HashSet<Entity>) -> Vec<(Entity, Joint)> {
     // A door takes its hinge with it, but a lamp leaves its rope's hook on the ceiling.
     let moves_along = |joint: &Joint| {
-        !joint.kind.has_length() && subtree.contains(&joint.a) && joint.b.is_none_or(|b| subtree.contains(&b))
+        joint.kind.has_pivot() && subtree.contains(&joint.a) && joint.b.is_none_or(|b| subtree.contains(&b))
     };
     let mut joints = if session.is_in_run() { Vec::new() } else { all_joints(&session.world) };
     joints.retain(|(entity, joint)| subtree.contains(entity) || moves_along(joint));
-    for (_, joint) in joints.iter_mut().filter(|(_, joint)| !subtree.contains(&joint.a) && !joint.kind.has_length()) {
+    for (_, joint) in joints.iter_mut().filter(|(_, joint)| !subtree.contains(&joint.a) && joint.kind.has_pivot()) {
         joint.anchor = joint.anchor.or(world_transform(&session.world, joint.a).map(|pose| pose.position));
     }
     joints

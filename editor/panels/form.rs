@@ -40,6 +40,11 @@ impl Unit {
         Self { speed: row.unit.step, suffix: row.unit.symbol, range: min..=max, factor }
     }
 
+    /// Shows `factor` times the stored value.
+    pub const fn scaled(self, factor: f32) -> Self {
+        Self { factor, ..self }
+    }
+
     pub const fn at_least(self, min: f32) -> Self {
         Self { range: min..=*self.range.end(), ..self }
     }

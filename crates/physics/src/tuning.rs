@@ -314,3 +314,87 @@ pub(crate) mod active_set {
     /// The steps of travel that the room allows for, between those bounds.
     pub const SLACK_STEPS: f32 = 6.0;
 }
+
+/// Joints. See `features/joints`.
+pub(crate) mod joints {
+    /// Metres. A joint that is open by more has been torn, as by a teleport, and closes at a bounded speed.
+    pub const MAX_ERROR: f32 = 0.1;
+    /// The speed at which a torn joint closes, for each metre of its gap, in 1/s.
+    pub const CLOSING_RATE: f32 = 4.0;
+    /// The least and the greatest such speed, in m/s. Closing within one step would fling the bodies.
+    pub const CLOSING_SPEEDS: [f32; 2] = [3.0, 15.0];
+    /// The fastest that a body is expected to rotate relative to its neighbour, in rad/s.
+    /// The far side of an angular limit gets no row if it cannot be reached within a step at this speed.
+    pub const MAX_ANGULAR_SPEED: f32 = 60.0;
+    /// The most radians that a motor may rotate in a step for its row to be made orthogonal to the locks.
+    /// The locks' reaction is worked out at the start of the step, and holds only for a small rotation.
+    pub const MAX_ORTHOGONAL_ROTATION: f32 = 0.3;
+    /// A joint is split once its bodies are this many times harder to rotate about the anchor than about their centres.
+    pub const SPLIT_RATIO: f32 = 1.1;
+    /// That ratio for a joint with no motor between two dynamic bodies, as in a ragdoll.
+    /// It is higher because such a joint need not be as exact, and a split costs a second constraint.
+    pub const PASSIVE_SPLIT_RATIO: f32 = 6.0;
+    /// A spring whose `(ω dt)²` is above this oscillates within a step, and blows up unless it is damped.
+    pub const MAX_UNDAMPED_STIFFNESS: f32 = 10.0;
+    /// The least damping of such a spring, as a fraction of its stiffness times the length of a step.
+    pub const MIN_STIFF_DAMPING: f32 = 0.1;
+    /// No body has more than this ratio of inertia about a pivot to that about its centre, or it would gain energy.
+    pub const MAX_LEVER_RATIO: f32 = 100.0;
+    /// Metres. A lever under the second length swings faster, and its ratio falls in proportion, down to the first.
+    pub const SHORT_LEVERS: [f32; 2] = [0.16, 1.0];
+    /// The most that a rope's end is expected to move sideways in a step, as a fraction of the rope's length.
+    pub const MAX_SWING_FRACTION: f32 = 0.5;
+    /// The fraction of its stretch that a rod or rope in a chain takes up in a step. With more, a heavy load that has
+    /// stretched the chain is thrown back as by a rubber band.
+    pub const CHAIN_RECOVERY: f32 = 0.2;
+    /// A rope's ends get this many times the sideways inertia at which its last tension would just be stable.
+    /// The tension of a whipped chain leaps from one step to the next.
+    pub const SIDEWAYS_MARGIN: f32 = 8.0;
+    /// Seconds in which the tension that a rope is steadied for fades, so that one slack step does not lose it.
+    pub const TENSION_MEMORY: f32 = 0.2;
+    /// Seconds over which a rope's sideways velocity is averaged. Faster changes are a vibration, and are damped.
+    pub const SWAY_TIME: f32 = 0.1;
+    /// The fraction of that vibration that is taken out in a step. With less, a light chain rattles and goes slack.
+    pub const VIBRATION_DAMPING: f32 = 0.3;
+    /// A coupling's two motions are taken as one and the same if the squared sine between them is below this.
+    pub const MIN_COUPLING_INDEPENDENCE: f32 = 0.01;
+}
+
+/// How many solver iterations a linkage gets, and how its energy is bounded. See `features/joints/effort.rs`.
+pub(crate) mod linkages {
+    /// The gap that a joint may have, as a fraction of the length of its shorter link. A wider one shows.
+    pub const GAP_TOLERANCE: f32 = 0.02;
+    /// Metres. The most that this comes to, so that large links stay far from being taken as torn.
+    pub const MAX_GAP: f32 = 0.025;
+    /// Radians by which a lone body's joint may bend where it should not. Bends add up along a linkage, so this is
+    /// divided by the square root of the number of bodies.
+    pub const ANGLE_TOLERANCE: f32 = 0.004;
+    /// An error does not show beside fast motion, so a joint may also bend by this fraction of a step's rotation.
+    pub const MOTION_TOLERANCE: f32 = 0.05;
+    /// A limb may open this many times as far, and bend by any angle. Ragdolls come in heaps, and nothing rests on their shape.
+    pub const LIMB_TOLERANCE: f32 = 6.0;
+    /// A limb asks for at most this many times `solver.joint_iterations`.
+    pub const MAX_LIMB_FACTOR: u32 = 4;
+    /// The most that the count is multiplied by in one step. An error takes a few steps to answer to a change.
+    pub const MAX_GROWTH: f32 = 4.0;
+    /// The most iterations times joints of one linkage. It bounds the cost of a large net that cannot be closed.
+    pub const MAX_WORK: u32 = 32_000;
+    /// A linkage is calm while every error is under this fraction of its tolerance.
+    pub const CALM_FRACTION: f32 = 0.5;
+    /// Seconds of calm motion after which the count falls by a quarter.
+    pub const CALM_TIME: f32 = 0.25;
+    /// That time for a linkage that hangs on nothing. Its errors come from brief blows, and not from a load that stays.
+    pub const FREE_CALM_TIME: f32 = 0.1;
+    /// The most joints of a linkage that are measured in one step. Those of a larger one take turns.
+    pub const MEASURED_JOINTS: usize = 16;
+    /// A servo may give this fraction less than its force before it asks for more iterations.
+    pub const SERVO_TOLERANCE: f32 = 0.5;
+    /// The most that a servo's stiffness is multiplied by to make up for what the solver leaves out.
+    pub const MAX_SERVO_BOOST: f32 = 16.0;
+    /// A motor or a brake that gives this fraction of its greatest force is at its bound, and rightly gives way.
+    pub const SATURATION: f32 = 0.9;
+    /// Seconds for which energy that a linkage has lost may come back. The measure itself wavers within a swing.
+    pub const ENERGY_MEMORY: f32 = 2.0;
+    /// A gain of less than this fraction of the kinetic energy waits to be taken with the next, which saves the work.
+    pub const MIN_ENERGY_GAIN: f32 = 1e-3;
+}

@@ -197,12 +197,29 @@ impl Scene {
             EntitySpec::set_ignores(world, entity, Some(ignored.collect()));
         }
         self.joints.clear();
+        let mut couplings = Vec::new();
         for (index, spec) in self.contents.spawned_joints() {
             if let Some(piece) = pieces.joints.remove(&index) {
                 builder.add(piece);
             }
-            let joint = spec.to_joint(by_name[&spec.a], spec.b.as_ref().map(|b| by_name[b]));
+            let joint = match spec.end_kind() {
+                Kind::Entity => spec.to_joint(world, by_name[&spec.a], spec.b.as_ref().map(|b| by_name[b])),
+                Kind::Joint => {
+                    couplings.push((self.joints.len(), spec));
+                    spec.settings()
+                }
+            };
             self.joints.push(world.spawn(builder.add(Name::new(&spec.name)).add(joint).build()));
+        }
+
+        // A coupling may come before the joints that it names.
+        if !couplings.is_empty() {
+            let names = self.contents.spawned_joints().map(|(_, spec)| &spec.name);
+            let by_name: HashMap<&String, Entity> = names.zip(self.joints.iter().copied()).collect();
+            for (index, spec) in couplings {
+                let coupling = spec.to_joint(world, by_name[&spec.a], spec.b.as_ref().map(|b| by_name[b]));
+                _ = world.insert_one(self.joints[index], coupling);
+            }
         }
     }
 

@@ -10,15 +10,22 @@ use super::table;
 use crate::edit::{JointReading, Session, label};
 use crate::panels::form::{self, Unit};
 
-/// A drop-down list that chooses one of the joint's bodies. With `allow_world`, it offers `None` for the world.
-fn body_choice(ui: &mut Ui, title: &str, session: &Session, end: &mut Option<Entity>, allow_world: bool) {
+/// Whether an entity can be an end of a joint of this kind.
+fn can_be_end(session: &Session, kind: JointKind, entity: Entity) -> bool {
+    match kind {
+        JointKind::Coupling => session.world.get::<&Joint>(entity).is_ok_and(|joint| joint.kind.can_be_coupled()),
+        _ => session.world.satisfies::<hecs::Or<&RigidBody, &Collider>>(entity),
+    }
+}
+
+/// A drop-down list that chooses one of a joint's ends. With `allow_world`, it offers `None` for the world.
+fn end_choice(ui: &mut Ui, title: &str, session: &Session, kind: JointKind, end: &mut Option<Entity>, allow_world: bool) {
     let name = |end: Option<Entity>| end.map_or_else(|| "the world".to_owned(), |entity| label(&session.world, entity));
     form::row(ui, title, |ui| {
         egui::ComboBox::from_id_salt("end").width(ui.available_width()).truncate().selected_text(name(*end)).show_ui(
             ui,
             |ui| {
-                let can_be_joined =
-                    |&entity: &Entity| session.world.satisfies::<hecs::Or<&RigidBody, &Collider>>(entity);
+                let can_be_joined = |&entity: &Entity| can_be_end(session, kind, entity);
                 let mut options = Vec::new();
                 if allow_world {
                     options.push(None);
@@ -71,18 +78,26 @@ pub(super) fn fields(ui: &mut Ui, entity: Entity, joint: &mut Joint, session: &S
     let pose = |end: Option<Entity>| end.and_then(|end| world_transform(&session.world, end)).unwrap_or_default();
     let before = *joint;
     table::one(ui, joint, "type");
-    if joint.kind != before.kind {
+    if (joint.kind == JointKind::Coupling) != (before.kind == JointKind::Coupling) {
+        // A coupling joins joints, and any other kind joins bodies, so the ends would mean nothing.
+        *joint = before;
+    } else if joint.kind != before.kind {
         carry_over(&before, joint, pose(Some(before.a)).position);
     }
     let mut a = Some(joint.a);
-    body_choice(ui, "A", session, &mut a, false);
-    body_choice(ui, "B", session, &mut joint.b, true);
+    end_choice(ui, "A", session, joint.kind, &mut a, false);
+    end_choice(ui, "B", session, joint.kind, &mut joint.b, joint.kind != JointKind::Coupling);
     joint.a = a.unwrap_or(joint.a);
 
     let origin = pose(a).position;
     let mut anchor = joint.anchor;
-    let current_length =
-        pose(a).transform_point(joint.anchor_a).distance(pose(joint.b).transform_point(joint.anchor_b));
+    let anchor_a = pose(a).transform_point(joint.anchor_a);
+    let anchor_b = pose(joint.b).transform_point(joint.anchor_b);
+    let current_length = match joint.kind {
+        JointKind::Pulley => anchor_a.distance(joint.over_a) + joint.ratio * anchor_b.distance(joint.over_b),
+        _ => anchor_a.distance(anchor_b),
+    };
+    let current = *joint;
     table::rows(
         ui,
         joint,
@@ -101,6 +116,7 @@ pub(super) fn fields(ui: &mut Ui, entity: Entity, joint: &mut Joint, session: &S
                         axis_picker(ui, "Axis of A", axis, pose(a).rotation);
                     }
                 }
+                ("ratio", Slot::Number(ratio)) => form::number(ui, row.label, ratio, ratio_unit(&current, session)),
                 ("length", Slot::Optional(length)) => {
                     table::optional(ui, &Row { first: current_length, ..*row }, length)
                 }
@@ -111,6 +127,17 @@ pub(super) fn fields(ui: &mut Ui, entity: Entity, joint: &mut Joint, session: &S
         |_| {},
     );
     joint.anchor = anchor;
+}
+
+/// The ratio between a hinge and a slider is shown with the angle in degrees, as a scene file has it.
+fn ratio_unit(joint: &Joint, session: &Session) -> Unit {
+    let turns = |end: Option<Entity>| Some(session.world.get::<&Joint>(end?).ok()?.turns());
+    match [turns(Some(joint.a)), turns(joint.b)] {
+        _ if joint.kind == JointKind::Pulley => Unit::PLAIN.at_least(0.001),
+        [Some(true), Some(false)] => Unit::new(1.0, "°/m").scaled(1_f32.to_degrees()),
+        [Some(false), Some(true)] => Unit::new(1e-4, " m/°").scaled(1_f32.to_radians()),
+        _ => Unit::PLAIN,
+    }
 }
 
 /// After a change of kind, copies the fields of `old` that still apply. `origin` is the position of body A.
@@ -132,6 +159,10 @@ fn carry_over(old: &Joint, new: &mut Joint, origin: Vec3) {
             new.break_torque = old.break_torque;
         }
         _ => {}
+    }
+    if new.kind == JointKind::Pulley {
+        new.over_a = origin + Vec3::Y * 2.0;
+        new.over_b = new.over_a + Vec3::X;
     }
     if ![old.kind, new.kind].iter().any(|kind| kind.has_length() || *kind == JointKind::Fixed) {
         new.axis = old.axis;

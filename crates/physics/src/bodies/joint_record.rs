@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::graph::Id;
-use crate::{Joint, Transform};
+use crate::{Joint, JointKind, Transform};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -12,7 +12,7 @@ pub(crate) struct JointRecord {
     pub a: Id,
     /// `None` is the world.
     pub b: Option<Id>,
-    /// `None` until both ends have a transform.
+    /// `None` until both ends have a transform, and always for a coupling.
     pub binding: Option<Binding>,
 }
 
@@ -22,7 +22,7 @@ pub(crate) struct JointRecord {
 pub(crate) struct Binding {
     /// The joint's frame in the unscaled frame of `a`, and in that of `b` or the world. Its X is the axis.
     pub frames: [Transform; 2],
-    /// The distance between the two anchors, in metres.
+    /// The distance between the two anchors, or the length of a pulley's rope, in metres.
     pub distance: f32,
 }
 
@@ -30,6 +30,11 @@ pub(crate) struct Binding {
 pub(crate) type ReleaseJoints<'a> = &'a mut dyn FnMut(&mut super::Bodies, Id);
 
 impl JointRecord {
+    /// Whether the ends are the nodes of two other joints.
+    pub fn is_coupling(&self) -> bool {
+        self.joint.kind == JointKind::Coupling
+    }
+
     pub fn ends(&self) -> impl Iterator<Item = Id> + use<> {
         std::iter::once(self.a).chain(self.b)
     }

@@ -251,6 +251,12 @@ impl Bodies {
                 let Some(record) = self.nodes[joint].parts.joint.as_deref() else { return };
                 let ends = [Some(record.a), record.b].map(|end| Some(self.nodes.body_of(end?)));
                 visit(if ends[0] == Some(body) { ends[1] } else { ends[0] });
+                for (_, coupling) in self.couplings_at(joint) {
+                    let coupled = coupling.ends().filter(|&end| end != joint);
+                    let records = coupled.filter_map(|other| self.nodes[other].parts.joint.as_deref());
+                    let records = records.filter(|record| !self.has_disabled_end(record));
+                    records.flat_map(JointRecord::ends).for_each(|end| visit(Some(self.nodes.body_of(end))));
+                }
             });
         }
         if kinds.contains(EdgeKinds::SUPPORTS) {
@@ -268,16 +274,24 @@ impl Bodies {
         self.graph.joints.at(end)
     }
 
+    /// The couplings that have the joint on the node `joint` as an end, each with its node.
+    #[inline]
+    pub fn couplings_at(&self, joint: Id) -> impl Iterator<Item = (Id, &JointRecord)> {
+        let records = self.joints_at(joint).iter().filter_map(|&id| Some((id, self.nodes[id].parts.joint.as_deref()?)));
+        records.filter(|(_, record)| record.is_coupling())
+    }
+
     /// Whether an end of the joint is, or is part of, a disabled body. Such a joint has no effect on its other end.
     pub fn has_disabled_end(&self, record: &JointRecord) -> bool {
         record.ends().any(|end| self.nodes.get(end).is_some() && self.nodes.is_disabled(end))
     }
 
     /// Calls `visit` with each joint at the body or at a collider of it, except those that have a disabled end.
+    /// A coupling is at its joints, and not at their bodies.
     #[inline]
     pub fn joints_of(&self, body: Id, mut visit: impl FnMut(Id)) {
         self.all_joints_of(body, |joint| {
-            if !self.nodes[joint].parts.joint.as_deref().is_some_and(|record| self.has_disabled_end(record)) {
+            if !self.nodes[joint].parts.joint.as_deref().is_some_and(|record| record.is_coupling() || self.has_disabled_end(record)) {
                 visit(joint);
             }
         });

@@ -33,9 +33,9 @@ table! {
 
     /// Which motions the joint allows.
     pub kind: JointKind = kind => { row: row("Type").key("type") }
-    /// One end: a body, or a collider that is part of one.
+    /// One end: a body, or a collider that is part of one. Of a coupling, the entity of a hinge or a slider.
     pub a: Entity = Entity::DANGLING => { row: row("A") }
-    /// The other end. `None` is the world.
+    /// The other end. `None` is the world. Of a coupling, the entity of the other hinge or slider.
     pub b: Option<Entity> = None => { row: row("B") }
     /// The pivot in world space, at the time of binding. `None` is the origin of `a`.
     /// A rod, rope or spring ignores this, and so does a joint that has a frame.
@@ -73,20 +73,42 @@ table! {
         with: with_motor_axis(JointAxis),
         row: row("Motor axis").optional("the first not locked", 0.0).applies(joint.kind == JointKind::Generic),
     }
-    /// Of a rod, rope or spring: the point at which it holds `a`, in that entity's scaled space.
+    /// Of a rod, rope, spring or pulley: the point at which it holds `a`, in that entity's scaled space.
     pub anchor_a: Vec3 = Vec3::ZERO => {
         with: with_anchor_a(Vec3),
         rule: POSITION,
         row: row("Anchor on A").unit(Unit::METRES).applies(joint.kind.has_length()),
     }
-    /// Of a rod, rope or spring: the point at which it holds `b`, in that entity's scaled space.
+    /// Of a rod, rope, spring or pulley: the point at which it holds `b`, in that entity's scaled space.
     /// If `b` is the world, the point is in world space.
     pub anchor_b: Vec3 = Vec3::ZERO => {
         with: with_anchor_b(Vec3),
         rule: POSITION,
         row: row("Anchor on B").unit(Unit::METRES).applies(joint.kind.has_length()),
     }
-    /// The length of a rod, rope or spring, in metres. `None` is the distance between its anchors at binding.
+    /// Of a pulley: the fixed point in world space that the rope runs over on its way to `a`.
+    pub over_a: Vec3 = Vec3::ZERO => {
+        with: with_over_a(Vec3),
+        rule: POSITION,
+        row: row("Wheel over A").unit(Unit::METRES).applies(joint.kind == JointKind::Pulley),
+    }
+    /// Of a pulley: the fixed point in world space that the rope runs over on its way to `b`.
+    pub over_b: Vec3 = Vec3::ZERO => {
+        with: with_over_b(Vec3),
+        rule: POSITION,
+        row: row("Wheel over B").unit(Unit::METRES).applies(joint.kind == JointKind::Pulley),
+    }
+    /// Of a coupling: how far `a` moves for each radian or metre of `b`, in radians or metres.
+    /// Of a pulley: how many times the part of the rope at `b` counts towards its length.
+    /// A change binds the joint again.
+    #[doc(alias = "gear_ratio")]
+    pub ratio: f32 = 1.0 => {
+        with: with_ratio(f32),
+        rule: SIGNED,
+        row: row("Ratio").applies(matches!(joint.kind, JointKind::Coupling | JointKind::Pulley)),
+    }
+    /// The length of a rod, rope, spring or pulley's rope, in metres. `None` is the length that it has at binding.
+    /// A length that changes in step after step is a winch, which gives its load that speed.
     pub length: Option<f32> = None => {
         with: with_length(f32),
         rule: DISTANCE,
@@ -115,7 +137,7 @@ table! {
         row: joint.spring_row("Damping").unit(Unit::new(" N·s/m", 0.1)),
     }
     /// The least and greatest angle of `a` about the axis in radians, or its travel along the axis in metres.
-    /// The two angles may be at most a full turn apart.
+    /// An angle may be of many turns.
     pub limits: Option<[f32; 2]> = None => {
         with: with_limits([f32; 2]),
         row: joint.axis_row("Limits", [Unit::ANGLE, Unit::METRES])
@@ -131,6 +153,7 @@ table! {
             .optional("no motor", 2.0 * joint.suggested_travel()),
     }
     /// Pulls `a` towards this angle or travel, as a spring does.
+    /// A hinge with no limits takes the shorter way round, until it is given a target of more than a full turn.
     #[doc(alias = "servo", alias = "motor_position", alias = "targetPosition")]
     pub motor_target: Option<f32> = None => {
         with: with_motor_target(f32),
@@ -208,9 +231,10 @@ table! {
     pub break_torque: Option<f32> = None => {
         with: with_break_torque(f32),
         rule: STRENGTH,
-        row: row("Break torque").unit(Unit::TORQUE).optional("never breaks", 500.0).applies(joint.has_pivot()),
+        row: row("Break torque").unit(Unit::TORQUE).optional("never breaks", 500.0).applies(!joint.kind.has_length()),
     }
-    /// Whether the joint's two bodies collide with each other. True by default for rods, ropes and springs only.
+    /// Whether the joint's two bodies collide with each other. True by default for rods, ropes, springs and pulleys only.
+    /// The two bodies of a coupling are the parts that its hinges or sliders move.
     pub collide: bool = kind.has_length() => { with: with_collide(bool), row: row("Ends collide") }
 
     private {
@@ -237,13 +261,27 @@ choices! {
         Spring = "spring",
         /// The motions that the joint's `axes` allow.
         Generic = "generic",
+        /// The motions of two hinges or sliders that keep their positions in a ratio, as gears do.
+        Coupling = "coupling",
+        /// Any motion that a rope over two fixed points allows.
+        Pulley = "pulley",
     }
 }
 
 impl JointKind {
-    /// Whether this is a rod, rope or spring. Those use `anchor_a`, `anchor_b` and `length`.
+    /// Whether this is a rod, rope, spring or pulley. Those use `anchor_a`, `anchor_b` and `length`.
     pub fn has_length(self) -> bool {
-        matches!(self, Self::Rod | Self::Rope | Self::Spring)
+        matches!(self, Self::Rod | Self::Rope | Self::Spring | Self::Pulley)
+    }
+
+    /// Whether the two ends share one anchor and axis, as they do in a fixed, ball, hinge, slider or generic joint.
+    pub fn has_pivot(self) -> bool {
+        !self.has_length() && self != Self::Coupling
+    }
+
+    /// Whether a coupling can have a joint of this kind as an end.
+    pub fn can_be_coupled(self) -> bool {
+        matches!(self, Self::Hinge | Self::Slider)
     }
 }
 
@@ -315,6 +353,19 @@ impl Joint {
         Self { axes, ..Self::new(JointKind::Generic, a, b) }
     }
 
+    /// Keeps the position of the hinge or slider on the entity `a` at `ratio` times that of the one on `b`.
+    /// Both count from where they are at binding, in radians or metres.
+    #[doc(alias = "GearJoint", alias = "RackAndPinionJoint", alias = "gear", alias = "belt", alias = "screw")]
+    pub fn coupling(a: Entity, b: Entity, ratio: f32) -> Self {
+        Self { ratio, ..Self::new(JointKind::Coupling, a, b) }
+    }
+
+    /// A rope from the origin of `a`, over two fixed points in world space, to the origin of `b`. It starts taut.
+    #[doc(alias = "PulleyJoint", alias = "counterweight")]
+    pub fn pulley(a: Entity, b: impl Into<Option<Entity>>, over_a: Vec3, over_b: Vec3) -> Self {
+        Self { over_a, over_b, ..Self::new(JointKind::Pulley, a, b) }
+    }
+
     /// Sets `frame_a` and `frame_b`.
     #[must_use]
     pub fn with_frames(self, a: impl Into<JointFrame>, b: impl Into<JointFrame>) -> Self {
@@ -336,6 +387,9 @@ impl Joint {
         if Some(self.a) == self.b {
             return Err(Invalid::new("b", "must not be the same entity as `a`"));
         }
+        if self.kind == JointKind::Coupling && self.b.is_none() {
+            return Err(Invalid::new("b", "must be a hinge or a slider"));
+        }
         self.first_fault()
     }
 
@@ -349,7 +403,7 @@ impl Joint {
             }
             JointKind::Hinge => JointAxes { rot_x: main, ..JointAxes::LOCKED },
             JointKind::Slider => JointAxes { x: main, ..JointAxes::LOCKED },
-            JointKind::Rod | JointKind::Rope | JointKind::Spring => JointAxes::FREE,
+            JointKind::Rod | JointKind::Rope | JointKind::Spring | JointKind::Coupling | JointKind::Pulley => JointAxes::FREE,
             JointKind::Generic => self.axes,
         }
     }
@@ -380,9 +434,8 @@ impl Joint {
         self.has_target() || self.motor_speed.is_some()
     }
 
-    /// Whether the two ends share one anchor, as they do in every kind but a rod, rope or spring.
     fn has_pivot(&self) -> bool {
-        !self.kind.has_length()
+        self.kind.has_pivot()
     }
 
     fn has_axis(&self) -> bool {
@@ -405,12 +458,16 @@ impl Joint {
         if self.main_axis().turns() { FRAC_PI_4 } else { 1.0 }
     }
 
-    /// Replaces invalid limits and frames with those of `last_valid`, and adds a fault for each.
+    /// Replaces invalid limits, frames and ratios with those of `last_valid`, and adds a fault for each.
     fn repair_fields(&mut self, last_valid: &Self, faults: &mut Faults) {
         let is_angular = matches!(self.kind, JointKind::Ball | JointKind::Hinge);
         if let Some(reason) = self.limits.and_then(|limits| Freedom::Limited(limits).fault(is_angular)) {
             faults.add("limits", reason);
             self.limits = last_valid.limits.filter(|&limits| Freedom::Limited(limits).fault(is_angular).is_none());
+        }
+        if self.kind == JointKind::Pulley && self.ratio <= 0.0 {
+            faults.add("ratio", format!("must be above 0 for a pulley, not {}", self.ratio));
+            self.ratio = if last_valid.ratio > 0.0 { last_valid.ratio } else { 1.0 };
         }
         repair_frame("frame_a", &mut self.frame_a, last_valid.frame_a, faults);
         repair_frame("frame_b", &mut self.frame_b, last_valid.frame_b, faults);
@@ -419,7 +476,7 @@ impl Joint {
     /// Whether the two joints agree in every field that binding depends on, apart from their ends.
     pub(crate) fn binds_like(&self, other: &Self) -> bool {
         let key = |j: &Self| (j.kind, j.anchor, j.axis, j.anchor_a, j.anchor_b, j.frame_a, j.frame_b, j.binding);
-        key(self) == key(other)
+        key(self) == key(other) && self.ratio == other.ratio
     }
 
     /// Subtracts `to` from each of the joint's positions that is in world space.
@@ -427,6 +484,10 @@ impl Joint {
     pub fn shift_origin(&mut self, to: Vec3) {
         if let Some(anchor) = &mut self.anchor {
             *anchor -= to;
+        }
+        if self.kind == JointKind::Pulley {
+            self.over_a -= to;
+            self.over_b -= to;
         }
         if self.b.is_none() {
             if self.kind.has_length() {

@@ -54,11 +54,11 @@ impl Freedom {
     /// Why the limits are invalid, if they are.
     pub(super) fn fault(self, is_angular: bool) -> Option<String> {
         let Self::Limited([low, high]) = self else { return None };
-        let max = if is_angular { TAU } else { limits::COORDINATE };
+        let max = if is_angular { 1000.0 * TAU } else { limits::COORDINATE };
         if -max <= low && low <= high && high <= max && high - low <= max {
             return None;
         }
-        let max_text = if is_angular { "a full turn" } else { "1e7 m" };
+        let max_text = if is_angular { "1,000 turns" } else { "1e7 m" };
         Some(format!("must be a low and then a high value, within {max_text} of zero and of each other"))
     }
 }
@@ -79,7 +79,8 @@ table! {
     /// How a joint's frame in `a` may move relative to its frame in `b`.
     ///
     /// A rotation is split into a twist about X and then a swing of that axis. So the limits of `rot_y` and `rot_z`
-    /// must be within half a turn of zero.
+    /// must be within half a turn of zero. If only `rot_y` or only `rot_z` may pass a quarter of a turn, the twist is
+    /// about that axis instead.
     ///
     /// ```
     /// use topple_physics::{Freedom, JointAxes};

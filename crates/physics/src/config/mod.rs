@@ -75,8 +75,8 @@ pub struct SolverConfig {
     pub position_iterations: u32,
     /// The velocity iterations of every body, from 0 to 255.
     pub velocity_iterations: u32,
-    /// The position iterations of bodies that have a joint, and of all that touches them. Unequal masses and small links
-    /// get more.
+    /// The position iterations of bodies that have a joint, and of all that touches them. A linkage whose joints
+    /// give way gets more.
     pub joint_iterations: u32,
     /// Configs and saves of release 0.1 may have this key. It has no effect.
     #[serde(skip_serializing)]

@@ -25,15 +25,13 @@ pub(crate) enum RowType {
     /// Drives the quantity to zero, and on top of that changes it at `speed`.
     /// A constraint may have up to three angular locks and three linear ones.
     Lock { speed: f32 },
-    /// Keeps the quantity at or above zero.
-    Limit,
+    /// Keeps the quantity at or above a bound, which starts the step at zero and rises at `speed`.
+    Limit { speed: f32 },
     /// Acts as a lock whose impulse is bounded.
     Motor { speed: f32, impulse_range: [f32; 2] },
     /// An implicit spring, which pulls the quantity to zero and damps its rate of change towards `speed`.
     /// The damping also acts in the velocity iterations. So does the stiffness, if the impulse is bounded.
     Spring { stiffness: f32, damping: f32, speed: f32, impulse_range: [f32; 2] },
-    /// A spring that acts only while the quantity is below zero.
-    SoftLimit { stiffness: f32, damping: f32 },
 }
 
 /// Fills in the rows that PhysX has handed to a constraint.
@@ -56,10 +54,17 @@ impl<'a> Rows<'a> {
     /// Adds a row whose quantity is `value` at the start of the step. There is room for 19, and any more are dropped.
     #[inline]
     pub fn push(&mut self, jacobian: Jacobian, value: f32, row_type: RowType) {
+        self.push_unequal(jacobian, jacobian.linear, value, row_type);
+    }
+
+    /// Adds a row whose forces on the two bodies need not be equal and opposite, as those of a pulley's rope are not.
+    /// `second_linear` takes the place of the Jacobian's `linear` for the second body.
+    #[inline]
+    pub fn push_unequal(&mut self, jacobian: Jacobian, second_linear: Vec3, value: f32, row_type: RowType) {
         let Some(row) = self.buffer.get_mut(self.count) else { return };
         self.count += 1;
         row.linear0 = px_vec(jacobian.linear);
-        row.linear1 = px_vec(jacobian.linear);
+        row.linear1 = px_vec(second_linear);
         row.angular0 = px_vec(jacobian.angular[0]);
         row.angular1 = px_vec(jacobian.angular[1]);
         row.geometricError = value;
@@ -72,7 +77,8 @@ impl<'a> Rows<'a> {
                 row.velocityTarget = speed;
                 row.solveHint = PxConstraintSolveHint::Equality as _;
             }
-            RowType::Limit => {
+            RowType::Limit { speed } => {
+                row.velocityTarget = speed;
                 row.minImpulse = 0.0;
                 row.solveHint = PxConstraintSolveHint::Inequality as _;
             }
@@ -81,9 +87,8 @@ impl<'a> Rows<'a> {
                 row.minImpulse = impulse_range[0];
                 row.maxImpulse = impulse_range[1];
             }
-            RowType::SoftLimit { .. } => row.minImpulse = 0.0,
         }
-        if let RowType::Spring { stiffness, damping, .. } | RowType::SoftLimit { stiffness, damping } = row_type {
+        if let RowType::Spring { stiffness, damping, .. } = row_type {
             flags |= Px1DConstraintFlags::Spring;
             row.mods.spring.stiffness = stiffness;
             row.mods.spring.damping = damping;
@@ -98,7 +103,7 @@ impl RowType {
     fn keeps_bias(self, value: f32) -> bool {
         match self {
             // Without the error, they would stop the bodies short of the limit.
-            Self::Limit | Self::SoftLimit { .. } => value > 0.0,
+            Self::Limit { .. } => value > 0.0,
             // Without the error, they would damp a spring that is at its bound.
             Self::Spring { impulse_range, .. } => impulse_range[1] < UNBOUNDED_IMPULSE,
             Self::Lock { .. } | Self::Motor { .. } => false,

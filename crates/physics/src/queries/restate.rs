@@ -1,8 +1,6 @@
 //! Rewrites a joint's definition for the current poses of its two bodies.
 
-use std::f32::consts::{PI, TAU};
-
-use glam::{Quat, Vec3};
+use glam::Vec3;
 use hecs::Entity;
 
 use crate::{Joint, JointFrame, JointKind, PhysicsSystem, Transform};
@@ -21,8 +19,12 @@ impl<T> PhysicsSystem<T> {
     pub fn restated_joint(&self, entity: Entity) -> Option<Joint> {
         let bodies = self.bodies();
         let record = bodies[bodies.find(entity)?].parts.joint.as_deref()?;
-        let binding = record.binding?;
         let mut joint = record.joint;
+        let position = self.joint_state(entity)?.position;
+        if record.is_coupling() {
+            return Some(joint);
+        }
+        let binding = record.binding?;
         if joint.kind.has_length() {
             joint.length.get_or_insert(binding.distance);
             return Some(joint);
@@ -34,7 +36,7 @@ impl<T> PhysicsSystem<T> {
             joint.frame_a.get_or_insert(JointFrame::new(frame_a.position / transform_a.scale, frame_a.rotation));
             joint.frame_b.get_or_insert(JointFrame::new(frame_b.position / transform_b.scale, frame_b.rotation));
         } else {
-            restate_anchor_and_axis(&mut joint, transform_a.rigid() * frame_a, transform_b.rigid() * frame_b);
+            restate_anchor_and_axis(&mut joint, position, transform_a.rigid() * frame_a, transform_b.rigid() * frame_b);
         }
         Some(joint)
     }
@@ -50,14 +52,8 @@ fn needs_frames(joint: &Joint) -> bool {
 
 /// Moves the anchor and the axis to the joint's two frames, which are given in world space. The limits and the motor's
 /// target are shifted, since the current position becomes the joint's zero.
-fn restate_anchor_and_axis(joint: &mut Joint, frame_a: Transform, frame_b: Transform) {
+fn restate_anchor_and_axis(joint: &mut Joint, joint_position: f32, frame_a: Transform, frame_b: Transform) {
     let axis = frame_b.rotation * Vec3::X;
-    let joint_position = if joint.kind == JointKind::Slider {
-        (frame_a.position - frame_b.position).dot(axis)
-    } else {
-        let middle_of_limits = joint.limits.map_or(0.0, |[low, high]| low.midpoint(high));
-        twist_angle(frame_a.rotation * frame_b.rotation.inverse(), axis, middle_of_limits)
-    };
     if joint_position.abs() > ROUNDING_TOLERANCE {
         if let Some([low, high]) = &mut joint.limits {
             *low -= joint_position;
@@ -75,10 +71,4 @@ fn restate_anchor_and_axis(joint: &mut Joint, frame_a: Transform, frame_b: Trans
     if !joint.axis.normalize().abs_diff_eq(axis, ROUNDING_TOLERANCE) {
         joint.axis = axis;
     }
-}
-
-/// The angle of `rotation` about `axis`, wrapped to within π of `reference`.
-fn twist_angle(rotation: Quat, axis: Vec3, reference: f32) -> f32 {
-    let angle = 2.0 * rotation.xyz().dot(axis).atan2(rotation.w);
-    (angle - reference + PI).rem_euclid(TAU) - PI + reference
 }

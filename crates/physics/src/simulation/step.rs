@@ -70,6 +70,7 @@ impl Simulation {
     fn solve(&mut self, timer: &mut Timer) {
         timer.switch_to(Phase::Solver);
         let Self { bodies, dynamics, features, reports, .. } = self;
+        features.joints.begin_solve(bodies);
         dynamics.prepare(bodies);
         features.joints.note_resting_loads(bodies);
         let modify = |bodies: &Bodies, patch: &mut px::ContactPatch<'_>| {
@@ -86,7 +87,9 @@ impl Simulation {
         let corrections = dynamics.measure(bodies, reports);
         features.surfaces.find_kicks(bodies, reports);
         features.contacts.measure_speeds(bodies, reports);
+        features.joints.note_energies(bodies);
         corrections.apply(bodies, reports);
+        features.joints.end_solve(bodies, reports);
         features.contacts.update(bodies, reports);
         bodies.refresh_sleep();
     }

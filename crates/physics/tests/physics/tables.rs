@@ -197,7 +197,8 @@ macro_rules! tests {
                 call!($check, RigidBody::dynamic(), RigidBody::validate, $more);
                 call!($check, Collider::mesh_box(), Collider::validate, $more);
                 for &kind in JointKind::ALL {
-                    call!($check, Joint::new(kind, stage().1[0], None), Joint::validate, $more);
+                    let b = (kind == JointKind::Coupling).then(|| stage().1[1]);
+                    call!($check, Joint::new(kind, stage().1[0], b), Joint::validate, $more);
                 }
                 for &kind in FieldKind::ALL {
                     call!($check, Field::new(kind), Field::validate, $more);

@@ -10,6 +10,8 @@ use crate::kind::Kind;
 pub(crate) struct NameReference<'a> {
     pub kind: Kind,
     pub name: &'a str,
+    /// Whether it is the end of a joint that may be a coupling, and so may name a joint instead.
+    pub may_be_joint: bool,
     /// The string value that holds the name.
     pub node: &'a Node,
 }
@@ -17,24 +19,22 @@ pub(crate) struct NameReference<'a> {
 /// The name at a path of keys in an action's table, if there is one.
 fn name_at<'a>(action: &'a Node, kind: Kind, path: &[&str]) -> Option<NameReference<'a>> {
     let node = path.iter().try_fold(action, |node, key| node.get(key))?;
-    Some(NameReference { kind, name: node.text()?, node })
+    Some(NameReference { kind, name: node.text()?, node, may_be_joint: false })
 }
 
 /// The names of the entities and joints that must exist when an action runs.
 pub(crate) fn referenced_names(action: &Node) -> impl Iterator<Item = NameReference<'_>> {
-    const ENTITY_PATHS: [&[&str]; 7] = [
-        &["entity"],
-        &["set", "parent"],
-        &["set", "a"],
-        &["set", "b"],
-        &["spawn", "parent"],
-        &["join", "a"],
-        &["join", "b"],
-    ];
+    const ENTITY_PATHS: [&[&str]; 3] = [&["entity"], &["set", "parent"], &["spawn", "parent"]];
+    const END_PATHS: [[&str; 2]; 4] = [["set", "a"], ["set", "b"], ["join", "a"], ["join", "b"]];
     let entities = ENTITY_PATHS.into_iter().filter_map(|path| name_at(action, Kind::Entity, path));
     let lists = ["set", "spawn"].into_iter().filter_map(|key| action.get(key)?.get("ignores"));
     let ignored = lists.flat_map(Node::items).filter_map(|node| name_at(node, Kind::Entity, &[]));
-    entities.chain(ignored).chain(name_at(action, Kind::Joint, &["joint"]))
+    let ends = END_PATHS.iter().filter_map(|path| match action.get(path[0])?.get("type").and_then(Node::text) {
+        Some("coupling") => name_at(action, Kind::Joint, path),
+        Some(_) => name_at(action, Kind::Entity, path),
+        None => Some(NameReference { may_be_joint: true, ..name_at(action, Kind::Entity, path)? }),
+    });
+    entities.chain(ignored).chain(ends).chain(name_at(action, Kind::Joint, &["joint"]))
 }
 
 /// The names that actions add to the world, by spawning or renaming.

@@ -110,6 +110,10 @@ impl<T: TransformComponent> Executor<'_, T> {
         names.iter().map(|name| self.find(Kind::Entity, name)).collect::<Result<_, _>>().map(Some)
     }
 
+    fn find_end_b(&mut self, spec: &JointSpec) -> Result<Option<Entity>, String> {
+        spec.b.as_ref().map(|name| self.find(spec.end_kind(), name)).transpose()
+    }
+
     /// Refuses a name that is in use by anything other than `owner`.
     fn check_name_is_free(&mut self, kind: Kind, name: &str, owner: Option<Entity>) -> Result<(), String> {
         match self.lookup.find::<T>(self.world, kind, name) {
@@ -226,12 +230,14 @@ impl<T: TransformComponent> Executor<'_, T> {
 
     fn set_joint(&mut self, entity: Entity, table: &Node) -> Result<(), String> {
         let old = *self.get::<Joint>(entity, "joint")?;
-        let mut spec = JointSpec::new(self.get::<Name>(entity, "name")?.0.clone(), String::new(), None, old);
+        let name = self.get::<Name>(entity, "name")?.0.clone();
+        let mut spec = JointSpec::capture(self.world, name, String::new(), None, old);
         spec.read(table, self.assets).map_err(|error| error.message)?;
         self.check_name_is_free(Kind::Joint, &spec.name, Some(entity))?;
-        let a = if spec.a.is_empty() { old.a } else { self.find(Kind::Entity, &spec.a)? };
-        let b = if table.get("b").is_none() { old.b } else { self.find_optional(spec.b.as_ref())? };
-        *self.get::<Joint>(entity, "joint")? = spec.to_joint(a, b);
+        let a = if spec.a.is_empty() { old.a } else { self.find(spec.end_kind(), &spec.a)? };
+        let b = if table.get("b").is_none() { old.b } else { self.find_end_b(&spec)? };
+        let joint = spec.to_joint(self.world, a, b);
+        *self.get::<Joint>(entity, "joint")? = joint;
         self.get::<Name>(entity, "name")?.0.clone_from(&spec.name);
         self.lookup.add(Kind::Joint, spec.name, entity);
         Ok(())
@@ -262,7 +268,9 @@ impl<T: TransformComponent> Executor<'_, T> {
 
     fn join(&mut self, table: &Node, repeats: bool) -> Result<(), String> {
         let spec = JointSpec::from_table("joined".into(), table, self.assets).map_err(|error| error.message)?;
-        let joint = spec.to_joint(self.find(Kind::Entity, &spec.a)?, self.find_optional(spec.b.as_ref())?);
+        let a = self.find(spec.end_kind(), &spec.a)?;
+        let b = self.find_end_b(&spec)?;
+        let joint = spec.to_joint(self.world, a, b);
         let name = self.new_name(Kind::Joint, spec.name, table, repeats)?;
         let entity = self.world.spawn((Name::new(&name), joint));
         self.lookup.add(Kind::Joint, name, entity);

@@ -29,8 +29,8 @@ pub(crate) struct LoadedInstance {
     pub root_transform: Transform,
     /// One slot for each entity and each joint of the prefab.
     pub slots: PerKind<Vec<PieceSlot>>,
-    /// The name of each entity of the prefab in this scene, after overrides.
-    entity_names: Vec<String>,
+    /// The name of each entity and each joint of the prefab in this scene, after overrides.
+    names: PerKind<Vec<String>>,
 }
 
 /// Where one piece of an instance is found in the scene.
@@ -122,15 +122,17 @@ impl<'a> InstanceExpander<'a> {
                 slots[kind].push(PieceSlot { index: None, override_index: self.overrides.mark_used(kind, name) });
             }
         }
-        let mut entity_names = prefab.entity_names(&spec.name);
-        for (name, slot) in entity_names.iter_mut().zip(&slots.entities) {
-            if let Some(new_name) =
-                slot.override_index.and_then(|index| self.lists.overrides[index].get("name")?.text())
-            {
-                *name = new_name.into();
+        let mut names = prefab.piece_names(&spec.name);
+        for kind in Kind::ALL {
+            for (name, slot) in names[kind].iter_mut().zip(&slots[kind]) {
+                if let Some(new_name) =
+                    slot.override_index.and_then(|index| self.lists.overrides[index].get("name")?.text())
+                {
+                    *name = new_name.into();
+                }
             }
         }
-        self.instances.push(LoadedInstance { root, prefab, root_transform: Transform::IDENTITY, slots, entity_names });
+        self.instances.push(LoadedInstance { root, prefab, root_transform: Transform::IDENTITY, slots, names });
         Ok(())
     }
 
@@ -160,7 +162,7 @@ impl<'a> InstanceExpander<'a> {
         assets: &mut Assets,
     ) -> Result<Option<EntitySpec>, TextError> {
         let mut spec =
-            instance.prefab.entity(piece, root_name, &instance.entity_names).transformed(&instance.root_transform);
+            instance.prefab.entity(piece, root_name, &instance.names.entities).transformed(&instance.root_transform);
         let is_kept = self.apply_override(instance.slots.entities[piece], |keys| {
             spec.read(keys, assets)?;
             spec.validate(keys)
@@ -179,11 +181,11 @@ impl<'a> InstanceExpander<'a> {
     ) -> Result<(), TextError> {
         for instance_index in 0..self.instances.len() {
             let instance = &self.instances[instance_index];
-            let mut specs = Vec::with_capacity(instance.entity_names.len());
-            for piece in 0..instance.entity_names.len() {
+            let mut specs = Vec::with_capacity(instance.names.entities.len());
+            for piece in 0..instance.names.entities.len() {
                 specs.push(self.build_entity(instance, piece, &entities[instance.root].name, assets)?);
             }
-            remove_descendants(&mut specs, &instance.entity_names);
+            remove_descendants(&mut specs, &instance.names.entities);
 
             for (piece, spec) in specs.into_iter().enumerate() {
                 let Some(spec) = spec else { continue };
@@ -233,8 +235,8 @@ impl<'a> InstanceExpander<'a> {
         for instance_index in 0..self.instances.len() {
             for piece in 0..self.instances[instance_index].slots.joints.len() {
                 let instance = &self.instances[instance_index];
-                let LoadedInstance { root, prefab, root_transform, slots, entity_names } = instance;
-                let mut spec = prefab.joint(piece, &entities[*root].name, entity_names).transformed(root_transform);
+                let LoadedInstance { root, prefab, root_transform, slots, names } = instance;
+                let mut spec = prefab.joint(piece, &entities[*root].name, root_transform, names);
                 let is_kept = self.apply_override(slots.joints[piece], |keys| {
                     spec.read(keys, assets)?;
                     spec.validate(keys)
@@ -242,10 +244,11 @@ impl<'a> InstanceExpander<'a> {
 
                 // The override may have attached the joint to other entities.
                 let is_attached =
-                    |end: usize| entity_names[end] == spec.a || Some(&entity_names[end]) == spec.b.as_ref();
+                    |end: usize| names.entities[end] == spec.a || Some(&names.entities[end]) == spec.b.as_ref();
                 let is_lost = |end: usize| slots.entities[end].index.is_none() && is_attached(end);
                 let ends = prefab.joint_ends[piece];
-                if !is_kept || is_lost(ends.a) || ends.b.is_some_and(is_lost) {
+                let joins_entities = prefab.joints[piece].end_kind() == Kind::Entity;
+                if !is_kept || (joins_entities && (is_lost(ends.a) || ends.b.is_some_and(is_lost))) {
                     continue;
                 }
                 tables.push(self.source_table(instance, slots.joints[piece]));

@@ -70,7 +70,8 @@ impl Contents {
             expander.add_joints(&entities, &mut joints, &mut joint_tables, assets)?;
         }
         let joint_index = index_names(joints.iter().map(|spec| &*spec.name), &joint_tables, "joint", text)?;
-        let skipped_joints = resolve_joint_ends(&joints, &joint_tables, &entity_index, &mut references)?;
+        let mut skipped_joints = resolve_joint_ends(&joints, &joint_tables, &entity_index, &mut references)?;
+        resolve_coupling_ends(&joints, &joint_tables, &joint_index, &mut references, &mut skipped_joints)?;
         check_unused_overrides(&expander.overrides, lists.overrides, &mut references)?;
 
         let actions = read_actions(lists.actions, assets, load_prefab)?;
@@ -248,6 +249,9 @@ fn resolve_joint_ends(
 ) -> Result<HashSet<usize>, TextError> {
     let mut skipped = HashSet::new();
     for (i, (spec, &table)) in joints.iter().zip(tables).enumerate() {
+        if spec.end_kind() == Kind::Joint {
+            continue;
+        }
         for (key, name) in [("a", Some(&spec.a)), ("b", spec.b.as_ref())] {
             let Some(name) = name else { continue };
             let resolved = references
@@ -259,6 +263,38 @@ fn resolve_joint_ends(
         }
     }
     Ok(skipped)
+}
+
+/// Checks the joint names in every coupling. Adds to `skipped` those that name a skipped joint or a missing piece.
+fn resolve_coupling_ends(
+    joints: &[JointSpec],
+    tables: &[&Node],
+    index: &NameIndex,
+    references: &mut References,
+    skipped: &mut HashSet<usize>,
+) -> Result<(), TextError> {
+    for (i, (spec, &table)) in joints.iter().zip(tables).enumerate() {
+        if spec.end_kind() != Kind::Joint {
+            continue;
+        }
+        let in_table = |error: TextError| error.context(table_label("joint", i + 1, table));
+        for (key, name) in ["a", "b"].into_iter().zip(std::iter::once(&spec.a).chain(&spec.b)) {
+            let node = table.get(key).unwrap_or(table);
+            let is_there = match index.get(name.as_str()) {
+                Some(&end) if joints[end].settings().kind.can_be_coupled() => !skipped.contains(&end),
+                Some(_) => {
+                    let message = format!("`{key}` must name a hinge or a slider, and {} is neither", quoted(name));
+                    return Err(in_table(TextError::new(node.start, message)));
+                }
+                None if references.record_missing_piece(Kind::Joint, name, node, "its coupling is left out").is_some() => false,
+                None => return Err(in_table(unknown_name_error(name, node, "joint", index.keys().copied()))),
+            };
+            if !is_there {
+                skipped.insert(i);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// An override of a missing piece gives a warning. An override of anything that is not in an instance is an error.
@@ -294,8 +330,8 @@ fn check_action_names(
     let introduced = IntroducedNames::new(actions.iter());
     let is_known = |kind: Kind, name: &str| indices[kind].contains_key(name) || introduced.contains(kind, name);
     read_each(actions, "action", |_, table| {
-        for action::NameReference { kind, name, node } in action::referenced_names(table) {
-            if is_known(kind, name) {
+        for action::NameReference { kind, name, node, may_be_joint } in action::referenced_names(table) {
+            if is_known(kind, name) || (may_be_joint && is_known(Kind::Joint, name)) {
                 continue;
             }
             if kind == Kind::Entity && is_known(Kind::Joint, name) {

@@ -16,6 +16,7 @@ use crate::instance::piece_name;
 use crate::kind::{Kind, PerKind};
 use crate::schema::{EntitySpec, JointSpec};
 use crate::{Instance, Piece, Warning};
+use space::position_factor;
 pub(crate) use space::{WorldSpaceValues, changes_directions, world_transforms};
 
 /// A template to spawn into a world: a glTF file's node tree with its physics, or a scene file's entities and joints.
@@ -56,7 +57,7 @@ pub(crate) struct PrefabData {
     pub ragdoll: Option<Arc<RagdollDesc>>,
 }
 
-/// The two entities of a joint, as indices into [`PrefabData::entities`].
+/// The two ends of a joint, as indices into [`PrefabData::entities`]. Those of a coupling are into its joints.
 #[derive(Clone, Copy)]
 pub(crate) struct JointEnds {
     pub a: usize,
@@ -65,13 +66,17 @@ pub(crate) struct JointEnds {
 }
 
 impl PrefabData {
-    /// Panics if a parent or a joint refers to a name that is not among `entities`.
+    /// Panics if a parent or a joint refers to a name that is not among `entities` or `joints`.
     pub fn new(path: &Path, entities: Vec<EntitySpec>, joints: Vec<JointSpec>) -> Self {
         let index: HashMap<&String, usize> = entities.iter().map(|spec| &spec.name).zip(0..).collect();
         let parents = entities.iter().map(|spec| spec.parent.as_ref().map(|name| index[name])).collect();
         let indices_of = |names: &Vec<String>| names.iter().filter_map(|name| index.get(name).copied()).collect();
         let ignored = entities.iter().map(|spec| spec.ignores.as_ref().map(indices_of)).collect();
-        let ends_of = |spec: &JointSpec| JointEnds { a: index[&spec.a], b: spec.b.as_ref().map(|name| index[name]) };
+        let indices = PerKind { entities: index, joints: joints.iter().map(|spec| &spec.name).zip(0..).collect() };
+        let ends_of = |spec: &JointSpec| {
+            let index = &indices[spec.end_kind()];
+            JointEnds { a: index[&spec.a], b: spec.b.as_ref().map(|name| index[name]) }
+        };
         let joint_ends = joints.iter().map(ends_of).collect();
         Self { path: path.to_owned(), entities, joints, parents, ignored, joint_ends, is_missing: false, ragdoll: None }
     }
@@ -97,9 +102,10 @@ impl PrefabData {
         entities.iter().map(|spec| &*spec.name).chain(joints.iter().map(|spec| &*spec.name))
     }
 
-    /// The default names of the entities in the instance called `root_name`.
-    pub fn entity_names(&self, root_name: &str) -> Vec<String> {
-        self.entities.iter().map(|spec| piece_name(root_name, &spec.name)).collect()
+    /// The default names of the pieces in the instance called `root_name`.
+    pub fn piece_names(&self, root_name: &str) -> PerKind<Vec<String>> {
+        let names = |kind| self.local_names(kind).map(|name| piece_name(root_name, name)).collect();
+        PerKind { entities: names(Kind::Entity), joints: names(Kind::Joint) }
     }
 
     /// An entity of the instance called `root_name`, before overrides. `entity_names` names the others.
@@ -110,14 +116,25 @@ impl PrefabData {
         EntitySpec { name: piece_name(root_name, &local.name), parent: Some(parent.into()), ignores, ..local.clone() }
     }
 
-    /// A joint of the instance called `root_name`, before overrides. `entity_names` gives the names of its ends.
-    pub fn joint(&self, index: usize, root_name: &str, entity_names: &[String]) -> JointSpec {
+    /// A joint of the instance called `root_name`, before overrides. `names` gives the names of its ends.
+    pub fn joint(&self, index: usize, root_name: &str, root: &Transform, names: &PerKind<Vec<String>>) -> JointSpec {
         let ends = self.joint_ends[index];
-        let mut joint = self.joints[index].clone();
+        let mut joint = self.placed_joint(index, root);
+        let names = &names[joint.end_kind()];
         joint.name = piece_name(root_name, &joint.name);
-        joint.a = entity_names[ends.a].clone();
-        joint.b = ends.b.map(|b| entity_names[b].clone());
+        joint.a = names[ends.a].clone();
+        joint.b = ends.b.map(|b| names[b].clone());
         joint
+    }
+
+    /// A joint with its names as in the file, and its values for an instance whose world transform is `root`.
+    pub fn placed_joint(&self, index: usize, root: &Transform) -> JointSpec {
+        let local = self.joints[index].clone();
+        let JointEnds { a, b } = self.joint_ends[index];
+        let Some(b) = b.filter(|_| local.end_kind() == Kind::Joint) else { return local.transformed(root) };
+        let mut coupling = local.settings();
+        coupling.ratio *= position_factor(&self.joints[a], root) / position_factor(&self.joints[b], root);
+        JointSpec::new(local.name, local.a, local.b, coupling)
     }
 
     /// Spawns the pieces below `root`, and returns them. `root_transform` is the world transform of `root`.
@@ -128,7 +145,7 @@ impl PrefabData {
         root_name: &str,
         root_transform: &Transform,
     ) -> PerKind<Vec<Entity>> {
-        let names = self.entity_names(root_name);
+        let names = self.piece_names(root_name).entities;
         let mut builder = EntityBuilder::new();
         let mut entities = Vec::with_capacity(self.entities.len());
         for (index, local) in self.entities.iter().enumerate() {
@@ -144,13 +161,18 @@ impl PrefabData {
             EntitySpec::set_ignores(world, entity, Some(ignored.iter().map(|&index| entities[index]).collect()));
         }
 
-        let mut joints = Vec::with_capacity(self.joints.len());
-        for (local, ends) in self.joints.iter().zip(&self.joint_ends) {
-            let spec = local.clone().transformed(root_transform);
-            let joint = spec.to_joint(entities[ends.a], ends.b.map(|b| entities[b]));
-            joints.push(world.spawn((Name(piece_name(root_name, &local.name)), Piece(local.name.clone()), joint)));
+        let spawn_joint = |local: &JointSpec| {
+            world.spawn((Name(piece_name(root_name, &local.name)), Piece(local.name.clone()), local.settings()))
+        };
+        let joints = self.joints.iter().map(spawn_joint).collect();
+        let spawned = PerKind { entities, joints };
+        for (index, ends) in self.joint_ends.iter().enumerate() {
+            let spec = self.placed_joint(index, root_transform);
+            let candidates = &spawned[spec.end_kind()];
+            let joint = spec.to_joint(world, candidates[ends.a], ends.b.map(|b| candidates[b]));
+            _ = world.insert_one(spawned.joints[index], joint);
         }
-        PerKind { entities, joints }
+        spawned
     }
 }
 

@@ -89,7 +89,7 @@ impl WorldSpaceValues for EntitySpec {
 
 impl WorldSpaceValues for JointSpec {
     fn transformed(self, root: &Transform) -> Self {
-        if *root == Transform::IDENTITY {
+        if *root == Transform::IDENTITY || self.settings().kind == JointKind::Coupling {
             return self;
         }
         let mut joint = self.settings();
@@ -100,6 +100,10 @@ impl WorldSpaceValues for JointSpec {
         if joint.kind.has_length() {
             if self.b.is_none() {
                 joint.anchor_b = root.transform_point(joint.anchor_b);
+            }
+            if joint.kind == JointKind::Pulley {
+                joint.over_a = root.transform_point(joint.over_a);
+                joint.over_b = root.transform_point(joint.over_b);
             }
             joint.length = joint.length.map(|length| length * mean_scale);
             joint.min_length *= mean_scale;
@@ -140,6 +144,9 @@ impl WorldSpaceValues for JointSpec {
         }
         update_vector_if_unedited(&mut joint.axis, old.axis, new.axis);
         update_vector_if_unedited(&mut joint.anchor_b, old.anchor_b, new.anchor_b);
+        update_vector_if_unedited(&mut joint.over_a, old.over_a, new.over_a);
+        update_vector_if_unedited(&mut joint.over_b, old.over_b, new.over_b);
+        update_if_unedited(&mut joint.ratio, old.ratio, new.ratio);
         update_if_unedited(&mut joint.length, old.length, new.length);
         update_if_unedited(&mut joint.min_length, old.min_length, new.min_length);
         update_if_unedited(&mut joint.limits, old.limits, new.limits);
@@ -149,6 +156,12 @@ impl WorldSpaceValues for JointSpec {
         update_if_unedited(&mut joint.motor_rotation, old.motor_rotation, new.motor_rotation);
         *self = Self::new(self.name.clone(), self.a.clone(), self.b.clone(), joint);
     }
+}
+
+/// What the position of a hinge or a slider is multiplied by in an instance whose world transform is `root`.
+pub(super) fn position_factor(joint: &JointSpec, root: &Transform) -> f32 {
+    let probe = JointSpec::new(String::new(), String::new(), None, joint.settings().with_motor_speed(1.0));
+    probe.transformed(root).settings().motor_speed.filter(|factor| factor.is_normal()).unwrap_or(1.0)
 }
 
 /// Multiplies a joint's limits and motor targets by a `linear` and an `angular` factor for each axis of its frame.

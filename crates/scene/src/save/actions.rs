@@ -20,8 +20,9 @@ pub(super) fn update_names(
     edits: &mut Edits,
 ) -> Vec<bool> {
     let new_names = new_names(old, target, matches);
-    for NameReference { kind, name, node } in list.items().iter().flat_map(referenced_names) {
-        if let Some(new_name) = new_names.get(&(kind, name))
+    for NameReference { kind, name, node, may_be_joint } in list.items().iter().flat_map(referenced_names) {
+        let of_joint = || new_names.get(&(Kind::Joint, name)).filter(|_| may_be_joint);
+        if let Some(new_name) = new_names.get(&(kind, name)).or_else(of_joint)
             && new_name != name
         {
             edits.replace(node, &Data::Text(new_name.clone()));
@@ -59,8 +60,10 @@ fn find_orphans(actions: &[Node], new_names: &NewNames) -> Vec<bool> {
         let remaining = actions.iter().zip(&orphans).filter(|(_, is_orphan)| !**is_orphan);
         let introduced = IntroducedNames::new(remaining.map(|(action, _)| action));
         let exists = |kind: Kind, name: &str| new_names.contains_key(&(kind, name)) || introduced.contains(kind, name);
-        let is_orphan =
-            |action: &Node| referenced_names(action).any(|reference| !exists(reference.kind, reference.name));
+        let is_known = |reference: NameReference| {
+            exists(reference.kind, reference.name) || (reference.may_be_joint && exists(Kind::Joint, reference.name))
+        };
+        let is_orphan = |action: &Node| !referenced_names(action).all(is_known);
         let found: Vec<bool> = actions.iter().map(is_orphan).collect();
         if found == orphans {
             return orphans;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use hecs::{Component, Entity, World};
-use topple_physics::{Joint, Name, Parent, TransformComponent};
+use topple_physics::{Joint, JointKind, Name, Parent, TransformComponent};
 
 use crate::Piece;
 use crate::kind::{Kind, PerKind};
@@ -40,7 +40,13 @@ impl Captured {
             captured.entities.push(EntitySpec { name, parent, ignores, ..EntitySpec::capture::<T>(world, entity) });
             captured.identities.entities.push(Identity::of(world, entity));
         }
-        for (entity, name) in with_unique_names::<Joint>(world, Kind::Joint) {
+        let joints = with_unique_names::<Joint>(world, Kind::Joint);
+        let mut names = PerKind { entities: names, joints: HashMap::new() };
+        let can_be_coupled = |(entity, name): &&(Entity, String)| {
+            capture_joint(world, *entity, name.clone(), &names).is_some_and(|spec| spec.settings().kind.can_be_coupled())
+        };
+        names.joints = joints.iter().filter(can_be_coupled).cloned().collect();
+        for (entity, name) in joints {
             if let Some(spec) = capture_joint(world, entity, name, &names) {
                 captured.joints.push(spec);
                 captured.identities.joints.push(Identity::of(world, entity));
@@ -50,15 +56,18 @@ impl Captured {
     }
 }
 
-/// `None` if either entity of the joint has been despawned. The next physics step would remove such a joint.
-fn capture_joint(world: &World, entity: Entity, name: String, names: &HashMap<Entity, String>) -> Option<JointSpec> {
+/// `None` if either end of the joint is not among `names`. The next physics step would remove or ignore such a joint.
+fn capture_joint(world: &World, entity: Entity, name: String, names: &PerKind<HashMap<Entity, String>>) -> Option<JointSpec> {
     let joint = *world.get::<&Joint>(entity).ok()?;
+    let is_coupling = joint.kind == JointKind::Coupling;
+    let names = if is_coupling { &names.joints } else { &names.entities };
     let a = names.get(&joint.a)?.clone();
     let b = match joint.b {
         Some(b) => Some(names.get(&b)?.clone()),
+        None if is_coupling => return None,
         None => None,
     };
-    Some(JointSpec::new(name, a, b, joint))
+    Some(JointSpec::capture(world, name, a, b, joint))
 }
 
 /// The entities that have a `T`, in order of id. A missing or repeated name is replaced by a numbered one.

@@ -6,7 +6,6 @@ use super::target::{Matches, SaveTarget, TargetInstance};
 use crate::assets::Assets;
 use crate::contents::{Contents, LoadedInstance, PieceSlot};
 use crate::document::{Data, Edits, KeyValue, Node, Value};
-use crate::instance::piece_name;
 use crate::kind::Kind;
 use crate::prefab::WorldSpaceValues;
 
@@ -66,12 +65,13 @@ impl OverrideDiff {
     ) {
         let TargetInstance { root, prefab, root_transform, slots } = instance;
         let root_name = &target.entities[*root].name;
-        let mut entity_names = Vec::with_capacity(slots.entities.len());
-        for (slot, local_name) in slots.entities.iter().zip(prefab.local_names(Kind::Entity)) {
-            entity_names.push(match *slot {
-                Some(index) => target.entities[index].name.clone(),
-                None => piece_name(root_name, local_name),
-            });
+        let mut names = prefab.piece_names(root_name);
+        for kind in Kind::ALL {
+            for (name, slot) in names[kind].iter_mut().zip(&slots[kind]) {
+                if let Some(index) = *slot {
+                    name.clone_from(target.name(kind, index));
+                }
+            }
         }
         let loaded_slot =
             |kind: Kind, piece: usize| loaded.map_or(PieceSlot::default(), |loaded| loaded.slots[kind][piece]);
@@ -80,7 +80,7 @@ impl OverrideDiff {
         for (piece, slot) in slots.entities.iter().enumerate() {
             let loaded = loaded_slot(Kind::Entity, piece);
             let versions = PieceVersions {
-                base: prefab.entity(piece, root_name, &entity_names).transformed(root_transform),
+                base: prefab.entity(piece, root_name, &names.entities).transformed(root_transform),
                 old: loaded.index.map(|index| &old.entities[index]),
                 new: slot.map(|index| &target.entities[index]),
                 override_index: loaded.override_index,
@@ -91,11 +91,11 @@ impl OverrideDiff {
         for (piece, (slot, ends)) in slots.joints.iter().zip(&prefab.joint_ends).enumerate() {
             let loaded = loaded_slot(Kind::Joint, piece);
             let versions = PieceVersions {
-                base: prefab.joint(piece, root_name, &entity_names).transformed(root_transform),
+                base: prefab.joint(piece, root_name, root_transform, &names),
                 old: loaded.index.map(|index| &old.joints[index]),
                 new: slot.map(|index| &target.joints[index]),
                 override_index: loaded.override_index,
-                is_removed_implicitly: is_removed(ends.a) || ends.b.is_some_and(is_removed),
+                is_removed_implicitly: prefab.joints[piece].end_kind() == Kind::Entity && (is_removed(ends.a) || ends.b.is_some_and(is_removed)),
             };
             self.compare_piece(Kind::Joint, &versions, tables, assets);
         }

@@ -46,7 +46,7 @@ pub(super) struct TargetInstance {
 /// The links between the entities and joints of a [`SaveTarget`], as indices into its entities.
 struct Hierarchy {
     parents: Vec<Option<usize>>,
-    /// Entity `a` of each joint.
+    /// Entity `a` of each joint. For a coupling, that of its joint `a`.
     joint_bodies: Vec<usize>,
 }
 
@@ -138,7 +138,7 @@ impl SaveTarget {
         }
     }
 
-    fn name(&self, kind: Kind, index: usize) -> &String {
+    pub fn name(&self, kind: Kind, index: usize) -> &String {
         match kind {
             Kind::Entity => &self.entities[index].name,
             Kind::Joint => &self.joints[index].name,
@@ -147,9 +147,14 @@ impl SaveTarget {
 
     fn hierarchy(&self) -> Hierarchy {
         let index: HashMap<&String, usize> = self.entities.iter().map(|spec| &spec.name).zip(0..).collect();
+        let joints: HashMap<&String, &JointSpec> = self.joints.iter().map(|spec| (&spec.name, spec)).collect();
+        let body_of = |spec: &JointSpec| match spec.end_kind() {
+            Kind::Entity => index[&spec.a],
+            Kind::Joint => index[&joints[&spec.a].a],
+        };
         Hierarchy {
             parents: self.entities.iter().map(|spec| spec.parent.as_ref().map(|name| index[name])).collect(),
-            joint_bodies: self.joints.iter().map(|spec| index[&spec.a]).collect(),
+            joint_bodies: self.joints.iter().map(body_of).collect(),
         }
     }
 
@@ -293,9 +298,10 @@ impl SaveTarget {
         }
         for spec in &mut self.joints {
             rename(&joint_renames, &mut spec.name);
-            rename(&entity_renames, &mut spec.a);
+            let end_renames = if spec.end_kind() == Kind::Joint { &joint_renames } else { &entity_renames };
+            rename(end_renames, &mut spec.a);
             if let Some(b) = &mut spec.b {
-                rename(&entity_renames, b);
+                rename(end_renames, b);
             }
         }
     }
@@ -334,9 +340,9 @@ impl SaveTarget {
                         .update_unedited(local.clone().transformed(from), local.clone().transformed(to));
                 }
             }
-            for (local, slot) in prefab.joints.iter().zip(&slots.joints) {
+            for (piece, slot) in slots.joints.iter().enumerate() {
                 if let Some(index) = *slot {
-                    self.joints[index].update_unedited(local.clone().transformed(from), local.clone().transformed(to));
+                    self.joints[index].update_unedited(prefab.placed_joint(piece, from), prefab.placed_joint(piece, to));
                 }
             }
         }
@@ -377,7 +383,10 @@ impl SaveTarget {
         if old.skipped_joints.is_empty() {
             return;
         }
-        let old_entities: HashMap<&String, usize> = old.entities.iter().map(|spec| &spec.name).zip(0..).collect();
+        let old_indices: PerKind<HashMap<&String, usize>> = PerKind {
+            entities: old.entities.iter().map(|spec| &spec.name).zip(0..).collect(),
+            joints: old.joints.iter().map(|spec| &spec.name).zip(0..).collect(),
+        };
         // The instance and the piece of each old joint that is a piece.
         let mut slots = HashMap::new();
         for (loaded, instance) in self.match_instances(old, matches) {
@@ -388,15 +397,17 @@ impl SaveTarget {
             }
         }
         let mut taken: HashSet<String> = self.joints.iter().map(|spec| spec.name.clone()).collect();
-        for (old_index, old_spec) in old.joints.iter().enumerate() {
-            if !old.skipped_joints.contains(&old_index) {
-                continue;
-            }
+        // Couplings go last, since they may name the other skipped joints.
+        let mut skipped = Vec::from_iter(old.skipped_joints.iter().copied());
+        skipped.sort_unstable_by_key(|&old_index| (old.joints[old_index].end_kind() == Kind::Joint, old_index));
+        for old_index in skipped {
+            let old_spec = &old.joints[old_index];
+            let kind = old_spec.end_kind();
             // The joint was never spawned, so a match by name is another joint that has taken its name.
             matches.joints[old_index] = None;
-            let new_name = |name: &String| match old_entities.get(name) {
-                Some(&entity) => Some(self.entities[matches.entities[entity]?].name.clone()),
-                None => self.missing_piece_name(old, matches, Kind::Entity, name),
+            let new_name = |name: &String| match old_indices[kind].get(name) {
+                Some(&end) => Some(self.name(kind, matches[kind][end]?).clone()),
+                None => self.missing_piece_name(old, matches, kind, name),
             };
             let Some(a) = new_name(&old_spec.a) else { continue };
             let b = old_spec.b.as_ref().and_then(new_name);

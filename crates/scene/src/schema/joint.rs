@@ -1,6 +1,6 @@
 //! The keys of `[[joint]]`.
 
-use hecs::Entity;
+use hecs::{Entity, World};
 use topple_physics::{Freedom, Joint, JointKind};
 
 use super::KeyVisitor;
@@ -8,15 +8,16 @@ use super::keys::{invalid_value_error, most_specific_error};
 use super::value::{ReadResult, SceneValue, choose, expected};
 use crate::assets::Assets;
 use crate::document::{Data, KeyValue, Node, TextError, Value};
+use crate::kind::Kind;
 
-/// A joint as a scene file describes it, with entity names in place of entities.
+/// A joint as a scene file describes it, with names in place of entities.
 #[derive(Clone, PartialEq)]
 pub(crate) struct JointSpec {
     pub name: String,
     pub a: String,
     /// `None` is the world.
     pub b: Option<String>,
-    /// The joint's settings. Its `a` and `b` are placeholders.
+    /// The joint's settings. Its `a` and `b` are placeholders, and a coupling's ratio is in the file's units.
     joint: Joint,
 }
 
@@ -25,6 +26,23 @@ impl JointSpec {
         joint.a = Entity::DANGLING;
         joint.b = None;
         Self { name, a, b, joint }
+    }
+
+    /// The description of a joint that is in `world`.
+    pub fn capture(world: &World, name: String, a: String, b: Option<String>, mut joint: Joint) -> Self {
+        let unit = ratio_unit(world, &joint);
+        if unit != 1.0 {
+            // The shortest number that loads as the same ratio is the one that the file had.
+            let exact = f64::from(joint.ratio) / unit;
+            let mut rounded = (0..9).filter_map(|decimals| format!("{exact:.decimals$e}").parse::<f32>().ok());
+            joint.ratio = rounded.find(|&ratio| (f64::from(ratio) * unit) as f32 == joint.ratio).unwrap_or(exact as f32);
+        }
+        Self::new(name, a, b, joint)
+    }
+
+    /// Whether `a` and `b` name entities, or other joints as those of a coupling do.
+    pub fn end_kind(&self) -> Kind {
+        if self.joint.kind == JointKind::Coupling { Kind::Joint } else { Kind::Entity }
     }
 
     fn blank(name: String, kind: JointKind) -> Self {
@@ -69,11 +87,12 @@ impl JointSpec {
         keys
     }
 
-    /// The component for this joint between the entities `a` and `b`.
-    pub fn to_joint(&self, a: Entity, b: Option<Entity>) -> Joint {
+    /// The component for this joint between the entities `a` and `b`. A coupling's joints must be in `world` already.
+    pub fn to_joint(&self, world: &World, a: Entity, b: Option<Entity>) -> Joint {
         let mut joint = self.joint;
         joint.a = a;
         joint.b = b;
+        joint.ratio = (f64::from(joint.ratio) * ratio_unit(world, &joint)) as f32;
         joint
     }
 
@@ -85,7 +104,10 @@ impl JointSpec {
     /// Refuses a joint that the simulation would refuse. Errors point into `table`, which the joint was read from.
     pub fn validate(&self, table: &Node) -> Result<(), TextError> {
         let same_ends = self.b.as_ref() == Some(&self.a);
-        let joint = self.to_joint(Entity::DANGLING, same_ends.then_some(Entity::DANGLING));
+        // Any two entities will do, so long as they are the same only if the names are.
+        let other = Entity::from_bits(1 << 32).filter(|_| !same_ends).unwrap_or(Entity::DANGLING);
+        let mut joint = self.joint;
+        joint.b = self.b.as_ref().map(|_| other);
         joint.validate().map_err(|invalid| {
             let subtable = invalid.field.split_once('.').and_then(|(key, _)| table.get(key));
             invalid_value_error(subtable.unwrap_or(table), &invalid)
@@ -103,6 +125,13 @@ impl JointSpec {
             true
         });
     }
+}
+
+/// What a file's `ratio` is multiplied by to give the component's. A file has a hinge's angle in degrees.
+fn ratio_unit(world: &World, joint: &Joint) -> f64 {
+    let turns = |end: Entity| world.get::<&Joint>(end).is_ok_and(|end| end.turns());
+    let unit = |end: Entity| if turns(end) { 1_f64.to_radians() } else { 1.0 };
+    joint.b.filter(|_| joint.kind == JointKind::Coupling).map_or(1.0, |b| unit(joint.a) / unit(b))
 }
 
 impl SceneValue for Freedom {

@@ -11,6 +11,7 @@ mod gltf;
 mod ignores;
 mod instances;
 mod loading;
+mod machines;
 mod materials;
 mod obj_stl;
 mod pool;

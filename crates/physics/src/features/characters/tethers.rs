@@ -83,7 +83,7 @@ impl Tether<'_> {
 
 /// The record of a joint, if it can pull a character: a rope, a rod or a spring.
 fn tether_record(bodies: &Bodies, joint: Id) -> Option<&JointRecord> {
-    bodies[joint].parts.joint.as_deref().filter(|record| record.joint.kind.has_length())
+    bodies[joint].parts.joint.as_deref().filter(|record| matches!(record.joint.kind, JointKind::Rope | JointKind::Rod | JointKind::Spring))
 }
 
 impl Controller<'_> {

@@ -1,21 +1,19 @@
 //! Creates, updates and releases PhysX's constraints, so that they match the joint records.
 
 use glam::Vec3;
-use rustc_hash::FxHashSet;
 
-use super::effort::{self, Group};
 use super::equations::JointLoad;
-use super::model::{GroupInfo, Model};
+use super::model::Model;
 use super::records::wake_and_retune;
-use super::{Joints, lower};
+use super::{Joints, coupling, inertia, lower};
 use crate::bodies::{Binding, Bodies, Dirty, Id, JointRecord};
-use crate::{SolverKind, Transform, px};
+use crate::{JointKind, SolverKind, Transform, px};
 
 /// A joint that is in the PhysX scene.
 pub(super) struct Constraint {
     pub joint: px::Joint<Model>,
     /// The nodes whose actors it connects, sorted. `None` is the world.
-    bodies: [Option<Id>; 2],
+    pub bodies: [Option<Id>; 2],
     /// Whether those two may collide with each other.
     collide: bool,
     is_tgs: bool,
@@ -34,16 +32,13 @@ pub(super) struct PairChange {
 impl Constraint {
     /// `None` if there is nothing for PhysX to solve.
     fn new(bodies: &Bodies, record: &JointRecord, model: Model, previous_load: JointLoad) -> Option<Self> {
-        let mut connected = [Some(record.a), record.b].map(|end| {
-            let body = bodies.body_of(end?);
-            bodies[body].actor.as_ref().map(|_| body)
-        });
+        let mut connected = connected_bodies(bodies, record);
         // PhysX would take a character for immovable. One that has a mass is pulled by its own controller instead.
         let is_character_with_mass =
             |&body: &Id| bodies[body].parts.character.as_ref().is_some_and(|character| character.mass.is_some());
-        let is_tether = record.joint.kind.has_length() && connected.iter().flatten().any(is_character_with_mass);
+        let is_tether = record.joint.kind.has_length() && record.joint.kind != JointKind::Pulley && connected.iter().flatten().any(is_character_with_mass);
         let is_within_one_body = connected[0] == connected[1];
-        let has_dynamic_end = lower::dynamic_bodies(bodies, record) != [None; 2];
+        let has_dynamic_end = connected.iter().flatten().any(|&body| bodies[body].dynamic().is_some());
         if is_within_one_body || bodies.has_disabled_end(record) || is_tether || !has_dynamic_end {
             return None;
         }
@@ -84,6 +79,20 @@ impl Constraint {
     }
 }
 
+/// The nodes whose actors a joint's constraint connects. Of a coupling or a pulley, a dynamic one is first.
+pub(super) fn connected_bodies(bodies: &Bodies, record: &JointRecord) -> [Option<Id>; 2] {
+    let ends = if record.is_coupling() { coupling::moving_parts(bodies, record) } else { [Some(record.a), record.b] };
+    let mut connected = ends.map(|end| {
+        let body = bodies.body_of(end?);
+        bodies[body].actor.as_ref().map(|_| body)
+    });
+    let is_machine = matches!(record.joint.kind, JointKind::Coupling | JointKind::Pulley);
+    if is_machine && connected[0].is_none_or(|body| bodies[body].dynamic().is_none()) {
+        connected.reverse();
+    }
+    connected
+}
+
 impl Joints {
     /// Brings the constraints up to date with a batch of edits. Call this after the actors have been updated.
     pub fn flush(&mut self, bodies: &mut Bodies) {
@@ -91,38 +100,32 @@ impl Joints {
             bodies.for_each_dirty(Dirty::SHAPE | Dirty::MOVED | Dirty::MASS, mark_affected_joints);
         }
         bodies.for_each_dirty(Dirty::NEW_JOINT | Dirty::JOINT, update_binding);
+        bodies.for_each_dirty(Dirty::NEW_JOINT, mark_couplings);
+        bodies.for_each_dirty(Dirty::NEW_JOINT | Dirty::JOINT, |bodies, id| self.begin_counts(bodies, id));
         bodies.for_each_dirty(Dirty::SOLVER, |bodies, id| {
-            if bodies.set_least_moment(id, effort::least_moment(bodies, id)) {
+            if bodies.set_least_moment(id, inertia::least_moment(bodies, id)) {
                 mark_joints_of(bodies, id);
             }
         });
         bodies.for_each_dirty(Dirty::NEW_JOINT | Dirty::JOINT, |bodies, id| self.update_constraint(bodies, id));
         self.restore_pair_filters(bodies);
         bodies.for_each_dirty(Dirty::FILTER, Bodies::refilter);
-        let mut tuned = FxHashSet::default();
-        bodies.for_each_dirty(Dirty::SOLVER, |bodies, id| self.tune(bodies, id, &mut tuned));
+        self.regroup(bodies);
     }
 
-    /// Sets the solver iterations of a body, and of its whole jointed group unless that is in `tuned` already.
-    fn tune(&mut self, bodies: &mut Bodies, id: Id, tuned: &mut FxHashSet<Id>) {
-        if bodies[id].dynamic().is_none() || !bodies.is_jointed(id) {
-            bodies.set_joint_iterations(id, 0);
-            return;
+    /// Binds the joint on the node `id` if it is a coupling, or else starts to count its turns if it needs that.
+    fn begin_counts(&mut self, bodies: &mut Bodies, id: Id) {
+        let Some(record) = bodies[id].parts.joint.as_deref() else { return };
+        let old_model = |id: Id| self.constraints.get(&id).map(Constraint::model);
+        if !record.is_coupling() {
+            return self.turns.begin_if_needed(bodies, id, old_model(id));
         }
-        if tuned.contains(&id) {
-            return;
+        for end in record.ends() {
+            self.turns.begin_if_needed(bodies, end, old_model(end));
         }
-        let group = Group::around(bodies, id, tuned);
-        let iterations = group.iterations(bodies);
-        for &member in &group.members {
-            bodies.set_joint_iterations(member, iterations);
-        }
-        let substep_fraction = substep_fraction(bodies, iterations);
-        for joint in group.joints {
-            let Some(record) = &bodies[joint].parts.joint else { continue };
-            let Some(constraint) = self.constraints.get_mut(&joint) else { continue };
-            let max_joint_count = lower::max_joint_count(bodies, record);
-            constraint.model_mut().group = GroupInfo { max_joint_count, substep_fraction };
+        self.machines.bind(bodies, id, &self.turns);
+        if let Some(fault) = coupling::fault(bodies, record).filter(|_| self.restored.is_none()) {
+            bodies.report(id, fault);
         }
     }
 
@@ -142,12 +145,13 @@ impl Joints {
         let Some(record) = bodies.parts_mut(id).joint.take() else { return };
         let must_recreate = bodies[id].dirty.intersects(Dirty::NEW_JOINT);
         let old = self.constraints.get_mut(&id);
-        let binding = record.binding.filter(|_| are_ends_placed(bodies, &record));
-        let old_model = old.as_ref().map(|old| old.model());
-        let model = binding.map(|binding| lower::model(bodies, &record, &binding, old_model));
+        let model = lower::model(bodies, &record, old.as_ref().map(|old| old.model()));
         match (old, model) {
             (Some(old), Some(model)) if !must_recreate && old.joint.is_split() == model.is_split => {
                 old.joint.update_equations(|old_model| *old_model = model);
+                for body in old.bodies.into_iter().flatten() {
+                    self.linkages.note_edit(body);
+                }
             }
             (old, model) => {
                 let load = old.map(|old| old.load()).unwrap_or_default();
@@ -226,18 +230,6 @@ impl Joints {
     }
 }
 
-/// The [`GroupInfo::substep_fraction`] of a group that asks for `iterations` position iterations.
-fn substep_fraction(bodies: &Bodies, iterations: u32) -> f32 {
-    let solver = bodies.settings().solver;
-    let substeps = iterations.max(bodies.settings().iterations()) as f32;
-    let velocity_iterations = if solver.kind == SolverKind::Tgs { solver.velocity_iterations as f32 } else { 0.0 };
-    substeps / (substeps + velocity_iterations)
-}
-
-fn are_ends_placed(bodies: &Bodies, record: &JointRecord) -> bool {
-    record.ends().all(|end| bodies[end].placed)
-}
-
 /// Finds the frames of the joint on the node `id`, if it has none yet or they follow ends that have changed.
 fn update_binding(bodies: &mut Bodies, id: Id) {
     let Some(record) = bodies[id].parts.joint.as_deref() else { return };
@@ -248,7 +240,7 @@ fn update_binding(bodies: &mut Bodies, id: Id) {
     let has_local_frames = joint.kind.has_length() || (joint.frame_a.is_some() && joint.frame_b.is_some());
     let needs_binding = record.binding.is_none() || (ends_changed && has_local_frames);
 
-    if needs_binding && are_ends_placed(bodies, record) {
+    if needs_binding && !record.is_coupling() && lower::are_ends_placed(bodies, record) {
         let b = record.b.map_or(Transform::IDENTITY, |b| bodies[b].world);
         let new = lower::bind(joint, &bodies[record.a].world, &b);
         // A rope keeps the length that it was first bound with.
@@ -261,6 +253,14 @@ fn update_binding(bodies: &mut Bodies, id: Id) {
         for body in dynamic_bodies.into_iter().flatten() {
             bodies.mark(body, Dirty::SOLVER);
         }
+    }
+}
+
+/// Has the couplings at a joint made anew along with it.
+fn mark_couplings(bodies: &mut Bodies, joint: Id) {
+    let couplings: Vec<Id> = bodies.couplings_at(joint).map(|(coupling, _)| coupling).collect();
+    for coupling in couplings {
+        bodies.mark(coupling, Dirty::NEW_JOINT);
     }
 }
 

@@ -2,17 +2,14 @@
 
 use glam::Vec3;
 
-use super::geometry::{JointGeometry, MAX_ERROR};
+use super::geometry::JointGeometry;
 use super::locked_rows::LockedRows;
 use super::model::{Model, ModelKind, SixAxes};
 use super::relative_pose::is_linear;
 use super::writer::RowWriter;
 use crate::Transform;
 use crate::px::{Equations, PartResult, Pivot, RowType, Rows};
-
-/// The most radians that a motor may rotate in a step for its row to be made orthogonal to the locks.
-/// The locks' reaction is worked out at the start of the step, and holds only for a small rotation.
-const MAX_ORTHOGONAL_ROTATION: f32 = 0.3;
+use crate::tuning::joints::{MAX_ERROR, MAX_ORTHOGONAL_ROTATION};
 
 /// What a joint puts on its end `a`, in world axes.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +31,10 @@ impl Equations for Model {
             ModelKind::Distance(joint) => {
                 RowWriter::new(&geometry, None, rows).distance(joint);
                 geometry.points
+            }
+            ModelKind::Machine(row) => {
+                row.write(self.dt, rows);
+                centres.map(|centre| centre.position)
             }
             ModelKind::SixAxes(joint) if part == 0 => {
                 geometry.for_each_lock(joint, |lock| {
@@ -74,6 +75,7 @@ impl Model {
         let moment_of_force = force_row.angular[0];
         let torque = match &self.kind {
             ModelKind::Distance(_) => Vec3::ZERO,
+            ModelKind::Machine(row) => return row.load(result),
             // The reported torque is about the centre of mass.
             ModelKind::SixAxes(_) if part == 1 || !is_tgs => result.torque - moment_of_force,
             // TGS makes the linear rows orthogonal to the angular locks, and does not report those locks' reaction.
@@ -83,6 +85,7 @@ impl Model {
                 result.torque + locks.orthogonalize(&geometry.inertia, force_row).angular[0] - moment_of_force
             }
         };
-        JointLoad { force: result.force, torque }
+        let from_anchor = geometry.points[0] - geometry.relative.frames[0].position;
+        JointLoad { force: result.force, torque: torque + from_anchor.cross(result.force) }
     }
 }

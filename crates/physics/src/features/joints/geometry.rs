@@ -7,19 +7,44 @@ use super::model::{Model, ModelKind, SixAxes};
 use super::relative_pose::{RelativePose, SWING_Y, SWING_Z, TWIST, is_linear};
 use crate::Transform;
 use crate::px::Jacobian;
-
-/// The greatest position error, in metres, that the solver is asked to remove directly.
-/// A joint with a greater one has been torn open, as by a teleport, and closes at [`closing_speed`].
-pub(super) const MAX_ERROR: f32 = 0.1;
+use crate::tuning::joints::{CLOSING_RATE, CLOSING_SPEEDS, MAX_ERROR, MAX_SWING_FRACTION};
 
 /// The speed, in m/s, at which a torn joint closes. Closing it within one step would fling its bodies.
 pub(super) fn closing_speed(error: f32, dt: f32) -> f32 {
-    (4.0 * error).clamp(3.0, 15.0).min(error / dt)
+    (CLOSING_RATE * error).clamp(CLOSING_SPEEDS[0], CLOSING_SPEEDS[1]).min(error / dt)
+}
+
+/// How far the end of a taut rope must come in along `direction` to keep its `length`, in a step in which it makes
+/// the sideways part of `motion`. A swing that followed the tangent instead would lose speed in every step.
+pub(super) fn swing_shortening(direction: Vec3, length: f32, motion: Vec3) -> f32 {
+    let sideways = motion.reject_from_normalized(direction).length().min(MAX_SWING_FRACTION * length);
+    let along = (length * length - sideways * sideways).sqrt();
+    // This equals `length - along`, without the cancellation.
+    sideways * sideways / (length + along).max(f32::MIN_POSITIVE)
 }
 
 /// The row for a rotation of `a` relative to `b`, about an axis in world space.
 pub(super) fn angular_row(axis: Vec3) -> Jacobian {
     Jacobian { linear: Vec3::ZERO, angular: [axis; 2], is_angular: true }
+}
+
+/// The vector from the anchor to where a joint's forces are best applied, in the axes of the frame in `a`.
+///
+/// A joint that locks all rotation holds the same wherever its anchor is, and so does a hinge anywhere on its axis.
+/// But a force on a long lever spins a light body far within one iteration. So the forces act near the centre of the
+/// body that turns more easily, whichever end that is.
+fn offset_of_forces(joint: &SixAxes, inertia: &PairInertia, frame_a: &Transform) -> Vec3 {
+    if !(joint.is_locked(SWING_Y) && joint.is_locked(SWING_Z)) {
+        return Vec3::ZERO;
+    }
+    let weights = inertia.ends.map(|end| end.inverse_moments.element_sum());
+    let total = weights[0] + weights[1];
+    if !total.is_normal() {
+        return Vec3::ZERO;
+    }
+    let pull = |side: usize| (inertia.centres[side].position - frame_a.position) * (weights[side] / total);
+    let offset = frame_a.rotation.conjugate() * (pull(0) + pull(1));
+    if joint.is_locked(TWIST) { offset } else { offset * Vec3::X }
 }
 
 /// A joint's model, with its bodies at the poses that they have at the start of a step.
@@ -46,14 +71,19 @@ impl<'a> JointGeometry<'a> {
     #[inline]
     pub fn new(model: &'a Model, centres: &'a [Transform; 2]) -> Self {
         let relative = RelativePose::of([0, 1].map(|side| centres[side].times_rigid(&model.ends[side].frame)));
+        let inertia = PairInertia { ends: &model.ends, centres };
+        let mut point_of_a = relative.frames[0].position;
         let linear_error = match &model.kind {
-            ModelKind::Distance(_) => relative.translation,
-            ModelKind::SixAxes(joint) => joint.linear_error(relative.translation),
+            ModelKind::Distance(_) | ModelKind::Machine(_) => relative.translation,
+            ModelKind::SixAxes(joint) => {
+                let offset = offset_of_forces(joint, &inertia, &relative.frames[0]);
+                point_of_a += relative.frames[0].rotation * offset;
+                joint.linear_error(relative.translation + (relative.rotation * offset - offset))
+            }
         };
         // The point of `b` slides along with `a`, as far as the joint allows.
-        let point_of_b = relative.frames[1].position + relative.to_world(relative.translation - linear_error);
-        let points = [relative.frames[0].position, point_of_b];
-        Self { model, inertia: PairInertia { ends: &model.ends, centres }, relative, linear_error, points }
+        let points = [point_of_a, point_of_a - relative.to_world(linear_error)];
+        Self { model, inertia, relative, linear_error, points }
     }
 
     /// The row for a force at the joint's points, along a direction in world space.

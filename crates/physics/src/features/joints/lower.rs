@@ -1,30 +1,29 @@
 //! Builds a joint's [`Model`] from its component and its bodies.
 
+use std::f32::consts::FRAC_PI_2;
+
 use glam::{Quat, Vec3};
 
-use super::model::{Distance, DistanceKind, Drive, End, Model, ModelKind, SixAxes, SpatialVector, Spring};
+use super::machine_row::MachineRow;
+use super::model::{Distance, DistanceKind, Drive, End, GroupInfo, Model, ModelKind, Pull, SixAxes, SpatialVector, Spring};
 use super::relative_pose::{SWING_Y, SWING_Z, TWIST, is_linear};
 use crate::bodies::{Binding, Bodies, Id, JointRecord};
-use crate::{BodyKind, Freedom, Joint, JointFrame, JointKind, Transform};
+use crate::tuning::joints::{PASSIVE_SPLIT_RATIO, SPLIT_RATIO};
+use crate::{BodyKind, Freedom, Joint, JointFrame, JointKind, Transform, limits};
 
-/// The stiffness of a rod or rope between two dynamic bodies, in N/m for each kilogram of the lighter one.
-/// It stretches by 3 µm under that body's weight.
-const ROD_STIFFNESS: f32 = 3e6;
-/// The damping of such a rod or rope, in N·s/m for each kilogram of the lighter body.
-const ROD_DAMPING: f32 = 3e4;
-
-/// A joint is split once its bodies are this many times harder to rotate about the anchor than about their centres.
-const SPLIT_RATIO: f32 = 1.1;
-/// The ratio for a joint with no motor between two dynamic bodies, as in a ragdoll.
-/// It is higher because such a joint need not be as exact, and a split costs a second constraint.
-const PASSIVE_SPLIT_RATIO: f32 = 6.0;
-
-/// The model of a bound joint. What the joint remembers is taken over from `old`.
-pub(super) fn model(bodies: &Bodies, record: &JointRecord, binding: &Binding, old: Option<&Model>) -> Model {
-    let (kind, frame_rotation) = model_kind(bodies, record, binding);
+/// The model of a joint, unless it is not bound. What the joint remembers is taken over from `old`.
+pub(super) fn model(bodies: &Bodies, record: &JointRecord, old: Option<&Model>) -> Option<Model> {
+    if record.is_coupling() {
+        return Some(machine_model(bodies, old));
+    }
+    let binding = record.binding.as_ref().filter(|_| are_ends_placed(bodies, record))?;
+    if record.joint.kind == JointKind::Pulley {
+        return Some(machine_model(bodies, old));
+    }
+    let (kind, frame_rotation) = model_kind(&record.joint, binding);
     let rotated = binding.frames.map(|frame| frame.with_rotation(frame.rotation * frame_rotation));
     let ends = [end(bodies, Some(record.a), rotated[0]), end(bodies, record.b, rotated[1])];
-    Model {
+    Some(Model {
         is_split: matches!(&kind, ModelKind::SixAxes(joint) if is_worth_splitting(joint, &ends)),
         ends,
         kind,
@@ -33,38 +32,65 @@ pub(super) fn model(bodies: &Bodies, record: &JointRecord, binding: &Binding, ol
         group: old.map(|old| old.group).unwrap_or_default(),
         memory: old.map(|old| old.memory).unwrap_or_default(),
         predicted_motion: SpatialVector::default(),
-    }
+        pull: Pull::default(),
+    })
+}
+
+pub(super) fn are_ends_placed(bodies: &Bodies, record: &JointRecord) -> bool {
+    record.ends().all(|end| bodies[end].placed)
 }
 
 /// The `kind` and the `frame_rotation` of a bound joint's model.
-pub(super) fn model_kind(bodies: &Bodies, record: &JointRecord, binding: &Binding) -> (ModelKind, Quat) {
-    let joint = &record.joint;
+pub(super) fn model_kind(joint: &Joint, binding: &Binding) -> (ModelKind, Quat) {
     let kind = match joint.kind {
-        JointKind::Rod => DistanceKind::Rod { softness: rod_softness(bodies, record) },
-        JointKind::Rope => DistanceKind::Rope { softness: rod_softness(bodies, record) },
+        JointKind::Rod => DistanceKind::Rod,
+        JointKind::Rope => DistanceKind::Rope,
         JointKind::Spring => DistanceKind::Spring(Spring { stiffness: joint.stiffness, damping: joint.damping }),
+        JointKind::Coupling | JointKind::Pulley => return (ModelKind::Machine(MachineRow::default()), Quat::IDENTITY),
         _ => return six_axes(joint),
     };
     let length = joint.length.unwrap_or(binding.distance);
     (ModelKind::Distance(Distance { length, min_length: joint.min_length.min(length), kind }), Quat::IDENTITY)
 }
 
-/// A rod or rope between two dynamic bodies is slightly soft.
-/// PhysX keeps a row's direction fixed through a step, so a whipping chain of rigid ones would blow up.
-fn rod_softness(bodies: &Bodies, record: &JointRecord) -> Option<Spring> {
-    let [mass_a, mass_b] = dynamic_masses(bodies, record);
-    let lighter = mass_a?.min(mass_b?);
-    Some(Spring { stiffness: ROD_STIFFNESS * lighter, damping: ROD_DAMPING * lighter })
+/// The model of a coupling or a pulley. Its row has the bodies' masses and levers built in, so it needs no ends.
+fn machine_model(bodies: &Bodies, old: Option<&Model>) -> Model {
+    Model {
+        ends: [end(bodies, None, Transform::IDENTITY); 2],
+        kind: old.map_or(ModelKind::Machine(MachineRow::default()), |old| old.kind),
+        frame_rotation: Quat::IDENTITY,
+        is_split: false,
+        dt: bodies.dt(),
+        group: GroupInfo::default(),
+        memory: old.map(|old| old.memory).unwrap_or_default(),
+        predicted_motion: SpatialVector::default(),
+        pull: Pull::default(),
+    }
 }
 
-fn six_axes(joint: &Joint) -> (ModelKind, Quat) {
-    let freedoms = joint.freedoms().to_array();
-    // Only the twist can make full turns. If Y or Z is the only axis of rotation, the axes are cycled to make it X.
-    let (new_x, frame_rotation) = match [TWIST, SWING_Y, SWING_Z].map(|axis| freedoms[axis] != Freedom::Locked) {
+/// Only the twist can make full turns, so it is about the one axis that turns furthest, if any plainly does.
+/// Returns that axis, and the rotation of the frames that makes it X.
+fn twist_axis(freedoms: &[Freedom; 6]) -> (usize, Quat) {
+    let is_wide = |freedom: Freedom| match freedom {
+        Freedom::Locked => false,
+        Freedom::Free => true,
+        Freedom::Limited([low, high]) => low < -FRAC_PI_2 || high > FRAC_PI_2,
+    };
+    let rotations = [TWIST, SWING_Y, SWING_Z].map(|axis| freedoms[axis]);
+    let wide = rotations.map(is_wide);
+    let candidates = if wide == [false; 3] { rotations.map(|freedom| freedom != Freedom::Locked) } else { wide };
+    match candidates {
         [false, true, false] => (1, Quat::from_xyzw(0.5, 0.5, 0.5, 0.5)),
         [false, false, true] => (2, Quat::from_xyzw(-0.5, -0.5, -0.5, 0.5)),
         _ => (0, Quat::IDENTITY),
-    };
+    }
+}
+
+fn six_axes(joint: &Joint) -> (ModelKind, Quat) {
+    // Two limits that fight each other converge far more slowly than one lock.
+    let lock_if_closed = |freedom| if freedom == Freedom::Limited([0.0; 2]) { Freedom::Locked } else { freedom };
+    let freedoms = joint.freedoms().to_array().map(lock_if_closed);
+    let (new_x, frame_rotation) = if joint.kind == JointKind::Generic { twist_axis(&freedoms) } else { (0, Quat::IDENTITY) };
     let axes = std::array::from_fn(|axis| freedoms[cycle_axis(axis, new_x)]);
 
     let motor_axis = joint.main_axis() as usize;
@@ -81,7 +107,8 @@ fn six_axes(joint: &Joint) -> (ModelKind, Quat) {
         max_force: joint.motor_force.unwrap_or(f32::MAX),
         by_acceleration: joint.motor_by_acceleration,
     };
-    (ModelKind::SixAxes(SixAxes { axes, cone: joint.cone(), drive, friction: joint.friction }), frame_rotation)
+    let model = SixAxes { axes, cone: joint.cone(), drive, friction: joint.friction, counted_twist: None };
+    (ModelKind::SixAxes(model), frame_rotation)
 }
 
 /// Moves a coordinate `steps` along the cycle X, Y, Z. A linear one stays linear, and an angular one angular.
@@ -153,11 +180,6 @@ pub(super) fn dynamic_bodies(bodies: &Bodies, record: &JointRecord) -> [Option<I
     })
 }
 
-/// The mass of the dynamic body at each end. `None` for an end that is anything else.
-pub(super) fn dynamic_masses(bodies: &Bodies, record: &JointRecord) -> [Option<f32>; 2] {
-    dynamic_bodies(bodies, record).map(|body| Some(bodies[body?].dynamic()?.total_mass))
-}
-
 /// The joint's frames in `a` and in `b`, in world space.
 pub(super) fn world_frames(bodies: &Bodies, record: &JointRecord, binding: &Binding) -> [Transform; 2] {
     let a = bodies[record.a].world.rigid();
@@ -175,7 +197,16 @@ pub(super) fn bind(joint: &Joint, a: &Transform, b: &Transform) -> Binding {
     let frames = frames.map(|frame| frame.clamped().rigid());
     let anchor_a = (a.rigid() * frames[0]).position;
     let anchor_b = (b.rigid() * frames[1]).position;
-    Binding { frames, distance: anchor_a.distance(anchor_b) }
+    Binding { frames, distance: length_between(joint, [anchor_a, anchor_b]) }
+}
+
+/// The length of a joint whose anchors are at these points in world space.
+pub(super) fn length_between(joint: &Joint, [a, b]: [Vec3; 2]) -> f32 {
+    if joint.kind == JointKind::Pulley {
+        (a.distance(joint.over_a) + joint.ratio * b.distance(joint.over_b)).min(10.0 * limits::COORDINATE)
+    } else {
+        a.distance(b)
+    }
 }
 
 /// The frames of a joint that has no length. A frame that is not given is put where the joint is now.

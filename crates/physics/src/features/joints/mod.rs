@@ -4,19 +4,36 @@
 //! 2. [`lower`] reduces each joint to a [`model`] of plain numbers.
 //! 3. [`constraints`] keeps a PhysX constraint for each model.
 //! 4. In a step, PhysX asks each constraint for its rows, and [`equations`] answers.
+//! 5. After it, each of the [`linkages`] is held to its [`energy`], and its [`errors`] set its [`effort`].
+
+macro_rules! knob {
+    ($name:ident, $default:expr) => {{
+        static VALUE: std::sync::LazyLock<f32> =
+            std::sync::LazyLock::new(|| std::env::var(concat!("K_", stringify!($name))).map_or($default, |v| v.parse().unwrap()));
+        *VALUE
+    }};
+}
 
 mod constraints;
+mod coupling;
 mod effort;
+mod energy;
 mod equations;
+mod errors;
 mod geometry;
+mod inertia;
+mod linkages;
 mod locked_rows;
 mod lower;
+mod machine_row;
+mod machines;
 mod model;
 mod reading;
 mod records;
 mod relative_pose;
 mod resting_load;
 mod teleport;
+mod turns;
 mod upkeep;
 mod writer;
 
@@ -28,12 +45,16 @@ use serde::{Deserialize, Serialize};
 
 use self::constraints::{Constraint, PairChange};
 use self::equations::JointLoad;
+use self::linkages::{LinkageState, Linkages};
+use self::machines::Machines;
 use self::model::Memory;
 pub use self::reading::JointState;
+use self::turns::{TurnCount, Turns};
 use super::feature::Feature;
 use crate::Invalid;
 use crate::bodies::set_membership;
 use crate::bodies::{Bodies, Id, Pose};
+use crate::tuning::linkages::MAX_SERVO_BOOST;
 
 #[derive(Default)]
 pub(crate) struct Joints {
@@ -47,8 +68,11 @@ pub(crate) struct Joints {
     pair_changes: Vec<PairChange>,
     /// The jointed bodies that the game has moved since the last step, each with the pose that it had before.
     teleported: BTreeMap<Id, Pose>,
-    /// What a snapshot holds for constraints that are yet to be created.
-    restored: Vec<SavedJoint>,
+    turns: Turns,
+    machines: Machines,
+    linkages: Linkages,
+    /// The snapshot that is being restored, until its constraints and linkages have been created.
+    restored: Option<JointsState>,
     /// The bodies that are due to fall asleep in the running step.
     stopped: Vec<Id>,
 }
@@ -64,6 +88,15 @@ pub(crate) struct JointsState {
     held: Vec<SavedJoint>,
     /// The entries of [`Joints::teleported`].
     jumped: Vec<(Id, Pose)>,
+    /// Each joint that counts its turns.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    turns: Vec<(Id, TurnCount)>,
+    /// Each bound coupling, with its zero.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    couplings: Vec<(Id, f64)>,
+    /// Each linkage that has anything to remember, by its lowest body.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    linkages: Vec<(Id, LinkageState)>,
 }
 
 impl Feature for Joints {
@@ -78,10 +111,12 @@ impl Feature for Joints {
         if !self.teleported.is_empty() && bodies.get(id).is_none() {
             self.teleported.remove(&id);
         }
+        self.linkages.node_changed(bodies, id);
     }
 
     fn flushed(&mut self, _: &Bodies) {
-        for (id, memory, [force, torque]) in std::mem::take(&mut self.restored) {
+        let Some(restored) = self.restored.take() else { return };
+        for (id, memory, [force, torque]) in restored.held {
             if let Some(constraint) = self.constraints.get_mut(&id) {
                 constraint.model_mut().memory = memory;
                 constraint.previous_load = JointLoad { force, torque };
@@ -116,12 +151,12 @@ impl Feature for Joints {
         }
         held.sort_unstable_by_key(|&(id, ..)| id);
         let jumped = self.teleported.iter().map(|(&id, &pose)| (id, pose)).collect();
-        JointsState { held, jumped }
+        JointsState { held, jumped, turns: self.turns.state(), couplings: self.machines.state(), linkages: self.linkages.state() }
     }
 
     fn restore(bodies: &mut Bodies, state: &JointsState) -> Self {
         let teleported = state.jumped.iter().copied().collect();
-        let mut joints = Self { restored: state.held.clone(), teleported, ..Self::default() };
+        let mut joints = Self { restored: Some(state.clone()), teleported, ..Self::default() };
         for id in 0..bodies.end() {
             if bodies.get(id).is_some_and(|node| node.parts.joint.is_some()) {
                 // An end can be missing only in a damaged file.
@@ -129,15 +164,26 @@ impl Feature for Joints {
                 joints.edit(bodies, id, record);
             }
         }
+        joints.turns = Turns::from_state(bodies, &state.turns);
+        joints.machines = Machines::from_state(bodies, &state.couplings);
         joints
     }
 
     fn validate(state: &JointsState) -> Result<(), Invalid> {
         let is_valid_pose = |pose: &Pose| pose.position.is_finite() && Quat::from_array(pose.rotation).is_normalized();
-        let is_valid_memory =
-            |memory: &Memory| memory.grip.as_ref().is_none_or(is_valid_pose) && memory.twist.is_none_or(f32::is_finite);
+        let is_valid_memory = |memory: &Memory| {
+            memory.grip.as_ref().is_none_or(is_valid_pose)
+                && memory.twist.is_none_or(f32::is_finite)
+                && memory.tension.is_none_or(f32::is_finite)
+                && memory.sway.is_none_or(Vec3::is_finite)
+                && memory.winch.is_none_or(|winch| winch.length.is_finite() && winch.change.is_finite())
+                && memory.boost.is_none_or(|boost| (1.0..=MAX_SERVO_BOOST).contains(&boost))
+        };
         let is_valid = state.held.iter().all(|(_, memory, _)| is_valid_memory(memory))
-            && state.jumped.iter().all(|(_, pose)| is_valid_pose(pose));
-        if is_valid { Ok(()) } else { Err(Invalid::new("joints", "must have finite poses")) }
+            && state.jumped.iter().all(|(_, pose)| is_valid_pose(pose))
+            && state.turns.iter().all(|(_, count)| count.is_valid())
+            && state.couplings.iter().all(|(_, zero)| zero.is_finite())
+            && state.linkages.iter().all(|(_, linkage)| linkage.is_valid());
+        if is_valid { Ok(()) } else { Err(Invalid::new("joints", "must have finite poses and numbers")) }
     }
 }

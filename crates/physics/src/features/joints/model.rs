@@ -1,9 +1,12 @@
 //! A joint as plain numbers, from which its solver rows are written in each step.
 
+use std::ops::{Add, Mul};
+
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::relative_pose::{TWIST, is_linear};
+use super::machine_row::MachineRow;
+use super::relative_pose::{RelativePose, TWIST, is_linear, wrap_angle};
 use crate::bodies::Pose;
 use crate::{Freedom, Transform};
 
@@ -24,6 +27,18 @@ pub(super) struct Model {
     /// How far `a` would move relative to `b` in this step at their present velocities, in world axes.
     /// It is updated only for joints that need upkeep.
     pub predicted_motion: SpatialVector,
+    pub pull: Pull,
+}
+
+/// What the rows of a rod or a rope need to know about the coming step.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pull {
+    /// Whether it pulled in the last step.
+    pub is_taut: bool,
+    /// How many metres a winch adds to the length through the step.
+    pub payout: f32,
+    /// What gravity adds to the predicted motion.
+    pub fall: Vec3,
 }
 
 /// One of the two things that a joint connects.
@@ -39,7 +54,7 @@ pub(super) struct End {
     pub inverse_moments: Vec3,
 }
 
-/// A velocity or a displacement, with its linear and its angular part.
+/// A velocity, a displacement or a force, with its linear and its angular part.
 #[derive(Clone, Copy, Default)]
 pub(super) struct SpatialVector {
     pub linear: Vec3,
@@ -51,9 +66,29 @@ impl SpatialVector {
     pub fn part_for(&self, axis: usize) -> Vec3 {
         if is_linear(axis) { self.linear } else { self.angular }
     }
+
+    pub fn dot(self, other: Self) -> f32 {
+        self.linear.dot(other.linear) + self.angular.dot(other.angular)
+    }
 }
 
-/// What a joint's springs need to know about the group of jointed bodies that it is in.
+impl Add for SpatialVector {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { linear: self.linear + other.linear, angular: self.angular + other.angular }
+    }
+}
+
+impl Mul<f32> for SpatialVector {
+    type Output = Self;
+
+    fn mul(self, factor: f32) -> Self {
+        Self { linear: self.linear * factor, angular: self.angular * factor }
+    }
+}
+
+/// What a joint's springs need to know about the linkage that it is in.
 #[derive(Clone, Copy, Default)]
 pub(super) struct GroupInfo {
     /// The greatest number of joints on either of the joint's dynamic bodies.
@@ -75,13 +110,56 @@ pub(crate) struct Memory {
     /// It is kept only if the limits are so wide that an angle past one limit could be taken for one past the other.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub twist: Option<f32>,
+    /// The length of a rod, a rope or a pulley's rope in the last step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub winch: Option<Winch>,
+    /// What a servo's stiffness is multiplied by, to make up for the force that the solver leaves out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub boost: Option<f32>,
+    /// The greatest recent tension of a rod or a rope, in newtons.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tension: Option<f32>,
+    /// The recent mean velocity of `a` relative to `b`, while there is such a tension.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sway: Option<Vec3>,
 }
 
-/// Every kind of joint reduces to one of these two.
+/// A length that the game may be changing, in metres.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Winch {
+    pub length: f32,
+    /// How much that differed from the length in the step before.
+    pub change: f32,
+}
+
+impl Memory {
+    /// How far the joint has moved from the pose at which friction or a brake holds it, in world axes.
+    pub fn slip(&self, relative: &RelativePose) -> SpatialVector {
+        let Some(grip) = self.grip else { return SpatialVector::default() };
+        SpatialVector {
+            linear: relative.to_world(relative.translation - grip.position),
+            angular: relative.to_world(relative.rotation_from(Quat::from_array(grip.rotation))),
+        }
+    }
+
+    /// Notes the length for the coming step, and returns how much of its change is a winch's steady motion.
+    /// That is as much as the last step's change had too. A single jump moves the load, but does not throw it.
+    pub fn pay_out(&mut self, length: f32) -> f32 {
+        let last = self.winch.unwrap_or(Winch { length, change: 0.0 });
+        let change = length - last.length;
+        self.winch = Some(Winch { length, change });
+        change.max(last.change.min(0.0)).min(last.change.max(0.0))
+    }
+}
+
+/// Every kind of joint reduces to one of these.
 #[derive(Clone, Copy)]
 pub(super) enum ModelKind {
     Distance(Distance),
     SixAxes(SixAxes),
+    /// A coupling or a pulley. Its row is worked out before each step.
+    Machine(MachineRow),
 }
 
 /// A joint that acts only on the distance between its two anchors.
@@ -94,11 +172,10 @@ pub(super) struct Distance {
     pub kind: DistanceKind,
 }
 
-/// A rod or rope with a `softness` is solved as a very stiff spring. With `None` it is rigid.
 #[derive(Clone, Copy)]
 pub(super) enum DistanceKind {
-    Rod { softness: Option<Spring> },
-    Rope { softness: Option<Spring> },
+    Rod,
+    Rope,
     Spring(Spring),
 }
 
@@ -114,13 +191,15 @@ pub(super) struct Spring {
 /// A joint that locks, limits or frees each degree of freedom of the frame in `a` relative to the frame in `b`.
 #[derive(Clone, Copy)]
 pub(super) struct SixAxes {
-    /// The freedom of each coordinate of a [`RelativePose`](super::relative_pose::RelativePose).
+    /// The freedom of each coordinate of a [`RelativePose`].
     pub axes: [Freedom; 6],
     /// How far the X axis may swing about Y and about Z, in radians.
     pub cone: Option<[f32; 2]>,
     pub drive: Drive,
     /// The force or torque that resists motion on each axis that is not locked.
     pub friction: f32,
+    /// The twist with its whole turns as it was last measured, if the joint counts them.
+    pub counted_twist: Option<f32>,
 }
 
 /// A joint's motor.
@@ -180,9 +259,18 @@ impl SixAxes {
 
     /// The twist is measured within half a turn of this angle, so that it does not wrap around near a limit.
     pub fn twist_reference(&self, memory: &Memory) -> f32 {
+        if let Some(twist) = self.counted_twist {
+            return twist;
+        }
         let Some([low, high]) = self.limits(TWIST) else { return 0.0 };
         let middle = low.midpoint(high);
         memory.twist.map_or(middle, |last| middle.midpoint(last.max(low).min(high)))
+    }
+
+    /// How far the driven coordinate is from the motor's target, when it is at `position`.
+    pub fn target_error(&self, position: f32, target: f32) -> f32 {
+        let takes_shorter_way = self.drive.axis == TWIST && self.limits(TWIST).is_none() && self.counted_twist.is_none();
+        if takes_shorter_way { wrap_angle(position - target, 0.0) } else { position - target }
     }
 
     /// The motor's speed, reduced so that a step from `position` ends within the limits.

@@ -1,15 +1,15 @@
 //! Adds, edits and removes the records of joints.
 
 use super::Joints;
-use crate::Joint;
 use crate::bodies::{Bodies, Dirty, Id, JointRecord};
+use crate::{Joint, JointKind};
 
 /// Whether the joint's ends exist and are not the same node.
 pub(super) fn has_valid_ends(bodies: &Bodies, record: &JointRecord) -> bool {
     record.ends().all(|end| bodies.get(end).is_some()) && Some(record.a) != record.b
 }
 
-/// Wakes a body, and has its solver iterations worked out again.
+/// Wakes a body, and has its linkage found anew.
 pub(super) fn wake_and_retune(bodies: &mut Bodies, body: Id) {
     bodies.wake(body);
     bodies.mark(body, Dirty::SOLVER);
@@ -26,15 +26,10 @@ fn wake_and_retune_ends(bodies: &mut Bodies, record: &JointRecord) {
     }
 }
 
-/// Which of the features that can ask for more solver iterations a joint has.
-fn iteration_inputs(joint: &Joint) -> [bool; 5] {
-    [
-        joint.limits.is_some(),
-        joint.friction > 0.0,
-        joint.motor_speed.is_some(),
-        joint.motor_target.is_some(),
-        joint.motor_rotation.is_some(),
-    ]
+/// Whether a joint can give its bodies energy: it is a spring, or has a motor that is more than a brake.
+pub(super) fn is_powered(joint: &Joint) -> bool {
+    let has_target = joint.motor_target.is_some() || joint.motor_rotation.is_some();
+    joint.kind == JointKind::Spring || has_target || joint.motor_speed.is_some_and(|speed| speed != 0.0)
 }
 
 impl Joints {
@@ -66,6 +61,11 @@ impl Joints {
         new: Option<Box<JointRecord>>,
     ) {
         self.set_constraint(bodies, id, None);
+        self.turns.forget(id);
+        self.machines.unbind(id);
+        for coupling in self.release_couplings(bodies, id) {
+            self.machines.unbind(coupling);
+        }
         if let Some(old) = old {
             for end in old.ends() {
                 bodies.joint_edges_mut().remove(id, end);
@@ -91,6 +91,12 @@ impl Joints {
     /// Removes a joint that the game did not remove itself, and reports it as lost.
     /// The joint's node is despawned too, unless it has another use.
     pub(super) fn remove_and_report(&mut self, bodies: &mut Bodies, id: Id) {
+        let couplings: Vec<Id> = bodies.couplings_at(id).map(|(coupling, _)| coupling).collect();
+        for coupling in couplings {
+            // The edge goes first, in case couplings refer to each other in a ring.
+            bodies.joint_edges_mut().remove(coupling, id);
+            self.remove_and_report(bodies, coupling);
+        }
         let Some(node) = bodies.get(id) else { return };
         let is_own_end = node.parts.joint.as_ref().is_some_and(|record| record.ends().any(|end| end == id));
         let is_end = is_own_end || !bodies.joints_at(id).is_empty();
@@ -117,13 +123,24 @@ impl Joints {
             let joint = bodies.joints_at(end)[index];
             self.set_constraint(bodies, joint, None);
             bodies.mark(joint, Dirty::NEW_JOINT);
+            self.release_couplings(bodies, joint);
         }
+    }
+
+    /// Releases the constraints of the couplings at a joint, until the batch of edits ends. Returns the couplings.
+    fn release_couplings(&mut self, bodies: &mut Bodies, joint: Id) -> Vec<Id> {
+        let couplings: Vec<Id> = bodies.couplings_at(joint).map(|(coupling, _)| coupling).collect();
+        for &coupling in &couplings {
+            self.set_constraint(bodies, coupling, None);
+            bodies.mark(coupling, Dirty::NEW_JOINT);
+        }
+        couplings
     }
 }
 
 /// Takes over an edit that leaves the joint's ends and binding as they are.
 fn edit_in_place(bodies: &mut Bodies, id: Id, old: &JointRecord, new: &JointRecord) {
-    if iteration_inputs(&old.joint) != iteration_inputs(&new.joint) {
+    if is_powered(&old.joint) != is_powered(&new.joint) {
         wake_and_retune_ends(bodies, new);
     }
     bodies.parts_mut(id).joint = Some(Box::new(JointRecord { binding: old.binding, ..*new }));

@@ -5,12 +5,12 @@ use std::collections::btree_map::Entry;
 
 use glam::Vec3;
 
-use super::geometry::MAX_ERROR;
 use super::model::{Distance, DistanceKind, ModelKind};
 use super::relative_pose::RelativePose;
 use super::{Joints, lower};
 use crate::Transform;
 use crate::bodies::{Bodies, Id, JointRecord, Pose};
+use crate::tuning::joints::MAX_ERROR;
 
 /// The rigid motion, in world space, that each body has yet to make. It is the identity for one that the game moved.
 type Moves = BTreeMap<Id, Transform>;
@@ -92,18 +92,19 @@ fn add_followers(bodies: &Bodies, root: Id, motion: Transform, moves: &mut Moves
 /// How many metres the anchors would be from where the joint allows them, after these moves of its ends.
 fn error_after(bodies: &Bodies, record: &JointRecord, end_moves: [Option<Transform>; 2]) -> f32 {
     let Some(binding) = &record.binding else { return 0.0 };
-    let (kind, frame_rotation) = lower::model_kind(bodies, record, binding);
+    let (kind, frame_rotation) = lower::model_kind(&record.joint, binding);
     let frame_rotation = Transform::IDENTITY.with_rotation(frame_rotation);
     let frames = lower::world_frames(bodies, record, binding);
     let moved_frames = [0, 1].map(|side| end_moves[side].unwrap_or_default() * frames[side] * frame_rotation);
     let translation = RelativePose::of(moved_frames).translation;
     match kind {
         ModelKind::Distance(Distance { length, min_length, kind }) => match kind {
-            DistanceKind::Rod { .. } => (translation.length() - length).abs(),
-            DistanceKind::Rope { .. } => (translation.length() - length).max(min_length - translation.length()),
+            DistanceKind::Rod => (translation.length() - length).abs(),
+            DistanceKind::Rope => (translation.length() - length).max(min_length - translation.length()),
             DistanceKind::Spring(_) => 0.0,
         },
         ModelKind::SixAxes(joint) => joint.linear_error(translation).length(),
+        ModelKind::Machine(_) => 0.0,
     }
 }
 

@@ -4,11 +4,13 @@ use std::f32::consts::PI;
 
 use glam::{Quat, Vec3};
 
-use super::model::{DistanceKind, Memory, Model, ModelKind, SixAxes, SpatialVector};
+use super::constraints::Constraint;
+use super::model::{Memory, Model, ModelKind, Pull, SixAxes, SpatialVector};
 use super::relative_pose::{RelativePose, TWIST};
 use super::{Joints, lower, reading};
-use crate::bodies::{Bodies, Id, Pose};
-use crate::{Event, Joint};
+use crate::bodies::{Bodies, Id, JointRecord, Pose};
+use crate::tuning::joints::{SWAY_TIME, TENSION_MEMORY};
+use crate::{Event, Joint, px};
 
 /// How far a joint may be from the pose at which it is held. Any further, it has slipped, and is held where it is now.
 struct SlipTolerance {
@@ -26,7 +28,7 @@ const UNLIMITED_BRAKE_TOLERANCE: SlipTolerance = SlipTolerance { distance: 0.1, 
 /// Whether a joint needs its memory or its predicted motion updated before each step.
 pub(super) fn needs_upkeep(kind: &ModelKind) -> bool {
     match kind {
-        ModelKind::Distance(joint) => matches!(joint.kind, DistanceKind::Spring(_)),
+        ModelKind::Distance(_) | ModelKind::Machine(_) => true,
         ModelKind::SixAxes(joint) => joint.friction > 0.0 || joint.drive.speed.is_some() || has_wide_limits(joint),
     }
 }
@@ -44,6 +46,7 @@ fn next_memory(joint: &SixAxes, relative: &RelativePose, last: &Memory) -> Memor
     Memory {
         grip: next_grip(joint, relative, last.grip),
         twist: has_wide_limits(joint).then(|| relative.twist(joint.twist_reference(last))),
+        ..*last
     }
 }
 
@@ -67,15 +70,13 @@ fn next_grip(joint: &SixAxes, relative: &RelativePose, last: Option<Pose>) -> Op
     Some(last.filter(still_holds).unwrap_or(current))
 }
 
-/// Updates the predicted motion and the memory of the joint on the node `id`, and keeps a running motor awake.
+/// Updates the predicted motion and the memory of a six-axis joint, and keeps a running motor awake.
 fn prepare_joint(bodies: &mut Bodies, id: Id, model: &mut Model) {
+    let ModelKind::SixAxes(joint) = &model.kind else { return };
     let Some(record) = bodies[id].parts.joint.as_deref() else { return };
     let Some(binding) = &record.binding else { return };
     let dynamic_bodies = lower::dynamic_bodies(bodies, record);
-    let motor_speed = match &model.kind {
-        ModelKind::SixAxes(joint) => joint.drive.speed.unwrap_or(0.0),
-        ModelKind::Distance(_) => 0.0,
-    };
+    let motor_speed = joint.drive.speed.unwrap_or(0.0);
     if motor_speed == 0.0 && !is_any_awake(bodies, dynamic_bodies) {
         return;
     }
@@ -84,8 +85,6 @@ fn prepare_joint(bodies: &mut Bodies, id: Id, model: &mut Model) {
     let anchors = relative.frames.map(|frame| frame.position);
     let velocity = reading::relative_velocity(bodies, record, anchors, bodies.tick());
     model.predicted_motion = SpatialVector { linear: velocity.linear * model.dt, angular: velocity.angular * model.dt };
-
-    let ModelKind::SixAxes(joint) = &model.kind else { return };
     model.memory = next_memory(joint, &relative, &model.memory);
 
     // A running motor keeps its bodies awake, however slow it is, until it reaches a limit.
@@ -99,6 +98,32 @@ fn prepare_joint(bodies: &mut Bodies, id: Id, model: &mut Model) {
     }
 }
 
+/// Updates the predicted motion and the pull of a rod, rope or spring.
+fn prepare_distance(bodies: &Bodies, record: &JointRecord, constraint: &mut Constraint, length: f32) {
+    let Some(binding) = &record.binding else { return };
+    let dynamic_bodies = lower::dynamic_bodies(bodies, record);
+    if !is_any_awake(bodies, dynamic_bodies) {
+        return;
+    }
+    let anchors = lower::world_frames(bodies, record, binding).map(|frame| frame.position);
+    let tension = constraint.load().force.dot((anchors[1] - anchors[0]).normalize_or_zero());
+    let [fall_a, fall_b] = dynamic_bodies.map(|body| fall_in_step(bodies, body));
+    let model = constraint.model_mut();
+    let velocity = reading::relative_velocity(bodies, record, anchors, bodies.tick()).linear;
+    model.predicted_motion.linear = velocity * model.dt;
+    let faded = model.memory.tension.unwrap_or(0.0) * (1.0 - model.dt / knob!(HOLD, TENSION_MEMORY)).max(0.0);
+    model.memory.tension = Some(tension.max(faded)).filter(|tension| tension.is_normal());
+    let sway = model.memory.sway.unwrap_or(velocity).lerp(velocity, (model.dt / knob!(SWAY, SWAY_TIME)).min(1.0));
+    model.memory.sway = model.memory.tension.map(|_| sway);
+    model.pull = Pull { is_taut: tension > 0.0, payout: model.memory.pay_out(length), fall: fall_a - fall_b };
+}
+
+/// What gravity would add to a body's motion in the coming step, if it is dynamic.
+pub(super) fn fall_in_step(bodies: &Bodies, body: Option<Id>) -> Vec3 {
+    let properties = body.and_then(|body| bodies[body].dynamic());
+    properties.map_or(Vec3::ZERO, |body| bodies.free_acceleration(body) * bodies.dt() * bodies.dt())
+}
+
 fn is_any_awake(bodies: &Bodies, dynamic_bodies: [Option<Id>; 2]) -> bool {
     dynamic_bodies.into_iter().flatten().any(|body| bodies[body].awake().is_some())
 }
@@ -107,9 +132,42 @@ impl Joints {
     /// Call this before each step that simulates.
     pub fn prepare(&mut self, bodies: &mut Bodies) {
         self.follow_teleports(bodies);
+        self.share_counted_twists();
         for &id in &self.needing_upkeep {
             if let Some(constraint) = self.constraints.get_mut(&id) {
                 prepare_joint(bodies, id, constraint.model_mut());
+            }
+        }
+    }
+
+    /// Works out what the rows need from the poses and the velocities that the bodies go into the solver with.
+    pub fn begin_solve(&mut self, bodies: &mut Bodies) {
+        self.turns.recount(bodies, 0.0);
+        self.share_counted_twists();
+        for &id in &self.needing_upkeep {
+            let Some(constraint) = self.constraints.get_mut(&id) else { continue };
+            let Some(record) = bodies[id].parts.joint.as_deref() else { continue };
+            match constraint.model().kind {
+                ModelKind::Distance(joint) => prepare_distance(bodies, record, constraint, joint.length),
+                ModelKind::Machine(_) => self.machines.prepare(bodies, id, &self.turns, constraint),
+                ModelKind::SixAxes(_) => {}
+            }
+        }
+    }
+
+    /// Acts on the poses and velocities that the solver has reached.
+    pub fn end_solve(&mut self, bodies: &mut Bodies, reports: &[px::Report]) {
+        self.turns.recount(bodies, bodies.dt());
+        self.review_linkages(bodies, reports);
+    }
+
+    /// Gives the model of each joint that counts its turns the latest count.
+    fn share_counted_twists(&mut self) {
+        for (id, twist) in self.turns.iter() {
+            if let Some(constraint) = self.constraints.get_mut(&id)
+                && let ModelKind::SixAxes(joint) = &mut constraint.model_mut().kind
+            {
+                joint.counted_twist = Some(twist as f32);
             }
         }
     }
@@ -129,7 +187,7 @@ impl Joints {
     fn is_overloaded(&self, bodies: &Bodies, id: Id) -> bool {
         let Some(record) = &bodies[id].parts.joint else { return false };
         let Some(constraint) = self.constraints.get(&id) else { return false };
-        if !is_any_awake(bodies, lower::dynamic_bodies(bodies, record)) {
+        if !is_any_awake(bodies, constraint.bodies) {
             return false;
         }
         let load = constraint.load();

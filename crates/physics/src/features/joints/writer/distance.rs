@@ -3,29 +3,39 @@
 use glam::Vec3;
 
 use super::RowWriter;
-use crate::features::joints::geometry::{MAX_ERROR, closing_speed};
+use crate::features::joints::geometry::{closing_speed, swing_shortening};
 use crate::features::joints::model::{Distance, DistanceKind, Drive, Spring};
 use crate::px::RowType;
+use crate::tuning::joints::{CHAIN_RECOVERY, MAX_ERROR, SIDEWAYS_MARGIN, VIBRATION_DAMPING};
 
 impl RowWriter<'_, '_> {
     /// Writes all the rows of a distance joint.
     pub fn distance(&mut self, joint: &Distance) {
         let separation = self.geometry.points[0] - self.geometry.points[1];
         let direction = separation.normalize_or(Vec3::X);
-        let stretch = separation.length() - joint.length;
-        let is_spring = matches!(joint.kind, DistanceKind::Spring(_));
-        if stretch > MAX_ERROR.max(0.5 * joint.length) && !is_spring {
-            self.stop_swing(direction);
+        if let DistanceKind::Spring(spring) = joint.kind {
+            return self.distance_spring(separation, direction, joint.length, spring);
         }
-        match joint.kind {
-            DistanceKind::Rod { softness } => self.rod(direction, stretch, softness),
-            DistanceKind::Rope { softness } => {
-                self.rope(direction, stretch, softness);
-                if joint.min_length > 0.0 {
-                    self.limit(self.geometry.linear_row(direction), separation.length() - joint.min_length);
-                }
+        let model = self.geometry.model;
+        let stretch = separation.length() - (joint.length - model.pull.payout);
+        let mut change = model.pull.payout;
+        let is_rod = matches!(joint.kind, DistanceKind::Rod);
+        if stretch > MAX_ERROR.max(0.5 * joint.length) {
+            self.stop_swing(direction);
+        } else {
+            if is_rod || model.pull.is_taut {
+                let motion = model.predicted_motion.linear + model.pull.fall;
+                change -= swing_shortening(direction, joint.length, motion);
             }
-            DistanceKind::Spring(spring) => self.distance_spring(separation, direction, joint.length, spring),
+            self.steady_sideways(direction, joint.length);
+        }
+        if is_rod {
+            self.rod(direction, stretch, change / self.dt);
+        } else {
+            self.rope(direction, stretch, change / self.dt);
+            if joint.min_length > 0.0 {
+                self.limit(self.geometry.linear_row(direction), separation.length() - joint.min_length);
+            }
         }
     }
 
@@ -37,26 +47,54 @@ impl RowWriter<'_, '_> {
         }
     }
 
-    fn rod(&mut self, direction: Vec3, stretch: f32, softness: Option<Spring>) {
+    fn rod(&mut self, direction: Vec3, stretch: f32, speed: f32) {
         let row = self.geometry.linear_row(direction);
         if stretch.abs() > MAX_ERROR {
-            let speed = closing_speed(stretch.abs(), self.dt).copysign(-stretch);
+            let speed = closing_speed(stretch.abs(), self.dt).copysign(-stretch) + speed;
             self.rows.push(row, 0.0, RowType::Lock { speed });
-        } else if let Some(Spring { stiffness, damping }) = softness {
-            let impulse_range = [f32::MIN, f32::MAX];
-            self.rows.push(row, stretch, RowType::Spring { stiffness, damping, speed: 0.0, impulse_range });
         } else {
-            self.rows.push(row, stretch, RowType::Lock { speed: 0.0 });
+            self.rows.push(row, self.to_take_up(stretch), RowType::Lock { speed });
         }
     }
 
-    fn rope(&mut self, direction: Vec3, stretch: f32, softness: Option<Spring>) {
+    fn rope(&mut self, direction: Vec3, stretch: f32, speed: f32) {
         let row = self.geometry.linear_row(-direction);
-        match softness {
-            Some(Spring { stiffness, damping }) if stretch <= MAX_ERROR => {
-                self.rows.push(row, -stretch, RowType::SoftLimit { stiffness, damping });
-            }
-            _ => self.limit(row, -stretch),
+        if stretch > MAX_ERROR {
+            let speed = closing_speed(stretch, self.dt) - speed;
+            self.rows.push(row, 0.0, RowType::Motor { speed, impulse_range: [0.0, f32::MAX] });
+        } else {
+            self.rows.push(row, -self.to_take_up(stretch).min(stretch), RowType::Limit { speed: -speed });
+        }
+    }
+
+    /// How much of an error in the length the solver is asked to remove in this step.
+    fn to_take_up(&self, error: f32) -> f32 {
+        let is_in_chain = self.geometry.model.group.max_joint_count > 1.0;
+        if is_in_chain { knob!(BETA, CHAIN_RECOVERY) * error } else { error }
+    }
+
+    /// Keeps a light link under a heavy load from zigzagging.
+    ///
+    /// Tension pulls a link back into line like a spring of tension ÷ length. A row's direction is fixed through the
+    /// step, so the solver applies that pull a step late, and a link that is too light for it overshoots ever further.
+    /// These rows resist a change of its sideways velocity, as the missing inertia would, and damp its vibration.
+    fn steady_sideways(&mut self, direction: Vec3, length: f32) {
+        let model = self.geometry.model;
+        let (Some(tension), Some(sway)) = (model.memory.tension, model.memory.sway) else { return };
+        let needed_mass = knob!(MU, SIDEWAYS_MARGIN) * tension / length * self.dt * self.dt;
+        let missing_mass = needed_mass - (model.ends[0].inverse_mass + model.ends[1].inverse_mass).recip();
+        if !(missing_mass > 0.0 && missing_mass.is_finite()) {
+            return;
+        }
+        let velocity = (model.predicted_motion.linear / self.dt).lerp(sway, knob!(VIB, VIBRATION_DAMPING));
+        for sideways in <[Vec3; 2]>::from(direction.any_orthonormal_pair()) {
+            let damper = RowType::Spring {
+                stiffness: 0.0,
+                damping: missing_mass / self.dt,
+                speed: velocity.dot(sideways),
+                impulse_range: [f32::MIN, f32::MAX],
+            };
+            self.rows.push(self.geometry.linear_row(sideways), 0.0, damper);
         }
     }
 

@@ -3,16 +3,12 @@
 mod distance;
 mod six_axes;
 
-use super::geometry::{JointGeometry, MAX_ERROR, closing_speed};
+use super::geometry::{JointGeometry, closing_speed};
 use super::locked_rows::LockedRows;
 use super::model::Drive;
 use crate::limits;
 use crate::px::{Jacobian, RowType, Rows, UNBOUNDED_IMPULSE};
-
-/// A spring whose `(ω dt)²` is above this oscillates within a step, and blows up unless it is damped.
-const MAX_UNDAMPED_STIFFNESS: f32 = 10.0;
-/// The least damping of such a spring, as a fraction of its stiffness times the length of a step.
-const MIN_STIFF_DAMPING: f32 = 0.1;
+use crate::tuning::joints::{MAX_ERROR, MAX_UNDAMPED_STIFFNESS, MIN_STIFF_DAMPING};
 
 pub(super) struct RowWriter<'a, 'b> {
     geometry: &'a JointGeometry<'a>,
@@ -46,7 +42,7 @@ impl<'a, 'b> RowWriter<'a, 'b> {
             let speed = closing_speed(-slack, self.dt);
             self.rows.push(row, 0.0, RowType::Motor { speed, impulse_range: [0.0, f32::MAX] });
         } else {
-            self.rows.push(row, slack, RowType::Limit);
+            self.rows.push(row, slack, RowType::Limit { speed: 0.0 });
         }
     }
 

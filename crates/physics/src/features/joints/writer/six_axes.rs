@@ -6,12 +6,9 @@ use super::RowWriter;
 use crate::Freedom;
 use crate::features::joints::geometry::angular_row;
 use crate::features::joints::model::{Drive, SixAxes, SpatialVector};
-use crate::features::joints::relative_pose::{TWIST, is_linear, wrap_angle};
+use crate::features::joints::relative_pose::{TWIST, is_linear};
 use crate::px::Jacobian;
-
-/// The fastest that a body is expected to rotate relative to its neighbour, in rad/s.
-/// The far side of an angular limit gets no row if it cannot be reached within a step at this speed.
-const MAX_ANGULAR_SPEED: f32 = 60.0;
+use crate::tuning::joints::MAX_ANGULAR_SPEED;
 
 /// The lower or the upper side of a limit.
 #[derive(Clone, Copy)]
@@ -63,30 +60,36 @@ impl RowWriter<'_, '_> {
     }
 
     /// Keeps the swing within an ellipse, whose half-angles are about Y and about Z.
+    /// Each row is a tangent of the ellipse, so no two of them contradict each other.
     fn cone(&mut self, half_angles: Vec2) {
-        let relative = &self.geometry.relative;
-        let swing = relative.swing();
-        // This is 0 on the cone's axis and 1 on its rim.
-        let fraction = (swing / half_angles).length();
-        if fraction > 1e-3 {
-            let outward = swing / (half_angles * half_angles);
-            let row = angular_row(-relative.swing_gradient(swing, outward.normalize()));
-            self.limit(row, (1.0 - fraction) * fraction / outward.length());
+        let swing = self.geometry.relative.swing();
+        if (swing / half_angles).length() > 1e-3 {
+            self.cone_tangent(half_angles, swing, nearest_normal(half_angles, swing));
         }
 
-        // The swing could cross a narrow cone within one step, so such a cone also gets a box of limits around it.
+        // Within one step the swing could cross a narrow cone, or slide along a flat one and out at its tip.
         let narrow = 0.25 * MAX_ANGULAR_SPEED * self.dt;
-        for axis in (0..2).filter(|&axis| half_angles[axis] < narrow) {
-            let gradient = relative.swing_gradient(swing, Vec2::AXES[axis]);
-            self.limit(angular_row(gradient), half_angles[axis] + swing[axis]);
-            self.limit(angular_row(-gradient), half_angles[axis] - swing[axis]);
+        for axis in 0..2 {
+            let outward = Vec2::AXES[axis] * swing[axis].signum();
+            if half_angles[axis] < narrow || half_angles[axis] > 2.0 * half_angles[1 - axis] {
+                self.cone_tangent(half_angles, swing, outward);
+            }
+            if half_angles[axis] < narrow {
+                self.cone_tangent(half_angles, swing, -outward);
+            }
         }
+    }
+
+    /// Keeps the swing behind the tangent of the ellipse that has this outward `normal`.
+    fn cone_tangent(&mut self, half_angles: Vec2, swing: Vec2, normal: Vec2) {
+        let row = angular_row(-self.geometry.relative.swing_gradient(swing, normal));
+        self.limit(row, (half_angles * normal).length() - swing.dot(normal));
     }
 
     /// Pulls the whole relative rotation towards `target`.
     fn rotation_drive(&mut self, joint: &SixAxes, target: Quat) {
         let relative = &self.geometry.relative;
-        let drive = Drive { speed: None, ..joint.drive };
+        let drive = Drive { speed: None, ..self.boosted(&joint.drive) };
         let error = relative.to_world(relative.rotation_from(target));
         let main_direction = if drive.max_force < f32::MAX { error } else { Vec3::ZERO };
         for direction in self.free_rotation_axes(joint, main_direction) {
@@ -100,12 +103,8 @@ impl RowWriter<'_, '_> {
         let drive = &joint.drive;
         let axis = drive.axis;
         if let Some(target) = drive.target {
-            let mut error = geometry.coordinate(joint, axis) - target;
-            if axis == TWIST && joint.limits(axis).is_none() {
-                // Take the shorter way round.
-                error = wrap_angle(error, 0.0);
-            }
-            self.spring(geometry.axis_row(axis), error, drive);
+            let error = joint.target_error(geometry.coordinate(joint, axis), target);
+            self.spring(geometry.axis_row(axis), error, &self.boosted(drive));
         } else if let Some(speed) = drive.hard_speed() {
             let speed = joint.speed_within_limits(speed, geometry.coordinate(joint, axis), self.dt);
             // At zero speed the motor is a brake, and holds its position.
@@ -117,6 +116,11 @@ impl RowWriter<'_, '_> {
             let damper = Drive { stiffness: 0.0, ..self.force_drive(&row, drive) };
             self.implicit_spring(row, 0.0, &damper);
         }
+    }
+
+    /// The drive with the stiffness at which the solver gives its true force.
+    fn boosted(&self, drive: &Drive) -> Drive {
+        Drive { stiffness: drive.stiffness * self.geometry.model.memory.boost.unwrap_or(1.0), ..*drive }
     }
 
     /// Writes friction as a weak brake on each axis that is not locked.
@@ -135,12 +139,7 @@ impl RowWriter<'_, '_> {
 
     /// How far the joint has moved from the pose at which friction or a brake holds it, in world axes.
     fn slip(&self) -> SpatialVector {
-        let Some(grip) = self.geometry.model.memory.grip else { return SpatialVector::default() };
-        let relative = &self.geometry.relative;
-        SpatialVector {
-            linear: relative.to_world(relative.translation - grip.position),
-            angular: relative.to_world(relative.rotation_from(Quat::from_array(grip.rotation))),
-        }
+        self.geometry.model.memory.slip(&self.geometry.relative)
     }
 
     /// The [`free_directions`] of rotation.
@@ -149,6 +148,25 @@ impl RowWriter<'_, '_> {
         let side = if joint.is_locked(TWIST) { 1 } else { 0 };
         free_directions(&joint.axes[TWIST..], self.geometry.relative.frames[side].rotation, main_direction)
     }
+}
+
+/// The outward normal of an ellipse at its point that is nearest to `point`.
+fn nearest_normal(half_axes: Vec2, point: Vec2) -> Vec2 {
+    if half_axes.x == half_axes.y {
+        return point.normalize_or(Vec2::X);
+    }
+    // In the first quadrant, the rim is at `half_axes * direction`. Each round takes the ellipse for its circle of
+    // curvature there, and moves to the nearest point of that circle.
+    let target = point.abs();
+    let focal = half_axes.x * half_axes.x - half_axes.y * half_axes.y;
+    let mut direction = Vec2::splat(std::f32::consts::FRAC_1_SQRT_2);
+    for _ in 0..4 {
+        let centre = Vec2::new(focal, -focal) * direction * direction * direction / half_axes;
+        let radius = (half_axes * direction).distance(centre);
+        let on_circle = centre + (target - centre).normalize_or_zero() * radius;
+        direction = (on_circle / half_axes).clamp(Vec2::ZERO, Vec2::ONE).normalize_or(direction);
+    }
+    (direction / half_axes).normalize_or(Vec2::X).copysign(point)
 }
 
 /// The world directions of those of a frame's three axes that are not locked.
