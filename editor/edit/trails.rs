@@ -46,6 +46,7 @@ impl JointReading {
     pub fn position_label(joint: &Joint) -> (&'static str, &'static str) {
         match joint.kind {
             JointKind::Ball => ("Swing", "°"),
+            JointKind::Coupling => ("Out of step", ""),
             _ if joint.turns() => ("Angle", "°"),
             kind if kind.has_length() => ("Distance", " m"),
             _ => ("Travel", " m"),
