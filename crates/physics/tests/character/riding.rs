@@ -177,5 +177,5 @@ fn has_coyote_time_off_a_rising_lift() {
     stage.run(2);
     let from = stage.feet().y;
     stage.set(Character::jump);
-    near(stage.peak(60) - from, 25.0 / (2.0 * GRAVITY), 0.01);
+    near(stage.peak(60) - from, 5.5 * 5.5 / (2.0 * GRAVITY), 0.01);
 }
