@@ -398,3 +398,127 @@ pub(crate) mod linkages {
     /// A gain of less than this fraction of the kinetic energy waits to be taken with the next, which saves the work.
     pub const MIN_ENERGY_GAIN: f32 = 1e-3;
 }
+
+/// The character controller. See `features/characters`.
+pub(crate) mod characters {
+    /// In kg/m³ of the cylinder around the capsule, which makes 80 kg at the default size. A character with no mass
+    /// judges by it whether a body is light or heavy, and hangs on a joint with it.
+    pub const NOMINAL_DENSITY: f32 = 157.2;
+    /// In m/s². The most that light ground accelerates a character, which is about what the friction of a shoe allows.
+    pub const FOOT_GRIP: f32 = 10.0;
+    /// In m/s². A round prop is kicked, and not stepped onto, if `push_force` accelerates it by at least this.
+    pub const KICKING_ACCELERATION: f32 = 10.0;
+    /// The most speed, in m/s, that a character's weight may add in one step to a prop that lies on something.
+    /// A prop that tips or slips out leaves at about this speed.
+    pub const MAX_WEIGHT_SPEED_ON_PROP: f32 = 2.0;
+    /// In m/s. A faster kinematic body can pass through a character. It bounds the search after a jump of its transform.
+    pub const MAX_KINEMATIC_SPEED: f32 = 200.0;
+    /// In the air, a floor counts as this fraction of the radius nearer than a wall, so that a landing is judged in its
+    /// frame of reference.
+    pub const FLOOR_PREFERENCE: f32 = 0.5;
+    /// A character in a crowd is wedged if it makes less than this fraction of the speed that it tries for.
+    pub const WEDGED_SPEED_FRACTION: f32 = 0.25;
+    /// The most that a wedged character overlaps another, as a fraction of the smaller radius. With a third, a crowd
+    /// still jams now and then at a door of three bodies' width.
+    pub const MAX_SQUEEZE: f32 = 0.5;
+    /// Seconds in which that overlap is reached, or undone. A faster squeeze has the whole crowd pack tight, and jam again.
+    pub const SQUEEZE_TIME: f32 = 2.0;
+    /// The most that a step down from an edge adds to a walk, as a fraction of its speed.
+    pub const MAX_STEP_DOWN_GAIN: f32 = 0.3;
+    /// A jointed group of more bodies than this counts as anchored, which bounds the search.
+    pub const MAX_JOINTED_GROUP: usize = 64;
+    /// Metres. A pivot that is nearer to a character's centre holds it still, since a swing would have no direction.
+    pub const MIN_SWING_RADIUS: f32 = 0.01;
+    /// A joint's axis whose vertical part is under this guides a character, and does not make it hang.
+    pub const MAX_RAIL_SLOPE: f32 = 0.1;
+    /// A joint gives this many times its `break_force` in the step that breaks it, so that it is seen to be past it.
+    pub const BREAKING_MARGIN: f32 = 1.01;
+
+    /// A capsule's axis that is nearer to a shape than this fraction of its radius gives no reliable normal, so the
+    /// penetration of the whole capsule is computed instead.
+    pub const MIN_AXIS_DISTANCE: f32 = 0.01;
+
+    /// The most overlaps that one push resolves, the deepest first.
+    pub const MAX_PUSH_ITERATIONS: usize = 8;
+    /// The overlap that may be left after an escape, as a fraction of the radius.
+    pub const ESCAPE_TOLERANCE: f32 = 0.05;
+    /// How many distances an escape tries. They grow quadratically, so the near ones are closely spaced.
+    pub const ESCAPE_RINGS: u32 = 32;
+
+    /// The gap that a character keeps from dynamic bodies, as a fraction of its radius. The solver treats the capsule as
+    /// immovable. With the gap, bodies feel only the character's limited push, and one under its feet has room to start
+    /// rising.
+    pub const DYNAMIC_MARGIN: f32 = 0.02;
+    /// A character collides with at most this many other characters, the nearest, which bounds its cost in a crowd.
+    pub const MAX_NEARBY_CHARACTERS: usize = 24;
+    /// The overlap that is ignored, as a fraction of the character's radius.
+    pub const SLOP_PER_RADIUS: f32 = 5e-4;
+    /// The least slop, as a fraction of the distance from the world's origin: about two steps of an `f32`.
+    pub const SLOP_PER_COORDINATE: f32 = 2.4e-7;
+    /// How deep a character may sink into a still one-way platform and yet be held, as a fraction of its radius.
+    pub const ONE_WAY_DEPTH: f32 = 0.05;
+
+    /// The radius of the sphere that probes for treads, as a fraction of the character's radius.
+    pub const PROBE_RADIUS: f32 = 0.1;
+    /// How far behind a steep contact a tread may begin, as a fraction of the character's radius.
+    pub const TREAD_LOOK_AHEAD: f32 = 0.6;
+    /// Two normals whose dot product is above this, under 2° apart, belong to one smooth slope and not to a step's edge.
+    pub const SAME_SLOPE_COSINE: f32 = 0.9995;
+    /// The most steep contacts that are considered as support for one capsule.
+    pub const MAX_STEEP_CONTACTS: usize = 6;
+
+    /// A change in a character's vertical speed within one step, in m/s, above which its weight wakes the body below it.
+    pub const WAKING_SPEED_CHANGE: f32 = 0.2;
+
+    /// The speed of the fastest body that a character notices before it hits, in m/s. It sets the size of the search.
+    pub const MAX_INCOMING_SPEED: f32 = 100.0;
+    /// A body that meets a character more slowly than this, in m/s, only leans or rests on it and gives no blow.
+    pub const MIN_BLOW_SPEED: f32 = 0.3;
+    /// A blow to a standing character is from above if the horizontal part of its normal is shorter than this: within 17°.
+    pub const OVERHEAD_NORMAL_LENGTH: f32 = 0.3;
+    /// The most speed, in m/s, that a character's weight may add to a body in one step, so that light things are not shot
+    /// out.
+    pub const MAX_WEIGHT_SPEED: f32 = 10.0;
+
+    /// A surface whose normal has a Y below this, within about 45° of straight down, is a ceiling and ends a jump. A
+    /// steeper overhang only deflects the jump.
+    pub const CEILING_NORMAL_Y: f32 = -0.7;
+    /// The most slopes, steps and walls that one horizontal move is deflected by.
+    pub const MAX_MOVE_ITERATIONS: usize = 10;
+    /// How far the foot is lifted above a tread, as a fraction of the radius, so that it clears the edge.
+    pub const STEP_CLEARANCE: f32 = 0.03;
+    /// The extra distance, downwards and sideways, within which a walk finds ground, as a fraction of the radius.
+    pub const SNAP_TOLERANCE: f32 = 0.05;
+
+    /// A new up whose cosine to the old one is at least this, within 11°, tilts the character about its feet. Any other
+    /// rotates it about its centre.
+    pub const MIN_TILT_COSINE: f32 = 0.98;
+    /// How far a character may be pushed out of an obstacle before obstacles are gathered again, as a fraction of its
+    /// radius.
+    pub const MAX_SMALL_PUSH: f32 = 0.1;
+
+    /// The rate, per second, at which a launch fades on the ground: its speed decays as e^(−rate·t).
+    pub const GROUND_DAMPING: f32 = 10.0;
+    /// With a mass, a launch fades no faster than this times the ground's friction, in m/s². That is 1 g at the default
+    /// friction.
+    pub const MAX_DECELERATION: f32 = 19.62;
+    /// The least friction that any ground is taken to have, so that a slide on ice comes to an end.
+    pub const MIN_FRICTION: f32 = 0.05;
+    /// A launch on the ground that is slower than this, in m/s, ends.
+    pub const MIN_LAUNCH_SPEED: f32 = 0.01;
+
+    /// The most Newton steps of one sweep against one obstacle. A few are usual.
+    pub const MAX_SWEEP_ITERATIONS: usize = 24;
+    /// The most surfaces that one slide is deflected by.
+    pub const MAX_SLIDE_PLANES: usize = 4;
+
+    /// The most speed at which a joint corrects an error, in m/s, so that it does not throw the character.
+    pub const MAX_CORRECTION_SPEED: f32 = 3.0;
+    /// How many times the tethers are solved in a step, so that several on one character converge.
+    pub const TETHER_ITERATIONS: usize = 4;
+    /// The acceleration that a hanging character gets from its walk, in m/s² for each m/s.
+    pub const SWING_ACCELERATION: f32 = 0.4;
+    /// A body that other joints also hold is treated as having at least this fraction of the character's mass. A light
+    /// link of a chain would otherwise yield to every pull.
+    pub const MIN_MASS_RATIO: f32 = 0.25;
+}

@@ -63,10 +63,36 @@ impl Bodies {
             && !self.is_excluded(a, b)
     }
 
-    /// Whether an `Ignores` or a joint keeps two nodes from colliding, whatever their layers. They need no colliders.
+    /// Whether two nodes are kept from colliding, whatever their layers: by an `Ignores`, by a joint, or as a character
+    /// and its own ragdoll. They need no colliders.
     pub fn is_excluded(&self, a: Id, b: Id) -> bool {
         self.nodes.ignoring(a, b).is_some()
+            || self.is_character_and_limb(a, b)
             || (self.has_joints() && self.joint_without_collision(self.body_of(a), self.body_of(b)).is_some())
+    }
+
+    /// Whether one of two nodes is a character, and the other is part of a jointed body under it.
+    pub fn is_character_and_limb(&self, a: Id, b: Id) -> bool {
+        let is_own_limb = |owner: Id, other: Id| {
+            self.nodes[owner].parts.controller().is_some() && self.is_limb_of(self.body_of(other), owner)
+        };
+        self.has_joints() && (is_own_limb(a, b) || is_own_limb(b, a))
+    }
+
+    /// Whether a body is a descendant of `owner` and has a joint, as the parts of a ragdoll do.
+    pub fn is_limb_of(&self, body: Id, owner: Id) -> bool {
+        self.nodes.ancestors(body).any(|above| above == owner) && self.is_jointed(body)
+    }
+
+    /// Notes that a controller has moved out of the way of a dynamic body, so that nothing stops that body at its
+    /// collider in this step. The calls must come by rising controller, and then by rising body.
+    pub fn note_given_way(&mut self, controller: Id, body: Id) {
+        self.stepping.given_way.push([controller, body]);
+    }
+
+    /// Whether either of two bodies is a controller that has given way to the other in this step.
+    pub fn has_given_way(&self, [a, b]: [Id; 2]) -> bool {
+        [[a, b], [b, a]].iter().any(|pair| self.stepping.given_way.binary_search(pair).is_ok())
     }
 
     /// Sets the nodes that a node ignores. A missing node, as a damaged file could name, is left out.

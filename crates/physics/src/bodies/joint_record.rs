@@ -1,5 +1,6 @@
 //! A joint as the mirror holds it. The core needs its ends, for the graph.
 
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::graph::Id;
@@ -14,6 +15,9 @@ pub(crate) struct JointRecord {
     pub b: Option<Id>,
     /// `None` until both ends have a transform, and always for a coupling.
     pub binding: Option<Binding>,
+    /// If the character controller solves the joint, and PhysX does not: the force on `a` in the last step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub character_force: Option<Vec3>,
 }
 
 /// How the ends lay when the joint was bound.

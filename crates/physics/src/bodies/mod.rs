@@ -166,6 +166,11 @@ impl Bodies {
         &self.stepping.active
     }
 
+    /// The kinematic bodies that move in the coming step, in no fixed order. Some may have been removed since.
+    pub fn moving_kinematics(&self) -> &[Id] {
+        &self.stepping.targeted
+    }
+
     /// The bodies that were fast in the last step, sorted.
     pub fn fast(&self) -> &[FastBody] {
         &self.stepping.fast

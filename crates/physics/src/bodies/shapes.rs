@@ -234,9 +234,13 @@ fn make_shapes(
     let has_seams = is_fixed && count_fixed_collider(bodies, id);
     let ignores_any = bodies.nodes.ignores_any(id);
     bodies.shapes.has_ignoring |= ignores_any;
-    let flags = pair_flags(bodies, &bodies.nodes[body], &collider, &sub_shapes, has_seams || ignores_any);
+    let mut flags = pair_flags(bodies, &bodies.nodes[body], &collider, &sub_shapes, has_seams || ignores_any);
     bodies.shapes.has_elastic |= collider.restitution > 0.0;
     bodies.shapes.has_modified_contacts |= flags.contains(px::PairFlags::MODIFIED);
+    if bodies.nodes[body].parts.controller().is_some() {
+        // A controller makes no scene query to modify its contacts, so it does not count above.
+        flags |= px::PairFlags::MODIFIED;
+    }
 
     // A shared shape cannot be filtered anew, as those of a lone fixed collider and of a jointed body may have to be.
     let may_be_refiltered = (is_fixed && !has_seams) || bodies.is_jointed(id);

@@ -20,6 +20,8 @@ pub(super) struct Stepping {
     pub fast: Vec<FastBody>,
     /// The controllers that moved as far as a fast body does.
     pub fast_controllers: Vec<Id>,
+    /// Each controller and a dynamic body that it has given way to in this step, sorted.
+    pub given_way: Vec<[Id; 2]>,
     /// By id: the velocities that each body had before the last step that moved it.
     pub start_velocities: Vec<Velocities>,
     /// Whether any body moves quickly enough to pass near another by mistake.
@@ -43,6 +45,7 @@ impl Default for Stepping {
             active: Vec::new(),
             fast: Vec::new(),
             fast_controllers: Vec::new(),
+            given_way: Vec::new(),
             start_velocities: Vec::new(),
             has_motion: false,
             sunken: Vec::new(),
@@ -99,6 +102,7 @@ impl Bodies {
         self.stepping.active.clear();
         self.stepping.fast.clear();
         self.stepping.fast_controllers.clear();
+        self.stepping.given_way.clear();
     }
 
     pub fn end_step(&mut self, simulated: bool) {

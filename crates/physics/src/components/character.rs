@@ -81,7 +81,7 @@ table! {
         row: row("Push force").unit(Unit::FORCE).advanced(),
     }
     /// The mass in kilograms. With a mass, the character is knocked back by bodies, weighs on what it stands on, is
-    /// acted on by fields and joints, and swims. With `None`, the default, none of that happens.
+    /// acted on by fields, shoves other characters, and swims. With `None`, the default, none of that happens.
     pub mass: Option<f32> = None => {
         with: with_mass(f32),
         rule: MASS,
@@ -110,6 +110,7 @@ table! {
     /// Whether the character should crouch. It stands up again only where there is room.
     pub crouch: bool = false => { row: row("Crouch").advanced() }
     /// The velocity in addition to `walk`: the rise or fall, and any launch. Write it to throw the character.
+    /// It is relative to the ground while the character is grounded, and to the world in the air.
     pub velocity: Vec3 = Vec3::ZERO => { rule: VELOCITY, row: row("Velocity").unit(Unit::SPEED) }
 
     private {
@@ -165,6 +166,8 @@ impl Character {
     }
 
     /// The hardest blow that a dynamic body gave the character in the last step. Always `None` without a `mass`.
+    ///
+    /// A body gives one blow as it hits, and no more while it goes on pressing.
     pub fn struck_by(&self) -> Option<Blow> {
         self.state.blow
     }

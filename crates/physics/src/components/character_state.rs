@@ -85,6 +85,33 @@ pub(crate) struct Memory {
     pub hanging: bool,
     /// The speed along `up` that the character's mass shares with the ground, in m/s.
     pub rise: f32,
+    /// The velocity in world space that its ground gives it, or in the air that its last ground gave it. `None` if it
+    /// has had no ground since it was spawned or teleported, or since it swam.
+    pub ground_velocity: Option<Vec3>,
+    /// The velocity in world space that other characters add to its walk in its next step.
+    pub shove: Option<Vec3>,
+    /// How far it has squeezed in among other characters, from 0 to 1.
+    pub squeeze: f32,
+    /// The dynamic bodies that pressed on it in the last step. They give no new blow until they have parted from it.
+    pub pressed_by: BodyList,
+}
+
+/// The nodes of a few bodies.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct BodyList([Option<u32>; 4]);
+
+impl BodyList {
+    pub fn contains(&self, body: u32) -> bool {
+        self.0.contains(&Some(body))
+    }
+
+    /// Adds a body, unless it is in the list already or the list is full.
+    pub fn add(&mut self, body: u32) {
+        if let Some(slot) = self.0.iter_mut().find(|slot| slot.is_none_or(|listed| listed == body)) {
+            *slot = Some(body);
+        }
+    }
 }
 
 /// The collider that a character stands on, and a pose that it had in world space.
@@ -170,7 +197,7 @@ impl State {
 impl Memory {
     /// A copy without the parts that are valid only in this world and this step.
     pub fn portable(&self) -> Self {
-        Self { hits: Vec::new(), anchor: None, blow: None, ..*self }
+        Self { hits: Vec::new(), anchor: None, blow: None, pressed_by: BodyList::default(), ..*self }
     }
 
     /// Checks a state that comes from a file or from the game.
@@ -181,6 +208,8 @@ impl Memory {
             && self.up.is_none_or(Vec3::is_normalized)
             && self.blow.is_none_or(|blow| in_range(blow.point) && blow.impulse.is_finite())
             && self.rise.is_finite()
+            && (0.0..=1.0).contains(&self.squeeze)
+            && self.ground_velocity.into_iter().chain(self.shove).all(in_range)
             && self.anchor.is_none_or(|anchor| in_range(anchor.position) && anchor.rotation.is_normalized())
             && self.position.is_none_or(in_range);
         Faults::first(|faults| {

@@ -248,7 +248,11 @@ old_struct!(
     }..Self::blank()
 );
 old_struct!(Binding { frames, distance }..Self::default());
-old_struct!(JointRecord { joint, a, b, binding });
+impl Old for JointRecord {
+    fn get(from: &mut Reader<'_>) -> Read<Self> {
+        Ok(Self { joint: from.next()?, a: from.next()?, b: from.next()?, binding: from.next()?, character_force: None })
+    }
+}
 
 old_struct!(CharacterHit { entity, point, normal }..Self::blank());
 old_struct!(GroundAnchor { id, serial, position, rotation });

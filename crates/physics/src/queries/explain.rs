@@ -40,7 +40,8 @@ pub enum Reason {
     Sensor,
     /// Each of the bodies is static or kinematic.
     NeitherMoves,
-    /// One of the entities, or an ancestor, [`Ignores`](crate::Ignores) the other or an ancestor of that.
+    /// One of the entities, or an ancestor, [`Ignores`](crate::Ignores) the other or an ancestor of that. A
+    /// character also ignores its own ragdoll.
     Ignored,
     /// A joint between the bodies turns their collision off.
     Joined,
@@ -68,7 +69,7 @@ pub(super) fn reason_not_to_collide(bodies: &Bodies, a: Id, b: Id) -> Option<Rea
         Some(Reason::SameBody)
     } else if !first.collider.can_collide_with(&second.collider) {
         Some(Reason::Layers)
-    } else if bodies.ignoring(a, b).is_some() {
+    } else if bodies.ignoring(a, b).is_some() || bodies.is_character_and_limb(a, b) {
         Some(Reason::Ignored)
     } else if first.collider.sensor || second.collider.sensor {
         Some(Reason::Sensor)
@@ -244,7 +245,7 @@ impl<T> PhysicsSystem<T> {
             }
             Reason::Ignored => match bodies.ignoring(a, b) {
                 Some(Ignoring { node, ignored }) => format!("{} ignores {}", name(node), name(ignored)),
-                None => String::new(),
+                None => "a character ignores the jointed bodies under it".to_owned(),
             },
             Reason::Joined => {
                 let joint = bodies.joint_without_collision(first.owning_body, second.owning_body);

@@ -75,7 +75,9 @@ impl Simulation {
         features.joints.note_resting_loads(bodies);
         let modify = |bodies: &Bodies, patch: &mut px::ContactPatch<'_>| {
             features.surfaces.modify(bodies, patch);
-            dynamics.impacts.modify(bodies, patch);
+            if features.characters.modify(bodies, patch) {
+                dynamics.impacts.modify(bodies, patch);
+            }
         };
         bodies.run_physx(&modify, reports);
         features.joints.keep_resting_loads(bodies);

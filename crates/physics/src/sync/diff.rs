@@ -293,8 +293,15 @@ impl<'a> Diff<'a> {
         };
         // The simulation removes a joint that has a missing end.
         let end_id = |entity: Entity| node_id(world, entity).unwrap_or(MISSING_NODE);
-        let record =
-            |joint: Joint| Box::new(JointRecord { joint, a: end_id(joint.a), b: joint.b.map(end_id), binding: None });
+        let record = |joint: Joint| {
+            Box::new(JointRecord {
+                joint,
+                a: end_id(joint.a),
+                b: joint.b.map(end_id),
+                binding: None,
+                character_force: None,
+            })
+        };
         let faults_before = self.lasting_faults.0.len();
         if Some(given.a) == given.b {
             self.lasting_faults.add("b", "must not be the same entity as `a`");

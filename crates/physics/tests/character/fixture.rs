@@ -145,6 +145,10 @@ impl Stage {
         world_transform(&self.world, entity).unwrap().position
     }
 
+    pub fn velocity(&self, entity: Entity) -> Vec3 {
+        self.physics.velocity(entity).unwrap().linear
+    }
+
     pub fn feet(&self) -> Vec3 {
         self.position(self.hero) - Vec3::Y * 0.5 * self.character().current_height()
     }

@@ -5,6 +5,7 @@ mod allocation;
 mod background;
 mod bodies;
 mod capacity;
+mod character_pairs;
 mod config;
 mod crowds;
 mod errors;

@@ -148,7 +148,7 @@ impl Search {
         let other_mover = movers.get(pair[1]);
         let impacts = mover.impacts.max(other_mover.map_or(0, |other| other.impacts));
         let most_impacts = if is_dynamic == [true; 2] { MAX_IMPACTS_WITH_BODIES } else { MAX_IMPACTS };
-        if pair[0] == pair[1] || is_dynamic == [false; 2] || impacts >= most_impacts {
+        if pair[0] == pair[1] || is_dynamic == [false; 2] || impacts >= most_impacts || bodies.has_given_way(pair) {
             return None;
         }
         let start = other_mover.map_or(start, |other| start.max(other.path.start));

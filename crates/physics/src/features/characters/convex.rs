@@ -3,11 +3,8 @@
 use glam::{Mat3, Quat, Vec3, Vec3Swizzles};
 
 use crate::geometry::triangle::{front, is_within};
+use crate::tuning::characters::MIN_AXIS_DISTANCE;
 use crate::{Aabb, Character, Mesh, gjk};
-
-/// A capsule's axis that is nearer to a shape than this fraction of its radius gives no reliable normal, so the
-/// penetration of the whole capsule is computed instead.
-const MIN_AXIS_DISTANCE: f32 = 0.01;
 
 /// A capsule whose axis is along Y.
 #[derive(Clone, Copy)]

@@ -9,13 +9,8 @@ use super::mover::Mover;
 use super::surroundings::{Hit, Obstacle};
 use crate::bodies::Id;
 use crate::geometry::triangle::is_within;
+use crate::tuning::characters::{CEILING_NORMAL_Y, ESCAPE_RINGS, ESCAPE_TOLERANCE, MAX_PUSH_ITERATIONS};
 
-/// The most overlaps that one push resolves, the deepest first.
-const MAX_PUSH_ITERATIONS: usize = 8;
-/// The overlap that may be left after an escape, as a fraction of the radius.
-const ESCAPE_TOLERANCE: f32 = 0.05;
-/// How many distances an escape tries. They grow quadratically, so the near ones are closely spaced.
-const ESCAPE_RINGS: u32 = 32;
 /// The directions that an escape tries at each distance, in order: eight horizontal ones, and then up.
 const ESCAPE_DIRECTIONS: [Vec3; 9] = [
     Vec3::new(1.0, 0.0, 0.0),
@@ -34,7 +29,8 @@ const ESCAPE_DIRECTIONS: [Vec3; 9] = [
 pub(super) enum YieldTo {
     /// For a character that has just been spawned or teleported.
     AllBodies,
-    BodiesUnderfoot,
+    /// Those that are under its feet, and those that are not loose.
+    FirmBodies,
 }
 
 /// Where a ray crosses a triangle.
@@ -50,7 +46,9 @@ impl Mover<'_> {
     pub fn deepest_overlap(&self, yield_to: YieldTo) -> Option<Hit> {
         let must_yield = |(obstacle, hit): &(&Obstacle, Hit)| {
             let is_underfoot = self.is_walkable(hit.gap.normal) && hit.gap.distance > -0.5 * self.capsule.radius;
-            !obstacle.is_dynamic || yield_to == YieldTo::AllBodies || is_underfoot
+            // A body that lies on its head would only squeeze it out sideways.
+            let is_firm = !obstacle.is_loose && hit.gap.normal.y > CEILING_NORMAL_Y;
+            !obstacle.is_dynamic || yield_to == YieldTo::AllBodies || is_underfoot || is_firm
         };
         let overlaps = self.surroundings.within(self.capsule, -self.surroundings.slop).filter(must_yield);
         overlaps.map(|(_, hit)| hit).min_by(|a, b| a.gap.distance.total_cmp(&b.gap.distance))

@@ -87,7 +87,9 @@ impl Controller<'_> {
     fn swim(&self, character: &mut Character, effect: &FieldEffect) -> f32 {
         // One that sinks never reaches a buoyancy of 1, so its buoyancy is judged against the most that it can have.
         let sinking_factor = character.float_depth.max(1.0);
-        let is_deep = effect.buoyancy >= MIN_SWIMMING_BUOYANCY / sinking_factor;
+        // A swimmer that bobs up is still swimming, until it is out of the water or stands.
+        let still_floats = character.state.swimming && effect.submerged > 0.0 && !character.is_grounded();
+        let is_deep = still_floats || effect.buoyancy >= MIN_SWIMMING_BUOYANCY / sinking_factor;
         let is_off_bottom = effect.buoyancy > 1.0 || !character.is_grounded() || character.walk.y > 0.0;
         character.state.swimming = is_deep && is_off_bottom;
         if !character.state.swimming || character.walk.y == 0.0 {

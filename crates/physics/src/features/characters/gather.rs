@@ -1,42 +1,68 @@
 //! Copies the shapes near a character out of the scene, as obstacles.
 
+use std::f32::consts::FRAC_1_SQRT_2;
+
 use glam::{Quat, Vec3};
 
 use super::controller::{Controller, NearbyCharacter, Scratch};
 use super::convex::Convex;
-use super::surroundings::{Obstacle, OneWay};
-use crate::bodies::{AttachedShapes, Id, Node};
+use super::surroundings::{Obstacle, OneWay, Surroundings};
+use crate::bodies::{AttachedShapes, Bodies, Id, Node};
 use crate::geometry::{SubShape, SubShapeKind};
+use crate::tuning::characters::{
+    DYNAMIC_MARGIN, KICKING_ACCELERATION, MAX_NEARBY_CHARACTERS, MAX_SQUEEZE, ONE_WAY_DEPTH, SLOP_PER_COORDINATE,
+    SLOP_PER_RADIUS,
+};
 use crate::{Aabb, Character, Layers, Shape, Transform, gjk, px};
 
-/// The gap that a character keeps from dynamic bodies, as a fraction of its radius. The solver treats the capsule as
-/// immovable. With the gap, bodies feel only the character's limited push, and one under its feet has room to start
-/// rising.
-const DYNAMIC_MARGIN: f32 = 0.02;
-/// A character collides with at most this many other characters, the nearest, which bounds its cost in a crowd.
-const MAX_NEARBY_CHARACTERS: usize = 24;
-/// The overlap that is ignored, as a fraction of the character's radius.
-const SLOP_PER_RADIUS: f32 = 5e-4;
-/// The least slop, as a fraction of the distance from the world's origin: about two steps of an `f32`.
-const SLOP_PER_COORDINATE: f32 = 2.4e-7;
-/// How deep a character may sink into a still one-way platform and yet be held, as a fraction of its radius.
-const ONE_WAY_DEPTH: f32 = 0.05;
-
 /// The time within the step at which a node's pose is taken.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) enum PoseTime {
     StepStart,
-    /// `ridden` is the body that the character stands on. It is the only dynamic body whose end pose is predicted.
-    StepEnd {
-        ridden: Option<Id>,
-    },
+    StepEnd(Viewpoint),
+}
+
+/// Where a character expects dynamic bodies to be at the end of the step.
+///
+/// Those that it gives way to go on at their velocity. The others are loose: it takes them to keep their place in its
+/// frame of reference, since it may yet stop them.
+#[derive(Clone, Copy)]
+pub(super) struct Viewpoint {
+    /// How far the frame of reference moves in the step, in the axes of the character's up.
+    pub drift: Vec3,
+    /// The body that carries the character, unless that is slipping under its feet.
+    pub ridden: Option<Id>,
+    /// Whether it gives way to that body, whatever its mass.
+    pub rides_firmly: bool,
+    /// The least mass of any other body that it gives way to.
+    pub min_mass: f32,
+    /// Whether it also gives way to a lighter body that has a joint, behind which there may be any mass.
+    pub yields_to_jointed: bool,
+}
+
+impl Viewpoint {
+    /// All dynamic bodies stay where they are.
+    pub const STILL: Self = Self {
+        drift: Vec3::ZERO,
+        ridden: None,
+        rides_firmly: false,
+        min_mass: f32::INFINITY,
+        yields_to_jointed: false,
+    };
+
+    /// Whether `body` is a dynamic one that the character gives way to, as it does to a kinematic one.
+    pub fn yields_to(&self, bodies: &Bodies, body: Id) -> bool {
+        let Some(mass) = bodies[body].dynamic().map(|body| body.total_mass) else { return false };
+        if self.ridden == Some(body) {
+            return self.rides_firmly;
+        }
+        mass >= self.min_mass || (self.yields_to_jointed && bodies.is_jointed(body))
+    }
 }
 
 /// Which obstacles to gather, and for whom.
 #[derive(Clone, Copy)]
 pub(super) struct ObstacleQuery<'a> {
-    /// The character's node.
-    pub id: Id,
     pub character: &'a Character,
     pub origin: Vec3,
     /// Relative to `origin`, as the obstacles will be.
@@ -45,23 +71,48 @@ pub(super) struct ObstacleQuery<'a> {
     pub only_dynamic: bool,
 }
 
+/// The union of a region, and that region moved by `offset`.
+pub(super) fn swept(region: Aabb, offset: Vec3) -> Aabb {
+    region.union(Aabb { min: region.min + offset, max: region.max + offset })
+}
+
 impl Controller<'_> {
     /// A node's pose in world space at `time`, without its scale.
+    ///
+    /// Kinematic bodies are at their end poses already, and so are the characters with a lower id.
     pub(super) fn pose_at(&self, id: Id, time: PoseTime) -> Transform {
         let node = &self.bodies[id];
-        let owning_body = self.bodies.owning_body(id);
-        let PoseTime::StepEnd { ridden } = time else {
-            // Kinematic bodies are at their end poses already. Dynamic bodies and characters have yet to move.
-            let pose = if owning_body.moves_itself() { node.world } else { node.world_before(self.bodies.tick()) };
-            return pose.rigid();
-        };
-        let is_ridden = node.attached.as_ref().is_some_and(|attached| Some(attached.owning_body) == ridden);
-        let Some(body) = owning_body.awake().filter(|_| is_ridden) else { return node.world.rigid() };
         let dt = self.bodies.dt();
-        let rotation = Quat::from_scaled_axis(body.angular_velocity * dt);
-        let centre = owning_body.centre();
-        let position = centre + body.velocity * dt + rotation * (node.world.position - centre);
-        Transform::from_position(position).with_rotation((rotation * node.world.rotation).normalize())
+        let shifted = |offset: Vec3| Transform { position: node.world.position + offset, ..node.world.rigid() };
+        let body = self.bodies.body_of(id);
+        if self.bodies[body].dynamic().is_some() {
+            return match time {
+                PoseTime::StepStart => node.world.rigid(),
+                PoseTime::StepEnd(view) if view.ridden == Some(body) || view.yields_to(self.bodies, body) => {
+                    let (linear, angular) = self.velocities_of(body);
+                    predicted_pose(node, self.bodies[body].centre(), linear * dt, angular * dt)
+                }
+                PoseTime::StepEnd(view) => shifted(self.frame.to_world(view.drift)),
+            };
+        }
+        let Some((owner, other)) = self.character_above(id) else {
+            let is_start = matches!(time, PoseTime::StepStart);
+            return if is_start { node.world_before(self.bodies.tick()) } else { node.world }.rigid();
+        };
+        // What a character carries follows it only once all the characters have moved.
+        let has_moved = id == owner && owner < self.id;
+        let carried = other.state.ground_velocity.map(|velocity| velocity * dt);
+        match time {
+            PoseTime::StepStart if has_moved => shifted(-carried.unwrap_or_default()),
+            PoseTime::StepEnd(view) if !has_moved => shifted(carried.unwrap_or(self.frame.to_world(view.drift))),
+            _ => node.world.rigid(),
+        }
+    }
+
+    /// The character that the node is, or is carried by.
+    pub(super) fn character_above(&self, id: Id) -> Option<(Id, &Character)> {
+        let owner = std::iter::once(id).chain(self.bodies.ancestors(id)).find(|&up| self.bodies[up].moves_itself())?;
+        Some((owner, self.bodies[owner].parts.character.as_deref()?))
     }
 
     /// Fills `scratch.surroundings` with the obstacles that can stop the character in the query's region.
@@ -75,23 +126,25 @@ impl Controller<'_> {
         }
         let world_region = self.frame.world_bounds(query.region, origin);
         self.find_colliders(&query, world_region, scratch);
-        for id in scratch.colliders.drain(..) {
-            self.add_collider(id, &query, world_region, &mut scratch.surroundings.obstacles, &mut scratch.triangles);
+        for index in 0..scratch.colliders.len() {
+            self.add_collider(scratch.colliders[index], &query, world_region, scratch);
         }
+        scratch.colliders.clear();
     }
 
     /// Lists the colliders that may be in `world_region` in `scratch.colliders`, by rising id.
     fn find_colliders(&self, query: &ObstacleQuery<'_>, world_region: Aabb, scratch: &mut Scratch) {
-        let Scratch { surroundings, actor_lag, colliders, nearby_characters, .. } = scratch;
+        let Scratch { surroundings, actor_lag, kinematic_travel, colliders, nearby_characters, .. } = scratch;
         let margin = 4.0 * surroundings.slop;
         let mask = px::QueryMask::of_shape(query.character.collides_with.0, false);
-        self.bodies.scene().visit(world_region.grown(*actor_lag + margin), mask, |id| {
+        self.bodies.scene().visit(world_region.grown(actor_lag.max(*kinematic_travel) + margin), mask, |id| {
             let node = &self.bodies[id];
             let Some(other) = &node.parts.character else {
                 colliders.push(id);
                 return;
             };
-            if other.collides_with.intersects(query.character.layers)
+            if !query.only_dynamic
+                && other.collides_with.intersects(query.character.layers)
                 && world_region.intersects(character_bounds(other, &node.world, margin))
             {
                 let distance_bits = node.world.position.distance_squared(query.origin).to_bits();
@@ -108,26 +161,18 @@ impl Controller<'_> {
     }
 
     /// Adds an obstacle for each convex shape or triangle of the collider `id` that is in the query's region.
-    fn add_collider(
-        &self,
-        id: Id,
-        query: &ObstacleQuery<'_>,
-        world_region: Aabb,
-        obstacles: &mut Vec<Obstacle>,
-        triangles: &mut Vec<u32>,
-    ) {
-        let ObstacleQuery { character, origin, region, time, .. } = *query;
+    fn add_collider(&self, id: Id, query: &ObstacleQuery<'_>, world_region: Aabb, scratch: &mut Scratch) {
+        let ObstacleQuery { character, origin, mut region, time, .. } = *query;
         let node = &self.bodies[id];
         let Some(attached) = &node.attached else { return };
         let body = attached.owning_body;
-        if self.is_carried_by(body, query.id)
+        let mass = self.bodies[body].dynamic().map(|body| body.total_mass);
+        let is_dynamic = mass.is_some();
+        if (query.only_dynamic && !is_dynamic)
+            || self.is_own(body)
             || !attached.collider.collides_with.intersects(character.layers)
-            || self.bodies.is_excluded(query.id, id)
+            || self.bodies.is_excluded(self.id, id)
         {
-            return;
-        }
-        let is_dynamic = self.bodies[body].dynamic().is_some();
-        if query.only_dynamic && !is_dynamic {
             return;
         }
         let world_pose = self.pose_at(id, time);
@@ -138,14 +183,52 @@ impl Controller<'_> {
             return;
         }
 
+        let is_character = self.character_above(id).is_some();
+        let mut is_loose = is_dynamic;
+        let mut approach = Vec3::ZERO;
+        if let PoseTime::StepEnd(view) = time {
+            is_loose = is_dynamic && !view.yields_to(self.bodies, body);
+            if !is_loose && view.ridden != Some(body) && !is_character {
+                // A kinematic body is at its end pose, and a dynamic one is not.
+                let point = if is_dynamic { origin } else { origin + self.frame.to_world(view.drift) };
+                let motion = self.velocity_at(id, point) * self.bodies.dt();
+                if motion.distance(view.drift) > scratch.surroundings.slop {
+                    approach = motion - view.drift;
+                    // It may have passed right through the region.
+                    region = swept(
+                        region,
+                        motion.clamp_length_max(if is_dynamic { f32::MAX } else { scratch.kinematic_travel }),
+                    );
+                }
+            }
+        }
+        let can_be_kicked = mass.is_some_and(|mass| {
+            mass < self.mass && mass * KICKING_ACCELERATION <= character.push_force && !self.bodies.is_jointed(body)
+        });
+
         let pose = self.frame.local_pose(world_pose, origin);
-        let margin = if is_dynamic { DYNAMIC_MARGIN * character.radius } else { 0.0 };
+        let margin = if is_dynamic { DYNAMIC_MARGIN * character.radius } else { -allowed_overlap(character, node) };
         let one_way = self.one_way(id, attached, pose.rotation, query);
-        let mut add = |shape: Convex, bounds: Aabb, triangle: Option<u32>| {
-            let bounds = bounds.grown(margin);
-            obstacles.push(Obstacle { shape, bounds, id, triangle, body, is_dynamic, margin, one_way });
-        };
+        let Scratch { surroundings: Surroundings { obstacles, .. }, triangles, .. } = scratch;
         for (sub_shape, px_shape) in &attached.shapes {
+            let rolls = can_be_kicked && is_round(sub_shape, pose.rotation);
+            let mut add = |shape: Convex, bounds: Aabb, triangle: Option<u32>| {
+                let bounds = bounds.grown(margin);
+                obstacles.push(Obstacle {
+                    shape,
+                    bounds,
+                    id,
+                    triangle,
+                    body,
+                    is_dynamic,
+                    is_character,
+                    is_loose,
+                    rolls,
+                    approach,
+                    margin,
+                    one_way,
+                });
+            };
             if let Some(shape) = self.convex_of(node, sub_shape, &pose) {
                 let bounds = shape.bounds();
                 if bounds.intersects(region) {
@@ -164,10 +247,11 @@ impl Controller<'_> {
         }
     }
 
-    /// Whether the node is `character` itself, or a descendant that moves with it.
-    fn is_carried_by(&self, id: Id, character: Id) -> bool {
-        let mut self_and_ancestors = std::iter::once(id).chain(self.bodies.ancestors(id));
-        self_and_ancestors.find(|&node| node == character || self.bodies[node].moves_itself()) == Some(character)
+    /// Whether a body is the character itself, a descendant that moves with it, or part of its ragdoll.
+    fn is_own(&self, body: Id) -> bool {
+        let mut self_and_ancestors = std::iter::once(body).chain(self.bodies.ancestors(body));
+        let mover = self_and_ancestors.find(|&node| node == self.id || self.bodies[node].moves_itself());
+        mover.is_some_and(|mover| mover == self.id || self.bodies.is_limb_of(mover, self.id))
     }
 
     /// The solid side of the collider `id`, if it is a one-way platform. `rotation` is its own, in the frame's axes.
@@ -176,8 +260,8 @@ impl Controller<'_> {
             return None;
         }
         let up = rotation * Vec3::Y * self.bodies[id].world.scale.y.signum();
-        let velocity = self.frame.to_local(self.bodies.velocity_at(id, query.origin));
-        let rise = velocity.dot(up).max(0.0) * self.bodies.dt();
+        let drift = if let PoseTime::StepEnd(view) = query.time { view.drift } else { Vec3::ZERO };
+        let rise = (self.velocity_at(id, query.origin) * self.bodies.dt() - drift).dot(up).max(0.0);
         Some(OneWay { up, max_depth: ONE_WAY_DEPTH * query.character.radius + rise })
     }
 
@@ -208,10 +292,37 @@ impl Controller<'_> {
     }
 }
 
+/// How far a character may overlap the collider of `node`, in metres. That is zero unless both are characters with a
+/// mass, and one is squeezing through a crowd.
+fn allowed_overlap(character: &Character, node: &Node) -> f32 {
+    let other = node.parts.character.as_deref().filter(|other| other.mass.and(character.mass).is_some());
+    other.map_or(0.0, |other| {
+        let radius = character.radius.min(other.dimensions(node.world.scale).radius);
+        MAX_SQUEEZE * radius * character.state.squeeze.max(other.state.squeeze)
+    })
+}
+
 /// The bounds in world space of a character's standing capsule at `pose`, grown by `margin`.
 fn character_bounds(character: &Character, pose: &Transform, margin: f32) -> Aabb {
     let size = character.dimensions(pose.scale);
     let half_axis = character.state.up.map_or(Vec3::Y, Vec3::abs) * (0.5 * size.height - size.radius);
     let half_size = half_axis + size.radius + margin;
     Aabb { min: pose.position - half_size, max: pose.position + half_size }
+}
+
+/// A node's pose once its body has moved by `translation`, and rotated about `centre` by the scaled axis `rotation`.
+fn predicted_pose(node: &Node, centre: Vec3, translation: Vec3, rotation: Vec3) -> Transform {
+    if rotation == Vec3::ZERO {
+        return Transform { position: node.world.position + translation, ..node.world.rigid() };
+    }
+    let rotation = Quat::from_scaled_axis(rotation);
+    let position = centre + translation + rotation * (node.world.position - centre);
+    Transform::from_position(position).with_rotation((rotation * node.world.rotation).normalize())
+}
+
+/// Whether a shape rolls when it is pushed: a sphere, a capsule, or a cylinder or cone that lies on its side.
+/// `rotation` is that of its collider, in the axes of the character's up.
+fn is_round(sub_shape: &SubShape, rotation: Quat) -> bool {
+    let is_upright = || (rotation * sub_shape.rotation * Vec3::Y).y.abs() > FRAC_1_SQRT_2;
+    sub_shape.rolling_radius().is_some() && !(sub_shape.cylinder_or_cone().is_some() && is_upright())
 }

@@ -11,15 +11,7 @@ use super::frame::horizontal_direction;
 use super::mover::Mover;
 use super::surroundings::{Hit, clip_to_planes};
 use crate::bodies::Id;
-
-/// The radius of the sphere that probes for treads, as a fraction of the character's radius.
-const PROBE_RADIUS: f32 = 0.1;
-/// How far behind a steep contact a tread may begin, as a fraction of the character's radius.
-pub(super) const TREAD_LOOK_AHEAD: f32 = 0.6;
-/// Two normals whose dot product is above this, under 2° apart, belong to one smooth slope and not to a step's edge.
-const SAME_SLOPE_COSINE: f32 = 0.9995;
-/// The most steep contacts that are considered as support for one capsule.
-const MAX_STEEP_CONTACTS: usize = 6;
+use crate::tuning::characters::{MAX_STEEP_CONTACTS, PROBE_RADIUS, SAME_SLOPE_COSINE, TREAD_LOOK_AHEAD};
 
 /// A point of walkable ground.
 #[derive(Clone, Copy)]
@@ -94,7 +86,7 @@ impl Mover<'_> {
         let radius = self.capsule.radius;
         let max_height = self.max_step_height_at(base, gap.point);
         let is_overhang = gap.normal.y < -0.01;
-        if is_overhang || gap.point.y > max_height || self.is_walkable(gap.normal) {
+        if is_overhang || hit.rolls || gap.point.y > max_height || self.is_walkable(gap.normal) {
             return None;
         }
         [0.5 * PROBE_RADIUS, 0.5 * TREAD_LOOK_AHEAD, TREAD_LOOK_AHEAD].into_iter().find_map(|depth| {

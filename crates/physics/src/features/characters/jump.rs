@@ -4,14 +4,15 @@ use crate::Character;
 
 impl Character {
     /// Consumes the jump press, or a buffered one, and sets the upward speed if the character may jump now.
-    pub(super) fn try_jump(&mut self, grounded: bool, dt: f32) {
+    /// The jump is relative to ground that rises at `ground_speed`. Returns whether it jumped.
+    pub(super) fn try_jump(&mut self, grounded: bool, ground_speed: f32, dt: f32) -> bool {
         let pressed = std::mem::take(&mut self.jump);
         let state = &mut self.state;
         let from_ground = (pressed || state.buffered > 0.0) && (grounded || state.coyote > 0.0);
         let from_air = pressed && !from_ground && state.air_jumps_used < self.air_jumps;
         if from_ground || from_air {
             // A jump never slows a character that is already rising faster.
-            self.velocity.y = self.velocity.y.max(self.jump_speed);
+            self.velocity.y = self.velocity.y.max(ground_speed + self.jump_speed);
             state.air_jumps_used += u32::from(from_air);
             state.buffered = 0.0;
             state.coyote = 0.0;
@@ -20,6 +21,7 @@ impl Character {
         } else {
             state.buffered = count_down(state.buffered, dt);
         }
+        from_ground || from_air
     }
 
     /// Renews the coyote time and the air jumps on the ground. In the air, runs the coyote time down by `dt`.

@@ -5,19 +5,12 @@ use glam::Vec3;
 use super::convex::Capsule;
 use super::frame::horizontal_direction;
 use super::ground::Ground;
-use super::surroundings::{Hit, Surroundings, SweepHit};
+use super::surroundings::{Hit, Obstacle, Surroundings, SweepHit};
 use crate::Character;
 use crate::components::character_state::MAX_HITS;
-
-/// A surface whose normal has a Y below this, within about 45° of straight down, is a ceiling and ends a jump. A
-/// steeper overhang only deflects the jump.
-const CEILING_NORMAL_Y: f32 = -0.7;
-/// The most slopes, steps and walls that one horizontal move is deflected by.
-const MAX_MOVE_ITERATIONS: usize = 10;
-/// How far the foot is lifted above a tread, as a fraction of the radius, so that it clears the edge.
-const STEP_CLEARANCE: f32 = 0.03;
-/// The extra distance, downwards and sideways, within which a walk finds ground, as a fraction of the radius.
-const SNAP_TOLERANCE: f32 = 0.05;
+use crate::tuning::characters::{
+    CEILING_NORMAL_Y, MAX_MOVE_ITERATIONS, MAX_STEP_DOWN_GAIN, SNAP_TOLERANCE, STEP_CLEARANCE,
+};
 
 /// A character's capsule as it moves through one step.
 #[derive(Clone, Copy)]
@@ -82,6 +75,31 @@ impl<'a> Mover<'a> {
         let first = self.surroundings.sweep(&self.capsule, motion);
         self.capsule.centre += motion * first.map_or(1.0, |first| first.fraction);
         first
+    }
+
+    /// Has each obstacle that moves relative to the capsule sweep it along, but not into another obstacle.
+    ///
+    /// The obstacles are at their end poses. Those that move as one, such as all the static ones, are taken together.
+    pub fn give_way(&mut self) {
+        let surroundings = self.surroundings;
+        for (index, &Obstacle { approach, .. }) in surroundings.obstacles.iter().enumerate() {
+            let moves_alike = |other: &Obstacle| other.approach == approach;
+            if approach == Vec3::ZERO || surroundings.obstacles[..index].iter().rev().any(moves_alike) {
+                continue;
+            }
+            // As these obstacles see it, the capsule starts ahead of where it is, and comes back.
+            let mut swept = self.capsule.moved(approach);
+            let mut was_hit = false;
+            surroundings.slide(&mut swept, -approach, moves_alike, |_, hit| {
+                self.record_hit(hit);
+                was_hit = true;
+                true
+            });
+            if was_hit {
+                let push = swept.centre - self.capsule.centre;
+                surroundings.slide(&mut self.capsule, push, |other| !moves_alike(other), |_, _| true);
+            }
+        }
     }
 
     /// Walks by a horizontal `motion` from `ground`. Returns the ground that the capsule ends on.
@@ -188,7 +206,15 @@ impl<'a> Mover<'a> {
         };
         self.surroundings.slide(&mut capsule, Vec3::NEG_Y * depth, |_| true, look_for_ground);
         let ground = found.filter(|ground| ground.point.y >= min_height)?;
-        self.capsule = capsule;
+        let drift = (capsule.centre - self.capsule.centre).with_y(0.0);
+        let allowed_drift = MAX_STEP_DOWN_GAIN * distance;
+        if distance > 0.0 && drift.length() > allowed_drift + self.surroundings.slop {
+            // The foot rolls off an edge over several steps, so that the character does not lurch forwards.
+            self.advance(drift.clamp_length_max(allowed_drift));
+            self.advance(Vec3::Y * (capsule.centre.y - self.capsule.centre.y));
+        } else {
+            self.capsule = capsule;
+        }
         Some(ground)
     }
 

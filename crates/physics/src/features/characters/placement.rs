@@ -6,20 +6,12 @@ use glam::Vec3;
 use super::controller::{Controller, Scratch};
 use super::convex::Capsule;
 use super::depenetration::YieldTo;
-use super::gather::{ObstacleQuery, PoseTime};
+use super::gather::{ObstacleQuery, PoseTime, Viewpoint};
 use super::ground::Ground;
 use super::mover::Mover;
-use super::riding::Platform;
-use super::surroundings::Obstacle;
+use super::surroundings::Hit;
 use crate::Character;
-use crate::bodies::Id;
-
-/// A new up whose cosine to the old one is at least this, within 11°, tilts the character about its feet. Any other
-/// rotates it about its centre.
-const MIN_TILT_COSINE: f32 = 0.98;
-/// How far a character may be pushed out of an obstacle before obstacles are gathered again, as a fraction of its
-/// radius.
-pub(super) const MAX_SMALL_PUSH: f32 = 0.1;
+use crate::tuning::characters::{MAX_SMALL_PUSH, MIN_TILT_COSINE};
 
 impl Controller<'_> {
     /// Gives the character the frame's up. Returns its new centre, in world space.
@@ -43,7 +35,7 @@ impl Controller<'_> {
     ///
     /// A character that is new, was teleported or has other layers is first freed from what it overlaps, and finds its
     /// ground. That uses the obstacles as they were before this step.
-    pub(super) fn place(&self, id: Id, character: &mut Character, position: Vec3, scratch: &mut Scratch) -> Vec3 {
+    pub(super) fn place(&self, character: &mut Character, position: Vec3, scratch: &mut Scratch) -> Vec3 {
         let masks = [character.layers.0, character.collides_with.0];
         let same_masks = std::mem::replace(&mut character.state.masks, masks) == masks;
         // A state that the game assigned may say that the character is grounded, but has no anchor on that ground.
@@ -53,7 +45,7 @@ impl Controller<'_> {
         }
 
         // A parent that has moved the character may have moved the ground too, which must not carry it a second time.
-        let carried_position = self.position_carried_by_parent(id, character, position);
+        let carried_position = self.position_carried_by_parent(character, position);
         let was_carried = carried_position.is_some();
         let expected_position = carried_position.or(character.state.position);
         let game_offset = expected_position.map_or(Vec3::INFINITY, |expected| position - expected);
@@ -62,17 +54,19 @@ impl Controller<'_> {
             return position;
         }
 
-        let time = if was_carried { PoseTime::StepEnd { ridden: None } } else { PoseTime::StepStart };
+        let time = if was_carried { PoseTime::StepEnd(Viewpoint::STILL) } else { PoseTime::StepStart };
         let capsule = Capsule::of(character);
-        let query =
-            ObstacleQuery { id, character, origin: position, region: capsule.bounds(), time, only_dynamic: false };
+        let query = ObstacleQuery { character, origin: position, region: capsule.bounds(), time, only_dynamic: false };
         let usual_distance = if is_nudge { character.radius } else { 2.0 * character.height };
         let mover = self.free_capsule(query, usual_distance, scratch);
 
         // A character that was grounded looks for ground as if it stood on a level floor, so that steps hold it.
         let was_grounded = character.state.ground.is_some();
-        let base = was_grounded.then(|| Ground { id, triangle: None, point: capsule.foot(), normal: Vec3::Y });
-        let may_stand = character.velocity.y <= 0.0 || was_grounded;
+        let base = was_grounded.then(|| Ground { id: self.id, triangle: None, point: capsule.foot(), normal: Vec3::Y });
+        if game_offset.length() >= character.radius {
+            character.state.ground_velocity = None;
+        }
+        let may_stand = character.velocity.y <= self.ground_velocity(character).unwrap_or_default().y || was_grounded;
         let ground = if may_stand { mover.find_ground(base, false) } else { None };
         character.state.ground = ground.map(|ground| self.character_hit(ground, position));
         character.state.anchor = ground.map(|ground| self.anchor(ground.id, time));
@@ -101,33 +95,31 @@ impl Controller<'_> {
         mover
     }
 
-    /// Gathers the obstacles for the move, carries the capsule along with its platform, and pushes it out of whatever
-    /// has moved into it.
-    pub(super) fn begin_move<'a>(
-        &self,
-        query: ObstacleQuery<'_>,
-        platform: Option<&Platform>,
-        scratch: &'a mut Scratch,
-    ) -> Mover<'a> {
+    /// Moves the capsule by `carry`, with its frame of reference, and out of the way of whatever moves into it.
+    /// `scratch` has the obstacles of `query`.
+    pub(super) fn begin_move<'a>(&self, query: ObstacleQuery<'_>, carry: Vec3, scratch: &'a mut Scratch) -> Mover<'a> {
         let character = query.character;
-        self.gather(query, scratch);
-        let mut mover = Mover::new(character, &scratch.surroundings, Capsule::of(character));
-        if let Some(platform) = platform.filter(|platform| platform.translation != Vec3::ZERO) {
-            let is_other_body = |obstacle: &Obstacle| obstacle.body != platform.body;
-            mover.surroundings.slide(&mut mover.capsule, platform.translation, is_other_body, |_, _| true);
-        }
-        let depth = mover.push_out(MAX_SMALL_PUSH * character.radius, YieldTo::BodiesUnderfoot);
-        let capsule = mover.capsule;
-        if depth == 0.0 {
+        let mut mover = Mover::new(character, &scratch.surroundings, Capsule::of(character).moved(carry));
+        mover.give_way();
+        let depth = mover.push_out(MAX_SMALL_PUSH * character.radius, YieldTo::FirmBodies);
+        let Mover { capsule, hits, .. } = mover;
+        let push = capsule.centre.distance(carry);
+        if depth == 0.0 && push <= 2.0 * MAX_SMALL_PUSH * character.radius {
             // A new mover, since the borrow checker would keep `scratch` borrowed below if the first were returned.
-            return Mover::new(character, &scratch.surroundings, capsule);
+            return Mover { hits, ..Mover::new(character, &scratch.surroundings, capsule) };
         }
 
+        // The capsule goes further than the obstacles were gathered for, so it starts again among more of them.
         let is_buried = depth >= 0.9 * character.radius;
         let max_distance = 2.0 * depth + if is_buried { character.height } else { 0.0 };
-        self.gather(ObstacleQuery { region: query.region.grown(max_distance), ..query }, scratch);
-        let mut mover = Mover::new(character, &scratch.surroundings, capsule);
-        if mover.push_out(max_distance, YieldTo::BodiesUnderfoot) >= character.radius {
+        self.gather(ObstacleQuery { region: query.region.grown(push + max_distance), ..query }, scratch);
+        let mut mover = Mover::new(character, &scratch.surroundings, Capsule::of(character).moved(carry));
+        mover.give_way();
+        // A dynamic body that has it pinned will be stopped by the solver.
+        let is_immovable = |hit: Hit| self.bodies.owning_body(hit.id).dynamic().is_none();
+        if mover.push_out(MAX_SMALL_PUSH * character.radius + max_distance, YieldTo::FirmBodies) >= character.radius
+            && mover.deepest_overlap(YieldTo::FirmBodies).is_some_and(is_immovable)
+        {
             mover.escape(max_distance);
         }
         mover

@@ -1,15 +1,18 @@
-//! How a character and the bodies around it move each other: platforms, conveyors, pushes and bumpers.
+//! How the ground carries a character: platforms, conveyors, loose props, and landing on them.
+//!
+//! Firm ground takes the character wherever it goes. Ground that is lighter than the character, and that no joint holds,
+//! can only accelerate it by a foot's grip, and otherwise slips. So no prop throws a character.
 
 use glam::{Quat, Vec3};
 
-use super::controller::{BodyLoad, Controller, LoadKind};
+use super::controller::Controller;
 use super::frame::horizontal_direction;
-use super::gather::PoseTime;
+use super::gather::{PoseTime, Viewpoint};
 use super::ground::Ground;
-use super::mover::Mover;
 use crate::bodies::{Id, Node};
-use crate::components::character_state::{GroundAnchor, MAX_HITS};
-use crate::{BodyKind, Character, Collider, Transform, limits};
+use crate::components::character_state::GroundAnchor;
+use crate::tuning::characters::FOOT_GRIP;
+use crate::{BodyKind, Character, Collider, Transform};
 
 /// The ground that a character stands on as a step begins, and how that ground moves it during the step.
 pub(super) struct Platform {
@@ -23,31 +26,19 @@ pub(super) struct Platform {
     pub rotation: Quat,
     /// The horizontal part of the collider's `surface_velocity`.
     pub conveyor_velocity: Vec3,
+    /// The velocity that the ground gives the character, its conveyor included.
+    pub velocity: Vec3,
+    pub footing: Footing,
 }
 
-impl Platform {
-    /// The velocity at which the platform carries the character, its conveyor included.
-    pub fn velocity(&self, dt: f32) -> Vec3 {
-        self.translation / dt + self.conveyor_velocity
-    }
-}
-
-/// The velocity with which a character pushes what it walks into, in its two parts.
-pub(super) struct PushVelocity {
-    /// From its walk and its launch.
-    pub own: Vec3,
-    /// From the platform that it stands on.
-    pub carried: Vec3,
-}
-
-/// The speed along a unit `direction` that a body's `point` gains from a unit impulse there, all in world space. It is
-/// zero for a body that is not dynamic.
-pub(super) fn inverse_mass_at(node: &Node, point: Vec3, direction: Vec3) -> f32 {
-    let (mut linear, mut angular) = node.response(direction, Some(point), Vec3::ZERO);
-    if let Some(body) = node.dynamic() {
-        (linear, angular) = body.lock.constrain(linear, angular);
-    }
-    (linear + angular.cross(point - node.centre())).dot(direction).max(0.0)
+/// How well the ground holds a character.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Footing {
+    Firm,
+    /// The ground is light, and moves gently enough to take the character along.
+    Gripping,
+    /// The ground is light, and moves under the character's feet.
+    Slipping,
 }
 
 /// Whether the layers of a character and a collider let them collide.
@@ -86,7 +77,8 @@ impl Controller<'_> {
 
     /// Where an ancestor has carried the character since its last step, if one has, along with any ground that it
     /// stands on.
-    pub(super) fn position_carried_by_parent(&self, id: Id, character: &Character, origin: Vec3) -> Option<Vec3> {
+    pub(super) fn position_carried_by_parent(&self, character: &Character, origin: Vec3) -> Option<Vec3> {
+        let id = self.id;
         let last_position = character.state.position?;
         let moves_in_this_step = |node: Id| self.bodies[node].moved_at == self.bodies.tick();
         let Some(anchor) = character.state.anchor else {
@@ -104,14 +96,126 @@ impl Controller<'_> {
         was_carried.then_some(carried)
     }
 
+    /// The velocity that the character's ground gives it or last gave it, in the frame's axes.
+    pub(super) fn ground_velocity(&self, character: &Character) -> Option<Vec3> {
+        character.state.ground_velocity.map(|velocity| self.frame.to_local(velocity))
+    }
+
+    /// Finds the platform that carries the character through this step. Its `velocity` is then relative to that
+    /// platform, or to the world if there is none. `was_grounded` is from before the game moved it.
+    pub(super) fn ride(&mut self, character: &mut Character, origin: Vec3, was_grounded: bool) -> Option<Platform> {
+        let Some(mut platform) = self.platform(character, origin) else {
+            if was_grounded {
+                character.velocity += self.ground_velocity(character).unwrap_or_default();
+            }
+            return None;
+        };
+        if character.state.ground_velocity.is_none() {
+            character.state.rise = platform.velocity.y;
+        }
+        if !was_grounded {
+            self.land(character, platform.body, platform.velocity);
+        }
+        if let Some(old_velocity) = self.ground_velocity(character) {
+            match platform.footing {
+                Footing::Firm => self.follow_firm_ground(character, origin, &mut platform, old_velocity),
+                _ => self.follow_light_ground(character, origin, &mut platform, old_velocity),
+            }
+        }
+        character.state.ground_velocity = Some(self.frame.to_world(platform.velocity));
+        Some(platform)
+    }
+
+    /// Has dynamic ground feel the inertia of a character with a mass, which it had been giving `old_velocity`.
+    fn follow_firm_ground(&mut self, character: &Character, origin: Vec3, platform: &mut Platform, old_velocity: Vec3) {
+        if character.mass.is_some() && self.bodies[platform.body].dynamic().is_some() {
+            let slip = (platform.velocity - old_velocity).with_y(0.0);
+            let point = origin + self.frame.to_world(platform.ground.point - platform.translation);
+            platform.velocity += self.apply_friction(platform.body, point, slip, f32::MAX) - slip;
+        }
+    }
+
+    /// Changes the velocity that light ground gives the character from `old_velocity`, as far as its grip allows.
+    fn follow_light_ground(
+        &mut self,
+        character: &Character,
+        origin: Vec3,
+        platform: &mut Platform,
+        old_velocity: Vec3,
+    ) {
+        let dt = self.bodies.dt();
+        let slip = platform.translation / dt + platform.conveyor_velocity - old_velocity;
+        let mut change = slip;
+        let start_point = character.state.ground.map_or(origin, |ground| ground.point);
+        if slip.length() > FOOT_GRIP * dt {
+            // A prop that the character has just kicked ahead adds nothing to its walk.
+            let ahead = horizontal_direction(character.walk);
+            change = (slip - ahead * ahead.dot(slip).max(0.0)).clamp_length_max(FOOT_GRIP * dt);
+            platform.footing = Footing::Slipping;
+            platform.translation = (old_velocity + change - platform.conveyor_velocity) * dt;
+            platform.rotation = Quat::IDENTITY;
+            platform.ground.point = self.frame.to_local(start_point - origin) + platform.translation;
+            platform.ground.normal =
+                self.frame.to_local(character.state.ground.map_or(Vec3::Y, |ground| ground.normal));
+        }
+        platform.velocity = old_velocity + change;
+        if character.mass.is_some() {
+            let direction = horizontal_direction(change);
+            let body_slip = self.velocity_at(platform.body, start_point) + platform.conveyor_velocity - old_velocity;
+            let slip = direction * direction.dot(body_slip).max(0.0);
+            self.apply_friction(platform.body, start_point, slip, change.with_y(0.0).length());
+        }
+    }
+
+    /// Makes the `velocity` of a character that has come down on `body` horizontal, and relative to that ground.
+    pub(super) fn land(&self, character: &mut Character, body: Id, ground_velocity: Vec3) {
+        let last_ground = self.ground_velocity(character);
+        let before = last_ground.unwrap_or_default();
+        let is_firm = self.is_anchored(body, self.mass);
+        let launch = (character.velocity - before).with_y(0.0);
+        // A character with a mass slides until friction has stopped it. Any other sticks: the ground carries it from
+        // now on, and only takes the part of its launch that would count twice.
+        let mut taken = (ground_velocity - before).with_y(0.0);
+        if !(is_firm && character.mass.is_some() && last_ground.is_some()) {
+            let direction = horizontal_direction(taken);
+            taken = direction * direction.dot(launch).max(0.0).min(taken.length());
+        }
+        character.velocity = launch - taken;
+        let carried = if is_firm || last_ground.is_none() {
+            ground_velocity
+        } else {
+            (before + taken).with_y(ground_velocity.y.min(before.y))
+        };
+        character.state.ground_velocity = Some(self.frame.to_world(carried));
+    }
+
+    /// What a character that stands on `platform` expects of the bodies around it.
+    pub(super) fn view_from(&self, character: &Character, platform: &Platform) -> Viewpoint {
+        let mut drift = platform.translation;
+        if drift == Vec3::ZERO {
+            // A parent may have carried the character already.
+            drift = (platform.velocity - platform.conveyor_velocity) * self.bodies.dt();
+        }
+        // A character with no mass is as immovable as its ground.
+        let ground_mass = self.bodies[platform.body].dynamic().map_or(f32::INFINITY, |body| body.total_mass);
+        Viewpoint {
+            drift,
+            ridden: (platform.footing != Footing::Slipping).then_some(platform.body),
+            rides_firmly: platform.footing == Footing::Firm,
+            min_mass: if character.mass.is_some() { self.mass } else { self.mass.max(ground_mass) },
+            yields_to_jointed: character.mass.is_some() && platform.footing == Footing::Firm,
+        }
+    }
+
     /// The ground that the character stood on after its last step, and how it moves. `None` if there was none, or if it
     /// has gone, been teleported away or tipped over.
-    pub(super) fn platform(&self, id: Id, character: &Character, origin: Vec3) -> Option<Platform> {
+    fn platform(&self, character: &Character, origin: Vec3) -> Option<Platform> {
         let last_ground = character.state.ground?;
         let anchor = character.state.anchor?;
-        let node = self.anchored_node(&anchor).filter(|_| !self.bodies.is_excluded(id, anchor.id))?;
+        let node = self.anchored_node(&anchor).filter(|_| !self.bodies.is_excluded(self.id, anchor.id))?;
         let attached = node.attached.as_ref().filter(|attached| layers_collide(character, &attached.collider))?;
-        let end_pose = self.pose_at(anchor.id, PoseTime::StepEnd { ridden: Some(attached.owning_body) });
+        let view = Viewpoint { ridden: Some(attached.owning_body), ..Viewpoint::STILL };
+        let end_pose = self.pose_at(anchor.id, PoseTime::StepEnd(view));
         let rotation = anchor.rotation_to(&end_pose);
         let foot = origin - self.frame.to_world(Vec3::Y * 0.5 * character.current_height());
         let translation = anchor.displacement_to(&end_pose, foot);
@@ -134,63 +238,36 @@ impl Controller<'_> {
             return None;
         }
         let point = last_ground.point - origin + anchor.displacement_to(&end_pose, last_ground.point);
+        let conveyor_velocity = self.frame.to_local(attached.collider.surface_velocity).with_y(0.0);
+        // A kinematic body is at its end pose already.
+        let foot_on_body = if owning_body.dynamic().is_some() { foot } else { foot + translation };
+        let is_firm = self.is_anchored(attached.owning_body, self.mass);
         Some(Platform {
             body: attached.owning_body,
             ground: Ground { id: anchor.id, triangle: last_ground.triangle, point: self.frame.to_local(point), normal },
             translation: self.frame.to_local(translation),
             rotation: self.frame.twist(rotation),
-            conveyor_velocity: self.frame.to_local(attached.collider.surface_velocity).with_y(0.0),
+            conveyor_velocity,
+            velocity: self.velocity_at(anchor.id, foot_on_body) + conveyor_velocity,
+            footing: if is_firm { Footing::Firm } else { Footing::Gripping },
         })
     }
 
-    /// The velocity of a collider's surface, its conveyor included, at a point that is relative to `origin`.
-    pub(super) fn surface_velocity(&self, id: Id, origin: Vec3, point: Vec3) -> Vec3 {
-        let Some(attached) = &self.bodies[id].attached else { return Vec3::ZERO };
-        let body_velocity = self.bodies.velocity_at(id, origin + self.frame.to_world(point));
-        self.frame.to_local(body_velocity + attached.collider.surface_velocity)
+    /// The velocity of the ground, with the horizontal part of its conveyor. The ground's point is relative to `origin`.
+    pub(super) fn surface_velocity(&self, ground: Ground, origin: Vec3, view: Viewpoint) -> Vec3 {
+        let Some(attached) = &self.bodies[ground.id].attached else { return Vec3::ZERO };
+        let conveyor_velocity = self.frame.to_local(attached.collider.surface_velocity).with_y(0.0);
+        self.velocity_at(ground.id, self.point_on_body(ground.id, ground.point, origin, view)) + conveyor_velocity
     }
 
-    /// Pushes each dynamic body that the character ran into, with the force that would bring it to the character's
-    /// velocity, up to `max_force`. The bodies of the colliders in `stood_on` are not pushed.
-    pub(super) fn push_bodies(
-        &mut self,
-        mover: &Mover<'_>,
-        origin: Vec3,
-        velocity: PushVelocity,
-        stood_on: [Option<Id>; 2],
-        max_force: f32,
-    ) {
-        let bodies = self.bodies;
-        let body_of = |collider: Id| bodies[collider].attached.as_ref().map(|attached| attached.owning_body);
-        let ridden = stood_on.map(|collider| body_of(collider?));
-        let mut pushed = [None; MAX_HITS];
-        for (index, hit) in mover.wall_hits().enumerate() {
-            let Some(body) = body_of(hit.id) else { continue };
-            let node = &bodies[body];
-            if node.dynamic().is_none() || ridden.contains(&Some(body)) || pushed.contains(&Some(body)) {
-                continue;
-            }
-            // The push is at the height of the centre of mass, so that a crate slides or spins and does not tip over.
-            let height = self.frame.to_local(node.centre() - origin).y;
-            let point = origin + self.frame.to_world(hit.gap.point.with_y(height));
-            let direction = -horizontal_direction(hit.gap.normal);
-            let world_direction = self.frame.to_world(direction);
-
-            let body_speed = bodies.velocity_at(body, point).dot(world_direction);
-            let missing_speed = (velocity.own + velocity.carried).dot(direction) - body_speed;
-            let inverse_mass = inverse_mass_at(node, point, world_direction);
-            let force = (missing_speed / (inverse_mass * bodies.dt())).min(max_force).min(limits::FORCE);
-            if missing_speed > 0.0 && velocity.own.dot(direction) > 0.0 && force > 0.0 {
-                self.loads.push(BodyLoad { body, point, kind: LoadKind::Force(world_direction * force) });
-                pushed[index] = Some(body);
-            }
+    /// Takes a point of a collider from the end of the step, relative to `origin`, to world space where its body is now.
+    pub(super) fn point_on_body(&self, id: Id, point: Vec3, origin: Vec3, view: Viewpoint) -> Vec3 {
+        let point = origin + self.frame.to_world(point);
+        let node = &self.bodies[id];
+        if self.bodies.owning_body(id).dynamic().is_none() {
+            return point;
         }
-    }
-
-    /// If the collider `id` has a `kick`, throws the character off along `normal` at no less than that speed.
-    pub(super) fn apply_kick(&self, character: &mut Character, id: Id, normal: Vec3) {
-        if let Some(attached) = self.bodies[id].attached.as_ref().filter(|attached| attached.collider.kick > 0.0) {
-            character.velocity += normal * (attached.collider.kick - character.velocity.dot(normal)).max(0.0);
-        }
+        let end = self.pose_at(id, PoseTime::StepEnd(view));
+        node.world.position + node.world.rotation * (end.rotation.inverse() * (point - end.position))
     }
 }

@@ -5,42 +5,40 @@ use glam::{Quat, Vec3};
 use super::controller::{Controller, Scratch};
 use super::convex::Capsule;
 use super::frame::{align_up, horizontal_direction};
-use super::gather::{ObstacleQuery, PoseTime};
-use super::ground::{Ground, TREAD_LOOK_AHEAD};
+use super::gather::{ObstacleQuery, PoseTime, Viewpoint, swept};
+use super::ground::Ground;
 use super::mover::{Mover, max_gradient, min_normal_y};
-use super::placement::MAX_SMALL_PUSH;
-use super::riding::{Platform, PushVelocity};
+use super::pushing::Move;
+use super::riding::Platform;
+use super::surroundings::{Obstacle, Surroundings};
 use super::tethers::Tethered;
-use crate::bodies::Id;
 use crate::components::character_state::MAX_HITS;
+use crate::tuning::characters::{
+    FLOOR_PREFERENCE, GROUND_DAMPING, MAX_DECELERATION, MAX_SMALL_PUSH, MIN_FRICTION, MIN_LAUNCH_SPEED,
+    TREAD_LOOK_AHEAD,
+};
 use crate::{Aabb, Character, CharacterHit, Transform, limits};
 
-/// The rate, per second, at which a launch fades on the ground: its speed decays as e^(−rate·t).
-const GROUND_DAMPING: f32 = 10.0;
-/// With a mass, a launch fades no faster than this times the ground's friction, in m/s². That is 1 g at the default
-/// friction.
-const MAX_DECELERATION: f32 = 19.62;
-/// The least friction that any ground is taken to have, so that a slide on ice comes to an end.
-const MIN_FRICTION: f32 = 0.05;
-/// A launch on the ground that is slower than this, in m/s, ends.
-const MIN_LAUNCH_SPEED: f32 = 0.01;
-
 /// How a character means to move in one step, before any obstacle is in its way.
+#[derive(Clone, Copy)]
 struct Plan {
     /// Whether it keeps to the ground.
     is_walking: bool,
-    /// Its walk, its launch and any conveyor.
+    /// Its walk, its launch, any shove and any conveyor.
     horizontal_velocity: Vec3,
     /// How far it rises. Negative for a fall, and zero while it walks.
     rise: f32,
-    /// Its vertical speed at the end of the step.
+    /// The vertical part of its `velocity` at the end of the step.
     end_vertical_speed: f32,
+    /// The vertical part of its `velocity` at which it would keep its height.
+    level_speed: f32,
 }
 
 impl Plan {
-    fn new(character: &Character, platform: Option<&Platform>, vertical_acceleration: f32, dt: f32) -> Self {
-        let start_speed = character.velocity.y.max(-character.max_fall_speed);
-        let end_speed = (start_speed + vertical_acceleration * dt).clamp(-character.max_fall_speed, limits::SPEED);
+    /// Relative to the platform, or else to the world. `min_speed` is the vertical speed of its fastest fall.
+    fn new(character: &Character, platform: Option<&Platform>, acceleration: f32, min_speed: f32, dt: f32) -> Self {
+        let start_speed = character.velocity.y.max(min_speed);
+        let end_speed = (start_speed + acceleration * dt).max(min_speed).min(limits::SPEED);
         let is_walking = platform.is_some() && start_speed <= 0.0 && end_speed <= 0.0;
         let conveyor_velocity = platform.map_or(Vec3::ZERO, |platform| platform.conveyor_velocity);
         Self {
@@ -48,11 +46,18 @@ impl Plan {
             horizontal_velocity: (character.walk + character.velocity).with_y(0.0) + conveyor_velocity,
             rise: if is_walking { 0.0 } else { 0.5 * (start_speed + end_speed) * dt },
             end_vertical_speed: end_speed,
+            level_speed: 0.0,
         }
     }
 
-    /// A region that holds all that the character can touch, while its platform also carries it by `translation`.
-    fn reachable_region(&self, character: &Character, translation: Vec3, dt: f32) -> Aabb {
+    /// The same move, in a frame of reference that moves by `drift` in the step.
+    fn relative_to(self, drift: Vec3, dt: f32) -> Self {
+        let horizontal_velocity = self.horizontal_velocity - drift.with_y(0.0) / dt;
+        Self { horizontal_velocity, rise: self.rise - drift.y, level_speed: drift.y / dt, ..self }
+    }
+
+    /// A region that holds all that the character can touch, while its frame of reference moves by `drift`.
+    fn reachable_region(&self, character: &Character, drift: Vec3, dt: f32) -> Aabb {
         let radius = character.radius;
         let distance = self.horizontal_velocity.length() * dt;
         let slope_height = distance * max_gradient(min_normal_y(character));
@@ -64,8 +69,7 @@ impl Plan {
             + 0.5 * radius;
         let down = character.step_height + slope_height - self.rise.min(0.0) + 1.5 * radius;
 
-        let capsule = Capsule::of(character);
-        let Aabb { min, max } = capsule.bounds().union(capsule.moved(translation).bounds());
+        let Aabb { min, max } = swept(Capsule::of(character).bounds(), drift);
         Aabb { min: min - Vec3::new(sideways, down, sideways), max: max + Vec3::new(sideways, up, sideways) }
     }
 }
@@ -78,8 +82,8 @@ struct Moved {
 }
 
 impl Controller<'_> {
-    /// Steps the character `id` from `old_pose`. Returns its new pose in world space.
-    pub fn step(&mut self, id: Id, character: &mut Character, old_pose: Transform, scratch: &mut Scratch) -> Transform {
+    /// Steps the character from `old_pose`. Returns its new pose in world space.
+    pub fn step(&mut self, character: &mut Character, old_pose: Transform, scratch: &mut Scratch) -> Transform {
         // During the move the character has its scaled dimensions, and its velocities are in the frame's axes.
         let unscaled_dimensions = character.unscaled_dimensions();
         let world_walk = character.walk;
@@ -90,7 +94,7 @@ impl Controller<'_> {
         let up = self.frame.up();
         let old_up = character.state.up;
         let start = if up == old_up { old_pose.position } else { self.change_up(character, old_pose.position) };
-        let Moved { position, platform_rotation } = self.move_character(id, character, start, scratch);
+        let Moved { position, platform_rotation } = self.move_character(character, start, scratch);
 
         let max_velocity = Vec3::splat(limits::SPEED);
         character.set_dimensions(unscaled_dimensions);
@@ -108,134 +112,165 @@ impl Controller<'_> {
         pose
     }
 
-    fn move_character(&mut self, id: Id, character: &mut Character, start: Vec3, scratch: &mut Scratch) -> Moved {
+    fn move_character(&mut self, character: &mut Character, start: Vec3, scratch: &mut Scratch) -> Moved {
         let dt = self.bodies.dt();
-        let origin = self.place(id, character, start, scratch);
-        let platform = self.platform(id, character, origin);
+        let was_grounded = character.is_grounded();
+        let origin = self.place(character, start, scratch);
+        let platform = self.ride(character, origin, was_grounded);
         let platform = platform.as_ref();
-        let vertical_acceleration = self.update_velocity(id, character, origin, platform, scratch);
-        let plan = Plan::new(character, platform, vertical_acceleration, dt);
+        let vertical_acceleration = self.update_velocity(character, origin, platform, scratch);
+        let min_speed = self.last_ground_speed(character, platform) - character.max_fall_speed;
+        let plan = Plan::new(character, platform, vertical_acceleration, min_speed, dt);
 
-        let translation = platform.map_or(Vec3::ZERO, |platform| platform.translation);
-        let time = PoseTime::StepEnd { ridden: platform.map(|platform| platform.body) };
-        let region = plan.reachable_region(character, translation, dt);
-        let query = ObstacleQuery { id, character, origin, region, time, only_dynamic: false };
-        let mut mover = self.begin_move(query, platform, scratch);
-        let pushed_up = if platform.is_none() { mover.capsule.centre.y } else { 0.0 };
+        let (view, plan) = self.gather_for_move(character, origin, platform, plan, scratch);
+        let carry = platform.map_or(view.drift, |platform| platform.translation);
+        let mut mover = self.begin_move(self.query_for(character, origin, view, &plan), carry, scratch);
+        // Whatever has pushed the character has done a part of its move in that direction.
+        let push = mover.capsule.centre - carry;
+        let along_push = horizontal_direction(push);
+        let mut motion = plan.horizontal_velocity * dt;
+        motion -= along_push * along_push.dot(motion).max(0.0).min(push.with_y(0.0).length());
         update_crouch(character, &mut mover);
         let ground = match platform {
             Some(platform) if plan.is_walking => {
                 character.velocity.y = 0.0;
-                mover.walk(plan.horizontal_velocity * dt, platform.ground)
+                mover.walk(motion, platform.ground)
             }
-            _ => self.move_through_air(character, &mut mover, origin, &plan, pushed_up),
+            _ => {
+                let pushed_up = if platform.is_none() { push.y } else { 0.0 };
+                let floor_speed = |floor: Ground| self.surface_velocity(floor, origin, view).y;
+                move_through_air(character, &mut mover, &plan, motion, pushed_up, floor_speed)
+            }
         };
 
         let conveyor_velocity = platform.map_or(Vec3::ZERO, |platform| platform.conveyor_velocity);
-        let push_velocity = PushVelocity {
-            own: plan.horizontal_velocity - conveyor_velocity,
-            carried: conveyor_velocity + translation / dt,
-        };
-        let stood_on = [platform.map(|platform| platform.ground.id), ground.map(|ground| ground.id)];
-        self.push_bodies(&mover, origin, push_velocity, stood_on, character.push_force);
-        if let Some(mass) = character.mass
-            && let Some(ground) = ground
-        {
+        let own_velocity = plan.horizontal_velocity - conveyor_velocity;
+        let frame_velocity = view.drift / dt + conveyor_velocity;
+        let made = Move { mover: &mover, origin, view, platform, ground, own_velocity, frame_velocity };
+        self.push_bodies(character, made);
+        self.shove_characters(character, made);
+        self.update_squeeze(character, made);
+        if let Some(ground) = ground.filter(|_| character.mass.is_some()) {
             let vertical_speed = if plan.is_walking {
                 character.state.rise + vertical_acceleration * dt
             } else {
-                plan.end_vertical_speed
+                plan.end_vertical_speed + platform.map_or(0.0, |platform| platform.velocity.y)
             };
-            character.state.rise = self.apply_weight(ground, origin, mass, vertical_speed);
+            let point = self.point_on_body(ground.id, ground.point, origin, view);
+            character.state.rise =
+                self.apply_weight(ground.id, point, vertical_speed, -self.mass * vertical_acceleration);
         }
 
-        self.finish_velocity(character, origin, &mover, platform, ground);
+        self.finish_velocity(character, made);
         character.update_air_timers(ground.is_some(), dt);
-        self.report_hits(character, origin, &mover, ground);
-        character.state.anchor = ground.map(|ground| self.anchor(ground.id, time));
+        self.report_hits(character, made);
+        character.state.anchor = ground.map(|ground| self.anchor(ground.id, PoseTime::StepEnd(view)));
+        self.list_yielded(&mover, view);
+        self.effects.contact_rules = Some(self.contact_rules(&mover, view));
         self.final_pose(character, origin, &mover, platform, &plan)
     }
 
-    /// Applies the jump and, with a mass, fields, blows and tethers. Returns the acceleration along up, which is not
-    /// yet in the velocity.
+    /// The vertical part of the character's `velocity` at which it keeps level with its ground, or with its last one.
+    fn last_ground_speed(&self, character: &Character, platform: Option<&Platform>) -> f32 {
+        self.ground_velocity(character).filter(|_| platform.is_none()).map_or(0.0, |velocity| velocity.y)
+    }
+
+    /// Applies the jump, any shove and tethers, and with a mass also fields and blows. Returns the acceleration along up,
+    /// which is not yet in the velocity.
     fn update_velocity(
         &mut self,
-        id: Id,
         character: &mut Character,
         origin: Vec3,
         platform: Option<&Platform>,
         scratch: &mut Scratch,
     ) -> f32 {
         let speed_before_jump = character.velocity.y;
-        character.try_jump(platform.is_some() || character.state.swimming, self.bodies.dt());
+        let ground_speed = self.last_ground_speed(character, platform);
+        let jumped = character.try_jump(platform.is_some() || character.state.swimming, ground_speed, self.bodies.dt());
         character.state.blow = None;
-        character.state.swimming = false;
-        let gravity = self.frame.to_local(self.bodies.gravity()).y * character.gravity_scale;
-        let Some(mass) = character.mass else { return gravity };
-
-        if let Some(platform) = platform {
-            self.apply_jump_reaction(platform, origin, mass, character.velocity.y - speed_before_jump);
+        character.state.swimming &= character.mass.is_some() && !jumped;
+        if let Some(shove) = character.state.shove.take() {
+            character.walk += self.frame.to_local(shove).with_y(0.0);
         }
-        let vertical_acceleration = gravity + self.apply_fields(id, character, origin, &mut scratch.colliders);
-        self.update_hanging(id, character, platform.is_some() && character.velocity.y <= 0.0);
-        self.receive_blows(id, character, origin, mass, platform, scratch);
-        self.solve_tethers(character, Tethered { id, origin, mass, vertical_acceleration, platform });
+
+        let mut vertical_acceleration = self.frame.to_local(self.bodies.gravity()).y * character.gravity_scale;
+        if character.mass.is_some() {
+            if let Some(platform) = platform {
+                self.apply_jump_reaction(platform, origin, character.velocity.y - speed_before_jump);
+            }
+            vertical_acceleration += self.apply_fields(self.id, character, origin, &mut scratch.colliders);
+            if character.state.swimming && platform.is_none() {
+                character.state.ground_velocity = None;
+            }
+        }
+        self.update_hanging(character, platform.is_some() && character.velocity.y <= 0.0);
+        if character.mass.is_some() {
+            self.receive_blows(character, origin, platform, scratch);
+        }
+        self.solve_tethers(character, Tethered { origin, vertical_acceleration, platform });
         vertical_acceleration
     }
 
-    /// Moves a character that is not walking: up, then sideways, then down. Returns the ground that it lands on.
-    ///
-    /// `pushed_up` is how far a rising floor has already lifted it in this step.
-    fn move_through_air(
-        &self,
-        character: &mut Character,
-        mover: &mut Mover<'_>,
-        origin: Vec3,
-        plan: &Plan,
-        pushed_up: f32,
-    ) -> Option<Ground> {
-        character.velocity.y = plan.end_vertical_speed;
-        // A floor that rises at least as fast as the character has caught it up. A slower one has done part of its
-        // rise.
-        let is_as_fast =
-            |floor: Ground| self.surface_velocity(floor.id, origin, floor.point).y >= plan.end_vertical_speed;
-        let is_caught_up = || pushed_up > 0.0 && mover.find_ground(None, false).is_some_and(is_as_fast);
-        let is_rising = plan.rise > 0.0 && !is_caught_up();
-        if is_rising && plan.rise > pushed_up {
-            let hit_ceiling = mover.rise(plan.rise - pushed_up.max(0.0));
-            if hit_ceiling {
-                character.velocity.y = plan.end_vertical_speed.min(0.0);
-            }
-        }
-        mover.move_horizontally(plan.horizontal_velocity * self.bodies.dt(), None, false);
-        if is_rising { None } else { mover.fall((-plan.rise).max(0.0)) }
+    fn query_for<'a>(&self, character: &'a Character, origin: Vec3, view: Viewpoint, plan: &Plan) -> ObstacleQuery<'a> {
+        let region = plan.reachable_region(character, view.drift, self.bodies.dt());
+        ObstacleQuery { character, origin, region, time: PoseTime::StepEnd(view), only_dynamic: false }
     }
 
-    /// Corrects the velocity for what the character met. It began the step on `platform`, and ends it on `ground`.
-    fn finish_velocity(
+    /// Chooses the move's frame of reference, and gathers the obstacles in it. Returns it, and the plan relative to it.
+    ///
+    /// It is the platform's. In the air it is that of the nearest solid thing, or with none near that of the last ground.
+    fn gather_for_move(
         &self,
-        character: &mut Character,
+        character: &Character,
         origin: Vec3,
-        mover: &Mover<'_>,
         platform: Option<&Platform>,
-        ground: Option<Ground>,
-    ) {
-        let mut launch = character.velocity.with_y(0.0);
-        for hit in mover.wall_hits() {
-            // A character with a mass has already exchanged momentum with a dynamic body.
-            if character.mass.is_none() || self.bodies.owning_body(hit.id).dynamic().is_none() {
-                let wall = horizontal_direction(hit.gap.normal);
-                launch -= wall * wall.dot(launch).min(0.0);
-            }
+        plan: Plan,
+        scratch: &mut Scratch,
+    ) -> (Viewpoint, Plan) {
+        let dt = self.bodies.dt();
+        if let Some(platform) = platform {
+            let view = self.view_from(character, platform);
+            self.gather(self.query_for(character, origin, view, &plan), scratch);
+            return (view, plan);
         }
-        character.velocity = match (platform, ground) {
-            (Some(_), Some(ground)) => self.fade_launch(character, launch, ground),
+        let gather_with = |drift: Vec3, scratch: &mut Scratch| {
+            let view = Viewpoint {
+                drift,
+                min_mass: self.mass,
+                yields_to_jointed: character.mass.is_some(),
+                ..Viewpoint::STILL
+            };
+            let plan = plan.relative_to(drift, dt);
+            self.gather(self.query_for(character, origin, view, &plan), scratch);
+            (view, plan)
+        };
+        let drift = self.ground_velocity(character).unwrap_or_default() * dt;
+        let first = gather_with(drift, scratch);
+        match nearest_approach(character, &scratch.surroundings, drift) {
+            None | Some(Vec3::ZERO) => first,
+            Some(approach) => gather_with(drift + approach, scratch),
+        }
+    }
+
+    /// Corrects the velocity for what the character met, and makes it relative to the ground that it ends on.
+    fn finish_velocity(&mut self, character: &mut Character, made: Move<'_>) {
+        let Move { origin, view, .. } = made;
+        let undeflected = character.velocity.with_y(0.0);
+        let launch = self.deflected_launch(character, made);
+        character.velocity = launch.with_y(character.velocity.y);
+        match (made.platform, made.ground) {
+            (Some(_), Some(ground)) => {
+                character.velocity = self.fade_launch(character, launch, ground);
+                if character.mass.is_some() && undeflected != Vec3::ZERO {
+                    let point = self.point_on_body(ground.id, ground.point, origin, view);
+                    let loss = undeflected - character.velocity;
+                    let direction = loss.normalize_or_zero();
+                    let slip = -direction * direction.dot(undeflected).max(0.0);
+                    self.apply_friction(self.bodies.body_of(ground.id), point, slip, loss.length());
+                }
+            }
             (None, Some(ground)) => {
-                // It has landed. The ground carries it from now on, so the part of the launch that matches would count
-                // twice.
-                let ground_velocity = self.surface_velocity(ground.id, origin, ground.point).with_y(0.0);
-                let direction = horizontal_direction(ground_velocity);
-                launch - direction * direction.dot(launch).max(0.0).min(ground_velocity.length())
+                self.land(character, self.bodies.body_of(ground.id), self.surface_velocity(ground, origin, view));
             }
             (Some(platform), None) => {
                 // It has left the ground. If it was thrown up it gets no coyote time; if it walked off a rising lift it
@@ -243,11 +278,10 @@ impl Controller<'_> {
                 if character.velocity.y > 0.0 {
                     character.state.coyote = 0.0;
                 }
-                let inherited = self.surface_velocity(platform.ground.id, origin, mover.capsule.foot());
-                launch + inherited.with_y(inherited.y.max(0.0) + character.velocity.y)
+                character.velocity += platform.velocity;
             }
-            (None, None) => launch.with_y(character.velocity.y),
-        };
+            (None, None) => {}
+        }
     }
 
     /// What is left of a horizontal `launch` after one step on `ground`.
@@ -263,16 +297,16 @@ impl Controller<'_> {
     }
 
     /// Stores the ground and the hits for the game to read, and applies the kick of each bumper among them.
-    fn report_hits(&self, character: &mut Character, origin: Vec3, mover: &Mover<'_>, ground: Option<Ground>) {
-        character.state.ground = ground.map(|ground| self.character_hit(ground, origin));
+    fn report_hits(&self, character: &mut Character, made: Move<'_>) {
+        character.state.ground = made.ground.map(|ground| self.character_hit(ground, made.origin));
         character.state.hits.clear();
         character.state.hits.reserve(MAX_HITS);
-        for &hit in mover.hits.iter().flatten() {
-            character.state.hits.push(self.character_hit(hit.into(), origin));
-            self.apply_kick(character, hit.id, hit.gap.normal);
+        for &hit in made.mover.hits.iter().flatten() {
+            character.state.hits.push(self.character_hit(hit.into(), made.origin));
+            self.apply_kick(character, hit.into(), made);
         }
-        if let Some(ground) = ground {
-            self.apply_kick(character, ground.id, ground.normal);
+        if let Some(ground) = made.ground {
+            self.apply_kick(character, ground, made);
         }
     }
 
@@ -313,6 +347,50 @@ impl Controller<'_> {
         let max_position = Vec3::splat(limits::COORDINATE);
         Moved { position: position.clamp(-max_position, max_position), platform_rotation }
     }
+}
+
+/// The `approach` of the solid obstacle that was nearest to the character at the start of the step, if there is one.
+/// The obstacles were gathered in a frame of reference that moves by `drift`.
+fn nearest_approach(character: &Character, surroundings: &Surroundings, drift: Vec3) -> Option<Vec3> {
+    let solids = surroundings.obstacles.iter().filter(|obstacle| !obstacle.is_loose && !obstacle.is_character);
+    let first = solids.clone().next()?.approach;
+    if solids.clone().all(|obstacle| obstacle.approach == first) {
+        return Some(first);
+    }
+    let capsule = Capsule::of(character);
+    let distance = |obstacle: &Obstacle| {
+        let gap = obstacle.gap(&capsule.moved(drift + obstacle.approach));
+        let is_floor = gap.normal.y >= min_normal_y(character);
+        gap.distance - if is_floor { FLOOR_PREFERENCE * character.radius } else { 0.0 }
+    };
+    let nearest = solids.map(|obstacle| (distance(obstacle), obstacle.approach)).min_by(|a, b| a.0.total_cmp(&b.0));
+    nearest.map(|(_, approach)| approach)
+}
+
+/// Moves a character that is not walking: up, then sideways by `motion`, then down. Returns the ground that it lands on.
+///
+/// `pushed_up` is how far a rising floor has already lifted it in this step, and `floor_speed` tells how fast one rises.
+fn move_through_air(
+    character: &mut Character,
+    mover: &mut Mover<'_>,
+    plan: &Plan,
+    motion: Vec3,
+    pushed_up: f32,
+    floor_speed: impl Fn(Ground) -> f32,
+) -> Option<Ground> {
+    character.velocity.y = plan.end_vertical_speed;
+    // A floor that rises at least as fast as the character has caught it up. A slower one has done part of its rise.
+    let is_as_fast = |floor: Ground| floor_speed(floor) >= plan.end_vertical_speed;
+    let is_caught_up = || pushed_up > 0.0 && mover.find_ground(None, false).is_some_and(is_as_fast);
+    let is_rising = plan.rise > 0.0 && !is_caught_up();
+    if is_rising && plan.rise > pushed_up {
+        let hit_ceiling = mover.rise(plan.rise - pushed_up.max(0.0));
+        if hit_ceiling {
+            character.velocity.y = plan.end_vertical_speed.min(plan.level_speed);
+        }
+    }
+    mover.move_horizontally(motion, None, false);
+    if is_rising { None } else { mover.fall((-plan.rise).max(0.0)) }
 }
 
 /// Crouches or stands up as the character wishes, if there is room.

@@ -7,11 +7,7 @@ use glam::Vec3;
 use super::convex::{Capsule, Convex, Gap};
 use crate::Aabb;
 use crate::bodies::Id;
-
-/// The most Newton steps of one sweep against one obstacle. A few are usual.
-const MAX_SWEEP_ITERATIONS: usize = 24;
-/// The most surfaces that one slide is deflected by.
-const MAX_SLIDE_PLANES: usize = 4;
+use crate::tuning::characters::{MAX_SLIDE_PLANES, MAX_SWEEP_ITERATIONS};
 
 /// One convex shape or one triangle of a collider.
 pub(super) struct Obstacle {
@@ -25,7 +21,16 @@ pub(super) struct Obstacle {
     /// The node of the collider's body.
     pub body: Id,
     pub is_dynamic: bool,
-    /// How far the character keeps away from the shape, in metres.
+    /// Whether it is another character, or is carried by one.
+    pub is_character: bool,
+    /// Whether it is a dynamic body that the character does not give way to.
+    pub is_loose: bool,
+    /// Whether it is a light thing that rolls, which the character kicks and does not step onto.
+    pub rolls: bool,
+    /// How far it has moved in this step, relative to the character's frame of reference. Zero if it is loose, or
+    /// a character.
+    pub approach: Vec3,
+    /// How far the character keeps away from the shape, in metres. Negative if it may overlap the shape.
     pub margin: f32,
     pub one_way: Option<OneWay>,
 }
@@ -46,6 +51,8 @@ pub(super) struct Hit {
     /// The collider's node.
     pub id: Id,
     pub triangle: Option<u32>,
+    /// See [`Obstacle::rolls`].
+    pub rolls: bool,
 }
 
 /// The first hit of a sweep.
@@ -65,7 +72,7 @@ impl Obstacle {
     }
 
     fn hit(&self, gap: Gap) -> Hit {
-        Hit { gap, id: self.id, triangle: self.triangle }
+        Hit { gap, id: self.id, triangle: self.triangle, rolls: self.rolls }
     }
 
     /// Whether the obstacle blocks a capsule at this gap. Only a one-way platform may not.

@@ -1,47 +1,43 @@
-//! Tethers: the ropes, rods and springs that pull a character with a mass. The controller solves them without PhysX.
+//! Tethers: the joints that hold a character. The controller solves them, since PhysX would take it for immovable.
 
 use glam::Vec3;
 
-use super::controller::Controller;
+use super::controller::{Controller, Pull, inverse_mass_at};
 use super::frame::horizontal_direction;
-use super::riding::{Platform, inverse_mass_at};
-use crate::bodies::{Bodies, Id, JointRecord};
+use super::riding::Platform;
+use super::tether_rows::{Ends, Row, RowKind, Rows, rows};
+use crate::bodies::{Id, JointRecord};
+use crate::tuning::characters::{
+    BREAKING_MARGIN, MAX_CORRECTION_SPEED, MAX_RAIL_SLOPE, MIN_MASS_RATIO, SWING_ACCELERATION, TETHER_ITERATIONS,
+};
 use crate::{Character, Joint, JointKind, Transform, limits};
-
-/// The most speed at which a rope or a rod corrects a wrong length, in m/s, so that it does not throw the character.
-const MAX_CORRECTION_SPEED: f32 = 3.0;
-/// How many times the tethers are solved in a step, so that several on one character converge.
-const ITERATIONS: usize = 4;
-/// The acceleration that a hanging character gets from its walk, in m/s² for each m/s.
-const SWING_ACCELERATION: f32 = 0.4;
-/// A body that other joints also hold is treated as having at least this fraction of the character's mass. A light
-/// link of a chain would otherwise yield to every pull.
-const MIN_MASS_RATIO: f32 = 0.25;
 
 /// The character's side of its tethers, in one step.
 #[derive(Clone, Copy)]
 pub(super) struct Tethered<'a> {
-    pub id: Id,
     pub origin: Vec3,
-    pub mass: f32,
     /// The acceleration along up, from gravity and fields.
     pub vertical_acceleration: f32,
     pub platform: Option<&'a Platform>,
 }
 
-/// One tether, measured for this step. Vectors are in the frame's axes unless they say otherwise.
-struct Tether<'a> {
-    joint: &'a Joint,
+/// A joint that holds the character.
+#[derive(Clone, Copy)]
+struct Link<'a> {
+    /// The joint's node.
+    id: Id,
+    record: &'a JointRecord,
+    /// Whether the character is the joint's `a`.
+    is_a: bool,
     /// The body at the far end, or `None` for the world.
     other: Option<Id>,
-    /// The anchor at the far end, in world space.
-    far_anchor: Vec3,
-    /// From the far anchor to the character's.
-    span: Vec3,
-    /// The unit direction of `span`.
+}
+
+/// One row of a tether, measured for this step. Vectors are in the frame's axes, but for those in `row`.
+struct Tether<'a> {
+    link: Link<'a>,
+    row: Row,
     outward: Vec3,
-    /// How much longer `span` is than the joint's length.
-    stretch: f32,
     /// The velocity that the character has in this step besides its own: from its platform, and from falling.
     added_velocity: Vec3,
     far_velocity: Vec3,
@@ -58,47 +54,67 @@ impl Tether<'_> {
         character.velocity + character.walk.with_y(0.0) + self.added_velocity - self.far_velocity
     }
 
-    /// The outward speed that must be removed for a rope or a rod to have the right length at the end of the step.
+    /// The outward speed that must be removed for the row to hold at the end of the step.
     ///
-    /// It is measured along the span as it is now, which keeps the energy of a swing.
+    /// It is measured along the row as it is now, which keeps the energy of a swing.
     fn excess_speed(&self, character: &Character) -> f32 {
         let max_correction = MAX_CORRECTION_SPEED * self.dt;
-        let mut target_length = self.span.length() - self.stretch.min(max_correction);
-        if self.joint.kind != JointKind::Rope {
-            target_length = target_length.min(self.span.length() + max_correction);
+        let mut correction = self.row.stretch.min(max_correction);
+        if self.row.kind == RowKind::Rigid {
+            correction = correction.max(-max_correction);
         }
-        let next_span = self.span + self.relative_velocity(character) * self.dt;
-        let sideways_squared = next_span.reject_from_normalized(self.outward).length_squared();
-        let target_outward = (target_length * target_length - sideways_squared).max(0.0).sqrt();
-        (next_span.dot(self.outward) - target_outward) / self.dt
+        let motion = self.relative_velocity(character) * self.dt;
+        if let Some(radius) = self.row.radius {
+            let target_length = radius - correction;
+            let sideways_squared = motion.reject_from_normalized(self.outward).length_squared();
+            correction = radius - (target_length * target_length - sideways_squared).max(0.0).sqrt();
+        }
+        (motion.dot(self.outward) + correction) / self.dt
     }
 
     /// The inward impulse of a spring over the step, by implicit Euler, which is stable at any stiffness.
     fn spring_impulse(&self, character: &Character, inverse_mass: f32) -> f32 {
-        let damping = (self.joint.damping + self.joint.stiffness * self.dt) * self.dt;
+        let Joint { stiffness, damping, .. } = self.link.record.joint;
+        let damping = (damping + stiffness * self.dt) * self.dt;
         let outward_speed = self.relative_velocity(character).dot(self.outward);
-        (self.joint.stiffness * self.stretch * self.dt + damping * outward_speed) / (1.0 + damping * inverse_mass)
+        (stiffness * self.row.stretch * self.dt + damping * outward_speed) / (1.0 + damping * inverse_mass)
+    }
+
+    /// Whether the row only guides the character sideways, as a rail does, and so bears none of its weight.
+    fn is_rail(&self) -> bool {
+        self.row.radius.is_none() && self.outward.y.abs() < MAX_RAIL_SLOPE
     }
 }
 
-/// The record of a joint, if it can pull a character: a rope, a rod or a spring.
-fn tether_record(bodies: &Bodies, joint: Id) -> Option<&JointRecord> {
-    bodies[joint].parts.joint.as_deref().filter(|record| matches!(record.joint.kind, JointKind::Rope | JointKind::Rod | JointKind::Spring))
-}
+impl<'a> Controller<'a> {
+    /// The joint on the node `id`, if it holds the character.
+    ///
+    /// A joint to a dynamic body may instead carry that body, as a hand does a lantern. PhysX solves such a joint.
+    fn link(&self, character: &Character, id: Id) -> Option<Link<'a>> {
+        let bodies = self.bodies;
+        let record = bodies[id].parts.joint.as_deref().filter(|record| record.binding.is_some())?;
+        let is_a = bodies.body_of(record.a) == self.id;
+        let other = if is_a { record.b } else { Some(record.a) }.map(|end| bodies.body_of(end));
+        let holds = other.is_none_or(|other| match (character.mass, bodies[other].parts.character.as_deref()) {
+            _ if other == self.id => false,
+            (Some(mass), _) => record.joint.kind.has_length() || self.is_anchored(other, mass),
+            (None, Some(other)) => other.mass.is_none(),
+            (None, None) => self.is_anchored(other, f32::INFINITY),
+        });
+        holds.then_some(Link { id, record, is_a, other })
+    }
 
-impl Controller<'_> {
     /// Keeps a hanging character swinging, or ends the swing.
     ///
-    /// A character hangs from when a rope or a rod catches it in the air until it lands or lets go. Meanwhile all of
-    /// its motion is in its velocity, and its walk only pumps the swing.
-    pub(super) fn update_hanging(&self, id: Id, character: &mut Character, is_standing: bool) {
+    /// A character hangs from when a tether catches it in the air until it lands or lets go. Meanwhile all of its motion
+    /// is in its velocity, and its walk only pumps the swing.
+    pub(super) fn update_hanging(&self, character: &mut Character, is_standing: bool) {
         if !character.state.hanging {
             return;
         }
         let mut is_tied = false;
-        self.bodies.joints_of(id, |joint| {
-            let kind = tether_record(self.bodies, joint).map(|record| record.joint.kind);
-            is_tied |= matches!(kind, Some(JointKind::Rope | JointKind::Rod));
+        self.bodies.joints_of(self.id, |joint| {
+            is_tied |= self.link(character, joint).is_some_and(|link| link.record.joint.kind != JointKind::Spring);
         });
         let walk = character.walk.with_y(0.0);
         if is_tied && !is_standing && !character.state.swimming {
@@ -107,7 +123,8 @@ impl Controller<'_> {
         } else {
             // The walk replaces the part of the velocity that is in its direction, so that the two do not add up.
             let direction = horizontal_direction(walk);
-            character.velocity -= direction * direction.dot(character.velocity).clamp(0.0, walk.length());
+            let base = self.ground_velocity(character).filter(|_| !character.is_grounded()).unwrap_or_default();
+            character.velocity -= direction * direction.dot(character.velocity - base).clamp(0.0, walk.length());
             character.state.hanging = false;
         }
     }
@@ -115,107 +132,130 @@ impl Controller<'_> {
     /// Applies the impulses of all of the character's tethers.
     pub(super) fn solve_tethers(&mut self, character: &mut Character, tethered: Tethered<'_>) {
         let bodies = self.bodies;
-        for iteration in 0..ITERATIONS {
-            bodies.joints_of(tethered.id, |joint| {
-                let Some(record) = tether_record(bodies, joint) else { return };
-                // A dynamic body gets its impulse only after the step, so solving its tether again would pull twice.
-                let is_fixed = record.ends().all(|end| bodies[bodies.body_of(end)].dynamic().is_none());
-                if iteration == 0 || (is_fixed && record.joint.kind != JointKind::Spring) {
-                    self.solve_tether(record, character, tethered);
+        for iteration in 0..TETHER_ITERATIONS {
+            bodies.joints_of(self.id, |joint| {
+                let Some(link) = self.link(character, joint) else { return };
+                if iteration == 0 {
+                    self.effects.pulls.push(Pull { joint, impulse: Vec3::ZERO });
+                }
+                // A spring has given its whole impulse, and other joints may yet undo what a dynamic body was given.
+                let is_fixed = link.other.is_none_or(|other| bodies[other].dynamic().is_none());
+                if iteration == 0 || (is_fixed && link.record.joint.kind != JointKind::Spring) {
+                    for row in self.rows_of(link, tethered.origin).into_iter().flatten().flatten() {
+                        self.solve_row(link, row, character, tethered);
+                    }
                 }
             });
+            if self.effects.pulls.is_empty() {
+                break;
+            }
         }
     }
 
-    fn solve_tether(&mut self, record: &JointRecord, character: &mut Character, tethered: Tethered<'_>) {
+    fn rows_of(&self, link: Link<'_>, origin: Vec3) -> Rows {
+        let Link { record, is_a, .. } = link;
+        let binding = record.binding.unwrap_or_default();
+        let start_pose = |node: Id| {
+            let is_dynamic = self.bodies[self.bodies.body_of(node)].dynamic().is_some();
+            if is_dynamic { self.bodies[node].world } else { self.bodies[node].world_before(self.bodies.tick()) }
+        };
+        let on_a = start_pose(record.a).rigid() * binding.frames[0];
+        let on_b = record.b.map_or(Transform::IDENTITY, start_pose).rigid() * binding.frames[1];
+        let (mut own, far) = if is_a { (on_a, on_b) } else { (on_b, on_a) };
+        own.position += origin - start_pose(self.id).position;
+        rows(&record.joint, record.joint.length.unwrap_or(binding.distance), &Ends { own, far, centre: origin, is_a })
+    }
+
+    fn solve_row(&mut self, link: Link<'_>, row: Row, character: &mut Character, tethered: Tethered<'_>) {
         let is_standing = tethered.platform.is_some() && character.velocity.y <= 0.0;
-        let Some(tether) = self.measure_tether(record, tethered, is_standing) else { return };
-        let inverse_mass = tethered.mass.recip() + tether.far_inverse_mass * tether.reaction_fraction;
-        let inward_impulse = match record.joint.kind {
-            JointKind::Spring => tether.spring_impulse(character, inverse_mass),
-            JointKind::Rope if tether.excess_speed(character) <= 0.0 => return,
+        let tether = self.measure(link, row, tethered, is_standing);
+        let inverse_mass = self.mass.recip() + tether.far_inverse_mass * tether.reaction_fraction;
+        let inward_impulse = match row.kind {
+            RowKind::Spring => tether.spring_impulse(character, inverse_mass),
+            RowKind::Limit if tether.excess_speed(character) <= 0.0 => return,
             kind => {
-                if is_standing || character.state.swimming {
+                if is_standing || character.state.swimming || tether.is_rail() {
                     self.restrain_walk(character, &tether);
                 } else {
                     start_hanging(character);
                 }
                 let excess = tether.excess_speed(character);
-                let corrected = if kind == JointKind::Rope { excess.max(0.0) } else { excess };
+                let corrected = if kind == RowKind::Limit { excess.max(0.0) } else { excess };
                 corrected / inverse_mass
             }
         };
-        let impulse = -tether.outward * inward_impulse.clamp(-limits::FORCE, limits::FORCE);
-        if !impulse.is_finite() {
+        let wanted = -tether.outward * inward_impulse.clamp(-limits::FORCE, limits::FORCE);
+        if !wanted.is_finite() {
             return;
         }
         // An upward pull that is less than the character's weight leaves it standing.
-        let stays_down = is_standing && impulse.y / tethered.mass <= -tethered.vertical_acceleration * tether.dt;
-        let own_impulse = if stays_down { impulse.with_y(0.0) } else { impulse };
-        character.velocity += own_impulse / tethered.mass;
-        if let Some(body) = tether.other {
-            self.apply_reaction(body, tether.far_anchor, impulse * tether.reaction_fraction);
+        let stays_down = is_standing && wanted.y / self.mass <= -tethered.vertical_acceleration * tether.dt;
+        let is_solved_once = row.kind == RowKind::Spring || tether.far_inverse_mass > 0.0;
+        // The part that the ground takes would be found again in each iteration.
+        let impulse = self.bear(link, if stays_down && !is_solved_once { wanted.with_y(0.0) } else { wanted });
+        character.velocity += if stays_down { impulse.with_y(0.0) } else { impulse } / self.mass;
+        if let Some(body) = link.other {
+            self.pull_far_end(body, &row, impulse * tether.reaction_fraction);
         }
     }
 
-    /// `None` if the joint is not bound, has both ends on the character, or has its anchors at one point.
-    fn measure_tether<'r>(
-        &self,
-        record: &'r JointRecord,
-        tethered: Tethered<'_>,
-        is_standing: bool,
-    ) -> Option<Tether<'r>> {
+    /// Gives the body at the far end of a row the reaction to an `impulse` on the character, in the frame's axes.
+    fn pull_far_end(&mut self, body: Id, row: &Row, impulse: Vec3) {
+        let passed = row.passed_impulse(self.frame.to_world(impulse));
+        self.apply_reaction(body, row.far_anchor, self.frame.to_local(passed));
+    }
+
+    /// Adds an `impulse` on the character to a joint's load. Returns as much of it as the joint gives before it breaks.
+    fn bear(&mut self, link: Link<'_>, impulse: Vec3) -> Vec3 {
+        let Some(pull) = self.effects.pulls.iter_mut().find(|pull| pull.joint == link.id) else { return impulse };
+        let sign = if link.is_a { 1.0 } else { -1.0 };
+        let wanted = pull.impulse + self.frame.to_world(impulse) * sign;
+        let max_impulse =
+            link.record.joint.break_force.map(|force| BREAKING_MARGIN * force.max(1e-6) * self.bodies.dt());
+        let Some(max_impulse) = max_impulse.filter(|&max| wanted.length() > max) else {
+            pull.impulse = wanted;
+            return impulse;
+        };
+        let before = std::mem::replace(&mut pull.impulse, wanted.clamp_length_max(max_impulse));
+        self.frame.to_local(pull.impulse - before) * sign
+    }
+
+    fn measure<'r>(&self, link: Link<'r>, row: Row, tethered: Tethered<'_>, is_standing: bool) -> Tether<'r> {
         let bodies = self.bodies;
         let dt = bodies.dt();
-        let binding = record.binding?;
-        let ends = [Some(record.a), record.b];
-        let own_side = usize::from(bodies.body_of(record.a) != tethered.id);
-        let far_side = 1 - own_side;
-        let other = ends[far_side].map(|end| bodies.body_of(end));
-        if other == Some(tethered.id) {
-            return None;
-        }
-
-        let start_pose = |node: Id| {
-            let is_dynamic = bodies[bodies.body_of(node)].dynamic().is_some();
-            if is_dynamic { bodies[node].world } else { bodies[node].world_before(bodies.tick()) }
-        };
-        let anchor = |side: usize| {
-            let pose = ends[side].map_or(Transform::IDENTITY, start_pose);
-            (pose.rigid() * binding.frames[side]).position
-        };
-        let far_anchor = anchor(far_side);
-        let own_anchor = anchor(own_side) - start_pose(tethered.id).position + tethered.origin;
-        let span = self.frame.to_local(own_anchor - far_anchor);
-        let outward = span.try_normalize()?;
-
-        let platform_velocity = tethered.platform.map_or(Vec3::ZERO, |platform| platform.velocity(dt));
+        let other = link.other;
+        let platform_velocity = tethered.platform.map_or(Vec3::ZERO, |platform| platform.velocity);
         let mean_fall_speed = if is_standing { 0.0 } else { 0.5 * tethered.vertical_acceleration * dt };
         let awake_other = other.and_then(|body| bodies[body].awake());
         let far_fall = awake_other.map_or(Vec3::ZERO, |body| bodies.gravity() * body.gravity_scale * dt);
-        let far_velocity = other.map_or(Vec3::ZERO, |body| bodies.velocity_at(body, far_anchor)) + far_fall;
+        let far_velocity = other.map_or(Vec3::ZERO, |body| {
+            // A kinematic body is at its end pose already.
+            let node = &bodies[body];
+            let travel = node.world.position - node.world_before(bodies.tick()).position;
+            self.velocity_at(body, if node.dynamic().is_some() { row.far_anchor } else { row.far_anchor + travel })
+        });
 
-        let far_inverse_mass =
-            other.map_or(0.0, |body| inverse_mass_at(&bodies[body], far_anchor, self.frame.to_world(outward)));
+        let far_direction = row.redirected.unwrap_or(row.outward);
+        let far_inverse_mass = other.map_or(0.0, |body| {
+            let along_unit = inverse_mass_at(&bodies[body], row.far_anchor, far_direction.normalize_or(row.outward));
+            along_unit * far_direction.length_squared()
+        });
         let has_other_joints = other.is_some_and(|body| bodies.joint_count(body) > 1);
         let reaction_fraction =
-            if has_other_joints { (MIN_MASS_RATIO * tethered.mass * far_inverse_mass).recip().min(1.0) } else { 1.0 };
-        Some(Tether {
-            joint: &record.joint,
-            other,
-            far_anchor,
-            span,
-            outward,
-            stretch: span.length() - record.joint.length.unwrap_or(binding.distance),
+            if has_other_joints { (MIN_MASS_RATIO * self.mass * far_inverse_mass).recip().min(1.0) } else { 1.0 };
+        Tether {
+            link,
+            row,
+            outward: self.frame.to_local(row.outward),
             added_velocity: platform_velocity + Vec3::Y * mean_fall_speed,
-            far_velocity: self.frame.to_local(far_velocity),
+            far_velocity: self.frame.to_local(row.felt_velocity(self.frame.to_world(far_velocity) + far_fall)),
             far_inverse_mass,
             reaction_fraction,
             dt,
-        })
+        }
     }
 
-    /// Removes the part of the walk that a rope or a rod does not allow, and tugs the far end by up to `push_force`.
+    /// Removes the part of the walk that a row does not allow, and tugs the far end by up to `push_force`.
     ///
     /// An impulse against the walk would instead stay in the velocity, and throw the character back when the walk ends.
     fn restrain_walk(&mut self, character: &mut Character, tether: &Tether<'_>) {
@@ -225,9 +265,11 @@ impl Controller<'_> {
         let removed_speed = (excess.abs() / horizontal_part).min(-character.walk.dot(backwards));
         if removed_speed > 0.0 {
             character.walk += backwards * removed_speed;
-            let tug = (removed_speed * horizontal_part / tether.far_inverse_mass).min(character.push_force * tether.dt);
-            if let Some(body) = tether.other {
-                self.apply_reaction(body, tether.far_anchor, tether.outward * -tug.copysign(excess));
+            let inverse_mass = if tether.far_inverse_mass > 0.0 { tether.far_inverse_mass } else { self.mass.recip() };
+            let tug = (removed_speed * horizontal_part / inverse_mass).min(character.push_force * tether.dt);
+            let impulse = self.bear(tether.link, tether.outward * -tug.copysign(excess));
+            if let Some(body) = tether.link.other {
+                self.pull_far_end(body, &tether.row, impulse);
             }
         }
     }

@@ -33,10 +33,7 @@ impl Constraint {
     /// `None` if there is nothing for PhysX to solve.
     fn new(bodies: &Bodies, record: &JointRecord, model: Model, previous_load: JointLoad) -> Option<Self> {
         let mut connected = connected_bodies(bodies, record);
-        // PhysX would take a character for immovable. One that has a mass is pulled by its own controller instead.
-        let is_character_with_mass =
-            |&body: &Id| bodies[body].parts.character.as_ref().is_some_and(|character| character.mass.is_some());
-        let is_tether = record.joint.kind.has_length() && record.joint.kind != JointKind::Pulley && connected.iter().flatten().any(is_character_with_mass);
+        let is_tether = record.character_force.is_some();
         let is_within_one_body = connected[0] == connected[1];
         let has_dynamic_end = connected.iter().flatten().any(|&body| bodies[body].dynamic().is_some());
         if is_within_one_body || bodies.has_disabled_end(record) || is_tether || !has_dynamic_end {

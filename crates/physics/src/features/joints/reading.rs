@@ -86,8 +86,9 @@ impl Joints {
             }
         }
 
+        let force = record.character_force.unwrap_or(load.force);
         let [frame_a, frame_b] = frames;
-        Some(JointState { position, speed, force: load.force, torque: load.torque, frame_a, frame_b })
+        Some(JointState { position, speed, force, torque: load.torque, frame_a, frame_b })
     }
 
     /// The frames of a coupling are those in the ends `a` of its two joints.

@@ -143,7 +143,8 @@ fn edit_in_place(bodies: &mut Bodies, id: Id, old: &JointRecord, new: &JointReco
     if is_powered(&old.joint) != is_powered(&new.joint) {
         wake_and_retune_ends(bodies, new);
     }
-    bodies.parts_mut(id).joint = Some(Box::new(JointRecord { binding: old.binding, ..*new }));
+    bodies.parts_mut(id).joint =
+        Some(Box::new(JointRecord { binding: old.binding, character_force: old.character_force, ..*new }));
     // PhysX decides whether a pair collides only when its constraint is created.
     let flags = if old.joint.collide == new.joint.collide { Dirty::JOINT } else { Dirty::NEW_JOINT };
     bodies.mark(id, flags);

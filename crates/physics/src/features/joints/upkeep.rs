@@ -186,6 +186,9 @@ impl Joints {
 
     fn is_overloaded(&self, bodies: &Bodies, id: Id) -> bool {
         let Some(record) = &bodies[id].parts.joint else { return false };
+        if let Some(force) = record.character_force {
+            return record.joint.break_force.is_some_and(|limit| force.length() > limit);
+        }
         let Some(constraint) = self.constraints.get(&id) else { return false };
         if !is_any_awake(bodies, constraint.bodies) {
             return false;
