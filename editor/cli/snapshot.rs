@@ -27,6 +27,9 @@ pub struct State {
     pub mass: Option<f32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sleeping: Option<bool>,
+    /// Only a dynamic body in water has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub submerged_volume: Option<f32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grounded: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,6 +52,8 @@ pub struct VehicleState {
 #[derive(Clone, Serialize)]
 struct WheelReading {
     ground: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    triangle: Option<u32>,
     compression: f32,
     load: f32,
     steer: f32,
@@ -63,6 +68,7 @@ impl VehicleState {
             let ground = contact.map(|contact| name_of(physics, contact.entity));
             WheelReading {
                 ground,
+                triangle: contact.and_then(|contact| contact.triangle),
                 compression,
                 load,
                 steer: steer.to_degrees(),
@@ -119,6 +125,7 @@ impl State {
             angular_velocity: body.is_some().then(|| velocity.angular.map(f32::to_degrees)),
             mass: dynamic.map(|body| body.total_mass()),
             sleeping: dynamic.map(|body| body.is_sleeping()),
+            submerged_volume: dynamic.and_then(|_| physics.submerged_volume(entity)).filter(|&volume| volume > 0.0),
             grounded: character.as_ref().map(|character| character.is_grounded()),
             swimming: character.as_ref().and_then(|character| character.mass.map(|_| character.is_swimming())),
             struck_by: character.and_then(|character| Some(name_of(physics, character.struck_by()?.entity))),

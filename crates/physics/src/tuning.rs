@@ -522,3 +522,83 @@ pub(crate) mod characters {
     /// link of a chain would otherwise yield to every pull.
     pub const MIN_MASS_RATIO: f32 = 0.25;
 }
+
+/// Buoyancy, drag and waves. See `features/water`.
+pub(crate) mod water {
+    /// The fraction of the water that a light body displaces which it must also accelerate. It is that of a sphere.
+    pub const ADDED_MASS_RATIO: f32 = 0.5;
+    /// The most drag that a broad side adds, in multiples of the field's. A plate would otherwise hang in the water.
+    pub const MAX_BROADSIDE_DRAG: f32 = 8.0;
+    /// The most that a broad bottom damps a floating body's bobbing, as a fraction of critical damping.
+    pub const HEAVE_DAMPING_RATIO: f32 = 0.5;
+    /// In m/s. A field whose transform is moved faster has been put in a new place, and does not sweep bodies along.
+    pub const MAX_PLACED_SPEED: f32 = 100.0;
+    /// Waves move the faces of the water's collider whose normals are within this cosine of its +Y, which is 45°.
+    pub const SURFACE_COSINE: f32 = 0.7;
+    /// A body is cut into cells until this many fit in the shortest wave. A plane then fits the wave within a fifth.
+    pub const CELLS_PER_WAVELENGTH: f32 = 4.0;
+    /// The most times that a piece is halved for that, which bounds the cost of a ship among ripples at 64 cells.
+    pub const MAX_CELL_HALVINGS: u32 = 6;
+}
+
+/// Wheels, tyres and gearboxes. See `features/vehicles`.
+pub(crate) mod vehicles {
+    /// In steps. A sleeping vehicle casts its wheels only this often, to save time. Moving ground is noticed at once.
+    pub const SLEEP_CAST_INTERVAL: u64 = 8;
+    /// The passes over all wheels in a step. A few are enough, because the impulses are warm-started.
+    pub const ITERATIONS: usize = 4;
+    /// A fraction of the body's mass. Wheels with no given `inertia` add this much, in all, to what the drive accelerates.
+    pub const DEFAULT_WHEEL_MASS_RATIO: f32 = 0.03;
+
+    /// The cosine of the steepest slope that a wheel stands on, about 72°. Anything steeper is a wall.
+    pub const MIN_GROUND_COSINE: f32 = 0.3;
+    /// How much smaller a shoulder's radius is than the tyre's, as a fraction of the half width. It rounds the tread.
+    pub const SHOULDER_INSET: f32 = 0.3;
+    /// In radii. A wheel is cast this much further than it can reach, so that it does not lose its ground to rounding.
+    pub const CAST_MARGIN: f32 = 0.05;
+    /// In radii. A wall meets the tyre this far out from its side, before the tread's shoulder can get over that wall.
+    pub const WALL_SKIN: f32 = 0.05;
+    /// In radii. A wheel that would rise less in a step does not look ahead, since its suspension hides the error.
+    pub const LOOK_AHEAD_RISE: f32 = 0.05;
+    /// Ground within this cosine of level, 14°, is taken to go on as it is, unless it would reach the bump stop.
+    pub const LOOK_AHEAD_COSINE: f32 = 0.97;
+    /// In radii. A wheel lands on a one-way platform from this much deeper than its motion explains.
+    pub const ONE_WAY_TOLERANCE: f32 = 0.06;
+    /// In m/s. A wheel that rises through a one-way platform faster than this does not land on it yet.
+    pub const ONE_WAY_MAX_RISING_SPEED: f32 = 0.5;
+    /// A fraction of the vehicle's mass. Lighter ground is given that much inertia, or wheels would shoot it away.
+    pub const MIN_GROUND_MASS_RATIO: f32 = 0.04;
+    /// Seconds over which the ground's velocity is averaged to give that of the carrier. A plank shakes much faster.
+    pub const CARRIER_TIME: f32 = 0.5;
+
+    /// The ground friction on which a tyre's friction equals its `grip`. It is the default friction of a collider.
+    pub const REFERENCE_FRICTION: f32 = 0.5;
+    /// In m/s. A slower tyre slips as it would at this speed, because the slip ratio has no meaning at rest.
+    pub const MIN_ROLLING_SPEED: f32 = 0.5;
+    /// The fraction of a tyre's stretch, or of a penetration past the bump stop or into a wall, that one step corrects.
+    pub const ERROR_CORRECTION: f32 = 0.25;
+    /// In radii a second. A faster correction of a penetration would throw the vehicle.
+    pub const MAX_RECOVERY_SPEED: f32 = 3.0;
+    /// A tyre's stretch is gone once it has rolled this fraction of its radius, since new tread touches the ground.
+    pub const RELAXATION_LENGTH: f32 = 0.05;
+    /// In m/s. Anti-lock braking is off below this speed, so that the vehicle can come to a full stop.
+    pub const MIN_ANTI_LOCK_SPEED: f32 = 2.0;
+
+    /// In radians. `max_cornering` allows this much more than the geometry of the turn needs, because tyres slip.
+    pub const SLIP_ANGLE_MARGIN: f32 = 0.04;
+    /// In m/s. There is no counter-steering below this speed, where the slip angle is mostly noise.
+    pub const MIN_COUNTER_STEER_SPEED: f32 = 2.0;
+    /// In radii. Wheels that are less far apart across the vehicle are in one line.
+    pub const IN_LINE_TOLERANCE: f32 = 0.1;
+    /// How fast a rider leans, in multiples of the rate at which the vehicle would topple. Faster would skid the tyres.
+    pub const LEAN_RATE: f32 = 1.5;
+    /// In radians beyond `max_lean`. A two-wheeler that leans further has fallen, and is not picked up.
+    pub const FALLEN_MARGIN: f32 = 0.35;
+
+    /// An automatic gearbox shifts up above this fraction of `max_rpm`, before the rev limiter cuts in.
+    pub const UPSHIFT: f32 = 0.92;
+    /// It shifts down if the lower gear would run below this fraction. The gap to [`UPSHIFT`] keeps it from hunting.
+    pub const DOWNSHIFT: f32 = 0.7;
+    /// The rev limiter fades the torque out over this last fraction of `max_rpm`, so that the torque does not chatter.
+    pub const LIMITER_RANGE: f32 = 0.03;
+}

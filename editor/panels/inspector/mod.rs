@@ -249,12 +249,14 @@ fn add_component(ui: &mut Ui, record: &mut Record, can_be_vehicle: bool) -> bool
     let is_solid = record.body.is_some() || record.collider.is_some();
     let has_parent = record.parent.is_some();
     let had_field = record.field.is_some();
+    let is_water = record.field.is_some_and(|field| field.kind == topple_physics::FieldKind::Water);
     let had_vehicle = record.vehicle.is_some();
     let field_collider = default_collider();
     add_extra(record, |name, is_absent| {
         let fits = match name {
             "Character" => !is_solid,
             "Vehicle" => can_be_vehicle,
+            "Waves" => is_water,
             "FollowWheel" => has_parent && !is_solid,
             _ => true,
         };

@@ -77,7 +77,12 @@ impl Bodies {
         influences::record_acceleration(self, id, cause, source, (linear, angular));
         let limit = limits::SPEED / self.dt();
         let Some(actor) = &mut self.nodes[id].actor else { return };
-        actor.accelerate(bounded(linear, limit), bounded(angular, limit));
+        let linear = bounded(linear, limit);
+        let angular = bounded(angular, limit);
+        actor.accelerate(linear, angular);
+        let sum = self.forces.accelerations.entry(id).or_default();
+        sum.linear += linear;
+        sum.angular += angular;
         if !matches!(cause, Cause::Gravity | Cause::Acceleration) {
             self.forces.pushed.push(id);
         }

@@ -1,7 +1,9 @@
 //! The game's forces and impulses.
 
 use glam::Vec3;
+use rustc_hash::FxHashMap;
 
+use super::added_mass::AddedMass;
 use super::{Bodies, Cause, Id};
 use crate::components::push::Push;
 
@@ -13,6 +15,15 @@ pub(super) struct Forces {
     pub pushed: Vec<Id>,
     /// That list for the step that PhysX last ran, sorted.
     were_pushed: Vec<Id>,
+    /// What each body has been given for the coming step.
+    pub accelerations: FxHashMap<Id, Acceleration>,
+    pub added_masses: Vec<AddedMass>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Acceleration {
+    pub linear: Vec3,
+    pub angular: Vec3,
 }
 
 #[derive(Clone, Copy)]
@@ -35,6 +46,7 @@ impl Forces {
     pub fn end_step(&mut self) {
         std::mem::swap(&mut self.pushed, &mut self.were_pushed);
         self.pushed.clear();
+        self.accelerations.clear();
         self.were_pushed.sort_unstable();
     }
 

@@ -17,6 +17,7 @@
 
 mod active_set;
 mod actors;
+mod added_mass;
 mod cause;
 mod change_log;
 mod control;
@@ -51,11 +52,12 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
+pub(crate) use added_mass::Inertia;
 pub use cause::Cause;
 pub(crate) use change_log::ChangeLog;
 pub(crate) use dormant::{Dormant, NodeStates};
 pub(crate) use filter::{Ignored, Ignoring};
-pub(crate) use forces::damping;
+pub(crate) use forces::{Acceleration, damping};
 pub(crate) use influences::{ImpulseRecord, MomentumBalance};
 pub(crate) use joint_record::{Binding, JointRecord, ReleaseJoints};
 pub(crate) use node::{AttachedShapes, Dirty, Node, Parts, SolverOverrides};
@@ -73,7 +75,7 @@ pub(crate) use step::{FastBody, Velocities};
 use crate::graph::Graph;
 pub(crate) use crate::graph::Id;
 use crate::hash::StableHasher;
-use crate::{Aabb, BodyProperties, Error, Problem, SolverKind, px};
+use crate::{Aabb, BodyProperties, Error, Problem, SolverKind, Transform, px};
 
 pub(crate) struct Bodies {
     /// It comes before the nodes so that it is dropped first, and their actors need not leave it one by one.
@@ -215,6 +217,34 @@ impl Bodies {
     /// The velocity of a collider's or a body's point at `point`, going into the step.
     pub fn velocity_at(&self, id: Id, point: Vec3) -> Vec3 {
         self.nodes.owning_body(id).velocity_at(point, self.tick(), self.dt())
+    }
+
+    /// The linear and angular velocity at `point` of the air or water that the collider `region` carries with it.
+    pub fn carried_velocity(&self, region: Id, point: Vec3) -> (Vec3, Vec3) {
+        let node = self.nodes.owning_body(region);
+        let linear = self.velocity_at(region, point);
+        if let Some(body) = node.dynamic() {
+            return (linear, body.angular_velocity);
+        }
+        let (speed, angular) = node.motion(self.tick(), self.dt());
+        let own_speed = node.parts.body.map_or(Vec3::ZERO, |body| body.velocity);
+        let has_jumped = speed.distance(own_speed) > crate::tuning::water::MAX_PLACED_SPEED;
+        if has_jumped { (Vec3::ZERO, Vec3::ZERO) } else { (linear, angular) }
+    }
+
+    /// The rigid pose of a collider or a body at the start of the step. A kinematic one's node is at the end already.
+    pub fn pose_before_step(&self, id: Id) -> Transform {
+        let owner = self.nodes.owning_body(id);
+        let pose = self.nodes[id].world.rigid();
+        if owner.moved_at != self.tick() {
+            return pose;
+        }
+        owner.world_before(self.tick()).rigid() * pose.relative_to(&owner.world.rigid())
+    }
+
+    /// The sum of what [`Self::accelerate`] has given a body for the coming step.
+    pub fn applied_acceleration(&self, body: Id) -> Acceleration {
+        self.forces.accelerations.get(&body).copied().unwrap_or_default()
     }
 
     /// A count that goes up whenever a static collider is attached or moved.

@@ -9,7 +9,7 @@ use super::shape_set::{NO_MATERIAL, ShapeCache, ShapeSet};
 use super::{AttachedShapes, Bodies, Dirty, Id, Node};
 use crate::geometry::SubShape;
 use crate::tuning::scene::{MAX_SHARED_SUB_SHAPES, TRIANGLE_OFFSET_FRACTION};
-use crate::{Collider, Invalid, Shape, px};
+use crate::{Collider, Displacement, Invalid, Shape, px};
 
 const NO_SHAPE: &str = "would give its body more than the 65,535 shapes that one which moves can have";
 
@@ -56,7 +56,8 @@ pub(super) fn effective_collider(node: &Node) -> Option<(Collider, Vec3)> {
         return Some((controller.collider_at(node.world.scale), Vec3::ONE));
     }
     let collider = node.parts.collider.clone()?;
-    let must_become_sensor = node.parts.is_region() && !collider.sensor;
+    let pushes_nothing = node.parts.is_region() || collider.displacement == Displacement::Only;
+    let must_become_sensor = pushes_nothing && !collider.sensor;
     Some((if must_become_sensor { collider.with_sensor(true) } else { collider }, node.world.scale))
 }
 
@@ -71,7 +72,7 @@ fn mismatch(node: &Node, is_dynamic: bool) -> Option<Invalid> {
         return Some(Invalid::new(parts.region_key()?, "needs a collider on its entity, as its region"));
     };
     let is_solid_surface = matches!(collider.shape, Shape::Triangles | Shape::Heightfield(_)) && !collider.sensor;
-    if is_dynamic && is_solid_surface && !parts.is_region() {
+    if is_dynamic && is_solid_surface && !parts.is_region() && collider.displacement != Displacement::Only {
         return Some(Invalid::new(
             "shape",
             "cannot be triangles on a dynamic body, so its hull is used; try `decomposed`",

@@ -3,7 +3,9 @@
 use glam::Vec3;
 
 use super::node::bounded;
-use super::{Bodies, Id, Node, SleepTimer, active_set, actors, forces, gyroscopic, influences, mass, sleep};
+use super::{
+    Bodies, Id, Node, SleepTimer, active_set, actors, added_mass, forces, gyroscopic, influences, mass, sleep,
+};
 use crate::components::push::Push;
 use crate::graph::ContactEnd;
 use crate::rules::{POSITION, VELOCITY};
@@ -167,6 +169,7 @@ impl Bodies {
         self.stepping.touches.clear();
         self.list_fast_kinematics();
         self.scene.set_modifies_new_pairs(std::mem::take(&mut self.stepping.has_motion));
+        added_mass::apply(self);
         self.scene.begin_step(self.shapes.has_modified_contacts);
         self.scene.simulate(self.dt(), &|patch| match self.nodes.ignoring(patch.a, patch.b) {
             Some(_) => patch.retain(|_| false),
@@ -183,6 +186,7 @@ impl Bodies {
         targeted.clear();
         self.stepping.removed_actors = 0;
         self.stepping.removed_shapes = 0;
+        added_mass::remove(self);
         self.forces.end_step();
         self.update_contact_edges();
     }

@@ -50,6 +50,20 @@ choices! {
     }
 }
 
+choices! {
+    /// Whether a collider displaces water.
+    #[doc(alias = "buoyancy")]
+    pub enum Displacement {
+        /// It does, unless it is a sensor.
+        Solid = "solid",
+        /// It does, and is a sensor: it pushes nothing and adds no mass. It also keeps the water off whatever is inside
+        /// it. Fill the hull of an open boat with one.
+        Only = "only",
+        /// It does not, as for a cage or a net.
+        None = "none",
+    }
+}
+
 impl Combine {
     /// Combines the values of two colliders, each given with its collider's rule.
     pub(crate) fn of([(a, rule_a), (b, rule_b)]: [(f32, Self); 2]) -> f32 {
@@ -151,6 +165,11 @@ table! {
     pub one_way: bool = false => { with: with_one_way(bool), row: row("One way").advanced() }
     /// The speed in m/s that the collider adds along the normal, on top of the bounce. Setting it makes a bumper.
     pub kick: f32 = 0.0 => { with: with_kick(f32), rule: NON_NEGATIVE, row: row("Kick").unit(Unit::SPEED).advanced() }
+    /// Whether the collider displaces water, and whether that is all that it does.
+    pub displacement: Displacement = Displacement::Solid => {
+        with: with_displacement(Displacement),
+        row: row("Displacement").advanced(),
+    }
     /// Whether the collider's contacts are reported as [`Event`](crate::Event)s. One collider of a pair is enough.
     pub events: bool = false => { with: with_events(bool), row: row("Events").advanced() }
     /// The impulse, in N·s, above which a contact gives an [`Event::Impact`](crate::Event::Impact) in that step.
@@ -312,6 +331,14 @@ impl ColliderProperties {
     /// Whether a combine rule has a priority. PhysX knows of none, so such a collider's contacts are modified.
     pub(crate) fn has_combine_priority(&self) -> bool {
         self.friction_priority > 0 || self.restitution_priority > 0
+    }
+
+    pub(crate) fn displaces_water(&self) -> bool {
+        match self.displacement {
+            Displacement::Solid => !self.sensor,
+            Displacement::Only => true,
+            Displacement::None => false,
+        }
     }
 
     pub(crate) fn wants_events(&self) -> bool {

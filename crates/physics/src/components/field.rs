@@ -48,7 +48,8 @@ table! {
     }
     /// The linear drag: a body's velocity relative to `flow` decays as e^(−drag·t).
     ///
-    /// In water, the drag is scaled by the fraction of the body that is submerged.
+    /// In water, that is the rate for a body that is afloat or all under, along its most
+    /// streamlined direction. It is greater in a direction in which more of the body faces the flow.
     pub drag: f32 = kind.default_drag() => { with: with_drag(f32), rule: NON_NEGATIVE as "field.drag", row: row("Drag") }
     /// The angular drag: a body's angular velocity decays as e^(−angular_drag·t). In water it is scaled as `drag` is.
     pub angular_drag: f32 = kind.default_drag() => {
@@ -56,7 +57,7 @@ table! {
         rule: NON_NEGATIVE as "field.angular_drag",
         row: row("Angular drag"),
     }
-    /// The velocity of the air or water, in world space.
+    /// The velocity of the air or water along the world's axes. If the entity's body moves, its velocity is added.
     pub flow: Vec3 = Vec3::ZERO => { with: with_flow(Vec3), rule: VELOCITY, row: row("Flow").unit(Unit::SPEED) }
     /// The density of [`Water`](FieldKind::Water), in kg/m³.
     pub density: f32 = 1000.0 => {
@@ -73,7 +74,7 @@ choices! {
         Radial = "radial",
         /// Pushes in one direction: wind or a lift shaft.
         Directional = "directional",
-        /// Lifts each body by the weight of the water that it displaces. The surface is the region's highest point.
+        /// Fills the region with water, which lifts each body by the weight that it displaces.
         Water = "water",
     }
 }

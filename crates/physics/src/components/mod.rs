@@ -20,11 +20,12 @@ pub(crate) mod push;
 #[doc(hidden)]
 pub mod table;
 mod vehicle;
+mod waves;
 
 pub use body::{BodyKind, BodyProperties, Mass, RigidBody};
 pub use character::Character;
 pub use character_state::{Blow, CharacterHit};
-pub use collider::{Collider, ColliderProperties, Combine};
+pub use collider::{Collider, ColliderProperties, Combine, Displacement};
 pub use field::{Field, FieldKind};
 pub use hierarchy::{Name, Parent, Unwatched, despawn_tree, despawn_trees, world_transform};
 pub use ignores::Ignores;
@@ -34,6 +35,7 @@ pub use layers::Layers;
 pub use locked_axes::LockedAxes;
 pub use vehicle::{Engine, FollowWheel, Vehicle, Wheel, WheelContact, WheelState};
 pub(crate) use vehicle::{VehicleEdit, VehicleState};
+pub use waves::{Wave, Waves};
 
 /// Calls the macro `then` with the key and the type of each component that needs no special handling beyond its table.
 ///
@@ -47,6 +49,7 @@ macro_rules! with_extras {
             field: Field,
             vehicle: Vehicle,
             follow_wheel: FollowWheel,
+            waves: Waves,
         }
     };
 }

@@ -14,6 +14,7 @@ mod origin;
 mod sensors;
 mod surfaces;
 mod vehicles;
+mod water;
 
 use glam::Vec3;
 use hecs::Entity;
@@ -79,6 +80,7 @@ features! {
     vehicles: vehicles::Vehicles,
     joints: joints::Joints,
     fields: fields::Fields,
+    water: water::Water,
     surfaces: surfaces::Surfaces,
     contacts: contacts::Contacts,
     sensors: sensors::Sensors,

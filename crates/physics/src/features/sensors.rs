@@ -113,7 +113,13 @@ impl Sensors {
     }
 
     /// Brings the pairs up to date with what has moved, and emits their ends and begins.
-    pub fn update(&mut self, bodies: &mut Bodies, impacts: &Impacts) {
+    /// `add_wheels` lists the pairs of a sensor and a vehicle that has a wheel in it.
+    pub fn update(
+        &mut self,
+        bodies: &mut Bodies,
+        impacts: &Impacts,
+        add_wheels: impl FnOnce(&Bodies, &mut Vec<[Id; 2]>),
+    ) {
         bodies.take_moved(&mut self.moved);
         let may_have_room = std::mem::take(&mut self.may_have_room);
         let has_changed = may_have_room || self.moved.all || !self.moved.ids.is_empty();
@@ -128,6 +134,8 @@ impl Sensors {
         }
 
         let found = &mut self.search.found;
+        add_wheels(bodies, found);
+        found.retain(|[sensor, _]| !self.suspended.contains(sensor));
         found.sort_unstable();
         found.dedup();
         // A collider that has entered and left within the step begins and ends at once.

@@ -47,6 +47,7 @@ pub(crate) struct Prepared {
     pub(super) creases: OnceLock<Vec<[u32; 2]>>,
     /// The edges to draw for the hull.
     pub(super) hull_creases: OnceLock<Vec<[u32; 2]>>,
+    pub(super) hull_planes: OnceLock<Vec<super::Plane>>,
 }
 
 /// In the mesh's own units. It is above the limit on world coordinates, because a small scale can shrink a mesh.

@@ -6,16 +6,17 @@ mod decompose;
 mod heightfield;
 mod mesh;
 mod outline;
+mod polytope;
 mod rounded;
 mod shape;
 pub(crate) mod stored;
 mod sub_shape;
-mod submerged;
 pub(crate) mod triangle;
 mod unit;
 
 pub use heightfield::Heightfield;
 pub use mesh::Mesh;
+pub(crate) use polytope::{Plane, Polytope, Polytopes};
 pub(crate) use rounded::{Gap, Rounded};
 pub use shape::{Decomposition, Shape};
 pub(crate) use sub_shape::{CylinderOrCone, NO_MESH, SubShape, SubShapeKind, sub_shapes};

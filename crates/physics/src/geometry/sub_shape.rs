@@ -80,10 +80,7 @@ pub(crate) fn sub_shapes(
         Shape::Cuboid { size: sides } => vec![SubShape::cuboid(sides * size)],
         Shape::Sphere { radius } => vec![SubShape::capsule(radius, 2.0 * radius, size)],
         Shape::Capsule { radius, height } => vec![SubShape::capsule(radius, height, size)],
-        Shape::Cylinder { radius, height } => {
-            let half = (Vec3::new(radius, 0.5 * height, radius) * size).map(clamp_length);
-            vec![SubShape::new(SubShapeKind::Convex(unit::CYLINDER.clone(), half), 2.0 * PI * half.element_product())]
-        }
+        Shape::Cylinder { radius, height } => vec![SubShape::cylinder(Vec3::new(radius, 0.5 * height, radius) * size)],
         Shape::Cone { radius, height } => {
             let half = (Vec3::new(radius, 0.5 * height, radius) * size).map(clamp_length);
             let kind = SubShapeKind::Convex(unit::CONE.clone(), half.with_y(half.y.copysign(scale.y)));
@@ -126,6 +123,12 @@ impl SubShape {
     fn cuboid(size: Vec3) -> Self {
         let size = size.map(clamp_length);
         Self::new(SubShapeKind::Cuboid(size * 0.5), size.element_product())
+    }
+
+    /// A cylinder along Y with these half extents.
+    pub fn cylinder(half: Vec3) -> Self {
+        let half = half.map(clamp_length);
+        Self::new(SubShapeKind::Convex(unit::CYLINDER.clone(), half), 2.0 * PI * half.element_product())
     }
 
     fn mesh_box(mesh: &Mesh, scale: Vec3) -> Self {

@@ -227,6 +227,21 @@ impl Actor {
         }
     }
 
+    /// Sets the mass and the principal moments, and leaves their frame as it is.
+    pub fn set_mass_and_moments(&mut self, mass: f32, moments: Vec3) {
+        let Some(raw) = self.dynamic() else { return };
+        // SAFETY: see above.
+        unsafe {
+            PxRigidBody_setMassSpaceInertiaTensor_mut(raw.cast(), &px_vec(moments));
+            PxRigidBody_setMass_mut(raw.cast(), mass);
+        }
+    }
+
+    pub fn mass(&self) -> f32 {
+        // SAFETY: see above.
+        self.dynamic().map_or(f32::INFINITY, |raw| unsafe { PxRigidBody_getMass(raw.cast()) })
+    }
+
     /// The centre of mass and the principal axes in the actor's frame, and the moments about them.
     pub fn inertia(&self) -> (Vec3, Quat, Vec3) {
         let Some(raw) = self.dynamic() else { return (Vec3::ZERO, Quat::IDENTITY, Vec3::INFINITY) };

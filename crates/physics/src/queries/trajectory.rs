@@ -176,6 +176,9 @@ impl<T: TransformComponent> Sandbox<T> {
         if let Some(field) = &node.parts.field {
             builder.add(**field);
         }
+        if let Some(waves) = node.parts.waves.as_deref() {
+            builder.add(waves.clone());
+        }
         let copy = self.world.spawn(builder.build());
         self.originals.insert(copy, node.entity);
     }

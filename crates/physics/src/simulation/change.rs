@@ -133,6 +133,7 @@ impl Simulation {
             }),
             Edit::Vehicle(vehicle) => features.vehicles.edit(bodies, id, vehicle.as_ref()),
             Edit::FollowWheel(follower) => bodies.parts_mut(id).follow_wheel = follower.map(Box::new),
+            Edit::Waves(waves) => bodies.edit_region(id, |parts| parts.waves = waves.clone().map(Box::new)),
             Edit::Push(push) => bodies.push(id, *push),
             Edit::Rejected(fault) => bodies.report(id, fault.clone()),
             Edit::ActiveProblems(problems) => bodies.set_active_problems(id, problems.clone()),

@@ -54,10 +54,12 @@ impl Simulation {
     fn push_awake_bodies(&mut self) {
         let Self { bodies, dynamics, features, .. } = self;
         bodies.refresh_sleep();
+        features.fields.apply(bodies, |bodies, pairs| features.vehicles.find_sensors(bodies, pairs));
+        bodies.refresh_sleep();
         features.vehicles.drive(bodies);
         bodies.end_unused_supports();
         bodies.refresh_sleep();
-        features.fields.apply(bodies);
+        features.water.apply(bodies);
         bodies.refresh_sleep();
         bodies.activate_surroundings(|bodies, id| {
             dynamics.node_changed(bodies, id);
@@ -103,7 +105,10 @@ impl Simulation {
         self.flush();
         self.bodies.refresh_sleep();
         self.dynamics.review_islands(&mut self.bodies);
-        self.features.sensors.update(&mut self.bodies, &self.dynamics.impacts);
+        let Self { bodies, dynamics, features, .. } = self;
+        features
+            .sensors
+            .update(bodies, &dynamics.impacts, |bodies, pairs| features.vehicles.find_sensors(bodies, pairs));
     }
 
     /// Brings PhysX and the features up to date with what has been marked.

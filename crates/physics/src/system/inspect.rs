@@ -160,6 +160,15 @@ impl<T> PhysicsSystem<T> {
         node.dynamic().map(|_| node.centre())
     }
 
+    /// The volume of water that a body displaces, in m³, as of the last step or sync. It is zero for a dry body.
+    ///
+    /// `None` if the entity is not a dynamic or kinematic body. Each call measures the body anew.
+    #[doc(alias = "GetSubmergedVolume", alias = "buoyancy")]
+    pub fn submerged_volume(&self, entity: Entity) -> Option<f32> {
+        let (id, _) = self.placed(entity).filter(|(_, node)| !node.is_static())?;
+        Some(self.simulation.features().water.submerged_volume(self.bodies(), id))
+    }
+
     /// The body or character that the entity is part of: the entity itself, or else its nearest such ancestor.
     pub fn body_of(&self, entity: Entity) -> Option<Entity> {
         let (_, node) = self.placed(entity)?;

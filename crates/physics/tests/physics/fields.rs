@@ -69,3 +69,17 @@ fn a_raft_rights_itself_a_stone_sinks_at_its_terminal_speed_and_a_current_carrie
     rig.run(240);
     near(rig.vel(raft), Vec3::Z, 0.02);
 }
+
+#[test]
+fn a_field_in_a_steady_carrier_acts_as_it_does_at_rest() {
+    let play = |velocity: Vec3| {
+        let mut rig = Rig::space();
+        let pull = Field::radial(-3.0).with_drag(1.0).with_falloff(2.0);
+        let carrier = RigidBody::kinematic().with_velocity(velocity);
+        let carrier = rig.spawn((Transform::IDENTITY, carrier, cube(2.0), pull));
+        let ball = rig.spawn((at(-0.9, 0.5, 0.0), Collider::sphere(0.1), RigidBody::dynamic().with_velocity(velocity)));
+        rig.run(120);
+        rig.pos(ball) - rig.pos(carrier)
+    };
+    near(play(vec3(40.0, -30.0, 0.0)), play(Vec3::ZERO), 0.01);
+}

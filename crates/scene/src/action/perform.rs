@@ -169,6 +169,7 @@ impl<T: TransformComponent> Executor<'_, T> {
             Command::Remove(ComponentKind::Character) => _ = self.world.remove_one::<Character>(entity),
             Command::Remove(ComponentKind::Field) => _ = self.world.remove_one::<Field>(entity),
             Command::Remove(ComponentKind::Vehicle) => _ = self.world.remove_one::<Vehicle>(entity),
+            Command::Remove(ComponentKind::Waves) => _ = self.world.remove_one::<topple_physics::Waves>(entity),
             Command::Despawn => despawn_tree(self.world, entity),
         }
         Ok(())

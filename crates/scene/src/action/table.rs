@@ -57,14 +57,16 @@ pub(super) enum ComponentKind {
     Character,
     Field,
     Vehicle,
+    Waves,
 }
 
-const COMPONENT_KINDS: [(&str, ComponentKind); 5] = [
+const COMPONENT_KINDS: [(&str, ComponentKind); 6] = [
     ("collider", ComponentKind::Collider),
     ("body", ComponentKind::Body),
     ("character", ComponentKind::Character),
     ("field", ComponentKind::Field),
     ("vehicle", ComponentKind::Vehicle),
+    ("waves", ComponentKind::Waves),
 ];
 
 /// An operation that has no target.

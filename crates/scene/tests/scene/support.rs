@@ -195,6 +195,7 @@ pub fn dump(world: &World) -> Vec<String> {
                 show::<Field>,
                 show::<topple_physics::Vehicle>,
                 show::<topple_physics::FollowWheel>,
+                show::<topple_physics::Waves>,
             ])
             .map(|show| show(entity));
         format!("{} {parent:?} {joint:?}", parts.collect::<String>()).replace("-0.0,", "0.0,").replace("-0.0)", "0.0)")

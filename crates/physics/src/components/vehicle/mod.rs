@@ -90,6 +90,17 @@ table! {
     /// The driven wheels of each side then turn together.
     #[doc(alias = "tracked")]
     pub skid_steer: bool = false => { with: with_skid_steer(bool), row: row("Skid steer").advanced() }
+    /// Whether a vehicle whose wheels are all in one line stays up and leans into turns, as if it had a rider.
+    ///
+    /// It is true by default. Set it to false to let the vehicle fall, as after a crash.
+    #[doc(alias = "motorcycle", alias = "bicycle")]
+    pub balance: bool = true => { with: with_balance(bool), row: row("Balance").advanced() }
+    /// The furthest that a balanced vehicle leans, in radians; 40° by default. It steers no tighter than that allows.
+    pub max_lean: f32 = 40_f32.to_radians() => {
+        with: with_max_lean(f32),
+        rule: STEER_ANGLE,
+        row: row("Max lean").unit(Unit::ANGLE).advanced(),
+    }
     /// The greatest torque, in N·m, that the differential moves to or from a driven wheel to match its speed to the
     /// others. The default, 0, is an open differential.
     pub limited_slip: f32 = 0.0 => {
@@ -112,7 +123,8 @@ table! {
         rule: FRACTION,
         row: row("Roll influence").advanced(),
     }
-    /// The air drag coefficient, 0 by default. The drag force in newtons is this times the speed squared.
+    /// The air drag coefficient, 0 by default. The drag force in newtons is this times the square of the
+    /// speed over the ground.
     pub air_drag: f32 = 0.0 => { with: with_air_drag(f32), rule: NON_NEGATIVE, row: row("Air drag").advanced() }
     /// The force that resists each wheel's rolling, as a fraction of that wheel's load; 0 by default.
     pub rolling_resistance: f32 = 0.0 => {

@@ -46,6 +46,9 @@ pub struct WheelContact {
     pub point: Vec3,
     /// The contact normal, in world space. It points out of the ground.
     pub normal: Vec3,
+    /// On triangles or a heightfield, the index of the triangle, as in a ray's [`Hit`](crate::Hit).
+    #[serde(default)]
+    pub triangle: Option<u32>,
 }
 
 /// All that the simulation writes to a vehicle. The names of the fields are stored in files.
@@ -65,6 +68,8 @@ pub(crate) struct VehicleState {
     pub expected: Option<[Vec3; 2]>,
     /// A running mean of the linear and angular velocity that other forces, such as cargo or a trailer, add in a step.
     pub outside: [Vec3; 2],
+    /// A running mean of the ground's velocity, which the air is taken to share. It is kept through a jump.
+    pub carrier: Option<Vec3>,
 }
 
 impl Clone for VehicleState {
@@ -121,7 +126,7 @@ impl VehicleState {
         let is_valid = self.wheels.iter().all(is_wheel_valid)
             && self.steer.abs() <= 1.0
             && in_range(Vec3::new(self.speed, self.rpm, self.shifting))
-            && self.expected.iter().flatten().chain(&self.outside).copied().all(in_range);
+            && self.expected.iter().flatten().chain(&self.outside).chain(&self.carrier).copied().all(in_range);
         if is_valid { Ok(()) } else { Err(Invalid::new("vehicle", "remembers a value that is not possible")) }
     }
 }

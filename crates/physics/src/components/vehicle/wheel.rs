@@ -1,7 +1,10 @@
+use std::f32::consts::PI;
+
 use glam::Vec3;
 
 use super::STIFFNESS;
 use crate::components::table::{Table, Unit, row};
+use crate::limits;
 use crate::rules::{FRACTION, LENGTH, MASS, NON_NEGATIVE, POSITION, Rule, STRENGTH};
 
 table! {
@@ -58,8 +61,34 @@ table! {
     pub steered: bool = false => { with: with_steered(bool), row: row("Steered") }
     /// Whether the drive torque acts on this wheel.
     pub driven: bool = false => { with: with_driven(bool), row: row("Driven") }
+    /// A driven wheel's part of the vehicle's `drive_torque`, in proportion to those of the others; 1 by default.
+    pub drive_share: f32 = 1.0 => { with: with_drive_share(f32), rule: NON_NEGATIVE, row: row("Drive share").advanced() }
+    /// The wheel's part of the vehicle's `brake_torque`, in proportion to those of the others; 1 by default.
+    pub brake_share: f32 = 1.0 => { with: with_brake_share(f32), rule: NON_NEGATIVE, row: row("Brake share").advanced() }
+    /// An input for this wheel alone: a torque in N·m that drives it, on top of the throttle's. Negative is backwards.
+    #[doc(alias = "engine_force", alias = "motorTorque")]
+    pub motor_torque: f32 = 0.0 => {
+        with: with_motor_torque(f32),
+        rule: TORQUE,
+        row: row("Motor torque").unit(Unit::TORQUE).advanced(),
+    }
+    /// An input for this wheel alone: a torque in N·m that brakes it, on top of the vehicle's brake.
+    pub brake_torque: f32 = 0.0 => {
+        with: with_brake_torque(f32),
+        rule: STRENGTH,
+        row: row("Brake torque").unit(Unit::TORQUE).advanced(),
+    }
+    /// An input for this wheel alone: an angle in radians to the left, on top of the vehicle's steering.
+    #[doc(alias = "steering", alias = "toe")]
+    pub steer_angle: f32 = 0.0 => {
+        with: with_steer_angle(f32),
+        rule: ANGLE,
+        row: row("Steer angle").unit(Unit::ANGLE).advanced(),
+    }
 }
 
+const TORQUE: Rule<f32> = Rule::new(|v| v.abs() <= limits::FORCE, "finite and within ±1e15");
+const ANGLE: Rule<f32> = Rule::new(|v: &f32| v.abs() <= PI, "within half a turn either way").edited_within(-PI, PI);
 const SLIP: Rule<f32> = Rule::new(|v| (1e-3..=1.0).contains(v), "from 0.001 to 1").edited_within(1e-3, 1.0);
 
 impl Wheel {

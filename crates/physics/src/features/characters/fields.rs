@@ -5,8 +5,8 @@ use glam::{Quat, Vec3};
 use super::controller::Controller;
 use super::convex::Capsule;
 use super::riding::layers_collide;
-use crate::bodies::{AttachedShapes, Id};
-use crate::{Character, Field, FieldKind, Transform, px};
+use crate::bodies::{AttachedShapes, Bodies, Id};
+use crate::{Character, Displacement, Field, FieldKind, Transform, px};
 
 /// The density of the water in which a character floats at its `float_depth`, in kg/m³.
 const FRESH_WATER_DENSITY: f32 = 1000.0;
@@ -47,6 +47,8 @@ impl Controller<'_> {
         sensors.sort_unstable();
         sensors.dedup();
 
+        let feet = origin - up * capsule.half_length;
+        let is_in_hull = sensors.iter().any(|&sensor| keeps_dry(self.bodies, sensor, feet));
         let mut effect = FieldEffect::default();
         for sensor in sensors.drain(..) {
             let node = &self.bodies[sensor];
@@ -56,13 +58,15 @@ impl Controller<'_> {
                 && attached.owning_body != id
                 && self.bodies.ignoring(id, sensor).is_none()
                 && self.bodies.solids(sensor).any(|region| shape.overlaps(&region));
-            if !acts {
+            if !acts || (is_in_hull && field.kind == FieldKind::Water) {
                 continue;
             }
             // The fraction of the character that the field's drag acts on.
             let mut exposure = 1.0;
             if field.kind == FieldKind::Water {
-                exposure = submerged_fraction(character, origin, up, attached, &node.world);
+                let local = node.world.rotation.inverse() * (origin - node.world.position);
+                let wave_height = node.parts.waves.as_ref().map_or(0.0, |waves| waves.height_at(local.x, local.z));
+                exposure = submerged_fraction(character, origin - up * wave_height, up, attached, &node.world);
                 let buoyancy = exposure / character.float_depth * field.density / FRESH_WATER_DENSITY;
                 effect.submerged = effect.submerged.max(exposure);
                 effect.buoyancy = effect.buoyancy.max(buoyancy);
@@ -102,6 +106,12 @@ impl Controller<'_> {
         character.velocity.y += (character.velocity.y - target_speed) * (-SWIM_RESPONSE * self.bodies.dt()).exp_m1();
         if character.walk.y < 0.0 { 1.0 } else { (effect.buoyancy * sinking_factor).min(1.0) }
     }
+}
+
+/// Whether `point` is inside a collider that only displaces water, such as the hull of an open boat.
+fn keeps_dry(bodies: &Bodies, collider: Id, point: Vec3) -> bool {
+    bodies[collider].attached.as_ref().is_some_and(|attached| attached.collider.displacement == Displacement::Only)
+        && bodies.solids(collider).any(|solid| solid.nearest(point).is_some_and(|nearest| nearest.distance == 0.0))
 }
 
 /// The fraction of the character's height that is below the top of `water`. All arguments are in world space.

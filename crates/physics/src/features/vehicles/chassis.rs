@@ -2,10 +2,11 @@
 
 use glam::{Mat3A, Vec3, Vec3A};
 
-use crate::bodies::{Bodies, Id};
+use crate::bodies::{Acceleration, Bodies, Id};
 use crate::{LockedAxes, Transform};
 
 /// A vehicle's body at the start of a step, in world space.
+#[derive(Clone)]
 pub(super) struct Chassis {
     pub id: Id,
     pub pose: Transform,
@@ -16,8 +17,9 @@ pub(super) struct Chassis {
     pub velocity: Velocities,
     /// The velocity worked out from the last change of pose. Joints and contacts can make it differ from `velocity`.
     pub observed_velocity: Velocities,
-    /// Gravity plus the body's `acceleration` field.
+    /// What the body is known to get in the step: gravity, its own `acceleration`, fields and the game's forces.
     pub acceleration: Vec3A,
+    pub angular_acceleration: Vec3A,
     /// For each world axis. It is zero on a locked axis.
     pub inverse_mass: Vec3A,
     inverse_inertia: Mat3A,
@@ -88,6 +90,7 @@ impl Chassis {
         if body.lock != LockedAxes::NONE {
             inverse_inertia = Mat3A::from_diagonal(angular_mask) * inverse_inertia * Mat3A::from_diagonal(angular_mask);
         }
+        let Acceleration { linear, angular } = bodies.applied_acceleration(id);
         Some(Self {
             id,
             pose,
@@ -96,10 +99,30 @@ impl Chassis {
             mass: body.total_mass,
             velocity,
             observed_velocity: velocity,
-            acceleration: ((bodies.gravity() * body.gravity_scale + body.acceleration) * linear_mask).into(),
+            acceleration: ((bodies.gravity() * body.gravity_scale + body.acceleration + linear) * linear_mask).into(),
+            angular_acceleration: (angular * angular_mask).into(),
             inverse_mass: (linear_mask / body.total_mass).into(),
             inverse_inertia,
         })
+    }
+
+    /// The velocity of the body's point at `point`, which is in world space.
+    pub fn velocity_at(&self, point: Vec3A) -> Vec3A {
+        self.velocity.linear + self.velocity.angular.cross(point - self.centre_of_mass)
+    }
+
+    /// Keeps all later impulses from changing the body's spin about a unit `axis`, as a torque about it would.
+    ///
+    /// Returns what such a torque adds to the angular velocity, for each unit that it adds about the axis.
+    pub fn hold_rotation(&mut self, axis: Vec3A) -> Vec3A {
+        let response = self.inverse_inertia * axis;
+        let per_unit = response / response.dot(axis);
+        // A locked axis is held already.
+        if !per_unit.is_finite() {
+            return Vec3A::ZERO;
+        }
+        self.inverse_inertia -= Mat3A::from_cols(per_unit * response.x, per_unit * response.y, per_unit * response.z);
+        per_unit
     }
 
     /// The Jacobian along `direction`, at the point that is `arm` from the centre of mass.

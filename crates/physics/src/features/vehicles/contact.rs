@@ -3,20 +3,15 @@
 use glam::{Vec2, Vec3, Vec3A};
 
 use super::chassis::{Chassis, Jacobian, Velocities};
-use super::ground::{Ground, GroundResponse, Probe, surface_velocity};
+use super::crest::Crest;
+use super::ground::{Ground, GroundResponse, Probe};
 use super::solver::TyreContact;
 use super::wheel_cast::{WheelCast, WheelHit};
 use crate::bodies::{Bodies, Id};
+use crate::tuning::vehicles::{
+    ERROR_CORRECTION, MAX_RECOVERY_SPEED, MIN_ROLLING_SPEED, REFERENCE_FRICTION, RELAXATION_LENGTH,
+};
 use crate::{Vehicle, Wheel, WheelState};
-
-/// The ground friction on which a tyre's friction equals its `grip`. It is the default friction of a collider.
-const REFERENCE_FRICTION: f32 = 0.5;
-/// In m/s. A slower tyre slips as it would at this speed, because the slip ratio has no meaning at rest.
-const MIN_ROLLING_SPEED: f32 = 0.5;
-/// The fraction of a tyre's stretch, or of a penetration past the bump stop, that one step corrects.
-const ERROR_CORRECTION: f32 = 0.25;
-/// A tyre's stretch is gone once it has rolled this fraction of its radius, since new tread touches the ground.
-const RELAXATION_LENGTH: f32 = 0.05;
 
 /// The forward and left directions along the ground, for a wheel with this axle.
 pub(super) fn tangents(axle: Vec3A, normal: Vec3A) -> [Vec3A; 2] {
@@ -34,11 +29,9 @@ pub(super) struct ContactBuilder<'a> {
     pub dt: f32,
 }
 
-/// A wheel's constraints, and two results of building them that the step also needs.
+/// A wheel's constraints, and a result of building them that the step also needs.
 pub(super) struct NewContact {
     pub contact: TyreContact,
-    /// The velocity of the ground's surface, in world space.
-    pub ground_velocity: Vec3A,
     /// The new value of [`WheelState::stretch`].
     pub stretch: Vec2,
 }
@@ -62,7 +55,7 @@ impl ContactBuilder<'_> {
     /// The contact of the wheel `index`, or `None` if that wheel found no ground.
     pub fn build(&self, index: usize) -> Option<NewContact> {
         let &Self { bodies, vehicle, chassis, dt, .. } = self;
-        let Ground { collider, hit } = self.probes[index].ground?;
+        let Ground { collider, hit, velocity: ground_velocity, .. } = self.probes[index].ground?;
         let cast = &self.probes[index].cast;
         let wheel = &vehicle.wheels[index];
         let state = &vehicle.memory.wheels[index];
@@ -75,7 +68,6 @@ impl ContactBuilder<'_> {
         let forward = chassis.jacobian(arm, forward);
         let left = chassis.jacobian(arm + chassis.roll_centre_offset(arm, vehicle.roll_influence), left);
 
-        let ground_velocity = surface_velocity(bodies, collider, point, chassis);
         let ground_inverse_mass = self.ground_inverse_mass(bodies.body_of(collider), point);
         let suspension = self.suspension(index, &hit, &normal, ground_velocity, ground_inverse_mass);
 
@@ -102,7 +94,7 @@ impl ContactBuilder<'_> {
             friction_impulse: state.traction * dt,
             skidding: false,
         };
-        Some(NewContact { contact, ground_velocity, stretch })
+        Some(NewContact { contact, stretch })
     }
 
     /// The inverse effective mass of the body `ground` at `point`, times the number of wheels that stand on it.
@@ -143,14 +135,11 @@ impl ContactBuilder<'_> {
         let external_speed = normal.speed(&Velocities::new(external_linear, external_angular));
         let ground_speed = ground_velocity.dot(normal.direction);
         // The damper is at rest at this speed. It follows light ground only in part, or it would shake that ground.
-        let mut target_speed = ground_speed / (damping * ground_inverse_mass).max(1.0) - external_speed;
-        // An edge can lift the wheel only until the wheel is on top of it.
-        let edge_height = cast.radius * (1.0 - cosine);
-        if hit.on_edge && cosine < 0.97 {
-            let relative_velocity = self.chassis.velocity.linear - ground_velocity;
-            let separating_speed = relative_velocity.reject_from_normalized(cast.axes.y_axis).dot(normal.direction);
-            target_speed += (separating_speed + edge_height / dt).min(0.0);
-        }
+        let carrier_speed = normal.direction.dot(self.vehicle.memory.carrier.unwrap_or_default().into());
+        let followed_speed = carrier_speed + (ground_speed - carrier_speed) / (damping * ground_inverse_mass).max(1.0);
+        let crest = self.probes[index].crest;
+        let spared_rise = crest.map_or(0.0, |crest| crest.slope_rise - crest.rise);
+        let target_speed = followed_speed - external_speed - spared_rise * cosine / dt;
 
         // In the air the force is negative, so the wheel pushes only if this step would bring it down to the ground.
         let bar_force = if is_touching { bar.force } else { 0.0 };
@@ -158,7 +147,7 @@ impl ContactBuilder<'_> {
         Suspension {
             spring_impulse: force / cosine * dt + damping * target_speed,
             damping,
-            min_normal_speed: bump_stop_speed(cast, hit, edge_height, dt) + ground_speed - external_speed,
+            min_normal_speed: bump_stop_speed(cast, hit, crest, dt) + ground_speed - external_speed,
         }
     }
 
@@ -183,16 +172,26 @@ impl ContactBuilder<'_> {
     }
 }
 
+/// The lowest speed at which a wheel may leave a hard surface that is `gap` away. A negative gap is a penetration.
+pub(super) fn recovery_speed(gap: f32, radius: f32, dt: f32) -> f32 {
+    if gap > 0.0 { -gap / dt } else { (-gap * ERROR_CORRECTION / dt).min(MAX_RECOVERY_SPEED * radius) }
+}
+
 /// The lowest speed along the normal, relative to the ground, that keeps the suspension off its bump stop.
-fn bump_stop_speed(cast: &WheelCast, hit: &WheelHit, edge_height: f32, dt: f32) -> f32 {
+fn bump_stop_speed(cast: &WheelCast, hit: &WheelHit, crest: Option<Crest>, dt: f32) -> f32 {
     let cosine = hit.normal.y;
-    if hit.on_edge && hit.distance > edge_height {
+    let on_slope = recovery_speed(hit.distance * cosine, cast.radius, dt);
+    match crest {
+        Some(Crest { slope_rise, rise, next_slope_rise }) => {
+            let over_crest = on_slope - (slope_rise - rise) * cosine / dt;
+            // Where the climb ends within the step, the tyre takes up what the suspension cannot, and gives it back gently.
+            let gap_after = (hit.distance - rise) * cosine;
+            let squashed = recovery_speed(gap_after, cast.radius, dt) + (next_slope_rise - slope_rise) * cosine / dt;
+            over_crest.min(squashed)
+        }
         // The suspension has enough travel left to climb the edge.
-        f32::MIN
-    } else if hit.distance > 0.0 {
-        -hit.distance * cosine / dt
-    } else {
-        (-hit.distance * cosine * ERROR_CORRECTION / dt).min(3.0 * cast.radius)
+        None if hit.on_edge && hit.distance > cast.radius * (1.0 - cosine) => f32::MIN,
+        None => on_slope,
     }
 }
 

@@ -1,16 +1,17 @@
 //! Finds the ground under each wheel, and how that ground moves and responds.
 
 use glam::{BVec3, Quat, Vec3, Vec3A};
+use hecs::Entity;
 
 use super::chassis::Chassis;
+use super::crest::Crest;
+use super::walls::{Obstacle, ObstacleShape};
 use super::wheel_cast::{Triangle, WheelCast, WheelHit};
-use crate::bodies::{Bodies, Id, Node};
+use crate::bodies::{Bodies, Id, Inertia, Node};
 use crate::geometry::triangle::front;
 use crate::geometry::{SubShape, SubShapeKind};
-use crate::{Aabb, Layers, Transform, gjk, px};
-
-/// A fraction of the vehicle's mass. Lighter ground gets a proportionally smaller force, or wheels would shoot it away.
-const MIN_GROUND_MASS_RATIO: f32 = 0.04;
+use crate::tuning::vehicles::{MIN_GROUND_COSINE, MIN_GROUND_MASS_RATIO, ONE_WAY_MAX_RISING_SPEED, ONE_WAY_TOLERANCE};
+use crate::{Aabb, Transform, Vehicle, gjk, px};
 
 /// The triangles of a box. Bits 0, 1 and 2 of a corner's number are set if it is on the +X, +Y and +Z side.
 const BOX_TRIANGLES: [[u8; 3]; 12] = [
@@ -51,9 +52,16 @@ struct CacheKey {
 }
 
 /// A wheel's cast, and its nearest hit so far.
+#[derive(Clone, Copy)]
 pub(super) struct Probe {
     pub cast: WheelCast,
     pub ground: Option<Ground>,
+    /// Only a wheel that climbs fast has one.
+    pub crest: Option<Crest>,
+    /// What the wheel stood on in the last step.
+    pub last_ground: Option<Entity>,
+    /// How far below full compression it stood there. It is zero if the wheel was in the air.
+    pub last_distance: f32,
 }
 
 /// What a wheel has hit.
@@ -61,6 +69,9 @@ pub(super) struct Probe {
 pub(super) struct Ground {
     pub collider: Id,
     pub hit: WheelHit,
+    pub triangle: Option<u32>,
+    /// The velocity of the surface at the contact, in world space.
+    pub velocity: Vec3A,
 }
 
 /// The search for ground, with buffers that are reused from one search to the next.
@@ -68,6 +79,38 @@ pub(super) struct Ground {
 pub(super) struct GroundSearch {
     colliders: Vec<Id>,
     triangle_indices: Vec<u32>,
+    /// What the last search found that may be too steep for the wheels.
+    pub obstacles: Vec<Obstacle>,
+}
+
+/// One collider that the wheels are cast against.
+struct Target<'a> {
+    bodies: &'a Bodies,
+    chassis: &'a Chassis,
+    collider: Id,
+    is_one_way: bool,
+}
+
+impl Target<'_> {
+    /// Makes a hit the probe's ground, unless the wheel passes through the collider.
+    fn record(&self, probe: &mut Probe, hit: WheelHit, triangle: Option<u32>) {
+        if !self.is_one_way || self.lands_from_above(probe, &hit) {
+            probe.ground = Some(Ground { collider: self.collider, hit, triangle, velocity: Vec3A::ZERO });
+        }
+    }
+
+    fn lands_from_above(&self, probe: &Probe, hit: &WheelHit) -> bool {
+        let platform = &self.bodies[self.collider];
+        let normal = probe.cast.axes * hit.normal;
+        let point = probe.cast.contact_point(hit);
+        let velocity =
+            self.chassis.velocity_at(point) - surface_velocity(self.bodies, self.collider, point, self.chassis);
+        let falling_speed = -velocity.dot(normal) / hit.normal.y;
+        // A wheel that is deeper than one step's fall explains is passing through from below or from the side.
+        let max_depth = ONE_WAY_TOLERANCE * probe.cast.radius + 1.5 * falling_speed.max(0.0) * self.bodies.dt();
+        let is_landing = probe.last_distance - hit.distance <= max_depth && falling_speed > -ONE_WAY_MAX_RISING_SPEED;
+        normal.dot(platform.up().into()) > 0.5 && (is_landing || probe.last_ground == Some(platform.entity))
+    }
 }
 
 impl Probe {
@@ -75,6 +118,11 @@ impl Probe {
     pub fn compression(&self) -> f32 {
         let travel = self.cast.travel;
         self.ground.map_or(0.0, |ground| (travel - ground.hit.distance).clamp(0.0, travel))
+    }
+
+    /// The centre of the wheel, where its suspension has it.
+    pub fn hub(&self) -> Vec3A {
+        self.cast.centre - self.cast.axes.y_axis * (self.cast.travel - self.compression())
     }
 
     /// A new hit must be nearer than this.
@@ -90,11 +138,11 @@ impl CachedTriangles {
     }
 
     /// Adds a triangle if it has a normal and its bounds overlap `region`.
-    fn add(&mut self, corners @ [a, b, c]: [Vec3; 3], normal: Option<Vec3>, region: Aabb) {
+    fn add(&mut self, corners @ [a, b, c]: [Vec3; 3], normal: Option<Vec3>, index: Option<u32>, region: Aabb) {
         let bounds = Aabb { min: a.min(b).min(c), max: a.max(b).max(c) };
         if let Some(normal) = normal.filter(|_| bounds.intersects(region)) {
             self.bounds.push([bounds.min.into(), bounds.max.into()]);
-            self.triangles.push(Triangle { corners: corners.map(Vec3A::from), normal: normal.into() });
+            self.triangles.push(Triangle { corners: corners.map(Vec3A::from), normal: normal.into(), index });
         }
     }
 
@@ -110,11 +158,11 @@ impl CachedTriangles {
         self.key = Some(CacheKey { sub_shape: sub_shape.clone(), pose: *pose, region });
         self.bounds.clear();
         self.triangles.clear();
-        let to_world = *pose * Transform::from_position(sub_shape.position);
+        let to_world = *pose * Transform::from_position(sub_shape.position).with_rotation(sub_shape.rotation);
         // The normal is computed in local space, where a position far from the origin cannot add rounding errors.
         let mut add_local = |corners: [Vec3; 3]| {
             let normal = front(&corners).map(|normal| to_world.rotation * normal);
-            self.add(corners.map(|corner| to_world.transform_point(corner)), normal, region);
+            self.add(corners.map(|corner| to_world.transform_point(corner)), normal, None, region);
         };
         match &sub_shape.kind {
             &SubShapeKind::Cuboid(half) => {
@@ -131,12 +179,14 @@ impl CachedTriangles {
                     add_local(triangle.map(|index| hull.vertices()[index as usize] * *scale));
                 }
             }
-            _ => solid.triangles_in(region, indices, |corners| self.add(corners, front(&corners), region)),
+            _ => solid.numbered_triangles_in(region, indices, |index, corners| {
+                self.add(corners, front(&corners), index, region)
+            }),
         }
     }
 
-    /// Casts a wheel against these triangles, which belong to `collider`.
-    fn cast(&self, probe: &mut Probe, collider: Id) {
+    /// Casts a wheel against these triangles, which belong to `target`.
+    fn cast(&self, probe: &mut Probe, target: &Target<'_>) {
         let swept = probe.cast.bounds();
         let swept_min = Vec3A::from(swept.min);
         let swept_max = Vec3A::from(swept.max);
@@ -144,7 +194,17 @@ impl CachedTriangles {
             if (min.cmple(swept_max) & max.cmpge(swept_min)).all()
                 && let Some(hit) = probe.cast.against_triangle(triangle, probe.max_distance())
             {
-                probe.ground = Some(Ground { collider, hit });
+                target.record(probe, hit, triangle.index);
+            }
+        }
+    }
+
+    /// Adds the triangles in `region` that are too steep for a vehicle whose up is `up`.
+    fn list_obstacles(&self, collider: Id, region: Aabb, up: Vec3A, obstacles: &mut Vec<Obstacle>) {
+        for (&[min, max], triangle) in self.bounds.iter().zip(&self.triangles) {
+            let bounds = Aabb { min: min.into(), max: max.into() };
+            if triangle.normal.dot(up) < MIN_GROUND_COSINE && bounds.intersects(region) {
+                obstacles.push(Obstacle { collider, bounds, shape: ObstacleShape::Triangle(*triangle) });
             }
         }
     }
@@ -162,23 +222,36 @@ pub(super) fn can_drive_on(bodies: &Bodies, vehicle: Id, collider: Id) -> bool {
         && bodies[vehicle].attached.as_ref().is_none_or(|body| body.collider.can_collide_with(&ground.collider))
 }
 
+/// The bounds of all that the wheels can touch in the coming step, wherever that is at its start or at its end.
+fn search_bounds(probes: &[Probe], chassis: &Chassis, carrier: Vec3, dt: f32) -> Option<Aabb> {
+    let lower_halves = probes.iter().map(|probe| probe.cast.bounds()).reduce(Aabb::union)?;
+    let shifted = |bounds: Aabb, by: Vec3| Aabb { min: bounds.min + by, max: bounds.max + by };
+    let radius = probes.iter().map(|probe| probe.cast.radius).fold(0.0, f32::max);
+    let wheels = lower_halves.union(shifted(lower_halves, Vec3::from(chassis.axes.y_axis) * radius));
+    let velocity = Vec3::from(chassis.velocity.linear);
+    let moved = [velocity, carrier, velocity - carrier].map(|velocity| shifted(wheels, velocity * dt));
+    Some(moved.into_iter().fold(wheels, Aabb::union)).filter(|bounds| bounds.size().is_finite())
+}
+
 impl GroundSearch {
-    /// Casts the wheels of `vehicle` against the colliders on `layers`, at their poses before this step.
+    /// Casts the wheels of `vehicle` against the colliders around them, at their poses before this step.
     pub fn cast(
         &mut self,
         bodies: &Bodies,
-        vehicle: Id,
-        layers: Layers,
+        vehicle: &Vehicle,
+        chassis: &Chassis,
         probes: &mut [Probe],
         cache: &mut GroundCache,
     ) {
-        let bounds = probes.iter().map(|probe| probe.cast.bounds()).reduce(Aabb::union);
-        let Some(bounds) = bounds.filter(|bounds| layers != Layers::NONE && bounds.size().is_finite()) else { return };
+        self.obstacles.clear();
+        let layers = vehicle.collides_with.0;
+        let carrier = vehicle.memory.carrier.unwrap_or_default();
+        let Some(bounds) = search_bounds(probes, chassis, carrier, bodies.dt()).filter(|_| layers != 0) else { return };
         // The query tree holds a kinematic body at its target pose, so the search takes in a margin.
         let radius = probes[0].cast.radius;
         let region = bounds.grown(0.5 * radius);
-        bodies.scene().visit(region, px::QueryMask::of_shape(layers.0, false), |id| {
-            if id != vehicle {
+        bodies.scene().visit(region, px::QueryMask::of_shape(layers, false), |id| {
+            if id != chassis.id {
                 self.colliders.push(id);
             }
         });
@@ -187,45 +260,71 @@ impl GroundSearch {
 
         let tick = bodies.tick();
         let mut cache_index = 0;
-        for collider in self.colliders.drain(..).filter(|&id| can_drive_on(bodies, vehicle, id)) {
+        for collider in self.colliders.drain(..).filter(|&id| can_drive_on(bodies, chassis.id, id)) {
             let node = &bodies[collider];
+            let Some(attached) = &node.attached else { continue };
             let owner = bodies.owning_body(collider);
-            let is_moving_kinematic = owner.dynamic().is_none() && node.moved_at == tick;
+            let is_moving_kinematic = owner.dynamic().is_none() && owner.moved_at == tick;
             // The tree also returns near misses, which must not affect the result. So the true bounds are tested.
-            let is_near = |now: Aabb| now.intersects(bounds.grown(0.4 * radius));
-            if is_moving_kinematic && !bodies.bounds(collider).is_some_and(is_near) {
+            let near = bounds.grown(0.4 * radius);
+            if is_moving_kinematic && !bodies.bounds(collider).is_some_and(|now| now.intersects(near)) {
                 continue;
             }
-            let pose_of = |node: &Node| if is_moving_kinematic { node.world_before(tick) } else { node.world }.rigid();
-            let pose = pose_of(node);
-            let actor_pose = pose_of(owner);
-            let shapes = node.attached.as_ref().map_or(&[][..], |attached| &attached.shapes);
-            for (sub_shape, shape) in shapes {
-                if shapes.len() > 1 && !shape.solid(&actor_pose).bounds().intersects(region) {
+            let target = Target { bodies, chassis, collider, is_one_way: attached.collider.one_way };
+            // A kinematic child of the vehicle goes where the vehicle does, and would push it for ever.
+            let can_be_wall = !target.is_one_way && !bodies.ancestors(collider).any(|above| above == chassis.id);
+            let pose = bodies.pose_before_step(collider);
+            let actor_pose = bodies.pose_before_step(attached.owning_body);
+            for (sub_shape, shape) in &attached.shapes {
+                let solid = shape.solid(&actor_pose);
+                if attached.shapes.len() > 1 && !solid.bounds().intersects(region) {
                     continue;
                 }
                 if let Some(capsule) = as_capsule(&sub_shape.kind) {
-                    cast_against_capsule(
-                        probes,
-                        collider,
-                        &capsule,
-                        pose * Transform::from_position(sub_shape.position),
-                    );
+                    let pose = pose * Transform::from_position(sub_shape.position).with_rotation(sub_shape.rotation);
+                    let pose = gjk::Pose::new(pose.position, pose.rotation, Vec3::ONE);
+                    cast_against_capsule(probes, &target, &capsule, &pose);
+                    if can_be_wall && solid.bounds().intersects(near) {
+                        let shape = ObstacleShape::Capsule(capsule, pose);
+                        self.obstacles.push(Obstacle { collider, bounds: solid.bounds(), shape });
+                    }
                     continue;
                 }
                 cache.0.resize_with(cache.0.len().max(cache_index + 1), CachedTriangles::default);
                 let cached = &mut cache.0[cache_index];
                 if !cached.covers(sub_shape, &pose, region) {
                     let padded = region.grown(0.4 * region.size().max_element());
-                    cached.fill(sub_shape, &pose, shape.solid(&actor_pose), padded, &mut self.triangle_indices);
+                    cached.fill(sub_shape, &pose, solid, padded, &mut self.triangle_indices);
                 }
                 for probe in &mut *probes {
-                    cached.cast(probe, collider);
+                    cached.cast(probe, &target);
+                }
+                if can_be_wall {
+                    cached.list_obstacles(collider, near, chassis.axes.y_axis, &mut self.obstacles);
                 }
                 cache_index += 1;
             }
         }
+        for Probe { cast, ground, .. } in probes {
+            if let Some(ground) = ground {
+                ground.velocity = surface_velocity(bodies, ground.collider, cast.contact_point(&ground.hit), chassis);
+            }
+        }
     }
+}
+
+/// The velocity of what is a short way under a vehicle whose wheels may not reach it yet, or else zero.
+pub(super) fn velocity_below(bodies: &Bodies, chassis: &Chassis) -> Vec3 {
+    let down = Vec3::from(-chassis.axes.y_axis);
+    let reach = 4.0 * bodies[chassis.id].size.radius;
+    // The query tree holds a dynamic body where it starts the step, and a kinematic one where it ends it.
+    let origins = [chassis.centre_of_mass, chassis.centre_of_mass + chassis.velocity.linear * bodies.dt()];
+    let hits = origins.into_iter().filter_map(|origin| {
+        let mut accept = |id: Id| can_drive_on(bodies, chassis.id, id);
+        bodies.scene().ray(origin.into(), down, reach, px::QueryMask::SOLIDS, Some(&mut accept))
+    });
+    let nearest = hits.min_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
+    nearest.map_or(Vec3::ZERO, |(collider, hit)| bodies.velocity_at(collider, hit.point))
 }
 
 /// A sphere or a capsule as a GJK shape. `None` for a shape that is made of triangles.
@@ -237,11 +336,10 @@ fn as_capsule(form: &SubShapeKind) -> Option<gjk::Capsule> {
     }
 }
 
-fn cast_against_capsule(probes: &mut [Probe], collider: Id, capsule: &gjk::Capsule, pose: Transform) {
-    let pose = gjk::Pose::new(pose.position, pose.rotation, Vec3::ONE);
+fn cast_against_capsule(probes: &mut [Probe], target: &Target<'_>, capsule: &gjk::Capsule, pose: &gjk::Pose) {
     for probe in probes {
-        if let Some(hit) = probe.cast.against_capsule(capsule, &pose, probe.max_distance()) {
-            probe.ground = Some(Ground { collider, hit });
+        if let Some(hit) = probe.cast.against_capsule(capsule, pose, probe.max_distance()) {
+            target.record(probe, hit, None);
         }
     }
 }
@@ -281,8 +379,8 @@ pub(super) fn surface_velocity(bodies: &Bodies, collider: Id, point: Vec3A, chas
 pub(super) struct GroundResponse {
     /// The most that a unit impulse of the wheel adds to the ground's speed at the contact, in any direction.
     pub inverse_mass: f32,
-    /// The fraction of the wheel's force that the ground is given. See [`MIN_GROUND_MASS_RATIO`].
-    pub force_fraction: f32,
+    /// What light ground is given on top of its own inertia. See [`MIN_GROUND_MASS_RATIO`].
+    pub added_inertia: Inertia,
 }
 
 impl GroundResponse {
@@ -291,7 +389,8 @@ impl GroundResponse {
         let (_, principal_axes, moments) = actor.inertia();
         let arm = (ground.world.rotation * principal_axes).inverse() * (point - ground.centre());
         let inverse_mass = body.total_mass.recip() + ((arm.length_squared() - arm * arm) / moments).max_element();
-        let force_fraction = (body.total_mass / (MIN_GROUND_MASS_RATIO * chassis.mass)).min(1.0);
-        Self { inverse_mass: inverse_mass * force_fraction, force_fraction }
+        let added_fraction = (MIN_GROUND_MASS_RATIO * chassis.mass / body.total_mass - 1.0).max(0.0);
+        let added_inertia = Inertia { mass: body.total_mass * added_fraction, moments: moments * added_fraction };
+        Self { inverse_mass: inverse_mass / (1.0 + added_fraction), added_inertia }
     }
 }

@@ -1,21 +1,28 @@
 //! Vehicles.
 //!
-//! Each step updates the [`steering`], finds the [`ground`] under each wheel, builds a [`contact`] there, and runs the
-//! [`drivetrain`]. The [`solver`] then solves all springs and tyres together against the [`chassis`], and PhysX is
-//! given the result as an acceleration. [`step`] calls these in order.
+//! Each step updates the [`steering`] and a two-wheeler's [`balance`]. It finds the [`ground`] under each wheel, the
+//! [`walls`] beside it and any [`crest`] ahead, builds a [`contact`] there, and runs the [`drivetrain`]. The [`solver`]
+//! then solves all springs and tyres together against the [`chassis`], and PhysX is given the result as an
+//! acceleration. [`step`] calls these in order.
 
+mod balance;
 mod chassis;
 mod contact;
+mod crest;
 mod drivetrain;
 mod followers;
 mod ground;
 mod predict;
+mod sensing;
 mod solver;
 mod steering;
 mod step;
+mod walls;
 mod wheel_cast;
 
 use std::collections::BTreeMap;
+
+use glam::Vec3;
 
 use self::chassis::Chassis;
 use self::ground::GroundCache;
@@ -23,10 +30,8 @@ use self::step::Stepper;
 use super::feature::{Feature, RetiredPairs};
 use crate::bodies::{Bodies, Dirty, Id};
 use crate::components::VehicleEdit;
+use crate::tuning::vehicles::SLEEP_CAST_INTERVAL;
 use crate::{Cause, Vehicle};
-
-/// In steps. A sleeping vehicle casts its wheels only this often, to save time. Moving ground is noticed at once.
-const SLEEP_CAST_INTERVAL: u64 = 8;
 
 #[derive(Default)]
 pub(crate) struct Vehicles {
@@ -75,14 +80,18 @@ impl Vehicles {
             let recast = (bodies.tick() + u64::from(id)).is_multiple_of(SLEEP_CAST_INTERVAL);
             let is_active =
                 !is_asleep || has_input || stepper.has_ground_changed(bodies, &vehicle, &chassis, recast, cache);
+            let is_moving = has_input || chassis.velocity.linear.length() > 2.0 * bodies.settings().solver.sleep_speed;
             if is_active {
                 if is_asleep || has_input {
                     bodies.wake(id);
                 }
-                let acceleration = stepper.step(bodies, &mut vehicle, &chassis, cache, bodies.dt());
-                bodies.accelerate(id, Cause::Wheels, None, acceleration);
+                let outcome = stepper.step(bodies, &mut vehicle, &chassis, cache, bodies.dt());
+                bodies.accelerate(id, Cause::Wheels, None, (outcome.linear_acceleration, outcome.angular_acceleration));
+                if let Some(kick) = outcome.kick {
+                    bodies.add_velocity(id, Cause::Kick, Some(kick.bumper), (kick.velocity, Vec3::ZERO));
+                }
+                stepper.push_obstacles(bodies, id, is_moving);
             }
-            let is_moving = has_input || chassis.velocity.linear.length() > 2.0 * bodies.settings().solver.sleep_speed;
             step::push_ground(bodies, &vehicle, &chassis, is_active && is_moving);
             if is_active || step::stop_wheels(&mut vehicle) {
                 followers::update(bodies, id, &vehicle);

@@ -5,7 +5,7 @@ use glam::{Quat, Vec3};
 use super::Vehicles;
 use super::chassis::{Chassis, Velocities};
 use super::ground::{GroundCache, can_drive_on};
-use super::step::Stepper;
+use super::step::{Outcome, Stepper};
 use crate::bodies::{Bodies, Id, damping};
 use crate::{BodyProperties, Collider, Transform, Vehicle, px};
 
@@ -23,14 +23,15 @@ impl Vehicles {
     ) -> Option<Transform> {
         let dt = bodies.dt();
         let chassis = Chassis::at(bodies, id, pose, Velocities::new(body.velocity, body.angular_velocity))?;
-        let (acceleration, angular_acceleration) = if vehicle.wheels.is_empty() {
-            (Vec3::ZERO, Vec3::ZERO)
+        let Outcome { linear_acceleration, angular_acceleration, kick } = if vehicle.wheels.is_empty() {
+            Outcome::default()
         } else {
             Stepper::default().step(bodies, vehicle, &chassis, &mut GroundCache::default(), dt)
         };
 
         let damped = |velocity: Vec3, drag: f32| velocity * (1.0 - damping(drag, dt) * dt);
-        let velocity = damped(body.velocity + (acceleration + Vec3::from(chassis.acceleration)) * dt, body.drag);
+        let kicked = body.velocity + kick.map_or(Vec3::ZERO, |kick| kick.velocity);
+        let velocity = damped(kicked + (linear_acceleration + Vec3::from(chassis.acceleration)) * dt, body.drag);
         let mut velocity = velocity.clamp_length_max(body.max_speed.unwrap_or(f32::MAX));
         let angular_velocity = damped(body.angular_velocity + angular_acceleration * dt, body.angular_drag);
 

@@ -9,11 +9,8 @@
 use glam::Vec2;
 
 use super::chassis::{Jacobian, Velocities};
-
-/// The passes over all wheels in a step. A few are enough, because the impulses are warm-started.
-const ITERATIONS: usize = 4;
-/// In m/s. Anti-lock braking is off below this speed, so that the vehicle can come to a full stop.
-const MIN_ANTI_LOCK_SPEED: f32 = 2.0;
+use super::walls::Wall;
+use crate::tuning::vehicles::{ITERATIONS, MIN_ANTI_LOCK_SPEED};
 
 /// The solver's data for one wheel in one step.
 #[derive(Clone, Copy, Default)]
@@ -72,7 +69,7 @@ pub(super) struct Settings {
 }
 
 /// Solves the wheels' impulses, and applies them to `velocity`, which is that of the chassis.
-pub(super) fn solve(rows: &mut [WheelRow], velocity: &mut Velocities, settings: &Settings) {
+pub(super) fn solve(rows: &mut [WheelRow], walls: &mut [Wall], velocity: &mut Velocities, settings: &Settings) {
     for contact in rows.iter().filter_map(|row| row.contact.as_ref()) {
         contact.warm_start(velocity);
     }
@@ -87,6 +84,9 @@ pub(super) fn solve(rows: &mut [WheelRow], velocity: &mut Velocities, settings: 
         }
         for index in order {
             rows[index].solve_friction(velocity, settings);
+        }
+        for wall in &mut *walls {
+            wall.solve(velocity);
         }
         if settings.max_differential_impulse > 0.0 && iteration + 1 < ITERATIONS {
             for group in 0..2 {

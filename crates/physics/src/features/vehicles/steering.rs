@@ -2,12 +2,9 @@
 
 use glam::{Vec2, Vec3};
 
+use super::balance::Balance;
+use crate::tuning::vehicles::{MIN_COUNTER_STEER_SPEED, SLIP_ANGLE_MARGIN};
 use crate::{Vehicle, Wheel};
-
-/// In radians. `max_cornering` allows this much more than the geometry of the turn needs, because tyres slip.
-const SLIP_ANGLE_MARGIN: f32 = 0.04;
-/// In m/s. There is no counter-steering below this speed, where the slip angle is mostly noise.
-const MIN_COUNTER_STEER_SPEED: f32 = 2.0;
 
 /// The mean position of the wheels that pass `filter`, or `None` if none does.
 pub(super) fn mean_position(vehicle: &Vehicle, filter: impl Fn(&Wheel) -> bool) -> Option<Vec3> {
@@ -21,13 +18,13 @@ pub(super) fn mean_position(vehicle: &Vehicle, filter: impl Fn(&Wheel) -> bool) 
 }
 
 /// Moves the steering towards the driver's input, and sets each wheel's steering angle to match.
-pub(super) fn update(vehicle: &mut Vehicle, scale: Vec3, dt: f32) {
+pub(super) fn update(vehicle: &mut Vehicle, scale: Vec3, balance: Option<&Balance>, dt: f32) {
     vehicle.memory.steer = smoothed_input(vehicle, dt);
     let correction = counter_steer(vehicle);
     let is_steering = vehicle.memory.steer != 0.0 || correction != 0.0;
     let Some(steered_axle) = mean_position(vehicle, |wheel| wheel.steered).filter(|_| is_steering) else {
-        for state in &mut vehicle.memory.wheels {
-            state.steer = 0.0;
+        for (wheel, state) in vehicle.wheels.iter().zip(&mut vehicle.memory.wheels) {
+            state.steer = wheel.steer_angle;
         }
         return;
     };
@@ -42,20 +39,22 @@ pub(super) fn update(vehicle: &mut Vehicle, scale: Vec3, dt: f32) {
     let wheelbase = if mean_distance > 0.5 * max_distance { mean_distance } else { max_distance };
 
     let speed = vehicle.memory.speed;
-    let cornering_limit = match vehicle.max_cornering {
-        Some(acceleration) => (wheelbase * acceleration).atan2(speed * speed) + SLIP_ANGLE_MARGIN,
-        None => f32::MAX,
-    };
+    let angle_for = |acceleration: f32| (wheelbase * acceleration).atan2(speed * speed);
+    let grip_limit = vehicle.max_cornering.map_or(f32::MAX, |cornering| angle_for(cornering) + SLIP_ANGLE_MARGIN);
+    let lean_limit = balance.map_or(f32::MAX, |balance| angle_for(balance.max_cornering(vehicle)));
+    let cornering_limit = grip_limit.min(lean_limit);
     let angle = vehicle.memory.steer * vehicle.max_steer.min(cornering_limit) + correction;
     let angle = angle.clamp(-vehicle.max_steer, vehicle.max_steer);
-    let curvature = angle.tan() / wheelbase;
+    // A wheel that leans turns further on the ground than it does about its fork.
+    let curvature = angle.tan() * balance.map_or(1.0, |balance| balance.lean.cos()) / wheelbase;
     for (wheel, state) in vehicle.wheels.iter().zip(&mut vehicle.memory.wheels) {
         let offset = from_pivot(wheel.position);
-        state.steer = match wheel.steered {
+        let steer = match wheel.steered {
             true if wheelbase > 1e-4 => Vec2::new(1.0 - curvature * offset.x, curvature * offset.z).to_angle(),
             true => angle,
             false => 0.0,
         };
+        state.steer = steer + wheel.steer_angle;
     }
 }
 

@@ -7,12 +7,8 @@
 
 use glam::{Mat3A, Quat, Vec3, Vec3A};
 
+use crate::tuning::vehicles::{MIN_GROUND_COSINE, SHOULDER_INSET};
 use crate::{Aabb, gjk};
-
-/// The cosine of the steepest slope that a wheel stands on, about 72°. Steeper walls are left to the body's collider.
-const MIN_GROUND_COSINE: f32 = 0.3;
-/// How much smaller a shoulder's radius is than the tyre's, as a fraction of the half width. It rounds the tread.
-const SHOULDER_INSET: f32 = 0.3;
 
 /// A wheel at full compression, in world space, from where it is cast down.
 #[derive(Clone, Copy)]
@@ -40,9 +36,12 @@ pub(super) struct WheelHit {
 }
 
 /// A triangle of the ground, in world space.
+#[derive(Clone, Copy)]
 pub(super) struct Triangle {
     pub corners: [Vec3A; 3],
     pub normal: Vec3A,
+    /// Its index in its mesh, if its collider is made of triangles.
+    pub index: Option<u32>,
 }
 
 impl WheelCast {
