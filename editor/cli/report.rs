@@ -149,6 +149,9 @@ impl Report {
             Event::SensorBegin { sensor, other, .. } => ("sensor_begin", *sensor, Some(*other), None),
             Event::SensorEnd { sensor, other, .. } => ("sensor_end", *sensor, Some(*other), None),
             Event::JointBroke { joint, .. } => ("joint_broke", *joint, None, None),
+            Event::Broke { entity, by, .. } => ("broke", *entity, *by, None),
+            Event::PartFell { structure, body, .. } => ("part_fell", *structure, Some(*body), None),
+            Event::DebrisRemoved(piece) => ("debris_removed", *piece, None, None),
             _ => return,
         };
         self.event_count += 1;

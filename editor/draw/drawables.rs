@@ -140,10 +140,11 @@ fn ancestors<'a>(world: &'a World, parent: Option<&'a Parent>) -> impl Iterator<
         .take(topple_physics::limits::DEPTH)
 }
 
-/// A hash of the entity's name without its numeric suffix, so that duplicates and reopened levels keep their colours.
+/// A hash of the entity's name without its numeric suffix, so that duplicates, pieces and reopened levels keep their
+/// colours.
 fn palette_index(world: &World, entity: Entity) -> usize {
     let Ok(name) = world.get::<&Name>(entity) else { return entity.id() as usize };
-    let numbered = name.0.rsplit_once('_').filter(|(_, number)| number.parse::<u32>().is_ok());
+    let numbered = name.0.rsplit_once(['_', '/']).filter(|(_, number)| number.parse::<u32>().is_ok());
     let stem = numbered.map_or(&*name.0, |(stem, _)| stem);
     stem.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into())) as usize
 }

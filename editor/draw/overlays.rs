@@ -20,6 +20,9 @@ const VELOCITY: [u8; 4] = [255, 176, 64, 255];
 /// A velocity arrow is as long as the distance covered in this many seconds.
 const ARROW_SECONDS: f32 = 0.25;
 
+/// The cracks and anchors of at most this many selected entities are shown, since they are worked out in each frame.
+const MAX_BREAKING_PREVIEWS: usize = 16;
+
 /// Which overlays are on.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Overlays {
@@ -63,12 +66,15 @@ impl Overlays {
         if options.shapes || options.aabbs || options.contacts || options.joints {
             physics.debug_lines(options, &mut found);
         }
+        for &entity in selected.iter().take(MAX_BREAKING_PREVIEWS) {
+            physics.breaking_lines(entity, &mut found);
+        }
         for found in found {
             let line = Line::new(found.from, found.to, found.kind.color());
             let is_selected = selected.contains(&found.entity);
             match found.kind {
-                LineKind::Aabb => lines.push(line),
-                LineKind::Contact => on_top.push(line),
+                LineKind::Aabb | LineKind::Crack => lines.push(line),
+                LineKind::Contact | LineKind::Anchor => on_top.push(line),
                 LineKind::Joint if is_selected => on_top.push(Line { color: SELECTED, ..line }),
                 LineKind::Joint if self.joints => on_top.push(line),
                 LineKind::Joint => {}

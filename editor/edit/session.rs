@@ -116,6 +116,7 @@ impl Session {
             self.physics = PhysicsSystem::new(PhysicsSystemConfig::default())?;
         }
         self.physics = PhysicsSystem::new(config)?;
+        self.physics.pass_to_pieces::<topple_scene::Color>();
         self.world = world;
         self.sync();
         Ok(())

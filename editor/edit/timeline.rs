@@ -94,7 +94,12 @@ impl Timeline {
         let begins = |event: &Event| {
             matches!(
                 event,
-                Event::ContactBegin(_) | Event::Impact(_) | Event::SensorBegin { .. } | Event::JointBroke { .. }
+                Event::ContactBegin(_)
+                    | Event::Impact(_)
+                    | Event::SensorBegin { .. }
+                    | Event::JointBroke { .. }
+                    | Event::Broke { .. }
+                    | Event::PartFell { .. }
             )
         };
         if physics.events().iter().any(begins) {

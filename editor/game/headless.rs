@@ -46,6 +46,7 @@ pub struct Headless<G> {
 fn start(world: &mut World, config: &PhysicsSystemConfig) -> Result<PhysicsSystem, Error> {
     output::check_pvd(config, [])?;
     let mut physics = PhysicsSystem::new(config.clone())?;
+    physics.pass_to_pieces::<topple_scene::Color>();
     // Sync now, so that the first tick's queries find the level.
     physics.sync(world);
     physics.set_simulating(true);

@@ -51,6 +51,36 @@ pub enum Event {
         /// The entity at the joint's second end. `None` means the world.
         b: Option<Entity>,
     },
+    /// A [`Breakable`](crate::Breakable) broke. The entity is gone, unless it came loose whole.
+    ///
+    /// An [`Event::Piece`] follows for each of its pieces, which [`pieces_of`](crate::PhysicsSystem::pieces_of) lists.
+    #[non_exhaustive]
+    Broke {
+        /// The entity that broke.
+        entity: Entity,
+        /// The collider that struck it. `None` if a call or an explosion broke it.
+        by: Option<Entity>,
+        /// Where it was struck, in world space.
+        point: Vec3,
+    },
+    /// A dynamic body came from an entity that broke.
+    #[non_exhaustive]
+    Piece {
+        /// The entity that broke.
+        of: Entity,
+        /// The piece: a new entity, or a child of a compound.
+        piece: Entity,
+    },
+    /// A part of a [`Structure`](crate::Structure) lost its support, and became a dynamic body.
+    #[non_exhaustive]
+    PartFell {
+        /// The entity that has the structure.
+        structure: Entity,
+        /// The part's only block, or else the new parent of its blocks.
+        body: Entity,
+    },
+    /// [`Debris`](crate::Debris) was despawned, to stay within [`max_debris`](crate::PhysicsSystemConfig::max_debris).
+    DebrisRemoved(Entity),
     /// A body fell asleep.
     Sleep(Entity),
     /// A body woke.
@@ -91,6 +121,9 @@ impl Event {
         if let Self::ContactBegin(contact) | Self::ContactEnd(contact) | Self::Impact(contact) = self {
             contact.point -= to;
         }
+        if let Self::Broke { point, .. } = self {
+            *point -= to;
+        }
     }
 
     pub(crate) fn map_entities(&mut self, map: &mut dyn FnMut(&mut Entity)) {
@@ -102,7 +135,10 @@ impl Event {
                 [sensor, other, body].into_iter().for_each(map)
             }
             Self::JointBroke { joint, a, b } => [joint, a].into_iter().chain(b).for_each(map),
-            Self::Sleep(body) | Self::Wake(body) => map(body),
+            Self::Broke { entity, by, .. } => [entity].into_iter().chain(by).for_each(map),
+            Self::Piece { of, piece } => [of, piece].into_iter().for_each(map),
+            Self::PartFell { structure, body } => [structure, body].into_iter().for_each(map),
+            Self::Sleep(body) | Self::Wake(body) | Self::DebrisRemoved(body) => map(body),
         }
     }
 }

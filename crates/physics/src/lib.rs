@@ -75,7 +75,7 @@ pub use queries::{
     Touch, TouchPoint, Trajectory,
 };
 pub use stats::{Island, Phase, PhaseTimes, Stats};
-pub use system::{ControllerState, PhysicsSystem, Velocity};
+pub use system::{ControllerState, Explosion, PhysicsSystem, Reached, Velocity};
 pub use topple_gjk::Aabb;
 pub use transform::{Transform, TransformComponent};
 pub use {glam, hecs, topple_gjk as gjk};

@@ -100,6 +100,8 @@ pub(crate) mod mass {
     pub const TUMBLING_RATIO: f32 = 1.01;
     /// Metres. A body with no shape turns as a ball of this radius.
     pub const SHAPELESS_RADIUS: f32 = 0.5;
+    /// In kg/m³. A static or kinematic collider with no density has that of water, once it breaks or falls.
+    pub const SCENERY_DENSITY: f32 = 1000.0;
 }
 
 /// Spin.
@@ -285,12 +287,54 @@ pub(crate) mod crowds {
     pub const FREE_OVERLAPS: usize = 64;
 }
 
+/// What gives way, and how it is cut. See `features/breaking.rs` and `geometry/fracture.rs`.
+pub(crate) mod breaking {
+    /// A contact or a joint is capped at this many times its strength, so that one at its cap is plainly above that.
+    pub const OVERLOAD_MARGIN: f32 = 1.01;
+    /// The first site of a fracture is drawn from this fraction of the solid's size around the blow. With less, the
+    /// pieces there are splinters.
+    pub const NEAREST_SITE_SPREAD: f64 = 0.2;
+    /// Each site is the one of this many that is farthest from the others. Two sites close together make a sliver.
+    pub const SITE_CANDIDATES: usize = 4;
+}
+
+/// The bonds of structures, and their stress. See `features/structures`.
+pub(crate) mod structures {
+    /// Blocks are bonded across a gap of up to this fraction of the thinner one, since authors do not place them exactly.
+    pub const GAP_FRACTION: f32 = 0.02;
+    /// Metres. No wider gap is bridged, since it would be seen.
+    pub const MAX_GAP: f32 = 0.02;
+    /// A bond is at least this many gaps wide. Two blocks that meet edge to edge overlap by up to √2 gaps.
+    pub const MIN_BOND_WIDTH: f64 = 1.6;
+    /// More places of change than this are merged, so that a paused editor's list stays short.
+    pub const MAX_REGIONS: usize = 256;
+    /// A structure's stress is worked out again when its loads have changed by this fraction.
+    pub const LOAD_CHANGE: f32 = 0.05;
+    /// Bonds above this fraction of the greatest stress fail together, so that a symmetric structure fails so too.
+    pub const FIRST_FAILURE_FRACTION: f64 = 0.99;
+    /// The stress is solved until the unbalanced forces are this fraction of the loads.
+    pub const RESIDUAL: f64 = 1e-4;
+    /// The most iterations of that solve. A beam of 200 blocks needs about half of them.
+    pub const MAX_ITERATIONS: usize = 2000;
+}
+
+/// Explosions and the cover of fields. See `bodies/cover.rs`.
+pub(crate) mod blasts {
+    /// Metres by which a line of sight keeps clear of the surfaces at its ends. It covers the depth of a resting contact.
+    pub const CLEARANCE: f32 = 0.005;
+    /// A blast that is less deep in a collider than this fraction of its thickness is on its surface.
+    pub const SHALLOW_FRACTION: f32 = 0.25;
+}
+
 /// Shapes and the scene's upkeep. No result depends on the counts.
 pub(crate) mod scene {
     /// The contact offset of triangles, as a fraction of the config's. A wider one only finds more triangles.
     pub const TRIANGLE_OFFSET_FRACTION: f32 = 0.1;
     /// A collider of more hulls than this is not shared between bodies, since comparing it costs more than it saves.
     pub const MAX_SHARED_SUB_SHAPES: usize = 1024;
+    /// The cells along a side of an edited heightfield's tile. One cooks in about 2 ms. With smaller tiles, remaking
+    /// all their shapes would cost more than that. Unlike the counts here, this changes results.
+    pub const TILE_CELLS: u32 = 48;
     /// How many shared colliders are remembered. A level in which each differs would otherwise pay for an entry each.
     pub const SHAPE_CACHE_SIZE: usize = 4096;
     /// Fewer pending removals than this are never worth a new PhysX scene.

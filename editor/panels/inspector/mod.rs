@@ -257,6 +257,7 @@ fn add_component(ui: &mut Ui, record: &mut Record, can_be_vehicle: bool) -> bool
             "Character" => !is_solid,
             "Vehicle" => can_be_vehicle,
             "Waves" => is_water,
+            "Debris" => is_solid,
             "FollowWheel" => has_parent && !is_solid,
             _ => true,
         };

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use topple_bench::{Filter, write_json};
 
-use crate::rows::{alone, history, idle, memory, peers, suite, threads};
+use crate::rows::{alone, breaking, history, idle, memory, peers, suite, threads};
 
 fn main() -> ExitCode {
     let filter = Filter::from_args();
@@ -24,7 +24,7 @@ fn main() -> ExitCode {
     let mut names = suite::ROWS.to_vec();
     names.extend(suite::CASES.iter().chain(peers::CASES).map(|case| case.name));
     if !race::alone() {
-        names.extend([peers::ROWS, threads::ROWS, idle::ROWS, history::ROWS, memory::ROWS].concat());
+        names.extend([peers::ROWS, threads::ROWS, idle::ROWS, history::ROWS, memory::ROWS, breaking::ROWS].concat());
     }
     if let Some(word) = filter.unknown(&names) {
         eprintln!("error: no row is called `{word}`. The rows are: {}", names.join(", "));
@@ -35,8 +35,9 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
 
-    let rows =
-        [suite::run, peers::run, threads::run, idle::run, history::run, memory::run].map(|run| run(&filter)).concat();
+    let rows = [suite::run, peers::run, threads::run, idle::run, history::run, memory::run, breaking::run]
+        .map(|run| run(&filter))
+        .concat();
     match write_json("step", &rows) {
         Ok(path) => {
             eprintln!("wrote {}", path.display());

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use glam::Vec3;
 use hecs::Entity;
 
+use super::node::bounded;
 use super::{ActiveProblems, Bodies, Dirty, Id, Node, Packed, Parts, ReleaseJoints};
 use super::{actors, hierarchy, influences, shapes};
 use crate::components::push::Push;
-use crate::{BodyProperties, Cause, Collider, Invalid, Mesh, Transform, limits};
+use crate::{BodyKind, BodyProperties, Cause, Collider, Invalid, Mesh, Transform, limits};
 
 // Each method takes the id of a node that exists, and values that have been validated.
 impl Bodies {
@@ -100,8 +101,11 @@ impl Bodies {
         self.mark(id, Dirty::TRANSFORM | Dirty::ROLE);
     }
 
-    pub fn set_body(&mut self, id: Id, new: Option<BodyProperties>) {
+    pub fn set_body(&mut self, id: Id, mut new: Option<BodyProperties>) {
         let old = self.nodes[id].parts.body;
+        if let (None, Some(new)) = (old, &mut new) {
+            self.inherit_motion(id, new);
+        }
         self.output.influences.is_wanted |= new.is_some_and(|new| new.explain);
         if let (Some(old), Some(new)) = (old, new) {
             let change = (new.velocity - old.velocity, new.angular_velocity - old.angular_velocity);
@@ -121,6 +125,19 @@ impl Bodies {
             flags |= Dirty::MASS;
         }
         self.mark(id, flags);
+    }
+
+    /// Gives a child that becomes a dynamic body the motion that it had, unless the game has given it a velocity.
+    fn inherit_motion(&mut self, id: Id, body: &mut BodyProperties) {
+        let owner = self.nodes.body_of(id);
+        let is_at_rest = body.velocity == Vec3::ZERO && body.angular_velocity == Vec3::ZERO;
+        if owner != id && body.kind == BodyKind::Dynamic && is_at_rest && !self.nodes[owner].is_static() {
+            let (linear, angular) = self.last_motion(owner);
+            let at_origin = linear + angular.cross(self.nodes[id].world.position - self.nodes[owner].centre());
+            body.velocity = bounded(at_origin, limits::SPEED);
+            body.angular_velocity = bounded(angular, limits::SPEED);
+            self.pending.inherited_motion.insert(id);
+        }
     }
 
     /// Takes a body out of the simulation until there is room for it, or lets it in again.

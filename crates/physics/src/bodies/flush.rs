@@ -2,6 +2,8 @@
 //!
 //! Each pass goes in the order of the ids, so the result does not depend on the order of the edits.
 
+use std::collections::BTreeSet;
+
 use super::{Bodies, Dirty, Id, ReleaseJoints};
 use super::{active_set, actors, forces, hierarchy, mass, shapes, sleep, sunken};
 use crate::components::push::Push;
@@ -16,6 +18,8 @@ pub(super) struct Pending {
     pub pushes: Vec<(Id, Push)>,
     /// The nodes that have been despawned. New nodes may have their ids already.
     pub removed: Vec<Id>,
+    /// The new bodies that have the velocity which their origins had, as parts of other bodies.
+    pub inherited_motion: BTreeSet<Id>,
     /// Whether any collider has been detached.
     pub has_detached: bool,
     pub hierarchy: hierarchy::WorkLists,
@@ -133,6 +137,7 @@ impl Bodies {
 
     pub fn end_flush(&mut self) {
         self.pending.removed.clear();
+        self.pending.inherited_motion.clear();
         self.pending.has_detached = false;
         // A game that only syncs must not grow the list without end.
         if self.output.moved.ids.len() > 4 * self.nodes.len() + 64 {

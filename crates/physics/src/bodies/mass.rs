@@ -3,12 +3,12 @@
 use glam::{Mat3, Quat, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::node::Size;
+use super::node::{Size, bounded};
 use super::shapes::effective_collider;
 use super::{Bodies, Dirty, Id, Node, Nodes};
 use crate::geometry::{Rounded, SubShape};
 use crate::rules::POSITION;
-use crate::tuning::mass::{LOCK_ALIGNMENT, LOCKED_FACTOR, SHAPELESS_RADIUS, TUMBLING_RATIO};
+use crate::tuning::mass::{LOCK_ALIGNMENT, LOCKED_FACTOR, SCENERY_DENSITY, SHAPELESS_RADIUS, TUMBLING_RATIO};
 use crate::{BodyProperties, LockedAxes, Mass, Transform, limits, px};
 
 /// The mass and the inertia of some sub-shapes, in their body's frame.
@@ -189,7 +189,9 @@ pub(super) fn update(bodies: &mut Bodies, id: Id) {
         let BodyGeometry { properties, size, rim_axis } = BodyGeometry::of(&bodies.nodes, id, filling);
         bodies.nodes[id].size = size;
         bodies.nodes[id].rim_axis = rim_axis;
+        let old_centre = bodies.nodes[id].centre();
         set_inertia(bodies, id, properties);
+        keep_motion(bodies, id, old_centre);
         measure_reach(bodies, id);
     }
     bodies.output.changed.push(id);
@@ -209,6 +211,73 @@ fn measure_reach(bodies: &mut Bodies, id: Id) {
         }
     });
     bodies.nodes[id].size = size;
+}
+
+/// A body's velocity is that of its centre of mass. When that moves within the body, this keeps the velocity of each point.
+/// It leaves alone a velocity that the game has just given, or that a snapshot has.
+fn keep_motion(bodies: &mut Bodies, id: Id, old_centre: Vec3) {
+    let is_inherited = bodies.pending.inherited_motion.remove(&id);
+    let node = &mut bodies.nodes[id];
+    let shift = node.centre() - old_centre;
+    let (Some(body), Some(actor)) = (&mut node.parts.body, &node.actor) else { return };
+    let is_simulated = actor.in_scene() && actor.velocity().0 == body.velocity;
+    if shift != Vec3::ZERO && (is_inherited || is_simulated) {
+        let BodyProperties { velocity, angular_velocity, .. } = *body;
+        body.velocity = bounded(velocity + angular_velocity.cross(shift), limits::SPEED);
+        bodies.mark(id, Dirty::BODY);
+    }
+}
+
+/// The mass of one or more colliders, in kilograms, and their centre of mass in world space.
+#[derive(Clone, Copy)]
+pub(crate) struct ColliderMass {
+    pub mass: f32,
+    pub centre: Vec3,
+}
+
+impl ColliderMass {
+    pub fn sum(all: &[Self]) -> Self {
+        let mut sum = Self { mass: 0.0, centre: Vec3::ZERO };
+        for one in all.iter().filter(|one| one.mass > 0.0) {
+            sum.mass += one.mass;
+            sum.centre = sum.centre.lerp(one.centre, one.mass / sum.mass);
+        }
+        sum
+    }
+}
+
+impl Nodes {
+    /// The part of its body's mass that each of these solid convex colliders has. They must be on one body, or on none.
+    /// A collider that is not dynamic has a mass too, by its own density, its body's mass, or a default density.
+    pub fn collider_masses(&self, colliders: &[Id]) -> Vec<ColliderMass> {
+        let Some(&first) = colliders.first() else { return Vec::new() };
+        let owner = self.body_of(first);
+        let is_weighed = |body: &BodyProperties| body.mass != Mass::Auto || self[owner].dynamic().is_some();
+        let body = self[owner].parts.body.filter(is_weighed);
+        let density = body.map_or(SCENERY_DENSITY, |body| Filling::of(self, owner, &body).density);
+        let unscaled = |member: &Node| {
+            let own = Contribution::of(member, &self[owner]).filter(|own| !own.is_sensor);
+            own.map_or(0.0, |own| own.density.unwrap_or(density) * own.volume)
+        };
+        let mut scale = 1.0;
+        if let Some(body) = body {
+            let mut sum = 0.0;
+            self.members(owner, &mut |_, member| sum += unscaled(member));
+            scale = body.total_mass() / sum;
+        }
+
+        let of_collider = |&id: &Id| {
+            let mut parts = Vec::new();
+            if let Some(attached) = &self[id].attached {
+                let pose = self[attached.owning_body].world.rigid();
+                parts.extend(attached.sub_shapes().zip(attached.inscribed_spheres()).map(|(sub_shape, sphere)| {
+                    ColliderMass { mass: sub_shape.volume, centre: pose.transform_point(sphere.centre) }
+                }));
+            }
+            ColliderMass { mass: (unscaled(&self[id]) * scale).max(*limits::MASS.start()), ..ColliderMass::sum(&parts) }
+        };
+        colliders.iter().map(of_collider).collect()
+    }
 }
 
 /// Sets a body's `least_moment`. True if that may have changed its inertia.

@@ -21,6 +21,7 @@ mod added_mass;
 mod cause;
 mod change_log;
 mod control;
+mod cover;
 mod dormant;
 mod edits;
 mod filter;
@@ -31,6 +32,7 @@ mod hierarchy;
 pub(crate) mod influences;
 mod joint_record;
 mod mass;
+mod membership;
 mod node;
 mod nodes;
 pub(crate) mod origin;
@@ -55,11 +57,13 @@ use glam::Vec3;
 pub(crate) use added_mass::Inertia;
 pub use cause::Cause;
 pub(crate) use change_log::ChangeLog;
+pub(crate) use cover::Viewpoint;
 pub(crate) use dormant::{Dormant, NodeStates};
 pub(crate) use filter::{Ignored, Ignoring};
 pub(crate) use forces::{Acceleration, damping};
 pub(crate) use influences::{ImpulseRecord, MomentumBalance};
 pub(crate) use joint_record::{Binding, JointRecord, ReleaseJoints};
+pub(crate) use mass::ColliderMass;
 pub(crate) use node::{AttachedShapes, Dirty, Node, Parts, SolverOverrides};
 pub(crate) use nodes::{Nodes, set_membership};
 pub(crate) use output::{Moved, Outcome, Output};
@@ -245,6 +249,13 @@ impl Bodies {
     /// The sum of what [`Self::accelerate`] has given a body for the coming step.
     pub fn applied_acceleration(&self, body: Id) -> Acceleration {
         self.forces.accelerations.get(&body).copied().unwrap_or_default()
+    }
+
+    /// The velocity of the centre of mass and the angular velocity of a node's body, as the last step or sync left them.
+    pub fn last_motion(&self, id: Id) -> (Vec3, Vec3) {
+        let node = &self.nodes[self.nodes.body_of(id)];
+        let measured = || node.motion(self.steps().max(node.moved_at), self.dt());
+        node.dynamic().map_or_else(measured, |body| (body.velocity, body.angular_velocity))
     }
 
     /// A count that goes up whenever a static collider is attached or moved.

@@ -34,9 +34,9 @@ macro_rules! parts {
                 None$(.or((<crate::$extra>::IS_REGION && self.$key.is_some()).then_some(stringify!($key))))*
             }
 
-            /// Whether it has any of the components that `with_extras` lists.
-            pub fn has_extras(&self) -> bool {
-                [$(self.$key.is_some()),*].contains(&true)
+            /// Whether it has any of the components that `with_extras` lists, but for the inert ones.
+            pub fn has_active_extras(&self) -> bool {
+                [$(self.$key.is_some() && !<crate::$extra>::IS_INERT),*].contains(&true)
             }
         }
     };
@@ -102,6 +102,8 @@ pub(crate) struct AttachedShapes {
     pub set: Arc<ShapeSet>,
     /// The node whose actor has the shapes.
     pub owning_body: Id,
+    /// The node that breaks if the shapes are struck too hard.
+    pub breakable: Option<Id>,
 }
 
 impl AttachedShapes {
@@ -270,7 +272,9 @@ impl Node {
 
     /// Whether a hit on the node's collider must be solved by PhysX, since a feature acts on that contact.
     pub fn leaves_impacts_to_physx(&self) -> bool {
-        let is_special = |own: &AttachedShapes| own.collider.kick > 0.0 || own.collider.surface_velocity != Vec3::ZERO;
+        let is_special = |own: &AttachedShapes| {
+            own.breakable.is_some() || own.collider.kick > 0.0 || own.collider.surface_velocity != Vec3::ZERO
+        };
         self.has_controller() || self.attached.as_ref().is_some_and(is_special)
     }
 

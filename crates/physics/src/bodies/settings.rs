@@ -11,15 +11,22 @@ pub(crate) struct Settings {
     pub exact: bool,
     pub checkpoint_interval: u32,
     pub all_events: bool,
+    #[serde(default = "default_max_debris")]
+    pub max_debris: u32,
     /// This one is not stored, since whoever opens a file chooses it.
     #[serde(skip)]
     pub explain_all: bool,
 }
 
+fn default_max_debris() -> u32 {
+    PhysicsSystemConfig::default().max_debris
+}
+
 impl Settings {
     pub fn of(config: &PhysicsSystemConfig) -> Self {
-        let PhysicsSystemConfig { solver, exact, checkpoint_interval, all_events, explain_all, .. } = *config;
-        Self { solver, exact, checkpoint_interval, all_events, explain_all }
+        let PhysicsSystemConfig { solver, exact, checkpoint_interval, all_events, max_debris, explain_all, .. } =
+            *config;
+        Self { solver, exact, checkpoint_interval, all_events, max_debris, explain_all }
     }
 
     pub fn apply_to(self, config: &mut PhysicsSystemConfig) {
@@ -27,6 +34,7 @@ impl Settings {
         config.exact = self.exact;
         config.checkpoint_interval = self.checkpoint_interval;
         config.all_events = self.all_events;
+        config.max_debris = self.max_debris;
     }
 
     /// Whether bodies move alike under both settings. A load may turn events on in mid-run.

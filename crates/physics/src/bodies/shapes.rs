@@ -78,6 +78,9 @@ fn mismatch(node: &Node, is_dynamic: bool) -> Option<Invalid> {
             "cannot be triangles on a dynamic body, so its hull is used; try `decomposed`",
         ));
     }
+    if is_solid_surface && parts.breakable.is_some() {
+        return Some(Invalid::new("breakable", "needs a convex collider, and not triangles; try `decomposed`"));
+    }
     let friction = collider.friction;
     let at_rest = collider.static_friction.filter(|&at_rest| at_rest < friction)?;
     Some(Invalid::new(
@@ -217,6 +220,20 @@ fn pair_flags(
     flags
 }
 
+/// The node whose `Breakable` covers a collider, unless that has given way or is on a character.
+fn intact_breakable(bodies: &Bodies, id: Id) -> Option<Id> {
+    bodies.breakable_of(id).filter(|&above| {
+        let parts = &bodies.nodes[above].parts;
+        parts.controller().is_none() && parts.breakable.as_ref().is_some_and(|breakable| !breakable.gave_way)
+    })
+}
+
+/// Whether a collider is a block of a structure whose bonds have a strength.
+fn bears_stress(bodies: &Bodies, id: Id) -> bool {
+    let structure = bodies.structure_of(id).and_then(|root| bodies.nodes[root].parts.structure.as_deref());
+    structure.is_some_and(|structure| structure.strength.is_some())
+}
+
 fn make_shapes(
     bodies: &mut Bodies,
     id: Id,
@@ -232,10 +249,19 @@ fn make_shapes(
         return Err(Invalid::new("shape", NO_SHAPE));
     }
     let is_fixed = !is_dynamic && !collider.sensor && bodies.nodes[body].parts.controller().is_none();
-    let has_seams = is_fixed && count_fixed_collider(bodies, id);
+    let is_tiled = matches!(&collider.shape, Shape::Heightfield(terrain) if terrain.is_tiled());
+    let has_seams = is_fixed && (count_fixed_collider(bodies, id) || is_tiled);
     let ignores_any = bodies.nodes.ignores_any(id);
     bodies.shapes.has_ignoring |= ignores_any;
     let mut flags = pair_flags(bodies, &bodies.nodes[body], &collider, &sub_shapes, has_seams || ignores_any);
+    let can_break = !collider.sensor && sub_shapes.iter().all(SubShape::is_convex);
+    let breakable = intact_breakable(bodies, id).filter(|_| can_break);
+    if breakable.is_some() {
+        flags |= px::PairFlags::MODIFIED | px::PairFlags::REPORTS;
+    }
+    if is_fixed && bears_stress(bodies, id) {
+        flags |= px::PairFlags::REPORTS;
+    }
     bodies.shapes.has_elastic |= collider.restitution > 0.0;
     bodies.shapes.has_modified_contacts |= flags.contains(px::PairFlags::MODIFIED);
     if bodies.nodes[body].parts.controller().is_some() {
@@ -270,5 +296,5 @@ fn make_shapes(
     if let Some(actor) = &mut bodies.nodes[body].actor {
         set.shapes.iter().for_each(|(_, shape)| shape.attach(actor));
     }
-    Ok(AttachedShapes { set, owning_body: body })
+    Ok(AttachedShapes { set, owning_body: body, breakable })
 }

@@ -90,6 +90,6 @@ impl NodeState {
         });
         let is_sensor = collider.as_ref().is_some_and(|collider| collider.sensor);
         let names_others = joint.is_some() || ignores.is_some();
-        lies_still && !is_sensor && !names_others && self.sleep_timer.is_none() && !self.parts.has_extras()
+        lies_still && !is_sensor && !names_others && self.sleep_timer.is_none() && !self.parts.has_active_extras()
     }
 }

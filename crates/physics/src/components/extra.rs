@@ -29,6 +29,9 @@ pub(crate) trait Extra: Repair + hecs::Component + Clone + PartialEq + Debug {
     /// Whether the component makes its entity's collider a region, which acts on the bodies within it.
     const IS_REGION: bool = false;
 
+    /// Whether no step writes the component, and no feature needs to hear of a node because it has it.
+    const IS_INERT: bool = false;
+
     /// The component as a controller, if it is one.
     fn as_controller(&self) -> Option<&dyn Controller> {
         None

@@ -41,11 +41,16 @@ table! {
     /// Whether `strength` is a force, which moves heavy bodies less, and not an acceleration.
     pub by_force: bool = false => { with: with_by_force(bool), row: row("Apply as force").shown(!field.is_water()) }
     /// The distance from the entity's origin at which `strength` has faded linearly to zero.
+    ///
+    /// A [`Radial`](FieldKind::Radial) field measures it to a body's nearest point. It pushes harder on that side, and so
+    /// turns a body that is large for the distance.
     pub falloff: Option<f32> = None => {
         with: with_falloff(f32),
         rule: LENGTH,
         row: row("Falloff").unit(Unit::METRES).optional("none", 5.0).shown(!field.is_water()),
     }
+    /// Whether a solid collider shields what it hides from the entity's origin, as a wall does from a blast.
+    pub cover: bool = false => { with: with_cover(bool), row: row("Stopped by cover").shown(!field.is_water()) }
     /// The linear drag: a body's velocity relative to `flow` decays as e^(−drag·t).
     ///
     /// In water, that is the rate for a body that is afloat or all under, along its most

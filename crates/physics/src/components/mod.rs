@@ -4,6 +4,7 @@
 mod declare;
 
 mod body;
+mod breakable;
 mod character;
 pub(crate) mod character_state;
 mod collider;
@@ -23,6 +24,7 @@ mod vehicle;
 mod waves;
 
 pub use body::{BodyKind, BodyProperties, Mass, RigidBody};
+pub use breakable::{Breakable, Debris, Structure};
 pub use character::Character;
 pub use character_state::{Blow, CharacterHit};
 pub use collider::{Collider, ColliderProperties, Combine, Displacement};
@@ -50,6 +52,9 @@ macro_rules! with_extras {
             vehicle: Vehicle,
             follow_wheel: FollowWheel,
             waves: Waves,
+            breakable: Breakable,
+            debris: Debris,
+            structure: Structure,
         }
     };
 }

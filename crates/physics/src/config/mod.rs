@@ -50,6 +50,8 @@ pub struct PhysicsSystemConfig {
     pub all_events: bool,
     /// Has [`explain_motion`](crate::PhysicsSystem::explain_motion) answer for every dynamic body, whether it asks or not.
     pub explain_all: bool,
+    /// How many [`Debris`](crate::Debris) entities there may be. Past that, the oldest and smallest are despawned.
+    pub max_debris: u32,
     /// The `[solver]` table.
     pub solver: SolverConfig,
 }
@@ -128,6 +130,7 @@ impl Default for PhysicsSystemConfig {
             checkpoint_interval: 12,
             all_events: false,
             explain_all: false,
+            max_debris: 1000,
             solver: SolverConfig::default(),
         }
     }

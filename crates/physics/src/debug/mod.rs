@@ -78,6 +78,10 @@ pub enum LineKind {
     Contact,
     /// A joint's frames or limits.
     Joint,
+    /// Where a breakable would crack.
+    Crack,
+    /// Where a structure is anchored.
+    Anchor,
 }
 
 impl LineKind {
@@ -92,6 +96,8 @@ impl LineKind {
             Self::Aabb => [0.9, 0.8, 0.3],
             Self::Contact => [1.0, 0.25, 0.2],
             Self::Joint => [1.0, 0.6, 0.1],
+            Self::Crack => [1.0, 1.0, 1.0],
+            Self::Anchor => [1.0, 0.3, 0.7],
         }
     }
 }

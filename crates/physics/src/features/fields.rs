@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::feature::Feature;
 use crate::bodies::set_membership;
-use crate::bodies::{Bodies, Id, Node, damping};
+use crate::bodies::{Bodies, Id, Node, Viewpoint, damping};
 use crate::{Aabb, Cause, Field, FieldKind, px};
 
 #[derive(Default)]
@@ -44,12 +44,16 @@ impl Fields {
             // A field that pushes wakes bodies, since it may be all that would move them.
             let wakes = field.flow != Vec3::ZERO || field.strength != 0.0;
             find_colliders(bodies, region, wakes, &self.wheels, colliders);
+            if field.cover && !colliders.is_empty() {
+                let viewpoint = Viewpoint::new(bodies, bodies[region].world.position);
+                colliders.retain(|&collider| viewpoint.field_reaches(bodies, region, collider));
+            }
 
             let mut remaining = &colliders[..];
             while let Some(&first) = remaining.first() {
                 let body = bodies[first].owner.unwrap_or(first);
                 let count = remaining.partition_point(|&collider| bodies[collider].owner == Some(body)).max(1);
-                let acceleration = force_field_acceleration(bodies, region, &field, &bodies[body]);
+                let acceleration = force_field_acceleration(bodies, region, &field, &bodies[body], &remaining[..count]);
                 if wakes {
                     bodies.wake(body);
                 }
@@ -83,19 +87,38 @@ fn find_colliders(bodies: &Bodies, region: Id, include_sleeping: bool, wheels: &
     colliders.dedup();
 }
 
-/// The linear and angular acceleration that a radial or directional field gives the body `node`.
-fn force_field_acceleration(bodies: &Bodies, region: Id, field: &Field, node: &Node) -> (Vec3, Vec3) {
+/// The linear and angular acceleration that a radial or directional field gives the body `node`, through those of its
+/// `colliders` that the field reaches.
+fn force_field_acceleration(
+    bodies: &Bodies,
+    region: Id,
+    field: &Field,
+    node: &Node,
+    colliders: &[Id],
+) -> (Vec3, Vec3) {
     let pose = bodies.pose_before_step(region);
-    let from_origin = node.centre() - pose.position;
+    let origin = pose.position;
+    let fade_at = |point: Vec3| field.falloff.map_or(1.0, |falloff| (1.0 - point.distance(origin) / falloff).max(0.0));
+    let mut point = node.centre();
+    let mut fade = fade_at(point);
+    if field.kind == FieldKind::Radial && field.falloff.is_some() {
+        let nearest_points = colliders.iter().filter_map(|&collider| bodies.nearest_point(collider, origin));
+        let nearest = nearest_points.min_by(|a, b| a.distance(origin).total_cmp(&b.distance(origin)));
+        if let Some(nearest) = nearest.filter(|&nearest| fade_at(nearest) > fade) {
+            // The push moves towards the nearest point by as much as the field is stronger there than at the centre.
+            point = nearest.lerp(point, fade / fade_at(nearest));
+            fade = fade_at(nearest);
+        }
+    }
     let direction = match field.kind {
-        FieldKind::Radial => from_origin.normalize_or_zero(),
+        FieldKind::Radial => (point - origin).try_normalize().unwrap_or((node.centre() - origin).normalize_or_zero()),
         _ => pose.rotation * field.direction.normalize_or_zero(),
     };
-    let fade = field.falloff.map_or(1.0, |falloff| (1.0 - from_origin.length() / falloff).max(0.0));
     let push = direction * field.strength * fade;
-    let acceleration = if field.by_force { node.response(push, None, Vec3::ZERO).0 } else { push };
+    let mass = node.dynamic().map_or(0.0, |body| body.total_mass);
+    let (of_force, angular) = node.response(if field.by_force { push } else { push * mass }, Some(point), Vec3::ZERO);
     let (linear_drag, angular_drag) = drag(bodies, region, field, node);
-    (linear_drag + acceleration, angular_drag)
+    (linear_drag + if field.by_force { of_force } else { push }, angular_drag + angular)
 }
 
 /// The linear and angular acceleration that the drag of the field on `region` gives the body `node`.

@@ -2,6 +2,7 @@
 //!
 //! The calls that all features share are in [`Feature`]. `simulation/step.rs` says when each one acts in a step.
 
+mod breaking;
 mod characters;
 mod contacts;
 mod crossings;
@@ -12,6 +13,7 @@ mod joints;
 mod motion;
 mod origin;
 mod sensors;
+mod structures;
 mod surfaces;
 mod vehicles;
 mod water;
@@ -20,8 +22,10 @@ use glam::Vec3;
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::breaking::{Announcement, Breaking};
 use self::feature::Feature;
 pub use self::joints::JointState;
+pub(crate) use self::structures::{Due, LoosePart, anchor_outlines};
 use crate::Invalid;
 use crate::bodies::{Bodies, Id};
 
@@ -86,6 +90,8 @@ features! {
     sensors: sensors::Sensors,
     crowds: crowds::Crowds,
     origin: origin::Origin,
+    breaking: breaking::Breaking,
+    structures: structures::Structures,
 }
 
 fn is_blank<T: Default + PartialEq>(state: &T) -> bool {

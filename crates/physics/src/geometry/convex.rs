@@ -41,6 +41,14 @@ pub(super) fn cook(mesh: &Mesh, mirrored: bool) -> Option<Cooked> {
     Some(Cooked { mesh, centre, size })
 }
 
+/// Points about the origin, reduced and thickened as cooking would, so that their hull has a volume and few faces.
+pub(super) fn simplified(points: &[Vec3]) -> Vec<Vec3> {
+    let size = 2.0 * points.iter().map(|point| point.abs().max_element()).fold(1e-12, f32::max);
+    let (max_vertices, thickness) = ATTEMPTS[0];
+    let at_unit_size: Vec<Vec3> = points.iter().map(|point| *point / size).collect();
+    reduced(&thickened(&at_unit_size, thickness), max_vertices).into_iter().map(|point| point * size).collect()
+}
+
 /// The point for which `measure` is greatest.
 fn farthest(points: &[Vec3], measure: impl Fn(Vec3) -> f32) -> Vec3 {
     points.iter().copied().max_by(|a, b| measure(*a).total_cmp(&measure(*b))).unwrap_or_default()

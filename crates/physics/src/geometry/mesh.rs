@@ -42,6 +42,8 @@ pub(crate) struct Prepared {
     pub(super) triangles: OnceLock<Option<px::TriangleMesh>>,
     pub(super) back_faces: OnceLock<Option<px::TriangleMesh>>,
     is_closed: OnceLock<bool>,
+    /// The number by which each triangle is reported, if the mesh is a tile of a larger one.
+    pub(super) triangle_numbers: OnceLock<Vec<u32>>,
     pub decomposition: OnceLock<Option<Decomposition>>,
     /// The edges to draw for the triangles.
     pub(super) creases: OnceLock<Vec<[u32; 2]>>,

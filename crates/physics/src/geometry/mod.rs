@@ -3,9 +3,11 @@
 mod convex;
 #[cfg(feature = "decompose")]
 mod decompose;
+pub(crate) mod fracture;
 mod heightfield;
 mod mesh;
 mod outline;
+pub(crate) mod polyhedron;
 mod polytope;
 mod rounded;
 mod shape;

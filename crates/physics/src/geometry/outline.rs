@@ -54,6 +54,28 @@ impl SubShape {
         to_centre + from_centre
     }
 
+    /// The area of the sub-shape's shadow along a unit `direction` in its entity's frame. That of triangles is infinite.
+    pub fn silhouette_area(&self, direction: Vec3) -> f32 {
+        let direction = self.rotation.inverse() * direction;
+        match &self.kind {
+            SubShapeKind::Cuboid(half) => 4.0 * direction.abs().dot(half.element_product() / *half),
+            SubShapeKind::Sphere(radius) => PI * radius * radius,
+            SubShapeKind::Capsule { radius, half } => {
+                radius * (PI * radius + 4.0 * half * direction.with_y(0.0).length())
+            }
+            SubShapeKind::Convex(mesh, scale) => {
+                let hull = mesh.hull();
+                let shadows = hull.triangles().iter().map(|triangle| {
+                    let [a, b, c] = triangle.map(|index| hull.vertices()[index as usize] * *scale);
+                    0.5 * (b - a).cross(c - a).dot(direction).abs()
+                });
+                // The front and the back each cover the shadow once.
+                0.5 * shadows.sum::<f32>()
+            }
+            SubShapeKind::Triangles(..) => f32::INFINITY,
+        }
+    }
+
     /// Calls `line` with the two ends of each line of the sub-shape's wireframe, in the entity's unscaled frame.
     pub fn outline(&self, mut line: impl FnMut(Vec3, Vec3)) {
         let mut line =
@@ -120,13 +142,13 @@ impl Shape {
         if !self.is_valid(&mut Default::default()) {
             return None;
         }
+        if let Self::Heightfield(terrain) = self {
+            return Some(terrain.mesh().clone());
+        }
         let mut positions = Vec::new();
         let mut triangles = Vec::new();
         for sub_shape in sub_shapes(self, mesh, Vec3::ONE, false).ok()? {
             let (mesh, scale) = sub_shape.as_hull();
-            if !sub_shape.is_convex() {
-                return Some(mesh);
-            }
             let first = positions.len() as u32;
             positions.extend(mesh.hull().vertices().iter().map(|point| sub_shape.position + *point * scale));
             triangles.extend(mesh.hull().triangles().iter().map(|triangle| triangle.map(|index| index + first)));

@@ -113,6 +113,8 @@ impl FullHeightfield {
 struct Grid {
     mesh: Mesh,
     columns: u32,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    tiled: bool,
 }
 
 impl Serialize for Heightfield {
@@ -123,7 +125,8 @@ impl Serialize for Heightfield {
             }
         });
         if MeshLibrary::is_open() {
-            return Grid { mesh: self.mesh().clone(), columns: self.columns() as u32 }.serialize(serializer);
+            let grid = Grid { mesh: self.mesh().clone(), columns: self.columns() as u32, tiled: self.is_tiled() };
+            return grid.serialize(serializer);
         }
         FullHeightfield::of(self).serialize(serializer)
     }
@@ -132,9 +135,12 @@ impl Serialize for Heightfield {
 impl<'de> Deserialize<'de> for Heightfield {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if MeshLibrary::is_open() {
-            let Grid { mesh, columns } = Grid::deserialize(deserializer)?;
-            let known = OPEN.with_borrow(|open| open.as_ref()?.1.get(&mesh.id()).cloned());
-            let terrain = known.or_else(|| Self::from_grid(mesh, columns));
+            let Grid { mesh, columns, tiled } = Grid::deserialize(deserializer)?;
+            let id = mesh.id();
+            let known = OPEN.with_borrow(|open| open.as_ref()?.1.get(&id).cloned());
+            let terrain = known.or_else(|| Self::from_grid(mesh, columns)).map(|it| it.with_tiles(tiled));
+            // The next reference to it shares the tiles.
+            OPEN.with_borrow_mut(|open| open.as_mut()?.1.insert(id, terrain.clone()?));
             return terrain.ok_or_else(|| D::Error::custom("its heights are not in full rows"));
         }
         FullHeightfield::deserialize(deserializer)?.build().map_err(D::Error::custom)

@@ -88,7 +88,8 @@ pub(crate) fn sub_shapes(
         }
         Shape::Hull(ref points) => vec![SubShape::hull(points, scale)],
         Shape::Hulls(ref parts) => hulls(parts),
-        Shape::Heightfield(ref terrain) => vec![surface(terrain.mesh())],
+        Shape::Heightfield(ref terrain) if convex => vec![surface(terrain.mesh())],
+        Shape::Heightfield(ref terrain) => terrain.simulated_meshes().into_iter().map(surface).collect(),
     })
 }
 
@@ -220,7 +221,11 @@ impl SubShape {
         let (SubShapeKind::Triangles(mesh, scale), true) = (&self.kind, self.is_two_sided) else { return None };
         let cook = || {
             let reversed: Vec<[u32; 3]> = mesh.triangles().iter().map(|&[a, b, c]| [a, c, b]).collect();
-            px::TriangleMesh::cook(mesh.positions(), &reversed)
+            px::TriangleMesh::cook(
+                mesh.positions(),
+                &reversed,
+                mesh.prepared().triangle_numbers.get().map(Vec::as_slice),
+            )
         };
         let cooked = mesh.prepared().back_faces.get_or_init(cook).as_ref()?;
         Some(px::Geometry::triangles(cooked, *scale).turned(self.rotation).shifted(self.position))
@@ -249,10 +254,9 @@ impl SubShape {
                     .shifted(cooked.centre * *scale)
             }
             SubShapeKind::Triangles(mesh, scale) => {
-                let cooked = mesh
-                    .prepared()
-                    .triangles
-                    .get_or_init(|| px::TriangleMesh::cook(mesh.positions(), mesh.triangles()));
+                let numbers = mesh.prepared().triangle_numbers.get().map(Vec::as_slice);
+                let cook = || px::TriangleMesh::cook(mesh.positions(), mesh.triangles(), numbers);
+                let cooked = mesh.prepared().triangles.get_or_init(cook);
                 let cooked = cooked.as_ref().ok_or_else(|| Invalid::new("shape", "has no triangle with an area"))?;
                 px::Geometry::triangles(cooked, *scale)
             }

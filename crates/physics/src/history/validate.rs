@@ -60,6 +60,7 @@ macro_rules! component_checks {
                 Edit::Collider(collider) => check(collider.as_ref(), crate::Collider::validate, faults),
                 Edit::Joint(record) => check(record.as_deref(), validate_joint, faults),
                 $(Edit::$extra(extra) => check(extra.as_ref(), StoredEdit::validate_edit, faults),)*
+                Edit::Announce(_) => {}
                 Edit::Push(push) => _ = push.is_valid(faults),
                 Edit::Name(_) | Edit::Parent(_) | Edit::Ignores(_) | Edit::Mesh(_) => {}
                 Edit::Rejected(_) | Edit::ActiveProblems(_) => {}

@@ -34,6 +34,25 @@ pub(crate) struct Report {
     pub triangle: Option<u32>,
 }
 
+impl Report {
+    /// The same contact, with the lower id as `a`.
+    pub fn with_lower_id_first(self) -> Self {
+        if self.a > self.b { Self { a: self.b, b: self.a, normal: -self.normal, ..self } } else { self }
+    }
+
+    /// The sum of two reports of the same colliders, at least one of which has an impulse.
+    pub fn merged(self, other: &Self) -> Self {
+        let impulse = self.impulse + other.impulse;
+        let weight = other.impulse / impulse;
+        Self {
+            impulse,
+            point: self.point.lerp(other.point, weight),
+            normal: self.normal.lerp(other.normal, weight).normalize_or(self.normal),
+            ..self
+        }
+    }
+}
+
 /// A pair of shapes that has begun or ceased to touch.
 #[derive(Clone, Copy)]
 pub(crate) struct TouchChange {

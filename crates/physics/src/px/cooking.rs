@@ -7,7 +7,8 @@ use physx::cooking::{PxConvexMeshDesc, PxTriangleMeshDesc};
 use physx_sys::{
     PxBoundedData, PxConvexFlags, PxConvexMesh, PxConvexMesh_release_mut, PxConvexMeshCookingResult, PxCookingParams,
     PxCookingParams_new, PxInsertionCallback, PxPhysics_getPhysicsInsertionCallback_mut, PxTriangleMesh,
-    PxTriangleMesh_release_mut, PxTriangleMeshCookingResult, phys_PxCreateConvexMesh, phys_PxCreateTriangleMesh,
+    PxTriangleMesh_getNbTriangles, PxTriangleMesh_getTrianglesRemap, PxTriangleMesh_release_mut,
+    PxTriangleMeshCookingResult, phys_PxCreateConvexMesh, phys_PxCreateTriangleMesh,
 };
 
 use super::runtime::{Access, runtime, tolerances};
@@ -62,7 +63,8 @@ impl ConvexMesh {
 
 impl TriangleMesh {
     /// Cooks a mesh whose points are finite and whose indices are in range. `None` if no triangle has an area.
-    pub fn cook(points: &[Vec3], triangles: &[[u32; 3]]) -> Option<Self> {
+    /// Hits and contacts report each triangle by its item of `numbers`, or else by its index.
+    pub fn cook(points: &[Vec3], triangles: &[[u32; 3]], numbers: Option<&[u32]>) -> Option<Self> {
         let (params, insertion) = cooking_context().filter(|_| !triangles.is_empty())?;
         let mut desc = PxTriangleMeshDesc::new();
         set_slice(&mut desc.obj.points, points);
@@ -73,7 +75,19 @@ impl TriangleMesh {
         let mut result = PxTriangleMeshCookingResult::Success;
         let _access = Access::take();
         // SAFETY: the descriptor points at the two slices, which outlive the call and have been validated.
-        NonNull::new(unsafe { phys_PxCreateTriangleMesh(&params, &desc.obj, insertion, &mut result) }).map(Self)
+        let mesh = NonNull::new(unsafe { phys_PxCreateTriangleMesh(&params, &desc.obj, insertion, &mut result) })?;
+        // SAFETY: nothing else has the mesh yet. Its table of original indices is on the heap, has an item for each
+        // cooked triangle, and is read by PhysX only to answer this same call.
+        unsafe {
+            let original_indices = PxTriangleMesh_getTrianglesRemap(mesh.as_ptr()).cast_mut();
+            if let Some(numbers) = numbers.filter(|_| !original_indices.is_null()) {
+                let count = PxTriangleMesh_getNbTriangles(mesh.as_ptr()) as usize;
+                for index in std::slice::from_raw_parts_mut(original_indices, count) {
+                    *index = numbers[*index as usize];
+                }
+            }
+        }
+        Some(Self(mesh))
     }
 }
 

@@ -111,6 +111,18 @@ impl<'a> ContactPatch<'a> {
         }
     }
 
+    /// Has the solver give each point at most this impulse along its normal, in N·s.
+    pub fn limit_impulse(&mut self, impulse: f32) {
+        for index in 0..self.point_count() {
+            // SAFETY: the contact set is valid while the callback runs, and the index is in range.
+            unsafe {
+                // A point that is ignored has a limit of zero, which it must keep.
+                let limit = PxContactSet_getMaxImpulse(&self.pair.contacts, index).min(impulse);
+                PxContactSet_setMaxImpulse_mut(&mut self.pair.contacts, index, limit);
+            }
+        }
+    }
+
     /// Has friction drive `a` to `velocity` relative to `b`, as on a conveyor. Only the tangential part counts.
     pub fn slide(&mut self, velocity: Vec3) {
         for index in 0..self.point_count() {

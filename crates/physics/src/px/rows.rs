@@ -39,11 +39,13 @@ pub(crate) struct Rows<'a> {
     /// The unused rows are blank, with no bounds on their impulses.
     buffer: &'a mut [Px1DConstraint],
     count: usize,
+    /// The most impulse for each linear and for each angular row that is pushed from now on, whatever its type.
+    pub max_impulses: [f32; 2],
 }
 
 impl<'a> Rows<'a> {
     pub(super) fn new(buffer: &'a mut [Px1DConstraint]) -> Self {
-        Self { buffer, count: 0 }
+        Self { buffer, count: 0, max_impulses: [f32::MAX; 2] }
     }
 
     /// How many rows have been written.
@@ -86,6 +88,15 @@ impl<'a> Rows<'a> {
                 row.velocityTarget = speed;
                 row.minImpulse = impulse_range[0];
                 row.maxImpulse = impulse_range[1];
+            }
+        }
+        let max_impulse = self.max_impulses[usize::from(jacobian.is_angular)];
+        if max_impulse < UNBOUNDED_IMPULSE {
+            row.minImpulse = row.minImpulse.clamp(-max_impulse, max_impulse);
+            row.maxImpulse = row.maxImpulse.clamp(-max_impulse, max_impulse);
+            if jacobian.is_angular && matches!(row_type, RowType::Lock { .. }) {
+                // TGS would build the lock's reaction into the linear rows, where this bound could not reach it.
+                row.solveHint = PxConstraintSolveHint::None as _;
             }
         }
         if let RowType::Spring { stiffness, damping, .. } = row_type {

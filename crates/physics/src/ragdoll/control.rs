@@ -7,7 +7,7 @@ use super::handle::Ragdoll;
 use super::joints::JointBuilder;
 use super::pose::RagdollPose;
 use crate::rules::{Faults, Rule};
-use crate::{BodyKind, Error, Joint, PhysicsSystem, RigidBody, Transform, TransformComponent};
+use crate::{BodyKind, Breakable, Error, Joint, PhysicsSystem, RigidBody, Transform, TransformComponent};
 
 /// What moves one part of a [`Ragdoll`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,8 +73,35 @@ impl<T: TransformComponent> Ragdoll<T> {
                 Faults::first(|faults| faults.test("strength", strength, &STRENGTH))?;
             }
         }
-        self.apply(world, physics, pose, &controls);
+        if self.is_knocked_down(world, physics) {
+            self.go_limp(world, physics);
+        } else {
+            self.apply(world, physics, pose, &controls);
+        }
         Ok(())
+    }
+
+    /// Sets the most impulse that a part takes from one contact in one step, in N·s. `None` takes any.
+    ///
+    /// A harder hit makes the whole ragdoll limp, so that it does not stop a car. It then stays limp, whatever
+    /// [`follow`](Self::follow) or [`control`](Self::control) ask, until this is called again.
+    pub fn set_strength(&self, world: &mut World, strength: Option<f32>) -> Result<(), Error> {
+        let breakable = strength.map(|strength| Breakable::new(strength).with_whole(true));
+        breakable.as_ref().map(Breakable::validate).transpose()?;
+        for &part in self.parts() {
+            match breakable {
+                Some(breakable) => _ = world.insert_one(part, breakable),
+                None => _ = world.remove_one::<Breakable>(part),
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a hit has been above the [strength](Self::set_strength).
+    pub fn is_knocked_down(&self, world: &World, physics: &PhysicsSystem<T>) -> bool {
+        self.parts().iter().any(|&part| {
+            world.get::<&Breakable>(part).is_ok_and(|breakable| breakable.gave_way || physics.is_giving_way(part))
+        })
     }
 
     fn apply(&self, world: &World, physics: &PhysicsSystem<T>, pose: &RagdollPose, controls: &[Control]) {

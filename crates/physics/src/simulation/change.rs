@@ -10,6 +10,7 @@ use super::Simulation;
 use crate::bodies::{ActiveProblems, Id, JointRecord, origin};
 use crate::components::extra::Extra;
 use crate::components::push::Push;
+use crate::features::{Announcement, Breaking};
 use crate::{BodyProperties, Collider, Invalid, Mesh, Transform, px};
 
 /// One change to the simulation, with values that have been validated.
@@ -48,6 +49,8 @@ macro_rules! edit {
             Ignores(Option<Box<[Id]>>),
             $($extra(Option<<crate::$extra as Extra>::Edit>),)*
             Push(Push),
+            /// Breaking has done something to the node. This changes nothing, and gives an event in the next step.
+            Announce(Announcement),
             /// A value was rejected. This changes nothing, and is recorded so that a replay reports it too.
             Rejected(Invalid),
             /// The entity's values that are still rejected.
@@ -71,6 +74,7 @@ impl Simulation {
                 }
                 Change::Edit(id, ref edit) if self.bodies.get(id).is_some() => self.edit(id, edit),
                 Change::Despawn(id) if self.bodies.get(id).is_some() => {
+                    self.features.structures.note_edit(&self.bodies, id);
                     self.features.joints.despawn(&mut self.bodies, id)
                 }
                 Change::Gravity(gravity) => self.bodies.set_gravity(gravity),
@@ -106,6 +110,16 @@ impl Simulation {
 
     fn edit(&mut self, id: Id, edit: &Edit) {
         let Self { bodies, features, .. } = self;
+        let role = |body: BodyProperties| (body.kind, body.enabled);
+        match edit {
+            Edit::Parent(_) | Edit::Transform(_) | Edit::Mesh(_) | Edit::Collider(_) => {
+                features.structures.note_edit(bodies, id);
+            }
+            Edit::Body(body) if body.map(role) != bodies[id].parts.body.map(role) => {
+                features.structures.note_new_kind(bodies, id);
+            }
+            _ => {}
+        }
         match edit {
             Edit::Name(name) => bodies.set_name(id, name.clone()),
             Edit::Parent(parent) => {
@@ -134,6 +148,10 @@ impl Simulation {
             Edit::Vehicle(vehicle) => features.vehicles.edit(bodies, id, vehicle.as_ref()),
             Edit::FollowWheel(follower) => bodies.parts_mut(id).follow_wheel = follower.map(Box::new),
             Edit::Waves(waves) => bodies.edit_region(id, |parts| parts.waves = waves.clone().map(Box::new)),
+            Edit::Breakable(breakable) => Breaking::edit(bodies, id, *breakable),
+            Edit::Debris(debris) => bodies.parts_mut(id).debris = debris.map(Box::new),
+            Edit::Structure(structure) => features.structures.edit(bodies, id, *structure),
+            Edit::Announce(announcement) => features.breaking.announce(bodies, id, *announcement),
             Edit::Push(push) => bodies.push(id, *push),
             Edit::Rejected(fault) => bodies.report(id, fault.clone()),
             Edit::ActiveProblems(problems) => bodies.set_active_problems(id, problems.clone()),

@@ -16,7 +16,7 @@ pub(crate) use snapshot::Snapshot;
 
 use crate::bodies::{Bodies, Id, Nodes, Output, Settings};
 use crate::dynamics::Dynamics;
-use crate::features::{Features, JointState};
+use crate::features::{Due, Features, JointState};
 use crate::{Contact, Error, PhaseTimes, px};
 
 pub(crate) struct Simulation {
@@ -54,6 +54,11 @@ impl Simulation {
 
     pub fn output(&mut self) -> (&Nodes, &mut Output) {
         self.bodies.output()
+    }
+
+    /// Takes the list of what the structures must have checked before the next step, if there is anything on it.
+    pub fn take_due_structures(&mut self) -> Option<Due> {
+        self.features.structures.take_due()
     }
 
     pub fn contacts(&self) -> Vec<Contact> {

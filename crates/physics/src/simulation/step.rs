@@ -2,6 +2,7 @@
 
 use super::Simulation;
 use crate::bodies::{Bodies, influences};
+use crate::features::Breaking;
 use crate::px;
 use crate::stats::{Phase, Timer};
 
@@ -11,10 +12,12 @@ impl Simulation {
         let _access = px::Access::take();
         let mut timer = Timer::start(if dt.is_some() { Phase::Characters } else { Phase::Edits });
         self.bodies.begin_step();
+        self.features.breaking.begin_step(self.bodies.events_mut(), dt.is_some());
         self.features.contacts.emit_closed(self.bodies.events_mut());
         self.features.sensors.emit_closed(self.bodies.events_mut());
         match dt {
             Some(dt) => {
+                self.features.structures.begin_step();
                 self.move_what_moves_itself(dt);
                 timer.switch_to(Phase::Forces);
                 self.push_awake_bodies();
@@ -79,6 +82,7 @@ impl Simulation {
             features.surfaces.modify(bodies, patch);
             if features.characters.modify(bodies, patch) {
                 dynamics.impacts.modify(bodies, patch);
+                Breaking::modify(bodies, patch);
             }
         };
         bodies.run_physx(&modify, reports);
@@ -89,11 +93,14 @@ impl Simulation {
         influences::record_solver(bodies, reports, |bodies, id| features.joints.load_at(bodies, id));
         features.surfaces.store_one_way_contacts();
         let corrections = dynamics.measure(bodies, reports);
+        features.breaking.find_blows(bodies, reports);
         features.surfaces.find_kicks(bodies, reports);
         features.contacts.measure_speeds(bodies, reports);
         features.joints.note_energies(bodies);
         corrections.apply(bodies, reports);
         features.joints.end_solve(bodies, reports);
+        features.breaking.give_way(bodies);
+        features.structures.measure_loads(bodies, reports, features.characters.ids());
         features.contacts.update(bodies, reports);
         bodies.refresh_sleep();
     }

@@ -1,5 +1,7 @@
 //! Finds the entities that gameplay has spawned, edited or despawned.
 
+use std::any::Any;
+
 use hecs::{Entity, Or, Satisfies, Without, World};
 
 use super::Syncer;
@@ -94,7 +96,8 @@ impl Syncer {
             let node = world.query_one_mut::<&Handle>(entity).ok().and_then(|handle| bodies.get(handle.id));
             node.is_some_and(|node| node.entity == entity)
         });
-        let mut comparison = ValueComparison { world, bodies, edited: &mut self.edited };
+        let mut comparison =
+            ValueComparison { world, bodies, edited: &mut self.edited, unchanged: &mut self.unchanged_extras };
         comparison.compare(|node, parent: &Parent| node.parts.parent.map(|id| bodies[id].entity) == Some(parent.0));
         extras::visit_each(&mut comparison);
         self.compare_joints(world, bodies);
@@ -168,6 +171,7 @@ struct ValueComparison<'a> {
     world: &'a mut World,
     bodies: &'a Bodies,
     edited: &'a mut Vec<Entity>,
+    unchanged: &'a mut Vec<Box<dyn Any + Send + Sync>>,
 }
 
 impl ValueComparison<'_> {
@@ -181,10 +185,39 @@ impl ValueComparison<'_> {
             }
         }
     }
+
+    /// As [`Self::compare`], for a component that many entities have and that no step writes.
+    /// One that equals its copy from the last call is not compared with its node, which saves two cache misses.
+    fn compare_with_copies<C: Extra>(&mut self, get: fn(&Parts) -> Option<&C>) {
+        type Copies<C> = Vec<Option<(Entity, C)>>;
+        if !self.unchanged.iter().any(|copies| copies.is::<Copies<C>>()) {
+            self.unchanged.push(Box::new(Copies::<C>::new()));
+        }
+        let Some(copies) = self.unchanged.iter_mut().find_map(|copies| copies.downcast_mut::<Copies<C>>()) else {
+            return;
+        };
+        let components = self.world.query_mut::<(Entity, &Handle, &C)>().without::<&Unwatched>().into_iter();
+        copies.resize(components.len(), None);
+        for ((entity, handle, component), copy) in components.zip(copies) {
+            if copy.as_ref().is_some_and(|(owner, value)| *owner == entity && value == component) {
+                continue;
+            }
+            let is_unchanged = self.bodies.active_problems(handle.id).is_none()
+                && self.bodies.get(handle.id).is_some_and(|node| get(&node.parts) == Some(component));
+            *copy = is_unchanged.then(|| (entity, component.clone()));
+            if !is_unchanged {
+                self.edited.push(entity);
+            }
+        }
+    }
 }
 
 impl ExtraVisitor for ValueComparison<'_> {
     fn visit<C: Extra>(&mut self, get: fn(&Parts) -> Option<&C>) {
-        self.compare(|node, extra| get(&node.parts) == Some(extra));
+        if C::IS_INERT {
+            self.compare_with_copies(get);
+        } else {
+            self.compare(|node, extra| get(&node.parts) == Some(extra));
+        }
     }
 }

@@ -77,6 +77,7 @@ impl Syncer {
     pub fn mirror<T: TransformComponent>(&mut self, world: &mut World, bodies: &Bodies, ids: &[Id]) {
         self.marked.clear();
         self.unchanged_joints.clear();
+        self.unchanged_extras.clear();
         let no_parts = Parts::default();
         for &id in ids {
             let Some(node) = bodies.get(id) else { continue };

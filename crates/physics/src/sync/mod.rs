@@ -15,6 +15,7 @@ mod publish;
 mod unwatched;
 mod validate;
 
+use std::any::Any;
 use std::sync::Arc;
 
 use hecs::Entity;
@@ -45,6 +46,8 @@ pub(crate) struct Syncer {
     concurrent: concurrent::ConcurrentWrites,
     /// The joints in the order of the last query, each with its node. `None` if a joint differed from the simulation's.
     unchanged_joints: Vec<Option<(Id, Joint)>>,
+    /// Such a list for each type of inert extra.
+    unchanged_extras: Vec<Box<dyn Any + Send + Sync>>,
 
     // The lists below are empty between syncs, and are kept for their allocations.
     /// The tracked entities that may have been edited.

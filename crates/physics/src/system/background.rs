@@ -77,6 +77,9 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         self.end_update(world)?;
         let timer = Timer::start(Phase::Edits);
         self.apply_edits(world)?;
+        if dt.is_some() {
+            self.break_overloaded(world);
+        }
         self.publish(world);
         self.syncer.watch_writes(world, self.simulation.output());
         self.record_world(world, self.bodies().steps() + 1);

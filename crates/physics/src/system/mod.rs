@@ -1,6 +1,7 @@
 //! [`PhysicsSystem`], the entry point of the crate.
 
 mod background;
+mod breaking;
 mod history;
 mod inspect;
 mod lendable;
@@ -15,6 +16,7 @@ use std::marker::PhantomData;
 use glam::Vec3;
 use hecs::{Entity, World};
 
+pub use breaking::{Explosion, Reached};
 pub use inspect::Velocity;
 pub use predict::ControllerState;
 
@@ -49,6 +51,7 @@ pub struct PhysicsSystem<T = Transform> {
     poses: Lendable<Option<Box<PoseHistory>>>,
     background: Background,
     components: ComponentHistory,
+    inherited: breaking::InheritedComponents,
     lifetimes: Lifetimes,
     config: PhysicsSystemConfig,
     simulating: bool,
@@ -85,6 +88,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
             poses: Lendable::new((query_steps > 0).then(|| Box::new(PoseHistory::new(query_steps)))),
             background: Background::new(),
             components: ComponentHistory::default(),
+            inherited: breaking::InheritedComponents::default(),
             lifetimes: Lifetimes::default(),
             simulation: Lendable::new(simulation),
             syncer: Syncer::default(),
@@ -114,6 +118,9 @@ impl<T: TransformComponent> PhysicsSystem<T> {
         self.end_update(world)?;
         let timer = Timer::start(Phase::Edits);
         self.apply_edits(world)?;
+        if dt.is_some() {
+            self.break_overloaded(world);
+        }
         let result = run_step(&mut self.simulation, &mut self.history, self.poses.as_deref_mut(), dt, timer.finish());
         let timer = Timer::start(Phase::Publish);
         self.publish(world);

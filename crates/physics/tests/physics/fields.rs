@@ -28,8 +28,9 @@ fn a_blast_of_one_step_wakes_and_throws_by_distance() {
     rig.run(1);
     rig.world.despawn(blast).unwrap();
     rig.run(5);
-    near(rig.vel(bodies[0]), Vec3::X * 8.0, 1e-3);
-    near(rig.vel(bodies[1]), Vec3::X * -2.0, 1e-3);
+    // The distances are those of the nearest faces.
+    near(rig.vel(bodies[0]), Vec3::X * 8.5, 1e-3);
+    near(rig.vel(bodies[1]), Vec3::X * -2.5, 1e-3);
 }
 
 fn lake() -> Rig {

@@ -4,6 +4,7 @@
 mod allocation;
 mod background;
 mod bodies;
+mod breaking;
 mod capacity;
 mod character_pairs;
 mod config;

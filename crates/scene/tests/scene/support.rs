@@ -196,6 +196,9 @@ pub fn dump(world: &World) -> Vec<String> {
                 show::<topple_physics::Vehicle>,
                 show::<topple_physics::FollowWheel>,
                 show::<topple_physics::Waves>,
+                show::<topple_physics::Breakable>,
+                show::<topple_physics::Debris>,
+                show::<topple_physics::Structure>,
             ])
             .map(|show| show(entity));
         format!("{} {parent:?} {joint:?}", parts.collect::<String>()).replace("-0.0,", "0.0,").replace("-0.0)", "0.0)")

@@ -1,6 +1,7 @@
 //! The rows, with one module for each table. Each `run` prints its table and returns its rows of the JSON report.
 
 pub mod alone;
+pub mod breaking;
 pub mod history;
 pub mod idle;
 pub mod memory;

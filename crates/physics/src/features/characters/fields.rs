@@ -5,7 +5,7 @@ use glam::{Quat, Vec3};
 use super::controller::Controller;
 use super::convex::Capsule;
 use super::riding::layers_collide;
-use crate::bodies::{AttachedShapes, Bodies, Id};
+use crate::bodies::{AttachedShapes, Bodies, Id, Viewpoint};
 use crate::{Character, Displacement, Field, FieldKind, Transform, px};
 
 /// The density of the water in which a character floats at its `float_depth`, in kg/m³.
@@ -58,7 +58,9 @@ impl Controller<'_> {
                 && attached.owning_body != id
                 && self.bodies.ignoring(id, sensor).is_none()
                 && self.bodies.solids(sensor).any(|region| shape.overlaps(&region));
-            if !acts || (is_in_hull && field.kind == FieldKind::Water) {
+            let is_hidden = || !Viewpoint::new(self.bodies, node.world.position).field_reaches(self.bodies, sensor, id);
+            let is_water = field.kind == FieldKind::Water;
+            if !acts || (is_water && is_in_hull) || (!is_water && field.cover && is_hidden()) {
                 continue;
             }
             // The fraction of the character that the field's drag acts on.

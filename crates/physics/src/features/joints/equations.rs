@@ -21,19 +21,22 @@ pub(super) struct JointLoad {
 
 impl Equations for Model {
     fn pivot(&self) -> Option<Pivot> {
-        let is_pivot = matches!(&self.kind, ModelKind::SixAxes(joint) if joint.is_pivot());
+        let is_pivot =
+            matches!(&self.kind, ModelKind::SixAxes(joint) if joint.is_pivot()) && self.max_loads[0] == f32::MAX;
         is_pivot.then(|| Pivot { anchors: self.ends.map(|end| end.frame.position), max_error: MAX_ERROR })
     }
 
     fn write(&self, part: usize, centres: &[Transform; 2], rows: &mut Rows<'_>) -> [Vec3; 2] {
         let geometry = JointGeometry::new(self, centres);
+        let max_loads = if part == 0 { self.max_loads } else { [self.max_load_of_second_part(); 2] };
+        rows.max_impulses = max_loads.map(|load| load * self.dt);
         match &self.kind {
             ModelKind::Distance(joint) => {
                 RowWriter::new(&geometry, None, rows).distance(joint);
                 geometry.points
             }
             ModelKind::Machine(row) => {
-                row.write(self.dt, rows);
+                row.write(self.dt, self.max_loads, rows);
                 centres.map(|centre| centre.position)
             }
             ModelKind::SixAxes(joint) if part == 0 => {
@@ -68,6 +71,16 @@ fn locks_for_second_part(geometry: &JointGeometry, joint: &SixAxes) -> LockedRow
 }
 
 impl Model {
+    /// The second part marks all its rows as angular, so they can be capped only if all are of one kind.
+    fn max_load_of_second_part(&self) -> f32 {
+        let ModelKind::SixAxes(joint) = &self.kind else { return f32::MAX };
+        match [0, 3].map(|first| (first..first + 3).all(|axis| joint.is_locked(axis))) {
+            [true, _] => self.max_loads[1],
+            [_, true] => self.max_loads[0],
+            _ => f32::MAX,
+        }
+    }
+
     /// The load that one part of the joint put on `a` when it was last solved.
     pub fn load(&self, part: usize, result: &PartResult, is_tgs: bool) -> JointLoad {
         let geometry = JointGeometry::new(self, &result.centres);
@@ -78,6 +91,8 @@ impl Model {
             ModelKind::Machine(row) => return row.load(result),
             // The reported torque is about the centre of mass.
             ModelKind::SixAxes(_) if part == 1 || !is_tgs => result.torque - moment_of_force,
+            // Angular locks that are capped bear the whole torque themselves.
+            ModelKind::SixAxes(_) if self.max_loads[1] < f32::MAX => result.torque,
             // TGS makes the linear rows orthogonal to the angular locks, and does not report those locks' reaction.
             ModelKind::SixAxes(joint) => {
                 let mut locks = LockedRows::default();

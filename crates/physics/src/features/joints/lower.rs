@@ -8,17 +8,18 @@ use super::machine_row::MachineRow;
 use super::model::{Distance, DistanceKind, Drive, End, GroupInfo, Model, ModelKind, Pull, SixAxes, SpatialVector, Spring};
 use super::relative_pose::{SWING_Y, SWING_Z, TWIST, is_linear};
 use crate::bodies::{Binding, Bodies, Id, JointRecord};
+use crate::tuning::breaking::OVERLOAD_MARGIN;
 use crate::tuning::joints::{PASSIVE_SPLIT_RATIO, SPLIT_RATIO};
 use crate::{BodyKind, Freedom, Joint, JointFrame, JointKind, Transform, limits};
 
 /// The model of a joint, unless it is not bound. What the joint remembers is taken over from `old`.
 pub(super) fn model(bodies: &Bodies, record: &JointRecord, old: Option<&Model>) -> Option<Model> {
     if record.is_coupling() {
-        return Some(machine_model(bodies, old));
+        return Some(machine_model(bodies, &record.joint, old));
     }
     let binding = record.binding.as_ref().filter(|_| are_ends_placed(bodies, record))?;
     if record.joint.kind == JointKind::Pulley {
-        return Some(machine_model(bodies, old));
+        return Some(machine_model(bodies, &record.joint, old));
     }
     let (kind, frame_rotation) = model_kind(&record.joint, binding);
     let rotated = binding.frames.map(|frame| frame.with_rotation(frame.rotation * frame_rotation));
@@ -29,11 +30,18 @@ pub(super) fn model(bodies: &Bodies, record: &JointRecord, old: Option<&Model>) 
         kind,
         frame_rotation,
         dt: bodies.dt(),
+        max_loads: max_loads(&record.joint),
         group: old.map(|old| old.group).unwrap_or_default(),
         memory: old.map(|old| old.memory).unwrap_or_default(),
         predicted_motion: SpatialVector::default(),
         pull: Pull::default(),
     })
+}
+
+/// The most force and torque that the joint's rows pass. It is a little above what breaks it, so that it is seen to break.
+fn max_loads(joint: &Joint) -> [f32; 2] {
+    let max_load = |limit: f32| OVERLOAD_MARGIN * limit.max(f32::EPSILON);
+    [joint.break_force, joint.break_torque].map(|limit| limit.map_or(f32::MAX, max_load))
 }
 
 pub(super) fn are_ends_placed(bodies: &Bodies, record: &JointRecord) -> bool {
@@ -54,13 +62,14 @@ pub(super) fn model_kind(joint: &Joint, binding: &Binding) -> (ModelKind, Quat) 
 }
 
 /// The model of a coupling or a pulley. Its row has the bodies' masses and levers built in, so it needs no ends.
-fn machine_model(bodies: &Bodies, old: Option<&Model>) -> Model {
+fn machine_model(bodies: &Bodies, joint: &Joint, old: Option<&Model>) -> Model {
     Model {
         ends: [end(bodies, None, Transform::IDENTITY); 2],
         kind: old.map_or(ModelKind::Machine(MachineRow::default()), |old| old.kind),
         frame_rotation: Quat::IDENTITY,
         is_split: false,
         dt: bodies.dt(),
+        max_loads: max_loads(joint),
         group: GroupInfo::default(),
         memory: old.map(|old| old.memory).unwrap_or_default(),
         predicted_motion: SpatialVector::default(),

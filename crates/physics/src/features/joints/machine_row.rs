@@ -24,7 +24,11 @@ pub(super) struct MachineRow {
 }
 
 impl MachineRow {
-    pub fn write(&self, dt: f32, rows: &mut Rows<'_>) {
+    /// `max_loads` is the most force and torque that the joint may report.
+    pub fn write(&self, dt: f32, max_loads: [f32; 2], rows: &mut Rows<'_>) {
+        let by_force = max_loads[0] / self.unit_load.force.length();
+        let by_torque = max_loads[1] / self.unit_load.torque.length();
+        rows.max_impulses = [by_force.min(by_torque) * dt; 2];
         let [first, second] = self.gradients;
         let row = Jacobian { linear: first.linear, angular: [first.angular, -second.angular], is_angular: true };
         let mut push = |value, row_type| rows.push_unequal(row, -second.linear, value, row_type);

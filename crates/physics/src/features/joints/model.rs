@@ -22,6 +22,8 @@ pub(super) struct Model {
     pub is_split: bool,
     /// The length of a step, in seconds.
     pub dt: f32,
+    /// The most force and torque that a row passes, or `f32::MAX`. Above those the joint breaks.
+    pub max_loads: [f32; 2],
     pub group: GroupInfo,
     pub memory: Memory,
     /// How far `a` would move relative to `b` in this step at their present velocities, in world axes.

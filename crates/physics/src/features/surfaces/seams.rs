@@ -3,7 +3,7 @@
 //! PhysX makes contacts with each shape separately, and a little before the shapes touch. So the edge of the next tile
 //! can stop a body that is only sliding or rolling over it.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3Swizzles};
 
 use crate::bodies::{Bodies, Id, Node};
 use crate::geometry::{SubShape, SubShapeKind};
@@ -64,12 +64,13 @@ pub(super) fn drop_ghost_contacts(bodies: &Bodies, patch: &mut px::ContactPatch<
         let is_solid = neighbour.collider.can_collide_with(&mover.collider)
             && bodies.ignoring(neighbour_id, mover_id).is_none()
             && (ground.collider.one_way || !neighbour.collider.one_way);
-        if !is_scenery(neighbour_body) || !is_solid || neighbour.shapes.len() > MAX_NEIGHBOUR_SHAPES {
+        let has_many_hulls = neighbour.shapes.len() > MAX_NEIGHBOUR_SHAPES && neighbour.shapes[0].0.is_convex();
+        if !is_scenery(neighbour_body) || !is_solid || has_many_hulls {
             return;
         }
         let pose = neighbour_body.world_before(tick);
         for solid in neighbour.shapes.iter().map(|(_, shape)| shape.solid(&pose)) {
-            if neighbour_id == ground_id && solid.is_shape_of(&ground_solid) {
+            if (neighbour_id == ground_id && solid.is_shape_of(&ground_solid)) || !solid.bounds().intersects(region) {
                 continue;
             }
             patch.retain(|point| {
@@ -95,12 +96,11 @@ fn may_be_on_edge(
     point: &px::ContactPoint,
     margin: f32,
 ) -> bool {
-    let from_centre = || (frame.rotation.inverse() * (point.position - frame.position)).abs();
+    let from_centre = || frame.rotation.inverse() * (point.position - frame.position);
     match (&first.kind, &collider.shape) {
-        (SubShapeKind::Cuboid(half), _) => from_centre().cmpgt(*half - margin).bitmask().count_ones() >= 2,
-        (SubShapeKind::Triangles(mesh, scale), crate::Shape::Heightfield(_)) => {
-            let is_near_border = from_centre().cmpgt(mesh.aabb().max * scale.abs() - margin);
-            is_near_border.test(0) || is_near_border.test(2)
+        (SubShapeKind::Cuboid(half), _) => from_centre().abs().cmpgt(*half - margin).bitmask().count_ones() >= 2,
+        (SubShapeKind::Triangles(_, scale), crate::Shape::Heightfield(terrain)) => {
+            terrain.is_near_border((from_centre() / *scale).xz(), margin / scale.xz().abs())
         }
         (SubShapeKind::Sphere(_) | SubShapeKind::Capsule { .. }, _) => false,
         _ => true,

@@ -173,3 +173,26 @@ fn changes_of_control_rewind_and_load_exactly() {
     let found = Ragdoll::find(&other.world, map.get(doll.root()).unwrap(), doll.desc().clone()).unwrap();
     assert_eq!(play(&mut other, &found, 100), hash);
 }
+
+#[test]
+fn a_hit_above_its_strength_makes_a_following_ragdoll_limp_and_does_not_stop_a_car() {
+    for (mass, speed, goes_limp) in [(1200.0, 12.0, true), (1.0, 3.0, false)] {
+        let (mut rig, figure) = (Rig::space(), Figure::person(Style::Plain, Transform::IDENTITY, 3));
+        let doll = spawn(&mut rig, &figure, &[]);
+        let pose = doll.desc().pose(&[]);
+        doll.set_strength(&mut rig.world, Some(100.0)).unwrap();
+        let body = RigidBody::dynamic().with_mass(mass).with_velocity(Vec3::Z * speed);
+        let car = rig.spawn((at(0.0, 0.9, -2.0), Collider::cuboid(vec3(1.6, 0.8, 2.0)), body));
+        for _ in 0..30 {
+            doll.follow(&rig.world, &rig.physics, &pose).unwrap();
+            rig.run(1);
+        }
+        assert_eq!(doll.is_knocked_down(&rig.world, &rig.physics), goes_limp);
+        assert!(doll.parts().iter().all(|&part| (rig.body(part).kind == BodyKind::Dynamic) == goes_limp));
+        if goes_limp {
+            // Each of the parts that the car meets at once takes its strength.
+            let taken = mass * (speed - rig.vel(car).z) - 70.0 * mean_velocity(&rig, &doll).z;
+            assert!((99.0..100.0 * doll.parts().len() as f32).contains(&taken), "{taken}");
+        }
+    }
+}
