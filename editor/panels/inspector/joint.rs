@@ -19,7 +19,14 @@ fn can_be_end(session: &Session, kind: JointKind, entity: Entity) -> bool {
 }
 
 /// A drop-down list that chooses one of a joint's ends. With `allow_world`, it offers `None` for the world.
-fn end_choice(ui: &mut Ui, title: &str, session: &Session, kind: JointKind, end: &mut Option<Entity>, allow_world: bool) {
+fn end_choice(
+    ui: &mut Ui,
+    title: &str,
+    session: &Session,
+    kind: JointKind,
+    end: &mut Option<Entity>,
+    allow_world: bool,
+) {
     let name = |end: Option<Entity>| end.map_or_else(|| "the world".to_owned(), |entity| label(&session.world, entity));
     form::row(ui, title, |ui| {
         egui::ComboBox::from_id_salt("end").width(ui.available_width()).truncate().selected_text(name(*end)).show_ui(

@@ -337,7 +337,12 @@ impl Bodies {
     #[inline]
     pub fn joints_of(&self, body: Id, mut visit: impl FnMut(Id)) {
         self.all_joints_of(body, |joint| {
-            if !self.nodes[joint].parts.joint.as_deref().is_some_and(|record| record.is_coupling() || self.has_disabled_end(record)) {
+            if !self.nodes[joint]
+                .parts
+                .joint
+                .as_deref()
+                .is_some_and(|record| record.is_coupling() || self.has_disabled_end(record))
+            {
                 visit(joint);
             }
         });

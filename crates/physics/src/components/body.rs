@@ -92,7 +92,7 @@ impl Mass {
 table! {
     /// The fields of a [`RigidBody`].
     #[derive(Clone, Copy, Debug, PartialEq)]
-    pub struct BodyProperties as body, attached by RigidBody, upgraded by upgrade_mass;
+    pub struct BodyProperties as body, built by RigidBody, upgraded by upgrade_mass;
 
     /// How the body moves.
     pub kind: BodyKind = BodyKind::Dynamic => { with: with_kind(BodyKind), row: row("Type").key("type") }

@@ -24,7 +24,7 @@ table! {
     /// ```
     #[derive(Clone, Copy, Debug, PartialEq)]
     #[doc(alias = "Destructible", alias = "fracture", alias = "GeometryCollection")]
-    pub struct Breakable as breakable, attached by Breakable;
+    pub struct Breakable as breakable, built by Breakable;
 
     /// The most impulse that it takes from one contact in one step, in N·s.
     pub strength: f32 = 100.0 => {
@@ -78,7 +78,7 @@ table! {
     ///
     /// Each piece that is cut from a [`Breakable`] has it. Remove it from a piece to keep that piece for good.
     #[derive(Clone, Copy, Debug, PartialEq)]
-    pub struct Debris as _debris, attached by Debris;
+    pub struct Debris as _debris, built by Debris;
 
     /// The oldest and smallest debris goes first. With twice the priority, a piece counts as twice the size.
     pub priority: f32 = 1.0 => { with: with_priority(f32), rule: NON_NEGATIVE, row: row("Priority") }
@@ -123,7 +123,7 @@ table! {
     /// ```
     #[derive(Clone, Copy, Debug, PartialEq)]
     #[doc(alias = "support graph", alias = "cluster")]
-    pub struct Structure as _structure, attached by Structure;
+    pub struct Structure as _structure, built by Structure;
 
     /// The greatest stress that a bond of a static structure bears, in pascals. `None` bears any.
     pub strength: Option<f32> = None => {

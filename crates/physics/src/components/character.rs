@@ -22,7 +22,7 @@ table! {
     /// those.
     #[derive(Clone, Debug, PartialEq)]
     #[doc(alias = "KinematicCharacterController", alias = "CharacterController", alias = "CharacterBody3D")]
-    pub struct Character as character, attached by Character, then Self::repair_height;
+    pub struct Character as character, built by Character, then Self::repair_height;
 
     /// The capsule's radius in metres, with no skin to add; 0.3 by default.
     pub radius: f32 = 0.3 => { rule: LENGTH, row: row("Radius").unit(Unit::METRES) }

@@ -79,7 +79,7 @@ impl Combine {
 table! {
     /// The fields of a [`Collider`].
     #[derive(Clone, Debug, PartialEq)]
-    pub struct ColliderProperties as collider, attached by Collider;
+    pub struct ColliderProperties as collider, built by Collider;
 
     /// The collision shape, before the entity's scale is applied.
     pub shape: Shape = Shape::MeshBox => { row: row("Shape") }

@@ -6,7 +6,7 @@
 /// | Clause | Meaning |
 /// |---|---|
 /// | `as this` | The name through which a `row` expression can read the other fields |
-/// | `attached by T` | The type that gets the builder methods: the struct, or a handle that dereferences to it |
+/// | `built by T` | The type that gets the builder methods: the struct, or a handle that dereferences to it |
 /// | `kind(field: Type = default)` | The field, if any, that the defaults of the other fields depend on |
 /// | `then f` | A function that repairs values that are invalid only in combination |
 /// | `upgraded by f` | A function that brings a value which an earlier release stored up to date, as it is read |
@@ -19,7 +19,7 @@
 macro_rules! table {
     (
         $(#[$meta:meta])*
-        pub struct $name:ident as $this:ident, attached by $builder:ty
+        pub struct $name:ident as $this:ident, built by $builder:ty
             $(, kind($kind:ident: $kind_type:ty = $kind_default:expr))? $(, then $repair_combinations:path)?
             $(, upgraded by $upgrade:path)?;
         $(

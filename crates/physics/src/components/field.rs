@@ -18,7 +18,7 @@ table! {
     /// ```
     #[derive(Clone, Copy, Debug, PartialEq)]
     #[doc(alias = "Effector", alias = "buoyancy", alias = "wind")]
-    pub struct Field as field, attached by Field, kind(kind: FieldKind = FieldKind::Radial);
+    pub struct Field as field, built by Field, kind(kind: FieldKind = FieldKind::Radial);
 
     /// The kind of field: radial, directional or water.
     pub kind: FieldKind = kind => { row: row("Type").key("type") }

@@ -29,7 +29,7 @@ table! {
     /// ```
     #[derive(Clone, Copy, Debug, PartialEq)]
     #[doc(alias = "ImpulseJoint", alias = "Joint3D", alias = "constraint")]
-    pub struct Joint as joint, attached by Joint, kind(kind: JointKind = JointKind::Fixed), then Self::repair_fields;
+    pub struct Joint as joint, built by Joint, kind(kind: JointKind = JointKind::Fixed), then Self::repair_fields;
 
     /// Which motions the joint allows.
     pub kind: JointKind = kind => { row: row("Type").key("type") }
@@ -403,7 +403,9 @@ impl Joint {
             }
             JointKind::Hinge => JointAxes { rot_x: main, ..JointAxes::LOCKED },
             JointKind::Slider => JointAxes { x: main, ..JointAxes::LOCKED },
-            JointKind::Rod | JointKind::Rope | JointKind::Spring | JointKind::Coupling | JointKind::Pulley => JointAxes::FREE,
+            JointKind::Rod | JointKind::Rope | JointKind::Spring | JointKind::Coupling | JointKind::Pulley => {
+                JointAxes::FREE
+            }
             JointKind::Generic => self.axes,
         }
     }

@@ -12,7 +12,7 @@ use crate::{Transform, limits};
 table! {
     /// The pose of a [`Joint`](crate::Joint) in one of its ends. The frame's X axis is the joint's axis.
     #[derive(Clone, Copy, Debug, PartialEq)]
-    pub struct JointFrame as frame, attached by JointFrame;
+    pub struct JointFrame as frame, built by JointFrame;
 
     /// The joint's anchor, in the entity's own, scaled space.
     pub position: Vec3 = Vec3::ZERO => { row: row("Position").unit(Unit::METRES) }
@@ -88,7 +88,7 @@ table! {
     /// let piston = JointAxes::LOCKED.with_x(Freedom::Limited([0.0, 0.3])).with_rot_x(Freedom::Free);
     /// ```
     #[derive(Clone, Copy, Debug, PartialEq)]
-    pub struct JointAxes as axes, attached by JointAxes, then Self::repair_limits;
+    pub struct JointAxes as axes, built by JointAxes, then Self::repair_limits;
 
     /// Translation along X.
     pub x: Freedom = Freedom::Locked => { with: with_x(Freedom), row: linear_row("X") }

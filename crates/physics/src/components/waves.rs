@@ -24,7 +24,7 @@ table! {
     /// ```
     #[derive(Clone, Debug, PartialEq)]
     #[doc(alias = "ocean", alias = "swell")]
-    pub struct Waves as _waves, attached by Waves, then Self::repair_count;
+    pub struct Waves as _waves, built by Waves, then Self::repair_count;
 
     /// The waves that are added up, at most 64.
     pub sines: Vec<Wave> = Vec::new() => { row: row("Sine waves") }
@@ -34,7 +34,7 @@ table! {
     /// One sine wave of [`Waves`]. At a distance *d* along its heading, it raises the surface by
     /// `amplitude` · sin(2π *d* / `wavelength` − `phase`).
     #[derive(Clone, Copy, Debug, PartialEq)]
-    pub struct Wave as _wave, attached by Wave;
+    pub struct Wave as _wave, built by Wave;
 
     /// The height of a crest above the still surface, 0.25 m by default.
     pub amplitude: f32 = 0.25 => {

@@ -58,7 +58,9 @@ fn draw_coupling(bodies: &Bodies, coupling: &JointRecord, line: &mut impl FnMut(
         let record = bodies[id].parts.joint.as_deref()?;
         Some((record.joint.turns(), world_frames(bodies, record)?[0]))
     };
-    let (Some((a_turns, a)), Some((b_turns, b))) = (joint_at(coupling.a), coupling.b.and_then(joint_at)) else { return };
+    let (Some((a_turns, a)), Some((b_turns, b))) = (joint_at(coupling.a), coupling.b.and_then(joint_at)) else {
+        return;
+    };
     line(a.position, b.position);
     let span = a.position.distance(b.position).max(LIMIT_RADIUS);
     let ratio = if a_turns && b_turns { coupling.joint.ratio.abs() } else { 1.0 };

@@ -253,7 +253,8 @@ impl Blow {
     /// thrown out of it, or lost under the ground.
     fn separate(&self, bodies: &mut Bodies) {
         let px::Report { point, normal, .. } = self.report;
-        let end_of_point = |id: Id| bodies[id].world.rigid().transform_point(in_frame_before(&bodies[id], bodies.tick(), point));
+        let end_of_point =
+            |id: Id| bodies[id].world.rigid().transform_point(in_frame_before(&bodies[id], bodies.tick(), point));
         let [end_a, end_b] = self.bodies(bodies).map(end_of_point);
         // The approach is undone first, since an overlap that is deep has no true direction.
         self.move_apart(bodies, normal.dot(end_a - end_b));
@@ -265,7 +266,8 @@ impl Blow {
         let px::Report { a, b, normal, .. } = self.report;
         // One side is breakable, and so convex.
         let (other, convex, way_out) = if bodies[b].is_convex_solid() { (a, b, normal) } else { (b, a, -normal) };
-        let overlaps = bodies.solids(other).flat_map(|solid| bodies.solids(convex).filter_map(move |own| solid.penetration(&own)));
+        let overlaps =
+            bodies.solids(other).flat_map(|solid| bodies.solids(convex).filter_map(move |own| solid.penetration(&own)));
         overlaps.filter(|(direction, _)| direction.dot(way_out) > 0.5).map(|(_, depth)| depth).fold(0.0, f32::max)
     }
 

@@ -89,13 +89,7 @@ fn find_colliders(bodies: &Bodies, region: Id, include_sleeping: bool, wheels: &
 
 /// The linear and angular acceleration that a radial or directional field gives the body `node`, through those of its
 /// `colliders` that the field reaches.
-fn force_field_acceleration(
-    bodies: &Bodies,
-    region: Id,
-    field: &Field,
-    node: &Node,
-    colliders: &[Id],
-) -> (Vec3, Vec3) {
+fn force_field_acceleration(bodies: &Bodies, region: Id, field: &Field, node: &Node, colliders: &[Id]) -> (Vec3, Vec3) {
     let pose = bodies.pose_before_step(region);
     let origin = pose.position;
     let fade_at = |point: Vec3| field.falloff.map_or(1.0, |falloff| (1.0 - point.distance(origin) / falloff).max(0.0));

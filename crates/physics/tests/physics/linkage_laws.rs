@@ -31,7 +31,8 @@ struct Link {
 impl Link {
     fn pose(&self) -> Transform {
         let along = (self.end - self.start).normalize();
-        Transform::from_position(self.end - along * 0.5 * self.size.x).with_rotation(Quat::from_rotation_arc(Vec3::X, along))
+        Transform::from_position(self.end - along * 0.5 * self.size.x)
+            .with_rotation(Quat::from_rotation_arc(Vec3::X, along))
     }
 
     fn moments(&self) -> Vec3 {
@@ -139,7 +140,8 @@ fn an_undriven_linkage_never_gains_two_percent_of_its_energy() {
                 let spin = pose.rotation.inverse() * body.angular_velocity;
                 // A velocity is that of the middle of its step.
                 let height = before[index].y.midpoint(pose.position.y);
-                potential(link, height) + 0.5 * (link.mass * body.velocity.length_squared() + spin.dot(link.moments() * spin))
+                potential(link, height)
+                    + 0.5 * (link.mass * body.velocity.length_squared() + spin.dot(link.moments() * spin))
             };
             highest = highest.max((0..links.len()).map(energy).sum());
         }
@@ -173,7 +175,14 @@ fn a_linkage_rests_in_the_same_place_with_its_ends_swapped_or_its_world_turned()
         for variant in [Variant { is_swapped: true, ..PLAIN }, Variant { world, ..PLAIN }] {
             let apart = greatest(plain.iter().zip(rest(variant)).map(|(a, b)| ((*a - b) * compared).length())) / size;
             if !(..0.01).contains(&apart) {
-                println!("seed {seed} size {size} swapped {} apart {apart} {:?}", variant.is_swapped, links.iter().map(|l| (l.kind, l.mass as u32, (l.size.x / l.size.min_element()) as u32)).collect::<Vec<_>>());
+                println!(
+                    "seed {seed} size {size} swapped {} apart {apart} {:?}",
+                    variant.is_swapped,
+                    links
+                        .iter()
+                        .map(|l| (l.kind, l.mass as u32, (l.size.x / l.size.min_element()) as u32))
+                        .collect::<Vec<_>>()
+                );
                 failures.push((seed, apart));
             }
         }

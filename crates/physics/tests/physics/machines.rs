@@ -61,7 +61,8 @@ fn gears_on_a_free_carrier_keep_its_angular_momentum() {
         let carrier = ball(&mut rig, Vec3::ZERO, 30.0);
         let [driver, motor] = wheel(&mut rig, -offset, 10.0, Some(carrier), Vec3::Z);
         let [driven, hinge] = wheel(&mut rig, offset, 10.0, Some(carrier), axis);
-        *rig.edit::<Joint>(motor) = Joint::hinge(driver, carrier, -offset, Vec3::Z).with_motor_speed(2.0).with_motor_force(20.0);
+        *rig.edit::<Joint>(motor) =
+            Joint::hinge(driver, carrier, -offset, Vec3::Z).with_motor_speed(2.0).with_motor_force(20.0);
         rig.spawn((Joint::coupling(hinge, motor, 2.0),));
         rig.run(180);
         near(state(&rig, motor).speed, 2.0, 0.05);

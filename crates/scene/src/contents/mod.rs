@@ -286,7 +286,12 @@ fn resolve_coupling_ends(
                     let message = format!("`{key}` must name a hinge or a slider, and {} is neither", quoted(name));
                     return Err(in_table(TextError::new(node.start, message)));
                 }
-                None if references.record_missing_piece(Kind::Joint, name, node, "its coupling is left out").is_some() => false,
+                None if references
+                    .record_missing_piece(Kind::Joint, name, node, "its coupling is left out")
+                    .is_some() =>
+                {
+                    false
+                }
                 None => return Err(in_table(unknown_name_error(name, node, "joint", index.keys().copied()))),
             };
             if !is_there {

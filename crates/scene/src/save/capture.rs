@@ -43,7 +43,8 @@ impl Captured {
         let joints = with_unique_names::<Joint>(world, Kind::Joint);
         let mut names = PerKind { entities: names, joints: HashMap::new() };
         let can_be_coupled = |(entity, name): &&(Entity, String)| {
-            capture_joint(world, *entity, name.clone(), &names).is_some_and(|spec| spec.settings().kind.can_be_coupled())
+            capture_joint(world, *entity, name.clone(), &names)
+                .is_some_and(|spec| spec.settings().kind.can_be_coupled())
         };
         names.joints = joints.iter().filter(can_be_coupled).cloned().collect();
         for (entity, name) in joints {
@@ -57,7 +58,12 @@ impl Captured {
 }
 
 /// `None` if either end of the joint is not among `names`. The next physics step would remove or ignore such a joint.
-fn capture_joint(world: &World, entity: Entity, name: String, names: &PerKind<HashMap<Entity, String>>) -> Option<JointSpec> {
+fn capture_joint(
+    world: &World,
+    entity: Entity,
+    name: String,
+    names: &PerKind<HashMap<Entity, String>>,
+) -> Option<JointSpec> {
     let joint = *world.get::<&Joint>(entity).ok()?;
     let is_coupling = joint.kind == JointKind::Coupling;
     let names = if is_coupling { &names.joints } else { &names.entities };

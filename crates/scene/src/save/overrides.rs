@@ -95,7 +95,8 @@ impl OverrideDiff {
                 old: loaded.index.map(|index| &old.joints[index]),
                 new: slot.map(|index| &target.joints[index]),
                 override_index: loaded.override_index,
-                is_removed_implicitly: prefab.joints[piece].end_kind() == Kind::Entity && (is_removed(ends.a) || ends.b.is_some_and(is_removed)),
+                is_removed_implicitly: prefab.joints[piece].end_kind() == Kind::Entity
+                    && (is_removed(ends.a) || ends.b.is_some_and(is_removed)),
             };
             self.compare_piece(Kind::Joint, &versions, tables, assets);
         }

@@ -342,7 +342,8 @@ impl SaveTarget {
             }
             for (piece, slot) in slots.joints.iter().enumerate() {
                 if let Some(index) = *slot {
-                    self.joints[index].update_unedited(prefab.placed_joint(piece, from), prefab.placed_joint(piece, to));
+                    self.joints[index]
+                        .update_unedited(prefab.placed_joint(piece, from), prefab.placed_joint(piece, to));
                 }
             }
         }

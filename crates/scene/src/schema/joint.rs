@@ -35,7 +35,8 @@ impl JointSpec {
             // The shortest number that loads as the same ratio is the one that the file had.
             let exact = f64::from(joint.ratio) / unit;
             let mut rounded = (0..9).filter_map(|decimals| format!("{exact:.decimals$e}").parse::<f32>().ok());
-            joint.ratio = rounded.find(|&ratio| (f64::from(ratio) * unit) as f32 == joint.ratio).unwrap_or(exact as f32);
+            joint.ratio =
+                rounded.find(|&ratio| (f64::from(ratio) * unit) as f32 == joint.ratio).unwrap_or(exact as f32);
         }
         Self::new(name, a, b, joint)
     }

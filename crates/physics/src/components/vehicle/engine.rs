@@ -4,7 +4,7 @@ use crate::rules::{FRACTION, Faults, NON_NEGATIVE, Rule};
 table! {
     /// The torque curve and the gearbox of a [`Vehicle`](crate::Vehicle). The vehicle's `drive_torque` scales them.
     #[derive(Clone, Debug, PartialEq)]
-    pub struct Engine as _engine, attached by Engine, then Self::repair_combinations;
+    pub struct Engine as _engine, built by Engine, then Self::repair_combinations;
 
     /// The torque as a fraction of its peak, at evenly spaced engine speeds from 0 to `max_rpm`.
     pub curve: Vec<f32> = vec![0.6, 0.85, 1.0, 1.0, 0.8] => {

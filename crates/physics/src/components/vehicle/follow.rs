@@ -10,7 +10,7 @@ table! {
     ///
     /// The child keeps its scale. It is not moved if it, or a descendant, has a collider or a body.
     #[derive(Clone, Copy, Debug, PartialEq)]
-    pub struct FollowWheel as _follower, attached by FollowWheel;
+    pub struct FollowWheel as _follower, built by FollowWheel;
 
     /// The index of the wheel in [`Vehicle::wheels`](crate::Vehicle::wheels).
     pub index: u32 = 0 => { row: row("Wheel") }

@@ -43,7 +43,7 @@ table! {
     /// ```
     #[derive(Clone, Debug, PartialEq)]
     #[doc(alias = "DynamicRayCastVehicleController", alias = "VehicleBody3D", alias = "VehicleConstraint")]
-    pub struct Vehicle as vehicle, attached by Vehicle, then Self::repair_wheel_count;
+    pub struct Vehicle as vehicle, built by Vehicle, then Self::repair_wheel_count;
 
     /// The total torque on the driven wheels at full throttle, in N·m. With an engine, it is the peak in first gear.
     pub drive_torque: f32 = 1400.0 => {

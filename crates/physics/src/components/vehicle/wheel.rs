@@ -13,7 +13,7 @@ table! {
     /// The entity's scale applies to the wheel's position, radius, width and travel, and to nothing else.
     #[derive(Clone, Copy, Debug, PartialEq)]
     #[doc(alias = "WheelCollider", alias = "VehicleWheel3D")]
-    pub struct Wheel as wheel, attached by Wheel;
+    pub struct Wheel as wheel, built by Wheel;
 
     /// The position of the wheel's centre at full compression, in the entity's local space.
     pub position: Vec3 = Vec3::ZERO => { rule: POSITION, row: row("Position").unit(Unit::METRES) }

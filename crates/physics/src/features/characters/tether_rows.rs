@@ -103,7 +103,9 @@ fn pivot_rows(joint: &Joint, ends: &Ends) -> Rows {
         let sign = if is_a { 1.0 } else { -1.0 };
         let outward = far.rotation * Vec3::AXES[axis] * sign;
         let travel = (actual - at_zero)[axis] * sign;
-        let row = |kind, outward, stretch| Some(Row { kind, far_anchor: centre, outward, stretch, radius: None, redirected: None });
+        let row = |kind, outward, stretch| {
+            Some(Row { kind, far_anchor: centre, outward, stretch, radius: None, redirected: None })
+        };
         match freedoms[axis] {
             Freedom::Locked => [row(RowKind::Rigid, outward, travel), None],
             Freedom::Limited([low, high]) => {

@@ -3,11 +3,11 @@
 use glam::Vec3;
 
 use super::equations::JointLoad;
+use super::lower;
 use super::machines::Term;
 use super::model::SpatialVector;
 use super::relative_pose::RelativePose;
 use super::turns::Turns;
-use super::lower;
 use crate::bodies::{Bodies, Id, JointRecord};
 use crate::tuning::joints::MIN_COUPLING_INDEPENDENCE;
 use crate::{Invalid, JointKind};

@@ -34,7 +34,8 @@ impl Effort {
     pub(super) fn next(self, bodies: &Bodies, linkage: &Linkage, errors: Errors) -> Self {
         let least = bodies.settings().solver.joint_iterations;
         let count = self.iterations(bodies);
-        let with_count = |count: u32| Self { raised: if count > least { count.min(255) as u8 } else { 0 }, calm_steps: 0 };
+        let with_count =
+            |count: u32| Self { raised: if count > least { count.min(255) as u8 } else { 0 }, calm_steps: 0 };
         let worst = errors.of_links.max(errors.of_limbs);
         if worst > CALM_FRACTION {
             let needed = |error: f32| (count as f32 * (error * error.sqrt()).sqrt().min(MAX_GROWTH)).ceil() as u32;
@@ -48,7 +49,11 @@ impl Effort {
         }
         let calm_steps = self.calm_steps.saturating_add(1);
         let calm_time = if linkage.is_anchored { CALM_TIME } else { FREE_CALM_TIME };
-        if f32::from(calm_steps) * bodies.dt() < calm_time { Self { calm_steps, ..self } } else { with_count(count * 3 / 4) }
+        if f32::from(calm_steps) * bodies.dt() < calm_time {
+            Self { calm_steps, ..self }
+        } else {
+            with_count(count * 3 / 4)
+        }
     }
 }
 
@@ -56,6 +61,7 @@ impl Effort {
 fn is_moving(bodies: &Bodies, linkage: &Linkage) -> bool {
     let noise = bodies.gravity().length() * bodies.dt();
     linkage.members.iter().map(|&member| &bodies[member]).any(|node| {
-        node.dynamic().is_some_and(|body| body.velocity.length() + body.angular_velocity.length() * node.size.radius > noise)
+        node.dynamic()
+            .is_some_and(|body| body.velocity.length() + body.angular_velocity.length() * node.size.radius > noise)
     })
 }

@@ -55,7 +55,8 @@ impl Member {
         let (_, principal_axes, moments) = node.actor.as_ref()?.inertia();
         let acceleration = bodies.free_acceleration(body);
         let mass = body.total_mass;
-        let mut member = Self { id, mass, principal_axes, moments, acceleration, old_centre: node.centre(), old_energy: 0.0 };
+        let mut member =
+            Self { id, mass, principal_axes, moments, acceleration, old_centre: node.centre(), old_energy: 0.0 };
         let energy = member.energy(bodies, Vec3::ZERO);
         member.old_energy = energy.kinetic + energy.lag;
         Some(member)

@@ -102,7 +102,10 @@ fn tolerance(bodies: &Bodies, linkage: &Linkage, record: &JointRecord, anchors: 
         length = length.max(lower::length_between(&record.joint, anchors));
     }
     let at_rest = knob!(ANGLE, ANGLE_TOLERANCE) / (linkage.members.len() as f32).sqrt();
-    Tolerance { gap: (knob!(GAP, GAP_TOLERANCE) * length).min(MAX_GAP), angle: at_rest + MOTION_TOLERANCE * spin.length() * bodies.dt() }
+    Tolerance {
+        gap: (knob!(GAP, GAP_TOLERANCE) * length).min(MAX_GAP),
+        angle: at_rest + MOTION_TOLERANCE * spin.length() * bodies.dt(),
+    }
 }
 
 /// The velocity of `a` relative to `b` at `point`, over the whole of the last step.
@@ -142,7 +145,8 @@ impl<'a> Measured<'a> {
         let joint = &self.record.joint;
         let stretch = || {
             let length = joint.length.or(self.record.binding.map(|binding| binding.distance)).unwrap_or(0.0);
-            (lower::length_between(joint, self.relative.frames.map(|frame| frame.position)) - length) / self.tolerance.gap
+            (lower::length_between(joint, self.relative.frames.map(|frame| frame.position)) - length)
+                / self.tolerance.gap
         };
         match constraint.model().kind {
             ModelKind::Machine(_) => stretch(),
@@ -205,7 +209,8 @@ impl<'a> Measured<'a> {
         let strength = if joint.drive.hard_speed().is_some() { joint.drive.max_force } else { joint.friction };
         let load = constraint.load();
         let is_ball = self.record.joint.kind == JointKind::Ball;
-        let borne = if is_ball { load.torque.length() } else { load.along(&JointLoad::unit(direction, is_linear(axis))) };
+        let borne =
+            if is_ball { load.torque.length() } else { load.along(&JointLoad::unit(direction, is_linear(axis))) };
         if borne.abs() >= SATURATION * strength {
             return 0.0;
         }
@@ -249,7 +254,10 @@ impl<'a> Measured<'a> {
             }
             None => {
                 let error = joint.target_error(self.coordinate(joint, constraint, drive.axis), drive.target?);
-                (error.abs(), JointLoad::unit(self.relative.gradient(drive.axis) * error.signum(), is_linear(drive.axis)))
+                (
+                    error.abs(),
+                    JointLoad::unit(self.relative.gradient(drive.axis) * error.signum(), is_linear(drive.axis)),
+                )
             }
         };
         let speed = self.velocity.dot(SpatialVector { linear: unit.force, angular: unit.torque });
@@ -260,7 +268,8 @@ impl<'a> Measured<'a> {
 
         let past_limit = self.past_limits(joint, constraint, drive.axis).unwrap_or(f32::MIN);
         let is_at_limit = past_limit.max(self.past_angular_limits(joint, constraint)) > -ANGLE_TOLERANCE;
-        let is_steady = of_motion.abs() + joint.friction < 0.5 * of_spring && drive.speed.is_none_or(|speed| speed == 0.0);
+        let is_steady =
+            of_motion.abs() + joint.friction < 0.5 * of_spring && drive.speed.is_none_or(|speed| speed == 0.0);
         let is_saturated = wanted >= SATURATION * drive.max_force;
         (is_steady && !is_at_limit && !is_saturated && given > 0.0).then(|| wanted / given)
     }

@@ -162,7 +162,8 @@ impl Joints {
             let key = linkage.members[0];
             for &member in members {
                 let joined = self.linkages.dissolve(member).map(|old| old.state.effort);
-                linkage.state.effort = old_efforts.get(&member).copied().into_iter().chain(joined).fold(linkage.state.effort, Effort::max);
+                linkage.state.effort =
+                    old_efforts.get(&member).copied().into_iter().chain(joined).fold(linkage.state.effort, Effort::max);
             }
             if let Some(restored) = &self.restored
                 && let Ok(index) = restored.linkages.binary_search_by_key(&key, |&(key, _)| key)
@@ -229,7 +230,16 @@ impl Joints {
             });
             linkage.state.effort = linkage.state.effort.next(bodies, linkage, worst);
             if knob!(TRACE, 0.0) > 0.0 {
-                eprintln!("TRACE {} {} {} {} {} {} {}", bodies.tick(), key, linkage.joints.len(), before, worst.of_links, worst.of_limbs, linkage.state.headroom);
+                eprintln!(
+                    "TRACE {} {} {} {} {} {} {}",
+                    bodies.tick(),
+                    key,
+                    linkage.joints.len(),
+                    before,
+                    worst.of_links,
+                    worst.of_limbs,
+                    linkage.state.headroom
+                );
             }
             if linkage.state.effort.iterations(bodies) != before {
                 self.apply_effort(bodies, key);

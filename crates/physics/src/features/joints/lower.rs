@@ -5,7 +5,9 @@ use std::f32::consts::FRAC_PI_2;
 use glam::{Quat, Vec3};
 
 use super::machine_row::MachineRow;
-use super::model::{Distance, DistanceKind, Drive, End, GroupInfo, Model, ModelKind, Pull, SixAxes, SpatialVector, Spring};
+use super::model::{
+    Distance, DistanceKind, Drive, End, GroupInfo, Model, ModelKind, Pull, SixAxes, SpatialVector, Spring,
+};
 use super::relative_pose::{SWING_Y, SWING_Z, TWIST, is_linear};
 use crate::bodies::{Binding, Bodies, Id, JointRecord};
 use crate::tuning::breaking::OVERLOAD_MARGIN;
@@ -99,7 +101,8 @@ fn six_axes(joint: &Joint) -> (ModelKind, Quat) {
     // Two limits that fight each other converge far more slowly than one lock.
     let lock_if_closed = |freedom| if freedom == Freedom::Limited([0.0; 2]) { Freedom::Locked } else { freedom };
     let freedoms = joint.freedoms().to_array().map(lock_if_closed);
-    let (new_x, frame_rotation) = if joint.kind == JointKind::Generic { twist_axis(&freedoms) } else { (0, Quat::IDENTITY) };
+    let (new_x, frame_rotation) =
+        if joint.kind == JointKind::Generic { twist_axis(&freedoms) } else { (0, Quat::IDENTITY) };
     let axes = std::array::from_fn(|axis| freedoms[cycle_axis(axis, new_x)]);
 
     let motor_axis = joint.main_axis() as usize;

@@ -58,6 +58,10 @@ impl JointLoad {
 
     /// A force along `direction` if `is_linear`, and otherwise a torque about it.
     pub fn unit(direction: Vec3, is_linear: bool) -> Self {
-        if is_linear { Self { force: direction, torque: Vec3::ZERO } } else { Self { force: Vec3::ZERO, torque: direction } }
+        if is_linear {
+            Self { force: direction, torque: Vec3::ZERO }
+        } else {
+            Self { force: Vec3::ZERO, torque: direction }
+        }
     }
 }

@@ -8,8 +8,9 @@
 
 macro_rules! knob {
     ($name:ident, $default:expr) => {{
-        static VALUE: std::sync::LazyLock<f32> =
-            std::sync::LazyLock::new(|| std::env::var(concat!("K_", stringify!($name))).map_or($default, |v| v.parse().unwrap()));
+        static VALUE: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| {
+            std::env::var(concat!("K_", stringify!($name))).map_or($default, |v| v.parse().unwrap())
+        });
         *VALUE
     }};
 }
@@ -151,7 +152,13 @@ impl Feature for Joints {
         }
         held.sort_unstable_by_key(|&(id, ..)| id);
         let jumped = self.teleported.iter().map(|(&id, &pose)| (id, pose)).collect();
-        JointsState { held, jumped, turns: self.turns.state(), couplings: self.machines.state(), linkages: self.linkages.state() }
+        JointsState {
+            held,
+            jumped,
+            turns: self.turns.state(),
+            couplings: self.machines.state(),
+            linkages: self.linkages.state(),
+        }
     }
 
     fn restore(bodies: &mut Bodies, state: &JointsState) -> Self {

@@ -271,7 +271,8 @@ impl SixAxes {
 
     /// How far the driven coordinate is from the motor's target, when it is at `position`.
     pub fn target_error(&self, position: f32, target: f32) -> f32 {
-        let takes_shorter_way = self.drive.axis == TWIST && self.limits(TWIST).is_none() && self.counted_twist.is_none();
+        let takes_shorter_way =
+            self.drive.axis == TWIST && self.limits(TWIST).is_none() && self.counted_twist.is_none();
         if takes_shorter_way { wrap_angle(position - target, 0.0) } else { position - target }
     }
 

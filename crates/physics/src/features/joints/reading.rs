@@ -97,7 +97,14 @@ impl Joints {
         let a = self.read(bodies, record.a)?;
         let b = self.read(bodies, record.b?)?;
         let speed = a.speed - record.joint.ratio * b.speed;
-        Some(JointState { position, speed, force: load.force, torque: load.torque, frame_a: a.frame_a, frame_b: b.frame_a })
+        Some(JointState {
+            position,
+            speed,
+            force: load.force,
+            torque: load.torque,
+            frame_a: a.frame_a,
+            frame_b: b.frame_a,
+        })
     }
 }
 

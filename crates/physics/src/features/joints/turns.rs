@@ -58,7 +58,8 @@ fn recount(bodies: &Bodies, id: Id, count: &mut TurnCount, seconds: f32) {
     let (_, frame_rotation) = lower::model_kind(&record.joint, binding);
     let relative = RelativePose::of_rotated(lower::world_frames(bodies, record, binding), frame_rotation);
     let anchors = relative.frames.map(|frame| frame.position);
-    let speed = reading::relative_velocity(bodies, record, anchors, bodies.tick()).angular.dot(relative.gradient(TWIST));
+    let speed =
+        reading::relative_velocity(bodies, record, anchors, bodies.tick()).angular.dot(relative.gradient(TWIST));
     let angle = relative.twist(0.0);
     let expected = count.angle + speed * seconds;
     *count = TurnCount { whole: count.whole.saturating_add(((expected - angle) / TAU).round() as i64), angle };
