@@ -345,6 +345,21 @@ pub(crate) mod scene {
     pub const SHAPES_PER_STATIC_ACTOR: u32 = 2048;
 }
 
+/// When work is shared between threads. No result depends on these.
+pub(crate) mod threads {
+    use std::time::Duration;
+
+    /// How long a thread with nothing to do spins before it sleeps. Waking it again takes about half as long.
+    pub const SPIN_TIME: Duration = Duration::from_micros(100);
+    /// With fewer awake bodies, PhysX's tasks are too short to be worth handing to another thread.
+    pub const MIN_AWAKE_BODIES: usize = 200;
+    /// The fewest rays of a batch for each thread that takes part.
+    pub const MIN_RAYS_PER_THREAD: usize = 256;
+    /// How many rays or sweeps a thread takes at a time: few enough that the threads finish together, and enough that
+    /// they seldom meet at the lock.
+    pub const CHUNK: usize = 64;
+}
+
 /// The active set of an exact run. See `bodies/active_set.rs`.
 pub(crate) mod active_set {
     /// With fewer inert nodes than this, rebuilding them at each checkpoint is cheaper than keeping them apart.

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Once, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use physx_sys::*;
 
@@ -16,6 +16,8 @@ use crate::Error;
 pub(super) struct Runtime {
     pub physics: *mut PxPhysics,
     pub pvd: *mut PxPvd,
+    /// Whether PhysX was compiled with its asserts and input checks.
+    is_checked: bool,
 }
 
 // SAFETY: PxPhysics locks its own factories. All that it does not lock is guarded by `objects` and `Access`.
@@ -41,9 +43,44 @@ pub(super) fn runtime() -> Option<&'static Runtime> {
         if physics.is_null() || !phys_PxInitExtensions(physics, pvd) {
             return None;
         }
-        Some(Runtime { physics, pvd })
+        Some(Runtime { physics, pvd, is_checked: refuses_bad_input(physics) })
     };
     RUNTIME.get_or_init(start).as_ref()
+}
+
+/// Set while PhysX is given bad input on purpose, so that its complaint is not logged.
+static IS_PROBING: AtomicBool = AtomicBool::new(false);
+
+/// Whether PhysX refuses a negative friction, which only a checked build does.
+///
+/// # Safety
+/// `physics` must be alive, and no other thread may be using it.
+unsafe fn refuses_bad_input(physics: *mut PxPhysics) -> bool {
+    IS_PROBING.store(true, Ordering::Relaxed);
+    // SAFETY: the caller's promise. No shape has the material when it is released.
+    let is_refused = unsafe {
+        let material = PxPhysics_createMaterial_mut(physics, -1.0, -1.0, 0.0);
+        if !material.is_null() {
+            PxRefCounted_release_mut(material.cast());
+        }
+        material.is_null()
+    };
+    IS_PROBING.store(false, Ordering::Relaxed);
+    is_refused
+}
+
+/// Logs a warning, once in a process, if PhysX was compiled as a game's debug build does by default.
+pub(crate) fn warn_if_checked() {
+    static WARNED: Once = Once::new();
+    if runtime().is_some_and(|runtime| runtime.is_checked) {
+        WARNED.call_once(|| {
+            tracing::warn!(
+                "PhysX was compiled for debugging, and is slow. Add `[profile.dev.package.physx-sys]` and \
+                 `[profile.release.package.physx-sys]` to the game's Cargo.toml, each with `opt-level = 3` and \
+                 `debug = false`."
+            );
+        });
+    }
 }
 
 /// The error for when [`runtime`] returns `None`.
@@ -79,6 +116,9 @@ unsafe extern "C" fn free(memory: *const c_void, _: *const c_void) {
 
 /// Logs a message from PhysX. PhysX's default callback is not used, since it hangs on an error of the kind `Abort`.
 unsafe extern "C" fn log_error(code: PxErrorCode, message: *const i8, _file: *const i8, _line: u32, _: *const c_void) {
+    if IS_PROBING.load(Ordering::Relaxed) {
+        return;
+    }
     // SAFETY: PhysX passes a null-terminated string that lives through the call.
     let message = unsafe { CStr::from_ptr(message.cast()) }.to_string_lossy();
     match code {

@@ -14,6 +14,7 @@ use super::runtime::{Access, not_started, runtime, tolerances};
 use super::{Actor, ActorKind, QueryScene, Workers};
 use crate::Error;
 use crate::tuning::scene::QUERY_TREE_LIFE;
+use crate::tuning::threads::MIN_AWAKE_BODIES;
 
 pub(crate) struct SceneDesc {
     pub gravity: Vec3,
@@ -30,6 +31,8 @@ pub(crate) struct Scene {
     entering: Vec<*mut PxActor>,
     /// How much the static and the dynamic query tree have changed since each was built.
     wear: [usize; 2],
+    /// About how many actors the next step will move: those that the last one did, and those added since.
+    awake_estimate: usize,
     may_step: AtomicBool,
     modifies_new_pairs: bool,
     /// Whether an actor has been edited since the query trees were last flushed. The scene's `userData` points at it.
@@ -98,6 +101,7 @@ impl Scene {
                 workers,
                 entering: Vec::new(),
                 wear: [0; 2],
+                awake_estimate: 0,
                 may_step: AtomicBool::new(false),
                 modifies_new_pairs: false,
                 is_edited,
@@ -110,6 +114,7 @@ impl Scene {
         list(&mut |actor| {
             if !actor.in_scene() {
                 self.wear[usize::from(actor.kind() != ActorKind::Static)] += QUERY_TREE_LIFE / 2;
+                self.awake_estimate += usize::from(actor.kind() != ActorKind::Static);
                 self.entering.extend(actor.enter_scene());
             }
         });
@@ -200,10 +205,11 @@ impl Scene {
     pub fn simulate(&self, dt: f32, modify: Modify<'_>) {
         assert!(self.may_step.swap(false, Ordering::Relaxed), "a step is begun before it is simulated");
         let scene = self.raw.as_ptr();
+        let is_large = self.awake_estimate >= MIN_AWAKE_BODIES;
         let _stepping = stepping();
         // SAFETY: the scene is alive, the flag lets in one caller, and no callback runs once the results are there.
         self.callbacks.modifying(modify, || unsafe {
-            PxScene_simulate_mut(scene, dt, null_mut(), null_mut(), 0, true);
+            self.workers.step(is_large, || _ = PxScene_simulate_mut(scene, dt, null_mut(), null_mut(), 0, true));
             PxScene_checkResults_mut(scene, true);
         });
     }
@@ -219,6 +225,7 @@ impl Scene {
             let mut count = 0;
             let actors = PxScene_getActiveActors_mut(scene, &mut count);
             results.active.extend((0..count as usize).map(|index| id((**actors.add(index)).userData)));
+            self.awake_estimate = count as usize;
         }
     }
 }

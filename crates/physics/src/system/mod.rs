@@ -79,6 +79,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// Creates a system for a game with a transform type of its own. It is otherwise like [`new`](PhysicsSystem::new).
     pub fn with_transform(config: PhysicsSystemConfig) -> Result<Self, Error> {
         config.validate()?;
+        px::warn_if_checked();
         let workers = px::Workers::new(config.threads)?;
         let pvd = Pvd::new(&config);
         let simulation = Simulation::new(Settings::of(&config), config.gravity, workers)?;
