@@ -1,6 +1,6 @@
 //! A demolition yard: drive through a fence and a window, shell a tower, and blow up the pier of a bridge.
 //!
-//! `cargo run --release --example demolition`
+//! `cargo run --example demolition`
 
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,6 @@
 //! A salvage ship on a moon: lift the ore with the tractor beam, hook the cargo, and set it down gently at home.
 //!
-//! `cargo run --release --example grapple`
+//! `cargo run --example grapple`
 
 mod moon;
 mod ship;

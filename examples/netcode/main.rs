@@ -3,7 +3,7 @@
 //! The players shoot at each other and throw grenades, and the second joins late. Each client checks every step that it
 //! has simulated against the server's hash. `docs/netcode.md` explains the calls.
 //!
-//! `cargo run --release --example netcode`
+//! `cargo run --example netcode`
 
 mod client;
 mod game;

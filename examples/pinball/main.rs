@@ -1,6 +1,6 @@
 //! Pinball: flippers on motors, a plunger on a spring, bumpers, a windmill, and a score from events.
 //!
-//! `cargo run --release --example pinball`
+//! `cargo run --example pinball`
 
 mod table;
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! A platformer: jump, ride, phase, walk on water and fly to the star, with the things that you find on the way.
 //!
-//! `cargo run --release --example platformer`
+//! `cargo run --example platformer`
 
 mod level;
 #[cfg(test)]

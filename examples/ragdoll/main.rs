@@ -1,6 +1,6 @@
 //! A figure that walks by an animation, flinches where it is hit, and falls down the stairs.
 //!
-//! `cargo run --release --example ragdoll`
+//! `cargo run --example ragdoll`
 
 mod figure;
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! A rally: drive laps over hills and jumps, knock things over, and get out for a walk or a swim.
 //!
-//! `cargo run --release --example rally`
+//! `cargo run --example rally`
 
 mod course;
 #[cfg(test)]

@@ -19,3 +19,9 @@ fn each_scene_passes_the_check_and_works_with_each_command() {
         }
     }
 }
+
+#[test]
+fn the_starter_is_the_game_that_the_readme_shows() {
+    let shown = blocks(include_str!("../../README.md"), "rust\n")[0];
+    assert_eq!(std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/starter/src/main.rs")).unwrap(), shown);
+}

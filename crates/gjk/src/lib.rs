@@ -32,6 +32,8 @@
 #![forbid(unsafe_code)]
 
 mod aabb;
+#[cfg(feature = "mint")]
+mod convert;
 mod error;
 mod hull;
 mod pose;
@@ -41,9 +43,13 @@ mod solver;
 mod support;
 
 pub use aabb::Aabb;
+#[cfg(feature = "mint")]
+pub use convert::convert;
 pub use error::ShapeError;
 pub use glam;
 pub use hull::Hull;
+#[cfg(feature = "mint")]
+pub use mint;
 pub use pose::Pose;
 pub use primitives::{Capsule, Cuboid, Cylinder, Sphere, Triangle};
 pub use query::{

@@ -77,5 +77,7 @@ pub use queries::{
 pub use stats::{Island, Phase, PhaseTimes, Stats};
 pub use system::{ControllerState, Explosion, PhysicsSystem, Reached, Velocity};
 pub use topple_gjk::Aabb;
+#[cfg(feature = "mint")]
+pub use topple_gjk::{convert, mint};
 pub use transform::{Transform, TransformComponent};
 pub use {glam, hecs, topple_gjk as gjk};
