@@ -1,8 +1,8 @@
 //! The cost of a step: Topple through `fixed_update`, raw PhysX at the same settings, and Rapier.
 //!
 //! `cargo bench -p topple-bench --bench step [-- [--quick | --alone] ROW...]` prints Markdown tables and writes
-//! `target/bench/step.json`. `--quick` runs each row once, on one thread. `--alone` also skips the other engines, for a
-//! profiler. The row `suite` is all of the main table. The method is in `docs/performance.md`.
+//! `target/bench/step.json`. `--quick` runs each row once, and not three times. `--alone` also skips the other engines, for a
+//! profiler. `suite`, `suite_threads` and `suite_awake` are whole tables. The method is in `docs/performance.md`.
 
 mod allocations;
 mod engines;

@@ -131,6 +131,9 @@ impl Rapier {
             let builder = dynamic(body).can_sleep(scene.sleep || body.asleep).sleeping(body.asleep);
             bodies.push(insert(builder, body.shape, body.mass));
         }
+        for body in &scene.breakables {
+            insert(dynamic(body), body.shape, body.mass);
+        }
         let mut movers = Vec::new();
         for &mover in &scene.movers {
             let builder = RigidBodyBuilder::kinematic_position_based().translation(mover.position);
@@ -165,7 +168,7 @@ impl Rapier {
                 fall_speed: 0.0,
             });
         }
-        let cars = bodies.iter().filter(|_| scene.cars).map(|&body| car(body)).collect();
+        let cars = bodies[..scene.cars].iter().map(|&body| car(body)).collect();
         let shots = VecDeque::new();
         let events = EventCounter::default();
         Self { world, entities, bodies, movers, gameplay, shots, characters, cars, steps: 0, events }

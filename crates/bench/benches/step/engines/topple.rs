@@ -6,8 +6,8 @@ use std::hint::black_box;
 use glam::Vec3;
 use hecs::{Entity, EntityBuilder, World};
 use topple_physics::{
-    Character, Collider, Event, Filter, Joint, Mesh, Parent, PhysicsSystem, PhysicsSystemConfig, RigidBody, Transform,
-    Unwatched, Vehicle, Wheel,
+    Breakable, Character, Collider, Event, Filter, Joint, Mesh, Parent, PhysicsSystem, PhysicsSystemConfig, RigidBody,
+    Transform, Unwatched, Vehicle, Wheel,
 };
 
 use super::{Engine, RAY_LENGTH};
@@ -115,10 +115,15 @@ impl Topple {
             if scene.unwatched {
                 entity.add(Unwatched);
             }
-            if scene.cars {
+            if bodies.len() < scene.cars {
                 entity.add(car());
             }
             bodies.push(spawn(&mut world, &mut entity, body.shape));
+        }
+        for body in &scene.breakables {
+            let breakable = Breakable::new(scenes::BREAKING_IMPULSE);
+            entity.add(Transform::from_position(body.position)).add(rigid_body(body)).add(breakable);
+            spawn(&mut world, &mut entity, body.shape);
         }
         let mut movers = Vec::new();
         for &mover in &scene.movers {
@@ -138,8 +143,10 @@ impl Topple {
             };
             world.spawn((joint.with_limits(limited_joint.twist),));
         }
-        let character = |&position: &Vec3| world.spawn((Transform::from_position(position), Character::new(0.3, 1.8)));
-        let characters = scene.characters.iter().map(character).collect();
+        let mut character = Character::new(0.3, 1.8);
+        character.mass = scene.character_mass;
+        let place = |&position: &Vec3| world.spawn((Transform::from_position(position), character.clone()));
+        let characters = scene.characters.iter().map(place).collect();
         let gameplay = scene.gameplay.as_ref().map(|gameplay| (gameplay.clone(), collider(gameplay.shots(0)[0].shape)));
         Self { physics, world, bodies, characters, movers, gameplay, shots: VecDeque::new(), events: 0 }
     }

@@ -62,7 +62,7 @@ fn steps_row(case: &Case, threads: usize) -> Row {
         [&|| Box::new(Topple::new(scene, threads)), &|| Box::new(Rapier::new(scene)), &|| {
             Box::new(RawPhysx::new(scene, threads))
         }];
-    let factories = if scene.characters.is_empty() && !scene.cars { &factories[..] } else { &factories[..2] };
+    let factories = if scene.characters.is_empty() && scene.cars == 0 { &factories[..] } else { &factories[..2] };
     let outcomes = case.run(scene, threads, factories);
     let topple = outcomes[0].clone();
     let rapier = outcomes[1].clone();

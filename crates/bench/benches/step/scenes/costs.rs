@@ -153,7 +153,7 @@ pub fn cars() -> Scene {
     }
     let positions = (0..200).map(|index| grid(index, 15) * 14.0).map(|p| p.with_y(height(p.xz() / 3.0) + 1.2));
     let car = |position| Body { mass: Some(CAR_MASS), ..Body::new(Shape::Cuboid(Vec3::new(1.4, 0.4, 2.8)), position) };
-    Scene { hills: Some(hills), bodies: positions.map(car).collect(), cars: true, ..Scene::default() }
+    Scene { hills: Some(hills), bodies: positions.map(car).collect(), cars: 200, ..Scene::default() }
 }
 
 pub struct Controls {

@@ -17,6 +17,8 @@ pub const FRICTION: f32 = 0.5;
 pub const ANGULAR_DRAG: f32 = 0.05;
 /// The density of a body with no explicit mass, in kg/m³.
 pub const DENSITY: f32 = 1000.0;
+/// The strength of a breakable, in N·s.
+pub const BREAKING_IMPULSE: f32 = 100.0;
 /// The number of links, and of joints, in one chain.
 const LINKS: usize = 20;
 const LINK_LENGTH: f32 = 0.5;
@@ -130,8 +132,13 @@ pub struct Scene {
     pub restitution: f32,
     /// Whether bodies that start awake may fall asleep.
     pub sleep: bool,
-    /// Whether every body is a car on [`WHEELS`].
-    pub cars: bool,
+    /// This many bodies from the start of the list are cars on [`WHEELS`].
+    pub cars: usize,
+    /// Bodies that break at a blow of [`BREAKING_IMPULSE`] in Topple, and stay whole in the other engines.
+    /// No check looks at them.
+    pub breakables: Vec<Body>,
+    /// The mass of each character, in the engines that give it one.
+    pub character_mass: Option<f32>,
     /// Whether every body reports its contacts.
     pub events: bool,
     /// Whether Topple's bodies opt out of the search for changes.

@@ -6,8 +6,8 @@ use fastrand::Rng;
 use glam::{Quat, Vec3};
 
 use super::{
-    BallJoint, Body, CompoundPart, Gameplay, LimitedJoint, Mover, Ray, Scene, Shape, StaticBox, floor, grid, hills,
-    jitter, pyramids, rubble,
+    BallJoint, Body, CAR_MASS, CompoundPart, Gameplay, LimitedJoint, Mover, Ray, Scene, Shape, StaticBox, floor, grid,
+    hills, jitter, pyramids, rubble,
 };
 
 fn empty() -> Scene {
@@ -250,4 +250,29 @@ pub fn game() -> Scene {
     let shot = |ray: Ray| Body { velocity: ray.direction * 10.0, ..Body::with_density(Shape::Sphere(0.1), ray.origin) };
     let shots = (0..600 * Gameplay::SHOTS).map(random_ray).map(shot).collect();
     Scene { gameplay: Some(Gameplay { steered: starts.len(), rays, shots }), ..scene }
+}
+
+/// A town square. 8 cars drive through 80 breakable crates, and 50 characters of 80 kg walk among 400 props and 10 ragdolls.
+pub fn whole_game() -> Scene {
+    const CARS: usize = 8;
+    let mut rng = Rng::with_seed(6);
+    let lane = |car: usize, z: f32| Vec3::new(30.0 + 8.0 * car as f32, 0.0, z);
+    let weighing = |mass: f32, shape: Shape, position: Vec3| Body { mass: Some(mass), ..Body::new(shape, position) };
+    let chassis = Shape::Cuboid(Vec3::new(1.4, 0.4, 2.8));
+    let mut scene = on_floor((0..CARS).map(|car| weighing(CAR_MASS, chassis, lane(car, 0.0).with_y(1.0))));
+    for index in 0..10 * CARS {
+        let position = lane(index % CARS, 8.0 + 4.0 * (index / CARS) as f32) + jitter(&mut rng).with_y(0.5);
+        scene.breakables.push(weighing(30.0, Shape::Cuboid(Vec3::ONE), position));
+    }
+    for index in 0..400 {
+        let size = 0.2 + 0.1 * (index % 5) as f32;
+        let shape = if index % 4 == 0 { Shape::Sphere(0.5 * size) } else { Shape::Cuboid(Vec3::splat(size)) };
+        let position = grid(index, 20) * 2.0 + (jitter(&mut rng) * 0.4).with_y(0.5 * size);
+        scene.bodies.push(weighing(100.0 * size.powi(3), shape, position));
+    }
+    for index in 0..10 {
+        add_ragdoll(&mut scene, grid(index, 4) * 8.0, &mut rng);
+    }
+    let characters = (0..50).map(|index| grid(index, 8) * 4.0 + Vec3::new(2.0, 1.0, 0.0)).collect();
+    Scene { cars: CARS, characters, character_mass: Some(80.0), ..scene }
 }

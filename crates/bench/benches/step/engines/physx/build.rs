@@ -64,7 +64,7 @@ impl<'a> Builder<'a> {
         for joint in &self.scene.joints {
             let ends = [joint.a, joint.b.unwrap_or(joint.a)];
             let [a, b] = ends.map(|end| mass(&self.scene.bodies[end]));
-            // Topple's rule for a chain that is attached to the world.
+            // A chain with a heavy link needs more iterations, as it gets in Topple.
             let needed = self.solver.joint_iterations as f32 * (a.max(b) / a.min(b)).powf(0.625);
             for end in ends {
                 iterations[end] = iterations[end].max(needed.ceil() as u32);

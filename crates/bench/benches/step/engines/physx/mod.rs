@@ -60,9 +60,8 @@ impl RawPhysx {
             desc.cpuDispatcher = dispatcher.cast();
             desc.solverType = PxSolverType::Tgs;
             desc.bounceThresholdVelocity = solver.bounce_threshold;
-            desc.flags |= PxSceneFlags::EnablePcm | PxSceneFlags::EnableCcd;
+            desc.flags |= PxSceneFlags::EnablePcm;
             desc.flags |= PxSceneFlags::EnableActiveActors | PxSceneFlags::ExcludeKinematicsFromActiveActors;
-            desc.ccdMaxPasses = 4;
             desc.solverBatchSize = 32;
             desc.kineKineFilteringMode = PxPairFilteringMode::Kill;
             desc.staticKineFilteringMode = PxPairFilteringMode::Kill;
