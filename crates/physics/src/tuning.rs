@@ -171,8 +171,6 @@ pub(crate) mod impacts {
     pub const UNSEEN_FRACTION: f32 = 0.1;
     /// Within a pile, a pair is swept only if it could overlap by more than this fraction of the thinner inner radius.
     pub const PILE_FRACTION: f32 = 0.9;
-    /// With no more fast bodies than this, testing their paths against each other is cheaper than wider queries.
-    pub const FEW_MOVERS: usize = 512;
     /// With no more sensors than this, testing a path against each is cheaper than a query.
     pub const FEW_SENSORS: usize = 128;
     /// Metres in a step. A slower body cannot be turned aside by something that it misses by 2 mm.

@@ -171,9 +171,12 @@ impl Bodies {
         self.scene.set_modifies_new_pairs(std::mem::take(&mut self.stepping.has_motion));
         added_mass::apply(self);
         self.scene.begin_step(self.shapes.has_modified_contacts);
-        self.scene.simulate(self.dt(), &|patch| match self.nodes.ignoring(patch.a, patch.b) {
-            Some(_) => patch.retain(|_| false),
-            None => modify(self, patch),
+        self.scene.simulate(self.dt(), &|patch| {
+            if self.shapes.has_ignoring && self.nodes.ignoring(patch.a, patch.b).is_some() {
+                patch.retain(|_| false);
+            } else {
+                modify(self, patch);
+            }
         });
         let Stepping { active, touches, targeted, .. } = &mut self.stepping;
         self.scene.end_step(px::Results { reports, touches, sleep_changes: &mut self.sleep.changes, active });

@@ -130,7 +130,7 @@ impl<'a> Geometry<'a> {
             Raw::Convex(raw) => from_ref(raw).cast(),
             Raw::Triangles(raw) => from_ref(raw).cast(),
         };
-        PosedGeometry { geometry, pose: px_pose(&(frame.rigid() * self.local_pose)), owner: PhantomData }
+        PosedGeometry { geometry, pose: px_pose(&(frame.times_rigid(&self.local_pose))), owner: PhantomData }
     }
 }
 

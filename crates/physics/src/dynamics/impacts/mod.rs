@@ -15,6 +15,7 @@ mod manifold;
 mod movers;
 mod pairs;
 mod path;
+mod path_index;
 mod response;
 mod rules;
 mod search;
@@ -30,9 +31,10 @@ use self::movers::Movers;
 pub(crate) use self::pairs::ColliderSweep;
 pub(crate) use self::path::Path;
 use self::response::Response;
-use self::search::Search;
+use self::search::{Scratch, Search};
 use crate::bodies::{Bodies, Id};
 use crate::tuning::impacts::MAX_IMPACTS;
+use crate::tuning::threads::CHUNK;
 use crate::{Aabb, px};
 
 #[derive(Default)]
@@ -41,10 +43,20 @@ pub(crate) struct Impacts {
     taken: Mutex<Vec<[Id; 2]>>,
     movers: Movers,
     search: Search,
+    /// One for each [`CHUNK`] of movers.
+    chunks: Vec<Chunk>,
     response: Response,
     /// The time of each hit that is still to come, as bits, and its index in `hits`.
     queue: BinaryHeap<Reverse<(u32, usize)>>,
     hits: Vec<PendingHit>,
+}
+
+/// The search for the first hits of some of the movers, which any thread may make.
+#[derive(Default)]
+struct Chunk {
+    scratch: Scratch,
+    /// Each with the body on whose path it was found.
+    hits: Vec<(Id, Hit)>,
 }
 
 #[derive(Clone, Copy)]
@@ -75,9 +87,7 @@ impl Impacts {
             return;
         }
         self.search.begin_step(bodies, &self.movers);
-        for index in 0..self.movers.list.len() {
-            self.find_next_hit(bodies, self.movers.list[index].body, 0.0);
-        }
+        self.find_first_hits(bodies);
 
         while let Some(Reverse((_, index))) = self.queue.pop() {
             let PendingHit { hit, bodies: pair, impacts } = self.hits[index];
@@ -127,15 +137,37 @@ impl Impacts {
         }
     }
 
+    /// Searches each mover's path as PhysX left it, on the system's threads.
+    fn find_first_hits(&mut self, bodies: &Bodies) {
+        let Self { movers, search, chunks, .. } = self;
+        let count = movers.list.len().div_ceil(CHUNK);
+        chunks.resize_with(chunks.len().max(count), Chunk::default);
+        bodies.workers().for_each(count / 2, movers.list.chunks(CHUNK).zip(chunks), |(own, chunk)| {
+            for mover in own {
+                search.find_hits(bodies, movers, mover, 0.0, &mut chunk.scratch, |hit| chunk.hits.push((mover.body, hit)));
+            }
+        });
+        (0..count).for_each(|chunk| self.queue_hits(bodies, chunk));
+    }
+
     fn find_next_hit(&mut self, bodies: &Bodies, body: Id, start: f32) {
         let Some(mover) = self.movers.get(body).filter(|mover| mover.impacts < MAX_IMPACTS) else { return };
-        self.search.find_hits(bodies, &self.movers, mover, start, |hit| {
+        let Chunk { scratch, hits } = &mut self.chunks[0];
+        self.search.find_hits(bodies, &self.movers, mover, start, scratch, |hit| hits.push((body, hit)));
+        self.queue_hits(bodies, 0);
+    }
+
+    /// Takes over what the search of one chunk has found.
+    fn queue_hits(&mut self, bodies: &Bodies, chunk: usize) {
+        let Chunk { scratch, hits } = &mut self.chunks[chunk];
+        self.search.remember(scratch);
+        for (body, hit) in hits.drain(..) {
             let [a, b] = hit.colliders.map(|collider| bodies.body_of(collider));
             let pair = [body, if a == body { b } else { a }];
             // The bits of a number that is not negative sort as it does.
             self.queue.push(Reverse((hit.time.abs().to_bits(), self.hits.len())));
             self.hits.push(PendingHit { hit, bodies: pair, impacts: pair.map(|body| self.movers.impacts(body)) });
-        });
+        }
     }
 
     /// The bodies that were fast or were struck in the last step.

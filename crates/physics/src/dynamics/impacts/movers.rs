@@ -42,6 +42,8 @@ pub(super) struct Movers {
     bounds: Vec<Aabb>,
     /// By id: the index of a body in `list`. It means nothing if the mover there is another body.
     indices: Vec<u32>,
+    /// The indices of the movers that an impact has redirected.
+    redirected: Vec<u32>,
     pub legs: Vec<Leg>,
 }
 
@@ -49,6 +51,7 @@ impl Movers {
     pub fn clear(&mut self) {
         self.list.clear();
         self.bounds.clear();
+        self.redirected.clear();
         self.legs.clear();
     }
 
@@ -74,12 +77,10 @@ impl Movers {
         self.bounds[self.indices[mover.body as usize] as usize]
     }
 
-    /// The bodies of the movers whose paths can reach `region`.
-    pub fn near(&self, region: Aabb) -> impl Iterator<Item = Id> {
-        let is_near = move |(_, bounds): &(usize, &Aabb)| {
-            (bounds.min.x <= region.max.x) & (region.min.x <= bounds.max.x) && bounds.intersects(region)
-        };
-        self.bounds.iter().enumerate().filter(is_near).map(|(index, _)| self.list[index].body)
+    /// The bodies that an impact has redirected, and whose new paths can reach `region`.
+    pub fn redirected_near(&self, region: Aabb) -> impl Iterator<Item = Id> {
+        let indices = self.redirected.iter().map(|&index| index as usize);
+        indices.filter(move |&index| self.bounds[index].intersects(region)).map(|index| self.list[index].body)
     }
 
     #[inline]
@@ -98,8 +99,13 @@ impl Movers {
         let leg = Leg { body, path: mover.path, end: time };
         mover.path = mover.path.redirected(time, linear, angular);
         mover.impacts += 1;
+        let is_first = mover.impacts == 1;
         let bounds = path_bounds(bodies, body, &mover.path);
-        self.bounds[self.indices[body as usize] as usize] = bounds;
+        let index = self.indices[body as usize];
+        self.bounds[index as usize] = bounds;
+        if is_first {
+            self.redirected.push(index);
+        }
         if leg.end > leg.path.start {
             self.legs.push(leg);
         }
@@ -173,7 +179,8 @@ impl Mover {
             bodies.wake(self.body);
             bodies.list_as_active(self.body);
         }
-        let pose = self.path.pose_at(bodies.dt());
+        let mut pose = self.path.pose_at(bodies.dt());
+        pose.rotation = pose.rotation.normalize();
         let spin = pose.rotation * self.local_spin;
         if pose.validate().is_ok() && self.velocity.is_finite() && spin.is_finite() {
             bodies.correct_pose(self.body, pose);
@@ -192,8 +199,5 @@ fn path_bounds(bodies: &Bodies, body: Id, path: &Path) -> Aabb {
         return line.grown(node.size.reach);
     }
     // A kinematic body is at the end of its path, and may be far from round.
-    let Some(bounds) = bodies.body_bounds(body) else { return line };
-    let reach = (bounds.max - to).max(to - bounds.min).length();
-    let swing = reach * (path.angular.length() * bodies.dt()).min(2.0);
-    Aabb { min: bounds.min + line.min - to, max: bounds.max + line.max - to }.grown(swing)
+    bodies.body_bounds(body).map_or(line, |at_end| path.bounds_passed(at_end, bodies.dt()))
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::path::{Path, sample_count};
+use super::path::{Path, poses_at, sample_count};
 use super::time_of_impact::{MovingPair, Plane};
 use crate::bodies::{Bodies, Id, InscribedSphere};
 use crate::geometry::{Rounded, SubShape};
@@ -71,7 +71,7 @@ impl<'a> ShapePair<'a> {
 impl<'a> ColliderSweep<'a> {
     pub fn new(bodies: &'a Bodies, colliders: [Id; 2], paths: [Path; 2], start: f32, end: f32) -> Self {
         let origin = paths[0].centre_at(start);
-        Self { bodies, colliders, paths: paths.map(|path| path.relative_to(origin)), origin, start, end }
+        Self { bodies, colliders, paths: [paths[0].relative_to(origin), paths[1].relative_to(origin)], origin, start, end }
     }
 
     /// Calls `visit` with each pair of shapes whose bounds come within `margin` of each other.
@@ -126,7 +126,7 @@ impl<'a> ColliderSweep<'a> {
 
     /// The pose of the first body in the frame of the second.
     fn relative_pose(&self, time: f32) -> Transform {
-        let [own, other] = self.paths.map(|path| path.pose_at(time));
+        let [own, other] = poses_at(&self.paths, time);
         let to_other = other.rotation.inverse();
         Transform::from_position(to_other * (own.position - other.position)).with_rotation(to_other * own.rotation)
     }

@@ -2,9 +2,9 @@
 
 use glam::{Quat, Vec3};
 
-use crate::Transform;
 use crate::bodies::{Bodies, Id};
 use crate::tuning::impacts::{MAX_MEASURED_ROTATION, MAX_SAMPLES, SAMPLE_ANGLE};
+use crate::{Aabb, Transform};
 
 /// Motion at a constant linear and angular velocity. Times are in seconds from the start of the step.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ impl Path {
         if self.angular == Vec3::ZERO || time == self.start {
             return self.rotation;
         }
-        (Quat::from_scaled_axis(self.angular * (time - self.start)) * self.rotation).normalize()
+        rotation_by(self.angular * (time - self.start)) * self.rotation
     }
 
     #[inline]
@@ -74,7 +74,33 @@ impl Path {
 
     /// The path that leaves this one at `time`, with other velocities.
     pub fn redirected(&self, time: f32, linear: Vec3, angular: Vec3) -> Self {
-        Self { start: time, centre: self.centre_at(time), rotation: self.rotation_at(time), linear, angular, ..*self }
+        let rotation = self.rotation_at(time).normalize();
+        Self { start: time, centre: self.centre_at(time), rotation, linear, angular, ..*self }
+    }
+
+    /// All that a part of the body passes through, if it has the bounds `at_end` at the time `end`.
+    pub fn bounds_passed(&self, at_end: Aabb, end: f32) -> Aabb {
+        let centre = self.centre_at(end);
+        let shift = self.centre - centre;
+        let reach = (at_end.max - centre).max(centre - at_end.min).length();
+        let swing = reach * (self.angular.length() * (end - self.start)).min(2.0);
+        at_end.union(Aabb { min: at_end.min + shift, max: at_end.max + shift }).grown(swing)
+    }
+
+    /// The bounds of where `other`'s centre goes between two times, in the frame of this path's body.
+    pub fn bounds_of_centre(&self, other: &Self, start: f32, end: f32) -> Aabb {
+        let offset_at = |time: f32| self.rotation_at(time).inverse() * (other.centre_at(time) - self.centre_at(time));
+        let from = offset_at(start);
+        let to = offset_at(end);
+        let chord = Aabb { min: from.min(to) + self.local_centre, max: from.max(to) + self.local_centre };
+        if self.angular == Vec3::ZERO {
+            return chord;
+        }
+        // A curve leaves its chord by at most an eighth of its acceleration times the square of the time.
+        let angle = self.angular.length() * (end - start);
+        let orbit = from.length().max(to.length());
+        let travel = self.linear.distance(other.linear) * (end - start);
+        chord.grown(0.125 * angle * (angle * orbit + 2.0 * travel))
     }
 
     /// The same path, in coordinates whose origin is at `origin`.
@@ -86,4 +112,23 @@ impl Path {
 /// Into how many parts a time is cut, so that the rotation in each is small enough to be taken as a straight move.
 pub(super) fn sample_count(angular_speed: f32, seconds: f32) -> u32 {
     (angular_speed * seconds / SAMPLE_ANGLE).ceil().clamp(1.0, MAX_SAMPLES) as u32
+}
+
+/// The rotation about `turn` by its length. Most turns within a step are small, and a series is quicker for those.
+#[inline]
+fn rotation_by(turn: Vec3) -> Quat {
+    let half_angle_squared = 0.25 * turn.length_squared();
+    if half_angle_squared > 0.25 {
+        return Quat::from_scaled_axis(turn);
+    }
+    let x = half_angle_squared;
+    let sine_over_angle = 1.0 + x * (-1.0 / 6.0 + x * (1.0 / 120.0 - x * (1.0 / 5040.0)));
+    let cosine = 1.0 + x * (-0.5 + x * (1.0 / 24.0 - x * (1.0 / 720.0)));
+    Quat::from_vec4((turn * (0.5 * sine_over_angle)).extend(cosine))
+}
+
+/// The poses of two paths at one time.
+#[inline]
+pub(super) fn poses_at([a, b]: &[Path; 2], time: f32) -> [Transform; 2] {
+    [a.pose_at(time), b.pose_at(time)]
 }

@@ -1,15 +1,14 @@
 //! Finds the next hit on a body's path.
 
-use glam::Vec3;
-
 use super::hit::{Hit, Threshold};
 use super::movers::{Mover, Movers};
 use super::pairs::ColliderSweep;
 use super::path::Path;
+use super::path_index::PathIndex;
 use super::rules;
 use crate::bodies::{Bodies, Id};
 use crate::tuning::impacts::{
-    FAST_FRACTION, FEW_MOVERS, LOOK_AHEAD_STEPS, LOOK_AHEAD_WIDENING, MAX_IMPACTS, MAX_IMPACTS_WITH_BODIES,
+    FAST_FRACTION, LOOK_AHEAD_STEPS, LOOK_AHEAD_WIDENING, MAX_IMPACTS, MAX_IMPACTS_WITH_BODIES,
     ONE_WAY_COSINE, PILE_FRACTION, SLACK,
 };
 use crate::{Aabb, px};
@@ -19,16 +18,20 @@ pub(super) struct Search {
     /// The pairs of colliders whose contacts PhysX has left alone in this step, each in both orders, sorted.
     /// The first number is the body of the first collider.
     pub taken: Vec<[Id; 3]>,
-    /// The range of the moves that the bodies have made in this step.
-    moves: Option<Aabb>,
-    /// The farthest that rotation has moved a point of a fast body, in metres.
-    swing: f32,
+    paths: PathIndex,
     /// By id: the last query for static colliders around a body's path.
     surroundings: Vec<Surroundings>,
     /// The count of edits to static colliders when those queries were made.
     static_edits: u64,
+}
+
+/// What one thread needs for its searches.
+#[derive(Default)]
+pub(super) struct Scratch {
     candidates: Vec<Id>,
-    pub triangles: Vec<u32>,
+    triangles: Vec<u32>,
+    /// The queries for static colliders that are yet to be [remembered](Search::remember).
+    surroundings: Vec<(Id, Surroundings)>,
 }
 
 /// What a query around a body's path found. No result depends on it.
@@ -50,41 +53,48 @@ impl Search {
             self.static_edits = bodies.static_edits();
             self.forget_surroundings();
         }
-        let moves = movers.list.iter().map(|mover| mover.path.linear * bodies.dt());
-        self.moves = Aabb::from_points(moves.chain([Vec3::ZERO]));
-        let swings = movers.list.iter().map(|mover| mover.travel - mover.path.linear.length() * bodies.dt());
-        self.swing = swings.fold(0.0, f32::max);
+        self.paths.build(bodies, movers);
+    }
+
+    /// Keeps the results of a thread's queries for the coming steps.
+    pub fn remember(&mut self, scratch: &mut Scratch) {
+        for (body, surroundings) in scratch.surroundings.drain(..) {
+            let index = body as usize;
+            self.surroundings.resize(self.surroundings.len().max(index + 1), Surroundings::Blocked { until: 0 });
+            self.surroundings[index] = surroundings;
+        }
     }
 
     /// Calls `found` with the earliest hit on a dynamic mover's path from the time `start` on.
     /// No hit changes a kinematic mover's path, so for one of those it is called with the first hit on each collider.
     pub fn find_hits(
-        &mut self,
+        &self,
         bodies: &Bodies,
         movers: &Movers,
         mover: &Mover,
         start: f32,
+        scratch: &mut Scratch,
         mut found: impl FnMut(Hit),
     ) {
-        let mut candidates = std::mem::take(&mut self.candidates);
-        self.find_candidates(bodies, movers, mover, &mut candidates);
+        self.find_candidates(bodies, movers, mover, scratch);
+        let Scratch { candidates, triangles, .. } = scratch;
         candidates.sort_unstable();
         candidates.dedup();
         let mut first = None::<Hit>;
         for other in candidates.drain(..) {
-            let Some(hit) = self.hit_on(bodies, movers, mover, other, start) else { continue };
+            let Some(hit) = self.hit_on(bodies, movers, mover, other, start, triangles) else { continue };
             if bodies[mover.body].dynamic().is_none() {
                 found(hit);
             } else if first.is_none_or(|first| hit.time < first.time) {
                 first = Some(hit);
             }
         }
-        self.candidates = candidates;
         first.into_iter().for_each(found);
     }
 
     /// Lists the colliders that a mover could meet.
-    fn find_candidates(&mut self, bodies: &Bodies, movers: &Movers, mover: &Mover, found: &mut Vec<Id>) {
+    fn find_candidates(&self, bodies: &Bodies, movers: &Movers, mover: &Mover, scratch: &mut Scratch) {
+        let found = &mut scratch.candidates;
         let body = mover.body;
         let is_dynamic = bodies[body].dynamic().is_some();
         let first_taken = self.taken.partition_point(|taken| taken[0] < body);
@@ -98,36 +108,33 @@ impl Search {
             return;
         }
         let bounds = movers.bounds(mover);
-        if is_dynamic && !self.is_clear_of_statics(bodies, mover, bounds) {
+        if is_dynamic && !self.is_clear_of_statics(bodies, mover, bounds, &mut scratch.surroundings) {
             bodies.scene().visit_among(px::QueryFlags::STATIC, bounds, px::QueryMask::SOLIDS, |id| found.push(id));
         }
         if !(is_redirected || seeks_moving_bodies(bodies, mover)) {
             return;
         }
 
-        // The scene has each moving body at the end of PhysX's path. So the other movers are found by their paths, or,
-        // where that would be slow, by a region that allows for how far they have come.
-        let region = if is_redirected || movers.list.len() <= FEW_MOVERS {
-            for other in movers.near(bounds).filter(|&other| other != body) {
-                bodies.members(other, &mut |member, _| found.push(member));
-            }
-            bounds.grown(bodies.settings().contact_distance())
-        } else {
-            // Only slower bodies need be found. A faster one finds this one.
-            let most = Vec3::splat(mover.travel);
-            let moves = self.moves.unwrap_or(Aabb { min: -most, max: most }).grown(self.swing);
-            Aabb { min: bounds.min + moves.min.max(-most), max: bounds.max + moves.max.min(most) }
-        };
+        // The scene has each moving body at the end of PhysX's path, so the other movers are found by their paths.
+        self.paths.find(bounds, found);
+        for other in movers.redirected_near(bounds) {
+            bodies.members(other, &mut |member, _| found.push(member));
+        }
+        let region = bounds.grown(bodies.settings().contact_distance());
         bodies.scene().visit_among(px::QueryFlags::MOVING, region, px::QueryMask::SOLIDS, |id| found.push(id));
     }
 
     /// Whether it is sure that nothing static is near a mover's path. One query serves for several steps of a flight.
-    fn is_clear_of_statics(&mut self, bodies: &Bodies, mover: &Mover, path: Aabb) -> bool {
-        let index = mover.body as usize;
-        self.surroundings.resize(self.surroundings.len().max(index + 1), Surroundings::Blocked { until: 0 });
-        match self.surroundings[index] {
-            Surroundings::Clear(region) if region.union(path) == region => return true,
-            Surroundings::Blocked { until } if bodies.tick() < until => return false,
+    fn is_clear_of_statics(
+        &self,
+        bodies: &Bodies,
+        mover: &Mover,
+        path: Aabb,
+        learned: &mut Vec<(Id, Surroundings)>,
+    ) -> bool {
+        match self.surroundings.get(mover.body as usize) {
+            Some(&Surroundings::Clear(region)) if region.union(path) == region => return true,
+            Some(&Surroundings::Blocked { until }) if bodies.tick() < until => return false,
             _ => {}
         }
         let ahead = mover.path.linear * bodies.dt() * LOOK_AHEAD_STEPS as f32;
@@ -136,12 +143,12 @@ impl Search {
         let mut is_clear = true;
         bodies.scene().visit_among(px::QueryFlags::STATIC, region, px::QueryMask::SOLIDS, |_| is_clear = false);
         let until = bodies.tick() + 2 * LOOK_AHEAD_STEPS;
-        self.surroundings[index] = if is_clear { Surroundings::Clear(region) } else { Surroundings::Blocked { until } };
+        learned.push((mover.body, if is_clear { Surroundings::Clear(region) } else { Surroundings::Blocked { until } }));
         is_clear
     }
 
     /// The earliest hit of a mover on the collider `other`, from the time `start` on.
-    fn hit_on(&mut self, bodies: &Bodies, movers: &Movers, mover: &Mover, other: Id, start: f32) -> Option<Hit> {
+    fn hit_on(&self, bodies: &Bodies, movers: &Movers, mover: &Mover, other: Id, start: f32, triangles: &mut Vec<u32>) -> Option<Hit> {
         let theirs = bodies[other].attached.as_ref().filter(|theirs| !theirs.collider.sensor)?;
         let pair = [mover.body, theirs.owning_body];
         let is_dynamic = pair.map(|body| bodies[body].dynamic().is_some());
@@ -159,20 +166,24 @@ impl Search {
             return None;
         }
 
+        let mut paths = [mover.path, other_mover.map_or_else(|| Path::of_step(bodies, pair[1]), |other| other.path)];
+        if is_dynamic[0] {
+            let reach = bodies[pair[0]].size.reach;
+            let is_far = is_dynamic[1] && stay_apart(&paths, start, bodies.dt(), reach + bodies[pair[1]].size.reach);
+            let passed = || paths[1].bounds_of_centre(&paths[0], start, bodies.dt()).grown(reach);
+            if is_far || !passed().intersects(theirs.local_bounds()) {
+                return None;
+            }
+        }
+
         // The thinner dynamic body comes first.
         let radius = |side: usize| if is_dynamic[side] { bodies[pair[side]].size.least_inner_radius } else { f32::MAX };
         let is_swapped = radius(1) < radius(0);
-        let mut paths = [mover.path, other_mover.map_or_else(|| Path::of_step(bodies, pair[1]), |other| other.path)];
         if is_swapped {
             paths.reverse();
         }
         let thinner = pair[usize::from(is_swapped)];
         let travel = relative_travel(bodies, thinner, &paths, start);
-        if is_dynamic == [true; 2]
-            && stay_apart(&paths, start, bodies.dt(), bodies[pair[0]].size.reach + bodies[pair[1]].size.reach)
-        {
-            return None;
-        }
         let has_taken = self.taken.binary_search_by_key(&mover.body, |taken| taken[0]).is_ok();
         let is_in_pile =
             travel <= travel_in_pile(bodies, thinner) && pair.iter().all(|&body| is_part_of_pile(bodies, body));
@@ -195,7 +206,7 @@ impl Search {
             }
             let Some(threshold) = threshold(bodies, colliders, travel, is_taken, impacts > 0) else { return };
             let sweep = ColliderSweep::new(bodies, colliders, paths, start, bodies.dt());
-            let hit = sweep.first_hit(threshold, &mut self.triangles, |hit| is_from_solid_side(bodies, hit));
+            let hit = sweep.first_hit(threshold, triangles, |hit| is_from_solid_side(bodies, hit));
             let is_earlier = |hit: &Hit| first.is_none_or(|first| hit.time < first.time);
             first = hit.filter(|hit| is_earlier(hit) && bodies.may_collide(own, other)).or(first);
         });

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::path::{Path, sample_count};
+use super::path::{Path, poses_at, sample_count};
 use crate::geometry::{Gap, Rounded};
 use crate::tuning::impacts::{MAX_ADVANCES, MAX_BISECTIONS};
 
@@ -38,7 +38,7 @@ pub(super) struct Plane {
 impl MovingPair<'_> {
     /// `None` if the cores overlap.
     pub fn approach_at(&self, time: f32) -> Option<Approach> {
-        let poses = self.paths.map(|path| path.pose_at(time));
+        let poses = poses_at(self.paths, time);
         Some(Approach { time, gap: self.shapes[0].gap(&self.shapes[1], &poses)? })
     }
 
@@ -48,8 +48,8 @@ impl MovingPair<'_> {
 
     /// How fast the nearest points are closing, in m/s.
     pub fn closing_speed(&self, Approach { time, gap }: &Approach) -> f32 {
-        let [a, b] = self.paths.map(|path| path.velocity_at(gap.point, *time));
-        (a - b).dot(gap.normal)
+        let [a, b] = self.paths;
+        (a.velocity_at(gap.point, *time) - b.velocity_at(gap.point, *time)).dot(gap.normal)
     }
 
     /// The first touch at or after `start`, by conservative advancement.
@@ -88,6 +88,7 @@ impl MovingPair<'_> {
     }
 
     /// The gap across `plane` at `time`. It is never more than the gap between the shapes.
+    #[inline]
     fn gap_across(&self, plane: &Plane, time: f32) -> Gap {
         let other = 1 - plane.owner;
         let pose = self.paths[plane.owner].pose_at(time);
