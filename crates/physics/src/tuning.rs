@@ -397,6 +397,8 @@ pub(crate) mod joints {
     pub const MIN_STIFF_DAMPING: f32 = 0.1;
     /// No body has more than this ratio of inertia about a pivot to that about its centre, or it would gain energy.
     pub const MAX_LEVER_RATIO: f32 = 100.0;
+    /// A joint's torque is capped only while that ratio is under this for both bodies: within about two of their sizes.
+    pub const MAX_CAPPED_LEVER_RATIO: f32 = 25.0;
     /// Metres. A lever under the second length swings faster, and its ratio falls in proportion, down to the first.
     pub const SHORT_LEVERS: [f32; 2] = [0.16, 1.0];
     /// The most that a rope's end is expected to move sideways in a step, as a fraction of the rope's length.
@@ -436,6 +438,8 @@ pub(crate) mod linkages {
     pub const MAX_GROWTH: f32 = 4.0;
     /// The most iterations times joints of one linkage. It bounds the cost of a large net that cannot be closed.
     pub const MAX_WORK: u32 = 32_000;
+    /// The most that a linkage gets before it has shown any error. It holds a load of six times a welded beam's weight.
+    pub const MAX_IN_ADVANCE: f32 = 160.0;
     /// A linkage is calm while every error is under this fraction of its tolerance.
     pub const CALM_FRACTION: f32 = 0.5;
     /// Seconds of calm motion after which the count falls by a quarter.

@@ -47,6 +47,7 @@ mod sleep;
 mod snapshot;
 mod state;
 mod step;
+mod strikes;
 mod sunken;
 
 use std::ops::Deref;
@@ -75,6 +76,7 @@ pub(crate) use shape_set::InscribedSphere;
 pub(crate) use sleep::SleepTimer;
 pub(crate) use state::{BodiesState, NodeState};
 pub(crate) use step::{FastBody, Velocities};
+pub(crate) use strikes::Strike;
 
 use crate::graph::Graph;
 pub(crate) use crate::graph::Id;

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::node::bounded;
 use super::{
-    Bodies, Id, Node, SleepTimer, active_set, actors, added_mass, forces, gyroscopic, influences, mass, sleep,
+    Bodies, Id, Node, SleepTimer, Strike, active_set, actors, added_mass, forces, gyroscopic, influences, mass, sleep,
 };
 use crate::components::push::Push;
 use crate::graph::ContactEnd;
@@ -24,6 +24,7 @@ pub(super) struct Stepping {
     pub fast_controllers: Vec<Id>,
     /// Each controller and a dynamic body that it has given way to in this step, sorted.
     pub given_way: Vec<[Id; 2]>,
+    pub strikes: Vec<Strike>,
     /// By id: the velocities that each body had before the last step that moved it.
     pub start_velocities: Vec<Velocities>,
     /// Whether any body moves quickly enough to pass near another by mistake.
@@ -48,6 +49,7 @@ impl Default for Stepping {
             fast: Vec::new(),
             fast_controllers: Vec::new(),
             given_way: Vec::new(),
+            strikes: Vec::new(),
             start_velocities: Vec::new(),
             has_motion: false,
             sunken: Vec::new(),
@@ -105,6 +107,7 @@ impl Bodies {
         self.stepping.fast.clear();
         self.stepping.fast_controllers.clear();
         self.stepping.given_way.clear();
+        self.stepping.strikes.clear();
     }
 
     pub fn end_step(&mut self, simulated: bool) {

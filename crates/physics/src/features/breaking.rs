@@ -8,7 +8,7 @@ use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
 use super::feature::Feature;
-use crate::bodies::{Bodies, Dirty, Id, Node};
+use crate::bodies::{Bodies, Dirty, Id, Node, Strike};
 use crate::rules::{Faults, POSITION};
 use crate::tuning::breaking::OVERLOAD_MARGIN;
 use crate::{Breakable, Event, Invalid, Transform, px};
@@ -93,17 +93,10 @@ impl Feature for Breaking {
     }
 }
 
-/// The node that breaks when this collider is struck, and its strength.
-#[inline]
-fn weak_point(bodies: &Bodies, collider: Id) -> Option<(Id, f32)> {
-    let id = bodies[collider].attached.as_ref()?.breakable?;
-    Some((id, bodies.get(id)?.parts.breakable.as_ref()?.strength))
-}
-
 /// The most impulse that can pass between two colliders, if either is breakable.
 #[inline]
 fn pair_strength(bodies: &Bodies, colliders: [Id; 2]) -> Option<f32> {
-    colliders.into_iter().filter_map(|collider| Some(weak_point(bodies, collider)?.1)).reduce(f32::min)
+    colliders.into_iter().filter_map(|collider| Some(bodies.weak_point(collider)?.1)).reduce(f32::min)
 }
 
 impl Breaking {
@@ -160,6 +153,11 @@ impl Breaking {
 
     /// Finds the contacts that were too much for a breakable. The nodes must not have been read back yet.
     pub fn find_blows(&mut self, bodies: &Bodies, reports: &[px::Report]) {
+        for &Strike { collider, by, point } in bodies.strikes() {
+            if let Some((id, _)) = bodies.weak_point(collider) {
+                self.state.overloads.push(Overload::new(bodies, id, by, point));
+            }
+        }
         let scratch = &mut self.reports;
         let is_on_breakable =
             |report: &&px::Report| report.impulse > 0.0 && pair_strength(bodies, [report.a, report.b]).is_some();
@@ -183,7 +181,7 @@ impl Breaking {
     /// Notes the breakables that gave way, and leaves each pair of bodies touching, with only that strength exchanged.
     /// Call this after the step has been read back.
     pub fn give_way(&mut self, bodies: &mut Bodies) {
-        if self.blows.is_empty() {
+        if self.blows.is_empty() && self.state.overloads.is_empty() {
             return;
         }
         // What cannot move has the last word, so that nothing is left inside the ground.
@@ -207,6 +205,14 @@ fn in_frame_before(node: &Node, tick: u64, point: Vec3) -> Vec3 {
     before.rotation.inverse() * (point - before.position)
 }
 
+impl Overload {
+    /// The node `id` gives way to the node `by`, at a `point` in world space before the step.
+    fn new(bodies: &Bodies, id: Id, by: Id, point: Vec3) -> Self {
+        let point = in_frame_before(&bodies[id], bodies.tick(), point);
+        Self { id, serial: bodies[id].serial, by: bodies[by].entity, point }
+    }
+}
+
 impl Blow {
     fn bodies(&self, bodies: &Bodies) -> [Id; 2] {
         [self.report.a, self.report.b].map(|collider| bodies.body_of(collider))
@@ -216,9 +222,8 @@ impl Blow {
     fn overloads(&self, bodies: &Bodies) -> impl Iterator<Item = Overload> {
         let px::Report { a, b, point, .. } = self.report;
         [(a, b), (b, a)].into_iter().filter_map(move |(own, other)| {
-            let (id, _) = weak_point(bodies, own).filter(|&(_, strength)| strength <= self.strength)?;
-            let point = in_frame_before(&bodies[id], bodies.tick(), point);
-            Some(Overload { id, serial: bodies[id].serial, by: bodies[other].entity, point })
+            let (id, _) = bodies.weak_point(own).filter(|&(_, strength)| strength <= self.strength)?;
+            Some(Overload::new(bodies, id, other, point))
         })
     }
 

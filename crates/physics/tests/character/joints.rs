@@ -96,3 +96,21 @@ fn a_heavy_body_takes_it_along_and_a_light_one_is_carried() {
         near(stage.position(other).x - stage.feet().x, 1.0, 0.02);
     }
 }
+
+#[test]
+fn a_pulley_trades_its_weight_against_a_counterweight() {
+    for (hero_is_a, counterweight) in [(true, 40.0_f32), (true, 160.0), (false, 40.0), (false, 160.0)] {
+        let mut stage = Stage::empty(Make::Boxes);
+        stage.set(|hero| hero.mass = Some(80.0));
+        let body = RigidBody::dynamic().with_mass(counterweight);
+        let weight = stage.world.spawn((Transform::from_xyz(3.0, 0.9, 0.0), body, Collider::sphere(0.2)));
+        let mut ends = [(stage.hero, Vec3::Y * 9.0), (weight, vec3(3.0, 9.0, 0.0))];
+        ends.rotate_left(usize::from(!hero_is_a));
+        let pulley = stage.world.spawn((Joint::pulley(ends[0].0, ends[1].0, ends[0].1, ends[1].1),));
+        stage.run(60);
+        // This is Atwood's machine.
+        let acceleration = GRAVITY * (counterweight - 80.0) / (counterweight + 80.0);
+        near(stage.velocity(stage.hero).y, acceleration, 0.1);
+        near(stage.physics.joint_state(pulley).unwrap().force.y, 80.0 * (GRAVITY + acceleration), 10.0);
+    }
+}

@@ -144,3 +144,47 @@ fn it_swims_all_the_while_as_it_crouches_and_stands() {
         stage.watch(150, |stage| assert!(stage.character().is_swimming()));
     }
 }
+
+#[test]
+fn a_pool_on_a_ship_takes_its_swimmer_along() {
+    let mut stage = Stage::empty(Make::Boxes);
+    let velocity = Vec3::Z * 8.0;
+    stage.set(|hero| (hero.mass, hero.velocity) = (Some(80.0), velocity));
+    let water = (Collider::cuboid(Vec3::splat(6.0)), Field::water());
+    let pool =
+        stage.world.spawn((Transform::from_xyz(0.0, -1.65, 0.0), RigidBody::kinematic().with_velocity(velocity)));
+    stage.world.insert(pool, water).unwrap();
+    stage.run(120);
+    near(stage.feet().z, stage.position(pool).z, 0.05);
+}
+
+#[test]
+fn a_light_prop_in_the_air_does_not_stall_a_flight() {
+    let mut stage = Stage::empty(Make::Boxes);
+    stage.set(|hero| (hero.mass, hero.velocity) = (Some(80.0), Vec3::Z * 5.0));
+    let body = RigidBody::dynamic().with_mass(0.2);
+    stage.world.spawn((Transform::from_xyz(0.0, 0.9, 1.5), body, Collider::cuboid(Vec3::splat(0.6))));
+    stage.run(40);
+    near(stage.feet().z, 5.0 * 40.0 * DT, 0.05);
+}
+
+#[test]
+fn it_cannot_drive_the_deck_that_it_stands_on() {
+    for is_rope in [false, true] {
+        let mut stage = Stage::empty(Make::Boxes);
+        let ice = Collider::cuboid(vec3(50.0, 1.0, 50.0)).with_friction(0.0).with_friction_combine(Combine::Min);
+        stage.world.spawn((Transform::from_xyz(0.0, -1.0, 0.0), ice));
+        let planks = Collider::cuboid(vec3(8.0, 0.5, 8.0));
+        let deck =
+            stage.world.spawn((Transform::from_xyz(0.0, -0.25, 0.0), RigidBody::dynamic().with_mass(1000.0), planks));
+        if is_rope {
+            stage.world.spawn((Joint::rope(stage.hero, deck, 1.0).with_anchor_b(Vec3::Y * 1.15),));
+        } else {
+            let heavy = RigidBody::dynamic().with_mass(200.0);
+            stage.world.spawn((Transform::from_xyz(1.5, 0.5, 0.0), heavy, Collider::cuboid(Vec3::ONE)));
+        }
+        stage.set(|hero| (hero.mass, hero.walk) = (Some(80.0), Vec3::X * 2.0));
+        stage.run(240);
+        near(stage.velocity(deck).x, 0.0, 0.05);
+    }
+}

@@ -175,14 +175,6 @@ fn a_linkage_rests_in_the_same_place_with_its_ends_swapped_or_its_world_turned()
         for variant in [Variant { is_swapped: true, ..PLAIN }, Variant { world, ..PLAIN }] {
             let apart = greatest(plain.iter().zip(rest(variant)).map(|(a, b)| ((*a - b) * compared).length())) / size;
             if !(..0.01).contains(&apart) {
-                println!(
-                    "seed {seed} size {size} swapped {} apart {apart} {:?}",
-                    variant.is_swapped,
-                    links
-                        .iter()
-                        .map(|l| (l.kind, l.mass as u32, (l.size.x / l.size.min_element()) as u32))
-                        .collect::<Vec<_>>()
-                );
                 failures.push((seed, apart));
             }
         }

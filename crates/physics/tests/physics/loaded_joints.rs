@@ -57,7 +57,6 @@ fn a_weight_on_a_light_chain_of_ropes_swings_as_a_pendulum() {
     let fastest = |rig: &Rig| greatest(beads.iter().map(|&bead| rig.vel(bead).length()));
     let steps = rig.track(240, |rig| vec3(stretch(rig, &beads), fastest(rig), rig.pos(beads[7]).y));
     let [stretch, speed, height] = steps[150..].iter().fold(Vec3::MIN, |most, &step| most.max(step)).to_array();
-    println!("LIGHT {stretch} {speed} {height}");
     assert!(stretch < 0.03, "{stretch}");
     near(speed, (2.0 * G * 0.703).sqrt(), 0.4);
     near(height, -1.697, 0.1);
@@ -70,7 +69,6 @@ fn a_whipped_chain_of_ropes_keeps_its_length() {
         let beads = rope_chain(&mut rig, vec3((1.0 - sine * sine).sqrt(), sine, 0.0), 1.0, weight);
         greatest(rig.track(200, |rig| stretch(rig, &beads)))
     });
-    println!("WHIP {stretches:?}");
     assert!(greatest(stretches) < 0.1, "{stretches:?}");
 }
 

@@ -146,6 +146,8 @@ fn a_broken_joint_comes_back_on_its_own_entity() {
             rig.edit::<RigidBody>(lamp).apply_force(Vec3::X * 1000.0);
             rig.run(3);
             if is_made_again {
+                // The lamp flies on from the break, and would tear the new weld at once.
+                rig.edit::<RigidBody>(lamp).velocity = Vec3::ZERO;
                 rig.world.insert_one(joint, weld.with_break_force(500.0)).unwrap();
             }
         }

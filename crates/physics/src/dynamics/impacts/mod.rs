@@ -144,7 +144,9 @@ impl Impacts {
         chunks.resize_with(chunks.len().max(count), Chunk::default);
         bodies.workers().for_each(count / 2, movers.list.chunks(CHUNK).zip(chunks), |(own, chunk)| {
             for mover in own {
-                search.find_hits(bodies, movers, mover, 0.0, &mut chunk.scratch, |hit| chunk.hits.push((mover.body, hit)));
+                search.find_hits(bodies, movers, mover, 0.0, &mut chunk.scratch, |hit| {
+                    chunk.hits.push((mover.body, hit))
+                });
             }
         });
         (0..count).for_each(|chunk| self.queue_hits(bodies, chunk));

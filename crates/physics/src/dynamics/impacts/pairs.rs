@@ -71,7 +71,14 @@ impl<'a> ShapePair<'a> {
 impl<'a> ColliderSweep<'a> {
     pub fn new(bodies: &'a Bodies, colliders: [Id; 2], paths: [Path; 2], start: f32, end: f32) -> Self {
         let origin = paths[0].centre_at(start);
-        Self { bodies, colliders, paths: [paths[0].relative_to(origin), paths[1].relative_to(origin)], origin, start, end }
+        Self {
+            bodies,
+            colliders,
+            paths: [paths[0].relative_to(origin), paths[1].relative_to(origin)],
+            origin,
+            start,
+            end,
+        }
     }
 
     /// Calls `visit` with each pair of shapes whose bounds come within `margin` of each other.

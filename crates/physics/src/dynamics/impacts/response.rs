@@ -188,8 +188,11 @@ impl Response {
             return undo_unspent_fall(bodies, mover, velocity - pair[side].path.linear, hit.time);
         }
         let is_against_firm = solved.iter().any(SolverBody::is_immovable);
-        if bodies[pair[1].body].dynamic().is_none() && rules::is_jointed(bodies, pair[0].body) {
-            solved[0].linear += self.slow_linkage(bodies, movers, hit, pair);
+        for (side, normal) in [(0, hit.normal), (1, -hit.normal)] {
+            if solved[1 - side].is_immovable() && rules::is_jointed(bodies, pair[side].body) {
+                let sides = [&pair[side], &pair[1 - side]];
+                solved[side].linear += self.slow_linkage(bodies, movers, &Hit { normal, ..*hit }, sides);
+            }
         }
         for contact in &mut self.contacts {
             contact.friction = 0.0;
@@ -210,7 +213,7 @@ impl Response {
 
     /// Takes from the paths of a linkage the speed at which it nears an obstacle as a whole, so that its joints stay
     /// closed. Returns that change, which is left for the caller to give to the link that has hit.
-    fn slow_linkage(&mut self, bodies: &Bodies, movers: &mut Movers, hit: &Hit, [link, obstacle]: &[Mover; 2]) -> Vec3 {
+    fn slow_linkage(&mut self, bodies: &Bodies, movers: &mut Movers, hit: &Hit, [link, obstacle]: [&Mover; 2]) -> Vec3 {
         let mut is_anchored = false;
         self.linkage.search([link.body], |body, add| {
             bodies.for_each_neighbour(body, EdgeKinds::JOINTS, |other| {
@@ -220,7 +223,11 @@ impl Response {
                 }
             });
         });
-        let Some(members) = self.linkage.iter().next().filter(|_| !is_anchored) else { return Vec3::ZERO };
+        let Some(members) =
+            self.linkage.iter().next().filter(|members| !(is_anchored || members.contains(&obstacle.body)))
+        else {
+            return Vec3::ZERO;
+        };
         let mass = |&body: &Id| bodies[body].dynamic().map_or(0.0, |body| body.total_mass);
         let momentum: Vec3 = members.iter().map(|body| movers.path(bodies, *body).linear * mass(body)).sum();
         let velocity = momentum / members.iter().map(mass).sum::<f32>();
@@ -267,6 +274,10 @@ fn side_that_would_slide_off(bodies: &Bodies, hit: &Hit, pair: &[Mover; 2], solv
 fn stands_firm(bodies: &Bodies, mover: &Mover, striker: &Mover, push: Vec3) -> bool {
     if mover.braced.dot(push) < -0.5 {
         return true;
+    }
+    if rules::is_jointed(bodies, mover.body) && rules::is_jointed(bodies, striker.body) {
+        // The mass of one link says nothing of its linkage, so the faster of the two gives way.
+        return mover.path.linear.length_squared() <= striker.path.linear.length_squared();
     }
     let mass = |mover: &Mover| bodies[mover.body].dynamic().map_or(f32::INFINITY, |body| body.total_mass);
     let is_slow = mover.impacts == 0 && mover.travel < striker.travel;

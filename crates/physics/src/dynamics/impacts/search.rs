@@ -8,8 +8,8 @@ use super::path_index::PathIndex;
 use super::rules;
 use crate::bodies::{Bodies, Id};
 use crate::tuning::impacts::{
-    FAST_FRACTION, LOOK_AHEAD_STEPS, LOOK_AHEAD_WIDENING, MAX_IMPACTS, MAX_IMPACTS_WITH_BODIES,
-    ONE_WAY_COSINE, PILE_FRACTION, SLACK,
+    FAST_FRACTION, LOOK_AHEAD_STEPS, LOOK_AHEAD_WIDENING, MAX_IMPACTS, MAX_IMPACTS_WITH_BODIES, ONE_WAY_COSINE,
+    PILE_FRACTION, SLACK,
 };
 use crate::{Aabb, px};
 
@@ -143,12 +143,21 @@ impl Search {
         let mut is_clear = true;
         bodies.scene().visit_among(px::QueryFlags::STATIC, region, px::QueryMask::SOLIDS, |_| is_clear = false);
         let until = bodies.tick() + 2 * LOOK_AHEAD_STEPS;
-        learned.push((mover.body, if is_clear { Surroundings::Clear(region) } else { Surroundings::Blocked { until } }));
+        learned
+            .push((mover.body, if is_clear { Surroundings::Clear(region) } else { Surroundings::Blocked { until } }));
         is_clear
     }
 
     /// The earliest hit of a mover on the collider `other`, from the time `start` on.
-    fn hit_on(&self, bodies: &Bodies, movers: &Movers, mover: &Mover, other: Id, start: f32, triangles: &mut Vec<u32>) -> Option<Hit> {
+    fn hit_on(
+        &self,
+        bodies: &Bodies,
+        movers: &Movers,
+        mover: &Mover,
+        other: Id,
+        start: f32,
+        triangles: &mut Vec<u32>,
+    ) -> Option<Hit> {
         let theirs = bodies[other].attached.as_ref().filter(|theirs| !theirs.collider.sensor)?;
         let pair = [mover.body, theirs.owning_body];
         let is_dynamic = pair.map(|body| bodies[body].dynamic().is_some());

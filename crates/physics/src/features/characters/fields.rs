@@ -77,8 +77,10 @@ impl Controller<'_> {
                 effect.acceleration += self.frame.to_local(strength_at(field, &node.world, origin)) / mass;
             }
 
-            let mut flow = self.frame.to_local(field.flow);
+            let (carried_velocity, _) = self.bodies.carried_velocity(sensor, origin);
+            let mut flow = self.frame.to_local(field.flow + carried_velocity);
             if character.is_grounded() {
+                flow -= self.ground_velocity(character).unwrap_or_default();
                 // Vertical drag acts as an acceleration here, so that it lifts the character only if it beats gravity.
                 effect.acceleration.y += (flow.y - character.velocity.y) * field.drag * exposure;
                 flow.y = character.velocity.y;

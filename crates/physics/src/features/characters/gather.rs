@@ -6,6 +6,7 @@ use glam::{Quat, Vec3};
 
 use super::controller::{Controller, NearbyCharacter, Scratch};
 use super::convex::Convex;
+use super::frame::horizontal_direction;
 use super::surroundings::{Obstacle, OneWay, Surroundings};
 use crate::bodies::{AttachedShapes, Bodies, Id, Node};
 use crate::geometry::{SubShape, SubShapeKind};
@@ -38,6 +39,8 @@ pub(super) struct Viewpoint {
     pub min_mass: f32,
     /// Whether it also gives way to a lighter body that has a joint, behind which there may be any mass.
     pub yields_to_jointed: bool,
+    /// Whether it counts on a loose body that moves away to go on, as one does that it has struck in the air.
+    pub follows_loose: bool,
 }
 
 impl Viewpoint {
@@ -48,6 +51,7 @@ impl Viewpoint {
         rides_firmly: false,
         min_mass: f32::INFINITY,
         yields_to_jointed: false,
+        follows_loose: false,
     };
 
     /// Whether `body` is a dynamic one that the character gives way to, as it does to a kinematic one.
@@ -92,7 +96,7 @@ impl Controller<'_> {
                     let (linear, angular) = self.velocities_of(body);
                     predicted_pose(node, self.bodies[body].centre(), linear * dt, angular * dt)
                 }
-                PoseTime::StepEnd(view) => shifted(self.frame.to_world(view.drift)),
+                PoseTime::StepEnd(view) => shifted(self.frame.to_world(view.drift) + self.retreat(body, view)),
             };
         }
         let Some((owner, other)) = self.character_above(id) else {
@@ -107,6 +111,17 @@ impl Controller<'_> {
             PoseTime::StepEnd(view) if !has_moved => shifted(carried.unwrap_or(self.frame.to_world(view.drift))),
             _ => node.world.rigid(),
         }
+    }
+
+    /// How far a loose body moves straight away from the character in this step, if the character follows it.
+    fn retreat(&self, body: Id, view: Viewpoint) -> Vec3 {
+        if !view.follows_loose {
+            return Vec3::ZERO;
+        }
+        let offset = self.frame.to_local(self.bodies[body].centre() - self.bodies[self.id].world.position);
+        let away = self.frame.to_world(horizontal_direction(offset));
+        let motion = self.velocities_of(body).0 * self.bodies.dt() - self.frame.to_world(view.drift);
+        away * away.dot(motion).max(0.0)
     }
 
     /// The character that the node is, or is carried by.

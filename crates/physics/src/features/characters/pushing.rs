@@ -67,8 +67,19 @@ impl Controller<'_> {
             let drive = if character.mass.is_some() { character.walk } else { made.own_velocity };
             if missing_speed > 0.0 && drive.dot(direction) > 0.0 && force > 0.0 {
                 self.effects.loads.push(BodyLoad { body, point, kind: LoadKind::Force(world_direction * force) });
+                self.brace(made.platform, made.origin, world_direction * force);
                 pushed[index] = Some(body);
             }
+        }
+    }
+
+    /// Gives the ground the reaction to a `force` that the character exerts, so that it cannot drive the raft that it
+    /// stands on. A light prop is spared, since it would be shot away. `force` is in world space.
+    pub(super) fn brace(&mut self, platform: Option<&Platform>, origin: Vec3, force: Vec3) {
+        let Some(platform) = platform else { return };
+        if self.bodies[platform.body].dynamic().is_some_and(|body| body.total_mass >= self.mass) {
+            let point = origin + self.frame.to_world(platform.ground.point - platform.translation);
+            self.effects.loads.push(BodyLoad { body: platform.body, point, kind: LoadKind::Force(-force) });
         }
     }
 

@@ -238,6 +238,7 @@ impl Controller<'_> {
                 drift,
                 min_mass: self.mass,
                 yields_to_jointed: character.mass.is_some(),
+                follows_loose: character.mass.is_some(),
                 ..Viewpoint::STILL
             };
             let plan = plan.relative_to(drift, dt);

@@ -175,7 +175,7 @@ impl<'a> Controller<'a> {
             RowKind::Limit if tether.excess_speed(character) <= 0.0 => return,
             kind => {
                 if is_standing || character.state.swimming || tether.is_rail() {
-                    self.restrain_walk(character, &tether);
+                    self.restrain_walk(character, &tether, tethered);
                 } else {
                     start_hanging(character);
                 }
@@ -192,7 +192,7 @@ impl<'a> Controller<'a> {
         let stays_down = is_standing && wanted.y / self.mass <= -tethered.vertical_acceleration * tether.dt;
         let is_solved_once = row.kind == RowKind::Spring || tether.far_inverse_mass > 0.0;
         // The part that the ground takes would be found again in each iteration.
-        let impulse = self.bear(link, if stays_down && !is_solved_once { wanted.with_y(0.0) } else { wanted });
+        let impulse = self.bear(link, &row, if stays_down && !is_solved_once { wanted.with_y(0.0) } else { wanted });
         character.velocity += if stays_down { impulse.with_y(0.0) } else { impulse } / self.mass;
         if let Some(body) = link.other {
             self.pull_far_end(body, &row, impulse * tether.reaction_fraction);
@@ -206,10 +206,11 @@ impl<'a> Controller<'a> {
     }
 
     /// Adds an `impulse` on the character to a joint's load. Returns as much of it as the joint gives before it breaks.
-    fn bear(&mut self, link: Link<'_>, impulse: Vec3) -> Vec3 {
+    fn bear(&mut self, link: Link<'_>, row: &Row, impulse: Vec3) -> Vec3 {
         let Some(pull) = self.effects.pulls.iter_mut().find(|pull| pull.joint == link.id) else { return impulse };
-        let sign = if link.is_a { 1.0 } else { -1.0 };
-        let wanted = pull.impulse + self.frame.to_world(impulse) * sign;
+        let in_world = self.frame.to_world(impulse);
+        let on_a = if link.is_a { in_world } else { -row.passed_impulse(in_world) };
+        let wanted = pull.impulse + on_a;
         let max_impulse =
             link.record.joint.break_force.map(|force| BREAKING_MARGIN * force.max(1e-6) * self.bodies.dt());
         let Some(max_impulse) = max_impulse.filter(|&max| wanted.length() > max) else {
@@ -217,7 +218,7 @@ impl<'a> Controller<'a> {
             return impulse;
         };
         let before = std::mem::replace(&mut pull.impulse, wanted.clamp_length_max(max_impulse));
-        self.frame.to_local(pull.impulse - before) * sign
+        impulse * ((pull.impulse - before).dot(on_a) / on_a.length_squared().max(f32::MIN_POSITIVE))
     }
 
     fn measure<'r>(&self, link: Link<'r>, row: Row, tethered: Tethered<'_>, is_standing: bool) -> Tether<'r> {
@@ -258,7 +259,7 @@ impl<'a> Controller<'a> {
     /// Removes the part of the walk that a row does not allow, and tugs the far end by up to `push_force`.
     ///
     /// An impulse against the walk would instead stay in the velocity, and throw the character back when the walk ends.
-    fn restrain_walk(&mut self, character: &mut Character, tether: &Tether<'_>) {
+    fn restrain_walk(&mut self, character: &mut Character, tether: &Tether<'_>, tethered: Tethered<'_>) {
         let excess = tether.excess_speed(character);
         let horizontal_part = tether.outward.with_y(0.0).length();
         let backwards = -horizontal_direction(tether.outward) * excess.signum();
@@ -267,7 +268,8 @@ impl<'a> Controller<'a> {
             character.walk += backwards * removed_speed;
             let inverse_mass = if tether.far_inverse_mass > 0.0 { tether.far_inverse_mass } else { self.mass.recip() };
             let tug = (removed_speed * horizontal_part / inverse_mass).min(character.push_force * tether.dt);
-            let impulse = self.bear(tether.link, tether.outward * -tug.copysign(excess));
+            let impulse = self.bear(tether.link, &tether.row, tether.outward * -tug.copysign(excess));
+            self.brace(tethered.platform, tethered.origin, -self.frame.to_world(impulse.with_y(0.0)) / tether.dt);
             if let Some(body) = tether.link.other {
                 self.pull_far_end(body, &tether.row, impulse);
             }

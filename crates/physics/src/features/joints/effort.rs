@@ -1,15 +1,19 @@
 //! The rule for how many solver iterations a linkage gets.
 //!
 //! It starts with `solver.joint_iterations`. After a step that leaves a joint's error above its tolerance, the count
-//! is multiplied by the ratio to the power ¾, about as much as brings it back. After each [`CALM_TIME`] of motion with every error well within its
-//! tolerance, the count falls by a quarter.
+//! is multiplied by the ratio to the power ¾, about as much as brings it back. After each [`CALM_TIME`] of motion with
+//! every error well within its tolerance, the count falls by a quarter.
+//!
+//! For some linkages the first error comes too late, and they get iterations [in advance](in_advance).
 
 use serde::{Deserialize, Serialize};
 
 use super::errors::Errors;
 use super::linkages::Linkage;
-use crate::bodies::Bodies;
-use crate::tuning::linkages::{CALM_FRACTION, CALM_TIME, FREE_CALM_TIME, MAX_GROWTH, MAX_LIMB_FACTOR, MAX_WORK};
+use crate::bodies::{Bodies, Id};
+use crate::tuning::linkages::{
+    CALM_FRACTION, CALM_TIME, FREE_CALM_TIME, MAX_GROWTH, MAX_IN_ADVANCE, MAX_LIMB_FACTOR, MAX_WORK,
+};
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -28,6 +32,12 @@ impl Effort {
     /// The effort of two linkages that have become one.
     pub(super) fn max(self, other: Self) -> Self {
         if other.raised > self.raised { other } else { self }
+    }
+
+    /// This effort, or what the linkage needs in advance if that is more.
+    pub(super) fn prepared(self, bodies: &Bodies, linkage: &Linkage) -> Self {
+        let count = in_advance(bodies, linkage);
+        if count > self.iterations(bodies) { Self { raised: count as u8, ..self } } else { self }
     }
 
     /// The effort for the next step, after one that has left these errors.
@@ -55,6 +65,30 @@ impl Effort {
             with_count(count * 3 / 4)
         }
     }
+}
+
+/// The count that an anchored linkage needs before any error shows.
+///
+/// - Slack ropes have no error until they snap taut. They get enough for the ratio of their masses.
+/// - Joints that can break would be broken by the jerk that takes up a sag. They get enough for what lies on them.
+fn in_advance(bodies: &Bodies, linkage: &Linkage) -> u32 {
+    if !(linkage.is_anchored && (linkage.has_rope || linkage.can_break)) {
+        return 0;
+    }
+    let mass_of = |body: Id| bodies[body].dynamic().map_or(0.0, |body| body.total_mass);
+    let masses = || linkage.members.iter().map(|&member| mass_of(member));
+    let mut factor = 0.0;
+    if linkage.has_rope {
+        factor = (masses().fold(0.0, f32::max) / masses().fold(f32::MAX, f32::min)).sqrt();
+    }
+    if linkage.can_break {
+        let edges = linkage.members.iter().flat_map(|&member| bodies.graph().contacts.of(member));
+        let loads = edges.map(|edge| edge.other.body).filter(|body| linkage.members.binary_search(body).is_err());
+        let relative_load = loads.map(mass_of).fold(0.0, f32::max) / masses().sum::<f32>();
+        factor = factor.max(linkage.members.len() as f32 * (1.0 + relative_load));
+    }
+    let count = (bodies.settings().solver.joint_iterations as f32 * factor).min(MAX_IN_ADVANCE) as u32;
+    count.min(MAX_WORK / linkage.joints.len() as u32)
 }
 
 /// Whether any body is faster than it would fall in one step, which the solver's own errors are not.

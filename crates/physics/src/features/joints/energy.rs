@@ -145,22 +145,26 @@ impl EnergyGuard {
         let members = &self.members[self.guarded[index].first_member..end];
         let mut gain = 0.0;
         let mut kinetic = 0.0;
+        // How much higher the poses put the middle of the step than the velocities do, in joules.
+        let mut lift = 0.0_f32;
         for member in members {
             let energy = member.energy(bodies, Vec3::ZERO);
             let work = member.mass * member.acceleration.dot(bodies[member.id].centre() - member.old_centre);
             gain += energy.kinetic + energy.lag - member.old_energy - work;
             kinetic += energy.kinetic;
+            lift += 0.5 * work - energy.lag;
         }
         let headroom = &mut linkage.state.headroom;
         if *headroom > 0.0 {
             *headroom *= (1.0 - bodies.dt() / ENERGY_MEMORY).max(0.0);
         }
         *headroom -= gain;
-        if !headroom.is_finite() {
+        let excess = lift.max(0.0) - *headroom;
+        if !excess.is_finite() {
             *headroom = 0.0;
-        } else if -*headroom > MIN_ENERGY_GAIN * kinetic {
-            slow_down(bodies, members, self.guarded[index].is_grounded, -*headroom);
-            *headroom = 0.0;
+        } else if excess > MIN_ENERGY_GAIN * kinetic {
+            slow_down(bodies, members, self.guarded[index].is_grounded, excess);
+            *headroom += excess;
         }
     }
 }

@@ -28,7 +28,7 @@ impl Equations for Model {
 
     fn write(&self, part: usize, centres: &[Transform; 2], rows: &mut Rows<'_>) -> [Vec3; 2] {
         let geometry = JointGeometry::new(self, centres);
-        let max_loads = if part == 0 { self.max_loads } else { [self.max_load_of_second_part(); 2] };
+        let max_loads = [self.max_loads[0], if self.caps_torque() { self.max_loads[1] } else { f32::MAX }];
         rows.max_impulses = max_loads.map(|load| load * self.dt);
         match &self.kind {
             ModelKind::Distance(joint) => {
@@ -49,6 +49,8 @@ impl Equations for Model {
                 geometry.points
             }
             ModelKind::SixAxes(joint) => {
+                // Its rows mix forces and torques, so no cap would fit them.
+                rows.max_impulses = [f32::MAX; 2];
                 let locks = locks_for_second_part(&geometry, joint);
                 RowWriter::new(&geometry, Some(&locks), rows).unlocked_axes(joint);
                 // These rows have their levers built in, so their forces act at the centres of mass.
@@ -71,16 +73,6 @@ fn locks_for_second_part(geometry: &JointGeometry, joint: &SixAxes) -> LockedRow
 }
 
 impl Model {
-    /// The second part marks all its rows as angular, so they can be capped only if all are of one kind.
-    fn max_load_of_second_part(&self) -> f32 {
-        let ModelKind::SixAxes(joint) = &self.kind else { return f32::MAX };
-        match [0, 3].map(|first| (first..first + 3).all(|axis| joint.is_locked(axis))) {
-            [true, _] => self.max_loads[1],
-            [_, true] => self.max_loads[0],
-            _ => f32::MAX,
-        }
-    }
-
     /// The load that one part of the joint put on `a` when it was last solved.
     pub fn load(&self, part: usize, result: &PartResult, is_tgs: bool) -> JointLoad {
         let geometry = JointGeometry::new(self, &result.centres);
@@ -92,7 +84,7 @@ impl Model {
             // The reported torque is about the centre of mass.
             ModelKind::SixAxes(_) if part == 1 || !is_tgs => result.torque - moment_of_force,
             // Angular locks that are capped bear the whole torque themselves.
-            ModelKind::SixAxes(_) if self.max_loads[1] < f32::MAX => result.torque,
+            ModelKind::SixAxes(_) if self.caps_torque() => result.torque,
             // TGS makes the linear rows orthogonal to the angular locks, and does not report those locks' reaction.
             ModelKind::SixAxes(joint) => {
                 let mut locks = LockedRows::default();

@@ -101,9 +101,9 @@ fn tolerance(bodies: &Bodies, linkage: &Linkage, record: &JointRecord, anchors: 
     if record.joint.kind.has_length() {
         length = length.max(lower::length_between(&record.joint, anchors));
     }
-    let at_rest = knob!(ANGLE, ANGLE_TOLERANCE) / (linkage.members.len() as f32).sqrt();
+    let at_rest = ANGLE_TOLERANCE / (linkage.members.len() as f32).sqrt();
     Tolerance {
-        gap: (knob!(GAP, GAP_TOLERANCE) * length).min(MAX_GAP),
+        gap: (GAP_TOLERANCE * length).min(MAX_GAP),
         angle: at_rest + MOTION_TOLERANCE * spin.length() * bodies.dt(),
     }
 }
@@ -134,7 +134,7 @@ impl<'a> Measured<'a> {
         let mut tolerance = tolerance(bodies, linkage, record, anchors, velocity.angular);
         let is_limb = is_limb(linkage, &record.joint);
         if is_limb {
-            tolerance = Tolerance { gap: knob!(LIMB, LIMB_TOLERANCE) * tolerance.gap, angle: f32::INFINITY };
+            tolerance = Tolerance { gap: LIMB_TOLERANCE * tolerance.gap, angle: f32::INFINITY };
         }
         let relative = RelativePose::of_rotated(frames, constraint.model().frame_rotation);
         Some(Self { record, relative, velocity, tolerance, is_limb, dt: bodies.dt() })

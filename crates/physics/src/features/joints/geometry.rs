@@ -3,11 +3,11 @@
 use glam::Vec3;
 
 use super::locked_rows::PairInertia;
-use super::model::{Model, ModelKind, SixAxes};
+use super::model::{End, Model, ModelKind, SixAxes};
 use super::relative_pose::{RelativePose, SWING_Y, SWING_Z, TWIST, is_linear};
 use crate::Transform;
 use crate::px::Jacobian;
-use crate::tuning::joints::{CLOSING_RATE, CLOSING_SPEEDS, MAX_ERROR, MAX_SWING_FRACTION};
+use crate::tuning::joints::{CLOSING_RATE, CLOSING_SPEEDS, MAX_CAPPED_LEVER_RATIO, MAX_ERROR, MAX_SWING_FRACTION};
 
 /// The speed, in m/s, at which a torn joint closes. Closing it within one step would fling its bodies.
 pub(super) fn closing_speed(error: f32, dt: f32) -> f32 {
@@ -47,6 +47,16 @@ fn offset_of_forces(joint: &SixAxes, inertia: &PairInertia, frame_a: &Transform)
     if joint.is_locked(TWIST) { offset } else { offset * Vec3::X }
 }
 
+impl Model {
+    /// Whether the joint's torque is capped at its `break_torque`. Its forces must then act at the anchor, which that
+    /// torque is about. They cannot where the anchor is so far outside a body that they would set it spinning.
+    pub fn caps_torque(&self) -> bool {
+        let lever_ratio = |end: &End| end.frame.position.length_squared() * end.inverse_moments.min_element();
+        self.max_loads[1] < f32::MAX
+            && self.ends.iter().all(|end| lever_ratio(end) <= MAX_CAPPED_LEVER_RATIO * end.inverse_mass)
+    }
+}
+
 /// A joint's model, with its bodies at the poses that they have at the start of a step.
 pub(super) struct JointGeometry<'a> {
     pub model: &'a Model,
@@ -75,6 +85,7 @@ impl<'a> JointGeometry<'a> {
         let mut point_of_a = relative.frames[0].position;
         let linear_error = match &model.kind {
             ModelKind::Distance(_) | ModelKind::Machine(_) => relative.translation,
+            ModelKind::SixAxes(joint) if model.caps_torque() => joint.linear_error(relative.translation),
             ModelKind::SixAxes(joint) => {
                 let offset = offset_of_forces(joint, &inertia, &relative.frames[0]);
                 point_of_a += relative.frames[0].rotation * offset;

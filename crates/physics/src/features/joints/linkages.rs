@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::effort::Effort;
 use super::energy::EnergyGuard;
 use super::model::GroupInfo;
-use super::{Joints, errors, lower, records};
+use super::{Joints, errors, lower, records, upkeep};
 use crate::bodies::{Bodies, Dirty, EdgeKinds, Id};
 use crate::graph::Islands;
 use crate::{JointKind, SolverKind, px};
@@ -34,6 +34,9 @@ pub(super) struct Linkage {
     pub is_anchored: bool,
     /// Whether it has a motor or a spring.
     pub is_powered: bool,
+    pub has_rope: bool,
+    /// Whether it has a joint with a breaking force or torque.
+    pub can_break: bool,
     /// Whether the game has edited one of its joints since the last step.
     pub is_edited: bool,
     pub state: LinkageState,
@@ -83,7 +86,10 @@ impl Linkage {
         let settings = || joints.iter().filter_map(|&joint| Some(&bodies[joint].parts.joint.as_deref()?.joint));
         let is_powered = settings().any(records::is_powered);
         is_anchored |= settings().any(|joint| joint.kind == JointKind::Pulley);
-        Self { members, joints, anchors, is_anchored, is_powered, is_edited: false, state: LinkageState::default() }
+        let has_rope = settings().any(|joint| joint.kind == JointKind::Rope);
+        let can_break = settings().any(upkeep::can_break);
+        let state = LinkageState::default();
+        Self { members, joints, anchors, is_anchored, is_powered, has_rope, can_break, is_edited: false, state }
     }
 }
 
@@ -165,10 +171,12 @@ impl Joints {
                 linkage.state.effort =
                     old_efforts.get(&member).copied().into_iter().chain(joined).fold(linkage.state.effort, Effort::max);
             }
-            if let Some(restored) = &self.restored
-                && let Ok(index) = restored.linkages.binary_search_by_key(&key, |&(key, _)| key)
-            {
-                linkage.state = restored.linkages[index].1;
+            match &self.restored {
+                Some(restored) => {
+                    let index = restored.linkages.binary_search_by_key(&key, |&(key, _)| key);
+                    linkage.state = index.map_or(linkage.state, |index| restored.linkages[index].1);
+                }
+                None => linkage.state.effort = linkage.state.effort.prepared(bodies, &linkage),
             }
             self.linkages.keys.resize(self.linkages.keys.len().max(bodies.end() as usize), None);
             members.iter().for_each(|&member| self.linkages.keys[member as usize] = Some(key));
@@ -228,19 +236,7 @@ impl Joints {
             let worst = errors::measure(bodies, linkage, &mut self.constraints, |id| {
                 self.machines.coupling_error(bodies, id, &self.turns)
             });
-            linkage.state.effort = linkage.state.effort.next(bodies, linkage, worst);
-            if knob!(TRACE, 0.0) > 0.0 {
-                eprintln!(
-                    "TRACE {} {} {} {} {} {} {}",
-                    bodies.tick(),
-                    key,
-                    linkage.joints.len(),
-                    before,
-                    worst.of_links,
-                    worst.of_limbs,
-                    linkage.state.headroom
-                );
-            }
+            linkage.state.effort = linkage.state.effort.next(bodies, linkage, worst).prepared(bodies, linkage);
             if linkage.state.effort.iterations(bodies) != before {
                 self.apply_effort(bodies, key);
             }

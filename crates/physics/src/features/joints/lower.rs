@@ -9,6 +9,7 @@ use super::model::{
     Distance, DistanceKind, Drive, End, GroupInfo, Model, ModelKind, Pull, SixAxes, SpatialVector, Spring,
 };
 use super::relative_pose::{SWING_Y, SWING_Z, TWIST, is_linear};
+use super::upkeep::can_break;
 use crate::bodies::{Binding, Bodies, Id, JointRecord};
 use crate::tuning::breaking::OVERLOAD_MARGIN;
 use crate::tuning::joints::{PASSIVE_SPLIT_RATIO, SPLIT_RATIO};
@@ -27,7 +28,7 @@ pub(super) fn model(bodies: &Bodies, record: &JointRecord, old: Option<&Model>) 
     let rotated = binding.frames.map(|frame| frame.with_rotation(frame.rotation * frame_rotation));
     let ends = [end(bodies, Some(record.a), rotated[0]), end(bodies, record.b, rotated[1])];
     Some(Model {
-        is_split: matches!(&kind, ModelKind::SixAxes(joint) if is_worth_splitting(joint, &ends)),
+        is_split: matches!(&kind, ModelKind::SixAxes(joint) if is_worth_splitting(joint, &ends, can_break(&record.joint))),
         ends,
         kind,
         frame_rotation,
@@ -153,7 +154,7 @@ fn end(bodies: &Bodies, id: Option<Id>, frame: Transform) -> End {
 
 /// Whether the joint's limits, motor and friction should be a second constraint, with rows orthogonal to the locks.
 /// That pays when the bodies are much harder to rotate about the anchor than about their centres of mass.
-fn is_worth_splitting(joint: &SixAxes, ends: &[End; 2]) -> bool {
+fn is_worth_splitting(joint: &SixAxes, ends: &[End; 2], can_break: bool) -> bool {
     let has_limits = joint.cone.is_some() || (0..6).any(|axis| joint.limits(axis).is_some());
     if !(has_limits || joint.drive.is_on() || joint.friction > 0.0) {
         return false;
@@ -162,6 +163,11 @@ fn is_worth_splitting(joint: &SixAxes, ends: &[End; 2]) -> bool {
     // Only a row that is orthogonal to the locks has the effective mass that such a motor is scaled by.
     if joint.drive.is_on() && joint.drive.by_acceleration {
         return true;
+    }
+
+    // A second constraint would pass a blow on whole, past the caps of the first.
+    if can_break {
+        return false;
     }
 
     // Both sums are of inverse inertias. The second follows from the parallel axis theorem.

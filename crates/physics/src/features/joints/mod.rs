@@ -6,15 +6,6 @@
 //! 4. In a step, PhysX asks each constraint for its rows, and [`equations`] answers.
 //! 5. After it, each of the [`linkages`] is held to its [`energy`], and its [`errors`] set its [`effort`].
 
-macro_rules! knob {
-    ($name:ident, $default:expr) => {{
-        static VALUE: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| {
-            std::env::var(concat!("K_", stringify!($name))).map_or($default, |v| v.parse().unwrap())
-        });
-        *VALUE
-    }};
-}
-
 mod constraints;
 mod coupling;
 mod effort;

@@ -111,9 +111,9 @@ fn prepare_distance(bodies: &Bodies, record: &JointRecord, constraint: &mut Cons
     let model = constraint.model_mut();
     let velocity = reading::relative_velocity(bodies, record, anchors, bodies.tick()).linear;
     model.predicted_motion.linear = velocity * model.dt;
-    let faded = model.memory.tension.unwrap_or(0.0) * (1.0 - model.dt / knob!(HOLD, TENSION_MEMORY)).max(0.0);
+    let faded = model.memory.tension.unwrap_or(0.0) * (1.0 - model.dt / TENSION_MEMORY).max(0.0);
     model.memory.tension = Some(tension.max(faded)).filter(|tension| tension.is_normal());
-    let sway = model.memory.sway.unwrap_or(velocity).lerp(velocity, (model.dt / knob!(SWAY, SWAY_TIME)).min(1.0));
+    let sway = model.memory.sway.unwrap_or(velocity).lerp(velocity, (model.dt / SWAY_TIME).min(1.0));
     model.memory.sway = model.memory.tension.map(|_| sway);
     model.pull = Pull { is_taut: tension > 0.0, payout: model.memory.pay_out(length), fall: fall_a - fall_b };
 }

@@ -14,7 +14,7 @@ use super::solver::{self, Settings, WheelRow};
 use super::steering;
 use super::walls::Walls;
 use super::wheel_cast::WheelCast;
-use crate::bodies::{Bodies, Id};
+use crate::bodies::{Bodies, Id, Strike};
 use crate::components::VehicleState;
 use crate::graph::Support;
 use crate::tuning::vehicles::{CARRIER_TIME, CAST_MARGIN, DEFAULT_WHEEL_MASS_RATIO};
@@ -228,9 +228,12 @@ impl Stepper {
         outcome
     }
 
-    /// Applies the reaction of the last [`Self::step`] to each dynamic body that a wheel has run into.
+    /// Applies the reaction of the last [`Self::step`] to each dynamic or breakable body that a wheel has run into.
     pub fn push_obstacles(&self, bodies: &mut Bodies, vehicle: Id, wakes_them: bool) {
         for wall in self.walls.list.iter().filter(|wall| wall.impulse() != Vec3A::ZERO) {
+            if wall.gives_way() {
+                bodies.add_strike(Strike { collider: wall.collider, by: vehicle, point: wall.point.into() });
+            }
             let obstacle = bodies.body_of(wall.collider);
             if bodies[obstacle].dynamic().is_some() {
                 let force = Vec3::from(-wall.impulse() / self.dt);

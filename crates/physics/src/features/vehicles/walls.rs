@@ -74,6 +74,8 @@ pub(super) struct Wall {
     tangents: [WallAxis; 2],
     /// The lowest speed at which the wheel may leave the obstacle. It is negative while there is a gap.
     min_speed: f32,
+    /// The impulse at which the obstacle breaks, if it can.
+    strength: f32,
     friction: f32,
 }
 
@@ -90,7 +92,7 @@ impl WallAxis {
 
 impl Wall {
     pub fn solve(&mut self, velocity: &mut Velocities) {
-        self.normal.solve(velocity, self.min_speed, [0.0, f32::MAX]);
+        self.normal.solve(velocity, self.min_speed, [0.0, self.strength]);
         let max_friction = self.friction * self.normal.impulse;
         for tangent in &mut self.tangents {
             tangent.solve(velocity, 0.0, [-max_friction, max_friction]);
@@ -100,6 +102,10 @@ impl Wall {
     /// The impulse on the wheel, as solved.
     pub fn impulse(&self) -> Vec3A {
         self.tangents.iter().chain([&self.normal]).map(|axis| axis.jacobian.direction * axis.impulse).sum()
+    }
+
+    pub fn gives_way(&self) -> bool {
+        self.normal.impulse > 0.0 && self.normal.impulse >= self.strength
     }
 
     /// It points out of the obstacle.
@@ -249,6 +255,7 @@ fn wall(bodies: &Bodies, chassis: &Chassis, probe: &Probe, touch: &Touch, dt: f3
         normal: axis(touch.normal),
         tangents: <[Vec3; 2]>::from(touch.normal.any_orthonormal_pair()).map(axis),
         min_speed: recovery_speed(gap - excess_depth, probe.cast.radius, dt),
+        strength: bodies.weak_point(touch.collider).map_or(f32::MAX, |(_, strength)| strength),
         friction: friction * rubbing,
     }
 }

@@ -38,7 +38,6 @@ proptest! {
         let falling = rig.spawn((pose, cube(0.6), moving(5.0, Vec3::ZERO), Breakable::new(4.0)));
         for _ in 0..130 {
             rig.run(1);
-            if std::env::var_os("TMP").is_some() && rig.physics.step_count() > 70 { let low = |e| rig.physics.bounds(e).map(|b| b.min.y); println!("{} {:?} {:?}", rig.physics.step_count(), low(falling), pieces(&rig, falling).into_iter().map(|e| (low(e).unwrap(), rig.pos(e).y, rig.vel(e).y)).collect::<Vec<_>>()); } // TMP
             for piece in pieces(&rig, falling) {
                 assert!((-0.05..1.2).contains(&rig.pos(piece).y), "at {} from {height} m", rig.pos(piece));
             }
@@ -126,4 +125,56 @@ fn a_joint_passes_no_more_than_its_breaking_torque_and_holds_less() {
     assert!(!rig.world.contains(weld));
     let own_moment = 10.0 * (4.0 + 0.04) / 12.0;
     near(10.0 * rig.vel(post).x - own_moment * rig.body(post).angular_velocity.z, 50.0 - 300.0 * DT, 3.0);
+}
+
+#[test]
+fn a_hinge_at_its_limit_passes_no_more_than_its_breaking_force() {
+    for speed in [3.0, 5.0, 10.0] {
+        let mut rig = Rig::space();
+        let door = rig.spawn((at(0.0, 1.0, 0.6), Collider::cuboid(vec3(0.08, 2.0, 1.2)), moving(40.0, Vec3::ZERO)));
+        rig.spawn((Joint::hinge(door, None, Vec3::Y, Vec3::Y).with_limits([-0.01, 0.01]).with_break_force(5000.0),));
+        let boulder = rig.spawn((at(-1.0, 1.0, 0.6), Collider::sphere(0.35), moving(200.0, Vec3::X * speed)));
+        rig.run(20);
+        assert_eq!(rig.steps_of(|event| matches!(event, Event::JointBroke { .. })).len(), 1);
+        // The blow may be split over two steps.
+        near(momentum(&rig, &[boulder, door]).x, 200.0 * speed - 5000.0 * DT, 5000.0 * DT);
+    }
+}
+
+/// A load that is let go at rest pulls with at most twice its weight.
+#[test]
+fn a_welded_beam_holds_a_load_that_it_is_rated_for() {
+    for load in [100.0, 300.0] {
+        let mut rig = Rig::new();
+        let mut last = None;
+        for x in [0.0, 1.0, 2.0, 3.0] {
+            let block =
+                rig.spawn((at(x + 0.5, 0.0, 0.0), Collider::cuboid(vec3(1.0, 0.3, 0.3)), moving(20.0, Vec3::ZERO)));
+            let weld = Joint::fixed(block, last.replace(block)).with_anchor(Vec3::X * x);
+            rig.spawn((weld.with_break_force(4.0 * (load + 80.0) * G),));
+        }
+        let weight = rig.spawn((at(3.5, 0.4, 0.0), cube(0.5), moving(load, Vec3::ZERO)));
+        rig.run(60);
+        near(rig.pos(weight).y, 0.4, 0.02);
+    }
+}
+
+#[test]
+fn a_wheel_loses_only_the_strength_of_what_it_breaks() {
+    let speed_after = |slat: Option<(f32, Vec3)>| {
+        let mut rig = Rig::floor();
+        let car = rig.car(crate::vehicles::plain(), 20.0);
+        if let Some((x, size)) = slat {
+            let wood = Collider::cuboid(size).with_density(100.0);
+            rig.spawn((at(x, 0.5 * size.y, 6.0), wood, Breakable::new(30.0).with_pieces(4)));
+        }
+        rig.run(30);
+        assert_eq!(break_count(&rig), slat.iter().len());
+        rig.vel(car).z
+    };
+    let free = speed_after(None);
+    // Only a tyre meets the first, and the second passes under the body. Each weighs under 5 kg.
+    for slat in [(0.93, vec3(0.15, 1.2, 0.03)), (0.0, vec3(4.0, 0.39, 0.03))] {
+        near(speed_after(Some(slat)), free, 0.5);
+    }
 }

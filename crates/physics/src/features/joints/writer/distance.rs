@@ -70,7 +70,7 @@ impl RowWriter<'_, '_> {
     /// How much of an error in the length the solver is asked to remove in this step.
     fn to_take_up(&self, error: f32) -> f32 {
         let is_in_chain = self.geometry.model.group.max_joint_count > 1.0;
-        if is_in_chain { knob!(BETA, CHAIN_RECOVERY) * error } else { error }
+        if is_in_chain { CHAIN_RECOVERY * error } else { error }
     }
 
     /// Keeps a light link under a heavy load from zigzagging.
@@ -81,12 +81,12 @@ impl RowWriter<'_, '_> {
     fn steady_sideways(&mut self, direction: Vec3, length: f32) {
         let model = self.geometry.model;
         let (Some(tension), Some(sway)) = (model.memory.tension, model.memory.sway) else { return };
-        let needed_mass = knob!(MU, SIDEWAYS_MARGIN) * tension / length * self.dt * self.dt;
+        let needed_mass = SIDEWAYS_MARGIN * tension / length * self.dt * self.dt;
         let missing_mass = needed_mass - (model.ends[0].inverse_mass + model.ends[1].inverse_mass).recip();
         if !(missing_mass > 0.0 && missing_mass.is_finite()) {
             return;
         }
-        let velocity = (model.predicted_motion.linear / self.dt).lerp(sway, knob!(VIB, VIBRATION_DAMPING));
+        let velocity = (model.predicted_motion.linear / self.dt).lerp(sway, VIBRATION_DAMPING);
         for sideways in <[Vec3; 2]>::from(direction.any_orthonormal_pair()) {
             let damper = RowType::Spring {
                 stiffness: 0.0,
