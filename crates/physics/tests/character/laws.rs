@@ -198,9 +198,10 @@ fn resting_props_do_not_throw_a_runner() {
             let ground = stage.character().ground().and_then(|ground| stage.physics.bounds(ground.entity));
             highest_top = highest_top.max(ground.map_or(0.0, |bounds| bounds.max.y));
             let fastest_prop = props.iter().map(|&prop| stage.velocity(prop).length()).fold(0.0, f32::max);
-            // A foot that is lifted onto a step clears it by a little.
+            // A foot that is lifted onto a step clears it by a little. Two props on one another are under 1.2 m high.
             if velocity.xz().length() > 1.5 * speed
                 || stage.feet().y > highest_top + 0.1
+                || highest_top > 1.2
                 || fastest_prop > 2.0 * speed + 3.0
             {
                 let feet = stage.feet();

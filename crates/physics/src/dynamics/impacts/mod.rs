@@ -179,9 +179,10 @@ impl Impacts {
 
     /// Calls `visit` with each part of a body's path through the last step, and the time at which that part ends.
     pub fn for_each_leg(&self, bodies: &Bodies, body: Id, mut visit: impl FnMut(Path, f32)) {
-        if self.movers.impacts(body) > 0 {
-            self.movers.legs.iter().filter(|leg| leg.body == body).for_each(|leg| visit(leg.path, leg.end));
+        if self.movers.impacts(body) == 0 {
+            return visit(Path::of_step(bodies, body), bodies.dt());
         }
+        self.movers.legs.iter().filter(|leg| leg.body == body).for_each(|leg| visit(leg.path, leg.end));
         visit(self.movers.path(bodies, body), bodies.dt());
     }
 

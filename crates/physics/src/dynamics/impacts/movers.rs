@@ -85,7 +85,7 @@ impl Movers {
 
     #[inline]
     pub fn path(&self, bodies: &Bodies, body: Id) -> Path {
-        self.get(body).map_or_else(|| Path::of_step(bodies, body), |mover| mover.path)
+        self.get(body).map_or_else(|| Path::as_obstacle(bodies, body), |mover| mover.path)
     }
 
     #[inline]
@@ -115,7 +115,7 @@ impl Movers {
 impl Mover {
     fn new(bodies: &Bodies, body: Id) -> Self {
         let node = &bodies[body];
-        let path = Path::of_step(bodies, body);
+        let path = Path::as_obstacle(bodies, body);
         let (velocity, spin) = match node.dynamic() {
             Some(own) => (own.velocity, own.angular_velocity),
             None => (path.linear, path.angular),

@@ -40,6 +40,15 @@ impl Path {
         }
     }
 
+    /// The path that other bodies meet. A character's own walk pushes nothing, so only its ground's motion counts.
+    #[inline]
+    pub fn as_obstacle(bodies: &Bodies, body: Id) -> Self {
+        let Some(character) = &bodies[body].parts.character else { return Self::of_step(bodies, body) };
+        let linear = character.state.ground_velocity.unwrap_or_default();
+        let at_end = Self::at_rest(bodies, body);
+        Self { centre: at_end.centre - linear * bodies.dt(), linear, ..at_end }
+    }
+
     /// The path of a body that stays where it is now.
     pub fn at_rest(bodies: &Bodies, body: Id) -> Self {
         let node = &bodies[body];

@@ -175,7 +175,8 @@ impl Search {
             return None;
         }
 
-        let mut paths = [mover.path, other_mover.map_or_else(|| Path::of_step(bodies, pair[1]), |other| other.path)];
+        let mut paths =
+            [mover.path, other_mover.map_or_else(|| Path::as_obstacle(bodies, pair[1]), |other| other.path)];
         if is_dynamic[0] {
             let reach = bodies[pair[0]].size.reach;
             let is_far = is_dynamic[1] && stay_apart(&paths, start, bodies.dt(), reach + bodies[pair[1]].size.reach);

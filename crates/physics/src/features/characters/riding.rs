@@ -181,7 +181,9 @@ impl Controller<'_> {
             taken = direction * direction.dot(launch).max(0.0).min(taken.length());
         }
         character.velocity = launch - taken;
-        let carried = if is_firm || last_ground.is_none() {
+        // One that starts on a prop in a moving carrier goes along with it. One with a mass that flies in does not.
+        let starts_here = last_ground.is_none() && (character.mass.is_none() || character.state.position.is_none());
+        let carried = if is_firm || starts_here {
             ground_velocity
         } else {
             (before + taken).with_y(ground_velocity.y.min(before.y))
@@ -204,6 +206,7 @@ impl Controller<'_> {
             rides_firmly: platform.footing == Footing::Firm,
             min_mass: if character.mass.is_some() { self.mass } else { self.mass.max(ground_mass) },
             yields_to_jointed: character.mass.is_some() && platform.footing == Footing::Firm,
+            follows_loose: false,
         }
     }
 

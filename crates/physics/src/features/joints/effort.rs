@@ -4,7 +4,7 @@
 //! is multiplied by the ratio to the power ¾, about as much as brings it back. After each [`CALM_TIME`] of motion with
 //! every error well within its tolerance, the count falls by a quarter.
 //!
-//! For some linkages the first error comes too late, and they get iterations [in advance](in_advance).
+//! For a linkage that can break, the first error comes too late. It gets iterations [in advance](in_advance).
 
 use serde::{Deserialize, Serialize};
 
@@ -67,26 +67,18 @@ impl Effort {
     }
 }
 
-/// The count that an anchored linkage needs before any error shows.
-///
-/// - Slack ropes have no error until they snap taut. They get enough for the ratio of their masses.
-/// - Joints that can break would be broken by the jerk that takes up a sag. They get enough for what lies on them.
+/// The count that an anchored linkage which can break needs for what lies on it.
+/// With fewer it would sag, and then be broken by the jerk that takes up the sag.
 fn in_advance(bodies: &Bodies, linkage: &Linkage) -> u32 {
-    if !(linkage.is_anchored && (linkage.has_rope || linkage.can_break)) {
+    if !(linkage.is_anchored && linkage.can_break) {
         return 0;
     }
     let mass_of = |body: Id| bodies[body].dynamic().map_or(0.0, |body| body.total_mass);
-    let masses = || linkage.members.iter().map(|&member| mass_of(member));
-    let mut factor = 0.0;
-    if linkage.has_rope {
-        factor = (masses().fold(0.0, f32::max) / masses().fold(f32::MAX, f32::min)).sqrt();
-    }
-    if linkage.can_break {
-        let edges = linkage.members.iter().flat_map(|&member| bodies.graph().contacts.of(member));
-        let loads = edges.map(|edge| edge.other.body).filter(|body| linkage.members.binary_search(body).is_err());
-        let relative_load = loads.map(mass_of).fold(0.0, f32::max) / masses().sum::<f32>();
-        factor = factor.max(linkage.members.len() as f32 * (1.0 + relative_load));
-    }
+    let own_mass: f32 = linkage.members.iter().map(|&member| mass_of(member)).sum();
+    let edges = linkage.members.iter().flat_map(|&member| bodies.graph().contacts.of(member));
+    let loads = edges.map(|edge| edge.other.body).filter(|body| linkage.members.binary_search(body).is_err());
+    let heaviest_load = loads.map(mass_of).fold(0.0, f32::max);
+    let factor = linkage.members.len() as f32 * (1.0 + heaviest_load / own_mass);
     let count = (bodies.settings().solver.joint_iterations as f32 * factor).min(MAX_IN_ADVANCE) as u32;
     count.min(MAX_WORK / linkage.joints.len() as u32)
 }

@@ -34,7 +34,6 @@ pub(super) struct Linkage {
     pub is_anchored: bool,
     /// Whether it has a motor or a spring.
     pub is_powered: bool,
-    pub has_rope: bool,
     /// Whether it has a joint with a breaking force or torque.
     pub can_break: bool,
     /// Whether the game has edited one of its joints since the last step.
@@ -86,10 +85,9 @@ impl Linkage {
         let settings = || joints.iter().filter_map(|&joint| Some(&bodies[joint].parts.joint.as_deref()?.joint));
         let is_powered = settings().any(records::is_powered);
         is_anchored |= settings().any(|joint| joint.kind == JointKind::Pulley);
-        let has_rope = settings().any(|joint| joint.kind == JointKind::Rope);
         let can_break = settings().any(upkeep::can_break);
         let state = LinkageState::default();
-        Self { members, joints, anchors, is_anchored, is_powered, has_rope, can_break, is_edited: false, state }
+        Self { members, joints, anchors, is_anchored, is_powered, can_break, is_edited: false, state }
     }
 }
 
