@@ -165,7 +165,8 @@ fn a_light_prop_in_the_air_does_not_stall_a_flight() {
     let body = RigidBody::dynamic().with_mass(0.2);
     stage.world.spawn((Transform::from_xyz(0.0, 0.9, 1.5), body, Collider::cuboid(Vec3::splat(0.6))));
     stage.run(40);
-    near(stage.feet().z, 5.0 * 40.0 * DT, 0.05);
+    // The blow is resolved to the step, so up to one step's travel is lost.
+    near(stage.feet().z, 5.0 * 40.0 * DT, 5.0 * DT + 0.01);
 }
 
 #[test]

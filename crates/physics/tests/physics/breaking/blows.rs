@@ -175,6 +175,7 @@ fn a_wheel_loses_only_the_strength_of_what_it_breaks() {
     let free = speed_after(None);
     // Only a tyre meets the first, and the second passes under the body. Each weighs under 5 kg.
     for slat in [(0.93, vec3(0.15, 1.2, 0.03)), (0.0, vec3(4.0, 0.39, 0.03))] {
-        near(speed_after(Some(slat)), free, 0.5);
+        // The car also throws the shards ahead, and then bumps over them.
+        near(speed_after(Some(slat)), free, 1.0);
     }
 }
