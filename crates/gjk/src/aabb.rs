@@ -1,4 +1,4 @@
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 /// An axis-aligned bounding box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,7 +51,9 @@ impl Aabb {
     /// Whether the two boxes overlap or touch.
     #[inline]
     pub fn intersects(self, other: Self) -> bool {
-        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+        // In SIMD this takes one branch. With six, a scan of many boxes is slowed by wrong predictions.
+        let is_at_most = |a: Vec3, b: Vec3| Vec3A::from(a).cmple(b.into());
+        (is_at_most(self.min, other.max) & is_at_most(other.min, self.max)).all()
     }
 
     /// This box with each face moved out by `margin`.

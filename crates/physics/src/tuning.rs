@@ -24,6 +24,8 @@ pub(crate) mod sleep {
     /// The solver's errors add up from body to body, so the tolerance grows with the square root of their number.
     /// This is the most that it grows. A wall of 100 rows sways by about this much.
     pub const MAX_ISLAND_SCALE: f32 = 4.0;
+    /// An island that still trembles with the most iterations gets this many times the tolerance. A heap can creep for ever.
+    pub const TREMBLING_SCALE: f32 = 2.0;
     /// The fraction of the tolerance that a body with no contact and no joint gets, as one that floats does.
     pub const SMOOTH_SCALE: f32 = 0.1;
     /// A body can tremble alone if its inner radius is less than this many times g·dt², which is 2.7 mm at 60 Hz.

@@ -271,8 +271,7 @@ impl Iterations {
 /// Doubles the iterations of an island that cannot come to rest, since the solver's errors keep it moving.
 pub(super) fn raise(bodies: &mut Bodies, island: &[Id]) {
     let asked = island.iter().map(|&id| u32::from(bodies[id].overrides.iterations));
-    let [for_large, for_small] = MAX_FOR_TREMBLING;
-    let most = (TREMBLING_BUDGET / island.len() as u32).clamp(for_large, for_small);
+    let most = most_for_trembling(island);
     let raised = (2 * asked.fold(bodies.settings().iterations(), u32::max)).min(most) as u8;
     for &id in island {
         let old = bodies[id].overrides;
@@ -280,6 +279,17 @@ pub(super) fn raise(bodies: &mut Bodies, island: &[Id]) {
             bodies.set_overrides(id, SolverOverrides { iterations: raised, ..old });
         }
     }
+}
+
+fn most_for_trembling(island: &[Id]) -> u32 {
+    let [for_large, for_small] = MAX_FOR_TREMBLING;
+    (TREMBLING_BUDGET / island.len() as u32).clamp(for_large, for_small)
+}
+
+/// Whether each of several bodies has been through the last doubling of [`raise`].
+pub(super) fn are_raised_in_full(bodies: &Bodies, island: &[Id]) -> bool {
+    let most = most_for_trembling(island);
+    island.len() > 1 && island.iter().all(|&id| 2 * u32::from(bodies[id].overrides.iterations) > most)
 }
 
 /// Whether one body lies flat on another.

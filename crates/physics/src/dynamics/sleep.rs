@@ -7,11 +7,13 @@
 
 use glam::Vec3;
 
+use super::iterations;
 use crate::BodyKind;
 use crate::bodies::{Bodies, EdgeKinds, Id};
 use crate::tuning::iterations::STACKED_SPEED;
 use crate::tuning::sleep::{
-    FREE_SPEED, FREE_SPIN, MAX_ISLAND_SCALE, SIZE_TOLERANCE, SMOOTH_SCALE, THIN_FALLS, TIME_TO_SLEEP, WINDOW,
+    FREE_SPEED, FREE_SPIN, MAX_ISLAND_SCALE, SIZE_TOLERANCE, SMOOTH_SCALE, THIN_FALLS, TIME_TO_SLEEP, TREMBLING_SCALE,
+    WINDOW,
 };
 
 /// How still an island has been.
@@ -75,10 +77,14 @@ fn measure(bodies: &Bodies, island: &[Id]) -> Option<Rest> {
     // Without contacts the solver makes no noise, so what movement there is, is the turn of a slow swing.
     let is_smooth = island.iter().all(|&body| bodies.graph().contacts.of(body).is_empty() && !bodies.is_jointed(body));
     let distance = bodies.settings().solver.sleep_speed * WINDOW * if is_smooth { SMOOTH_SCALE } else { scale };
+    // Where more iterations cannot help, what still moves is the solver's error, which is as large as a step's fall.
+    let is_at_best = iterations::are_raised_in_full(bodies, island);
+    let distance = if is_at_best { TREMBLING_SCALE * distance } else { distance };
+    let least = if is_at_best { THIN_FALLS * bodies.gravity().length() * bodies.dt() * bodies.dt() } else { 0.0 };
     let mut rest = Rest { seconds: f32::INFINITY, movement: 0.0 };
     for &body in island {
         let timer = bodies.sleep_timer(body)?;
-        let tolerance = distance.min(SIZE_TOLERANCE * bodies[body].size.radius);
+        let tolerance = distance.min(least.max(SIZE_TOLERANCE * bodies[body].size.radius));
         rest.seconds = rest.seconds.min(timer.seconds);
         rest.movement = rest.movement.max(timer.movement / tolerance);
     }

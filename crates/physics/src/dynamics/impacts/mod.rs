@@ -189,6 +189,12 @@ impl Impacts {
     /// All that a collider has passed through in the last step.
     pub fn swept_bounds(&self, bodies: &Bodies, collider: Id) -> Option<Aabb> {
         let body = bodies.body_of(collider);
+        if let Some(mover) = self.movers.get(body).filter(|mover| mover.impacts == 0)
+            && bodies[body].dynamic().is_some()
+            && bodies[collider].attached.as_ref().is_some_and(|own| !own.collider.sensor)
+        {
+            return Some(self.movers.bounds(mover));
+        }
         let end = bodies[body].centre();
         let mut bounds = bodies.bounds(collider)?;
         let at_end = bounds;

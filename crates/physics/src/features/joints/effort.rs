@@ -73,7 +73,8 @@ fn in_advance(bodies: &Bodies, linkage: &Linkage) -> u32 {
     if !(linkage.is_anchored && linkage.can_break) {
         return 0;
     }
-    let mass_of = |body: Id| bodies[body].dynamic().map_or(0.0, |body| body.total_mass);
+    // In the middle of a batch of edits, a contact may still name a body that has gone.
+    let mass_of = |body: Id| bodies.get(body).and_then(|node| node.dynamic()).map_or(0.0, |body| body.total_mass);
     let own_mass: f32 = linkage.members.iter().map(|&member| mass_of(member)).sum();
     let edges = linkage.members.iter().flat_map(|&member| bodies.graph().contacts.of(member));
     let loads = edges.map(|edge| edge.other.body).filter(|body| linkage.members.binary_search(body).is_err());
