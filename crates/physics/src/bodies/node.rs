@@ -270,6 +270,12 @@ impl Node {
         self.kind().is_none_or(|kind| kind == BodyKind::Static)
     }
 
+    /// Whether it is a dynamic body that has a joint.
+    #[inline]
+    pub fn is_in_linkage(&self) -> bool {
+        self.joint_iterations > 0 && self.dynamic().is_some()
+    }
+
     /// Whether a hit on the node's collider must be solved by PhysX, since a feature acts on that contact.
     pub fn leaves_impacts_to_physx(&self) -> bool {
         let is_special = |own: &AttachedShapes| {

@@ -285,6 +285,7 @@ impl Bodies {
     #[inline]
     fn read_body(&mut self, id: Id) {
         let node = &mut self.nodes[id];
+        let is_in_linkage = node.is_in_linkage();
         let (Some(actor), Some(body)) = (&mut node.actor, &mut node.parts.body) else { return };
         self.stepping.start_velocities[id as usize] = Velocities::of(body);
         let mut pose = actor.pose();
@@ -311,7 +312,8 @@ impl Bodies {
             let precession = gyroscopic::precess(angular, pose.rotation * axes, moments, self.stepping.dt);
             angular = precession.spin;
             actor.set_velocity(linear, angular);
-            if let Some(tilt) = precession.tilt {
+            // A tilt would open the body's joints, and closing them would spin it faster still.
+            if let Some(tilt) = precession.tilt.filter(|_| !is_in_linkage) {
                 let rotation = (tilt * pose.rotation).normalize();
                 pose.position += pose.rotation * centre - rotation * centre;
                 pose.rotation = rotation;

@@ -108,3 +108,21 @@ fn a_driven_one_follows_a_walk() {
     println!("{error}°");
     assert!(error < 2.0, "{error}°");
 }
+
+/// The solver closes any gap within its first iterations, so with many of them a small gap throws a limb.
+#[test]
+fn a_pile_that_lands_with_many_iterations_throws_no_limb() {
+    let mut rig = Rig::with(config(|config| config.solver.joint_iterations = 32));
+    rig.add_floor();
+    let random = &mut Rng::with_seed(2);
+    let desc = Arc::new(person().fit());
+    let mut parts = Vec::new();
+    for level in 0..6 {
+        let root = rig.spawn((at(0.3 * random.f32(), 2.0 + 2.0 * level as f32, 0.3 * random.f32()),));
+        let pose = desc.pose(&any_pose(&desc, random));
+        parts.extend(Ragdoll::spawn(&mut rig.world, root, Arc::clone(&desc), &pose).unwrap().parts().to_vec());
+    }
+    let fastest = greatest(rig.track(120, |rig| greatest(parts.iter().map(|&part| rig.vel(part).length()))));
+    // The end of a limb that is whipped round can go twice as fast as the fall.
+    assert!(fastest < 2.0 * (2.0 * G * 14.0).sqrt(), "{fastest}");
+}
