@@ -49,9 +49,11 @@ impl Subject {
         self.mean(rig, |part| rig.physics.velocity(part).unwrap().linear)
     }
 
-    /// A character's is that of its `velocity`, which leaves out any distance that it is only pushed aside by.
+    /// In the air, a character's is that of its `velocity`, which leaves out any distance that it is only pushed aside by.
+    /// On the ground that field is relative, so its true velocity is used.
     fn momentum(&self, rig: &Rig) -> Vec3 {
-        MASS * rig.world.get::<&Character>(self.root).map_or_else(|_| self.velocity(rig), |hero| hero.velocity)
+        let flying = rig.world.get::<&Character>(self.root).ok().filter(|hero| !hero.is_grounded());
+        MASS * flying.map_or_else(|| self.velocity(rig), |hero| hero.velocity)
     }
 
     /// The height of its lowest point.

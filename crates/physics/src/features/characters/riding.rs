@@ -145,12 +145,26 @@ impl Controller<'_> {
     ) {
         let dt = self.bodies.dt();
         let slip = platform.translation / dt + platform.conveyor_velocity - old_velocity;
-        let mut change = slip;
         let start_point = character.state.ground.map_or(origin, |ground| ground.point);
-        if slip.length() > FOOT_GRIP * dt {
+        let mut change = slip;
+        let mut slips = slip.length() > FOOT_GRIP * dt;
+        if slips {
             // A prop that the character has just kicked ahead adds nothing to its walk.
             let ahead = horizontal_direction(character.walk);
             change = (slip - ahead * ahead.dot(slip).max(0.0)).clamp_length_max(FOOT_GRIP * dt);
+        }
+        if character.mass.is_some() {
+            let direction = horizontal_direction(change);
+            let body_slip = self.velocity_at(platform.body, start_point) + platform.conveyor_velocity - old_velocity;
+            let slip = direction * direction.dot(body_slip).max(0.0);
+            let gain = self.apply_friction(platform.body, start_point, slip, change.with_y(0.0).length());
+            if self.bodies.is_jointed(platform.body) {
+                // A limb swings about, and can give the character no more momentum than it loses.
+                change = gain.with_y(change.y);
+                slips = true;
+            }
+        }
+        if slips {
             platform.footing = Footing::Slipping;
             platform.translation = (old_velocity + change - platform.conveyor_velocity) * dt;
             platform.rotation = Quat::IDENTITY;
@@ -159,12 +173,6 @@ impl Controller<'_> {
                 self.frame.to_local(character.state.ground.map_or(Vec3::Y, |ground| ground.normal));
         }
         platform.velocity = old_velocity + change;
-        if character.mass.is_some() {
-            let direction = horizontal_direction(change);
-            let body_slip = self.velocity_at(platform.body, start_point) + platform.conveyor_velocity - old_velocity;
-            let slip = direction * direction.dot(body_slip).max(0.0);
-            self.apply_friction(platform.body, start_point, slip, change.with_y(0.0).length());
-        }
     }
 
     /// Makes the `velocity` of a character that has come down on `body` horizontal, and relative to that ground.

@@ -9,7 +9,7 @@ use super::gather::{ObstacleQuery, PoseTime, Viewpoint, swept};
 use super::ground::Ground;
 use super::mover::{Mover, max_gradient, min_normal_y};
 use super::pushing::Move;
-use super::riding::Platform;
+use super::riding::{Footing, Platform};
 use super::surroundings::{Obstacle, Surroundings};
 use super::tethers::Tethered;
 use crate::components::character_state::MAX_HITS;
@@ -260,14 +260,18 @@ impl Controller<'_> {
         let launch = self.deflected_launch(character, made);
         character.velocity = launch.with_y(character.velocity.y);
         match (made.platform, made.ground) {
-            (Some(_), Some(ground)) => {
+            (Some(platform), Some(ground)) => {
                 character.velocity = self.fade_launch(character, launch, ground);
                 if character.mass.is_some() && undeflected != Vec3::ZERO {
                     let point = self.point_on_body(ground.id, ground.point, origin, view);
                     let loss = undeflected - character.velocity;
                     let direction = loss.normalize_or_zero();
                     let slip = -direction * direction.dot(undeflected).max(0.0);
-                    self.apply_friction(self.bodies.body_of(ground.id), point, slip, loss.length());
+                    let body = self.bodies.body_of(ground.id);
+                    let gain = self.apply_friction(body, point, slip, loss.length());
+                    if platform.footing == Footing::Slipping && self.bodies.is_jointed(body) {
+                        character.velocity = launch + gain;
+                    }
                 }
             }
             (None, Some(ground)) => {
