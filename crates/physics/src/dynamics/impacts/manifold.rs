@@ -57,7 +57,7 @@ fn for_each_corner(pair: &MovingPair<'_>, time: f32, nearest: Gap, margin: f32, 
     if pair.shapes.iter().any(Rounded::is_ball) {
         return visit(nearest);
     }
-    let poses = pair.paths.map(|path| path.pose_at(time));
+    let poses = pair.paths.poses_at(time);
     // Tilts along the world's axes would find whole edges of a box that is square to those.
     let (across, along) = nearest.normal.any_orthonormal_pair();
     let tilts = [0.8 * across + 0.6 * along, 0.8 * along - 0.6 * across].map(|tilt| tilt * CORNER_TILT);

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::path::{Path, poses_at, sample_count};
+use super::path::{Path, PathPair};
 use super::time_of_impact::{MovingPair, Plane};
 use crate::bodies::{Bodies, Id, InscribedSphere};
 use crate::geometry::{Rounded, SubShape};
@@ -16,10 +16,9 @@ pub(crate) struct ColliderSweep<'a> {
     bodies: &'a Bodies,
     pub colliders: [Id; 2],
     /// They are relative to `origin`, so that a sweep far from the world's origin is as exact as one near it.
-    paths: [Path; 2],
+    paths: PathPair,
     pub origin: Vec3,
     pub start: f32,
-    end: f32,
 }
 
 /// One convex shape of the first collider, and one shape or triangle of the second.
@@ -71,14 +70,8 @@ impl<'a> ShapePair<'a> {
 impl<'a> ColliderSweep<'a> {
     pub fn new(bodies: &'a Bodies, colliders: [Id; 2], paths: [Path; 2], start: f32, end: f32) -> Self {
         let origin = paths[0].centre_at(start);
-        Self {
-            bodies,
-            colliders,
-            paths: [paths[0].relative_to(origin), paths[1].relative_to(origin)],
-            origin,
-            start,
-            end,
-        }
+        let paths = PathPair::new([paths[0].relative_to(origin), paths[1].relative_to(origin)], start, end);
+        Self { bodies, colliders, paths, origin, start }
     }
 
     /// Calls `visit` with each pair of shapes whose bounds come within `margin` of each other.
@@ -93,7 +86,7 @@ impl<'a> ColliderSweep<'a> {
             }
             let tolerance = (TOLERANCE_FRACTION * sphere.radius).min(MAX_TOLERANCE);
             let mut visit_second = |second: Rounded<'_>, triangle: Option<Triangle>| {
-                let whole = MovingPair { shapes: [first, second], paths: &self.paths, end: self.end, tolerance };
+                let whole = MovingPair { shapes: [first, second], paths: &self.paths, tolerance };
                 visit(&ShapePair { whole, sphere, triangle });
             };
             for (other_sub_shape, shape) in &other.shapes {
@@ -133,23 +126,23 @@ impl<'a> ColliderSweep<'a> {
 
     /// The pose of the first body in the frame of the second.
     fn relative_pose(&self, time: f32) -> Transform {
-        let [own, other] = poses_at(&self.paths, time);
+        let [own, other] = self.paths.poses_at(time);
         let to_other = other.rotation.inverse();
         Transform::from_position(to_other * (own.position - other.position)).with_rotation(to_other * own.rotation)
     }
 
     /// The bounds of all that a shape of the first body passes through, in the frame of the second body.
     fn swept_bounds(&self, shape: &Rounded<'_>) -> Aabb {
-        let [own, other] = &self.paths;
-        let seconds = self.end - self.start;
+        let [own, other] = &self.paths.paths;
+        let seconds = self.paths.end - self.start;
         let mut bounds = shape.bounds(&self.relative_pose(self.start));
         if seconds == 0.0 {
             return bounds;
         }
         let angular_speed = own.angular.length() + other.angular.length();
-        let samples = sample_count(angular_speed, seconds);
-        for index in 1..=samples {
-            let time = self.start + seconds * (index as f32 / samples as f32);
+        let times = self.paths.sample_times(self.start, angular_speed);
+        let samples = times.len();
+        for time in times {
             bounds = bounds.union(shape.bounds(&self.relative_pose(time)));
         }
         // Between two samples a point moves on an arc, which bulges past its chord.

@@ -1,5 +1,7 @@
 //! How a body moves within a step.
 
+use std::ops::Index;
+
 use glam::{Quat, Vec3};
 
 use crate::bodies::{Bodies, Id};
@@ -118,11 +120,6 @@ impl Path {
     }
 }
 
-/// Into how many parts a time is cut, so that the rotation in each is small enough to be taken as a straight move.
-pub(super) fn sample_count(angular_speed: f32, seconds: f32) -> u32 {
-    (angular_speed * seconds / SAMPLE_ANGLE).ceil().clamp(1.0, MAX_SAMPLES) as u32
-}
-
 /// The rotation about `turn` by its length. Most turns within a step are small, and a series is quicker for those.
 #[inline]
 fn rotation_by(turn: Vec3) -> Quat {
@@ -136,8 +133,49 @@ fn rotation_by(turn: Vec3) -> Quat {
     Quat::from_vec4((turn * (0.5 * sine_over_angle)).extend(cosine))
 }
 
-/// The poses of two paths at one time.
-#[inline]
-pub(super) fn poses_at([a, b]: &[Path; 2], time: f32) -> [Transform; 2] {
-    [a.pose_at(time), b.pose_at(time)]
+/// The paths of two bodies between two times. The poses at those times are asked for most, and so are kept.
+pub(super) struct PathPair {
+    pub paths: [Path; 2],
+    pub start: f32,
+    pub end: f32,
+    at_start: [Transform; 2],
+    at_end: [Transform; 2],
+}
+
+impl PathPair {
+    pub fn new(paths: [Path; 2], start: f32, end: f32) -> Self {
+        let [a, b] = &paths;
+        let at_start = [a.pose_at(start), b.pose_at(start)];
+        let at_end = [a.pose_at(end), b.pose_at(end)];
+        Self { paths, start, end, at_start, at_end }
+    }
+
+    #[inline]
+    pub fn poses_at(&self, time: f32) -> [Transform; 2] {
+        if time == self.start {
+            self.at_start
+        } else if time == self.end {
+            self.at_end
+        } else {
+            [self.paths[0].pose_at(time), self.paths[1].pose_at(time)]
+        }
+    }
+
+    /// The times that cut the rest of the step after `from` into parts, in each of which a rotation at `angular_speed`
+    /// is small enough to be taken as a straight move. The last is the end.
+    #[inline]
+    pub fn sample_times(&self, from: f32, angular_speed: f32) -> impl ExactSizeIterator<Item = f32> + use<> {
+        let end = self.end;
+        let count = (angular_speed * (end - from) / SAMPLE_ANGLE).ceil().clamp(1.0, MAX_SAMPLES) as u32;
+        let interval = (end - from) / count as f32;
+        (0..count).rev().map(move |left| end - interval * left as f32)
+    }
+}
+
+impl Index<usize> for PathPair {
+    type Output = Path;
+
+    fn index(&self, side: usize) -> &Path {
+        &self.paths[side]
+    }
 }

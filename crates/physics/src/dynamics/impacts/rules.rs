@@ -42,7 +42,7 @@ pub(super) fn is_held(bodies: &Bodies, body: Id, striker: Id, push: Vec3) -> boo
 }
 
 pub(super) fn is_jointed(bodies: &Bodies, body: Id) -> bool {
-    bodies[body].dynamic().is_some() && bodies.is_jointed(body)
+    bodies[body].is_in_linkage()
 }
 
 /// Whether the impulse of an impact between two colliders is worked out here.
@@ -79,11 +79,14 @@ pub(super) fn take_from_physx(bodies: &Bodies, patch: &mut px::ContactPatch<'_>)
     let colliders = [patch.a, patch.b];
     let Some(pair) = attached(bodies, colliders) else { return false };
     let [a, b] = pair.map(|side| side.owning_body);
+    if is_jointed(bodies, a) || is_jointed(bodies, b) {
+        return false;
+    }
     let is_elastic = restitution(pair) > 0.0;
     // A ball that has sunk a little into one pallet touches the edge of the next.
     let may_graze = is_one_point && bodies[a].dynamic().is_some() && bodies[b].dynamic().is_some();
     let may_miss = (is_apart || may_graze) && (is_loose(bodies, a, b) || is_loose(bodies, b, a));
-    if !(is_elastic || may_miss) || is_jointed(bodies, a) || is_jointed(bodies, b) {
+    if !(is_elastic || may_miss) {
         return false;
     }
 

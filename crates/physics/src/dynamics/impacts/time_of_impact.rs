@@ -2,16 +2,15 @@
 
 use glam::Vec3;
 
-use super::path::{Path, poses_at, sample_count};
+use super::path::PathPair;
 use crate::geometry::{Gap, Rounded};
 use crate::tuning::impacts::{MAX_ADVANCES, MAX_BISECTIONS};
 
-/// Two convex shapes, each on its body's path, up to the time `end`.
+/// Two convex shapes, each on its body's path.
 #[derive(Clone, Copy)]
 pub(super) struct MovingPair<'a> {
     pub shapes: [Rounded<'a>; 2],
-    pub paths: &'a [Path; 2],
-    pub end: f32,
+    pub paths: &'a PathPair,
     /// A gap of less than this many metres counts as a touch.
     pub tolerance: f32,
 }
@@ -38,7 +37,7 @@ pub(super) struct Plane {
 impl MovingPair<'_> {
     /// `None` if the cores overlap.
     pub fn approach_at(&self, time: f32) -> Option<Approach> {
-        let poses = poses_at(self.paths, time);
+        let poses = self.paths.poses_at(time);
         Some(Approach { time, gap: self.shapes[0].gap(&self.shapes[1], &poses)? })
     }
 
@@ -48,7 +47,7 @@ impl MovingPair<'_> {
 
     /// How fast the nearest points are closing, in m/s.
     pub fn closing_speed(&self, Approach { time, gap }: &Approach) -> f32 {
-        let [a, b] = self.paths;
+        let [a, b] = &self.paths.paths;
         (a.velocity_at(gap.point, *time) - b.velocity_at(gap.point, *time)).dot(gap.normal)
     }
 
@@ -79,7 +78,7 @@ impl MovingPair<'_> {
     fn separating_plane(&self, Approach { time, gap }: &Approach) -> Plane {
         let size = |side: usize| self.shapes[side].core_reach(self.paths[side].local_centre);
         let owner = usize::from(size(1) >= size(0));
-        let pose = self.paths[owner].pose_at(*time);
+        let pose = self.paths.poses_at(*time)[owner];
         let to_local = pose.rotation.inverse();
         let outward = if owner == 0 { gap.normal } else { -gap.normal };
         let rotates = !self.shapes[owner].is_ball();
@@ -91,9 +90,10 @@ impl MovingPair<'_> {
     #[inline]
     fn gap_across(&self, plane: &Plane, time: f32) -> Gap {
         let other = 1 - plane.owner;
-        let pose = self.paths[plane.owner].pose_at(time);
+        let poses = self.paths.poses_at(time);
+        let pose = &poses[plane.owner];
         let outward = if plane.rotates { pose.rotation * plane.normal } else { plane.normal };
-        let nearest = self.shapes[other].core_point(&self.paths[other].pose_at(time), -outward);
+        let nearest = self.shapes[other].core_point(&poses[other], -outward);
         let height = (nearest - pose.position - pose.rotation * plane.point).dot(outward);
         let mut core_points = [nearest; 2];
         core_points[plane.owner] -= outward * height;
@@ -117,13 +117,11 @@ impl MovingPair<'_> {
             let is_centred_ball = self.shapes[side].core_reach(self.paths[side].local_centre) < self.tolerance;
             if is_centred_ball { 0.0 } else { self.paths[side].angular.length() }
         };
-        let samples = sample_count(spin(0) + spin(1), self.end - start);
         let mut open = Sample { time: start, excess: excess_at(start) };
         if open.excess <= 0.0 {
             return Some(start);
         }
-        for index in 1..=samples {
-            let time = start + (self.end - start) * (index as f32 / samples as f32);
+        for time in self.paths.sample_times(start, spin(0) + spin(1)) {
             let sample = Sample { time, excess: excess_at(time) };
             if sample.excess <= 0.0 {
                 return Some(find_root(excess_at, open, sample, 0.25 * self.tolerance));

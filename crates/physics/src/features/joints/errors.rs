@@ -128,11 +128,13 @@ impl<'a> Measured<'a> {
     fn new(bodies: &Bodies, linkage: &Linkage, record: &'a JointRecord, constraint: &Constraint) -> Option<Self> {
         let frames = lower::world_frames(bodies, record, record.binding.as_ref()?);
         let anchors = frames.map(|frame| frame.position);
-        // A pivot has no angle to measure and no servo, and a net has thousands of them.
-        let is_pivot = matches!(&constraint.model().kind, ModelKind::SixAxes(joint) if joint.is_pivot());
-        let velocity = if is_pivot { SpatialVector::default() } else { mean_velocity(bodies, record, anchors[0]) };
-        let mut tolerance = tolerance(bodies, linkage, record, anchors, velocity.angular);
         let is_limb = is_limb(linkage, &record.joint);
+        // Only angles and servos need the velocity. Nets and ragdolls have thousands of joints with neither.
+        let is_gap_only = |joint: &SixAxes| joint.is_pivot() || (is_limb && joint.drive.rotation.is_none());
+        let needs_velocity = !matches!(&constraint.model().kind, ModelKind::SixAxes(joint) if is_gap_only(joint));
+        let velocity =
+            if needs_velocity { mean_velocity(bodies, record, anchors[0]) } else { SpatialVector::default() };
+        let mut tolerance = tolerance(bodies, linkage, record, anchors, velocity.angular);
         if is_limb {
             tolerance = Tolerance { gap: LIMB_TOLERANCE * tolerance.gap, angle: f32::INFINITY };
         }
