@@ -66,8 +66,10 @@ pub(crate) fn import_file(
         transform.position = Placement::new(session, bounds.max - bounds.min, needs).free_position(drawables)
             - bounds.center().with_y(bounds.min.y);
     }
+    let mut warnings = prefab.warnings().to_vec();
     if role == Role::Prop {
         let model = model?;
+        warnings = model.warnings().to_vec();
         let entity = world.spawn((Name(name), transform, model.mesh().clone(), model.clone()));
         if model.skin().is_some_and(|skin| skin.fitted().is_ok()) {
             _ = world.insert_one(entity, RagdollSource::default());
@@ -82,6 +84,6 @@ pub(crate) fn import_file(
         session.backup.discard();
     }
     spawn_world(session, "Import", &world);
-    session.warnings.add(&session.world, if role == Role::Prop { &[] } else { prefab.warnings() });
+    session.warnings.add(&session.world, &warnings);
     Ok((session.selection[0], role))
 }
