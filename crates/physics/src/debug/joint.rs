@@ -12,7 +12,7 @@ use crate::{Freedom, Joint, JointKind, Transform};
 const LIMIT_RADIUS: f32 = 5.0 * MARK_SIZE;
 
 /// Draws the node's joint, if it has one that is bound.
-pub(super) fn draw(bodies: &Bodies, node: &Node, line: &mut impl FnMut(Vec3, Vec3)) {
+pub(crate) fn draw(bodies: &Bodies, node: &Node, line: &mut impl FnMut(Vec3, Vec3)) {
     let Some(record) = node.parts.joint.as_deref() else { return };
     if record.is_coupling() {
         return draw_coupling(bodies, record, line);

@@ -2,6 +2,7 @@
 
 mod background;
 mod breaking;
+mod debug_lines;
 mod history;
 mod inspect;
 mod lendable;
