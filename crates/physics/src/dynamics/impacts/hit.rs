@@ -81,26 +81,32 @@ impl ShapePair<'_> {
             if self.stays_off_triangle(&surface, start) {
                 return None;
             }
-            let Some(approach) = surface.approach_at(start) else { return self.deep_hit(depth, start) };
-            return closing(&surface, surface.first_touch(approach)?).or_else(|| self.deep_hit(depth, start));
+            let Some(approach) = surface.approach_at(start) else { return self.deep_hit(threshold, depth, start) };
+            return closing(&surface, surface.first_touch(approach)?)
+                .or_else(|| self.deep_hit(threshold, depth, start));
         }
         // The hit is then moved back to where the surfaces first touched, if they were closing there.
-        let deep = self.deep_hit(depth, start)?;
+        let deep = self.deep_hit(threshold, depth, start)?;
         let touch = surface.approach_at(start).and_then(|approach| surface.first_touch(approach));
         let is_same_hit = |touch: &Approach| touch.time <= deep.time;
         touch.filter(is_same_hit).and_then(|touch| closing(&surface, touch)).or(Some(deep))
     }
 
     /// When the shapes come to overlap by `depth`. If they do so already, the hit of the core.
-    fn deep_hit(&self, depth: f32, start: f32) -> Option<Approach> {
+    fn deep_hit(&self, threshold: Threshold, depth: f32, start: f32) -> Option<Approach> {
         let shrunk = self.shrunk(depth);
         if self.stays_off_triangle(&shrunk, start) {
             return None;
         }
-        match shrunk.approach_at(start).filter(|approach| shrunk.is_apart(approach)) {
-            Some(approach) => closing(&shrunk, shrunk.first_touch(approach)?).or_else(|| self.core_hit(start)),
-            None => self.core_hit(start),
-        }
+        let hit = match shrunk.approach_at(start) {
+            Some(approach) if shrunk.is_apart(&approach) => closing(&shrunk, shrunk.first_touch(approach)?),
+            // The last step ended in a graze, and the hit goes on from there.
+            Some(approach) if threshold == Threshold::Graze && approach.gap.distance > -0.5 * depth => {
+                closing(&shrunk, approach)
+            }
+            _ => None,
+        };
+        hit.or_else(|| self.core_hit(start))
     }
 
     /// When a small ball in the middle of the first shape meets the second. PhysX lets go of a body that gets deeper.

@@ -6,7 +6,8 @@ use crate::bodies::{AttachedShapes, Bodies, Id};
 use crate::graph::ContactEdge;
 use crate::px;
 use crate::tuning::impacts::{
-    GRAZING_SLOPE, MAX_HANDED_OVERLAP, MIN_BOUNCE_FRACTION, MIN_CLOSING_SPEED, OBLIQUE_SLIP, TOUCH_GAP, VIOLENT_RADII,
+    GRAZE, GRAZING_SLOPE, MAX_HANDED_OVERLAP, MIN_BOUNCE_FRACTION, MIN_CLOSING_SPEED, OBLIQUE_SLIP, TOUCH_GAP,
+    VIOLENT_RADII,
 };
 
 pub(super) fn attached(bodies: &Bodies, colliders: [Id; 2]) -> Option<[&AttachedShapes; 2]> {
@@ -96,13 +97,16 @@ pub(super) fn take_from_physx(bodies: &Bodies, patch: &mut px::ContactPatch<'_>)
     let relative_fall = fall(a) - fall(b);
     // PhysX also acts on a gap that would close in one more of its substeps.
     let horizon = dt * (1.0 + 1.05 / bodies.settings().iterations() as f32);
+    // A sweep may have let a bounce begin as a graze, and PhysX would not bounce that rightly.
+    let graze = GRAZE.depth(bodies[a].size.least_inner_radius.min(bodies[b].size.least_inner_radius));
+    let max_overlap = if is_elastic { MAX_HANDED_OVERLAP.max(1.1 * graze) } else { MAX_HANDED_OVERLAP };
     let mut has_taken = false;
     patch.retain(|px::ContactPoint { position, normal, separation }| {
         let velocity = bodies.velocity_at(a, position) - bodies.velocity_at(b, position) + relative_fall;
         let closing_speed = velocity.dot(normal);
         // A body at rest closes on its floor by a step's fall alone.
         let own_speed = closing_speed - relative_fall.dot(normal);
-        if closing_speed * horizon <= separation || own_speed < MIN_CLOSING_SPEED || separation < -MAX_HANDED_OVERLAP {
+        if closing_speed * horizon <= separation || own_speed < MIN_CLOSING_SPEED || separation < -max_overlap {
             return true;
         }
         // The point of a rolling ball does not slide, but the ball's outline moves on with its centre.
