@@ -434,7 +434,7 @@ pub(crate) mod linkages {
     pub const MOTION_TOLERANCE: f32 = 0.05;
     /// A limb may open this many times as far, and bend by any angle. Ragdolls come in heaps, and nothing rests on their shape.
     pub const LIMB_TOLERANCE: f32 = 6.0;
-    /// A limb asks for at most this many times `solver.joint_iterations`.
+    /// A limb asks for at most this many times `solver.joint_iterations`. So does a link that gets a violent impulse.
     pub const MAX_LIMB_FACTOR: u32 = 4;
     /// The most that the count is multiplied by in one step. An error takes a few steps to answer to a change.
     pub const MAX_GROWTH: f32 = 4.0;

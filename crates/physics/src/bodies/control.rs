@@ -10,6 +10,7 @@ use super::{Bodies, Cause, Id, Moved, Nodes, Output, Pose, SolverOverrides};
 use super::{active_set, actors, hierarchy, influences, mass, shapes, sleep};
 use crate::components::push::Push;
 use crate::graph::{JointEdges, Support};
+use crate::tuning::linkages::MAX_LIMB_FACTOR;
 use crate::{Event, Transform, limits};
 
 // Sleep.
@@ -68,6 +69,12 @@ impl Bodies {
         let node = &mut self.nodes[id];
         let Some(&body) = node.dynamic() else { return };
         node.set_velocity(body.velocity + linear, body.angular_velocity + angular);
+        // Its joints would be torn open within the coming step, before any error could raise their iterations.
+        if node.is_in_linkage() && linear.length() * self.stepping.dt > node.size.radius {
+            let needed = (MAX_LIMB_FACTOR * self.settings.solver.joint_iterations).min(u8::MAX.into()) as u8;
+            let iterations = node.overrides.iterations.max(needed);
+            self.set_overrides(id, SolverOverrides { iterations, ..self.nodes[id].overrides });
+        }
         self.stepping.note_velocity(body.velocity + linear);
         self.output.changed.push(id);
     }
