@@ -93,7 +93,7 @@ impl Demolition {
 fn fire(world: &mut World, pose: Transform, car_velocity: Vec3) {
     let muzzle = Transform::from_position(pose.transform_point(vec3(0.0, 0.8, 2.3)));
     let velocity = car_velocity + pose.rotation * vec3(0.0, 0.06, 1.0) * SHELL_SPEED;
-    let body = RigidBody::dynamic().with_mass(SHELL_MASS).with_velocity(velocity).with_ccd(true);
+    let body = RigidBody::dynamic().with_mass(SHELL_MASS).with_velocity(velocity);
     let ball = Collider::sphere(0.3).with_rolling_friction(0.2);
     world.spawn((Name::new("shell"), muzzle, body, ball, Debris::default(), IRON));
 }

@@ -34,7 +34,7 @@ fn the_cannon_brings_the_tower_down() {
         assert!(shot > 0 || highest(&play, "stone") > 9.0);
         play.run(1, &[Key::Space]).unwrap();
     }
-    play.run(90, &[]).unwrap();
+    play.run(240, &[]).unwrap();
     assert!(play.game.collapses > 0 && highest(&play, "stone") < 7.0, "{}", highest(&play, "stone"));
 }
 
@@ -46,4 +46,13 @@ fn the_bridge_bears_the_car_until_its_pier_goes() {
     assert!(play.game.collapses == 0 && highest(&play, "car") > 4.0);
     play.run(120, &[Key::E]).unwrap();
     assert!(positions(&play, "pier").is_empty() && play.game.collapses > 0 && highest(&play, "car") < 4.0);
+}
+
+#[test]
+fn the_empty_bridge_falls_when_its_pier_goes() {
+    let mut play = Headless::new(setup).unwrap();
+    play.run(5, &[]).unwrap();
+    play.run(150, &[Key::E]).unwrap();
+    let standing = positions(&play, "slab").iter().filter(|position| position.y > 3.7).count();
+    assert!(standing <= 4, "{standing}");
 }

@@ -87,7 +87,8 @@ fn bridge(world: &mut World) {
     let root =
         world.spawn((Name::new("bridge"), Transform::from_position(BRIDGE), Structure::default().with_strength(3e6)));
     for index in 0..14 {
-        let slab = block(world, "slab", vec3(1.5 * index as f32 - 9.75, 3.8, 0.0), vec3(1.5, 0.4, 4.0), 1200.0, WOOD);
+        // The slabs are bonded across gaps of 6 mm. With none, the part that comes loose could wedge between the ends.
+        let slab = block(world, "slab", vec3(1.5 * index as f32 - 9.75, 3.8, 0.0), vec3(1.494, 0.4, 4.0), 1200.0, WOOD);
         _ = world.insert(slab, (Parent(root), Breakable::new(12_000.0).with_pieces(5)));
     }
 }
