@@ -12,6 +12,11 @@ use crate::space::{Camera, Dodge};
 const FOLLOW_DISTANCE: f32 = 5.0;
 /// The distance from which a subject fills the view, as a multiple of its size. The camera tilts to stay this far.
 const MIN_DISTANCE: f32 = 1.5;
+/// The distance from which a subject can still be made out, as a multiple of its size. If no tilt gives this much, the
+/// camera also swings to a side.
+const LEAST_DISTANCE: f32 = 0.85;
+/// In radians: the steps in which other yaws are tried, up to seven to each side.
+const SWING_STEP: f32 = 0.4;
 /// The gap that the eye keeps to walls, as a fraction of the subject's least width.
 const WALL_GAP: f32 = 0.25;
 /// In radians: the steps in which other pitches are tried.
@@ -22,6 +27,8 @@ const MAX_PITCH: f32 = 1.4;
 const FOCUS_RATE: f32 = 8.0;
 /// In 1/s: how quickly the camera tilts, and moves back out. It moves in at once.
 const DODGE_RATE: f32 = 5.0;
+/// In 1/s: that rate while the camera is too close to show its subject.
+const ESCAPE_RATE: f32 = 12.0;
 
 /// What the camera follows.
 #[derive(Clone, Copy)]
@@ -61,27 +68,44 @@ impl Walls<'_> {
         (in_sight.min(swept) / length).clamp(0.0, 1.0)
     }
 
-    /// The greatest reach at which the camera sees its focus, under `tilt`.
-    fn reach(&self, camera: &Camera, tilt: f32) -> f32 {
-        let tilted = Camera { dodge: Dodge { reach: 1.0, tilt }, ..*camera };
-        self.free_fraction(camera.focus, tilted.eye() - camera.focus)
+    /// The dodge with its reach set to the greatest at which the camera sees its focus.
+    fn reached(&self, camera: &Camera, dodge: Dodge) -> Dodge {
+        let dodged = Camera { dodge: Dodge { reach: 1.0, ..dodge }, ..*camera };
+        Dodge { reach: self.free_fraction(camera.focus, dodged.eye() - camera.focus), ..dodge }
     }
 
-    /// The least tilt that gives the camera `enough` reach. If none does, the one that gives it the most.
-    fn best_tilt(&self, camera: &Camera, enough: f32) -> f32 {
-        let steps = (1..=30).flat_map(|step| [1.0, -1.0].map(|sign| sign * step as f32 * TILT_STEP));
-        let mut best = Dodge { reach: self.reach(camera, 0.0), tilt: 0.0 };
-        for tilt in steps.filter(|tilt| (0.0..=MAX_PITCH).contains(&(camera.pitch + tilt))) {
-            if best.reach >= enough {
-                break;
-            }
-            let reach = self.reach(camera, tilt);
-            if reach > best.reach {
-                best = Dodge { reach, tilt };
-            }
-        }
-        best.tilt
+    /// The least tilt that gives the camera `enough` reach under `swing`. If none does, the one that gives it the most.
+    fn best_tilt(&self, camera: &Camera, swing: f32, enough: f32) -> Dodge {
+        let tilts = to_both_sides(30, TILT_STEP)
+            .filter(|&tilt| tilt == 0.0 || (0.0..=MAX_PITCH).contains(&(camera.pitch + tilt)));
+        first_with_reach(tilts.map(|tilt| self.reached(camera, Dodge { reach: 1.0, tilt, swing })), enough)
     }
+
+    /// The least swing under which some tilt gives the camera the `least` reach. It keeps to the side that it is on.
+    fn best_dodge(&self, camera: &Camera, least: f32, enough: f32) -> Dodge {
+        let swings = to_both_sides(7, SWING_STEP.copysign(camera.dodge.swing));
+        first_with_reach(swings.map(|swing| self.best_tilt(camera, swing, enough)), least)
+    }
+}
+
+/// Zero, and then `count` multiples of `step`, each followed by its negative.
+fn to_both_sides(count: u8, step: f32) -> impl Iterator<Item = f32> {
+    let multiples = (1..=count).map(move |index| f32::from(index) * step);
+    std::iter::once(0.0).chain(multiples.flat_map(|angle| [angle, -angle]))
+}
+
+/// The first dodge that has `enough` reach, or else the one that has the most.
+fn first_with_reach(dodges: impl Iterator<Item = Dodge>, enough: f32) -> Dodge {
+    let mut best = Dodge { reach: 0.0, ..Dodge::NONE };
+    for dodge in dodges {
+        if dodge.reach >= enough {
+            return dodge;
+        }
+        if dodge.reach > best.reach {
+            best = dodge;
+        }
+    }
+    best
 }
 
 /// What the camera has followed in one run.
@@ -117,11 +141,12 @@ impl FollowCamera {
         let lag = ((camera.focus - centre) * (-FOCUS_RATE * dt).exp()).clamp_length_max(max_lag);
         camera.focus = centre + lag * walls.free_fraction(centre, lag);
 
-        let enough = (MIN_DISTANCE * subject.size.max_element() / camera.distance).min(1.0);
-        let goal = Dodge { reach: 1.0, tilt: walls.best_tilt(camera, enough) };
-        let eased = camera.dodge.lerp(goal, 1.0 - (-DODGE_RATE * dt).exp());
+        let reach_for = |sizes: f32| (sizes * subject.size.max_element() / camera.distance).min(1.0);
+        let goal = Dodge { reach: 1.0, ..walls.best_dodge(camera, reach_for(LEAST_DISTANCE), reach_for(MIN_DISTANCE)) };
+        let rate = if camera.dodge.reach < reach_for(LEAST_DISTANCE) { ESCAPE_RATE } else { DODGE_RATE };
+        let eased = camera.dodge.lerp(goal, 1.0 - (-rate * dt).exp());
         let least_reach = (walls.radius / camera.distance).min(1.0);
-        camera.dodge = Dodge { reach: eased.reach.min(walls.reach(camera, eased.tilt)).max(least_reach), ..eased };
+        camera.dodge = Dodge { reach: eased.reach.min(walls.reached(camera, eased).reach).max(least_reach), ..eased };
     }
 
     fn begin(&mut self, subject: Subject, camera: &mut Camera) -> Subject {

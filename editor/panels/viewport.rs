@@ -29,7 +29,7 @@ enum DragMode {
     Handle {
         gizmo: Gizmo,
         handle: Handle,
-        captured: SelectionDrag,
+        captured: Box<SelectionDrag>,
         delta: Option<Delta>,
     },
     /// Dragging a handle of a joint's limits.
@@ -180,7 +180,7 @@ impl Viewport {
             return DragMode::Limit(limit);
         }
         if let Some((gizmo, handle)) = self.gizmo(session).and_then(|gizmo| Some((gizmo, gizmo.handle_at(pointer)?))) {
-            return DragMode::Handle { gizmo, handle, captured: SelectionDrag::begin(session), delta: None };
+            return DragMode::Handle { gizmo, handle, captured: Box::new(SelectionDrag::begin(session)), delta: None };
         }
         let picked =
             session.is_running().then(|| drawables.pick(&session.world, self.screen(session).ray(pointer))).flatten();

@@ -31,7 +31,7 @@ pub struct Camera {
     pub pitch: f32,
     /// Whether the projection is orthographic, at the scale that perspective has at `focus`. Orbiting turns it off.
     pub(crate) orthographic: bool,
-    /// How the view differs from `distance` and `pitch` while walls are in the way of what the camera follows.
+    /// How the view differs from `distance`, `pitch` and `yaw` while walls are in the way of what the camera follows.
     pub(crate) dodge: Dodge,
 }
 
@@ -42,15 +42,18 @@ pub(crate) struct Dodge {
     pub reach: f32,
     /// The angle that is added to the camera's pitch, in radians.
     pub tilt: f32,
+    /// The angle that is added to the camera's yaw, in radians. It does not turn the directions that keys steer in.
+    pub swing: f32,
 }
 
 impl Dodge {
-    pub const NONE: Self = Self { reach: 1.0, tilt: 0.0 };
+    pub const NONE: Self = Self { reach: 1.0, tilt: 0.0, swing: 0.0 };
 
     pub fn lerp(self, other: Self, fraction: f32) -> Self {
         Self {
             reach: self.reach + (other.reach - self.reach) * fraction,
             tilt: self.tilt + (other.tilt - self.tilt) * fraction,
+            swing: self.swing + (other.swing - self.swing) * fraction,
         }
     }
 }
@@ -85,7 +88,7 @@ impl Camera {
     }
 
     pub(crate) fn rotation(&self) -> Quat {
-        Quat::from_euler(EulerRot::YXZ, self.yaw, -(self.pitch + self.dodge.tilt), 0.0)
+        Quat::from_euler(EulerRot::YXZ, self.yaw + self.dodge.swing, -(self.pitch + self.dodge.tilt), 0.0)
     }
 
     pub(crate) fn forward(&self) -> Vec3 {
@@ -124,6 +127,7 @@ impl Camera {
     pub(crate) fn adopt_dodge(&mut self) {
         self.distance *= self.dodge.reach;
         self.pitch += self.dodge.tilt;
+        self.yaw += self.dodge.swing;
         self.dodge = Dodge::NONE;
     }
 

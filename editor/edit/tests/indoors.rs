@@ -70,6 +70,7 @@ fn the_camera_keeps_a_character_in_sight_wherever_it_walks_and_however_it_is_orb
         add(&mut session, Preset::Character);
         session.input.set(Key::W, true);
         let mut steps_too_close = 0;
+        let mut last_clear_step = 0;
         for step in 1..=900 {
             // It walks in through the door, and then into the walls and corners.
             if step > 120 && step % 90 == 0 {
@@ -83,6 +84,8 @@ fn the_camera_keeps_a_character_in_sight_wherever_it_walks_and_however_it_is_orb
             let is_hidden = |&block: &Bounds| blocks_the_line(block, eye, focus) || blocks_the_line(block, focus, hero);
             assert!(!house().iter().any(is_hidden), "step {step}: from {eye}, {hero} is hidden");
             steps_too_close += u32::from(eye.distance(hero) < 1.0);
+            last_clear_step = if eye.distance(hero) > 1.2 { step } else { last_clear_step };
+            assert!(step - last_clear_step < 30, "step {step}: the eye has stayed at the character");
             if step == 120 {
                 assert!(hero.z < 3.0, "it is indoors");
             }
