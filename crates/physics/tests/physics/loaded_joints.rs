@@ -111,3 +111,16 @@ fn a_stiff_servo_on_a_light_mount_sags_by_its_load_over_its_stiffness() {
         near(rig.pos(jib).y * stiffness / (-20.0 * G * 1.5 * 1.5), 1.0, 0.1);
     }
 }
+
+#[test]
+fn a_limit_that_is_tightened_brings_its_joint_back_without_a_throw() {
+    let mut rig = Rig::floor();
+    let halves = [-0.5, 0.5].map(|x| block(&mut rig, vec3(x, 0.05, 0.0), vec3(0.9, 0.1, 0.3), 10.0));
+    let hinge = rig.spawn((Joint::hinge(halves[0], halves[1], Vec3::Y * 0.05, Vec3::Z),));
+    rig.run(30);
+    rig.edit::<Joint>(hinge).limits = Some([0.9, 2.0]);
+    let highest = greatest(rig.track(60, |rig| rig.pos(halves[0]).y));
+    near(rig.physics.joint_state(hinge).unwrap().position, 0.9, 0.3);
+    // Folded like a roof by that angle, each half has its centre 0.25 m up.
+    assert!(highest < 0.45, "{highest}");
+}

@@ -198,7 +198,7 @@ impl Controller<'_> {
         // The weight that a prop is spared goes straight to what it lies on.
         if let Some(bearer) = bearer.filter(|&bearer| impulse < wanted && self.bodies[bearer].dynamic().is_some()) {
             let max_force = max_speed / inverse_mass_at(&self.bodies[bearer], point, up) / dt;
-            let force = (weight - impulse / dt).min(max_force).min(limits::FORCE).max(0.0);
+            let force = (weight - impulse / dt).min(max_force.min(limits::FORCE)).max(0.0);
             self.effects.loads.push(BodyLoad { body: bearer, point, kind: LoadKind::Weight(-up * force) });
         }
         ground_speed - impulse * inverse_mass

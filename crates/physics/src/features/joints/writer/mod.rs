@@ -8,7 +8,7 @@ use super::locked_rows::LockedRows;
 use super::model::Drive;
 use crate::limits;
 use crate::px::{Jacobian, RowType, Rows, UNBOUNDED_IMPULSE};
-use crate::tuning::joints::{MAX_ERROR, MAX_UNDAMPED_STIFFNESS, MIN_STIFF_DAMPING};
+use crate::tuning::joints::{MAX_ANGULAR_ERROR, MAX_ERROR, MAX_UNDAMPED_STIFFNESS, MIN_STIFF_DAMPING};
 
 pub(super) struct RowWriter<'a, 'b> {
     geometry: &'a JointGeometry<'a>,
@@ -36,7 +36,7 @@ impl<'a, 'b> RowWriter<'a, 'b> {
 
     /// Writes a one-sided limit. `slack` is the distance or angle that is left, and is negative past the limit.
     fn limit(&mut self, row: Jacobian, slack: f32) {
-        let is_torn = !row.is_angular && slack < -MAX_ERROR;
+        let is_torn = slack < if row.is_angular { -MAX_ANGULAR_ERROR } else { -MAX_ERROR };
         let row = self.orthogonalized(row);
         if is_torn {
             let speed = closing_speed(-slack, self.dt);
