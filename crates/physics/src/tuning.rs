@@ -7,6 +7,10 @@
 pub(crate) mod islands {
     /// Seconds between two reviews of every awake island. Reviewing in each step would cost 2% in a pile.
     pub const REVIEW_PERIOD: f32 = 8.0 / 60.0;
+    /// PhysX solves small islands in batches of this many bodies, each with the most iterations that any of them asks for.
+    pub const BATCH_SIZE: u32 = 32;
+    /// Solving an island by itself costs as much as this many iterations of one body in a pile.
+    pub const ISLAND_OVERHEAD: usize = 8;
     /// A new collider is expected to touch what is within this fraction of its least size. It covers rounding, and the
     /// small gaps that a level's author leaves in a stack.
     pub const EXPECTED_CONTACT_GAP: f32 = 0.05;
@@ -378,6 +382,8 @@ pub(crate) mod active_set {
 pub(crate) mod joints {
     /// Metres. A joint that is open by more has been torn, as by a teleport, and closes at a bounded speed.
     pub const MAX_ERROR: f32 = 0.1;
+    /// Radians. A joint that is further past a limit, as when that has been tightened, returns at those speeds in rad/s.
+    pub const MAX_ANGULAR_ERROR: f32 = 0.15;
     /// The speed at which a torn joint closes, for each metre of its gap, in 1/s.
     pub const CLOSING_RATE: f32 = 4.0;
     /// The least and the greatest such speed, in m/s. Closing within one step would fling the bodies.

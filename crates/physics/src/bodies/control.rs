@@ -189,6 +189,11 @@ impl Bodies {
         actors::set_solver(node, &self.settings);
     }
 
+    /// Sets whether PhysX solves small islands in batches, until it is told otherwise or the scene is built anew.
+    pub fn set_batches_islands(&mut self, batches: bool) {
+        self.scene.set_batches_islands(batches);
+    }
+
     /// Sets the position iterations that a body's joints need.
     pub fn set_joint_iterations(&mut self, id: Id, iterations: u32) {
         let node = &mut self.nodes[id];

@@ -7,8 +7,9 @@
 use glam::Vec3;
 
 use crate::bodies::{Bodies, Id, SolverOverrides};
+use crate::graph::Islands;
 use crate::tuning::depenetration;
-use crate::tuning::islands::REVIEW_PERIOD;
+use crate::tuning::islands::{BATCH_SIZE, ISLAND_OVERHEAD, REVIEW_PERIOD};
 use crate::tuning::iterations::{
     ALIGNED_COSINE, BUCKLING_FACTOR, CRUSHING_FACTOR, DECAY, FACE_GAP, FOR_LANDING, HEAVY_RATIO, HEAVY_RATIO_JOINTED,
     LANDING_INSET, MAX_FALLING_COLUMN, MAX_FOR_COLUMN, MAX_FOR_STACK, MAX_FOR_TREMBLING, MAX_FOR_WEIGHT, STACKED_SPEED,
@@ -290,6 +291,18 @@ fn most_for_trembling(island: &[Id]) -> u32 {
 pub(super) fn are_raised_in_full(bodies: &Bodies, island: &[Id]) -> bool {
     let most = most_for_trembling(island);
     island.len() > 1 && island.iter().all(|&id| 2 * u32::from(bodies[id].overrides.iterations) > most)
+}
+
+/// Whether PhysX should solve small islands in batches. A batch can end with a large island, which then gets the
+/// iterations of the most demanding small one.
+pub(super) fn is_batching_cheaper(bodies: &Bodies, islands: &Islands) -> bool {
+    let asked = |&id: &Id| u32::from(bodies[id].overrides.iterations.max(bodies[id].joint_iterations));
+    let iterations = |island: &[Id]| island.iter().map(asked).fold(bodies.settings().iterations(), u32::max);
+    let is_small = |island: &&[Id]| island.len() < BATCH_SIZE as usize;
+    let most = islands.iter().filter(is_small).map(iterations).max().unwrap_or(0);
+    let waste = |island: &[Id]| island.len() * most.saturating_sub(iterations(island)) as usize;
+    let worst_waste = islands.iter().filter(|island| !is_small(island)).map(waste).max().unwrap_or(0);
+    worst_waste <= ISLAND_OVERHEAD * islands.iter().count()
 }
 
 /// Whether one body lies flat on another.

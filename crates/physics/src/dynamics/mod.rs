@@ -88,6 +88,9 @@ impl Dynamics {
                 Verdict::Fast => self.iterations.update(bodies, island, Decay::Halve),
             }
         }
+        if is_periodic {
+            bodies.set_batches_islands(iterations::is_batching_cheaper(bodies, &self.islands));
+        }
     }
 
     /// Finds the islands of the bodies that are due or have woken.

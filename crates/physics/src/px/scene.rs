@@ -13,6 +13,7 @@ use super::materials::{objects, stepping};
 use super::runtime::{Access, not_started, runtime, tolerances};
 use super::{Actor, ActorKind, QueryScene, Workers};
 use crate::Error;
+use crate::tuning::islands::BATCH_SIZE;
 use crate::tuning::scene::QUERY_TREE_LIFE;
 use crate::tuning::threads::MIN_AWAKE_BODIES;
 
@@ -70,8 +71,7 @@ impl Scene {
         desc.flags |= PxSceneFlags::EnablePcm;
         // `EnableAveragePoint` must stay off: on triangles it overruns an array on the stack.
         // `EnableStabilization` must stay off: it takes most of the weight off a body at rest.
-        // Islands are solved in batches, each with the most iterations that any of its bodies asks for.
-        desc.solverBatchSize = 32;
+        desc.solverBatchSize = BATCH_SIZE;
         desc.staticBVHBuildStrategy = PxBVHBuildStrategy::Sah;
         desc.kineKineFilteringMode = PxPairFilteringMode::Kill;
         desc.staticKineFilteringMode = PxPairFilteringMode::Kill;
@@ -137,6 +137,12 @@ impl Scene {
     pub fn set_gravity(&mut self, gravity: Vec3) {
         // SAFETY: the scene is alive.
         unsafe { PxScene_setGravity_mut(self.raw.as_ptr(), &px_vec(gravity)) }
+    }
+
+    /// Sets whether small islands are solved in batches, or each by itself.
+    pub fn set_batches_islands(&mut self, batches: bool) {
+        // SAFETY: the scene is alive and between steps.
+        unsafe { PxScene_setSolverBatchSize_mut(self.raw.as_ptr(), if batches { BATCH_SIZE } else { 1 }) }
     }
 
     /// Makes `to` the origin, for its actors, their contacts and their joints to the world.
