@@ -9,12 +9,12 @@ use crate::engines::{Engine, Topple};
 use crate::race::hash;
 use crate::scenes::{self, DT, Scene};
 
-pub const ROWS: &[&str] = &["background", "ray_batch", "small_scene", "large_scene", "serial_share"];
+pub const ROWS: &[&str] = &["background", "ray_batch", "small_scene", "large_scene", "own_share"];
 
 pub fn run(filter: &Filter) -> Vec<Value> {
     let mut table = Table::new(&["Row", "With", "Without", "Ratio"]);
     let mut rows = Vec::new();
-    let measures: [fn() -> [f64; 2]; 5] = [background, ray_batch, small_scene, large_scene, serial_share];
+    let measures: [fn() -> [f64; 2]; 5] = [background, ray_batch, small_scene, large_scene, own_share];
     for (&name, measure) in ROWS.iter().zip(measures).filter(|(name, _)| filter.wants(name)) {
         eprintln!("running {name}");
         let [with, without] = measure().map(|seconds| seconds * 1e3);
@@ -71,8 +71,8 @@ fn on_two_threads_and_one(scene: &Scene, steps: usize) -> [f64; 2] {
     [samples[0].mean(), samples[1].mean()]
 }
 
-/// On one thread, the time of `pile`'s phases that no other thread could take part in, and that of its whole step.
-fn serial_share() -> [f64; 2] {
+/// On one thread, the time of `pile`'s phases around PhysX's step, and that of its whole step.
+fn own_share() -> [f64; 2] {
     const STEPS: usize = 300;
     let mut topple = Topple::new(&scenes::pile(4096, 16), 1);
     let mut sums = [0.0; 2];
