@@ -440,6 +440,10 @@ pub(crate) mod linkages {
     pub const MOTION_TOLERANCE: f32 = 0.05;
     /// A limb may open this many times as far, and bend by any angle. Ragdolls come in heaps, and nothing rests on their shape.
     pub const LIMB_TOLERANCE: f32 = 6.0;
+    /// That factor for a limb that is about to sleep, since its gap then stays in view.
+    pub const SETTLED_LIMB_TOLERANCE: f32 = 0.5;
+    /// Seconds on a sleep timer from which a limb counts as about to sleep. A review has then let the timer run on.
+    pub const SETTLING_TIME: f32 = 1.5 * super::islands::REVIEW_PERIOD;
     /// A limb asks for at most this many times `solver.joint_iterations`. So does a link that gets a violent impulse.
     pub const MAX_LIMB_FACTOR: u32 = 4;
     /// The most that the count is multiplied by in one step. An error takes a few steps to answer to a change.

@@ -13,7 +13,7 @@ use crate::bodies::{Bodies, Id, JointRecord};
 use crate::tuning::joints::MIN_STIFF_DAMPING;
 use crate::tuning::linkages::{
     ANGLE_TOLERANCE, GAP_TOLERANCE, LIMB_TOLERANCE, MAX_GAP, MAX_SERVO_BOOST, MEASURED_JOINTS, MOTION_TOLERANCE,
-    SATURATION, SERVO_TOLERANCE,
+    SATURATION, SERVO_TOLERANCE, SETTLED_LIMB_TOLERANCE, SETTLING_TIME,
 };
 use crate::{Joint, JointKind};
 
@@ -124,6 +124,11 @@ fn is_limb(linkage: &Linkage, joint: &Joint) -> bool {
     !linkage.is_anchored && matches!(joint.kind, JointKind::Ball | JointKind::Hinge) && is_limited && !is_axle
 }
 
+/// Whether the linkage's island has stayed in place over a review, and so is likely to sleep as it lies.
+fn is_settling(bodies: &Bodies, linkage: &Linkage) -> bool {
+    bodies.sleep_timer(linkage.members[0]).is_some_and(|timer| timer.seconds > SETTLING_TIME)
+}
+
 impl<'a> Measured<'a> {
     fn new(bodies: &Bodies, linkage: &Linkage, record: &'a JointRecord, constraint: &Constraint) -> Option<Self> {
         let frames = lower::world_frames(bodies, record, record.binding.as_ref()?);
@@ -136,7 +141,8 @@ impl<'a> Measured<'a> {
             if needs_velocity { mean_velocity(bodies, record, anchors[0]) } else { SpatialVector::default() };
         let mut tolerance = tolerance(bodies, linkage, record, anchors, velocity.angular);
         if is_limb {
-            tolerance = Tolerance { gap: LIMB_TOLERANCE * tolerance.gap, angle: f32::INFINITY };
+            let factor = if is_settling(bodies, linkage) { SETTLED_LIMB_TOLERANCE } else { LIMB_TOLERANCE };
+            tolerance = Tolerance { gap: factor * tolerance.gap, angle: f32::INFINITY };
         }
         let relative = RelativePose::of_rotated(frames, constraint.model().frame_rotation);
         Some(Self { record, relative, velocity, tolerance, is_limb, dt: bodies.dt() })
