@@ -178,7 +178,12 @@ pub fn alone(test: fn()) {
     if std::env::var_os("TOPPLE_TEST_ALONE").is_some() {
         return test();
     }
-    let (thread, mut command) = (std::thread::current(), std::process::Command::new(std::env::current_exe().unwrap()));
+    // An emulated program must start the emulator again.
+    let runner = std::env::var("TOPPLE_TEST_RUNNER").unwrap_or_default();
+    let mut words = runner.split_whitespace().map(std::path::PathBuf::from).chain([std::env::current_exe().unwrap()]);
+    let mut command = std::process::Command::new(words.next().unwrap());
+    command.args(words);
+    let thread = std::thread::current();
     let done = command.args(["--exact", thread.name().unwrap()]).env("TOPPLE_TEST_ALONE", "1").output().unwrap();
     let said = String::from_utf8_lossy(&done.stdout);
     assert!(done.status.success() && said.contains("1 passed"), "{}\n{said}", done.status);
