@@ -8,7 +8,7 @@ use std::ffi::c_void;
 use std::ptr::{NonNull, from_ref, null, null_mut};
 use std::slice;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use physx_sys::*;
 
 use super::Actor;
@@ -190,10 +190,12 @@ unsafe extern "C" fn prepare<E: Equations>(
         connector.batch.read_link(&mut buffer[0]);
         // The last row is kept free, so that there is always an unused one for the batch link.
         let mut rows = Rows::new(&mut buffer[..max_rows as usize - 1]);
-        let points = match pivot.and_then(|pivot| pivot.write(&centres, &mut rows)) {
-            Some(points) => points,
-            None => (*connector.equations).write(connector.part, &centres, &mut rows),
+        // A call would return the points through memory, and the read of them would wait on the writes to the rows.
+        let [on_a, on_b] = match pivot.and_then(|pivot| pivot.write(&centres, &mut rows)) {
+            Some([on_a, on_b]) => [Vec3A::from(on_a), Vec3A::from(on_b)],
+            None => (*connector.equations).write(connector.part, &centres, &mut rows).map(Vec3A::from),
         };
+        let points = [Vec3::from(on_a), Vec3::from(on_b)];
         let count = rows.count();
         connector.batch.write_link(&mut buffer[count]);
 

@@ -54,14 +54,14 @@ impl<'a> Rows<'a> {
     }
 
     /// Adds a row whose quantity is `value` at the start of the step. There is room for 19, and any more are dropped.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, jacobian: Jacobian, value: f32, row_type: RowType) {
         self.push_unequal(jacobian, jacobian.linear, value, row_type);
     }
 
     /// Adds a row whose forces on the two bodies need not be equal and opposite, as those of a pulley's rope are not.
     /// `second_linear` takes the place of the Jacobian's `linear` for the second body.
-    #[inline]
+    #[inline(always)]
     pub fn push_unequal(&mut self, jacobian: Jacobian, second_linear: Vec3, value: f32, row_type: RowType) {
         let Some(row) = self.buffer.get_mut(self.count) else { return };
         self.count += 1;
