@@ -7,7 +7,7 @@ use physx_sys::*;
 
 use super::PosedGeometry;
 use super::convert::{px_vec, vec};
-use super::shape::collider_id;
+use super::shape::{PairFlags, collider_id};
 
 /// The contact points between two shapes, for the length of PhysX's contact modification callback.
 pub(crate) struct ContactPatch<'a> {
@@ -43,6 +43,13 @@ impl<'a> ContactPatch<'a> {
         // SAFETY: the pair's shapes are alive while the callback runs.
         let geometry = unsafe { PxShape_getGeometry(self.pair.shape[side]) };
         PosedGeometry { geometry, pose: self.pair.transform[side], owner: PhantomData }
+    }
+
+    /// Whether either shape has asked to have its contacts modified. If not, the scene asked that of all new pairs.
+    pub fn is_requested(&self) -> bool {
+        // SAFETY: the pair's shapes are alive while the callback runs.
+        let flags = self.pair.shape.map(|shape| unsafe { PxShape_getSimulationFilterData(shape) }.word2);
+        PairFlags::from_bits_retain(flags[0] | flags[1]).contains(PairFlags::MODIFIED)
     }
 
     pub fn point_count(&self) -> u32 {

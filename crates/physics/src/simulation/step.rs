@@ -79,6 +79,9 @@ impl Simulation {
         dynamics.prepare(bodies);
         features.joints.note_resting_loads(bodies);
         let modify = |bodies: &Bodies, patch: &mut px::ContactPatch<'_>| {
+            if !patch.is_requested() {
+                return dynamics.impacts.modify(bodies, patch);
+            }
             features.surfaces.modify(bodies, patch);
             if features.characters.modify(bodies, patch) {
                 dynamics.impacts.modify(bodies, patch);
