@@ -252,6 +252,8 @@ pub(crate) mod impacts {
     pub const LOOK_AHEAD_STEPS: u64 = 6;
     /// That query is widened by this fraction of its length, to allow for the path's curve.
     pub const LOOK_AHEAD_WIDENING: f32 = 0.2;
+    /// The most colliders that are kept from that query. Testing more in each step would cost as much as a new query.
+    pub const MAX_KEPT_STATICS: usize = 5;
 }
 
 /// Seams between flush colliders, and one-way platforms. See `features/surfaces`.

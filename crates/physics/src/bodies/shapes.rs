@@ -27,7 +27,7 @@ pub(super) struct Shapes {
     pub has_elastic: bool,
     /// Whether any collider has been a heightfield or a closed mesh.
     pub has_solid_surfaces: bool,
-    /// A count that goes up whenever a static collider is attached or moved.
+    /// A count that goes up whenever a static collider is attached, moved or detached.
     pub static_edits: u64,
 }
 
@@ -93,6 +93,10 @@ fn mismatch(node: &Node, is_dynamic: bool) -> Option<Invalid> {
 pub(super) fn detach(bodies: &mut Bodies, id: Id) {
     let Some(attached) = bodies.nodes[id].attached.take() else { return };
     bodies.graph.contacts.remove_collider(id, attached.owning_body);
+    let actor = bodies.nodes.get(attached.owning_body).and_then(|body| body.actor.as_ref());
+    if actor.is_none_or(|actor| actor.kind() == px::ActorKind::Static) {
+        bodies.shapes.static_edits += 1;
+    }
     let Some(body) = bodies.nodes.get_mut(attached.owning_body) else { return };
     if let Some(actor) = &mut body.actor {
         if bodies.sleep.has_resting {

@@ -20,6 +20,7 @@ mod response;
 mod rules;
 mod search;
 mod solver;
+mod statics;
 mod time_of_impact;
 
 use std::cmp::Reverse;
@@ -109,12 +110,13 @@ impl Impacts {
         }
         self.hits.clear();
 
-        // PhysX would keep the points that it was told to ignore, though the bodies have moved on past them.
-        for taken in &self.search.taken {
-            bodies.renew_contacts(taken[0]);
-        }
-        for mover in self.movers.list.iter().filter(|mover| mover.impacts > 0) {
-            mover.commit(bodies);
+        for mover in &self.movers.list {
+            if mover.impacts > 0 {
+                mover.commit(bodies);
+            } else if mover.has_taken_contacts {
+                // PhysX would keep the points that it was told to ignore, though the bodies have moved on past them.
+                bodies.renew_contacts(mover.body);
+            }
         }
         bodies.propagate_transforms();
     }
@@ -123,7 +125,7 @@ impl Impacts {
     fn list_movers(&mut self, bodies: &Bodies) {
         self.movers.clear();
         for fast in bodies.fast() {
-            self.movers.entry(bodies, fast.body).travel = fast.travel;
+            self.movers.entry(bodies, fast.body).set_travel(bodies, fast.travel);
         }
         let taken = &mut self.search.taken;
         taken.clear();
@@ -132,8 +134,10 @@ impl Impacts {
         }
         taken.sort_unstable();
         taken.dedup();
-        for &[body, ..] in taken.iter().filter(|taken| bodies[taken[0]].dynamic().is_some()) {
-            self.movers.entry(bodies, body);
+        for &[body, ..] in taken.iter() {
+            if bodies[body].dynamic().is_some() || self.movers.get(body).is_some() {
+                self.movers.entry(bodies, body).has_taken_contacts = true;
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 use glam::{Mat3, Vec3};
 
 use super::path::Path;
+use super::rules;
 use super::solver::SolverBody;
 use crate::bodies::{Bodies, Id};
 use crate::tuning::impacts::FREE_FALL_TOLERANCE;
@@ -25,6 +26,14 @@ pub(super) struct Mover {
     pub last_obstacle: Option<[Id; 2]>,
     /// The farthest that any of its points moves on PhysX's path, in metres. Zero unless it is fast.
     pub travel: f32,
+    /// Whether it looks for dynamic and kinematic bodies on PhysX's path.
+    pub seeks_moving_bodies: bool,
+    /// Whether any of its contacts has been taken from PhysX in this step.
+    pub has_taken_contacts: bool,
+    // These are copied here, so that most pairs of movers are judged without a cache miss on their nodes.
+    pub is_dynamic: bool,
+    pub is_part_of_pile: bool,
+    pub reach: f32,
 }
 
 /// A part of a body's path that an impact has ended.
@@ -77,10 +86,10 @@ impl Movers {
         self.bounds[self.indices[mover.body as usize] as usize]
     }
 
-    /// The bodies that an impact has redirected, and whose new paths can reach `region`.
-    pub fn redirected_near(&self, region: Aabb) -> impl Iterator<Item = Id> {
+    /// The movers that an impact has redirected, and whose new paths can reach `region`.
+    pub fn redirected_near(&self, region: Aabb) -> impl Iterator<Item = &Mover> {
         let indices = self.redirected.iter().map(|&index| index as usize);
-        indices.filter(move |&index| self.bounds[index].intersects(region)).map(|index| self.list[index].body)
+        indices.filter(move |&index| self.bounds[index].intersects(region)).map(|index| &self.list[index])
     }
 
     #[inline]
@@ -129,7 +138,20 @@ impl Mover {
             braced: Vec3::ZERO,
             last_obstacle: None,
             travel: 0.0,
+            seeks_moving_bodies: false,
+            has_taken_contacts: false,
+            is_dynamic: node.dynamic().is_some(),
+            is_part_of_pile: rules::is_part_of_pile(bodies, body),
+            reach: node.size.reach,
         }
+    }
+
+    /// Marks it as fast, with the farthest that any of its points moves on PhysX's path.
+    pub fn set_travel(&mut self, bodies: &Bodies, travel: f32) {
+        let is_slow_for_pile =
+            self.is_dynamic && self.is_part_of_pile && travel <= 0.5 * rules::travel_in_pile(bodies, self.body);
+        self.travel = travel;
+        self.seeks_moving_bodies = travel > bodies.settings().solver.contact_offset && !is_slow_for_pile;
     }
 
     /// The body at `time`, with the velocities of its path.

@@ -72,7 +72,7 @@ impl Path {
         rotation_by(self.angular * (time - self.start)) * self.rotation
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pose_at(&self, time: f32) -> Transform {
         let rotation = self.rotation_at(time);
         Transform::from_position(self.centre_at(time) - rotation * self.local_centre).with_rotation(rotation)
@@ -150,15 +150,20 @@ impl PathPair {
         Self { paths, start, end, at_start, at_end }
     }
 
+    #[inline(always)]
+    pub fn pose_at(&self, side: usize, time: f32) -> Transform {
+        if time == self.start {
+            self.at_start[side]
+        } else if time == self.end {
+            self.at_end[side]
+        } else {
+            self.paths[side].pose_at(time)
+        }
+    }
+
     #[inline]
     pub fn poses_at(&self, time: f32) -> [Transform; 2] {
-        if time == self.start {
-            self.at_start
-        } else if time == self.end {
-            self.at_end
-        } else {
-            [self.paths[0].pose_at(time), self.paths[1].pose_at(time)]
-        }
+        [self.pose_at(0, time), self.pose_at(1, time)]
     }
 
     /// The times that cut the rest of the step after `from` into parts, in each of which a rotation at `angular_speed`

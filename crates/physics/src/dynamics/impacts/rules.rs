@@ -6,8 +6,8 @@ use crate::bodies::{AttachedShapes, Bodies, Id};
 use crate::graph::ContactEdge;
 use crate::px;
 use crate::tuning::impacts::{
-    GRAZE, GRAZING_SLOPE, MAX_HANDED_OVERLAP, MIN_BOUNCE_FRACTION, MIN_CLOSING_SPEED, OBLIQUE_SLIP, TOUCH_GAP,
-    VIOLENT_RADII,
+    GRAZE, GRAZING_SLOPE, MAX_HANDED_OVERLAP, MIN_BOUNCE_FRACTION, MIN_CLOSING_SPEED, OBLIQUE_SLIP, PILE_FRACTION,
+    TOUCH_GAP, VIOLENT_RADII,
 };
 
 pub(super) fn attached(bodies: &Bodies, colliders: [Id; 2]) -> Option<[&AttachedShapes; 2]> {
@@ -59,6 +59,18 @@ pub(super) fn is_solved_here(bodies: &Bodies, colliders: [Id; 2], normal: Vec3, 
     // A violent blow scatters a pile within the step, so it cannot wait for the next.
     let radius = bodies[a].size.least_inner_radius.min(bodies[b].size.least_inner_radius);
     speed * bodies.dt() > VIOLENT_RADII * radius || !(is_held(bodies, a, b, -normal) || is_held(bodies, b, a, normal))
+}
+
+/// Whether a body touches dynamic bodies and has no `ccd`, or is kinematic, as the drum around a pile is.
+pub(super) fn is_part_of_pile(bodies: &Bodies, body: Id) -> bool {
+    let touches_dynamic = || bodies.graph().contacts.of(body).iter().any(|edge| edge.other.is_dynamic);
+    bodies[body].dynamic().map_or(!bodies[body].is_static(), |own| !own.ccd && touches_dynamic())
+}
+
+/// How far two bodies of a pile may close in a step and be left to PhysX, which keeps piles cheap.
+/// The centre of the thinner `body` then stays outside the other.
+pub(super) fn travel_in_pile(bodies: &Bodies, body: Id) -> f32 {
+    PILE_FRACTION * bodies[body].size.least_inner_radius + bodies.settings().contact_distance()
 }
 
 /// Whether a body touches at most one dynamic body but `other`, as one does that rolls or slides over pallets.

@@ -6,12 +6,10 @@ use super::pairs::ColliderSweep;
 use super::path::Path;
 use super::path_index::PathIndex;
 use super::rules;
+use super::statics::{StaticCache, Surroundings};
 use crate::bodies::{Bodies, Id};
-use crate::tuning::impacts::{
-    FAST_FRACTION, LOOK_AHEAD_STEPS, LOOK_AHEAD_WIDENING, MAX_IMPACTS, MAX_IMPACTS_WITH_BODIES, ONE_WAY_COSINE,
-    PILE_FRACTION, SLACK,
-};
-use crate::{Aabb, px};
+use crate::px;
+use crate::tuning::impacts::{FAST_FRACTION, MAX_IMPACTS, MAX_IMPACTS_WITH_BODIES, ONE_WAY_COSINE, SLACK};
 
 #[derive(Default)]
 pub(super) struct Search {
@@ -19,10 +17,7 @@ pub(super) struct Search {
     /// The first number is the body of the first collider.
     pub taken: Vec<[Id; 3]>,
     paths: PathIndex,
-    /// By id: the last query for static colliders around a body's path.
-    surroundings: Vec<Surroundings>,
-    /// The count of edits to static colliders when those queries were made.
-    static_edits: u64,
+    statics: StaticCache,
 }
 
 /// What one thread needs for its searches.
@@ -34,34 +29,20 @@ pub(super) struct Scratch {
     surroundings: Vec<(Id, Surroundings)>,
 }
 
-/// What a query around a body's path found. No result depends on it.
-#[derive(Clone, Copy)]
-enum Surroundings {
-    /// There is nothing static in this region.
-    Clear(Aabb),
-    /// Something is near, so no query ahead is worth making before this step.
-    Blocked { until: u64 },
-}
-
 impl Search {
     pub fn forget_surroundings(&mut self) {
-        self.surroundings.clear();
+        self.statics.clear();
     }
 
     pub fn begin_step(&mut self, bodies: &Bodies, movers: &Movers) {
-        if self.static_edits != bodies.static_edits() {
-            self.static_edits = bodies.static_edits();
-            self.forget_surroundings();
-        }
+        self.statics.begin_step(bodies);
         self.paths.build(bodies, movers);
     }
 
     /// Keeps the results of a thread's queries for the coming steps.
     pub fn remember(&mut self, scratch: &mut Scratch) {
         for (body, surroundings) in scratch.surroundings.drain(..) {
-            let index = body as usize;
-            self.surroundings.resize(self.surroundings.len().max(index + 1), Surroundings::Blocked { until: 0 });
-            self.surroundings[index] = surroundings;
+            self.statics.remember(body, surroundings);
         }
     }
 
@@ -76,14 +57,14 @@ impl Search {
         scratch: &mut Scratch,
         mut found: impl FnMut(Hit),
     ) {
-        self.find_candidates(bodies, movers, mover, scratch);
+        self.find_candidates(bodies, movers, mover, start, scratch);
         let Scratch { candidates, triangles, .. } = scratch;
         candidates.sort_unstable();
         candidates.dedup();
         let mut first = None::<Hit>;
         for other in candidates.drain(..) {
             let Some(hit) = self.hit_on(bodies, movers, mover, other, start, triangles) else { continue };
-            if bodies[mover.body].dynamic().is_none() {
+            if !mover.is_dynamic {
                 found(hit);
             } else if first.is_none_or(|first| hit.time < first.time) {
                 first = Some(hit);
@@ -93,12 +74,13 @@ impl Search {
     }
 
     /// Lists the colliders that a mover could meet.
-    fn find_candidates(&self, bodies: &Bodies, movers: &Movers, mover: &Mover, scratch: &mut Scratch) {
+    fn find_candidates(&self, bodies: &Bodies, movers: &Movers, mover: &Mover, start: f32, scratch: &mut Scratch) {
         let found = &mut scratch.candidates;
         let body = mover.body;
-        let is_dynamic = bodies[body].dynamic().is_some();
-        let first_taken = self.taken.partition_point(|taken| taken[0] < body);
-        found.extend(self.taken[first_taken..].iter().take_while(|taken| taken[0] == body).map(|taken| taken[2]));
+        if mover.has_taken_contacts {
+            let first = self.taken.partition_point(|taken| taken[0] < body);
+            found.extend(self.taken[first..].iter().take_while(|taken| taken[0] == body).map(|taken| taken[2]));
+        }
 
         let is_redirected = mover.impacts > 0;
         if !is_redirected && mover.travel <= bodies.settings().solver.contact_offset {
@@ -108,44 +90,30 @@ impl Search {
             return;
         }
         let bounds = movers.bounds(mover);
-        if is_dynamic && !self.is_clear_of_statics(bodies, mover, bounds, &mut scratch.surroundings) {
-            bodies.scene().visit_among(px::QueryFlags::STATIC, bounds, px::QueryMask::SOLIDS, |id| found.push(id));
+        if mover.is_dynamic
+            && let Some(surroundings) = self.statics.find(bodies, mover, bounds, found)
+        {
+            scratch.surroundings.push((body, surroundings));
         }
-        if !(is_redirected || seeks_moving_bodies(bodies, mover)) {
+        if !(is_redirected || mover.seeks_moving_bodies) {
             return;
         }
 
         // The scene has each moving body at the end of PhysX's path, so the other movers are found by their paths.
-        self.paths.find(bounds, found);
-        for other in movers.redirected_near(bounds) {
-            bodies.members(other, &mut |member, _| found.push(member));
-        }
+        self.paths.find_kinematic(bounds, found);
+        let mut add_mover = |other: &Mover| {
+            if may_meet(mover, other, start, bodies.dt()) {
+                bodies.members(other.body, &mut |member, _| found.push(member));
+            }
+        };
+        self.paths.for_each_dynamic(bounds, |index| add_mover(&movers.list[index]));
+        movers.redirected_near(bounds).for_each(add_mover);
         let region = bounds.grown(bodies.settings().contact_distance());
-        bodies.scene().visit_among(px::QueryFlags::MOVING, region, px::QueryMask::SOLIDS, |id| found.push(id));
-    }
-
-    /// Whether it is sure that nothing static is near a mover's path. One query serves for several steps of a flight.
-    fn is_clear_of_statics(
-        &self,
-        bodies: &Bodies,
-        mover: &Mover,
-        path: Aabb,
-        learned: &mut Vec<(Id, Surroundings)>,
-    ) -> bool {
-        match self.surroundings.get(mover.body as usize) {
-            Some(&Surroundings::Clear(region)) if region.union(path) == region => return true,
-            Some(&Surroundings::Blocked { until }) if bodies.tick() < until => return false,
-            _ => {}
-        }
-        let ahead = mover.path.linear * bodies.dt() * LOOK_AHEAD_STEPS as f32;
-        let later_path = Aabb { min: path.min + ahead, max: path.max + ahead };
-        let region = path.union(later_path).grown(LOOK_AHEAD_WIDENING * ahead.length());
-        let mut is_clear = true;
-        bodies.scene().visit_among(px::QueryFlags::STATIC, region, px::QueryMask::SOLIDS, |_| is_clear = false);
-        let until = bodies.tick() + 2 * LOOK_AHEAD_STEPS;
-        learned
-            .push((mover.body, if is_clear { Surroundings::Clear(region) } else { Surroundings::Blocked { until } }));
-        is_clear
+        bodies.scene().visit_among(px::QueryFlags::MOVING, region, px::QueryMask::SOLIDS, |id| {
+            if !self.paths.has_dynamic(id) {
+                found.push(id);
+            }
+        });
     }
 
     /// The earliest hit of a mover on the collider `other`, from the time `start` on.
@@ -160,31 +128,33 @@ impl Search {
     ) -> Option<Hit> {
         let theirs = bodies[other].attached.as_ref().filter(|theirs| !theirs.collider.sensor)?;
         let pair = [mover.body, theirs.owning_body];
-        let is_dynamic = pair.map(|body| bodies[body].dynamic().is_some());
+        let is_dynamic = [mover.is_dynamic, bodies[pair[1]].dynamic().is_some()];
         let other_mover = movers.get(pair[1]);
         let impacts = mover.impacts.max(other_mover.map_or(0, |other| other.impacts));
         let most_impacts = if is_dynamic == [true; 2] { MAX_IMPACTS_WITH_BODIES } else { MAX_IMPACTS };
         if pair[0] == pair[1] || is_dynamic == [false; 2] || impacts >= most_impacts || bodies.has_given_way(pair) {
             return None;
         }
-        let start = other_mover.map_or(start, |other| start.max(other.path.start));
-        let finds_this_one = |other: &Mover| {
-            (other.travel, other.body) > (mover.travel, mover.body) && seeks_moving_bodies(bodies, other)
-        };
-        if impacts == 0 && start == 0.0 && other_mover.is_some_and(finds_this_one) {
+        if other_mover.is_some_and(|other| !may_meet(mover, other, start, bodies.dt())) {
             return None;
         }
+        let start = other_mover.map_or(start, |other| start.max(other.path.start));
 
         let mut paths =
             [mover.path, other_mover.map_or_else(|| Path::as_obstacle(bodies, pair[1]), |other| other.path)];
         if is_dynamic[0] {
-            let reach = bodies[pair[0]].size.reach;
-            let is_far = is_dynamic[1] && stay_apart(&paths, start, bodies.dt(), reach + bodies[pair[1]].size.reach);
-            let passed = || paths[1].bounds_of_centre(&paths[0], start, bodies.dt()).grown(reach);
+            let reach = mover.reach + bodies[pair[1]].size.reach;
+            let is_far = is_dynamic[1] && stay_apart(&paths[0], &paths[1], start, bodies.dt(), reach);
+            let passed = || paths[1].bounds_of_centre(&paths[0], start, bodies.dt()).grown(mover.reach);
             if is_far || !passed().intersects(theirs.local_bounds()) {
                 return None;
             }
         }
+
+        // Of a compound, only the colliders that the other body comes near are swept.
+        let is_compound = !bodies[mover.body].children.is_empty();
+        let passed_by_other = (is_compound && is_dynamic[1])
+            .then(|| paths[0].bounds_of_centre(&paths[1], start, bodies.dt()).grown(bodies[pair[1]].size.reach));
 
         // The thinner dynamic body comes first.
         let radius = |side: usize| if is_dynamic[side] { bodies[pair[side]].size.least_inner_radius } else { f32::MAX };
@@ -194,19 +164,20 @@ impl Search {
         }
         let thinner = pair[usize::from(is_swapped)];
         let travel = relative_travel(bodies, thinner, &paths, start);
-        let has_taken = self.taken.binary_search_by_key(&mover.body, |taken| taken[0]).is_ok();
-        let is_in_pile =
-            travel <= travel_in_pile(bodies, thinner) && pair.iter().all(|&body| is_part_of_pile(bodies, body));
-        if is_in_pile && !(has_taken || bodies.has_elastic_colliders()) {
+        let is_in_pile = travel <= rules::travel_in_pile(bodies, thinner)
+            && mover.is_part_of_pile
+            && other_mover.map_or_else(|| rules::is_part_of_pile(bodies, pair[1]), |other| other.is_part_of_pile);
+        if is_in_pile && !(mover.has_taken_contacts || bodies.has_elastic_colliders()) {
             return None;
         }
 
         let mut first = None::<Hit>;
         bodies.members(mover.body, &mut |own, node| {
-            if node.attached.as_ref().is_none_or(|own| own.collider.sensor) {
+            let Some(attached) = node.attached.as_ref().filter(|own| !own.collider.sensor) else { return };
+            if passed_by_other.is_some_and(|passed| !passed.intersects(attached.local_bounds())) {
                 return;
             }
-            let is_taken = self.taken.binary_search(&[mover.body, own, other]).is_ok();
+            let is_taken = mover.has_taken_contacts && self.taken.binary_search(&[mover.body, own, other]).is_ok();
             let colliders = if is_swapped { [other, own] } else { [own, other] };
             if is_in_pile
                 && !is_taken
@@ -224,28 +195,22 @@ impl Search {
     }
 }
 
-/// Whether a fast body looks for dynamic and kinematic bodies on its path.
-fn seeks_moving_bodies(bodies: &Bodies, mover: &Mover) -> bool {
-    let is_slow_for_pile =
-        || mover.travel <= 0.5 * travel_in_pile(bodies, mover.body) && is_part_of_pile(bodies, mover.body);
-    mover.travel > bodies.settings().solver.contact_offset
-        && (bodies[mover.body].dynamic().is_none() || !is_slow_for_pile())
-}
-
-/// Whether a body touches dynamic bodies and has no `ccd`, or is kinematic, as the drum around a pile is.
-fn is_part_of_pile(bodies: &Bodies, body: Id) -> bool {
-    let touches_dynamic = || bodies.graph().contacts.of(body).iter().any(|edge| edge.other.is_dynamic);
-    bodies[body].dynamic().map_or(!bodies[body].is_static(), |own| !own.ccd && touches_dynamic())
-}
-
-/// How far two bodies of a pile may close in a step and be left to PhysX, which keeps piles cheap.
-/// The centre of the thinner `body` then stays outside the other.
-fn travel_in_pile(bodies: &Bodies, body: Id) -> f32 {
-    PILE_FRACTION * bodies[body].size.least_inner_radius + bodies.settings().contact_distance()
+/// A quick test of whether `mover` must look for a hit on `other` from the time `start` on. It reads no node.
+fn may_meet(mover: &Mover, other: &Mover, start: f32, dt: f32) -> bool {
+    let start = start.max(other.path.start);
+    let is_first_search = mover.impacts == 0 && other.impacts == 0 && start == 0.0;
+    let is_left_to_other =
+        is_first_search && other.seeks_moving_bodies && (other.travel, other.body) > (mover.travel, mover.body);
+    let is_far = || {
+        mover.is_dynamic
+            && other.is_dynamic
+            && stay_apart(&mover.path, &other.path, start, dt, mover.reach + other.reach)
+    };
+    mover.body != other.body && !is_left_to_other && !is_far()
 }
 
 /// Whether the centres of two paths stay more than `distance` apart between two times.
-fn stay_apart([a, b]: &[Path; 2], start: f32, end: f32, distance: f32) -> bool {
+fn stay_apart(a: &Path, b: &Path, start: f32, end: f32, distance: f32) -> bool {
     let offset = b.centre_at(start) - a.centre_at(start);
     let shift = (b.linear - a.linear) * (end - start);
     let fraction = (-offset.dot(shift) / shift.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);

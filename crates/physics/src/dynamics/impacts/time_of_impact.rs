@@ -34,6 +34,14 @@ pub(super) struct Plane {
     pub rotates: bool,
 }
 
+/// A point in front of a plane, in world space.
+struct PlanePoint {
+    point: Vec3,
+    /// The plane's normal.
+    outward: Vec3,
+    height: f32,
+}
+
 impl MovingPair<'_> {
     /// `None` if the cores overlap.
     pub fn approach_at(&self, time: f32) -> Option<Approach> {
@@ -63,7 +71,7 @@ impl MovingPair<'_> {
             }
             // The normal of a curved shape is not exact, so its plane may seem nearer than it is.
             let plane = self.separating_plane(&approach);
-            let error = (approach.gap.distance - self.gap_across(&plane, approach.time).distance).max(0.0);
+            let error = (approach.gap.distance - self.distance_across(&plane, approach.time)).max(0.0);
             let time = self.time_to_reach(&plane, approach.time, error)?;
             // Rounding can hide the last of a gap beside a very large shape.
             let Some(next) = self.approach_at(time).filter(|_| time > approach.time) else {
@@ -78,7 +86,7 @@ impl MovingPair<'_> {
     fn separating_plane(&self, Approach { time, gap }: &Approach) -> Plane {
         let size = |side: usize| self.shapes[side].core_reach(self.paths[side].local_centre);
         let owner = usize::from(size(1) >= size(0));
-        let pose = self.paths.poses_at(*time)[owner];
+        let pose = self.paths.pose_at(owner, *time);
         let to_local = pose.rotation.inverse();
         let outward = if owner == 0 { gap.normal } else { -gap.normal };
         let rotates = !self.shapes[owner].is_ball();
@@ -86,22 +94,31 @@ impl MovingPair<'_> {
         Plane { owner, point: to_local * (gap.core_points[owner] - pose.position), normal, rotates }
     }
 
-    /// The gap across `plane` at `time`. It is never more than the gap between the shapes.
-    #[inline]
-    fn gap_across(&self, plane: &Plane, time: f32) -> Gap {
+    /// The point of the other shape's core that is nearest to `plane` at `time`.
+    #[inline(always)]
+    fn nearest_to(&self, plane: &Plane, time: f32) -> PlanePoint {
         let other = 1 - plane.owner;
-        let poses = self.paths.poses_at(time);
-        let pose = &poses[plane.owner];
+        let pose = self.paths.pose_at(plane.owner, time);
         let outward = if plane.rotates { pose.rotation * plane.normal } else { plane.normal };
-        let nearest = self.shapes[other].core_point(&poses[other], -outward);
-        let height = (nearest - pose.position - pose.rotation * plane.point).dot(outward);
-        let mut core_points = [nearest; 2];
+        let point = self.shapes[other].core_point(&self.paths.pose_at(other, time), -outward);
+        let height = (point - pose.position - pose.rotation * plane.point).dot(outward);
+        PlanePoint { point, outward, height }
+    }
+
+    /// The distance across `plane` at `time`. It is never more than that between the shapes.
+    fn distance_across(&self, plane: &Plane, time: f32) -> f32 {
+        self.nearest_to(plane, time).height - self.shapes[0].radius - self.shapes[1].radius
+    }
+
+    fn gap_across(&self, plane: &Plane, time: f32) -> Gap {
+        let PlanePoint { point, outward, height } = self.nearest_to(plane, time);
+        let mut core_points = [point; 2];
         core_points[plane.owner] -= outward * height;
         Gap {
             distance: height - self.shapes[0].radius - self.shapes[1].radius,
             normal: if plane.owner == 0 { outward } else { -outward },
             core_points,
-            point: nearest - outward * self.shapes[other].radius,
+            point: point - outward * self.shapes[1 - plane.owner].radius,
         }
     }
 
@@ -112,7 +129,7 @@ impl MovingPair<'_> {
     /// The first time from `start` on at which the gap across `plane` has closed. `None` if it stays open.
     /// The gap is taken to be wider by `error`.
     pub fn time_to_reach(&self, plane: &Plane, start: f32, error: f32) -> Option<f32> {
-        let excess_at = |time: f32| self.gap_across(plane, time).distance + error - 0.5 * self.tolerance;
+        let excess_at = |time: f32| self.distance_across(plane, time) + error - 0.5 * self.tolerance;
         let spin = |side: usize| {
             let is_centred_ball = self.shapes[side].core_reach(self.paths[side].local_centre) < self.tolerance;
             if is_centred_ball { 0.0 } else { self.paths[side].angular.length() }
