@@ -185,29 +185,42 @@ impl CachedTriangles {
         }
     }
 
-    /// Casts a wheel against these triangles, which belong to `target`.
-    fn cast(&self, probe: &mut Probe, target: &Target<'_>) {
+    /// Fills `near` with the indices of the triangles whose bounds overlap `region`.
+    fn find(&self, region: Aabb, near: &mut Vec<u32>) {
+        let region = [region.min, region.max].map(Vec3A::from);
+        near.clear();
+        near.extend((0..).zip(&self.bounds).filter(|(_, bounds)| overlap(bounds, &region)).map(|(index, _)| index));
+    }
+
+    /// Casts a wheel against the triangles with the indices `near`, which belong to `target`.
+    fn cast(&self, near: &[u32], probe: &mut Probe, target: &Target<'_>) {
         let swept = probe.cast.bounds();
-        let swept_min = Vec3A::from(swept.min);
-        let swept_max = Vec3A::from(swept.max);
-        for (&[min, max], triangle) in self.bounds.iter().zip(&self.triangles) {
-            if (min.cmple(swept_max) & max.cmpge(swept_min)).all()
-                && let Some(hit) = probe.cast.against_triangle(triangle, probe.max_distance())
-            {
+        let swept = [swept.min, swept.max].map(Vec3A::from);
+        for &index in near.iter().filter(|&&index| overlap(&self.bounds[index as usize], &swept)) {
+            let triangle = &self.triangles[index as usize];
+            if let Some(hit) = probe.cast.against_triangle(triangle, probe.max_distance()) {
                 target.record(probe, hit, triangle.index);
             }
         }
     }
 
-    /// Adds the triangles in `region` that are too steep for a vehicle whose up is `up`.
-    fn list_obstacles(&self, collider: Id, region: Aabb, up: Vec3A, obstacles: &mut Vec<Obstacle>) {
-        for (&[min, max], triangle) in self.bounds.iter().zip(&self.triangles) {
-            let bounds = Aabb { min: min.into(), max: max.into() };
-            if triangle.normal.dot(up) < MIN_GROUND_COSINE && bounds.intersects(region) {
-                obstacles.push(Obstacle { collider, bounds, shape: ObstacleShape::Triangle(*triangle) });
+    /// Adds the triangles with the indices `near` that are too steep for a vehicle whose up is `up`.
+    fn list_obstacles(&self, near: &[u32], collider: Id, up: Vec3A, obstacles: &mut Vec<Obstacle>) {
+        for &index in near {
+            let triangle = &self.triangles[index as usize];
+            if triangle.normal.dot(up) < MIN_GROUND_COSINE {
+                let [min, max] = self.bounds[index as usize].map(Vec3::from);
+                let shape = ObstacleShape::Triangle(*triangle);
+                obstacles.push(Obstacle { collider, bounds: Aabb { min, max }, shape });
             }
         }
     }
+}
+
+/// Whether two boxes overlap. Each is given by its minimum and maximum corner.
+#[inline]
+fn overlap(a: &[Vec3A; 2], b: &[Vec3A; 2]) -> bool {
+    (a[0].cmple(b[1]) & b[0].cmple(a[1])).all()
 }
 
 /// Whether the wheels of `vehicle` can stand on `collider`.
@@ -296,11 +309,12 @@ impl GroundSearch {
                     let padded = region.grown(0.4 * region.size().max_element());
                     cached.fill(sub_shape, &pose, solid, padded, &mut self.triangle_indices);
                 }
+                cached.find(near, &mut self.triangle_indices);
                 for probe in &mut *probes {
-                    cached.cast(probe, &target);
+                    cached.cast(&self.triangle_indices, probe, &target);
                 }
                 if can_be_wall {
-                    cached.list_obstacles(collider, near, chassis.axes.y_axis, &mut self.obstacles);
+                    cached.list_obstacles(&self.triangle_indices, collider, chassis.axes.y_axis, &mut self.obstacles);
                 }
                 cache_index += 1;
             }
