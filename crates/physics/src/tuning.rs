@@ -446,7 +446,7 @@ pub(crate) mod linkages {
     pub const SETTLED_LIMB_TOLERANCE: f32 = 0.5;
     /// Seconds on a sleep timer from which a limb counts as about to sleep. A review has then let the timer run on.
     pub const SETTLING_TIME: f32 = 1.5 * super::islands::REVIEW_PERIOD;
-    /// A limb asks for at most this many times `solver.joint_iterations`. So does a link that gets a violent impulse.
+    /// A limb asks for at most this many times `solver.joint_iterations`. A link that is struck violently asks for at least as many.
     pub const MAX_LIMB_FACTOR: u32 = 4;
     /// The most that the count is multiplied by in one step. An error takes a few steps to answer to a change.
     pub const MAX_GROWTH: f32 = 4.0;

@@ -70,8 +70,10 @@ impl Bodies {
         let Some(&body) = node.dynamic() else { return };
         node.set_velocity(body.velocity + linear, body.angular_velocity + angular);
         // Its joints would be torn open within the coming step, before any error could raise their iterations.
-        if node.is_in_linkage() && linear.length() * self.stepping.dt > node.size.radius {
-            let needed = (MAX_LIMB_FACTOR * self.settings.solver.joint_iterations).min(u8::MAX.into()) as u8;
+        let radii = linear.length() * self.stepping.dt / node.size.radius;
+        if node.is_in_linkage() && radii > 1.0 {
+            let factor = radii.max(MAX_LIMB_FACTOR as f32);
+            let needed = (factor * self.settings.solver.joint_iterations as f32).min(u8::MAX.into()) as u8;
             let iterations = node.overrides.iterations.max(needed);
             self.set_overrides(id, SolverOverrides { iterations, ..self.nodes[id].overrides });
         }

@@ -52,15 +52,17 @@ pub fn drop_on_hills(desc: RagdollDesc, scale: f32, count: usize) -> Rest {
             let (centre, filter) = (rig.physics.center_of_mass(part).unwrap(), Filter::default().matching(&is_ground));
             rest.limbs_under_ground += usize::from(rig.physics.cast_ray(centre, -Vec3::Y, 9.0, &filter).is_none());
             let Some(joint) = doll.joint(index).map(|joint| *rig.edit::<Joint>(joint)) else { continue };
-            let [a, b] =
-                [(joint.a, joint.frame_a.unwrap()), (joint.b.unwrap(), joint.frame_b.unwrap())].map(|(end, frame)| {
-                    rig.pose(end) * Transform::from_position(frame.position).with_rotation(frame.rotation)
-                });
+            let [a, b] = world_frames(&rig, &joint);
             rest.gap = rest.gap.max(1e3 * a.position.distance(b.position));
             rest.past_limit = rest.past_limit.max(past_limits(&joint, b.rotation.inverse() * a.rotation).to_degrees());
         }
     }
     rest
+}
+
+fn world_frames(rig: &Rig, joint: &Joint) -> [Transform; 2] {
+    [(joint.a, joint.frame_a.unwrap()), (joint.b.unwrap(), joint.frame_b.unwrap())]
+        .map(|(end, frame)| rig.pose(end) * Transform::from_position(frame.position).with_rotation(frame.rotation))
 }
 
 fn past_limits(joint: &Joint, turn: Quat) -> f32 {
@@ -99,6 +101,30 @@ fn a_hundred_dropped_on_hills_come_to_rest_whole() {
     let rest = drop_on_hills(person().fit(), 1.0, 100);
     println!("{rest:?}");
     assert!(rest.asleep >= 95 && rest.limbs_under_ground == 0 && rest.gap < 5.0 && rest.past_limit < 3.0, "{rest:?}");
+}
+
+#[test]
+fn a_violent_blow_on_its_lightest_part_does_not_tear_it() {
+    let desc = Arc::new(person().fit());
+    let random = &mut Rng::with_seed(1);
+    for trial in 0..12 {
+        let mut rig = Rig::with(config(|config| config.exact = trial % 2 == 1));
+        let root = rig.spawn((Transform::IDENTITY,));
+        let doll = Ragdoll::spawn(&mut rig.world, root, Arc::clone(&desc), &desc.pose(&[])).unwrap();
+        // Limbs that hit each other at such speeds open their joints too, which is not what this is about.
+        doll.parts().iter().for_each(|&part| rig.edit::<Collider>(part).collides_with = Layers::NONE);
+        rig.run(2);
+        let mass = |part: &&Entity| rig.body(**part).total_mass();
+        let lightest = *doll.parts().iter().min_by(|a, b| mass(a).total_cmp(&mass(b))).unwrap();
+        rig.edit::<RigidBody>(lightest).apply_impulse(any_turn(random) * Vec3::X * 200.0);
+        let widest_gap = |rig: &Rig| {
+            let frames = doll.joints().iter().map(|&joint| world_frames(rig, &rig.edit::<Joint>(joint)));
+            greatest(frames.map(|[a, b]| a.position.distance(b.position)))
+        };
+        let gap = greatest(rig.track(60, widest_gap));
+        // A wrist is about this thick.
+        assert!(gap < 0.05, "trial {trial}: {gap} m");
+    }
 }
 
 #[test]
