@@ -312,16 +312,17 @@ impl ComponentHistory {
 
     /// Spawns the untracked entities that had a registered component at `step` and have been despawned since.
     ///
-    /// Returns the old and the new handle of each.
+    /// Returns the old and the new handle of each, and likewise of those that are still there.
     pub fn respawn_missing(&mut self, world: &mut World, step: u64) -> Vec<(Entity, Entity)> {
-        let mut missing = Vec::new();
+        let mut existed = Vec::new();
         for column in &self.columns {
-            column.list_untracked_at(step, &mut missing);
+            column.list_untracked_at(step, &mut existed);
         }
-        missing.retain(|&entity| !world.contains(entity));
+        let (living, mut missing): (Vec<Entity>, Vec<Entity>) =
+            existed.into_iter().partition(|&entity| world.contains(entity));
         missing.sort_unstable();
         missing.dedup();
-        let handles: Vec<(Entity, Entity)> = missing.iter().copied().zip(respawn(world, &missing)).collect();
+        let mut handles: Vec<(Entity, Entity)> = missing.iter().copied().zip(respawn(world, &missing)).collect();
         let new_handles: FxHashMap<Entity, Entity> = handles.iter().copied().filter(|(old, new)| old != new).collect();
         if !new_handles.is_empty() {
             for column in &mut self.columns {
@@ -331,6 +332,7 @@ impl ComponentHistory {
                 *list = list.iter().map(|entity| *new_handles.get(entity).unwrap_or(entity)).collect();
             }
         }
+        handles.extend(living.into_iter().map(|entity| (entity, entity)));
         handles
     }
 

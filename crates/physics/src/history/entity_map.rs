@@ -24,7 +24,8 @@ pub struct EntityMap {
 impl EntityMap {
     /// The entity that `saved` has become. `None` if `saved` did not exist at the step that was restored.
     ///
-    /// After a rewind or a seek, `saved` may be any handle that the entity has had in this world.
+    /// After a rewind or a seek, `saved` may be any handle that the entity has had in this world. An entity with
+    /// neither physics nor a registered component is not in the map, and keeps its handle.
     pub fn get(&self, saved: Entity) -> Option<Entity> {
         if let Some(&entity) = self.listed.get(&saved) {
             return Some(entity);

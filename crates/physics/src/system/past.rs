@@ -115,7 +115,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
 
     /// Brings the pose history and the game's components to the step that a seek has reached.
     ///
-    /// Adds the untracked entities that it respawns to `map`.
+    /// Adds the untracked entities that had a registered component to `map`.
     pub(super) fn follow_seek(&mut self, world: &mut World, map: &mut EntityMap) {
         let bodies = self.simulation.bodies();
         let step = bodies.steps();

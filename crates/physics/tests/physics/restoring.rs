@@ -207,3 +207,18 @@ fn a_rewind_over_many_despawns_gives_each_handle_back_and_loses_no_slot() {
         assert_eq!((highest_slot as usize, rig.world.len() as usize), (2 * COUNT - 2, 2 * COUNT));
     }
 }
+
+#[test]
+fn the_map_of_a_rewind_has_the_living_entities_of_a_registered_component() {
+    #[derive(Clone)]
+    struct Points;
+
+    let mut rig = Rig::with(config(|config| (config.exact, config.history) = (true, 30)));
+    rig.physics.rewind_component::<Points>();
+    let early = rig.spawn((Points,));
+    rig.run(7);
+    let late = rig.spawn((Points,));
+    rig.run(3);
+    let map = rig.physics.rewind(&mut rig.world, 5).unwrap();
+    assert_eq!((map.get(early), map.get(late)), (Some(early), None));
+}
