@@ -302,6 +302,9 @@ pub(crate) mod breaking {
     pub const NEAREST_SITE_SPREAD: f64 = 0.2;
     /// Each site is the one of this many that is farthest from the others. Two sites close together make a sliver.
     pub const SITE_CANDIDATES: usize = 4;
+    /// What breaks a thing passes through a piece if it is under this fraction of the piece's size. The plug that it
+    /// would punch out of a pane's piece is then about a twentieth of that piece.
+    pub const PIERCING_FRACTION: f32 = 0.25;
 }
 
 /// The bonds of structures, and their stress. See `features/structures`.

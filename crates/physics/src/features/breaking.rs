@@ -38,7 +38,7 @@ pub(crate) struct Overload {
     pub id: Id,
     serial: u64,
     /// The collider that struck it.
-    by: Entity,
+    pub by: Entity,
     /// Where it was struck, in its own unscaled frame.
     pub point: Vec3,
 }

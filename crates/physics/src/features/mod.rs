@@ -22,7 +22,7 @@ use glam::Vec3;
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::breaking::{Announcement, Breaking};
+pub(crate) use self::breaking::{Announcement, Breaking, Overload};
 use self::feature::Feature;
 pub use self::joints::JointState;
 pub(crate) use self::structures::{Due, LoosePart, anchor_outlines};

@@ -159,7 +159,7 @@ impl<T: TransformComponent> Edits<'_, T> {
             let mut pieces = Vec::new();
             if let Some(id) = breakable_of(share).filter(is_too_weak) {
                 broken.push(id);
-                pieces = self.break_node(id, share.point).unwrap_or_default();
+                pieces = self.break_node(id, share.point, None).unwrap_or_default();
                 let on_it = shares.iter().filter(|other| breakable_of(other) == Some(id));
                 bursts.push((pieces.clone(), on_it.map(|other| other.impulse.length()).sum()));
             }

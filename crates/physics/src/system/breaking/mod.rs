@@ -17,6 +17,7 @@ pub use self::explosion::{Explosion, Reached};
 use super::PhysicsSystem;
 use crate::bodies::Id;
 use crate::error::label;
+use crate::features::Overload;
 use crate::rules::{Faults, POSITION};
 use crate::simulation::{Change, Edit};
 use crate::{Error, Event, TransformComponent};
@@ -49,7 +50,7 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     pub fn shatter(&mut self, world: &mut World, entity: Entity, point: Vec3) -> Result<Vec<Entity>, Error> {
         Faults::first(|faults| faults.test("point", &point, &POSITION))?;
         self.edit_now(world, |edits| {
-            let pieces = edits.bodies.find(entity).and_then(|id| edits.break_node(id, point));
+            let pieces = edits.bodies.find(entity).and_then(|id| edits.break_node(id, point, None));
             pieces.ok_or_else(|| refusal(edits, entity, "has no solid convex collider to break"))
         })?
     }
@@ -80,13 +81,13 @@ impl<T: TransformComponent> PhysicsSystem<T> {
     /// Call this after the game's edits have been applied, before a step that simulates.
     pub(super) fn break_overloaded(&mut self, world: &mut World) {
         let bodies = self.simulation.bodies();
-        let blows: Vec<(Id, Vec3)> = (self.simulation.features().breaking.overloads(bodies))
-            .map(|overload| (overload.id, bodies[overload.id].world.rigid().transform_point(overload.point)))
-            .collect();
+        let blows: Vec<Overload> = self.simulation.features().breaking.overloads(bodies).copied().collect();
         if !blows.is_empty() {
             self.edit_world(world, |edits| {
-                for (id, point) in blows {
-                    edits.break_node(id, point);
+                for Overload { id, by, point, .. } in blows {
+                    let point = edits.bodies[id].world.rigid().transform_point(point);
+                    let striker = edits.bodies.find(by).map(|collider| edits.bodies.body_of(collider));
+                    edits.break_node(id, point, striker);
                 }
             });
         }

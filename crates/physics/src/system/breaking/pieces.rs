@@ -8,6 +8,7 @@ use crate::bodies::{Bodies, ColliderMass, Id, Node};
 use crate::features::{Announcement, LoosePart};
 use crate::geometry::fracture::{Fragment, fracture};
 use crate::geometry::polyhedron::Polyhedron;
+use crate::tuning::breaking::PIERCING_FRACTION;
 use crate::tuning::mass::SCENERY_DENSITY;
 use crate::{
     BodyKind, Breakable, Collider, ColliderProperties, Debris, Ignores, Mass, Mesh, RigidBody, Shape, Structure,
@@ -51,6 +52,11 @@ fn default_density(body: &Node) -> Option<f32> {
     }
 }
 
+/// Whether a body is so small that it would punch a hole in a piece, as a bullet does, and not carry it along.
+fn pierces(body: &Node, piece: &Mesh) -> bool {
+    body.dynamic().is_some() && 2.0 * body.size.radius < PIERCING_FRACTION * piece.aabb().size().max_element()
+}
+
 /// The original's collider with the shape of a piece.
 fn piece_collider(original: &Collider, mesh: Mesh) -> Collider {
     Collider::from(ColliderProperties {
@@ -65,7 +71,8 @@ fn piece_collider(original: &Collider, mesh: Mesh) -> Collider {
 
 impl<T: TransformComponent> Edits<'_, T> {
     /// Breaks a node by a blow at `point`, and returns the pieces. `None` if it has nothing that can break.
-    pub fn break_node(&mut self, id: Id, point: Vec3) -> Option<Vec<Entity>> {
+    /// `striker` is the body that gave the blow, if there is one.
+    pub fn break_node(&mut self, id: Id, point: Vec3, striker: Option<Id>) -> Option<Vec<Entity>> {
         let node = &self.bodies[id];
         let colliders = self.solid_colliders(id);
         if colliders.is_empty() || !self.exists(id) {
@@ -83,7 +90,7 @@ impl<T: TransformComponent> Edits<'_, T> {
         let total_mass = ColliderMass::sum(&self.bodies.collider_masses(&colliders)).mass;
         let mut pieces = Vec::new();
         for &collider in to_cut {
-            pieces = self.cut(id, collider, point, &breakable);
+            pieces = self.cut(id, collider, point, &breakable, striker);
         }
         for &child in children {
             self.detach(child, &[child]);
@@ -101,7 +108,7 @@ impl<T: TransformComponent> Edits<'_, T> {
     }
 
     /// Spawns the pieces of one collider of the breakable node `id`.
-    fn cut(&mut self, id: Id, collider: Id, point: Vec3, breakable: &Breakable) -> Vec<Entity> {
+    fn cut(&mut self, id: Id, collider: Id, point: Vec3, breakable: &Breakable, striker: Option<Id>) -> Vec<Entity> {
         let node = &self.bodies[collider];
         let Some(attached) = &node.attached else { return Vec::new() };
         let mass = self.take_mass(collider, &[collider]).mass;
@@ -110,6 +117,7 @@ impl<T: TransformComponent> Edits<'_, T> {
         for fragment in fragments(node, point, breakable.pieces) {
             let Some((mesh, cut_triangles)) = fragment.mesh() else { continue };
             let pose = (node.world.rigid() * Transform::from_position(fragment.centroid.as_vec3())).clamped();
+            let piercer = striker.map(|body| &self.bodies[body]).filter(|body| pierces(body, &mesh));
             let debris = Debris { cut_triangles, ..node.parts.debris.as_deref().copied().unwrap_or_default() };
             builder.add(T::from_transform(pose)).add(self.body_from(collider, mass * fragment.fraction, pose.position));
             builder.add(piece_collider(&attached.collider, mesh.clone())).add(mesh).add(debris);
@@ -119,8 +127,12 @@ impl<T: TransformComponent> Edits<'_, T> {
             if let Some(inherited) = breakable.for_piece(fragment.fraction) {
                 builder.add(inherited);
             }
-            if let Ok(ignores) = self.world.query_one_mut::<&Ignores>(self.bodies[id].entity) {
-                builder.add(ignores.clone());
+            let mut ignores = self.world.query_one_mut::<&Ignores>(self.bodies[id].entity).ok().cloned();
+            if let Some(piercer) = piercer {
+                ignores.get_or_insert_default().0.push(piercer.entity);
+            }
+            if let Some(ignores) = ignores {
+                builder.add(ignores);
             }
             let piece = self.world.spawn(builder.build());
             for (_, copy) in self.inherited {

@@ -179,3 +179,17 @@ fn a_wheel_loses_only_the_strength_of_what_it_breaks() {
         near(speed_after(Some(slat)), free, 1.0);
     }
 }
+
+/// Besides the strength, a real bullet loses only what it gives to the plug of glass in its way, which is under 1 g.
+#[test]
+fn a_bullet_goes_on_through_a_window() {
+    for count in [4, 12, 50] {
+        let mut rig = Rig::space();
+        let bullet = rig.spawn((at(-3.0, 0.1, 0.2), Collider::sphere(0.0045), moving(0.008, Vec3::X * 360.0)));
+        let glass = Collider::cuboid(vec3(0.004, 1.0, 1.0)).with_density(2500.0);
+        rig.spawn((at(0.0, 0.0, 0.0), glass, Breakable::new(0.5).with_pieces(count)));
+        rig.run(10);
+        assert_eq!(break_count(&rig), 1);
+        near(rig.vel(bullet), Vec3::X * (360.0 - 0.5 / 0.008), 30.0);
+    }
+}
