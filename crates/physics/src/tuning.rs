@@ -34,6 +34,10 @@ pub(crate) mod sleep {
     pub const SMOOTH_SCALE: f32 = 0.1;
     /// A body can tremble alone if its inner radius is less than this many times g·dt², which is 2.7 mm at 60 Hz.
     pub const THIN_FALLS: f32 = 2.0;
+    /// A round body may be rolling from this many times `solver.sleep_speed`. A slower one sleeps as it is.
+    pub const ROLLING_SLEEP_SPEEDS: f32 = 0.5;
+    /// It rolls if the speed of its rim is within this fraction of its own.
+    pub const ROLLING_SLIP: f32 = 0.25;
     /// In m/s. A body that nothing holds is at rest only below this speed, since nothing would ever stop it.
     pub const FREE_SPEED: f32 = 1e-4;
     /// In rad/s. The same bound for the spin of a body that nothing holds.

@@ -12,8 +12,8 @@ use crate::BodyKind;
 use crate::bodies::{Bodies, EdgeKinds, Id};
 use crate::tuning::iterations::STACKED_SPEED;
 use crate::tuning::sleep::{
-    FREE_SPEED, FREE_SPIN, MAX_ISLAND_SCALE, SIZE_TOLERANCE, SMOOTH_SCALE, THIN_FALLS, TIME_TO_SLEEP, TREMBLING_SCALE,
-    WINDOW,
+    FREE_SPEED, FREE_SPIN, MAX_ISLAND_SCALE, ROLLING_SLEEP_SPEEDS, ROLLING_SLIP, SIZE_TOLERANCE, SMOOTH_SCALE,
+    THIN_FALLS, TIME_TO_SLEEP, TREMBLING_SCALE, WINDOW,
 };
 
 /// How still an island has been.
@@ -59,13 +59,24 @@ pub(super) fn update(bodies: &mut Bodies, island: &[Id]) -> Verdict {
     Verdict::Asleep
 }
 
-/// Whether bodies lean on one another or are thin, and none is faster than it would fall in one step.
+/// Whether bodies lean on one another or are thin, and none rolls or is faster than it would fall in one step.
 fn trembles(bodies: &Bodies, island: &[Id]) -> bool {
     let noise = bodies.gravity().length() * bodies.dt();
     let is_slow = |&id: &Id| bodies[id].dynamic().is_some_and(|body| body.velocity.length() < noise);
     let leans = |&id: &Id| bodies.graph().contacts.of(id).iter().any(|edge| edge.other.is_dynamic);
     let is_thin = |&id: &Id| bodies[id].size.least_inner_radius < THIN_FALLS * noise * bodies.dt();
-    island.iter().all(is_slow) && island.iter().any(|id| leans(id) || is_thin(id))
+    let is_rolling = |id: &Id| !is_thin(id) && rolls(bodies, *id);
+    island.iter().all(is_slow) && island.iter().any(|id| leans(id) || is_thin(id)) && !island.iter().any(is_rolling)
+}
+
+/// Whether a round body spins as fast as it moves on, and too fast to sleep. More iterations would not stop that.
+fn rolls(bodies: &Bodies, id: Id) -> bool {
+    let node = &bodies[id];
+    let radius = node.attached.as_ref().and_then(|attached| attached.sub_shapes().next()?.rolling_radius());
+    let (Some(body), Some(radius)) = (node.dynamic(), radius) else { return false };
+    let speed = body.velocity.length();
+    let slip = body.angular_velocity.length() * radius - speed;
+    speed > ROLLING_SLEEP_SPEEDS * bodies.settings().solver.sleep_speed && slip.abs() < ROLLING_SLIP * speed
 }
 
 /// `None` if a body has no timer, since it is fast or may not sleep.

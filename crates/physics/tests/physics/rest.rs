@@ -136,3 +136,16 @@ fn a_body_that_flies_past_wakes_no_sleeper_however_often_it_is_paused() {
         }
     }
 }
+
+#[test]
+fn barrels_that_roll_slowly_side_by_side_get_no_more_iterations() {
+    let mut rig = Rig::floor();
+    let lying = Quat::from_rotation_x(std::f32::consts::FRAC_PI_2);
+    let body = RigidBody::dynamic().with_velocity(Vec3::X * 0.12).with_angular_velocity(Vec3::NEG_Z * 0.6);
+    let barrels = [0.0, 0.8]
+        .map(|z| rig.spawn((at(0.0, 0.2, z).with_rotation(lying), Collider::capsule(0.2, 0.8), body.clone())));
+    let stats = rig.track(180, |rig| rig.physics.stats());
+    assert!(stats.iter().all(|stats| stats.iterations <= 8), "{:?}", stats.last());
+    assert_eq!(stats[179].islands, 1);
+    assert!(barrels.iter().all(|&barrel| rig.pos(barrel).x > 0.25));
+}
