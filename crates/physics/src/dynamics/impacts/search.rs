@@ -83,17 +83,25 @@ impl Search {
         }
 
         let is_redirected = mover.impacts > 0;
-        if !is_redirected && mover.travel <= bodies.settings().solver.contact_offset {
-            // PhysX has a contact with all that is within reach. It can still fail to hold a very thin body.
-            let edges = bodies.graph().contacts.of(body).iter();
-            found.extend(edges.filter(|edge| !edge.other.is_dynamic).map(|edge| edge.other.collider));
-            return;
-        }
         let bounds = movers.bounds(mover);
         if mover.is_dynamic
+            && (is_redirected || mover.travel > 0.0)
             && let Some(surroundings) = self.statics.find(bodies, mover, bounds, found)
         {
             scratch.surroundings.push((body, surroundings));
+        }
+        if !is_redirected && mover.travel <= bodies.settings().solver.contact_offset {
+            // PhysX should have a contact with all that is within reach. It can still fail to hold a very thin body.
+            let edges = bodies.graph().contacts.of(body).iter();
+            found.extend(edges.filter(|edge| !edge.other.is_dynamic).map(|edge| edge.other.collider));
+            if mover.travel > 0.0 {
+                bodies.scene().visit_among(px::QueryFlags::MOVING, bounds, px::QueryMask::SOLIDS, |id| {
+                    if bodies.owning_body(id).dynamic().is_none() {
+                        found.push(id);
+                    }
+                });
+            }
+            return;
         }
         if !(is_redirected || mover.seeks_moving_bodies) {
             return;
@@ -164,7 +172,10 @@ impl Search {
         }
         let thinner = pair[usize::from(is_swapped)];
         let travel = relative_travel(bodies, thinner, &paths, start);
-        let is_in_pile = travel <= rules::travel_in_pile(bodies, thinner)
+        // Nothing would push a body back out of a kinematic floor that it has got through.
+        let could_leave = is_dynamic != [true; 2] && travel > FAST_FRACTION * bodies[thinner].size.least_inner_radius;
+        let is_in_pile = !could_leave
+            && travel <= rules::travel_in_pile(bodies, thinner)
             && mover.is_part_of_pile
             && other_mover.map_or_else(|| rules::is_part_of_pile(bodies, pair[1]), |other| other.is_part_of_pile);
         if is_in_pile && !(mover.has_taken_contacts || bodies.has_elastic_colliders()) {
