@@ -50,7 +50,8 @@ impl Response {
             let source = Source { colliders: hit.colliders, triangle: hit.triangle };
             self.add_contact(bodies, source, 0, Other::Body(1), hit.point, hit.normal);
         }
-        if rules::is_solved_here(bodies, hit.colliders, hit.normal, relative_velocity(&pair, hit).length()) {
+        let speed = relative_velocity(&pair, hit).length();
+        if would_stay_stuck(bodies, hit, &pair) || rules::is_solved_here(bodies, hit.colliders, hit.normal, speed) {
             self.exchange_impulses(bodies, movers, hit, &pair, reports);
         } else {
             self.bring_to_touch(bodies, movers, hit, &pair);
@@ -257,6 +258,14 @@ impl Response {
 /// The velocity of the first body's path at a hit, relative to that of the second.
 fn relative_velocity([a, b]: &[Mover; 2], hit: &Hit) -> Vec3 {
     a.path.velocity_at(hit.point, hit.time) - b.path.velocity_at(hit.point, hit.time)
+}
+
+/// Whether a body would be held where it began the step. PhysX has then failed to solve this very hit, and would again.
+fn would_stay_stuck(bodies: &Bodies, hit: &Hit, pair: &[Mover; 2]) -> bool {
+    let solved = || pair.each_ref().map(|mover| mover.on_path(bodies, hit.time));
+    hit.time == 0.0
+        && !rules::needs_physx(bodies, hit.colliders)
+        && side_that_would_slide_off(bodies, hit, pair, &solved()).is_some()
 }
 
 /// The lighter body, if it has no joint and moves so fast that it would be out of touch by the end of the step.

@@ -46,14 +46,20 @@ pub(super) fn is_jointed(bodies: &Bodies, body: Id) -> bool {
     bodies[body].is_in_linkage()
 }
 
+/// Whether only PhysX can solve an impact between two colliders, since a joint or a feature takes part in it.
+pub(super) fn needs_physx(bodies: &Bodies, colliders: [Id; 2]) -> bool {
+    colliders
+        .iter()
+        .any(|&collider| bodies[collider].leaves_impacts_to_physx() || is_jointed(bodies, bodies.body_of(collider)))
+}
+
 /// Whether the impulse of an impact between two colliders is worked out here.
 /// If not, they are only brought to touch, and PhysX's next step solves the impact with all that holds them.
 ///
 /// `normal` points from the first collider, and `speed` is how fast they close.
 pub(super) fn is_solved_here(bodies: &Bodies, colliders: [Id; 2], normal: Vec3, speed: f32) -> bool {
     let [a, b] = colliders.map(|collider| bodies.body_of(collider));
-    let is_special = |&collider: &Id| bodies[collider].leaves_impacts_to_physx();
-    if colliders.iter().any(is_special) || is_jointed(bodies, a) || is_jointed(bodies, b) {
+    if needs_physx(bodies, colliders) {
         return false;
     }
     // A violent blow scatters a pile within the step, so it cannot wait for the next.
