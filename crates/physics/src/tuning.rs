@@ -158,6 +158,8 @@ pub(crate) mod energy {
     /// In m/s. An island's energy is checked if a body in it has gained as much as that of this speed within a step.
     /// A smaller gain would throw the body less than 5 mm high.
     pub const SUSPECT_SPEED: f32 = 0.3;
+    /// Radians in a step. A body that turns farther can gain energy from a small tilt, with no gain of speed.
+    pub const SUSPECT_ROTATION: f32 = 0.5;
 }
 
 /// Fast bodies and bounces. See `dynamics/impacts`.

@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 
 use crate::bodies::{Bodies, Id, Velocities};
 use crate::graph::Islands;
-use crate::tuning::energy::SUSPECT_SPEED;
+use crate::tuning::energy::{SUSPECT_ROTATION, SUSPECT_SPEED};
 
 #[derive(Default)]
 pub(super) struct EnergyGuard {
@@ -69,7 +69,7 @@ impl EnergyGuard {
     }
 }
 
-/// Whether a body that touches something has gained more speed than a fall explains.
+/// Whether a body that touches something may have gained more energy than a fall explains.
 fn has_sped_up(bodies: &Bodies, id: Id) -> bool {
     let node = &bodies[id];
     let Some(body) = node.dynamic() else { return false };
@@ -79,6 +79,10 @@ fn has_sped_up(bodies: &Bodies, id: Id) -> bool {
     let now = squared_speed(Velocities::of(body));
     if now < SUSPECT_SPEED * SUSPECT_SPEED || bodies.graph().contacts.of(id).is_empty() {
         return false;
+    }
+    // PhysX turns a body out of an overlap and keeps its spin, so some of a rod's quick roll becomes a tumble.
+    if node.tumbles && body.angular_velocity.length() * bodies.dt() > SUSPECT_ROTATION {
+        return true;
     }
     let from_fall = 2.0 * bodies.free_acceleration(body).dot(body.velocity) * bodies.dt();
     now - squared_speed(bodies.start_velocities(id)) - from_fall > SUSPECT_SPEED * SUSPECT_SPEED
