@@ -56,6 +56,8 @@ pub(crate) mod iterations {
     pub const THIN_FACTOR: f32 = 3.0;
     /// Iterations for each unit of a column's softness in sway. With fewer, neat stacks of bricks and plates topple.
     pub const BUCKLING_FACTOR: f32 = 8.0;
+    /// The fewest for each body of a column. With fewer, a tower of very large blocks sways on and never sleeps.
+    pub const COLUMN_FACTOR: f32 = 1.5;
     /// The most for a stack's height. It bounds the cost of a deep heap of small things.
     pub const MAX_FOR_STACK: f32 = 128.0;
     /// The most for a column. It is all that PhysX allows, and what 15 cubes of 1 cm need.

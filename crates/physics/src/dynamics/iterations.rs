@@ -11,9 +11,9 @@ use crate::graph::Islands;
 use crate::tuning::depenetration;
 use crate::tuning::islands::{BATCH_SIZE, ISLAND_OVERHEAD, REVIEW_PERIOD};
 use crate::tuning::iterations::{
-    ALIGNED_COSINE, BUCKLING_FACTOR, CRUSHING_FACTOR, DECAY, FACE_GAP, FOR_LANDING, HEAVY_RATIO, HEAVY_RATIO_JOINTED,
-    LANDING_INSET, MAX_FALLING_COLUMN, MAX_FOR_COLUMN, MAX_FOR_STACK, MAX_FOR_TREMBLING, MAX_FOR_WEIGHT, STACKED_SPEED,
-    THIN_FACTOR, TREMBLING_BUDGET, WEIGHT_FACTOR,
+    ALIGNED_COSINE, BUCKLING_FACTOR, COLUMN_FACTOR, CRUSHING_FACTOR, DECAY, FACE_GAP, FOR_LANDING, HEAVY_RATIO,
+    HEAVY_RATIO_JOINTED, LANDING_INSET, MAX_FALLING_COLUMN, MAX_FOR_COLUMN, MAX_FOR_STACK, MAX_FOR_TREMBLING,
+    MAX_FOR_WEIGHT, STACKED_SPEED, THIN_FACTOR, TREMBLING_BUDGET, WEIGHT_FACTOR,
 };
 use crate::{Aabb, px};
 
@@ -124,7 +124,8 @@ impl Load {
         let softness = (fall / self.thinnest).sqrt();
         let crushing = self.layers * softness * (THIN_FACTOR * softness).max(1.0);
         let buckling = if self.column.count < 2.0 { 0.0 } else { self.column.softness(fall) };
-        (CRUSHING_FACTOR * crushing).min(MAX_FOR_STACK).max((BUCKLING_FACTOR * buckling).min(MAX_FOR_COLUMN))
+        let for_column = (BUCKLING_FACTOR * buckling).max(COLUMN_FACTOR * self.column.count);
+        (CRUSHING_FACTOR * crushing).min(MAX_FOR_STACK).max(for_column.min(MAX_FOR_COLUMN))
     }
 }
 
