@@ -42,6 +42,11 @@ impl Bodies {
         self.sleep.stop_timer(id);
     }
 
+    /// Keeps a body's rotation so far from counting against its sleep. The movement of its centre still counts.
+    pub fn discount_rotation(&mut self, id: Id) {
+        self.sleep.restart_rotation(id, &self.nodes[id]);
+    }
+
     /// Stops a body, which then sleeps from the next step on, unless something in that step keeps its island awake.
     pub fn begin_sleep(&mut self, id: Id) {
         let node = &mut self.nodes[id];

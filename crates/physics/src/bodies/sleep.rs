@@ -95,6 +95,14 @@ impl Sleep {
         timer.seconds += dt;
     }
 
+    /// Has a body's timer count its rotation from the one that it has now.
+    pub fn restart_rotation(&mut self, id: Id, node: &Node) {
+        let Some(Some(SleepTimer { start, .. })) = self.timers.get_mut(id as usize) else { return };
+        let centre = start.position + Quat::from_array(start.rotation) * node.local_centre;
+        start.position = centre - node.world.rotation * node.local_centre;
+        start.rotation = node.world.rotation.into();
+    }
+
     pub fn shift_origin(&mut self, to: Vec3) {
         for timer in self.timers.iter_mut().flatten() {
             timer.start.position -= to;

@@ -255,9 +255,7 @@ impl Bodies {
     pub fn read_back(&mut self) {
         self.stepping.start_velocities.resize(self.nodes.end() as usize, Velocities::default());
         for index in 0..self.stepping.active.len() {
-            let id = self.stepping.active[index];
-            self.read_body(id);
-            self.sleep.advance_timer(id, &self.nodes[id], self.stepping.dt);
+            self.read_body(self.stepping.active[index]);
         }
         // A body that has just fallen asleep is not listed as active, and has its last pose to give.
         self.sleep.changes.sort_unstable();
@@ -273,6 +271,13 @@ impl Bodies {
         sleep::wake_touched(self);
         self.stepping.fast.sort_unstable_by_key(|fast| fast.body);
         self.propagate_transforms();
+    }
+
+    /// Counts the step on the sleep timers of the bodies that it has moved, at their final poses.
+    pub fn advance_sleep_timers(&mut self) {
+        for &id in &self.stepping.active {
+            self.sleep.advance_timer(id, &self.nodes[id], self.stepping.dt);
+        }
     }
 
     /// Lifts the bodies that have been placed inside a heightfield or a closed mesh out of it.

@@ -117,5 +117,6 @@ impl Corrections<'_> {
         bodies.propagate_transforms();
         self.0.impacts.resolve(bodies, reports);
         bodies.lift_sunken();
+        bodies.advance_sleep_timers();
     }
 }

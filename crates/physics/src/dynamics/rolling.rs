@@ -102,6 +102,8 @@ impl RollingContact {
                 let back = Quat::from_scaled_axis(-axis * angular_speed * bodies.dt());
                 let pose = Transform::from_position(point + back * (node.world.position - point));
                 bodies.correct_pose(id, pose.with_rotation((back * bodies[id].world.rotation).normalize()));
+                // What is left of its turn is the solver's error.
+                bodies.discount_rotation(id);
             }
         } else if inverse_inertia > 0.0 {
             let impulse = max_impulse.min(angular_speed / inverse_inertia);
