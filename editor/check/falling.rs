@@ -89,7 +89,7 @@ pub(super) fn falls_forever(simulation: &Simulation, findings: &mut Findings) {
             Layers::NONE => "It has no solid collider on any layer: give it one, or set its `gravity_scale` to 0.",
             _ => {
                 "Put something under it or a wall in its way. If it went through the floor, compare their layers, \
-                  and see that its triangles face up."
+                  and see that it is not a sensor or `one_way`."
             }
         };
         let step = physics.step_count();

@@ -36,8 +36,8 @@ pub(super) fn too_fast(simulation: &Simulation, before: &Velocities, findings: &
         let length = (size / body.velocity.normalize().abs()).min_element();
         if speed * dt > length {
             let message = format!(
-                "At {} m/s it moves {} m in a step and is {} m long, so it is seen to jump. \
-                 If it is meant to be that fast, give it `ccd = true`. If not, slow it to {} m/s.",
+                "At {} m/s it moves {} m in a step and is {} m long, which may be a wrong unit. \
+                 If it is meant to be that fast, say so with `ccd = true`. If not, slow it to {} m/s.",
                 number(speed),
                 number(speed * dt),
                 number(length),

@@ -45,7 +45,7 @@ pub struct EngineFlags {
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// The number of threads; 1 uses only the calling thread [default: the config's]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=255))]
     pub threads: Option<u32>,
 }
 
