@@ -29,9 +29,9 @@ fn a_neat_stack_of_like_things_stands_and_sleeps() {
     holds(60, |random| {
         let thickness = between(random, 0.01, 5.0);
         let [width, depth] = [0; 2].map(|_| (thickness * between(random, 1.0, 20.0)).min(20.0));
-        let collider = match random.bool() {
-            true => Collider::cuboid(vec3(width, thickness, depth)),
-            false => Collider::cylinder(0.5 * width, thickness),
+        let (collider, least_width) = match random.bool() {
+            true => (Collider::cuboid(vec3(width, thickness, depth)), width.min(depth)),
+            false => (Collider::cylinder(0.5 * width, thickness), width),
         };
         let count = random.u32(2..=15);
         let heading = Quat::from_rotation_y(random.f32() * 6.0);
@@ -47,7 +47,7 @@ fn a_neat_stack_of_like_things_stands_and_sleeps() {
             greatest(shifts.clone().map(|shift| shift.with_y(0.0).length())),
             greatest(shifts.map(|shift| shift.y.abs())),
         );
-        ensure(seconds.is_some() && slide < 0.2 * width.min(depth) && sag < 0.1 * count as f32 * thickness, || {
+        ensure(seconds.is_some() && slide < 0.2 * least_width && sag < 0.1 * count as f32 * thickness, || {
             format!("{count} of {:?}: asleep after {seconds:?}, slid {slide}, sagged {sag}", collider.shape)
         })
     });
