@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::fixture::*;
-use crate::laws::{any_shape, any_turn, between, ensure, holds};
+use crate::laws::{any_shape, any_turn, between, ensure, holds, holds_also_for};
 use crate::random::vector;
 
 fn direction(random: &mut Rng) -> Vec3 {
@@ -210,7 +210,8 @@ fn no_bounce_adds_energy_and_momentum_is_kept() {
 /// Each scene drops 50, on layers that miss each other.
 #[test]
 fn a_thin_thing_never_ends_under_terrain() {
-    holds(20, |random| {
+    // In these, PhysX loses its contact with a rod that is thinner than a step's fall.
+    holds_also_for(&[69, 133], 20, |random| {
         let mut rig = Rig::with(PhysicsSystemConfig::default());
         rig.spawn((Transform::IDENTITY, Collider::heightfield(hills(between(random, 40.0, 200.0), 0.0))));
         let drop = |_| {

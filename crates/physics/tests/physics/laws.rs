@@ -20,27 +20,23 @@ impl From<String> for Breach {
     }
 }
 
-/// A seed that is known to break a law, as docs/limits.md says, and the greatest excess that it may show.
-struct KnownBreach {
-    seed: u64,
-    cap: f32,
-}
-
 /// Runs `law` on seeded scenes, and reports all that break it.
 pub fn holds<E: Into<Breach>>(scenes: u64, law: impl Fn(&mut Rng) -> Result<(), E>) {
-    holds_except(&[], scenes, law);
+    holds_also_for(&[], scenes, law);
 }
 
-fn holds_except<E: Into<Breach>>(known: &[KnownBreach], scenes: u64, law: impl Fn(&mut Rng) -> Result<(), E>) {
+/// As [`holds`], with some further seeds whose scenes are of a rare and hard kind.
+pub fn holds_also_for<E: Into<Breach>>(hard_seeds: &[u64], scenes: u64, law: impl Fn(&mut Rng) -> Result<(), E>) {
     let scenes = std::env::var("PROPTEST_CASES").map_or(scenes, |cases| cases.parse().unwrap());
+    let seeds: Vec<u64> = match std::env::var("TOPPLE_LAW_SEED") {
+        Ok(only) => vec![only.parse().unwrap()],
+        Err(_) => (0..scenes).chain(hard_seeds.iter().copied().filter(|&seed| seed >= scenes)).collect(),
+    };
     let mut broken = Vec::new();
-    let only = std::env::var("TOPPLE_LAW_SEED").ok().map(|seed| seed.parse().unwrap());
-    for seed in only.map_or(0..scenes, |only| only..only + 1) {
+    for seed in seeds {
         let Err(breach) = law(&mut Rng::with_seed(seed)) else { continue };
         let Breach { excess, why } = breach.into();
-        if !known.iter().any(|known| known.seed == seed && excess <= known.cap) {
-            broken.push(format!("seed {seed}, at {excess} times the bound: {why}"));
-        }
+        broken.push(format!("seed {seed}, at {excess} times the bound: {why}"));
     }
     assert!(broken.is_empty(), "{} of {scenes}\n{}", broken.len(), broken[..broken.len().min(8)].join("\n"));
 }
@@ -178,7 +174,7 @@ fn nothing_that_starts_above_a_floor_ends_below_it() {
 
 #[test]
 fn a_free_body_keeps_its_momentum_its_angular_momentum_and_its_energy() {
-    holds_except(&[], 60, |random| {
+    holds(60, |random| {
         let (mut rig, size) = (Rig::space(), between(random, 0.02, 20.0));
         let body = RigidBody::dynamic()
             .with_mass(between(random, 0.01, 1e4))
@@ -201,7 +197,7 @@ fn a_free_body_keeps_its_momentum_its_angular_momentum_and_its_energy() {
 
 #[test]
 fn two_bodies_that_collide_keep_their_momentum_and_angular_momentum() {
-    holds_except(&[], 60, |random| {
+    holds(60, |random| {
         let (mut rig, size) = (Rig::space(), between(random, 0.02, 20.0));
         let speed = size.max(0.3);
         let bodies = [-1.0, 1.0].map(|side| {
@@ -232,7 +228,8 @@ fn two_bodies_that_collide_keep_their_momentum_and_angular_momentum() {
 /// A step can end with a body as deep in the floor as it falls in one, and lifting it out adds that much height.
 #[test]
 fn with_nothing_to_drive_a_scene_its_energy_never_rises() {
-    holds_except(&[], 60, |random| {
+    // In these, a rod rolls at 200 rad/s with one end on the floor.
+    holds_also_for(&[381, 534], 60, |random| {
         let (mut rig, size, bounce) = (Rig::new(), between(random, 0.02, 20.0), [0.0, 0.4, 1.0][random.usize(..3)]);
         any_floor(&mut rig, random, 2000.0, bounce);
         let bodies = shower(&mut rig, random, size, 4, |collider, random| {
@@ -254,7 +251,8 @@ fn with_nothing_to_drive_a_scene_its_energy_never_rises() {
 
 #[test]
 fn a_scene_with_friction_comes_to_rest_and_sleeps() {
-    holds_except(&[], 60, |random| {
+    // In the first two, a small body spins against another. In the others, one is driven into a thin kinematic floor.
+    holds_also_for(&[145, 807, 190, 343], 60, |random| {
         let (mut rig, size) = (Rig::new(), between(random, 0.02, 20.0));
         any_floor(&mut rig, random, 2000.0, 0.0);
         let bodies = shower(&mut rig, random, size, 6, |collider, random| {
@@ -289,7 +287,7 @@ fn a_scene_with_friction_comes_to_rest_and_sleeps() {
 
 #[test]
 fn a_heavy_body_stays_on_a_light_one() {
-    holds_except(&[], 60, |random| {
+    holds(60, |random| {
         let (mut rig, size, ratio) = (Rig::new(), between(random, 0.2, 3.0), between(random, 5.0, 250.0));
         any_floor(&mut rig, random, 100.0, 0.0);
         let (low, mass) = (vec3(1.0, between(random, 0.15, 1.0), 1.0) * size, between(random, 0.1, 100.0));

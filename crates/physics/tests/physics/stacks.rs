@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::fixture::*;
-use crate::laws::{any_turn, between, ensure, holds};
+use crate::laws::{any_turn, between, ensure, holds, holds_also_for};
 use crate::random::vector;
 
 /// The seconds after which all of `bodies` sleep, if they do within `limit`.
@@ -26,7 +26,8 @@ fn quiet_floor() -> Rig {
 /// Each thing is from 1 cm to 5 m thick, and from once to 20 times as wide, up to 20 m.
 #[test]
 fn a_neat_stack_of_like_things_stands_and_sleeps() {
-    holds(60, |random| {
+    // That one is a tower 50 m high.
+    holds_also_for(&[201], 60, |random| {
         let thickness = between(random, 0.01, 5.0);
         let [width, depth] = [0; 2].map(|_| (thickness * between(random, 1.0, 20.0)).min(20.0));
         let (collider, least_width) = match random.bool() {
@@ -82,7 +83,8 @@ pub fn heap(random: &mut Rng) -> (Rig, Vec<Entity>, f32) {
 
 #[test]
 fn a_heap_of_mixed_props_sleeps() {
-    holds(40, |random| {
+    // In that one, only rolling friction holds a capsule that leans on a wall.
+    holds_also_for(&[48], 40, |random| {
         let (mut rig, props, size) = heap(random);
         // Falling and rolling take longer by the square root of the size, so the largest heaps cannot be still in 15 s.
         let seconds = seconds_to_sleep(&mut rig, &props, 15.0 * (size / 4.0).sqrt().max(1.0));
