@@ -9,7 +9,9 @@ use rustc_hash::FxHashSet;
 
 use super::forces::WaitingForce;
 use super::step::runaway;
-use super::{Bodies, BodiesState, Dirty, Dormant, Id, Node, NodeState, NodeStates, Output, Parts, Settings};
+use super::{
+    Bodies, BodiesState, Dirty, Dormant, Id, Node, NodeState, NodeStates, Output, Parts, Settings, SolverOverrides,
+};
 use crate::graph::Supports;
 use crate::tuning::active_set::MIN_INERT_NODES;
 use crate::{Error, px};
@@ -255,6 +257,9 @@ impl Bodies {
         }
         if let Some(timer) = state.sleep_timer {
             self.sleep.timer_or(state.id, || timer);
+        }
+        if let Some(iterations) = state.iterations {
+            self.set_overrides(state.id, SolverOverrides { iterations, ..SolverOverrides::NONE });
         }
     }
 }

@@ -52,6 +52,9 @@ pub(crate) struct NodeState {
     pub lagging: Option<Box<Transform>>,
     #[serde(rename = "rest", default, skip_serializing_if = "Option::is_none")]
     pub sleep_timer: Option<SleepTimer>,
+    /// The solver iterations that an awake body asks for beyond those of the config and of its joints.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub iterations: Option<u8>,
 }
 
 impl NodeState {
@@ -73,6 +76,8 @@ impl NodeState {
             wake_counter: (!is_asleep).then_some(0.0),
             lagging: None,
             sleep_timer: None,
+            iterations: Some(node.overrides.iterations)
+                .filter(|&count| count > 0 && !is_asleep && node.awake().is_some()),
         }
     }
 

@@ -149,3 +149,14 @@ fn barrels_that_roll_slowly_side_by_side_get_no_more_iterations() {
     assert_eq!(stats[179].islands, 1);
     assert!(barrels.iter().all(|&barrel| rig.pos(barrel).x > 0.25));
 }
+
+#[test]
+fn a_checkpoint_keeps_the_iterations_of_an_island() {
+    let mut rig = Rig::with(config(|config| config.exact = true));
+    rig.add_floor();
+    let awake = RigidBody::dynamic().with_can_sleep(false);
+    rig.spawn((at(0.0, 0.5, 0.0), cube(1.0), awake.clone().with_mass(1.0)));
+    rig.spawn((at(0.0, 1.5, 0.0), cube(1.0), awake.with_mass(100.0)));
+    // A mass ratio of 100 needs 6·√100.
+    assert_eq!(rig.track(30, |rig| rig.physics.stats().iterations), [60; 30]);
+}
