@@ -203,6 +203,9 @@ impl<'a> Diff<'a> {
 
     pub fn collider(&mut self, collider: Option<&Collider>, has_mesh: bool) {
         let accepted = self.accepted.collider.as_ref();
+        if collider.map(Collider::address) == accepted.map(Collider::address) {
+            return;
+        }
         let mut new = collider.and_then(|collider| collider.repaired(accepted, &mut self.lasting_faults));
         if let (Some(new), Some(accepted)) = (&mut new, accepted)
             && !has_mesh

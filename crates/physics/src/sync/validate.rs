@@ -7,7 +7,7 @@ use hecs::{Entity, Satisfies, World};
 use super::Syncer;
 use super::diff::Diff;
 use super::extras::{self, ExtrasMut, HasExtras};
-use super::handle::{ComponentMask, Handle, LastSeen, name_hash};
+use super::handle::{ComponentMask, Handle, LastSeen, change_key, name_hash};
 use crate::bodies::{ActiveProblems, Bodies, Id, Parts, Rejection};
 use crate::simulation::{Change, Edit};
 use crate::{Character, Collider, Joint, Mesh, Name, Parent, RigidBody, TransformComponent, Vehicle};
@@ -42,6 +42,10 @@ impl Syncer {
         let parent = parent.copied();
         let joint = joint.copied();
         let mask = ComponentMask::new(transform.is_some(), parent.is_some(), joint.is_some(), extras::mask(has_extras));
+        // The controls of a character or a vehicle change in every step, and most often nothing else does.
+        let is_as_last_seen = seen.change_key == change_key(entity, mask, body.as_deref(), collider, mesh)
+            && !transform.as_deref().is_some_and(|transform| seen.has_moved(transform))
+            && bodies.active_problems(id).is_none();
 
         handle.name_hash = name_hash(name);
         diff.name(name);
@@ -51,12 +55,14 @@ impl Syncer {
         if is_vehicle && body.is_none() {
             diff.lasting_faults.add("vehicle", "needs a dynamic body on its entity");
         }
-        diff.transform(seen, transform);
-        diff.mesh(mesh, collider);
-        diff.body(body.as_deref_mut());
-        diff.collider(collider, mesh.is_some());
+        if !is_as_last_seen {
+            diff.transform(seen, transform);
+            diff.mesh(mesh, collider);
+            diff.body(body.as_deref_mut());
+            diff.collider(collider, mesh.is_some());
+            seen.update(handle, entity, mask, body, collider, mesh);
+        }
         extras::diff(&mut diff, extra_components);
-        seen.update(handle, entity, mask, body, collider, mesh);
         diff.parent(world, entity, parent, accepted.parent.map(|old| bodies[old].entity));
         diff.joint(world, joint);
         diff.ignores(world, bodies, entity);
