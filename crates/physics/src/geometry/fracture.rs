@@ -104,11 +104,18 @@ fn choose_sites(solid: &Polyhedron, focus: DVec3, count: usize, random: &mut Ran
 fn voronoi_cell(solid: &Polyhedron, site: DVec3, sites: &[DVec3]) -> Polyhedron {
     let mut others = sites.to_vec();
     // The nearest sites cut off the most, which leaves little for the others to do.
-    others.sort_by(|a, b| a.distance_squared(site).total_cmp(&b.distance_squared(site)));
+    others.sort_by_cached_key(|other| other.distance_squared(site).to_bits());
     let mut cell = solid.clone();
+    let mut reach_squared = f64::MAX;
     for other in others {
-        if let Some(normal) = (other - site).try_normalize() {
-            cell.clip(Plane::through(site.midpoint(other), normal), true);
+        // The plane is halfway to the other site, so from here on each is beyond the whole cell.
+        if 0.25 * other.distance_squared(site) > reach_squared {
+            break;
+        }
+        if let Some(normal) = (other - site).try_normalize()
+            && cell.clip(Plane::through(site.midpoint(other), normal), true)
+        {
+            reach_squared = cell.corners().map(|corner| corner.distance_squared(site)).fold(0.0, f64::max);
         }
     }
     cell

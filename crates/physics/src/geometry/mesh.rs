@@ -2,6 +2,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use glam::Vec3;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use topple_gjk::{Aabb, Hull};
 
 use super::{Decomposition, convex};
@@ -111,7 +112,13 @@ impl Mesh {
 
     /// The convex hull of the points. The first call builds it, in O(n log n) time.
     pub fn hull(&self) -> &Hull {
-        self.0.hull.get_or_init(|| Hull::new(self.positions()).expect("a mesh has points, and they are finite"))
+        self.0.hull.get_or_init(|| {
+            // A mesh with flat shading repeats each point, and a repeated point is slow to place in a hull.
+            let mut seen = FxHashSet::with_capacity_and_hasher(self.positions().len(), FxBuildHasher);
+            let is_new = |point: &Vec3| seen.insert(point.to_array().map(f32::to_bits));
+            let points: Vec<Vec3> = self.positions().iter().copied().filter(is_new).collect();
+            Hull::new(&points).expect("a mesh has points, and they are finite")
+        })
     }
 
     /// Whether the triangles enclose a solid: they have no border, and their fronts face outwards.

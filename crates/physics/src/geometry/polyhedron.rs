@@ -162,17 +162,21 @@ impl Polyhedron {
         self.faces.iter().flat_map(|face| face.corners.iter().copied())
     }
 
-    /// Cuts off what is outside `plane`. `is_cut` marks the face that this leaves.
-    pub fn clip(&mut self, plane: Plane, is_cut: bool) {
+    /// Cuts off what is outside `plane`, and returns whether anything was. `is_cut` marks the face that this leaves.
+    pub fn clip(&mut self, plane: Plane, is_cut: bool) -> bool {
         let tolerance = self.tolerance;
         if self.corners().all(|corner| plane.distance(corner) <= tolerance) {
-            return;
+            return false;
         }
         if self.corners().all(|corner| plane.distance(corner) >= -tolerance) {
-            return self.faces.clear();
+            self.faces.clear();
+            return true;
         }
         let mut cap = Polygon::new();
         self.faces.retain_mut(|face| {
+            if face.corners.iter().all(|&corner| plane.distance(corner) < -tolerance) {
+                return true;
+            }
             face.corners = plane.clip(&face.corners, tolerance, |corner| {
                 if !cap.iter().any(|known| known.abs_diff_eq(corner, 1e-3 * tolerance)) {
                     cap.push(corner);
@@ -181,6 +185,7 @@ impl Polyhedron {
             face.corners.len() >= 3
         });
         self.faces.extend(Face::new(cap, plane, is_cut));
+        true
     }
 
     /// Tetrahedra that fill the solid, each with its volume.
