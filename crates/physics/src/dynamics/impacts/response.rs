@@ -1,6 +1,6 @@
 //! What a hit does to its two bodies.
 
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 
 use super::hit::Hit;
 use super::movers::{Mover, Movers};
@@ -10,7 +10,7 @@ use super::solver::{Other, SolverBody, SolverContact, solve};
 use crate::bodies::{Bodies, EdgeKinds, Id, influences};
 use crate::graph::Islands;
 use crate::px;
-use crate::tuning::impacts::{MANIFOLD_MARGIN, MAX_IMPACTS, MAX_POINTS, YIELDING_RATIO};
+use crate::tuning::impacts::{FLAT_LANDING_FRACTION, MANIFOLD_MARGIN, MAX_IMPACTS, MAX_POINTS, YIELDING_RATIO};
 
 #[derive(Default)]
 pub(super) struct Response {
@@ -198,6 +198,12 @@ impl Response {
         for contact in &mut self.contacts {
             contact.friction = 0.0;
         }
+        if self.lands_flat(&solved) {
+            // It may land on several bodies at once, and the first of those must not tilt it.
+            for body in &mut solved {
+                body.inverse_inertia = Mat3::ZERO;
+            }
+        }
         solve(&mut solved, &mut self.contacts);
 
         for (side, push) in [(0, -hit.normal), (1, hit.normal)] {
@@ -210,6 +216,13 @@ impl Response {
                 }
             }
         }
+    }
+
+    /// Whether two faces meet, with all their contact points closing at about the same speed.
+    fn lands_flat(&self, pair: &[SolverBody; 2]) -> bool {
+        let speeds = self.contacts.iter().map(|contact| -contact.relative_velocity(pair).dot(contact.normal));
+        let fastest = speeds.clone().fold(0.0, f32::max);
+        self.contacts.len() >= 3 && speeds.clone().all(|speed| speed > FLAT_LANDING_FRACTION * fastest)
     }
 
     /// Takes from the paths of a linkage the speed at which it nears an obstacle as a whole, so that its joints stay
