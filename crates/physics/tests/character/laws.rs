@@ -213,3 +213,38 @@ fn resting_props_do_not_throw_a_runner() {
         Ok(())
     });
 }
+
+#[test]
+fn a_runner_does_not_tread_limbs_into_the_floor() {
+    for_each_seed(24, |seed| {
+        let mut random = Rng::with_seed(seed);
+        let mut stage = Stage::new();
+        let speed = between(&mut random, 1.5, 4.0);
+        stage.set(|hero| (hero.mass, hero.walk) = (Some(MASS), Vec3::X * speed));
+        // Jointed limbs lie in a zigzag along the runner's way.
+        let radius = between(&mut random, 0.06, 0.12);
+        let mut start = Vec3::new(1.0, radius, 0.0);
+        let mut limbs: Vec<Entity> = Vec::new();
+        for index in 0..10 {
+            let side = if index % 2 == 0 { 1.0 } else { -1.0 };
+            let end = Vec3::new(start.x + between(&mut random, 0.2, 0.4), radius, side * 0.15);
+            let rotation = Quat::from_rotation_arc(Vec3::Y, (end - start).normalize());
+            let pose = Transform::from_position(start.midpoint(end)).with_rotation(rotation);
+            let collider = Collider::capsule(radius, start.distance(end).max(2.0 * radius));
+            let limb = stage.world.spawn((pose, RigidBody::dynamic().with_density(1000.0), collider));
+            if let Some(&last) = limbs.last() {
+                stage.world.spawn((Joint::ball(limb, last, start),));
+            }
+            limbs.push(limb);
+            start = end;
+        }
+        for step in 0..150 {
+            stage.run(1);
+            let depth = limbs.iter().map(|&limb| radius - stage.position(limb).y).fold(0.0, f32::max);
+            if depth > 0.25 * radius {
+                return Err(format!("in step {step}, a limb of radius {radius} is {depth} m into the floor"));
+            }
+        }
+        Ok(())
+    });
+}

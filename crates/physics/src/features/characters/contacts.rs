@@ -2,12 +2,13 @@
 //!
 //! To PhysX the capsule is immovable, so a contact with it can stop a ship or shoot a box away. It is therefore only a
 //! backstop. A body that the character gives way to has no contact at all. Any other is stopped by the capsule, but is
-//! never pushed by the character's own motion.
+//! never pushed by the character's own motion. The body under its feet gets only its weight.
 
 use glam::Vec3;
 
 use super::controller::Controller;
 use super::gather::Viewpoint;
+use super::ground::Ground;
 use super::mover::Mover;
 use super::surroundings::Obstacle;
 use crate::bodies::{Bodies, Id};
@@ -20,6 +21,8 @@ pub(super) struct ContactRules {
     pub drift: Vec3,
     /// How far its actor moves in the step, beyond `drift`.
     pub own_motion: Vec3,
+    /// The body that it stands on. The capsule follows that down, so a contact would drive it into the floor.
+    ground: Option<Id>,
     /// A body of at least this mass lifts the character from below, and is not held down by it.
     mass: f32,
     up: Vec3,
@@ -45,11 +48,12 @@ impl Controller<'_> {
     }
 
     /// The rules for a character that has ended its move. The caller fills in `own_motion`.
-    pub(super) fn contact_rules(&self, mover: &Mover<'_>, view: Viewpoint) -> ContactRules {
+    pub(super) fn contact_rules(&self, mover: &Mover<'_>, view: Viewpoint, ground: Option<Ground>) -> ContactRules {
         ContactRules {
             character: self.id,
             drift: self.frame.to_world(view.drift),
             own_motion: Vec3::ZERO,
+            ground: ground.map(|ground| self.bodies.body_of(ground.id)),
             mass: self.mass,
             up: self.frame.to_world(Vec3::Y),
             min_normal_y: mover.min_normal_y,
@@ -66,7 +70,7 @@ impl ContactRules {
             patch.retain(|_| false);
             return false;
         }
-        if bodies[body].dynamic().is_some_and(|body| body.total_mass >= self.mass) {
+        if self.ground == Some(body) || bodies[body].dynamic().is_some_and(|body| body.total_mass >= self.mass) {
             patch.retain(|point| -normal_sign * point.normal.dot(self.up) < self.min_normal_y);
         }
         patch.shift(|point| {

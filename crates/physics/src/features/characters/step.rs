@@ -166,7 +166,7 @@ impl Controller<'_> {
         self.report_hits(character, made);
         character.state.anchor = ground.map(|ground| self.anchor(ground.id, PoseTime::StepEnd(view)));
         self.list_yielded(&mover, view);
-        self.effects.contact_rules = Some(self.contact_rules(&mover, view));
+        self.effects.contact_rules = Some(self.contact_rules(&mover, view, ground));
         self.final_pose(character, origin, &mover, platform, &plan)
     }
 
