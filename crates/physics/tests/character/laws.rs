@@ -102,7 +102,8 @@ fn a_scene_in_a_steady_carrier_plays_as_it_does_at_rest() {
 
 #[test]
 fn a_ship_gets_no_more_momentum_than_its_passenger_gives() {
-    for_each_seed(16, |seed| {
+    // In seed 113 it jumps in the very step in which it slides into a wall.
+    for_each_seed(120, |seed| {
         let mut random = Rng::with_seed(seed);
         let mut stage = Stage::empty(Make::Boxes);
         let ship_mass = 10.0_f32.powf(between(&mut random, 2.5, 5.0));

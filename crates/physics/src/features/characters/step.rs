@@ -12,6 +12,7 @@ use super::pushing::Move;
 use super::riding::{Footing, Platform};
 use super::surroundings::{Obstacle, Surroundings};
 use super::tethers::Tethered;
+use crate::bodies::Id;
 use crate::components::character_state::MAX_HITS;
 use crate::tuning::characters::{
     FLOOR_PREFERENCE, GROUND_DAMPING, MAX_DECELERATION, MAX_SMALL_PUSH, MIN_FRICTION, MIN_LAUNCH_SPEED,
@@ -264,11 +265,8 @@ impl Controller<'_> {
                 character.velocity = self.fade_launch(character, launch, ground);
                 if character.mass.is_some() && undeflected != Vec3::ZERO {
                     let point = self.point_on_body(ground.id, ground.point, origin, view);
-                    let loss = undeflected - character.velocity;
-                    let direction = loss.normalize_or_zero();
-                    let slip = -direction * direction.dot(undeflected).max(0.0);
                     let body = self.bodies.body_of(ground.id);
-                    let gain = self.apply_friction(body, point, slip, loss.length());
+                    let gain = self.pass_on_launch(body, point, undeflected, character.velocity);
                     if platform.footing == Footing::Slipping && self.bodies.is_jointed(body) {
                         character.velocity = launch + gain;
                     }
@@ -278,6 +276,12 @@ impl Controller<'_> {
                 self.land(character, self.bodies.body_of(ground.id), self.surface_velocity(ground, origin, view));
             }
             (Some(platform), None) => {
+                // A wall of its own platform gave it no blow, since it was standing on that as the step began.
+                let own_wall = made.mover.wall_hits().find(|hit| self.bodies.body_of(hit.id) == platform.body);
+                if let Some(hit) = own_wall.filter(|_| character.mass.is_some()) {
+                    let point = self.point_on_body(hit.id, hit.gap.point, origin, view);
+                    self.pass_on_launch(platform.body, point, undeflected, launch);
+                }
                 // It has left the ground. If it was thrown up it gets no coyote time; if it walked off a rising lift it
                 // does.
                 if character.velocity.y > 0.0 {
@@ -287,6 +291,15 @@ impl Controller<'_> {
             }
             (None, None) => {}
         }
+    }
+
+    /// Gives `body` the momentum that the character lost as its launch went from `before` to `after`.
+    /// Returns the change of the character's velocity that the body could give. `point` is in world space.
+    fn pass_on_launch(&mut self, body: Id, point: Vec3, before: Vec3, after: Vec3) -> Vec3 {
+        let loss = before - after;
+        let direction = loss.normalize_or_zero();
+        let slip = -direction * direction.dot(before).max(0.0);
+        self.apply_friction(body, point, slip, loss.length())
     }
 
     /// What is left of a horizontal `launch` after one step on `ground`.
