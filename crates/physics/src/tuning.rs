@@ -228,8 +228,8 @@ pub(crate) mod impacts {
     pub const FREE_FALL_TOLERANCE: f32 = 0.5;
     /// A hit is violent if the bodies close by this many of the thinner one's inner radii in a step.
     pub const VIOLENT_RADII: f32 = 4.0;
-    /// A face lands flat if its slowest point closes at more than this fraction of the speed of its fastest.
-    pub const FLAT_LANDING_FRACTION: f32 = 0.8;
+    /// Bodies are brought to touch without turning if their centres give this fraction of the speed at which they close.
+    pub const TRANSLATION_FRACTION: f32 = 0.8;
     /// A held body gives way to one that is this many times as heavy, until PhysX solves their impact.
     pub const YIELDING_RATIO: f32 = 4.0;
 

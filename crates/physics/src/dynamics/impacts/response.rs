@@ -10,7 +10,7 @@ use super::solver::{Other, SolverBody, SolverContact, solve};
 use crate::bodies::{Bodies, EdgeKinds, Id, influences};
 use crate::graph::Islands;
 use crate::px;
-use crate::tuning::impacts::{FLAT_LANDING_FRACTION, MANIFOLD_MARGIN, MAX_IMPACTS, MAX_POINTS, YIELDING_RATIO};
+use crate::tuning::impacts::{MANIFOLD_MARGIN, MAX_IMPACTS, MAX_POINTS, TRANSLATION_FRACTION, YIELDING_RATIO};
 
 #[derive(Default)]
 pub(super) struct Response {
@@ -198,8 +198,9 @@ impl Response {
         for contact in &mut self.contacts {
             contact.friction = 0.0;
         }
-        if self.lands_flat(&solved) {
-            // It may land on several bodies at once, and the first of those must not tilt it.
+        // A body may land on several others at once, and the first of those must not tilt it.
+        let is_free = pair.iter().all(|mover| !rules::is_jointed(bodies, mover.body));
+        if is_free && self.closes_by_translation(&solved, hit.normal) {
             for body in &mut solved {
                 body.inverse_inertia = Mat3::ZERO;
             }
@@ -218,11 +219,10 @@ impl Response {
         }
     }
 
-    /// Whether two faces meet, with all their contact points closing at about the same speed.
-    fn lands_flat(&self, pair: &[SolverBody; 2]) -> bool {
+    /// Whether the contacts close because the centres do, and hardly because either body turns.
+    fn closes_by_translation(&self, pair: &[SolverBody; 2], normal: Vec3) -> bool {
         let speeds = self.contacts.iter().map(|contact| -contact.relative_velocity(pair).dot(contact.normal));
-        let fastest = speeds.clone().fold(0.0, f32::max);
-        self.contacts.len() >= 3 && speeds.clone().all(|speed| speed > FLAT_LANDING_FRACTION * fastest)
+        (pair[0].linear - pair[1].linear).dot(normal) > TRANSLATION_FRACTION * speeds.fold(0.0, f32::max)
     }
 
     /// Takes from the paths of a linkage the speed at which it nears an obstacle as a whole, so that its joints stay
