@@ -411,3 +411,46 @@ fn a_game_can_read_what_a_body_touches_and_how_it_moves() {
     assert!(rig.physics.moved_bodies().is_empty());
     near(rig.physics.contacts_of(floor)[0].points[0].normal, Vec3::NEG_Y, 1e-3);
 }
+
+/// Drops a level body at 12 m/s onto where it is, at a random phase. Returns how far from there it ends.
+/// By symmetry it must stop there.
+fn drop_squarely(rig: &mut Rig, random: &mut Rng, body: Entity) -> f32 {
+    let resting = rig.pos(body);
+    rig.edit::<Transform>(body).position.y += 0.5 + 12.0 * DT * random.f32();
+    rig.edit::<RigidBody>(body).velocity = Vec3::NEG_Y * 12.0;
+    rig.run(90);
+    rig.pos(body).distance(resting)
+}
+
+const QUARTERS: [Vec3; 4] = [vec3(-0.6, 0.0, -0.6), vec3(0.6, 0.0, -0.6), vec3(-0.6, 0.0, 0.6), vec3(0.6, 0.0, 0.6)];
+
+#[test]
+fn a_table_that_lands_on_all_its_legs_at_once_stays_where_it_lands() {
+    holds(20, |random| {
+        let mut rig = Rig::floor();
+        let table = rig.dynamic(at(0.0, 1.0, 0.0), Collider::cuboid(vec3(1.5, 0.1, 1.5)));
+        for corner in QUARTERS {
+            let leg = Collider::cuboid(vec3(0.1, 1.0, 0.1));
+            rig.spawn((Parent(table), Transform::from_position(corner.with_y(-0.5)), leg));
+        }
+        let distance = drop_squarely(&mut rig, random, table);
+        ensure(distance < 0.15, || format!("it ends {distance} m away"))
+    });
+}
+
+#[test]
+fn a_box_that_lands_on_four_others_at_once_stays_on_them() {
+    holds(30, |random| {
+        let mut rig = Rig::floor();
+        let layers = random.u32(1..=2);
+        let body = [RigidBody::fixed(), RigidBody::dynamic()][random.usize(..2)].clone();
+        for layer in 0..layers {
+            for corner in QUARTERS {
+                rig.spawn((Transform::from_position(corner.with_y(0.5 + layer as f32)), body.clone(), cube(1.0)));
+            }
+        }
+        let falling = rig.dynamic(at(0.0, 0.5 + layers as f32, 0.0), cube(1.0));
+        let distance = drop_squarely(&mut rig, random, falling);
+        ensure(distance < 0.15, || format!("it ends {distance} m away"))
+    });
+}

@@ -160,19 +160,3 @@ fn a_checkpoint_keeps_the_iterations_of_an_island() {
     // A mass ratio of 100 needs 6·√100.
     assert_eq!(rig.track(30, |rig| rig.physics.stats().iterations), [60; 30]);
 }
-
-#[test]
-fn a_box_that_lands_squarely_on_four_stacks_stays_on_them() {
-    for phase in 0..8 {
-        let mut rig = Rig::floor();
-        for [x, z] in [[-0.6, -0.6], [0.6, -0.6], [-0.6, 0.6], [0.6, 0.6]] {
-            rig.dynamic(at(x, 0.5, z), cube(1.0));
-            rig.dynamic(at(x, 1.5, z), cube(1.0));
-        }
-        let body = RigidBody::dynamic().with_velocity(Vec3::NEG_Y * 12.0);
-        let falling = rig.spawn((at(0.0, 3.0 + 0.025 * phase as f32, 0.0), cube(1.0), body));
-        rig.run(120);
-        // By symmetry it has no way to go sideways.
-        near(rig.pos(falling), Vec3::Y * 2.5, 0.1);
-    }
-}

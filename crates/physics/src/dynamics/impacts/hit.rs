@@ -1,6 +1,7 @@
 //! Decides whether two colliders hit each other on their paths, and where.
 
 use glam::Vec3;
+use smallvec::SmallVec;
 
 use super::pairs::{ColliderSweep, ShapePair};
 use super::time_of_impact::{Approach, MovingPair};
@@ -17,6 +18,14 @@ pub(super) struct Hit {
     /// From the first collider to the second.
     pub normal: Vec3,
     pub triangle: Option<u32>,
+}
+
+/// The earliest hit on a body's path.
+#[derive(Clone)]
+pub(super) struct Impact {
+    pub hit: Hit,
+    /// The other pairs of colliders that meet at that very time, as the four legs of a table meet a floor.
+    pub simultaneous: SmallVec<[[Id; 2]; 3]>,
 }
 
 /// How deep two colliders must be about to overlap for that to count as a hit.

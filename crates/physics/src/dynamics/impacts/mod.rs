@@ -27,7 +27,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::{Mutex, PoisonError};
 
-use self::hit::Hit;
+use self::hit::Impact;
 use self::movers::Movers;
 pub(crate) use self::pairs::ColliderSweep;
 pub(crate) use self::path::Path;
@@ -57,12 +57,12 @@ pub(crate) struct Impacts {
 struct Chunk {
     scratch: Scratch,
     /// Each with the body on whose path it was found.
-    hits: Vec<(Id, Hit)>,
+    hits: Vec<(Id, Impact)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct PendingHit {
-    hit: Hit,
+    impact: Impact,
     /// The body on whose path it was found, and the other body.
     bodies: [Id; 2],
     /// How many impacts each had had by then. The hit does not happen if either has had another since.
@@ -91,21 +91,21 @@ impl Impacts {
         self.find_first_hits(bodies);
 
         while let Some(Reverse((_, index))) = self.queue.pop() {
-            let PendingHit { hit, bodies: pair, impacts } = self.hits[index];
+            let PendingHit { impact, bodies: pair, impacts } = self.hits[index].clone();
             if self.movers.impacts(pair[0]) != impacts[0] {
                 // The body's new path has been searched already.
                 continue;
             }
             if self.movers.impacts(pair[1]) == impacts[1] {
-                self.response.apply(bodies, &mut self.movers, &hit, reports);
+                self.response.apply(bodies, &mut self.movers, &impact, reports);
                 for index in 0..self.response.redirected.len() {
-                    self.find_next_hit(bodies, self.response.redirected[index], hit.time);
+                    self.find_next_hit(bodies, self.response.redirected[index], impact.hit.time);
                 }
             }
             // If only the other body has changed its path, this one goes on to its next hit.
             let has_changed = [0, 1].map(|side| self.movers.impacts(pair[side]) != impacts[side]);
             if has_changed == [false, true] && bodies[pair[0]].dynamic().is_some() {
-                self.find_next_hit(bodies, pair[0], hit.time);
+                self.find_next_hit(bodies, pair[0], impact.hit.time);
             }
         }
         self.hits.clear();
@@ -167,12 +167,12 @@ impl Impacts {
     fn queue_hits(&mut self, bodies: &Bodies, chunk: usize) {
         let Chunk { scratch, hits } = &mut self.chunks[chunk];
         self.search.remember(scratch);
-        for (body, hit) in hits.drain(..) {
-            let [a, b] = hit.colliders.map(|collider| bodies.body_of(collider));
+        for (body, impact) in hits.drain(..) {
+            let [a, b] = impact.hit.colliders.map(|collider| bodies.body_of(collider));
             let pair = [body, if a == body { b } else { a }];
             // The bits of a number that is not negative sort as it does.
-            self.queue.push(Reverse((hit.time.abs().to_bits(), self.hits.len())));
-            self.hits.push(PendingHit { hit, bodies: pair, impacts: pair.map(|body| self.movers.impacts(body)) });
+            self.queue.push(Reverse((impact.hit.time.abs().to_bits(), self.hits.len())));
+            self.hits.push(PendingHit { impact, bodies: pair, impacts: pair.map(|body| self.movers.impacts(body)) });
         }
     }
 

@@ -24,6 +24,8 @@ pub(super) struct Mover {
     pub braced: Vec3,
     /// The last collider of its own that hit something which does not give way, and that obstacle.
     pub last_obstacle: Option<[Id; 2]>,
+    /// Whether it has met several moving bodies at once, with no bounce. Only PhysX can share that blow among them.
+    pub has_shared_blow: bool,
     /// The farthest that any of its points moves on PhysX's path, in metres. Zero unless it is fast.
     pub travel: f32,
     /// Whether it looks for dynamic and kinematic bodies on PhysX's path.
@@ -137,6 +139,7 @@ impl Mover {
             impacts: 0,
             braced: Vec3::ZERO,
             last_obstacle: None,
+            has_shared_blow: false,
             travel: 0.0,
             seeks_moving_bodies: false,
             has_taken_contacts: false,

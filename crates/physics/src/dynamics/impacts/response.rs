@@ -2,7 +2,7 @@
 
 use glam::{Mat3, Vec3};
 
-use super::hit::Hit;
+use super::hit::{Hit, Impact};
 use super::movers::{Mover, Movers};
 use super::pairs::ColliderSweep;
 use super::rules;
@@ -29,18 +29,31 @@ struct Source {
     triangle: Option<u32>,
 }
 
+/// What a pair of colliders is to an impact.
+#[derive(Clone, Copy)]
+enum Role {
+    /// The blow itself, from the first body to the second.
+    Hit,
+    /// The first collider is on the body with this index, and the second does not give way.
+    Support(usize),
+}
+
 impl Response {
-    pub fn apply(&mut self, bodies: &mut Bodies, movers: &mut Movers, hit: &Hit, reports: &mut Vec<px::Report>) {
+    pub fn apply(&mut self, bodies: &mut Bodies, movers: &mut Movers, impact: &Impact, reports: &mut Vec<px::Report>) {
+        let hit = &impact.hit;
         self.redirected.clear();
         self.contacts.clear();
         self.sources.clear();
+        if let Some(body) = rules::sharer_of_blow(bodies, impact) {
+            movers.entry(bodies, body).has_shared_blow = true;
+        }
         let pair = hit.colliders.map(|collider| *movers.entry(bodies, bodies.body_of(collider)));
         if pair[0].impacts + 1 >= MAX_IMPACTS {
             // The body is wedged. For the rest of the step it moves with what it has hit.
             let velocity = pair[1].path.velocity_at(hit.point, hit.time);
             return movers.redirect(bodies, pair[0].body, hit.time, velocity, Vec3::ZERO);
         }
-        self.add_contacts(bodies, movers, hit.colliders, 0, hit.time);
+        self.add_contacts(bodies, movers, hit.colliders, Role::Hit, hit.time);
         // The patch lacks the hit's own point if the shapes overlap deeply, or if that is on an edge of a triangle.
         let closing_speed = |point: Vec3, normal: Vec3| {
             (pair[0].path.velocity_at(point, hit.time) - pair[1].path.velocity_at(point, hit.time)).dot(normal)
@@ -50,8 +63,14 @@ impl Response {
             let source = Source { colliders: hit.colliders, triangle: hit.triangle };
             self.add_contact(bodies, source, 0, Other::Body(1), hit.point, hit.normal);
         }
+        for &colliders in impact.simultaneous.iter().filter(|&&other| rules::is_same_blow(bodies, hit, other)) {
+            self.add_contacts(bodies, movers, colliders, Role::Hit, hit.time);
+        }
         let speed = relative_velocity(&pair, hit).length();
-        if would_stay_stuck(bodies, hit, &pair) || rules::is_solved_here(bodies, hit.colliders, hit.normal, speed) {
+        let is_shared =
+            pair.iter().any(|mover| mover.has_shared_blow) && !rules::is_violent(bodies, hit.colliders, speed);
+        let is_solved_here = !is_shared && rules::is_solved_here(bodies, hit.colliders, hit.normal, speed);
+        if is_solved_here || would_stay_stuck(bodies, hit, &pair) {
             self.exchange_impulses(bodies, movers, hit, &pair, reports);
         } else {
             self.bring_to_touch(bodies, movers, hit, &pair);
@@ -61,17 +80,18 @@ impl Response {
         }
     }
 
-    /// Adds the points at which two colliders touch. The first is on the body with the index `side`.
-    fn add_contacts(&mut self, bodies: &Bodies, movers: &Movers, colliders: [Id; 2], side: usize, time: f32) {
-        let is_the_hit = self.sources.is_empty();
+    /// Adds the points at which two colliders touch.
+    fn add_contacts(&mut self, bodies: &Bodies, movers: &Movers, colliders: [Id; 2], role: Role, time: f32) {
         let owners = colliders.map(|collider| bodies.body_of(collider));
         let paths = owners.map(|body| movers.path(bodies, body));
         let margin = MANIFOLD_MARGIN.depth(bodies[owners[0]].size.least_inner_radius);
         let mut triangles = std::mem::take(&mut self.triangles);
         ColliderSweep::new(bodies, colliders, paths, time, time).for_each_touch(margin, &mut triangles, |touch| {
             if !touch.is_on_mesh_edge && self.contacts.len() < MAX_POINTS {
-                let other =
-                    if is_the_hit { Other::Body(1) } else { Other::Surface(paths[1].velocity_at(touch.point, time)) };
+                let (side, other) = match role {
+                    Role::Hit => (0, Other::Body(1)),
+                    Role::Support(side) => (side, Other::Surface(paths[1].velocity_at(touch.point, time))),
+                };
                 let source = Source { colliders, triangle: touch.triangle };
                 self.add_contact(bodies, source, side, other, touch.point, touch.normal);
             }
@@ -96,7 +116,7 @@ impl Response {
             let Some(pair) = rules::attached(bodies, colliders) else { continue };
             let is_left_out = pair[1].collider.one_way || (bounces && rules::restitution(pair) > 0.0);
             if !is_left_out && bodies.may_collide(colliders[0], colliders[1]) {
-                self.add_contacts(bodies, movers, colliders, side, hit.time);
+                self.add_contacts(bodies, movers, colliders, Role::Support(side), hit.time);
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::hit::{Hit, Impact};
 use crate::bodies::{AttachedShapes, Bodies, Id};
 use crate::graph::ContactEdge;
 use crate::px;
@@ -62,9 +63,32 @@ pub(super) fn is_solved_here(bodies: &Bodies, colliders: [Id; 2], normal: Vec3, 
     if needs_physx(bodies, colliders) {
         return false;
     }
-    // A violent blow scatters a pile within the step, so it cannot wait for the next.
-    let radius = bodies[a].size.least_inner_radius.min(bodies[b].size.least_inner_radius);
-    speed * bodies.dt() > VIOLENT_RADII * radius || !(is_held(bodies, a, b, -normal) || is_held(bodies, b, a, normal))
+    is_violent(bodies, colliders, speed) || !(is_held(bodies, a, b, -normal) || is_held(bodies, b, a, normal))
+}
+
+/// Whether a blow at `speed` would scatter a pile within the step, so that it cannot wait for the next.
+pub(super) fn is_violent(bodies: &Bodies, colliders: [Id; 2], speed: f32) -> bool {
+    let [a, b] = colliders.map(|collider| bodies.owning_body(collider).size.least_inner_radius);
+    speed * bodies.dt() > VIOLENT_RADII * a.min(b)
+}
+
+/// Whether two `colliders` that meet at the time of `hit` are solved with it, as more points of one patch.
+/// They must bounce alike, and be on the same two bodies. All static bodies count as one.
+pub(super) fn is_same_blow(bodies: &Bodies, hit: &Hit, colliders: [Id; 2]) -> bool {
+    let moving = |collider: Id| Some(bodies.body_of(collider)).filter(|&body| !bodies[body].is_static());
+    let bounce = |colliders: [Id; 2]| attached(bodies, colliders).map(restitution);
+    colliders.map(moving) == hit.colliders.map(moving)
+        && bounce(colliders) == bounce(hit.colliders)
+        && !needs_physx(bodies, colliders)
+}
+
+/// The dynamic body of an impact that meets a further body at the same time, if neither hit bounces.
+pub(super) fn sharer_of_blow(bodies: &Bodies, impact: &Impact) -> Option<Id> {
+    let is_dead = |colliders: [Id; 2]| attached(bodies, colliders).is_some_and(|pair| restitution(pair) == 0.0);
+    let is_further = |&colliders: &[Id; 2]| is_dead(colliders) && !is_same_blow(bodies, &impact.hit, colliders);
+    let further = impact.simultaneous.iter().copied().find(is_further).filter(|_| is_dead(impact.hit.colliders))?;
+    let [own, other] = [impact.hit.colliders, further].map(|pair| pair.map(|collider| bodies.body_of(collider)));
+    own.into_iter().find(|body| other.contains(body) && bodies[*body].dynamic().is_some())
 }
 
 /// Whether a body touches dynamic bodies and has no `ccd`, or is kinematic, as the drum around a pile is.

@@ -1,6 +1,6 @@
 //! Finds the next hit on a body's path.
 
-use super::hit::{Hit, Threshold};
+use super::hit::{Hit, Impact, Threshold};
 use super::movers::{Mover, Movers};
 use super::pairs::ColliderSweep;
 use super::path::Path;
@@ -9,7 +9,9 @@ use super::rules;
 use super::statics::{StaticCache, Surroundings};
 use crate::bodies::{Bodies, Id};
 use crate::px;
-use crate::tuning::impacts::{FAST_FRACTION, MAX_IMPACTS, MAX_IMPACTS_WITH_BODIES, ONE_WAY_COSINE, SLACK};
+use crate::tuning::impacts::{
+    FAST_FRACTION, MANIFOLD_MARGIN, MAX_IMPACTS, MAX_IMPACTS_WITH_BODIES, ONE_WAY_COSINE, SLACK,
+};
 
 #[derive(Default)]
 pub(super) struct Search {
@@ -25,6 +27,7 @@ pub(super) struct Search {
 pub(super) struct Scratch {
     candidates: Vec<Id>,
     triangles: Vec<u32>,
+    hits: Vec<Hit>,
     /// The queries for static colliders that are yet to be [remembered](Search::remember).
     surroundings: Vec<(Id, Surroundings)>,
 }
@@ -55,22 +58,19 @@ impl Search {
         mover: &Mover,
         start: f32,
         scratch: &mut Scratch,
-        mut found: impl FnMut(Hit),
+        mut found: impl FnMut(Impact),
     ) {
         self.find_candidates(bodies, movers, mover, start, scratch);
-        let Scratch { candidates, triangles, .. } = scratch;
-        candidates.sort_unstable();
-        candidates.dedup();
-        let mut first = None::<Hit>;
-        for other in candidates.drain(..) {
-            let Some(hit) = self.hit_on(bodies, movers, mover, other, start, triangles) else { continue };
+        scratch.candidates.sort_unstable();
+        scratch.candidates.dedup();
+        for index in 0..scratch.candidates.len() {
+            self.list_hits(bodies, movers, mover, scratch.candidates[index], start, scratch);
             if !mover.is_dynamic {
-                found(hit);
-            } else if first.is_none_or(|first| hit.time < first.time) {
-                first = Some(hit);
+                take_earliest(bodies, movers, &mut scratch.hits).into_iter().for_each(&mut found);
             }
         }
-        first.into_iter().for_each(found);
+        scratch.candidates.clear();
+        take_earliest(bodies, movers, &mut scratch.hits).into_iter().for_each(found);
     }
 
     /// Lists the colliders that a mover could meet.
@@ -124,27 +124,19 @@ impl Search {
         });
     }
 
-    /// The earliest hit of a mover on the collider `other`, from the time `start` on.
-    fn hit_on(
-        &self,
-        bodies: &Bodies,
-        movers: &Movers,
-        mover: &Mover,
-        other: Id,
-        start: f32,
-        triangles: &mut Vec<u32>,
-    ) -> Option<Hit> {
-        let theirs = bodies[other].attached.as_ref().filter(|theirs| !theirs.collider.sensor)?;
+    /// Lists the earliest hit of each of a mover's colliders on the collider `other`, from the time `start` on.
+    fn list_hits(&self, bodies: &Bodies, movers: &Movers, mover: &Mover, other: Id, start: f32, scratch: &mut Scratch) {
+        let Some(theirs) = bodies[other].attached.as_ref().filter(|theirs| !theirs.collider.sensor) else { return };
         let pair = [mover.body, theirs.owning_body];
         let is_dynamic = [mover.is_dynamic, bodies[pair[1]].dynamic().is_some()];
         let other_mover = movers.get(pair[1]);
         let impacts = mover.impacts.max(other_mover.map_or(0, |other| other.impacts));
         let most_impacts = if is_dynamic == [true; 2] { MAX_IMPACTS_WITH_BODIES } else { MAX_IMPACTS };
         if pair[0] == pair[1] || is_dynamic == [false; 2] || impacts >= most_impacts || bodies.has_given_way(pair) {
-            return None;
+            return;
         }
         if other_mover.is_some_and(|other| !may_meet(mover, other, start, bodies.dt())) {
-            return None;
+            return;
         }
         let start = other_mover.map_or(start, |other| start.max(other.path.start));
 
@@ -155,7 +147,7 @@ impl Search {
             let is_far = is_dynamic[1] && stay_apart(&paths[0], &paths[1], start, bodies.dt(), reach);
             let passed = || paths[1].bounds_of_centre(&paths[0], start, bodies.dt()).grown(mover.reach);
             if is_far || !passed().intersects(theirs.local_bounds()) {
-                return None;
+                return;
             }
         }
 
@@ -179,10 +171,9 @@ impl Search {
             && mover.is_part_of_pile
             && other_mover.map_or_else(|| rules::is_part_of_pile(bodies, pair[1]), |other| other.is_part_of_pile);
         if is_in_pile && !(mover.has_taken_contacts || bodies.has_elastic_colliders()) {
-            return None;
+            return;
         }
 
-        let mut first = None::<Hit>;
         bodies.members(mover.body, &mut |own, node| {
             let Some(attached) = node.attached.as_ref().filter(|own| !own.collider.sensor) else { return };
             if passed_by_other.is_some_and(|passed| !passed.intersects(attached.local_bounds())) {
@@ -198,12 +189,23 @@ impl Search {
             }
             let Some(threshold) = threshold(bodies, colliders, travel, is_taken, impacts > 0) else { return };
             let sweep = ColliderSweep::new(bodies, colliders, paths, start, bodies.dt());
-            let hit = sweep.first_hit(threshold, triangles, |hit| is_from_solid_side(bodies, hit));
-            let is_earlier = |hit: &Hit| first.is_none_or(|first| hit.time < first.time);
-            first = hit.filter(|hit| is_earlier(hit) && bodies.may_collide(own, other)).or(first);
+            let hit = sweep.first_hit(threshold, &mut scratch.triangles, |hit| is_from_solid_side(bodies, hit));
+            scratch.hits.extend(hit.filter(|_| bodies.may_collide(own, other)));
         });
-        first
     }
+}
+
+/// The earliest of `hits`, with those that are as good as at the same time. It empties the list.
+fn take_earliest(bodies: &Bodies, movers: &Movers, hits: &mut Vec<Hit>) -> Option<Impact> {
+    let first = *hits.iter().min_by(|a, b| a.time.total_cmp(&b.time))?;
+    let is_simultaneous = |hit: &Hit| {
+        let pair = hit.colliders.map(|collider| bodies.body_of(collider));
+        let [a, b] = pair.map(|body| movers.path(bodies, body).velocity_at(hit.point, hit.time));
+        let gap = (a - b).dot(hit.normal) * (hit.time - first.time);
+        gap <= MANIFOLD_MARGIN.depth(bodies[pair[0]].size.least_inner_radius)
+    };
+    let others = hits.drain(..).filter(|hit| hit.colliders != first.colliders);
+    Some(Impact { hit: first, simultaneous: others.filter(is_simultaneous).map(|hit| hit.colliders).collect() })
 }
 
 /// A quick test of whether `mover` must look for a hit on `other` from the time `start` on. It reads no node.
