@@ -249,3 +249,24 @@ fn a_runner_does_not_tread_limbs_into_the_floor() {
         Ok(())
     });
 }
+
+#[test]
+fn a_ball_that_rolls_out_from_under_a_character_gives_it_no_more_than_its_fall() {
+    for_each_seed(12, |seed| {
+        let mut random = Rng::with_seed(seed);
+        let mut stage = Stage::new();
+        let radius = between(&mut random, 0.3, 0.7);
+        let centre = any_heading(&mut random) * between(&mut random, 0.1, 0.2) * radius + Vec3::Y * radius;
+        let body = RigidBody::dynamic().with_mass(between(&mut random, 1.0, 10.0));
+        stage.world.spawn((Transform::from_position(centre), body, Collider::sphere(radius)));
+        stage.set(|hero| hero.mass = Some(MASS));
+        stage.put_feet(Vec3::Y * 2.0 * radius);
+        let mut fastest = 0.0_f32;
+        stage.watch(180, |stage| fastest = fastest.max(stage.velocity(stage.hero).xz().length()));
+        let from_fall = (4.0 * GRAVITY * radius).sqrt();
+        if fastest > from_fall {
+            return Err(format!("a ball of radius {radius} sent it off at {fastest} m/s"));
+        }
+        Ok(())
+    });
+}

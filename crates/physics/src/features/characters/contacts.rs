@@ -2,7 +2,7 @@
 //!
 //! To PhysX the capsule is immovable, so a contact with it can stop a ship or shoot a box away. It is therefore only a
 //! backstop. A body that the character gives way to has no contact at all. Any other is stopped by the capsule, but is
-//! never pushed by the character's own motion. The body under its feet gets only its weight.
+//! never pushed by the character's own motion.
 
 use glam::Vec3;
 
@@ -21,8 +21,9 @@ pub(super) struct ContactRules {
     pub drift: Vec3,
     /// How far its actor moves in the step, beyond `drift`.
     pub own_motion: Vec3,
-    /// The body that it stands on. The capsule follows that down, so a contact would drive it into the floor.
-    ground: Option<Id>,
+    /// The jointed body that it stands on. That cannot slip out, and a capsule that follows it down would drive it into
+    /// the floor. A loose prop keeps its contact, which brakes a ball that rolls under the feet.
+    trodden_link: Option<Id>,
     /// A body of at least this mass lifts the character from below, and is not held down by it.
     mass: f32,
     up: Vec3,
@@ -53,7 +54,7 @@ impl Controller<'_> {
             character: self.id,
             drift: self.frame.to_world(view.drift),
             own_motion: Vec3::ZERO,
-            ground: ground.map(|ground| self.bodies.body_of(ground.id)),
+            trodden_link: ground.map(|ground| self.bodies.body_of(ground.id)).filter(|&id| self.bodies.is_jointed(id)),
             mass: self.mass,
             up: self.frame.to_world(Vec3::Y),
             min_normal_y: mover.min_normal_y,
@@ -70,7 +71,8 @@ impl ContactRules {
             patch.retain(|_| false);
             return false;
         }
-        if self.ground == Some(body) || bodies[body].dynamic().is_some_and(|body| body.total_mass >= self.mass) {
+        let is_heavy = bodies[body].dynamic().is_some_and(|body| body.total_mass >= self.mass);
+        if is_heavy || self.trodden_link == Some(body) {
             patch.retain(|point| -normal_sign * point.normal.dot(self.up) < self.min_normal_y);
         }
         patch.shift(|point| {
