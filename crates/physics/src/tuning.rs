@@ -199,6 +199,8 @@ pub(crate) mod impacts {
     pub const REPORTED_GAP: f32 = 0.002;
     /// The fraction of its inner radius that is kept out of an obstacle when all else has failed.
     pub const CORE_FRACTION: f32 = 0.5;
+    /// A thin body is like a plate to one that reaches less than this fraction as far, and whose core is then swept too.
+    pub const PLATE_RATIO: f32 = 0.5;
     /// A sweep rounds a body's edges by this fraction of its inner radius, so that its normals are exact in a touch.
     pub const ROUNDING_FRACTION: f32 = 0.25;
     /// Metres of such rounding at most.
@@ -233,10 +235,12 @@ pub(crate) mod impacts {
     /// A held body gives way to one that is this many times as heavy, until PhysX solves their impact.
     pub const YIELDING_RATIO: f32 = 4.0;
 
-    /// The most impacts in a step after which a body still meets dynamic ones. A break shot needs about 20.
+    /// Two dynamic bodies that have each had this many impacts in a step meet no more. A break shot needs about 20.
     pub const MAX_IMPACTS_WITH_BODIES: u32 = 32;
-    /// The most impacts of a body in one step. It bounds the cost of a body that is wedged.
-    pub const MAX_IMPACTS: u32 = 48;
+    /// The most impacts in a step of one body with dynamic ones that have had few, as a door takes from a shotgun.
+    pub const MAX_IMPACTS_OF_TARGET: u32 = 256;
+    /// The most impacts of a body with static and kinematic ones in a step. It bounds the cost of one that is wedged.
+    pub const MAX_IMPACTS_WITH_SCENERY: u32 = 48;
     /// The most contact points in one impact.
     pub const MAX_POINTS: usize = 32;
     /// The most iterations for the impulses of one impact. One point needs a few, and a box that lands flat about 20.

@@ -53,7 +53,7 @@ fn no_body_passes_through_a_static_wall_from_either_side() {
 
 #[test]
 fn no_body_passes_through_a_moving_plate() {
-    holds(400, |random| {
+    holds_also_for(&[726, 997, 1125, 1585], 400, |random| {
         let mut rig = Rig::space();
         let frame = any_turn(random);
         let size = between(random, 0.02, 1.0);
@@ -452,5 +452,24 @@ fn a_box_that_lands_on_four_others_at_once_stays_on_them() {
         let falling = rig.dynamic(at(0.0, 0.5 + layers as f32, 0.0), cube(1.0));
         let distance = drop_squarely(&mut rig, random, falling);
         ensure(distance < 0.15, || format!("it ends {distance} m away"))
+    });
+}
+
+#[test]
+fn a_loose_plate_stops_every_pellet_of_a_shotgun() {
+    holds(6, |random| {
+        let mut rig = Rig::space();
+        let body = RigidBody::dynamic().with_mass(30.0);
+        let plate = rig.spawn((Transform::IDENTITY, body, Collider::cuboid(vec3(0.04, 2.0, 2.0))));
+        let pellet = |index: u32| {
+            let place = at(-1.0 - random.f32(), 0.1 * (index / 10) as f32 - 0.45, 0.1 * (index % 10) as f32 - 0.45);
+            rig.spawn((place, thrown(Vec3::X * 300.0, Vec3::ZERO).with_mass(0.003), Collider::sphere(0.005)))
+        };
+        let pellets: Vec<Entity> = (0..100).map(pellet).collect();
+        rig.run(3);
+        let through = pellets.iter().filter(|&&pellet| rig.pos(pellet).x > rig.pos(plate).x + 0.02).count();
+        let speed = rig.vel(plate).x;
+        // 0.3 kg at 300 m/s, shared with 30 kg.
+        ensure(through == 0 && (speed - 90.0 / 30.3).abs() < 0.1, || format!("{through} through, at {speed} m/s"))
     });
 }

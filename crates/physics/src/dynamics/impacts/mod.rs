@@ -34,7 +34,6 @@ pub(crate) use self::path::Path;
 use self::response::Response;
 use self::search::{Scratch, Search};
 use crate::bodies::{Bodies, Id};
-use crate::tuning::impacts::MAX_IMPACTS;
 use crate::tuning::threads::CHUNK;
 use crate::{Aabb, px};
 
@@ -157,7 +156,7 @@ impl Impacts {
     }
 
     fn find_next_hit(&mut self, bodies: &Bodies, body: Id, start: f32) {
-        let Some(mover) = self.movers.get(body).filter(|mover| mover.impacts < MAX_IMPACTS) else { return };
+        let Some(mover) = self.movers.get(body) else { return };
         let Chunk { scratch, hits } = &mut self.chunks[0];
         self.search.find_hits(bodies, &self.movers, mover, start, scratch, |hit| hits.push((body, hit)));
         self.queue_hits(bodies, 0);

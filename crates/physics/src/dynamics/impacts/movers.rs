@@ -6,7 +6,9 @@ use super::path::Path;
 use super::rules;
 use super::solver::SolverBody;
 use crate::bodies::{Bodies, Id};
-use crate::tuning::impacts::FREE_FALL_TOLERANCE;
+use crate::tuning::impacts::{
+    FREE_FALL_TOLERANCE, MAX_IMPACTS_OF_TARGET, MAX_IMPACTS_WITH_BODIES, MAX_IMPACTS_WITH_SCENERY,
+};
 use crate::{Aabb, px};
 
 /// A body that is fast, or that an impact has involved.
@@ -20,6 +22,8 @@ pub(super) struct Mover {
     pub local_spin: Vec3,
     /// How many impacts have changed its path.
     pub impacts: u32,
+    /// How many times it has hit a static or kinematic body.
+    pub impacts_with_scenery: u32,
     /// The direction in which something that does not give way has pushed it, or zero.
     pub braced: Vec3,
     /// The last collider of its own that hit something which does not give way, and that obstacle.
@@ -104,6 +108,18 @@ impl Movers {
         self.get(body).map_or(0, |mover| mover.impacts)
     }
 
+    /// Whether two bodies may have a further impact with each other in this step.
+    pub fn may_collide_again(&self, pair: [Id; 2], are_both_dynamic: bool) -> bool {
+        let [a, b] = pair.map(|body| self.get(body).map_or(0, |mover| mover.impacts_with_scenery));
+        let with_scenery = a.max(b);
+        if !are_both_dynamic {
+            return with_scenery < MAX_IMPACTS_WITH_SCENERY;
+        }
+        // A body that is knocked on must have impacts left with which to stop at a wall.
+        let [a, b] = pair.map(|body| self.impacts(body));
+        a.min(b).max(with_scenery) < MAX_IMPACTS_WITH_BODIES && a.max(b) < MAX_IMPACTS_OF_TARGET
+    }
+
     /// Has a body go on from `time` with other velocities along its path.
     pub fn redirect(&mut self, bodies: &Bodies, body: Id, time: f32, linear: Vec3, angular: Vec3) {
         let mover = self.entry(bodies, body);
@@ -137,6 +153,7 @@ impl Mover {
             velocity,
             local_spin: node.world.rotation.inverse() * spin,
             impacts: 0,
+            impacts_with_scenery: 0,
             braced: Vec3::ZERO,
             last_obstacle: None,
             has_shared_blow: false,

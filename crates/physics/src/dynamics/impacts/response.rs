@@ -10,7 +10,9 @@ use super::solver::{Other, SolverBody, SolverContact, solve};
 use crate::bodies::{Bodies, EdgeKinds, Id, influences};
 use crate::graph::Islands;
 use crate::px;
-use crate::tuning::impacts::{MANIFOLD_MARGIN, MAX_IMPACTS, MAX_POINTS, TRANSLATION_FRACTION, YIELDING_RATIO};
+use crate::tuning::impacts::{
+    MANIFOLD_MARGIN, MAX_IMPACTS_WITH_SCENERY, MAX_POINTS, TRANSLATION_FRACTION, YIELDING_RATIO,
+};
 
 #[derive(Default)]
 pub(super) struct Response {
@@ -48,7 +50,10 @@ impl Response {
             movers.entry(bodies, body).has_shared_blow = true;
         }
         let pair = hit.colliders.map(|collider| *movers.entry(bodies, bodies.body_of(collider)));
-        if pair[0].impacts + 1 >= MAX_IMPACTS {
+        if !pair[1].is_dynamic {
+            movers.entry(bodies, pair[0].body).impacts_with_scenery += 1;
+        }
+        if pair[0].impacts_with_scenery + 1 >= MAX_IMPACTS_WITH_SCENERY {
             // The body is wedged. For the rest of the step it moves with what it has hit.
             let velocity = pair[1].path.velocity_at(hit.point, hit.time);
             return movers.redirect(bodies, pair[0].body, hit.time, velocity, Vec3::ZERO);

@@ -9,9 +9,7 @@ use super::rules;
 use super::statics::{StaticCache, Surroundings};
 use crate::bodies::{Bodies, Id};
 use crate::px;
-use crate::tuning::impacts::{
-    FAST_FRACTION, MANIFOLD_MARGIN, MAX_IMPACTS, MAX_IMPACTS_WITH_BODIES, ONE_WAY_COSINE, SLACK,
-};
+use crate::tuning::impacts::{FAST_FRACTION, MANIFOLD_MARGIN, ONE_WAY_COSINE, PLATE_RATIO, SLACK};
 
 #[derive(Default)]
 pub(super) struct Search {
@@ -131,8 +129,8 @@ impl Search {
         let is_dynamic = [mover.is_dynamic, bodies[pair[1]].dynamic().is_some()];
         let other_mover = movers.get(pair[1]);
         let impacts = mover.impacts.max(other_mover.map_or(0, |other| other.impacts));
-        let most_impacts = if is_dynamic == [true; 2] { MAX_IMPACTS_WITH_BODIES } else { MAX_IMPACTS };
-        if pair[0] == pair[1] || is_dynamic == [false; 2] || impacts >= most_impacts || bodies.has_given_way(pair) {
+        let is_spent = !movers.may_collide_again(pair, is_dynamic == [true; 2]);
+        if pair[0] == pair[1] || is_dynamic == [false; 2] || is_spent || bodies.has_given_way(pair) {
             return;
         }
         if other_mover.is_some_and(|other| !may_meet(mover, other, start, bodies.dt())) {
@@ -164,6 +162,12 @@ impl Search {
         }
         let thinner = pair[usize::from(is_swapped)];
         let travel = relative_travel(bodies, thinner, &paths, start);
+        let thicker = pair[usize::from(!is_swapped)];
+        let reversed_paths = [paths[1], paths[0]];
+        // The middle of a thin plate is no guard against a small body that has sunk into it elsewhere.
+        let guards_thicker = is_dynamic == [true; 2]
+            && bodies[thicker].size.reach < PLATE_RATIO * bodies[thinner].size.reach
+            && relative_travel(bodies, thicker, &reversed_paths, start) > bodies[thicker].size.least_inner_radius;
         // Nothing would push a body back out of a kinematic floor that it has got through.
         let could_leave = is_dynamic != [true; 2] && travel > FAST_FRACTION * bodies[thinner].size.least_inner_radius;
         let is_in_pile = !could_leave
@@ -188,8 +192,15 @@ impl Search {
                 return;
             }
             let Some(threshold) = threshold(bodies, colliders, travel, is_taken, impacts > 0) else { return };
-            let sweep = ColliderSweep::new(bodies, colliders, paths, start, bodies.dt());
-            let hit = sweep.first_hit(threshold, &mut scratch.triangles, |hit| is_from_solid_side(bodies, hit));
+            let mut sweep = |colliders: [Id; 2], paths: [Path; 2], threshold: Threshold| {
+                let sweep = ColliderSweep::new(bodies, colliders, paths, start, bodies.dt());
+                sweep.first_hit(threshold, &mut scratch.triangles, |hit| is_from_solid_side(bodies, hit))
+            };
+            let mut hit = sweep(colliders, paths, threshold);
+            if guards_thicker {
+                let of_core = sweep([colliders[1], colliders[0]], reversed_paths, Threshold::Core);
+                hit = hit.into_iter().chain(of_core).min_by(|a, b| a.time.total_cmp(&b.time));
+            }
             scratch.hits.extend(hit.filter(|_| bodies.may_collide(own, other)));
         });
     }
