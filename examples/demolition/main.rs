@@ -21,6 +21,9 @@ const RELOAD_TIME: f32 = 0.5;
 const PAINT: Color = Color([0.9, 0.55, 0.05]);
 const IRON: Color = Color([0.12, 0.13, 0.16]);
 
+/// Marks a shell, which bursts on the first thing that it breaks.
+struct Shell;
+
 struct Demolition {
     car: Entity,
     /// The time from which the cannon can fire again.
@@ -73,6 +76,7 @@ impl Demolition {
             self.loaded_at = tick.time() + RELOAD_TIME;
             fire(tick.world, pose, velocity);
         }
+        burst_shells(tick)?;
         if input.pressed(Key::E) {
             tick.physics.explode(tick.world, &Explosion::new(yard::CHARGE, 3.0, 8000.0))?;
         }
@@ -95,5 +99,18 @@ fn fire(world: &mut World, pose: Transform, car_velocity: Vec3) {
     let velocity = car_velocity + pose.rotation * vec3(0.0, 0.06, 1.0) * SHELL_SPEED;
     let body = RigidBody::dynamic().with_mass(SHELL_MASS).with_velocity(velocity);
     let ball = Collider::sphere(0.3).with_rolling_friction(0.2);
-    world.spawn((Name::new("shell"), muzzle, body, ball, Debris::default(), IRON));
+    world.spawn((Name::new("shell"), Shell, muzzle, body, ball, Debris::default(), IRON));
+}
+
+/// Bursts each shell that has just broken something. The blast clears the rubble, on which a tower could go on standing.
+fn burst_shells(tick: &mut Tick) -> Result<(), Box<dyn Error>> {
+    for event in tick.physics.events().to_vec() {
+        if let Event::Broke { by: Some(shell), point, .. } = event
+            && tick.world.satisfies::<&Shell>(shell)
+        {
+            tick.world.despawn(shell)?;
+            tick.physics.explode(tick.world, &Explosion::new(point, 2.5, 8000.0).with_cover(false))?;
+        }
+    }
+    Ok(())
 }
