@@ -19,6 +19,11 @@ pub(super) fn restitution([a, b]: [&AttachedShapes; 2]) -> f32 {
     a.collider.restitution_with(&b.collider)
 }
 
+/// Whether two colliders meet with no bounce.
+pub(super) fn is_inelastic(bodies: &Bodies, colliders: [Id; 2]) -> bool {
+    attached(bodies, colliders).is_some_and(|pair| restitution(pair) == 0.0)
+}
+
 /// The closing speed above which a hit along `normal` bounces.
 /// The threshold is there to end the bounces that gravity would go on causing, so it is lower across gravity.
 pub(super) fn bounce_threshold(bodies: &Bodies, normal: Vec3) -> f32 {
@@ -29,7 +34,6 @@ pub(super) fn bounce_threshold(bodies: &Bodies, normal: Vec3) -> f32 {
 /// Whether a body would at once pass on a blow along `push`: through a joint, or to a dynamic body that lies behind it.
 /// Along contacts that bounce, a blow goes from one body to the next, as impacts of their own.
 pub(super) fn is_held(bodies: &Bodies, body: Id, striker: Id, push: Vec3) -> bool {
-    let is_dead = |colliders: [Id; 2]| attached(bodies, colliders).is_some_and(|pair| restitution(pair) == 0.0);
     let near_side = |collider: Id| {
         let bounds = bodies.bounds(collider);
         bounds.map_or(f32::MIN, |bounds| push.dot(bounds.center()) - push.abs().dot(bounds.half_size()))
@@ -37,7 +41,7 @@ pub(super) fn is_held(bodies: &Bodies, body: Id, striker: Id, push: Vec3) -> boo
     let lies_behind = |edge: &ContactEdge| {
         edge.other.is_dynamic
             && edge.other.body != striker
-            && is_dead([edge.collider, edge.other.collider])
+            && is_inelastic(bodies, [edge.collider, edge.other.collider])
             && near_side(edge.other.collider) > near_side(edge.collider) + bodies[body].size.least_inner_radius
     };
     is_jointed(bodies, body) || bodies.graph().contacts.of(body).iter().any(lies_behind)
@@ -84,9 +88,10 @@ pub(super) fn is_same_blow(bodies: &Bodies, hit: &Hit, colliders: [Id; 2]) -> bo
 
 /// The dynamic body of an impact that meets a further body at the same time, if neither hit bounces.
 pub(super) fn sharer_of_blow(bodies: &Bodies, impact: &Impact) -> Option<Id> {
-    let is_dead = |colliders: [Id; 2]| attached(bodies, colliders).is_some_and(|pair| restitution(pair) == 0.0);
-    let is_further = |&colliders: &[Id; 2]| is_dead(colliders) && !is_same_blow(bodies, &impact.hit, colliders);
-    let further = impact.simultaneous.iter().copied().find(is_further).filter(|_| is_dead(impact.hit.colliders))?;
+    let is_further =
+        |&colliders: &[Id; 2]| is_inelastic(bodies, colliders) && !is_same_blow(bodies, &impact.hit, colliders);
+    let further =
+        impact.simultaneous.iter().copied().find(is_further).filter(|_| is_inelastic(bodies, impact.hit.colliders))?;
     let [own, other] = [impact.hit.colliders, further].map(|pair| pair.map(|collider| bodies.body_of(collider)));
     own.into_iter().find(|body| other.contains(body) && bodies[*body].dynamic().is_some())
 }

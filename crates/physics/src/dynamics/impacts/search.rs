@@ -162,12 +162,6 @@ impl Search {
         }
         let thinner = pair[usize::from(is_swapped)];
         let travel = relative_travel(bodies, thinner, &paths, start);
-        let thicker = pair[usize::from(!is_swapped)];
-        let reversed_paths = [paths[1], paths[0]];
-        // The middle of a thin plate is no guard against a small body that has sunk into it elsewhere.
-        let guards_thicker = is_dynamic == [true; 2]
-            && bodies[thicker].size.reach < PLATE_RATIO * bodies[thinner].size.reach
-            && relative_travel(bodies, thicker, &reversed_paths, start) > bodies[thicker].size.least_inner_radius;
         // Nothing would push a body back out of a kinematic floor that it has got through.
         let could_leave = is_dynamic != [true; 2] && travel > FAST_FRACTION * bodies[thinner].size.least_inner_radius;
         let is_in_pile = !could_leave
@@ -178,6 +172,13 @@ impl Search {
             return;
         }
 
+        let thicker = pair[usize::from(!is_swapped)];
+        let reversed_paths = [paths[1], paths[0]];
+        // The middle of a thin plate is no guard against a small body that has sunk into it elsewhere.
+        let guards_thicker = is_dynamic == [true; 2]
+            && bodies[thicker].size.reach < PLATE_RATIO * bodies[thinner].size.reach
+            && relative_travel(bodies, thicker, &reversed_paths, start) > bodies[thicker].size.least_inner_radius;
+
         bodies.members(mover.body, &mut |own, node| {
             let Some(attached) = node.attached.as_ref().filter(|own| !own.collider.sensor) else { return };
             if passed_by_other.is_some_and(|passed| !passed.intersects(attached.local_bounds())) {
@@ -185,10 +186,7 @@ impl Search {
             }
             let is_taken = mover.has_taken_contacts && self.taken.binary_search(&[mover.body, own, other]).is_ok();
             let colliders = if is_swapped { [other, own] } else { [own, other] };
-            if is_in_pile
-                && !is_taken
-                && rules::attached(bodies, colliders).is_some_and(|pair| rules::restitution(pair) == 0.0)
-            {
+            if is_in_pile && !is_taken && rules::is_inelastic(bodies, colliders) {
                 return;
             }
             let Some(threshold) = threshold(bodies, colliders, travel, is_taken, impacts > 0) else { return };
